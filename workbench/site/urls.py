@@ -1,14 +1,10 @@
-from allauth.account import views as accounts
 from django.conf import settings
 from django.urls import include, path
 
 from workbench.authority.views import bulk_report, do
 from workbench.imports import views as imports
-from workbench.journal import views as journal
-from workbench.people import views as people
 from workbench.site import home, shell
 from workbench.site.demo import mailbox
-from workbench.site.policies import views as policies
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -20,22 +16,19 @@ urlpatterns = [
     path("", include("deliveries.commands.urls")),
     path("", include("deliveries.older.urls")),
     path("", include("cutover.urls")),
-    path("audit/", journal.journal, name="journal"),
-    path("audit/<int:pk>/", journal.entry, name="entry"),
-    path("people/", people.people, name="people"),
-    path("people/<int:pk>/", people.person, name="person"),
+    path("", include("cutover.inventory.urls")),
+    path("", include("cutover.restore.urls")),
+    path("", include("workbench.seals.urls")),
+    path("", include("workbench.site.audit.urls")),
+    path("", include("workbench.site.search.urls")),
+    path("", include("workbench.people.urls")),
+    path("", include("workbench.site.policies.urls")),
     path("imports/", imports.imports, name="imports"),
     path("imports/<int:pk>/", imports.upload, name="upload"),
     path("exports/<slug:kind>.csv", imports.export, name="export"),
-    path("policy/", policies.policy, name="policy"),
-    path("policy/<int:pk>/", policies.version, name="policy_version"),
     path("gate/", shell.gate, name="gate"),
     path("healthz", shell.healthz, name="healthz"),
-    # Only these of allauth's pages: its others would write outside an authority transaction.
-    path("accounts/login/", accounts.login, name="account_login"),
-    path("accounts/logout/", accounts.logout, name="account_logout"),
-    path("accounts/inactive/", accounts.account_inactive, name="account_inactive"),
-    path("accounts/invitation/<str:token>/", people.invitation, name="invitation"),
+    path("accounts/", include("workbench.accounts.urls")),
 ]
 if settings.DEMO_MAILBOX:
     urlpatterns.append(path("mailbox/", mailbox.mailbox, name="mailbox"))

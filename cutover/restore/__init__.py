@@ -1,0 +1,1 @@
+"""What must be confirmed and reconciled before a restored installation reopens."""

@@ -1,0 +1,1 @@
+"""The auditor's questions, which reach across every app."""

@@ -1,0 +1,1 @@
+"""One search across agreements, recipients and deliveries."""
