@@ -83,17 +83,13 @@ def _lock_key(caller: Caller, key: str) -> None:
 
 def _lock_hold(caller: Caller, resource: UUID | None) -> Hold | None:
     if resource is not None:
-        for row in prepared.run(
-            statements.LOCK_HOLD, [resource, caller.organization_id], keep_plan=False
-        ):
+        for row in prepared.run(statements.LOCK_HOLD, [resource, caller.organization_id]):
             return Hold.from_db(connection.alias, statements.HOLD_COLUMNS, row)
     return None
 
 
 def _first_answer(caller: Caller, key: str, fingerprint: str) -> Answer | None:
-    for kept, status, reply in prepared.run(
-        statements.FIRST_ANSWER, [caller.client_id, key], keep_plan=False
-    ):
+    for kept, status, reply in prepared.run(statements.FIRST_ANSWER, [caller.client_id, key]):
         if kept != fingerprint:
             raise Refused(Kind.IDENTITY_CONFLICT)
         return Answer(status, reply, is_replay=True)

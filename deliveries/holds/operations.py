@@ -96,7 +96,7 @@ def _summary(hold: Hold, caller: Caller) -> schemas.Hold:
 
 
 def _is_buried(hold: Hold, intent: str) -> bool:
-    return bool(prepared.run(statements.TOMBSTONE, [hold.pk, intent], keep_plan=False))
+    return bool(prepared.run(statements.TOMBSTONE, [hold.pk, intent]))
 
 
 def refusal(hold: Hold | None, kind: Kind, detail: str = "") -> Result:

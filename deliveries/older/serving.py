@@ -29,7 +29,7 @@ def imported_receipt(client: Client, key: str, path: str, body: bytes) -> tuple[
 def refuse_repeats(client_id: int, organization_id: int, key: str, reference: str | None) -> None:
     """Until its caller is mapped, a command might be any organization's."""
     # Hardly any command has a namesake, and this asks far more cheaply than the ORM can.
-    if not prepared.run(NAMESAKES, [key, reference], keep_plan=False):
+    if not prepared.run(NAMESAKES, [key, reference]):
         return
     clashes = Q(client=client_id, idempotency_key=key)
     if reference is not None:

@@ -31,10 +31,10 @@ def url(processes):
 def listen(url):
     with ExitStack() as sockets:
 
-        def listen(desk, origin=url):
+        def listen(desk, origin=url, query=""):
             session = desk.client.cookies["sessionid"].value if desk else ""
             opened = connect(
-                f"{url.replace('http', 'ws')}/live/",
+                f"{url.replace('http', 'ws')}/live/{query}",
                 origin=origin,
                 additional_headers={"Cookie": f"sessionid={session}"},
                 open_timeout=PATIENCE_SECONDS,
@@ -88,6 +88,17 @@ def test_nobody_hears_of_a_case_that_they_may_not_see(listen):
 
     assert told_of(restricted) == {"supervisor2"}
     assert told_of(ordinary) == {"supervisor", "supervisor2"}
+
+
+def test_a_page_is_told_what_changed_before_its_socket_opened(listen):
+    (agreement,) = make.agreements(1)
+    earlier = listen(Desk("supervisor"))
+    make.submitted(agreement)
+    assert "review" in heard(earlier)
+
+    assert "review" in heard(listen(Desk("supervisor"), query="?age=600000"))
+    assert "review" not in heard(listen(Desk("outsider"), query="?age=600000"))
+    assert "review" not in heard(listen(Desk("supervisor"), query="?age=soon"))
 
 
 def test_pages_are_told_to_refresh_everything_when_hints_may_have_been_missed(listen):

@@ -7,12 +7,10 @@ import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
 
 
-def run(
-    statement: str, values: Sequence[Any] | Mapping[str, Any] = (), *, keep_plan: bool = True
-) -> list[tuple[Any, ...]]:
+def run(statement: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[tuple[Any, ...]]:
     """On Django's own connection and transaction.
 
-    Keep no plan for a search of a table that grows fast: it may date from when that was empty.
+    A plan may date from when a table was empty, so beware of searching one that grows fast.
     """
     database = connections[DEFAULT_DB_ALIAS]
     with database.wrap_database_errors:
@@ -20,4 +18,4 @@ def run(
         database.ensure_connection()
         database.validate_no_broken_transaction()
         cursor = psycopg.Cursor(database.connection)
-        return cursor.execute(statement, values, prepare=keep_plan).fetchall()
+        return cursor.execute(statement, values, prepare=True).fetchall()

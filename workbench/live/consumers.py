@@ -1,10 +1,11 @@
 """One LISTEN connection for each web process, fanned out to that process's sockets."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, ClassVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
@@ -17,11 +18,12 @@ from django.http import HttpRequest
 from workbench.authority.actors import Actor
 from workbench.authority.models import Person
 from workbench.authority.standing import Standing
-from workbench.live.hints import Hint, listen
+from workbench.live.hints import Hint, Outbox, listen
 
 COALESCE_SECONDS = 0.1
 # Catches what no hint announces, such as a session that ran out.
 RECHECK_SECONDS = 60
+HANDSHAKE_SECONDS = 1
 ANYTHING = Hint("*")
 SIGNED_OUT = 4401
 TRY_AGAIN = 4503
@@ -31,13 +33,16 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
     """Sends lists of changed topics, and reads nothing from the page."""
 
     sockets: ClassVar[set["LiveConsumer"]] = set()
+    # It grows no larger than the kinds of record times the offices, and the restricted cases.
+    heard_at: ClassVar[dict[Hint, float]] = {}
 
     standing: Standing
     relay: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
-        self.pending: set[Hint] = set()
+        self.pending = self.missed()
         self.stirred = asyncio.Event()
+        self.stirred.set()
         # Joined before the check, so that a revocation just after it is not missed.
         self.sockets.add(self)
         if not self.is_from_own_page() or await self.recheck():
@@ -54,6 +59,14 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
 
     async def receive(self, *args: Any, **kwargs: Any) -> None:
         await self.close()
+
+    def missed(self) -> set[Hint]:
+        """What changed after the page was asked for, which it says was `age` milliseconds ago."""
+        age = parse_qs(self.scope["query_string"].decode("latin-1")).get("age", [""])[0][:12]
+        if not age.isdecimal():
+            return set()
+        since = time.monotonic() - int(age) / 1000 - HANDSHAKE_SECONDS
+        return {hint for hint, at in self.heard_at.items() if at >= since}
 
     def is_from_own_page(self) -> bool:
         """Cookies ignore ports, so a page on another port of this host would have the session."""
@@ -105,19 +118,22 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
 async def lifespan(
     scope: object, receive: Callable[[], Awaitable[object]], send: Callable[[Any], Awaitable[None]]
 ) -> None:
-    """Listen for as long as the process serves."""
+    """Listen and send for as long as the process serves."""
     await receive()
-    listener = asyncio.create_task(_fan_out())
+    tasks = [asyncio.create_task(_fan_out()), asyncio.create_task(Outbox().run())]
     await send({"type": "lifespan.startup.complete"})
     await receive()
-    listener.cancel()
+    for task in tasks:
+        task.cancel()
     await send({"type": "lifespan.shutdown.complete"})
 
 
 async def _fan_out() -> None:
-    async for hint in listen():
+    async for heard in listen():
+        hint = heard or ANYTHING
+        LiveConsumer.heard_at[hint] = time.monotonic()
         for socket in LiveConsumer.sockets:
-            socket.pending.add(hint or ANYTHING)
+            socket.pending.add(hint)
             socket.stirred.set()
 
 

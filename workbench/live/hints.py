@@ -4,16 +4,20 @@ import asyncio
 import json
 import logging
 from collections.abc import AsyncIterator, Collection
-from typing import Any, NamedTuple
+from queue import SimpleQueue
+from typing import Any, ClassVar, NamedTuple
 
 import psycopg
-from django.db import DatabaseError, connection
+from channels.db import database_sync_to_async
+from django.db import Error as DatabaseError
+from django.db import connection
 
 from workbench.authority.models import Place
 from workbench.database import prepared
 
 CHANNEL = "workbench_hints"
 RETRY_SECONDS = 1
+BURST_SECONDS = 0.05
 
 logger = logging.getLogger(__name__)
 
@@ -36,8 +40,44 @@ class Hint(NamedTuple):
         )
 
 
+class Outbox:
+    """Takes hints from a busy process's threads, and sends each burst as one statement."""
+
+    current: ClassVar["Outbox | None"] = None
+
+    def __init__(self) -> None:
+        self.loop = asyncio.get_running_loop()
+        self.waiting: SimpleQueue[Hint] = SimpleQueue()
+        self.stirred = asyncio.Event()
+
+    def put(self, hints: Collection[Hint]) -> None:
+        for hint in hints:
+            self.waiting.put(hint)
+        if not self.stirred.is_set():
+            self.loop.call_soon_threadsafe(self.stirred.set)
+
+    async def run(self) -> None:
+        Outbox.current = self
+        try:
+            while True:
+                await self.stirred.wait()
+                self.stirred.clear()
+                hints = {self.waiting.get() for _ in range(self.waiting.qsize())}
+                await database_sync_to_async(_notify, thread_sensitive=False)(hints)
+                await asyncio.sleep(BURST_SECONDS)
+        finally:
+            Outbox.current = None
+
+
 def send(hints: Collection[Hint]) -> None:
     """Called after the commit, because NOTIFY inside a transaction makes commits take turns."""
+    if hints and (outbox := Outbox.current):
+        outbox.put(hints)
+    else:
+        _notify(hints)
+
+
+def _notify(hints: Collection[Hint]) -> None:
     if not hints:
         return
     try:

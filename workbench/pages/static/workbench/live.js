@@ -46,11 +46,12 @@
   }
 
   function connect() {
-    socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/live/`);
+    // Given the page's age, the socket first names what has changed since it was drawn.
+    const age = wasClosed ? "" : `?age=${Math.ceil(performance.now())}`;
+    socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/live/${age}`);
     socket.onopen = () => {
       document.body.dataset.connected = "";
-      // Something may have changed between the page being drawn and the socket opening.
-      refresh(wasClosed ? ["*"] : ["release", "delivery"]);
+      if (wasClosed) refresh(["*"]);
     };
     socket.onmessage = (message) => refresh(JSON.parse(message.data));
     socket.onclose = (closing) => {
