@@ -8,4 +8,3 @@ class PeopleConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("workbench.people.invitations")
-        import_module("workbench.people.sign_in")

@@ -1,5 +1,6 @@
 """Every setting that a host may change is an environment variable; see docs/running.md."""
 
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -73,6 +74,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "deliveries.holds.api.middleware.serve_api",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "workbench.pages.middleware.protect",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -151,7 +153,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "workbench.people.sign_in.AccountAdapter"
+ACCOUNT_ADAPTER = "workbench.accounts.sign_in.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_PRESERVE_USERNAME_CASING = False
 ACCOUNT_SESSION_REMEMBER = True
@@ -163,8 +165,11 @@ ACCOUNT_RATE_LIMITS = {
 }
 ANONYMOUS_USER_NAME = None
 
-LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English")]
+LANGUAGE_CODE = "en"  # Also the language of whatever is stored, whoever clicked.
+LANGUAGES = [("en", "English"), ("ko", "한국어")]
+LOCALE_PATHS = [Path(__file__).parents[1] / "locale"]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 60 * 60
+LANGUAGE_COOKIE_HTTPONLY, LANGUAGE_COOKIE_SAMESITE, LANGUAGE_COOKIE_SECURE = True, "Lax", _is_https
 TIME_ZONE = "UTC"  # The agency's own zone is in the policy.
 
 EMAIL_IS_LOCAL = False

@@ -1,0 +1,3 @@
+from tests.matrix import public
+
+public("language")

@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class AccountsConfig(AppConfig):
+    name = "workbench.accounts"
+
+    def ready(self) -> None:
+        import_module("workbench.accounts.language")
+        import_module("workbench.accounts.sign_in")
