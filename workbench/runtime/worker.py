@@ -2,15 +2,15 @@
 
 import asyncio
 import logging
-import secrets
 import signal
 from collections.abc import Sequence
 from typing import Any, cast
 
 from procrastinate.contrib.django import app
 
+from cutover.inventory.heartbeat import beating
+from cutover.inventory.models import Duty
 from deliveries.commands.courier import Courier
-from deliveries.sending import presence
 from deliveries.sending.keeper import Keeper
 from deliveries.sending.loop import Loop
 from deliveries.sending.probes import transports
@@ -25,16 +25,17 @@ logger = logging.getLogger(__name__)
 
 async def work() -> None:
     """Until SIGTERM or SIGINT, and then until every call in flight has its outcome stored."""
-    worker = secrets.randbelow(2**31 - 1) + 1
+    async with beating(Duty.WORKER) as worker:
+        await _work(worker)
+
+
+async def _work(worker: int) -> None:
     senders = [Sender(transport, worker=worker) for transport in transports()]
     keeper, courier = Keeper(senders), Courier()
     callers = [*senders, courier]
     jobs = asyncio.create_task(_run_jobs())
     keeping = asyncio.create_task(keeper.run())
-    listening = [
-        asyncio.create_task(each)
-        for each in (_wake([*senders, keeper], courier), presence.hold(worker))
-    ]
+    waking = asyncio.create_task(_wake([*senders, keeper], courier))
 
     def stop() -> None:
         for caller in callers:
@@ -47,8 +48,8 @@ async def work() -> None:
     keeper.stop()
     await keeping
     # Again if need be, since a connection that breaks just then can swallow a cancellation.
-    while unfinished := [task for task in listening if task.cancel()]:
-        await asyncio.wait(unfinished, timeout=RESTART_SECONDS)
+    while waking.cancel():
+        await asyncio.wait([waking], timeout=RESTART_SECONDS)
     await asyncio.wait([jobs])
 
 

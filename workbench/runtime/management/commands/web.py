@@ -1,10 +1,14 @@
 import gc
 from argparse import ArgumentParser
+from socket import socket
 from typing import Any
 
 import uvicorn
+import uvloop
 from django.db import connection
 
+from cutover.inventory.heartbeat import beating
+from cutover.inventory.models import Duty
 from workbench.runtime import command, serving
 from workbench.site import environment
 
@@ -31,4 +35,9 @@ class Command(command.Command):
         config.load()
         gc.freeze()  # What is loaded by now lives for ever, and need not be walked again.
         gc.set_threshold(20_000)  # Most of what a request makes is freed without the collector.
-        uvicorn.Server(config).run(sockets=[listener])
+        uvloop.run(_serve(config, listener))
+
+
+async def _serve(config: uvicorn.Config, listener: socket) -> None:
+    async with beating(Duty.WEB):
+        await uvicorn.Server(config).serve(sockets=[listener])

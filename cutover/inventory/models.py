@@ -1,0 +1,42 @@
+from datetime import timedelta
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from cutover.inventory.builds import Protection
+from deliveries.sending.presence import BEAT_SECONDS
+
+SILENT_AFTER = timedelta(seconds=3 * BEAT_SECONDS)
+
+
+class Duty(models.TextChoices):
+    WEB = "web", _("Web")
+    WORKER = "worker", _("Worker")
+
+
+class Process(models.Model):
+    """A process's own word about itself. It is no business record, so it beats through a pause."""
+
+    id = models.IntegerField(primary_key=True, help_text="The key of its presence lock.")
+    role = models.CharField(choices=Duty)
+    host = models.CharField()
+    pid = models.PositiveIntegerField()
+    build = models.CharField()
+    protections = ArrayField(models.CharField())
+    started_at = models.DateTimeField()
+    beat_at = models.DateTimeField(help_text="By the database's clock.")
+
+    silence: timedelta  # Since its last beat. `queries.live` adds it.
+
+    def __str__(self) -> str:
+        return f"{self.role} {self.host}:{self.pid}"
+
+    @property
+    def lacks(self) -> list[Protection]:
+        return [each for each in Protection if each not in self.protections]
+
+    @property
+    def is_silent(self) -> bool:
+        """It still holds its lock, so it is frozen or cut off, and may yet wake."""
+        return self.silence > SILENT_AFTER

@@ -1,0 +1,51 @@
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+from django_stubs_ext import StrOrPromise
+
+from cutover.inventory.models import Process
+from deliveries.sending import presence
+from workbench.authority.roles import Role
+from workbench.authority.standing import Standing
+from workbench.pages.counts import count_each
+
+# A machine that lost its power keeps its lock for hours, and must not keep the agency paused.
+GONE_AFTER = timedelta(minutes=5)
+MOST_COUNTED = 99_999
+OVERSEERS = (Role.RELEASE, Role.AUDITOR)
+
+
+class Work(NamedTuple):
+    """A kind of work that has begun and not ended. Apps list theirs in a module `pending`."""
+
+    label: StrOrPromise
+    rows: Callable[[], QuerySet[Any]]
+    afterwards: StrOrPromise  # What becomes of it when the workbench reopens.
+
+
+WORK: list[Work] = []
+
+
+def live() -> list[Process]:
+    """The web and worker processes that exist now, on any machine."""
+    listed = Process.objects.filter(pk__in=presence.running(), beat_at__gt=Now() - GONE_AFTER)
+    return list(listed.annotate(silence=Now() - F("beat_at")).order_by("role", "host", "pid"))
+
+
+def live_builds() -> set[str]:
+    return {process.build for process in live()}
+
+
+def oversees(standing: Standing) -> bool:
+    return standing.is_machine or standing.covers(None, *OVERSEERS)
+
+
+def pending(standing: Standing) -> list[tuple[Work, str]]:
+    """Each kind of which there is any, with its count. These span all cases, so few may ask."""
+    if not oversees(standing):
+        return []
+    counts = count_each({str(work.label): work.rows() for work in WORK}, up_to=MOST_COUNTED)
+    return [(work, count) for work in WORK if (count := counts[str(work.label)]) != "0"]
