@@ -8,7 +8,7 @@ from workbench.authority.transaction import authority
 
 # Sessions, jobs, capabilities and rate counts are not history. The rest is libraries' bookkeeping.
 EXEMPT_APPS = {"sessions", "procrastinate", "contenttypes", "auth", "guardian", "account"}
-EXEMPT_TABLES = {"authority_capability", "holds_meter"}
+EXEMPT_TABLES = {"authority_capability", "holds_meter", "inventory_process"}
 APPEND_ONLY = {
     "journal_entry",
     "authority_policyversion",

@@ -42,7 +42,8 @@ def test_a_build_changes_with_any_kind_of_source_file(copy):
     seen = {builds.identify(copy)}
     for path in one_of_each.values():
         path.write_bytes(path.read_bytes() + b" ")
-        assert (build := builds.identify(copy)) not in seen, path
+        build = builds.identify(copy)
+        assert build not in seen, path
         seen.add(build)
 
 
