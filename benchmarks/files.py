@@ -12,13 +12,14 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.agency import SEED, settle
 from benchmarks.results import Result, at_least, at_most
+from benchmarks.scale import scaled
 from workbench.authority.actors import HOST
 from workbench.authority.standing import Standing
 from workbench.site.demo.caseload import AMOUNTS, FAMILY, GIVEN
 from workbench.tables import csv_chunks
 
 SIZE = "empty"
-ROWS = 100_000
+ROWS = scaled(100_000, trial=1000)
 SAMPLES = Path(__file__).parents[1] / "samples"
 
 

@@ -1,6 +1,5 @@
 """Observing every agreement, and executing a sweep of the whole state in a real worker."""
 
-import os
 import time
 from collections.abc import Iterator
 from datetime import timedelta
@@ -20,10 +19,9 @@ from workbench.authority.actors import HOST
 from workbench.authority.models import Office, Person
 from workbench.authority.roles import Level
 from workbench.authority.standing import Standing
-from workbench.imports.importer import Options
-from workbench.site.demo.acting import act, import_rows
+from workbench.site.demo.acting import act
 
-SIZE = os.environ.get("SWEEP_SIZE", "large")
+SIZE = "large"
 
 
 def measure() -> Iterator[Result]:
@@ -37,8 +35,6 @@ def measure() -> Iterator[Result]:
     yield at_most(f"observe {agreements}", observing, "s", 5)
 
     state = Office.objects.get(level=Level.STATE)
-    lead = {"username": "lead", "name": "State Supervisor", "email": "lead@example.org"}
-    import_rows("staff", [lead | {"role": "supervisor", "office": state.code}], Options())
     person = Person.objects.get(username="lead")
     answers = {"include": [Hold.UNWARNED], "reason": "A benchmark"}
     took = seconds(lambda: act(person, "sweep.preview", state, **answers))

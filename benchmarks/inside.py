@@ -1,0 +1,33 @@
+"""The process that holds one installation: `make SIZE`, or `measure NAME FILE`."""
+
+import json
+import os
+import sys
+from dataclasses import asdict
+from importlib import import_module
+
+import django
+
+from workbench.runtime.cluster import private_database
+from workbench.site import environment
+
+
+def make(size: str) -> None:
+    import_module("benchmarks.agency").make(size)
+
+
+def measure(name: str, saved: str) -> None:
+    """Each result is saved as it comes, so that a failure loses none before it."""
+    with open(saved, "w", buffering=1) as file:
+        for result in import_module(f"benchmarks.{name}").measure():
+            print(f"  {result}", flush=True)
+            print(json.dumps(asdict(result)), file=file)
+
+
+if __name__ == "__main__":
+    with private_database(environment.data_dir()) as url:
+        os.environ["DATABASE_URL"] = url
+        environment.make_missing_keys()
+        django.setup()
+        verb, *arguments = sys.argv[1:]
+        (make if verb == "make" else measure)(*arguments)
