@@ -1,1 +1,1 @@
-"""Pausing every writer, and resuming."""
+"""Planning a cutover, pausing every writer, and reopening."""

@@ -4,9 +4,10 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+import cutover.conditions.built_in  # noqa: F401 (registers them)
 from cutover import store
+from cutover.conditions import registry
 from cutover.models import Release, State
-from cutover.queries import in_flight
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
@@ -61,12 +62,9 @@ class Resume(FormAction[Release]):
     def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
         if release.state != State.UNDER_WAY:
             raise Conflict(_("This pause has already ended."))
-        if in_flight():
-            raise Conflict(
-                _("Messages or commands are still in flight. Wait until their outcome is recorded.")
-            )
+        registry.require(registry.judge(registry.Occasion(release, standing)))
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
-        store.resume(release, proof=proof, note=answers["note"])
+        store.reopen(release, is_rollback=False, proof=proof, note=answers["note"])
         message = gettext("The workbench is open again, and %s is over.") % release
         return Outcome(message, reverse("cutover"))

@@ -1,31 +1,69 @@
-from datetime import timedelta
+"""The writes that close and open the gate."""
 
-from cutover.models import Release, State
+from django.db.models import F, Max
+
+from cutover.conditions import registry
+from cutover.conditions import store as readings
+from cutover.releases.models import LONGEST_WAIT, Kind, Release, State
+from workbench.authority.models import Gate
 from workbench.authority.proofs import Proof
-from workbench.authority.store import close_gate, open_gate
-
-CHECKPOINT_AFTER = timedelta(hours=4)
+from workbench.journal.models import Entry
 
 
 def pause(*, proof: Proof, reason: str) -> Release:
-    """Pausing while paused joins the record under way."""
+    """Pausing while paused joins the record under way, and keeps its conditions."""
     proof.require("cutover.pause")
-    if release := Release.objects.filter(state=State.UNDER_WAY).first():
+    if release := Release.under_way():
         release.save(update_fields=["revision"])  # A resume form opened earlier has not seen this.
         proof.record(release, event="cutover.join", reason=reason)
         return release
+    return _begin(_unplanned(Kind.EMERGENCY, reason, proof), proof)
+
+
+def begin_restore(*, proof: Proof, reason: str) -> Release:
+    """A restore has a record of its own, even if the backup was taken during a pause."""
+    proof.require("cutover.restore")
+    if earlier := Release.under_way():
+        _end(earlier, State.SUPERSEDED, proof)
+        proof.record(earlier, event="cutover.supersede", reason=reason)
+    return _begin(_unplanned(Kind.RESTORE, reason, proof), proof)
+
+
+def start(release: Release, *, proof: Proof) -> None:
+    proof.require("cutover.start", on=release)
+    _begin(release, proof)
+
+
+def reopen(release: Release, *, is_rollback: bool, proof: Proof, note: str) -> None:
+    """The gate's lock is exclusive here, so nothing can change between judging and opening."""
+    proof.require("cutover.roll_back" if is_rollback else "cutover.resume", on=release)
+    judged = registry.judge(registry.Occasion(release, proof.standing, is_rollback, is_final=True))
+    registry.require(judged)
+    readings.keep(release, judged, proof=proof)
+    _end(release, State.ROLLED_BACK if is_rollback else State.RESUMED, proof)
+    Gate.objects.update(paused=False, reason="", checkpoint_at=None, epoch=F("epoch") + 1)
+    proof.record(release, reason=note)
+
+
+def _unplanned(kind: Kind, reason: str, proof: Proof) -> Release:
     now = proof.standing.now
-    release = Release.objects.create(
-        reason=reason, started_at=now, checkpoint_at=now + CHECKPOINT_AFTER
+    return Release(kind=kind, reason=reason, cutover_at=now, checkpoint_at=now + LONGEST_WAIT)
+
+
+def _begin(release: Release, proof: Proof) -> Release:
+    release.state, release.started_at = State.UNDER_WAY, proof.standing.now
+    release.last_entry = Entry.objects.aggregate(last=Max("pk", default=0))["last"]
+    release.save()
+    Gate.objects.update(
+        paused=True,
+        reason=release.reason,
+        checkpoint_at=release.checkpoint_at,
+        epoch=F("epoch") + 1,
     )
-    close_gate(proof=proof, reason=reason, checkpoint_at=release.checkpoint_at)
-    proof.record(release, after={"checkpoint_at": release.checkpoint_at}, reason=reason)
+    proof.record(release, after={"checkpoint_at": release.checkpoint_at}, reason=release.reason)
     return release
 
 
-def resume(release: Release, *, proof: Proof, note: str) -> None:
-    proof.require("cutover.resume", on=release)
-    release.state, release.ended_at = State.RESUMED, proof.standing.now
+def _end(release: Release, state: State, proof: Proof) -> None:
+    release.state, release.ended_at = state, proof.standing.now
     release.save(update_fields=["state", "ended_at"])
-    open_gate(proof=proof)
-    proof.record(release, reason=note)

@@ -5,4 +5,5 @@ from workbench.pages import formats
 
 ROUTES["release"] = "release"
 EVENTS["cutover.join"] = _("Pause joined")
+EVENTS["cutover.supersede"] = _("Ended by a restore")
 FACTS["checkpoint_at"] = Fact(_("Checkpoint"), formats.instant)

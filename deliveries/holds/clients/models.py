@@ -55,6 +55,7 @@ class Client(Subject):
     scopes = ArrayField(models.CharField())
     calls_a_minute = models.PositiveIntegerField(default=DEFAULT_CALLS_A_MINUTE)
     is_active = models.BooleanField(default=True)
+    retired_at = models.DateTimeField(null=True, help_text="It creates and binds nothing new.")
     revision = models.PositiveIntegerField(default=1)
     search = search_text("name")
 

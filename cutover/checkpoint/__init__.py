@@ -1,0 +1,1 @@
+"""A pause that overruns: alerts, extensions, recovery plans and absent owners."""

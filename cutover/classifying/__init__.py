@@ -1,0 +1,1 @@
+"""What is to become of each command that a pause caught unfinished."""

@@ -1,0 +1,1 @@
+"""What must be true before the workbench reopens."""

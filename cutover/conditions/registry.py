@@ -1,0 +1,86 @@
+"""The conditions for reopening. The page, a rehearsal and the reopening all read this one list."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from django.utils.translation import gettext
+from django_stubs_ext import StrOrPromise
+
+from cutover.releases.models import Kind, Release
+from workbench.authority.refusals import Conflict
+from workbench.authority.standing import Standing
+
+
+class Occasion(NamedTuple):
+    release: Release
+    standing: Standing
+    is_rollback: bool = False
+    # It is the reopening transaction that asks. Otherwise it may be a page, once a second.
+    is_final: bool = False
+
+
+@dataclass(frozen=True)
+class Finding:
+    """All staff read it, so it gives counts and names no case."""
+
+    is_met: bool
+    detail: str
+    url: str = ""  # Where it is put right.
+    # Names a fault in history, which nobody can put right. A recovery plan can accept exactly it.
+    fault: str = ""
+
+
+Judge = Callable[[Occasion], Finding]
+
+
+class Condition(NamedTuple):
+    code: str
+    label: StrOrPromise
+    judge: Judge
+    kinds: Collection[Kind]
+    on_resume: bool
+    on_rollback: bool
+
+
+Judged = tuple[Condition, Finding]
+
+CONDITIONS: dict[str, Condition] = {}
+
+
+def condition(
+    code: str,
+    label: StrOrPromise,
+    *,
+    kinds: Collection[Kind] = tuple(Kind),
+    on_resume: bool = True,
+    on_rollback: bool = True,
+) -> Callable[[Judge], Judge]:
+    """Register a function that only reads. Its module must be imported by an app's `actions`."""
+
+    def register(judge: Judge) -> Judge:
+        CONDITIONS[code] = Condition(code, label, judge, kinds, on_resume, on_rollback)
+        return judge
+
+    return register
+
+
+def judge(occasion: Occasion) -> list[Judged]:
+    return [
+        (each, _with_acceptance(each.judge(occasion), occasion.release))
+        for each in CONDITIONS.values()
+        if occasion.release.kind in each.kinds
+        and (each.on_rollback if occasion.is_rollback else each.on_resume)
+    ]
+
+
+def require(judged: Sequence[Judged]) -> None:
+    if unmet := [finding.detail for _each, finding in judged if not finding.is_met]:
+        raise Conflict(" ".join(unmet))
+
+
+def _with_acceptance(finding: Finding, release: Release) -> Finding:
+    if finding.fault not in release.accepted:
+        return finding
+    detail = gettext("%s The recovery plan accepts this.") % finding.detail
+    return replace(finding, is_met=True, detail=detail)

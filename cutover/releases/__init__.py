@@ -1,0 +1,1 @@
+"""The release record: what is planned, who owns it, and their approvals."""

@@ -1,0 +1,206 @@
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+import orjson
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import F, Q
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.holds.clients.models import Client
+from workbench.authority import tokens
+from workbench.authority.models import Person, Subject
+from workbench.authority.standing import Standing
+from workbench.database.guards import append_only, guard, kept, only_moves, revised
+
+# How far a checkpoint may lie beyond the cutover, or beyond the moment when it is extended.
+LONGEST_WAIT = timedelta(hours=4)
+LONGEST_NOTICE = timedelta(days=14)
+
+
+class Kind(models.TextChoices):
+    PLANNED = "planned", _("Planned cutover")
+    EMERGENCY = "emergency", _("Emergency pause")
+    RESTORE = "restore", _("Restore from a backup")
+
+
+class State(models.TextChoices):
+    DRAFT = "draft", _("Draft")
+    APPROVED = "approved", _("Approved")
+    UNDER_WAY = "under_way", _("Under way")
+    RESUMED = "resumed", _("Resumed")
+    ROLLED_BACK = "rolled_back", _("Rolled back")
+    ABANDONED = "abandoned", _("Abandoned")
+    # It was under way when a backup was taken, and that backup was restored.
+    SUPERSEDED = "superseded", _("Ended by a restore")
+
+
+AHEAD = (State.DRAFT, State.APPROVED)
+MOVES = {
+    State.DRAFT: [*AHEAD, State.ABANDONED],
+    State.APPROVED: [*AHEAD, State.UNDER_WAY, State.ABANDONED],
+    State.UNDER_WAY: [State.UNDER_WAY, State.RESUMED, State.ROLLED_BACK, State.SUPERSEDED],
+}
+
+
+class Release(Subject):
+    """The record of one pause. Only a planned one has owners, a runbook and builds."""
+
+    kind = models.CharField(choices=Kind)
+    state = models.CharField(choices=State)
+    reason = models.TextField(help_text="Every page shows it during the pause.")
+    cutover_at = models.DateTimeField()
+    checkpoint_at = models.DateTimeField()
+    extend_to = models.DateTimeField(null=True, help_text="A checkpoint that awaits approval.")
+    owners = models.ManyToManyField(Person, through="Owner", related_name="+")
+    covers = models.TextField(blank=True)
+    rollback_rule = models.TextField(blank=True)
+    builds = ArrayField(models.CharField(), default=list, help_text="What a rollback may restore.")
+    retires = models.ManyToManyField(Client, through="Retirement", related_name="+")
+    published_on = models.DateField(null=True)
+    notice_ends_on = models.DateField(null=True)
+    recovery_plan = models.TextField(blank=True)
+    accepted = ArrayField(
+        models.CharField(), default=list, help_text="Faults in history, named by the recovery plan."
+    )
+    edition = models.PositiveIntegerField(default=1, help_text="Counts edits.")
+
+    started_at = models.DateTimeField(null=True)
+    last_entry = models.BigIntegerField(null=True, help_text="The journal's, as the pause began.")
+    ended_at = models.DateTimeField(null=True)
+    revision = models.PositiveIntegerField(default=1)
+
+    TONES = {"approved": "info", "under_way": "warn", "resumed": "good", "rolled_back": "bad"}
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["state"], condition=Q(state=State.UNDER_WAY), name="one_under_way"
+            ),
+            models.CheckConstraint(
+                condition=Q(started_at__isnull=False)
+                | Q(checkpoint_at__range=(F("cutover_at"), F("cutover_at") + LONGEST_WAIT)),
+                name="checkpoint_is_near",
+            ),
+            models.CheckConstraint(
+                condition=Q(notice_ends_on__lte=F("published_on") + LONGEST_NOTICE),
+                name="notice_is_short",
+            ),
+        ]
+        triggers = [guard(), kept(), revised(), only_moves("state", MOVES)]
+
+    def __str__(self) -> str:
+        return gettext("Release %(number)s") % {"number": self.pk}
+
+    def get_absolute_url(self) -> str:
+        return reverse("release", args=[self.pk])
+
+    @classmethod
+    def visible_to(cls, standing: Standing) -> models.QuerySet["Release"]:
+        """A pause stops everyone, so all staff may read about it."""
+        releases = cls.objects.all()
+        return releases if standing.grants or standing.is_machine else releases.none()
+
+    @classmethod
+    def under_way(cls) -> "Release | None":
+        return cls.objects.filter(state=State.UNDER_WAY).first()
+
+    @property
+    def is_planned(self) -> bool:
+        return self.kind == Kind.PLANNED
+
+    @property
+    def is_ahead(self) -> bool:
+        return self.state in AHEAD
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.state == State.UNDER_WAY
+
+    def is_overdue(self, now: datetime) -> bool:
+        return self.is_under_way and now >= self.checkpoint_at
+
+    def is_owned_by(self, person: Person) -> bool:
+        """A pause that nobody planned belongs to everyone whose role lets them act on it."""
+        return not self.is_planned or person in self.owned_by
+
+    @cached_property
+    def owned_by(self) -> list[Person]:
+        return list(self.owners.order_by("name", "pk"))
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that owners approve. With the edition, undoing an edit revives no approval."""
+        steps = self.steps.filter(is_dropped=False).order_by("position")
+        checks = self.checks.filter(is_dropped=False, code="").order_by("position")
+        terms: dict[str, Any] = {
+            "release": self.pk,
+            "edition": self.edition,
+            "reason": self.reason,
+            "cutover_at": self.cutover_at.astimezone(UTC),
+            "checkpoint_at": (self.extend_to or self.checkpoint_at).astimezone(UTC),
+            "owners": sorted(owner.pk for owner in self.owned_by),
+            "covers": self.covers,
+            "rollback_rule": self.rollback_rule,
+            "steps": list(steps.values_list("text", "owner")),
+            "checks": list(checks.values_list("text", "needs")),
+            "builds": self.builds,
+            "retires": sorted(self.retires.values_list("pk", flat=True)),
+            "notice": [self.published_on, self.notice_ends_on],
+            "recovery_plan": self.recovery_plan,
+            "accepted": self.accepted,
+        }
+        return tokens.digest(orjson.dumps(terms).decode())
+
+    def approved_at(self) -> dict[Person, datetime | None]:
+        """When each owner approved the record as it now stands."""
+        given = dict(self.approvals.filter(digest=self.digest).values_list("by", "at"))
+        return {owner: given.get(owner.pk) for owner in self.owned_by}
+
+    def awaited(self) -> list[Person]:
+        return [owner for owner, at in self.approved_at().items() if at is None]
+
+
+class Owner(models.Model):
+    release = models.ForeignKey(Release, models.PROTECT, related_name="+", db_index=False)
+    person = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["release", "person"], name="one_owner")]
+        triggers = [guard()]
+
+    def __str__(self) -> str:
+        return f"{self.release_id}: {self.person_id}"
+
+
+class Retirement(models.Model):
+    release = models.ForeignKey(Release, models.PROTECT, related_name="+", db_index=False)
+    client = models.ForeignKey(Client, models.PROTECT, related_name="+", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["release", "client"], name="one_retirement")]
+        triggers = [guard()]
+
+    def __str__(self) -> str:
+        return f"{self.release_id}: {self.client_id}"
+
+
+class Approval(models.Model):
+    """It has no note, so that it cannot carry a condition."""
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="approvals", db_index=False)
+    digest = models.CharField(max_length=64)
+    by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["release", "digest", "by"], name="one_approval")
+        ]
+        triggers = [guard(), append_only()]
+
+    def __str__(self) -> str:
+        return f"{self.release_id}: {self.by_id}"

@@ -1,0 +1,1 @@
+"""The steps that people tick and the checks whose evidence they record."""

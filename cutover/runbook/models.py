@@ -1,0 +1,97 @@
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from cutover.releases.models import Release
+from workbench.authority.models import Person, Subject
+from workbench.authority.standing import Standing
+from workbench.database.guards import append_only, guard, kept, revised
+
+
+class Evidence(models.IntegerChoices):
+    """The classes of evidence, weakest first."""
+
+    AUTOMATED = 1, _("Automated")
+    STAND_IN = 2, _("Local stand-in")
+    OBSERVED = 3, _("Observed in the target environment")
+
+
+# Every planned release has these. They apply once there is a payer or a service client.
+PROTOCOL_CHECKS = {
+    "scopes": _("Scopes and denials"),
+    "headers": _("Protocol headers"),
+    "replay": _("Replay"),
+    "settlement": _("Fences and settlement"),
+    "readiness": _("Readiness to bind"),
+    "correction": _("Correcting a bound payment"),
+}
+
+
+class Line(Subject):
+    """One line of a runbook. An edit drops a line and never rewords it, so its record is true."""
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="%(class)ss")
+    position = models.PositiveSmallIntegerField()
+    text = models.TextField(blank=True)
+    is_dropped = models.BooleanField(default=False)
+    revision = models.PositiveIntegerField(default=1)
+
+    loaded_with = ("release",)
+
+    class Meta:
+        abstract = True
+
+    def get_absolute_url(self) -> str:
+        return self.release.get_absolute_url()
+
+    @classmethod
+    def visible_to(cls, standing: Standing) -> models.QuerySet[Any]:
+        return cls._default_manager.filter(release__in=Release.visible_to(standing))
+
+    @classmethod
+    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
+        Release.lock(cls._default_manager.filter(pk__in=ids).values("release"))
+
+
+class Step(Line):
+    owner = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    done_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
+    done_at = models.DateTimeField(null=True)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        triggers = [guard(), kept(), revised()]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Check(Line):
+    code = models.CharField(choices=PROTOCOL_CHECKS, blank=True, help_text="If it is built in.")
+    needs = models.PositiveSmallIntegerField(choices=Evidence)
+
+    class Meta:
+        triggers = [guard(), kept(), revised()]
+
+    def __str__(self) -> str:
+        return self.text or self.get_code_display()
+
+
+class Result(models.Model):
+    """What one person found. A check stands on its newest."""
+
+    of = models.ForeignKey(Check, models.PROTECT, related_name="results")
+    passed = models.BooleanField()
+    evidence_class = models.PositiveSmallIntegerField(choices=Evidence)
+    evidence = models.TextField()
+    is_rehearsal = models.BooleanField(help_text="It was recorded before the pause.")
+    by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    at = models.DateTimeField()
+
+    class Meta:
+        triggers = [guard(), append_only()]
+
+    def __str__(self) -> str:
+        return f"{self.of_id}: {self.passed}"
