@@ -28,6 +28,8 @@ REMOVABLE = {
     "deliveries_rest",
     "payments_queued",
     "commands_block",
+    "cutover_owner",
+    "cutover_retirement",
 }
 
 BUSINESS = {
