@@ -10,6 +10,7 @@ from workbench.authority.actions import Action
 from workbench.authority.actors import Actor, ActorKind
 from workbench.authority.models import Person
 from workbench.authority.transaction import authority
+from workbench.pages import sessions
 
 
 class AccountAdapter(DefaultAccountAdapter):
@@ -33,7 +34,8 @@ class SignOut(SignIn):
 
 
 @receiver(user_logged_in)
-def signed_in(user: Person, **kwargs: Any) -> None:
+def signed_in(request: HttpRequest, user: Person, **kwargs: Any) -> None:
+    sessions.begin(request.session)
     _record(SignIn.code, user)
 
 

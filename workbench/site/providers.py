@@ -18,6 +18,7 @@ PAYER_VARIABLES = [
     f"WORKBENCH_PAYER_{part}"
     for part in "URL ID ORGANIZATION HOLD_CLIENT BIND_CLIENT HOLD_KEY BIND_KEY".split()
 ]
+OIDC_VARIABLES = [f"WORKBENCH_OIDC_{part}" for part in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")]
 
 
 def email() -> dict[str, Any]:
@@ -80,11 +81,8 @@ def webhooks() -> dict[str, dict[str, Any]]:
 
 def payer() -> dict[str, Any] | None:
     """All of its settings or none, since half a payer would quietly turn releases into files."""
-    given = [os.environ.get(name, "").strip() for name in PAYER_VARIABLES]
-    if not any(given):
+    if not (given := _all_or_none("A payer", PAYER_VARIABLES)):
         return None
-    if missing := [name for name, value in zip(PAYER_VARIABLES, given, strict=True) if not value]:
-        raise ImproperlyConfigured(f"A payer also needs {', '.join(missing)}.")
     _url, audience, organization, holder, binder, *_keys = given
     url = urlsplit(secure_url("WORKBENCH_PAYER_URL"))
     if url.query or url.fragment or "@" in url.netloc:
@@ -104,6 +102,40 @@ def payer() -> dict[str, Any] | None:
             binder: _private_key("WORKBENCH_PAYER_BIND_KEY"),
         },
     }
+
+
+def single_sign_on() -> dict[str, str]:
+    if not (given := _all_or_none("Single sign-on", OIDC_VARIABLES)):
+        return {}
+    _issuer, client_id, secret = given
+    url = urlsplit(secure_url("WORKBENCH_OIDC_ISSUER"))
+    if url.query or url.fragment or "@" in url.netloc:
+        raise ImproperlyConfigured("WORKBENCH_OIDC_ISSUER must look like https://id.example.org.")
+    return {
+        "issuer": url.geturl().removesuffix("/.well-known/openid-configuration").rstrip("/"),
+        "client_id": client_id,
+        "secret": secret,
+        "name": os.environ.get("WORKBENCH_OIDC_NAME", "").strip() or str(url.hostname),
+    }
+
+
+def sign_in_requirements() -> frozenset[str]:
+    """A misspelt requirement must not be taken for none."""
+    asked = frozenset(os.environ.get("WORKBENCH_REQUIRE", "").lower().replace(",", " ").split())
+    if asked - {"oidc", "totp"}:
+        raise ImproperlyConfigured("WORKBENCH_REQUIRE must be oidc, totp or oidc,totp.")
+    if "oidc" in asked and not single_sign_on():
+        raise ImproperlyConfigured(f"WORKBENCH_REQUIRE=oidc needs {', '.join(OIDC_VARIABLES)}.")
+    return asked
+
+
+def _all_or_none(what: str, names: list[str]) -> list[str]:
+    given = {name: os.environ.get(name, "").strip() for name in names}
+    if not any(given.values()):
+        return []
+    if missing := [name for name, value in given.items() if not value]:
+        raise ImproperlyConfigured(f"{what} also needs {', '.join(missing)}.")
+    return list(given.values())
 
 
 def _private_key(name: str) -> str:

@@ -30,6 +30,9 @@ SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if _is_https else 0
 SECURE_SSL_HOST = _public.netloc
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 SESSION_COOKIE_AGE = 12 * 60 * 60
+IDLE_MINUTES = environment.number("WORKBENCH_IDLE_MINUTES", 30, least=1, most=12 * 60)
+SINGLE_SIGN_ON = providers.single_sign_on()
+SIGN_IN_REQUIRES = providers.sign_in_requirements()
 
 INSTALLED_APPS = [
     "workbench.site",
@@ -166,7 +169,7 @@ ACCOUNT_RATE_LIMITS = {
 ANONYMOUS_USER_NAME = None
 
 LANGUAGE_CODE = "en"  # Also the language of whatever is stored, whoever clicked.
-LANGUAGES = [("en", "English"), ("ko", "한국어")]
+LANGUAGES = [("en", "English"), ("ko", "Korean")]
 LOCALE_PATHS = [Path(__file__).parents[1] / "locale"]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 60 * 60
 LANGUAGE_COOKIE_HTTPONLY, LANGUAGE_COOKIE_SAMESITE, LANGUAGE_COOKIE_SECURE = True, "Lax", _is_https
