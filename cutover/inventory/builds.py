@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("cutover", "deliveries", "reviews", "workbench")
 # Named, so that bytecode and an editor's leftovers, which differ by machine, do not count.
-SOURCES = {".py", ".html", ".txt", ".toml", ".css", ".js", ".svg", ".po"}
+SOURCES = {".py", ".html", ".txt", ".toml", ".css", ".js", ".svg", ".po", ".mo"}
 LENGTH = 12
 
 

@@ -69,7 +69,7 @@ def finish(answers: Mapping[Try, Answer]) -> None:
                 row.outcome, row.status, row.reply = answer.outcome, answer.status, answer.reply
             attempt.ended_at, attempt.is_replay = proof.standing.now, answer.is_replay
             command.state, command.lease_ends_at = _state_after(command, answer), None
-            wait = backoff(command.tries) * random.uniform(0.5, 1)
+            wait = max(backoff(command.tries) * random.uniform(0.5, 1), answer.retry_after)
             command.due_at = clock + timedelta(seconds=wait) if answer.is_open else None
             if command.state == State.BLOCKED:
                 facts = {"attempt_outcome": answer.outcome}

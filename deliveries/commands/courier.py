@@ -34,7 +34,7 @@ class Courier(Loop):
         self.calls: set[asyncio.Task[None]] = set()
         self.answers: dict[attempts.Try, Answer] = {}
         self.failures = self.rests = 0
-        self.reap_due = self.rest_ends = 0.0
+        self.reap_due = self.rest_ends = self.quiet_ends = 0.0
 
     @property
     def is_done(self) -> bool:
@@ -68,7 +68,7 @@ class Courier(Loop):
     async def start_calls(self, payer: Payer) -> None:
         is_down = self.failures >= FAILURES_TO_REST
         room = (1 if is_down else AT_ONCE) - len(self.calls)
-        if room <= 0 or (is_down and now() < self.rest_ends):
+        if room <= 0 or now() < self.quiet_ends or (is_down and now() < self.rest_ends):
             return
         # Counted from before the claim, so that no call outlives its lease.
         deadline = now() + settings.SEND_SECONDS
@@ -89,6 +89,10 @@ class Courier(Loop):
         finally:
             self.idle_lines.append(line)
         self.answers[command.pk, command.tries] = answer
+        if answer.outcome == Outcome.UNAVAILABLE:
+            # A rate limit or a pause is about the caller, so the other commands wait too.
+            asked = min(answer.retry_after, attempts.LONGEST_WAIT_SECONDS)
+            self.quiet_ends = max(self.quiet_ends, now() + asked)
         if answer.is_open:
             self.failures += 1
         else:

@@ -36,6 +36,7 @@ class Admission(Subject):
     reference = models.CharField(help_text="The hold's.")
     payee = models.CharField()
     amount = models.DecimalField(max_digits=20, decimal_places=2)
+    currency = models.CharField()
     intent = models.UUIDField(unique=True, help_text="Its fence's id, and so its bind intent.")
     organization = models.CharField()
     admitted_by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)

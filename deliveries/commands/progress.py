@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import cast
 
+from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
 from deliveries.commands import store
@@ -37,8 +38,8 @@ def advance(payer: Payer) -> int:
     for some in turns:
         try:
             _advance(some, payer)
-        except NotNow:
-            raise
+        except (NotNow, OperationalError, InterfaceError):
+            raise  # No admission is at fault, so none is blocked for it.
         except Exception:
             if len(some) > 1:
                 turns += [[pk] for pk in some]

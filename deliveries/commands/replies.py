@@ -10,8 +10,11 @@ from deliveries.commands.models import Admission, Command
 from deliveries.protocol.problems import FINAL, PASSING, Kind
 from deliveries.protocol.schemas import Evidence, Hold, HoldState, Settlement
 from deliveries.protocol.wire import REPLAY_HEADER, Operation
+from deliveries.sending import webhook
 from deliveries.sending.http import Reply
 
+# A mistaken header must not strand a fenced payment.
+LONGEST_RETRY_AFTER_SECONDS = 60 * 60
 SCHEMAS: dict[str, type[Hold | Settlement]] = {
     Operation.CREATE: Hold,
     Operation.RELEASE: Hold,
@@ -25,6 +28,7 @@ class Answer(NamedTuple):
     reply: str
     status: int | None = None
     is_replay: bool = False
+    retry_after: float = 0
 
     @property
     def is_open(self) -> bool:
@@ -42,7 +46,9 @@ def read(command: Command, reply: Reply) -> Answer:
         outcome, text = Outcome.ACCEPTED, reply.body.decode(errors="replace").replace("\0", "")
     else:
         outcome, text = _success(command.operation, command.admission, reply.body)
-    return Answer(outcome, text, reply.status, reply.headers.get(REPLAY_HEADER) == "true")
+    is_replay = reply.headers.get(REPLAY_HEADER) == "true"
+    wait = min(webhook.read(reply).retry_after, LONGEST_RETRY_AFTER_SECONDS)
+    return Answer(outcome, text, reply.status, is_replay, wait)
 
 
 def _failure(command: Command, status: int, kind: Kind | None) -> Outcome:
@@ -74,8 +80,9 @@ def _fits(operation: str, admission: Admission, told: Hold | Settlement) -> bool
         if told.outcome == "noncommit":
             return True
         return told.evidence is not None and _fits(Operation.BIND, admission, told.evidence)
-    asked = admission.organization, admission.reference, admission.payee, admission.amount
-    if (told.organization, told.reference, told.payee, Decimal(told.amount)) != asked:
+    named = ("organization", "reference", "payee", "currency")
+    differs = any(getattr(told, name) != getattr(admission, name) for name in named)
+    if differs or Decimal(told.amount) != admission.amount:
         return False
     if operation == Operation.CREATE:
         return told.state == HoldState.LIVE

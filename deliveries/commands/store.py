@@ -56,6 +56,7 @@ def admit(payments: Sequence[Passed], payer: Payer) -> list[Admission]:
                 reference=each.reference,
                 payee=each.payee,
                 amount=each.amount,
+                currency=each.proof.standing.policy.agency.currency,
                 intent=uuid4(),
                 organization=payer.organization,
                 admitted_by=each.proof.standing.person,

@@ -109,7 +109,9 @@ class SuccessForm(MappingForm):
             raise forms.ValidationError(gettext("This receipt is not in %s.") % currency)
         earlier = self.earlier.amount if self.earlier else None
         amounts = {each for each in (receipt.amount, earlier, typed) if each is not None}
-        if len(amounts) > 1:
+        if typed == 0:
+            self.add_error("amount", gettext("An amount of nothing proves no payment."))
+        elif len(amounts) > 1:
             self.add_error("amount", gettext("The receipt is on record with another amount."))
         elif not amounts and self.subject.case_id:
             self.add_error("amount", gettext("Give the amount that the receipt shows."))

@@ -12,6 +12,7 @@ from deliveries.older.texts import Number, meaning
 UNPAID = (
     *("live", "expired", "released", "noncommit"),
     *("pending", "failed", "rejected", "declined", "cancelled", "canceled"),
+    *("held", "queued", "processing", "error", "denied", "refused", "void", "voided"),
 )
 _AMOUNT = re.compile(r"[0-9]{1,12}(\.[0-9]{1,2}0*)?")
 
@@ -35,8 +36,11 @@ class Receipt:
     @property
     def shows_payment(self) -> bool:
         words = (self.says(name).lower() for name in ("state", "status", "outcome"))
-        succeeded = self.status is None or 200 <= self.status < 300
-        return succeeded and not any(word in UNPAID for word in words)
+        # 202 says only that the request was taken in.
+        succeeded = self.status is None or (200 <= self.status < 300 and self.status != 202)
+        is_denied = any(self.facts.get(name) is False for name in ("ok", "success", "paid"))
+        is_nothing = self.amount == 0
+        return succeeded and not (is_denied or is_nothing or any(w in UNPAID for w in words))
 
     @property
     def amount(self) -> Decimal | None:

@@ -5,9 +5,12 @@ import re
 from django.utils.translation import gettext as _
 
 from deliveries.commands import outside
+from deliveries.commands.codes import Stage, Why
+from deliveries.commands.models import Admission
 from deliveries.commands.payer import Payer, configured
 from deliveries.older.codes import Finding
-from deliveries.older.models import OlderCommand
+from deliveries.older.models import Classification, OlderCommand
+from deliveries.older.receipts import Receipt
 from deliveries.protocol.schemas import IDENTIFIER
 from workbench.authority.refusals import Conflict
 
@@ -20,6 +23,23 @@ def require_no_sign_of_payment(command: OlderCommand) -> None:
                 "If the money came back, finance records the payment as returned."
             )
         )
+
+
+def is_in_the_books(success: Classification) -> bool:
+    """Whether its month already counts this very payment, as opposed to another one."""
+    command, receipt_id = success.command, Receipt(success.receipt).says("id")
+    counted = Classification.objects.filter(
+        command__in=command.others_in_its_month().filter(is_counted=True), amount=success.amount
+    )
+    if others := list(counted.select_related("command")):
+        return any(
+            other.command.idempotency_key == command.idempotency_key
+            or (receipt_id and Receipt(other.receipt).says("id") == receipt_id)
+            for other in others
+        )
+    # Finance found the payer's reference taken, by what must have been this command.
+    closed = Admission.objects.filter(stage=Stage.PAID, why=Why.CLOSED, amount=success.amount)
+    return closed.filter(case=command.case, month=command.month).exists()
 
 
 def require_safe_to_send(command: OlderCommand) -> Payer:

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
+from django.conf import settings
 from django.db.models.functions import Upper
+from django.utils import translation
 
 from deliveries.commands import outside
 from deliveries.commands.codes import State
 from deliveries.commands.models import Block, Command
+from deliveries.older import rules
 from deliveries.older.codes import ORIGIN, RECORDED_BY, Finding
 from deliveries.older.models import Classification, OlderCommand
 from deliveries.older.queries import cases_named
@@ -52,18 +55,7 @@ def classify(classification: Classification, *, proof: Proof) -> None:
     classification.by, classification.at = proof.standing.person, proof.standing.now
 
     effects = proof.transaction.prove(code="older.apply")
-    if command.case and command.month and classification.amount is not None:
-        if not command.is_counted:
-            classification.was_paid_already = outside.has_gone_out(command.case.pk, command.month)
-        outside.count_as_paid(
-            command.case,
-            command.month,
-            amount=classification.amount,
-            payee=Receipt(classification.receipt).says("payee"),
-            origin=command.origin,
-            proof=effects,
-        )
-        command.is_counted = True
+    _count(classification, effects)
     classification.save()
     before = {"older_class": command.finding}
     command.finding = finding
@@ -88,6 +80,8 @@ def send_again(command: OlderCommand, *, proof: Proof) -> None:
     if KEY_HEADER.lower() not in map(str.lower, headers):
         headers[KEY_HEADER] = command.idempotency_key
     recovery = command.history[0]
+    with translation.override(settings.LANGUAGE_CODE):  # It is stored, for every reader.
+        verdict = f"{Finding.RECOVERY.label}: {recovery.by.name}"
     outside.send_again(
         origin=command.origin,
         client=recovery.payer_client,
@@ -96,11 +90,29 @@ def send_again(command: OlderCommand, *, proof: Proof) -> None:
         headers=headers,
         body=command.body,
         record_version=command.record_version,
-        verdict=f"{Finding.RECOVERY.label}: {recovery.by.name}",
+        verdict=verdict,
         proof=proof,
     )
     command.save(update_fields=["revision"])  # A form opened earlier has not seen this.
     proof.record(command)
+
+
+def _count(classification: Classification, proof: Proof) -> None:
+    """Put a proven payment in its month's books, once, however many records tell of it."""
+    command, amount = classification.command, classification.amount
+    if command.is_counted or not (command.case and command.month and amount):
+        return
+    command.is_counted = True
+    if not rules.is_in_the_books(classification):
+        classification.was_paid_already = outside.has_gone_out(command.case.pk, command.month)
+        outside.count_as_paid(
+            command.case,
+            command.month,
+            amount=amount,
+            payee=Receipt(classification.receipt).says("payee"),
+            origin=command.origin,
+            proof=proof,
+        )
 
 
 def _stop_rivals(commands: Sequence[OlderCommand], proof: Proof) -> None:

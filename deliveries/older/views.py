@@ -83,7 +83,7 @@ def _next_step(command: OlderCommand) -> StrOrPromise:
                 "Its agreement arrived later. Classify it as proven success again to count it."
             )
         if any(each.was_paid_already for each in command.history):
-            return _("Its month had already been paid. Finance checks whether it was paid twice.")
+            return _("Its month was paid twice. Finance resolves the excess as an adjustment.")
         return _("Nothing. It is settled by its receipt.")
     if command.finding == Finding.PROPOSED:
         return _("A second person with the release role reads the evidence and approves it.")

@@ -1,13 +1,17 @@
+import asyncio
 import json
 import ssl
 from datetime import timedelta
 
 import pytest
 import trustme
-from django.db import connection
+from django.db import OperationalError, connection
+from django.utils import timezone
+from django.utils.http import http_date
 
 from cutover.queries import status
 from deliveries.commands import attempts, outside
+from deliveries.commands.courier import Courier
 from deliveries.commands.models import Attempt, Command
 from deliveries.commands.probe import probe
 from deliveries.holds.clients.models import Client
@@ -30,12 +34,13 @@ from tests.support.payer import (
     step,
     variables,
 )
-from tests.support.races import wait_until
+from tests.support.races import holding, in_background, wait_for_waiters, wait_until
 from tests.support.sending import proof_of
 from workbench.authority.actors import Actor
 from workbench.authority.models import Gate
 from workbench.authority.refusals import Paused
 from workbench.authority.transaction import authority
+from workbench.database import leases
 from workbench.site.demo.acting import act
 
 
@@ -144,6 +149,7 @@ def test_no_failure_lifts_a_fence_and_each_is_told_apart(payer, reply, outcome):
         ({}, "disbursed"),
         ({"amount": "6.00"}, "released"),
         ({"payee": "Another"}, "released"),
+        ({"currency": "EUR"}, "released"),
         ({"bind_intent": "another"}, "released"),
         ({"state": "live"}, "released"),
     ],
@@ -155,6 +161,56 @@ def test_evidence_counts_only_if_it_is_of_this_bind(payer, change, after):
     payer.reply = 200, hold | bound | change
     step()
     assert state(admission) == after
+
+
+@pytest.mark.parametrize(
+    ("said", "seconds"),
+    [
+        ("120", 120),
+        (timedelta(minutes=10), 600),
+        ("9" * 400, 3600),
+        (timedelta(minutes=-10), 0),
+        ("soon", 0),
+    ],
+)
+def test_a_command_waits_as_long_as_the_payer_asks_within_reason(payer, said, seconds):
+    admitted()
+    start = leases.ends_at(timedelta())
+    if isinstance(said, timedelta):
+        said = http_date((timezone.now() + said).timestamp())
+    payer.reply = *problem(Kind.RATE_LIMITED), ("Retry-After", said)
+    attempt()
+    spent = (leases.ends_at(timedelta()) - start).total_seconds()
+    assert (Command.objects.get().due_at - start).total_seconds() == pytest.approx(
+        seconds, abs=spent + 1
+    )
+
+
+def test_a_worker_that_is_asked_to_wait_sends_no_other_command_meanwhile(payer):
+    async def turns():
+        courier = Courier()
+        for _ in range(2):
+            await courier.in_thread(admitted)
+            await courier.turn()
+            await asyncio.gather(*courier.calls)
+        courier.stop()
+        await courier.run()
+
+    payer.reply = *problem(Kind.RATE_LIMITED), ("Retry-After", "300")
+    in_background(lambda: asyncio.run(turns())).result()
+    assert (Command.objects.count(), outcomes()) == (2, ["unavailable"])
+
+
+def test_losing_the_database_in_the_middle_of_a_step_blocks_nothing(payer):
+    admission = admitted()
+    attempt()
+    with holding(admission.case) as other:
+        advancing = in_background(advance)
+        wait_for_waiters(1)
+        other.execute("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted")
+    assert isinstance(advancing.exception(), OperationalError)
+    run()
+    assert state(admission) == "disbursed"
 
 
 def test_a_conflict_is_a_blocker_and_sending_again_keeps_its_key(payer):

@@ -97,8 +97,11 @@ def test_a_receipt_brought_later_must_show_this_payment(agreement):
         ({"amount": "600", "reference": "B-2/2026-01"}, "another reference"),
         ({"amount": "600", "currency": "EUR"}, "not in USD"),
         ({"id": 1}, "Give the amount"),
+        ({"amount": "0.00"}, "nothing was paid"),
+        ({"amount": "600", "success": False}, "nothing was paid"),
     ]:
         assert why in text(form.send(receipt=json.dumps(receipt), **EVIDENCE))
+    assert "proves no payment" in text(form.send(receipt="Paid", amount="0", **EVIDENCE))
 
     assert form.send(receipt="Transfer 12, paid", amount="$600", **EVIDENCE).status_code == 302
     assert payments.payment(agreement).state == "disbursed"
@@ -119,7 +122,7 @@ def test_a_success_can_never_become_not_done_and_is_counted_once(agreement):
 def test_a_success_for_a_month_that_was_paid_here_too_says_so(agreement):
     payments.disbursed()
     command = older.imported(agreement, receipt=older.receipt())
-    assert "whether it was paid twice" in Desk("release").do("older.success", command, **EVIDENCE)
+    assert "was paid twice" in Desk("release").do("older.success", command, **EVIDENCE)
 
 
 @pytest.mark.parametrize("is_proven_first", [False, True])
