@@ -6,6 +6,7 @@ class Kind(models.TextChoices):
     MONTHLY = "monthly", _("Monthly payment")
     TOP_UP = "top_up", _("Top-up")
     REISSUE = "reissue", _("Reissue")
+    SECOND = "second", _("Second payment, made elsewhere")
 
 
 class State(models.TextChoices):

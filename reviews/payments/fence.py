@@ -21,7 +21,7 @@ from workbench.database import bulk
 
 lock = Payment.lock
 
-FOR_THE_PAYER = ("command.advance", "admission.close")
+FOR_THE_PAYER = ("command.advance", "command.recover", "admission.close")
 
 
 def check(payment: Payment, standing: Standing) -> None:

@@ -177,7 +177,8 @@ class Payment(OfAMonth):
             models.CheckConstraint(condition=Q(month__day=1), name="payment_a_month"),
             models.CheckConstraint(
                 condition=Q(kind=Kind.MONTHLY, resolves__isnull=True, days__isnull=False)
-                | Q(kind__in=[Kind.TOP_UP, Kind.REISSUE], resolves__isnull=False),
+                | Q(kind__in=[Kind.TOP_UP, Kind.REISSUE], resolves__isnull=False)
+                | Q(kind=Kind.SECOND, resolves__isnull=True) & ~Q(fence=""),
                 name="payment_kind",
             ),
             models.CheckConstraint(

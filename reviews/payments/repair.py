@@ -104,9 +104,7 @@ def write(payments: Sequence[Payment], *, proof: Proof) -> None:
         proof.require_within(
             "payment.reconcile", "payment.return", "adjustment.approve", case=payment.agreement.case
         )
-        facts = {"month": payment.month, "amount": payment.amount, "payee_id": payment.payee_id}
-        basis = {"days": payment.days, "pays": payment.resolves_id and payment.kind}
-        proof.record(payment, event="payment.write", after=facts | basis)
+        proof.record(payment, event="payment.write", after=_written(payment))
 
 
 def write_as_paid(
@@ -118,8 +116,20 @@ def write_as_paid(
     Month.objects.bulk_create([Month.of(payment.month)], ignore_conflicts=True)
     payment.state, payment.fence = State.DISBURSED, fence
     bulk.insert([payment])
-    facts = {"month": payment.month, "amount": payment.amount, "fence": fence}
-    proof.record(payment, event="payment.disburse", after=facts)
+    proof.record(payment, event="payment.disburse", after=_written(payment) | {"fence": fence})
+
+
+def _written(payment: Payment) -> dict[str, object]:
+    """All that can never change, so that `verify` can tell if it has."""
+    stored = ("recipient_id", "payee_name", "resolves_id")
+    return {
+        "month": payment.month,
+        "amount": payment.amount,
+        "payee_id": payment.payee_id,
+        "days": payment.days,
+        "pays": payment.resolves_id and payment.kind,
+        "stored": {name: getattr(payment, name) for name in stored},
+    }
 
 
 def _void(payments: Sequence[Payment], proof: Proof) -> None:
@@ -140,5 +150,6 @@ def _supersede(adjustments: Sequence[Adjustment], proof: Proof) -> None:
 def _open(adjustments: Sequence[Adjustment], proof: Proof) -> None:
     bulk.insert(adjustments)
     for adjustment in adjustments:
-        facts = {"month": adjustment.month, "amount": adjustment.amount}
+        stored = {"payment_id": adjustment.payment_id, "is_return": adjustment.is_return}
+        facts = {"month": adjustment.month, "amount": adjustment.amount, "stored": stored}
         proof.record(adjustment, event="adjustment.open", after=facts)
