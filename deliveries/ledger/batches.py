@@ -1,34 +1,14 @@
-"""The sender's queries, compiled once: building one in the ORM costs more than ten messages."""
+"""Reading a batch of rows for the sender."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import cache, cached_property
+from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 from django.db import connection
 from django.db.models import Model, QuerySet
-from django.db.models.expressions import RawSQL
 
 from deliveries.ledger.models import Delivery
-
-_IDS = object()
-
-
-class Statement:
-    """A `values_list` query, which may name ids that are given each time it is run."""
-
-    def __init__(self, build: Callable[[RawSQL], QuerySet[Any, Any]]) -> None:
-        self.build = build
-
-    @cached_property
-    def compiled(self) -> tuple[str, Sequence[Any]]:
-        return self.build(RawSQL("SELECT unnest(%s::bigint[])", [_IDS])).query.sql_with_params()
-
-    def __call__(self, ids: Collection[int] = ()) -> list[tuple[Any, ...]]:
-        sql, parameters = self.compiled
-        array = "{" + ",".join(map(str, ids)) + "}"
-        with connection.cursor() as cursor:
-            cursor.execute(sql, [array if each is _IDS else each for each in parameters])
-            return list(cursor.fetchall())
+from workbench.database import compiled
 
 
 def read(ids: Collection[int], *relations: str) -> list[Delivery]:
@@ -40,7 +20,7 @@ def read(ids: Collection[int], *relations: str) -> list[Delivery]:
     related = [(field, _columns(field.related_model)) for field in fields]
     made: dict[tuple[str, int], Model] = {}
     rows = []
-    for values in _reading(relations)(ids):
+    for values in _reading(relations).values(ids=ids):
         row, start = Delivery.from_db(connection.alias, own, values[: len(own)]), len(own)
         for field, columns in related:
             key = field.name, getattr(row, field.attname)
@@ -53,14 +33,14 @@ def read(ids: Collection[int], *relations: str) -> list[Delivery]:
     return rows
 
 
-@cache
-def _reading(relations: tuple[str, ...]) -> Statement:
+@compiled.query
+def _reading(relations: tuple[str, ...]) -> QuerySet[Delivery, Any]:
     columns = list(_columns(Delivery))
     for name in relations:
         model: Any = Delivery._meta.get_field(name).related_model
         columns += [f"{name}__{column}" for column in _columns(model)]
-    rows = Delivery.objects.order_by("pk").values_list(*columns)
-    return Statement(lambda ids: rows.filter(pk__in=ids))
+    rows = Delivery.objects.filter(pk__in=compiled.GivenIds("ids"))
+    return rows.order_by("pk").values_list(*columns)
 
 
 @cache

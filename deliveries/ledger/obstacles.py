@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
+from typing import Any
+
+from django.db.models import QuerySet
 
 from deliveries.codes import Medium, Obstacle, State
 from deliveries.kinds import KINDS
-from deliveries.ledger.batches import Statement
 from deliveries.ledger.models import Delivery
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 
 CLAIM = ("recipient_id", "business_day", "kind")
 claim_of = attrgetter(*CLAIM)
-_STANDING_CLAIMS = Statement(
-    lambda recipients: (
-        Delivery.objects.filter(state=State.LEGACY_UNKNOWN, recipient__in=recipients)
-        .exclude(verdict__never_went=True)
-        .values_list(*CLAIM)
-    )
-)
 
 
 def of(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
@@ -48,8 +44,15 @@ def older_claims(rows: Sequence[Delivery]) -> dict[int, str]:
     """The rows that an older sender may have sent, for want of a finding that it never did."""
     if not (recipients := {row.recipient_id for row in rows if row.recipient_id}):
         return {}
-    taken = set(_STANDING_CLAIMS(recipients))
+    taken = set(_standing_claims().values(recipients=recipients))
     return {row.pk: Obstacle.OLDER_CLAIM for row in rows if claim_of(row) in taken}
+
+
+@compiled.query
+def _standing_claims() -> QuerySet[Delivery, Any]:
+    theirs = Delivery.objects.filter(recipient__in=compiled.GivenIds("recipients"))
+    claims = theirs.filter(state=State.LEGACY_UNKNOWN).exclude(verdict__never_went=True)
+    return claims.values_list(*CLAIM)
 
 
 def _second_copies(rows: Sequence[Delivery]) -> dict[int, str]:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from datetime import timedelta
-from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import Exists, QuerySet
@@ -18,22 +17,13 @@ from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Gate
 from workbench.authority.proofs import Proof
 from workbench.authority.transaction import Transaction, authority
-from workbench.database import leases
+from workbench.database import compiled, leases
 
 BATCH = 500
 # A sender gives up this long before its lease ends, which leaves it time to say so.
 LEASE_MARGIN = timedelta(seconds=10)
 ABANDONED = "The sender stopped before it recorded a reply."
 NEVER_CALLED = "The sender lost the database as it claimed this, and made no call."
-
-_LOCKING = batches.Statement(
-    lambda ids: (
-        Delivery.objects.filter(pk__in=ids)
-        .order_by("pk")
-        .select_for_update(no_key=True)
-        .values_list("attempt", "state", "sender")
-    )
-)
 
 Ended = Sequence[tuple[Delivery, Result]]
 
@@ -70,7 +60,9 @@ def claim(lane: Lane, most: int, *, worker: int, ended: Ended = ()) -> Claimed:
             pace = lanes.pace(lane)
         if not (allowed := pace.allows(lane, most)):
             return Claimed([], Demand(0, pace.wait))
-        rows = batches.read([pk for pk, _also in _taking(lane, allowed)()], *Delivery.loaded_with)
+        rows = batches.read(
+            [pk for pk, _also in _taking(lane, allowed).values()], *Delivery.loaded_with
+        )
         is_full = len(rows) == most
         if lane.spaces_chats:
             rows = lanes.one_for_each_chat(rows)
@@ -112,7 +104,7 @@ def reap() -> bool:
 def _finish(current: Transaction, lane: Lane, ended: Ended) -> None:
     if not ended:
         return
-    locked = _LOCKING([row.pk for row, _result in ended])
+    locked = _locking().values(ids=[row.pk for row, _result in ended])
     owed = {attempt: state for attempt, state, sender in locked if sender is not None}
     proof = current.prove(code="delivery.finish")
     ended = [(row, result) for row, result in ended if row.attempt in owed]
@@ -160,9 +152,14 @@ def _close(due: QuerySet[Delivery], state: State) -> bool:
     return len(rows) == BATCH
 
 
-@cache
-def _taking(lane: Lane, most: int) -> batches.Statement:
+@compiled.query
+def _locking() -> QuerySet[Delivery, Any]:
+    rows = Delivery.objects.filter(pk__in=compiled.GivenIds("ids")).order_by("pk")
+    return rows.select_for_update(no_key=True).values_list("attempt", "state", "sender")
+
+
+@compiled.query
+def _taking(lane: Lane, most: int) -> QuerySet[Delivery, Any]:
     """Locks the oldest rows and their recipients, skipping any that others hold."""
     rows = lane.sendable().select_for_update(no_key=True, skip_locked=True)
-    also = "address" if lane.endpoint else "recipient__epoch"
-    return batches.Statement(lambda _ids: rows.values_list("pk", also)[:most])
+    return rows.values_list("pk", "address" if lane.endpoint else "recipient__epoch")[:most]

@@ -24,6 +24,8 @@ def carry(rows: Sequence[Delivery], day: date) -> None:
     """Give each scheduled notice, before it is stored, the note in force in place of any other."""
     scheduled = {code for code, kind in KINDS.items() if kind.is_scheduled}
     carriers = [row for row in rows if row.kind in scheduled and row.body]
+    if not carriers:
+        return
     theirs: dict[int | None, list[Note]] = defaultdict(list)
     for note in _latest_first().filter(message__recipient__in={r.recipient_id for r in carriers}):
         theirs[note.message.recipient_id].append(note)

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from reviews.agreements.models import Agreement
@@ -8,8 +9,8 @@ from reviews.chain.models import Evidence, Review
 from reviews.codes import Kind
 from workbench.authority.offers import offer
 from workbench.authority.policy import Policy
-from workbench.authority.roles import Level
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 from workbench.journal.wording import FACTS
 from workbench.pages import formats
 
@@ -19,8 +20,7 @@ def review_context(
 ) -> dict[str, Any]:
     """All that the review's page shows, which is also what each of its forms shows."""
     findings, agreement = review.findings, review.agreement
-    evidence = Evidence.objects.filter(findings__review=review).select_related("file")
-    files = list(evidence.order_by("pk")) if findings else []
+    files = _evidence().models(review=review.pk) if findings else []
     current = [each for each in files if each.findings_id == review.findings_id]
     earlier = {each.file_id: each for each in files if all(each.file != c.file for c in current)}
     context: dict[str, Any] = {
@@ -36,12 +36,11 @@ def review_context(
             ahead = effects.foresee(review, findings, standing.policy, agreement.status_since)
         codes = ["review.approve", "review.return", "review.withdraw"]
         codes += ["review.approve_and_reinstate"] * ahead.clears_suspension
-        unaided = queries.no_approver_below(standing, [Level(agreement.case.office.level)])
         context |= {
             "effects": ahead,
             "comparison": _comparison(agreement, ahead, standing.policy),
             "alternatives": [offer(standing, code, review) for code in codes],
-            "is_passed_up": Review.objects.filter(unaided, pk=review.pk).exists(),
+            "is_passed_up": queries.is_passed_up(standing, review),
         }
     elif review.is_open:
         context["offers"] = [
@@ -52,6 +51,12 @@ def review_context(
             :5
         ]
     return context
+
+
+@compiled.lookup
+def _evidence() -> QuerySet[Evidence]:
+    attached = Evidence.objects.filter(findings__review=compiled.Given("review"))
+    return attached.select_related("file").order_by("pk")
 
 
 def _comparison(

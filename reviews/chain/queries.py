@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 from datetime import date, timedelta
+from typing import Any
 
-from django.db.models import Exists, Max, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviews.chain.models import Review
 from reviews.codes import Kind, Outcome, Stage, State
@@ -13,6 +14,8 @@ from workbench.authority.actions import Matrix
 from workbench.authority.models import OfficeGrant
 from workbench.authority.roles import RANK, Level
 from workbench.authority.standing import Standing
+from workbench.database import compiled
+from workbench.database.compiled import Given
 from workbench.pages.paging import Order
 
 CASE = "agreement__case__"
@@ -70,6 +73,18 @@ def no_approver_below(standing: Standing, levels: Collection[Level]) -> Q:
     )
 
 
+def is_passed_up(standing: Standing, review: Review) -> bool:
+    """Whether nobody at its own office can approve it."""
+    level = Level(review.agreement.case.office.level)
+    return bool(_unaided(standing.outlook, level).values(pk=review.pk))
+
+
+@compiled.lookup
+def _unaided(standing: Standing, level: Level) -> QuerySet[Review, Any]:
+    unaided = no_approver_below(standing, [level])
+    return Review.objects.filter(unaided, pk=Given("pk")).values_list("pk")
+
+
 def passed_up(standing: Standing) -> Q | None:
     """What is theirs to approve because no lower office can. None for a county's own staff."""
     own = max((RANK[g.level] for g in rules.grants_for(standing, "review.approve")), default=0)
@@ -79,10 +94,14 @@ def passed_up(standing: Standing) -> Q | None:
 
 def last_completion(review: Review) -> date | None:
     """The completion that its cycle counts from. A paper review does not move a renewal."""
-    kinds = [Kind.RENEWAL, review.kind]
-    done = review.agreement.reviews.filter(DONE, kind__in=kinds).exclude(outcome=Outcome.TERMINATED)
-    last: date | None = done.aggregate(last=Max("completed_on"))["last"]
-    return last
+    found = _completions(review.kind).values(agreement=review.agreement_id)
+    return max((day for (day,) in found), default=None)
+
+
+@compiled.lookup
+def _completions(kind: str) -> QuerySet[Review, Any]:
+    done = Review.objects.filter(DONE, agreement=Given("agreement"), kind__in=[Kind.RENEWAL, kind])
+    return done.exclude(outcome=Outcome.TERMINATED).values_list("completed_on")
 
 
 def was_overdue(review: Review, day: date) -> bool:

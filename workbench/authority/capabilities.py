@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any, cast
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from workbench.authority.actions import BulkAction, FormAction, Outcome, Pins
@@ -12,6 +13,8 @@ from workbench.authority.models import Capability, Subject
 from workbench.authority.refusals import NoCapability, Stale
 from workbench.authority.standing import Standing
 from workbench.authority.tokens import digest, new_token
+from workbench.database import compiled
+from workbench.database.compiled import Given
 from workbench.journal.queries import last_changes
 
 LIFETIME = timedelta(minutes=60)
@@ -50,12 +53,18 @@ def mint(
 
 def take(token: str, *, actor: Actor, action: FormAction[Any], subject_id: int) -> Capability:
     """Lock it, so that of two presses one waits and then finds the other's result."""
-    theirs = Capability.objects.filter(
-        token=digest(token), person=actor.person, action=action.code, subject_id=subject_id
-    )
-    for capability in theirs.select_for_update(no_key=True):
-        return capability
+    for capability in _taking().models(
+        token=digest(token), person=actor.person and actor.person.pk
+    ):
+        if (capability.action, capability.subject_id) == (action.code, subject_id):
+            return capability
     raise NoCapability
+
+
+@compiled.lookup
+def _taking() -> QuerySet[Capability]:
+    theirs = Capability.objects.filter(token=Given("token"), person=Given("person"))
+    return theirs.select_for_update(no_key=True)
 
 
 def selected_ids(token: str, *, actor: Actor) -> list[int]:

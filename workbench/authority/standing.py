@@ -1,11 +1,12 @@
 """What is true for one actor at one moment: their grants, the gate, the policy and the date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import Q
+from django.db.models import DateTimeField, Q
 from django.utils import timezone
 
 from workbench.authority import clock, policy
@@ -13,6 +14,7 @@ from workbench.authority.actors import Actor, ActorKind
 from workbench.authority.models import Gate, Person
 from workbench.authority.roles import CASE_READERS, RANK, Level, Role
 from workbench.database import prepared
+from workbench.database.compiled import Given
 
 GATE = [field.attname for field in Gate._meta.concrete_fields]
 # Every page and every action reads this, so it is one hand-written statement.
@@ -71,9 +73,13 @@ class Standing:
             now=timezone.now(),
         )
 
-    @property
+    @cached_property
     def today(self) -> date:
         return clock.business_day(self.now, self.policy.agency.time_zone)
+
+    @cached_property
+    def outlook(self) -> "Outlook":
+        return Outlook(self)
 
     @property
     def is_machine(self) -> bool:
@@ -118,3 +124,33 @@ class Standing:
             self.covers(office_id, *CASE_READERS)
             and (restricted_case is None or restricted_case in self.granted_cases)
         )
+
+
+class Outlook(Standing):
+    """A standing as the key to a compiled statement, which is given `now` each time it runs.
+
+    Two are equal only if the same person has the same grants, gate, policy and date. It is made
+    from a standing that has just been read, so a statement never carries stale authority.
+    """
+
+    def __init__(self, standing: Standing) -> None:
+        actor, gate = standing.actor, standing.gate
+        vars(self).update(
+            actor=replace(actor, session=""),
+            grants=standing.grants,
+            granted_cases=standing.granted_cases,
+            gate=gate,
+            policy=standing.policy,
+            today=standing.today,
+            now=Given("now", DateTimeField),
+        )
+        vars(self)["key"] = (
+            *(self.actor, self.grants, self.granted_cases, self.today),
+            *(gate.epoch, gate.paused, id(self.policy)),
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outlook) and vars(self)["key"] == vars(other)["key"]
+
+    def __hash__(self) -> int:
+        return hash(vars(self)["key"])

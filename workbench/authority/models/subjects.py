@@ -1,13 +1,16 @@
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
 from django.db import models
 
 from workbench.authority.refusals import NotFound
+from workbench.database import compiled
 
 if TYPE_CHECKING:
     from workbench.authority.models import Case, Person
     from workbench.authority.standing import Standing
+
+IDS = range(2**63)
 
 
 class Place(NamedTuple):
@@ -36,9 +39,9 @@ class Subject(models.Model):
 
     @classmethod
     def load(cls, standing: "Standing", pk: int) -> Self:
-        found: models.QuerySet[Self] = cls.visible_to(standing).filter(pk=pk)
-        for record in found.select_related(*cls.loaded_with) if cls.loaded_with else found:
-            return record
+        if pk in IDS:
+            for record in _loading(cls, standing.outlook).models(pk=pk, now=standing.now):
+                return cast(Self, record)
         raise NotFound
 
     @classmethod
@@ -58,3 +61,9 @@ class Subject(models.Model):
     @property
     def key(self) -> tuple[str, int]:
         return str(self._meta.model_name), self.pk
+
+
+@compiled.lookup
+def _loading(model: type[Subject], standing: "Standing") -> models.QuerySet[Any]:
+    found = model.visible_to(standing).filter(pk=compiled.Given("pk"))
+    return found.select_related(*model.loaded_with) if model.loaded_with else found

@@ -1,0 +1,110 @@
+"""Querysets that are built and compiled once, and run many times.
+
+Building a queryset and planning its joins each take several times as long as running it. Only
+the statement is kept: every call reads the database.
+"""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import lru_cache
+from typing import Any, Generic, NoReturn, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+
+from workbench.database import prepared
+
+M = TypeVar("M", bound=Model)
+
+MOST_KEPT = 256
+
+
+class Given(Expression):
+    """Stands for a value that is given by name each time the statement runs."""
+
+    def __init__(self, name: str, field: "type[Field[Any, Any]]" = Field) -> None:
+        super().__init__(field())
+        self.name = name
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+    def value(self, given: Mapping[str, Any]) -> Any:
+        return given[self.name]
+
+
+class GivenIds(Given):
+    """The right side of `__in`."""
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        return "(SELECT unnest(%s::bigint[]))", [self]
+
+    def value(self, given: Mapping[str, Any]) -> str:
+        return "{" + ",".join([f"{pk:d}" for pk in given[self.name]]) + "}"
+
+
+class Statement(Generic[M]):
+    def __init__(self, rows: QuerySet[M, Any], *, keeps_plan: bool) -> None:
+        self.model, self.keeps_plan = rows.model, keeps_plan
+        compiler: Any = rows.query.chain().get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
+        self.compiler = compiler
+        self.sql, self.params = compiler.as_sql()
+        self.columns = [column for column, _sql, _alias in compiler.select]
+        self.converters = compiler.get_converters(self.columns)
+        self.related = get_related_populators(
+            compiler.klass_info or {}, compiler.select, DEFAULT_DB_ALIAS
+        )
+
+    def values(self, **given: Any) -> list[Any]:
+        """The rows of a `values_list`."""
+        params = [each.value(given) if isinstance(each, Given) else each for each in self.params]
+        if self.keeps_plan:
+            rows = prepared.run(self.sql, params)
+        else:
+            with connection.cursor() as cursor:
+                cursor.execute(self.sql, params)
+                rows = cursor.fetchall()
+        if self.converters:
+            return list(self.compiler.apply_converters(rows, self.converters))
+        return rows
+
+    def models(self, **given: Any) -> list[M]:
+        """Instances, with their annotations and what `select_related` named."""
+        own = self.compiler.klass_info["select_fields"]
+        names = [self.columns[index].target.attname for index in own]
+        found = []
+        for row in self.values(**given):
+            record = self.model.from_db(DEFAULT_DB_ALIAS, names, [row[index] for index in own])
+            for related in self.related:
+                related.populate(row, record)
+            for name, index in self.compiler.annotation_col_map.items():
+                setattr(record, name, row[index])
+            found.append(record)
+        return found
+
+
+def lookup(build: Callable[..., QuerySet[M, Any]]) -> Callable[..., Statement[M]]:
+    """For a statement that finds a few rows by key, so that one plan suits any values."""
+    return _once(build, keeps_plan=True)
+
+
+def query(build: Callable[..., QuerySet[M, Any]]) -> Callable[..., Statement[M]]:
+    """For a statement whose best plan depends on its values, or on how its tables have grown."""
+    return _once(build, keeps_plan=False)
+
+
+def _once(
+    build: Callable[..., QuerySet[M, Any]], *, keeps_plan: bool
+) -> Callable[..., Statement[M]]:
+    """What `build` makes must depend on its arguments, and on nothing else."""
+
+    @lru_cache(maxsize=MOST_KEPT)
+    def compile_for(*shape: Hashable) -> Statement[M]:
+        with connection.execute_wrapper(_refuse):
+            return Statement(build(*shape), keeps_plan=keeps_plan)
+
+    return compile_for
+
+
+def _refuse(*call: object) -> NoReturn:
+    raise RuntimeError("What is read while a statement is built would be kept, and go stale.")
