@@ -24,6 +24,7 @@ from workbench.authority.store import open_cases
 from workbench.database import bulk
 
 STATUS_FIELDS = ("status", "status_since", "status_reason")
+UNSHOWN_FIELDS = ("caregiver_id", "terms_since", "is_reviewed")
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,8 @@ def add(openings: Sequence[Opening], *, proof: Proof, note: str = "") -> None:
         agreement = opening.agreement
         facts = {name: getattr(agreement, name) for name in (*shown, "payable_from", "caregiver")}
         facts |= {f"{kind}_due": due_on for kind, due_on in opening.dues.items()}
+        facts["stored"] = {name: getattr(agreement, name) for name in UNSHOWN_FIELDS}
+        facts["stored"]["was_active"] = opening.was_active
         proof.record(
             agreement, event="agreement.import" if is_import else "", after=facts, reason=note
         )
@@ -195,6 +198,7 @@ def mark_reviewed(agreement: Agreement, *, proof: Proof) -> None:
     proof.require_within(*slots.COMPLETERS, "agreement.correct_status", case=agreement.case)
     agreement.is_reviewed = True
     bulk.update([agreement], "is_reviewed")
+    proof.record(agreement, event="agreement.reviewed")
 
 
 def _move(changes: Sequence[Transition]) -> list[Interval]:
@@ -213,7 +217,8 @@ def _move(changes: Sequence[Transition]) -> list[Interval]:
         before = {name: getattr(agreement, name) for name in STATUS_FIELDS}
         after = dict(zip(STATUS_FIELDS, (change.status, change.on, change.reason), strict=True))
         vars(agreement).update(after, is_reviewed=False)
-        dues = {f"{slot.kind}_due": slot.due_on for slot in opening.get(agreement.pk, ())}
+        opened = opening.get(agreement.pk, ()) if change is last[agreement.pk] else ()
+        dues = {f"{slot.kind}_due": slot.due_on for slot in opened}
         facts = {**after, **dues, **change.facts}
         change.proof.record(agreement, before=before, after=facts, reason=change.note)
         rows.append(_current_interval(agreement))

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from datetime import UTC
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -6,6 +7,7 @@ import orjson
 from workbench.authority.models import Place, Subject
 from workbench.database import bulk
 from workbench.journal.models import REFUSED, Entry
+from workbench.journal.signing import signed_values, signer
 from workbench.live.hints import Hint
 
 if TYPE_CHECKING:
@@ -60,7 +62,7 @@ class Writer:
         self._held.append(
             bulk.new(
                 Entry,
-                at=standing.now,
+                at=standing.now.astimezone(UTC),
                 action=code,
                 subject_type=subject_type,
                 subject_id=subject_id,
@@ -77,8 +79,11 @@ class Writer:
             self.flush()
 
     def flush(self) -> None:
+        if not self._held:
+            return
         bulk.number(self._held)
+        mac_of = signer()
         for entry in self._held:
-            entry.mac = entry.true_mac()
+            entry.mac = mac_of(signed_values(entry))
         bulk.insert(self._held)
         self._held = []

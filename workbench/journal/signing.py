@@ -1,0 +1,35 @@
+"""An entry's MAC: one definition, for the writer and the verifier."""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+
+import orjson
+from cryptography.hazmat.primitives import hashes, hmac
+from django.conf import settings
+
+# Every stored value, the id too, so that a copy of an entry is no entry. `at` is in UTC.
+SIGNED = (
+    "id",
+    "at",
+    "action",
+    "subject_type",
+    "subject_id",
+    "case_id",
+    "office_id",
+    "actor_id",
+    "run",
+    "detail",
+)
+signed_values = attrgetter(*SIGNED)
+
+
+def signer() -> Callable[[Sequence[object]], bytes]:
+    """HMAC-SHA256 over a JSON array of values. The key is set up once, for any number of them."""
+    keyed = hmac.HMAC(settings.JOURNAL_KEY.encode(), hashes.SHA256())
+
+    def mac_of(values: Sequence[object]) -> bytes:
+        mac = keyed.copy()
+        mac.update(orjson.dumps(values))
+        return mac.finalize()
+
+    return mac_of

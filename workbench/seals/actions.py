@@ -1,0 +1,13 @@
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority.actions import Action
+from workbench.authority.actors import ActorKind
+
+
+class SealJournal(Action[None]):
+    """A seal is its own record. An entry for it would need a seal, and so on for ever."""
+
+    code = "journal.seal"
+    done = _("Journal sealed")
+    open_to = (ActorKind.SYSTEM, ActorKind.HOST)
+    admitted = True  # What is done during a pause needs sealing as much as anything.

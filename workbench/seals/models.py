@@ -1,0 +1,62 @@
+from datetime import UTC
+from typing import TYPE_CHECKING
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from workbench.authority.roles import Role
+from workbench.database.guards import append_only, guard
+from workbench.journal.signing import signer
+
+if TYPE_CHECKING:
+    from workbench.authority.standing import Standing
+
+SIGNED = ("number", "at", "previous", "spans", "entries", "digest", "through", "awaited")
+
+
+class Seal(models.Model):
+    """Names the entries that were committed since the seal before it, and is chained to that one.
+
+    It holds ids and digests only, so it means the same in a restored copy.
+    """
+
+    number = models.BigIntegerField(primary_key=True)
+    at = models.DateTimeField()
+    previous = models.CharField(blank=True, help_text="The MAC of the seal before.")
+    spans = ArrayField(ArrayField(models.BigIntegerField(), size=2), help_text="First and last id.")
+    entries = models.BigIntegerField()
+    digest = models.CharField(help_text="Of its entries' MACs, in the order of their ids.")
+    through = models.BigIntegerField(help_text="The highest id in this seal or any before it.")
+    awaited = ArrayField(
+        ArrayField(models.BigIntegerField(), size=2),
+        help_text="Lower ids that are in no seal, and may yet be committed.",
+    )
+    mac = models.CharField()
+
+    class Meta:
+        triggers = [guard(), append_only()]
+
+    def __str__(self) -> str:
+        return f"Seal {self.number}"
+
+    @classmethod
+    def visible_to(cls, standing: "Standing") -> models.QuerySet["Seal"]:
+        """Seals count the whole agency's entries, those of restricted cases too."""
+        is_reader = standing.is_machine or standing.covers(None, Role.AUDITOR)
+        return cls.objects.all() if is_reader else cls.objects.none()
+
+    @classmethod
+    def before_the_first(cls) -> "Seal":
+        return cls(number=0, through=0, awaited=[], mac="")
+
+    @property
+    def signed(self) -> dict[str, object]:
+        at = self.at and self.at.astimezone(UTC)
+        return {name: getattr(self, name) for name in SIGNED} | {"at": at}
+
+    def true_mac(self) -> str:
+        return signer()(("seal", *self.signed.values())).hex()
+
+    @property
+    def is_genuine(self) -> bool:
+        return self.mac == self.true_mac()

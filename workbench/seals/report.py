@@ -1,0 +1,56 @@
+"""What a verification found."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+# Of each kind. The rest are counted, so that memory stays the same however much is wrong.
+MOST_NAMED = 20
+
+
+class Kind(StrEnum):
+    CUT_SHORT = "journal_cut_short"
+    SEAL_ALTERED = "seal_altered"
+    SEAL_REMOVED = "seal_removed"
+    ENTRY_ALTERED = "entry_altered"
+    ENTRY_REMOVED = "entry_removed"
+    ENTRY_INSERTED = "entry_inserted"
+    RECORD_ALTERED = "record_altered"
+    RECORD_REMOVED = "record_removed"
+    RECORD_INSERTED = "record_inserted"
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    subject_type: str  # "entry", "seal", or a record's type in the journal.
+    subject_id: int
+    sentence: str
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+@dataclass
+class Report:
+    entries: int = 0
+    unsealed: int = 0
+    seals: int = 0
+    records: int = 0
+    findings: list[Finding] = field(default_factory=list)
+    counts: Counter[Kind] = field(default_factory=Counter)
+    # The newest seal, as text. Only a clean run has one, so no later run starts beyond a fault.
+    mark: str = ""
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.findings
+
+    @property
+    def unnamed(self) -> int:
+        return self.counts.total() - len(self.findings)
+
+    def find(self, kind: Kind, subject_type: str, subject_id: int, sentence: str) -> None:
+        self.counts[kind] += 1
+        if self.counts[kind] <= MOST_NAMED:
+            self.findings.append(Finding(kind, subject_type, subject_id, sentence))

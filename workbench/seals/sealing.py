@@ -1,0 +1,98 @@
+"""Making the next seal. Writers know nothing of it, and never wait for it.
+
+Ids commit out of order, so a seal lists the ids that it covers, and those below them that it still
+awaits. A later seal takes each of these up, or drops it once nobody can commit it any more.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import datetime
+
+from django.db import connection, transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from workbench.authority.actors import SYSTEM, Actor
+from workbench.authority.transaction import authority
+from workbench.journal.signing import signer
+from workbench.seals import reading, spans, store
+from workbench.seals.actions import SealJournal
+from workbench.seals.models import Seal
+
+# Whoever takes an id from a sequence holds this lock on it until their transaction has ended.
+IDS_ARE_HELD = """SELECT EXISTS (
+    SELECT FROM pg_locks
+    WHERE relation = pg_get_serial_sequence('journal_entry', 'id')::regclass
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        AND mode = 'RowExclusiveLock')"""
+
+
+class Tally:
+    """The entries for one seal, which are added in the order of their ids."""
+
+    def __init__(self) -> None:
+        self.spans: list[list[int]] = []
+        self.hash = hashlib.sha256()
+
+    def add(self, pk: int, mac: bytes) -> None:
+        if self.spans and self.spans[-1][1] == pk - 1:
+            self.spans[-1][1] = pk
+        else:
+            self.spans.append([pk, pk])
+        self.hash.update(mac)
+
+    def seal(
+        self, previous: Seal, *, number: int, at: datetime, awaited: Sequence[spans.Span] = ()
+    ) -> Seal:
+        through = max(previous.through, self.spans[-1][1])
+        made = Seal(
+            number=number,
+            at=at,
+            previous=previous.mac,
+            spans=self.spans,
+            entries=sum(last - first + 1 for first, last in self.spans),
+            digest=self.hash.hexdigest(),
+            through=through,
+            awaited=spans.without([*awaited, [previous.through + 1, through]], self.spans),
+        )
+        made.mac = made.true_mac()
+        return made
+
+
+def seal(actor: Actor = SYSTEM) -> None:
+    """Seal whatever has been committed since the last seal, if anything has."""
+    with transaction.atomic(durable=True):
+        made = _next()
+    if made:
+        with authority(SealJournal.code, actor=actor) as current:
+            store.add([made], proof=current.prove())
+
+
+def latest() -> Seal | None:
+    """A forged seal is passed over: it must neither stop the sealing nor be handed to anyone."""
+    with transaction.atomic(), closing(reading.seals(newest_first=True)) as seals:
+        return next((each for each in seals if each.is_genuine), None)
+
+
+def _next() -> Seal | None:
+    # Read first, so that a seal which another worker adds meanwhile takes this one's number.
+    number = (Seal.objects.aggregate(last=Max("number"))["last"] or 0) + 1
+    previous = latest() or Seal.before_the_first()
+    # Asked before the entries are read: if nobody holds an id now, each awaited one is either
+    # among them or was rolled back.
+    awaited = previous.awaited if previous.awaited and _ids_are_held() else []
+    tally, mac_of = Tally(), signer()
+    for some in reading.entries(after=previous):
+        for row in some:
+            if mac_of(row[:-1]) == row[-1]:  # A seal never vouches for a forgery.
+                tally.add(row[0], row[-1])
+    if not tally.spans:
+        return None
+    return tally.seal(previous, number=number, at=timezone.now(), awaited=awaited)
+
+
+def _ids_are_held() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(IDS_ARE_HELD)
+        return bool(cursor.fetchone()[0])

@@ -1,0 +1,10 @@
+from collections.abc import Sequence
+
+from workbench.authority.proofs import Proof
+from workbench.seals.models import Seal
+
+
+def add(seals: Sequence[Seal], *, proof: Proof) -> None:
+    """Of two workers that made the same seal at once, the second has nothing to add."""
+    proof.require("journal.seal")
+    Seal.objects.bulk_create(seals, ignore_conflicts=True)
