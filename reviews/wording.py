@@ -10,6 +10,7 @@ EVENTS.update(
     {
         "agreement.import": _("Agreement imported"),
         "agreement.let_in": _("Access to the case changed"),
+        "agreement.reviewed": _("Its overdue review is complete"),
         "review.draft": _("Draft saved"),
         "review.complete": _("Review completed"),
         "review.supersede": _("Review superseded"),

@@ -3,6 +3,8 @@ from datetime import UTC
 from typing import TYPE_CHECKING, Any
 
 import orjson
+from django.conf import settings
+from django.utils import translation
 
 from workbench.authority.models import Place, Subject
 from workbench.database import bulk
@@ -24,6 +26,8 @@ class Writer:
         self.capability: int | None = None
         self.hints: set[Hint] = set()
         self._held: list[Entry] = []
+        # What is stored never depends on who clicked. Asking once keeps an import free of the cost.
+        self._is_translating = translation.get_language() != settings.LANGUAGE_CODE
 
     def add(
         self,
@@ -41,7 +45,7 @@ class Writer:
         subject_type, subject_id = ("", None) if subject is None else subject.key
         # Names are copied in, so that history outlives a rename.
         detail = {
-            "subject": subject and str(subject),
+            "subject": subject,
             "before": before,
             "after": after,
             "reason": reason,
@@ -70,13 +74,19 @@ class Writer:
                 office_id=place.office_id,
                 actor_id=actor.person.pk if actor.person else None,
                 run=self.run,
-                detail=orjson.dumps({k: v for k, v in detail.items() if v}, default=str).decode(),
+                detail=self._as_text(detail),
             )
         )
         if subject is not None and code != REFUSED:
             self.hints.add(Hint.about(subject_type, subject.pk, place))
         if len(self._held) >= MOST_HELD:
             self.flush()
+
+    def _as_text(self, detail: Mapping[str, Any]) -> str:
+        if not self._is_translating:
+            return as_text(detail)
+        with translation.override(settings.LANGUAGE_CODE):
+            return as_text(detail)
 
     def flush(self) -> None:
         if not self._held:
@@ -87,3 +97,7 @@ class Writer:
             entry.mac = mac_of(signed_values(entry))
         bulk.insert(self._held)
         self._held = []
+
+
+def as_text(detail: Mapping[str, Any]) -> str:
+    return orjson.dumps({k: v for k, v in detail.items() if v}, default=str).decode()

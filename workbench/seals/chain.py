@@ -32,7 +32,9 @@ def check(report: Report, *, start: Seal | None, saved: Sequence[Seal]) -> Chain
                 number, links_to = seal.number, ""
             continue
         if seal.number > number + 1:
-            report.find(Kind.SEAL_REMOVED, "seal", number + 1, _removed(number + 1, seal.number - 1))
+            report.find(
+                Kind.SEAL_REMOVED, "seal", number + 1, _removed(number + 1, seal.number - 1)
+            )
         elif links_to and seal.previous != links_to:
             sentence = _("Seal %d does not follow the one before it: one of them was replaced.")
             report.find(Kind.SEAL_ALTERED, "seal", seal.number, sentence % seal.number)

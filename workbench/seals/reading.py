@@ -22,7 +22,9 @@ SINCE = """(
 ) AS entry"""
 
 
-def rows(statement: str, values: Any = None, at_once: int = AT_ONCE) -> Iterator[list[tuple[Any, ...]]]:
+def rows(
+    statement: str, values: Any = None, at_once: int = AT_ONCE
+) -> Iterator[list[tuple[Any, ...]]]:
     """Some at a time, from a cursor in the caller's transaction."""
     name = f"seals_{uuid4().hex}"
     with connection.wrap_database_errors, connection.connection.cursor(name, binary=True) as cursor:

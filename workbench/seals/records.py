@@ -43,7 +43,10 @@ def _ids(watch: Watch, start: Seal | None) -> tuple[str, dict[str, Any]]:
     else:
         more = f"SELECT case_id FROM {source} WHERE subject_type = ANY(%(others)s)"
     values |= {"type": watch.subject_type, "others": list(watch.also_from)}
-    return f"SELECT * FROM ({named} UNION {more}) AS ids(id) WHERE id IS NOT NULL ORDER BY 1", values
+    return (
+        f"SELECT * FROM ({named} UNION {more}) AS ids(id) WHERE id IS NOT NULL ORDER BY 1",
+        values,
+    )
 
 
 def _stored(watch: Watch, ids: list[int]) -> dict[int, State]:

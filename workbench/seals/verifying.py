@@ -1,6 +1,7 @@
 """Verifying the journal, its seals and the records that it tells of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from django.db import connection, transaction
@@ -8,7 +9,7 @@ from django.db.models import Model
 from django.utils.module_loading import autodiscover_modules
 
 from workbench.journal.models import Entry
-from workbench.seals import chain, records, saved
+from workbench.seals import chain, records, saved, sealing
 from workbench.seals.entries import Walk
 from workbench.seals.models import Seal
 from workbench.seals.report import Report
@@ -31,14 +32,13 @@ def verify(
 
     With `since`, the `mark` of an earlier report, it checks only the seals and entries that came
     after that, and the records which they name. `seal` was saved earlier, and must still be there.
-    It needs a transaction of its own.
+
+    A caller that is already in a transaction must hold the gate exclusively, so that nothing moves.
     """
     autodiscover_modules("watched")
     start = saved.from_text(since) if since else None
     report = Report()
-    with transaction.atomic(durable=True):
-        with connection.cursor() as cursor:
-            cursor.execute(ONE_MOMENT)
+    with _one_moment():
         seals = chain.check(report, start=start, saved=[each for each in (start, seal) if each])
         Walk(report, seals, start).run(partial(progress, Entry))
         for watch in WATCHES:
@@ -46,3 +46,19 @@ def verify(
     if report.is_clean and seals.newest.number:
         report.mark = saved.as_text(seals.newest)
     return report
+
+
+def mark_now() -> str:
+    """A mark from which to verify what happens from now on, whatever came before."""
+    newest = sealing.latest()
+    return saved.as_text(newest) if newest else ""
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    is_own = not connection.in_atomic_block
+    with transaction.atomic():
+        if is_own:
+            with connection.cursor() as cursor:
+                cursor.execute(ONE_MOMENT)
+        yield

@@ -19,6 +19,7 @@ from workbench.authority.models import Person
 from workbench.authority.standing import Standing
 from workbench.imports.importer import Options
 from workbench.people import invitations
+from workbench.seals import sealing
 from workbench.site.demo import attention, lifecycle, messages, older, payments, sweep
 from workbench.site.demo.acting import act, import_rows
 from workbench.site.demo.caseload import CAST, Caseload, Size
@@ -68,6 +69,7 @@ def seed(size: Size, *, password: str, seed: int = 1) -> None:
     # Payments come late, to work out the months that the others' changes have queued.
     for part in (attention, lifecycle, messages, sweep, payments, older):
         part.seed()
+    sealing.seal(HOST)
 
 
 def _casework(
