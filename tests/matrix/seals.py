@@ -1,0 +1,3 @@
+from tests.matrix import without_form
+
+without_form("journal.seal")
