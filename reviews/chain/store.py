@@ -77,7 +77,8 @@ def reschedule(review: Review, due_on: date, *, proof: Proof, note: str) -> Revi
     moved = review.agreement.open_reviews[review.kind]
     moved.draft_id = review.draft_id
     bulk.update([moved], "draft")
-    proof.record(moved, before={"due_on": review.due_on}, after={"due_on": due_on}, reason=note)
+    after = {"due_on": due_on, "stored": {"opens": (review.kind, due_on)}}
+    proof.record(moved, before={"due_on": review.due_on}, after=after, reason=note)
     return moved
 
 
@@ -107,6 +108,7 @@ def complete(
             "outcome": findings.outcome,
             "completed_on": findings.completed_on,
             **{f"{kind}_due": due_on for kind, due_on in ahead.opens.items()},
+            "stored": {"closes": (review.kind, review.due_on)},
         },
         reason=note,
     )

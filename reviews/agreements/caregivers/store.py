@@ -25,7 +25,12 @@ def change_caregiver(
     proof.record(
         agreement,
         before={"caregiver": former, "payee_id": former.payee_id},
-        after={"caregiver": caregiver, "payee_id": caregiver.payee_id, "first_month": first_month},
+        after={
+            "caregiver": caregiver,
+            "payee_id": caregiver.payee_id,
+            "first_month": first_month,
+            "stored": {"caregiver_id": caregiver.pk},
+        },
         reason=note,
     )
     bring_caregivers([(proof, agreement)])

@@ -54,17 +54,17 @@ def correct_terms(
     since = agreement.terms_since
     between = _carrying_on(_before_the_newest(agreement.terms.all()), since, on)
     amounts = {day: was.monthly_amount for day, was in between.items()} | {on: amount}
-    cause = Terms.Cause.CORRECTION
+    terms, cause = sorted(amounts.items()), Terms.Cause.CORRECTION
     bulk.insert(
         [
             Terms(agreement=agreement, monthly_amount=each, starts_on=day, cause=cause)
-            for day, each in sorted(amounts.items())
+            for day, each in terms
         ]
     )
     proof.record(
         agreement,
         before={"monthly_amount": agreement.monthly_amount, "effective_on": since},
-        after={"monthly_amount": amount, "effective_on": on},
+        after={"monthly_amount": amount, "effective_on": on, "stored": {"terms": terms}},
         reason=note,
     )
     agreement.monthly_amount, agreement.terms_since = amount, on
