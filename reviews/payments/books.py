@@ -12,7 +12,7 @@ from django.db.models import prefetch_related_objects
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement, Handover, Interval, Terms
-from reviews.payments.codes import UNRESOLVED, Resolution, Stage, State
+from reviews.payments.codes import UNRESOLVED, Kind, Resolution, Stage, State
 from reviews.payments.models import Adjustment, Payment
 from reviews.payments.proration import Due, outstanding, prorate
 from workbench.authority.policy import Policy
@@ -68,6 +68,18 @@ class Book:
             payee_name=self.payee.name,
             **fields,
         )
+
+    @property
+    def has_gone(self) -> bool:
+        return bool(self.in_state(State.DISBURSED, State.RETURNED))
+
+    def paid_elsewhere(self, amount: Decimal, *, payee_id: str, fence: str) -> Payment:
+        """A new one that has gone already. It is the month's own, unless that has gone too."""
+        kind = {"kind": Kind.SECOND} if self.has_gone else {"days": self.due.days}
+        paid = self.payment(amount, state=State.DISBURSED, fence=fence, **kind)
+        if payee_id and payee_id != paid.payee_id:
+            paid.payee_id, paid.payee_name = payee_id, ""
+        return paid
 
 
 def read(pairs: Collection[Pair], policy: Policy) -> list[Book]:

@@ -82,15 +82,12 @@ class Payments:
         (book,) = books.read([(case.pk, month)], proof.standing.policy)
         if book.in_state(State.RELEASED) or unresolved().filter(case=case, month=month).exists():
             raise Conflict(_("This month's payment has been released here. Settle that first."))
-        if month < book.agreement.payable_from or book.in_state(State.DISBURSED, State.RETURNED):
+        if month < book.agreement.payable_from:
             return
-        paid = book.payment(amount, days=book.due.days)
-        paid.payee_id = payee or paid.payee_id
+        paid = book.paid_elsewhere(amount, payee_id=payee, fence=origin)
         if not paid.payee_id:
             raise Conflict(_("Its caregiver has no payee id. A supervisor can give one."))
-        if paid.payee_id != book.payee.payee_id:
-            paid.payee_name = ""
-        repair.write_as_paid(paid, instead_of=book.payments, fence=origin, proof=proof)
+        repair.write_as_paid([paid], instead_of=[] if book.has_gone else book.payments, proof=proof)
         months.put({paid.pair: Wait.WAITING})
 
 

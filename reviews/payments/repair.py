@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from deliveries.commands.queries import blocked_months
 from reviews.payments import books
 from reviews.payments.books import Book
-from reviews.payments.codes import Stage, State, Wait
+from reviews.payments.codes import Kind, Stage, State, Wait
 from reviews.payments.models import Adjustment, Month, Payment, Queued
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
@@ -22,7 +22,7 @@ class Repairs:
     opened: list[Adjustment] = field(default_factory=list)
 
     def plan(self, book: Book) -> None:
-        if book.in_state(State.DISBURSED, State.RETURNED):
+        if book.has_gone:
             self._check_payouts(book)
             self._adjust(book)
         else:
@@ -97,9 +97,7 @@ def repair(queued: Sequence[Queued], *, proof: Proof) -> None:
 
 
 def write(payments: Sequence[Payment], *, proof: Proof) -> None:
-    months = sorted({payment.month for payment in payments})
-    Month.objects.bulk_create(map(Month.of, months), ignore_conflicts=True)
-    bulk.insert(payments)
+    _insert(payments)
     for payment in payments:
         proof.require_within(
             "payment.reconcile", "payment.return", "adjustment.approve", case=payment.agreement.case
@@ -107,16 +105,20 @@ def write(payments: Sequence[Payment], *, proof: Proof) -> None:
         proof.record(payment, event="payment.write", after=_written(payment))
 
 
-def write_as_paid(
-    payment: Payment, *, instead_of: Sequence[Payment], fence: str, proof: Proof
-) -> None:
-    """A monthly payment that was made elsewhere takes the place of the one that was due."""
-    proof.require_within(proof.action.code, case=payment.agreement.case)
+def write_as_paid(paid: Sequence[Payment], *, instead_of: Sequence[Payment], proof: Proof) -> None:
+    """Payments that were made elsewhere take the place of those that were due."""
     _void(instead_of, proof)
-    Month.objects.bulk_create([Month.of(payment.month)], ignore_conflicts=True)
-    payment.state, payment.fence = State.DISBURSED, fence
-    bulk.insert([payment])
-    proof.record(payment, event="payment.disburse", after=_written(payment) | {"fence": fence})
+    _insert(paid)
+    for payment in paid:
+        proof.require_within(proof.action.code, case=payment.agreement.case)
+        facts = _written(payment) | {"fence": payment.fence}
+        proof.record(payment, event="payment.disburse", after=facts)
+
+
+def _insert(payments: Sequence[Payment]) -> None:
+    months = sorted({payment.month for payment in payments})
+    Month.objects.bulk_create(map(Month.of, months), ignore_conflicts=True)
+    bulk.insert(payments)
 
 
 def _written(payment: Payment) -> dict[str, object]:
@@ -127,7 +129,7 @@ def _written(payment: Payment) -> dict[str, object]:
         "amount": payment.amount,
         "payee_id": payment.payee_id,
         "days": payment.days,
-        "pays": payment.resolves_id and payment.kind,
+        "pays": None if payment.kind == Kind.MONTHLY else payment.kind,
         "stored": {name: getattr(payment, name) for name in stored},
     }
 
