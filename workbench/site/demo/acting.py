@@ -16,7 +16,7 @@ from workbench.authority.offers import offer
 from workbench.authority.perform import Submission, perform
 from workbench.authority.standing import Standing
 from workbench.imports.importer import IMPORTERS, Options
-from workbench.imports.loading import Summary, import_file
+from workbench.imports.loading import Progress, Summary, import_file
 from workbench.tables import csv_chunks
 
 
@@ -40,9 +40,14 @@ def act(
     return perform(Submission(actor, offered.action, subject_id, offered.token, data, uploads))
 
 
-def import_rows(kind: str, rows: Iterable[Mapping[str, Any]], options: Options) -> Summary:
+def import_rows(
+    kind: str,
+    rows: Iterable[Mapping[str, Any]],
+    options: Options,
+    progress: Progress = lambda done, total: None,
+) -> Summary:
     names = [column.name for column in IMPORTERS[kind].columns]
     with NamedTemporaryFile() as file:
         file.writelines(csv_chunks(names, ([r.get(n) for n in names] for r in rows), bom=False))
         file.flush()
-        return import_file(kind, Path(file.name), options, actor=HOST)
+        return import_file(kind, Path(file.name), options, actor=HOST, progress=progress)

@@ -1,7 +1,10 @@
 """Fills a new demo: the imports, then some weeks of casework."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import timedelta
 from decimal import Decimal
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -23,6 +26,11 @@ from workbench.seals import sealing
 from workbench.site.demo import attention, lifecycle, messages, older, payments, sweep
 from workbench.site.demo.acting import act, import_rows
 from workbench.site.demo.caseload import CAST, Caseload, Size
+from workbench.site.demo.history import writing as history
+from workbench.site.demo.history.tables import unburdened
+
+# Told the name of a long step, how much of it is done, and how much there is.
+Steps = Callable[[str, int, int | None], None]
 
 # For each county with casework: who approves, and how many are approved, returned and waiting.
 CASEWORK = {
@@ -50,13 +58,19 @@ FINDINGS: list[dict[str, Any]] = [
 ]
 
 
-def seed(size: Size, *, password: str, seed: int = 1) -> None:
+def seed(
+    size: Size, *, password: str, seed: int = 1, progress: Steps = lambda step, done, total: None
+) -> None:
     today = Standing.of(HOST).today
     caseload = Caseload(size, today=today, seed=seed)
     options = Options(payable_from=add_months(today.replace(day=1), -2))
     import_rows("offices", caseload.offices(), options)
     import_rows("staff", caseload.staff(), options)
-    import_rows("agreements", caseload.agreements(), options)
+    with unburdened(partial(progress, "Indexes")) if size.entries else nullcontext():
+        progress("Agreements", 0, size.agreements)
+        import_rows("agreements", caseload.agreements(), options, partial(progress, "Agreements"))
+        if size.entries:
+            history.write(size.entries, seed=seed, progress=partial(progress, "History"))
 
     hashed = make_password(password)
     for username, *_ in CAST:

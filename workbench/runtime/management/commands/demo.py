@@ -2,6 +2,7 @@ import json
 import os
 import secrets
 from argparse import ArgumentParser
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from django.test import override_settings
 
 from workbench.authority import policy
 from workbench.runtime import command, serving
+from workbench.runtime.progress import bars
 from workbench.site import installation
 from workbench.site.demo import payer
 from workbench.site.demo.caseload import CAST, SIZES
@@ -82,8 +84,16 @@ class Command(command.Command):
         installation.migrate()
         text = policy.default_text(time_zone="America/New_York", currency="USD")
         installation.install(text, is_demo=True)
-        with override_settings(PAYER=None):  # The host's own payer, if it has one, is left alone.
-            seed(SIZES[size], password=password)
+        # The host's own payer, if it has one, is left alone.
+        with override_settings(PAYER=None), bars() as bar:
+            task = cache(bar.add_task)
+            seed(
+                SIZES[size],
+                password=password,
+                progress=lambda step, done, total: bar.update(
+                    task(step), completed=done, total=total
+                ),
+            )
         payer.seed()
         where.mkdir(mode=0o700, parents=True, exist_ok=True)
         _write_privately(made, {"size": size, "password": password})
