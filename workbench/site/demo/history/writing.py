@@ -33,7 +33,8 @@ IMPORTED = """
     SELECT start_date, agreement.case_id, own.office_id, caregiver_id, own.detail, added.detail
     FROM reviews_agreement AS agreement
     JOIN journal_entry AS own ON own.case_id = agreement.case_id AND own.action = 'agreement.import'
-    JOIN journal_entry AS added ON added.subject_id = caregiver_id AND added.action = 'recipient.add'
+    JOIN journal_entry AS added
+        ON added.subject_id = caregiver_id AND added.action = 'recipient.add'
 """
 
 
