@@ -1,19 +1,26 @@
 """The installation that a benchmark runs on, and the processes that it starts."""
 
+import math
 import os
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
+from unittest.mock import patch
 
 from django.db import connection
+from django.db.models import Count
 
+from reviews.chain.models import Review
+from reviews.chain.queries import OPEN
 from workbench.authority import policy
 from workbench.imports.importer import Options
 from workbench.site import installation
+from workbench.site.demo import payments
 from workbench.site.demo.acting import import_rows
 from workbench.site.demo.caseload import SIZES
 from workbench.site.demo.seeding import seed
@@ -22,6 +29,11 @@ PASSWORD = "a benchmark's password"
 SEED = 4711  # Not the demo's, nor one that the product was tuned on.
 TIME_ZONE = "America/New_York"
 PATIENCE_SECONDS = 120
+# Who stands for the largest county, and for the state.
+PEOPLE = {
+    "county": ["supervisor", "caseworker", "supervisor2"],
+    "state": ["auditor", "lead", "finance", "finance2", "admin", "release", "release2"],
+}
 
 
 def make(size: str) -> None:
@@ -29,7 +41,9 @@ def make(size: str) -> None:
     installation.migrate()
     installation.install(policy.default_text(time_zone=TIME_ZONE, currency="USD"))
     if size != "empty":
-        seed(SIZES[size], password=PASSWORD, seed=SEED)
+        # A large demo leaves its payments to the worker, which would then disturb every timing.
+        with patch.object(payments, "MOST_AGREEMENTS", math.inf):
+            seed(SIZES[size], password=PASSWORD, seed=SEED)
         _add_state_supervisor()
         settle()
 
@@ -46,6 +60,14 @@ def settle() -> None:
         cursor.execute("VACUUM ANALYZE")
 
 
+def open_reviews() -> list[int]:
+    """How many each office has, largest first. The largest is the county that is timed."""
+    offices = Review.objects.filter(OPEN).values_list("agreement__case__office__code")
+    codes, counts = zip(*offices.annotate(many=Count("pk")).order_by("-many"), strict=True)
+    assert codes[0] == "ALDER"
+    return list(counts)
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
@@ -60,6 +82,25 @@ def running(*arguments: str, **environment: str) -> Iterator["subprocess.Popen[b
             yield process
         finally:
             process.terminate()
+
+
+def run(*arguments: str | Path) -> tuple[float, float]:
+    """A `workbench` command's seconds, start-up included, and its peak memory in MB."""
+    start = time.perf_counter()
+    command: list[str | Path] = [sys.executable, "-m", "workbench", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _pid, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def answers(port: int) -> bool:
+    """Whether a web process is serving there yet."""
+    with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as web:
+        web.request("GET", "/healthz")
+        return web.getresponse().status == 200
+    return False
 
 
 def peak_megabytes(pid: int) -> float:

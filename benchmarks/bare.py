@@ -3,22 +3,25 @@
 It has no permissions, tabs, counts, filters or page shell.
 """
 
+from collections.abc import Callable
+from functools import partial
+
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
+from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpRequest, HttpResponse
 from django.template import engines
+from django.test import override_settings
 from django.urls import include, path
 
+from benchmarks.results import milliseconds
+from benchmarks.stock_middleware import MIDDLEWARE
+from benchmarks.visitor import Visitor
 from reviews.chain.models import Review
+from workbench.authority.models import Office
 
-MIDDLEWARE = [
-    "django.middleware.security.SecurityMiddleware",
-    "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
-    "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.messages.middleware.MessageMiddleware",
-    "django.middleware.clickjacking.XFrameOptionsMiddleware",
-]
+NAME = "bare view"
+LIST, OTHER = 1.5, 3  # How many times as long a list may take, and any other page.
 
 PAGE = engines["django"].from_string(
     """<table>{% for row in rows %}<tr>
@@ -43,3 +46,12 @@ def queue(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [path("", include("workbench.site.urls")), path("bare/", queue)]
+
+
+def timer(scope: str) -> Callable[[], float]:
+    """Of the view for the largest "county", or for the "state"."""
+    settings.ROOT_URLCONF = __name__
+    with override_settings(MIDDLEWARE=MIDDLEWARE):
+        visitor = Visitor("supervisor", WSGIHandler())
+    office = Office.objects.get(code="ALDER").pk if scope == "county" else ""
+    return partial(milliseconds, partial(visitor.get_full_page, f"/bare/?office={office}", "<tr>"))

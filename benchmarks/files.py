@@ -1,16 +1,12 @@
 """Importing and exporting agreements, by the commands that a host would type."""
 
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from benchmarks.agency import SEED, settle
+from benchmarks.agency import SEED, run, settle
 from benchmarks.results import Result, at_least, at_most
 from benchmarks.scale import scaled
 from workbench.authority.actors import HOST
@@ -25,18 +21,18 @@ SAMPLES = Path(__file__).parents[1] / "samples"
 
 def measure() -> Iterator[Result]:
     for kind in ("offices", "staff"):
-        _run("import", kind, SAMPLES / f"{kind}.csv")
+        run("import", kind, SAMPLES / f"{kind}.csv")
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "agreements.csv")
         write_agreements(path, ROWS)
         command = ("import", "agreements", path, "--payable-from", "2027-01")
-        took, _peak = _run(*command, "--dry-run")
+        took, _peak = run(*command, "--dry-run")
         yield Result("Check a file", ROWS / took, "rows/s")
-        took, peak = _run(*command)
+        took, peak = run(*command)
         yield at_least("Import", ROWS / took, "rows/s", 5000)
         yield at_most("Import, peak memory", peak, "MB", 1000)
     settle()
-    took, peak = _run("export", "agreements")
+    took, peak = run("export", "agreements")
     yield at_least("Export", ROWS / took, "rows/s", 50_000)
     yield at_most("Export, peak memory", peak, "MB", 150)
 
@@ -71,14 +67,3 @@ def write_agreements(path: Path, many: int) -> None:
     rows = (list(row(number).values()) for number in range(many))
     with path.open("wb") as file:
         file.writelines(csv_chunks(list(row(0)), rows, bom=False))
-
-
-def _run(*arguments: str | Path) -> tuple[float, float]:
-    """Its seconds, start-up included, and its peak memory in MB."""
-    start = time.perf_counter()
-    command: list[str | Path] = [sys.executable, "-m", "workbench", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _pid, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024

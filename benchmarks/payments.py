@@ -1,10 +1,11 @@
 """The monthly job, the drain, the month page and a full batch, on 50,000 agreements."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
+from itertools import starmap
+
+import time_machine
 
 from benchmarks import agency
 from benchmarks.results import Result, at_most, medians, seconds
@@ -12,7 +13,7 @@ from benchmarks.visitor import Visitor
 from reviews.payments import monthly, queries
 from reviews.payments.drain import drain_some
 from reviews.payments.models import Batch, Month, Queued
-from workbench.authority.actors import Actor
+from workbench.authority.actors import HOST, Actor
 from workbench.authority.clock import add_months
 from workbench.authority.models import Person
 from workbench.authority.standing import Standing
@@ -23,20 +24,10 @@ MOST_MEGABYTES = 150
 
 
 def measure() -> Iterator[Result]:
-    """In a new process, since this one's peak memory is that of making the agency."""
-    program = "import django; django.setup(); from benchmarks.payments import report; report()"
-    lines = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()
-    for name, value, unit in (line.split("|") for line in lines):
-        if unit == "MB":
-            yield at_most(name, float(value), unit, MOST_MEGABYTES)
-        else:
-            yield Result(name, float(value), unit)
-
-
-def report() -> None:
-    for line in _timings():
-        print(*line, sep="|")
-    print("peak memory", agency.peak_megabytes(os.getpid()), "MB", sep="|")
+    # The agency was made with its months calculated, so the next month's are timed.
+    with time_machine.travel(add_months(Standing.of(HOST).today.replace(day=15), 1)):
+        yield from starmap(Result, _timings())
+    yield at_most("peak memory", agency.peak_megabytes(os.getpid()), "MB", MOST_MEGABYTES)
 
 
 def _timings() -> Iterator[tuple[str, float, str]]:

@@ -1,8 +1,14 @@
-"""Messages a second, from the first claim to the last audit, beside a loop that only sends."""
+"""Messages a second, beside the peers and a loop that only sends, all with as many senders.
+
+Ours is timed from the first claim to the last audit. A peer is timed at the receiver, from the
+first arrival to the last answer, which leaves out its last bookkeeping.
+"""
 
 import asyncio
+import statistics
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import cycle, islice
 from typing import Any
 
@@ -11,9 +17,10 @@ import aiosmtplib
 import uvloop
 from django.db.models import Max, Min
 
-from benchmarks import agency
-from benchmarks.receivers import receiving
-from benchmarks.results import Result, seconds
+from benchmarks import agency, letter, rivals
+from benchmarks.receivers import Receivers, receiving
+from benchmarks.results import Result, in_turns, seconds
+from benchmarks.scale import scaled
 from deliveries.codes import Medium, State
 from deliveries.ledger import store
 from deliveries.ledger.models import Channel, Delivery
@@ -25,37 +32,88 @@ from workbench.authority.transaction import authority
 from workbench.journal.models import Entry
 
 SIZE = "small"
-# The receiver's delay, the senders, and how many messages.
-RUNS = [(0, 16, 4000), (0, 256, 8000), (0.1, 16, 480), (0.1, 256, 8000)]
-ADDRESSES = {Medium.EMAIL: "family@example.org", Medium.TELEGRAM: "42", Medium.WEBHOOK: "partner"}
-BODY = "Your agreement was reviewed, and continues unchanged.\n" * 10
-# Twice the best peer's rate in an earlier trial, for each delay.
-TARGETS = {Medium.EMAIL: {0: 3224, 0.1: 2218}, Medium.WEBHOOK: {0: 1428, 0.1: 1320}}
-SHARE_OF_BARE_EMAIL = 0.8
-PATIENCE_SECONDS = 300
+# The receiver's delay, the senders, the messages and the rounds. The third is bound by arithmetic.
+RUNS = scaled(
+    [(0, 16, 2000, 3), (0, 256, 4000, 3), (0.1, 16, 320, 1), (0.1, 256, 4000, 3)],
+    trial=[(0, 16, 300, 1), (0.1, 256, 600, 1)],
+)
+ADDRESSES = {Medium.EMAIL: letter.ADDRESS, Medium.TELEGRAM: "42", Medium.WEBHOOK: "partner"}
+# Each peer's package, and its program.
+PEERS = {
+    Medium.WEBHOOK: {"procrastinate": "procrastinate_webhooks", "dbos": "dbos_webhooks"},
+    Medium.EMAIL: {"django-post-office": "post_office_emails"},
+}
+TUNING = {"post_office_emails": {"batch": 2000}}
+FASTER, SHARE_OF_BARE_EMAIL = 2, 0.8
+BARE = "bare loop"
 
 
 def measure() -> Iterator[Result]:
-    for delay, senders, many in RUNS:
-        mail_port, http_port = agency.free_port(), agency.free_port()
-        with receiving(mail_port, http_port, delay=delay):
-            for channel in ADDRESSES:
-                rows = prepare(channel, many)
-                port = mail_port if channel == Medium.EMAIL else http_port
-                bare = many / bare_seconds(rows, port, senders)
-                ours = many / worker_seconds(rows, environment(mail_port, http_port, senders))
-                yield judged(channel, delay, senders, ours, bare)
+    with rivals.server() as server:
+        for delay, senders, many, rounds in RUNS:
+            with receiving(agency.free_port(), agency.free_port(), delay=delay) as receivers:
+                for channel, peers in PEERS.items():
+                    load = (channel, receivers, senders, many)
+                    timers = {"ours": partial(our_rate, *load), BARE: partial(bare_rate, *load)}
+                    for package, program in peers.items():
+                        timers[rivals.named(package)] = partial(peer_rate, server, program, *load)
+                    rates = in_turns(timers, rounds=rounds)
+                    yield judged(channel, delay, senders, rates)
 
 
-def judged(channel: Medium, delay: float, senders: int, ours: float, bare: float) -> Result:
+def judged(channel: Medium, delay: float, senders: int, rates: dict[str, list[float]]) -> Result:
     receiver = f"{delay * 1000:.0f} ms" if delay else "instant"
     name = f"{channel.label}, {receiver} receiver, {senders} senders"
-    least = TARGETS.get(channel, {}).get(delay)
-    if least and channel == Medium.EMAIL:
-        least = round(min(least, SHARE_OF_BARE_EMAIL * bare))
-    if not least or least * delay > senders:  # So few senders cannot reach it, whatever they run.
-        return Result(name, ours, "a second", peer=bare, peer_name="bare loop")
-    return Result(name, ours, "a second", f"at least {least:,}", ours >= least, bare, "bare loop")
+    note = "rounds: " + "; ".join(
+        f"{who} {' '.join(f'{rate:.0f}' for rate in each)}" for who, each in rates.items()
+    )
+    peers = {who: statistics.median(each) for who, each in rates.items()}
+    ours, bare = peers.pop("ours"), peers.pop(BARE)
+    best = max(peers, key=peers.__getitem__)
+    least, target = FASTER * peers[best], f"{FASTER} times as fast"
+    if channel == Medium.EMAIL and SHARE_OF_BARE_EMAIL * bare < least:
+        least = SHARE_OF_BARE_EMAIL * bare
+        target = f"{SHARE_OF_BARE_EMAIL:.0%} of the {BARE}'s {bare:,.0f}"
+    if least * delay > senders:
+        note = f"{senders} senders cannot pass {senders / delay:,.0f} a second; {note}"
+    return Result(name, ours, "a second", target, ours >= least, peers[best], best, note=note)
+
+
+def our_rate(channel: Medium, receivers: Receivers, senders: int, many: int) -> float:
+    receivers.forget()
+    first = prepare(channel, many)[0].pk
+    ours = Delivery.objects.filter(pk__gte=first)
+    journal = Entry.objects.filter(pk__gt=Entry.objects.latest("pk").pk, subject_id__gte=first)
+    settings = environment(receivers.mail_port, receivers.http_port, senders)
+    with agency.running("worker", **settings):
+        await_arrivals(receivers, many)
+        agency.wait_until(lambda: not ours.exclude(state=State.AUDITED).exists(), "all is audited")
+    span = journal.filter(subject_type="delivery").aggregate(first=Min("at"), last=Max("at"))
+    return many / float((span["last"] - span["first"]).total_seconds())
+
+
+def peer_rate(
+    server: rivals.Server,
+    program: str,
+    channel: Medium,
+    receivers: Receivers,
+    senders: int,
+    many: int,
+) -> float:
+    receivers.forget()
+    orders = {"many": many, "senders": senders, "port": port_for(channel, receivers)}
+    with rivals.running(program, server.new_database(), **orders, **TUNING.get(program, {})):
+        await_arrivals(receivers, many)
+        time.sleep(2 * receivers.delay)  # For the last answers.
+    return receivers.tally().a_second
+
+
+def await_arrivals(receivers: Receivers, many: int, *, every: float = 0.2) -> None:
+    agency.wait_until(lambda: receivers.tally().different >= many, f"{many} arrive", every=every)
+
+
+def port_for(channel: Medium, receivers: Receivers) -> int:
+    return receivers.mail_port if channel == Medium.EMAIL else receivers.http_port
 
 
 def environment(mail_port: int, http_port: int, senders: int) -> dict[str, str]:
@@ -75,14 +133,14 @@ def prepare(channel: Medium, many: int) -> list[Delivery]:
     reachable = [(case, to) for case, to in people if not to.route.obstacle]
     words: dict[str, Any] = {
         "kind": "benchmark",
-        "subject": "Your review",
-        "body": BODY,
+        "subject": letter.SUBJECT,
         "language": "en",
     }
     with authority("install", actor=HOST) as current:
         proof, rows = current.prove(), []
         Channel.objects.filter(name=channel).update(is_live=True)
-        for case, to in islice(cycle(reachable), many):
+        for number, (case, to) in enumerate(islice(cycle(reachable), many)):
+            words["body"] = letter.body(number)
             row = store.new_row(proof, channel=channel, address=ADDRESSES[channel], **words)
             row.case = case
             if channel != Medium.WEBHOOK:
@@ -93,38 +151,25 @@ def prepare(channel: Medium, many: int) -> list[Delivery]:
     return rows
 
 
-def worker_seconds(rows: list[Delivery], settings: dict[str, str]) -> float:
-    ours = Delivery.objects.filter(pk__gte=rows[0].pk)
-    journal = Entry.objects.filter(pk__gt=Entry.objects.latest("pk").pk, subject_id__gte=rows[0].pk)
-    unfinished = ours.filter(state__in=[State.PREPARED, State.SENDING, State.DELIVERED])
-    with agency.running("worker", **settings):
-        give_up = time.monotonic() + PATIENCE_SECONDS
-        while unfinished.exists() and time.monotonic() < give_up:
-            time.sleep(0.5)
-    if ours.exclude(state=State.AUDITED).exists():
-        raise RuntimeError("Not every message was delivered.")
-    span = journal.filter(subject_type="delivery").aggregate(first=Min("at"), last=Max("at"))
-    return float((span["last"] - span["first"]).total_seconds())
-
-
-def bare_seconds(rows: list[Delivery], port: int, senders: int) -> float:
+def bare_rate(channel: Medium, receivers: Receivers, senders: int, many: int) -> float:
     """The same client libraries and as many connections, with no database and ready-made bytes."""
-    queue = iter(rows)
+    queue, port = iter(range(many)), port_for(channel, receivers)
+    row = Delivery.objects.filter(channel=channel).latest("pk")
 
     async def mail() -> None:
-        message = mime.message(rows[0], sender="agency@example.org")
+        message = mime.message(row, sender=letter.SENDER)
         async with aiosmtplib.SMTP(hostname="127.0.0.1", port=port, local_hostname="us") as client:
-            for row in queue:
-                await client.sendmail("agency@example.org", [row.address], message)
+            for _ in queue:
+                await client.sendmail(letter.SENDER, [row.address], message)
 
     async def post() -> None:
         async with aiohttp.ClientSession() as session:
-            for row in queue:
+            for _ in queue:
                 async with session.post(f"http://127.0.0.1:{port}", data=row.body) as response:
                     await response.read()
 
     async def send_all() -> None:
-        send = mail if rows[0].channel == Medium.EMAIL else post
+        send = mail if channel == Medium.EMAIL else post
         await asyncio.gather(*(send() for _ in range(senders)))
 
-    return seconds(lambda: uvloop.run(send_all()))
+    return many / seconds(lambda: uvloop.run(send_all()))

@@ -1,20 +1,29 @@
-"""A signed-in person, whose requests go straight to a WSGI handler, with every check on."""
+"""A signed-in person, whose requests go straight to a WSGI handler, with every check on.
+
+It needs only Django, so that the peers' pages are asked for in exactly the same way as ours.
+"""
 
 import re
 from typing import Any, cast
 
+from django.contrib.auth import get_user_model
 from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpResponse
 from django.test import Client, RequestFactory
 
-from workbench.authority.models import Person
-
 CSRF = "b" * 32
+PAGE_ROWS = 50
+
+
+class Unexpected(RuntimeError):
+    def __init__(self, url: str, response: HttpResponse) -> None:
+        super().__init__(f"{url} answered {response.status_code}.")
+        self.response = response
 
 
 class Visitor:
     def __init__(self, username: str, handler: WSGIHandler | None = None) -> None:
-        self.person = Person.objects.get(username=username)
+        self.person = get_user_model().objects.get(username=username)
         self.handler = handler or WSGIHandler()
         client = Client()
         client.force_login(self.person)
@@ -23,17 +32,32 @@ class Visitor:
         self.requests.cookies["csrftoken"] = CSRF
 
     def get(self, url: str) -> HttpResponse:
-        return self._send(self.requests.get(url), 200)
+        return send(self.handler, self.requests.get(url), 200)
 
-    def post(self, url: str, page: HttpResponse, **answers: object) -> HttpResponse:
+    def get_full_page(self, url: str, row_mark: str) -> None:
+        if (rows := self.get(url).content.count(row_mark.encode())) != PAGE_ROWS:
+            raise RuntimeError(f"{url} has {rows} rows.")
+
+    def post(self, url: str, page: HttpResponse, /, **answers: object) -> HttpResponse:
         """Send the form that is on the page."""
-        (token,) = re.findall(r'name="capability" value="([^"]+)"', page.text)
-        data = {"capability": token, "csrfmiddlewaretoken": CSRF, **answers}
-        return self._send(self.requests.post(url, data), 302)
+        return self.submit(url, capability=capability_in(page.text), **answers)
 
-    def _send(self, request: Any, expected: int) -> HttpResponse:
-        response = self.handler(request.environ, lambda *args: cast(Any, None))
-        response.close()
-        if response.status_code != expected:
-            raise RuntimeError(f"{request.get_full_path()} answered {response.status_code}.")
-        return cast(HttpResponse, response)
+    def submit(self, url: str, /, **answers: object) -> HttpResponse:
+        request = self.requests.post(url, {"csrfmiddlewaretoken": CSRF, **answers})
+        return send(self.handler, request, 302)
+
+
+def capability_in(page: str) -> str:
+    (token,) = re.findall(r'name="capability" value="([^"]+)"', page)
+    return str(token)
+
+
+def send(handler: WSGIHandler, request: Any, expected: int) -> HttpResponse:
+    response = cast(HttpResponse, handler(request.environ, lambda *args: cast(Any, None)))
+    if response.streaming:
+        for _chunk in response:
+            pass
+    response.close()
+    if response.status_code != expected:
+        raise Unexpected(request.get_full_path(), response)
+    return response
