@@ -19,6 +19,7 @@ EXPIRE = "hold.expire"
 class Served(Action[Hold | None]):
     operation: ClassVar[Operation]
     open_to = (ActorKind.SERVICE,)
+    finds_by_key = True
 
     def check(self, standing: Standing, hold: Hold | None, grant: Grant | None) -> None:
         if not isinstance(standing, CallerStanding):

@@ -24,10 +24,8 @@ COUNT_CALL = """
         last_call_at = excluded.last_call_at
     RETURNING calls, set_config('synchronous_commit', 'off', true)
 """
-# A command finds every row by a key. Saying so lets it keep plans made while a table was empty.
 LOCK_KEY = f"""
-    SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
-        set_config('lock_timeout', '{KEY_WAIT}', true),
+    SELECT set_config('lock_timeout', '{KEY_WAIT}', true),
         pg_advisory_xact_lock(hashtextextended(%s, %s::bigint)),
         set_config('lock_timeout', '{LOCK_TIMEOUT}', true)
 """

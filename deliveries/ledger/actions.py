@@ -18,6 +18,7 @@ class Claim(Action[None]):
     code = "delivery.claim"
     done = _("Messages claimed")
     open_to = (ActorKind.SYSTEM,)
+    finds_by_key = True
 
 
 class Finish(Action[None]):
@@ -26,7 +27,7 @@ class Finish(Action[None]):
     code = "delivery.finish"
     done = _("Outcomes recorded")
     open_to = (ActorKind.SYSTEM,)
-    admitted = True
+    admitted = finds_by_key = True
 
 
 class EnableEndpoint(FormAction[Endpoint]):

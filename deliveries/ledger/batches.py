@@ -33,7 +33,7 @@ def read(ids: Collection[int], *relations: str) -> list[Delivery]:
     return rows
 
 
-@compiled.query
+@compiled.lookup
 def _reading(relations: tuple[str, ...]) -> QuerySet[Delivery, Any]:
     columns = list(_columns(Delivery))
     for name in relations:

@@ -12,6 +12,7 @@ from deliveries.codes import Medium, State
 from deliveries.ledger import queries
 from deliveries.ledger.models import Delivery, Rest
 from workbench.authority.proofs import Proof
+from workbench.database import prepared
 
 LOCK_SPACE = 0x57424C4E
 LONGEST_BACKOFF_SECONDS, LONGEST_REST_SECONDS = 300, 24 * 60 * 60
@@ -22,7 +23,7 @@ CHAT_SECONDS, GROUP_SECONDS = 1, 3
 PACE = """
     SELECT coalesce(max(strikes), 0),
         greatest(extract(epoch FROM max(ends_at) - clock_timestamp()), 0)::float
-    FROM deliveries_rest WHERE name IN (%(name)s, %(name)s || '/pace')
+    FROM deliveries_rest WHERE name IN (%(name)s::text, %(name)s::text || '/pace')
 """
 REST = """
     INSERT INTO deliveries_rest AS rest (name, ends_at, strikes, reason)
@@ -80,9 +81,7 @@ class Pace(NamedTuple):
 
 
 def pace(lane: Lane) -> Pace:
-    with connection.cursor() as cursor:
-        cursor.execute(PACE, {"name": lane.name})
-        return Pace(*cursor.fetchone())
+    return Pace(*prepared.run(PACE, {"name": lane.name})[0])
 
 
 def take_turn(lane: Lane) -> Pace:

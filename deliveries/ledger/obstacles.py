@@ -48,7 +48,7 @@ def older_claims(rows: Sequence[Delivery]) -> dict[int, str]:
     return {row.pk: Obstacle.OLDER_CLAIM for row in rows if claim_of(row) in taken}
 
 
-@compiled.query
+@compiled.lookup
 def _standing_claims() -> QuerySet[Delivery, Any]:
     theirs = Delivery.objects.filter(recipient__in=compiled.GivenIds("recipients"))
     claims = theirs.filter(state=State.LEGACY_UNKNOWN).exclude(verdict__never_went=True)

@@ -152,13 +152,13 @@ def _close(due: QuerySet[Delivery], state: State) -> bool:
     return len(rows) == BATCH
 
 
-@compiled.query
+@compiled.lookup
 def _locking() -> QuerySet[Delivery, Any]:
     rows = Delivery.objects.filter(pk__in=compiled.GivenIds("ids")).order_by("pk")
     return rows.select_for_update(no_key=True).values_list("attempt", "state", "sender")
 
 
-@compiled.query
+@compiled.lookup
 def _taking(lane: Lane, most: int) -> QuerySet[Delivery, Any]:
     """Locks the oldest rows and their recipients, skipping any that others hold."""
     rows = lane.sendable().select_for_update(no_key=True, skip_locked=True)

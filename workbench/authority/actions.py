@@ -41,6 +41,8 @@ class Action(Generic[S]):
     exclusive: ClassVar[bool] = False  # It changes the gate, policy, offices, grants or accounts.
     is_import: ClassVar[bool] = False  # It may run for minutes, so a pause cuts it off.
     ends_imports: ClassVar[bool] = False
+    # It finds every row by an index, so it may keep plans that were made while a table was small.
+    finds_by_key: ClassVar[bool] = False
     notifies: ClassVar[bool] = False  # Its proof can put a notice in the ledger.
 
     def __init_subclass__(cls) -> None:

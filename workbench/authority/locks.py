@@ -18,6 +18,8 @@ LOCK_TIMEOUT, IDLE_TIMEOUT = "10s", "30s"
 # A pause outwaits the longest transaction that it cannot end, such as a full payment batch.
 PAUSE_LOCK_TIMEOUT = "5min"
 
+BY_KEY = "set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),"
+
 IMPORTERS = f"""
     FROM pg_locks
     WHERE (locktype, classid, objid, mode) = ('advisory', {SPACE}, {IMPORT}, 'ExclusiveLock')
@@ -37,6 +39,7 @@ def take_gate(action: Action[Any]) -> None:
             set_config('pgtrigger.ignore', '{{}}', true), -- Left unset, it slows every trigger.
             set_config('{ACTION_SETTING}', %s, true),
             set_config('{ADMITTED_SETTING}', %s::text, true),
+            {BY_KEY * action.finds_by_key}
             {lock}({SPACE}, {GATE})""",
         [patience, action.code, action.admitted],
     )

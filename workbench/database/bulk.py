@@ -5,6 +5,7 @@ from functools import cache
 from operator import attrgetter
 from typing import TypeVar
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Model
 from django.db.models.base import ModelState
@@ -43,7 +44,7 @@ def insert(rows: Sequence[Model]) -> None:
     number(rows)
     target, marks, values = _layout(type(rows[0]))
     if len(rows) == 1:  # COPY would take three round trips.
-        prepared.run(f"INSERT INTO {target} VALUES ({marks}) RETURNING 1", values(rows[0]))
+        prepared.run(f"INSERT INTO {target} VALUES ({marks})", values(rows[0]))
     else:
         with (
             connection.cursor() as cursor,
@@ -60,18 +61,28 @@ def update(rows: Sequence[Model], *names: str) -> None:
     """Save these fields of rows of one model, in one statement."""
     if not rows:
         return
-    meta, quote = rows[0]._meta, connection.ops.quote_name
-    fields = [field for field in meta.concrete_fields if field.name in names]
-    sent = [meta.pk, *fields]
-    table, key = quote(meta.db_table), quote(str(meta.pk.column))
-    columns = [quote(str(field.column)) for field in fields]
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"UPDATE {table} SET {', '.join(f'{column} = sent.{column}' for column in columns)}"
-            f" FROM unnest({', '.join(f'%s::{field.db_type(connection)}[]' for field in sent)})"
-            f" AS sent({key}, {', '.join(columns)}) WHERE {table}.{key} = sent.{key}",
-            [[getattr(row, field.attname) for row in rows] for field in sent],
-        )
+    statement, columns, values = _updating(type(rows[0]), names)
+    # As JSON, which is made several times as quickly as a set of arrays.
+    sent = orjson.dumps([dict(zip(columns, values(row), strict=True)) for row in rows], default=str)
+    prepared.run(statement, [sent.decode(), len(rows)], keep_plan=False)
+
+
+@cache
+def _updating(
+    model: type[Model], names: tuple[str, ...]
+) -> tuple[str, list[str], Callable[[Model], Sequence[object]]]:
+    """The statement, the columns that it is sent, and what reads them from a row."""
+    meta, quote = model._meta, connection.ops.quote_name
+    fields = [meta.pk, *(field for field in meta.concrete_fields if field.name in names)]
+    columns = [str(field.column) for field in fields]
+    table, (key, *changed) = quote(meta.db_table), map(quote, columns)
+    types = ", ".join(f"{quote(str(f.column))} {f.db_type(connection)}" for f in fields)
+    statement = f"""
+        UPDATE {table} SET {", ".join(f"{column} = sent.{column}" for column in changed)}
+        FROM (SELECT * FROM json_to_recordset(%s) AS row({types}) LIMIT %s) AS sent
+        WHERE {table}.{key} = sent.{key}
+    """  # The limit tells the planner how few there are.
+    return statement, columns, attrgetter(*(field.attname for field in fields))
 
 
 @cache

@@ -4,13 +4,14 @@ Building a queryset and planning its joins each take several times as long as ru
 the statement is kept: every call reads the database.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Generic, NoReturn, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from psycopg.sql import quote
 
 from workbench.database import prepared
 
@@ -48,7 +49,7 @@ class Statement(Generic[M]):
         self.model, self.keeps_plan = rows.model, keeps_plan
         compiler: Any = rows.query.chain().get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
         self.compiler = compiler
-        self.sql, self.params = compiler.as_sql()
+        self.sql, self.params = _with_codes_written_in(*compiler.as_sql())
         self.columns = [column for column, _sql, _alias in compiler.select]
         self.converters = compiler.get_converters(self.columns)
         self.related = get_related_populators(
@@ -104,6 +105,13 @@ def _once(
             return Statement(build(*shape), keeps_plan=keeps_plan)
 
     return compile_for
+
+
+def _with_codes_written_in(sql: str, params: Sequence[Any]) -> tuple[str, list[Any]]:
+    """A kept plan can use a partial index only if it can see the state that the index is for."""
+    marks = [quote(str(p)).replace("%", "%%") if isinstance(p, str) else "%s" for p in params]
+    sql = sql.replace("%%", "%%%%") % tuple(marks)
+    return sql, [each for each in params if not isinstance(each, str)]
 
 
 def _refuse(*call: object) -> NoReturn:

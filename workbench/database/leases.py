@@ -1,22 +1,19 @@
 """Claiming work for a time. Leases use the database's clock, the one that all workers share."""
 
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
-from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
+
+from workbench.database import prepared
 
 LAPSED = Q(lease_ends_at__lt=Now())
 
 
 def ends_at(length: timedelta) -> datetime:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT statement_timestamp() + make_interval(secs => %s)", [length.total_seconds()]
-        )
-        end: datetime = cursor.fetchone()[0]
-    return end
+    ((end,),) = prepared.run("SELECT statement_timestamp() + %s", [length])
+    return cast(datetime, end)
 
 
 def take(rows: QuerySet[Any], most: int | None = None) -> list[int]:

@@ -7,7 +7,9 @@ import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
 
 
-def run(statement: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[tuple[Any, ...]]:
+def run(
+    statement: str, values: Sequence[Any] | Mapping[str, Any] = (), *, keep_plan: bool = True
+) -> list[tuple[Any, ...]]:
     """On Django's own connection and transaction.
 
     A plan may date from when a table was empty, so beware of searching one that grows fast.
@@ -18,4 +20,5 @@ def run(statement: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[
         database.ensure_connection()
         database.validate_no_broken_transaction()
         cursor = psycopg.Cursor(database.connection)
-        return cursor.execute(statement, values, prepare=True).fetchall()
+        cursor.execute(statement, values, prepare=keep_plan)
+        return [] if cursor.rownumber is None else cursor.fetchall()

@@ -64,6 +64,7 @@ def _load_django(command: str) -> None:
     gc.disable()
     django.setup()
     gc.freeze()
+    gc.set_threshold(20_000)  # Most of what work makes is freed without the collector.
     gc.enable()
     if command not in {*NEED_NO_DATABASE, *get_commands()}:
         sys.exit(f"There is no command called {command}. `workbench --help` lists them.")

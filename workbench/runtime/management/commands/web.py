@@ -34,7 +34,6 @@ class Command(command.Command):
         )
         config.load()
         gc.freeze()  # What is loaded by now lives for ever, and need not be walked again.
-        gc.set_threshold(20_000)  # Most of what a request makes is freed without the collector.
         uvloop.run(_serve(config, listener))
 
 
