@@ -69,6 +69,8 @@ class Worker:
         ticked = urlencode([("ids", row.pk) for row, _refusal in offered.rows])
         with suppress(Unexpected):
             opening = milliseconds(lambda: pages.append(self.visitor.get(f"{url}?{ticked}")))
+            if 'name="capability"' not in pages[0].text:
+                return False
             times.opening.append(opening)
             form = offered.action.form(standing=offered.standing, subject=offered.subject)
             send = partial(self.visitor.post, url, pages[0], **answers(form, attempt))

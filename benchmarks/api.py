@@ -81,5 +81,5 @@ def measure() -> Iterator[Result]:
         caller.read(f"{wire.ROOT}/gate")
     for name, times in caller.times.items():
         yield timed(name, times)
-    for name in sorted(set(routes(urls.urlpatterns)) - caller.times.keys()):
+    for name in sorted(set(routes(urls.urlpatterns)) - caller.times.keys() - {"api-root"}):
         yield untimed(name, "This benchmark does not call it.")

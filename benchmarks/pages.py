@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle
+from secrets import token_hex
+
+from django.conf import settings
 
 from benchmarks import agency, bare
 from benchmarks.results import Result, beside, in_turns, milliseconds, untimed
 from benchmarks.scale import scaled
 from benchmarks.tour import ELSEWHERE, Stop, Tour, routes
-from benchmarks.visitor import Visitor
+from benchmarks.visitor import Stranger, Visitor
 
 SIZE = ("normal", "large")
 ONLY_READS = True
@@ -18,8 +21,10 @@ ROUNDS, PATIENCE_MS = scaled(7, trial=2), 600
 
 def measure() -> Iterator[Result]:
     unreached = set(routes()) - ELSEWHERE
+    settings.METRICS_TOKEN = token_hex()
+    stranger = Stranger(authorization=f"Bearer {settings.METRICS_TOKEN}")
     for scope, usernames in agency.PEOPLE.items():
-        tour = Tour([Visitor(username) for username in usernames])
+        tour = Tour([*map(Visitor, usernames), *([stranger] if scope == "state" else [])])
         unreached -= tour.stops.keys()
         for url, error in tour.errors.items():
             yield Result(f"{scope}: {url}", None, "", "opens", met=False, note=error)
@@ -41,7 +46,7 @@ def measure() -> Iterator[Result]:
                 bare.NAME,
                 bare_times,
                 within=bare.LIST if stop.is_list else bare.OTHER,
-                note=f"{stop.visitor.person.username} at {stop.urls[0]}",
+                note=f"{stop.visitor.username} at {stop.urls[0]}",
             )
     for name in sorted(unreached):
         yield untimed(name, "Nobody on the tour was led to it and allowed to open it.")

@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 from django.urls import NoReverseMatch, Resolver404, URLResolver, get_resolver, resolve, reverse
 
 from benchmarks.scale import scaled
-from benchmarks.visitor import Unexpected, Visitor
+from benchmarks.visitor import Stranger, Unexpected
 
 SAMPLES = scaled(8, trial=2)  # Different addresses for one page, so that no round repeats the last.
 DEPTH = scaled(20, trial=1)
@@ -28,7 +28,7 @@ ELSEWHERE = {"do", "bulk_report", "export"}  # Timed by `actions` and `files`.
 class Stop:
     """One page, or one way of asking for it."""
 
-    visitor: Visitor
+    visitor: Stranger
     urls: list[str] = field(default_factory=list)
     is_list: bool = False
 
@@ -44,15 +44,19 @@ def routes(patterns: Iterable[object] | None = None) -> Iterator[str]:
 class Tour:
     """Each page is opened by the first of the visitors who may."""
 
-    def __init__(self, visitors: Sequence[Visitor]) -> None:
+    def __init__(self, visitors: Sequence[Stranger]) -> None:
         self.stops: dict[str, Stop] = {}
         self.errors: dict[str, str] = {}
-        self.entrances = _entrances()
+        self.entrances = _addresses(routes())
         for visitor in visitors:
-            self._walk(visitor)
+            self._walk(visitor, self.entrances)
+        # A page that no link led to may still be there for one of the first few records.
+        for visitor in visitors:
+            missing = [name for name in routes() if name not in self.stops]
+            self._walk(visitor, [url for pk in (1, 2, 3) for url in _addresses(missing, pk)])
 
-    def _walk(self, visitor: Visitor) -> None:
-        waiting, seen = deque(self.entrances), set()
+    def _walk(self, visitor: Stranger, starts: list[str]) -> None:
+        waiting, seen = deque(starts), set()
         while waiting:
             if (url := waiting.popleft()) in seen or not (name := _route_of(url)):
                 continue
@@ -73,7 +77,7 @@ class Tour:
                 if len(stop.urls) == 1:
                     waiting.extend(self._vary(visitor, name, url, page))
 
-    def _vary(self, visitor: Visitor, name: str, url: str, page: str) -> Iterator[str]:
+    def _vary(self, visitor: Stranger, name: str, url: str, page: str) -> Iterator[str]:
         """Add each tab, sort, filter and search of the page, and yield the links in its tabs."""
         fullest = url, page
         for tab in re.findall(r'<a id="tab-\d+" href="([^"]+)"', page):
@@ -90,7 +94,7 @@ class Tour:
         if (deep := _deep(visitor, *fullest)) != fullest[0]:
             self.stops[f"{name}, a deep page"] = Stop(visitor, [deep], is_list=True)
 
-    def _open(self, visitor: Visitor, url: str) -> str | None:
+    def _open(self, visitor: Stranger, url: str) -> str | None:
         try:
             response = visitor.get(url)
         except Unexpected as error:
@@ -100,11 +104,11 @@ class Tour:
         return "" if response.streaming or "html" not in response["Content-Type"] else response.text
 
 
-def _entrances() -> list[str]:
+def _addresses(names: Iterable[str], *arguments: int) -> list[str]:
     found = []
-    for name in routes():
+    for name in names:
         with suppress(NoReverseMatch):
-            found.append(reverse(name))
+            found.append(reverse(name, args=arguments))
     return found
 
 
@@ -145,7 +149,7 @@ def _variations(page: str) -> Iterator[tuple[str, list[dict[str, str]]]]:
                 yield f"search for {what}", [{"q": each} for each in words]
 
 
-def _deep(visitor: Visitor, url: str, page: str) -> str:
+def _deep(visitor: Stranger, url: str, page: str) -> str:
     for _ in range(DEPTH):
         if not (onward := re.search(r'rel="next" href="([^"]+)"', page)):
             break

@@ -21,18 +21,25 @@ class Unexpected(RuntimeError):
         self.response = response
 
 
-class Visitor:
-    def __init__(self, username: str, handler: WSGIHandler | None = None) -> None:
-        self.person = get_user_model().objects.get(username=username)
+class Stranger:
+    username = "a stranger"
+
+    def __init__(self, handler: WSGIHandler | None = None, **headers: str) -> None:
         self.handler = handler or WSGIHandler()
-        client = Client()
-        client.force_login(self.person)
-        self.requests = RequestFactory(headers={"host": "localhost"})
-        self.requests.cookies = client.cookies
-        self.requests.cookies["csrftoken"] = CSRF
+        self.requests = RequestFactory(headers={"host": "localhost", **headers})
 
     def get(self, url: str) -> HttpResponse:
         return send(self.handler, self.requests.get(url), 200)
+
+
+class Visitor(Stranger):
+    def __init__(self, username: str, handler: WSGIHandler | None = None) -> None:
+        super().__init__(handler)
+        self.username, self.person = username, get_user_model().objects.get(username=username)
+        client = Client()
+        client.force_login(self.person)
+        self.requests.cookies = client.cookies
+        self.requests.cookies["csrftoken"] = CSRF
 
     def get_full_page(self, url: str, row_mark: str) -> None:
         if (rows := self.get(url).content.count(row_mark.encode())) != PAGE_ROWS:

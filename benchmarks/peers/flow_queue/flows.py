@@ -1,9 +1,14 @@
+from datetime import date
+from decimal import Decimal
+
 from django.contrib.auth.views import LogoutView
+from django.db.models import QuerySet
 from django.urls import path
 from viewflow import this
 from viewflow.urls import Site
 from viewflow.workflow import flow, lock
 from viewflow.workflow.flow import views
+from viewflow.workflow.models import Task
 
 from benchmarks.peers.flow_queue.models import Review
 from benchmarks.visitor import PAGE_ROWS
@@ -23,8 +28,26 @@ class ReviewFlow(flow.Flow):
 
 
 class Queue(views.FlowQueueListView):
+    """The stock "brief" column compiles a template for each row, so plain ones take its place."""
+
+    columns = ("task_id", "reference", "subject", "due_on", "monthly_amount")
     paginate_by = PAGE_ROWS
     filterset_class = None  # The stock filter lists every waiting process in a menu.
+
+    def get_queryset(self) -> QuerySet[Task]:
+        return super().get_queryset().select_related("process__review")
+
+    def reference(self, task: Task) -> str:
+        return task.process.review.reference
+
+    def subject(self, task: Task) -> str:
+        return task.process.review.subject
+
+    def due_on(self, task: Task) -> date:
+        return task.process.review.due_on
+
+    def monthly_amount(self, task: Task) -> Decimal:
+        return task.process.review.monthly_amount
 
 
 site = Site(viewsets=[flow.FlowAppViewset(ReviewFlow, queue_view_class=Queue)])
