@@ -6,4 +6,8 @@ class InventoryConfig(AppConfig):
     name = "cutover.inventory"
 
     def ready(self) -> None:
-        autodiscover_modules("pending")
+        from cutover.inventory import queries
+        from deliveries.commands.pending import owners
+
+        owners.register(queries.owns_the_pause)
+        autodiscover_modules("unfinished")

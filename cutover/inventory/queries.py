@@ -7,7 +7,10 @@ from django.db.models.functions import Now
 from django_stubs_ext import StrOrPromise
 
 from cutover.inventory.models import Process
+from cutover.models import Release
+from deliveries.commands.pending import queries as commands
 from deliveries.sending import presence
+from workbench.authority.models import Gate, Person
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.pages.counts import count_each
@@ -19,7 +22,7 @@ OVERSEERS = (Role.RELEASE, Role.AUDITOR)
 
 
 class Work(NamedTuple):
-    """A kind of work that has begun and not ended. Apps list theirs in a module `pending`."""
+    """A kind of work that has begun and not ended. Apps list theirs in a module `unfinished`."""
 
     label: StrOrPromise
     rows: Callable[[], QuerySet[Any]]
@@ -49,3 +52,13 @@ def pending(standing: Standing) -> list[tuple[Work, str]]:
         return []
     counts = count_each({str(work.label): work.rows() for work in WORK}, up_to=MOST_COUNTED)
     return [(work, count) for work in WORK if (count := counts[str(work.label)]) != "0"]
+
+
+def unclassified(gate: Gate) -> int:
+    """An older command is never among them: it starts in quarantine, which is a class."""
+    return commands.pending().filter(commands.unclassified(gate)).count()
+
+
+def owns_the_pause(person: Person) -> bool:
+    release = Release.under_way()
+    return release is not None and release.is_owned_by(person)

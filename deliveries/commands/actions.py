@@ -4,11 +4,12 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.commands import queries, store
+from deliveries.commands import permits, queries, store
 from deliveries.commands.application import application
 from deliveries.commands.codes import Stage, State
 from deliveries.commands.forms import CloseForm
 from deliveries.commands.models import Admission
+from deliveries.commands.pending import actions as pending
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
@@ -16,6 +17,8 @@ from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Grant, Standing
+
+__all__ = ["pending"]
 
 
 class Claim(Action[None]):
@@ -37,6 +40,15 @@ class Advance(Action[None]):
     code = "command.advance"
     done = _("Admissions advanced")
     open_to = (ActorKind.SYSTEM,)
+
+
+class Recover(Action[None]):
+    """Claims and advances, during a pause, only what a release owner has authorized by name."""
+
+    code = permits.RECOVER
+    done = _("Named commands carried on")
+    open_to = (ActorKind.SYSTEM,)
+    admitted = True
 
 
 class Resume(FormAction[None]):
@@ -69,6 +81,8 @@ class OnAdmission(FormAction[Admission]):
     def check(self, standing: Standing, admission: Admission, grant: Grant | None) -> None:
         if admission.current is None:
             raise Conflict(_("This admission has ended."))
+        if admission.is_quarantined:
+            raise Conflict(_("It is in quarantine, until release staff classify it again."))
         if admission.current.state not in self.from_states:
             raise Conflict(_("The worker is seeing to its command."))
 

@@ -3,12 +3,15 @@
 from django.db.models import Case, Q, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.commands.codes import Outcome, State
+from deliveries.commands.codes import Finding, Outcome, State
+from deliveries.commands.queries import rivalled
 from deliveries.protocol.problems import Kind
 from deliveries.protocol.wire import Operation
 
 
 class Advice(TextChoices):
+    QUARANTINE = "quarantine", _("Release staff put it in quarantine. Ask them to classify it")
+    RIVAL = "rival", _("An older command may have paid its month. Have it classified, or settle")
     FAULT = "fault", _("Its next step failed here. Have the host read the log, then send it again")
     SETTINGS = "settings", _("Have the host restore its payer and client, then send it again")
     RESTORE = "restore", _("Ask the payer to restore this workbench's access, then send it again")
@@ -27,6 +30,8 @@ def _told(kind: Kind) -> Q:
 
 
 ADVICE = Case(
+    When(finding=Finding.QUARANTINE, then=Value(Advice.QUARANTINE.value)),
+    When(rivalled(), then=Value(Advice.RIVAL.value)),
     When(Q(open__id=None) | ~_open(state=State.BLOCKED), then=Value("")),
     *(
         When(condition, then=Value(advice.value))

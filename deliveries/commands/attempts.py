@@ -7,12 +7,13 @@ from datetime import timedelta
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from deliveries.commands import queries
+from deliveries.commands import permits, queries
 from deliveries.commands.codes import Outcome, State
 from deliveries.commands.models import SENDING, Attempt, Command
 from deliveries.commands.replies import Answer
 from deliveries.protocol.wire import Operation
 from workbench.authority.actors import SYSTEM
+from workbench.authority.models import Gate
 from workbench.authority.transaction import authority
 from workbench.database import bulk, leases
 from workbench.live.hints import Hint
@@ -35,13 +36,19 @@ def backoff(tries: int, longest: float = LONGEST_WAIT_SECONDS) -> float:
 
 def claim(most: int, *, lease: timedelta) -> list[Command]:
     """The oldest admission goes first, so that few fences are up at any time."""
-    if not DUE.exists() or queries.denials().exists():
+    if not DUE.exists():
         return []
-    with authority("command.claim", actor=SYSTEM) as current:
-        now = current.prove().standing.now
-        locked = DUE.order_by("admission_id").select_for_update(no_key=True, skip_locked=True)
+    gate = Gate.objects.get()
+    # Nobody can lift a denial during a pause, so it does not hold back what was named.
+    if not permits.allowed(DUE, gate).exists() or (not gate.paused and queries.denials().exists()):
+        return []
+    with permits.service("command.claim", gate) as current:
+        standing = current.prove().standing
+        now, due = standing.now, permits.allowed(DUE, standing.gate)
+        locked = due.order_by("admission_id").select_for_update(no_key=True, skip_locked=True)
         ids = list(locked.values_list("pk", flat=True)[:most])
-        commands = list(Command.objects.filter(pk__in=ids).select_related("admission"))
+        # Asked again, since a quarantine may have committed while they were being locked.
+        commands = list(due.filter(pk__in=ids).select_related("admission"))
         lease_ends_at = leases.ends_at(lease)
         for command in commands:
             command.state, command.lease_ends_at = State.SENDING, lease_ends_at
@@ -57,6 +64,8 @@ def finish(answers: Mapping[Try, Answer]) -> None:
         locked = IN_FLIGHT.filter(pk__in=[pk for pk, _number in answers]).order_by("pk")
         ids = list(locked.select_for_update(no_key=True).values_list("pk", flat=True))
         proof, clock = current.prove(), leases.ends_at(timedelta())
+        if proof.standing.gate.paused:
+            current.journal.hints.add(permits.NEWS)
         open_attempts = Attempt.objects.filter(command__in=ids, ended_at=None)
         attempts = [
             attempt

@@ -17,6 +17,7 @@ class Stage(models.TextChoices):
 
 FENCED = (Stage.BINDING, Stage.SETTLING)
 UNRESOLVED = (Stage.HOLDING, *FENCED, Stage.RELEASING)
+ENDED = (Stage.PAID, Stage.UNPAID)
 
 # Each unresolved stage has one command, and ends with it.
 SENDS = {
@@ -64,6 +65,13 @@ OUTCOME_TONES = {
     "unavailable": "warn",
     "ambiguous": "warn",
 }
+
+
+class Finding(models.TextChoices):
+    """The classes that a person can give. Paid and not paid are for the payer alone to prove."""
+
+    RECOVERY = "recovery", _("Reconciled recovery")
+    QUARANTINE = "quarantine", _("Quarantine")
 
 
 class Why(models.TextChoices):

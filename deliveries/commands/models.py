@@ -1,30 +1,41 @@
 import json
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import pgtrigger
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from deliveries.commands.codes import (
+    ENDED,
     FENCED,
+    OPEN,
     OPERATIONS,
     OUTCOME_TONES,
     UNRESOLVED,
+    Finding,
     Outcome,
     Stage,
     State,
     Why,
 )
 from workbench.authority.models import Case, Person, Place, Subject
+from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database.guards import guard, kept, only_moves, revised
 
 RECORD_VERSION = "2"
 PROGRESS = ("stage", "hold", "fenced_at", "ended_at", "why")
+RULING = ("finding", "classified_in", "named_in")
 SENDING = ("state", "outcome", "status", "reply", "tries", "due_at", "lease_ends_at")
+NAMED_IN = "The epoch of the pause in which a release owner authorized it."
+
+
+def open_command() -> models.FilteredRelation:
+    return models.FilteredRelation("commands", condition=Q(commands__state__in=OPEN))
 
 
 class Admission(Subject):
@@ -47,10 +58,16 @@ class Admission(Subject):
     fenced_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
     why = models.CharField(choices=Why, blank=True)
+    finding = models.CharField(choices=Finding, blank=True)
+    classified_in = models.PositiveIntegerField(null=True, help_text="The gate's epoch then.")
+    named_in = models.PositiveIntegerField(null=True, help_text=NAMED_IN)
     revision = models.PositiveIntegerField(default=1)
 
-    loaded_with = ("case__owner", "admitted_by")
-    TONES = {"holding": "info", "binding": "warn", "settling": "warn", "paid": "good"}
+    loaded_with: ClassVar[Sequence[str]] = ("case__owner", "admitted_by")
+    TONES = {
+        **{"holding": "info", "binding": "warn", "settling": "warn", "paid": "good"},
+        **{"recovery": "good", "quarantine": "bad"},
+    }
 
     class Meta:
         indexes = [
@@ -78,13 +95,13 @@ class Admission(Subject):
             only_moves(
                 "stage",
                 {
-                    Stage.HOLDING: [Stage.BINDING, Stage.RELEASING, Stage.PAID, Stage.UNPAID],
-                    Stage.BINDING: [Stage.PAID, Stage.SETTLING],
-                    Stage.SETTLING: [Stage.PAID, Stage.RELEASING],
-                    Stage.RELEASING: [Stage.PAID, Stage.UNPAID],
+                    Stage.HOLDING: [Stage.HOLDING, Stage.BINDING, Stage.RELEASING, *ENDED],
+                    Stage.BINDING: [Stage.BINDING, Stage.PAID, Stage.SETTLING],
+                    Stage.SETTLING: [Stage.SETTLING, Stage.PAID, Stage.RELEASING],
+                    Stage.RELEASING: [Stage.RELEASING, *ENDED],
                 },
             ),
-            pgtrigger.ReadOnly(name="pinned", exclude=[*PROGRESS, "revision"]),
+            pgtrigger.ReadOnly(name="pinned", exclude=[*PROGRESS, *RULING, "revision"]),
         ]
 
     def __str__(self) -> str:
@@ -109,9 +126,44 @@ class Admission(Subject):
     def is_fenced(self) -> bool:
         return self.stage in FENCED
 
+    @property
+    def is_quarantined(self) -> bool:
+        return self.finding == Finding.QUARANTINE
+
     @cached_property
     def current(self) -> "Command | None":
         return self.commands.exclude(state=State.DONE).first()
+
+
+class WithOpenCommand(models.Manager["PendingCommand"]):
+    def get_queryset(self) -> models.QuerySet["PendingCommand"]:
+        return super().get_queryset().alias(open=open_command())
+
+
+class PendingCommand(Admission):
+    """An admission as release staff see it. They see no case, so it is the whole agency's."""
+
+    objects = WithOpenCommand()
+    loaded_with = ("admitted_by",)
+
+    class Meta:
+        proxy = True
+
+    def __str__(self) -> str:
+        return gettext("Pending command %(number)s") % {"number": self.pk}
+
+    def get_absolute_url(self) -> str:
+        return reverse("pending_command", args=[self.pk])
+
+    @classmethod
+    def visible_to(cls, standing: Standing) -> models.QuerySet[Any]:
+        if not standing.covers(None, Role.RELEASE, Role.AUDITOR):
+            return cls.objects.none()
+        return cls.objects.filter(Q(stage__in=UNRESOLVED) | Q(classified_in__isnull=False))
+
+    @property
+    def place(self) -> Place:
+        return Place()
 
 
 class Command(models.Model):
@@ -131,6 +183,7 @@ class Command(models.Model):
     actor = models.CharField()
     verdict = models.TextField()
     saved_at = models.DateTimeField()
+    named_in = models.PositiveIntegerField(null=True, help_text=NAMED_IN)
 
     state = models.CharField(choices=State, default=State.WAITING)
     tries = models.PositiveIntegerField(default=0)

@@ -10,12 +10,13 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
+from deliveries.commands import permits
 from deliveries.commands.application import application
 from deliveries.commands.codes import State
 from deliveries.commands.models import Block, Command
 from deliveries.commands.payer import configured
 from deliveries.commands.queries import unresolved
-from workbench.authority.models import Case
+from workbench.authority.models import Case, Gate
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.live.hints import Hint
@@ -61,7 +62,10 @@ def send_again(
     verdict: str,
     proof: Proof,
 ) -> Command:
-    """Have the worker send exactly this, adding only a credential, until the payer answers it."""
+    """Have the worker send exactly this, adding only a credential, until the payer answers it.
+
+    It goes during the pause in which it is authorized, and during no later one.
+    """
     proof.require(proof.action.code, on=proof.subject)
     payer = configured()
     if payer is None or client not in payer.private_keys:
@@ -81,7 +85,14 @@ def send_again(
         actor=proof.standing.person.name,
         verdict=verdict,
         saved_at=proof.standing.now,
+        named_in=proof.standing.gate.epoch,
     )
+
+
+def is_being_sent(origin: str, gate: Gate) -> bool:
+    """One that a pause is holding up is not."""
+    unanswered = Command.objects.filter(origin=origin).exclude(state=State.DONE)
+    return permits.allowed(unanswered, gate).exists()
 
 
 def stop_sending(origin: str, *, proof: Proof) -> None:

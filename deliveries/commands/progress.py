@@ -12,17 +12,16 @@ from typing import cast
 from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
-from deliveries.commands import store
+from deliveries.commands import permits, store
 from deliveries.commands.application import application
 from deliveries.commands.codes import SENDS, Outcome, Stage, State, Why
 from deliveries.commands.models import PROGRESS, Admission, Command
 from deliveries.commands.payer import Payer
 from deliveries.protocol.schemas import BindHold, Body, Hold, ReleaseHold, SettleHold, Settlement
 from deliveries.protocol.wire import Operation
-from workbench.authority.actors import SYSTEM
+from workbench.authority.models import Gate
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import NotNow
-from workbench.authority.transaction import authority
 from workbench.database import bulk
 
 AT_ONCE = 200
@@ -33,11 +32,13 @@ logger = logging.getLogger(__name__)
 
 def advance(payer: Payer) -> int:
     """How many it looked at. One that cannot be advanced holds up no other."""
-    ids = list(CONCLUDED.order_by("admission_id").values_list("admission", flat=True)[:AT_ONCE])
+    gate = Gate.objects.get()
+    ready = permits.allowed(CONCLUDED, gate).order_by("admission_id")
+    ids = list(ready.values_list("admission", flat=True)[:AT_ONCE])
     turns = [ids] if ids else []
     for some in turns:
         try:
-            _advance(some, payer)
+            _advance(some, payer, gate)
         except (NotNow, OperationalError, InterfaceError):
             raise  # No admission is at fault, so none is blocked for it.
         except Exception:
@@ -45,16 +46,15 @@ def advance(payer: Payer) -> int:
                 turns += [[pk] for pk in some]
             else:
                 logger.exception("Admission %d could not be taken to its next stage.", some[0])
-                _give_up(some)
+                _give_up(some, gate)
     return len(ids)
 
 
-def _advance(ids: Sequence[int], payer: Payer) -> None:
-    with authority("command.advance", actor=SYSTEM) as current:
+def _advance(ids: Sequence[int], payer: Payer, gate: Gate) -> None:
+    with permits.service("command.advance", gate) as current:
         Admission.lock(ids)
-        commands = list(
-            CONCLUDED.filter(admission__in=ids).select_related("admission__case__owner")
-        )
+        ready = permits.allowed(CONCLUDED, current.standing.gate).filter(admission__in=ids)
+        commands = list(ready.select_related("admission__case__owner"))
         step = Step(payer, current.prove())
         by_operation = defaultdict(list)
         for command in commands:
@@ -69,11 +69,12 @@ def _advance(ids: Sequence[int], payer: Payer) -> None:
         application().unblocked(step.ended)
 
 
-def _give_up(ids: Sequence[int]) -> None:
-    with authority("command.advance", actor=SYSTEM) as current:
+def _give_up(ids: Sequence[int], gate: Gate) -> None:
+    with permits.service("command.advance", gate) as current:
         Admission.lock(ids)
         proof = current.prove()
-        if CONCLUDED.filter(admission__in=ids).update(state=State.BLOCKED):
+        ready = permits.allowed(CONCLUDED, proof.standing.gate).filter(admission__in=ids)
+        if ready.update(state=State.BLOCKED):
             proof.record(Admission.objects.get(pk__in=ids), event="admission.block")
 
 

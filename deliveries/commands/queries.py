@@ -3,8 +3,8 @@ from datetime import date
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from deliveries.commands.codes import UNRESOLVED, Outcome, State
-from deliveries.commands.models import Admission, Block, Command
+from deliveries.commands.codes import UNRESOLVED, Finding, Outcome, Stage, State
+from deliveries.commands.models import Admission, Block, Command, open_command
 from workbench.authority.standing import Standing
 
 
@@ -34,5 +34,20 @@ def denials() -> QuerySet[Command]:
     )
 
 
+def month_is_blocked() -> Exists:
+    return Exists(Block.objects.filter(case=OuterRef("case"), month=OuterRef("month")))
+
+
+def rivalled() -> Q:
+    """Admissions whose `open` command is a bind that waits, since another may have paid."""
+    return Q(month_is_blocked(), stage=Stage.BINDING, open__state=State.WAITING)
+
+
+def stuck() -> Q:
+    """Admissions whose `open` command needs a person."""
+    reasons = Q(open__state=State.BLOCKED) | Q(finding=Finding.QUARANTINE) | rivalled()
+    return Q(stage__in=UNRESOLVED) & reasons
+
+
 def blockers(standing: Standing) -> QuerySet[Admission]:
-    return Admission.visible_to(standing).filter(commands__state=State.BLOCKED)
+    return Admission.visible_to(standing).alias(open=open_command()).filter(stuck())

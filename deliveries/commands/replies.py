@@ -10,7 +10,6 @@ from deliveries.commands.models import Admission, Command
 from deliveries.protocol.problems import FINAL, PASSING, Kind
 from deliveries.protocol.schemas import Evidence, Hold, HoldState, Settlement
 from deliveries.protocol.wire import REPLAY_HEADER, Operation
-from deliveries.sending import webhook
 from deliveries.sending.http import Reply
 
 # A mistaken header must not strand a fenced payment.
@@ -47,7 +46,7 @@ def read(command: Command, reply: Reply) -> Answer:
     else:
         outcome, text = _success(command.operation, command.admission, reply.body)
     is_replay = reply.headers.get(REPLAY_HEADER) == "true"
-    wait = min(webhook.read(reply).retry_after, LONGEST_RETRY_AFTER_SECONDS)
+    wait = min(reply.retry_after, LONGEST_RETRY_AFTER_SECONDS)
     return Answer(outcome, text, reply.status, is_replay, wait)
 
 

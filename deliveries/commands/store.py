@@ -114,21 +114,21 @@ def draft(
 
 def send_now(admission: Admission, *, proof: Proof) -> None:
     proof.require("admission.retry", on=admission)
-    _move(admission, (State.WAITING, State.BLOCKED), State.WAITING)
+    move(admission, (State.WAITING, State.BLOCKED), State.WAITING)
     proof.record(admission)
 
 
 def ask_to_settle(admission: Admission, *, proof: Proof) -> None:
     """Give up on the bind's own answer. The fence stays until the payer has settled it."""
     proof.require("admission.settle", on=admission)
-    _move(admission, (State.WAITING, State.BLOCKED), State.CONCLUDED)
+    move(admission, (State.WAITING, State.BLOCKED), State.CONCLUDED)
     proof.record(admission)
 
 
 def close(admission: Admission, *, paid: bool, reason: str, proof: Proof) -> None:
     """For a blocker with no fence: none of its commands can pay, now or later."""
     proof.require("admission.close", on=admission)
-    _move(admission, (State.BLOCKED,), State.DONE)
+    move(admission, (State.BLOCKED,), State.DONE)
     if paid:
         application().fence([admission], proof=proof)
         application().settle([admission], paid=True, proof=proof)
@@ -146,7 +146,7 @@ def lift_denials(*, proof: Proof) -> None:
     proof.transaction.journal.hints.add(Hint("admission"))
 
 
-def _move(admission: Admission, sources: Sequence[State], target: State) -> None:
+def move(admission: Admission, sources: Sequence[State], target: State) -> None:
     # A worker claims a command without its case's lock, so the state is judged as it is written.
     if not admission.commands.filter(state__in=sources).update(state=target, due_at=None):
         raise Stale(_("Its command is being sent just now. Look at it again in a moment."))

@@ -1,7 +1,7 @@
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import FilteredRelation, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
@@ -12,15 +12,13 @@ from deliveries.commands.advice import ADVICE, Advice
 from deliveries.commands.application import application
 from deliveries.commands.codes import (
     FENCED,
-    OPEN,
     OUTCOME_TONES,
     UNRESOLVED,
     Outcome,
     Stage,
-    State,
     Why,
 )
-from deliveries.commands.models import Admission
+from deliveries.commands.models import Admission, open_command
 from deliveries.commands.payer import configured
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
@@ -74,7 +72,7 @@ SENT = Listing(
         ),
         "blocked": Tab(
             _("Blockers"),
-            Q(open__state=State.BLOCKED),
+            queries.stuck(),
             _("Nothing needs a person."),
             counted=True,
             columns=[*WHAT, OUTCOME, NEXT],
@@ -127,5 +125,4 @@ def admission(request: Request, pk: int) -> HttpResponse:
 
 
 def _with_open_command(standing: Standing) -> QuerySet[Any]:
-    its = FilteredRelation("commands", condition=Q(commands__state__in=OPEN))
-    return Admission.visible_to(standing).annotate(open=its).annotate(advice=ADVICE)
+    return Admission.visible_to(standing).annotate(open=open_command()).annotate(advice=ADVICE)

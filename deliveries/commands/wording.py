@@ -1,6 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.commands.codes import Outcome, Stage
+from deliveries.commands.codes import Finding, Outcome, Stage
 from workbench.journal.wording import EVENTS, FACTS, MINOR, ROUTES, Fact
 from workbench.pages import formats
 
@@ -13,12 +13,14 @@ STEPS = {
 }
 
 ROUTES["admission"] = "admission"
-MINOR.update(STEPS)
+ROUTES["pendingcommand"] = "pending_command"
+MINOR.update(STEPS, ["pending.classify"])
 EVENTS.update(STEPS)
 EVENTS.update(
     {"admission.unpaid": _("Not paid by the payer"), "admission.block": _("Command blocked")}
 )
 FACTS.update(
+    pending_class=Fact(_("Class"), formats.choice(Finding)),
     admission_stage=Fact(_("Now"), formats.choice(Stage)),
     attempt_outcome=Fact(_("Outcome"), formats.choice(Outcome)),
 )

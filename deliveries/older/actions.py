@@ -5,7 +5,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.commands import outside
-from deliveries.commands.codes import State
+from deliveries.commands.pending.owners import require_owner
 from deliveries.holds.models import Client
 from deliveries.older import forms, rules, store
 from deliveries.older.codes import RECORDED_BY, Finding
@@ -183,17 +183,18 @@ class SendAgain(OnCommand):
     done = _("Sending again authorized")
     explanation = _(
         "This one command goes to the payer as it was recorded, under your name. "
-        "During a pause it waits until the workbench resumes."
+        "It goes at once, even during a pause."
     )
     form = forms.SendAgainForm
     is_grave = True
 
     def check(self, standing: Standing, command: OlderCommand, grant: Grant | None) -> None:
+        require_owner(standing)
         if command.finding != Finding.RECOVERY:
             raise Conflict(_("Only a reconciled recovery can be sent again."))
         if rules.require_safe_to_send(command).audience != command.history[0].payer:
             raise Conflict(_("The payer has changed since it was reconciled. Classify it again."))
-        if any(each.state != State.DONE for each in command.resends):
+        if outside.is_being_sent(command.origin, standing.gate):
             raise Conflict(_("This command is already being sent again."))
 
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:

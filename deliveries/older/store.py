@@ -82,6 +82,7 @@ def send_again(command: OlderCommand, *, proof: Proof) -> None:
     recovery = command.history[0]
     with translation.override(settings.LANGUAGE_CODE):  # It is stored, for every reader.
         verdict = f"{Finding.RECOVERY.label}: {recovery.by.name}"
+    outside.stop_sending(command.origin, proof=proof)  # One that a pause has held up.
     outside.send_again(
         origin=command.origin,
         client=recovery.payer_client,

@@ -4,11 +4,13 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from deliveries.commands import outside
 from deliveries.commands.codes import State
 from deliveries.older.codes import RECORDED_BY, TONES, Direction, Finding
 from deliveries.older.models import OlderCommand
 from deliveries.older.queries import UNRESOLVED
 from workbench.authority.middleware import Request
+from workbench.authority.models import Gate
 from workbench.authority.offers import offer
 from workbench.pages import formats
 from workbench.pages.columns import Column
@@ -66,7 +68,7 @@ def older_command(request: Request, pk: int) -> HttpResponse:
     context = {
         "older": command,
         "is_open": OlderCommand.open_to(standing).filter(pk=pk).exists(),
-        "next_step": _next_step(command),
+        "next_step": _next_step(command, standing.gate),
         "success": command.last(Finding.SUCCESS),
         "others": command.others_in_its_month().order_by("pk")[:20],
         "offers": [offer(standing, code, command) for code in OFFERED],
@@ -74,7 +76,7 @@ def older_command(request: Request, pk: int) -> HttpResponse:
     return render(request, "older/command.html", context)
 
 
-def _next_step(command: OlderCommand) -> StrOrPromise:
+def _next_step(command: OlderCommand, gate: Gate) -> StrOrPromise:
     if command.finding == Finding.NOT_DONE:
         return _("Nothing. It no longer stands in the way of a new payment.")
     if command.finding == Finding.SUCCESS:
@@ -91,8 +93,10 @@ def _next_step(command: OlderCommand) -> StrOrPromise:
         return _("It has a receipt. Someone with the release role classifies it as proven success.")
     if command.finding == Finding.RECOVERY and not command.resends:
         return _("Someone with the release role authorizes sending it again.")
-    if any(each.state != State.DONE for each in command.resends):
+    if outside.is_being_sent(command.origin, gate):
         return _("Wait for the payer's answer. It is being sent again.")
+    if any(each.state != State.DONE for each in command.resends):
+        return _("It is sent again after the pause, unless a release owner authorizes it now.")
     return _(
         "Ask the other end what became of this key. Someone with the release role then "
         "classifies it on their answer."

@@ -3,11 +3,14 @@
 import asyncio
 import ssl
 from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from http.client import responses
 from typing import NamedTuple
 
 import aiohttp
+from django.utils import timezone
 from yarl import URL
 
 from deliveries.codes import State
@@ -25,6 +28,16 @@ class Reply(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.status} {responses.get(self.status, '')}".strip()
+
+    @property
+    def retry_after(self) -> float:
+        """In seconds, whether it was given as those or as a date."""
+        said = self.headers.get("Retry-After", "")
+        if said.isascii() and said.isdigit():
+            return float(said)
+        with suppress(ValueError, TypeError, OverflowError):
+            return (parsedate_to_datetime(said) - timezone.now()).total_seconds()
+        return 0
 
 
 class Host:

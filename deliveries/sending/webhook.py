@@ -1,8 +1,5 @@
 """Events, signed as the Standard Webhooks specification says."""
 
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-
 import standardwebhooks
 from django.conf import settings
 from django.utils import timezone
@@ -57,14 +54,6 @@ def read(reply: Reply) -> Result:
     return Result(
         State.REFUSED if 400 <= reply.status < 500 else State.UNKNOWN,
         str(reply),
-        retry_after=_seconds(reply.headers.get("Retry-After", "")),
+        retry_after=reply.retry_after,
         is_gone=reply.status == GONE,
     )
-
-
-def _seconds(retry_after: str) -> float:
-    if retry_after.isascii() and retry_after.isdigit():
-        return float(retry_after)
-    with suppress(ValueError, TypeError, OverflowError):
-        return (parsedate_to_datetime(retry_after) - timezone.now()).total_seconds()
-    return 0

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.other_payer import installed
 from tests.support.payer import payer_server
 
 
@@ -7,3 +8,9 @@ from tests.support.payer import payer_server
 def payer(agency):
     with payer_server() as server:
         yield server
+
+
+@pytest.fixture
+def other_payer(processes):
+    with installed(processes) as other:
+        yield other

@@ -38,7 +38,6 @@ from tests.support.races import holding, in_background, wait_for_waiters, wait_u
 from tests.support.sending import proof_of
 from workbench.authority.actors import Actor
 from workbench.authority.models import Gate
-from workbench.authority.refusals import Paused
 from workbench.authority.transaction import authority
 from workbench.database import leases
 from workbench.site.demo.acting import act
@@ -294,9 +293,7 @@ def test_a_pause_waits_for_an_attempt_in_flight_records_it_and_sends_nothing_mor
     assert status(Gate.objects.get()).gate == "draining"
     attempts.finish({(command.pk, command.tries): answer})
     assert (status(Gate.objects.get()).gate, outcomes()) == ("paused", ["accepted"])
-    for work in (advance, lambda: attempts.claim(1, lease=LEASE)):
-        with pytest.raises(Paused):
-            work()
+    assert (advance(), attempts.claim(1, lease=LEASE)) == (0, [])
     make.resume(release)
     run()
     assert state(admission) == "disbursed"

@@ -4,22 +4,19 @@ import asyncio
 import random
 from collections import Counter
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 import aiohttp
-import psycopg
-import pytest
 from aiohttp import web
-from django.db import connection
 
 from deliveries.commands.models import Admission, Attempt
 from deliveries.commands.queries import unresolved
+from deliveries.holds.callers import audience
 from deliveries.holds.models import Hold
 from reviews.payments.models import Month, Payment
 from tests.support import payments
 from tests.support.desk import Desk
 from tests.support.http import HttpServer
-from tests.support.payer import register_clients, setting, variables
+from tests.support.payer import setting, variables
 from tests.support.processes import free_port, is_answering
 from tests.support.races import wait_until
 
@@ -63,42 +60,25 @@ class Proxy(HttpServer):
                 return web.Response(status=r.status, body=await r.read())
 
 
-@pytest.fixture
-def payers_database(agency, database_url):
-    """A copy of the new installation, with the two clients registered and no cases."""
-    register_clients()
-    ours = urlsplit(database_url).path
-    connection.close()
-    connection.close_pool()
-    with psycopg.connect(database_url, dbname="postgres", autocommit=True) as server:
-        # A thread of an earlier test may still hold a connection, which would block the copy.
-        server.execute(
-            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s",
-            [ours[1:]],
-        )
-        server.execute(f"CREATE DATABASE payer TEMPLATE {ours[1:]}")
-        yield database_url.replace(f"{ours}?", "/payer?")
-        server.execute("DROP DATABASE payer WITH (FORCE)")
-
-
 def test_each_of_a_thousand_payments_is_bound_once_or_provably_not_at_all(
-    payers_database, processes, settings
+    other_payer, processes, settings
 ):
     port, chance = free_port(), random.Random(5)
     url = f"http://127.0.0.1:{port}"
 
     def start_payer():
-        return processes.start("web", "--port", port, DATABASE_URL=payers_database)
+        return processes.start("web", "--port", port, **other_payer.environment)
 
     def start_worker():
-        return processes.start("worker", WORKBENCH_SEND_SECONDS="5", **variables(proxy.url))
+        return processes.start("worker", WORKBENCH_SEND_SECONDS="5", **told)
 
     def wait_for_ends(many):
         while (ended := PAYMENTS - unresolved().count()) < many:
             wait_until(lambda ended=ended: PAYMENTS - unresolved().count() > ended)
 
     with Proxy(url, seed=5) as proxy:
-        settings.PAYER = setting(proxy.url)
+        settings.PAYER = setting(proxy.url, other_payer.audience)
+        told = variables(proxy.url, other_payer.audience)
         payer = start_payer()
         payments.calculated(PAYMENTS)
         workers = [start_worker(), start_worker()]
@@ -122,7 +102,7 @@ def test_each_of_a_thousand_payments_is_bound_once_or_provably_not_at_all(
         for message in proxy.held_back:
             asyncio.run(proxy.forward(*message))
 
-    with psycopg.connect(payers_database) as theirs:
+    with other_payer.connect() as theirs:
         holds = theirs.execute(
             "SELECT reference, state, payee, amount, bind_intent FROM holds_hold"
         ).fetchall()
@@ -144,6 +124,7 @@ def test_each_of_a_thousand_payments_is_bound_once_or_provably_not_at_all(
     assert sorted(holds) == sorted(expected)
     assert (len(holds), ours, Hold.objects.count()) == (PAYMENTS, {}, 0)
 
+    assert other_payer.audience != audience()
     assert set(proxy.mishaps) == {*MISHAPS, *CURSES}
     settled = Admission.objects.filter(commands__operation="hold.settle")
     assert set(settled.values_list("stage", flat=True)) == {"paid", "unpaid"}

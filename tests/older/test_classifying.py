@@ -6,7 +6,7 @@ import pytest
 from deliveries.older.models import OlderCommand
 from reviews.payments import monthly
 from reviews.payments.models import Adjustment, Payment
-from tests.support import make, older, payments
+from tests.support import make, older, payer, payments
 from tests.support.browser import assert_accessible
 from tests.support.desk import Desk, action_url, text, token_in
 from tests.support.older import EVIDENCE
@@ -119,10 +119,43 @@ def test_a_success_can_never_become_not_done_and_is_counted_once(agreement):
     assert Payment.objects.filter(state="disbursed").count() == 1
 
 
-def test_a_success_for_a_month_that_was_paid_here_too_says_so(agreement):
+def prove(agreement, **fields):
+    command = older.imported(agreement, **{"receipt": older.receipt(), **fields})
+    page = Desk("release").do("older.success", command, **EVIDENCE)
+    monthly.catch_up()
+    return command, page
+
+
+def gaps():
+    return [each.amount for each in Adjustment.objects.filter(stage="open")]
+
+
+def test_a_success_for_a_month_that_was_paid_here_too_is_an_overpayment_once(agreement):
     payments.disbursed()
-    command = older.imported(agreement, receipt=older.receipt())
-    assert "was paid twice" in Desk("release").do("older.success", command, **EVIDENCE)
+    command, page = prove(agreement)
+    assert "was paid twice" in page
+    assert gaps() == [-600]
+    assert "Second payment" in Desk("finance").read(Adjustment.objects.get())
+
+    Desk("release").do("older.success", command, **EVIDENCE)
+    monthly.catch_up()
+    assert gaps() == [-600]
+
+
+@pytest.mark.parametrize(("receipt_id", "expected"), [("old-7", []), ("old-8", [-600])])
+def test_two_older_commands_are_two_payments_unless_they_have_one_receipt(
+    agreement, receipt_id, expected
+):
+    prove(agreement)
+    prove(agreement, receipt=older.receipt(id=receipt_id))
+    assert gaps() == expected
+
+
+def test_a_payment_that_finance_found_already_made_is_not_counted_again():
+    admission = payer.blocked()
+    Desk("finance").do("admission.close", admission, finding="paid", reason="Their desk said so.")
+    prove(admission.case.reference)
+    assert (gaps(), Payment.objects.filter(state="disbursed").count()) == ([], 1)
 
 
 @pytest.mark.parametrize("is_proven_first", [False, True])

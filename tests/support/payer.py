@@ -6,13 +6,14 @@ from datetime import timedelta
 
 import uvloop
 from aiohttp import web
+from django.conf import settings
 from django.db import connection
 from django.test import Client as Caller
 from django.test import override_settings
 
 from deliveries.commands import attempts, courier, progress
 from deliveries.commands.codes import Outcome
-from deliveries.commands.models import Admission, Command
+from deliveries.commands.models import Admission, Command, PendingCommand
 from deliveries.commands.payer import configured
 from deliveries.commands.replies import Answer
 from deliveries.holds.callers import audience
@@ -29,17 +30,17 @@ KEYS = {name: tokens.new_private_key() for name in SCOPES}
 LEASE = timedelta(seconds=2 * PATIENCE_SECONDS)
 
 
-def register_clients():
+def register_clients(keys=KEYS):
     for name, scopes in SCOPES.items():
-        public_key = tokens.public_half(KEYS[name])
+        public_key = tokens.public_half(keys[name])
         admin = cast.person("admin")
         register(admin, name=name, organization="agency", scopes=scopes, public_key=public_key)
 
 
-def setting(url):
+def setting(url, payer_id=None):
     return {
         "url": url,
-        "audience": audience(),
+        "audience": payer_id or audience(),
         "organization": "agency",
         "hold_client": "holder",
         "bind_client": "binder",
@@ -47,10 +48,10 @@ def setting(url):
     }
 
 
-def variables(url):
+def variables(url, payer_id=None):
     return {
         "WORKBENCH_PAYER_URL": url,
-        "WORKBENCH_PAYER_ID": audience(),
+        "WORKBENCH_PAYER_ID": payer_id or audience(),
         "WORKBENCH_PAYER_ORGANIZATION": "agency",
         "WORKBENCH_PAYER_HOLD_CLIENT": "holder",
         "WORKBENCH_PAYER_HOLD_KEY": KEYS["holder"],
@@ -151,3 +152,11 @@ def blocked(*, fenced=False, outcome=Outcome.CONFLICT, status=409):
         (command,) = attempts.claim(1, lease=LEASE)
         attempts.finish({(command.pk, command.tries): Answer(outcome, "", status)})
     return admission
+
+
+def caught():
+    """A blocked bind during a pause, for tests in which no worker runs."""
+    admission = blocked(fenced=True)
+    settings.PAYER = setting("https://payer.invalid")
+    make.pause()
+    return PendingCommand.objects.get(pk=admission.pk)

@@ -58,7 +58,7 @@ async def _wake(loops: Sequence[Loop], courier: Loop) -> None:
         if hint is None or hint.topic in ("delivery", "channel", "endpoint", "release"):
             for loop in loops:
                 loop.stirred.set()
-        if hint is None or hint.topic in ("admission", "release"):
+        if hint is None or hint.topic in ("admission", "pendingcommand", "release"):
             courier.stirred.set()
 
 

@@ -1,0 +1,1 @@
+"""Admissions that a pause caught unfinished, as release staff classify and recover them."""
