@@ -213,7 +213,7 @@ def test_a_real_worker_settles_one_and_recovers_one_while_a_page_follows(
     page.get_by_role("link", name="Authorize its settlement now").click()
     page.get_by_label("Evidence").fill("The payer's desk is standing by.")
     page.get_by_role("button", name="Authorize its settlement now").click()
-    page.get_by_text("It has ended, and needs nothing more.").wait_for()
+    page.locator("#record").get_by_text("It has ended").wait_for()
     name(recovered)
     wait_until(lambda: stage(recovered) == "paid")
 
