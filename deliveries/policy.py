@@ -1,11 +1,12 @@
 import re
+from collections.abc import Iterator
 from typing import Self
 
 from django.utils.translation import gettext as _
 from pydantic import model_validator
 
 from deliveries.kinds import EVERY_NOTICE, KINDS, WORDING_FILES
-from workbench.authority.policy import Rules, Section, Words
+from workbench.authority.policy import Fault, Rules, Section, Words, refuse
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
@@ -17,6 +18,7 @@ class Wording(Rules):
 
 class Notices(Section):
     key = "notices"
+    catalogues = ("wording",)
 
     wording: dict[str, Wording]
 
@@ -27,20 +29,26 @@ class Notices(Section):
 
     @model_validator(mode="after")
     def every_kind_can_be_written(self) -> Self:
-        if odd := self.wording.keys() ^ {code for code, kind in KINDS.items() if kind.placeholders}:
-            raise ValueError(_("the wording for %s is missing or not needed") % min(odd))
-        for kind, wording in self.wording.items():
-            for text in (*wording.subject.values(), *wording.body.values()):
-                _check(kind, text)
+        refuse(self._faults())
         return self
 
+    def _faults(self) -> Iterator[Fault]:
+        needed = {code for code, kind in KINDS.items() if kind.placeholders}
+        for kind in sorted(self.wording.keys() ^ needed):
+            why = _("The wording for %s is missing or not needed.") % kind
+            yield Fault((self.key, "wording", kind), why)
+        for kind in sorted(self.wording.keys() & needed):
+            for part, words in self.wording[kind]:
+                for language, text in words.items():
+                    if why := _fault_of(kind, text):
+                        yield Fault((self.key, "wording", kind, part, language), why)
 
-def _check(kind: str, text: str) -> None:
-    if unknown := set(PLACEHOLDER.findall(text)) - {*EVERY_NOTICE, *KINDS[kind].placeholders}:
-        raise ValueError(
-            _("%(kind)s has no placeholder {%(name)s}") % {"kind": kind, "name": min(unknown)}
-        )
+
+def _fault_of(kind: str, text: str) -> str:
+    known = (*EVERY_NOTICE, *KINDS[kind].placeholders)
+    if unknown := set(PLACEHOLDER.findall(text)).difference(known):
+        words = {"kind": kind, "name": min(unknown), "known": ", ".join(sorted(known))}
+        return _("%(kind)s has no placeholder {%(name)s}. It has %(known)s.") % words
     if {"{", "}"} & set(PLACEHOLDER.sub("", text)):
-        raise ValueError(_("%s has a brace that is not part of a placeholder") % kind)
-    if not text.strip():
-        raise ValueError(_("%s has an empty subject or body") % kind)
+        return _("%s has a brace that is not part of a placeholder.") % kind
+    return "" if text.strip() else _("%s has an empty subject or body.") % kind

@@ -1,40 +1,71 @@
+from collections.abc import Iterator
+from typing import Annotated
+
 from django.utils.translation import gettext as _
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field
 
 from reviews import kinds  # noqa: F401 The policy's wording is checked against them.
 from reviews.agreements.models import Agreement
 from reviews.codes import NAMED_REASONS, Status
-from workbench.authority.policy import Policy, Rules, Section, Words, say
-from workbench.authority.refusals import Invalid
+from workbench.authority.policy import (
+    Document,
+    Fault,
+    Keys,
+    Policy,
+    Rules,
+    Section,
+    Words,
+    refuse,
+    say,
+)
+
+Months = Annotated[int, Field(ge=1, le=120, strict=True)]
+# An import reads codes without their case or spaces.
+Code = Annotated[str, Field(pattern=r"^[^\s\p{Lu}\p{C}]{1,60}$")]
 
 
 class Programme(Rules):
     name: Words
-    paper_months: PositiveInt | None = None
-    renewal_months: PositiveInt
+    paper_months: Months | None = None
+    renewal_months: Months
     ends_with_per_diem: bool = False
     closed: bool = False
 
 
 class Reviews(Section):
     key = "reviews"
+    catalogues = ("statuses",)
 
     paper_continued_needs_approval: bool
-    paper_skipped_within_months: NonNegativeInt
-    due_soon_days: PositiveInt
-    grace_days: NonNegativeInt
-    programmes: dict[str, Programme] = Field(min_length=1)
+    paper_skipped_within_months: int = Field(ge=0, le=120, strict=True)
+    due_soon_days: int = Field(ge=1, le=365, strict=True)
+    grace_days: int = Field(ge=0, le=365, strict=True)
+    programmes: dict[Code, Programme] = Field(min_length=1)
     statuses: dict[Status, Words] = Field(min_length=len(Status))
-    reasons: dict[Status, dict[str, Words]]
+    reasons: dict[Status, dict[Code, Words]]
+
+    @classmethod
+    def parts(cls, default: Document) -> Iterator[Keys]:
+        yield from super().parts(default)
+        yield from ((cls.key, "reasons", status.value, reason) for status, reason in NAMED_REASONS)
 
     def require_fit(self, in_force: Policy) -> None:
+        refuse(self._faults(in_force))
+
+    def _faults(self, in_force: Policy) -> Iterator[Fault]:
         for status, reason in NAMED_REASONS:
             if reason not in self.reasons_for(status):
-                raise Invalid(_("The rules rely on the reason %s, so it must stay.") % reason)
+                why = _("The rules rely on the reason %s, so it must stay.") % reason
+                yield Fault((self.key, "reasons", status.value), why)
+        for status in (Status.EXPIRED, Status.DECLINED):
+            if not self.reasons_for(status):
+                why = _("It needs a reason, or no agreement could be given this status.")
+                yield Fault((self.key, "reasons", status.value), why)
         dropped = in_force[Reviews].programmes.keys() - self.programmes.keys()
-        if used := Agreement.objects.filter(programme__in=dropped).first():
-            sentence = _("Agreements use the programme %s. Mark it closed instead of removing it.")
-            raise Invalid(sentence % used.programme)
+        used = Agreement.objects.filter(programme__in=dropped).order_by("programme")
+        for code in used.values_list("programme", flat=True).distinct():
+            why = _("Agreements use the programme %s. Mark it closed instead of removing it.")
+            yield Fault((self.key, "programmes"), why % code)
 
     def reasons_for(self, status: str) -> dict[str, Words]:
         return self.reasons.get(Status(status), {})

@@ -25,7 +25,7 @@ from workbench.authority.roles import CASE_OWNERS, Level, Role
 from workbench.authority.standing import Standing
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
 from workbench.pages.fields import check_amount
-from workbench.people.importers import office_named, offices_by_code
+from workbench.people.importers import check_unclosed, office_named, offices_by_code
 from workbench.people.store import carry_access
 from workbench.tables import Row
 
@@ -94,6 +94,7 @@ class Agreements(Importer[NewAgreement]):
         self._check_dates(values)
         dues = self._dues(values)
         passes(values, "monthly_amount", self.check_amount)
+        check_unclosed(office, "office")
         owner = self._owner(values, office)
         let_in = self._let_in(values, office)
         agreement = Agreement(

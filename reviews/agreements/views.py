@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from reviews.agreements.custody import queries
 from reviews.agreements.menu import menu_for
 from reviews.agreements.models import Agreement, Interval, Terms
-from reviews.codes import LIVE, Status
+from reviews.codes import LIVE, UNENDED, Status
 from reviews.policy import Reviews, programme_name
 from workbench.authority.middleware import Request
 from workbench.authority.models import Office
@@ -23,6 +23,7 @@ from workbench.authority.views import do
 from workbench.pages import formats
 from workbench.pages.columns import Column
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.people.caseload import unassigned
 
 COLUMNS = [
     Column(_("Reference"), "case__reference", sort="reference"),
@@ -44,6 +45,11 @@ TABS = {
         Q(is_reviewed=True),
         _("No agreement is still suspended after its overdue review was completed."),
         counted=True,
+    ),
+    "unassigned": Tab(
+        _("Unassigned"),
+        Q(unassigned("case__"), status__in=UNENDED),
+        _("Every agreement has a caseworker."),
     ),
     "restricted": Tab(
         _("Restricted"), Q(case__restricted=True), _("You are let into no restricted case.")
@@ -97,7 +103,7 @@ def agreement(request: Request, pk: int) -> HttpResponse:
 
 def new(request: Request) -> HttpResponse:
     """Asks which office it is for, if they have more than one."""
-    offices = queries.offices_for(request.standing, "agreement.create")
+    offices = queries.offices_for(request.standing, "agreement.create").filter(is_closed=False)
     offers = [offer(request.standing, "agreement.create", office) for office in offices]
     if not offers:
         raise NotPermitted(_("None of your roles lets you create an agreement."))

@@ -17,6 +17,7 @@ from workbench.authority.standing import Standing
 from workbench.database import compiled
 from workbench.database.compiled import Given
 from workbench.pages.paging import Order
+from workbench.people.caseload import unassigned
 
 CASE = "agreement__case__"
 
@@ -24,7 +25,7 @@ OPEN = Q(state=State.OPEN)
 DONE = Q(state=State.COMPLETED)
 SUBMITTED = OPEN & Q(stage=Stage.SUBMITTED)
 RETURNED = OPEN & Q(stage=Stage.RETURNED)
-UNASSIGNED = OPEN & Q(agreement__case__owner__is_active=False)
+UNASSIGNED = OPEN & unassigned(CASE)
 
 
 def overdue(today: date) -> Q:

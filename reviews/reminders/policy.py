@@ -11,4 +11,4 @@ WORDING_FILES.append(Path(__file__).with_name("notices.toml"))
 class Reminders(Section):
     key = "reminders"
 
-    renewal_days: int = Field(ge=1, le=365)
+    renewal_days: int = Field(ge=1, le=365, strict=True)

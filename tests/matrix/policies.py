@@ -1,6 +1,7 @@
 from django.urls import reverse
 
 from tests.matrix import Try, action, page
+from tests.support import make
 from tests.support.cast import ADMINISTRATORS, AUDITORS, EVERYONE
 from tests.support.desk import Desk
 from workbench.authority.models import Gate, PolicyVersion
@@ -18,6 +19,13 @@ def proposal(*change):
 
 
 page("policy", open_to=EVERYONE)(lambda: reverse("policy"))
-page("policy_version", open_to=ADMINISTRATORS | AUDITORS)(lambda: proposal().get_absolute_url())
+page("policy_version", open_to=ADMINISTRATORS | AUDITORS)(
+    lambda: make.submitted() and proposal().get_absolute_url()
+)
+page("policy_notices", open_to=ADMINISTRATORS | AUDITORS)(
+    lambda: reverse("policy_notices", args=[proposal().pk])
+)
 action("policy.propose", allowed=ADMINISTRATORS)(lambda: Try(None, {"text": edited()}))
 action("policy.publish", allowed=ADMINISTRATORS)(lambda: Try(proposal(), {"reason": "Agreed"}))
+action("policy.revise", allowed=ADMINISTRATORS)(lambda: Try(proposal(), {"text": edited()}))
+action("policy.withdraw", allowed=ADMINISTRATORS)(lambda: Try(proposal(), {"reason": "Not now"}))

@@ -3,9 +3,8 @@ from django.urls import reverse
 
 from tests.matrix import Try, action, page, public, without_form
 from tests.support import cast, make
-from tests.support.cast import ADMINISTRATORS, AUDITORS, EVERYONE, READERS, RELEASE
+from tests.support.cast import ADMINISTRATORS, EVERYONE, READERS, RELEASE
 from tests.support.desk import Desk
-from workbench.authority.models import OfficeGrant
 from workbench.imports.models import Upload
 from workbench.imports.processing import process
 from workbench.journal.models import Entry
@@ -13,7 +12,7 @@ from workbench.journal.models import Entry
 public("healthz", "invitation", "account_login", "account_inactive")
 without_form("install", "refused", "export", "import.report")
 without_form("import.offices", "import.staff", "import.agreements")
-without_form("account.invite", "account.accept", "account.appoint")
+without_form("account.accept", "account.appoint")
 without_form("account.sign_in", "account.sign_out")
 
 
@@ -26,7 +25,7 @@ def with_a_notice(name, *arguments):
     return set_up
 
 
-for name in ("home", "journal", "people", "imports", "cutover", "gate", "account_logout"):
+for name in ("home", "journal", "imports", "cutover", "gate", "account_logout"):
     page(name, open_to=EVERYONE)(with_a_notice(name))
 page("export", open_to=EVERYONE)(with_a_notice("export", "agreements"))
 
@@ -35,12 +34,6 @@ page("export", open_to=EVERYONE)(with_a_notice("export", "agreements"))
 def entry():
     make.notice()
     return reverse("entry", args=[Entry.objects.get(action="review.approve").pk])
-
-
-@page("person", open_to=ADMINISTRATORS | AUDITORS | {"caseworker"})
-def person():
-    make.submitted()
-    return cast.person("caseworker").get_absolute_url()
 
 
 @page("release", open_to=EVERYONE)
@@ -67,17 +60,6 @@ action("import.confirm", allowed={"admin"})(lambda: Try(checked_upload()))
 @action("import.upload", allowed=ADMINISTRATORS)
 def upload():
     return Try(None, {"kind": "offices", "file": offices_file()})
-
-
-@action("grant.revoke", allowed=ADMINISTRATORS, during_pause=True)
-def revoke():
-    held = OfficeGrant.objects.get(user__username="caseworker")
-    return Try(held.user, {"grant": held.pk, "reason": "Moved on"})
-
-
-@action("person.disable", allowed=ADMINISTRATORS, during_pause=True)
-def disable():
-    return Try(cast.person("caseworker"), {"reason": "Left"})
 
 
 @action("account.password", allowed={"caseworker"}, during_pause=True)

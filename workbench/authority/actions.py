@@ -1,6 +1,6 @@
 """How an action is declared. Subclassing with a `code` registers it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
@@ -10,8 +10,7 @@ from django_stubs_ext import StrOrPromise
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Subject
-from workbench.authority.policy import Policy, Section
-from workbench.authority.refusals import Invalid
+from workbench.authority.policy import Fault, Policy, Section, refuse
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Grant, Standing
 
@@ -136,6 +135,8 @@ class Matrix(Section):
     """Who may take each action. Anything that it does not name is denied."""
 
     key = "authority"
+    catalogues = ("floors",)
+    is_sparse = True
 
     floors: dict[str, dict[Role, Level]]
 
@@ -151,14 +152,19 @@ class Matrix(Section):
         return "\n".join(lines) + "\n"
 
     def require_fit(self, in_force: Policy) -> None:
-        if unknown := self.floors.keys() - ACTIONS.keys():
-            raise Invalid(gettext("There is no action called %s.") % min(unknown))
+        refuse(Fault((self.key, "floors", code), why) for code, why in self._faults())
+
+    def _faults(self) -> Iterator[tuple[str, str]]:
+        for code in self.floors:
+            if code not in ACTIONS:
+                yield code, gettext("There is no action called %s.") % code
+            elif not ACTIONS[code].floors:
+                yield code, gettext("No role is given %s by the policy.") % code
         for code in ("policy.propose", "policy.publish"):
             if Role.ADMINISTRATOR not in self.floors.get(code, {}):
-                raise Invalid(
-                    gettext("Administrators must keep %s, or nobody could undo this.") % code
-                )
-        if Role.RELEASE not in self.floors.get("cutover.resume", {}):
-            raise Invalid(
-                gettext("The release role must keep cutover.resume, or a pause might never end.")
-            )
+                yield code, gettext("Administrators must keep it, or nobody could undo this.")
+        for code, action in ACTIONS.items():
+            ends_pauses = action.admitted and code.startswith(("cutover.", "pending."))
+            lost = action.floors.keys() - self.floors.get(code, {}).keys()
+            if ends_pauses and Role.RELEASE in lost:
+                yield code, gettext("The release role must keep it, or a pause might never end.")

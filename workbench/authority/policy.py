@@ -2,28 +2,60 @@
 
 Each app adds a typed section by subclassing `Section`, with its default text in a
 `policy.toml` beside the class.
+
+Every stored version must open in every later build. So a model's checks are never tightened: a
+new check goes in `require_fit`, which only proposals meet, and a new field of a nested model has
+a default.
 """
 
 import codecs
 import inspect
 import json
 import tomllib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from string import Template
-from typing import Annotated, Any, ClassVar, TypeVar, cast
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar, cast
 from zoneinfo import ZoneInfo
 
 from babel import Locale, UnknownLocaleError, numbers
-from django.utils.translation import get_language
+from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
 
 from workbench.authority.models import PolicyVersion
 from workbench.authority.refusals import Invalid
 
 SECTIONS: dict[str, type["Section"]] = {}
+
+
+# The keys that lead to a setting, as in ("reviews", "grace_days").
+Keys = tuple[str, ...]
+Document = dict[str, Any]
+
+
+class Fault(NamedTuple):
+    keys: Keys
+    why: str
+
+    def __str__(self) -> str:
+        return f"{'.'.join(self.keys)}: {self.why}" if self.keys else self.why
+
+
+class Faulty(Invalid):
+    """All that is wrong with a policy."""
+
+    def __init__(self, faults: Sequence[Fault]) -> None:
+        super().__init__(" ".join(map(str, faults)))
+        self.faults = faults
+
+
+def refuse(faults: Iterator[Fault] | Sequence[Fault]) -> None:
+    if found := list(faults):
+        raise Faulty(found)
 
 
 class Rules(BaseModel):
@@ -32,6 +64,10 @@ class Rules(BaseModel):
 
 class Section(Rules):
     key: ClassVar[str]
+    # Its tables whose keys are the build's, such as its actions, and not the agency's own.
+    catalogues: ClassVar[tuple[str, ...]] = ()
+    # Leaving out an entry of a catalogue is a choice, so the default does not stand in for it.
+    is_sparse: ClassVar[bool] = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -41,34 +77,49 @@ class Section(Rules):
     def default_text(cls) -> str:
         return Path(inspect.getfile(cls)).with_name("policy.toml").read_text(encoding="utf-8")
 
+    @classmethod
+    def parts(cls, default: Document) -> Iterator[Keys]:
+        """What an upgrade adds, whole, to a policy from before it existed."""
+        for name, value in default.items():
+            yield (cls.key, name)
+            if name in cls.catalogues:
+                yield from ((cls.key, name, entry) for entry in value)
+
     def require_fit(self, in_force: "Policy") -> None:
-        """Raise `Invalid` if what is already recorded would not make sense under this section."""
+        """Raise `Faulty` if what is already recorded would not make sense under this section."""
 
 
 def _known_currency(code: str) -> str:
     if not numbers.is_currency(code) or numbers.get_currency_precision(code) > 2:
-        raise ValueError(_("%r is not a currency code with at most two decimal places") % code)
+        raise ValueError(_("%r is not a currency code with at most two decimal places.") % code)
     return code
 
 
 def _known_encoding(name: str) -> str:
     try:
-        return codecs.lookup(name).name
-    except LookupError as error:
-        raise ValueError(error) from error
+        "a".encode(name)  # Some codecs, such as base64, are not for text.
+    except (LookupError, ValueError) as error:
+        raise ValueError(_("%r is not a code page, such as cp1252.") % name) from error
+    return codecs.lookup(name).name
 
 
 def _known_language(code: str) -> str:
     try:
         Locale.parse(code)
-    except UnknownLocaleError as error:
-        raise ValueError(error) from error
+    except (UnknownLocaleError, ValueError) as error:
+        raise ValueError(_("%r is not a language code, such as en.") % code) from error
     return code
+
+
+def _shared_zone(zone: ZoneInfo) -> ZoneInfo:
+    if zone.key in ("localtime", "Factory"):
+        raise ValueError(_("Name the zone, since machines must agree on the business day."))
+    return zone
 
 
 Language = Annotated[str, AfterValidator(_known_language)]
 # One phrase in several languages. The first stands in for any that is missing.
-Words = Annotated[dict[Language, str], Field(min_length=1)]
+Words = Annotated[dict[Language, Annotated[str, Field(pattern=r"^[^\x00]*$")]], Field(min_length=1)]
 
 
 def say(words: Words, language: str | None = None) -> str:
@@ -79,14 +130,15 @@ class Agency(Section):
     key = "agency"
 
     name: Words
-    time_zone: ZoneInfo
+    time_zone: Annotated[ZoneInfo, AfterValidator(_shared_zone)]
     currency: Annotated[str, AfterValidator(_known_currency)]
     languages: list[Language] = Field(min_length=1)
     legacy_encoding: Annotated[str, AfterValidator(_known_encoding)]
 
     def require_fit(self, in_force: "Policy") -> None:
         if self.currency != in_force.agency.currency:
-            raise Invalid(_("The currency cannot change, since amounts are recorded in it."))
+            why = _("The currency cannot change, since amounts are recorded in it.")
+            raise Faulty([Fault((self.key, "currency"), why)])
 
 
 S = TypeVar("S", bound=Section)
@@ -111,30 +163,116 @@ def default_text(*, time_zone: str, currency: str) -> str:
     return Template(text).substitute(time_zone=json.dumps(time_zone), currency=json.dumps(currency))
 
 
-def parse(text: str) -> dict[str, Section]:
-    try:
-        document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise Invalid(_("The policy is not valid TOML: %s") % error) from error
-    if unknown := document.keys() - SECTIONS.keys():
-        raise Invalid(_("The policy has an unknown section: %s.") % min(unknown))
-    sections = {}
+def default_text_for(document: Document) -> str:
+    """This build's default, with what `init` asked of the agency whose document this is."""
+    agency = document[Agency.key]
+    return default_text(time_zone=agency["time_zone"], currency=agency["currency"])
+
+
+def find(document: Document, keys: Keys) -> Any:
+    """The value there, or None, which TOML cannot hold."""
+    value: Any = document
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def absent(document: Document, default: Document) -> Iterator[Keys]:
+    """The build's parts that the document lacks, each table before what is in it."""
     for key, section in SECTIONS.items():
-        try:
-            sections[key] = section.model_validate(document.get(key, {}))
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise Invalid(
-                _("The policy's %(setting)s is wrong: %(why)s.")
-                % {
-                    "setting": ".".join(map(str, (key, *first["loc"]))),
-                    "why": first["msg"].removeprefix("Value error, "),
-                }
-            ) from error
-    return sections
+        for keys in ((key,), *section.parts(default.get(key, {}))):
+            if find(document, keys) is None:
+                yield keys
+
+
+def is_optional(keys: Keys) -> bool:
+    return len(keys) > 2 and SECTIONS[keys[0]].is_sparse
+
+
+def retired(document: Document, default: Document) -> Iterator[Keys]:
+    """What the document has that this build knows nothing of."""
+    for key, table in document.items():
+        if not (section := SECTIONS.get(key)):
+            yield (key,)
+            continue
+        yield from ((key, name) for name in table if name not in section.model_fields)
+        for name in section.catalogues:
+            entries = table.get(name, ())
+            yield from ((key, name, each) for each in entries if each not in default[key][name])
+
+
+def parse(text: str) -> dict[str, Section]:
+    """A new text, which must have all that this build needs and nothing else."""
+    try:
+        return _validate(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Faulty([Fault((), _("This is not valid TOML: %s.") % error)]) from error
+
+
+def reopen(text: str) -> dict[str, Section]:
+    """A text that any build stored. A setting that it lacks has this build's default."""
+    document = tomllib.loads(text)
+    default = tomllib.loads(default_text_for(document))
+    for keys in list(retired(document, default)):
+        del find(document, keys[:-1])[keys[-1]]
+    for keys in absent(document, default):
+        if not is_optional(keys):
+            is_table = isinstance(value := find(default, keys), dict)
+            is_emptied = is_table and SECTIONS[keys[0]].is_sparse
+            put(document, keys, {} if is_emptied else value)
+    return _validate(document)
+
+
+def put(document: Document, keys: Keys, value: Any) -> None:
+    for key in keys[:-1]:
+        document = document.setdefault(key, {})
+    document[keys[-1]] = value
 
 
 @lru_cache(maxsize=8)
 def load(version: int, digest: str) -> Policy:
     """A published version never changes, so this cache cannot go stale."""
-    return Policy(version, parse(PolicyVersion.objects.get(pk=version, digest=digest).text))
+    return Policy(version, reopen(PolicyVersion.objects.get(pk=version, digest=digest).text))
+
+
+def _validate(document: Document) -> dict[str, Section]:
+    unknown = [key for key in document if key not in SECTIONS]
+    faults = [Fault((key,), _("This is an unknown section: %s.") % key) for key in unknown]
+    sections = {}
+    for key, section in SECTIONS.items():
+        try:
+            sections[key] = section.model_validate(document.get(key, {}))
+        except ValidationError as error:
+            faults += (_fault(key, each) for each in error.errors())
+        except Faulty as error:
+            faults += error.faults
+    refuse(faults)
+    return sections
+
+
+_WHOLE_NUMBER = gettext_lazy("It must be a whole number, without quotes.")
+_SWITCH = gettext_lazy("It must be true or false, without quotes.")
+_TABLE = gettext_lazy("It must be a table of keys and values.")
+# By pydantic's type of error, whose own sentences are in English and speak of Python.
+_SENTENCES = {
+    "missing": gettext_lazy("It is missing."),
+    "extra_forbidden": gettext_lazy("There is no such setting."),
+    "greater_than_equal": gettext_lazy("It must be at least %(ge)s."),
+    "less_than_equal": gettext_lazy("It must be at most %(le)s."),
+    "too_short": gettext_lazy("It must have at least %(min_length)s."),
+    "enum": gettext_lazy("It must be one of %(expected)s."),
+    "zoneinfo_str": gettext_lazy("It must be a time zone, such as America/Chicago."),
+    "string_type": gettext_lazy("It must be text, in quotes."),
+    "string_pattern_mismatch": gettext_lazy("It has a character that cannot be used here."),
+    "list_type": gettext_lazy("It must be a list, in square brackets."),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), _WHOLE_NUMBER),
+    **dict.fromkeys(("bool_type", "bool_parsing"), _SWITCH),
+    **dict.fromkeys(("dict_type", "model_type"), _TABLE),
+}
+
+
+def _fault(section: str, error: ErrorDetails) -> Fault:
+    keys = (section, *(key for key in error["loc"] if isinstance(key, str) and key != "[key]"))
+    if sentence := _SENTENCES.get(error["type"]):
+        return Fault(keys, str(sentence) % error.get("ctx", {}))
+    return Fault(keys, error["msg"].removeprefix("Value error, "))

@@ -1,18 +1,24 @@
-"""The writes to cases and the gate."""
+"""The writes to cases."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
 
-from django.db.models import F
+from django.utils.translation import gettext as _
 
-from workbench.authority.models import Case, CaseGrant, Gate, Office, Person
+from workbench.authority.models import Case, CaseGrant, Office, Person
 from workbench.authority.proofs import Proof, Uncovered
+from workbench.authority.refusals import Conflict
 from workbench.database.bulk import insert, update
+
+
+def require_unclosed(office: Office) -> None:
+    if office.is_closed:
+        raise Conflict(_("%s is closed.") % office)
 
 
 def open_cases(cases: Sequence[Case], *, proof: Proof) -> None:
     for case in cases:
         proof.require("import.agreements", "agreement.create", on=case.office)
+        require_unclosed(case.office)
     insert(cases)
 
 
@@ -21,6 +27,8 @@ def place_cases(moves: Sequence[tuple[Proof, Case, Office, Person]], *, note: st
     for proof, case, office, owner in moves:
         code = "agreement.assign" if office.pk == case.office_id else "agreement.transfer"
         proof.require_within(code, case=case)
+        if office.pk != case.office_id:
+            require_unclosed(office)
         before = {"owner": case.owner, "office": case.office}
         case.office, case.owner = office, owner
         after = {"owner": owner, "office": office}
@@ -50,15 +58,3 @@ def let_in(case: Case, people: Collection[Person], *, proof: Proof, note: str = 
     is_effect = proof.action.code in ("agreement.assign", "agreement.transfer")
     event = "agreement.let_in" if is_effect else ""
     proof.record(case, before=was, after=now, reason=note, event=event)
-
-
-def close_gate(*, proof: Proof, reason: str, checkpoint_at: datetime) -> None:
-    proof.require("cutover.pause")
-    Gate.objects.update(
-        paused=True, reason=reason, checkpoint_at=checkpoint_at, epoch=F("epoch") + 1
-    )
-
-
-def open_gate(*, proof: Proof) -> None:
-    proof.require("cutover.resume", on=proof.subject)
-    Gate.objects.update(paused=False, reason="", checkpoint_at=None, epoch=F("epoch") + 1)

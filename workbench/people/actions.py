@@ -1,37 +1,113 @@
-from typing import Any
+from typing import Any, ClassVar
 
 from allauth.core import ratelimit
 from django.contrib.auth.hashers import check_password, make_password
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import ActionForm
 from workbench.authority.middleware import Request
-from workbench.authority.models import Person
+from workbench.authority.models import Office, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted, TooManyGuesses
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Grant, Standing
-from workbench.people import forms, store
-from workbench.people.queries import describe, grants_of
+from workbench.people import caseload, forms, rules, store
+from workbench.people.queries import describe, describe_held, grants_of, state_holders
 
 
-class Withdrawal(FormAction[Person]):
-    """Takes authority away, which a pause admits.
+class Add(FormAction[None]):
+    code = "person.add"
+    label = _("Add a person")
+    done = _("Account added")
+    explanation = _("Next you can give them more roles, and a link to set their password.")
+    floors = {Role.ADMINISTRATOR: Level.STATE}
+    form = forms.AddForm
+    exclusive = True
 
-    Nobody can take their own, and two who try each other take turns on the gate, so the agency
-    always keeps an administrator.
-    """
+    def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
+        person = Person(username=answers["username"], name=answers["name"], email=answers["email"])
+        store.add_people([person], proof=proof)
+        first = store.NewGrant(person, answers["role"], answers["office"])
+        store.grant([first], proof=proof.transaction.prove(person, code=Give.code))
+        return Outcome(gettext("%s has an account.") % person, person.get_absolute_url())
+
+
+class Administration(FormAction[Person]):
+    """A change to someone else's account. Nobody can make one to their own."""
 
     subject = Person
     floors = {Role.ADMINISTRATOR: Level.STATE}
-    admitted = exclusive = is_grave = True
+    exclusive = True
 
     def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        if person == standing.person:
-            raise NotPermitted(_("Only another administrator can change your own access."))
+        rules.require_another(standing, person)
+
+
+class Edit(Administration):
+    code = "person.edit"
+    label = _("Edit name or email")
+    done = _("Name or email changed")
+    explanation = _("Their home page will show the change. History keeps the names of its day.")
+    form = forms.EditForm
+
+    def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
+        store.edit(person, **answers, proof=proof)
+        return Outcome(gettext("%s's details are changed.") % person, person.get_absolute_url())
+
+
+class Give(Administration):
+    code = "grant.add"
+    label = _("Give a role")
+    done = _("Grant given")
+    explanation = _("A role covers its office and every office below it, from now.")
+    form: ClassVar[type[ActionForm]] = forms.GrantForm
+
+    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
+        super().check(standing, person, grant)
+        rules.require_enabled(person)
+
+    def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
+        role, office = answers["role"], answers["office"]
+        store.grant([store.NewGrant(person, role, office)], proof=proof, reason=answers["reason"])
+        words = {"name": person, "grant": describe(role, office)}
+        return Outcome(gettext("%(name)s is now %(grant)s.") % words, person.get_absolute_url())
+
+
+class GiveRelease(Give):
+    """The one grant that a pause admits, so that a pause cannot lock the agency out."""
+
+    code = "grant.release"
+    label = _("Give the release role")
+    explanation = _("They will hold it at the state office, and can help to end a pause.")
+    form = forms.ReasonForm
+    admitted = True
+
+    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
+        super().check(standing, person, grant)
+        if state_holders(Role.RELEASE).contains(person):
+            raise Conflict(_("They already hold the release role."))
+
+    def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
+        state = Office.objects.get(level=Level.STATE)
+        return super().run(proof, person, {**answers, "role": Role.RELEASE, "office": state})
+
+
+class Withdrawal(Administration):
+    """Takes authority away, which a pause admits.
+
+    Two administrators who try each other take turns on the gate, and the second is refused.
+    """
+
+    template = "people/withdrawal.html"
+    admitted = is_grave = True
+
+    def context(self, standing: Standing, person: Person) -> dict[str, Any]:
+        return {"caseload": caseload.by_office(standing, Q(owner=person))}
 
 
 class Revoke(Withdrawal):
@@ -41,9 +117,16 @@ class Revoke(Withdrawal):
     explanation = _("It takes effect at once, on forms that they already have open too.")
     form = forms.RevokeForm
 
+    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
+        super().check(standing, person, grant)
+        if not grants_of(person).exists():
+            raise Conflict(_("They hold no role."))
+
     def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
         held = grants_of(person).get(pk=answers["grant"])
-        words = {"name": person, "grant": describe(held)}
+        if held.permission.codename == Role.ADMINISTRATOR:
+            rules.require_administrator_besides(person)
+        words = {"name": person, "grant": describe_held(held)}
         store.revoke(held, proof=proof, reason=answers["reason"])
         return Outcome(
             gettext("%(name)s is no longer %(grant)s.") % words, person.get_absolute_url()
@@ -61,11 +144,32 @@ class Disable(Withdrawal):
         super().check(standing, person, grant)
         if not person.is_active:
             raise Conflict(_("This account is already disabled."))
+        rules.require_administrator_besides(person)
 
     def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
         store.disable(person, proof=proof, reason=answers["reason"])
         message = gettext("%(name)s's account is disabled.") % {"name": person}
         return Outcome(message, person.get_absolute_url())
+
+
+class Enable(Administration):
+    code = "person.enable"
+    label = _("Enable account")
+    done = _("Account enabled")
+    explanation = _(
+        "They can sign in again with their old password, and have back their roles and any cases "
+        "that were not given to someone else."
+    )
+    form = forms.ReasonForm
+
+    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
+        super().check(standing, person, grant)
+        if person.is_active:
+            raise Conflict(_("This account is not disabled."))
+
+    def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
+        store.enable(person, proof=proof, reason=answers["reason"])
+        return Outcome(gettext("%s's account is enabled.") % person, person.get_absolute_url())
 
 
 class ChangePassword(FormAction[Person]):

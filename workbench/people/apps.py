@@ -8,3 +8,4 @@ class PeopleConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("workbench.people.invitations")
+        import_module("workbench.people.offices.actions")

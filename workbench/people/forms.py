@@ -1,17 +1,114 @@
+import unicodedata
 from typing import Any
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.forms import ActionForm
-from workbench.authority.models import Person
+from workbench.authority.models import Office, Person
+from workbench.authority.roles import Level, Role
 from workbench.pages.fields import NoteField
-from workbench.people.queries import describe, grants_of
+from workbench.people.queries import describe_held, grants_of
+from workbench.people.usernames import MOST_LETTERS, check_username
+from workbench.tables import plain
 
 
 class ReasonForm(ActionForm):
     reason = NoteField(label=_("Reason"))
+
+
+class NameField(forms.CharField):
+    """One line, as an import would read it."""
+
+    def __init__(self, *, max_length: int = 200, **kwargs: Any) -> None:
+        super().__init__(max_length=max_length, **kwargs)
+
+    def to_python(self, value: Any) -> str:
+        text = " ".join(unicodedata.normalize("NFC", super().to_python(value) or "").split())
+        if any(unicodedata.category(letter) == "Cc" for letter in text):
+            raise forms.ValidationError(_("This has a control character. Remove it."))
+        return text
+
+
+class OfficeField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def __init__(self, label: Any, **kwargs: Any) -> None:
+        offices = Office.objects.filter(is_closed=False, **kwargs).order_by("-level", "name", "pk")
+        super().__init__(offices, label=label, empty_label=_("Choose an office"))
+
+    def label_from_instance(self, office: Office) -> str:
+        return f"{office.name} ({office.code})"
+
+
+class DetailsForm(ActionForm):
+    name = NameField(label=_("Name"))
+    email = forms.EmailField(label=_("Email"), max_length=254)
+
+    def clean_email(self) -> str:
+        """Single sign-on finds an account by its address."""
+        email: str = self.cleaned_data["email"]
+        if email.lower() != self.initial.get("email", "").lower() and (
+            other := Person.objects.filter(email__iexact=email).first()
+        ):
+            raise forms.ValidationError(gettext("The account %s has this email.") % other.username)
+        return email
+
+
+class RoleForm(ActionForm):
+    role = forms.TypedChoiceField(
+        label=_("Role"), choices=Role.choices, coerce=Role, widget=forms.RadioSelect
+    )
+    office = OfficeField(_("Office"))
+
+    def clean_office(self) -> Office:
+        office: Office = self.cleaned_data["office"]
+        role = self.cleaned_data.get("role", "")
+        if role == Role.ADMINISTRATOR and office.level != Level.STATE:
+            raise forms.ValidationError(_("An administrator belongs to the state office."))
+        same = {"permission__codename": role, "content_object": office}
+        if self.subject and grants_of(self.subject).filter(**same).exists():
+            raise forms.ValidationError(_("They already hold that role at this office."))
+        return office
+
+
+class AddForm(RoleForm, DetailsForm):
+    username = NameField(
+        label=_("Username"),
+        max_length=MOST_LETTERS,
+        help_text=_("What they sign in with. It cannot be changed later."),
+    )
+
+    field_order = ["name", "username", "email", "role", "office"]
+
+    def clean_username(self) -> str:
+        username: str = plain(self.cleaned_data["username"]).lower()
+        check_username(username)
+        if other := Person.objects.filter(username=username).first():
+            raise forms.ValidationError(gettext("%s has this username.") % other)
+        return username
+
+
+class EditForm(ReasonForm, DetailsForm):
+    def fit(self) -> None:
+        self.initial = {"name": self.subject.name, "email": self.subject.email}
+
+    def clean(self) -> None:
+        if self.initial.items() <= self.cleaned_data.items():
+            raise forms.ValidationError(_("The name and the email are both as they were."))
+
+
+class GrantForm(ReasonForm, RoleForm):
+    pass
+
+
+class InviteForm(ReasonForm):
+    def fit(self) -> None:
+        if self.subject.has_usable_password():
+            self.fields["reason"].help_text = _("They have a password, which the link replaces.")
+        else:
+            self.fields["reason"].required = False
+            self.fields["reason"].label = _("Note (optional)")
 
 
 class RevokeForm(ReasonForm):
@@ -20,7 +117,7 @@ class RevokeForm(ReasonForm):
     field_order = ["grant", "reason"]
 
     def fit(self) -> None:
-        self.choose("grant", {held.pk: describe(held) for held in grants_of(self.subject)})
+        self.choose("grant", {held.pk: describe_held(held) for held in grants_of(self.subject)})
 
 
 def _password(label: Any, purpose: str, **kwargs: Any) -> forms.CharField:

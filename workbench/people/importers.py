@@ -13,6 +13,7 @@ from workbench.authority.roles import RANK, Level, Role
 from workbench.authority.standing import Standing
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
 from workbench.people import store
+from workbench.people.offices.store import add_offices
 from workbench.people.queries import revoked_grants
 from workbench.people.usernames import MOST_LETTERS, check_username
 from workbench.tables import MAX_ROWS, Column, Kind, Row, plain
@@ -30,6 +31,11 @@ def office_named(values: Values, column: str, offices: dict[str, Office]) -> Off
     if office := offices.get(_key(values[column])):
         return office
     raise BadCell(column, gettext("There is no office with the code %s.") % values[column])
+
+
+def check_unclosed(office: Office | None, column: str) -> None:
+    if office and office.is_closed:
+        raise BadCell(column, gettext("%s is closed.") % office.code)
 
 
 class Offices(Importer[Office]):
@@ -70,6 +76,7 @@ class Offices(Importer[Office]):
             known = {"name": office.name, "level": office.level, "parent": office.parent}
             same_as(known, {**values, "parent": parent}, office.code)
             return None
+        check_unclosed(parent, "parent")
         if level == Level.STATE and self.state:
             raise BadCell("level", gettext("%s is already the state office.") % self.state.code)
         self.state = office if level == Level.STATE else self.state
@@ -78,7 +85,7 @@ class Offices(Importer[Office]):
         return office
 
     def store(self, offices: Sequence[Office], *, proof: Proof) -> None:
-        store.add_offices(offices, proof=proof)
+        add_offices(offices, proof=proof)
 
     @classmethod
     def export(cls, standing: Standing) -> Iterable[Sequence[object]]:
@@ -133,9 +140,10 @@ class Staff(Importer[store.NewGrant]):
             same_as({"enabled": person.is_active}, values, username)
         if (username, role, office.pk) in self.held:
             return None
+        check_unclosed(office, "office")
         if person == self.standing.actor.person:
             raise BadCell("role", gettext("Only another administrator can change your grants."))
-        if (person.pk, role, office.name) in self.revoked and not values["reinstate"]:
+        if (person.pk, role, office.pk) in self.revoked and not values["reinstate"]:
             message = gettext(
                 "This grant was revoked. Delete the row, or put yes in a column named reinstate."
             )

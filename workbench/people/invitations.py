@@ -1,33 +1,56 @@
 """One-time links to set a password. A pause admits them, as it admits signing in."""
 
-from datetime import timedelta
+from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from workbench.authority.actions import Action
+from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import HOST, Actor, ActorKind
 from workbench.authority.models import Office, Person
+from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotFound
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Grant, Standing
 from workbench.authority.tokens import digest, new_token
 from workbench.authority.transaction import authority
 from workbench.people import store
-from workbench.people.queries import state_holders
+from workbench.people.forms import InviteForm
+from workbench.people.offices.store import add_offices
+from workbench.people.queries import link_is_live, state_holders
+from workbench.people.rules import require_another, require_enabled
 from workbench.people.usernames import check_username
 
-LIFETIME = timedelta(days=3)
 
-
-class Invite(Action[Person]):
+class Invite(FormAction[Person]):
     code = "account.invite"
+    label = _("Make a password link")
     done = _("Invited to set a password")
+    explanation = _(
+        "You will see the link once. It replaces any earlier one, and works once, within three "
+        "days. Their history and their home page will say that you made it."
+    )
+    subject = Person
+    floors = {Role.ADMINISTRATOR: Level.STATE}
     open_to = (ActorKind.HOST,)
+    form = InviteForm
     admitted = True
+
+    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
+        require_another(standing, person)
+        require_enabled(person)
+
+    def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
+        token = _token(proof.standing.actor, person, proof.standing.now)
+        store.set_invitation(person, proof=proof, digest=digest(token), reason=answers["reason"])
+        message = gettext("A link is made for %s.") % person
+        return Outcome(message, reverse("invitation_link", args=[person.pk]))
 
 
 class Accept(Action[Person]):
@@ -39,13 +62,13 @@ class Accept(Action[Person]):
 
 class Appoint(Action[None]):
     code = "account.appoint"
-    done = _("Release role given")
+    done = _("Role given during a pause")
     open_to = (ActorKind.HOST,)
     admitted = exclusive = True
 
     def check(self, standing: Standing, subject: None, grant: Grant | None) -> None:
         if not standing.gate.paused:
-            raise Conflict(_("The workbench is open, so give the role by importing staff."))
+            raise Conflict(_("The workbench is open, so an administrator can give the role."))
 
 
 def invite(username: str) -> str:
@@ -61,9 +84,21 @@ def link(token: str) -> str:
     return f"{settings.WORKBENCH_URL}{reverse('invitation', args=[token])}"
 
 
+def link_made_by(actor: Actor, person: Person) -> str | None:
+    """The person's unused link, if it was made in this very session."""
+    token = person.invited_at and _token(actor, person, person.invited_at)
+    return link(token) if token and digest(token) == person.invitation else None
+
+
+def _token(actor: Actor, person: Person, at: datetime) -> str:
+    """Derived, since an action's outcome is stored, and a link must not be read from a backup."""
+    made = f"{actor.session} {person.pk} {at.timestamp()}"
+    return salted_hmac("invitation", made, algorithm="sha256").hexdigest()
+
+
 def invited(token: str) -> Person:
     waiting = Person.objects.filter(
-        invitation=digest(token), is_active=True, invited_at__gt=timezone.now() - LIFETIME
+        link_is_live(timezone.now()), invitation=digest(token), is_active=True
     )
     for person in waiting:
         return person
@@ -78,8 +113,8 @@ def accept(token: str, *, hashed_password: str) -> None:
         store.set_password(person, proof=current.prove(person), hashed=hashed_password)
 
 
-def appoint(username: str) -> None:
-    """Give the release role at the state office, so that a pause cannot lock the agency out.
+def appoint(username: str, role: Role = Role.RELEASE) -> None:
+    """Give a role at the state office, so that a pause cannot lock the agency out.
 
     The pause may have come before any import, so this makes the office and person if need be.
     """
@@ -91,12 +126,12 @@ def appoint(username: str) -> None:
         proof = current.prove()
         if not (office := Office.objects.filter(level=Level.STATE).first()):
             office = Office(code="STATE", name="State Office", level=Level.STATE)
-            store.add_offices([office], proof=proof)
+            add_offices([office], proof=proof)
         if not Person.objects.filter(username=username.lower()).exists():
             store.add_people([Person(username=username.lower(), name=username)], proof=proof)
         person = _enabled(username)
-        if not state_holders(Role.RELEASE).contains(person):
-            store.grant([store.NewGrant(person, Role.RELEASE, office)], proof=proof)
+        if not state_holders(role).contains(person):
+            store.grant([store.NewGrant(person, role, office)], proof=proof)
 
 
 def _enabled(username: str, *, lock: bool = False) -> Person:
@@ -104,6 +139,5 @@ def _enabled(username: str, *, lock: bool = False) -> Person:
     person = (named.select_for_update(no_key=True) if lock else named).first()
     if person is None:
         raise NotFound(_("Nobody has the username %s. Import them as staff first.") % username)
-    if not person.is_active:
-        raise Conflict(_("The account %s is disabled.") % username)
+    require_enabled(person)
     return person

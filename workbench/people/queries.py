@@ -1,8 +1,16 @@
-from django.db.models import QuerySet
+from datetime import datetime, timedelta
 
-from workbench.authority.models import OfficeGrant, Person
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from workbench.authority.models import Office, OfficeGrant, Person
 from workbench.authority.roles import Level, Role
+from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
+
+LINK_LIFETIME = timedelta(days=3)
+# Entries that would show an account being taken over. Ways of signing in add their own.
+SENSITIVE = {"person.edit", "account.invite"}
+SENSITIVE_FOR = timedelta(days=30)
 
 
 def grants_of(person: Person) -> QuerySet[OfficeGrant]:
@@ -19,13 +27,46 @@ def state_holders(role: Role) -> QuerySet[Person]:
     )
 
 
-def revoked_grants() -> set[tuple[int | None, str, str]]:
-    """The person's id, the role and the office's name, of each grant that was ever revoked."""
+def holding(*grants: Q) -> Q:
+    """Over `Person`: those who have one grant that meets all these conditions."""
+    return Q(Exists(OfficeGrant.objects.filter(*grants, user=OuterRef("pk"))))
+
+
+def link_is_live(now: datetime) -> Q:
+    return Q(invited_at__gt=now - LINK_LIFETIME) & ~Q(invitation="")
+
+
+def to_invite(now: datetime) -> Q:
+    """They have no password and no link, and have never come in by single sign-on either."""
+    signed_in = Entry.objects.filter(
+        subject_type="person", subject_id=OuterRef("pk"), action="account.sign_in"
+    )
+    return Q(~Exists(signed_in), is_active=True, password__startswith="!") & ~link_is_live(now)
+
+
+def roleless() -> Q:
+    return Q(is_active=True) & ~holding()
+
+
+def sensitive_changes(standing: Standing) -> QuerySet[Entry]:
+    """Nobody can dismiss these, or whoever had taken the account over would."""
+    lately = Entry.objects.filter(
+        subject_type="person", action__in=SENSITIVE, at__gt=standing.now - SENSITIVE_FOR
+    )
+    return lately.order_by("-pk")
+
+
+def revoked_grants() -> set[tuple[int | None, str, int | None]]:
+    """The person's id, the role and the office's id, of each grant that was ever revoked."""
     return {
-        (entry.subject_id, entry.facts["before"]["role"], entry.facts["before"]["office"])
+        (entry.subject_id, entry.facts["before"]["role"], entry.facts["before"].get("office_id"))
         for entry in Entry.objects.filter(action="grant.revoke")
     }
 
 
-def describe(held: OfficeGrant) -> str:
-    return f"{Role(held.permission.codename).label}, {held.content_object}"
+def describe(role: str, office: Office | str) -> str:
+    return f"{Role(role).label}, {office}"
+
+
+def describe_held(held: OfficeGrant) -> str:
+    return describe(held.permission.codename, held.content_object)

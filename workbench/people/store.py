@@ -3,9 +3,13 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import Permission
 
+from workbench.authority.actors import Actor
 from workbench.authority.models import Case, CaseGrant, Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Role
+from workbench.authority.rules import grants_for
+from workbench.authority.standing import Standing
+from workbench.authority.store import require_unclosed
 from workbench.database import bulk
 
 
@@ -15,22 +19,10 @@ class NewGrant(NamedTuple):
     office: Office
 
 
-def add_offices(offices: Sequence[Office], *, proof: Proof) -> None:
-    proof.require("import.offices", "account.appoint")
-    bulk.number(offices)
-    for office in offices:
-        office.parent = office.parent  # Picks up the id that a new parent has just been given.
-        proof.record(
-            office,
-            event="office.add",
-            after={"code": office.code, "level": office.level, "parent": office.parent},
-        )
-    bulk.insert(offices)
-
-
 def add_people(people: Sequence[Person], *, proof: Proof) -> None:
-    proof.require("import.staff", "account.appoint")
+    proof.require("import.staff", "account.appoint", "person.add")
     for person in people:
+        person.has_lost_reach = not person.is_active
         person.set_unusable_password()
     bulk.insert(people)
     for person in people:
@@ -38,8 +30,11 @@ def add_people(people: Sequence[Person], *, proof: Proof) -> None:
         proof.record(person, event="person.add", after=facts)
 
 
-def grant(grants: Sequence[NewGrant], *, proof: Proof) -> None:
-    proof.require("import.staff", "account.appoint")
+def grant(grants: Sequence[NewGrant], *, proof: Proof, reason: str = "") -> None:
+    for person, role, office in grants:
+        for_release = ("grant.release",) if role == Role.RELEASE else ()
+        proof.require("import.staff", "account.appoint", "grant.add", *for_release, on=person)
+        require_unclosed(office)
     roles = {
         permission.codename: permission
         for permission in Permission.objects.filter(
@@ -54,7 +49,7 @@ def grant(grants: Sequence[NewGrant], *, proof: Proof) -> None:
     )
     bulk.update(list({each.person for each in grants}), "revision")
     for person, role, office in grants:
-        proof.record(person, event="grant.add", after={"role": role, "office": office})
+        proof.record(person, event="grant.add", after=_facts(role, office), reason=reason)
 
 
 def carry_access(cases: Sequence[tuple[Case, Sequence[Person]]], *, proof: Proof) -> None:
@@ -77,28 +72,74 @@ def carry_access(cases: Sequence[tuple[Case, Sequence[Person]]], *, proof: Proof
 
 def revoke(held: OfficeGrant, *, proof: Proof, reason: str) -> None:
     proof.require("grant.revoke", on=held.user)
-    before = {"role": held.permission.codename, "office": held.content_object}
+    before = _facts(Role(held.permission.codename), held.content_object)
     held.delete()
-    bulk.update([held.user], "revision")
+    held.user.has_lost_reach = True
+    bulk.update([held.user], "has_lost_reach")
     proof.record(held.user, before=before, reason=reason)
+    _cancel_links_from(held.user, proof=proof)
+
+
+def edit(person: Person, *, name: str, email: str, proof: Proof, reason: str) -> None:
+    proof.require("person.edit", on=person)
+    before = {"full_name": person.name, "email": person.email}
+    person.name, person.email = name, email
+    person.save(update_fields=["name", "email"])
+    proof.record(person, before=before, after={"full_name": name, "email": email}, reason=reason)
 
 
 def disable(person: Person, *, proof: Proof, reason: str) -> None:
     proof.require("person.disable", on=person)
-    person.is_active, person.invitation = False, ""
-    person.save(update_fields=["is_active", "invitation"])
+    person.is_active, person.invitation, person.has_lost_reach = False, "", True
+    person.save(update_fields=["is_active", "invitation", "has_lost_reach"])
+    end_sessions(person, proof=proof)
     proof.record(person, before={"enabled": True}, after={"enabled": False}, reason=reason)
+    _cancel_links_from(person, proof=proof)
 
 
-def set_invitation(person: Person, *, proof: Proof, digest: str) -> None:
+def enable(person: Person, *, proof: Proof, reason: str) -> None:
+    proof.require("person.enable", on=person)
+    person.is_active = True
+    person.save(update_fields=["is_active"])
+    proof.record(person, before={"enabled": False}, after={"enabled": True}, reason=reason)
+
+
+def end_sessions(person: Person, *, proof: Proof) -> None:
+    """Their sockets close too, on the hint of the entry that the caller writes."""
+    own = ("account.accept", "account.password")
+    proof.require("person.disable", "account.reset_factor", "account.unlink", *own, on=person)
+    person.times_signed_out += 1
+    person.save(update_fields=["times_signed_out"])
+
+
+def set_invitation(person: Person, *, proof: Proof, digest: str, reason: str = "") -> None:
     proof.require("account.invite", on=person)
     person.invitation, person.invited_at = digest, proof.standing.now
-    person.save(update_fields=["invitation", "invited_at"])
-    proof.record(person)
+    person.invited_by = proof.standing.actor.person
+    person.save(update_fields=["invitation", "invited_at", "invited_by"])
+    proof.record(person, reason=reason)
 
 
 def set_password(person: Person, *, proof: Proof, hashed: str) -> None:
     proof.require("account.accept", "account.password", on=person)
+    # Whoever made a link could have used it, so the entry names them too.
+    sender = person.invited_by if proof.covers("account.accept", on=person) else None
     person.password, person.invitation = hashed, ""
     person.save(update_fields=["password", "invitation"])
-    proof.record(person)
+    end_sessions(person, proof=proof)
+    proof.record(person, after=sender and {"link_from": sender})
+
+
+def _facts(role: Role, office: Office) -> dict[str, object]:
+    return {"role": role, "office": office, "office_id": office.pk}
+
+
+def _cancel_links_from(sender: Person, *, proof: Proof) -> None:
+    """A link would otherwise let its maker back in, as someone else, after they lost access."""
+    unused = list(Person.objects.filter(invited_by=sender).exclude(invitation=""))
+    if not unused or grants_for(Standing.of(Actor.of(sender)), "account.invite"):
+        return
+    for person in unused:
+        person.invitation = ""
+        proof.record(person, event="account.cancel_link", before={"link_from": sender})
+    bulk.update(unused, "invitation")

@@ -4,57 +4,73 @@ from django.contrib.auth.hashers import make_password
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 
 from workbench.authority.middleware import Request
 from workbench.authority.models import Person
 from workbench.authority.offers import offer
-from workbench.pages.columns import Column
-from workbench.pages.lists import Listing, Tab, list_page
-from workbench.people import invitations
+from workbench.authority.refusals import NotPermitted
+from workbench.authority.roles import Role
+from workbench.authority.rules import grants_for
+from workbench.authority.standing import Standing
+from workbench.pages.lists import list_page
+from workbench.people import caseload, invitations, listing
 from workbench.people.forms import NewPasswordForm
-from workbench.people.queries import describe, grants_of
-
-PEOPLE = Listing(
-    name="people",
-    title=_("People"),
-    route="person",
-    columns=[
-        Column(_("Name"), "name", sort="name"),
-        Column(_("Username"), "username", sort="username"),
-        Column(_("Email"), "email", style="extra"),
-    ],
-    sort="name",
-    tabs={
-        "enabled": Tab(_("Enabled"), Q(is_active=True), _("Nobody has an account.")),
-        "disabled": Tab(_("Disabled"), Q(is_active=False), _("No account is disabled.")),
-    },
-    topics="person",
-    search=["search"],
-    search_label=_("Search by name, username or email"),
-)
+from workbench.people.panels import PANELS
+from workbench.people.queries import LINK_LIFETIME, grants_of
 
 
 def people(request: Request) -> HttpResponseBase:
-    return list_page(request, PEOPLE, Person.visible_to(request.standing))
+    standing = request.standing
+    staff = listing.staff(standing, role=request.GET.get("role", "").strip())
+    visible = Person.visible_to(standing).annotate(roles=listing.roles_held())
+    return list_page(request, staff, visible)
 
 
 def person(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     found = Person.load(standing, pk)
-    codes = ["account.password"] if found == standing.person else ["grant.revoke", "person.disable"]
+    link_ends_at = found.invited_at + LINK_LIFETIME if found.invited_at else standing.now
     context = {
         "person": found,
-        "grants": [describe(held) for held in grants_of(found)],
-        "offers": [offer(standing, code, found) for code in codes],
+        "grants": [
+            (Role(held.permission.codename).label, held.content_object) for held in grants_of(found)
+        ],
+        "link_ends_at": found.invitation and link_ends_at > standing.now and link_ends_at,
+        "left_behind": caseload.by_office(standing, Q(owner=found), caseload.unassigned()),
+        "panels": [panel(request, found) for panel in PANELS],
+        "offers": [offer(standing, code, found) for code in _actions_on(found, standing)],
     }
     return render(request, "people/person.html", context)
+
+
+def _actions_on(found: Person, standing: Standing) -> list[str]:
+    if found == standing.person:
+        return ["account.password", *(["grant.add"] if standing.holds(Role.ADMINISTRATOR) else [])]
+    if not found.is_active:
+        return ["person.enable", "person.edit", "grant.revoke"]
+    giving = ["grant.add", "grant.release"] if standing.gate.paused else ["grant.add"]
+    return [*giving, "grant.revoke", "person.edit", "account.invite", "person.disable"]
+
+
+def link(request: Request, pk: int) -> HttpResponse:
+    """Shows a new link once, in the session that made it."""
+    found = Person.load(request.standing, pk)
+    if not grants_for(request.standing, invitations.Invite.code):
+        raise NotPermitted
+    made, seen = invitations.link_made_by(request.actor, found), f"link seen {pk}"
+    if not made or request.session.get(seen) == found.invitation:
+        return render(request, "people/link.html", {"person": found})
+    request.session[seen] = found.invitation
+    return render(request, "people/link.html", {"person": found, "link": made})
 
 
 @login_not_required
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     form = NewPasswordForm(request.POST if request.method == "POST" else None)
     form.subject = invitations.invited(token)
+    if request.user.is_authenticated and request.user != form.subject:
+        raise NotPermitted(_("This link is for someone else, and you are signed in as yourself."))
     if form.is_valid():
         invitations.accept(token, hashed_password=make_password(form.cleaned_data["password"]))
         messages.success(request, _("Your password is set. Sign in with it."))

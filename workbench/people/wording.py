@@ -4,12 +4,12 @@ from workbench.authority.roles import Level, Role
 from workbench.journal.wording import EVENTS, FACTS, ROUTES, Fact
 from workbench.pages import formats
 
-ROUTES["person"] = "person"
+ROUTES.update(person="person", office="office")
 EVENTS.update(
     {
-        "office.add": _("Office added"),
-        "person.add": _("Account added"),
-        "grant.add": _("Grant given"),
+        "account.cancel_link": _("Password link cancelled, as its maker lost access"),
+        "grant.widen": _("An office was moved into their region"),
+        "grant.narrow": _("An office was moved out of their region"),
         "case.carry_access": _("Imported as restricted"),
     }
 )
@@ -18,6 +18,9 @@ FACTS.update(
     level=Fact(_("Level"), formats.choice(Level)),
     parent=Fact(_("Under")),
     username=Fact(_("Username")),
+    full_name=Fact(_("Name")),
+    link_from=Fact(_("Link made by")),
+    closed=Fact(_("Closed"), formats.yes_no),
     email=Fact(_("Email")),
     role=Fact(_("Role"), formats.choice(Role)),
     office=Fact(_("Office")),

@@ -1,4 +1,4 @@
-from workbench.site import installation
+from workbench.site import administration, installation
 from workbench.site.policies import actions as policies
 
-__all__ = ["installation", "policies"]
+__all__ = ["administration", "installation", "policies"]

@@ -11,6 +11,7 @@ from reviews.chain import queries
 from reviews.chain.models import Review
 from workbench.authority.middleware import Request
 from workbench.authority.roles import Role
+from workbench.site import administration
 from workbench.site.tiles import counted_tiles
 from workbench.site.trend import overdue_trend
 
@@ -22,6 +23,7 @@ def home(request: Request) -> HttpResponse:
     context: dict[str, Any] = {
         "is_release": standing.holds(Role.RELEASE),
         "tiles": counted_tiles(standing),
+        **administration.home_context(standing),
     }
     reviews = Review.visible_to(standing).select_related("agreement__case", "findings")
     if queries.approves(standing):

@@ -14,6 +14,7 @@ from workbench.authority.refusals import Conflict
 from workbench.authority.tokens import digest
 from workbench.authority.transaction import authority
 from workbench.journal.models import key_fingerprint
+from workbench.site.policies import store, upgrades
 
 NOT_SET_UP = _("There is no installation here yet. Run `workbench init` first.")
 
@@ -54,10 +55,16 @@ def install(policy_text: str, *, is_demo: bool = False) -> None:
         add_channels(proof=proof)
 
 
-def upgrade() -> None:
+def upgrade() -> list[policy.Keys]:
+    """Bring the database and the policy up to this build. Gives what the policy gained."""
     migrate()
     with authority(Install.code, actor=HOST) as current:
-        add_channels(proof=current.prove())
+        proof = current.prove()
+        add_channels(proof=proof)
+        in_force = current.standing.gate.policy
+        if added := upgrades.additions(in_force):
+            store.upgrade(upgrades.extended(in_force, added), added, proof=proof)
+    return added
 
 
 def require_own_key(installation: Installation) -> None:
@@ -88,3 +95,5 @@ def require_ready() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         raise Conflict(_("The database is from an older version. Run `workbench init` to migrate."))
+    if upgrades.additions(Gate.objects.get().policy):
+        raise Conflict(_("The policy lacks this version's new settings. Run `workbench init`."))

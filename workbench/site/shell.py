@@ -34,6 +34,7 @@ SECTIONS = [
     Section(_("Deliveries"), "deliveries", (*CASE_READERS, Role.ADMINISTRATOR)),
     Section(_("History"), "journal", (Role.SUPERVISOR, Role.AUDITOR, Role.ADMINISTRATOR)),
     Section(_("People"), "people", (Role.ADMINISTRATOR,)),
+    Section(_("Offices"), "offices", (Role.ADMINISTRATOR,)),
     Section(_("Imports"), "imports", (Role.ADMINISTRATOR,)),
     Section(_("Service clients"), "clients", (Role.ADMINISTRATOR,)),
     Section(_("Policy"), "policy", (Role.ADMINISTRATOR, Role.AUDITOR)),

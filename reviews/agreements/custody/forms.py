@@ -56,7 +56,7 @@ class TransferForm(AssignForm):
 
     def fit(self) -> None:
         offices = queries.offices_for(self.standing, "agreement.transfer")
-        others = offices.exclude(pk=self.subject.case.office_id)
+        others = offices.filter(is_closed=False).exclude(pk=self.subject.case.office_id)
         self.offer("office", others)
         self.offer("owner", queries.staff_over(others, *CASE_OWNERS))
         self.fields["owner"].help_text = _("Someone who works for the new office.")

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Upper
 from django.urls import reverse
+from django.utils.crypto import salted_hmac
 from guardian.models import UserObjectPermissionBase
 
 from workbench.authority.models.subjects import Place, Subject
@@ -26,6 +27,13 @@ class Person(AbstractBaseUser, Subject):
     is_active = models.BooleanField(default=True)
     invitation = models.CharField(max_length=64, blank=True, help_text="The link's digest.")
     invited_at = models.DateTimeField(null=True)
+    invited_by = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", help_text="With nobody, the host."
+    )
+    times_signed_out = models.PositiveIntegerField(default=0, help_text="Everywhere at once.")
+    has_lost_reach = models.BooleanField(
+        default=False, help_text="Ever. Only such people can own a case that they cannot open."
+    )
     revision = models.PositiveIntegerField(default=1)
     search = search_text("username", "name", "email")
     last_login = None  # Sign-ins are in the journal.
@@ -36,6 +44,7 @@ class Person(AbstractBaseUser, Subject):
     is_superuser = False
 
     class Meta:
+        indexes = [models.Index(fields=["name", "id"], name="person_by_name")]
         triggers = [guard(), kept(), revised()]
 
     def __str__(self) -> str:
@@ -55,6 +64,14 @@ class Person(AbstractBaseUser, Subject):
         # Django's own would save a newer hash here, outside any authority transaction.
         return check_password(raw_password, self.password)
 
+    def get_session_auth_hash(self) -> str:
+        """Not of the password, whose hash is renewed at sign-in.
+
+        Django only ignores a disabled account's sessions, so enabling it would revive them.
+        """
+        era = f"{self.pk} {self.times_signed_out}"
+        return salted_hmac("session", era, algorithm="sha256").hexdigest()
+
 
 class Office(Subject):
     """One state office, regional offices under it, and counties under either."""
@@ -63,6 +80,8 @@ class Office(Subject):
     name = models.CharField(max_length=200, db_collation=ALPHABETICAL)
     level = models.CharField(choices=Level)
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
+    is_closed = models.BooleanField(default=False)
+    revision = models.PositiveIntegerField(default=1)
 
     class Meta:
         default_permissions = ()
@@ -78,10 +97,13 @@ class Office(Subject):
                 name="office_has_parent",
             ),
         ]
-        triggers = [guard(), kept()]
+        triggers = [guard(), kept(), revised()]
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("office", args=[self.pk])
 
     @classmethod
     def visible_to(cls, standing: "Standing") -> models.QuerySet["Office"]:

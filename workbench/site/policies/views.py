@@ -1,19 +1,26 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from deliveries.policy import Notices
 from workbench.authority.middleware import Request
 from workbench.authority.models import PolicyVersion
 from workbench.authority.offers import offer
+from workbench.site.policies import samples, versions
 from workbench.site.policies.actions import Publish
-
-RECENT = 20
+from workbench.site.policies.context import version_context
 
 
 def policy(request: Request) -> HttpResponse:
     standing = request.standing
+    fates = versions.fates(standing)
+    every = PolicyVersion.visible_to(standing).defer("text").order_by("-pk")
     context = {
         "version": PolicyVersion.load(standing, standing.policy.version),
-        "versions": PolicyVersion.visible_to(standing).defer("text").order_by("-pk")[:RECENT],
+        "versions": [
+            (each, fates[each.pk], versions.TONES.get(fates[each.pk], "plain"))
+            for each in every
+            if each.pk in fates
+        ],
         "offers": [offer(standing, "policy.propose")],
     }
     return render(request, "site/policy.html", context)
@@ -22,7 +29,14 @@ def policy(request: Request) -> HttpResponse:
 def version(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     found = PolicyVersion.load(standing, pk)
-    context = Publish().context(standing, found)
-    if not context["in_force"]:
+    context = version_context(standing, found)
+    if context.get("is_proposed"):
         context["offer"] = offer(standing, Publish.code, found).opened()
     return render(request, Publish.template, context)
+
+
+def notices(request: Request, pk: int) -> HttpResponse:
+    found = PolicyVersion.load(request.standing, pk)
+    rules = versions.opened(found)
+    shown = samples.notices(rules, request.standing.today, rules[Notices].wording)
+    return render(request, "site/policy_notices.html", {"version": found, "samples": shown})

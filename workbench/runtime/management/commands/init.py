@@ -14,7 +14,7 @@ from workbench.site import installation
 
 
 class Command(command.Command):
-    help = "Set up the database, keys and default policy. Safe to repeat; it also migrates."
+    help = "Set up the database, keys and default policy. Safe to repeat; it also upgrades."
     needs_installation = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -26,8 +26,12 @@ class Command(command.Command):
         if existing := installation.existing():
             installation.refuse_demo()
             installation.require_own_key(existing)
-            installation.upgrade()
-            agency = Standing.of(HOST).policy.agency
+            added = installation.upgrade()
+            in_force = Standing.of(HOST).policy
+            if added:
+                self.stdout.write(f"Published policy version {in_force.version}, which adds:")
+                self.stdout.write("\n".join(f"  {'.'.join(keys)}" for keys in added))
+            agency = in_force.agency
             held = f"{agency.time_zone.key} and {agency.currency}"
             if f"{time_zone or agency.time_zone.key} and {currency or agency.currency}" != held:
                 raise CommandError(f"This installation uses {held}, which init does not change.")

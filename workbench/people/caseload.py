@@ -1,0 +1,45 @@
+"""Whose cases need a new owner. An administrator is given counts, and never a case."""
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from workbench.authority.models import Case, OfficeGrant
+from workbench.authority.roles import CASE_OWNERS, Level, Role
+from workbench.authority.standing import Standing
+
+# Over `Case`: those that are still worked on. The apps above say what that means.
+STILL_OPEN: list[Q] = []
+
+
+def unassigned(path: str = "") -> Q:
+    """Rows whose case's owner is disabled, or has no role left in its office.
+
+    `path` leads to the case, as in "agreement__case__".
+    """
+    above = Q(content_object__level=Level.STATE) | Q(
+        content_object__children=OuterRef(f"{path}office")
+    )
+    usable = OfficeGrant.objects.filter(
+        Q(content_object=OuterRef(f"{path}office")) | above,
+        user=OuterRef(f"{path}owner"),
+        user__is_active=True,
+        permission__codename__in=CASE_OWNERS,
+    )
+    # The first test only saves making the second for every case.
+    return Q((f"{path}owner__has_lost_reach", True)) & ~Q(Exists(usable))
+
+
+def open_cases(*which: Q) -> QuerySet[Case]:
+    return Case.objects.filter(*STILL_OPEN, *which)
+
+
+def countable(standing: Standing, *which: Q) -> QuerySet[Case]:
+    """The open cases that they may know the number of."""
+    if standing.covers(None, Role.ADMINISTRATOR):
+        return open_cases(*which)
+    return open_cases(standing.sees_case(), *which)
+
+
+def by_office(standing: Standing, *which: Q) -> list[tuple[str, int]]:
+    """Each office's name, and how many of these open cases it has."""
+    counted = countable(standing, *which).values("office").annotate(cases=Count("pk"))
+    return list(counted.order_by("office__name").values_list("office__name", "cases"))

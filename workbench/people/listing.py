@@ -1,0 +1,89 @@
+"""The list of staff."""
+
+from django.contrib.postgres.aggregates import StringAgg
+from django.db.models import OuterRef, Q, Subquery, TextField, Value
+from django.db.models.functions import Concat
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority.models import OfficeGrant
+from workbench.authority.offers import offer
+from workbench.authority.policy import Policy
+from workbench.authority.roles import Role
+from workbench.authority.standing import Standing
+from workbench.pages.columns import Column
+from workbench.pages.lists import Filter, Listing, Tab, office_filter
+from workbench.people import caseload, queries
+
+SEPARATOR = "\x1f"
+
+
+def roles_held() -> Subquery:
+    """One text for each person, so that a page or an export takes one statement."""
+    each = Concat(
+        "permission__codename", Value(" "), "content_object__name", output_field=TextField()
+    )
+    held = OfficeGrant.objects.filter(user=OuterRef("pk")).values("user")
+    return Subquery(held.annotate(all=StringAgg(each, SEPARATOR, order_by="pk")).values("all"))
+
+
+def _roles(held: str, policy: Policy) -> str:
+    return "; ".join(queries.describe(*each.split(" ", 1)) for each in held.split(SEPARATOR))
+
+
+COLUMNS = [
+    Column(_("Name"), "name", sort="name"),
+    Column(_("Username"), "username", sort="username"),
+    Column(_("Roles"), "roles", _roles),
+    Column(_("Email"), "email", style="extra"),
+]
+
+
+def tabs(standing: Standing) -> dict[str, Tab]:
+    now, left_behind = standing.now, caseload.countable(standing, caseload.unassigned())
+    return {
+        "enabled": Tab(_("Enabled"), Q(is_active=True), _("Nobody has an account.")),
+        "new": Tab(_("To invite"), queries.to_invite(now), _("Everyone can sign in."), True),
+        "invited": Tab(_("Invited"), queries.link_is_live(now), _("No link is waiting."), True),
+        "roleless": Tab(_("No role"), queries.roleless(), _("Everyone has a role."), True),
+        "handover": Tab(
+            _("Cases left behind"),
+            Q(pk__in=left_behind.values("owner")),
+            _("Every open case has an owner who can work on it."),
+        ),
+        "disabled": Tab(_("Disabled"), Q(is_active=False), _("No account is disabled.")),
+    }
+
+
+def staff(standing: Standing, *, role: str) -> Listing:
+    """With a role and an office both chosen, one grant must have both."""
+    of_role = Q(permission__codename=role) if role in Role.values else Q()
+    at = office_filter(standing, "content_object")
+    return Listing(
+        name="people",
+        title=_("People"),
+        route="person",
+        columns=COLUMNS,
+        sort="name",
+        tabs=tabs(standing),
+        topics="person",
+        search=["search"],
+        search_label=_("Search by name, username or email"),
+        filters=[
+            Filter(
+                "role",
+                _("Role"),
+                _("All roles"),
+                dict(Role.choices),
+                lambda chosen: queries.holding(Q(permission__codename=chosen)),
+            ),
+            Filter(
+                at.key,
+                at.label,
+                at.everything,
+                at.choices,
+                lambda chosen: queries.holding(at.rows(chosen), of_role),
+            ),
+        ],
+        template="people/people.html",
+        context={"offers": [offer(standing, "person.add")]},
+    )

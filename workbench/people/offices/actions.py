@@ -1,0 +1,162 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority.actions import FormAction, Outcome, S
+from workbench.authority.models import Office, OfficeGrant, Subject
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, Invalid, NotPermitted
+from workbench.authority.roles import Level, Role
+from workbench.authority.standing import Grant, Standing
+from workbench.authority.store import require_unclosed
+from workbench.people import caseload
+from workbench.people.forms import ReasonForm
+from workbench.people.offices import forms, store
+from workbench.people.queries import describe_held
+from workbench.people.store import revoke
+
+OWN_REACH = _(
+    "You hold a role at %s, so this would change your own access. Ask another administrator."
+)
+
+
+def grants_at(office: Office) -> QuerySet[OfficeGrant]:
+    return office.grants.select_related("user", "permission").order_by("user__name", "pk")
+
+
+def _has_role_at(standing: Standing, office_id: int | None) -> bool:
+    """Below the state office, whose reach never changes."""
+    return any(g.office_id == office_id and g.level != Level.STATE for g in standing.grants)
+
+
+class Reorganization(FormAction[S]):
+    floors = {Role.ADMINISTRATOR: Level.STATE}
+    exclusive = True
+
+    def outcome(self, office: Office) -> Outcome:
+        words = {"done": self.done, "name": office}
+        return Outcome(gettext("%(done)s: %(name)s.") % words, office.get_absolute_url())
+
+
+class Add(Reorganization[None]):
+    code = "office.add"
+    label = _("Add an office")
+    done = _("Office added")
+    explanation = _("Everyone with a role above it has that role in it too.")
+    form = forms.AddForm
+
+    def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
+        office = Office(**answers)
+        store.add_offices([office], proof=proof)
+        return self.outcome(office)
+
+
+class Rename(Reorganization[Office]):
+    code = "office.rename"
+    label = _("Rename")
+    done = _("Office renamed")
+    explanation = _("New notices use the new name. History and prepared notices keep the old one.")
+    subject = Office
+    form = forms.RenameForm
+
+    def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
+        store.rename(office, answers["name"], proof=proof, reason=answers["reason"])
+        return self.outcome(office)
+
+
+class Move(Reorganization[Office]):
+    code = "office.move"
+    label = _("Move")
+    done = _("Office moved")
+    explanation = _(
+        "Its cases and their history pass at once out of the old region's sight, and into the "
+        "new one's. Its own staff keep their roles."
+    )
+    subject = Office
+    form = forms.MoveForm
+    template = "people/move.html"
+
+    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
+        if office.level != Level.COUNTY:
+            raise Conflict(_("Only a county can be moved."))
+        if _has_role_at(standing, office.parent_id):
+            raise NotPermitted(OWN_REACH % office.parent)
+
+    def context(self, standing: Standing, office: Office) -> dict[str, Any]:
+        if not standing.covers(None, Role.ADMINISTRATOR):
+            return {}
+        return {"losers": len(store.regional_staff(office.parent))}
+
+    def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
+        parent = answers["parent"]
+        if _has_role_at(proof.standing, parent.pk):
+            raise Invalid(OWN_REACH % parent, field="parent")
+        store.move(office, parent, proof=proof, reason=answers["reason"])
+        return self.outcome(office)
+
+
+class Close(Reorganization[Office]):
+    code = "office.close"
+    label = _("Close")
+    done = _("Office closed")
+    explanation = _(
+        "It takes no new cases or staff. Its ended cases and its history stay, for the offices "
+        "above it to read."
+    )
+    subject = Office
+    form = ReasonForm
+    template = "people/close.html"
+    is_grave = True
+
+    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
+        require_unclosed(office)
+        if office.level == Level.STATE:
+            raise Conflict(_("The state office cannot be closed."))
+        if _has_role_at(standing, office.pk):
+            raise NotPermitted(OWN_REACH % office)
+        if below := office.children.filter(is_closed=False).order_by("name").first():
+            raise Conflict(_("Move or close the offices under it first, such as %s.") % below)
+        if count := caseload.open_cases(Q(office=office)).count():
+            sentence = ngettext(
+                "It has %d open case, which a supervisor must first transfer.",
+                "It has %d open cases, which a supervisor must first transfer.",
+                count,
+            )
+            raise Conflict(sentence % count)
+
+    def shown(self, office: Office) -> Iterable[Subject]:
+        return (office, *(held.user for held in grants_at(office)))
+
+    def context(self, standing: Standing, office: Office) -> dict[str, Any]:
+        if not standing.covers(None, Role.ADMINISTRATOR):
+            return {}
+        return {"grants": [(held.user, describe_held(held)) for held in grants_at(office)]}
+
+    def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
+        for held in grants_at(office):
+            own = proof.transaction.prove(held.user, code="grant.revoke")
+            revoke(held, proof=own, reason=answers["reason"])
+        store.set_closed(office, True, proof=proof, reason=answers["reason"])
+        return self.outcome(office)
+
+
+class Reopen(Reorganization[Office]):
+    code = "office.reopen"
+    label = _("Reopen")
+    done = _("Office reopened")
+    explanation = _("The grants that were revoked when it closed do not come back.")
+    subject = Office
+    form = ReasonForm
+
+    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
+        if not office.is_closed:
+            raise Conflict(_("This office is not closed."))
+        if office.parent:
+            require_unclosed(office.parent)
+
+    def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
+        store.set_closed(office, False, proof=proof, reason=answers["reason"])
+        return self.outcome(office)

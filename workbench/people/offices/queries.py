@@ -1,0 +1,18 @@
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from workbench.authority.models import Office, OfficeGrant
+from workbench.authority.roles import Level, Role
+from workbench.authority.standing import Standing
+from workbench.people import caseload
+
+
+def unsupervised(standing: Standing) -> QuerySet[Office]:
+    """Offices that have open cases, and no supervisor in them or above them."""
+    supervisors = OfficeGrant.objects.filter(
+        permission__codename=Role.SUPERVISOR, user__is_active=True
+    )
+    if supervisors.filter(content_object__level=Level.STATE).exists():
+        return Office.objects.none()
+    covered = supervisors.values("content_object")
+    bare = Office.visible_to(standing).exclude(pk__in=covered).exclude(parent__in=covered)
+    return bare.filter(Exists(caseload.countable(standing, Q(office=OuterRef("pk")))))

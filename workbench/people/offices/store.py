@@ -1,0 +1,58 @@
+from collections.abc import Sequence
+
+from workbench.authority.models import Office, Person
+from workbench.authority.proofs import Proof
+from workbench.authority.roles import Level
+from workbench.database import bulk
+
+
+def add_offices(offices: Sequence[Office], *, proof: Proof) -> None:
+    proof.require("import.offices", "account.appoint", "office.add")
+    bulk.number(offices)
+    for office in offices:
+        office.parent = office.parent  # Picks up the id that a new parent has just been given.
+        proof.record(
+            office,
+            event="office.add",
+            after={"code": office.code, "level": office.level, "parent": office.parent},
+        )
+    bulk.insert(offices)
+
+
+def rename(office: Office, name: str, *, proof: Proof, reason: str) -> None:
+    proof.require("office.rename", on=office)
+    before, office.name = office.name, name
+    office.save(update_fields=["name"])
+    proof.record(office, before={"full_name": before}, after={"full_name": name}, reason=reason)
+
+
+def move(office: Office, parent: Office, *, proof: Proof, reason: str) -> None:
+    """Each person whose reach changes gets an entry, whose hint also rechecks their sockets."""
+    proof.require("office.move", on=office)
+    former = office.parent
+    office.parent = parent
+    office.save(update_fields=["parent"])
+    before, after = ({"parent": at, "parent_id": at and at.pk} for at in (former, parent))
+    proof.record(office, before=before, after=after, reason=reason)
+    losers = regional_staff(former)
+    for person in losers:
+        person.has_lost_reach = True
+        proof.record(person, event="grant.narrow", before={"office": office})
+    bulk.update(losers, "has_lost_reach")
+    for person in regional_staff(parent):
+        proof.record(person, event="grant.widen", after={"office": office})
+
+
+def set_closed(office: Office, is_closed: bool, *, proof: Proof, reason: str) -> None:
+    proof.require("office.close" if is_closed else "office.reopen", on=office)
+    office.is_closed = is_closed
+    office.save(update_fields=["is_closed"])
+    before, after = {"closed": not is_closed}, {"closed": is_closed}
+    proof.record(office, before=before, after=after, reason=reason)
+
+
+def regional_staff(office: Office | None) -> list[Person]:
+    """Those whose reach depends on what is under this office. The state's reach everything."""
+    if office is None or office.level == Level.STATE:
+        return []
+    return list(Person.objects.filter(pk__in=office.grants.values("user")).order_by("pk"))

@@ -1,0 +1,65 @@
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from workbench.authority.middleware import Request
+from workbench.authority.models import Office, OfficeGrant, Person
+from workbench.authority.offers import offer
+from workbench.authority.roles import Level, Role
+from workbench.people import caseload
+from workbench.people.offices.queries import unsupervised
+
+
+class Branch(NamedTuple):
+    office: Office
+    depth: int
+
+
+def offices(request: Request) -> HttpResponse:
+    standing = request.standing
+    visible = list(Office.visible_to(standing).order_by("is_closed", "-level", "name"))
+    held = OfficeGrant.objects.filter(user__in=Person.visible_to(standing), user__is_active=True)
+    staff = dict(held.values_list("content_object").annotate(Count("user", distinct=True)))
+    left = caseload.countable(standing, caseload.unassigned()).values_list("office")
+    unassigned = dict(left.annotate(Count("pk")))
+    alone = set(unsupervised(standing).values_list("pk", flat=True))
+    shown = {each.pk for each in visible}
+    roots = [each for each in visible if each.parent_id not in shown]
+    context = {
+        "rows": [
+            (each, depth, staff.get(each.pk, 0), unassigned.get(each.pk), each.pk in alone)
+            for each, depth in _tree(roots, visible)
+        ],
+        "offers": [offer(standing, "office.add")],
+    }
+    return render(request, "people/offices.html", context)
+
+
+def _tree(tops: Sequence[Office], among: Sequence[Office], depth: int = 0) -> Iterator[Branch]:
+    for top in tops:
+        yield Branch(top, depth)
+        if top.level != Level.COUNTY:
+            yield from _tree([o for o in among if o.parent_id == top.pk], among, depth + 1)
+
+
+def office(request: Request, pk: int) -> HttpResponse:
+    standing = request.standing
+    found = Office.load(standing, pk)
+    held = found.grants.filter(user__in=Person.visible_to(standing), user__is_active=True)
+    staff = dict(held.values_list("permission__codename").annotate(Count("pk")))
+    codes = ["office.rename", "office.move", "office.reopen" if found.is_closed else "office.close"]
+    here = Q(office=found)
+    context = {
+        "office": found,
+        "above": Office.visible_to(standing).filter(children=found).first(),
+        "below": found.children.order_by("is_closed", "-level", "name"),
+        "staff": [(role, staff[role]) for role in Role if role in staff],
+        "cases": caseload.countable(standing, here).count(),
+        "unassigned": caseload.countable(standing, here, caseload.unassigned()).count(),
+        "has_history": standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR),
+        "offers": [offer(standing, code, found) for code in codes],
+    }
+    return render(request, "people/office.html", context)

@@ -1,0 +1,89 @@
+"""What the home page says about accounts: to everyone of their own, to administrators of all."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from reviews.codes import UNENDED
+from workbench.authority.models import Person
+from workbench.authority.roles import Role
+from workbench.authority.standing import Standing
+from workbench.journal.models import Entry
+from workbench.journal.wording import Told, tell
+from workbench.people import caseload, queries
+from workbench.people.offices.queries import unsupervised
+from workbench.site.policies import versions
+
+caseload.STILL_OPEN.append(Q(agreement__status__in=UNENDED))
+
+MOST_OF_OTHERS = 5
+
+
+class Need(NamedTuple):
+    label: str
+    url: str
+    why: str
+
+
+def home_context(standing: Standing) -> dict[str, Any]:
+    own = queries.sensitive_changes(standing).filter(subject_id=standing.person.pk)
+    # The host can read the whole database anyway, and everyone's first link may be its own.
+    context: dict[str, Any] = {"own_changes": list(own.exclude(actor=None))}
+    if standing.covers(None, Role.ADMINISTRATOR):
+        context["needs"] = [*_of_policy(standing), *_of_offices(standing), *_of_people(standing)]
+        context["others_changes"] = _by_other_administrators(standing)
+    return context
+
+
+def _of_policy(standing: Standing) -> Iterator[Need]:
+    for version in versions.waiting(standing):
+        yield Need(str(version), version.get_absolute_url(), _("It is proposed, and not in force."))
+    if versions.is_unnamed(standing.policy):
+        why = _("Notices are signed with a stand-in until the policy has your agency's name.")
+        yield Need(_("Name your agency"), reverse("policy"), why)
+
+
+def _of_offices(standing: Standing) -> Iterator[Need]:
+    if count := unsupervised(standing).count():
+        label = ngettext("%d office has no supervisor", "%d offices have no supervisor", count)
+        yield Need(label % count, reverse("offices"), _("Nobody can approve the reviews there."))
+    if count := caseload.countable(standing, caseload.unassigned()).count():
+        label = ngettext("%d case needs a new owner", "%d cases need a new owner", count)
+        why = _("Supervisors hand them over from their Unassigned lists.")
+        yield Need(label % count, _people("tab=handover"), why)
+
+
+def _of_people(standing: Standing) -> Iterator[Need]:
+    staff = Person.visible_to(standing)
+    if count := staff.filter(queries.to_invite(standing.now)).count():
+        label = ngettext("%d person to invite", "%d people to invite", count)
+        why = _("They have no password and no link, and have never signed in.")
+        yield Need(label % count, _people("tab=new"), why)
+    if count := staff.filter(queries.roleless()).count():
+        label = ngettext("%d account has no role", "%d accounts have no role", count)
+        yield Need(label % count, _people("tab=roleless"), _("Give a role, or disable it."))
+    if queries.state_holders(Role.ADMINISTRATOR).count() < 2:
+        why = _("Nobody could change your access, or stand in for you.")
+        yield Need(_("Appoint a second administrator"), _people(), why)
+    if queries.state_holders(Role.RELEASE).count() < 2:
+        why = _("A cutover takes two people.")
+        yield Need(_("Give two people the release role"), _people("role=release"), why)
+
+
+def _by_other_administrators(standing: Standing) -> list[Told]:
+    """So that each can see what the others do with accounts."""
+    theirs = Entry.visible_to(standing).filter(
+        subject_type="person",
+        action__in={*queries.SENSITIVE, "grant.add", "person.enable"},
+        at__gt=standing.now - queries.SENSITIVE_FOR,
+        actor__in=queries.state_holders(Role.ADMINISTRATOR).exclude(pk=standing.person.pk),
+    )
+    return [tell(entry, standing.policy) for entry in theirs.order_by("-pk")[:MOST_OF_OTHERS]]
+
+
+def _people(query: str = "") -> str:
+    return reverse("people") + (query and f"?{query}")

@@ -1,0 +1,95 @@
+"""Where each setting is in a TOML text. `tomllib` keeps no positions, so it reads by statement."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from workbench.authority.policy import Fault, Keys
+
+LAST_LINE = re.compile(r"\"\"\"|'''|[\]}]")  # A value of several lines can end only with these.
+
+
+class Statement(NamedTuple):
+    """A table's header, or a key with its value. Lines count from 0."""
+
+    table: Keys
+    leaves: list[Keys]  # What it sets. A header sets its own table.
+    is_header: bool
+    comment: int  # Where the comment directly above it starts.
+    start: int
+    end: int
+
+    def touches(self, keys: Keys) -> bool:
+        return any(leaf[: len(keys)] == keys for leaf in self.leaves)
+
+
+def statements(text: str) -> Iterator[Statement]:
+    """Of a text that is valid TOML."""
+    lines = text.split("\n")
+    table: Keys = ()
+    comment = start = 0
+    for end, line in enumerate(lines, 1):
+        if end > start + 1 and not LAST_LINE.search(line):
+            continue
+        try:
+            read = tomllib.loads("\n".join(lines[start:end]) + "\n")
+        except tomllib.TOMLDecodeError:
+            continue
+        if read:
+            is_header = lines[start].lstrip().startswith("[")
+            leaves = list(_leaves(read, () if is_header else table))
+            table = leaves[0] if is_header else table
+            yield Statement(table, leaves, is_header, comment, start, end)
+        start = end
+        if read or not line.strip():
+            comment = end
+
+
+def _leaves(value: Any, keys: Keys) -> Iterator[Keys]:
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            yield from _leaves(inner, (*keys, key))
+    else:
+        yield keys
+
+
+def located(faults: list[Fault], text: str) -> list[str]:
+    """Each fault with its line, in the order of the text."""
+    lines = text.split("\n")
+    outline = list(statements(text)) if any(fault.keys for fault in faults) else []
+    told = []
+    for number, fault in sorted((_line_of(each, outline, lines), each) for each in faults):
+        quoted = Truncator(lines[number - 1].strip()).chars(60) if number else ""
+        words = {"number": number, "line": quoted, "fault": fault}
+        told.append(_("Line %(number)d, “%(line)s”: %(fault)s") % words if number else str(fault))
+    return told
+
+
+def _line_of(fault: Fault, outline: list[Statement], lines: list[str]) -> int:
+    """From 1. What is missing is placed at the table that should have it, or at 0."""
+    if not fault.keys:
+        named = re.search(r"at line (\d+)", fault.why)
+        return min(int(named[1]), len(lines)) if named else _unclosed(lines)
+    for depth in range(len(fault.keys), 0, -1):
+        for each in outline:
+            if each.touches(fault.keys[:depth]):
+                return _within(each, fault, lines) + 1
+    return 0
+
+
+def _within(statement: Statement, fault: Fault, lines: list[str]) -> int:
+    """In a long text, the line of the placeholder that the fault names."""
+    named = re.search(r"\{[^{}]*\}", fault.why)
+    span = range(statement.start, statement.end)
+    return next((n for n in span if named and named[0] in lines[n]), statement.start)
+
+
+def _unclosed(lines: list[str]) -> int:
+    """The text ran out, so the fault is in the first statement that never ended."""
+    ended = max((each.end for each in statements("\n".join(lines))), default=0)
+    rest = (n for n in range(ended, len(lines)) if lines[n].strip()[:1] not in ("", "#"))
+    return next(rest, len(lines) - 1) + 1

@@ -1,0 +1,51 @@
+"""What became of each version of the policy."""
+
+from django.db import models
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority import policy
+from workbench.authority.models import PolicyVersion
+from workbench.authority.standing import Standing
+from workbench.journal.models import Entry
+
+
+class Fate(models.TextChoices):
+    IN_FORCE = "in_force", _("In force")
+    PROPOSED = "proposed", _("Proposed")
+    REPLACED = "replaced", _("Was in force")
+    UNUSED = "unused", _("Never published")
+
+
+TONES = {Fate.IN_FORCE: "good", Fate.PROPOSED: "info"}
+
+
+def waiting(standing: Standing) -> QuerySet[PolicyVersion]:
+    """The proposals that can be published: written from the one in force, and not withdrawn."""
+    withdrawn = Entry.objects.filter(subject_type="policyversion", action="policy.withdraw")
+    proposed = PolicyVersion.visible_to(standing).filter(parent=standing.policy.version)
+    return proposed.exclude(pk__in=withdrawn.values("subject_id")).defer("text").order_by("pk")
+
+
+def fates(standing: Standing) -> dict[int, Fate]:
+    """Only a child of the one in force is ever published, so the published form one line."""
+    parents = dict(PolicyVersion.objects.values_list("pk", "parent"))
+    found = dict.fromkeys(parents, Fate.UNUSED)
+    found |= dict.fromkeys(waiting(standing).values_list("pk", flat=True), Fate.PROPOSED)
+    earlier = standing.policy.version
+    found[earlier] = Fate.IN_FORCE
+    while earlier := parents[earlier] or 0:
+        found[earlier] = Fate.REPLACED
+    return found
+
+
+def opened(version: PolicyVersion) -> policy.Policy:
+    """Past the cache, which is for the one in force."""
+    return policy.Policy(version.pk, policy.reopen(version.text))
+
+
+def is_unnamed(in_force: policy.Policy) -> bool:
+    """Whether notices are still signed with the default's stand-in, in any language."""
+    agency = in_force.agency
+    default = policy.Agency.default_text()
+    return any(f'"{policy.say(agency.name, each)}"' in default for each in agency.languages)
