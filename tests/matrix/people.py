@@ -18,8 +18,9 @@ def left_with_a_case():
 
 
 def disabled():
-    act(cast.person("admin"), "person.disable", cast.person("caseworker"), **WHY)
-    return cast.person("caseworker")
+    act(cast.person("admin"), "person.add", **add().answers)
+    act(cast.person("admin"), "person.disable", cast.person("new"), **WHY)
+    return cast.person("new")
 
 
 def closed():
