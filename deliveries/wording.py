@@ -3,7 +3,9 @@ from django.utils.translation import get_language, to_locale
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import Medium, Obstacle
+from deliveries.recipients.models import Recipient
 from workbench.authority.policy import Policy
+from workbench.journal.models import SEEN_WITH
 from workbench.journal.wording import EVENTS, FACTS, MINOR, ROUTES, Fact
 from workbench.pages import formats
 
@@ -12,6 +14,7 @@ def language_name(code: str, policy: Policy) -> str:
     return Locale.parse(code).get_display_name(to_locale(get_language())) or code
 
 
+SEEN_WITH["recipient"] = Recipient
 ROUTES.update(delivery="delivery", recipient="recipient")
 EVENTS.update(
     {

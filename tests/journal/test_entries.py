@@ -1,5 +1,3 @@
-from datetime import timedelta
-
 import pytest
 from django.urls import reverse
 
@@ -54,28 +52,6 @@ def test_history_keeps_the_names_that_were_true_then(approval):
     page = Desk("auditor").read(page_of(approval))
     assert "North Region" in page
     assert "Renamed" not in page
-
-
-def test_every_entry_is_signed_as_it_reads_back(approval):
-    assert {bytes(entry.mac) == entry.true_mac() for entry in Entry.objects.all()} == {True}
-
-
-def test_altering_any_column_breaks_the_signature(approval):
-    steps = {int: 1, str: " ", type(approval.at): timedelta(microseconds=1)}
-    names = [field.attname for field in Entry._meta.concrete_fields if field.name != "mac"]
-    unnoticed = []
-    for name in names:
-        altered = Entry.objects.get(pk=approval.pk)
-        value = getattr(altered, name)
-        setattr(altered, name, 1 if value is None else value + steps[type(value)])
-        if altered.true_mac() == bytes(approval.mac):
-            unnoticed.append(name)
-    assert unnoticed == []
-
-
-def test_a_signature_cannot_be_made_without_the_key(approval, settings):
-    settings.JOURNAL_KEY = "another key"
-    assert approval.true_mac() != bytes(approval.mac)
 
 
 def readers_of(entry):

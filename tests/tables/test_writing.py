@@ -2,7 +2,7 @@ import io
 import unicodedata
 from datetime import date, datetime, time
 from decimal import Decimal
-from itertools import count
+from itertools import count, islice
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -51,6 +51,7 @@ def test_csv_streams_and_has_one_byte_order_mark():
     [
         ("=1+1", "=1+1"),
         ("00123", "00123"),
+        (" bell\a _x0041_ ", " bell\a _x0041_ "),
         ("<r>a & b</r>", "<r>a & b</r>"),
         (Decimal("-25.00"), -25.0),
         (True, "yes"),
@@ -65,9 +66,27 @@ def test_xlsx_keeps_each_type(cell, stored):
     assert book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1] == [1, stored]
 
 
-def test_xlsx_refuses_to_cut_a_cell_short():
-    with pytest.raises(ValueError, match="Row 2, column 1 does not fit"):
-        next(xlsx_chunks(["note"], [["x" * 40_000]]))
+def sheets_of(chunks):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(b"".join(chunks)))
+    return [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+
+
+def test_xlsx_says_in_the_cell_that_it_could_not_hold_it_all():
+    ((_header, (cell,)),) = sheets_of(xlsx_chunks(["note"], [["\N{GRINNING FACE}" * 20_000]]))
+    assert len(cell.encode("utf-16-le")) <= 2 * 32_767
+    assert cell.endswith("[Cut short. The CSV export has all of it.]")
+
+
+@pytest.mark.parametrize(("rows", "sizes"), [(0, [0]), (4, [4]), (5, [4, 1]), (12, [4, 4, 4])])
+def test_rows_past_a_sheets_limit_go_on_in_further_sheets(rows, sizes):
+    sheets = sheets_of(xlsx_chunks(["n"], ([n] for n in range(rows)), sheet_rows=5))
+    assert [(sheet[0], len(sheet) - 1) for sheet in sheets] == [(["n"], size) for size in sizes]
+    assert [n for sheet in sheets for (n,) in sheet[1:]] == list(range(rows))
+
+
+def test_xlsx_begins_to_arrive_before_the_rows_end():
+    chunks = xlsx_chunks(["n"], ([n] for n in count()))
+    assert b"".join(islice(chunks, 20)).startswith(b"PK")
 
 
 COLUMNS = [

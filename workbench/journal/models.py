@@ -1,15 +1,16 @@
 import hashlib
 import hmac
-from datetime import UTC
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import orjson
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery, Value
+from django.urls import reverse
 
-from workbench.authority.roles import Role
+from workbench.authority.models import Case, Subject
+from workbench.authority.roles import CASE_READERS, Role
 from workbench.database.guards import append_only, guard
 
 if TYPE_CHECKING:
@@ -27,6 +28,10 @@ ADMINISTERED = (
     "client",
     "organization",
 )
+# Records with no case of their own, whose entries are seen by whoever sees the record.
+SEEN_WITH: dict[str, type[Subject]] = {}
+# Ids are not in the order of time: a long transaction takes its ids late.
+NEWEST = ["at", "id"]
 
 
 class Entry(models.Model):
@@ -69,9 +74,29 @@ class Entry(models.Model):
         indexes = [
             models.Index(fields=["case", "id"], name="entry_by_case"),
             models.Index(fields=["subject_type", "subject_id", "id"], name="entry_by_subject"),
-            models.Index(fields=["action", "id"], name="entry_by_action"),
+            models.Index(fields=NEWEST, name="entry_by_time"),
+            # Each filter has an index in the list's order. The other filters' columns come last,
+            # so that a rare combination is sifted in the index and not in the table.
+            models.Index(fields=["action", *NEWEST, "office", "actor"], name="entry_by_action"),
             models.Index(
-                fields=["actor", "id"], condition=Q(actor__isnull=False), name="entry_by_actor"
+                fields=["office", *NEWEST, "actor", "action"],
+                condition=Q(office__isnull=False),
+                name="entry_by_office",
+            ),
+            models.Index(
+                fields=["actor", *NEWEST, "office", "action"],
+                condition=Q(actor__isnull=False),
+                name="entry_by_actor",
+            ),
+            models.Index(
+                fields=["run", *NEWEST, "office", "action"],
+                condition=~Q(run=""),
+                name="entry_by_run",
+            ),
+            models.Index(
+                fields=[*NEWEST, "action"],
+                condition=Q(subject_type__in=ADMINISTERED),
+                name="entry_administered",
             ),
             models.Index(
                 fields=["actor", "at"], condition=Q(action=REFUSED), name="entry_refusals"
@@ -82,33 +107,39 @@ class Entry(models.Model):
     def __str__(self) -> str:
         return f"{self.pk} {self.action}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("entry", args=[self.pk])
+
     @classmethod
     def visible_to(cls, standing: "Standing") -> models.QuerySet["Entry"]:
         if standing.is_machine or standing.covers(None, Role.AUDITOR):
             return cls.objects.all()
-        seen = standing.sees_case("case__")
+        seen = Q(pk__in=[])
+        if standing.holds(*CASE_READERS):
+            seen |= _among(Case.visible_to(standing), "case")
+            for name, model in SEEN_WITH.items():
+                seen |= Q(subject_type=name) & _among(model.visible_to(standing), "subject_id")
         if standing.covers(None, Role.ADMINISTRATOR):
             seen |= Q(subject_type__in=ADMINISTERED)
         return cls.objects.filter(seen)
+
+    def opens_for(self, standing: "Standing") -> bool:
+        """`visible_to`, for an entry on the page of a record that they have been shown."""
+        return (
+            self.case_id is not None
+            or self.subject_type in SEEN_WITH
+            or standing.covers(None, Role.AUDITOR)
+            or (self.subject_type in ADMINISTERED and standing.covers(None, Role.ADMINISTRATOR))
+        )
 
     @cached_property
     def facts(self) -> dict[str, Any]:
         return dict(orjson.loads(self.detail))
 
-    def true_mac(self) -> bytes:
-        """Over every stored value, the id too, so that a copy of an entry is no entry."""
-        stored = (
-            self.pk,
-            self.at.astimezone(UTC).isoformat(timespec="microseconds"),
-            self.action,
-            self.subject_type,
-            self.subject_id,
-            self.case_id,
-            self.office_id,
-            self.actor_id,
-            self.run,
-        )
-        return sign(orjson.dumps(stored) + self.detail.encode())
+
+def _among(records: models.QuerySet[Any], column: str) -> Q:
+    """Looked up entry by entry. Given EXISTS, PostgreSQL may read all the records for one page."""
+    return Q(Subquery(records.filter(pk=OuterRef(column)).values(found=Value(True))))
 
 
 def sign(message: bytes) -> bytes:

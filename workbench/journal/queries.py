@@ -2,17 +2,37 @@
 
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from workbench.database import compiled
 from workbench.journal.models import REFUSED, Entry
+from workbench.journal.wording import MINOR
+
+BEYOND_ANY_ID = 2**63 - 1
 
 
-def history(subject_type: str, subject_id: int) -> QuerySet[Entry]:
-    """Newest first. A case's history is that of everything that belongs to it."""
-    changes = Entry.objects.exclude(action=REFUSED).order_by("-id")
+def about(subject_type: str, subject_id: int | compiled.Given) -> Q:
+    """A case's entries are those of everything that belongs to it."""
     if subject_type == "case":
-        return changes.filter(case=subject_id)
-    return changes.filter(subject_type=subject_type, subject_id=subject_id)
+        return Q(case=subject_id)
+    return Q(subject_type=subject_type, subject_id=subject_id)
+
+
+def history(subject_type: str, subject_id: int | compiled.Given) -> QuerySet[Entry]:
+    """Newest first."""
+    changes = Entry.objects.exclude(action=REFUSED).order_by("-id")
+    return changes.filter(about(subject_type, subject_id))
+
+
+def timeline(subject_type: str, subject_id: int, *, most: int, before: int | None) -> list[Entry]:
+    """What a record's page shows. A case's leaves out the routine steps of its other records."""
+    return _timeline(subject_type, most).models(pk=subject_id, before=before or BEYOND_ANY_ID)
+
+
+@compiled.query
+def _timeline(subject_type: str, most: int) -> QuerySet[Entry]:
+    changes = history(subject_type, compiled.Given("pk")).filter(pk__lt=compiled.Given("before"))
+    return (changes.exclude(action__in=MINOR) if subject_type == "case" else changes)[:most]
 
 
 def last_changes(subjects: Iterable[tuple[str, int]]) -> list[Entry]:

@@ -1,64 +1,79 @@
+from functools import cache, partial
 from typing import Any
 
 import orjson
 from django.db.models import Q
-from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpResponseBase
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.actions import ACTIONS
-from workbench.authority.actors import Via
 from workbench.authority.middleware import Request
-from workbench.journal import wording
-from workbench.journal.models import REFUSED, Entry
+from workbench.journal import export, wording
+from workbench.journal.models import REFUSED
+from workbench.journal.selection import select
 from workbench.pages import formats
 from workbench.pages.columns import Column
+from workbench.pages.filters import Inputs, asked_in
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
 
-def _fact(name: str) -> formats.Format:
+def fact(name: str) -> formats.Format:
     return lambda detail, policy: orjson.loads(detail).get(name, "")
 
 
+WHEN = Column(_("When"), "at", formats.instant, sort="at")
+RECORD = Column(_("Record"), "detail", fact("subject"))
+WHO = Column(_("Who"), "detail", lambda detail, policy: wording.who(orjson.loads(detail)))
 COLUMNS = [
-    Column(_("When"), "at", formats.instant),
+    WHEN,
     Column(_("What"), "action", wording.title),
-    Column(_("Record"), "detail", _fact("subject")),
-    Column(_("Who"), "detail", lambda detail, policy: wording.who(orjson.loads(detail))),
-    Column(_("Why"), "detail", _fact("reason"), style="extra long"),
+    RECORD,
+    WHO,
+    Column(_("Why"), "detail", fact("reason"), style="extra long"),
 ]
+TABS = {
+    "all": Tab(_("Everything"), Q(), _("Nothing has happened that you may see.")),
+    "refused": Tab(_("Refusals"), Q(action=REFUSED), _("No action has been refused.")),
+}
 
 
-def journal(request: Request) -> HttpResponseBase:
-    titles: dict[str, Any] = {code: wording.title(code) for code in [*ACTIONS, *wording.EVENTS]}
+def journal(request: Request, template: str) -> HttpResponseBase:
+    standing, inputs = request.standing, Inputs(asked_in(request))
+    by_office, office = office_filter(standing, "office"), inputs.asked.get("office", "")
+    offices = by_office.members(office) if office in by_office.choices else None
+    selection = select(standing, inputs, offices)
+    context: dict[str, Any] = {}
+    if selection.subject and (newest := selection.entries.order_by("-pk").first()):
+        is_case = inputs.asked["subject"].startswith("case:")
+        context["only"] = newest.case if is_case else newest.facts.get("subject")
     listing = Listing(
         name="journal",
         title=_("History"),
         route="entry",
         columns=COLUMNS,
-        sort="-id",
-        tabs={
-            "all": Tab(_("Everything"), Q(), _("Nothing has happened that you may see.")),
-            "refused": Tab(_("Refusals"), Q(action=REFUSED), _("No action has been refused.")),
-        },
-        topics="agreement review delivery",
-        search=["case__search", "actor__search"],
-        search_label=_("Search by reference, subject or person"),
+        sort="-at",
+        tabs=TABS,
+        topics="agreement review delivery recipient",
         filters=[
-            Filter.on(
-                "action",
-                _("Action"),
-                _("All actions"),
-                dict(sorted(titles.items(), key=lambda item: str(item[1]))),
-            ),
-            office_filter(request.standing, "office"),
+            Filter.on("action", _("Action"), _("All actions"), _titles(get_language())),
+            by_office,
         ],
+        inputs=inputs,
+        split=selection.split,
+        sheets={"": partial(export.sheet, standing)},
+        template=template,
+        context=context,
     )
-    return list_page(request, listing, Entry.visible_to(request.standing))
+    return list_page(request, listing, selection.entries)
 
 
-def entry(request: Request, pk: int) -> HttpResponse:
-    found = get_object_or_404(Entry.visible_to(request.standing), pk=pk)
-    told = wording.tell(found, request.standing.policy)
-    context = {"entry": found, "told": told, "via": Via(found.facts["via"]).label}
-    return render(request, "journal/entry.html", context)
+@cache
+def _titles(language: str) -> dict[str, str]:
+    """In alphabetical order. Titles that two codes share are told apart by their codes."""
+    titles = {code: str(wording.title(code)) for code in [*ACTIONS, *wording.EVENTS]}
+    words = list(titles.values())
+    return {
+        code: title if words.count(title) == 1 else f"{title} ({code})"
+        for code, title in sorted(titles.items(), key=lambda item: item[::-1])
+    }

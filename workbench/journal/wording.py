@@ -1,5 +1,6 @@
 """Entries store codes. They are put into the reader's words here, when they are read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ class Fact(NamedTuple):
 EVENTS: dict[str, StrOrPromise] = {}
 FACTS: dict[str, Fact] = {}
 ROUTES: dict[str, str] = {}  # A subject type's page, by its URL name.
+UNSHOWN = {"office_id", "parent_id", "stored"}  # Facts that are there to be looked up by.
 MINOR: set[str] = set()  # Events that only their own subject's timeline shows.
 
 
@@ -67,6 +69,8 @@ def tell(entry: Entry, policy: Policy) -> Told:
     route = ROUTES.get(entry.subject_type)
     changes = []
     for name in after | before:
+        if name in UNSHOWN:
+            continue
         fact = FACTS.get(name, Fact(name))
         old, new = (
             "" if values.get(name) in (None, "") else fact.show(values[name], policy)
@@ -86,5 +90,5 @@ def tell(entry: Entry, policy: Policy) -> Told:
     )
 
 
-def who(facts: dict[str, Any]) -> StrOrPromise:
+def who(facts: Mapping[str, Any]) -> StrOrPromise:
     return facts.get("name") or ActorKind(facts["actor"]).label

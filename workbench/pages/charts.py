@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 WIDTH, HEIGHT = 480, 110
 SPARK_WIDTH, SPARK_HEIGHT = 128, 24
+LEVEL_HEIGHT = 38
 
 
 class Bar(NamedTuple):
@@ -36,3 +37,20 @@ def spark(values: Sequence[int]) -> str:
         f"{index * step:.0f},{SPARK_HEIGHT * (1 - value / most):.1f}"
         for index, value in enumerate(values)
     )
+
+
+class Level(NamedTuple):
+    """A bar that lies on its side, under its label. It stretches, and its words do not."""
+
+    label: object
+    value: int
+    y: int
+    percent: str
+
+
+def levels(values: Sequence[tuple[object, int]]) -> list[Level]:
+    most = max([1, *(value for _label, value in values)])
+    return [
+        Level(label, value, index * LEVEL_HEIGHT, f"{100 * value / most:.1f}%")
+        for index, (label, value) in enumerate(values)
+    ]

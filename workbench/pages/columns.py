@@ -58,7 +58,7 @@ class Column:
             return value.astimezone(standing.policy.agency.time_zone).replace(microsecond=0)
         if isinstance(value, Decimal):
             return formats.plain_money(value, standing.policy)
-        if value is None or isinstance(value, date | int):
+        if value is None or isinstance(value, date | int | float):
             return value
         return str(self.show(value, standing.policy))
 

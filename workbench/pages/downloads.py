@@ -1,9 +1,13 @@
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django_stubs_ext import StrOrPromise
 
 from workbench.authority.middleware import Request
+from workbench.authority.refusals import Invalid
 from workbench.journal.actions import record_export
 from workbench.tables import csv_chunks, xlsx_chunks
 
@@ -11,6 +15,17 @@ TABLE_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+
+
+class Sheet(NamedTuple):
+    header: Sequence[StrOrPromise]
+    rows: Iterable[Sequence[object]]
+
+
+def sheet(request: Request, name: str, content: Sheet) -> StreamingHttpResponse:
+    """In the form that `?export=` asks for."""
+    header = [str(heading) for heading in content.header]
+    return table(request, name=name, form=request.GET["export"], header=header, rows=content.rows)
 
 
 def table(
@@ -21,6 +36,8 @@ def table(
     header: Sequence[str],
     rows: Iterable[Sequence[object]],
 ) -> StreamingHttpResponse:
+    if form not in TABLE_TYPES:
+        raise Invalid(_("A list can be exported as csv or xlsx."))
     record_export(request.actor, what=name, selection=request.GET.urlencode())
     # Without the byte-order mark, Excel garbles accents.
     chunks = csv_chunks(header, rows, bom=True) if form == "csv" else xlsx_chunks(header, rows)

@@ -2,30 +2,29 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, cast
 from urllib.parse import urlencode
 
 from django.db.models import Model, Q, QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import render
-from django.utils.html import format_html_join
-from django.utils.safestring import SafeString
-from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from workbench.authority.actions import BulkAction
 from workbench.authority.middleware import Request
-from workbench.authority.models import Office
 from workbench.authority.offers import offer
 from workbench.authority.refusals import Invalid
-from workbench.authority.roles import Level
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Standing
 from workbench.database.search import matching
 from workbench.pages import downloads
 from workbench.pages.columns import Column, draw_rows
 from workbench.pages.counts import count_each
-from workbench.pages.paging import Order, page_of
+from workbench.pages.filters import Filter, Inputs, asked_in, office_filter
+from workbench.pages.paging import Order, Split, page_of
+
+__all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
 
 
 @dataclass(frozen=True)
@@ -40,44 +39,6 @@ class Tab:
 
 
 @dataclass(frozen=True)
-class Filter:
-    key: str
-    label: StrOrPromise
-    everything: StrOrPromise
-    choices: Mapping[str, StrOrPromise]
-    rows: Callable[[str], Q]
-
-    @classmethod
-    def on(
-        cls,
-        lookup: str,
-        label: StrOrPromise,
-        everything: StrOrPromise,
-        choices: Mapping[str, StrOrPromise],
-    ) -> "Filter":
-        key = lookup.rpartition("__")[2]
-        return cls(key, label, everything, choices, lambda value: Q((lookup, value)))
-
-
-def office_filter(standing: Standing, lookup: str) -> Filter:
-    """An office and those below it, for people who cover more than one."""
-    grants = standing.grants
-    only_one = len({g.office_id for g in grants}) == 1 and grants[0].level == Level.COUNTY
-    offices = Office.visible_to(standing).exclude(level=Level.STATE).order_by("name")
-    found = [] if only_one else list(offices.values_list("pk", "name", "parent"))
-    names = {str(pk): name for pk, name, _parent in found}
-    return Filter(
-        "office",
-        _("Office"),
-        _("All offices"),
-        {str(grants[0].office_id): grants[0].office_name} if only_one else names,
-        lambda value: Q(
-            (f"{lookup}__in", [int(value), *(pk for pk, _name, up in found if up == int(value))])
-        ),
-    )
-
-
-@dataclass(frozen=True)
 class Listing:
     name: str  # Of an exported file.
     title: StrOrPromise
@@ -89,6 +50,11 @@ class Listing:
     search: Sequence[str] = ()
     search_label: StrOrPromise = ""
     filters: Sequence[Filter] = ()
+    inputs: Inputs | None = None  # What was typed, and has already narrowed the rows.
+    split: Split | None = None
+    overview: Callable[[QuerySet[Any], str], str] | None = None  # HTML for the rows and their URL.
+    # What `?part=` exports, if not the columns shown. The name "" stands for the list itself.
+    sheets: Mapping[str, Callable[[QuerySet[Any]], downloads.Sheet]] = field(default_factory=dict)
     bulk: Sequence[str] = ()  # The codes of bulk actions on its rows.
     default_tab: str = ""
     follows: bool = False  # New rows appear unasked, while nobody is pointing at the list.
@@ -108,7 +74,12 @@ class Link(NamedTuple):
 
 
 def list_page(request: Request, listing: Listing, visible: QuerySet[Any]) -> HttpResponseBase:
-    asked = {key: value.replace("\0", "").strip() for key, value in request.GET.dict().items()}
+    asked = asked_in(request)
+    inputs = listing.inputs or Inputs({})
+    if inputs.problems:
+        if "export" in asked:
+            raise Invalid(inputs.problems[0].problem)
+        visible = visible.none()
     narrowing = _narrowing(listing, visible.model, asked)
     tab = asked.get("tab", "")
     if tab not in listing.tabs:
@@ -125,17 +96,19 @@ def list_page(request: Request, listing: Listing, visible: QuerySet[Any]) -> Htt
     narrowed = visible.filter(*narrowing.values())
     rows = narrowed.filter(own.rows).annotate(**own.annotations())
     if "export" in asked:
-        return _export(request, listing, order.sort(rows), asked["export"])
+        whole = listing.sheets.get(
+            asked.get("part", ""), partial(_sheet, request.standing, listing)
+        )
+        return downloads.sheet(request, listing.name, whole(order.sort(rows)))
 
     lookups = [column.lookup for column in listing.columns]
-    page = page_of(
-        rows, order, lookups, after=asked.get("after", ""), before=asked.get("before", "")
-    )
+    after, before = asked.get("after", ""), asked.get("before", "")
+    page = page_of(rows, order, lookups, after=after, before=before, split=listing.split)
     counts = count_each(
         {key: narrowed.filter(each.rows) for key, each in listing.tabs.items() if each.counted},
         up_to=99,
     )
-    kept = {"tab": tab, **{key: asked[key] for key in narrowing}}
+    kept = {"tab": tab, **{key: asked[key] for key in narrowing}, **inputs.kept}
     if sort != listing.sort:
         kept["sort"] = sort
 
@@ -159,18 +132,23 @@ def list_page(request: Request, listing: Listing, visible: QuerySet[Any]) -> Htt
             for key, each in listing.tabs.items()
         ],
         "filters": [
-            (each, _options(each, kept.get(each.key, "")))
+            (each, each.options(kept.get(each.key, "")))
             for each in listing.filters
             if len(each.choices) > 1
         ],
+        "inputs": inputs,
+        "overview": page.rows
+        and not page.before
+        and listing.overview
+        and listing.overview(rows, url()),
         "headings": [_heading(column, sort, url) for column in listing.columns],
         "rows": draw_rows(
             page.rows, listing.columns, listing.route, request.standing, ticks=bool(bulk)
         ),
         "bulk": bulk,
         "row_count": len(page.rows),
-        "is_narrowed": bool(narrowing),
-        "is_deep": bool(asked.get("after") or asked.get("before")),
+        "is_narrowed": bool(narrowing or inputs.kept),
+        "is_deep": bool(after or before),
         "here": url(),
         "previous": page.before and url(before=page.before),
         "next": page.after and url(after=page.after),
@@ -189,17 +167,6 @@ def _narrowing(listing: Listing, model: type[Model], asked: Mapping[str, str]) -
     return narrowing
 
 
-def _options(each: Filter, chosen: str) -> SafeString:
-    return format_html_join(
-        "",
-        '<option value="{}"{}>{}</option>',
-        (
-            (value, " selected" * (value == chosen), label)
-            for value, label in {"": each.everything, **each.choices}.items()
-        ),
-    )
-
-
 def _heading(column: Column, sort: str, url: Callable[..., str]) -> Link:
     if not column.sort:
         return Link(column.heading, "", note=column.style)
@@ -208,17 +175,12 @@ def _heading(column: Column, sort: str, url: Callable[..., str]) -> Link:
     return Link(column.heading, url(sort=turned), state, column.style)
 
 
-def _export(request: Request, listing: Listing, rows: QuerySet[Any], form: str) -> HttpResponseBase:
-    if form not in downloads.TABLE_TYPES:
-        raise Invalid(_("A list can be exported as csv or xlsx."))
-    columns, standing = listing.columns, request.standing
+def _sheet(standing: Standing, listing: Listing, rows: QuerySet[Any]) -> downloads.Sheet:
+    columns = listing.columns
     values = rows.values_list(*(column.lookup for column in columns)).iterator(chunk_size=2000)
-    return downloads.table(
-        request,
-        name=listing.name,
-        form=form,
-        header=[str(column.heading) for column in columns],
-        rows=(
+    return downloads.Sheet(
+        [column.heading for column in columns],
+        (
             [column.exported(value, standing) for column, value in zip(columns, row, strict=True)]
             for row in values
         ),

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from django.contrib.postgres.expressions import ArraySubquery
+from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, Field, Func, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Cast
+from django.db.models.lookups import GreaterThan, LessThan
 
 PAGE_SIZE = 50
 
@@ -26,10 +30,31 @@ class Order:
         return rows.order_by(f"{sign}{self.lookup}", f"{sign}pk")
 
     def beyond(self, value: Any, pk: Any) -> Q:
-        past = "lt" if self.descending else "gt"
-        return Q((f"{self.lookup}__{past}e", value)) & (
-            Q((f"{self.lookup}__{past}", value)) | Q((f"pk__{past}", pk))
-        )
+        """As one comparison, which an index can seek to even among a million equal values."""
+        past = LessThan if self.descending else GreaterThan
+        return Q(past(_Pair(self.lookup, "pk"), _Pair(Value(value), Value(pk))))
+
+
+class _Pair(Func):
+    function = "ROW"
+    output_field = Field()
+
+
+class Split(NamedTuple):
+    """That every row's `lookup` is one of a few records, and an index is in order within each.
+
+    No index is in order across them, so a page is picked from the first page of each.
+    """
+
+    lookup: str
+    among: QuerySet[Any]
+
+    def firsts(self, in_order: QuerySet[Any], most: int) -> QuerySet[Any]:
+        of_one = in_order.filter((self.lookup, OuterRef("pk"))).values("pk")[:most]
+        page = Cast(ArraySubquery(of_one), ArrayField(BigIntegerField()))  # It may be a bare NULL.
+        ids = Func(page, function="unnest", output_field=BigIntegerField())
+        found: QuerySet[Any] = in_order.model._default_manager.all()
+        return found.filter(pk__in=self.among.values(ids=ids))
 
 
 @dataclass(frozen=True)
@@ -40,7 +65,13 @@ class Page:
 
 
 def page_of(
-    rows: QuerySet[Any], order: Order, lookups: Sequence[str], *, after: str, before: str
+    rows: QuerySet[Any],
+    order: Order,
+    lookups: Sequence[str],
+    *,
+    after: str,
+    before: str,
+    split: Split | None = None,
 ) -> Page:
     walk = order.reversed() if before else order
     is_first = True
@@ -49,10 +80,12 @@ def page_of(
         # A position that was mangled in a bookmark leads to the first page.
         with suppress(ValueError, ValidationError):
             column = rows.query.chain().resolve_ref(walk.lookup).output_field
-            column.run_validators(column.to_python(value))
-            rows, is_first = rows.filter(walk.beyond(value, pk)), False
+            column.run_validators(key := column.to_python(value))
+            rows, is_first = rows.filter(walk.beyond(key, int(pk))), False
     if is_first:
         walk, before = order, ""
+    if split:
+        rows = split.firsts(walk.sort(rows), PAGE_SIZE + 1)
     found = list(walk.sort(rows).values_list(walk.lookup, "pk", *lookups)[: PAGE_SIZE + 1])
     more = len(found) > PAGE_SIZE
     found = found[:PAGE_SIZE][:: -1 if before else 1]

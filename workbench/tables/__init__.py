@@ -6,7 +6,8 @@ from .money import parse_money
 from .problems import BadFile, Problem
 from .reading import Row, Table, read_table
 from .text import plain
-from .writing import csv_chunks, xlsx_chunks
+from .writing import csv_chunks
+from .xlsx_writing import xlsx_chunks
 
 __all__ = [
     "MAX_BYTES",

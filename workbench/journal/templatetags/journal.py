@@ -3,11 +3,12 @@ from typing import Any
 
 from django import template
 from django.template import RequestContext
+from django.urls import reverse
 
-from workbench.authority.models import Case, Subject
+from workbench.authority.models import Subject
+from workbench.journal import queries
 from workbench.journal.models import Entry
-from workbench.journal.queries import history
-from workbench.journal.wording import MINOR, tell
+from workbench.journal.wording import tell
 
 register = template.Library()
 
@@ -16,18 +17,21 @@ MOST_SHOWN = 100
 
 @register.inclusion_tag("journal/timeline.html", takes_context=True)
 def entries(context: RequestContext, found: Iterable[Entry]) -> dict[str, Any]:
-    policy = context["request"].standing.policy
-    return {"entries": [tell(entry, policy) for entry in found], "request": context["request"]}
+    standing, journal = context["request"].standing, reverse("journal")
+    told = [
+        (tell(entry, standing.policy), f"{journal}{entry.pk}/" * entry.opens_for(standing))
+        for entry in found
+    ]
+    return {"entries": told, "request": context["request"]}
 
 
 @register.inclusion_tag("journal/timeline.html", takes_context=True)
 def timeline(context: RequestContext, record: Subject) -> dict[str, Any]:
     """The record's newest entries, with a link to older ones."""
-    changes = history(*record.key)
-    if isinstance(record, Case):
-        changes = changes.exclude(action__in=MINOR)
-    if (before := context["request"].GET.get("before", "")).isdecimal() and len(before) < 19:
-        changes = changes.filter(pk__lt=before)
-    found = list(changes[: MOST_SHOWN + 1])
+    asked = context["request"].GET.get("before", "")
+    before = int(asked) if asked.isdecimal() and len(asked) < 19 else None
+    found = queries.timeline(*record.key, most=MOST_SHOWN + 1, before=before)
     older = found[MOST_SHOWN - 1].pk if len(found) > MOST_SHOWN else None
-    return {**entries(context, found[:MOST_SHOWN]), "older": older}
+    is_open = found and found[0].opens_for(context["request"].standing)
+    whole = is_open and "{}?subject={}:{}".format(reverse("journal"), *record.key)
+    return {**entries(context, found[:MOST_SHOWN]), "older": older, "whole": whole}

@@ -1,8 +1,15 @@
 from django.urls import path
 
-from workbench.journal import views as journal
+from workbench.site.audit import as_of, holders, views, why
+from workbench.site.audit.reports import views as reports
 
 urlpatterns = [
-    path("audit/", journal.journal, name="journal"),
-    path("audit/<int:pk>/", journal.entry, name="entry"),
+    path("audit/", views.journal, name="journal"),
+    path("audit/<int:pk>/", views.entry, name="entry"),
+    path("audit/stopped/", why.stopped, name="stopped"),
+    path("audit/authority/", holders.holders, name="holders"),
+    path("audit/reports/", reports.reports, name="reports"),
+    path("audit/reports/<slug:slug>/", reports.report, name="report"),
+    path("agreements/<int:pk>/why/", why.why, name="why"),
+    path("agreements/<int:pk>/as-of/", as_of.as_of, name="as_of"),
 ]

@@ -1,0 +1,166 @@
+from datetime import timedelta
+
+import pytest
+from django.urls import reverse
+
+from deliveries.codes import State
+from deliveries.ledger.models import Delivery
+from reviews.payments import monthly
+from tests.support import audit, cast, lifecycle, make, payments, sweep
+from tests.support.desk import Desk, records_in
+from workbench.journal.models import Entry
+from workbench.site.demo.acting import act
+
+pytestmark = pytest.mark.usefixtures("agency")
+
+
+def why(agreement, month=None):
+    query = f"?month={month:%Y-%m}" if month else ""
+    return Desk("auditor").read(reverse("why", args=[agreement.pk]) + query)
+
+
+def words(notice):
+    return " ".join(notice.body.split())
+
+
+@pytest.fixture
+def stopped(agency):
+    """Suspended from the 11th of last month."""
+    make.live()
+    (agreement,) = payments.calculated(since=-2)
+    on = payments.month() + timedelta(days=10)
+    audit.suspended(agreement, by="supervisor", on=on, note="Staying with an aunt")
+    monthly.catch_up()
+    return agreement
+
+
+def test_one_page_has_the_decision_the_money_and_the_notice(stopped):
+    (notice,) = sweep.send_email()
+    page = why(stopped)
+    assert "Supervisor (Supervisor, Alder County)" in page
+    assert "Staying with an aunt" in page
+    assert f"${payments.payment(stopped).amount}, 10 days" in page
+    assert "Yes, the family was told" in page
+    assert words(notice) in page
+    assert notice.address in page
+
+
+@pytest.mark.parametrize(
+    ("outcome", "answer"),
+    [(None, "Not yet"), (State.UNKNOWN, "Not known"), (State.REFUSED, "No: the notice did not")],
+)
+def test_a_notice_without_a_receipt_is_never_called_told(stopped, outcome, answer):
+    if outcome:
+        sweep.send_email(outcome)
+    page = why(stopped)
+    assert answer in page
+    assert "Yes, the family" not in page
+
+
+def test_a_finding_outweighs_a_receipt_and_a_reissue_makes_up_for_it(stopped):
+    (notice,) = sweep.send_email()
+    Desk("regional").do("delivery.find", notice, arrived="no", evidence="It bounced.")
+    assert "No: the notice did not reach" in why(stopped)
+    Desk("regional").do("delivery.reissue", notice, reason="Once more")
+    assert "Not yet" in why(stopped)
+    sweep.send_email()
+    assert "Yes, the family was told" in why(stopped)
+
+
+def test_the_notice_of_an_earlier_stop_does_not_answer_for_a_later_one(stopped):
+    sweep.send_email()
+    audit.do("reinstate", stopped, on=payments.month() + timedelta(days=15))
+    audit.suspended(stopped)
+    assert "Not yet" in why(stopped)
+    assert "Yes, the family" not in why(stopped)
+    assert "Yes, the family" in why(stopped, payments.month())
+
+
+def test_a_stop_that_was_corrected_away_is_no_longer_one(stopped):
+    audit.do("correct_status", stopped, on=payments.month() + timedelta(days=10))
+    assert "No decision stopped the payment" in why(stopped, payments.month())
+
+
+def test_a_month_that_nobody_stopped_says_what_holds_it_up(stopped):
+    assert "Finance has not released" in why(stopped, payments.month(-2))
+    assert "No decision stopped" in why(stopped, payments.month(-2))
+    assert "is paid from here" in why(stopped, payments.month(-3))
+    assert "had not begun" in why(stopped, payments.month(-30))
+    assert "has no payee id" in why(payments.calculated(payee_id="")[0], payments.month())
+
+
+def test_a_stop_by_a_review_shows_its_findings():
+    notice = make.notice(outcome="terminated", reason="adoption", note="The order was seen.")
+    page = why(notice.case)
+    assert "The order was seen." in page
+    assert words(notice) in page
+
+
+def test_a_stop_by_a_sweep_shows_the_run_and_the_warning_before_it():
+    make.live()
+    (agreement,) = sweep.overdue()
+    (warning,) = sweep.warn()
+    sweep.execute(run := sweep.preview(), suspend=1)
+    page = why(agreement)
+    assert str(run) in page
+    assert words(warning) in page
+    assert "Not yet" in page
+
+
+def test_a_per_diem_and_an_amount_of_nothing_are_stops_too():
+    per_diem = audit.do("record_per_diem", make.agreement(programme="relative-rate"))
+    nothing = audit.do("amend", make.agreement(), monthly_amount="0")
+    for agreement, label in [(per_diem, "A per diem takes"), (nothing, "Monthly amount of $0.00")]:
+        assert label in why(agreement)
+        assert words(lifecycle.notices(agreement)[-1]) in why(agreement)
+    make.agreement()
+    assert records_in(Desk("auditor").get("/audit/stopped/")) == [per_diem.pk, nothing.pk]
+
+
+def test_a_stop_from_before_the_import_claims_no_notice():
+    page = why(lifecycle.in_status("terminated", "death"))
+    assert "No notice was sent from here. It had already stopped" in page
+
+
+def test_the_payment_the_agreement_and_the_auditors_home_all_lead_to_it(stopped):
+    desk, url = Desk("auditor"), reverse("why", args=[stopped.pk])
+    assert f'{url}?month={payments.month():%Y-%m}"' in desk.get(payments.payment(stopped)).text
+    assert f'"{url}"' in desk.get(stopped).text
+    assert 'action="/audit/stopped/"' in desk.get("/").text
+    assert f'"{url}"' in desk.get(f"/audit/stopped/?tab=all&q={stopped}").text
+
+
+def test_a_bad_month_is_named(stopped):
+    assert "Give a month as" in Desk("auditor").read(f"/agreements/{stopped.pk}/why/?month=13")
+
+
+def test_the_answer_exports_with_the_notices_text(stopped):
+    (notice,) = sweep.send_email()
+    (row,) = audit.rows_in(Desk("auditor").get(f"/agreements/{stopped.pk}/why/?export=xlsx"))
+    assert (row["Text"], row["From"]) == (notice.body, payments.month() + timedelta(days=10))
+
+
+def links_under(heading, entry):
+    page = Desk("supervisor").get(entry).text
+    return page.partition(f"<h2>{heading}</h2>")[2].partition("</section>")[0]
+
+
+def test_an_entry_leads_to_its_own_notice_and_payments_and_back(stopped):
+    act(cast.person("regional"), "agreement.reinstate", stopped, on=make.today(), note="Back")
+    monthly.catch_up()
+    suspension, reinstatement = Entry.objects.filter(
+        action__in=["agreement.suspend", "agreement.reinstate"]
+    ).order_by("pk")
+    notices = links_under("Notices that it caused", suspension)
+    recalculated = Entry.objects.filter(subject_type="payment", pk__gt=suspension.pk)
+
+    assert {
+        row.kind for row in Delivery.objects.all() if f'"{row.get_absolute_url()}"' in notices
+    } == {"suspended"}
+    assert {entry.pk < reinstatement.pk for entry in recalculated} == {True, False}
+    for entry in recalculated:
+        cause, other = [suspension, reinstatement][:: 1 if entry.pk < reinstatement.pk else -1]
+        assert entry.get_absolute_url() in links_under("Payments recalculated after it", cause)
+        assert entry.get_absolute_url() not in links_under("Payments recalculated after it", other)
+        assert cause.get_absolute_url() in links_under("The change that called for it", entry)
+    assert suspension.get_absolute_url() in Desk("supervisor").get(stopped).text

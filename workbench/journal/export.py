@@ -1,0 +1,79 @@
+"""The journal as a table, with everything that an entry holds."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import orjson
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority.models import Office
+from workbench.authority.standing import Standing
+from workbench.journal import wording
+from workbench.journal.models import Entry
+from workbench.pages.downloads import Sheet
+from workbench.pages.paging import Order
+
+AT_A_TIME = 5000
+NEWEST_FIRST = Order("at", descending=True)
+STORED = ("pk", "at", "action", "subject_type", "subject_id", "office", "run", "detail")
+
+HEADER = [
+    *(_("Entry"), _("When"), _("What"), _("Code"), _("Record"), _("Record type"), _("Record id")),
+    *(_("Office"), _("Its owner then"), _("Who"), _("Role"), _("From office"), _("Why")),
+    *(_("Before"), _("After"), _("Came in by"), _("Authorized as"), _("Capability"), _("Run")),
+    *(_("Policy version"), _("Gate epoch")),
+]
+
+
+def sheet(standing: Standing, entries: QuerySet[Entry]) -> Sheet:
+    return Sheet(HEADER, _rows(standing, entries))
+
+
+def _rows(standing: Standing, entries: QuerySet[Entry]) -> Iterator[tuple[Any, ...]]:
+    """Values before and after stay as the JSON that was stored, which is exact and quick."""
+    offices = dict(Office.objects.values_list("pk", "name"))
+    zone = standing.policy.agency.time_zone
+    title = cache(lambda code: str(wording.title(code)))
+    machine = cache(lambda kind: str(wording.who({"actor": kind})))
+    last_at = local = None
+    for pk, at, action, subject_type, subject_id, office, run, detail in _in_turn(entries):
+        if at != last_at:
+            last_at, local = at, at.astimezone(zone).replace(microsecond=0)
+        fact = orjson.loads(detail).get
+        before, after = fact("before"), fact("after")
+        if after:
+            after.pop("stored", None)
+        yield (
+            pk,
+            local,
+            title(action),
+            action,
+            fact("subject"),
+            subject_type or None,
+            subject_id,
+            offices.get(office),
+            fact("owner"),
+            fact("name") or machine(fact("actor")),
+            fact("role"),
+            fact("from_office"),
+            fact("reason"),
+            before and orjson.dumps(before).decode(),
+            orjson.dumps(after).decode() if after else None,
+            fact("via"),
+            fact("proof"),
+            fact("capability"),
+            run or None,
+            fact("policy"),
+            fact("epoch"),
+        )
+
+
+def _in_turn(entries: QuerySet[Entry]) -> Iterator[tuple[Any, ...]]:
+    """By key. For a cursor, the server would copy every row aside before it gave the first."""
+    rest = whole = NEWEST_FIRST.sort(entries).values_list(*STORED)
+    while rows := list(rest[:AT_A_TIME]):
+        yield from rows
+        pk, at, *_others = rows[-1]
+        rest = whole.filter(NEWEST_FIRST.beyond(at, pk))

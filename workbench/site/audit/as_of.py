@@ -1,0 +1,155 @@
+"""An agreement at the end of a past day: as it was recorded then, and as it is now known."""
+
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from django.http import HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from reviews.agreements.models import Agreement
+from reviews.codes import Kind
+from reviews.payments.proration import in_force
+from workbench.authority.actions import ACTIONS, Matrix
+from workbench.authority.middleware import Request
+from workbench.authority.models import Office, PolicyVersion
+from workbench.authority.policy import load
+from workbench.authority.roles import RANK, Role
+from workbench.authority.standing import Standing
+from workbench.journal.models import Entry
+from workbench.journal.queries import history
+from workbench.journal.wording import FACTS, MINOR
+from workbench.pages import downloads
+from workbench.pages.filters import Inputs, asked_in, end_of
+from workbench.site.audit.holders import grants_held, offices_over
+
+SHOWN = (
+    *("status", "status_since", "status_reason", "monthly_amount", "per_diem_from"),
+    *("paper_due", "renewal_due", "programme", "caregiver", "owner", "office", "let_in"),
+)
+POWERS = (
+    *("review.approve", "agreement.amend", "agreement.suspend", "agreement.terminate"),
+    *("agreement.reinstate", "agreement.correct_status", "payment.release", "adjustment.approve"),
+)
+LAST_ENTRIES = 20
+
+
+class Line(NamedTuple):
+    label: StrOrPromise
+    then: StrOrPromise
+    now: StrOrPromise  # Only if something entered since has changed it for that day.
+
+
+class Holder(NamedTuple):
+    grant: Entry
+    role: StrOrPromise
+    powers: list[StrOrPromise]
+
+
+def as_of(request: Request, pk: int) -> HttpResponseBase:
+    standing, inputs = request.standing, Inputs(asked_in(request))
+    agreement = Agreement.load(standing, pk)
+    day = inputs.day("on", _("At the end of"), default=standing.today, latest=standing.today)
+    context: dict[str, Any] = {"agreement": agreement, "inputs": inputs, "day": day}
+    if day:
+        moment = end_of(day, standing)
+        entries = list(history("case", pk).filter(at__lt=moment))
+        then = recorded(agreement, entries[::-1])
+        lines = _lines(then, _in_hindsight(agreement, day), standing)
+        if "export" in inputs.asked:
+            header = [_("Fact"), _("As recorded then"), _("As now known, if different")]
+            return downloads.sheet(request, f"as-of-{pk}-{day}", downloads.Sheet(header, lines))
+        context |= {
+            "lines": lines,
+            "is_revised": any(line.now for line in lines),
+            "last_entries": [e for e in entries if e.action not in MINOR][:LAST_ENTRIES],
+        }
+        if then and standing.covers(None, Role.AUDITOR):
+            context |= _authority(then["office_id"], moment, standing)
+            context["was_restricted"] = bool(then.get("let_in"))
+    return render(request, "audit/as_of.html", context)
+
+
+def recorded(agreement: Agreement, oldest_first: list[Entry]) -> dict[str, Any]:
+    """The last value that these entries gave each fact."""
+    values: dict[str, Any] = {}
+    dues, closed = set(), set()
+    for entry in oldest_first:
+        after = entry.facts.get("after", {})
+        dues |= {after.get(name) for name in ("paper_due", "renewal_due", "due_on")}
+        if entry.subject_type == "review" and entry.action != "review.submit":
+            if "outcome" in after or entry.action == "review.supersede":
+                closed.add(entry.subject_id)
+        elif entry.subject_type in ("agreement", "case"):
+            values |= after
+            if "restricted_to" in after:
+                values["let_in"] = [after["restricted_to"]]
+        if entry.subject_type in ("agreement", "case", "review"):
+            values |= {"owner": entry.facts.get("owner"), "office_id": entry.office_id}
+    if not values:
+        return {}
+    # A review's opening has no entry of its own: the change that opened it names its date.
+    unclosed = agreement.reviews.exclude(pk__in=closed).order_by("-pk")
+    earliest = dict(unclosed.values_list("kind", "due_on"))
+    for kind in Kind.values:
+        due_on = earliest.get(kind)
+        values[f"{kind}_due"] = due_on if due_on and str(due_on) in dues else None
+    return values | {"office": Office.objects.get(pk=values["office_id"]).name}
+
+
+def _in_hindsight(agreement: Agreement, day: date) -> dict[str, Any]:
+    """What the payments are reckoned from, with every backdated change and correction."""
+    known: dict[str, Any] = {}
+    if status := in_force([(i.starts_on, i) for i in agreement.intervals.order_by("pk")], day):
+        known |= {
+            "status": status.status,
+            "status_since": status.starts_on,
+            "status_reason": status.reason,
+        }
+    if terms := in_force([(t.starts_on, t) for t in agreement.terms.order_by("pk")], day):
+        known["monthly_amount"] = terms.monthly_amount
+    if agreement.per_diem_from and agreement.per_diem_from <= day:
+        known["per_diem_from"] = agreement.per_diem_from
+    return known
+
+
+def _lines(then: dict[str, Any], known: dict[str, Any], standing: Standing) -> list[Line]:
+    lines = []
+    for name in SHOWN:
+        label, show = FACTS[name]
+        was, now = (
+            "" if value in (None, "") else str(show(value, standing.policy))
+            for value in (then.get(name), known.get(name, then.get(name)))
+        )
+        if was or now:
+            lines.append(Line(label, was, "" if now == was else now or _("None")))
+    return lines
+
+
+def _authority(office: int, moment: datetime, standing: Standing) -> dict[str, Any]:
+    """Those with a role over its office, and what the policy of the day let that role do."""
+    last = Entry.objects.filter(at__lt=moment).latest("at", "pk")
+    is_publication = last.action == "policy.publish"
+    version = PolicyVersion.objects.get(
+        pk=last.subject_id if is_publication else last.facts["policy"]
+    )
+    floors = load(version.pk, version.digest)[Matrix].floors
+    over = offices_over(office, moment)
+    levels = dict(Office.objects.filter(pk__in=over).values_list("pk", "level"))
+    holders = []
+    for grant in grants_held(standing, moment).filter(held_at__in=over):
+        role, at = Role(grant.facts["after"]["role"]), grant.facts["after"]["office_id"]
+        powers = [
+            ACTIONS[code].label
+            for code in POWERS
+            if (floor := floors.get(code, {}).get(role)) and RANK[levels[at]] >= RANK[floor]
+        ]
+        if powers:
+            holders.append((over.index(at), Holder(grant, role.label, powers)))
+    nearest_first = sorted(holders, key=lambda each: (each[0], each[1].grant.facts["subject"]))
+    return {
+        "holders": [holder for _rank, holder in nearest_first],
+        "version": version,
+        "office": office,
+    }

@@ -1,0 +1,115 @@
+"""Who held which role at a past moment, read from the journal's entries about grants."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db.models import (
+    BigIntegerField,
+    Exists,
+    JSONField,
+    OuterRef,
+    Q,
+    QuerySet,
+    TextField,
+)
+from django.db.models.fields.json import KeyTextTransform, KeyTransform
+from django.db.models.functions import Cast
+from django.http import HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority.middleware import Request
+from workbench.authority.models import Office, Person
+from workbench.authority.roles import Level, Role
+from workbench.authority.standing import Standing
+from workbench.database.search import matching
+from workbench.journal.models import Entry
+from workbench.journal.views import WHO, fact
+from workbench.pages import formats
+from workbench.pages.columns import Column
+from workbench.pages.filters import Inputs, asked_in, end_of
+from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
+
+COLUMNS = [
+    Column(_("Person"), "detail", fact("subject")),
+    Column(_("Role"), "role", formats.choice(Role)),
+    Column(_("Office"), "held_at_name"),
+    Column(_("Since"), "at", formats.instant, sort="since", style="extra"),
+    Column(_("Given by"), "detail", WHO.show, style="extra"),
+]
+
+
+def grants_held(standing: Standing, moment: datetime) -> QuerySet[Entry]:
+    """The entries that gave the grants which could be used just before that moment."""
+    earlier = Entry.objects.filter(at__lt=moment, subject_type="person")
+    theirs = earlier.filter(subject_id=OuterRef("subject_id"))
+    later = theirs.filter(pk__gt=OuterRef("pk"))
+    taken = later.filter(action="grant.revoke").alias(**_grant("before"))
+    shut_out = theirs.filter(
+        Q(action="person.disable") | Q(action="person.add", detail__contains='"enabled":false'),
+        ~Exists(later.filter(action="person.enable")),
+    )
+    given = Entry.visible_to(standing) & earlier.filter(action="grant.add")
+    return given.annotate(**_grant("after"), held_at_name=_fact("after", "office")).filter(
+        ~Exists(taken.filter(role=OuterRef("role"), held_at=OuterRef("held_at"))), ~Exists(shut_out)
+    )
+
+
+def offices_over(office: int, moment: datetime) -> list[int]:
+    """The office itself, and then those that were above it."""
+    chain: list[int] = []
+    above: int | None = office
+    while above is not None and above not in chain:
+        chain.append(above)
+        since = Entry.objects.filter(subject_type="office", subject_id=above, at__gte=moment)
+        were = [entry.facts.get("before", {}).get("parent_id") for entry in since.order_by("pk")]
+        above = next(filter(None, were), None) or Office.objects.get(pk=above).parent_id
+    return chain
+
+
+def holders(request: Request) -> HttpResponseBase:
+    standing, inputs = request.standing, Inputs(asked_in(request))
+    people = inputs.read("q", _("Person"), _matching_people, type="search")
+    today = standing.today
+    day = inputs.day("on", _("At the end of"), default=today, latest=today) or today
+    moment = end_of(day, standing)
+    offices = Office.visible_to(standing).filter(level=Level.STATE).values_list("pk", "name")
+    listing = Listing(
+        name="authority",
+        title=_("Who held authority"),
+        route="entry",
+        columns=COLUMNS,
+        sort="-since",
+        tabs={"all": Tab(_("Grants"), Q(), _("You may see no grants."))},
+        topics="person",
+        filters=[
+            Filter.on("role", _("Role"), _("All roles"), dict(Role.choices)),
+            Filter(
+                "office",
+                _("Authority over"),
+                _("Over any office"),
+                {str(pk): name for pk, name in offices} | {**office_filter(standing, "").choices},
+                lambda value: Q(held_at__in=offices_over(int(value), moment)),
+            ),
+        ],
+        inputs=inputs,
+        template="audit/list.html",
+        context={"question": _("The grants that were in force on a day, for enabled accounts.")},
+    )
+    return list_page(request, listing, grants_held(standing, moment).filter(people or Q()))
+
+
+def _matching_people(typed: str) -> Q:
+    return Q(subject_id__in=Person.objects.filter(matching(Person, typed, ["search"])).values("pk"))
+
+
+def _grant(side: str) -> dict[str, Any]:
+    return {
+        "role": _fact(side, "role"),
+        "held_at": Cast(_fact(side, "office_id"), BigIntegerField()),
+    }
+
+
+def _fact(side: str, name: str) -> Cast:
+    return Cast(
+        KeyTextTransform(name, KeyTransform(side, Cast("detail", JSONField()))), TextField()
+    )

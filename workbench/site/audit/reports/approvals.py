@@ -1,0 +1,78 @@
+from bisect import bisect_right
+from collections import Counter
+from decimal import Decimal
+from statistics import median
+
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import F, FloatField, Func, OuterRef, QuerySet, Subquery
+from django.utils.translation import gettext_lazy as _
+
+from reviews.chain.models import Review
+from workbench.authority.standing import Standing
+from workbench.journal.models import Entry
+from workbench.journal.views import RECORD, WHO
+from workbench.pages import formats
+from workbench.pages.columns import Column
+from workbench.pages.filters import Inputs
+from workbench.site.audit.reports.report import Figures, Report
+
+APPROVALS = ("review.approve", "review.approve_and_reinstate")
+BANDS = [_("Under 1 day"), _("1 to 3 days"), _("3 to 7 days"), _("7 to 14 days"), _("Longer")]
+BAND_ENDS = [1, 3, 7, 14]
+
+
+class Days(Func):
+    template = "(date_part('epoch', %(expressions)s) / 86400)"
+    output_field = FloatField()
+
+
+def _rows(standing: Standing, inputs: Inputs) -> QuerySet[Entry]:
+    """Only the journal has the moment of an approval."""
+    approvals = Entry.visible_to(standing).filter(
+        inputs.period(standing, "at", days=90), action__in=APPROVALS, subject_type="review"
+    )
+    submission = Review.objects.filter(pk=OuterRef("subject_id")).values("findings__submitted_at")
+    submitted = approvals.annotate(submitted_at=Subquery(submission))
+    return submitted.annotate(waited=Days(F("at") - F("submitted_at")))
+
+
+def _figures(approvals: QuerySet[Entry], standing: Standing) -> Figures:
+    offices = list(approvals.values_list("office", "office__name").annotate(all=ArrayAgg("waited")))
+    bands = Counter(bisect_right(BAND_ENDS, days) for *_office, waits in offices for days in waits)
+    table = [
+        (name, len(waits), _tenths(median(waits)), _tenths(max(waits)))
+        for _pk, name, waits in offices
+    ]
+    return Figures(
+        _("Approvals, by how long they waited"),
+        [(label, bands[band]) for band, label in enumerate(BANDS)],
+        _("By office, the slowest first"),
+        [_("Office"), _("Approvals"), _("Median, in days"), _("Longest, in days")],
+        sorted(table, key=lambda row: (-row[2], row[0])),
+    )
+
+
+def _tenths(days: float) -> Decimal:
+    return Decimal(f"{days:.1f}")
+
+
+REPORT = Report(
+    slug="approvals",
+    title=_("Time to approval"),
+    question=_("How long did findings wait, from their last submission to their approval?"),
+    empty=_("No review was approved in this period."),
+    rows=_rows,
+    figures=_figures,
+    route="entry",
+    columns=[
+        RECORD,
+        Column(_("Submitted"), "submitted_at", formats.instant, style="extra"),
+        Column(_("Approved"), "at", formats.instant, sort="at"),
+        Column(_("Days"), "waited", lambda days, policy: f"{days:.1f}", style="number"),
+        WHO,
+        Column(_("Office"), "office__name", style="extra"),
+    ],
+    sort="-at",
+    office="office",
+    topics="review",
+)

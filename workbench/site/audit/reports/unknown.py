@@ -1,0 +1,81 @@
+from collections import Counter
+
+from django.db.models import Case, Count, Q, QuerySet, TextChoices, Value, When
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.codes import Medium, State
+from deliveries.kinds import KIND_LABELS
+from deliveries.ledger.models import Delivery
+from workbench.authority.standing import Standing
+from workbench.pages import formats
+from workbench.pages.columns import Column
+from workbench.pages.filters import Inputs
+from workbench.site.audit.reports.report import Figures, Report
+
+
+class Since(TextChoices):
+    """What has been learned since."""
+
+    UNKNOWN = "unknown", _("Still unknown")
+    ARRIVED = "arrived", _("Arrived")
+    LOST = "lost", _("Did not arrive")
+
+
+SINCE = Case(
+    When(verdict__never_went=True, then=Value(Since.LOST.value)),
+    When(
+        Q(verdict__never_went=False) | Q(late_reply__state=State.DELIVERED),
+        then=Value(Since.ARRIVED.value),
+    ),
+    When(late_reply__state=State.REFUSED, then=Value(Since.LOST.value)),
+    default=Value(Since.UNKNOWN.value),
+)
+
+
+def _rows(standing: Standing, inputs: Inputs) -> QuerySet[Delivery]:
+    unknown = Delivery.visible_to(standing).filter(state=State.UNKNOWN)
+    return unknown.filter(inputs.period(standing, "moved_at")).annotate(since=SINCE)
+
+
+def _figures(rows: QuerySet[Delivery], standing: Standing) -> Figures:
+    by_channel: dict[str, Counter[str]] = {}
+    for channel, since, count in rows.values_list("channel", "since").annotate(Count("pk")):
+        by_channel.setdefault(channel, Counter())[since] = count
+    totals = sum(by_channel.values(), Counter[str]())
+    return Figures(
+        _("What has been learned since"),
+        [(since.label, totals[since]) for since in Since],
+        _("By channel"),
+        [_("Channel"), *Since.labels],
+        [
+            (Medium(channel).label, *(counts[since] for since in Since))
+            for channel, counts in sorted(by_channel.items())
+        ],
+    )
+
+
+REPORT = Report(
+    slug="unknown",
+    title=_("Unknown deliveries"),
+    question=_("Which messages may or may not have arrived, and has anyone found out?"),
+    empty=_("No delivery's outcome was unknown."),
+    rows=_rows,
+    figures=_figures,
+    route="delivery",
+    columns=[
+        Column(_("When"), "moved_at", formats.instant, sort="at"),
+        Column(_("Reference"), "case__reference"),
+        Column(_("Kind"), "kind", formats.choice(KIND_LABELS)),
+        Column(_("Channel"), "channel", formats.choice(Medium), style="extra"),
+        Column(
+            _("Outcome"),
+            "since",
+            formats.choice(Since),
+            tones={"unknown": "warn", "arrived": "good", "lost": "bad"},
+        ),
+        Column(_("Office"), "case__office__name", style="extra"),
+    ],
+    sort="-at",
+    office="case__office",
+    topics="delivery",
+)

@@ -1,0 +1,58 @@
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from workbench.authority.middleware import Request
+from workbench.authority.refusals import NotFound
+from workbench.pages import charts
+from workbench.pages.downloads import Sheet
+from workbench.pages.filters import Inputs, asked_in
+from workbench.pages.lists import Listing, Tab, list_page, office_filter
+from workbench.site.audit.reports import REPORTS
+
+MOST_IN_SIGHT = 8
+
+
+def reports(request: Request) -> HttpResponse:
+    return render(request, "audit/reports.html")
+
+
+def report(request: Request, slug: str) -> HttpResponseBase:
+    if not (found := REPORTS.get(slug)):
+        raise NotFound
+    standing, inputs = request.standing, Inputs(asked_in(request))
+
+    def overview(rows: QuerySet[Any], url: str) -> str:
+        figures = found.figures(rows, standing)
+        context = {
+            "figures": figures,
+            "bars": charts.levels(figures.chart),
+            "first_rows": figures.table[:MOST_IN_SIGHT],
+            "other_rows": figures.table[MOST_IN_SIGHT:],
+            "here": url,
+        }
+        return render_to_string("audit/figures.html", context)
+
+    def table(rows: QuerySet[Any]) -> Sheet:
+        figures = found.figures(rows.order_by(), standing)
+        return Sheet(figures.header, figures.table)
+
+    listing = Listing(
+        name=slug,
+        title=found.title,
+        route=found.route,
+        columns=found.columns,
+        sort=found.sort,
+        tabs={"all": Tab(found.question, Q(), found.empty)},
+        topics=found.topics,
+        filters=[office_filter(standing, found.office)],
+        inputs=inputs,
+        overview=overview,
+        sheets={"figures": table},
+        template="audit/list.html",
+        context={"question": found.question},
+    )
+    return list_page(request, listing, found.rows(standing, inputs))

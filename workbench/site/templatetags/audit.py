@@ -1,0 +1,52 @@
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django import template
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from workbench.authority.roles import CASE_READERS, Role
+from workbench.authority.standing import Standing
+from workbench.journal import wording
+from workbench.site.audit.reports import REPORTS
+from workbench.site.audit.reports.report import Report
+
+register = template.Library()
+register.filter("told", wording.tell)
+
+
+class Part(NamedTuple):
+    label: StrOrPromise
+    url: str
+    is_current: bool
+
+
+@register.simple_tag
+def audit_parts(standing: Standing, path: str) -> list[Part]:
+    """Those with something in them for this reader."""
+    reads_cases = standing.holds(*CASE_READERS)
+    parts = [
+        (_("Journal"), "journal", True),
+        (_("Stopped payments"), "stopped", reads_cases),
+        (_("Authority"), "holders", standing.covers(None, Role.AUDITOR, Role.ADMINISTRATOR)),
+        (_("Reports"), "reports", reads_cases),
+    ]
+    urls = {reverse(route): label for label, route, is_shown in parts if is_shown}
+    here = max((url for url in urls if path.startswith(url)), key=len, default="")
+    return [Part(label, url, url == here) for url, label in urls.items()]
+
+
+@register.simple_tag
+def audit_reports() -> Iterable[Report]:
+    return REPORTS.values()
+
+
+@register.filter
+def is_state_auditor(standing: Standing) -> bool:
+    return standing.covers(None, Role.AUDITOR)
+
+
+@register.filter
+def is_auditor(standing: Standing) -> bool:
+    return standing.holds(Role.AUDITOR)
