@@ -1,4 +1,4 @@
-"""Every action that has a form: opening it, and sending it, in a county and for the state.
+"""Every action that has a form: opening it, sending it and the next page, for each scope.
 
 Each is taken for real, on whichever record allows it. One action makes another possible, so the
 registry is gone through several times, in different orders.
@@ -6,7 +6,6 @@ registry is gone through several times, in different orders.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from random import Random
@@ -37,6 +36,8 @@ PAUSE = "cutover.pause"  # It would stop the others, so it goes last.
 class Times:
     opening: list[float] = field(default_factory=list)
     sending: list[float] = field(default_factory=list)
+    following: list[float] = field(default_factory=list)
+    refusal: str = ""
 
 
 class Worker:
@@ -67,16 +68,18 @@ class Worker:
     def take(self, offered: Offer, attempt: int, times: Times) -> bool:
         url, pages = offered.url, []
         ticked = urlencode([("ids", row.pk) for row, _refusal in offered.rows])
-        with suppress(Unexpected):
+        try:
             opening = milliseconds(lambda: pages.append(self.visitor.get(f"{url}?{ticked}")))
             if 'name="capability"' not in pages[0].text:
                 return False
             times.opening.append(opening)
             form = offered.action.form(standing=offered.standing, subject=offered.subject)
-            send = partial(self.visitor.post, url, pages[0], **answers(form, attempt))
-            times.sending.append(milliseconds(send))
-            return True
-        return False
+            send = partial(self.visitor.post, url, pages[0], **answers(offered.action.code, form, attempt))
+            times.sending.append(milliseconds(lambda: pages.append(send())))
+            times.following.append(milliseconds(partial(self.visitor.get, pages[1]["Location"])))
+        except Unexpected as refusal:
+            times.refusal = str(refusal)
+        return len(pages) == 2
 
 
 def _one_of_each_kind(standing: Standing, model: type[Subject]) -> list[int]:
@@ -109,16 +112,18 @@ def measure() -> Iterator[Result]:
     go_through([PAUSE, *(code for code in codes if code.startswith("cutover."))])
 
     for (code, scope), each in sorted(times.items()):
-        if each.opening:
-            name = f"{scope}: {code}, open"
-            yield beside(name, each.opening, bare.NAME, bare_times[scope], within=bare.OTHER)
+        for page, samples in (("open", each.opening), ("the next page", each.following)):
+            if samples:
+                name = f"{scope}: {code}, {page}"
+                yield beside(name, samples, bare.NAME, bare_times[scope], within=bare.OTHER)
         if each.sending:
             yield timed(f"{scope}: {code}, send", each.sending)
     for code in sorted(actions):
         if not any(times[code, scope].opening for scope in agency.PEOPLE):
             yield untimed(code, "No record that was tried allows it.")
         elif not any(times[code, scope].sending for scope in agency.PEOPLE):
-            yield untimed(f"{code}, send", "It refused the made-up answers.")
+            why = max(times[code, scope].refusal for scope in agency.PEOPLE)
+            yield untimed(f"{code}, send", f"With made-up answers, {why}")
 
 
 def _take_once(workers: list[Worker], action: FormAction[Any], times: Times) -> None:

@@ -20,15 +20,17 @@ from reviews.chain.queries import OPEN
 from workbench.authority import policy
 from workbench.imports.importer import Options
 from workbench.site import installation
-from workbench.site.demo import payments
+from workbench.site.demo import payer, payments
 from workbench.site.demo.acting import import_rows
-from workbench.site.demo.caseload import SIZES
+from workbench.site.demo.caseload import SIZES, Size
 from workbench.site.demo.seeding import seed
 
 PASSWORD = "a benchmark's password"
 SEED = 4711  # Not the demo's, nor one that the product was tuned on.
 TIME_ZONE = "America/New_York"
 PATIENCE_SECONDS = 120
+# It stands in for the two larger sizes, and is made in the same way.
+TRIAL = Size(regions=2, counties=6, caseworkers=2, agreements=2100, entries=42_000)
 # Who stands for the largest county, and for the state.
 PEOPLE = {
     "county": ["supervisor", "caseworker", "supervisor2"],
@@ -43,7 +45,8 @@ def make(size: str) -> None:
     if size != "empty":
         # A large demo leaves its payments to the worker, which would then disturb every timing.
         with patch.object(payments, "MOST_AGREEMENTS", math.inf):
-            seed(SIZES[size], password=PASSWORD, seed=SEED)
+            seed(TRIAL if size == "trial" else SIZES[size], password=PASSWORD, seed=SEED)
+        payer.seed()
         _add_state_supervisor()
         settle()
 
@@ -84,13 +87,13 @@ def running(*arguments: str, **environment: str) -> Iterator["subprocess.Popen[b
             process.terminate()
 
 
-def run(*arguments: str | Path) -> tuple[float, float]:
+def run(*arguments: str | Path, may_fail: bool = False) -> tuple[float, float]:
     """A `workbench` command's seconds, start-up included, and its peak memory in MB."""
     start = time.perf_counter()
     command: list[str | Path] = [sys.executable, "-m", "workbench", *arguments]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _pid, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if status and not may_fail:
         raise subprocess.CalledProcessError(status, command)
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 

@@ -7,10 +7,11 @@ from django import forms
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from deliveries.protocol import tokens
+from reviews.payments.queries import next_batch, sum_of
 from workbench.authority.forms import ActionForm
 
 
-def answers(form: ActionForm, attempt: int) -> dict[str, Any]:
+def answers(code: str, form: ActionForm, attempt: int) -> dict[str, Any]:
     """Only what is required or filled in already. Each attempt makes other choices."""
     found = {}
     for bound in form:
@@ -18,7 +19,7 @@ def answers(form: ActionForm, attempt: int) -> dict[str, Any]:
             value = _answer(form, bound.name, attempt)
         if value not in (None, False):
             found[bound.name] = value
-    return found | {name: make() for name, make in BY_NAME.items() if name in form.fields}
+    return found | _particular(code, form)
 
 
 def _answer(form: ActionForm, name: str, attempt: int) -> object:
@@ -33,13 +34,32 @@ def _answer(form: ActionForm, name: str, attempt: int) -> object:
         case forms.IntegerField():  # Decimals too.
             return 650
         case forms.EmailField():
-            return f"{uuid4().hex[:8]}@example.org"
+            return f"{_word()}@example.org"
         case forms.FileField():
             return SimpleUploadedFile("offices.csv", b"code,name,level,parent\nZ,Z,county,NORTH\n")
+    return _word()
+
+
+def _particular(code: str, form: ActionForm) -> dict[str, Any]:
+    """What the types of the fields cannot tell."""
+    match code:
+        case "agreement.amend" | "agreement.correct_terms":
+            return {"monthly_amount": 600 + uuid4().int % 100}
+        case "agreement.create" | "agreement.change_caregiver":
+            month = f"{form.standing.today:%Y-%m}"
+            caregiver = {"name": "New Caregiver", "payee_id": _word(), "address": "new@example.org"}
+            return caregiver | {"consent": "on", "first_month": month}
+        case "batch.release":
+            count, total = sum_of(next_batch(form.standing, form.subject.first_day))
+            return {"count": count, "total": total}
+        case "client.register" | "client.add_key":
+            return {"public_key": tokens.public_half(tokens.new_private_key())}
+        case "message.edit":
+            return {"body": _word()}
+        case "policy.propose":
+            return {"text": f"{form['text'].value()}\n# {_word()}\n"}
+    return {}
+
+
+def _word() -> str:
     return f"b{uuid4().hex[:11]}"
-
-
-BY_NAME = {
-    "public_key": lambda: tokens.public_half(tokens.new_private_key()),
-    "monthly_amount": lambda: 600 + uuid4().int % 100,
-}

@@ -16,7 +16,8 @@ from benchmarks.scale import scaled
 ROOT = Path(__file__).parents[1]
 MADE_FROM = [
     *(f"{top}/**/migrations/*.py" for top in ("workbench", "deliveries", "reviews", "cutover")),
-    "workbench/site/demo/*.py",
+    "workbench/site/demo/**/*.py",
+    "benchmarks/agency.py",
 ]
 
 
@@ -30,8 +31,8 @@ class Stock:
 
     def original(self, size: str) -> Path:
         """Made now, unless one was kept that has today's date and this schema and seeding."""
-        if size != "empty":
-            size = scaled(size, trial="small")
+        if size in ("normal", "large"):
+            size = scaled(size, trial="trial")
         data, stamp = self.kept / f"agency-{size}", self.kept / f"agency-{size}.stamp"
         if not (stamp.exists() and stamp.read_text() == self.stamp):
             print(f"Making the {size} agency", flush=True)
