@@ -74,7 +74,9 @@ class Worker:
                 return False
             times.opening.append(opening)
             form = offered.action.form(standing=offered.standing, subject=offered.subject)
-            send = partial(self.visitor.post, url, pages[0], **answers(offered.action.code, form, attempt))
+            send = partial(
+                self.visitor.post, url, pages[0], **answers(offered.action.code, form, attempt)
+            )
             times.sending.append(milliseconds(lambda: pages.append(send())))
             times.following.append(milliseconds(partial(self.visitor.get, pages[1]["Location"])))
         except Unexpected as refusal:

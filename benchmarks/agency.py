@@ -28,7 +28,6 @@ from workbench.site.demo.seeding import seed
 PASSWORD = "a benchmark's password"
 SEED = 4711  # Not the demo's, nor one that the product was tuned on.
 TIME_ZONE = "America/New_York"
-PATIENCE_SECONDS = 120
 # It stands in for the two larger sizes, and is made in the same way.
 TRIAL = Size(regions=2, counties=6, caseworkers=2, agreements=2100, entries=42_000)
 # Who stands for the largest county, and for the state.
@@ -87,11 +86,13 @@ def running(*arguments: str, **environment: str) -> Iterator["subprocess.Popen[b
             process.terminate()
 
 
-def run(*arguments: str | Path, may_fail: bool = False) -> tuple[float, float]:
+def run(*arguments: str | Path, may_fail: bool = False, **environment: str) -> tuple[float, float]:
     """A `workbench` command's seconds, start-up included, and its peak memory in MB."""
     start = time.perf_counter()
     command: list[str | Path] = [sys.executable, "-m", "workbench", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.DEVNULL
+    ) as process:
         _pid, status, usage = os.wait4(process.pid, 0)
     if status and not may_fail:
         raise subprocess.CalledProcessError(status, command)
@@ -111,8 +112,10 @@ def peak_megabytes(pid: int) -> float:
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def wait_until(happened: Callable[[], object], what: str, *, every: float = 0.1) -> None:
-    give_up = time.monotonic() + PATIENCE_SECONDS
+def wait_until(
+    happened: Callable[[], object], what: str, *, every: float = 0.1, patience: float = 120
+) -> None:
+    give_up = time.monotonic() + patience
     while not happened():
         if time.monotonic() > give_up:
             raise TimeoutError(f"Gave up waiting until {what}.")

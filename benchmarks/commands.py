@@ -13,39 +13,57 @@ from benchmarks import agency
 from benchmarks.results import Result, at_most, seconds, untimed
 
 SIZE = "normal"
-# In this order, since the last leaves the agency paused.
-ARGUMENTS = {
-    "status": [],
-    "preflight": [],
-    "sweep": [],
-    "init": [],
-    "invite": ["alder.2"],
-    "pause": ["--reason", "A benchmark"],
-}
-# Timed here in another way, or by `files`, `journal` and `crowd`.
-ELSEWHERE = {"demo", "import", "export", "process_upload", "verify", "serve", "web", "worker"}
+# These are timed by `files`, `journal` and `crowd`, or as a part of another command.
+ELSEWHERE = {*"import export process_upload verify serve web worker finish_restore".split()}
 
 
 def measure() -> Iterator[Result]:
-    with TemporaryDirectory() as data:
-        yield at_most("demo, until it first serves", _demo_seconds(Path(data)), "s", 10)
-        yield at_most("demo, until it serves again", _demo_seconds(Path(data)), "s", 10)
-    for name, arguments in ARGUMENTS.items():
-        try:
-            took, megabytes = agency.run(name, *arguments)
-        except subprocess.CalledProcessError:
-            yield untimed(name, "It did not succeed.")
-        else:
-            yield Result(name, took, "s", note=f"{megabytes:.0f} MB")
-    ours = {name for name, app in get_commands().items() if app == "workbench.runtime"}
-    for name in sorted(ours - ARGUMENTS.keys() - ELSEWHERE):
+    left = {name for name, app in get_commands().items() if app == "workbench.runtime"}
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for when in ("first", "again"):
+            took = _demo_seconds(scratch / "demo")
+            yield at_most(f"demo, until it serves ({when})", took, "s", 10)
+        for name, arguments in _command_lines(scratch).items():
+            own = _elsewhere(scratch / "restored") if name == "restore" else {}
+            if name in left:
+                left.remove(name)
+                # Preflight rightly finds that this agency is not fit to go live.
+                took, _peak = agency.run(name, *arguments, may_fail=name == "preflight", **own)
+                yield Result(name, took, "s")
+    for name in sorted(left - ELSEWHERE - {"demo"}):
         yield untimed(name, "This benchmark has no arguments for it.")
+
+
+def _command_lines(scratch: Path) -> dict[str, list[str | Path]]:
+    """In this order, since the last leaves the agency paused."""
+    document = scratch / "document.json"
+    document.write_text('{"amount": "600"}')
+    backup: list[str | Path] = [scratch / "backup", "--keys", scratch / "keys"]
+    return {
+        "status": [],
+        "preflight": [],
+        "sweep": [],
+        "init": [],
+        "seal": [],
+        "fingerprint": ["--canonical", document],
+        "invite": ["alder.2"],
+        "appoint": ["birch.2"],
+        "backup": backup,
+        "restore": backup,
+        "pause": ["--reason", "A benchmark"],
+    }
+
+
+def _elsewhere(data: Path) -> dict[str, str]:
+    """The environment of another installation."""
+    return {"WORKBENCH_DATA": str(data), "DATABASE_URL": ""}
 
 
 def _demo_seconds(data: Path) -> float:
     port = agency.free_port()
     command = [sys.executable, "-m", "workbench", "demo", "--port", str(port)]
-    own = os.environ | {"WORKBENCH_DATA": str(data), "DATABASE_URL": ""}
+    own = os.environ | _elsewhere(data)
     with subprocess.Popen(command, env=own, stdout=subprocess.DEVNULL) as demo:
         try:
             return seconds(lambda: agency.wait_until(lambda: agency.answers(port), "it serves"))

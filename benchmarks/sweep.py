@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 import time_machine
+from django.db.models.functions import Now
 from django.utils import timezone
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from benchmarks.agency import peak_megabytes, running
+from benchmarks.agency import peak_megabytes, running, wait_until
 from benchmarks.results import Result, at_least, at_most, seconds
 from reviews.agreements.models import Agreement
 from reviews.reminders import schedule as reminders
@@ -44,11 +45,15 @@ def measure() -> Iterator[Result]:
     counts = {each.leg.value: each.chosen for each in queries.tallies(run.rows.all())}
     with running("worker") as worker:
         time.sleep(5)  # For it to start, and then to finish the jobs that it starts with.
-        while ProcrastinateJob.objects.filter(status__in=["todo", "doing"]).exists():
-            time.sleep(0.2)
+        jobs = ProcrastinateJob.objects.filter(status__in=["todo", "doing"])
+        wait_until(
+            lambda: not jobs.exclude(scheduled_at__gt=Now()).exists(),
+            "the worker is idle",
+            patience=300,
+        )
         act(person, "sweep.execute", run, **counts)
-        while Run.objects.filter(pk=run.pk, state=State.EXECUTING).exists():
-            time.sleep(0.2)
+        executing = Run.objects.filter(pk=run.pk, state=State.EXECUTING)
+        wait_until(lambda: not executing.exists(), "the sweep has ended", patience=600)
         megabytes = peak_megabytes(worker.pid)
     run.refresh_from_db()
     assert run.state == State.COMPLETED
