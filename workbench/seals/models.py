@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils.translation import gettext
 
 from workbench.authority.roles import Role
 from workbench.database.guards import append_only, guard
@@ -37,13 +38,16 @@ class Seal(models.Model):
         triggers = [guard(), append_only()]
 
     def __str__(self) -> str:
-        return f"Seal {self.number}"
+        return gettext("Seal %d") % self.number
+
+    @classmethod
+    def are_open_to(cls, standing: "Standing") -> bool:
+        """Seals count the whole agency's entries, those of restricted cases too."""
+        return standing.is_machine or standing.covers(None, Role.AUDITOR)
 
     @classmethod
     def visible_to(cls, standing: "Standing") -> models.QuerySet["Seal"]:
-        """Seals count the whole agency's entries, those of restricted cases too."""
-        is_reader = standing.is_machine or standing.covers(None, Role.AUDITOR)
-        return cls.objects.all() if is_reader else cls.objects.none()
+        return cls.objects.all() if cls.are_open_to(standing) else cls.objects.none()
 
     @classmethod
     def before_the_first(cls) -> "Seal":
