@@ -14,16 +14,24 @@ import dataclasses, sys, django
 django.setup()
 from workbench.authority import policy
 from workbench.site import installation
-from workbench.site.demo import caseload, seeding
-installation.migrate()
+from workbench.site.demo import caseload, schema, seeding
+schema.create()
 installation.install(policy.default_text(time_zone="America/New_York", currency="USD"))
 size = dataclasses.replace(caseload.SIZES["small"], entries=int(sys.argv[1]))
 seeding.seed(size, password="a long test password")
 """
+# Apart from what does not matter: names, the spelling of casts, and the width of unused ids.
 SCHEMA = """
-    SELECT indexdef FROM pg_indexes WHERE schemaname = 'public' AND tablename = 'journal_entry'
-    UNION ALL SELECT conname FROM pg_constraint WHERE contype = 'f'
-    UNION ALL SELECT tgname FROM pg_trigger WHERE tgenabled = 'O' AND NOT tgisinternal ORDER BY 1
+    SELECT regexp_replace(indexdef, 'INDEX .* ON|::text|[][()]', '', 'g')
+        FROM pg_indexes WHERE schemaname = 'public'
+    UNION SELECT concat_ws(' ', conrelid::regclass, pg_get_constraintdef(oid)) FROM pg_constraint
+    UNION SELECT concat(pg_get_triggerdef(oid), tgenabled) FROM pg_trigger WHERE NOT tgisinternal
+    UNION SELECT pg_get_functiondef(oid) FROM pg_proc WHERE pronamespace = 'public'::regnamespace
+    UNION SELECT concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default,
+            character_maximum_length, collation_name, generation_expression)
+        FROM information_schema.columns WHERE table_schema = 'public' AND table_name !~ '^auth_'
+    UNION SELECT concat(app, name) FROM django_migrations
+    UNION SELECT codename FROM auth_permission
 """
 OUT_OF_ORDER = """
     SELECT count(*) FROM (SELECT at, lag(at) OVER (ORDER BY id) FROM journal_entry) AS pairs
@@ -37,7 +45,9 @@ WITHOUT_A_REVIEW = """
 
 
 @pytest.mark.parametrize("history", [0, 9000])
-def test_a_new_demo_is_sealed_and_verifies(processes, database_url, tmp_path, history):
+def test_a_new_demo_has_the_usual_schema_and_is_sealed_and_verifies(
+    processes, database_url, tmp_path, history
+):
     with private_database(tmp_path / "demo") as url:
         environment = processes.environment | {"DATABASE_URL": url}
         subprocess.run(
@@ -46,7 +56,7 @@ def test_a_new_demo_is_sealed_and_verifies(processes, database_url, tmp_path, hi
         ran = processes.run("verify", DATABASE_URL=url)
         assert (ran.returncode, "(not yet sealed: 0)" in ran.stdout) == (0, True), ran.stdout
         with psycopg.connect(url) as demo, psycopg.connect(database_url) as usual:
-            assert demo.execute(SCHEMA).fetchall() == usual.execute(SCHEMA).fetchall()
+            assert set(demo.execute(SCHEMA)) ^ set(usual.execute(SCHEMA)) == set()
             for faults in (OUT_OF_ORDER, WITHOUT_A_REVIEW):
                 assert demo.execute(faults).fetchone() == (0,)
             old = "SELECT count(*) FROM journal_entry WHERE at < now() - interval '1 day'"

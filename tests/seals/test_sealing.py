@@ -43,14 +43,20 @@ def journalled_ids():
     return list(Entry.objects.order_by("pk").values_list("pk", flat=True))
 
 
+def settle():
+    """Earlier tests used ids up, which the first seal awaits and the second gives up on."""
+    for _ in range(2):
+        entries(1)
+        sealing.seal()
+
+
 def test_nothing_new_needs_no_seal(agency):
     assert sealed() == sealed()
     assert Seal.objects.count() == 1
 
 
 def test_a_long_transaction_holds_nobody_back_and_is_sealed_when_it_commits(agency):
-    entries(1)
-    sealed()
+    settle()
     with other_connection() as importer:
         held = write_on(importer)
         for _ in range(3):
@@ -64,8 +70,7 @@ def test_a_long_transaction_holds_nobody_back_and_is_sealed_when_it_commits(agen
 
 
 def test_an_id_that_was_rolled_back_is_awaited_no_longer(agency):
-    entries(1)
-    sealed()
+    settle()
     with other_connection() as other:
         skipped = write_on(other)
         entries(1)

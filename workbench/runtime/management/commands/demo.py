@@ -14,7 +14,7 @@ from workbench.authority import policy
 from workbench.runtime import command, serving
 from workbench.runtime.progress import bars
 from workbench.site import installation
-from workbench.site.demo import payer
+from workbench.site.demo import payer, schema
 from workbench.site.demo.caseload import CAST, SIZES
 from workbench.site.demo.mailbox import mail_server
 from workbench.site.demo.seeding import seed
@@ -81,7 +81,7 @@ class Command(command.Command):
             )
         print("Making a synthetic agency…", flush=True)
         size, password = size or "small", secrets.token_urlsafe(12)
-        installation.migrate()
+        schema.create()
         text = policy.default_text(time_zone="America/New_York", currency="USD")
         installation.install(text, is_demo=True)
         # The host's own payer, if it has one, is left alone.
