@@ -48,6 +48,7 @@ class Obstacle(models.TextChoices):
     CORRECTED = "corrected", _("the entry that it reported was corrected")
     CHANGED = "changed", _("the recipient's details changed")
     OLDER_CLAIM = "older_claim", _("an older sender may have sent it")
+    RESTORED = "restored", _("it may have gone out in the time that a restore forgot")
     ARRIVED = "arrived", _("the first copy arrived after all")
     TOO_LONG = "too_long", _("it is too long for this channel")
     BY_HAND = "by_hand", _("a supervisor stopped it")

@@ -14,10 +14,11 @@ from deliveries.recipients.models import Recipient
 from workbench.authority.models import Case, Person, Place, PolicyVersion, Subject
 from workbench.authority.roles import CASE_READERS
 from workbench.authority.standing import Standing
-from workbench.database.guards import append_only, guard, kept, only_moves, revised
+from workbench.database.guards import ACTION_SETTING, append_only, guard, kept, only_moves, revised
 
 # All that a move may change. Every other column is a pin.
 MOVING = ("state", "obstacle", "reply", "sender", "lease_ends_at", "moved_at")
+RESTORING = "cutover.restore"
 
 
 class Channel(Subject):
@@ -177,7 +178,15 @@ class Delivery(Subject):
         triggers = [
             guard(),
             kept(),
-            only_moves("state", MOVES),
+            only_moves("state", MOVES | {State.PREPARED: [*MOVES[State.PREPARED], State.UNKNOWN]}),
+            pgtrigger.Protect(
+                name="unsent_is_known",
+                operation=pgtrigger.Update,
+                condition=pgtrigger.Condition(
+                    f"(OLD.state = '{State.PREPARED}' AND NEW.state = '{State.UNKNOWN}'"
+                    f" AND current_setting('{ACTION_SETTING}') <> '{RESTORING}')"
+                ),
+            ),
             pgtrigger.ReadOnly(name="pins", exclude=list(MOVING)),
             pgtrigger.Protect(
                 name="starts_prepared",
@@ -268,3 +277,21 @@ class Verdict(models.Model):
 
     def __str__(self) -> str:
         return "never went" if self.never_went else "arrived"
+
+
+class Doubt(models.Model):
+    """A notice that was one step from being prepared when a backup was taken.
+
+    That step may have been taken and forgotten, so the next such notice is stopped for a person.
+    """
+
+    case = models.ForeignKey(Case, models.PROTECT, related_name="+")
+    kind = models.CharField()
+    about = models.CharField(blank=True)
+    ends_on = models.DateField()
+
+    class Meta:
+        triggers = [guard()]
+
+    def __str__(self) -> str:
+        return f"{self.case_id} {self.kind}"

@@ -5,11 +5,13 @@ from datetime import date
 from decimal import Decimal
 
 from babel.numbers import get_currency_precision
+from django.utils.translation import gettext as _
 
 from reviews.payments import fence, selection
 from reviews.payments.codes import BatchState
-from reviews.payments.models import Batch, Line, Month, Payment
+from reviews.payments.models import Batch, Line, Month, Outlay, Payment
 from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict
 from workbench.authority.roles import RANK
 from workbench.authority.rules import grants_for
 from workbench.database import bulk
@@ -50,6 +52,14 @@ def settle(batch: Batch, state: BatchState, *, reason: str, proof: Proof) -> Non
 
 def file_of(batch: Batch) -> Iterator[bytes]:
     """Made only of what cannot change, so it is the same each time."""
+    agreements = batch.lines.values_list("payment__agreement", flat=True)
+    if any(outlay.month == batch.month for _pk, outlay in Outlay.waiting(list(agreements))):
+        raise Conflict(
+            _(
+                "Payments in this batch were recorded as paid after a restore, so its file must "
+                "not go to the bank again. Record it as disbursed, or withdraw it."
+            )
+        )
     places = get_currency_precision(batch.currency)
     columns = ("pk", "agreement__case__reference", "kind", "payee_id", "payee_name", "amount")
     payments = Payment.objects.filter(lines__batch=batch).order_by("pk").values_list(*columns)

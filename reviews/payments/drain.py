@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db.models import F, Q
 
 from reviews.agreements.models import Agreement
+from reviews.payments import outlays
 from reviews.payments.codes import Wait
 from reviews.payments.models import Queued
 from reviews.payments.repair import repair
@@ -59,7 +60,9 @@ def _repair(ids: Sequence[int]) -> None:
     try:
         with authority(RECONCILE, actor=SYSTEM) as current:
             Case.lock(Queued.objects.filter(pk__in=ids).values("agreement"))
-            repair(list(WAITING.filter(pk__in=ids).order_by("pk")), proof=current.prove())
+            queued, proof = list(WAITING.filter(pk__in=ids).order_by("pk")), current.prove()
+            outlays.count_waiting({(row.agreement_id, row.month) for row in queued}, proof=proof)
+            repair(queued, proof=proof)
     except NotNow:
         raise
     except Exception as error:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from reviews.payments import months
 from reviews.payments.codes import State, Wait
-from reviews.payments.models import OfAMonth, Payment, Queued
+from reviews.payments.models import OfAMonth, Outlay, Payment, Queued
 from reviews.payments.queries import AWAITS_COMMAND, WAIT
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
@@ -22,6 +22,9 @@ from workbench.database import bulk
 lock = Payment.lock
 
 FOR_THE_PAYER = ("command.advance", "command.recover", "admission.close")
+# What a restore forgot is counted by finance or, if it had to wait, by the drain.
+AFTER_A_RESTORE = ("payment.count", "payment.reconcile")
+SETTLERS = (*FOR_THE_PAYER, *AFTER_A_RESTORE)
 
 
 def check(payment: Payment, standing: Standing) -> None:
@@ -58,7 +61,7 @@ def check_not_queued(record: OfAMonth) -> None:
 def put_up(released: Sequence[tuple[Proof, Payment, str]]) -> None:
     """Each with its fence's id. From here on they cannot be voided, replaced or released again."""
     for proof, payment, fence in released:
-        proof.require_within("payment.release", *FOR_THE_PAYER, case=payment.agreement.case)
+        proof.require_within("payment.release", *SETTLERS, case=payment.agreement.case)
         payment.state, payment.fence = State.RELEASED, fence
         proof.record(payment, event="payment.release", after=_facts(payment))
     bulk.update([payment for _proof, payment, _fence in released], "state", "fence")
@@ -66,7 +69,7 @@ def put_up(released: Sequence[tuple[Proof, Payment, str]]) -> None:
 
 def settle(fenced: Sequence[tuple[Payment, str]], *, paid: bool, proof: Proof) -> None:
     """Lift these fences, and let any change that waited behind them go ahead."""
-    proof.require("batch.disburse" if paid else "batch.withdraw", *FOR_THE_PAYER, on=proof.subject)
+    proof.require("batch.disburse" if paid else "batch.withdraw", *SETTLERS, on=proof.subject)
     for payment, fence in fenced:
         if (payment.state, payment.fence) != (State.RELEASED, fence):
             raise Conflict(_("%s is not behind this fence.") % payment)
@@ -80,7 +83,8 @@ def settle(fenced: Sequence[tuple[Payment, str]], *, paid: bool, proof: Proof) -
 def wake(agreement_ids: Sequence[int]) -> None:
     """Give the drain back the months that it left behind a fence or an unresolved command."""
     waited = Queued.objects.filter(state=Wait.FENCED, agreement__in=agreement_ids)
-    months.put(dict.fromkeys(waited.values_list("agreement", "month"), Wait.WAITING))
+    paid = [(pk, outlay.month) for pk, outlay in Outlay.waiting(agreement_ids)]
+    months.put(dict.fromkeys([*waited.values_list("agreement", "month"), *paid], Wait.WAITING))
 
 
 def journalled(payments: QuerySet[Payment]) -> QuerySet[Payment]:

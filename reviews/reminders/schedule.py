@@ -1,7 +1,9 @@
 """Preparing what is owed today. Nothing is remembered between ticks but the ledger itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 
 from deliveries.ledger import store as ledger
 from reviews.agreements.models import Agreement
@@ -10,9 +12,10 @@ from reviews.reminders.kinds import SCHEDULED, Scheduled
 from workbench.authority.actors import SYSTEM
 from workbench.authority.refusals import Busy, Paused
 from workbench.authority.standing import Standing
-from workbench.authority.transaction import authority
+from workbench.authority.transaction import Transaction, authority
 
 STEP = 100
+NOON = time(12)
 
 
 def tick() -> None:
@@ -20,21 +23,36 @@ def tick() -> None:
     if standing.gate.paused:
         return
     with suppress(Paused):
-        for kind in SCHEDULED:
-            key = f"{kind.path}pk"
-            owed = list(kind.owed(standing).order_by(key).values_list(key, flat=True))
-            for start in range(0, len(owed), STEP):
-                with suppress(Busy):  # They are still owed at the next tick.
-                    _prepare(kind, owed[start : start + STEP])
+        for kind, ids in _owed(standing):
+            # They are still owed at the next tick.
+            with suppress(Busy), authority("reminder.prepare", actor=SYSTEM) as current:
+                Agreement.lock(ids)
+                _prepare(kind, ids, current, current.standing)
 
 
-def _prepare(kind: Scheduled, ids: Sequence[int]) -> None:
-    with authority("reminder.prepare", actor=SYSTEM) as current:
-        Agreement.lock(ids)
-        standing, drafts = current.standing, []
-        for each in kind.read(kind.owed(standing), ids, standing):
-            agreement, about = each.agreement, f"{each.topic} {each.names}"
-            notice = notice_about(agreement, kind.code, standing.policy, **each.facts)
-            proof = current.prove(agreement)
-            drafts.append(ledger.Draft(proof, notice, agreement.case, about, each.fell_due))
-        ledger.prepare(drafts)
+def prepare_since(first: date, current: Transaction) -> None:
+    """For a restore: all that a worker would have prepared, had it run on each day from this."""
+    standing = current.standing
+    for days in range((standing.today - first).days + 1):
+        day = first + timedelta(days=days)
+        then = replace(standing, now=datetime.combine(day, NOON, standing.policy.agency.time_zone))
+        for kind, ids in _owed(then):
+            _prepare(kind, ids, current, then)
+
+
+def _owed(standing: Standing) -> Iterator[tuple[Scheduled, Sequence[int]]]:
+    for kind in SCHEDULED:
+        key = f"{kind.path}pk"
+        owed = list(kind.owed(standing).order_by(key).values_list(key, flat=True))
+        for start in range(0, len(owed), STEP):
+            yield kind, owed[start : start + STEP]
+
+
+def _prepare(kind: Scheduled, ids: Sequence[int], current: Transaction, as_of: Standing) -> None:
+    drafts = []
+    for each in kind.read(kind.owed(as_of), ids, as_of):
+        agreement, about = each.agreement, f"{each.topic} {each.names}"
+        notice = notice_about(agreement, kind.code, as_of.policy, **each.facts)
+        proof, day = current.prove(agreement), each.fell_due or as_of.today
+        drafts.append(ledger.Draft(proof, notice, agreement.case, about, day))
+    ledger.prepare(drafts)

@@ -26,6 +26,7 @@ REMOVABLE = {
     "authority_officegrant",
     "authority_casegrant",
     "deliveries_rest",
+    "deliveries_doubt",
     "payments_queued",
     "commands_block",
     "cutover_owner",

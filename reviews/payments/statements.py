@@ -1,0 +1,68 @@
+"""Reading a list of what was paid: a batch's own file, a payer's holds, or a bank's statement."""
+
+import re
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from reviews.payments.codes import Kind
+from reviews.payments.models import Outlay
+from workbench import tables
+from workbench.tables import Column
+
+COLUMNS = [
+    Column("reference", required=True),
+    Column("month"),
+    Column("amount", tables.Kind.MONEY, required=True),
+    Column("currency", tables.Kind.CODE),
+    Column("payee_id"),
+    Column("payee"),
+    Column("kind", tables.Kind.CODE),
+    Column("payment"),
+    Column("state", tables.Kind.CODE),
+]
+# As `payer.reference` writes it.
+HOLD = re.compile(r"(.+)/(\d{4}-\d\d)(?:/adjustment-(\d+))?")
+PAID = {"", "paid", "disbursed", "bound"}
+UNBOUND = {"live", "expired", "released"}
+
+
+def outlay_of(row: dict[str, Any], *, currency: str) -> Outlay | None:
+    """None for a hold that was never bound. Raises ValueError, with a sentence."""
+    reference, month, payee_id = row["reference"], row["month"], row["payee_id"]
+    if hold := None if month else HOLD.fullmatch(reference):
+        if row["state"] in UNBOUND:
+            return None
+        reference, month, adjustment = hold.groups()
+        part, payee_id = f"adjustment:{adjustment}" if adjustment else "", payee_id or row["payee"]
+    else:
+        part = _part(row["kind"], row["payment"])
+    if row["state"] not in PAID:
+        raise ValueError(_("Its state is not “paid”, “disbursed” or “bound”. List only what went."))
+    if row["currency"] not in ("", currency.lower()):
+        raise ValueError(_("Its currency is not %s.") % currency)
+    if not 0 < row["amount"] < 10**12:
+        raise ValueError(_("Its amount must be above zero, and have at most twelve digits."))
+    return Outlay(
+        reference=reference, month=_month(month), part=part, amount=row["amount"], payee_id=payee_id
+    )
+
+
+def _part(kind: str, payment: str) -> str:
+    if kind in ("", Kind.MONTHLY):
+        return ""
+    if kind not in (Kind.TOP_UP, Kind.REISSUE):
+        raise ValueError(_("Its kind is not monthly, top_up or reissue."))
+    if not payment.isdecimal():
+        raise ValueError(_("A top-up or reissue needs its number, in the column payment."))
+    return f"payment:{int(payment)}"
+
+
+def _month(text: str) -> date:
+    """A spreadsheet may have made the month into its first day."""
+    with suppress(ValueError):
+        if found := re.fullmatch(r"(\d{4})-(\d\d)(-01.*)?", text):
+            return date(int(found[1]), int(found[2]), 1)
+    raise ValueError(_("Give its month as year-month, such as 2027-01."))
