@@ -23,6 +23,8 @@ Usage: workbench COMMAND [options]
   seal         Seal the journal now, and print the seal to keep
   fingerprint  Print the fingerprint of a command in a JSON file
   appoint      Give someone the release role, so that they can resume
+  backup       Write the whole database to one file
+  restore      Bring a backup back, paused until it is reconciled
   dbshell      Open psql on the database
 
 `workbench COMMAND --help` lists a command's options. `workbench help` adds Django's own commands.\

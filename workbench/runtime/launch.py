@@ -13,6 +13,7 @@ from django.core.management import execute_from_command_line, get_commands
 from django.db import Error as DatabaseError
 from django.db import connection
 
+from cutover.restore import unfinished
 from workbench.runtime.cluster import ClusterError, private_database, program
 from workbench.site import environment
 
@@ -28,6 +29,7 @@ NEED_NO_DATABASE = {
 MAY_CREATE = {"init", "demo", "makemigrations"}
 ONLY_LOOK = {"preflight"}
 SERVERS = {"demo", "serve", "web"}
+DURING_A_RESTORE = {"backup", "dbshell", "finish_restore"}
 
 
 def launch(arguments: list[str]) -> None:
@@ -39,6 +41,9 @@ def launch(arguments: list[str]) -> None:
         if command in NEED_NO_DATABASE or {"-h", "--help"} & set(arguments):
             environment.lend_missing_keys()
             _run(arguments)
+            return
+        if command == "restore":
+            _run_without_keys(arguments)
             return
         if command not in SERVERS and (served := environment.served_url()):
             os.environ["WORKBENCH_URL"] = os.environ.get("WORKBENCH_URL") or served
@@ -56,6 +61,16 @@ def launch(arguments: list[str]) -> None:
 
 def _run(arguments: list[str]) -> None:
     _load_django(arguments[0])
+    execute_from_command_line(["workbench", *arguments])
+
+
+def _run_without_keys(arguments: list[str]) -> None:
+    """A restore finds its own keys and database, and makes neither for a file that it refuses."""
+    given = set(os.environ)
+    environment.lend_missing_keys()
+    _load_django(arguments[0])
+    for lent in set(environment.KEYS.values()) - given:
+        os.environ.pop(lent, None)
     execute_from_command_line(["workbench", *arguments])
 
 
@@ -83,12 +98,18 @@ def _put_on_path(name: str) -> None:
     os.environ["PATH"] = os.pathsep.join([str(program(name).parent), *os.get_exec_path()])
 
 
+def _look_at_database(command: str) -> None:
+    # The pool would only say that it timed out. This says why, at once.
+    with psycopg.connect(environment.database_url(), connect_timeout=10) as database:
+        if command not in DURING_A_RESTORE and unfinished.exists(database):
+            raise ClusterError("A restore was not finished. Run `workbench restore --finish`.")
+
+
 @contextmanager
 def _database(command: str) -> Iterator[None]:
     """Hold the private cluster while the command runs, unless DATABASE_URL names another."""
     if os.environ.get("DATABASE_URL"):
-        # The pool would only say that it timed out. This says why, at once.
-        psycopg.connect(environment.database_url(), connect_timeout=10).close()
+        _look_at_database(command)
         yield
         return
     data_dir = environment.data_dir()
@@ -98,6 +119,7 @@ def _database(command: str) -> Iterator[None]:
         raise ClusterError(f"There is no installation in {data_dir}. Run `workbench init` first.")
     with private_database(data_dir) as url:
         os.environ[environment.PRIVATE_DATABASE] = url
+        _look_at_database(command)
         try:
             yield
         finally:

@@ -26,14 +26,35 @@ class ClusterError(Exception):
 
 def program(name: str, *, major: int | None = None) -> Path:
     """Find a program of exactly that major version, or else of any that is supported."""
+    for version, path in _installed(name):
+        if major in (None, version):
+            return path
+    raise _not_found(name, str(major or f"{OLDEST_VERSION} or newer"))
+
+
+def nearest(name: str, *, at_least: int) -> tuple[int, Path]:
+    """The oldest that is new enough, and its version. A newer one writes SQL for newer servers."""
+    newer = []
+    for version, path in _installed(name):
+        if version == at_least:
+            return version, path
+        if version > at_least:
+            newer.append((version, path))
+    if not newer:
+        raise _not_found(name, f"{at_least} or newer")
+    return min(newer)
+
+
+def _installed(name: str) -> Iterator[tuple[int, Path]]:
     for directory in _directories():
-        if found := shutil.which(name, path=directory):
-            version = _major_version(found)
-            if version >= OLDEST_VERSION and major in (None, version):
-                return Path(found).absolute()
-    wanted = f"PostgreSQL {major}" if major else f"PostgreSQL {OLDEST_VERSION} or newer"
-    raise ClusterError(
-        f"The {name} program of {wanted} was not found; install it or add it to PATH."
+        found = shutil.which(name, path=directory)
+        if found and (version := _major_version(found)) >= OLDEST_VERSION:
+            yield version, Path(found).absolute()
+
+
+def _not_found(name: str, version: str) -> ClusterError:
+    return ClusterError(
+        f"The {name} program of PostgreSQL {version} was not found; install it or add it to PATH."
     )
 
 

@@ -17,7 +17,7 @@ urlpatterns = [
     path("", include("deliveries.older.urls")),
     path("", include("cutover.urls")),
     path("", include("cutover.inventory.urls")),
-    path("", include("cutover.restore.urls")),
+    path("", include("workbench.site.backups.urls")),
     path("", include("workbench.seals.urls")),
     path("", include("workbench.site.audit.urls")),
     path("", include("workbench.site.search.urls")),

@@ -1,0 +1,118 @@
+from typing import Any, ClassVar
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from cutover.models import State
+from cutover.restore import conditions, served, store
+from cutover.restore.forms import ConfirmationForm, Listed
+from cutover.restore.models import Matter, Restore
+from deliveries.ledger.models import RESTORING
+from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actors import ActorKind
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, NotPermitted
+from workbench.authority.roles import Role
+from workbench.authority.standing import Grant, Standing
+from workbench.pages import formats
+
+
+class Begin(Action[Any]):
+    code = RESTORING
+    done = _("Workbench restored")
+    open_to = (ActorKind.HOST,)
+    admitted = exclusive = notifies = True
+
+
+class OnRestore(FormAction[Restore]):
+    """The policy has no say in these: it cannot be changed in the pause that they end."""
+
+    subject = Restore
+    open_to = (ActorKind.PERSON,)
+    admitted = True
+    template = "restore/action.html"
+    roles: ClassVar[tuple[Role, ...]] = (Role.FINANCE,)
+    needs: ClassVar[StrOrPromise] = _("This needs the finance role at the state office.")
+
+    def check(self, standing: Standing, restore: Restore, grant: Grant | None) -> None:
+        if not standing.covers(None, *self.roles):
+            raise NotPermitted(self.needs)
+
+
+class Confirm(OnRestore):
+    matter: ClassVar[Matter]
+    form = ConfirmationForm
+
+    def check(self, standing: Standing, restore: Restore, grant: Grant | None) -> None:
+        super().check(standing, restore, grant)
+        if restore.confirmations.filter(matter=self.matter).exists():
+            raise Conflict(_("This has been confirmed already."))
+        if restore.release.state != State.UNDER_WAY:
+            raise Conflict(_("This restore's pause has ended."))
+        if not conditions.ARISES[self.matter]():
+            raise Conflict(_("There is nothing of the kind to reconcile."))
+
+    def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
+        store.confirm(restore, self.matter, evidence=answers["evidence"], proof=proof)
+        return Outcome(f"{restore}: {self.done}.", restore.get_absolute_url())
+
+
+class GiveList(OnRestore):
+    """It stays open after the resume, for a list that comes late."""
+
+    def record(self, listed: Listed, restore: Restore, proof: Proof) -> int:
+        """How many of its rows were news. The proof is for the whole agency."""
+        raise NotImplementedError
+
+    def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
+        listed: Listed = answers["file"]
+        rows, news = len(listed.rows), self.record(listed, restore, proof.transaction.prove())
+        store.note_list(restore, digest=listed.digest, rows=rows, news=news, proof=proof)
+        policy = proof.standing.policy
+        counts = {"rows": formats.number(rows, policy), "news": formats.number(news, policy)}
+        message = gettext("Listed: %(rows)s. Not known here until now: %(news)s.") % counts
+        return Outcome(message, restore.get_absolute_url())
+
+
+class ConfirmAccess(Confirm):
+    matter = Matter.ACCESS
+    code = store.CONFIRMED_BY[matter]
+    label = _("Confirm access")
+    done = matter.label
+    explanation = _(
+        "Confirm that whatever was taken away since then has been taken away again: accounts, "
+        "roles, service clients and their keys, consent, and safety holds."
+    )
+    roles = (Role.ADMINISTRATOR, Role.RELEASE)
+    needs = _("This needs the administrator or release role at the state office.")
+
+
+class ListServed(GiveList):
+    code = served.LIST_SERVED
+    label = _("Give a partner's list")
+    done = _("Partner's holds recorded")
+    explanation = _(
+        "List every hold that the partner created, bound, released or settled since then, in the "
+        "columns id, client, reference, payee, amount, currency, state, bind_intent and "
+        "noncommit_intent. This cannot be undone."
+    )
+    form = served.ServedForm
+    exclusive = True
+
+    def record(self, listed: Listed, restore: Restore, proof: Proof) -> int:
+        try:
+            return served.reconcile(list(listed.rows.values()), proof=proof)
+        except served.Contradiction as why:
+            raise listed.refusal(why.told, why) from why
+
+
+class ConfirmServed(Confirm):
+    matter = Matter.SERVED
+    code = store.CONFIRMED_BY[matter]
+    label = _("Confirm the served commands")
+    done = matter.label
+    explanation = _(
+        "Confirm that every partner has listed its holds since then, or says that it made none. "
+        "A bound hold that is left out can be held and bound a second time."
+    )

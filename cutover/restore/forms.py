@@ -1,0 +1,84 @@
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any, ClassVar, NamedTuple
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority.forms import ActionForm, file_digest
+from workbench.authority.refusals import Invalid
+from workbench.pages.fields import MEGABYTE, FileField, NoteField
+from workbench.tables import BadFile, Column, Conventions, Problem, read_table
+
+MOST_ROWS, MOST_PROBLEMS = 100_000, 10
+
+
+class ConfirmationForm(ActionForm):
+    evidence = NoteField(
+        label=_("What you checked it against"),
+        error_messages={"required": _("Say what you checked, and with whom.")},
+    )
+    vouched = forms.BooleanField(
+        label=_("Nothing is left out"),
+        error_messages={"required": _("Tick this once nothing is left out.")},
+    )
+
+
+class Listed(NamedTuple):
+    """A file's records, by the number of the row that each came from."""
+
+    rows: dict[int, Any]
+    digest: str
+
+    def refusal(self, record: object, why: object) -> Invalid:
+        number = next(number for number, each in self.rows.items() if each is record)
+        return Invalid(str(Problem(str(why), number)), "file")
+
+
+class ListForm(ActionForm):
+    """A file from the other end. Its `file` is cleaned to a `Listed`."""
+
+    columns: ClassVar[Sequence[Column]]
+
+    file = FileField(
+        label=_("File"),
+        help_text=_("CSV or XLSX, with up to 100,000 rows. A row given twice counts once."),
+        most_bytes=50 * MEGABYTE,
+    )
+
+    def reader(self) -> Callable[[dict[str, Any]], Any]:
+        """From a row's values to its record, or None to pass over it. It raises ValueError."""
+        raise NotImplementedError
+
+    def clean_file(self) -> Listed:
+        upload: UploadedFile = self.cleaned_data["file"]
+        with NamedTemporaryFile() as copy:
+            copy.writelines(upload.chunks())
+            copy.flush()
+            try:
+                return Listed(self._read(Path(copy.name)), file_digest(upload))
+            except BadFile as bad:
+                raise forms.ValidationError(list(map(str, bad.problems))) from bad
+
+    def _read(self, path: Path) -> dict[int, Any]:
+        conventions = Conventions(currency=self.standing.policy.agency.currency)
+        table = read_table(path, self.columns, conventions)
+        if table.row_count > MOST_ROWS:
+            raise BadFile([Problem(gettext("It has over 100,000 rows. Give it in parts."))])
+        read, records = self.reader(), {}
+        problems: list[Problem] = []
+        for row in table:
+            problems += row.problems
+            try:
+                if not row.problems and (record := read(row.values)) is not None:
+                    records[row.number] = record
+            except ValueError as error:
+                problems.append(Problem(str(error), row.number))
+            if len(problems) >= MOST_PROBLEMS:
+                break
+        if problems:
+            raise BadFile(problems)
+        return records

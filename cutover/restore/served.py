@@ -1,0 +1,164 @@
+"""Bringing served holds into line with a partner's own list of them.
+
+A forgotten bind would let its reference be held and bound again, and be settled as not committed.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from cutover.restore.forms import ListForm
+from deliveries.holds.models import Client, Hold, State, Tombstone
+from deliveries.protocol.parsing import validate
+from deliveries.protocol.problems import Refused
+from deliveries.protocol.schemas import IDENTIFIER, CreateHold
+from workbench.authority.proofs import Proof
+from workbench.database import bulk
+from workbench.tables import Column, Kind
+
+LIST_SERVED = "restore.list_served"
+AT_ONCE = 2000
+TERMS = ("reference", "payee", "amount", "currency")
+
+
+class Told(NamedTuple):
+    """What a partner says became of one hold."""
+
+    hold: Hold
+    noncommit: str  # An intent that was settled as not committed.
+
+
+class Contradiction(Exception):
+    def __init__(self, told: Told, why: str) -> None:
+        super().__init__(why)
+        self.told = told
+
+
+class ServedForm(ListForm):
+    columns = [
+        *(Column(name, required=True) for name in ("id", *TERMS)),
+        *(Column(name, Kind.CODE, required=True) for name in ("client", "state")),
+        *(Column(name, max_length=255) for name in ("bind_intent", "noncommit_intent")),
+    ]
+
+    def reader(self) -> Callable[[dict[str, Any]], Told]:
+        clients = Client.objects.in_bulk(field_name="name")
+        seen: dict[UUID, dict[str, Any]] = {}
+
+        def read(row: dict[str, Any]) -> Any:
+            told = _told(row, clients)
+            if (first := seen.setdefault(told.hold.public_id, row)) != row:
+                raise ValueError(_("An earlier row says otherwise of the same hold."))
+            return told if first is row else None
+
+        return read
+
+
+def reconcile(listed: Sequence[Told], *, proof: Proof) -> int:
+    """How many holds it added or changed. The caller has the gate to itself."""
+    proof.require(LIST_SERVED)
+    return sum(
+        _reconcile(listed[start : start + AT_ONCE], proof)
+        for start in range(0, len(listed), AT_ONCE)
+    )
+
+
+def _reconcile(listed: Sequence[Told], proof: Proof) -> int:
+    now = proof.standing.now
+    known = Hold.objects.in_bulk([each.hold.public_id for each in listed], field_name="public_id")
+    claiming = Hold.objects.filter(
+        organization__in={each.hold.organization_id for each in listed},
+        reference__in=[each.hold.reference for each in listed],
+        state__in=[State.LIVE, State.BOUND],
+    )
+    claims = {_claim(hold): known.get(hold.public_id, hold) for hold in claiming}
+    buried = set(Tombstone.objects.filter(hold__in=known.values()).values_list("hold", "intent"))
+    added, ended, tombstones = [], [], []
+
+    def end(hold: Hold, state: str, intent: str = "") -> None:
+        hold.state, hold.bind_intent, hold.ended_at = state, intent, now
+
+    for told in listed:
+        said, hold = told.hold, known.get(told.hold.public_id)
+        if hold is not None:
+            _require_same(told, hold, buried)
+        rival = claims.get(_claim(said)) if said.state == State.BOUND else None
+        if rival is not None and rival is not hold:
+            if rival.state == State.BOUND:
+                raise Contradiction(told, _("Another hold on its reference is bound."))
+            if rival.state == State.LIVE:
+                end(rival, State.EXPIRED)
+                ended.append(rival)
+        if hold is None:
+            hold = said
+            hold.created_at = hold.expires_at = now
+            # Nobody knows when a live one was to end. Its partner can hold the reference anew.
+            end(hold, State.EXPIRED if said.state == State.LIVE else said.state, said.bind_intent)
+            added.append(hold)
+        elif hold.state == State.LIVE and said.state != State.LIVE:
+            end(hold, said.state, said.bind_intent)
+            ended.append(hold)
+        if hold.state == State.BOUND:
+            claims[_claim(hold)] = hold
+        if told.noncommit and (hold.pk, told.noncommit) not in buried:
+            tombstones.append(Tombstone(hold=hold, intent=told.noncommit, at=now))
+    bulk.update(ended, "state", "bind_intent", "ended_at")
+    bulk.insert(added)
+    Tombstone.objects.bulk_create(tombstones)
+    for hold in (*ended, *added):
+        facts = {"hold_state": hold.state, "bind_intent": hold.bind_intent}
+        proof.record(hold, event="restore.hold", after=facts)
+    for each in tombstones:
+        proof.record(each.hold, event="restore.noncommit", after={"bind_intent": each.intent})
+    return len({*ended, *added, *(each.hold for each in tombstones)})
+
+
+def _require_same(told: Told, hold: Hold, buried: set[tuple[int, str]]) -> None:
+    said = told.hold
+    if any(getattr(said, name) != getattr(hold, name) for name in ("organization_id", *TERMS)):
+        raise Contradiction(told, _("The hold with this id has other terms, or is another's."))
+    if hold.state == State.BOUND:
+        # A partner that never heard its bind answered still has the hold as live.
+        agrees = said.state == State.LIVE or said.bind_intent == hold.bind_intent
+        agrees &= told.noncommit != hold.bind_intent
+    else:
+        can_bind = hold.state == State.LIVE and (hold.pk, said.bind_intent) not in buried
+        agrees = can_bind or said.state != State.BOUND
+    if not agrees:
+        raise Contradiction(told, _("The hold is recorded here as having ended otherwise."))
+
+
+def _claim(hold: Hold) -> tuple[int, str]:
+    return hold.organization_id, hold.reference
+
+
+def _told(row: dict[str, Any], clients: dict[str, Client]) -> Told:
+    if not (client := clients.get(row["client"])):
+        raise ValueError(_("No service client is called %s.") % row["client"])
+    if row["state"] not in State.values:
+        raise ValueError(_("Its state is not live, bound, expired or released."))
+    intent, noncommit = row["bind_intent"], row["noncommit_intent"]
+    if (row["state"] == State.BOUND) != bool(intent) or (intent and intent == noncommit):
+        raise ValueError(_("A bound hold needs the intent that bound it, and no other has one."))
+    if not all(re.fullmatch(IDENTIFIER, each) for each in (intent, noncommit) if each):
+        raise ValueError(_("An intent has a character that no intent can have."))
+    try:
+        public_id = UUID(row["id"])
+    except ValueError:
+        raise ValueError(_("Its id is not a UUID.")) from None
+    try:
+        terms = validate(CreateHold, {name: row[name] for name in TERMS})
+    except Refused as refused:
+        raise ValueError(str(refused)) from None
+    hold = Hold(
+        public_id=public_id,
+        organization_id=client.organization_id,
+        client_id=client.pk,
+        state=row["state"],
+        bind_intent=intent,
+        **terms.model_dump(include=set(TERMS)),
+    )
+    return Told(hold, noncommit)

@@ -1,0 +1,69 @@
+"""The writes of a restore's own record."""
+
+from datetime import datetime, timedelta
+
+from django.contrib.sessions.models import Session
+from django.db import connection
+from django.db.models import F
+from django.utils.translation import gettext as _
+
+from cutover.restore.models import Confirmation, Matter, Restore
+from cutover.store import begin_restore
+from deliveries.ledger.models import RESTORING
+from workbench.authority.models import Capability, Gate, Person
+from workbench.authority.proofs import Proof
+from workbench.pages import formats
+
+CONFIRMED_BY = {matter: f"restore.confirm_{matter}" for matter in Matter}
+
+
+def begin(since: datetime, *, proof: Proof) -> Restore:
+    """Unsaved, until the caller has counted what became unknown."""
+    proof.require(RESTORING)
+    if earlier := Restore.under_way():  # What that one forgot was never reconciled either.
+        since = min(since, earlier.since)
+    # Partners are told that the epoch only rises, and they have seen the forgotten ones.
+    Gate.objects.update(epoch=F("epoch") + 100 + (proof.standing.now - since) // timedelta(hours=1))
+    reason = _("Restored to %s. What happened since then is being reconciled.")
+    shown = formats.instant(since, proof.standing.policy)
+    return Restore(release=begin_restore(proof=proof, reason=reason % shown), since=since)
+
+
+def keep(restore: Restore, *, proof: Proof) -> None:
+    proof.require(RESTORING)
+    restore.save(force_insert=True)
+    facts = {"restored_to": restore.since, "made_unknown": restore.unknown}
+    proof.record(restore, event="restore.forget", after=facts)
+
+
+def end_what_was_open(*, proof: Proof) -> None:
+    """Any of these may have been used or ended since."""
+    proof.require(RESTORING)
+    Session.objects.all().delete()
+    Capability.objects.all().delete()
+    for person in Person.objects.exclude(invitation=""):
+        person.invitation = ""
+        person.save(update_fields=["invitation"])
+        proof.record(person, event="restore.end_invitation")
+    # Periodic jobs take up whatever is still wanted, and fail an upload or sweep that is not.
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "TRUNCATE procrastinate_jobs, procrastinate_events, procrastinate_periodic_defers,"
+            " procrastinate_workers"
+        )
+
+
+def confirm(restore: Restore, matter: Matter, *, evidence: str, proof: Proof) -> None:
+    proof.require(CONFIRMED_BY[matter], on=restore)
+    standing = proof.standing
+    Confirmation.objects.create(
+        restore=restore, matter=matter, evidence=evidence, by=standing.person, at=standing.now
+    )
+    proof.record(restore)
+
+
+def note_list(restore: Restore, *, digest: str, rows: int, news: int, proof: Proof) -> None:
+    """A confirmation that was opened before this list came has not seen it."""
+    proof.require(proof.action.code, on=proof.subject)
+    restore.save(update_fields=["revision"])
+    proof.record(restore, after={"file_digest": digest, "listed": rows, "news": news})

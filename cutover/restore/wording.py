@@ -1,0 +1,22 @@
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.holds.models import State
+from workbench.journal.wording import EVENTS, FACTS, ROUTES, Fact
+from workbench.pages import formats
+
+ROUTES["restore"] = "restore"
+EVENTS.update(
+    {
+        "restore.forget": _("Sessions, forms, jobs and waiting messages ended"),
+        "restore.end_invitation": _("Invitation ended by a restore"),
+        "restore.hold": _("Brought into line with the partner's list"),
+        "restore.noncommit": _("Settled as not committed, by the partner's list"),
+    }
+)
+FACTS.update(
+    restored_to=Fact(_("Restored to"), formats.instant),
+    made_unknown=Fact(_("Messages that may have gone"), formats.number),
+    listed=Fact(_("Listed"), formats.number),
+    news=Fact(_("Not known until then"), formats.number),
+    hold_state=Fact(_("State"), formats.choice(State)),
+)

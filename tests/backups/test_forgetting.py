@@ -1,0 +1,137 @@
+"""What a restore does by itself, and what it asks for before it resumes."""
+
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.db import DatabaseError
+from django.utils import timezone
+
+from cutover.restore.models import Matter
+from deliveries.codes import Obstacle
+from deliveries.commands import attempts
+from deliveries.commands.models import Command
+from deliveries.ledger import steps
+from deliveries.ledger.lanes import Lane
+from deliveries.ledger.models import Delivery
+from reviews.reminders import schedule
+from tests.support import holds, make, messages, payer, sending, sweep
+from tests.support.desk import Desk
+from tests.support.restores import confirm, reopen, restored
+from workbench.authority.models import Gate
+from workbench.authority.refusals import Conflict, NotFound
+from workbench.people import invitations
+
+pytestmark = pytest.mark.usefixtures("agency")
+
+
+def fates(**which):
+    return list(Delivery.objects.filter(**which).order_by("pk").values_list("state", "obstacle"))
+
+
+def test_sessions_forms_and_invitations_end():
+    desk = Desk("supervisor")
+    form = desk.open("agreement.amend", make.agreement())
+    token = invitations.invite("caseworker")
+    invitations.invited(token)
+    reopen(restored())
+    assert desk.get("/").status_code == 302
+    form.desk = Desk("supervisor")
+    assert form.send().status_code == 403
+    with pytest.raises(NotFound):
+        invitations.invited(token)
+
+
+@pytest.mark.parametrize("matter", Matter)
+def test_it_does_not_resume_until_each_matter_is_confirmed(matter):
+    make.agreement()
+    holds.creator()
+    restore = restored()
+    confirm(restore, but=matter)
+    with pytest.raises(Conflict):
+        make.resume(restore.release)
+    assert "Not confirmed" in Desk("release").read(restore)
+    confirm(restore, only=matter)
+    make.resume(restore.release)
+    assert not Gate.objects.get().paused
+
+
+def test_a_restore_in_a_restores_pause_owes_what_that_one_did():
+    first = restored(days=3)
+    assert restored().since == first.since
+
+
+def test_waiting_and_flying_messages_become_unknown_and_nothing_else_can_make_them_so():
+    make.live()
+    sending.notices(3, renewal_due=make.day(200))
+    with pytest.raises(DatabaseError), make.past_the_guards():
+        Delivery.objects.update(state="unknown")
+    (flying,) = steps.claim(Lane("email"), 1, worker=1).rows
+    restore = restored()
+    assert (sending.states(), restore.unknown) == ({"unknown": 3}, 3)
+    reopen(restore)
+    desk = Desk("supervisor")
+    desk.do("delivery.find", flying, arrived="no", evidence="Not in the provider's log.")
+    desk.do("delivery.reissue", flying, reason="It never went.")
+    assert sending.states() == {"unknown": 3, "prepared": 1}
+
+
+def test_notices_that_fell_due_on_any_forgotten_day_are_unknown_and_never_prepared():
+    with time_machine.travel(timezone.now() - timedelta(days=20)):
+        make.agreement(renewal_due=make.day(65))
+        make.agreement(renewal_due=make.day(-15))
+        make.agreement(renewal_due=make.day(81))
+    reopen(restored(days=20))
+    schedule.tick()
+    rows = Delivery.objects.order_by("pk").values_list("kind", "state", "business_day")
+    assert sorted(rows) == [
+        ("renewal_reminder", "unknown", make.day(-15)),
+        ("suspension_warning", "unknown", make.day(-14)),
+    ]
+    with time_machine.travel(timezone.now() + timedelta(days=1)):
+        schedule.tick()
+    assert sending.states() == {"unknown": 2, "prepared": 1}
+
+
+def test_a_sweep_that_is_run_again_does_not_tell_the_family_again():
+    sweep.switch_on("handoff")
+    before = sweep.on_per_diem()
+    reopen(restored())
+    after = sweep.on_per_diem()
+    sweep.daily()
+    assert fates(kind="terminated", case=before.pk) == [("cancelled", Obstacle.RESTORED)]
+    assert fates(kind="terminated", case=after.pk) == [("prepared", "")]
+    stopped = Delivery.objects.get(obstacle=Obstacle.RESTORED)
+    Desk("supervisor").do("delivery.reissue", stopped, reason="The family has not heard.")
+    assert fates(predecessor=stopped) == [("prepared", "")]
+
+
+def test_an_approval_a_message_and_a_reissue_that_are_done_again_wait_for_a_person():
+    make.live()
+    (refused,) = sending.notices(1)
+    sweep.send_email("refused")
+    review, message = make.submitted(), messages.approved()
+    reopen(restored())
+    desk = Desk("supervisor")
+    desk.do("review.approve", review)
+    desk.do("message.send", message)
+    desk.do("delivery.reissue", refused, reason="The address works now.")
+    assert fates(obstacle=Obstacle.RESTORED) == [("cancelled", Obstacle.RESTORED)] * 3
+    assert fates(state="prepared") == []
+
+
+def test_a_decision_made_long_afterwards_is_sent():
+    review = make.submitted()
+    reopen(restored())
+    with time_machine.travel(timezone.now() + timedelta(days=31)):
+        Desk("supervisor").do("review.approve", review)
+    assert fates(kind="continued") == [("prepared", "")]
+
+
+def test_a_command_in_flight_is_in_doubt_and_keeps_its_key():
+    with payer.payer_server():
+        payer.admitted()
+        (flying,) = attempts.claim(1, lease=payer.LEASE)
+        restored()
+    found = Command.objects.values_list("key", "state", "outcome").get()
+    assert found == (flying.key, "waiting", "ambiguous")

@@ -1,0 +1,54 @@
+from uuid import uuid4
+
+from django.urls import reverse
+
+from tests.matrix import Try, action, page, without_form
+from tests.support import holds, payments
+from tests.support.cast import ADMINISTRATORS, AUDITORS, EVERYONE, FINANCE, RELEASE
+from tests.support.restores import VOUCHED, paid, restored, table
+
+without_form("cutover.restore", "payment.count")
+
+EVIDENCE = {"evidence": "The bank's statement."}
+
+
+def with_a_payment():
+    payment = payments.payment()
+    return payment, restored()
+
+
+page("restore", open_to=EVERYONE)(lambda: with_a_payment()[1].get_absolute_url())
+page("restore_payments", open_to=FINANCE | AUDITORS)(
+    lambda: reverse("restore_payments", args=[with_a_payment()[1].pk])
+)
+action("restore.confirm_access", allowed=ADMINISTRATORS | RELEASE, during_pause=True)(
+    lambda: Try(restored(), VOUCHED)
+)
+action("restore.confirm_payments", allowed=FINANCE, during_pause=True)(
+    lambda: Try(with_a_payment()[1], VOUCHED)
+)
+action("restore.paid", allowed=FINANCE, during_pause=True)(
+    lambda: Try(with_a_payment()[0], EVIDENCE)
+)
+action("restore.paid_many", allowed=FINANCE, during_pause=True)(
+    lambda: Try(None, EVIDENCE, with_a_payment()[:1])
+)
+
+
+@action("restore.list_paid", allowed=FINANCE, during_pause=True)
+def list_paid():
+    payment, restore = with_a_payment()
+    return Try(restore, {"file": table(paid(payment.agreement, payment.month)), "total": "600"})
+
+
+@action("restore.confirm_served", allowed=FINANCE, during_pause=True)
+def confirm_served():
+    holds.creator()
+    return Try(restored(), VOUCHED)
+
+
+@action("restore.list_served", allowed=FINANCE, during_pause=True)
+def list_served():
+    holds.creator()
+    row = {"id": str(uuid4()), "client": "creator", **holds.BODY, "state": "released"}
+    return Try(restored(), {"file": table(row)})

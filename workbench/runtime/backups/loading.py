@@ -1,0 +1,129 @@
+"""Putting a backup's data in the place of whatever the database holds, in one transaction."""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from typing import Any
+
+from django.contrib.postgres.operations import CreateExtension
+from django.db.migrations.loader import MigrationLoader
+from psycopg import Connection, sql
+
+from cutover.restore import unfinished
+from workbench.authority.locks import GATE, SPACE
+from workbench.authority.models import Installation
+from workbench.runtime.backups import BackupError, archive
+from workbench.runtime.backups.programs import feed, running
+from workbench.runtime.postgres_programs import nearest
+
+LEAVING_SECONDS = 2  # A process that has just been stopped takes a moment to disconnect.
+
+# A hosted service's own monitors are neither our user nor hold our locks.
+OTHERS = """
+    SELECT count(*) FROM pg_stat_activity
+    WHERE datname = current_database() AND pid <> pg_backend_pid() AND (
+        usename = session_user AND backend_type = 'client backend'
+        OR pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory'))
+"""
+# The schema itself stays, with its owner, its grants and its extensions.
+EMPTY_SCHEMA = """
+    DO $$ DECLARE statement text; BEGIN
+        FOREACH statement IN ARRAY ARRAY(
+            SELECT format('DROP %s IF EXISTS %s CASCADE', object.type, object.identity)
+            FROM pg_depend AS own, pg_identify_object(own.classid, own.objid, 0) AS object
+            WHERE own.refclassid = 'pg_namespace'::regclass AND own.deptype = 'n'
+                AND own.refobjid = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
+                AND object.type <> 'extension' AND NOT EXISTS (
+                    SELECT FROM pg_depend
+                    WHERE (classid, objid, deptype) = (own.classid, own.objid, 'e')))
+        LOOP EXECUTE statement; END LOOP;
+    END $$;
+"""
+# Asked again with the old tables locked, so that a process that starts later finds the new ones.
+STILL_ALONE = f"""
+    DO $$ BEGIN IF ({OTHERS}) > 0 THEN
+        RAISE EXCEPTION 'Another process has connected to the database.';
+    END IF; END $$;
+"""
+
+
+def require_known(manifest: archive.Manifest, path: Path) -> None:
+    migrations = MigrationLoader(None).disk_migrations
+    squashed = {key for each in migrations.values() for key in each.replaces}
+    if set(manifest.migrations) - migrations.keys() - squashed:
+        raise archive.too_new(path)
+
+
+def require_fit(database: Connection[Any], manifest: archive.Manifest) -> None:
+    if (server := database.info.server_version // 10_000) < manifest.server_version:
+        raise BackupError(
+            f"The backup is from PostgreSQL {manifest.server_version}, and this is {server}. "
+            "Restore it to a server that is no older."
+        )
+    ((schema,),) = database.execute("SELECT current_schema()")
+    if schema != manifest.schema_name:
+        raise BackupError(
+            f"The backup's tables belong in the schema {manifest.schema_name}, which is not "
+            "the first in this database's search path."
+        )
+
+
+def holds_installation(database: Connection[Any]) -> bool:
+    found = database.execute("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+    tables = {name for (name,) in found}
+    if tables and Installation._meta.db_table not in tables:
+        raise BackupError("The database holds another program's tables. Use an empty one.")
+    return bool(tables)
+
+
+def require_alone(database: Connection[Any]) -> None:
+    deadline = time.monotonic() + LEAVING_SECONDS
+    while database.execute(OTHERS).fetchone() != (0,):
+        if time.monotonic() > deadline:
+            raise BackupError(
+                "Other processes are using the database. Stop `serve`, `web` and `worker` on "
+                "every machine, and any other client, and run this again."
+            )
+        time.sleep(0.05)
+
+
+def load(url: str, backup: archive.Archive) -> None:
+    manifest = backup.manifest
+    version, reader = nearest("pg_restore", at_least=manifest.dump_version)
+    _version, psql = nearest("psql", at_least=version)
+    strictly = ("--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1")
+    as_sql = ("--file=-", "--no-owner", "--no-privileges", "--no-tablespaces")
+    with running(psql, *strictly, url=url, stdin=PIPE, stdout=DEVNULL) as session:
+        feed(session, (each.encode() for each in _preparing()))
+        schema = f"--schema={manifest.schema_name}"
+        try:
+            with running(reader, *as_sql, schema, stdin=PIPE, stdout=session.stdin) as process:
+                feed(process, backup.dump())
+        except BackupError:
+            session.communicate()
+            if session.returncode:  # It stopped reading first, so its complaint is the cause.
+                return
+            raise
+        # Not --single-transaction, which commits when its input ends, however early that is.
+        ending = f"RESET search_path; {unfinished.marking(manifest.taken_at)} COMMIT;"
+        feed(session, [ending.encode()])
+
+
+def mark(database: Connection[Any], since: datetime) -> None:
+    """For data that PostgreSQL itself brought back."""
+    with database.transaction():
+        database.execute("SELECT pg_advisory_xact_lock(%s, %s)", [SPACE, GATE])
+        database.execute(unfinished.marking(since))
+
+
+def _preparing() -> Iterator[str]:
+    yield "BEGIN; SET client_min_messages = error; SET statement_timeout = 0;"
+    yield EMPTY_SCHEMA
+    yield STILL_ALONE
+    for migration in MigrationLoader(None).disk_migrations.values():
+        for operation in migration.operations:
+            if isinstance(operation, CreateExtension):
+                name = sql.Identifier(operation.name).as_string()
+                yield f"CREATE EXTENSION IF NOT EXISTS {name};\n"

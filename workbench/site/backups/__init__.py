@@ -1,0 +1,1 @@
+"""Where a restore meets reviews and payments, which `cutover` may not import."""

@@ -1,0 +1,91 @@
+from dataclasses import replace
+from typing import Any, cast
+
+from django.db.models import Q
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+
+from cutover.models import State
+from cutover.restore import store
+from cutover.restore.actions import Confirm
+from cutover.restore.conditions import ARISES
+from cutover.restore.models import Matter, Restore
+from cutover.restore.served import LIST_SERVED
+from reviews.payments import columns
+from reviews.payments.queries import ON_ITS_WAY, POSITION
+from workbench.authority.middleware import Request
+from workbench.authority.offers import offer
+from workbench.authority.refusals import NotFound
+from workbench.authority.roles import Role
+from workbench.authority.standing import Standing
+from workbench.pages.lists import Listing, Tab, list_page, office_filter
+from workbench.site.backups import queries
+from workbench.site.backups.actions import ListPaid, PaidMany
+
+LISTS = {Matter.PAYMENTS: ListPaid.code, Matter.SERVED: LIST_SERVED}
+RECONCILERS = (Role.FINANCE, Role.AUDITOR)
+MOST_UNMATCHED = 50
+
+PAYMENTS = Listing(
+    name="payments-since-backup",
+    title=_("Payments that could have gone"),
+    route="payment",
+    columns=[*columns.PAYMENTS[:2], columns.MONTH, *columns.PAYMENTS[2:]],
+    sort="id",
+    tabs={},
+    topics="payment",
+    search=["agreement__case__search"],
+    search_label=_("Search by reference or name"),
+    bulk=[PaidMany.code],
+    template="backups/payments.html",
+)
+
+
+def restore(request: Request, pk: int) -> HttpResponse:
+    standing = request.standing
+    found = Restore.load(standing, pk)
+    context: dict[str, Any] = {
+        "restore": found,
+        "is_under_way": found.release.state == State.UNDER_WAY,
+        "lists_payments": standing.holds(*RECONCILERS),
+        **{str(matter): _matter(matter, found, standing) for matter in Matter},
+    }
+    if standing.covers(None, *RECONCILERS):
+        unmatched = queries.unmatched(found, standing).order_by("pk")[:MOST_UNMATCHED]
+        context |= {"figures": queries.figures(found, standing), "unmatched": unmatched}
+    return render(request, "backups/restore.html", context)
+
+
+def payments(request: Request, pk: int) -> HttpResponseBase:
+    standing = request.standing
+    found = Restore.load(standing, pk)
+    if not standing.holds(*RECONCILERS):
+        raise NotFound
+    listing = replace(
+        PAYMENTS,
+        tabs={
+            "due": Tab(_("Still due"), queries.STILL_DUE, _("Nothing is due."), counted=True),
+            "released": Tab(_("On their way"), ON_ITS_WAY, _("None was on its way."), counted=True),
+            "paid": Tab(_("Paid since"), Q(fence=found.origin), _("None is recorded as paid.")),
+        },
+        filters=[office_filter(standing, "agreement__case__office")],
+        context={"restore": found},
+    )
+    return list_page(
+        request, listing, queries.could_have_gone(standing).annotate(position=POSITION)
+    )
+
+
+def _matter(matter: Matter, found: Restore, standing: Standing) -> dict[str, Any]:
+    codes = [*([LISTS[matter]] if matter in LISTS else []), store.CONFIRMED_BY[matter]]
+    offers = [offer(standing, code, found) for code in codes]
+    return {
+        "arises": ARISES[matter](),
+        "confirmation": found.confirmations.filter(matter=matter).select_related("by").first(),
+        "offers": offers,
+        # Evidence may name a case or a person.
+        "shows_evidence": standing.covers(
+            None, Role.AUDITOR, *cast(Confirm, offers[-1].action).roles
+        ),
+    }
