@@ -26,6 +26,8 @@ AMOUNT = Column("amount", Kind.MONEY)
         ("kr.50", "DKK", "50.00"),
         ("₹1,23,456.00", "INR", "123456.00"),
         ("¥1040", "JPY", "1040"),
+        ("450,000원", "KRW", "450000"),
+        ("450.000", "CLP", "450000"),
         ("1.2340", "KWD", "1.234"),
     ],
 )
@@ -41,6 +43,7 @@ def test_a_typed_amount_is_read_to_the_currencys_places(text, currency, amount):
         ("1.234", "KWD", "either 1234 or 1.2340"),
         ("1040.505", "USD", "more decimal places"),
         ("10.5", "JPY", "more decimal places"),
+        ("450.000", "KRW", "could mean"),
         ("€5", "USD", "not an amount in USD"),
         ("CA$5", "USD", "not an amount in USD"),
         ("5k", "USD", "not an amount in USD"),

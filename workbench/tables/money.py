@@ -2,13 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
-from babel.numbers import get_currency_precision, get_currency_symbol
+from babel.numbers import get_currency_precision, get_currency_symbol, get_group_symbol
 from django.utils.translation import gettext as _
 
 from .problems import BadValue
@@ -16,6 +17,8 @@ from .text import plain
 
 MARKS = (".", ",")
 
+# Written after the number more often than the symbol is before it. CLDR's symbols lack them.
+_WORDS = {"KRW": "원", "JPY": "円"}
 _TOO_LARGE = 10**15
 _DASHES = str.maketrans("\u2212\u2013\u2019", "--'")
 # A point after a letter belongs to the symbol: kr.500 is not half a krone.
@@ -72,6 +75,10 @@ def money_readings(currency: str, cell: object) -> dict[str, Decimal]:
             readings[mark] = Decimal(f"{'-' if negative else ''}0{whole}.{number['fraction'] or 0}")
     if not readings:
         raise _not_an_amount(cell)
+    if len(set(readings.values())) > 1:
+        separator = _sure_separator(currency)
+        if separator in readings and separator in digits:
+            del readings[separator]
     return readings
 
 
@@ -98,14 +105,25 @@ def ambiguous_amount(currency: str, cell: object) -> BadValue:
 
 
 @cache
-def _symbols(currency: str) -> frozenset[str]:
-    """How the currency is written abroad and at home: CA$ and $ are both Canadian dollars."""
-    locales = [Locale("en"), Locale("en", "001")]
+def _sure_separator(currency: str) -> str | None:
+    """A currency with no minor unit has no use for decimals, so 450,000 won is never 450."""
+    separators = {get_group_symbol(locale) for locale in _home_locales(currency)}
+    is_sure = get_currency_precision(currency) == 0 and len(separators) == 1
+    return separators.pop() if is_sure else None
+
+
+def _home_locales(currency: str) -> Iterator[Locale]:
     for territory in get_global("all_currencies").get(currency, ()):
         with suppress(UnknownLocaleError, ValueError):
-            locales.append(Locale.parse(f"und_{territory}"))
+            yield Locale.parse(f"und_{territory}")
+
+
+@cache
+def _symbols(currency: str) -> frozenset[str]:
+    """How the currency is written abroad and at home: CA$ and $ are both Canadian dollars."""
+    locales = [Locale("en"), Locale("en", "001"), *_home_locales(currency)]
     symbols = {currency, *(get_currency_symbol(currency, locale) for locale in locales)}
-    return frozenset(map(_fold, symbols))
+    return frozenset(map(_fold, symbols | {_WORDS.get(currency, currency)}))
 
 
 def _fold(symbol: str) -> str:
