@@ -23,7 +23,8 @@ from workbench.authority.models import Case, Office
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
+from workbench.authority.standing import Grant, Standing
+from workbench.authority.store import require_unclosed
 
 
 @contextmanager
@@ -46,6 +47,9 @@ class Create(FormAction[Office]):
     floors = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
     form = forms.CreateForm
     template = "reviews/office_action.html"
+
+    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
+        require_unclosed(office)
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
         caregiver, owner, start = answers["caregiver"], answers["owner"], answers["start_date"]

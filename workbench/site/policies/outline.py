@@ -41,18 +41,18 @@ def statements(text: str) -> Iterator[Statement]:
             continue
         if read:
             is_header = lines[start].lstrip().startswith("[")
-            leaves = list(_leaves(read, () if is_header else table))
-            table = leaves[0] if is_header else table
-            yield Statement(table, leaves, is_header, comment, start, end)
+            found = list(leaves(read, () if is_header else table))
+            table = found[0] if is_header else table
+            yield Statement(table, found, is_header, comment, start, end)
         start = end
         if read or not line.strip():
             comment = end
 
 
-def _leaves(value: Any, keys: Keys) -> Iterator[Keys]:
+def leaves(value: Any, keys: Keys) -> Iterator[Keys]:
     if isinstance(value, dict) and value:
         for key, inner in value.items():
-            yield from _leaves(inner, (*keys, key))
+            yield from leaves(inner, (*keys, key))
     else:
         yield keys
 
