@@ -1,1 +1,0 @@
-"""What is to become of each command that a pause caught unfinished."""
