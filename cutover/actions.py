@@ -1,70 +1,123 @@
-from typing import Any
+"""The actions that close and open the gate. The imports register each topic's own."""
 
-from django.urls import reverse
+from typing import Any, ClassVar
+
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-import cutover.conditions.built_in  # noqa: F401 (registers them)
+import cutover.checkpoint.actions
+import cutover.checkpoint.conditions
+import cutover.conditions.actions
+import cutover.conditions.built_in
+import cutover.releases.actions
+import cutover.runbook.actions
+import cutover.runbook.conditions
+import cutover.verifying.actions
+import cutover.verifying.conditions  # noqa: F401
 from cutover import store
 from cutover.conditions import registry
-from cutover.models import Release, State
+from cutover.releases.base import FLOORS, OnRelease, outcome
+from cutover.releases.forms import PauseForm, ReasonForm
+from cutover.releases.models import Release, State
+from cutover.room.panels import terms
+from cutover.runbook.forms import NoteForm
+from cutover.runbook.queries import steps
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
-from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
-from workbench.authority.roles import Level, Role
+from workbench.authority.roles import Role
 from workbench.authority.standing import Grant, Standing
-from workbench.pages.fields import NoteField
+from workbench.pages import formats
+from workbench.people.queries import state_holders
 
-
-class PauseForm(ActionForm):
-    reason = NoteField(
-        label=_("Reason"),
-        help_text=_("Everyone sees it at the top of every page."),
-        max_length=300,
-        error_messages={"required": _("Say why the workbench is being paused.")},
-    )
-
-
-class ResumeForm(ActionForm):
-    note = NoteField(label=_("Note (optional)"), required=False)
+STOPS_EVERYONE = _(
+    "Every page, command and worker stops writing and sending. Reading goes on. "
+    "An import that is running is undone."
+)
 
 
 class Pause(FormAction[None]):
     code = "cutover.pause"
     label = _("Pause the workbench")
     done = _("Workbench paused")
-    explanation = _(
-        "Every page, command and worker stops writing and sending. Reading goes on. "
-        "An import that is running is undone."
-    )
-    floors = {Role.RELEASE: Level.STATE}
+    explanation = STOPS_EVERYONE
+    floors = FLOORS
     open_to = (ActorKind.HOST,)
     form = PauseForm
     admitted = exclusive = ends_imports = is_grave = True
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         release = store.pause(proof=proof, reason=answers["reason"])
-        return Outcome(gettext("The pause has begun, as %s.") % release, reverse("cutover"))
+        if proof.standing.gate.paused:
+            return outcome(release, gettext("You joined the pause under way, %s.") % release)
+        return outcome(release, gettext("The pause has begun, as %s.") % release)
 
 
-class Resume(FormAction[Release]):
+class Start(OnRelease):
+    code = "cutover.start"
+    label = _("Start the cutover")
+    done = _("Cutover started")
+    explanation = STOPS_EVERYONE
+    template = "cutover/approve.html"
+    states = (State.APPROVED,)
+    needs_owner = exclusive = ends_imports = is_grave = True
+
+    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
+        super().check(standing, release, grant)
+        if standing.now < release.cutover_at:
+            when = formats.instant(release.cutover_at, standing.policy)
+            raise Conflict(gettext("It is approved for %s. To start sooner, edit it.") % when)
+        if standing.now >= release.checkpoint_at:
+            raise Conflict(_("Its checkpoint has passed. Edit it to give a new time."))
+        if release.notice_ends_on and standing.today > release.notice_ends_on:
+            raise Conflict(_("Its notice period has ended. Edit it to give a new one."))
+        if gone := release.owners.exclude(pk__in=state_holders(Role.RELEASE)).first():
+            raise Conflict(gettext("%s no longer has the release role. Edit its owners.") % gone)
+
+    def context(self, standing: Standing, release: Release) -> dict[str, Any]:
+        return terms(standing, release)
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        store.start(release, proof=proof)
+        return outcome(release, gettext("The pause has begun, as %s.") % release)
+
+
+class Reopen(OnRelease):
+    template = "cutover/reopen.html"
+    needs_owner = admitted = exclusive = True
+
+    is_rollback: ClassVar[bool]
+
+    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
+        super().check(standing, release, grant)
+        registry.require(registry.judge(registry.Occasion(release, standing, self.is_rollback)))
+
+    def context(self, standing: Standing, release: Release) -> dict[str, Any]:
+        return {"release": release, "undone": [step for step in steps(release) if not step.done_at]}
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        note = answers["reason" if self.is_rollback else "note"]
+        store.reopen(release, is_rollback=self.is_rollback, proof=proof, note=note)
+        return outcome(release, gettext("The workbench is open again, and %s is over.") % release)
+
+
+class Resume(Reopen):
     code = "cutover.resume"
     label = _("Resume")
     done = _("Workbench resumed")
     explanation = _("Writing and sending start again. Forms opened earlier must be checked again.")
-    subject = Release
-    floors = {Role.RELEASE: Level.STATE}
-    form = ResumeForm
-    admitted = exclusive = True
+    form = NoteForm
+    is_rollback = False
 
-    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
-        if release.state != State.UNDER_WAY:
-            raise Conflict(_("This pause has already ended."))
-        registry.require(registry.judge(registry.Occasion(release, standing)))
 
-    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
-        store.reopen(release, is_rollback=False, proof=proof, note=answers["note"])
-        message = gettext("The workbench is open again, and %s is over.") % release
-        return Outcome(message, reverse("cutover"))
+class RollBack(Reopen):
+    code = "cutover.roll_back"
+    label = _("Roll back")
+    done = _("Cutover rolled back")
+    explanation = _(
+        "This reopens the workbench on the listed build that is now running. It undoes no data, "
+        "clears no fence or quarantine, and retires no client."
+    )
+    form = ReasonForm
+    is_rollback = needs_plan = is_grave = True

@@ -1,11 +1,15 @@
+from cutover.checkpoint.models import Alert
 from cutover.conditions.models import Reading
 from cutover.releases.models import Approval, Kind, Release, State
 from cutover.runbook.models import Check, Evidence, Result, Step
+from cutover.verifying.models import JournalRun
 
 __all__ = [
+    "Alert",
     "Approval",
     "Check",
     "Evidence",
+    "JournalRun",
     "Kind",
     "Reading",
     "Release",

@@ -1,13 +1,16 @@
 """The writes that close and open the gate."""
 
-from django.db.models import F, Max
+from django.db.models import F
 
 from cutover.conditions import registry
 from cutover.conditions import store as readings
+from cutover.releases import store as releases
 from cutover.releases.models import LONGEST_WAIT, Kind, Release, State
+from cutover.verifying import store as runs
+from cutover.verifying.queries import finished_run, last_entry
 from workbench.authority.models import Gate
 from workbench.authority.proofs import Proof
-from workbench.journal.models import Entry
+from workbench.seals.verifying import mark_now
 
 
 def pause(*, proof: Proof, reason: str) -> Release:
@@ -17,21 +20,28 @@ def pause(*, proof: Proof, reason: str) -> Release:
         release.save(update_fields=["revision"])  # A resume form opened earlier has not seen this.
         proof.record(release, event="cutover.join", reason=reason)
         return release
-    return _begin(_unplanned(Kind.EMERGENCY, reason, proof), proof)
+    release = _unplanned(Kind.EMERGENCY, reason, proof)
+    release.mark = mark_now()
+    return _begin(release, proof)
 
 
 def begin_restore(*, proof: Proof, reason: str) -> Release:
     """A restore has a record of its own, even if the backup was taken during a pause."""
-    proof.require("cutover.restore")
+    proof.require("cutover.restore", "restore.begin")
     if earlier := Release.under_way():
         _end(earlier, State.SUPERSEDED, proof)
         proof.record(earlier, event="cutover.supersede", reason=reason)
-    return _begin(_unplanned(Kind.RESTORE, reason, proof), proof)
+    release = _begin(_unplanned(Kind.RESTORE, reason, proof), proof)
+    runs.ask(release, since="", proof=proof)
+    return release
 
 
 def start(release: Release, *, proof: Proof) -> None:
     proof.require("cutover.start", on=release)
     _begin(release, proof)
+    rehearsed = finished_run(release)
+    since = rehearsed.mark if rehearsed and not rehearsed.faults else ""
+    runs.ask(release, since=since, proof=proof)
 
 
 def reopen(release: Release, *, is_rollback: bool, proof: Proof, note: str) -> None:
@@ -40,6 +50,8 @@ def reopen(release: Release, *, is_rollback: bool, proof: Proof, note: str) -> N
     judged = registry.judge(registry.Occasion(release, proof.standing, is_rollback, is_final=True))
     registry.require(judged)
     readings.keep(release, judged, proof=proof)
+    if not is_rollback:
+        releases.retire_clients(release, proof=proof)
     _end(release, State.ROLLED_BACK if is_rollback else State.RESUMED, proof)
     Gate.objects.update(paused=False, reason="", checkpoint_at=None, epoch=F("epoch") + 1)
     proof.record(release, reason=note)
@@ -52,7 +64,7 @@ def _unplanned(kind: Kind, reason: str, proof: Proof) -> Release:
 
 def _begin(release: Release, proof: Proof) -> Release:
     release.state, release.started_at = State.UNDER_WAY, proof.standing.now
-    release.last_entry = Entry.objects.aggregate(last=Max("pk", default=0))["last"]
+    release.last_entry = last_entry()
     release.save()
     Gate.objects.update(
         paused=True,

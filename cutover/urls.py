@@ -1,8 +1,9 @@
 from django.urls import path
 
-from cutover import views
+from cutover.room import views
 
 urlpatterns = [
-    path("cutover/", views.cutover, name="cutover"),
+    path("cutover/", views.room, name="cutover"),
     path("cutover/<int:pk>/", views.release, name="release"),
+    path("cutover/<int:pk>/report/", views.report, name="release_report"),
 ]

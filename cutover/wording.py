@@ -1,9 +1,44 @@
 from django.utils.translation import gettext_lazy as _
 
+from cutover.runbook.models import Evidence
+from deliveries.codes import State
 from workbench.journal.wording import EVENTS, FACTS, ROUTES, Fact
 from workbench.pages import formats
 
 ROUTES["release"] = "release"
-EVENTS["cutover.join"] = _("Pause joined")
-EVENTS["cutover.supersede"] = _("Ended by a restore")
-FACTS["checkpoint_at"] = Fact(_("Checkpoint"), formats.instant)
+EVENTS.update(
+    {
+        "cutover.join": _("Pause joined"),
+        "cutover.supersede": _("Ended by a restore"),
+        "cutover.extended": _("Checkpoint extended"),
+        "cutover.alerted": _("Overdue alert answered"),
+        "client.retire": _("Client retired"),
+    }
+)
+FACTS.update(
+    release_reason=Fact(_("Reason")),
+    release_covers=Fact(_("Covers")),
+    release_owners=Fact(_("Owners")),
+    release_digest=Fact(_("Digest"), lambda digest, policy: digest[:12]),
+    cutover_at=Fact(_("Cutover"), formats.instant),
+    checkpoint_at=Fact(_("Checkpoint"), formats.instant),
+    extend_to=Fact(_("Proposed checkpoint"), formats.instant),
+    runbook_steps=Fact(_("Steps")),
+    runbook_step=Fact(_("Step")),
+    runbook_checks=Fact(_("Checks")),
+    runbook_check=Fact(_("Check")),
+    check_passed=Fact(_("Passed"), formats.yes_no),
+    evidence_class=Fact(_("Evidence"), formats.choice(Evidence)),
+    rollback_rule=Fact(_("Rollback rule")),
+    listed_builds=Fact(_("Listed builds")),
+    retired_clients=Fact(_("Retires the clients numbered")),
+    notice_published_on=Fact(_("Notice published"), formats.day),
+    notice_ends_on=Fact(_("Notice ends"), formats.day),
+    recovery_plan=Fact(_("Recovery plan")),
+    accepted_faults=Fact(_("Accepted faults")),
+    conditions_unmet=Fact(_("Not met")),
+    entries_verified=Fact(_("Entries read"), formats.number),
+    journal_faults=Fact(_("Faults"), formats.number),
+    alerted=Fact(_("To")),
+    alert_outcome=Fact(_("Outcome"), formats.choice(State)),
+)

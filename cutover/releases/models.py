@@ -44,6 +44,8 @@ MOVES = {
     State.APPROVED: [*AHEAD, State.UNDER_WAY, State.ABANDONED],
     State.UNDER_WAY: [State.UNDER_WAY, State.RESUMED, State.ROLLED_BACK, State.SUPERSEDED],
 }
+# The actions that can change what owners approve.
+EDITS = ("cutover.plan", "cutover.edit", "cutover.extend", "cutover.recover", "cutover.replace")
 
 
 class Release(Subject):
@@ -70,6 +72,7 @@ class Release(Subject):
 
     started_at = models.DateTimeField(null=True)
     last_entry = models.BigIntegerField(null=True, help_text="The journal's, as the pause began.")
+    mark = models.TextField(blank=True, help_text="Where an emergency's journal check begins.")
     ended_at = models.DateTimeField(null=True)
     revision = models.PositiveIntegerField(default=1)
 

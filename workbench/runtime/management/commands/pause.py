@@ -5,8 +5,9 @@ from typing import Any
 from django.core.management import CommandError
 
 from cutover import store
-from cutover.actions import Pause, PauseForm
+from cutover.actions import Pause
 from cutover.queries import in_flight
+from cutover.releases.forms import PauseForm
 from deliveries.commands import attempts
 from deliveries.ledger import steps
 from workbench.authority.actors import HOST

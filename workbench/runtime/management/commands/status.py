@@ -4,28 +4,63 @@ from typing import Any
 
 import orjson
 
+from cutover.conditions.registry import Occasion, judge
+from cutover.inventory import builds
+from cutover.inventory.queries import live
 from cutover.queries import status
+from cutover.releases.models import Release
 from workbench.authority.actors import HOST
 from workbench.authority.standing import Standing
 from workbench.pages.formats import instant
 from workbench.runtime import command
 
+OF_A_PROCESS = ("role", "host", "pid", "build", "protections", "beat_at")
+
 
 class Command(command.Command):
-    help = "Say whether the workbench is open, draining or paused."
+    help = "Say whether the workbench is open, draining or paused, and what is running."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def handle(self, *, json: bool, **options: Any) -> None:
         standing = Standing.of(HOST)
-        now = status(standing.gate)
+        release = Release.under_way()
+        facts = {
+            **asdict(status(standing.gate)),
+            "release": release and _release(release, standing),
+            "build": builds.current(),
+            "processes": [{name: getattr(each, name) for name in OF_A_PROCESS} for each in live()],
+        }
         if json:
-            self.stdout.write(orjson.dumps(asdict(now)).decode())
-            return
-        self.stdout.write(
-            f"The gate is {now.gate}. Messages and commands in flight: {now.in_flight}."
-        )
-        if now.checkpoint_at:
-            self.stdout.write(f"Reason: {now.reason}")
-            self.stdout.write(f"Checkpoint: {instant(now.checkpoint_at, standing.policy)}")
+            self.stdout.write(orjson.dumps(facts).decode())
+        else:
+            self.stdout.write("\n".join(_in_words(facts, standing)))
+
+
+def _release(release: Release, standing: Standing) -> dict[str, Any]:
+    return {
+        "id": release.pk,
+        "kind": release.kind,
+        "started_at": release.started_at,
+        "overdue": release.is_overdue(standing.now),
+        "conditions": {
+            each.code: {"met": finding.is_met, "detail": finding.detail}
+            for each, finding in judge(Occasion(release, standing))
+        },
+    }
+
+
+def _in_words(facts: dict[str, Any], standing: Standing) -> list[str]:
+    lines = ["The gate is {gate}. Messages and commands in flight: {in_flight}.".format(**facts)]
+    if facts["checkpoint_at"]:
+        lines.append(f"Reason: {facts['reason']}")
+        lines.append(f"Checkpoint: {instant(facts['checkpoint_at'], standing.policy)}")
+    if release := facts["release"]:
+        overdue = " It is overdue." if release["overdue"] else ""
+        lines.append(f"Release {release['id']} ({release['kind']}) is under way.{overdue}")
+        unmet = (each["detail"] for each in release["conditions"].values() if not each["met"])
+        lines += [f"Before it can resume: {detail}" for detail in unmet]
+    lines.append(f"The build installed here is {facts['build']}.")
+    words = "Running: {role} on {host}, process {pid}, build {build}."
+    return lines + [words.format(**each) for each in facts["processes"]]

@@ -1,0 +1,32 @@
+from typing import Any
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from cutover.conditions import registry, store
+from cutover.releases.base import OnRelease, outcome
+from cutover.releases.models import AHEAD, Release
+from cutover.verifying import store as runs
+from workbench.authority.actions import Outcome
+from workbench.authority.proofs import Proof
+
+
+class Rehearse(OnRelease):
+    code = "cutover.rehearse"
+    label = _("Rehearse")
+    done = _("Rehearsed")
+    explanation = _(
+        "This records how the conditions for resuming stand now, and has a worker verify the whole "
+        "journal, so that the pause need not wait for that. Nothing is paused."
+    )
+    states = AHEAD
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        judged = registry.judge(registry.Occasion(release, proof.standing))
+        store.keep(release, judged, proof=proof)
+        runs.ask(release, since="", proof=proof)
+        unmet = [str(each.label) for each, finding in judged if not finding.is_met]
+        proof.record(release, after={"conditions_unmet": "; ".join(unmet)})
+        words = gettext("%(release)s is rehearsed: %(met)d of %(all)d conditions are met now.")
+        facts = {"release": release, "met": len(judged) - len(unmet), "all": len(judged)}
+        return outcome(release, words % facts)

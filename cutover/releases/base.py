@@ -1,0 +1,53 @@
+from typing import Any, ClassVar
+
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from cutover.releases.models import Release, State
+from workbench.authority.actions import FormAction, Outcome
+from workbench.authority.refusals import Conflict, NotPermitted
+from workbench.authority.roles import Level, Role
+from workbench.authority.standing import Grant, Standing
+
+FLOORS = {Role.RELEASE: Level.STATE}
+ENDED = _("This release has ended.")
+NOT_IN_STATE = {
+    State.DRAFT.value: _("This release is a draft, which not every owner has approved."),
+    State.APPROVED.value: _("This release is approved, and has not started."),
+    State.UNDER_WAY.value: _("This release is under way."),
+}
+
+
+def require_state(release: Release, *states: State) -> None:
+    if release.state not in states:
+        raise Conflict(NOT_IN_STATE.get(release.state, ENDED))
+
+
+def outcome(release: Release, message: str) -> Outcome:
+    url = reverse("cutover") if release.started_at else release.get_absolute_url()
+    return Outcome(message, url)
+
+
+class OnRelease(FormAction[Release]):
+    subject = Release
+    floors = FLOORS
+    template = "cutover/action.html"
+
+    states: ClassVar[tuple[State, ...]] = (State.UNDER_WAY,)
+    needs_plan: ClassVar[bool] = False
+    needs_owner: ClassVar[bool] = False
+
+    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
+        if self.needs_owner and not release.is_owned_by(standing.person):
+            raise NotPermitted(_("Only an owner of this release can do this."))
+        require_state(release, *self.states)
+        if self.needs_plan and not release.is_planned:
+            raise Conflict(_("This is only for a planned cutover."))
+
+    def context(self, standing: Standing, release: Release) -> dict[str, Any]:
+        return {"release": release}
+
+    def outcome(self, release: Release) -> Outcome:
+        words = {"done": self.done, "release": release}
+        return outcome(release, gettext("%(done)s: %(release)s.") % words)

@@ -1,0 +1,143 @@
+from datetime import UTC, datetime
+from typing import Any, cast
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from cutover.releases.models import LONGEST_NOTICE, LONGEST_WAIT
+from cutover.runbook.forms import READ_BY_ALL, RunbookForm
+from deliveries.holds.clients.models import Client
+from workbench.authority.clock import business_day
+from workbench.authority.forms import ActionForm
+from workbench.authority.models import Person
+from workbench.pages import formats
+from workbench.pages.fields import DayField, NoteField
+
+RETIRING = ("retires", "published_on", "notice_ends_on")
+OWN_COLUMNS = ("reason", "cutover_at", "checkpoint_at", "covers", *RETIRING[1:])
+
+
+class MomentField(forms.DateTimeField):
+    widget = forms.DateTimeInput(format="%Y-%m-%dT%H:%M", attrs={"type": "datetime-local"})
+    input_formats = ["%Y-%m-%dT%H:%M"]
+    default_error_messages = {
+        "required": _("Give a date and a time."),
+        "invalid": _("Give a real date and time, such as 2027-01-31 22:00."),
+    }
+
+    def to_python(self, value: Any) -> datetime | None:
+        """In UTC, since arithmetic within a zone would miss the hour when its clocks change."""
+        try:
+            moment = super().to_python(value)
+            return moment and moment.astimezone(UTC)
+        except OverflowError as error:
+            raise forms.ValidationError(self.error_messages["invalid"]) from error
+
+
+class PauseForm(ActionForm):
+    reason = NoteField(
+        label=_("Reason"),
+        help_text=_("Everyone sees it at the top of every page during the pause."),
+        max_length=300,
+        error_messages={"required": _("Say why the workbench is being paused.")},
+    )
+
+
+class ReasonForm(ActionForm):
+    reason = NoteField(
+        label=_("Reason"), help_text=READ_BY_ALL, error_messages={"required": _("Say why.")}
+    )
+
+
+class PlanForm(RunbookForm, PauseForm):
+    cutover_at = MomentField(label=_("Cutover time"))
+    checkpoint_at = MomentField(
+        label=_("Checkpoint"),
+        help_text=_("At most four hours later. If it is still paused then, the owners must decide."),
+    )
+    owners = forms.ModelMultipleChoiceField(
+        Person.objects.none(),
+        label=_("Owners"),
+        help_text=_("Every one of them must approve."),
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": _("Choose at least one owner.")},
+    )
+    covers = NoteField(
+        label=_("What is covered"),
+        help_text=READ_BY_ALL,
+        error_messages={"required": _("Say what this release changes.")},
+    )
+    retires = forms.ModelMultipleChoiceField(
+        Client.objects.none(),
+        label=_("Service clients to retire (optional)"),
+        help_text=_("After the cutover they create and bind nothing new. A rollback retires none."),
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+    published_on = DayField(label=_("Their notice is published on"), required=False)
+    notice_ends_on = DayField(
+        label=_("Their notice period ends on"),
+        help_text=_("At most 14 days after publication, and not before the cutover."),
+        required=False,
+    )
+
+    field_order = ["reason", "covers", "cutover_at", "checkpoint_at", "owners"]
+    field_order += [*RunbookForm.base_fields, *RETIRING]
+
+    def fit(self) -> None:
+        super().fit()
+        standing, release = self.standing, self.subject
+        zone = standing.policy.agency.time_zone
+        self.fields["cutover_at"].help_text = (
+            gettext("In the agency's time zone, %s. It cannot be started earlier.") % zone
+        )
+        officers = Person.objects.filter(username__in=self.officers).order_by("name")
+        clients = Client.visible_to(standing).filter(retired_at=None).order_by("name")
+        for name, choices in (("owners", officers), ("retires", clients)):
+            cast("forms.ModelMultipleChoiceField[Any]", self.fields[name]).queryset = choices
+        if release:
+            self.initial.update({name: getattr(release, name) for name in OWN_COLUMNS})
+            self.initial.update(owners=release.owned_by, retires=list(release.retires.all()))
+        else:
+            self.initial["owners"] = [standing.person]
+        if not clients.exists():
+            for name in RETIRING:
+                del self.fields[name]
+
+    def clean(self) -> dict[str, Any]:
+        cutover_at, checkpoint_at = map(self.cleaned_data.get, ("cutover_at", "checkpoint_at"))
+        if cutover_at and checkpoint_at:
+            self._check_times(cutover_at, checkpoint_at)
+        if not self.cleaned_data.get("retires"):
+            self.cleaned_data.update(retires=[], published_on=None, notice_ends_on=None)
+        elif cutover_at and not self.has_error("checkpoint_at"):
+            self._check_notice(cutover_at)
+        return super().clean()
+
+    def _check_times(self, cutover_at: datetime, checkpoint_at: datetime) -> None:
+        if checkpoint_at <= cutover_at:
+            self.add_error("checkpoint_at", _("The checkpoint must come after the cutover."))
+        elif checkpoint_at - cutover_at > LONGEST_WAIT:
+            self.add_error(
+                "checkpoint_at", _("The checkpoint can be at most four hours after the cutover.")
+            )
+        elif checkpoint_at <= self.standing.now:
+            self.add_error("checkpoint_at", _("That checkpoint has already passed."))
+
+    def _check_notice(self, cutover_at: datetime) -> None:
+        first, last = map(self.cleaned_data.get, RETIRING[1:])
+        if not (first and last):
+            name = "notice_ends_on" if first else "published_on"
+            if not self.has_error(name):
+                self.add_error(name, _("Retiring a client needs both dates of its notice."))
+            return
+        policy = self.standing.policy
+        day = business_day(cutover_at, policy.agency.time_zone)
+        if last - first > LONGEST_NOTICE:
+            words = gettext("The notice period can run for at most 14 days, to %s.")
+            self.add_error("notice_ends_on", words % formats.day(first + LONGEST_NOTICE, policy))
+        elif not first <= day <= last:
+            words = gettext("The notice period must contain the cutover, on %s.")
+            name = "published_on" if day < first else "notice_ends_on"
+            self.add_error(name, words % formats.day(day, policy))

@@ -1,0 +1,116 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext
+
+from cutover.releases.models import EDITS, Approval, Kind, Release, State
+from cutover.runbook import queries
+from cutover.runbook import store as runbook
+from workbench.authority.models import Gate
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Invalid
+
+APART = ("owners", "retires", "steps", "checks")  # The terms that have tables of their own.
+
+
+def plan(terms: Mapping[str, Any], *, proof: Proof) -> Release:
+    proof.require("cutover.plan")
+    release = Release(kind=Kind.PLANNED, state=State.DRAFT)
+    _write(release, terms, proof)
+    runbook.add_protocol_checks(release, proof=proof)
+    proof.record(release, after=_as_journalled(release))
+    return release
+
+
+def edit(release: Release, terms: Mapping[str, Any], *, proof: Proof, reason: str = "") -> None:
+    """Every edit moves the digest, and so voids every approval."""
+    proof.require(*EDITS, on=release)
+    before = _as_journalled(release)
+    release.edition += 1
+    if release.is_ahead:
+        release.state = State.DRAFT
+    _write(release, terms, proof)
+    after = _as_journalled(release)
+    if not (changed := [name for name in after if after[name] != before[name]]):
+        raise Invalid(gettext("Nothing was changed."))
+    was, now = ({name: each[name] for name in changed} for each in (before, after))
+    proof.record(release, before=was, after=now, reason=reason)
+    if not release.is_planned:
+        _take_effect(release, proof)
+
+
+def approve(release: Release, *, proof: Proof) -> None:
+    proof.require("cutover.approve", on=release)
+    standing = proof.standing
+    Approval.objects.create(
+        release=release, digest=release.digest, by=standing.person, at=standing.now
+    )
+    proof.record(release, after={"release_digest": release.digest})
+    if not release.awaited():
+        _take_effect(release, proof)
+
+
+def abandon(release: Release, *, reason: str, proof: Proof) -> None:
+    proof.require("cutover.abandon", on=release)
+    release.state, release.ended_at = State.ABANDONED, proof.standing.now
+    release.save(update_fields=["state", "ended_at"])
+    proof.record(release, reason=reason)
+
+
+def retire_clients(release: Release, *, proof: Proof) -> None:
+    """The pause has refused their new work since the cutover. This keeps it so."""
+    proof.require("cutover.resume", on=release)
+    for client in release.retires.filter(retired_at=None):
+        client.retired_at = release.started_at
+        client.save(update_fields=["retired_at"])
+        proof.record(client, event="client.retire", reason=str(release))
+
+
+def _take_effect(release: Release, proof: Proof) -> None:
+    if release.state == State.DRAFT:
+        release.state = State.APPROVED
+        release.save(update_fields=["state"])
+    elif release.extend_to:
+        before = {"checkpoint_at": release.checkpoint_at}
+        release.checkpoint_at, release.extend_to = release.extend_to, None
+        release.save(update_fields=["checkpoint_at", "extend_to"])
+        Gate.objects.update(checkpoint_at=release.checkpoint_at)
+        after = {"checkpoint_at": release.checkpoint_at}
+        proof.record(release, event="cutover.extended", before=before, after=after)
+
+
+def _write(release: Release, terms: Mapping[str, Any], proof: Proof) -> None:
+    for name in terms.keys() - APART:
+        setattr(release, name, terms[name])
+    release.save()
+    for name in terms.keys() & {"owners", "retires"}:
+        getattr(release, name).set(terms[name])
+    if "steps" in terms:
+        runbook.set_steps(release, terms["steps"], proof=proof)
+    if "checks" in terms:
+        runbook.set_checks(release, terms["checks"], proof=proof)
+    for cached in ("owned_by", "digest"):
+        vars(release).pop(cached, None)
+
+
+def _as_journalled(release: Release) -> dict[str, Any]:
+    """All staff read a release's history, but not clients' names, so those go by number."""
+    steps, checks = queries.steps(release), queries.own_checks(release)
+    retires = release.retires.order_by("pk").values_list("pk", flat=True)
+    return {
+        "release_reason": release.reason,
+        "release_covers": release.covers,
+        "cutover_at": release.cutover_at,
+        "checkpoint_at": release.checkpoint_at,
+        "extend_to": release.extend_to,
+        "release_owners": ", ".join(f"{each} ({each.username})" for each in release.owned_by),
+        "runbook_steps": "; ".join(f"{step} ({step.owner.username})" for step in steps),
+        "runbook_checks": "; ".join(f"{check} ({check.get_needs_display()})" for check in checks),
+        "rollback_rule": release.rollback_rule,
+        "listed_builds": ", ".join(release.builds),
+        "retired_clients": ", ".join(map(str, retires)),
+        "notice_published_on": release.published_on,
+        "notice_ends_on": release.notice_ends_on,
+        "recovery_plan": release.recovery_plan,
+        "accepted_faults": ", ".join(release.accepted),
+    }

@@ -1,0 +1,87 @@
+"""What the page, the report and the approval form each show of a release."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext
+from django_stubs_ext import StrOrPromise
+
+from cutover.checkpoint.alerts import audience
+from cutover.checkpoint.models import Alert
+from cutover.conditions import registry
+from cutover.conditions.registry import CONDITIONS, Finding
+from cutover.releases.models import Release
+from cutover.runbook import queries as runbook
+from deliveries.holds.clients.models import Client
+from workbench.authority.models import Person
+from workbench.authority.offers import Offer, offer
+from workbench.authority.standing import Standing
+
+
+class Row(NamedTuple):
+    code: str
+    label: StrOrPromise
+    finding: Finding
+
+
+class Meter(NamedTuple):
+    label: str
+    done: int
+    total: int
+
+
+def terms(standing: Standing, release: Release) -> dict[str, Any]:
+    """Everything that its digest covers."""
+    if not release.is_planned:
+        return {"release": release}
+    clients = Client.visible_to(standing).filter(pk__in=release.retires.all())
+    return {
+        "release": release,
+        "steps": runbook.steps(release),
+        "checks": runbook.checked(release),
+        "approvals": list(release.approved_at().items()),
+        "clients": clients.select_related("meter").order_by("name"),
+    }
+
+
+def conditions(standing: Standing, release: Release) -> list[Row]:
+    """As they stand or, once it has ended, as the reopening transaction found them."""
+    if not release.ended_at:
+        judged = registry.judge(registry.Occasion(release, standing))
+        return [Row(each.code, each.label, finding) for each, finding in judged]
+    return [
+        Row(code, CONDITIONS[code].label if code in CONDITIONS else code, Finding(is_met, detail))
+        for reading in release.readings.filter(is_rehearsal=False)
+        for code, is_met, detail in reading.findings
+    ]
+
+
+def meters(shown: dict[str, Any], rows: Sequence[Row]) -> list[Meter]:
+    """How far along each list is. One with nothing in it has no meter."""
+    progress = {
+        gettext("Approvals"): [at is not None for _owner, at in shown.get("approvals", ())],
+        gettext("Steps"): [step.done_at is not None for step in shown.get("steps", ())],
+        gettext("Checks"): [each.is_met for each in shown.get("checks", ())],
+        gettext("Conditions"): [row.finding.is_met for row in rows],
+    }
+    return [Meter(label, sum(done), len(done)) for label, done in progress.items() if done]
+
+
+def alerts(standing: Standing, release: Release) -> list[tuple[Person, Alert | None]]:
+    """Who is owed word of the overdue checkpoint, and what became of it."""
+    if not release.is_overdue(standing.now):
+        return []
+    about_it = release.alerts.filter(checkpoint_at=release.checkpoint_at)
+    sent = {alert.person_id: alert for alert in about_it}
+    return [(person, sent.get(person.pk)) for person in audience(release)]
+
+
+def controls(standing: Standing, release: Release) -> list[Offer]:
+    """What can be done at this stage, the next thing first."""
+    if release.is_ahead:
+        codes = ["approve", "start", "rehearse", "edit", "abandon"]
+    elif release.is_planned:
+        codes = ["approve", "resume", "roll_back", "extend", "recover", "replace", "verify"]
+    else:
+        codes = ["resume", "extend", "recover", "verify"]
+    return [offer(standing, f"cutover.{code}", release) for code in codes]

@@ -1,0 +1,58 @@
+from typing import NamedTuple
+
+from django.utils.translation import gettext
+
+from cutover.inventory.models import Process
+from cutover.releases.models import Release
+from cutover.runbook.models import Check, Result, Step
+from deliveries.commands import payer
+from deliveries.holds.clients.models import Client
+
+
+class Checked(NamedTuple):
+    check: Check
+    result: Result | None  # Its newest.
+
+    @property
+    def counts(self) -> bool:
+        """Once the pause has begun, what was found in rehearsal no longer does."""
+        result, has_started = self.result, self.check.release.started_at is not None
+        return result is not None and result.is_rehearsal != has_started
+
+    @property
+    def is_too_weak(self) -> bool:
+        return self.result is not None and self.result.evidence_class < self.check.needs
+
+    @property
+    def is_met(self) -> bool:
+        return self.counts and bool(self.result and self.result.passed) and not self.is_too_weak
+
+
+def steps(release: Release) -> list[Step]:
+    listed = release.steps.filter(is_dropped=False).select_related("owner", "done_by")
+    return list(listed.order_by("position"))
+
+
+def own_checks(release: Release) -> list[Check]:
+    return list(release.checks.filter(is_dropped=False, code="").order_by("position"))
+
+
+def checked(release: Release) -> list[Checked]:
+    """The record's own checks, then the protocol's if they apply."""
+    results = Result.objects.filter(of__release=release).select_related("by").order_by("pk")
+    newest = {result.of_id: result for result in results}
+    # A client registered after a release ended adds nothing to what that release needed.
+    with_protocol = not release.ended_at and bool(payer.configured() or Client.objects.exists())
+    listed = release.checks.filter(is_dropped=False).order_by("position")
+    return [
+        Checked(check, newest.get(check.pk))
+        for check in sorted(listed, key=lambda check: bool(check.code))
+        if not check.code or with_protocol or (release.ended_at and check.pk in newest)
+    ]
+
+
+def weakness(process: Process) -> str:
+    return gettext("Build %(build)s does not enforce: %(protections)s.") % {
+        "build": process.build,
+        "protections": ", ".join(str(each.label) for each in process.lacks),
+    }

@@ -1,0 +1,15 @@
+from procrastinate.contrib.django import app
+
+from cutover.checkpoint import alerts
+from cutover.verifying import job
+
+
+@app.task
+def verify_journal() -> None:
+    job.work()
+
+
+@app.periodic(cron="* * * * *")
+@app.task(queueing_lock="alert_owners")
+def alert_owners(timestamp: int) -> None:
+    alerts.send_due()
