@@ -30,6 +30,7 @@ class Caller:
     scopes: list[str]
     calls_a_minute: int
     public_key: str
+    is_retired: bool
 
     @property
     def actor(self) -> Actor:

@@ -44,12 +44,14 @@ def answer(caller: Caller, command: Command) -> Answer:
     with authority(command.operation.value, actor=caller.actor) as current:
         _lock_key(caller, command.key)
         hold = _lock_hold(caller, command.resource)
-        current.standing = CallerStanding.afresh(caller)
+        current.standing = standing = CallerStanding.afresh(caller)
         rules.authorize(current.standing, current.action, hold)
         if first := _first_answer(caller, command.key, fingerprint):
             return first
         if isinstance(identity, Refused):
             raise identity
+        if standing.caller.is_retired and command.operation in (Operation.CREATE, Operation.BIND):
+            raise Refused(Kind.RETIRED)
         proof = current.prove(hold)
         result = _older_refusal(command.key, identity, hold, caller) or _run(
             identity, hold, caller, proof

@@ -8,7 +8,7 @@ HOLD_COLUMNS = [field.attname for field in Hold._meta.concrete_fields if not fie
 
 CALLERS = """
     SELECT client.id, client.name, organization.id, organization.code, client.scopes,
-        client.calls_a_minute, key.pem
+        client.calls_a_minute, key.pem, client.retired_at IS NOT NULL
     FROM holds_client AS client
     JOIN holds_organization AS organization ON organization.id = client.organization_id
     JOIN holds_publickey AS key ON key.client_id = client.id AND key.revoked_at IS NULL

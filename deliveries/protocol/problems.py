@@ -28,6 +28,7 @@ class Kind(Enum):
     BAD_INTENT = 400, "A bind, and nothing else, has a valid Scheduling-Bind-Intent header."
     UNAUTHENTICATED = 401, "The request has no valid token of an active client."
     FORBIDDEN = 403, "The client does not have the scope for this."
+    RETIRED = 403, "This client is retired, so it can create and bind nothing new."
     NOT_FOUND = 404, "There is nothing here for this client."
     METHOD_NOT_ALLOWED = 405, "This address does not take that method."
     IDENTITY_CONFLICT = 409, "This key was used for a different command."

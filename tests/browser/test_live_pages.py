@@ -91,7 +91,7 @@ def test_a_pause_shows_in_other_windows_and_the_cutover_page_follows(url, window
     release = make.pause("Moving to new servers")
     expect(queue.get_by_text("Moving to new servers")).to_be_visible()
     expect(room.get_by_role("heading", name="Paused", exact=True)).to_be_visible()
-    expect(room.get_by_role("button", name="Resume")).to_be_visible()
+    expect(room.get_by_role("link", name="Resume")).to_be_visible()
 
     make.resume(release)
     expect(queue.get_by_text("Moving to new servers")).to_be_hidden()

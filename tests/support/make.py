@@ -5,6 +5,7 @@ from datetime import timedelta
 from itertools import count
 
 from cutover import store as cutover
+from cutover.verifying import job as journal_check
 from deliveries.ledger.models import Channel, Delivery
 from reviews.agreements.models import Agreement
 from reviews.chain.models import Review
@@ -94,6 +95,7 @@ def pause(reason="A cutover"):
 
 
 def resume(release):
+    journal_check.work()
     act(cast.person("release"), "cutover.resume", release)
 
 
