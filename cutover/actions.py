@@ -25,7 +25,7 @@ from cutover.runbook.queries import steps
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Conflict
+from workbench.authority.refusals import Conflict, Paused
 from workbench.authority.roles import Role
 from workbench.authority.standing import Grant, Standing
 from workbench.pages import formats
@@ -62,9 +62,12 @@ class Start(OnRelease):
     template = "cutover/approve.html"
     states = (State.APPROVED,)
     needs_owner = exclusive = ends_imports = is_grave = True
+    admitted = True  # It goes on writing once it has closed the gate.
 
     def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
         super().check(standing, release, grant)
+        if standing.gate.paused:
+            raise Paused(_("The workbench is paused already. One release is under way at a time."))
         if standing.now < release.cutover_at:
             when = formats.instant(release.cutover_at, standing.policy)
             raise Conflict(gettext("It is approved for %s. To start sooner, edit it.") % when)

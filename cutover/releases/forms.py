@@ -54,7 +54,9 @@ class PlanForm(RunbookForm, PauseForm):
     cutover_at = MomentField(label=_("Cutover time"))
     checkpoint_at = MomentField(
         label=_("Checkpoint"),
-        help_text=_("At most four hours later. If it is still paused then, the owners must decide."),
+        help_text=_(
+            "At most four hours later. If it is still paused then, the owners must decide."
+        ),
     )
     owners = forms.ModelMultipleChoiceField(
         Person.objects.none(),

@@ -15,7 +15,9 @@ from workbench.seals.verifying import verify
 # Reopening holds up sign-ins and outcomes while it reads, so more than this is left to a run.
 MOST_SINCE = 50_000
 # A pattern and not a cast to JSON, which a forged entry could make fail.
-PROOF = Func(F("detail"), Value('"proof":"([^"]*)"'), function="substring", output_field=TextField())
+PROOF = Func(
+    F("detail"), Value('"proof":"([^"]*)"'), function="substring", output_field=TextField()
+)
 
 
 @condition("admitted", _("Only admitted actions"))

@@ -142,3 +142,6 @@ def test_the_command_line_pauses_and_reports_it(processes):
     assert "Paused, as Release" in processes.run("pause", "--reason", "Moving house").stdout
     status = json.loads(processes.run("status", "--json").stdout)
     assert (status["gate"], status["reason"], status["in_flight"]) == ("paused", "Moving house", 0)
+    assert (status["release"]["kind"], status["release"]["overdue"]) == ("emergency", False)
+    assert all(each["met"] for each in status["release"]["conditions"].values())
+    assert status["build"] in processes.run("status").stdout

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from tests.matrix import Try, action, page, public, without_form
 from tests.support import cast, make
-from tests.support.cast import ADMINISTRATORS, EVERYONE, READERS, RELEASE
+from tests.support.cast import ADMINISTRATORS, EVERYONE, READERS
 from tests.support.desk import Desk
 from workbench.imports.models import Upload
 from workbench.imports.processing import process
@@ -25,7 +25,7 @@ def with_a_notice(name, *arguments):
     return set_up
 
 
-for name in ("home", "journal", "imports", "cutover", "gate", "account_logout"):
+for name in ("home", "journal", "imports", "gate", "account_logout"):
     page(name, open_to=EVERYONE)(with_a_notice(name))
 page("export", open_to=EVERYONE)(with_a_notice("export", "agreements"))
 
@@ -34,13 +34,6 @@ page("export", open_to=EVERYONE)(with_a_notice("export", "agreements"))
 def entry():
     make.notice()
     return reverse("entry", args=[Entry.objects.get(action="review.approve").pk])
-
-
-@page("release", open_to=EVERYONE)
-def release():
-    ended = make.pause("Moving house")
-    make.resume(ended)
-    return ended.get_absolute_url()
 
 
 def offices_file():
@@ -70,7 +63,3 @@ def password():
         "again": "another long one",
     }
     return Try(cast.person("caseworker"), answers)
-
-
-action("cutover.pause", allowed=RELEASE, during_pause=True)(lambda: Try(None, {"reason": "Move"}))
-action("cutover.resume", allowed=RELEASE, during_pause=True)(lambda: Try(make.pause()))

@@ -23,7 +23,7 @@ from workbench.authority.standing import Standing
 from workbench.imports.importer import Options
 from workbench.people import invitations
 from workbench.seals import sealing
-from workbench.site.demo import attention, lifecycle, messages, older, payments, sweep
+from workbench.site.demo import attention, cutover, lifecycle, messages, older, payments, sweep
 from workbench.site.demo.acting import act, import_rows
 from workbench.site.demo.caseload import CAST, Caseload, Size
 from workbench.site.demo.history import writing as history
@@ -81,7 +81,7 @@ def seed(
     for county, (approver, *counts) in CASEWORK.items():
         _casework(county, Person.objects.get(username=approver), Random(seed), *counts)
     # Payments come late, to work out the months that the others' changes have queued.
-    for part in (attention, lifecycle, messages, sweep, payments, older):
+    for part in (attention, lifecycle, messages, sweep, payments, older, cutover):
         part.seed()
     sealing.seal(HOST)
 
