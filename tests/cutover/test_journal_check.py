@@ -27,10 +27,10 @@ def accept(desk, release, **answers):
 
 
 def test_after_a_rehearsal_the_pause_verifies_only_what_came_since():
-    release = cutover.approved()
-    Desk("release").do("cutover.rehearse", release)
+    release, desk = cutover.approved(), Desk("release")
+    desk.do("cutover.rehearse", release)
     job.work()
-    Desk("release").do("cutover.start", release)
+    desk.do("cutover.start", release)
     job.work()
     whole, rest = release.journal_runs.order_by("pk")
     assert whole.entries + rest.entries == Entry.objects.count() - 1
@@ -38,6 +38,7 @@ def test_after_a_rehearsal_the_pause_verifies_only_what_came_since():
 
 
 def test_a_run_shows_that_it_lives_and_does_not_hold_the_gate():
+    make.agreement()
     release = cutover.started()
     with other_connection() as other:
         other.execute("LOCK reviews_terms")  # The run reads it after the entries.
