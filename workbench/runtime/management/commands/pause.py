@@ -8,8 +8,10 @@ from cutover import store
 from cutover.actions import Pause
 from cutover.queries import in_flight
 from cutover.releases.forms import PauseForm
+from deliveries.codes import State
 from deliveries.commands import attempts
 from deliveries.ledger import steps
+from deliveries.ledger.models import Delivery
 from workbench.authority.actors import HOST
 from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
@@ -37,6 +39,9 @@ class Command(command.Command):
             # In case no worker is left to do it.
             steps.reap()
             attempts.reap()
+        # A worker would close these a moment later, after the pause had been reported.
+        while Delivery.objects.filter(state=State.DELIVERED).exists():
+            steps.audit()
         self.stdout.write(
             f"Paused, as {release}. Someone with the release role resumes at /cutover/."
         )
