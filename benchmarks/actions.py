@@ -29,7 +29,8 @@ from workbench.authority.standing import Standing
 SIZE = ("normal", "large")
 MOST_GROWTH = 1.5
 PASSES, ATTEMPTS = scaled(3, trial=2), 3
-PAUSE = "cutover.pause"  # It would stop the others, so it goes last.
+# A pause stops most actions and allows a few others, so it comes after the passes.
+PAUSE, RESUME = "cutover.pause", "cutover.resume"
 
 
 @dataclass
@@ -111,7 +112,9 @@ def measure() -> Iterator[Result]:
     codes, random = sorted(actions.keys() - {PAUSE}), Random(agency.SEED)
     for _ in range(PASSES):
         go_through(random.sample(codes, len(codes)))
-    go_through([PAUSE, *(code for code in codes if code.startswith("cutover."))])
+    go_through([PAUSE])
+    opened = {code for (code, _scope), each in times.items() if each.opening}
+    go_through([*(code for code in codes if code not in {*opened, RESUME}), RESUME])
 
     for (code, scope), each in sorted(times.items()):
         for page, samples in (("open", each.opening), ("the next page", each.following)):

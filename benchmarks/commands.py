@@ -36,7 +36,7 @@ def measure() -> Iterator[Result]:
 
 
 def _command_lines(scratch: Path) -> dict[str, list[str | Path]]:
-    """In this order, since the last leaves the agency paused."""
+    """In this order, since only the last needs a pause."""
     document = scratch / "document.json"
     document.write_text('{"amount": "600"}')
     backup: list[str | Path] = [scratch / "backup", "--keys", scratch / "keys"]
@@ -48,10 +48,10 @@ def _command_lines(scratch: Path) -> dict[str, list[str | Path]]:
         "seal": [],
         "fingerprint": ["--canonical", document],
         "invite": ["alder.2"],
-        "appoint": ["birch.2"],
         "backup": backup,
         "restore": backup,
         "pause": ["--reason", "A benchmark"],
+        "appoint": ["birch.2"],
     }
 
 

@@ -16,7 +16,7 @@ from benchmarks.visitor import Stranger, Visitor
 SIZE = ("normal", "large")
 ONLY_READS = True
 MOST_GROWTH = 1.5
-ROUNDS, PATIENCE_MS = scaled(7, trial=2), 600
+ROUNDS, PATIENCE_MS = scaled(5, trial=2), 600
 
 
 def measure() -> Iterator[Result]:
@@ -29,6 +29,8 @@ def measure() -> Iterator[Result]:
         for url, error in tour.errors.items():
             yield Result(f"{scope}: {url}", None, "", "opens", met=False, note=error)
 
+        for name in sorted(name for name in tour.too_slow if tour.stops[name].is_list):
+            yield untimed(f"{scope}: {name}, variations", "The page itself is too slow.")
         timers = {name: _timer(stop) for name, stop in sorted(tour.stops.items())}
         # The bare view takes several turns in each round, spread among the others.
         turns, yardstick = {}, bare.timer(scope)

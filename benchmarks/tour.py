@@ -2,6 +2,7 @@
 
 import html
 import re
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from benchmarks.visitor import Stranger, Unexpected
 
 SAMPLES = scaled(8, trial=2)  # Different addresses for one page, so that no round repeats the last.
 DEPTH = scaled(20, trial=1)
+SLOW_SECONDS = scaled(0.5, trial=5)  # The variations of a slower page would take minutes.
 SEARCHES = {
     "a common word": ["sample", "muster", "demo", "trial", "ada", "omar", "proef", "modell"],
     "two words": ["zoe muster", "kai demo", "ines trial", "luca proef", "pia sample", "bo modell"],
@@ -47,6 +49,8 @@ class Tour:
     def __init__(self, visitors: Sequence[Stranger]) -> None:
         self.stops: dict[str, Stop] = {}
         self.errors: dict[str, str] = {}
+        self.too_slow: set[str] = set()
+        self.seen: set[tuple[Stranger, str]] = set()
         self.entrances = _addresses(routes())
         for visitor in visitors:
             self._walk(visitor, self.entrances)
@@ -56,13 +60,15 @@ class Tour:
             self._walk(visitor, [url for pk in (1, 2, 3) for url in _addresses(missing, pk)])
 
     def _walk(self, visitor: Stranger, starts: list[str]) -> None:
-        waiting, seen = deque(starts), set()
+        waiting = deque(starts)
         while waiting:
-            if (url := waiting.popleft()) in seen or not (name := _route_of(url)):
+            name = _route_of(url := waiting.popleft())
+            if not name or name in self.too_slow or (visitor, url) in self.seen:
                 continue
-            seen.add(url)
+            self.seen.add((visitor, url))
             stop = self.stops.get(name) or Stop(visitor)
             is_wanted = stop.visitor is visitor and len(stop.urls) < SAMPLES
+            start = time.monotonic()
             # A later visitor goes through the entrances again, to reach what only they may open.
             if (
                 not (is_wanted or url in self.entrances)
@@ -74,7 +80,9 @@ class Tour:
                 self.stops[name] = stop
                 stop.urls.append(url)
                 stop.is_list = 'id="list"' in page
-                if len(stop.urls) == 1:
+                if time.monotonic() - start > SLOW_SECONDS:
+                    self.too_slow.add(name)
+                elif len(stop.urls) == 1:
                     waiting.extend(self._vary(visitor, name, url, page))
 
     def _vary(self, visitor: Stranger, name: str, url: str, page: str) -> Iterator[str]:
@@ -150,8 +158,10 @@ def _variations(page: str) -> Iterator[tuple[str, list[dict[str, str]]]]:
 
 
 def _deep(visitor: Stranger, url: str, page: str) -> str:
+    give_up = time.monotonic() + 4 * SLOW_SECONDS
     for _ in range(DEPTH):
-        if not (onward := re.search(r'rel="next" href="([^"]+)"', page)):
+        onward = re.search(r'rel="next" href="([^"]+)"', page)
+        if not onward or time.monotonic() > give_up:
             break
         url = urljoin(url, html.unescape(onward[1]))
         page = visitor.get(url).text

@@ -10,6 +10,7 @@ from django.contrib.auth import get_user_model
 from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpResponse
 from django.test import Client, RequestFactory
+from django.utils.html import strip_tags
 
 CSRF = "b" * 32
 PAGE_ROWS = 50
@@ -17,7 +18,9 @@ PAGE_ROWS = 50
 
 class Unexpected(RuntimeError):
     def __init__(self, url: str, response: HttpResponse) -> None:
-        super().__init__(f"{url} answered {response.status_code}.")
+        alert = re.search(r'role="alert"[^>]*>(.*?)</div>', response.text, re.S)
+        words = strip_tags(alert[1]).split() if alert else []
+        super().__init__(" ".join([f"{url} answered {response.status_code}.", *words]))
         self.response = response
 
 
