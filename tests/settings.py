@@ -17,3 +17,4 @@ PASSWORD_HASHERS = [
     "django.contrib.auth.hashers.PBKDF2PasswordHasher",
 ]
 DATABASES["default"]["OPTIONS"]["pool"]["max_size"] = 40  # noqa: F405
+IDLE_MINUTES = 12 * 60  # Tests move the clock. Those of idle sessions set their own limit.

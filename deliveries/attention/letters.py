@@ -6,9 +6,10 @@ The policy names who may print and settle a letter. A batch takes a proof for ea
 from collections.abc import Iterable
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet
 from django.urls import reverse
-from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext, ngettext, override
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import queries, store
@@ -104,15 +105,14 @@ class Posted(OnBatch):
         letters, left_out = _theirs(batch, proof.standing), set(answers["left_out"])
         posted = [row for row in letters if row.pk not in left_out]
         words = {"batch": batch, "name": proof.standing.person, "day": proof.standing.today}
-        by_hand.settle_letters(
-            _prove_each(proof, posted, Settle.code),
-            posted=True,
-            note=gettext("%(batch)s: confirmed as posted by %(name)s on %(day)s.") % words,
-        )
+        with override(settings.LANGUAGE_CODE):  # They are stored.
+            went = gettext("%(batch)s: confirmed as posted by %(name)s on %(day)s.") % words
+            stayed = gettext("%(batch)s: left out of the post by %(name)s.") % words
+        by_hand.settle_letters(_prove_each(proof, posted, Settle.code), posted=True, note=went)
         by_hand.settle_letters(
             _prove_each(proof, [row for row in letters if row.pk in left_out], Settle.code),
             posted=False,
-            note=gettext("%(batch)s: left out of the post by %(name)s.") % words,
+            note=stayed,
         )
         message = ngettext(
             "%(batch)s: %(count)d letter was posted.",

@@ -8,6 +8,8 @@ from workbench.authority.transaction import authority
 
 # Sessions, jobs, capabilities and rate counts are not history. The rest is libraries' bookkeeping.
 EXEMPT_APPS = {"sessions", "procrastinate", "contenttypes", "auth", "guardian", "account"}
+# Authenticators are guarded through `accounts.Factor`, and the social tables stay empty.
+EXEMPT_APPS |= {"mfa", "socialaccount"}
 EXEMPT_TABLES = {"authority_capability", "holds_meter", "inventory_process"}
 APPEND_ONLY = {
     "journal_entry",
@@ -29,6 +31,7 @@ REMOVABLE = {
     "deliveries_doubt",
     "payments_queued",
     "commands_block",
+    "mfa_authenticator",
     "cutover_owner",
     "cutover_retirement",
 }

@@ -8,4 +8,7 @@ class AccountsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("workbench.accounts.language")
-        import_module("workbench.accounts.sign_in")
+        from workbench.accounts.views import panel
+        from workbench.people.panels import PANELS
+
+        PANELS.append(panel)

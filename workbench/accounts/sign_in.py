@@ -1,24 +1,24 @@
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from django.conf import settings
+from django.contrib.auth.hashers import get_hasher, identify_hasher, make_password
 from django.contrib.auth.signals import user_logged_in, user_logged_out
+from django.core.exceptions import ValidationError
 from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from workbench.accounts.ownership import OwnAccount, own_account
 from workbench.authority.actions import Action
 from workbench.authority.actors import Actor, ActorKind
 from workbench.authority.models import Person
+from workbench.authority.proofs import Proof
 from workbench.authority.transaction import authority
 from workbench.pages import sessions
 
-
-class AccountAdapter(DefaultAccountAdapter):
-    def is_open_for_signup(self, request: HttpRequest) -> bool:
-        return False
-
-    def add_message(self, *args: Any, **kwargs: Any) -> None:
-        """The banner is for what an action did; signing in needs no announcement."""
+# In the session while a sign-in is under way: what the journal will say of it.
+ROAD, FACTOR = "road", "second_factor"
 
 
 class SignIn(Action[Person]):
@@ -33,10 +33,41 @@ class SignOut(SignIn):
     done = _("Signed out")
 
 
+class Rehash(OwnAccount):
+    code = "account.rehash"
+    done = _("Password stored with a stronger hash")
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def add_message(self, *args: Any, **kwargs: Any) -> None:
+        """The banner is for what an action did; signing in needs no announcement."""
+
+    def get_login_stages(self) -> list[str]:
+        """Every road leads through these."""
+        return [
+            "allauth.mfa.stages.AuthenticateStage",
+            "workbench.accounts.factors.views.Enrolment",
+        ]
+
+    def authenticate(self, request: HttpRequest, **credentials: str) -> Person | None:
+        if "oidc" in settings.SIGN_IN_REQUIRES:
+            name = settings.SINGLE_SIGN_ON["name"]
+            raise ValidationError(_("Passwords are not used here. Sign in with %s.") % name)
+        person: Person | None = super().authenticate(request, **credentials)
+        if person and person.is_active:
+            request.session[ROAD] = "password"
+            _upgrade_hash(person, credentials["password"])
+        return person
+
+
 @receiver(user_logged_in)
 def signed_in(request: HttpRequest, user: Person, **kwargs: Any) -> None:
-    sessions.begin(request.session)
-    _record(SignIn.code, user)
+    session = request.session
+    sessions.begin(session)
+    _record(SignIn.code, user, {key: session.pop(key) for key in (ROAD, FACTOR) if key in session})
 
 
 @receiver(user_logged_out)
@@ -44,9 +75,25 @@ def signed_out(request: HttpRequest, user: Person | None, **kwargs: Any) -> None
     # The entry's hint has their sockets check the session, which must be gone by then.
     request.session.flush()
     if user:
-        _record(SignOut.code, user)
+        _record(SignOut.code, user, {})
 
 
-def _record(code: str, person: Person) -> None:
+def _record(code: str, person: Person, facts: dict[str, str]) -> None:
     with authority(code, actor=Actor.of(person)) as current:
-        current.prove(person).record(person)
+        current.prove(person).record(person, after=facts)
+
+
+def _upgrade_hash(person: Person, password: str) -> None:
+    best, old = get_hasher(), person.password
+    if identify_hasher(old).algorithm != best.algorithm or best.must_update(old):
+        hashed = make_password(password)  # Slow, so before any lock.
+        with own_account(Rehash.code, person) as (locked, proof):
+            if locked.password == old:
+                _store_hash(locked, hashed, proof=proof)
+
+
+def _store_hash(person: Person, hashed: str, *, proof: Proof) -> None:
+    proof.require(Rehash.code, on=person)
+    person.password = hashed
+    person.save(update_fields=["password"])
+    proof.record(person)

@@ -45,7 +45,7 @@ def do(request: Request, code: str, subject_id: int) -> HttpResponse:
         action.screen(request)
         outcome = perform(sent)
     except Refusal as refusal:
-        return _refused(request, sent, refusal)
+        return refused(request, sent, refusal)
     messages.success(request, outcome.message)
     if action.onward_label and "onward" in request.POST:
         return redirect(action.onward(request.standing, subject_id))
@@ -71,7 +71,7 @@ def _ticked(request: Request) -> list[int]:
     return ids
 
 
-def _refused(request: Request, sent: Submission, refusal: Refusal) -> HttpResponse:
+def refused(request: Request, sent: Submission, refusal: Refusal) -> HttpResponse:
     """The record as it is now, with why nothing was done and what they typed."""
     if isinstance(refusal, NoCapability):
         return refusal_page(request, refusal, typed=_typed(sent))

@@ -19,6 +19,7 @@ from workbench.authority.actors import Actor
 from workbench.authority.models import Person
 from workbench.authority.standing import Standing
 from workbench.live.hints import Hint, Outbox, listen
+from workbench.pages import sessions
 
 COALESCE_SECONDS = 0.1
 # Catches what no hint announces, such as a session that ran out.
@@ -105,12 +106,15 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
 
     async def recheck(self) -> int | None:
         """Read their standing afresh. If the socket must close, give the code to close with."""
+        session = SessionStore(self.scope["session"].session_key)
         try:
-            standing = await _standing_of(self.scope["session"].session_key)
+            standing = await _standing_of(session)
         except DatabaseError:
             return TRY_AGAIN
         if standing is None or not standing.grants:
             return SIGNED_OUT
+        if not sessions.is_current(session, self.scope["cookies"]):
+            return TRY_AGAIN  # The browser may have a newer cookie than this socket came with.
         self.standing = standing
         return None
 
@@ -142,8 +146,8 @@ def _access(standing: Standing) -> object:
 
 
 @database_sync_to_async
-def _standing_of(session_key: str | None) -> Standing | None:
+def _standing_of(session: SessionStore) -> Standing | None:
     request = HttpRequest()
-    request.session = SessionStore(session_key)
+    request.session = session
     person = auth.get_user(request)
     return Standing.of(Actor.of(person)) if isinstance(person, Person) else None

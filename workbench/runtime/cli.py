@@ -10,6 +10,7 @@ Usage: workbench COMMAND [options]
   demo         Serve a synthetic agency to try
   init         Set up an installation, or migrate it after an upgrade
   invite       Print a one-time link to set a password
+  reset_factor Remove someone's lost second factor
   serve        Run everything
   web          Run the pages alone
   worker       Run the sending and background work alone

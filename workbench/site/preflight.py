@@ -26,6 +26,7 @@ from deliveries.ledger.queries import waiting
 from deliveries.recipients.models import Recipient
 from deliveries.sending import health
 from deliveries.sending.probes import probe
+from workbench.accounts.probe import probe as probe_sign_in
 from workbench.authority import policy
 from workbench.authority.models import Gate
 from workbench.authority.refusals import Refusal
@@ -54,6 +55,7 @@ def run() -> Iterator[Result]:
     yield from _or_else(database, _("The database is up to date, durable and guarded."))
     yield from policy_in_force()
     yield from _or_else(clock, _("The clock agrees with the database and the journal."))
+    yield from (Result(*each) for each in probe_sign_in())
     yield from channels()
     yield from (Result(*each) for each in probe_payer())
     yield from _or_else(shared_addresses, _("No test recipient has a real recipient's address."))

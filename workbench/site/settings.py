@@ -22,13 +22,14 @@ _is_https = _public.scheme == "https"
 
 ALLOWED_HOSTS = [_public.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [WORKBENCH_URL]
-CSRF_FAILURE_VIEW = "workbench.pages.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "workbench.accounts.unsent.csrf_failure"
 CSRF_COOKIE_HTTPONLY = True
 CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_SSL_REDIRECT = _is_https
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _is_https
 SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if _is_https else 0
 SECURE_SSL_HOST = _public.netloc
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SESSION_ENGINE = "workbench.accounts.backends"
 SESSION_COOKIE_AGE = 12 * 60 * 60
 IDLE_MINUTES = environment.number("WORKBENCH_IDLE_MINUTES", 30, least=1, most=12 * 60)
 SINGLE_SIGN_ON = providers.single_sign_on()
@@ -67,6 +68,9 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "guardian",
     "pgtrigger",
@@ -84,6 +88,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "workbench.accounts.middleware.SessionLifeMiddleware",
     # Before the CSRF check, which reads the body: a stranger's upload is never spooled to disk.
     "workbench.pages.middleware.LoginRequiredMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -102,6 +107,7 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
+                "workbench.accounts.views.single_sign_on",
                 "workbench.site.shell.shell",
             ],
         },
@@ -144,7 +150,7 @@ CACHES = {
 
 AUTH_USER_MODEL = "authority.Person"
 AUTHENTICATION_BACKENDS = [
-    "allauth.account.auth_backends.AuthenticationBackend",
+    "workbench.accounts.backends.Backend",
     "guardian.backends.ObjectPermissionBackend",
 ]
 _VALIDATORS = "django.contrib.auth.password_validation"
@@ -165,7 +171,13 @@ ACCOUNT_RATE_LIMITS = {
     "login": "600/m/ip",
     "login_failed": "30/m/ip,5/5m/key",
     "change_password": "5/5m/user",
+    "second_factor": "5/5m/key,30/d/key",
 }
+MFA_ADAPTER = "workbench.accounts.factors.adapter.FactorAdapter"
+MFA_TOTP_ISSUER = "Operator Workbench"
+MFA_TOTP_TOLERANCE = 1  # The codes before and after count too, for slow fingers and clocks.
+MFA_RECOVERY_CODE_DIGITS = 10
+SOCIALACCOUNT_ADAPTER = "workbench.accounts.identities.adapter.ProviderAdapter"
 ANONYMOUS_USER_NAME = None
 
 LANGUAGE_CODE = "en"  # Also the language of whatever is stored, whoever clicked.

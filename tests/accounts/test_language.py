@@ -1,0 +1,128 @@
+import pkgutil
+from importlib import import_module
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.utils import translation
+from django.utils.translation import trans_real
+
+from tests import matrix
+from tests.support import make, snapshot
+from tests.support.desk import Desk, text
+from workbench.locale import catalogues
+
+for module in pkgutil.iter_modules(matrix.__path__):
+    if not module.name.startswith("test_"):
+        import_module(f"tests.matrix.{module.name}")
+
+KOREAN = {"Accept-Language": "ko-KR,ko;q=0.9,en;q=0.8"}
+MARK = "※"
+
+
+def in_korean(username):
+    desk = Desk(username)
+    desk.client.post("/accounts/language/", {"language": "ko"})
+    return desk
+
+
+@pytest.fixture
+def marked_korean(monkeypatch):
+    """Every text is translated, whatever the catalogue holds today, and can be told by a mark."""
+    korean = trans_real.translation("ko")
+    monkeypatch.setattr(korean, "gettext", lambda message: message + MARK)
+    monkeypatch.setattr(korean, "ngettext", lambda one, many, number: many + MARK)
+
+
+def tables_holding(pattern):
+    with connection.cursor() as cursor:
+        cursor.execute(
+            " UNION ".join(
+                f"SELECT '{table}' FROM {table} t WHERE t::text ~ %(pattern)s"
+                for table in snapshot.business()
+            ),
+            {"pattern": pattern},
+        )
+        return [table for (table,) in cursor.fetchall()]
+
+
+@pytest.mark.parametrize(
+    ("asked", "language", "words"),
+    [(KOREAN, "ko", "로그인"), ({"Accept-Language": "fr"}, "en", "Sign in"), ({}, "en", "Sign in")],
+)
+def test_the_browsers_language_is_used_if_there_is_a_catalogue(agency, asked, language, words):
+    page = Client().get("/accounts/login/", headers=asked)
+    assert f'<html lang="{language}">' in page.text
+    assert words in text(page)
+
+
+def test_the_switch_beats_the_browser_returns_to_the_page_and_works_during_a_pause(agency):
+    make.pause()
+    desk = Desk("supervisor")
+    page = desk.get("/reviews/?tab=overdue", headers=KOREAN)
+    assert 'name="next" value="/reviews/?tab=overdue"' in page.text
+    assert 'name="language" value="en" lang="en">English<' in page.text
+    before = snapshot.business()
+
+    chosen = {"language": "en", "next": "/reviews/?tab=overdue"}
+    assert desk.client.post("/accounts/language/", chosen).url == "/reviews/?tab=overdue"
+
+    assert "The workbench is paused." in text(desk.get("/", headers=KOREAN))
+    assert snapshot.business() == before
+
+
+def test_the_switch_leads_nowhere_else_and_ignores_an_unknown_language(agency):
+    client = Client()
+    answer = client.post("/accounts/language/", {"language": "xx", "next": "//example.org/"})
+    assert answer.url == "/"
+    assert '<html lang="en">' in client.get("/accounts/login/").text
+
+
+def test_one_readers_language_never_reaches_the_next(agency, marked_korean):
+    make.submitted()
+    english, korean = Desk("supervisor"), in_korean("supervisor")
+    for url in ("/", "/agreements/", "/reviews/?tab=approval", "/audit/"):
+        translated = korean.read(url)
+        assert translation.get_language() == "en"
+        assert MARK in translated
+        assert MARK not in english.read(url)
+        assert "년" not in english.read(url)
+
+
+def test_an_export_that_is_made_to_be_imported_is_the_same_in_any_language(agency, marked_korean):
+    make.agreement()
+    desks = Desk("auditor"), in_korean("auditor")
+    english, korean = (b"".join(desk.get("/exports/agreements.csv")) for desk in desks)
+    assert english == korean
+
+
+@pytest.mark.parametrize("code", sorted(matrix.ACTIONS))
+def test_what_an_action_stores_does_not_depend_on_who_clicked(agency, marked_korean, code):
+    set_up, allowed, _during_pause = matrix.ACTIONS[code]
+    attempt = set_up()
+    form = in_korean(min(allowed)).open(code, attempt.subject, rows=attempt.rows)
+    assert MARK in form.page.text
+
+    assert form.send(**attempt.answers).status_code == 302
+
+    assert tables_holding(rf"{MARK}|\d{{4}}(년|\. \d+\. )") == []
+
+
+def test_each_compiled_catalogue_is_its_source_as_it_stands():
+    (path,) = catalogues.paths()
+    fresh = catalogues.compiled(catalogues.read(path))
+    assert path.with_suffix(".mo").read_bytes() == fresh, "Run: python -m workbench.locale"
+
+
+def test_updating_a_catalogue_keeps_its_translations_and_finds_code_and_templates(tmp_path):
+    path = tmp_path / "django.po"
+    path.write_bytes(catalogues.paths()[0].read_bytes())
+
+    catalogues.update(path, catalogues.marked())
+
+    updated = catalogues.read(path)
+    assert updated["Sign in"].string == "로그인"
+    assert "Skip to the content" in updated
+    assert "You may not do this." in updated
+    assert updated["%(rows)s row on this page."].pluralizable
+    assert "로그인".encode() in path.with_suffix(".mo").read_bytes()

@@ -1,0 +1,1 @@
+"""Second factors: an authenticator app (TOTP) and its recovery codes."""

@@ -1,0 +1,110 @@
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from workbench.accounts.factors import store
+from workbench.accounts.factors.queries import app_of
+from workbench.accounts.ownership import OwnAccount, require_recent
+from workbench.authority.actions import FormAction, Outcome
+from workbench.authority.actors import HOST, ActorKind
+from workbench.authority.middleware import Request
+from workbench.authority.models import Person
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, NotFound
+from workbench.authority.standing import Grant, Standing
+from workbench.authority.transaction import authority
+from workbench.people import store as people
+from workbench.people.actions import Withdrawal
+from workbench.people.forms import ReasonForm
+
+
+class Enrol(OwnAccount):
+    code = "account.enrol"
+    done = _("Authenticator app set up")
+
+
+class UseCode(OwnAccount):
+    """An app's code is journalled with the sign-in that it completes."""
+
+    code = "account.use_code"
+    done = _("Recovery code used")
+
+
+class OwnFactor(OwnAccount, FormAction[Person]):
+    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
+        super().check(standing, person, grant)
+        _require_app(person)
+
+    def screen(self, request: Request) -> None:
+        require_recent(request)
+
+
+class RenewCodes(OwnFactor):
+    code = "account.renew_codes"
+    label = _("Make new recovery codes")
+    done = _("New recovery codes made")
+    explanation = _("The codes that you have now will stop working.")
+
+    def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
+        store.renew_codes(person, proof=proof)
+        return Outcome(gettext("Your earlier codes no longer work."), reverse("recovery_codes"))
+
+
+class Remove(OwnFactor):
+    code = "account.remove_factor"
+    label = _("Remove the second factor")
+    done = _("Second factor removed")
+    explanation = _("You will no longer be asked for a code, and your recovery codes will end.")
+    is_grave = True
+
+    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
+        super().check(standing, person, grant)
+        if "totp" in settings.SIGN_IN_REQUIRES:
+            raise Conflict(_("Everyone here needs one. You can move it to another app instead."))
+
+    def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
+        store.remove(person, proof=proof)
+        return Outcome(gettext("Your second factor is removed."), reverse("account"))
+
+
+class Reset(Withdrawal):
+    """The host may too, so that a lost phone cannot lock out the only person who ends a pause."""
+
+    code = "account.reset_factor"
+    label = _("Reset the second factor")
+    done = _("Second factor reset")
+    explanation = _(
+        "Make sure that it is they who ask. They are signed out everywhere, and can then sign in "
+        "without a code and set up a new app."
+    )
+    form = ReasonForm
+    template = FormAction.template
+    open_to = (ActorKind.HOST,)
+    exclusive = False  # It changes nobody's authority, so an import need not finish first.
+
+    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
+        if not standing.is_machine:
+            super().check(standing, person, grant)
+        _require_app(person)
+
+    def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
+        store.remove(person, proof=proof, reason=answers["reason"])
+        people.end_sessions(person, proof=proof)
+        message = gettext("%(name)s's second factor is reset.") % {"name": person}
+        return Outcome(message, person.get_absolute_url())
+
+
+def reset_by_host(username: str, *, reason: str) -> Outcome:
+    with authority(Reset.code, actor=HOST) as current:
+        named = Person.objects.filter(username=username.lower())
+        if not (person := named.select_for_update(no_key=True).first()):
+            raise NotFound(gettext("Nobody has the username %s.") % username)
+        return Reset().run(current.prove(person), person, {"reason": reason})
+
+
+def _require_app(person: Person) -> None:
+    if not app_of(person):
+        raise Conflict(_("This account has no second factor."))

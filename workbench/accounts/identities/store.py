@@ -1,0 +1,41 @@
+from django.conf import settings
+from django.db import IntegrityError
+from django.utils.translation import gettext as _
+
+from workbench.accounts.models import Identity
+from workbench.authority.models import Person
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict
+
+
+def link(person: Person, *, subject: str, ground: str, proof: Proof) -> None:
+    proof.require("account.link", on=person)
+    try:
+        identity = Identity.objects.create(
+            person=person,
+            issuer=settings.SINGLE_SIGN_ON["issuer"],
+            subject=subject,
+            linked_at=proof.standing.now,
+        )
+    except IntegrityError as error:
+        raise Conflict(
+            _("This account or that sign-in is already linked. An administrator can unlink it.")
+        ) from error
+    facts = {**_facts(identity), "linked_by": ground}
+    if ground == "invitation":
+        person.invitation = ""
+        if person.invited_by:  # Whoever made a link could have used it.
+            facts["link_from"] = person.invited_by.name
+    person.save(update_fields=["invitation"])
+    proof.record(person, after=facts)
+
+
+def unlink(identity: Identity, *, proof: Proof, reason: str) -> None:
+    proof.require("account.unlink", on=identity.person)
+    identity.ended_at = proof.standing.now
+    identity.save(update_fields=["ended_at"])
+    proof.record(identity.person, before=_facts(identity), reason=reason)
+
+
+def _facts(identity: Identity) -> dict[str, str]:
+    return {"provider": identity.issuer, "provider_subject": identity.subject}

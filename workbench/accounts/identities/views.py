@@ -1,0 +1,52 @@
+from typing import Any
+from urllib.parse import urlencode
+
+from allauth.account.utils import get_next_redirect_url
+from allauth.decorators import rate_limit
+from allauth.socialaccount.adapter import get_adapter
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from workbench.accounts.ownership import require_recent
+from workbench.authority.refusals import NotFound
+from workbench.authority.tokens import new_token
+from workbench.people import invitations
+
+PROVIDER = "sso"
+
+
+@login_not_required
+@rate_limit(action="login", limit_get=True)
+def start(request: HttpRequest) -> HttpResponse:
+    """Reached by a link. A browser holds a form's redirects, the provider's too, to form-action."""
+    if not settings.SINGLE_SIGN_ON:
+        raise NotFound
+    onward = get_next_redirect_url(request)
+    asked: dict[str, Any] = {}
+    if request.user.is_authenticated:
+        if not constant_time_compare(request.GET.get("link", ""), _link_token(request)):
+            return redirect(onward or "home")
+        require_recent(request)
+        asked["session"] = request.user.pk
+    elif token := request.GET.get("invitation"):
+        asked["invitation"] = invitations.invited(token).invitation
+    # A link is for good, so it is not made for whoever was last at the provider in this browser.
+    parameters = {"nonce": new_token(), **({"prompt": "login"} if asked else {})}
+    provider = get_adapter().get_provider(request, PROVIDER)
+    response: HttpResponse = provider.redirect(
+        request, "login", onward, {**asked, "nonce": parameters["nonce"]}, auth_params=parameters
+    )
+    return response
+
+
+def link_url(request: HttpRequest) -> str:
+    return f"{reverse('single_sign_on')}?{urlencode({'link': _link_token(request)})}"
+
+
+def _link_token(request: HttpRequest) -> str:
+    """Another site cannot send a signed-in browser to be linked, since it cannot know this."""
+    return salted_hmac("link", request.session.session_key or "", algorithm="sha256").hexdigest()

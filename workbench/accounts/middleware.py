@@ -1,0 +1,37 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.models import AnonymousUser
+from django.http import HttpResponse
+
+from workbench.accounts import unsent
+from workbench.authority.middleware import Request
+from workbench.pages import sessions
+
+
+class SessionLifeMiddleware:
+    """Ends a session that is no longer current, and carries typing over to the next one."""
+
+    def __init__(self, get_response: Callable[[Request], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: Request) -> HttpResponse:
+        session = request.session
+        if SESSION_KEY in session and not (
+            sessions.is_current(session, request.COOKIES) and request.user.is_authenticated
+        ):
+            # Left to be tidied, so that even this writes nothing. No cookie can revive it.
+            request.session, request.user = type(session)(), AnonymousUser()
+        response = self.get_response(request)
+        if request.user.is_authenticated:
+            sessions.note_activity(request, response)
+        return response
+
+    def process_view(
+        self, request: Request, view: object, args: object, kwargs: dict[str, Any]
+    ) -> HttpResponse | None:
+        if not request.user.is_authenticated:
+            unsent.keep(request)
+            return None
+        return unsent.give_back(request, kwargs)

@@ -1,0 +1,51 @@
+"""What the actions on an account share. A pause admits them all, as it admits signing in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority.actions import Action
+from workbench.authority.actors import Actor, ActorKind
+from workbench.authority.models import Person
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import NotPermitted
+from workbench.authority.standing import Grant, Standing
+from workbench.authority.transaction import authority
+from workbench.pages import sessions
+
+RECENT_SECONDS = 10 * 60
+
+
+class OwnAccount(Action[Person]):
+    subject = Person
+    open_to = (ActorKind.PERSON,)
+    admitted = True
+
+    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
+        if person != standing.person:
+            raise NotPermitted(_("Only its owner can do this to an account."))
+        if not person.is_active:
+            raise NotPermitted(_("This account is disabled."))
+
+
+@contextmanager
+def own_account(code: str, person: Person) -> Iterator[tuple[Person, Proof]]:
+    """For a step of signing in, which has no session to mint a capability for."""
+    with authority(code, actor=Actor.of(person)) as current:
+        Person.lock([person.pk])
+        locked = Person.objects.get(pk=person.pk)
+        if locked.is_active and locked.get_session_auth_hash() != person.get_session_auth_hash():
+            raise NotPermitted(_("This account has just been changed. Sign in again."))
+        yield locked, current.prove(locked)
+
+
+def is_recent(request: HttpRequest) -> bool:
+    return sessions.age(request.session) < RECENT_SECONDS
+
+
+def require_recent(request: HttpRequest) -> None:
+    """Whoever finds an unlocked screen must not be able to make the account theirs."""
+    if not is_recent(request):
+        raise NotPermitted(_("Sign in again first: this needs a sign-in in the last ten minutes."))
