@@ -20,7 +20,7 @@ from workbench.journal.queries import history
 from workbench.pages import downloads
 
 RECENT = 6
-LATEST_ENTRIES = 8
+LATEST_ENTRIES = 5
 STYLESHEETS = ("workbench/workbench.css", "cutover/room.css")
 
 

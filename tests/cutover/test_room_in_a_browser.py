@@ -63,7 +63,7 @@ def test_two_owners_run_a_cutover_that_overruns_while_a_third_window_follows(pro
     expect(hero.get_by_role("heading")).to_have_text("Paused")
     expect(wall.get_by_role("timer")).to_have_text(re.compile(r"1:5\d:\d\d"))
     expect(wall.get_by_role("timer")).not_to_have_text(wall.get_by_role("timer").inner_text())
-    take(second, "Done : Install the build", "Mark as done")
+    take(second, "Mark done : Install the build", "Mark as done")
     expect(wall.locator("#steps")).to_contain_text("Done by Release2")
     expect(wall.locator("#conditions")).to_contain_text("Sound at")
 
