@@ -19,7 +19,7 @@ OWN_COLUMNS = ("reason", "cutover_at", "checkpoint_at", "covers", *RETIRING[1:])
 
 
 class MomentField(forms.DateTimeField):
-    widget = forms.DateTimeInput(format="%Y-%m-%dT%H:%M", attrs={"type": "datetime-local"})
+    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
     input_formats = ["%Y-%m-%dT%H:%M"]
     default_error_messages = {
         "required": _("Give a date and a time."),

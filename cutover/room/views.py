@@ -13,6 +13,7 @@ from cutover.room import clock, panels
 from cutover.verifying.queries import newest_run
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
+from workbench.authority.policy import say
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Standing
 from workbench.journal.actions import record_export
@@ -61,6 +62,7 @@ def report(request: Request, pk: int) -> HttpResponseBase:
     context = {
         **_record(standing, found),
         "history": history(*found.key),
+        "agency": say(standing.policy.agency.name),
         "address": settings.WORKBENCH_URL,
         "styles": "".join(Path(str(finders.find(name))).read_text("utf-8") for name in STYLESHEETS),
     }
