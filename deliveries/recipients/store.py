@@ -6,6 +6,7 @@ from deliveries.recipients.models import Recipient, Tie
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
+from workbench.live.hints import Hint
 
 CONTACT = ("channel", "address", "postal_address", "consent", "language")
 ENROLLING = ("import.agreements", "agreement.create", "agreement.change_caregiver")
@@ -45,6 +46,8 @@ def change(
     before = {name: getattr(recipient, name) for name in after}
     _save(recipient, after)
     proof.record(recipient, before=_worded(before), after=_worded(after), reason=reason)
+    for each in recipient.ties.select_related("case__owner"):
+        proof.transaction.journal.hints.add(Hint.about(*recipient.key, each.place))
     return True
 
 

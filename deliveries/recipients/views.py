@@ -64,7 +64,7 @@ def recipients(request: Request) -> HttpResponseBase:
         columns=COLUMNS,
         sort="name",
         tabs=TABS,
-        topics="recipient",
+        topics="recipient agreement",
         search=["search"],
         search_label=_("Search by name, payee or address"),
         filters=[

@@ -52,6 +52,7 @@ def test_each_filter_finds_exactly_its_entries(three):
         ),
         "person=nobody+at+all": [],
         "q=nothing": [],
+        "run=none": [],
     }
     assert {query: listed("auditor", query) for query in expected} == expected
 
@@ -147,6 +148,8 @@ def test_an_export_has_every_row_selected_and_keeps_text_as_text(form, monkeypat
     rows = audit.rows_in(Desk("regional").get(f"/audit/?export={form}"))
 
     assert [int(row["Entry"]) for row in rows] == expected
+    oldest_first = audit.rows_in(Desk("regional").get(f"/audit/?sort=at&export={form}"))
+    assert oldest_first == rows[::-1]
     (row,) = [row for row in rows if row["Code"] == "agreement.suspend"]
     assert row["Why"] == {"csv": "'=1+1 Zoë", "xlsx": "=1+1 Zoë"}[form]
     assert isinstance(row["Entry"], str) == (form == "csv")

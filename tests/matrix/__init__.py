@@ -3,7 +3,9 @@
 A set-up function makes its records in ALDER.
 """
 
+import pkgutil
 from dataclasses import dataclass, field
+from importlib import import_module
 
 PAGES = {}
 ACTIONS = {}
@@ -18,6 +20,12 @@ class Try:
     subject: object = None
     answers: dict = field(default_factory=dict)
     rows: tuple = ()
+
+
+def load():
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("test_"):
+            import_module(f"{__name__}.{module.name}")
 
 
 def page(name, *, open_to):

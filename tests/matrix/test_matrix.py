@@ -1,12 +1,9 @@
-import pkgutil
-from importlib import import_module
-
 import pytest
 from django.test import Client
-from django.urls import URLResolver, get_resolver, resolve
+from django.urls import resolve
 
 from tests import matrix
-from tests.support import cast, make, snapshot
+from tests.support import cast, crawl, make, snapshot
 from tests.support.desk import Desk, Form, action_url, text, token_in
 from workbench.authority import capabilities
 from workbench.authority.actions import ACTIONS, FormAction
@@ -15,16 +12,9 @@ from workbench.authority.models import Case, Gate
 from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
 
-for module in pkgutil.iter_modules(matrix.__path__):
-    if not module.name.startswith("test_"):
-        import_module(f"tests.matrix.{module.name}")
+matrix.load()
 
 pytestmark = pytest.mark.usefixtures("agency")
-
-
-def routes(patterns):
-    for each in patterns:
-        yield from routes(each.url_patterns) if isinstance(each, URLResolver) else [each]
 
 
 def forced_form(desk, code, attempt):
@@ -40,11 +30,11 @@ def fresh(record):
 
 
 def body(response):
-    return b"".join(response).decode(errors="replace")
+    return crawl.readable(response)
 
 
 def test_every_url_is_in_the_matrix():
-    every = list(routes(get_resolver().url_patterns))
+    every = list(crawl.routes())
     of_actions = {"do", "bulk_report"}
     assert {route.name for route in every} == {*matrix.PAGES, *matrix.PUBLIC, *of_actions}
     unguarded = {r.name for r in every if not getattr(r.callback, "login_required", True)}

@@ -31,9 +31,9 @@ def upload(request: Request, pk: int) -> HttpResponse:
     return render(request, "imports/upload.html", context)
 
 
-def export(request: Request, kind: str) -> HttpResponseBase:
+def export(request: Request, kind: str, form: str = "csv") -> HttpResponseBase:
     if not (importer := IMPORTERS.get(kind)):
         raise NotFound
     header = [column.name for column in importer.columns]
     rows = importer.export(request.standing)
-    return downloads.table(request, name=kind, form="csv", header=header, rows=rows)
+    return downloads.table(request, name=kind, form=form, header=header, rows=rows)

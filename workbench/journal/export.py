@@ -16,7 +16,6 @@ from workbench.pages.downloads import Sheet
 from workbench.pages.paging import Order
 
 AT_A_TIME = 5000
-NEWEST_FIRST = Order("at", descending=True)
 STORED = ("pk", "at", "action", "subject_type", "subject_id", "office", "run", "detail")
 
 HEADER = [
@@ -72,8 +71,9 @@ def _rows(standing: Standing, entries: QuerySet[Entry]) -> Iterator[tuple[Any, .
 
 def _in_turn(entries: QuerySet[Entry]) -> Iterator[tuple[Any, ...]]:
     """By key. For a cursor, the server would copy every row aside before it gave the first."""
-    rest = whole = NEWEST_FIRST.sort(entries).values_list(*STORED)
+    order = Order("at", descending=str(entries.query.order_by[0]).startswith("-"))
+    rest = whole = order.sort(entries).values_list(*STORED)
     while rows := list(rest[:AT_A_TIME]):
         yield from rows
         pk, at, *_others = rows[-1]
-        rest = whole.filter(NEWEST_FIRST.beyond(at, pk))
+        rest = whole.filter(order.beyond(at, pk))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from workbench.authority.models import Case, Office, Person
@@ -35,7 +35,7 @@ def select(standing: Standing, inputs: Inputs, offices: list[int] | None) -> Sel
     people = inputs.read("person", _("Person"), _people)
     run = inputs.read("run", _("Run"), str)
     subject = inputs.read("subject", _("Record"), _subject, type="hidden")
-    tests = [inputs.period(standing, "at"), subject or Q(), Q(run=run) if run else Q()]
+    tests = [inputs.period(standing, "at"), subject or Q(), _of_run(run) if run else Q()]
     tests += [Q(case__in=cases)] if cases is not None else []
     tests += [Q(actor__in=people)] if people is not None else []
 
@@ -59,6 +59,12 @@ def _in_their_offices(standing: Standing) -> tuple[Q, list[int] | None]:
     if not here:
         return Q(office__isnull=False), None
     return here, sorted({pk for g in standing.grants if g.role in CASE_READERS for pk in g.offices})
+
+
+def _of_run(run: str) -> Q:
+    """With its first and last moments, by which an office's or a person's index can seek it."""
+    span = Entry.objects.filter(run=run).aggregate(first=Min("at"), last=Max("at"))
+    return Q(run=run, at__range=(span["first"], span["last"])) if span["first"] else Q(pk__in=[])
 
 
 def _split(lookup: str, model: Any, ids: list[int] | None) -> Split | None:

@@ -26,6 +26,7 @@ urlpatterns = [
     path("imports/", imports.imports, name="imports"),
     path("imports/<int:pk>/", imports.upload, name="upload"),
     path("exports/<slug:kind>.csv", imports.export, name="export"),
+    path("exports/<slug:kind>.xlsx", imports.export, {"form": "xlsx"}, name="export_xlsx"),
     path("gate/", shell.gate, name="gate"),
     path("healthz", shell.healthz, name="healthz"),
     path("accounts/", include("workbench.accounts.urls")),

@@ -11,7 +11,7 @@ from django_stubs_ext import StrOrPromise
 from reviews.agreements.models import Agreement
 from reviews.codes import Kind
 from reviews.payments.proration import in_force
-from workbench.authority.actions import ACTIONS, Matrix
+from workbench.authority.actions import Matrix
 from workbench.authority.middleware import Request
 from workbench.authority.models import Office, PolicyVersion
 from workbench.authority.policy import load
@@ -28,10 +28,16 @@ SHOWN = (
     *("status", "status_since", "status_reason", "monthly_amount", "per_diem_from"),
     *("paper_due", "renewal_due", "programme", "caregiver", "owner", "office", "let_in"),
 )
-POWERS = (
-    *("review.approve", "agreement.amend", "agreement.suspend", "agreement.terminate"),
-    *("agreement.reinstate", "agreement.correct_status", "payment.release", "adjustment.approve"),
-)
+POWERS = {
+    "review.approve": _("Approve reviews"),
+    "agreement.amend": _("Amend"),
+    "agreement.suspend": _("Suspend"),
+    "agreement.terminate": _("Terminate"),
+    "agreement.reinstate": _("Reinstate"),
+    "agreement.correct_status": _("Correct the status"),
+    "payment.release": _("Release payments"),
+    "adjustment.approve": _("Approve adjustments"),
+}
 LAST_ENTRIES = 20
 
 
@@ -130,10 +136,10 @@ def _lines(then: dict[str, Any], known: dict[str, Any], standing: Standing) -> l
 def _authority(office: int, moment: datetime, standing: Standing) -> dict[str, Any]:
     """Those with a role over its office, and what the policy of the day let that role do."""
     last = Entry.objects.filter(at__lt=moment).latest("at", "pk")
-    is_publication = last.action == "policy.publish"
-    version = PolicyVersion.objects.get(
-        pk=last.subject_id if is_publication else last.facts["policy"]
-    )
+    number: int = last.facts["policy"]
+    if last.action == "policy.publish" and last.subject_id:
+        number = last.subject_id
+    version = PolicyVersion.objects.get(pk=number)
     floors = load(version.pk, version.digest)[Matrix].floors
     over = offices_over(office, moment)
     levels = dict(Office.objects.filter(pk__in=over).values_list("pk", "level"))
@@ -141,8 +147,8 @@ def _authority(office: int, moment: datetime, standing: Standing) -> dict[str, A
     for grant in grants_held(standing, moment).filter(held_at__in=over):
         role, at = Role(grant.facts["after"]["role"]), grant.facts["after"]["office_id"]
         powers = [
-            ACTIONS[code].label
-            for code in POWERS
+            label
+            for code, label in POWERS.items()
             if (floor := floors.get(code, {}).get(role)) and RANK[levels[at]] >= RANK[floor]
         ]
         if powers:

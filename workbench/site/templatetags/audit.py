@@ -31,6 +31,7 @@ def audit_parts(standing: Standing, path: str) -> list[Part]:
         (_("Stopped payments"), "stopped", reads_cases),
         (_("Authority"), "holders", standing.covers(None, Role.AUDITOR, Role.ADMINISTRATOR)),
         (_("Reports"), "reports", reads_cases),
+        (_("Seals"), "seals", standing.covers(None, Role.AUDITOR)),
     ]
     urls = {reverse(route): label for label, route, is_shown in parts if is_shown}
     here = max((url for url in urls if path.startswith(url)), key=len, default="")

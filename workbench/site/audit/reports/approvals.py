@@ -68,7 +68,9 @@ REPORT = Report(
         RECORD,
         Column(_("Submitted"), "submitted_at", formats.instant, style="extra"),
         Column(_("Approved"), "at", formats.instant, sort="at"),
-        Column(_("Days"), "waited", lambda days, policy: f"{days:.1f}", style="number"),
+        Column(
+            _("Days waited"), "waited", lambda days, policy: _("%.1f days") % days, style="number"
+        ),
         WHO,
         Column(_("Office"), "office__name", style="extra"),
     ],

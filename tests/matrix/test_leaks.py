@@ -1,0 +1,168 @@
+"""Cases that someone may not see make no difference to anything that they are shown.
+
+The walk starts from the URL patterns, so a new page is covered without being named here.
+"""
+
+from difflib import unified_diff
+from pprint import pformat
+
+import pytest
+import time_machine
+from django.apps import apps
+from django.utils import timezone
+
+from reviews.agreements.models import Agreement
+from reviews.payments import monthly
+from reviews.payments.models import Month
+from tests import matrix
+from tests.support import audit, cast, crawl, lifecycle, make, messages, older, payments, stuck
+from tests.support.desk import Desk
+from workbench.authority.actors import Actor
+from workbench.authority.models import Subject
+from workbench.authority.standing import Standing
+from workbench.imports.importer import Options
+from workbench.live import hints
+from workbench.live.consumers import LiveConsumer
+from workbench.site.demo.acting import act, import_rows
+
+matrix.load()
+
+MARK = "Qzx"
+SEARCHES = (MARK, "child")
+# Each has every role that their office can give, short of the one that sees every case.
+READERS = {
+    "in.county": ("ALDER", "caseworker supervisor finance auditor"),
+    "in.region": ("R-N", "supervisor"),
+    "in.state": ("STATE", "supervisor finance"),
+    "operator": ("STATE", "release administrator"),
+}
+# Release staff must resolve every older command, and an administrator must know how many notices
+# going live will send. These pages count or list them, and still must name no case.
+OPERATORS_TOTALS = ("/commands/older/", "/do/older.", "/cutover/", "/do/channel.go_live/")
+
+
+@pytest.fixture
+def readers(agency):
+    staff = [
+        {"username": name, "name": name, "email": f"{name}@example.org", "role": role, "office": at}
+        for name, (at, roles) in READERS.items()
+        for role in roles.split()
+    ]
+    import_rows("staff", staff, Options())
+    with make.past_the_guards():  # The month in which the agency began paying is no secret.
+        Month.of(payments.month(-3)).save()
+    with time_machine.travel(timezone.now(), tick=False):
+        yield {name: Desk(name) for name in READERS}
+
+
+def casework(word, office, *, paid_in):
+    """Cases in every state, with the word in all that is written about them."""
+    made = []
+
+    def case(**columns):
+        label = f"{word}-{Agreement.objects.count()}"
+        names = {"reference": label, "subject": f"Child {label}", "recipient": f"Aunt {label}"}
+        contact = {"payee_id": label, "address": f"{label}@example.org", "postal_address": label}
+        given = {"payable_from": payments.month(0), **names, **contact, **columns}
+        made.append(make.agreement(office=office, **given))
+        return made[-1]
+
+    paid = case(payable_from=payments.month(paid_in))
+    monthly.catch_up()
+    payments.disbursed(paid_in)
+    payments.amend(paid, "650.00", payments.month(paid_in))
+    stuck.unknown(make.notice(paid, note=word))
+    make.submitted(case(renewal_due=make.day(-40), payable_from=payments.month()), note=word)
+    audit.do("reinstate", audit.suspended(case(consent="no"), note=word), note=word)
+    audit.suspended(case(payee_id="", payable_from=payments.month()), note=word)
+    case(status="pending", renewal_due="")
+    written_to = case(programme="relative-rate", per_diem_from=make.day(-5))
+    messages.written(written_to, by=make.OWNERS[office], subject=word, body=word)
+    act(cast.person("state.lead"), "recipient.place_hold", written_to.caregiver, reason=word)
+    older.imported(case(payable_from=payments.month()))
+    monthly.catch_up()
+    return made
+
+
+def newest_ids():
+    models = [model for model in apps.get_models() if issubclass(model, Subject)]
+    ids = {model.objects.order_by("-pk").values_list("pk", flat=True).first() for model in models}
+    return {pk for pk in ids if isinstance(pk, int)}
+
+
+def differences(before, after):
+    def lines(pages, url):
+        return pages.get(url, "").replace("><", ">\n<").splitlines()
+
+    return {
+        url: list(unified_diff(lines(before, url), lines(after, url), n=0))[2:8]
+        for url in before.keys() | after.keys()
+        if before.get(url) != after.get(url)
+    }
+
+
+@pytest.mark.parametrize(
+    ("reader", "office", "is_restricted"),
+    [
+        ("in.county", "ALDER", True),
+        ("in.county", "BIRCH", False),
+        ("in.region", "CEDAR", False),
+        ("in.state", "ALDER", True),
+        ("operator", "ALDER", True),
+    ],
+)
+def test_no_page_count_search_or_export_changes_when_hidden_cases_are_added(
+    readers, reader, office, is_restricted
+):
+    desk = readers[reader]
+    casework("Open", "ALDER", paid_in=-2)
+    before, old_ids = crawl.crawl(desk, SEARCHES), newest_ids()
+    assert reader == "operator" or "Open-0" in before["/agreements/?tab=all&export=csv"]
+
+    for agreement in casework(MARK, office, paid_in=-3):
+        if is_restricted:
+            make.restrict(agreement, to=["supervisor", "finance", "finance2"])
+
+    after = crawl.crawl(desk, SEARCHES)
+    totals = OPERATORS_TOTALS if reader == "operator" else ()
+    if changed := {u: d for u, d in differences(before, after).items() if not u.startswith(totals)}:
+        pytest.fail(pformat(changed, width=200))
+    assert [url for url, page in after.items() if MARK in page and MARK not in url] == []
+    guessed = [url for pk in newest_ids() - old_ids for url in crawl.by_id(pk)]
+    assert [url for url in guessed if MARK in crawl.content(desk, url)] == []
+    assert MARK in crawl.content(Desk("auditor"), "/audit/?export=xlsx")
+
+
+def test_no_hint_tells_of_a_hidden_case(readers, monkeypatch):
+    restricted, elsewhere = make.agreement(), make.agreement(office="CEDAR")
+    make.restrict(restricted, to=cast.READERS)
+    sent = []
+    monkeypatch.setattr(hints, "send", sent.extend)
+
+    for agreement in (restricted, elsewhere):
+        stuck.unknown(make.notice(agreement))
+        messages.written(agreement, by=agreement.case.owner.username)
+        audit.suspended(lifecycle.fresh(agreement))
+        act(cast.person("state.lead"), "recipient.place_hold", agreement.caregiver, reason="Fear")
+
+    def heard_by(username):
+        socket = LiveConsumer()
+        socket.standing = Standing.of(Actor.of(cast.person(username)))
+        return {hint.topic for hint in sent if socket.may_know(hint)}
+
+    assert heard_by("in.county") == heard_by("in.region") == set()
+    assert heard_by("supervisor") >= {"review", "delivery", "message", "agreement", "recipient"}
+
+
+@pytest.mark.parametrize("name", sorted(matrix.PAGES))
+def test_no_tab_search_or_export_of_a_page_names_a_restricted_case(readers, name):
+    """With the records that the page's own topic sets up, whatever they are."""
+    url = matrix.PAGES[name][0]()
+    cases = list(Agreement.objects.select_related("case", "caregiver"))
+    for agreement in cases:
+        make.restrict(agreement, to=["supervisor"])
+    private = {words for a in cases for words in (str(a), a.case.subject, a.caregiver.name)} - {""}
+
+    pages = crawl.crawl(readers["in.state"], SEARCHES, within=url)
+
+    assert [(at, words) for at, page in pages.items() for words in private if words in page] == []
