@@ -55,6 +55,7 @@ def test_every_day_reads_later_as_it_did_on_the_day(go_to):
             for name in ("amend", "assign", "change_caregiver", "transfer")
         ),
         lambda: audit.do("terminate", agreement),
+        lambda: audit.do("correct_status", agreement, on=make.day(-1)),
     ]
     seen = []
     for number, step in enumerate(steps):

@@ -1,3 +1,5 @@
+from zipfile import is_zipfile
+
 from playwright.sync_api import expect
 
 from tests.support import audit, make, stuck
@@ -41,3 +43,6 @@ def test_an_auditor_goes_from_home_to_each_answer(processes, window):
     check()
     page.get_by_label("Office", exact=True).select_option(label="North Region")
     expect(page.get_by_role("img", name="Cedar County, 1")).to_have_count(0)
+    with page.expect_download() as started:
+        page.get_by_role("link", name="XLSX").last.click()
+    assert is_zipfile(started.value.path())

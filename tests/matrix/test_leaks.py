@@ -102,26 +102,27 @@ def differences(before, after):
 
 
 @pytest.mark.parametrize(
-    ("reader", "office", "is_restricted"),
+    ("reader", "offices"),
     [
-        ("in.county", "ALDER", True),
-        ("in.county", "BIRCH", False),
-        ("in.region", "CEDAR", False),
-        ("in.state", "ALDER", True),
-        ("operator", "ALDER", True),
+        ("in.county", ["ALDER", "BIRCH"]),
+        ("in.region", ["CEDAR"]),
+        ("in.state", ["ALDER"]),
+        ("operator", ["ALDER"]),
     ],
 )
 def test_no_page_count_search_or_export_changes_when_hidden_cases_are_added(
-    readers, reader, office, is_restricted
+    readers, reader, offices
 ):
+    """Those in ALDER are hidden by being restricted, and the others by being out of reach."""
     desk = readers[reader]
     casework("Open", "ALDER", paid_in=-2)
     before, old_ids = crawl.crawl(desk, SEARCHES), newest_ids()
     assert reader == "operator" or "Open-0" in before["/agreements/?tab=all&export=csv"]
 
-    for agreement in casework(MARK, office, paid_in=-3):
-        if is_restricted:
-            make.restrict(agreement, to=["supervisor", "finance", "finance2"])
+    for office in offices:
+        for agreement in casework(MARK, office, paid_in=-3):
+            if office == "ALDER":
+                make.restrict(agreement, to=["supervisor", "finance", "finance2"])
 
     after = crawl.crawl(desk, SEARCHES)
     totals = OPERATORS_TOTALS if reader == "operator" else ()

@@ -37,5 +37,9 @@ def rows_in(response):
     file = io.BytesIO(b"".join(response))
     if "csv" in response["Content-Type"]:
         return list(csv.DictReader(io.TextIOWrapper(file, "utf-8-sig", newline="")))
-    header, *rows = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python()
+    header, *rows = (
+        CalamineWorkbook.from_filelike(file)
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     return [dict(zip(header, row, strict=True)) for row in rows]

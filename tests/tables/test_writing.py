@@ -1,3 +1,4 @@
+import csv
 import io
 import unicodedata
 from datetime import date, datetime, time
@@ -66,9 +67,24 @@ def test_xlsx_keeps_each_type(cell, stored):
     assert book.get_sheet_by_index(0, load_merged_cells=False).to_python()[1] == [1, stored]
 
 
+@given(st.lists(st.lists(st.text(st.sampled_from('a,"\r\n '), max_size=3), min_size=1), max_size=5))
+def test_csv_is_quoted_as_the_standard_library_would(rows):
+    expected = io.StringIO()
+    csv.writer(expected).writerows([["a"], *rows])
+    assert b"".join(csv_chunks(["a"], rows, bom=False)).decode() == expected.getvalue()
+
+
+def test_csv_tells_apart_values_that_are_equal():
+    row = [1, True, Decimal("1.00"), Decimal("1.0"), 1.0, "1"]
+    assert b"".join(csv_chunks("abcdef", [row], bom=False)).endswith(b"1,yes,1.00,1.0,1.0,1\r\n")
+
+
 def sheets_of(chunks):
     book = CalamineWorkbook.from_filelike(io.BytesIO(b"".join(chunks)))
-    return [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+    return [
+        book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in book.sheet_names
+    ]
 
 
 def test_xlsx_says_in_the_cell_that_it_could_not_hold_it_all():

@@ -1,11 +1,13 @@
 """The journal as a table, with everything that an entry holds."""
 
 from collections.abc import Iterator
-from functools import cache
+from datetime import datetime
+from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 import orjson
-from django.db.models import QuerySet
+from django.db.models import FloatField, Func, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.models import Office
@@ -16,7 +18,11 @@ from workbench.pages.downloads import Sheet
 from workbench.pages.paging import Order
 
 AT_A_TIME = 5000
-STORED = ("pk", "at", "action", "subject_type", "subject_id", "office", "run", "detail")
+# The driver parses a timestamp in Python, and takes longer over it than over the rest of the row.
+SECOND = Func(
+    "at", template="floor(date_part('epoch', %(expressions)s))", output_field=FloatField()
+)
+STORED = ("pk", SECOND, "action", "subject_type", "subject_id", "office", "run", "detail")
 
 HEADER = [
     *(_("Entry"), _("When"), _("What"), _("Code"), _("Record"), _("Record type"), _("Record id")),
@@ -36,17 +42,16 @@ def _rows(standing: Standing, entries: QuerySet[Entry]) -> Iterator[tuple[Any, .
     zone = standing.policy.agency.time_zone
     title = cache(lambda code: str(wording.title(code)))
     machine = cache(lambda kind: str(wording.who({"actor": kind})))
-    last_at = local = None
-    for pk, at, action, subject_type, subject_id, office, run, detail in _in_turn(entries):
-        if at != last_at:
-            last_at, local = at, at.astimezone(zone).replace(microsecond=0)
+    local = lru_cache(maxsize=1)(lambda second: datetime.fromtimestamp(second, zone))
+    stored = chain.from_iterable(_in_turn(entries))
+    for pk, second, action, subject_type, subject_id, office, run, detail in stored:
         fact = orjson.loads(detail).get
         before, after = fact("before"), fact("after")
         if after:
             after.pop("stored", None)
         yield (
             pk,
-            local,
+            local(second),
             title(action),
             action,
             fact("subject"),
@@ -69,11 +74,11 @@ def _rows(standing: Standing, entries: QuerySet[Entry]) -> Iterator[tuple[Any, .
         )
 
 
-def _in_turn(entries: QuerySet[Entry]) -> Iterator[tuple[Any, ...]]:
+def _in_turn(entries: QuerySet[Entry]) -> Iterator[list[Any]]:
     """By key. For a cursor, the server would copy every row aside before it gave the first."""
     order = Order("at", descending=str(entries.query.order_by[0]).startswith("-"))
     rest = whole = order.sort(entries).values_list(*STORED)
     while rows := list(rest[:AT_A_TIME]):
-        yield from rows
-        pk, at, *_others = rows[-1]
-        rest = whole.filter(order.beyond(at, pk))
+        yield rows
+        last = Entry.objects.only("at").get(pk=rows[-1][0])
+        rest = whole.filter(order.beyond(last.at, last.pk))

@@ -126,7 +126,7 @@ class Entry(models.Model):
     def opens_for(self, standing: "Standing") -> bool:
         """`visible_to`, for an entry on the page of a record that they have been shown."""
         return (
-            self.case_id is not None
+            (self.case_id is not None and standing.holds(*CASE_READERS))
             or self.subject_type in SEEN_WITH
             or standing.covers(None, Role.AUDITOR)
             or (self.subject_type in ADMINISTERED and standing.covers(None, Role.ADMINISTRATOR))

@@ -1,12 +1,9 @@
 """Writes rows as CSV, in chunks and in constant memory."""
 
-import csv
-import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date, datetime
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from decimal import Decimal
 from itertools import chain, islice
-from typing import Any
 
 from .formulas import neutralise
 
@@ -14,39 +11,46 @@ _ROWS_PER_CHUNK = 1000
 
 
 def csv_chunks(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], *, bom: bool
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, bom: bool
 ) -> Iterator[bytes]:
-    """UTF-8, which Excel recognises only with `bom`."""
+    """RFC 4180 in UTF-8, which Excel recognises only with `bom`."""
     encoding = "utf-8-sig" if bom else "utf-8"
     remaining = chain([header], rows)
     while batch := list(islice(remaining, _ROWS_PER_CHUNK)):
-        text = io.StringIO()
-        csv.writer(text).writerows(
-            [
-                cell
-                if (kind := type(cell)) in _AS_THEY_ARE or (kind is str and cell[:1].isalnum())
-                else _CSV_FORMS.get(kind, _other)(cell)
-                for cell in row
-            ]
-            for row in batch
-        )
-        yield text.getvalue().encode(encoding)
+        field = _Fields({None: ""}).__getitem__
+        lines = [",".join(map(field, row)) or '""' for row in batch]
+        yield ("\r\n".join(lines) + "\r\n").encode(encoding)
         encoding = "utf-8"
+
+
+class _Fields(dict[object, str]):
+    """Cells as they are written. Most text repeats, so this takes half the csv module's time.
+
+    Only text is kept: 1, True and 1.00 are one key, but are written differently.
+    """
+
+    def __missing__(self, cell: object) -> str:
+        if type(cell) is int:
+            return str(cell)
+        if isinstance(cell, str):
+            self[cell] = written = _text(str(cell))
+            return written
+        if isinstance(cell, date):
+            return cell.isoformat()
+        if isinstance(cell, bool):
+            return yes_no(cell)
+        if isinstance(cell, Decimal):
+            return f"{cell:f}"
+        return str(cell) if isinstance(cell, float) else _text(str(cell))
+
+
+def _text(text: str) -> str:
+    if not text[:1].isalnum():
+        text = neutralise(text)
+    if '"' in text or "," in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def yes_no(value: bool) -> str:
     return "yes" if value else "no"
-
-
-def _other(cell: object) -> str:
-    return cell.isoformat() if isinstance(cell, date) else neutralise(str(cell))
-
-
-# The csv module writes these rightly by itself, and far sooner than a call for each cell.
-_AS_THEY_ARE = frozenset({type(None), int, float, date})
-_CSV_FORMS: dict[type, Callable[[Any], str]] = {
-    str: neutralise,
-    datetime: datetime.isoformat,
-    bool: yes_no,
-    Decimal: "{:f}".format,
-}

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from reviews.agreements.models import Agreement
-from reviews.codes import Kind
+from reviews.codes import LIVE, Kind
 from reviews.payments.proration import in_force
 from workbench.authority.actions import Matrix
 from workbench.authority.middleware import Request
@@ -22,7 +22,7 @@ from workbench.journal.queries import history
 from workbench.journal.wording import FACTS, MINOR
 from workbench.pages import downloads
 from workbench.pages.filters import Inputs, asked_in, end_of
-from workbench.site.audit.holders import grants_held, offices_over
+from workbench.site.audit.holders import grants_held, held_at, offices_over
 
 SHOWN = (
     *("status", "status_since", "status_reason", "monthly_amount", "per_diem_from"),
@@ -97,7 +97,7 @@ def recorded(agreement: Agreement, oldest_first: list[Entry]) -> dict[str, Any]:
         return {}
     # A review's opening has no entry of its own: the change that opened it names its date.
     unclosed = agreement.reviews.exclude(pk__in=closed).order_by("-pk")
-    earliest = dict(unclosed.values_list("kind", "due_on"))
+    earliest = dict(unclosed.values_list("kind", "due_on")) if values["status"] in LIVE else {}
     for kind in Kind.values:
         due_on = earliest.get(kind)
         values[f"{kind}_due"] = due_on if due_on and str(due_on) in dues else None
@@ -144,7 +144,7 @@ def _authority(office: int, moment: datetime, standing: Standing) -> dict[str, A
     over = offices_over(office, moment)
     levels = dict(Office.objects.filter(pk__in=over).values_list("pk", "level"))
     holders = []
-    for grant in grants_held(standing, moment).filter(held_at__in=over):
+    for grant in grants_held(standing, moment).filter(held_at(over)):
         role, at = Role(grant.facts["after"]["role"]), grant.facts["after"]["office_id"]
         powers = [
             label

@@ -54,6 +54,12 @@ def grants_held(standing: Standing, moment: datetime) -> QuerySet[Entry]:
     )
 
 
+def held_at(offices: list[int]) -> Q:
+    """The test of the text comes first, and spares parsing every other office's entries."""
+    mentions = (Q(detail__contains=f'"office_id":{pk:d}') for pk in offices)
+    return Q(*mentions, _connector=Q.OR) & Q(held_at__in=offices)
+
+
 def offices_over(office: int, moment: datetime) -> list[int]:
     """The office itself, and then those that were above it."""
     chain: list[int] = []
@@ -88,7 +94,7 @@ def holders(request: Request) -> HttpResponseBase:
                 _("Authority over"),
                 _("Over any office"),
                 {str(pk): name for pk, name in offices} | {**office_filter(standing, "").choices},
-                lambda value: Q(held_at__in=offices_over(int(value), moment)),
+                lambda value: held_at(offices_over(int(value), moment)),
             ),
         ],
         inputs=inputs,
