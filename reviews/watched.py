@@ -6,7 +6,7 @@ from reviews.agreements.models import Agreement, Handover, Interval, Terms
 from reviews.agreements.store import STATUS_FIELDS, UNSHOWN_FIELDS
 from reviews.chain.models import Review
 from reviews.codes import Kind, Status
-from workbench.seals.watching import Facts, Rows, State, Watch, cents
+from workbench.seals.watching import Change, Facts, Rows, State, Watch, cents, expect
 
 OPENED_WITH = ("programme", "start_date", "payable_from", "per_diem_from", *STATUS_FIELDS)
 DUES = {f"{kind}_due": kind for kind in Kind.values}
@@ -25,20 +25,25 @@ class Agreements(Watch):
     }
     also_from = ("review",)
 
-    def replay(self, state: State, action: str, after: Facts, case: int, actor: int) -> None:
+    def replay(self, state: State, change: Change) -> None:
+        action, before, after = change[:3]
         stored = after.get("stored", {})
         if "payable_from" in after and not state:
             _open(state, after, stored)
         elif not state:
             return
         elif "status" in after:
+            for name in STATUS_FIELDS:
+                expect(state, name, before[name])
             _move(state, after)
         elif action in ("agreement.amend", "agreement.correct_terms"):
+            expect(state, "monthly_amount", cents(before["monthly_amount"]))
             since, amount = after["effective_on"], cents(after["monthly_amount"])
             state.update(terms_since=since, monthly_amount=amount)
             terms = stored.get("terms", [(since, amount)])
             state["terms"] += [(day, cents(each)) for day, each in terms]
         elif action == "agreement.record_per_diem":
+            expect(state, "per_diem_from", before["per_diem_from"])
             state["per_diem_from"] = after["per_diem_from"]
         elif action == "agreement.change_caregiver":
             state["handovers"].append((state["caregiver_id"], after["first_month"]))

@@ -3,16 +3,16 @@
 from reviews.payments import codes
 from reviews.payments.codes import BatchState, Kind, Stage
 from reviews.payments.models import Adjustment, Batch, Line, Payment
-from workbench.seals.watching import Facts, Rows, State, Watch, cents
+from workbench.seals.watching import Change, Facts, Rows, State, Watch, cents, expect
 
 OF_A_MONTH = ("agreement_id", "month", "amount")
-STATE_AFTER = {
-    "payment.write": codes.State.DUE,
-    "payment.release": codes.State.RELEASED,
-    "payment.withdraw": codes.State.DUE,
-    "payment.disburse": codes.State.DISBURSED,
-    "payment.return": codes.State.RETURNED,
-    "payment.void": codes.State.VOID,
+# The state that each event finds a payment in, and the one that it leaves it in.
+MOVES = {
+    "payment.release": (codes.State.DUE, codes.State.RELEASED),
+    "payment.withdraw": (codes.State.RELEASED, codes.State.DUE),
+    "payment.disburse": (codes.State.RELEASED, codes.State.DISBURSED),
+    "payment.return": (codes.State.DISBURSED, codes.State.RETURNED),
+    "payment.void": (codes.State.DUE, codes.State.VOID),
 }
 UNPROPOSED = {"stage": Stage.OPEN, "resolution": "", "proposed_by_id": None, "approved_by_id": None}
 
@@ -26,38 +26,36 @@ class Payments(Watch):
     )
     rows = {"batches": Rows(Line, "payment_id", ("batch_id",))}
 
-    def replay(self, state: State, action: str, after: Facts, case: int, actor: int) -> None:
+    def replay(self, state: State, change: Change) -> None:
+        action, _before, after, case, _actor = change
         if "stored" in after:
             state.update(
                 after["stored"] | _of_a_month(after, case),
                 kind=after["pays"] or Kind.MONTHLY,
                 days=after["days"],
                 payee_id=after["payee_id"],
+                state=codes.State.DISBURSED if "fence" in after else codes.State.DUE,
                 fence=after.get("fence", ""),
                 batches=[],
             )
-        if not state or action not in STATE_AFTER:
-            return
-        state["state"] = STATE_AFTER[action]
-        if action == "payment.withdraw":
-            state["fence"] = ""
-        elif action == "payment.release":
-            state["fence"] = after["fence"]
-            carrier, _colon, number = after["fence"].partition(":")
-            if carrier == "batch":
-                state["batches"].append((int(number),))
+        elif state and action in MOVES:
+            _move(state, action, after)
 
 
 class Adjustments(Watch):
     model = Adjustment
     columns = (*OF_A_MONTH, "payment_id", "is_return", *UNPROPOSED)
 
-    def replay(self, state: State, action: str, after: Facts, case: int, actor: int) -> None:
+    def replay(self, state: State, change: Change) -> None:
+        action, _before, after, case, actor = change
         if action == "adjustment.open":
             state.update(after["stored"] | _of_a_month(after, case) | UNPROPOSED)
         elif action == "adjustment.propose":
             state.update(stage=Stage.PROPOSED, resolution=after["resolution"], proposed_by_id=actor)
         elif action == "adjustment.approve":
+            expect(state, "stage", Stage.PROPOSED)
+            expect(state, "resolution", after["resolution"])
+            expect(state, "amount", cents(after["amount"]))
             state.update(stage=Stage.RESOLVED, approved_by_id=actor)
         elif action == "adjustment.turn_down":
             state.update(UNPROPOSED)
@@ -69,7 +67,8 @@ class Batches(Watch):
     model = Batch
     columns = ("month", "count", "total", "state", "released_by_id")
 
-    def replay(self, state: State, action: str, after: Facts, case: int, actor: int) -> None:
+    def replay(self, state: State, change: Change) -> None:
+        action, _before, after, _case, actor = change
         if action == "batch.release":
             state.update(month=after["month"], count=after["payments"], total=cents(after["total"]))
             state.update(state=BatchState.RELEASED, released_by_id=actor)
@@ -77,6 +76,20 @@ class Batches(Watch):
             state.update(state=BatchState.DISBURSED)
         elif action == "batch.withdraw":
             state.update(state=BatchState.WITHDRAWN)
+
+
+def _move(state: State, action: str, after: Facts) -> None:
+    found, left = MOVES[action]
+    expect(state, "state", found)
+    expect(state, "amount", cents(after["amount"]))
+    state["state"] = left
+    if action == "payment.withdraw":
+        state["fence"] = ""
+    elif action == "payment.release":
+        state["fence"] = after["fence"]
+        carrier, _colon, number = after["fence"].partition(":")
+        if carrier == "batch":
+            state["batches"].append((int(number),))
 
 
 def _of_a_month(after: Facts, case: int) -> State:

@@ -138,6 +138,32 @@ def test_honest_work_on_an_edited_record_does_not_launder_it(agency):
     assert found() == [("record_altered", "payment", payment.pk)]
 
 
+def test_an_edit_that_was_put_back_after_the_payment_went_still_shows(agency):
+    payment = payments.payment()
+    as_owner(f"UPDATE payments_payment SET amount = 6000 WHERE id = {payment.pk}")
+    payments.disbursed()
+    as_owner(f"UPDATE payments_payment SET amount = 600 WHERE id = {payment.pk}")
+    (sentence,) = said()
+    assert sentence.endswith('amount was for a time "6000.00", not "600.00".')
+
+
+def test_a_payment_that_was_made_due_again_and_paid_twice_shows(agency):
+    payment = payments.payment()
+    payments.disbursed()
+    as_owner(f"UPDATE payments_payment SET state = 'due', fence = '' WHERE id = {payment.pk}")
+    payments.disbursed()
+    (sentence,) = said()
+    assert sentence.endswith('state was for a time "due", not "disbursed".')
+
+
+def test_an_edit_that_an_honest_change_overwrote_still_shows(agency):
+    agreement = make.agreement()
+    as_owner("UPDATE reviews_agreement SET monthly_amount = 6000")
+    change("agreement.amend", agreement)
+    (sentence,) = said()
+    assert sentence.endswith('monthly_amount was for a time "6000.00", not "600.00".')
+
+
 def test_an_entry_rewritten_to_match_an_edit_is_found_instead(agency):
     payment = payments.payment()
     sealed()

@@ -1,7 +1,7 @@
 """Checking records against what their entries add up to, some thousands at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -14,7 +14,7 @@ from workbench.journal.models import REFUSED, Entry
 from workbench.seals import reading
 from workbench.seals.models import Seal
 from workbench.seals.report import MOST_NAMED, Kind, Report
-from workbench.seals.watching import State, Watch
+from workbench.seals.watching import BETWEEN, Change, State, Watch
 
 AT_ONCE = 2000
 # What replaying a forged entry, or one of a record whose first entry has gone, can raise.
@@ -84,7 +84,9 @@ def _journalled(watch: Watch, ids: list[int]) -> dict[int, State]:
     states: dict[int, State] = defaultdict(dict)
     for _entry, pk, action, detail, case, actor in found:
         try:
-            watch.replay(states[pk], action, orjson.loads(detail).get("after", {}), case, actor)
+            facts = orjson.loads(detail)
+            change = Change(action, facts.get("before", {}), facts.get("after", {}), case, actor)
+            watch.replay(states[pk], change)
         except UNREADABLE:
             continue  # The entry is named for itself, and the record for any difference.
     return states
@@ -111,15 +113,22 @@ def _name(report: Report, watch: Watch, pk: int, stored: State | None, journalle
         sentence = _("The %(record)s was inserted: the journal does not record its making.")
     else:
         kind, sentence = Kind.RECORD_ALTERED, _("The %(record)s differs from the journal: %(how)s.")
-        facts["how"] = "; ".join(
-            _("%(column)s is %(stored)s, not %(journalled)s")
-            % {"column": name, "stored": _show(value), "journalled": _show(journalled.get(name))}
-            for name, value in stored.items()
-            if value != journalled.get(name)
-        )
+        facts["how"] = "; ".join(_differences(stored, journalled))
     known_as = _known_as(watch, pk) if report.counts[kind] < MOST_NAMED else ""
     facts["record"] = f"{watch.model._meta.verbose_name} {pk}{known_as}"
     report.find(kind, watch.subject_type, pk, sentence % facts)
+
+
+def _differences(stored: State, journalled: State) -> Iterator[str]:
+    def words(sentence: str, column: str, found: object, due: object) -> str:
+        return sentence % {"column": column, "found": _show(found), "due": _show(due)}
+
+    for column, found in stored.items():
+        if found != (due := journalled.get(column)):
+            yield words(_("%(column)s is %(found)s, not %(due)s"), column, found, due)
+    for column, (due, found) in journalled.get(BETWEEN, {}).items():
+        if stored[column] == journalled[column]:
+            yield words(_("%(column)s was for a time %(found)s, not %(due)s"), column, found, due)
 
 
 def _known_as(watch: Watch, pk: int) -> str:

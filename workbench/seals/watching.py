@@ -10,7 +10,20 @@ from django.db.models import Model
 State = dict[str, Any]
 Facts = dict[str, Any]
 
+# In a state: the columns that an entry found to hold what no earlier entry had put there.
+BETWEEN = "between entries"
+
 WATCHES: list["Watch"] = []
+
+
+class Change(NamedTuple):
+    """One entry."""
+
+    action: str
+    before: Facts
+    after: Facts
+    case: int
+    actor: int
 
 
 class Rows(NamedTuple):
@@ -27,7 +40,7 @@ class Watch:
     """One kind of record, and how its entries add up to what it should now hold.
 
     Take each value only from the entry that set it. An entry that merely repeats one would pass
-    off as its own whatever the record had been edited to.
+    off as its own whatever the record had been edited to: give such a value to `expect`.
     """
 
     model: ClassVar[type[Model]]
@@ -43,9 +56,15 @@ class Watch:
     def subject_type(self) -> str:
         return str(self.model._meta.model_name)
 
-    def replay(self, state: State, action: str, after: Facts, case: int, actor: int) -> None:
+    def replay(self, state: State, change: Change) -> None:
         """Apply one entry. The state is empty until the entry that made the record fills it."""
         raise NotImplementedError
+
+
+def expect(state: State, column: str, found: object) -> None:
+    """This entry found this value. So an edit shows even after it is undone or overwritten."""
+    if state[column] != found:
+        state.setdefault(BETWEEN, {}).setdefault(column, (state[column], found))
 
 
 def cents(amount: str | int) -> str:
