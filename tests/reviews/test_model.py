@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.support import lifecycle, sweep
+from tests.support import lifecycle, seals, sweep
 from tests.support.model import casework, office
 from tests.support.model.world import World
 
@@ -63,5 +63,6 @@ def test_agreements_reviews_and_money_follow_a_plain_model(seed, time_machine):
         error.add_note("\n".join(["The last steps were:", *world.log[-15:]]))
         raise
 
+    assert seals.said() == []
     if not OTHER_SEEDS:
         assert TO_REACH - set(+world.reached) == set()

@@ -8,7 +8,7 @@ from django.utils import translation
 
 from workbench.authority.models import Place, Subject
 from workbench.database import bulk
-from workbench.journal.models import REFUSED, Entry
+from workbench.journal.models import REFUSED, SEEN_WITH, Entry
 from workbench.journal.signing import signed_values, signer
 from workbench.live.hints import Hint
 
@@ -77,7 +77,8 @@ class Writer:
                 detail=self._as_text(detail),
             )
         )
-        if subject is not None and code != REFUSED:
+        # A record that is seen through its cases is hinted through them too, by its own store.
+        if subject is not None and code != REFUSED and subject_type not in SEEN_WITH:
             self.hints.add(Hint.about(subject_type, subject.pk, place))
         if len(self._held) >= MOST_HELD:
             self.flush()
