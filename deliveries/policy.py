@@ -19,6 +19,7 @@ class Wording(Rules):
 class Notices(Section):
     key = "notices"
     catalogues = ("wording",)
+    position = 2
 
     wording: dict[str, Wording]
 

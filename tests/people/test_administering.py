@@ -215,6 +215,8 @@ def test_cases_left_behind_are_counted_for_administrators_and_listed_for_supervi
     assert records_in(supervisor.get("/agreements/?tab=unassigned")) == [a.pk for a in left]
     assert records_in(supervisor.get("/reviews/?tab=unassigned")) == [make.review(left[0]).pk]
 
+    assert "Caseworker Unassigned" in supervisor.read(left[0])
+
     supervisor.do("agreement.assign_many", rows=left, owner=cast.person("caseworker2").pk)
     assert "new owner" not in admin.read("/") + admin.read(leaver)
 

@@ -161,3 +161,4 @@ def test_an_offices_count_leaves_out_restricted_cases_for_those_not_let_in():
     make.restrict(make.agreements(2)[0], to=["supervisor"])
     for reader, count in (("supervisor", 2), ("caseworker", 1), ("release", 0), ("admin", 2)):
         assert f"Open cases{count}" in Desk(reader).read(office("ALDER"))
+    assert "Open cases1" in Desk("regional").read(office("R-N"))

@@ -55,8 +55,8 @@ def test_it_counts_what_uses_a_reason_that_would_vanish():
         ("enforce_suspend = false", "enforce_suspend = true", "“Suspend” with no person deciding"),
         ("America/New_York", "Asia/Seoul", "midnight in Asia/Seoul"),
         ("paper_months = 6", "paper_months = 4", "follow it. Agreements in force: 1."),
-        ('["en", "ko"]', '["en", "ko", "es"]', "no wording in es"),
-        ('["en", "ko"]', '["ko"]', "en can no longer be chosen. Recipients who read it: 1."),
+        ('["en", "ko"]', '["en", "ko", "es"]', "no wording in Spanish"),
+        ('["en", "ko"]', '["ko"]', "English can no longer be chosen. Recipients who read it: 1."),
         ("Your payments continue at", "You go on getting", "You go on getting $1,250.00 a month"),
     ],
 )

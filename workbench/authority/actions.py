@@ -137,6 +137,7 @@ class Matrix(Section):
     key = "authority"
     catalogues = ("floors",)
     is_sparse = True
+    position = 1
 
     floors: dict[str, dict[Role, Level]]
 

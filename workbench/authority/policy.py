@@ -68,6 +68,7 @@ class Section(Rules):
     catalogues: ClassVar[tuple[str, ...]] = ()
     # Leaving out an entry of a catalogue is a choice, so the default does not stand in for it.
     is_sparse: ClassVar[bool] = False
+    position: ClassVar[int] = 0  # In the default text, which has the long sections last.
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -158,7 +159,8 @@ class Policy:
 
 
 def default_text(*, time_zone: str, currency: str) -> str:
-    text = "\n".join(section.default_text() for section in SECTIONS.values())
+    in_order = sorted(SECTIONS.values(), key=lambda section: section.position)
+    text = "\n".join(section.default_text() for section in in_order)
     # A JSON string is also a TOML string.
     return Template(text).substitute(time_zone=json.dumps(time_zone), currency=json.dumps(currency))
 

@@ -25,7 +25,14 @@ def unassigned(path: str = "") -> Q:
         permission__codename__in=CASE_OWNERS,
     )
     # The first test only saves making the second for every case.
-    return Q((f"{path}owner__has_lost_reach", True)) & ~Q(Exists(usable))
+    may_be = Q((f"{path}owner__has_lost_reach", True)) | Q((f"{path}owner__is_active", False))
+    return may_be & ~Q(Exists(usable))
+
+
+def is_unassigned(case: Case) -> bool:
+    if not case.owner.has_lost_reach:
+        return not case.owner.is_active
+    return Case.objects.filter(unassigned(), pk=case.pk).exists()
 
 
 def open_cases(*which: Q) -> QuerySet[Case]:

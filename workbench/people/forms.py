@@ -10,7 +10,7 @@ from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office, Person
 from workbench.authority.roles import Level, Role
 from workbench.pages.fields import NoteField
-from workbench.people.queries import describe_held, grants_of
+from workbench.people.queries import describe_held, grants_of, never_used
 from workbench.people.usernames import MOST_LETTERS, check_username
 from workbench.tables import plain
 
@@ -104,11 +104,11 @@ class GrantForm(ReasonForm, RoleForm):
 
 class InviteForm(ReasonForm):
     def fit(self) -> None:
-        if self.subject.has_usable_password():
-            self.fields["reason"].help_text = _("They have a password, which the link replaces.")
+        reason = self.fields["reason"]
+        if Person.objects.filter(never_used(), pk=self.subject.pk).exists():
+            reason.required, reason.label = False, _("Note (optional)")
         else:
-            self.fields["reason"].required = False
-            self.fields["reason"].label = _("Note (optional)")
+            reason.help_text = _("The account is in use, and the link replaces its password.")
 
 
 class RevokeForm(ReasonForm):

@@ -1,5 +1,6 @@
 from datetime import datetime, timedelta
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from workbench.authority.models import Office, OfficeGrant, Person
@@ -36,12 +37,16 @@ def link_is_live(now: datetime) -> Q:
     return Q(invited_at__gt=now - LINK_LIFETIME) & ~Q(invitation="")
 
 
-def to_invite(now: datetime) -> Q:
-    """They have no password and no link, and have never come in by single sign-on either."""
+def never_used() -> Q:
+    """They have no password, and have never come in by single sign-on either."""
     signed_in = Entry.objects.filter(
         subject_type="person", subject_id=OuterRef("pk"), action="account.sign_in"
     )
-    return Q(~Exists(signed_in), is_active=True, password__startswith="!") & ~link_is_live(now)
+    return Q(~Exists(signed_in), password__startswith=UNUSABLE_PASSWORD_PREFIX)
+
+
+def to_invite(now: datetime) -> Q:
+    return Q(never_used(), ~link_is_live(now), is_active=True)
 
 
 def roleless() -> Q:

@@ -22,7 +22,6 @@ class NewGrant(NamedTuple):
 def add_people(people: Sequence[Person], *, proof: Proof) -> None:
     proof.require("import.staff", "account.appoint", "person.add")
     for person in people:
-        person.has_lost_reach = not person.is_active
         person.set_unusable_password()
     bulk.insert(people)
     for person in people:
@@ -90,8 +89,8 @@ def edit(person: Person, *, name: str, email: str, proof: Proof, reason: str) ->
 
 def disable(person: Person, *, proof: Proof, reason: str) -> None:
     proof.require("person.disable", on=person)
-    person.is_active, person.invitation, person.has_lost_reach = False, "", True
-    person.save(update_fields=["is_active", "invitation", "has_lost_reach"])
+    person.is_active, person.invitation = False, ""
+    person.save(update_fields=["is_active", "invitation"])
     end_sessions(person, proof=proof)
     proof.record(person, before={"enabled": True}, after={"enabled": False}, reason=reason)
     _cancel_links_from(person, proof=proof)
@@ -127,7 +126,7 @@ def set_password(person: Person, *, proof: Proof, hashed: str) -> None:
     person.password, person.invitation = hashed, ""
     person.save(update_fields=["password", "invitation"])
     end_sessions(person, proof=proof)
-    proof.record(person, after=sender and {"link_from": sender})
+    proof.record(person, after={"link_from": sender} if sender else None)
 
 
 def _facts(role: Role, office: Office) -> dict[str, object]:

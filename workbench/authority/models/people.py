@@ -32,7 +32,7 @@ class Person(AbstractBaseUser, Subject):
     )
     times_signed_out = models.PositiveIntegerField(default=0, help_text="Everywhere at once.")
     has_lost_reach = models.BooleanField(
-        default=False, help_text="Ever. Only such people can own a case that they cannot open."
+        default=False, help_text="Ever, by a revoked grant or a moved office."
     )
     revision = models.PositiveIntegerField(default=1)
     search = search_text("username", "name", "email")

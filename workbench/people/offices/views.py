@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -9,6 +9,7 @@ from workbench.authority.middleware import Request
 from workbench.authority.models import Office, OfficeGrant, Person
 from workbench.authority.offers import offer
 from workbench.authority.roles import Level, Role
+from workbench.authority.standing import Standing
 from workbench.people import caseload
 from workbench.people.offices.queries import unsupervised
 
@@ -21,7 +22,7 @@ class Branch(NamedTuple):
 def offices(request: Request) -> HttpResponse:
     standing = request.standing
     visible = list(Office.visible_to(standing).order_by("is_closed", "-level", "name"))
-    held = OfficeGrant.objects.filter(user__in=Person.visible_to(standing), user__is_active=True)
+    held = _usable_grants(standing)
     staff = dict(held.values_list("content_object").annotate(Count("user", distinct=True)))
     left = caseload.countable(standing, caseload.unassigned()).values_list("office")
     unassigned = dict(left.annotate(Count("pk")))
@@ -33,9 +34,14 @@ def offices(request: Request) -> HttpResponse:
             (each, depth, staff.get(each.pk, 0), unassigned.get(each.pk), each.pk in alone)
             for each, depth in _tree(roots, visible)
         ],
+        "sees_staff": standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR),
         "offers": [offer(standing, "office.add")],
     }
     return render(request, "people/offices.html", context)
+
+
+def _usable_grants(standing: Standing) -> QuerySet[OfficeGrant]:
+    return OfficeGrant.objects.filter(user__in=Person.visible_to(standing), user__is_active=True)
 
 
 def _tree(tops: Sequence[Office], among: Sequence[Office], depth: int = 0) -> Iterator[Branch]:
@@ -48,10 +54,11 @@ def _tree(tops: Sequence[Office], among: Sequence[Office], depth: int = 0) -> It
 def office(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     found = Office.load(standing, pk)
-    held = found.grants.filter(user__in=Person.visible_to(standing), user__is_active=True)
-    staff = dict(held.values_list("permission__codename").annotate(Count("pk")))
+    covered = Office.objects.filter(Q(pk=pk) | Q(parent=pk) | Q(parent__parent=pk))
+    held = _usable_grants(standing).filter(content_object__in=covered)
+    staff = dict(held.values_list("permission__codename").annotate(Count("user", distinct=True)))
     codes = ["office.rename", "office.move", "office.reopen" if found.is_closed else "office.close"]
-    here = Q(office=found)
+    here = Q(office__in=covered)
     context = {
         "office": found,
         "above": Office.visible_to(standing).filter(children=found).first(),
@@ -59,7 +66,7 @@ def office(request: Request, pk: int) -> HttpResponse:
         "staff": [(role, staff[role]) for role in Role if role in staff],
         "cases": caseload.countable(standing, here).count(),
         "unassigned": caseload.countable(standing, here, caseload.unassigned()).count(),
-        "has_history": standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR),
+        "sees_staff": standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR),
         "offers": [offer(standing, code, found) for code in codes],
     }
     return render(request, "people/office.html", context)

@@ -25,6 +25,7 @@ from workbench.authority.policy import Policy, say
 from workbench.authority.roles import RANK, Level, Role
 from workbench.authority.standing import Standing
 from workbench.people.queries import holding
+from workbench.site.policies.samples import language_name
 
 
 class Effect(NamedTuple):
@@ -126,9 +127,9 @@ def _languages(old: Policy, new: Policy) -> Iterator[Effect]:
         return
     readers = dict(Recipient.objects.values_list("language").annotate(Count("pk")))
     for language in dict.fromkeys([*new.agency.languages, *readers]):
-        wordings = new[Notices].wording.values()
+        name, wordings = language_name(language), new[Notices].wording.values()
         lacking = sum(language not in w.body or language not in w.subject for w in wordings)
-        words = {"language": language, "kinds": lacking, "readers": readers.get(language, 0)}
+        words = {"language": name, "kinds": lacking, "readers": readers.get(language, 0)}
         if lacking:
             sentence = _(
                 "Notices with no wording in %(language)s, which go in another language: "

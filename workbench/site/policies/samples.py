@@ -5,6 +5,8 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from babel import Locale
+from django.utils.translation import get_language, to_locale
 from django_stubs_ext import StrOrPromise
 
 from deliveries.kinds import KIND_LABELS, KINDS
@@ -23,15 +25,21 @@ OFFICE = {"en": "Sample County", "ko": "예시 사무소"}
 class Sample(NamedTuple):
     kind: str
     label: StrOrPromise
-    notices: list[tuple[str, Notice]]  # By the language asked for, which its wording may lack.
+    # With the code and name of the language asked for, which its wording may lack.
+    notices: list[tuple[str, str, Notice]]
+
+
+def language_name(code: str) -> str:
+    return Locale.parse(code).get_display_name(to_locale(get_language())) or code
 
 
 def notices(policy: Policy, today: date, kinds: Iterable[str]) -> list[Sample]:
+    languages = policy.agency.languages
     return [
         Sample(
             kind,
             KIND_LABELS[kind],
-            [(each, _notice(kind, each, policy, today)) for each in policy.agency.languages],
+            [(each, language_name(each), _notice(kind, each, policy, today)) for each in languages],
         )
         for kind in kinds
     ]
