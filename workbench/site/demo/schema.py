@@ -4,6 +4,7 @@ Migrating would take longer than all the rest of its start, since Django rebuild
 each step. A test holds the two schemas to be the same.
 """
 
+import pgtrigger
 from django.apps import apps
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
@@ -22,6 +23,9 @@ def create() -> None:
             for model in apps.get_models():
                 if model._meta.can_migrate(connection):
                     editor.create_model(model)
+            for model, trigger in pgtrigger.registered():
+                if model._meta.proxy:
+                    trigger.install(model)
             recorder = MigrationRecorder(connection)
             recorder.ensure_schema()
             recorder.migration_qs.bulk_create(
