@@ -1,5 +1,6 @@
 """Plausible answers to any action's form, from the types of its fields."""
 
+from datetime import timedelta
 from typing import Any
 from uuid import uuid4
 
@@ -31,6 +32,9 @@ def _answer(form: ActionForm, name: str, attempt: int) -> object:
             return "on"
         case forms.DateField():
             return form.standing.today
+        case forms.DateTimeField():  # Each later than the one before it.
+            ahead = timedelta(hours=1, minutes=list(form.fields).index(name))
+            return (form.standing.now + ahead).isoformat(timespec="minutes")
         case forms.IntegerField():  # Decimals too.
             return 650
         case forms.EmailField():
@@ -48,7 +52,7 @@ def _particular(code: str, form: ActionForm) -> dict[str, Any]:
         case "agreement.create" | "agreement.change_caregiver":
             month = f"{form.standing.today:%Y-%m}"
             caregiver = {"name": "New Caregiver", "payee_id": _word(), "address": "new@example.org"}
-            return caregiver | {"consent": "on", "first_month": month}
+            return caregiver | {"consent": "on", "first_month": month, "monthly_amount": 650}
         case "batch.release":
             count, total = sum_of(next_batch(form.standing, form.subject.first_day))
             return {"count": count, "total": total}
