@@ -1,0 +1,48 @@
+"""Everything that may write during a pause. The coverage test tries all the rest."""
+
+ACTIONS = {
+    "getting in": """
+        account.sign_in account.sign_out account.invite account.accept account.password
+        account.appoint""",
+    "the journal's own": "export journal.seal",
+    "taking authority away": """
+        grant.revoke person.disable client.revoke client.revoke_key organization.revoke
+        recipient.disable recipient.withdraw_consent recipient.place_hold channel.rehearse""",
+    "the outcome of what was in flight": """
+        delivery.finish command.finish import.report sweep.report letters.posted
+        letters.not_posted""",
+    "the cutover's own": "install cutover.pause cutover.resume",
+    "classifying commands": """
+        import.commands older.apply older.quarantine older.recovery older.success
+        older.success_many older.not_done older.approve pending.classify pending.classify_many""",
+    "a command that a release owner names": """
+        pending.recover pending.settle older.send_again command.recover""",
+}
+
+URLS = {
+    "judged action by action": "do",
+    "getting in": "account_login account_logout invitation",
+    "downloads, which are journalled": "export batch_file",
+}
+
+API = {}  # Replays and evidence answer, and write nothing.
+
+COMMANDS = {
+    "getting in": "invite appoint",
+    "the journal's own": "export seal",
+    "the cutover's own": "init pause",
+    "the outcome of what was in flight": "process_upload",
+    "they run the rest, and are tried under load": "serve web worker",
+    "it has an installation of its own": "demo",
+}
+
+JOBS = {
+    "the journal's own": "seals.seal",
+    "the outcome of what was in flight": """
+        workbench.imports.tasks.process_upload workbench.imports.tasks.fail_abandoned_uploads
+        reviews.sweep.tasks.execute_sweep""",
+}
+
+
+def names(reasons):
+    return {name for listed in reasons.values() for name in listed.split()}
