@@ -30,8 +30,9 @@ from workbench.authority.models import Gate
 from workbench.journal.models import Entry
 
 CSRF = "t" * 32
-# A pause admits sealing the journal, and alerting its owners at the checkpoint.
-OWN_TABLES, OWN_ACTIONS = ("journal_", "seals_", "cutover_alert"), {"journal.seal", "cutover.alert"}
+# A pause admits signing in, sealing the journal, and alerting its owners at the checkpoint.
+OWN_ACTIONS = {"account.sign_in", "journal.seal", "cutover.alert"}
+OWN_TABLES = ("journal_", "seals_", "cutover_alert")
 
 
 def request(url, path, body=None, **headers):
@@ -101,8 +102,8 @@ def providers(agency, mail, settings):
         payer.delay = partner.delay = 0.3
         payments.calculated(200)
         Desk("finance").do("batch.release", Month.of(payments.month()), **payments.figures())
-        sending.notices(600)
-        sending.published(600)
+        sending.notices(2000)
+        sending.published(2000)
         environment = {
             "EMAIL_URL": mail.url,
             "WORKBENCH_EMAIL_PER_SECOND": "4",
