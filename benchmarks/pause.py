@@ -37,7 +37,7 @@ from workbench.live.hints import Hint
 
 SIZE = "normal"
 PAGES, ROUNDS = scaled((500, 5), trial=(50, 2))
-WEBS, CALLERS, SENDERS, MESSAGES_A_ROUND = 2, 8, 16, scaled(6000, trial=1000)
+WEBS, CALLERS, SENDERS, MESSAGES_A_ROUND = 2, 8, 16, scaled(10_000, trial=5000)
 LOAD_SECONDS = 1.5
 COMMIT_MS, SHOWN_MS = 100, 1000
 REASON = "Timing a pause"
@@ -116,6 +116,7 @@ async def _drive(urls: list[str], sessions: list[str], token: str) -> list[Round
         for task in tasks:
             if not task.cancel():
                 task.result()
+        await asyncio.wait(tasks)
     return rounds
 
 

@@ -6,7 +6,7 @@ from cutover.inventory.queries import unclassified
 from deliveries.commands import attempts
 from deliveries.commands.models import PendingCommand
 from reviews.payments.models import Payment
-from tests.support import make, older, payments
+from tests.support import cast, cutover, make, older, payments
 from tests.support.browser import assert_accessible
 from tests.support.desk import Desk, action_url, records_in, text, token_in
 from tests.support.older import EVIDENCE
@@ -15,6 +15,7 @@ from tests.support.races import holding, in_background, wait_for_waiters, wait_u
 from workbench.authority.actions import ACTIONS
 from workbench.authority.models import Gate
 from workbench.journal.models import Entry
+from workbench.site.demo.acting import act
 
 
 def pending(admission):
@@ -84,6 +85,21 @@ def test_a_class_and_an_authorization_hold_only_for_their_own_pause(payer):
     make.pause()
     run()
     assert (payer.received, left()) == ([], 1)
+
+
+def test_only_an_owner_of_a_planned_release_names_a_command(payer):
+    (admission,) = with_lost_bind_replies(payer, 1)
+    command = older.reconciled(older.imported())
+    act(cast.person("admin"), "grant.release", cast.person("auditor"), reason="To help.")
+    cutover.started()
+    for code, subject in [
+        ("pending.recover", admission),
+        ("pending.settle", admission),
+        ("older.send_again", command),
+    ]:
+        assert "needs an owner" in text(Desk("auditor").get(action_url(code, subject)))
+        assert token_in(Desk("release2").get(action_url(code, subject)))
+    assert token_in(Desk("auditor").get(action_url("pending.classify", admission)))
 
 
 def test_classifying_again_withdraws_an_authorization(payer):

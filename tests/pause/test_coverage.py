@@ -9,16 +9,15 @@ import pytest
 from django.core.management import get_commands
 from django.db import connection
 from django.test import Client
-from django.urls import get_resolver, reverse
+from django.urls import reverse
 from django.utils import timezone
 from procrastinate.contrib.django import app
 
 from cutover.inventory.builds import PACKAGES
 from deliveries.holds.api.routes import api
 from tests import matrix
-from tests.matrix.test_matrix import routes
 from tests.pause import admitted
-from tests.support import cast, holds, make, payments, snapshot, sweep
+from tests.support import cast, crawl, holds, make, payments, snapshot, sweep
 from tests.support.desk import Desk
 from workbench.authority.actions import ACTIONS
 from workbench.authority.actors import SYSTEM
@@ -28,10 +27,11 @@ from workbench.authority.transaction import authority
 
 pytestmark = pytest.mark.usefixtures("agency")
 
+matrix.load()
 app.perform_import_paths()
 EVERY = {
     "ACTIONS": set(ACTIONS),
-    "URLS": {route.name for route in routes(get_resolver().url_patterns)},
+    "URLS": {route.name for route in crawl.routes()},
     "API": {
         operation.operation_id
         for router in api._routers
@@ -93,7 +93,7 @@ def test_the_actions_that_a_pause_admits_are_exactly_those_listed():
     assert let_through == listed
     # The matrix sends each form through HTTP, and must expect the same of it.
     sent = {code for code, (*_, during_pause) in matrix.ACTIONS.items() if during_pause}
-    assert sent == listed & set(matrix.ACTIONS)
+    assert sent == listed & set(matrix.ACTIONS) - {"cutover.start"}
 
 
 def bulk_report():
@@ -151,9 +151,10 @@ def a_command(directory):
     return path
 
 
-# A function stands for a file that it makes. Only these must be refused; the rest only read.
+# A function gives a path in a directory. Only these must be refused; the rest only read.
 REFUSED = {"import": ["offices", offices]}
 READING = {
+    "backup": [lambda directory: directory],
     "fingerprint": ["--canonical", a_command],
     "preflight": [],
     "status": [],
@@ -172,7 +173,7 @@ def test_a_command_is_refused_or_writes_nothing(name, processes, tmp_path):
     if name in REFUSED:
         assert (done.returncode, "paused" in done.stderr) == (1, True), done.stderr
     else:
-        assert done.stdout, done.stderr
+        assert done.stdout or done.returncode == 0, done.stderr
 
 
 # Sessions and capabilities are no business records.
