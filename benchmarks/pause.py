@@ -38,7 +38,7 @@ from workbench.live.hints import Hint
 SIZE = "normal"
 PAGES, ROUNDS = scaled((500, 5), trial=(50, 2))
 WEBS, CALLERS, SENDERS, MESSAGES_A_ROUND = 2, 8, 16, scaled(10_000, trial=5000)
-LOAD_SECONDS = 1.5
+LOAD_SECONDS, PATIENCE_SECONDS = 1.5, 120
 COMMIT_MS, SHOWN_MS = 100, 1000
 REASON = "Timing a pause"
 
@@ -131,7 +131,7 @@ async def _round(pages: list["Page"]) -> Round:
 
 
 async def _until(pages: list["Page"], *, paused: bool) -> None:
-    async with asyncio.timeout(agency.PATIENCE_SECONDS):
+    async with asyncio.timeout(PATIENCE_SECONDS):
         while any(page.shows_pause != paused for page in pages):
             await asyncio.sleep(0.05)
 
