@@ -11,7 +11,7 @@ from workbench.authority.models import Case, Office, Person, Place, Subject
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, revised
-from workbench.database.search import search_text
+from workbench.database.search import search_index, search_text
 
 
 class Route(NamedTuple):
@@ -47,6 +47,7 @@ class Recipient(Subject):
     _through: int | None = None
 
     class Meta:
+        indexes = [search_index("recipient_search")]
         constraints = [
             models.UniqueConstraint(
                 fields=["payee_id"], condition=~Q(payee_id=""), name="payee_id"

@@ -22,10 +22,10 @@ def test_back_from_a_search_result_gives_the_whole_page_in_the_same_place(page):
     make.agreements(40, subject="Wren Example")
     make.agreements(3, subject="Robin Sample")
     page.goto("/reviews/?tab=open")
-    page.get_by_role("searchbox").press_sequentially("wren")
+    page.locator("main [name=q]").press_sequentially("wren")
     expect(page).to_have_url(re.compile("q=wren"))
     expect(links(page)).to_have_count(40)
-    expect(page.get_by_role("searchbox")).to_be_focused()
+    expect(page.locator("main [name=q]")).to_be_focused()
     expect(page.get_by_role("status")).to_contain_text("40 rows")
 
     links(page).last.scroll_into_view_if_needed()
@@ -35,7 +35,7 @@ def test_back_from_a_search_result_gives_the_whole_page_in_the_same_place(page):
     expect(page.get_by_role("heading", level=1)).to_contain_text("Wren Example")
     page.go_back()
     expect(page.get_by_role("navigation", name="Sections")).to_be_attached()
-    expect(page.get_by_role("searchbox")).to_have_value("wren")
+    expect(page.locator("main [name=q]")).to_have_value("wren")
     expect(links(page)).to_have_count(40)
     page.wait_for_function("place => Math.abs(scrollY - place) < 2", arg=place)
 
@@ -43,9 +43,9 @@ def test_back_from_a_search_result_gives_the_whole_page_in_the_same_place(page):
 def test_searching_after_the_session_ran_out_gives_a_whole_sign_in_page(page):
     page.goto("/reviews/?tab=open", wait_until="networkidle")
     Session.objects.all().delete()
-    page.get_by_role("searchbox").fill("wren")
+    page.locator("main [name=q]").fill("wren")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
-    expect(page.get_by_role("searchbox")).to_have_count(0)
+    expect(page.locator("main [name=q]")).to_have_count(0)
 
 
 def test_keys_move_open_and_search_and_sleep_in_a_text_field(page):
@@ -59,7 +59,7 @@ def test_keys_move_open_and_search_and_sleep_in_a_text_field(page):
 
     page.go_back()
     page.keyboard.type("/jk?/")
-    expect(page.get_by_role("searchbox")).to_have_value("jk?/")
+    expect(page.locator("main [name=q]")).to_have_value("jk?/")
     expect(page.get_by_text(first.case.reference)).to_have_count(0)
 
 

@@ -1,21 +1,45 @@
-"""Search that ignores case, accents and the order of words."""
+"""Search that ignores case, accents, hyphens, apostrophes and the order of words."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from typing import Any, NamedTuple, cast
+from unicodedata import normalize
 
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
-from django.db.models import Func, Q, Value
+from django.db.models import F, Func, Q, Value
+from django.db.models.functions import LTrim, StrIndex
+from django.db.models.lookups import Contains, GreaterThan
+
+from workbench.database import compiled
 
 MOST_WORDS = 8
-FEW = 500
+TRIGRAM = 3
+FEW = 1500
 # For names that lists sort on. By bytes, Émile would come after Zoë.
 ALPHABETICAL = "und-x-icu"
 
+ACCENTS, JOINERS, HANGUL = (
+    r"\u0300-\u036f",
+    r"\u002d\u2010-\u2015\u0027\u2018\u2019",
+    r"\u1100-\u11ff",
+)
+
+Table = type[models.Model]
+
 
 class Folded(Func):
-    """Its arguments as one lower-case text with no accents."""
+    """Its arguments as one plain, lower-case text that starts with a space.
+
+    Korean is spaced freely, so the spaces within it go too. Its syllables become letters, which
+    gives a name of two syllables enough of them for the index.
+    """
 
     template = (
-        r"lower(regexp_replace(normalize(%(expressions)s, NFKD), '[\u0300-\u036f]', '', 'g'))"
+        "replace(translate(lower(regexp_replace(normalize(' ' || %(expressions)s, NFKD), "
+        f"'[{ACCENTS}{JOINERS}]|(?<=[{HANGUL}]) +(?=[{HANGUL}])', '', 'g')), "
+        "'øłđħ\u0131ς', 'oldhi\u03c3'), 'ß', 'ss')"
     )
     arg_joiner = " || ' ' || "
     output_field = models.TextField()
@@ -27,16 +51,104 @@ def search_text(*fields: str) -> models.GeneratedField:
     )
 
 
-def matching(model: type[models.Model], text: str, fields: Sequence[str]) -> Q:
-    """The model's rows that have every word of the text in one of these `search_text` fields.
-
-    No index serves an OR across joined tables, so each field is searched alone for ids. A text
-    that matches very many rows needs no index, because a page of them soon turns up.
-    """
-    words = [Folded(Value(word)) for word in text.split()[:MOST_WORDS]]
-    tests = [Q(*((f"{field}__contains", word) for word in words)) for field in fields]
-    first, *others = (
-        model._default_manager.filter(test).order_by().values_list("pk") for test in tests
+def search_index(name: str) -> GinIndex:
+    """For a large table. Each search reads all its pending entries, so they are kept few."""
+    return GinIndex(
+        fields=["search"], opclasses=["gin_trgm_ops"], name=name, gin_pending_list_limit=256
     )
-    ids = [pk for (pk,) in first.union(*others, all=True)[: FEW + 1]]
-    return Q(pk__in=ids) if len(ids) <= FEW else Q(*tests, _connector=Q.OR)
+
+
+class Search:
+    """One typed text, looked up once in each table that it is asked of."""
+
+    def __init__(self, text: str) -> None:
+        words = text.replace("\0", "").split()[:MOST_WORDS]
+        # Symbols are not in the index, and an address's domain is in too much of it.
+        heads = (re.sub(r"(?<=\w{3})@.*", "", word) for word in words)
+        indexed = [head for head in heads if any(map(str.isalnum, head))]
+        unindexed = [word for word in words if word not in indexed]
+        self._parts = [*indexed, *unindexed]
+        self._shape = Shape(len(indexed), len(unindexed), all(map(_is_short, words)))
+        self._found: dict[Table, list[int]] = {}
+
+    def rows(self, model: Table, fields: Sequence[str]) -> Q:
+        """The model's rows that have every word in one of these fields.
+
+        No index serves an OR across joined tables, so each `search_text` is searched alone for
+        ids. A text that matches very many rows needs no index, since a page of them soon turns up.
+        """
+        if all(field.endswith("search") for field in fields):
+            paths = {field: tuple(field.split("__")[:-1]) for field in fields}
+            found = {path: self._ids(reduce(_beyond, path, model)) for path in paths.values()}
+            if all(len(ids) <= FEW for ids in found.values()):
+                return _leading_to(model, {path: ids for path, ids in found.items() if ids})
+            fields = [field for field, path in paths.items() if found[path]]
+        parts = [Value(part) for part in self._parts]
+        return Q(*(self._shape.test(field, parts) for field in fields), _connector=Q.OR)
+
+    def _ids(self, table: Table) -> list[int]:
+        if table not in self._found:
+            given = {str(place): part for place, part in enumerate(self._parts)}
+            self._found[table] = [pk for (pk,) in _probe(table, self._shape).values(**given)]
+        return self._found[table]
+
+
+def matching(model: Table, text: str, fields: Sequence[str]) -> Q:
+    return Search(text).rows(model, fields)
+
+
+class Shape(NamedTuple):
+    """What a search's statement depends on, besides the parts of the text."""
+
+    indexed: int  # So many parts are asked of the index. The rest are only checked.
+    unindexed: int
+    at_starts: bool  # The index finds one or two letters only at the start of a word.
+
+    def test(self, field: str, parts: Sequence[models.Expression]) -> Q:
+        text = F(field) if field.endswith("search") else Folded(field)
+        plain = [Folded(p) if self.at_starts else LTrim(Folded(p)) for p in parts]
+        return Q(
+            *(Contains(text, part) for part in plain[: self.indexed]),
+            *(GreaterThan(StrIndex(text, part), 0) for part in plain[self.indexed :]),
+        )
+
+
+@compiled.query
+def _probe(table: Table, shape: Shape) -> models.QuerySet[Any, Any]:
+    places = range(shape.indexed + shape.unindexed)
+    test = shape.test("search", [compiled.Given(str(place), models.TextField) for place in places])
+    return table._default_manager.filter(test).order_by().values_list("pk")[: FEW + 1]
+
+
+def _leading_to(model: Table, found: Mapping[tuple[str, ...], Sequence[int]]) -> Q:
+    """Rows from which a path leads to one of its ids, as tests of the model's own keys alone."""
+    tests = [_among("pk", found[()])] if () in found else []
+    for key in sorted({path[0] for path in found if path}):
+        further = {path[1:]: ids for path, ids in found.items() if path[:1] == (key,)}
+        if list(further) == [()]:
+            tests.append(_among(key, further[()]))
+        else:
+            table = _beyond(model, key)
+            between = table._default_manager.filter(_leading_to(table, further))
+            tests.append(_among(key, between.values_list("pk", flat=True)))
+    return Q(*tests, _connector=Q.OR) if tests else Q(pk__in=[])
+
+
+def _among(key: str, ids: Iterable[int]) -> Func:
+    """As `__in`, with one parameter in place of hundreds."""
+    return Func(
+        F(key),
+        Value("{" + ",".join(map(str, ids)) + "}"),
+        template="%(expressions)s::bigint[])",
+        arg_joiner=" = ANY(",
+        output_field=models.BooleanField(),
+    )
+
+
+def _beyond(model: Table, key: str) -> Table:
+    return cast(Table, model._meta.get_field(key).related_model)
+
+
+def _is_short(word: str) -> bool:
+    letters = normalize("NFKD", word)
+    return letters[0].isalnum() and sum(map(str.isalnum, letters)) < TRIGRAM

@@ -208,8 +208,15 @@ LOGGING = {
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # A refusal is an answer, not a fault.
+    # A refusal is an answer, not a fault. So is a pause's 503, which has no exception behind it.
+    "filters": {
+        "faults": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: getattr(record, "status_code", 0) != 503 or record.exc_info,
+        }
+    },
     "loggers": {
+        "django.request": {"filters": ["faults"]},
         "django": {"handlers": [], "level": "ERROR"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},
     },

@@ -7,7 +7,6 @@ from allauth.account.utils import perform_login
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialApp, SocialLogin
-from allauth.socialaccount.providers.base import AuthError
 from allauth.socialaccount.providers.oauth2.client import OAuth2Error
 from django.conf import settings
 from django.contrib import messages
@@ -84,7 +83,7 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
         extra_context: dict[str, Any],
     ) -> NoReturn:
         name = {"name": settings.SINGLE_SIGN_ON["name"]}
-        if error == AuthError.CANCELLED:
+        if request.GET.get("error") == "access_denied":  # Not every provider sends the state too.
             sentence, status = _("You cancelled, or %(name)s did not let you in."), 403
         elif fault := exception or ("state" in extra_context and request.GET.get("error")):
             logger.warning("Single sign-on failed: %.300r", fault)

@@ -8,7 +8,7 @@ from guardian.models import UserObjectPermissionBase
 from workbench.authority.models.people import Office, Person
 from workbench.authority.models.subjects import Place, Subject
 from workbench.database.guards import guard, kept, revised
-from workbench.database.search import ALPHABETICAL, search_text
+from workbench.database.search import ALPHABETICAL, search_index, search_text
 
 if TYPE_CHECKING:
     from workbench.authority.standing import Standing
@@ -32,6 +32,7 @@ class Case(Subject):
         indexes = [
             models.Index(fields=["reference", "id"], name="case_by_reference"),
             models.Index(fields=["subject", "id"], name="case_by_subject"),
+            search_index("case_search"),
             models.Index(
                 fields=["office"], condition=models.Q(restricted=True), name="case_restricted"
             ),

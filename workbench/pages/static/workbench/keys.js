@@ -14,7 +14,8 @@
   document.addEventListener("keydown", (event) => {
     const typing = event.target.closest("input:not([type=checkbox]), textarea, select");
     if (!toggle.checked || typing || event.ctrlKey || event.metaKey || event.altKey) return;
-    const control = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+    // The last is the page's own, where the shell has the same key.
+    const control = [...document.querySelectorAll(`[data-key="${CSS.escape(event.key)}"]`)].pop();
     if (event.key === "j" || event.key === "k") step(event.key === "j" ? 1 : -1);
     else if (control?.matches("input")) control.select(), control.focus();
     else if (control) control.click();

@@ -1,0 +1,50 @@
+from typing import Any
+from urllib.parse import urlencode
+
+from django.db.models import QuerySet, TextField
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from workbench.authority.middleware import Request
+from workbench.authority.models import Case
+from workbench.authority.standing import Standing
+from workbench.database import compiled
+from workbench.database.search import Search
+from workbench.pages.columns import draw_rows
+from workbench.site.search.kinds import KINDS, Kind
+
+MOST_SHOWN = 8
+MOST_LETTERS = 200
+
+
+def search(request: Request) -> HttpResponse:
+    standing = request.standing
+    text = request.GET.get("q", "").replace("\0", "").strip()[:MOST_LETTERS]
+    if not text:
+        return render(request, "site/search.html")
+    for (pk,) in _by_reference(standing.outlook).values(text=text):
+        return redirect("case", pk)
+    sought = Search(text)
+    sections = [section for kind in KINDS if (section := _section(kind, sought, standing))]
+    context = {"sought": text, "query": urlencode({"q": text}), "sections": sections}
+    return render(request, "site/search.html", context)
+
+
+@compiled.lookup
+def _by_reference(standing: Standing) -> QuerySet[Case, Any]:
+    named = Case.visible_to(standing).filter(reference__iexact=compiled.Given("text", TextField))
+    return named.values_list("pk")
+
+
+def _section(kind: Kind, sought: Search, standing: Standing) -> dict[str, Any]:
+    visible = kind.visible(standing)
+    newest = visible.filter(sought.rows(visible.model, kind.search)).order_by("-pk")
+    rows = list(newest.values_list("pk", *(c.lookup for c in kind.columns))[: MOST_SHOWN + 1])
+    if not rows:
+        return {}
+    return {
+        "kind": kind,
+        "rows": draw_rows(rows[:MOST_SHOWN], kind.columns, kind.route, standing, ticks=False),
+        "more": len(rows) > MOST_SHOWN and reverse(kind.list_route),
+    }
