@@ -27,7 +27,7 @@ def pause(*, proof: Proof, reason: str) -> Release:
 
 def begin_restore(*, proof: Proof, reason: str) -> Release:
     """A restore has a record of its own, even if the backup was taken during a pause."""
-    proof.require("cutover.restore", "restore.begin")
+    proof.require("cutover.restore")
     if earlier := Release.under_way():
         _end(earlier, State.SUPERSEDED, proof)
         proof.record(earlier, event="cutover.supersede", reason=reason)

@@ -6,7 +6,7 @@ from cutover.verifying.models import JournalRun
 from workbench.authority.proofs import Proof
 from workbench.live.hints import Hint
 
-ASKERS = ("cutover.verify", "cutover.rehearse", "cutover.start", "cutover.restore", "restore.begin")
+ASKERS = ("cutover.verify", "cutover.rehearse", "cutover.start", "cutover.restore")
 
 
 def ask(release: Release, *, since: str, proof: Proof) -> None:
