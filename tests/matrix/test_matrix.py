@@ -128,9 +128,12 @@ def test_a_pause_refuses_an_action_unless_it_is_listed_as_admitted(code):
     if not Gate.objects.get().paused:
         make.pause()
     form = forced_form(Desk(min(allowed)), code, attempt)
-    before = snapshot.business()
+    before, last = snapshot.business(), Entry.objects.latest("pk").pk
 
     response = form.send(**attempt.answers)
 
     assert response.status_code == (302 if during_pause else 503), text(response)
     assert (snapshot.business() == before) != during_pause
+    # A further effect that is not itself admitted would stop the pause from resuming.
+    since = Entry.objects.filter(pk__gt=last)
+    assert all(ACTIONS[entry.facts["proof"]].admitted for entry in since)
