@@ -39,7 +39,7 @@ class State(models.TextChoices):
 
 
 AHEAD = (State.DRAFT, State.APPROVED)
-MOVES = {
+MOVES: dict[str, list[str]] = {
     State.DRAFT: [*AHEAD, State.ABANDONED],
     State.APPROVED: [*AHEAD, State.UNDER_WAY, State.ABANDONED],
     State.UNDER_WAY: [State.UNDER_WAY, State.RESUMED, State.ROLLED_BACK, State.SUPERSEDED],
@@ -57,11 +57,15 @@ class Release(Subject):
     cutover_at = models.DateTimeField()
     checkpoint_at = models.DateTimeField()
     extend_to = models.DateTimeField(null=True, help_text="A checkpoint that awaits approval.")
-    owners = models.ManyToManyField(Person, through="Owner", related_name="+")
+    owners: "models.ManyToManyField[Person, Owner]" = models.ManyToManyField(
+        Person, through="Owner", related_name="+"
+    )
     covers = models.TextField(blank=True)
     rollback_rule = models.TextField(blank=True)
     builds = ArrayField(models.CharField(), default=list, help_text="What a rollback may restore.")
-    retires = models.ManyToManyField(Client, through="Retirement", related_name="+")
+    retires: "models.ManyToManyField[Client, Retirement]" = models.ManyToManyField(
+        Client, through="Retirement", related_name="+"
+    )
     published_on = models.DateField(null=True)
     notice_ends_on = models.DateField(null=True)
     recovery_plan = models.TextField(blank=True)

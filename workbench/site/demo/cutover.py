@@ -7,11 +7,13 @@ from cutover.models import Release
 from cutover.releases.models import LONGEST_WAIT
 from cutover.runbook import queries
 from cutover.verifying import job
+from cutover.verifying.queries import last_entry
 from workbench.authority.actors import HOST
 from workbench.authority.models import Person
 from workbench.authority.standing import Standing
 from workbench.site.demo.acting import act
 
+MOST_ENTRIES = 2_000_000
 FINISHED = {
     "reason": "Moving to the new database server",
     "covers": "The database moves to a larger server. The build stays the same.",
@@ -36,10 +38,14 @@ NEXT = {
 
 
 def seed() -> None:
-    first, second = owners = list(
-        Person.objects.filter(username__in=["release", "release2"]).order_by("username")
-    )
-    release = _approved(FINISHED, owners)
+    owners = list(Person.objects.filter(username__in=["release", "release2"]).order_by("username"))
+    # Finishing one verifies the whole journal, which would hold up the large demo for minutes.
+    if last_entry() <= MOST_ENTRIES:
+        _finish(_approved(FINISHED, owners), *owners)
+    _approved(NEXT, owners)
+
+
+def _finish(release: Release, first: Person, second: Person) -> None:
     act(first, "cutover.start", release)
     job.work()
     release = Release.objects.get(pk=release.pk)
@@ -49,7 +55,6 @@ def seed() -> None:
         found = {"evidence_class": check.needs, "evidence": "Synthetic evidence, for the demo."}
         act(second, "cutover.record", check, passed="yes", **found)
     act(first, "cutover.resume", release, note="Both owners saw the agreement open.")
-    _approved(NEXT, owners)
 
 
 def _approved(terms: dict[str, Any], owners: list[Person]) -> Release:
