@@ -1,5 +1,6 @@
 """An agreement at the end of a past day: as it was recorded then, and as it is now known."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -50,7 +51,7 @@ class Line(NamedTuple):
 class Holder(NamedTuple):
     grant: Entry
     role: StrOrPromise
-    powers: list[StrOrPromise]
+    powers: Sequence[StrOrPromise]
 
 
 def as_of(request: Request, pk: int) -> HttpResponseBase:

@@ -50,7 +50,8 @@ def grants_held(standing: Standing, moment: datetime) -> QuerySet[Entry]:
     )
     given = Entry.visible_to(standing) & earlier.filter(action="grant.add")
     return given.annotate(**_grant("after"), held_at_name=_fact("after", "office")).filter(
-        ~Exists(taken.filter(role=OuterRef("role"), held_at=OuterRef("held_at"))), ~Exists(shut_out)
+        ~Exists(taken.filter(Q(role=OuterRef("role"), held_at=OuterRef("held_at")))),
+        ~Exists(shut_out),
     )
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
-from itertools import groupby, zip_longest
 from typing import Any, TypeVar
 
 from django.utils.translation import gettext as _
@@ -98,10 +97,12 @@ def stops_of(agreement: Agreement, policy: Policy) -> list[Stop]:
 def _stretches(rows: list[Dated]) -> list[tuple[Dated, date, date | None]]:
     """Each row that is in force on some day, with the first and the last of its days."""
     dated = [(row.starts_on, row) for row in rows]
-    days = sorted({row.starts_on for row in rows})
-    starts = [(row, next(its)) for row, its in groupby(days, lambda day: in_force(dated, day))]
-    ends = [day - timedelta(days=1) for _row, day in starts[1:]]
-    return [(row, since, until) for (row, since), until in zip_longest(starts, ends)]
+    starts: dict[Dated, date] = {}
+    for day in sorted({row.starts_on for row in rows}):
+        if row := in_force(dated, day):
+            starts.setdefault(row, day)
+    ends = [*(day - timedelta(days=1) for day in list(starts.values())[1:]), None]
+    return list(zip(starts, starts.values(), ends, strict=True))
 
 
 def _setting(newest_first: list[Entry], **values: Any) -> Entry | None:

@@ -1,4 +1,5 @@
 from collections import Counter
+from typing import Any
 
 from django.db.models import Case, Count, Q, QuerySet, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
@@ -37,7 +38,7 @@ def _rows(standing: Standing, inputs: Inputs) -> QuerySet[Delivery]:
     return unknown.filter(inputs.period(standing, "moved_at")).annotate(since=SINCE)
 
 
-def _figures(rows: QuerySet[Delivery], standing: Standing) -> Figures:
+def _figures(rows: QuerySet[Any], standing: Standing) -> Figures:
     by_channel: dict[str, Counter[str]] = {}
     for channel, since, count in rows.values_list("channel", "since").annotate(Count("pk")):
         by_channel.setdefault(channel, Counter())[since] = count
