@@ -26,13 +26,13 @@ MOST_EXPORTED = 1_000_000
 
 def measure() -> Iterator[Result]:
     entries = Entry.objects.count()
-    for scope, username in READERS.items():
-        yield from _pages(scope, Visitor(username))
-    yield from _export(Visitor("auditor"))
     seconds, megabytes = agency.run("verify")
     name = f"verify {entries:,} entries and their records, start-up included"
     yield at_least(name, entries / seconds, "entries a second", 100_000)
     yield at_most("verify's peak memory", megabytes, "MB", 150)
+    for scope, username in READERS.items():
+        yield from _pages(scope, Visitor(username))
+    yield from _export(Visitor("auditor"))
 
 
 def _filters() -> dict[str, dict[str, object]]:

@@ -24,6 +24,7 @@ class Agreements(Watch):
         ),
     }
     also_from = ("review",)
+    ignores = ("review.draft", "review.submit", "review.return", "agreement.assign")
 
     def replay(self, state: State, change: Change) -> None:
         action, before, after = change[:3]

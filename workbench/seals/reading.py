@@ -9,7 +9,7 @@ from django.db import connection
 from workbench.journal.signing import SIGNED
 from workbench.seals.models import Seal
 
-AT_ONCE = 5000
+AT_ONCE = 2000
 # PostgreSQL holds instants that Python cannot. Such a one reads as None, which no MAC matches.
 AT = "CASE WHEN at BETWEEN '0002-01-01' AND '9998-01-01' THEN at END"
 

@@ -1,4 +1,4 @@
-"""Checking records against what their entries add up to, some thousands at a time."""
+"""Checking records against what their entries add up to, some hundreds at a time."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +16,7 @@ from workbench.seals.models import Seal
 from workbench.seals.report import MOST_NAMED, Kind, Report
 from workbench.seals.watching import BETWEEN, Change, State, Watch
 
-AT_ONCE = 2000
+AT_ONCE = 500
 # What replaying a forged entry, or one of a record whose first entry has gone, can raise.
 UNREADABLE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -74,11 +74,14 @@ def _select(
 
 def _journalled(watch: Watch, ids: list[int]) -> dict[int, State]:
     key = "case_id" if watch.also_from else "subject_id"
-    types = ", ".join(f"'{each}'" for each in (watch.subject_type, *watch.also_from))
+    types, idle = (
+        ", ".join(f"'{code}'" for code in codes)
+        for codes in ((watch.subject_type, *watch.also_from), (REFUSED, *watch.ignores))
+    )
     found = _fetch(
         f"""SELECT id, {key}, action, convert_to(detail, 'UTF8'), case_id, actor_id
         FROM journal_entry
-        WHERE {_among(key, ids)} AND subject_type IN ({types}) AND action <> '{REFUSED}'"""
+        WHERE {_among(key, ids)} AND subject_type IN ({types}) AND action NOT IN ({idle})"""
     )
     found.sort()  # A record is locked while its entries take their ids, so this is their order.
     states: dict[int, State] = defaultdict(dict)

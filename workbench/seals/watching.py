@@ -48,6 +48,8 @@ class Watch:
     rows: ClassVar[Mapping[str, Rows]] = {}
     # For a record that shares its case's id: other types of subject whose entries bear on it.
     also_from: ClassVar[Sequence[str]] = ()
+    # Common actions that change nothing compared, and so need not be read.
+    ignores: ClassVar[Sequence[str]] = ()
 
     def __init_subclass__(cls) -> None:
         WATCHES.append(cls())

@@ -11,8 +11,10 @@ from django.core.management import CommandError
 from django.test import override_settings
 
 from workbench.authority import policy
+from workbench.authority.actors import HOST
 from workbench.runtime import command, serving
 from workbench.runtime.progress import bars
+from workbench.seals import sealing
 from workbench.site import installation
 from workbench.site.demo import payer, schema
 from workbench.site.demo.caseload import CAST, SIZES
@@ -95,6 +97,7 @@ class Command(command.Command):
                 ),
             )
         payer.seed()
+        sealing.seal(HOST)
         where.mkdir(mode=0o700, parents=True, exist_ok=True)
         _write_privately(made, {"size": size, "password": password})
         return password

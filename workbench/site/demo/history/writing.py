@@ -27,6 +27,7 @@ from workbench.site.demo.history.staff import Draft, Staff
 
 # The hours of the agency's day between which things happen.
 OVERNIGHT, ARRIVING, WORKING, LEAVING = (2, 2.1), (7.5, 9), (9, 16.5), (16.5, 18)
+ROWS_AT_ONCE = 2000
 COPY = f"COPY journal_entry ({', '.join(SIGNED)}, mac) FROM STDIN (FORMAT binary, FREEZE)"
 TYPES = "int8 timestamptz text text int8 int8 int8 int8 text text bytea".split()
 IMPORTED = """
@@ -136,8 +137,9 @@ class History:
         timed.sort(key=itemgetter(0))
         self.journal.write(timed, sealed_at=self._at(today, 22))
         for rows in (day.reviews, day.findings):
-            bulk.insert(rows)
-            rows.clear()
+            if len(rows) >= ROWS_AT_ONCE or today == day.last:
+                bulk.insert(rows)
+                rows.clear()
 
     def _arrivals(self, today: date) -> list[Waits]:
         return [Life(self.day, i.case, i.office).live(i) for i in self.arriving.pop(today)]
