@@ -18,7 +18,7 @@ def left_with_a_case():
 
 
 def disabled():
-    act(cast.person("admin"), "person.add", **add().answers)
+    act(cast.person("admin"), "person.add", **starter())
     act(cast.person("admin"), "person.disable", cast.person("new"), **WHY)
     return cast.person("new")
 
@@ -56,10 +56,9 @@ def on_caseworker(**answers):
     return Try(cast.person("caseworker"), answers | WHY)
 
 
-@administered("person.add")
-def add():
+def starter():
     details = {"name": "New Starter", "username": "new", "email": "new@example.org"}
-    return Try(None, details | {"role": "finance", "office": office("STATE").pk})
+    return details | {"role": "finance", "office": office("STATE").pk}
 
 
 @administered("grant.revoke", during_pause=True)
@@ -72,6 +71,7 @@ def add_office():
     return Try(None, {"name": "Elm", "code": "ELM", "level": "county", "parent": office("R-N").pk})
 
 
+administered("person.add")(lambda: Try(None, starter()))
 administered("person.edit")(lambda: on_caseworker(name="Renamed", email="renamed@example.org"))
 administered("grant.add")(lambda: on_caseworker(role="finance", office=office("ALDER").pk))
 administered("grant.release", during_pause=True)(on_caseworker)

@@ -167,8 +167,9 @@ def default_text(*, time_zone: str, currency: str) -> str:
 
 def default_text_for(document: Document) -> str:
     """This build's default, with what `init` asked of the agency whose document this is."""
-    agency = document[Agency.key]
-    return default_text(time_zone=agency["time_zone"], currency=agency["currency"])
+    asked = {name: find(document, (Agency.key, name)) for name in ("time_zone", "currency")}
+    refuse([Fault((Agency.key, name), _("It is missing.")) for name in asked if not asked[name]])
+    return default_text(**asked)
 
 
 def find(document: Document, keys: Keys) -> Any:
@@ -205,15 +206,19 @@ def retired(document: Document, default: Document) -> Iterator[Keys]:
 
 def parse(text: str) -> dict[str, Section]:
     """A new text, which must have all that this build needs and nothing else."""
+    return _validate(read(text))
+
+
+def read(text: str) -> Document:
     try:
-        return _validate(tomllib.loads(text))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise Faulty([Fault((), _("This is not valid TOML: %s.") % error)]) from error
 
 
 def reopen(text: str) -> dict[str, Section]:
     """A text that any build stored. A setting that it lacks has this build's default."""
-    document = tomllib.loads(text)
+    document = read(text)
     default = tomllib.loads(default_text_for(document))
     for keys in list(retired(document, default)):
         del find(document, keys[:-1])[keys[-1]]

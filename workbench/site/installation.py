@@ -1,5 +1,7 @@
 """Setting a database up as an installation, and checking that it is one before it is used."""
 
+from contextlib import suppress
+
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -95,5 +97,6 @@ def require_ready() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         raise Conflict(_("The database is from an older version. Run `workbench init` to migrate."))
-    if upgrades.additions(Gate.objects.get().policy):
-        raise Conflict(_("The policy lacks this version's new settings. Run `workbench init`."))
+    with suppress(policy.Faulty):  # A damaged policy is for `preflight` and `verify` to name.
+        if upgrades.additions(Gate.objects.get().policy):
+            raise Conflict(_("The policy lacks this version's new settings. Run `workbench init`."))

@@ -13,7 +13,7 @@ def additions(version: PolicyVersion) -> list[Keys]:
 
     A part that was there once was taken out on purpose, and stays out.
     """
-    document = tomllib.loads(version.text)
+    document = policy.read(version.text)
     lacking = list(policy.absent(document, tomllib.loads(policy.default_text_for(document))))
     earlier = PolicyVersion.objects.filter(pk__lt=version.pk).order_by("pk")
     for text in earlier.values_list("text", flat=True).iterator(chunk_size=10):
