@@ -11,7 +11,7 @@ EVENTS.update(
         "cutover.join": _("Pause joined"),
         "cutover.supersede": _("Ended by a restore"),
         "cutover.extended": _("Checkpoint extended"),
-        "cutover.alerted": _("Overdue alert answered"),
+        "cutover.alerted": _("Alert's outcome recorded"),
         "client.retire": _("Client retired"),
     }
 )

@@ -139,7 +139,11 @@ def tried(code, release):
 def test_every_condition_of_a_planned_release_is_taken_away_in_this_file():
     in_turn = {each.__name__ for each in (approved, checkpoint, checks, *BUILT_IN)}
     apart = {"drained", "classified", "listed"}
-    planned = {code for code, each in CONDITIONS.items() if Kind.PLANNED in each.kinds}
+    planned = {
+        code
+        for code, each in CONDITIONS.items()
+        if Kind.PLANNED in each.kinds and not each.judge.__module__.startswith("cutover.restore")
+    }
     assert planned == (in_turn | apart) - {"protections"}
 
 

@@ -52,7 +52,10 @@ def _finish(release: Release, first: Person, second: Person) -> None:
     for step in queries.steps(release):
         act(step.owner, "cutover.tick", step)
     for check, _result in queries.checked(release):
-        found = {"evidence_class": check.needs, "evidence": "Synthetic evidence, for the demo."}
+        found: dict[str, Any] = {
+            "evidence_class": check.needs,
+            "evidence": "Synthetic evidence, for the demo.",
+        }
         act(second, "cutover.record", check, passed="yes", **found)
     act(first, "cutover.resume", release, note="Both owners saw the agreement open.")
 
