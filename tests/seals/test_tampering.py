@@ -162,6 +162,8 @@ def test_a_forged_seal_does_not_stop_the_sealing(ids):
     (newest,) = entries(1)
     assert sealed().spans == [[ids[6], newest]]
     assert found() == [("seal_altered", "seal", 4)]
+    as_owner(f"UPDATE seals_seal SET through = {ids[8]} WHERE number = 4")
+    assert said() == ["Seal 5 does not follow the one before it: one of them was replaced."]
 
 
 def test_only_a_saved_seal_shows_a_journal_cut_short(ids):

@@ -38,6 +38,7 @@ def check(report: Report, *, start: Seal | None, saved: Sequence[Seal]) -> Chain
         elif links_to and seal.previous != links_to:
             sentence = _("Seal %d does not follow the one before it: one of them was replaced.")
             report.find(Kind.SEAL_ALTERED, "seal", seal.number, sentence % seal.number)
+            chain.altered.append(seal.number)
         chain.newest, number, links_to = seal, seal.number, seal.mac
     chain.is_whole = report.is_clean
     for seal in saved:

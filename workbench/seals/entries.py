@@ -33,6 +33,11 @@ NO_MORE = Sealed(math.inf, math.inf, 0, None)
 class Walk:
     """It holds a hash for each seal that it is partway through, which is seldom more than two."""
 
+    # Of the span that it is in. The ends are infinite once there are no more spans.
+    expected: Any
+    last: Any
+    add: Callable[[bytes], None]
+
     def __init__(self, report: Report, chain: Chain, start: Seal | None) -> None:
         self.report, self.chain, self.start = report, chain, start
         self.hashes: dict[int, Any] = {}

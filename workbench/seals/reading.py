@@ -55,4 +55,4 @@ def seals(*, after: Seal | None = None, newest_first: bool = False) -> Generator
     order = "DESC" if newest_first else "ASC"
     statement = f"SELECT {columns} FROM seals_seal {later} ORDER BY number {order}"
     for some in rows(statement, at_once=50):
-        yield from (Seal(*row) for row in some)
+        yield from (Seal.from_db(connection.alias, names, row) for row in some)

@@ -23,9 +23,9 @@ def create() -> None:
             for model in apps.get_models():
                 if model._meta.can_migrate(connection):
                     editor.create_model(model)
-            for model, trigger in pgtrigger.registered():
-                if model._meta.proxy:
-                    trigger.install(model)
+            for owner, trigger in pgtrigger.registered():
+                if owner._meta.proxy:
+                    trigger.install(owner)
             recorder = MigrationRecorder(connection)
             recorder.ensure_schema()
             recorder.migration_qs.bulk_create(
