@@ -1,7 +1,7 @@
 """A pause under load: how soon it commits, and how soon 500 open pages show its banner.
 
-Each page is a socket that does what the browser's script does: told of the pause, it fetches the
-banner. The sockets, the load and the processes under test all share this machine.
+Each page is a socket that waits for the banner, as the browser's script does. The sockets,
+the load and the processes under test all share this machine.
 """
 
 import asyncio
@@ -44,10 +44,9 @@ REASON = "Timing a pause"
 
 
 class Round(NamedTuple):
-    """Milliseconds from asking for the pause. The last two are for the slowest page."""
+    """Milliseconds from asking for the pause. The second is for the slowest page."""
 
     committed: float
-    told: float
     shown: float
 
 
@@ -68,11 +67,10 @@ def measure() -> Iterator[Result]:
         rounds = uvloop.run(_drive(urls, sessions, token))
         if to.tally().different == MESSAGES_A_ROUND * ROUNDS:
             raise RuntimeError("The worker ran out of messages, so the load was not full.")
-    committed, heard, shown = zip(*rounds, strict=True)
+    committed, shown = zip(*rounds, strict=True)
     load = f"{CALLERS} API callers, {SENDERS} senders, {WEBS} web processes"
     yield _judged("Pause committed under load", committed, COMMIT_MS, load)
-    yield _judged(f"Pause told to {PAGES} sockets", heard, SHOWN_MS, "the slowest socket")
-    yield _judged(f"Pause shown on {PAGES} pages", shown, SHOWN_MS, "with each banner's fetch")
+    yield _judged(f"Pause shown on {PAGES} pages", shown, SHOWN_MS, "until the last has its banner")
 
 
 def _judged(name: str, times: tuple[float, ...], most: float, note: str) -> Result:
@@ -124,7 +122,7 @@ async def _round(pages: list["Page"]) -> Round:
     await asyncio.sleep(LOAD_SECONDS)
     start, committed = await asyncio.to_thread(_pause)
     await _until(pages, paused=True)
-    ends = committed, max(page.told_at for page in pages), max(page.shown_at for page in pages)
+    ends = committed, max(page.shown_at for page in pages)
     await asyncio.to_thread(_reopen)
     await _until(pages, paused=False)
     return Round(*((end - start) * 1000 for end in ends))
@@ -169,20 +167,15 @@ async def _call(http: aiohttp.ClientSession, url: str, token: str, numbers: Iter
 class Page:
     def __init__(self, http: aiohttp.ClientSession, url: str, cookie: str) -> None:
         self.http, self.url, self.headers = http, url, {"Cookie": cookie}
-        self.shows_pause, self.told_at, self.shown_at = False, 0.0, 0.0
+        self.shows_pause, self.shown_at = False, 0.0
 
     async def open(self) -> None:
-        live = f"{self.url}/live/"
+        live = f"{self.url}/live/?language=en"
         self.socket = await self.http.ws_connect(live, origin=self.url, headers=self.headers)
 
     async def follow(self) -> None:
         async for message in self.socket:
-            if "release" in message.json():
-                told_at = time.perf_counter()
-                headers = self.headers | {"HX-Request": "true"}
-                async with self.http.get(f"{self.url}/gate/", headers=headers) as banner:
-                    banner.raise_for_status()
-                    shows_pause = REASON in await banner.text()
+            if isinstance(said := message.json(), dict):
+                shows_pause = REASON in said["banner"]
                 if shows_pause != self.shows_pause:
-                    self.shows_pause, self.told_at = shows_pause, told_at
-                    self.shown_at = time.perf_counter()
+                    self.shows_pause, self.shown_at = shows_pause, time.perf_counter()

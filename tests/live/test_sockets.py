@@ -101,6 +101,21 @@ def test_a_page_is_told_what_changed_before_its_socket_opened(listen):
     assert "review" not in heard(listen(Desk("supervisor"), query="?age=soon"))
 
 
+def test_a_pause_sends_its_banner_in_the_pages_language_with_the_reason_as_text(listen):
+    sockets = [listen(Desk("caseworker"), query=f"?language={code}") for code in ("en", "ko")]
+    Desk("release").do("cutover.pause", reason="<b>Moving</b> day")
+
+    def banner(socket):
+        while not isinstance(said := json.loads(socket.recv(PATIENCE_SECONDS)), dict):
+            pass
+        return said["banner"]
+
+    english, korean = map(banner, sockets)
+    assert "The workbench is paused." in english
+    assert "The workbench is paused." not in korean
+    assert all("&lt;b&gt;Moving&lt;/b&gt; day" in each for each in (english, korean))
+
+
 def test_pages_are_told_to_refresh_everything_when_hints_may_have_been_missed(listen):
     socket = listen(Desk("supervisor"))
     heard(socket)

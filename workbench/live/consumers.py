@@ -18,6 +18,7 @@ from django.http import HttpRequest
 from workbench.authority.actors import Actor
 from workbench.authority.models import Person
 from workbench.authority.standing import Standing
+from workbench.live import banner
 from workbench.live.hints import Hint, Outbox, listen
 from workbench.pages import sessions
 
@@ -25,17 +26,18 @@ COALESCE_SECONDS = 0.1
 # Catches what no hint announces, such as a session that ran out.
 RECHECK_SECONDS = 60
 HANDSHAKE_SECONDS = 1
-ANYTHING = Hint("*")
+ANYTHING, RELEASE = Hint("*"), Hint("release")
 SIGNED_OUT = 4401
 TRY_AGAIN = 4503
 
 
 class LiveConsumer(AsyncJsonWebsocketConsumer):
-    """Sends lists of changed topics, and reads nothing from the page."""
+    """Sends lists of changed topics and the pause banner, and reads nothing from the page."""
 
     sockets: ClassVar[set["LiveConsumer"]] = set()
     # It grows no larger than the kinds of record times the offices, and the restricted cases.
     heard_at: ClassVar[dict[Hint, float]] = {}
+    banners: ClassVar[Awaitable[dict[str, str]]]  # As read after the latest hint of a release.
 
     standing: Standing
     relay: asyncio.Task[None] | None = None
@@ -61,10 +63,12 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
     async def receive(self, *args: Any, **kwargs: Any) -> None:
         await self.close()
 
+    def asked(self, name: str) -> str:
+        return parse_qs(self.scope["query_string"].decode("latin-1")).get(name, [""])[0][:12]
+
     def missed(self) -> set[Hint]:
         """What changed after the page was asked for, which it says was `age` milliseconds ago."""
-        age = parse_qs(self.scope["query_string"].decode("latin-1")).get("age", [""])[0][:12]
-        if not age.isdecimal():
+        if not (age := self.asked("age")).isdecimal():
             return set()
         since = time.monotonic() - int(age) / 1000 - HANDSHAKE_SECONDS
         return {hint for hint, at in self.heard_at.items() if at >= since}
@@ -92,6 +96,9 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
                     return
                 if _access(before) != _access(self.standing):
                     hints.add(ANYTHING)
+            if RELEASE in hints and (language := self.asked("language")):
+                drawn = (await asyncio.shield(self.banners)).get(language)
+                await self.send_json({"banner": drawn} if drawn else ["gate"])
             if topics := sorted({hint.topic for hint in hints if self.may_know(hint)}):
                 await self.send_json(topics)
             await asyncio.sleep(COALESCE_SECONDS)
@@ -135,6 +142,8 @@ async def lifespan(
 async def _fan_out() -> None:
     async for heard in listen():
         hint = heard or ANYTHING
+        if hint == RELEASE:
+            LiveConsumer.banners = asyncio.create_task(banner.in_each_language())
         LiveConsumer.heard_at[hint] = time.monotonic()
         for socket in LiveConsumer.sockets:
             socket.pending.add(hint)

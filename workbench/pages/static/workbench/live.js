@@ -1,5 +1,5 @@
-// Keeps open pages current. The socket only names topics; an element that lists one of them in
-// `data-live` then fetches itself again through its ordinary URL.
+// Keeps open pages current. The socket names topics; an element that lists one of them in
+// `data-live` then fetches itself again through its ordinary URL. Only the banner comes whole.
 (() => {
   const POLL_MS = 10_000;
   const PACE_MS = 500;
@@ -45,15 +45,26 @@
     }, wait);
   }
 
+  function showBanner(html) {
+    const shown = document.getElementById("gate");
+    const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("gate");
+    if (shown && shown.innerHTML !== fresh.innerHTML) shown.replaceChildren(...fresh.childNodes);
+  }
+
   function connect() {
     // Given the page's age, the socket first names what has changed since it was drawn.
-    const age = wasClosed ? "" : `?age=${Math.ceil(performance.now())}`;
-    socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/live/${age}`);
+    const age = wasClosed ? "" : `&age=${Math.ceil(performance.now())}`;
+    const query = `?language=${document.documentElement.lang}${age}`;
+    socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/live/${query}`);
     socket.onopen = () => {
       document.body.dataset.connected = "";
       if (wasClosed) refresh(["*"]);
     };
-    socket.onmessage = (message) => refresh(JSON.parse(message.data));
+    socket.onmessage = (message) => {
+      const said = JSON.parse(message.data);
+      if (said.banner) showBanner(said.banner);
+      else refresh(said);
+    };
     socket.onclose = (closing) => {
       delete document.body.dataset.connected;
       wasClosed = true;
