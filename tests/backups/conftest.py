@@ -12,7 +12,7 @@ def disconnect():
 
 
 class Spare:
-    """An empty database beside the tests' own, for restoring into."""
+    """An empty database beside the tests' own, whose owner is no superuser, as when hosted."""
 
     def __init__(self, processes, url):
         self.processes, self.url = processes, url
@@ -31,21 +31,24 @@ class Spare:
     def move_in(self):
         """From here on, the test and its processes use this database."""
         disconnect()
-        connection.settings_dict["NAME"] = "spare"
+        connection.settings_dict.update(NAME="spare", USER="tenant")
         self.processes.environment["DATABASE_URL"] = self.url
 
 
 @pytest.fixture
 def spare(processes, database_url):
-    ours = conninfo_to_dict(database_url)["dbname"]
+    name, user = (conninfo_to_dict(database_url)[part] for part in ("dbname", "user"))
+    url = database_url.replace(f"/{name}?", "/spare?").replace(f"//{user}@", "//tenant@")
     with psycopg.connect(database_url, dbname="postgres", autocommit=True) as server:
-        server.execute("CREATE DATABASE spare")
-        yield Spare(processes, database_url.replace(f"/{ours}?", "/spare?"))
+        server.execute("CREATE ROLE tenant LOGIN")
+        server.execute("CREATE DATABASE spare OWNER tenant")
+        yield Spare(processes, url)
         disconnect()
-        connection.settings_dict["NAME"] = ours
+        connection.settings_dict.update(NAME=name, USER=user)
         for process in processes.started:
             process.kill()
         server.execute("DROP DATABASE spare WITH (FORCE)")
+        server.execute("DROP ROLE tenant")
 
 
 @pytest.fixture

@@ -87,9 +87,12 @@ def test_a_lost_machine_comes_back_from_its_backup_and_its_key_file(tmp_path):
         assert "key file with --keys" in refusal(new.run("restore", file))
         assert "is whole" in output(new.run("restore", file, "--keys", key_file, "--check"))
         assert not data_of(new).exists()
+        (data_of(new) / "keys").mkdir(parents=True)
+        (data_of(new) / "keys/journal").write_text("an earlier key" * 3)
         assert "as Release 2" in output(new.run("restore", file, "--keys", key_file))
         assert json.loads(output(new.run("status", "--json")))["gate"] == "paused"
         assert (data_of(new) / "keys/journal").read_text() == key
+        assert "an earlier key" in next(data_of(new).glob("keys/displaced-*")).read_text()
         assert not (data_of(new) / "postgres/postmaster.pid").exists()
 
 

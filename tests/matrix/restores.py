@@ -5,7 +5,7 @@ from django.urls import reverse
 from tests.matrix import Try, action, page, without_form
 from tests.support import holds, payments
 from tests.support.cast import ADMINISTRATORS, AUDITORS, EVERYONE, FINANCE, RELEASE
-from tests.support.restores import VOUCHED, paid, restored, table
+from tests.support.restores import VOUCHED, paid, reopen, restored, table
 
 without_form("cutover.restore", "payment.count")
 
@@ -17,9 +17,15 @@ def with_a_payment():
     return payment, restored()
 
 
-page("restore", open_to=EVERYONE)(lambda: with_a_payment()[1].get_absolute_url())
+def over():
+    _payment, restore = with_a_payment()
+    reopen(restore)
+    return restore
+
+
+page("restore", open_to=EVERYONE)(lambda: over().get_absolute_url())
 page("restore_payments", open_to=FINANCE | AUDITORS)(
-    lambda: reverse("restore_payments", args=[with_a_payment()[1].pk])
+    lambda: reverse("restore_payments", args=[over().pk])
 )
 action("restore.confirm_access", allowed=ADMINISTRATORS | RELEASE, during_pause=True)(
     lambda: Try(restored(), VOUCHED)

@@ -37,9 +37,7 @@ def copy_to(path: Path) -> None:
         raise BackupError("A key file in the data directory would be lost with it.")
     if path.exists() and read(path)["journal"] != keys["journal"]:
         raise BackupError(f"{path} holds the keys of another installation.")
-    lines = [f"# Opens the backups that need the journal key {archive.key_id(keys['journal'])}."]
-    lines += [f"{environment.KEYS[name]}={key}" for name, key in keys.items()]
-    files.put(path, "\n".join(lines) + "\n")
+    files.put(path, _text(keys))
     _note_copy(keys)
 
 
@@ -60,17 +58,26 @@ def require_usable(keys: Keys) -> None:
 
 def install(keys: Keys) -> None:
     """Keys that they displace are kept beside them, since other backups may need those."""
-    for name, key in keys.items():
-        present, path = environment.key(name), environment.key_path(name)
-        if present == key or os.environ.get(environment.KEYS[name]):
-            continue
+    present = own()
+    new = {
+        name: key
+        for name, key in keys.items()
+        if present.get(name) != key and not os.environ.get(environment.KEYS[name])
+    }
+    if new:
         environment.data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        if present and name == "journal":
-            displaced = f"{environment.KEYS[name]}={present}\n"
-            files.put(path.with_name(f"displaced-{archive.key_id(present)}"), displaced)
-        files.put(path, key)
+        _note().parent.mkdir(mode=0o700, exist_ok=True)
+    if "journal" in new and "journal" in present:
+        name = f"displaced-{archive.key_id(present['journal'])}"
+        files.put(environment.key_path(name), _text(present))
+    for name, key in new.items():
+        files.put(environment.key_path(name), key)
     _note_copy(keys)
+
+
+def _text(keys: Keys) -> str:
+    heading = f"# Opens the backups that need the journal key {archive.key_id(keys['journal'])}.\n"
+    return heading + "".join(f"{environment.KEYS[name]}={key}\n" for name, key in keys.items())
 
 
 def _note_copy(keys: Keys) -> None:

@@ -43,9 +43,14 @@ EMPTY_SCHEMA = """
 """
 # Asked again with the old tables locked, so that a process that starts later finds the new ones.
 STILL_ALONE = f"""
-    DO $$ BEGIN IF ({OTHERS}) > 0 THEN
-        RAISE EXCEPTION 'Another process has connected to the database.';
-    END IF; END $$;
+    DO $$ DECLARE began timestamptz = clock_timestamp(); BEGIN
+        WHILE ({OTHERS}) > 0 LOOP
+            IF clock_timestamp() > began + interval '{LEAVING_SECONDS} seconds' THEN
+                RAISE EXCEPTION 'Another process has connected to the database.';
+            END IF;
+            PERFORM pg_sleep(0.05), pg_stat_clear_snapshot();
+        END LOOP;
+    END $$;
 """
 
 
