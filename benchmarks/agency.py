@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -90,13 +91,17 @@ def run(*arguments: str | Path, may_fail: bool = False, **environment: str) -> t
     """A `workbench` command's seconds, start-up included, and its peak memory in MB."""
     start = time.perf_counter()
     command: list[str | Path] = [sys.executable, "-m", "workbench", *arguments]
+    # The peak that wait4 reports would be at least this process's size, which a child inherits.
+    peak = 0.0
     with subprocess.Popen(
         command, env=os.environ | environment, stdout=subprocess.DEVNULL
     ) as process:
-        _pid, status, usage = os.wait4(process.pid, 0)
-    if status and not may_fail:
-        raise subprocess.CalledProcessError(status, command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+        while process.poll() is None:
+            peak = max(peak, peak_megabytes(process.pid))
+            time.sleep(0.01)
+    if process.returncode and not may_fail:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, peak
 
 
 def answers(port: int) -> bool:
@@ -108,8 +113,9 @@ def answers(port: int) -> bool:
 
 
 def peak_megabytes(pid: int) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    """Zero for a process that has ended."""
+    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(peak[1]) / 1024 if peak else 0
 
 
 def wait_until(

@@ -58,6 +58,8 @@ def _particular(code: str, form: ActionForm) -> dict[str, Any]:
             return {"count": count, "total": total}
         case "client.register" | "client.add_key":
             return {"public_key": tokens.public_half(tokens.new_private_key())}
+        case "cutover.plan":
+            return {"": "release: Check the backup"}
         case "office.rename" | "person.edit":
             return {"name": _word()}
         case "message.edit":

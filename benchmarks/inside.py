@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from dataclasses import asdict
 from importlib import import_module
@@ -25,6 +26,7 @@ def measure(name: str, saved: str) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the database is stopped.
     with private_database(environment.data_dir()) as url:
         os.environ["DATABASE_URL"] = url
         environment.make_missing_keys()
