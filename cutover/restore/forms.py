@@ -1,7 +1,8 @@
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
@@ -27,7 +28,8 @@ class ConfirmationForm(ActionForm):
     )
 
 
-class Listed(NamedTuple):
+@dataclass(frozen=True)
+class Listed:
     """A file's records, by the number of the row that each came from."""
 
     rows: dict[int, Any]

@@ -75,7 +75,7 @@ class Book:
 
     def paid_elsewhere(self, amount: Decimal, *, payee_id: str, fence: str) -> Payment:
         """A new one that has gone already. It is the month's own, unless that has gone too."""
-        kind = {"kind": Kind.SECOND} if self.has_gone else {"days": self.due.days}
+        kind: dict[str, Any] = {"kind": Kind.SECOND} if self.has_gone else {"days": self.due.days}
         paid = self.payment(amount, state=State.DISBURSED, fence=fence, **kind)
         if payee_id and payee_id != paid.payee_id:
             paid.payee_id, paid.payee_name = payee_id, ""

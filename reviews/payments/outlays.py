@@ -66,7 +66,7 @@ def record(outlays: Sequence[Outlay], *, proof: Proof) -> int:
         some = _unrecorded(ordered[start : start + AT_ONCE])
         pairs = {(cases[each.reference], each.month) for each in some if each.reference in cases}
         found = {(b.agreement.pk, b.month): b for b in books.read(pairs, proof.standing.policy)}
-        new = []
+        new: list[Outlay] = []
         for outlay in some:
             book = found.get((cases.get(outlay.reference, 0), outlay.month))
             if _is_news(outlay, book, new, proof.standing):

@@ -23,7 +23,7 @@ from deliveries.commands.payer import configured
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
 from reviews.payments.codes import STUCK, UNRESOLVED, BatchState, Kind, Stage, State
-from reviews.payments.models import Adjustment, Batch, Payment, Queued
+from reviews.payments.models import Adjustment, Batch, Outlay, Payment, Queued
 from reviews.payments.proration import last_day_of
 from workbench.authority.clock import add_months
 from workbench.authority.models import CaseGrant, OfficeGrant
@@ -60,7 +60,7 @@ class Sums(NamedTuple):
     total: Decimal = Decimal(0)
 
 
-def sum_of(payments: QuerySet[Payment]) -> Sums:
+def sum_of(payments: QuerySet[Payment] | QuerySet[Outlay]) -> Sums:
     return Sums(**payments.aggregate(payments=Count("pk"), total=Sum("amount", default=0)))
 
 
