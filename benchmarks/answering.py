@@ -59,7 +59,7 @@ def _particular(code: str, form: ActionForm) -> dict[str, Any]:
         case "client.register" | "client.add_key":
             return {"public_key": tokens.public_half(tokens.new_private_key())}
         case "cutover.plan":
-            return {"": "release: Check the backup"}
+            return {"steps": "release: Check the backup"}
         case "office.rename" | "person.edit":
             return {"name": _word()}
         case "message.edit":
