@@ -36,9 +36,12 @@ READERS = {
     "in.state": ("STATE", "supervisor finance"),
     "operator": ("STATE", "release administrator"),
 }
-# Release staff must resolve every older command, and an administrator must know how many notices
-# going live will send. These pages count or list them, and still must name no case.
-OPERATORS_TOTALS = ("/commands/older/", "/do/older.", "/cutover/", "/do/channel.go_live/")
+# Release staff must resolve every older command. An administrator must know how many notices going
+# live will send, and how many cases an office has. These pages count them, but must name no case.
+OPERATORS_TOTALS = (
+    *("/commands/older/", "/do/older.", "/cutover/"),
+    *("/do/channel.go_live/", "/offices/"),
+)
 
 
 @pytest.fixture

@@ -70,7 +70,7 @@ def crawl(desk, searches, *, within=""):
             urljoin(url, html.unescape(link)) for link in re.findall(r' href="([/?][^"#]*)', page)
         ]
         waiting += [link for link in links if not within or link.startswith(f"{path}?")]
-        if not query and ('name="q"' in page or "search" in path):
+        if not query and (path == reverse("search") or 'name="q"' in page.partition("<main")[2]):
             for words in searches:
                 searched = f"{path}?{urlencode({'q': words})}"
                 found[searched] = content(desk, searched)
