@@ -4,7 +4,7 @@ import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sized
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import accumulate, islice, repeat
+from itertools import accumulate
 from operator import itemgetter
 from random import Random
 
@@ -26,7 +26,7 @@ from workbench.site.demo.history.lives import Day, Imported, Life, Waits
 from workbench.site.demo.history.staff import Draft, Staff
 
 # The hours of the agency's day between which things happen.
-OVERNIGHT, ARRIVING, WORKING, LEAVING = (2, 2.1), (7.5, 9), (9, 16.5), (16.5, 18)
+OVERNIGHT, ARRIVING, WORKING, LEAVING = (2.0, 2.1), (7.5, 9.0), (9.0, 16.5), (16.5, 18.0)
 ROWS_AT_ONCE = 2000
 COPY = f"COPY journal_entry ({', '.join(SIGNED)}, mac) FROM STDIN (FORMAT binary, FREEZE)"
 TYPES = "int8 timestamptz text text int8 int8 int8 int8 text text bytea".split()
@@ -152,9 +152,8 @@ class History:
     def _times(self, day: date, hours: tuple[float, float], things: Sized) -> Iterator[datetime]:
         """An instant for each thing, spread evenly."""
         start, end = (self._at(day, hour) for hour in hours)
-        return islice(
-            accumulate(repeat((end - start) / (len(things) + 1)), initial=start), len(things)
-        )
+        step = (end - start) / (len(things) + 1)
+        return (start + step * n for n in range(len(things)))
 
     def _at(self, day: date, hour: float) -> datetime:
         return (datetime.combine(day, time(), self.zone) + timedelta(hours=hour)).astimezone(UTC)
