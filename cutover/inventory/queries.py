@@ -35,7 +35,8 @@ WORK: list[Work] = []
 def live() -> list[Process]:
     """The web and worker processes that exist now, on any machine."""
     listed = Process.objects.filter(pk__in=presence.running(), beat_at__gt=Now() - GONE_AFTER)
-    return list(listed.annotate(silence=Now() - F("beat_at")).order_by("role", "host", "pid"))
+    heard = listed.annotate(silence=Now() - F("beat_at"))  # type: ignore[no-redef]
+    return list(heard.order_by("role", "host", "pid"))
 
 
 def live_builds() -> set[str]:

@@ -143,7 +143,7 @@ class WithOpenCommand(models.Manager["PendingCommand"]):
 class PendingCommand(Admission):
     """An admission as release staff see it. They see no case, so it is the whole agency's."""
 
-    objects = WithOpenCommand()
+    objects: ClassVar[WithOpenCommand] = WithOpenCommand()
     loaded_with = ("admitted_by",)
 
     class Meta:

@@ -1,6 +1,8 @@
 """What keeps any sequence of classifications from leading to a second payment."""
 
 import re
+from datetime import date
+from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
@@ -25,11 +27,11 @@ def require_no_sign_of_payment(command: OlderCommand) -> None:
         )
 
 
-def is_in_the_books(success: Classification) -> bool:
+def is_in_the_books(success: Classification, month: date, amount: Decimal) -> bool:
     """Whether its month already counts this very payment, as opposed to another one."""
     command, receipt_id = success.command, Receipt(success.receipt).says("id")
     counted = Classification.objects.filter(
-        command__in=command.others_in_its_month().filter(is_counted=True), amount=success.amount
+        command__in=command.others_in_its_month().filter(is_counted=True), amount=amount
     )
     if others := list(counted.select_related("command")):
         return any(
@@ -38,8 +40,8 @@ def is_in_the_books(success: Classification) -> bool:
             for other in others
         )
     # Finance found the payer's reference taken, by what must have been this command.
-    closed = Admission.objects.filter(stage=Stage.PAID, why=Why.CLOSED, amount=success.amount)
-    return closed.filter(case=command.case, month=command.month).exists()
+    closed = Admission.objects.filter(stage=Stage.PAID, why=Why.CLOSED, amount=amount)
+    return closed.filter(case=command.case, month=month).exists()
 
 
 def require_safe_to_send(command: OlderCommand) -> Payer:

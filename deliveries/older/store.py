@@ -104,7 +104,7 @@ def _count(classification: Classification, proof: Proof) -> None:
     if command.is_counted or not (command.case and command.month and amount):
         return
     command.is_counted = True
-    if not rules.is_in_the_books(classification):
+    if not rules.is_in_the_books(classification, command.month, amount):
         classification.was_paid_already = outside.has_gone_out(command.case.pk, command.month)
         outside.count_as_paid(
             command.case,

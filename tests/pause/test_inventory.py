@@ -87,6 +87,6 @@ def test_the_panel_warns_of_a_second_build_and_of_what_it_lacks(agency):
 
 def test_pending_work_is_counted_for_release_staff_and_not_for_an_office(agency):
     make.notice(), make.notice()
-    assert "2 Messages waiting" in panel("pending_work")
+    assert "Messages waiting: 2" in panel("pending_work")
     assert "Batches" not in panel("pending_work")
     assert panel("pending_work", "supervisor") == ""
