@@ -33,13 +33,13 @@ URLS = {
     "getting in": """
         account_login account_logout invitation mfa_authenticate first_factor new_factor
         single_sign_on openid_connect_callback""",
-    "downloads, which are journalled": "export batch_file seal_file release_report",
+    "downloads, which are journalled": "export export_xlsx batch_file seal_file release_report",
 }
 
 API = {}  # Replays and evidence answer, and write nothing.
 
 COMMANDS = {
-    "getting in": "invite appoint",
+    "getting in": "invite appoint reset_factor",
     "the journal's own": "export seal",
     "the cutover's own": "init pause restore finish_restore",
     "the outcome of what was in flight": "process_upload",

@@ -116,9 +116,9 @@ def test_a_page_reads_on_a_read_only_connection_and_takes_no_write(name):
             response = client.get(url)
             b"".join(response)
             assert response.status_code == 200
-        # Any write would raise here, whatever the method.
+        assert Client().get(url).status_code < 500
+    with nothing_written():
         for client in [*clients[:1], Client()]:
-            assert client.get(url).status_code < 500
             assert client.post(url).status_code != 500
 
 
@@ -165,6 +165,7 @@ READING = {
 
 @pytest.mark.parametrize("name", stopped("COMMANDS"))
 def test_a_command_is_refused_or_writes_nothing(name, processes, tmp_path):
+    assert name in REFUSED | READING, "Give its arguments above, or list it as admitted."
     arguments = [each(tmp_path) if callable(each) else each for each in (REFUSED | READING)[name]]
     sweep.overdue()
     pause()
