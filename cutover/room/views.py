@@ -14,11 +14,12 @@ from cutover.verifying.queries import newest_run
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
 from workbench.authority.policy import say
+from workbench.authority.roles import Role
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Standing
 from workbench.journal.actions import record_export
 from workbench.journal.queries import history
-from workbench.pages import downloads
+from workbench.pages import downloads, sessions
 
 RECENT = 6
 LATEST_ENTRIES = 5
@@ -31,7 +32,9 @@ def room(request: Request) -> HttpResponse:
     releases = Release.visible_to(standing)
     last = releases.exclude(started_at=None).order_by("started_at", "pk").last()
     ahead = releases.filter(state__in=AHEAD).order_by("cutover_at", "pk")
-    shown = last if last and last.is_under_way else ahead.first() or last
+    # One whose time has passed can only be edited, and must not hide one that can be started.
+    coming = ahead.filter(checkpoint_at__gt=standing.now)
+    shown = last if last and last.is_under_way else coming.first() or ahead.last() or last
     older = request.GET.get("older", "")
     listed = releases.filter(pk__lt=older) if older.isdecimal() and len(older) < 19 else releases
     page = list(listed.order_by("-pk")[: RECENT + 1])
@@ -44,8 +47,12 @@ def room(request: Request) -> HttpResponse:
         "releases": page[:RECENT],
         "older_than": page[RECENT - 1].pk if page[RECENT:] else None,
         "offers": [offer(standing, code) for code in codes],
+        "idles": not _is_screen(standing),
     }
-    return render(request, "cutover/room.html", context)
+    response = render(request, "cutover/room.html", context)
+    if _is_screen(standing):
+        sessions.keep_awake(request, response)
+    return response
 
 
 def release(request: Request, pk: int) -> HttpResponse:
@@ -69,6 +76,12 @@ def report(request: Request, pk: int) -> HttpResponseBase:
     text = render_to_string("cutover/report.html", context, request)
     record_export(request.actor, what="release", selection=str(pk))
     return downloads.attachment(iter([text.encode()]), f"release-{pk}-{standing.today}.html")
+
+
+def _is_screen(standing: Standing) -> bool:
+    """An account that sees no case and cannot act here, so that it is safe to leave unattended."""
+    roles = {grant.role for grant in standing.grants}
+    return roles == {Role.RELEASE} and not standing.covers(None, Role.RELEASE)
 
 
 def _gate(standing: Standing, shown: Release | None) -> dict[str, Any]:

@@ -40,14 +40,18 @@ def note_activity(request: HttpRequest, response: HttpResponse) -> None:
         "HX-Target"
     )
     if request.method == "POST" or not is_own_refresh:
-        response.set_cookie(
-            COOKIE,
-            _signer(request.session).sign(str(int(time.time()))),
-            max_age=settings.SESSION_COOKIE_AGE,
-            secure=settings.SESSION_COOKIE_SECURE,
-            httponly=True,
-            samesite="Lax",
-        )
+        keep_awake(request, response)
+
+
+def keep_awake(request: HttpRequest, response: HttpResponse) -> None:
+    response.set_cookie(
+        COOKIE,
+        _signer(request.session).sign(str(int(time.time()))),
+        max_age=settings.SESSION_COOKIE_AGE,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
 
 
 def _signer(session: SessionBase) -> Signer:

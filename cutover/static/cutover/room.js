@@ -58,10 +58,6 @@
     heardAt = performance.now();
     tick();
   });
-  // A refresh that names its own trigger does not count as activity. A wall must stay signed in.
-  room.addEventListener("htmx:configRequest", ({ detail }) => {
-    if (document.fullscreenElement) delete detail.headers["HX-Trigger"];
-  });
   room.addEventListener("htmx:beforeRequest", () => (askedAt = performance.now()));
   for (const failure of ["htmx:sendError", "htmx:timeout"]) room.addEventListener(failure, () => show(true));
 
