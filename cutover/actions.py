@@ -26,10 +26,8 @@ from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Paused
-from workbench.authority.roles import Role
 from workbench.authority.standing import Grant, Standing
 from workbench.pages import formats
-from workbench.people.queries import state_holders
 
 STOPS_EVERYONE = _(
     "Every page, command and worker stops writing and sending. Reading goes on. "
@@ -75,7 +73,7 @@ class Start(OnRelease):
             raise Conflict(_("Its checkpoint has passed. Edit it to give a new time."))
         if release.notice_ends_on and standing.today > release.notice_ends_on:
             raise Conflict(_("Its notice period has ended. Edit it to give a new one."))
-        if gone := release.owners.exclude(pk__in=state_holders(Role.RELEASE)).first():
+        if gone := release.departed():
             raise Conflict(gettext("%s no longer has the release role. Edit its owners.") % gone)
 
     def context(self, standing: Standing, release: Release) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from cutover.conditions import schema
 from cutover.conditions.registry import Finding, Occasion, condition
 from cutover.inventory import builds
 from cutover.inventory import queries as inventory
+from cutover.inventory.models import Duty
 from cutover.queries import in_flight
 from cutover.releases.models import Kind
 from cutover.runbook.queries import weakness
@@ -24,7 +25,10 @@ def drained(occasion: Occasion) -> Finding:
         "%d messages or commands are still in flight.",
         flying,
     )
-    return Finding(False, words % flying)
+    detail = words % flying
+    if not any(process.role == Duty.WORKER for process in inventory.live()):
+        detail += " " + gettext("Start a worker, which records what became of each.")
+    return Finding(False, detail)
 
 
 @condition("classified", _("Pending commands classified"), kinds=[Kind.PLANNED])
@@ -49,6 +53,13 @@ def guards(occasion: Occasion) -> Finding:
 
 @condition("migrations", _("Migrations applied"))
 def migrations(occasion: Occasion) -> Finding:
+    began = occasion.release.started_at
+    if began and (newer := schema.unknown_migration(began)):
+        words = gettext(
+            "The migration %s, applied in this pause, is not this build's. Reverse it with the "
+            "build that applied it, or restore the backup."
+        )
+        return Finding(False, words % newer)
     if not (many := schema.unapplied_migrations()):
         return Finding(True, gettext("The database has all of this build's."))
     words = ngettext(

@@ -1,5 +1,6 @@
 """How the database differs from what this build expects. Each costs one query, for the page."""
 
+from datetime import datetime
 from functools import cache
 
 import pgtrigger
@@ -22,7 +23,15 @@ def unguarded_tables() -> list[str]:
 
 
 def unapplied_migrations() -> int:
-    return len(_migrations() - set(MigrationRecorder.Migration.objects.values_list("app", "name")))
+    applied = MigrationRecorder.Migration.objects.values_list("app", "name")
+    return len(_loader().graph.nodes.keys() - set(applied))
+
+
+def unknown_migration(since: datetime) -> str | None:
+    """One that a newer build applied. Older rows may be of migrations that were squashed away."""
+    applied = MigrationRecorder.Migration.objects.filter(applied__gte=since).order_by("pk")
+    unknown = (key for key in applied.values_list("app", "name") if key not in _known())
+    return next((".".join(key) for key in unknown), None)
 
 
 @cache
@@ -34,5 +43,11 @@ def _triggers() -> frozenset[tuple[str, str, str]]:
 
 
 @cache
-def _migrations() -> frozenset[tuple[str, str]]:
-    return frozenset(MigrationLoader(None).graph.nodes)
+def _loader() -> MigrationLoader:
+    return MigrationLoader(None)
+
+
+@cache
+def _known() -> frozenset[tuple[str, str]]:
+    on_disk = _loader().disk_migrations
+    return frozenset(on_disk).union(*(each.replaces for each in on_disk.values()))

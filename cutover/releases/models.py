@@ -13,8 +13,10 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.holds.clients.models import Client
 from workbench.authority import tokens
 from workbench.authority.models import Person, Subject
+from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
+from workbench.people.queries import state_holders
 
 # How far a checkpoint may lie beyond the cutover, or beyond the moment when it is extended.
 LONGEST_WAIT = timedelta(hours=4)
@@ -169,6 +171,16 @@ class Release(Subject):
 
     def awaited(self) -> list[Person]:
         return [owner for owner, at in self.approved_at().items() if at is None]
+
+    def departed(self) -> Person | None:
+        """An owner who has lost the role, and whose approval therefore carries no authority."""
+        return self.owners.exclude(pk__in=state_holders(Role.RELEASE)).order_by("name").first()
+
+    def is_recovering(self) -> bool:
+        """Under a recovery plan that answers this checkpoint, and was not agreed before it."""
+        if not self.recovery_plan or self.awaited():
+            return False
+        return self.approvals.filter(digest=self.digest, at__gte=self.checkpoint_at).exists()
 
 
 class Owner(models.Model):

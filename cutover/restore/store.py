@@ -23,7 +23,8 @@ def begin(since: datetime, *, proof: Proof) -> Restore:
     if earlier := Restore.under_way():  # What that one forgot was never reconciled either.
         since = min(since, earlier.since)
     # Partners are told that the epoch only rises, and they have seen the forgotten ones.
-    Gate.objects.update(epoch=F("epoch") + 100 + (proof.standing.now - since) // timedelta(hours=1))
+    minutes = max(0, (proof.standing.now - since) // timedelta(minutes=1))
+    Gate.objects.update(epoch=F("epoch") + 100 + minutes)
     reason = _("Restored to %s. What happened since then is being reconciled.")
     shown = formats.instant(since, proof.standing.policy)
     return Restore(release=begin_restore(proof=proof, reason=reason % shown), since=since)

@@ -45,9 +45,10 @@ def terms(standing: Standing, release: Release) -> dict[str, Any]:
 
 
 def conditions(standing: Standing, release: Release) -> list[Row]:
-    """As they stand or, once it has ended, as the reopening transaction found them."""
+    """As they stand, the unmet first, or as the reopening transaction found them."""
     if not release.ended_at:
         judged = registry.judge(registry.Occasion(release, standing))
+        judged.sort(key=lambda each: each[1].is_met)
         return [Row(each.code, each.label, finding) for each, finding in judged]
     return [
         Row(code, CONDITIONS[code].label if code in CONDITIONS else code, Finding(is_met, detail))

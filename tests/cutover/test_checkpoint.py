@@ -68,6 +68,30 @@ def test_an_overdue_release_resumes_under_a_recovery_plan_that_all_approve():
         Desk("release").do("cutover.resume", release)
 
 
+def test_a_recovery_plan_does_not_answer_a_checkpoint_that_came_after_it():
+    release = cutover.ready()
+    Desk("release").do("cutover.recover", release, **terms(recovery_plan="Finish by hand"))
+    with overdue(cutover.approve(release)):
+        assert "agreed before the checkpoint" in why_not("cutover.resume", release)
+        Desk("release").do("cutover.recover", release, **terms(recovery_plan="Finish today"))
+        Desk("release").open("cutover.resume", cutover.approve(release))
+        Desk("release").do("cutover.extend", release, extend_to=moment(hours=1), **WHY)
+        release = cutover.approve(release)
+    with overdue(release):
+        assert "agreed before the checkpoint" in why_not("cutover.resume", release)
+
+
+@pytest.mark.parametrize("code", ["cutover.resume", "cutover.roll_back"])
+def test_nothing_reopens_on_the_approval_of_someone_who_has_lost_the_role(code):
+    form = Desk("release").open(code, release := cutover.ready())
+    Desk("admin").do("person.disable", cast.person("release2"), reason="Password stolen")
+    assert "Release2 no longer has the release role" in text(form.send(**WHY))
+    invitations.appoint("finance")
+    people = {"absent": cast.person("release2").pk, "successor": cast.person("finance").pk}
+    Desk("release").do("cutover.replace", release, **people, **WHY)
+    Desk("release").do(code, cutover.approve(release), **WHY)
+
+
 def test_one_officer_extends_or_resumes_an_overdue_emergency_pause():
     release = make.pause()
     with overdue(release):

@@ -76,6 +76,19 @@ def migrations(release):
 
 
 @contextmanager
+def reversal(release):
+    record = MigrationRecorder.Migration.objects.create
+    squashed = record(app="cutover", name="0000_old", applied=release.cutover_at - timedelta(1))
+    newer = record(app="cutover", name="9999_newer")
+    try:
+        yield "cutover.9999_newer, applied in this pause, is not this build's"
+    finally:
+        newer.delete()
+    assert "0000_old" not in Desk("release").read(release)
+    squashed.delete()
+
+
+@contextmanager
 def one_build(release):
     with inventory.running("worker", build="0123456789ab"):
         yield "More than one build is running"
@@ -106,7 +119,7 @@ def journal(release):
     tamper("UPDATE journal_entry SET run = '' WHERE id = %s", entry.pk)
 
 
-BUILT_IN = [guards, migrations, one_build, protections, admitted, journal]
+BUILT_IN = [guards, migrations, reversal, one_build, protections, admitted, journal]
 
 
 @pytest.mark.parametrize("without", [approved, checkpoint, checks, *BUILT_IN])
@@ -144,7 +157,7 @@ def test_every_condition_of_a_planned_release_is_taken_away_in_this_file():
         for code, each in CONDITIONS.items()
         if Kind.PLANNED in each.kinds and not each.judge.__module__.startswith("cutover.restore")
     }
-    assert planned == (in_turn | apart) - {"protections"}
+    assert planned == (in_turn | apart) - {"protections", "reversal"}
 
 
 def test_resume_waits_for_a_recorded_run_of_the_journal_check():
@@ -221,7 +234,7 @@ def test_reopening_waits_for_commands_and_clears_no_fence_or_quarantine(code):
         payer.step()
         (flying,) = attempts.claim(1, lease=payer.LEASE)
         release = cutover.ready()
-        assert "still in flight" in why_not(code, release)
+        assert "still in flight. Start a worker" in why_not(code, release)
         attempts.finish({(flying.pk, flying.tries): attempts.LOST})
         assert "1 pending command is not classified" in why_not(code, release)
         Desk("release").do("pending.classify", admission, finding="quarantine", evidence="Unsure")
