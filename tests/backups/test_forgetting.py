@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.core.management import CommandError, call_command
 from django.db import DatabaseError
 from django.utils import timezone
 
@@ -17,7 +18,7 @@ from deliveries.ledger.models import Delivery
 from reviews.reminders import schedule
 from tests.support import holds, make, messages, payer, sending, sweep
 from tests.support.desk import Desk
-from tests.support.restores import confirm, reopen, restored
+from tests.support.restores import VOUCHED, confirm, reopen, restored
 from workbench.authority.models import Gate
 from workbench.authority.refusals import Conflict, NotFound
 from workbench.people import invitations
@@ -54,6 +55,28 @@ def test_it_does_not_resume_until_each_matter_is_confirmed(matter):
     confirm(restore, only=matter)
     make.resume(restore.release)
     assert not Gate.objects.get().paused
+
+
+def test_home_tells_people_what_the_restore_needs_of_them_until_it_is_done():
+    make.agreement()
+    restore = restored()
+    finance, admin = Desk("finance").read("/"), Desk("admin").read("/")
+    assert ("reconciled the payments" in finance, "served commands" in finance) == (True, False)
+    assert ("access is confirmed" in admin, "reconciled the payments" in admin) == (True, False)
+    assert "Waiting for you" not in Desk("supervisor").read("/")
+    confirm(restore)
+    assert "Waiting for you" not in Desk("finance").read("/")
+
+
+def test_the_host_appoints_someone_to_finance_for_a_restore_only(capsys):
+    make.agreement()
+    make.pause()
+    with pytest.raises(CommandError, match="No restore is being reconciled"):
+        call_command("appoint", "stand.in", "--finance")
+    restore = restored()
+    call_command("appoint", "stand.in", "--finance")
+    assert "that account was made" in capsys.readouterr().out
+    Desk("stand.in").do("restore.confirm_payments", restore, **VOUCHED)
 
 
 def test_a_restore_in_a_restores_pause_owes_what_that_one_did():

@@ -11,7 +11,7 @@ from reviews.chain import queries
 from reviews.chain.models import Review
 from workbench.authority.middleware import Request
 from workbench.authority.roles import Role
-from workbench.site import administration
+from workbench.site import administration, pauses
 from workbench.site.tiles import counted_tiles
 from workbench.site.trend import overdue_trend
 
@@ -22,6 +22,7 @@ def home(request: Request) -> HttpResponse:
     standing = request.standing
     context: dict[str, Any] = {
         "is_release": standing.holds(Role.RELEASE),
+        "awaited": pauses.waiting_for(standing),
         "tiles": counted_tiles(standing),
         **administration.home_context(standing),
     }

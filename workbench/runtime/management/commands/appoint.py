@@ -1,6 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.core.management import CommandError
+
+from cutover.restore.models import Restore
+from workbench.authority.models import Person
 from workbench.authority.roles import Role
 from workbench.people import invitations
 from workbench.runtime import command
@@ -16,8 +20,16 @@ class Command(command.Command):
         )
 
     def handle(self, *, username: str, finance: bool, **options: Any) -> None:
+        if finance and not Restore.under_way():
+            raise CommandError(
+                "No restore is being reconciled, so only an administrator gives the finance role."
+            )
         role = Role.FINANCE if finance else Role.RELEASE
+        is_new = not Person.objects.filter(username=username.lower()).exists()
         invitations.appoint(username, role)
+        if is_new:  # It may be a slip of the finger.
+            self.stdout.write(f"Nobody was called {username}, so that account was made.")
         self.stdout.write(
-            f"{username} holds the {role} role. If they have no password, invite them."
+            f"{username} holds the {role} role at the state office. If they have no password, "
+            f"run `workbench invite {username}`."
         )

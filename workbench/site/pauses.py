@@ -1,0 +1,41 @@
+"""What a release or a restore is waiting for from this person, for the home page."""
+
+from collections.abc import Iterator
+
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from cutover.models import Release, State
+from cutover.restore.models import Matter, Restore
+from cutover.restore.store import CONFIRMED_BY
+from workbench.authority.offers import offer
+from workbench.authority.rules import grants_for
+from workbench.authority.standing import Standing
+from workbench.site.administration import Need
+
+
+def waiting_for(standing: Standing) -> list[Need]:
+    return [*_confirmations(standing), *_approvals(standing)]
+
+
+def _confirmations(standing: Standing) -> Iterator[Need]:
+    if not (standing.gate.paused and (restore := Restore.under_way())):
+        return
+    why = {
+        Matter.ACCESS: _("It cannot resume until access is confirmed."),
+        Matter.PAYMENTS: _("It cannot resume until finance has reconciled the payments."),
+        Matter.SERVED: _("It cannot resume until finance has reconciled the served commands."),
+    }
+    for matter, code in CONFIRMED_BY.items():
+        if not offer(standing, code, restore).refusal:
+            yield Need(str(restore), restore.get_absolute_url(), why[matter])
+
+
+def _approvals(standing: Standing) -> Iterator[Need]:
+    if not grants_for(standing, "cutover.approve"):
+        return
+    current = Q(state=State.UNDER_WAY) | Q(state=State.DRAFT, checkpoint_at__gt=standing.now)
+    theirs = Release.visible_to(standing).filter(current, owners=standing.person)
+    for release in theirs.order_by("cutover_at", "pk"):
+        if not (approving := offer(standing, "cutover.approve", release)).refusal:
+            yield Need(str(release), approving.url, _("It awaits your approval."))
