@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import Case, Q, TextField, Value, When
+from django.db.models import Case, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -17,6 +17,7 @@ from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
 from workbench.authority.roles import CASE_READERS
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 from workbench.pages import formats
 from workbench.pages.columns import Column, age
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
@@ -57,12 +58,12 @@ def ledger(request: Request) -> HttpResponseBase:
             "all": Tab(_("All"), Q(), _("No notice has been prepared in your offices.")),
             "attention": Tab(
                 _("Needs attention"),
-                attention.needs_attention(standing.now),
+                _needs_attention,
                 _("Nothing needs attention."),
                 counted=True,
                 columns=[*WHAT, FINDING, CHANNEL, SINCE, NEXT],
                 sort="id",
-                annotations=lambda: {"next_step": attention.next_step()},
+                annotations=_next_step,
             ),
             "waiting": Tab(
                 _("Waiting"),
@@ -91,21 +92,37 @@ def ledger(request: Request) -> HttpResponseBase:
             "endpoints": lambda: _endpoints(standing),
         },
     )
-    rows = Delivery.visible_to(standing).annotate(
+    return list_page(request, listing, _rows)
+
+
+def _rows(standing: Standing) -> QuerySet[Delivery]:
+    return Delivery.visible_to(standing).annotate(
         reference=Coalesce("case__reference", "subject", "kind", output_field=TextField()),
         finding=Case(
             When(attention.found(arrived=True), then=Value("arrived")),
             When(attention.found(arrived=False), then=Value("lost")),
         ),
     )
-    return list_page(request, listing, rows)
+
+
+def _needs_attention(standing: Standing) -> Q:
+    return attention.needs_attention(standing.now)
+
+
+def _next_step() -> dict[str, Case]:
+    return {"next_step": attention.next_step()}
+
+
+@compiled.lookup
+def _to_do(standing: Standing) -> QuerySet[Delivery, Any]:
+    to_do = Delivery.objects.filter(_needs_attention(standing), pk=compiled.Given("pk"))
+    return to_do.values_list(attention.next_step())
 
 
 def delivery(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     row = Row.load(standing, pk)
-    to_do = Delivery.objects.filter(attention.needs_attention(standing.now), pk=pk)
-    steps = to_do.values_list(attention.next_step(), flat=True)
+    steps = [step for (step,) in _to_do(standing.outlook).values(pk=pk, now=standing.now)]
     is_waiting = row.state == State.PREPARED
     context = {
         "delivery": row,

@@ -1,4 +1,4 @@
-from django.db.models import Case, Q, Value, When
+from django.db.models import Case, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce, NullIf
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -15,6 +15,7 @@ from deliveries.recipients.store import SWITCHES
 from deliveries.wording import language_name
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
+from workbench.authority.standing import Standing
 from workbench.pages import formats
 from workbench.pages.columns import Column
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
@@ -72,9 +73,12 @@ def recipients(request: Request) -> HttpResponseBase:
             office_filter(standing, "office"),
         ],
     )
+    return list_page(request, listing, _rows)
+
+
+def _rows(standing: Standing) -> QuerySet[Recipient]:
     called = Coalesce(NullIf("name", Value("")), Value(gettext("Unnamed caregiver")))
-    rows = Recipient.visible_to(standing).annotate(called=called, reached_by=REACHED_BY)
-    return list_page(request, listing, rows)
+    return Recipient.visible_to(standing).annotate(called=called, reached_by=REACHED_BY)
 
 
 def recipient(request: Request, pk: int) -> HttpResponse:

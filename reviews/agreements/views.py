@@ -84,7 +84,7 @@ def agreements(request: Request) -> HttpResponseBase:
             "stranded": partial(_stranded, standing),
         },
     )
-    return list_page(request, listing, Agreement.visible_to(standing))
+    return list_page(request, listing, Agreement.visible_to)
 
 
 def agreement(request: Request, pk: int) -> HttpResponse:

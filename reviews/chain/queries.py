@@ -86,11 +86,15 @@ def _unaided(standing: Standing, level: Level) -> QuerySet[Review, Any]:
     return Review.objects.filter(unaided, pk=Given("pk")).values_list("pk")
 
 
-def passed_up(standing: Standing) -> Q | None:
-    """What is theirs to approve because no lower office can. None for a county's own staff."""
+def levels_below(standing: Standing) -> list[Level]:
+    """Below the highest office at which they approve."""
     own = max((RANK[g.level] for g in rules.grants_for(standing, "review.approve")), default=0)
-    below = [level for level in Level if RANK[level] < own]
-    return awaiting(standing) & no_approver_below(standing, below) if below else None
+    return [level for level in Level if RANK[level] < own]
+
+
+def passed_up(standing: Standing) -> Q:
+    """What is theirs to approve because no office of their `levels_below` can."""
+    return awaiting(standing) & no_approver_below(standing, levels_below(standing))
 
 
 def last_completion(review: Review) -> date | None:
@@ -117,9 +121,19 @@ def was_overdue(review: Review, day: date) -> bool:
 
 def next_awaiting(standing: Standing, after: int) -> int | None:
     """The id of the one that follows in the queue, or of its first."""
-    visible, order = Review.visible_to(standing), Order("due_on", descending=False)
-    queue = order.sort(visible.filter(awaiting(standing))).values_list("pk", flat=True)
-    due_on = visible.filter(pk=after).values_list("due_on", flat=True).first()
-    if due_on and (following := queue.filter(order.beyond(due_on, after)).first()):
-        return int(following)
-    return queue.first()
+    for (due_on,) in _due_on(standing.outlook).values(pk=after):
+        for (following,) in _first_awaiting(standing.outlook, True).values(key=due_on, pk=after):
+            return int(following)
+    return next((pk for (pk,) in _first_awaiting(standing.outlook, False).values()), None)
+
+
+@compiled.lookup
+def _due_on(standing: Standing) -> QuerySet[Review, Any]:
+    return Review.visible_to(standing).filter(pk=Given("pk")).values_list("due_on")
+
+
+@compiled.view
+def _first_awaiting(standing: Standing, is_onward: bool) -> QuerySet[Review, Any]:
+    order = Order("due_on", descending=False)
+    queue = order.sort(Review.visible_to(standing).filter(awaiting(standing)))
+    return queue.filter(order.beyond() if is_onward else Q()).values_list("pk")[:1]

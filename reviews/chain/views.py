@@ -44,16 +44,16 @@ KIND_FILTER = Filter.on("kind", _("Kind"), _("Both kinds"), dict(Kind.choices))
 
 def tabs(standing: Standing) -> dict[str, Tab]:
     return {
-        "mine": Tab(_("Mine"), queries.mine(standing), _("None of your cases has an open review.")),
+        "mine": Tab(_("Mine"), queries.mine, _("None of your cases has an open review.")),
         "approval": Tab(
             _("Awaiting approval"),
-            queries.awaiting(standing),
+            queries.awaiting,
             _("Nothing awaits approval."),
             counted=True,
             columns=[*WHO, DUE, PROPOSED, *WHERE],
         ),
         **_passed_up(standing),
-        "soon": Tab(_("Due soon"), queries.due_soon(standing), _("Nothing is due soon.")),
+        "soon": Tab(_("Due soon"), queries.due_soon, _("Nothing is due soon.")),
         "overdue": Tab(
             _("Overdue"), queries.overdue(standing.today), _("Nothing is overdue."), counted=True
         ),
@@ -70,11 +70,12 @@ def tabs(standing: Standing) -> dict[str, Tab]:
 
 
 def _passed_up(standing: Standing) -> dict[str, Tab]:
-    if (rows := queries.passed_up(standing)) is None:
+    if not queries.levels_below(standing):
         return {}
     empty = _("Each office below yours has someone who can approve its findings.")
     columns = [*WHO, DUE, PROPOSED, *WHERE]
-    return {"passed_up": Tab(_("Passed up to you"), rows, empty, counted=True, columns=columns)}
+    tab = Tab(_("Passed up to you"), queries.passed_up, empty, counted=True, columns=columns)
+    return {"passed_up": tab}
 
 
 def queue(request: Request) -> HttpResponseBase:
@@ -98,7 +99,7 @@ def queue(request: Request) -> HttpResponseBase:
             office_filter(standing, "agreement__case__office"),
         ],
     )
-    return list_page(request, listing, Review.visible_to(standing))
+    return list_page(request, listing, Review.visible_to)
 
 
 def review(request: Request, pk: int) -> HttpResponse:

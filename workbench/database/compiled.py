@@ -5,6 +5,7 @@ the statement is kept: every call reads the database.
 """
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, Generic, NoReturn, TypeVar
 
@@ -16,6 +17,7 @@ from psycopg.sql import quote
 from workbench.database import prepared
 
 M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 
 MOST_KEPT = 256
 
@@ -44,12 +46,20 @@ class GivenIds(Given):
         return "{" + ",".join([f"{pk:d}" for pk in given[self.name]]) + "}"
 
 
+class Plan(Enum):
+    """Which of the database's plans a statement runs by. A kept one lasts until an ANALYZE."""
+
+    SHARED = auto()  # One for any values.
+    OWN = auto()  # One for its own values, which are written in. It is kept from the second run.
+    FRESH = auto()
+
+
 class Statement(Generic[M]):
-    def __init__(self, rows: QuerySet[M, Any], *, keeps_plan: bool) -> None:
-        self.model, self.keeps_plan = rows.model, keeps_plan
+    def __init__(self, rows: QuerySet[M, Any], plan: Plan) -> None:
+        self.model, self.plan, self.has_run = rows.model, plan, False
         compiler: Any = rows.query.chain().get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
         self.compiler = compiler
-        self.sql, self.params = _with_codes_written_in(*compiler.as_sql())
+        self.sql, self.params = _with_values_written_in(*compiler.as_sql(), plan)
         self.columns = [column for column, _sql, _alias in compiler.select]
         self.converters = compiler.get_converters(self.columns)
         self.related = get_related_populators(
@@ -59,12 +69,13 @@ class Statement(Generic[M]):
     def values(self, **given: Any) -> list[Any]:
         """The rows of a `values_list`."""
         params = [each.value(given) if isinstance(each, Given) else each for each in self.params]
-        if self.keeps_plan:
+        if self.plan is Plan.SHARED or (self.plan is Plan.OWN and self.has_run):
             rows = prepared.run(self.sql, params)
         else:
             with connection.cursor() as cursor:
                 cursor.execute(self.sql, params)
                 rows = cursor.fetchall()
+            self.has_run = True
         if self.converters:
             return list(self.compiler.apply_converters(rows, self.converters))
         return rows
@@ -86,32 +97,40 @@ class Statement(Generic[M]):
 
 def lookup(build: Callable[..., QuerySet[M, Any]]) -> Callable[..., Statement[M]]:
     """For a statement that finds a few rows by key, so that one plan suits any values."""
-    return _once(build, keeps_plan=True)
+    return once(lambda *shape: Statement(build(*shape), Plan.SHARED))
 
 
 def query(build: Callable[..., QuerySet[M, Any]]) -> Callable[..., Statement[M]]:
-    """For a statement whose best plan depends on its values, or on how its tables have grown."""
-    return _once(build, keeps_plan=False)
+    """For a statement whose best plan depends on what it is given."""
+    return once(lambda *shape: Statement(build(*shape), Plan.FRESH))
 
 
-def _once(
-    build: Callable[..., QuerySet[M, Any]], *, keeps_plan: bool
-) -> Callable[..., Statement[M]]:
+def view(build: Callable[..., QuerySet[M, Any]]) -> Callable[..., Statement[M]]:
+    """For a statement whose best plan depends on what it is built of, such as a page of a list."""
+    return once(lambda *shape: Statement(build(*shape), Plan.OWN))
+
+
+def once(build: Callable[..., T]) -> Callable[..., T]:
     """What `build` makes must depend on its arguments, and on nothing else."""
 
     @lru_cache(maxsize=MOST_KEPT)
-    def compile_for(*shape: Hashable) -> Statement[M]:
+    def compile_for(*shape: Hashable) -> T:
         with connection.execute_wrapper(_refuse):
-            return Statement(build(*shape), keeps_plan=keeps_plan)
+            return build(*shape)
 
     return compile_for
 
 
-def _with_codes_written_in(sql: str, params: Sequence[Any]) -> tuple[str, list[Any]]:
-    """A kept plan can use a partial index only if it can see the state that the index is for."""
-    marks = [quote(str(p)).replace("%", "%%") if isinstance(p, str) else "%s" for p in params]
-    sql = sql.replace("%%", "%%%%") % tuple(marks)
-    return sql, [each for each in params if not isinstance(each, str)]
+def _with_values_written_in(sql: str, params: Sequence[Any], plan: Plan) -> tuple[str, list[Any]]:
+    """Codes always are: a kept plan can use a partial index only if it sees the index's state."""
+    marks, left = [], []
+    for each in params:
+        if isinstance(each, str) or (plan is Plan.OWN and not isinstance(each, Given)):
+            marks.append(quote(str(each) if isinstance(each, str) else each).replace("%", "%%"))
+        else:
+            marks.append("%s")
+            left.append(each)
+    return sql.replace("%%", "%%%%") % tuple(marks), left
 
 
 def _refuse(*call: object) -> NoReturn:

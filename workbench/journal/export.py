@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 import orjson
-from django.db.models import FloatField, Func, QuerySet
+from django.db.models import FloatField, Func, QuerySet, Value
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.models import Office
@@ -81,4 +81,4 @@ def _in_turn(entries: QuerySet[Entry]) -> Iterator[list[Any]]:
     while rows := list(rest[:AT_A_TIME]):
         yield rows
         last = Entry.objects.only("at").get(pk=rows[-1][0])
-        rest = whole.filter(order.beyond(last.at, last.pk))
+        rest = whole.filter(order.beyond(Value(last.at), Value(last.pk)))

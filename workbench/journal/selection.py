@@ -17,6 +17,7 @@ from workbench.journal.models import ADMINISTERED, Entry
 from workbench.journal.queries import about
 from workbench.pages.filters import Inputs
 from workbench.pages.paging import Split
+from workbench.pages.rows import Rows
 
 # Each match costs an index scan of its own.
 MOST_MATCHES = 25
@@ -68,7 +69,9 @@ def _of_run(run: str) -> Q:
 
 
 def _split(lookup: str, model: Any, ids: list[int] | None) -> Split | None:
-    return Split(lookup, model.objects.filter(pk__in=ids)) if ids and len(ids) > 1 else None
+    if not ids or len(ids) == 1:
+        return None
+    return Split(lookup, Rows(model.objects.all(), (Q(pk__in=ids),)))
 
 
 def _cases(standing: Standing, typed: str) -> list[int]:

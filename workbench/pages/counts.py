@@ -3,23 +3,37 @@ from contextlib import suppress
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
-from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import IntegerField, QuerySet, Value
+from django.db.models.expressions import RawSQL
+
+from workbench.authority.models import Gate
+from workbench.database.compiled import Plan, Statement
+
+
+class Counts:
+    """Sizes such as "12" or "99+", in one statement whose cost does not grow with the lists."""
+
+    def __init__(self, lists: Mapping[str, QuerySet[Any]], *, up_to: int) -> None:
+        self.keys, self.up_to = list(lists), up_to
+        sizes = [_size(rows, up_to + 1) for rows in lists.values()]
+        self.statement = Statement(Gate.objects.values_list(*sizes), Plan.OWN)  # It has one row.
+
+    def read(self, **given: Any) -> dict[str, str]:
+        if not self.keys:
+            return {}
+        (sizes,) = self.statement.values(**given)
+        return {
+            key: f"{self.up_to:,}+" if size > self.up_to else f"{size:,}"
+            for key, size in zip(self.keys, sizes, strict=True)
+        }
 
 
 def count_each(lists: Mapping[str, QuerySet[Any]], *, up_to: int) -> dict[str, str]:
-    """Sizes such as "12" or "99+", in one statement whose cost does not grow with the lists."""
-    statements = {}
-    for key, rows in lists.items():
-        with suppress(EmptyResultSet):
-            statements[key] = rows.order_by().values("pk")[: up_to + 1].query.sql_with_params()
-    sizes = dict.fromkeys(lists, 0)
-    if statements:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT "
-                + ", ".join(f"(SELECT count(*) FROM ({sql}) t)" for sql, _ in statements.values()),
-                [value for _, values in statements.values() for value in values],
-            )
-            sizes.update(zip(statements, cursor.fetchone(), strict=True))
-    return {key: f"{up_to:,}+" if size > up_to else f"{size:,}" for key, size in sizes.items()}
+    return Counts(lists, up_to=up_to).read()
+
+
+def _size(rows: QuerySet[Any], most: int) -> RawSQL | Value:
+    with suppress(EmptyResultSet):
+        sql, params = rows.order_by().values("pk")[:most].query.sql_with_params()
+        return RawSQL(f"SELECT count(*) FROM ({sql}) t", params, IntegerField())
+    return Value(0)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from html import escape
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
@@ -17,6 +17,7 @@ from workbench.authority.models import Office
 from workbench.authority.refusals import Invalid
 from workbench.authority.roles import Level
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 from workbench.pages.fields import DayField
 
 T = TypeVar("T")
@@ -65,8 +66,7 @@ def office_filter(standing: Standing, lookup: str) -> OfficeFilter:
     """An office and those below it, for people who cover more than one."""
     grants = standing.grants
     only_one = len({g.office_id for g in grants}) == 1 and grants[0].level == Level.COUNTY
-    offices = Office.visible_to(standing).exclude(level=Level.STATE).order_by("name")
-    found = [] if only_one else list(offices.values_list("pk", "name", "parent"))
+    found = [] if only_one else _offices(standing.outlook).values()
     names = {str(pk): name for pk, name, _parent in found}
 
     def members(value: str) -> list[int]:
@@ -80,6 +80,12 @@ def office_filter(standing: Standing, lookup: str) -> OfficeFilter:
         lambda value: Q((f"{lookup}__in", members(value))),
         members,
     )
+
+
+@compiled.view
+def _offices(standing: Standing) -> QuerySet[Office, Any]:
+    offices = Office.visible_to(standing).exclude(level=Level.STATE).order_by("name")
+    return offices.values_list("pk", "name", "parent")
 
 
 class Input(NamedTuple):

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple, cast
 from urllib.parse import urlencode
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import render
 from django_stubs_ext import StrOrPromise
@@ -17,12 +17,14 @@ from workbench.authority.offers import offer
 from workbench.authority.refusals import Invalid
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 from workbench.database.search import matching
 from workbench.pages import downloads
 from workbench.pages.columns import Column, draw_rows
-from workbench.pages.counts import count_each
+from workbench.pages.counts import Counts
 from workbench.pages.filters import Filter, Inputs, asked_in, office_filter
 from workbench.pages.paging import Order, Split, page_of
+from workbench.pages.rows import Condition, Rows, Source
 
 __all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
 
@@ -30,7 +32,7 @@ __all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
 @dataclass(frozen=True)
 class Tab:
     label: StrOrPromise
-    rows: Q
+    rows: Condition
     empty: StrOrPromise
     counted: bool = False
     columns: Sequence[Column] = ()  # These two take the place of the listing's own.
@@ -73,14 +75,14 @@ class Link(NamedTuple):
     note: str = ""
 
 
-def list_page(request: Request, listing: Listing, visible: QuerySet[Any]) -> HttpResponseBase:
-    asked = asked_in(request)
+def list_page(request: Request, listing: Listing, visible: Source) -> HttpResponseBase:
+    standing, asked = request.standing, asked_in(request)
     inputs = listing.inputs or Inputs({})
     if inputs.problems:
         if "export" in asked:
             raise Invalid(inputs.problems[0].problem)
-        visible = visible.none()
-    narrowing = _narrowing(listing, visible.model, asked)
+        visible = Rows(visible).build(standing).none()
+    narrowing = _narrowing(standing, listing, visible, asked)
     tab = asked.get("tab", "")
     if tab not in listing.tabs:
         tab = listing.default_tab or next(iter(listing.tabs))
@@ -93,26 +95,26 @@ def list_page(request: Request, listing: Listing, visible: QuerySet[Any]) -> Htt
         sort = listing.sort
     order = Order(listing.sorts[sort.removeprefix("-")], descending=sort.startswith("-"))
 
-    narrowed = visible.filter(*narrowing.values())
-    rows = narrowed.filter(own.rows).annotate(**own.annotations())
+    narrow = Q(*narrowing.values())
+    rows = Rows(visible, (narrow, own.rows), own.annotations)
     if "export" in asked:
-        whole = listing.sheets.get(
-            asked.get("part", ""), partial(_sheet, request.standing, listing)
-        )
-        return downloads.sheet(request, listing.name, whole(order.sort(rows)))
+        whole = listing.sheets.get(asked.get("part", ""), partial(_sheet, standing, listing))
+        return downloads.sheet(request, listing.name, whole(order.sort(rows.build(standing))))
 
     lookups = [column.lookup for column in listing.columns]
     after, before = asked.get("after", ""), asked.get("before", "")
-    page = page_of(rows, order, lookups, after=after, before=before, split=listing.split)
-    counts = count_each(
-        {key: narrowed.filter(each.rows) for key, each in listing.tabs.items() if each.counted},
-        up_to=99,
-    )
+    page = page_of(standing, rows, order, lookups, after=after, before=before, split=listing.split)
+    counted = [
+        (key, Rows(visible, (narrow, each.rows)))
+        for key, each in listing.tabs.items()
+        if each.counted
+    ]
+    counts = _counts(standing.outlook, *counted).read(now=standing.now)
     kept = {"tab": tab, **{key: asked[key] for key in narrowing}, **inputs.kept}
     if sort != listing.sort:
         kept["sort"] = sort
 
-    offers = (offer(request.standing, code) for code in listing.bulk)
+    offers = (offer(standing, code) for code in listing.bulk)
     bulk = [
         o
         for o in offers
@@ -140,11 +142,9 @@ def list_page(request: Request, listing: Listing, visible: QuerySet[Any]) -> Htt
         "overview": page.rows
         and not page.before
         and listing.overview
-        and listing.overview(rows, url()),
+        and listing.overview(rows.build(standing), url()),
         "headings": [_heading(column, sort, url) for column in listing.columns],
-        "rows": draw_rows(
-            page.rows, listing.columns, listing.route, request.standing, ticks=bool(bulk)
-        ),
+        "rows": draw_rows(page.rows, listing.columns, listing.route, standing, ticks=bool(bulk)),
         "bulk": bulk,
         "row_count": len(page.rows),
         "is_narrowed": bool(narrowing or inputs.kept),
@@ -157,9 +157,17 @@ def list_page(request: Request, listing: Listing, visible: QuerySet[Any]) -> Htt
     return render(request, "pages/list_rows.html" if only_rows else listing.template, context)
 
 
-def _narrowing(listing: Listing, model: type[Model], asked: Mapping[str, str]) -> dict[str, Q]:
+@compiled.once
+def _counts(standing: Standing, *tabs: tuple[str, Rows]) -> Counts:
+    return Counts({key: rows.build(standing) for key, rows in tabs}, up_to=99)
+
+
+def _narrowing(
+    standing: Standing, listing: Listing, visible: Source, asked: Mapping[str, str]
+) -> dict[str, Q]:
     narrowing = {}
     if listing.search and asked.get("q"):
+        model = Rows(visible).build(standing).model
         narrowing["q"] = matching(model, asked["q"], listing.search)
     for each in listing.filters:
         if value := asked.get(each.key):

@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib.postgres.expressions import ArraySubquery
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
-from django.db.models import BigIntegerField, Field, Func, OuterRef, Q, QuerySet, Value
+from django.db.models import BigIntegerField, Expression, Field, Func, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.db.models.lookups import GreaterThan, LessThan
 
+from workbench.authority.standing import Standing
+from workbench.database import compiled
+from workbench.database.compiled import Given
+from workbench.pages.rows import Rows
+
 PAGE_SIZE = 50
+KEY, PK = Given("key"), Given("pk")
 
 
 @dataclass(frozen=True)
@@ -29,10 +36,10 @@ class Order:
         sign = "-" if self.descending else ""
         return rows.order_by(f"{sign}{self.lookup}", f"{sign}pk")
 
-    def beyond(self, value: Any, pk: Any) -> Q:
+    def beyond(self, key: Expression = KEY, pk: Expression = PK) -> Q:
         """As one comparison, which an index can seek to even among a million equal values."""
         past = LessThan if self.descending else GreaterThan
-        return Q(past(_Pair(self.lookup, "pk"), _Pair(Value(value), Value(pk))))
+        return Q(past(_Pair(self.lookup, "pk"), _Pair(key, pk)))
 
 
 class _Pair(Func):
@@ -47,14 +54,14 @@ class Split(NamedTuple):
     """
 
     lookup: str
-    among: QuerySet[Any]
+    among: Rows
 
-    def firsts(self, in_order: QuerySet[Any], most: int) -> QuerySet[Any]:
+    def firsts(self, standing: Standing, in_order: QuerySet[Any], most: int) -> QuerySet[Any]:
         of_one = in_order.filter((self.lookup, OuterRef("pk"))).values("pk")[:most]
         page = Cast(ArraySubquery(of_one), ArrayField(BigIntegerField()))  # It may be a bare NULL.
         ids = Func(page, function="unnest", output_field=BigIntegerField())
         found: QuerySet[Any] = in_order.model._default_manager.all()
-        return found.filter(pk__in=self.among.values(ids=ids))
+        return found.filter(pk__in=self.among.build(standing).values(ids=ids))
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,8 @@ class Page:
 
 
 def page_of(
-    rows: QuerySet[Any],
+    standing: Standing,
+    rows: Rows,
     order: Order,
     lookups: Sequence[str],
     *,
@@ -73,20 +81,19 @@ def page_of(
     before: str,
     split: Split | None = None,
 ) -> Page:
-    walk = order.reversed() if before else order
-    is_first = True
+    statement = partial(_page, standing.outlook, rows, tuple(lookups), split)
+    start = {}
     if position := before or after:
         pk, _, value = position.partition("~")
+        onward = statement(order.reversed() if before else order, True)
+        column = onward.columns[0].output_field
         # A position that was mangled in a bookmark leads to the first page.
         with suppress(ValueError, ValidationError):
-            column = rows.query.chain().resolve_ref(walk.lookup).output_field
             column.run_validators(key := column.to_python(value))
-            rows, is_first = rows.filter(walk.beyond(key, int(pk))), False
-    if is_first:
-        walk, before = order, ""
-    if split:
-        rows = split.firsts(walk.sort(rows), PAGE_SIZE + 1)
-    found = list(walk.sort(rows).values_list(walk.lookup, "pk", *lookups)[: PAGE_SIZE + 1])
+            start = {"key": key, "pk": int(pk)}
+    if is_first := not start:
+        onward, before = statement(order, False), ""
+    found = onward.values(now=standing.now, **start)
     more = len(found) > PAGE_SIZE
     found = found[:PAGE_SIZE][:: -1 if before else 1]
     has_previous, has_next = (more, True) if before else (not is_first, more)
@@ -95,3 +102,20 @@ def page_of(
         before=f"{found[0][1]}~{found[0][0]}" if found and has_previous else "",
         after=f"{found[-1][1]}~{found[-1][0]}" if found and has_next else "",
     )
+
+
+@compiled.view
+def _page(
+    standing: Standing,
+    rows: Rows,
+    lookups: Sequence[str],
+    split: Split | None,
+    walk: Order,
+    is_onward: bool,
+) -> QuerySet[Any, Any]:
+    found = rows.build(standing)
+    if is_onward:
+        found = found.filter(walk.beyond())
+    if split:
+        found = split.firsts(standing, walk.sort(found), PAGE_SIZE + 1)
+    return walk.sort(found).values_list(walk.lookup, "pk", *lookups)[: PAGE_SIZE + 1]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import BooleanField, ExpressionWrapper
+from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -11,6 +11,8 @@ from reviews.chain import queries
 from reviews.chain.models import Review
 from workbench.authority.middleware import Request
 from workbench.authority.roles import Role
+from workbench.authority.standing import Standing
+from workbench.database import compiled
 from workbench.site import administration, pauses
 from workbench.site.tiles import counted_tiles
 from workbench.site.trend import overdue_trend
@@ -26,16 +28,29 @@ def home(request: Request) -> HttpResponse:
         "tiles": counted_tiles(standing),
         **administration.home_context(standing),
     }
-    reviews = Review.visible_to(standing).select_related("agreement__case", "findings")
     if queries.approves(standing):
-        awaiting = reviews.filter(queries.awaiting(standing))
-        context["to_approve"] = awaiting.order_by("-agreement__monthly_amount", "due_on")[:UP_NEXT]
+        context["to_approve"] = _to_approve(standing.outlook).models()
         context["trend"] = overdue_trend(standing)
     if standing.holds(Role.CASEWORKER):
-        theirs = reviews.filter(queries.mine(standing) & ~queries.SUBMITTED)
-        returned_first = ExpressionWrapper(queries.RETURNED, BooleanField()).desc()
-        context["to_review"] = theirs.order_by(returned_first, "due_on", "pk")[:UP_NEXT]
+        context["to_review"] = _to_review(standing.outlook).models()
     if standing.holds(Role.ADMINISTRATOR):
         context["is_administrator"] = True
         context["rehearsing"] = Channel.visible_to(standing).filter(is_live=False)
     return render(request, "site/home.html", context)
+
+
+@compiled.view
+def _to_approve(standing: Standing) -> QuerySet[Review]:
+    awaiting = _reviews(standing).filter(queries.awaiting(standing))
+    return awaiting.order_by("-agreement__monthly_amount", "due_on")[:UP_NEXT]
+
+
+@compiled.view
+def _to_review(standing: Standing) -> QuerySet[Review]:
+    theirs = _reviews(standing).filter(queries.mine(standing) & ~queries.SUBMITTED)
+    returned_first = ExpressionWrapper(queries.RETURNED, BooleanField()).desc()
+    return theirs.order_by(returned_first, "due_on", "pk")[:UP_NEXT]
+
+
+def _reviews(standing: Standing) -> QuerySet[Review]:
+    return Review.visible_to(standing).select_related("agreement__case", "findings")

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.urls import reverse
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from deliveries.attention.queries import letters_to_print, needs_attention
 from deliveries.ledger.models import Delivery
@@ -18,11 +19,12 @@ from reviews.codes import Status
 from reviews.payments import queries as payments
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
-from workbench.pages.counts import count_each
+from workbench.database import compiled
+from workbench.pages.counts import Counts
 
 
 class Tile(NamedTuple):
-    label: str
+    label: StrOrPromise
     route: str
     tab: str
     rows: QuerySet[Any]
@@ -35,6 +37,13 @@ class Tile(NamedTuple):
 
 
 def counted_tiles(standing: Standing) -> list[tuple[Tile, str]]:
+    tiles, counts = _tiles(standing.outlook)
+    counted = zip(tiles, counts.read(now=standing.now).values(), strict=True)
+    return [(tile, count) for tile, count in counted if tile.is_steady or count != "0"]
+
+
+@compiled.once
+def _tiles(standing: Standing) -> tuple[list[Tile], Counts]:
     tiles: list[Tile] = []
     if standing.holds(Role.CASEWORKER, Role.SUPERVISOR, Role.AUDITOR):
         tiles += _casework(standing)
@@ -42,8 +51,7 @@ def counted_tiles(standing: Standing) -> list[tuple[Tile, str]]:
         tiles += _supervision(standing)
     if standing.holds(Role.FINANCE):
         tiles += _finance(standing)
-    counts = count_each({tile.label: tile.rows for tile in tiles}, up_to=999)
-    return [(t, counts[t.label]) for t in tiles if t.is_steady or counts[t.label] != "0"]
+    return tiles, Counts({str(n): tile.rows for n, tile in enumerate(tiles)}, up_to=999)
 
 
 def _casework(standing: Standing) -> Iterator[Tile]:
@@ -61,7 +69,8 @@ def _casework(standing: Standing) -> Iterator[Tile]:
 
 def _supervision(standing: Standing) -> Iterator[Tile]:
     reviews, agreements = Review.visible_to(standing).filter, Agreement.visible_to(standing).filter
-    if passed_up := chain.passed_up(standing):
+    if chain.levels_below(standing):
+        passed_up = chain.passed_up(standing)
         yield Tile(
             _("With no approver below you"), "queue", "passed_up", reviews(passed_up), "warn"
         )

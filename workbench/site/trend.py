@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from reviews.chain import queries
 from reviews.chain.models import Review
 from workbench.authority.rules import cases_in_reach
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 from workbench.pages import charts, formats
 
 WEEKS = 10
@@ -52,7 +53,18 @@ class Trend:
 
 def overdue_trend(standing: Standing) -> Trend:
     """For the offices that they supervise. It knows nothing of reviews closed before an import."""
-    days = [standing.today - timedelta(weeks=ago) for ago in range(WEEKS, -1, -1)]
+    rows = _by_office(standing.outlook).values()
+    offices = [OfficeTrend(pk, name, weeks) for pk, name, *weeks in rows if any(weeks)]
+    return Trend(_days(standing), sorted(offices, key=lambda each: (-each.now, each.name)))
+
+
+def _days(standing: Standing) -> list[date]:
+    return [standing.today - timedelta(weeks=ago) for ago in range(WEEKS, -1, -1)]
+
+
+@compiled.view
+def _by_office(standing: Standing) -> QuerySet[Review, Any]:
+    days = _days(standing)
     reviews = Review.visible_to(standing).filter(
         cases_in_reach(standing, "review.approve", queries.CASE),
         _open_after(days[0]),
@@ -63,9 +75,7 @@ def overdue_trend(standing: Standing) -> Trend:
         for n, day in enumerate(days)
     }
     office = f"{queries.CASE}office"
-    rows = reviews.values_list(office, f"{office}__name").annotate(**counts)
-    offices = [OfficeTrend(pk, name, weeks) for pk, name, *weeks in rows if any(weeks)]
-    return Trend(days, sorted(offices, key=lambda each: (-each.now, each.name)))
+    return reviews.values_list(office, f"{office}__name").annotate(**counts)
 
 
 def _open_after(day: date) -> Q:
