@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from deliveries.holds.clients.models import Client, Meter, Organization, PublicKey
 from workbench.authority.models import Subject
@@ -24,10 +25,10 @@ def sees_holds(standing: "Standing") -> bool:
 
 
 class State(models.TextChoices):
-    LIVE = "live", _("Live")
+    LIVE = "live", pgettext_lazy("hold", "Live")
     BOUND = "bound", _("Bound")
     EXPIRED = "expired", _("Expired")
-    RELEASED = "released", _("Released")
+    RELEASED = "released", pgettext_lazy("hold", "Released")
 
 
 class Hold(Subject):

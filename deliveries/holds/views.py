@@ -8,6 +8,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from deliveries.holds.models import Client, Hold, Organization, Receipt, State
 from deliveries.holds.wording import OPERATIONS, OUTCOMES
@@ -36,7 +37,9 @@ HOLDS = Listing(
     sort="-id",
     tabs={
         "all": Tab(_("All"), Q(), _("No client has created a hold.")),
-        "live": Tab(_("Live"), Q(state=State.LIVE), _("No hold is live."), counted=True),
+        "live": Tab(
+            pgettext_lazy("hold", "Live"), Q(state=State.LIVE), _("No hold is live."), counted=True
+        ),
         "bound": Tab(_("Bound"), Q(state=State.BOUND), _("No hold is bound.")),
         "ended": Tab(
             _("Expired or released"),

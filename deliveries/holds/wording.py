@@ -1,4 +1,5 @@
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from deliveries.holds.models import State
 from deliveries.holds.store import ANSWERED
@@ -9,13 +10,13 @@ from workbench.pages import formats
 
 OPERATIONS = {
     Operation.CREATE.value: _("Create"),
-    Operation.RELEASE.value: _("Release"),
+    Operation.RELEASE.value: pgettext_lazy("hold", "Release"),
     Operation.BIND.value: _("Bind"),
     Operation.SETTLE.value: _("Settle"),
 }
 OUTCOMES = {
     **dict(State.choices),
-    State.LIVE.value: _("Held"),
+    State.LIVE.value: pgettext_lazy("hold", "Held"),
     "committed": _("Committed"),
     "noncommit": _("Noncommit"),
     Kind.REFERENCE_TAKEN.slug: _("Refused: reference taken"),

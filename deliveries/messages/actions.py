@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.kinds import declare
@@ -84,7 +84,7 @@ class Edit(MessageAction):
 
 class Hold(MessageAction):
     code = "message.hold"
-    label = _("Hold")
+    label = pgettext_lazy("message", "Hold")
     done = _("Message held")
     explanation = _(
         "A hold voids any approval, and stops a copy that is waiting to go. "
@@ -105,7 +105,7 @@ class Hold(MessageAction):
 
 class Release(MessageAction):
     code = "message.release"
-    label = _("Release")
+    label = pgettext_lazy("message", "Release")
     done = _("Message released")
     explanation = _("Once released, it will await approval again.")
     form = ReasonForm

@@ -1,5 +1,6 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 KIND = "message"  # Of its rows in the ledger.
 
@@ -28,4 +29,4 @@ class Step(models.TextChoices):
     WRITE = "message.write", _("Written")
     EDIT = "message.edit", _("Edited")
     HOLD = "message.hold", _("Held")
-    RELEASE = "message.release", _("Released")
+    RELEASE = "message.release", pgettext_lazy("message", "Released")

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.core.validators import RegexValidator
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
+from django.utils.translation import ngettext, pgettext_lazy
 
 from deliveries.messages.models import Message
 from deliveries.notices import excess
@@ -38,7 +38,9 @@ class LineField(forms.CharField):
 
 
 class TextForm(ActionForm):
-    subject_line = LineField(label=_("Subject"), max_length=200, validators=[ALL_VISIBLE])
+    subject_line = LineField(
+        label=pgettext_lazy("message", "Subject"), max_length=200, validators=[ALL_VISIBLE]
+    )
     body = NoteField(
         label=_("Text"),
         help_text=_("It goes exactly as written, as plain text."),

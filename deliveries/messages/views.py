@@ -2,6 +2,7 @@ from django.db.models import Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from deliveries.messages import notes, queries
 from deliveries.messages.codes import State, Step
@@ -14,7 +15,7 @@ from workbench.pages.columns import Column
 from workbench.pages.lists import Listing, Tab, list_page, office_filter
 
 COLUMNS = [
-    Column(_("Subject"), "newest__subject"),
+    Column(pgettext_lazy("message", "Subject"), "newest__subject"),
     Column(_("State"), "state", formats.choice(State), tones=Message.TONES),
     Column(_("Recipient"), "recipient__name", style="extra"),
     Column(_("Reference"), "case__reference", sort="reference", style="extra"),

@@ -1,16 +1,17 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 
 class Kind(models.TextChoices):
     MONTHLY = "monthly", _("Monthly payment")
     TOP_UP = "top_up", _("Top-up")
-    REISSUE = "reissue", _("Reissue")
+    REISSUE = "reissue", pgettext_lazy("payment", "Reissue")
     SECOND = "second", _("Second payment, made elsewhere")
 
 
 class State(models.TextChoices):
-    DUE = "due", _("Due")
+    DUE = "due", pgettext_lazy("payment", "Due")
     RELEASED = "released", _("Released")  # And so fenced, until it is settled.
     DISBURSED = "disbursed", _("Disbursed")
     RETURNED = "returned", _("Returned by the bank")
@@ -50,7 +51,7 @@ UNRESOLVED = (Stage.OPEN, Stage.PROPOSED)
 
 class Resolution(models.TextChoices):
     TOP_UP = "top_up", _("Top-up")
-    REISSUE = "reissue", _("Reissue")
+    REISSUE = "reissue", pgettext_lazy("payment", "Reissue")
     RECOVERY = "recovery", _("Recovery")
     WRITE_OFF = "write_off", _("Write-off")
 

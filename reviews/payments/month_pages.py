@@ -9,6 +9,7 @@ from django.db.models import Count, Q, Sum
 from django.http import HttpResponseBase
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from reviews.payments import columns, queries
 from reviews.payments.codes import Kind, State
@@ -25,11 +26,17 @@ from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
 PAYMENT_TABS = {
     "all": Tab(_("All"), ~Q(state=State.VOID), _("This month has no payments.")),
-    "due": Tab(_("Due"), queries.CLEAR, _("No payment is waiting to be released.")),
+    "due": Tab(
+        pgettext_lazy("payment", "Due"), queries.CLEAR, _("No payment is waiting to be released.")
+    ),
     "blocked": Tab(_("Blocked"), queries.BLOCKED, _("No payment is blocked.")),
     "released": Tab(_("Released"), queries.ON_ITS_WAY, _("Nothing is on its way.")),
     "disbursed": Tab(_("Disbursed"), Q(state=State.DISBURSED), _("Nothing is disbursed yet.")),
-    "returned": Tab(_("Returned"), Q(state=State.RETURNED), _("The bank has returned nothing.")),
+    "returned": Tab(
+        pgettext_lazy("payment", "Returned"),
+        Q(state=State.RETURNED),
+        _("The bank has returned nothing."),
+    ),
     "void": Tab(_("Void"), Q(state=State.VOID), _("No payment was voided.")),
 }
 

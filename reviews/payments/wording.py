@@ -1,4 +1,4 @@
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from reviews.payments.codes import Kind, Resolution
@@ -46,5 +46,5 @@ FACTS.update(
     payments=Fact(_("Payments"), formats.number),
     queued=Fact(_("Queued"), formats.number),
     resolution=Fact(_("Resolution"), formats.choice(Resolution)),
-    fence=Fact(_("Under"), fence_name),
+    fence=Fact(pgettext_lazy("payment", "Under"), fence_name),
 )

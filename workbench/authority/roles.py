@@ -1,5 +1,6 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 
 class Role(models.TextChoices):
@@ -14,7 +15,7 @@ class Role(models.TextChoices):
 class Level(models.TextChoices):
     COUNTY = "county", _("County")
     REGIONAL = "regional", _("Regional")
-    STATE = "state", _("State")
+    STATE = "state", pgettext_lazy("level of office", "State")
 
 
 RANK: dict[str, int] = {level: rank for rank, level in enumerate(Level)}

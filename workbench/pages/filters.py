@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from workbench.authority.models import Office
@@ -156,8 +157,8 @@ class Inputs:
     def period(self, standing: Standing, lookup: str, *, days: int = 0) -> Q:
         """Instants from one business day through another. With `days`, so many by default."""
         usual = standing.today - timedelta(days=days - 1) if days else None
-        first = self.day("from", _("From"), default=usual)
-        last = self.day("to", _("To"), earliest=first)
+        first = self.day("from", pgettext_lazy("period", "From"), default=usual)
+        last = self.day("to", pgettext_lazy("period", "To"), earliest=first)
         since = Q((f"{lookup}__gte", midnight(first, standing))) if first else Q()
         return since & (Q((f"{lookup}__lt", end_of(last, standing))) if last else Q())
 

@@ -1,4 +1,5 @@
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from workbench.authority.roles import Level, Role
 from workbench.journal.wording import EVENTS, FACTS, ROUTES, Fact
@@ -20,7 +21,7 @@ FACTS.update(
     username=Fact(_("Username")),
     full_name=Fact(_("Name")),
     link_from=Fact(_("Link made by")),
-    closed=Fact(_("Closed"), formats.yes_no),
+    closed=Fact(pgettext_lazy("office", "Closed"), formats.yes_no),
     email=Fact(_("Email")),
     role=Fact(_("Role"), formats.choice(Role)),
     office=Fact(_("Office")),

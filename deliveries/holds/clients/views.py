@@ -3,6 +3,7 @@ from django.db.models import Func, Q, TextField, Value
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from deliveries.holds.callers import audience
 from deliveries.holds.clients.forms import SCOPES
@@ -32,7 +33,9 @@ def clients(request: Request) -> HttpResponseBase:
         ],
         sort="name",
         tabs={
-            "active": Tab(_("Active"), ACTIVE, _("No program may call the API.")),
+            "active": Tab(
+                pgettext_lazy("service client", "Active"), ACTIVE, _("No program may call the API.")
+            ),
             "revoked": Tab(_("Revoked"), ~ACTIVE, _("No client is revoked.")),
         },
         topics="client organization",

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext, ngettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.actions import FormAction, Outcome, S
@@ -100,7 +100,7 @@ class Move(Reorganization[Office]):
 
 class Close(Reorganization[Office]):
     code = "office.close"
-    label = _("Close")
+    label = pgettext_lazy("office", "Close")
     done = _("Office closed")
     explanation = _(
         "It takes no new cases or staff. Its ended cases and its history stay, for the offices "

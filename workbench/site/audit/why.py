@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import HttpResponseBase
 from django.shortcuts import render
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.commands.queries import blocked_months
@@ -39,7 +39,9 @@ COLUMNS = [
     Column(_("Office"), "case__office__name", style="extra"),
 ]
 HEADER = [
-    *(_("Reference"), _("What"), _("Reason"), _("From"), _("To"), _("Entry"), _("When"), _("Who")),
+    *(_("Reference"), _("What"), _("Reason")),
+    *(pgettext_lazy("period", "From"), pgettext_lazy("period", "To")),
+    *(_("Entry"), _("When"), _("Who")),
     *(_("Why"), _("Was the family told?"), _("Notice"), _("Channel"), _("Address"), _("Outcome")),
     *(_("Reply"), _("Text")),
 ]
