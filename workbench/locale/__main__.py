@@ -3,7 +3,9 @@ from workbench.locale import catalogues
 source = catalogues.marked()
 for path in catalogues.paths():
     catalogue = catalogues.update(path, source)
-    waiting = [each for each in catalogue if each.id and (each.fuzzy or not any(each.string or ""))]
+    waiting = catalogues.untranslated(catalogue)
     print(f"{path}: {len(waiting)} of {len(catalogue)} texts are not translated.")
-    for message, faults in catalogue.check():
-        print(f"{message.id!r}: {faults[0]}")
+    for text in waiting:
+        print(f"Not translated: {text!r}")
+    for text in catalogues.misshapen(catalogue):
+        print(f"Its placeholders or tags differ: {text!r}")

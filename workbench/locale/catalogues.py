@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 
-from babel.messages import Catalog, mofile, pofile
+from babel.messages import Catalog, Message, mofile, pofile
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from django.utils.translation.template import templatize
 
@@ -17,6 +17,8 @@ KEYWORDS = {
     },
     "gettext_noop": None,
 }
+UNNAMED = re.compile(r"%[.\d]*[a-z%]")
+MOVABLE = re.compile(r"%\(\w+\)[.\d]*[a-z]|</?(?:a|code|em|strong)\b[^>]*>|`[^`]+`")
 
 
 def paths() -> list[Path]:
@@ -51,6 +53,31 @@ def update(path: Path, source: Catalog) -> Catalog:
         pofile.write_po(file, catalogue, width=100, ignore_obsolete=True, include_lineno=False)
     path.with_suffix(".mo").write_bytes(compiled(read(path)))
     return catalogue
+
+
+def untranslated(catalogue: Catalog) -> list[str]:
+    forms = (_forms(each) for each in catalogue if each.id)
+    return [text for text, translations in forms if not (translations and all(translations))]
+
+
+def misshapen(catalogue: Catalog) -> list[str]:
+    """Texts whose translation would lose a value or a tag, or fail when it is filled in."""
+
+    def shape(text: str) -> tuple[list[str], list[str]]:
+        return UNNAMED.findall(text), sorted(MOVABLE.findall(text))
+
+    return [
+        text
+        for text, translations in (_forms(each) for each in catalogue if each.id)
+        if any(one and shape(one) != shape(text) for one in translations)
+    ]
+
+
+def _forms(message: Message) -> tuple[str, list[str]]:
+    """The plural stands for a counted text, since the singular may leave its number out."""
+    text = message.id if isinstance(message.id, str) else message.id[-1]
+    given = () if message.fuzzy else message.string or ()
+    return text, [given] if isinstance(given, str) else list(given)
 
 
 def _sources() -> Iterator[tuple[str, str]]:
