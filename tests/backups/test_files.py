@@ -152,10 +152,15 @@ def test_no_cut_or_changed_byte_goes_unnoticed(back_up):
                 continue
 
 
-def test_each_refusal_leaves_the_installation_as_it_was(back_up, spare, tmp_path):
+def test_each_refusal_leaves_the_installation_as_it_was(back_up, spare, tmp_path, database_url):
     file = back_up()
     output(spare.run("restore", file))
-    spare.sql("CREATE TABLE since_the_backup ()")
+    spare.sql("CREATE TABLE since_the_backup (id int GENERATED ALWAYS AS IDENTITY)")
+    with psycopg.connect(database_url, dbname="spare") as owner:
+        # As after a vacuum, the catalogue now lists the sequence before its table.
+        owner.execute(
+            "UPDATE pg_depend SET objid = objid WHERE objid = 'since_the_backup'::regclass"
+        )
     before = spare.tables()
 
     def refused(path, *options, **environment):

@@ -27,7 +27,8 @@ OTHERS = """
         usename = session_user AND backend_type = 'client backend'
         OR pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory'))
 """
-# The schema itself stays, with its owner, its grants and its extensions.
+# The schema itself stays, with its owner, its grants and its extensions. A part of something else,
+# such as an id's sequence, cannot be dropped by name, and the catalogue may list it first.
 EMPTY_SCHEMA = """
     DO $$ DECLARE statement text; BEGIN
         FOREACH statement IN ARRAY ARRAY(
@@ -37,7 +38,8 @@ EMPTY_SCHEMA = """
                 AND own.refobjid = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
                 AND object.type <> 'extension' AND NOT EXISTS (
                     SELECT FROM pg_depend
-                    WHERE (classid, objid, deptype) = (own.classid, own.objid, 'e')))
+                    WHERE (classid, objid) = (own.classid, own.objid) AND deptype IN ('e', 'i')
+                        AND (refclassid, refobjid) <> (classid, objid)))
         LOOP EXECUTE statement; END LOOP;
     END $$;
 """
