@@ -47,7 +47,10 @@ def start(release: Release, *, proof: Proof) -> None:
 def reopen(release: Release, *, is_rollback: bool, proof: Proof, note: str) -> None:
     """The gate's lock is exclusive here, so nothing can change between judging and opening."""
     proof.require("cutover.roll_back" if is_rollback else "cutover.resume", on=release)
-    judged = registry.judge(registry.Occasion(release, proof.standing, is_rollback, is_final=True))
+    occasion = registry.Occasion(release, proof.standing, is_rollback, is_final=True)
+    judged = registry.judge_for_the_record(occasion)
+    if not all(finding.is_met for _each, finding in judged):
+        registry.require(registry.judge(occasion))  # To refuse in the reader's own language.
     registry.require(judged)
     readings.keep(release, judged, proof=proof)
     if not is_rollback:

@@ -22,7 +22,7 @@ class Rehearse(OnRelease):
     states = AHEAD
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
-        judged = registry.judge(registry.Occasion(release, proof.standing))
+        judged = registry.judge_for_the_record(registry.Occasion(release, proof.standing))
         store.keep(release, judged, proof=proof)
         runs.ask(release, since="", proof=proof)
         unmet = [str(each.label) for each, finding in judged if not finding.is_met]

@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from django.utils.translation import gettext
+from django.conf import settings
+from django.utils.translation import gettext, override
 from django_stubs_ext import StrOrPromise
 
 from cutover.releases.models import Kind, Release
@@ -72,6 +73,12 @@ def judge(occasion: Occasion) -> list[Judged]:
         if occasion.release.kind in each.kinds
         and (each.on_rollback if occasion.is_rollback else each.on_resume)
     ]
+
+
+def judge_for_the_record(occasion: Occasion) -> list[Judged]:
+    """In the installation's language, since it is kept for every reader."""
+    with override(settings.LANGUAGE_CODE):
+        return [(each._replace(label=str(each.label)), found) for each, found in judge(occasion)]
 
 
 def require(judged: Sequence[Judged]) -> None:

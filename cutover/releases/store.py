@@ -1,7 +1,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.utils.translation import gettext
+from django.conf import settings
+from django.utils.translation import gettext, override
 
 from cutover.releases.models import EDITS, Approval, Kind, Release, State
 from cutover.runbook import queries
@@ -63,7 +64,8 @@ def retire_clients(release: Release, *, proof: Proof) -> None:
     for client in release.retires.filter(retired_at=None):
         client.retired_at = release.started_at
         client.save(update_fields=["retired_at"])
-        proof.record(client, event="client.retire", reason=str(release))
+        with override(settings.LANGUAGE_CODE):
+            proof.record(client, event="client.retire", reason=str(release))
 
 
 def _take_effect(release: Release, proof: Proof) -> None:
@@ -97,6 +99,8 @@ def _as_journalled(release: Release) -> dict[str, Any]:
     """All staff read a release's history, but not clients' names, so those go by number."""
     steps, checks = queries.steps(release), queries.own_checks(release)
     retires = release.retires.order_by("pk").values_list("pk", flat=True)
+    with override(settings.LANGUAGE_CODE):
+        needs = "; ".join(f"{check} ({check.get_needs_display()})" for check in checks)
     return {
         "release_reason": release.reason,
         "release_covers": release.covers,
@@ -105,7 +109,7 @@ def _as_journalled(release: Release) -> dict[str, Any]:
         "extend_to": release.extend_to,
         "release_owners": ", ".join(f"{each} ({each.username})" for each in release.owned_by),
         "runbook_steps": "; ".join(f"{step} ({step.owner.username})" for step in steps),
-        "runbook_checks": "; ".join(f"{check} ({check.get_needs_display()})" for check in checks),
+        "runbook_checks": needs,
         "rollback_rule": release.rollback_rule,
         "listed_builds": ", ".join(release.builds),
         "retired_clients": ", ".join(map(str, retires)),
