@@ -23,6 +23,7 @@ from workbench.authority.models import Case, Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import CASE_OWNERS, Level, Role
 from workbench.authority.standing import Standing
+from workbench.database import bulk
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
 from workbench.pages.fields import check_amount
 from workbench.people.importers import check_unclosed, office_named, offices_by_code
@@ -97,8 +98,10 @@ class Agreements(Importer[NewAgreement]):
         check_unclosed(office, "office")
         owner = self._owner(values, office)
         let_in = self._let_in(values, office)
-        agreement = Agreement(
-            case=Case(
+        agreement = bulk.new(
+            Agreement,
+            case=bulk.new(
+                Case,
                 reference=reference,
                 subject=values["subject"],
                 office=office,
@@ -200,8 +203,13 @@ class Agreements(Importer[NewAgreement]):
             details = {name: getattr(known, name) for name in CONTACT}
             same_as({"recipient": known.name, **details}, values, payee_id)
             return known
-        recipient = Recipient(
-            name=values["recipient"], payee_id=payee_id, office_id=office.pk, owner=owner, **contact
+        recipient = bulk.new(
+            Recipient,
+            name=values["recipient"],
+            payee_id=payee_id,
+            office_id=office.pk,
+            owner=owner,
+            **contact,
         )
         if payee_id:
             digest = _digest([recipient.name, *contact.values()])

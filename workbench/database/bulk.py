@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connection
@@ -15,13 +15,15 @@ from workbench.database import prepared
 M = TypeVar("M", bound=Model)
 
 
-def new(model: type[M], **columns: object) -> M:
+def new(model: type[M], **columns: Any) -> M:
     """`model(**columns)` without signals or descriptors, for rows made by the thousand."""
-    blank = _blank(model)
-    if not columns.keys() <= blank.keys():
-        raise TypeError(f"{model.__name__} has no column {min(columns.keys() - blank.keys())}.")
-    row = model.__new__(model)
-    row.__dict__ = {**blank, **columns, "_state": ModelState()}
+    blank, row, state = _blank(model), model.__new__(model), ModelState()
+    row.__dict__ = values = {**blank, **columns, "_state": state}
+    for name in columns.keys() - blank.keys():
+        if f"{name}_id" not in blank:
+            raise TypeError(f"{model.__name__} has no column {name}.")
+        related = state.fields_cache[name] = values.pop(name)
+        values[f"{name}_id"] = related.pk
     return row
 
 
@@ -86,7 +88,7 @@ def _updating(
 
 
 @cache
-def _blank(model: type[Model]) -> dict[str, object]:
+def _blank(model: type[Model]) -> dict[str, Any]:
     """A column whose default is worked out for each row is left out, so using it fails loudly."""
     fields = [field for field in model._meta.concrete_fields if not field.generated]
     return {
