@@ -59,6 +59,12 @@ def number(name: str, default: N, *, least: N, most: N) -> N:
     raise ImproperlyConfigured(f"{name} must be {kind} from {least:g} to {most:g}.")
 
 
+def choice(name: str, default: str, *others: str) -> str:
+    if (value := os.environ.get(name, "").strip().lower() or default) in (default, *others):
+        return value
+    raise ImproperlyConfigured(f"{name} must be {' or '.join([default, *others])}.")
+
+
 def remember_served_url(url: str) -> None:
     # A web process whose keys and database are elsewhere needs no directory that it can write.
     with suppress(OSError):

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from pythonjsonlogger.core import RESERVED_ATTRS
 
 from workbench.site import environment, providers
 
@@ -205,8 +206,23 @@ DEMO_MAILBOX = env.str("WORKBENCH_DEMO_MAILBOX", "")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+        "json": {
+            "()": "pythonjsonlogger.orjson.OrjsonFormatter",
+            "format": "%(levelname)s %(name)s %(process)d %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger", "exc_info": "traceback"},
+            # Django attaches the request, whose address can hold a search for a family's name.
+            "reserved_attrs": [*RESERVED_ATTRS, "request"],
+            "timestamp": True,
+        },
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": environment.choice("WORKBENCH_LOG_FORMAT", "plain", "json"),
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # A refusal is an answer, not a fault. So is a pause's 503, which has no exception behind it.
     "filters": {
