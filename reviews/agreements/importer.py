@@ -26,7 +26,8 @@ from workbench.authority.standing import Standing
 from workbench.database import bulk
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
 from workbench.pages.fields import check_amount
-from workbench.people.importers import check_unclosed, office_named, offices_by_code
+from workbench.people.importers import check_unclosed, office_named
+from workbench.people.offices.queries import offices_by_code
 from workbench.people.store import carry_access
 from workbench.tables import Row
 

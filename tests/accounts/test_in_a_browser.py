@@ -1,4 +1,5 @@
 import re
+import time
 
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
@@ -6,6 +7,7 @@ from playwright.sync_api import expect
 from tests.support import make
 from tests.support.accounts import App
 from tests.support.browser import assert_accessible
+from tests.support.desk import action_url
 
 
 def through_the_provider(page, subject):
@@ -51,6 +53,18 @@ def test_single_sign_on_with_a_second_factor_and_a_note_that_outlives_its_sessio
     page.goto("/accounts/")
     expect(page.get_by_text("9 recovery codes are left")).to_be_visible()
     assert_accessible(page)
+
+
+def test_typing_keeps_a_session(processes, window):
+    review = make.submitted()
+    page = window(processes.serve("web"), "supervisor")
+    page.goto(action_url("review.return", review))
+    page.clock.set_system_time(time.time() + 60)
+
+    with page.expect_response(lambda each: each.request.resource_type == "fetch") as told:
+        page.locator("form textarea").first.fill("A long note")
+
+    assert "active=" in told.value.header_value("Set-Cookie")
 
 
 def test_the_language_switch_works_without_scripts(processes, window):

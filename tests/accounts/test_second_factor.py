@@ -169,6 +169,12 @@ def test_moving_to_another_app_ends_the_first_and_its_codes():
     assert signed_in_as(answer(with_password("caseworker"), new.next_code()))
 
 
+def test_setting_an_app_up_ends_every_session_but_the_one_that_did_it():
+    elsewhere, here = with_password("caseworker"), with_password("caseworker")
+    here.post(SET_UP, {"code": App.scanning(here.get(SET_UP)).code()})
+    assert (signed_in_as(here), signed_in_as(elsewhere)) == ("caseworker", None)
+
+
 def test_new_recovery_codes_end_the_old_ones():
     app, desk = enrol("caseworker"), Desk("caseworker")
     desk.do("account.renew_codes", desk.person)
@@ -219,4 +225,4 @@ def test_the_host_can_reset_one_during_a_pause(processes):
     assert "Nobody has" in processes.run("reset_factor", "nobody", "--reason", "Lost").stderr
     assert "is reset" in processes.run("reset_factor", "Release", "--reason", "Lost").stdout
     assert last_entry("account.reset_factor").facts["actor"] == "host"
-    assert signed_in_as(with_password("release"))
+    assert "Recent changes to your account" in text(with_password("release").page)

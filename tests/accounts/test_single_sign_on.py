@@ -10,7 +10,7 @@ from django.test import Client
 
 from tests.support import accounts, cast, make, snapshot
 from tests.support.accounts import App, answer, enrol, last_entry, signed_in_as, with_password
-from tests.support.desk import Desk, text
+from tests.support.desk import Desk, action_url, text
 from tests.support.processes import free_port
 from workbench.accounts.identities.adapter import Claims
 from workbench.accounts.models import Identity
@@ -23,6 +23,10 @@ ADDRESS = "caseworker@example.org"
 def set_email(username, email):
     with make.past_the_guards():
         Person.objects.filter(username=username).update(email=email)
+
+
+def password_form():
+    return action_url("account.password", cast.person("caseworker"))
 
 
 def link_in(page):
@@ -138,6 +142,17 @@ def test_an_invitation_links_once_and_does_not_get_past_a_second_factor(provider
     assert Client().get(start).status_code == 404
 
 
+def test_an_invitation_that_links_ends_the_old_password_and_sessions_as_any_other_does(provider):
+    owner = with_password("caseworker")
+    client = provider.visit(
+        "u-1", start=f"/accounts/sso/?invitation={invitations.invite('caseworker')}"
+    )
+
+    assert (signed_in_as(client), signed_in_as(owner)) == ("caseworker", None)
+    assert not signed_in_as(with_password("caseworker"))
+    assert "You have no password" in Desk("caseworker").read(password_form())
+
+
 def test_unlinking_ends_sessions_and_only_a_new_identity_is_linked_by_address(provider):
     for subject in ("u-1", "u-2"):
         provider.knows(subject, ADDRESS)
@@ -160,6 +175,23 @@ def test_when_it_is_required_no_password_or_earlier_session_works(provider):
     client = provider.visit("u-1")
     assert not signed_in_as(client)
     assert signed_in_as(answer(client, App.scanning(client.page).code()))
+
+
+@pytest.mark.parametrize("has_app", [True, False])
+def test_a_password_that_was_given_before_it_was_required_gets_no_further(provider, has_app):
+    app = has_app and enrol("caseworker")
+    settings.SIGN_IN_REQUIRES = frozenset({"totp"})
+    waiting = with_password("caseworker")
+    settings.SIGN_IN_REQUIRES = frozenset({"oidc", "totp"})
+    assert not signed_in_as(answer(waiting, (app or App.scanning(waiting.page)).next_code()))
+
+
+def test_when_it_is_required_no_password_is_set(provider):
+    settings.SIGN_IN_REQUIRES = frozenset({"oidc"})
+    token, typed = invitations.invite("caseworker"), dict.fromkeys(("password", "again"), "q7 " * 6)
+    assert "not used here" in text(Client().post(f"/accounts/invitation/{token}/", typed))
+    assert "not used here" in Desk("caseworker").read(password_form())
+    assert signed_in_as(provider.visit("u-1", start=f"/accounts/sso/?invitation={token}"))
 
 
 def test_an_answer_serves_once_and_only_in_the_browser_that_asked(provider):

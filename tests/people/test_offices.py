@@ -46,6 +46,7 @@ def test_the_tree_has_each_office_under_its_parent_and_only_those_in_reach():
     ("change", "told"),
     [
         ({"code": "alder"}, "Alder County has this code"),
+        ({"code": "\uff21lder"}, "Alder County has this code"),  # A file reads it as an A.
         ({"level": "regional"}, "higher level"),
         ({"level": "state"}, "valid choice"),
     ],

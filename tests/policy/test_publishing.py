@@ -3,9 +3,10 @@ import re
 import pytest
 
 from tests.matrix.policies import edited, proposal
-from tests.support import make
-from tests.support.desk import Desk, records_in, text
+from tests.support import cast, make
+from tests.support.desk import Desk, action_url, records_in, text
 from tests.support.policies import editor
+from tests.support.sweep import office
 from workbench.authority.models import Gate, PolicyVersion
 
 pytestmark = pytest.mark.usefixtures("agency")
@@ -44,6 +45,8 @@ def test_a_proposal_cannot_undo_one_that_was_published_after_it_was_written():
         ('"review.approve"', '"review.aprove"', "no action called review.aprove"),
         ('"policy.publish" = { administrator', '"policy.publish" = { auditor', "must keep"),
         ('"cutover.resume" = { release', '"cutover.resume" = { auditor', "might never end"),
+        ('"older.approve" = { release', '"older.approve" = { auditor', "might never end"),
+        ('"restore.paid" = { finance', '"restore.paid" = { auditor', "might never end"),
     ],
 )
 def test_an_unusable_policy_is_refused_with_its_cause_and_the_text_kept(old, new, said):
@@ -67,6 +70,7 @@ def line_of(words, among):
         ("grace_days = 30", "grace_days = true", "grace_days = t", "whole number"),
         ("grace_days = 30", "grace_dais = 30", "grace_dais", "no such setting"),
         ("grace_days = 30", "", "[reviews]", "reviews.grace_days: It is missing"),
+        ('en = "Your subsidy office"', 'en = " "', 'en = " "', "agency.name.en: It is empty"),
         ("[sweep]", "[sweeps]", "[sweeps]", "unknown section"),
         ('"America/New_York"', '"Mars/Olympus"', "Mars", "must be a time zone"),
         ('"cp1252"', '"base64"', "base64", "not a code page"),
@@ -128,3 +132,26 @@ def test_a_programme_that_came_into_use_after_the_proposal_stops_its_publication
     make.agreement(programme="relative-care")
     assert "Agreements use the programme relative-care" in text(form.send(reason="Agreed"))
     assert Gate.objects.get().policy != version
+
+
+@pytest.mark.parametrize("role", ["administrator", "auditor"])
+def test_a_proposal_that_gives_its_author_an_action_needs_another_administrator(role):
+    also = {"role": "auditor", "office": office("ALDER").pk, "reason": "Agreed"}
+    Desk("admin2").do("grant.add", cast.person("admin"), **also)
+    version = proposal('"payment.release" = {', f'"payment.release" = {{ {role} = "county",')
+
+    refused = Desk("admin").get(action_url("policy.publish", version))
+
+    assert refused.status_code == 403
+    assert "gives you payment.release, so another administrator" in text(refused)
+    Desk("admin2").do("policy.publish", version, reason="Agreed")
+
+
+def test_an_administrator_alone_can_widen_others_and_take_back_a_default():
+    for change in [
+        ('"payment.release" = {', '"payment.release" = { auditor = "county",'),
+        ('"grant.add" =', '# "grant.add" ='),
+        ('# "grant.add" =', '"grant.add" ='),
+    ]:
+        Desk("admin").do("policy.publish", proposal(*change), reason="Agreed")
+    Desk("admin").open("grant.add", cast.person("supervisor"))

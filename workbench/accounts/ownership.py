@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.contrib.auth import HASH_SESSION_KEY
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -14,6 +15,7 @@ from workbench.authority.refusals import NotPermitted
 from workbench.authority.standing import Grant, Standing
 from workbench.authority.transaction import authority
 from workbench.pages import sessions
+from workbench.people import store as people
 
 RECENT_SECONDS = 10 * 60
 
@@ -39,6 +41,13 @@ def own_account(code: str, person: Person) -> Iterator[tuple[Person, Proof]]:
         if locked.is_active and locked.get_session_auth_hash() != person.get_session_auth_hash():
             raise NotPermitted(_("This account has just been changed. Sign in again."))
         yield locked, current.prove(locked)
+
+
+def end_other_sessions(request: HttpRequest, person: Person, *, proof: Proof) -> None:
+    """This one keeps its key and changes in the same commit, or its other tabs would end it."""
+    people.end_sessions(person, proof=proof)
+    request.session[HASH_SESSION_KEY] = person.get_session_auth_hash()
+    request.session.save()
 
 
 def is_recent(request: HttpRequest) -> bool:

@@ -1,7 +1,6 @@
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from django.conf import settings
 from django.contrib.auth.hashers import get_hasher, identify_hasher, make_password
 from django.contrib.auth.signals import user_logged_in, user_logged_out
 from django.core.exceptions import ValidationError
@@ -14,8 +13,10 @@ from workbench.authority.actions import Action
 from workbench.authority.actors import Actor, ActorKind
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Refusal
 from workbench.authority.transaction import authority
 from workbench.pages import sessions
+from workbench.people.rules import require_passwords
 
 # In the session while a sign-in is under way: what the journal will say of it.
 ROAD, FACTOR = "road", "second_factor"
@@ -53,9 +54,10 @@ class AccountAdapter(DefaultAccountAdapter):
         ]
 
     def authenticate(self, request: HttpRequest, **credentials: str) -> Person | None:
-        if "oidc" in settings.SIGN_IN_REQUIRES:
-            name = settings.SINGLE_SIGN_ON["name"]
-            raise ValidationError(_("Passwords are not used here. Sign in with %s.") % name)
+        try:
+            require_passwords()
+        except Refusal as refusal:
+            raise ValidationError(str(refusal)) from refusal
         person: Person | None = super().authenticate(request, **credentials)
         if person and person.is_active:
             request.session[ROAD] = "password"

@@ -165,7 +165,9 @@ class Matrix(Section):
             if Role.ADMINISTRATOR not in self.floors.get(code, {}):
                 yield code, gettext("Administrators must keep it, or nobody could undo this.")
         for code, action in ACTIONS.items():
-            ends_pauses = action.admitted and code.startswith(("cutover.", "pending."))
+            # No policy can be published during a pause, and the host appoints only to these two.
             lost = action.floors.keys() - self.floors.get(code, {}).keys()
-            if ends_pauses and Role.RELEASE in lost:
+            if action.admitted and Role.RELEASE in lost:
                 yield code, gettext("The release role must keep it, or a pause might never end.")
+            if action.admitted and Role.FINANCE in lost:
+                yield code, gettext("The finance role must keep it, or a pause might never end.")

@@ -185,6 +185,9 @@ class ChangePassword(FormAction[Person]):
     def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
         if person != standing.person:
             raise NotPermitted(_("A password is changed only by its owner."))
+        rules.require_passwords()
+        if not person.has_usable_password():
+            raise Conflict(_("You have no password. An administrator's link can set one."))
 
     def screen(self, request: Request) -> None:
         """Counted before it is checked, so that guesses made at once cannot pass the limit."""

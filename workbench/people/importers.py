@@ -13,22 +13,15 @@ from workbench.authority.roles import RANK, Level, Role
 from workbench.authority.standing import Standing
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
 from workbench.people import store
+from workbench.people.offices.queries import code_key, offices_by_code
 from workbench.people.offices.store import add_offices
 from workbench.people.queries import revoked_grants
 from workbench.people.usernames import MOST_LETTERS, check_username
-from workbench.tables import MAX_ROWS, Column, Kind, Row, plain
-
-
-def _key(code: str) -> str:
-    return plain(code).upper()
-
-
-def offices_by_code() -> dict[str, Office]:
-    return {_key(office.code): office for office in Office.objects.select_related("parent")}
+from workbench.tables import MAX_ROWS, Column, Kind, Row
 
 
 def office_named(values: Values, column: str, offices: dict[str, Office]) -> Office:
-    if office := offices.get(_key(values[column])):
+    if office := offices.get(code_key(values[column])):
         return office
     raise BadCell(column, gettext("There is no office with the code %s.") % values[column])
 
@@ -60,7 +53,7 @@ class Offices(Importer[Office]):
             with suppress(BadCell):  # `read` reports it, in its own row.
                 values["level"] = one_of(values, "level", Level.values)
             office = Office(code=values["code"], name=values["name"], level=values["level"])
-            self.offices.setdefault(_key(office.code), office)
+            self.offices.setdefault(code_key(office.code), office)
 
     def read(self, values: Values) -> Office | None:
         level = one_of(values, "level", Level.values)
@@ -71,8 +64,8 @@ class Offices(Importer[Office]):
             raise BadCell("parent", gettext("Only the state office has no parent."))
         if parent and RANK.get(parent.level, len(RANK)) <= RANK[level]:
             raise BadCell("parent", gettext("A parent must be at a higher level than its office."))
-        office = self.offices[_key(values["code"])]
-        if office.pk or _key(office.code) in self.seen:
+        office = self.offices[code_key(values["code"])]
+        if office.pk or code_key(office.code) in self.seen:
             known = {"name": office.name, "level": office.level, "parent": office.parent}
             same_as(known, {**values, "parent": parent}, office.code)
             return None
@@ -80,7 +73,7 @@ class Offices(Importer[Office]):
         if level == Level.STATE and self.state:
             raise BadCell("level", gettext("%s is already the state office.") % self.state.code)
         self.state = office if level == Level.STATE else self.state
-        self.seen.add(_key(office.code))
+        self.seen.add(code_key(office.code))
         office.parent = parent
         return office
 

@@ -23,8 +23,8 @@ from workbench.authority.transaction import authority
 from workbench.people import store
 from workbench.people.forms import InviteForm
 from workbench.people.offices.store import add_offices
-from workbench.people.queries import link_is_live, state_holders
-from workbench.people.rules import require_another, require_enabled
+from workbench.people.queries import link_is_live, lock_named, state_holders
+from workbench.people.rules import require_another, require_enabled, require_passwords
 from workbench.people.usernames import check_username
 
 
@@ -75,7 +75,7 @@ def invite(username: str) -> str:
     """A new token, which replaces any earlier one."""
     token = new_token()
     with authority(Invite.code, actor=HOST) as current:
-        person = _enabled(username, lock=True)
+        person = _enabled(username)
         store.set_invitation(person, proof=current.prove(person), digest=digest(token))
     return token
 
@@ -106,6 +106,7 @@ def invited(token: str) -> Person:
 
 
 def accept(token: str, *, hashed_password: str) -> None:
+    require_passwords()
     person = invited(token)
     with authority(Accept.code, actor=Actor.of(person)) as current:
         Person.lock([person.pk])
@@ -134,10 +135,7 @@ def appoint(username: str, role: Role = Role.RELEASE) -> None:
             store.grant([store.NewGrant(person, role, office)], proof=proof)
 
 
-def _enabled(username: str, *, lock: bool = False) -> Person:
-    named = Person.objects.filter(username=username.lower())
-    person = (named.select_for_update(no_key=True) if lock else named).first()
-    if person is None:
-        raise NotFound(_("Nobody has the username %s. Import them as staff first.") % username)
+def _enabled(username: str) -> Person:
+    person = lock_named(username)
     require_enabled(person)
     return person

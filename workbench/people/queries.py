@@ -2,8 +2,10 @@ from datetime import datetime, timedelta
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from workbench.authority.models import Office, OfficeGrant, Person
+from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
@@ -12,6 +14,13 @@ LINK_LIFETIME = timedelta(days=3)
 # Entries that would show an account being taken over. Ways of signing in add their own.
 SENSITIVE = {"person.edit", "account.invite"}
 SENSITIVE_FOR = timedelta(days=30)
+
+
+def lock_named(username: str) -> Person:
+    """For a command on the host."""
+    for person in Person.objects.filter(username=username.lower()).select_for_update(no_key=True):
+        return person
+    raise NotFound(_("Nobody has the username %s. Import them as staff first.") % username)
 
 
 def grants_of(person: Person) -> QuerySet[OfficeGrant]:

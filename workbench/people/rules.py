@@ -1,5 +1,6 @@
-"""What no administrator may do, whatever the policy says."""
+"""What nobody may do to an account, whatever the policy says."""
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from workbench.authority.models import Person
@@ -17,6 +18,12 @@ def require_another(standing: Standing, person: Person) -> None:
 def require_enabled(person: Person) -> None:
     if not person.is_active:
         raise Conflict(_("The account %s is disabled.") % person.username)
+
+
+def require_passwords() -> None:
+    if "oidc" in settings.SIGN_IN_REQUIRES:
+        name = settings.SINGLE_SIGN_ON["name"]
+        raise Conflict(_("Passwords are not used here. Sign in with %s.") % name)
 
 
 def require_administrator_besides(person: Person) -> None:

@@ -105,7 +105,7 @@ def enable(person: Person, *, proof: Proof, reason: str) -> None:
 
 def end_sessions(person: Person, *, proof: Proof) -> None:
     """Their sockets close too, on the hint of the entry that the caller writes."""
-    own = ("account.accept", "account.password")
+    own = ("account.accept", "account.password", "account.enrol", "account.link")
     proof.require("person.disable", "account.reset_factor", "account.unlink", *own, on=person)
     person.times_signed_out += 1
     person.save(update_fields=["times_signed_out"])
@@ -123,10 +123,16 @@ def set_password(person: Person, *, proof: Proof, hashed: str) -> None:
     proof.require("account.accept", "account.password", on=person)
     # Whoever made a link could have used it, so the entry names them too.
     sender = person.invited_by if proof.covers("account.accept", on=person) else None
+    replace_password(person, proof=proof, hashed=hashed)
+    proof.record(person, after={"link_from": sender} if sender else None)
+
+
+def replace_password(person: Person, *, proof: Proof, hashed: str) -> None:
+    """Their link and their sessions end with the old one. The caller writes the entry."""
+    proof.require("account.accept", "account.password", "account.link", on=person)
     person.password, person.invitation = hashed, ""
     person.save(update_fields=["password", "invitation"])
     end_sessions(person, proof=proof)
-    proof.record(person, after={"link_from": sender} if sender else None)
 
 
 def _facts(role: Role, office: Office) -> dict[str, object]:

@@ -31,8 +31,9 @@ class Need(NamedTuple):
 
 def home_context(standing: Standing) -> dict[str, Any]:
     own = queries.sensitive_changes(standing).filter(subject_id=standing.person.pk)
-    # The host can read the whole database anyway, and everyone's first link may be its own.
-    context: dict[str, Any] = {"own_changes": list(own.exclude(actor=None))}
+    # Everyone's first link may be the host's, and would only teach them to ignore the warning.
+    own = own.exclude(actor=None, action="account.invite")
+    context: dict[str, Any] = {"own_changes": list(own)}
     if standing.covers(None, Role.ADMINISTRATOR):
         context["needs"] = [*_of_policy(standing), *_of_offices(standing), *_of_people(standing)]
         context["others_changes"] = _by_other_administrators(standing)

@@ -13,12 +13,13 @@ from workbench.authority.actors import HOST, ActorKind
 from workbench.authority.middleware import Request
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Conflict, NotFound
+from workbench.authority.refusals import Conflict
 from workbench.authority.standing import Grant, Standing
 from workbench.authority.transaction import authority
 from workbench.people import store as people
 from workbench.people.actions import Withdrawal
 from workbench.people.forms import ReasonForm
+from workbench.people.queries import lock_named
 
 
 class Enrol(OwnAccount):
@@ -99,9 +100,7 @@ class Reset(Withdrawal):
 
 def reset_by_host(username: str, *, reason: str) -> Outcome:
     with authority(Reset.code, actor=HOST) as current:
-        named = Person.objects.filter(username=username.lower())
-        if not (person := named.select_for_update(no_key=True).first()):
-            raise NotFound(gettext("Nobody has the username %s.") % username)
+        person = lock_named(username)
         return Reset().run(current.prove(person), person, {"reason": reason})
 
 

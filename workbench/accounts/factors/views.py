@@ -19,8 +19,8 @@ from django.utils.translation import gettext as _
 from workbench.accounts.factors import queries, store
 from workbench.accounts.factors.actions import Enrol, UseCode
 from workbench.accounts.factors.forms import CodeForm
-from workbench.accounts.ownership import own_account, require_recent
-from workbench.accounts.sign_in import FACTOR
+from workbench.accounts.ownership import end_other_sessions, own_account, require_recent
+from workbench.accounts.sign_in import FACTOR, ROAD
 from workbench.authority.middleware import Request
 from workbench.authority.models import Person
 from workbench.authority.refusals import Conflict
@@ -43,7 +43,7 @@ class Enrolment(LoginStage):
 
 @login_not_required
 def second_step(request: HttpRequest) -> HttpResponse:
-    if not (stage := LoginStageController.enter(request, AuthenticateStage.key)):
+    if not (stage := _resume(request, AuthenticateStage.key)):
         return redirect("account_login")
     person, form = stage.login.user, _form(request)
     if "cancel" in request.POST or not (app := queries.app_of(person)):
@@ -66,7 +66,7 @@ def second_step(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def first_factor(request: HttpRequest) -> HttpResponse:
-    if not (stage := LoginStageController.enter(request, Enrolment.key)):
+    if not (stage := _resume(request, Enrolment.key)):
         return redirect("account_login")
     if "cancel" in request.POST or queries.app_of(stage.login.user):
         return cast(HttpResponse, stage.abort())
@@ -90,6 +90,15 @@ def recovery_codes(request: Request) -> HttpResponse:
     return render(request, "accounts/recovery_codes.html", context)
 
 
+def _resume(request: HttpRequest, step: str) -> LoginStage | None:
+    """The sign-in that waits at this step, unless its password has since been ruled out."""
+    stage = LoginStageController.enter(request, step)
+    if stage and "oidc" in settings.SIGN_IN_REQUIRES and request.session.get(ROAD) != "oidc":
+        stage.abort()
+        return None
+    return stage
+
+
 def _enrol(request: HttpRequest, person: Person, *, may_replace: bool) -> HttpResponse | None:
     """The page with the key to scan, or nothing once a code has shown that the app has it."""
     adapter, form, key = get_adapter(), _form(request), f"new_factor:{person.pk}"
@@ -104,6 +113,8 @@ def _enrol(request: HttpRequest, person: Person, *, may_replace: bool) -> HttpRe
                 if not may_replace and queries.app_of(locked):
                     raise Conflict(_("This account has just been changed. Sign in again."))
                 store.enrol(locked, secret=secret, code=code, proof=proof)
+                if may_replace:
+                    end_other_sessions(request, locked, proof=proof)
             del request.session[key]
             return None
         form.add_error("code", _("That code is wrong. Check the key, and the phone's clock."))

@@ -1,4 +1,5 @@
 from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.db import IntegrityError
 from django.utils.translation import gettext as _
 
@@ -6,6 +7,7 @@ from workbench.accounts.models import Identity
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
+from workbench.people import store as people
 
 
 def link(person: Person, *, subject: str, ground: str, proof: Proof) -> None:
@@ -23,10 +25,12 @@ def link(person: Person, *, subject: str, ground: str, proof: Proof) -> None:
         ) from error
     facts = {**_facts(identity), "linked_by": ground}
     if ground == "invitation":
-        person.invitation = ""
-        if person.invited_by:  # Whoever made a link could have used it.
+        # Whoever made a link could have used it, and its owner must then notice.
+        people.replace_password(person, proof=proof, hashed=make_password(None))
+        if person.invited_by:
             facts["link_from"] = person.invited_by.name
-    person.save(update_fields=["invitation"])
+    else:
+        person.save(update_fields=["revision"])
     proof.record(person, after=facts)
 
 

@@ -8,6 +8,7 @@ from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office
 from workbench.authority.roles import RANK, Level
 from workbench.people.forms import NameField, OfficeField, ReasonForm
+from workbench.people.offices.queries import code_key, offices_by_code
 
 PARENTS = (Level.STATE, Level.REGIONAL)
 
@@ -29,7 +30,7 @@ class AddForm(ActionForm):
 
     def clean_code(self) -> str:
         code: str = self.cleaned_data["code"]
-        if other := Office.objects.filter(code__iexact=code).first():
+        if other := offices_by_code().get(code_key(code)):
             raise forms.ValidationError(gettext("%s has this code.") % other)
         return code
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext
@@ -7,7 +8,7 @@ from workbench.authority import rules
 from workbench.authority.actions import ACTIONS, FormAction, Outcome, S
 from workbench.authority.models import PolicyVersion
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Conflict, Invalid
+from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Grant, Standing
 from workbench.journal.wording import EVENTS, FACTS, Fact
@@ -85,6 +86,12 @@ class Publish(Decision):
     template = "site/policy_version.html"
     exclusive = True
 
+    def check(self, standing: Standing, version: PolicyVersion, grant: Grant | None) -> None:
+        super().check(standing, version, grant)
+        if versions.is_own(standing, version) and (gains := _own_gains(standing, version)):
+            sentence = _("Your proposal gives you %s, so another administrator must publish it.")
+            raise NotPermitted(sentence % ", ".join(gains))
+
     def context(self, standing: Standing, version: PolicyVersion) -> dict[str, Any]:
         return version_context(standing, version)
 
@@ -93,3 +100,19 @@ class Publish(Decision):
             raise Invalid(" ".join(faults))
         store.publish(version, proof=proof, reason=answers["reason"])
         return Outcome(gettext("%s is in force.") % version, version.get_absolute_url())
+
+
+def _own_gains(standing: Standing, version: PolicyVersion) -> list[str]:
+    """The actions that it would open to one of their own grants.
+
+    Administrators may take back what is theirs by default, or a lone one could never add a second.
+    """
+    then = replace(standing, policy=versions.opened(version))
+    return [
+        code
+        for code, action in sorted(ACTIONS.items())
+        if any(
+            not (grant.role == Role.ADMINISTRATOR and grant.role in action.floors)
+            for grant in {*rules.grants_for(then, code)} - {*rules.grants_for(standing, code)}
+        )
+    ]

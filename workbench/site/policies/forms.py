@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
@@ -17,12 +19,21 @@ def faults_of(text: str, standing: Standing) -> list[str]:
         sections = policy.parse(text)
     except policy.Faulty as faulty:
         faults, sections = list(faulty.faults), {}
+    else:
+        faults += _blanks(policy.read(text))
     for section in sections.values():
         try:
             section.require_fit(standing.policy)
         except policy.Faulty as faulty:
             faults += faulty.faults
     return outline.located(faults[:MOST_FAULTS], text)
+
+
+def _blanks(document: policy.Document) -> Iterator[policy.Fault]:
+    """A programme or a reason with no name could not be chosen, nor a notice signed."""
+    for keys in outline.leaves(document, ()):
+        if isinstance(value := policy.find(document, keys), str) and not value.strip():
+            yield policy.Fault(keys, str(_("It is empty.")))
 
 
 class ProposalForm(ActionForm):

@@ -27,6 +27,11 @@ def waiting(standing: Standing) -> QuerySet[PolicyVersion]:
     return proposed.exclude(pk__in=withdrawn.values("subject_id")).defer("text").order_by("pk")
 
 
+def is_own(standing: Standing, version: PolicyVersion) -> bool:
+    proposals = Entry.objects.filter(subject_type="policyversion", action="policy.propose")
+    return proposals.filter(subject_id=version.pk, actor=standing.person).exists()
+
+
 def fates(standing: Standing) -> dict[int, Fate]:
     """Only a child of the one in force is ever published, so the published form one line."""
     parents = dict(PolicyVersion.objects.values_list("pk", "parent"))

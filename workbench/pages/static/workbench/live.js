@@ -3,6 +3,7 @@
 (() => {
   const POLL_MS = 10_000;
   const PACE_MS = 500;
+  const ACTIVITY_MS = 30_000;
   const SIGNED_OUT = 4401;
   const stale = new Set();
   let socket, pacing, wasClosed, hasTyped, isLeaving;
@@ -117,6 +118,14 @@
   // A refresh that finds the session gone leads to the sign-in page, but not over unsent typing.
   document.addEventListener("input", ({ target }) => {
     hasTyped ||= target.form?.getAttribute("method") === "post";
+  });
+  // Typing is activity, though it asks for no page. Without this a long note would end a session.
+  let activeAt = Date.now();
+  document.addEventListener("input", () => {
+    if (!hasTyped || Date.now() - activeAt < ACTIVITY_MS) return;
+    activeAt = Date.now();
+    const url = document.getElementById("gate").getAttribute("hx-get");
+    fetch(url, { redirect: "manual" }).catch(() => {});
   });
   document.addEventListener("htmx:beforeOnLoad", (event) => {
     if (!event.detail.xhr.getResponseHeader("HX-Redirect") || !isLive(event.detail)) return;
