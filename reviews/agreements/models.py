@@ -68,7 +68,7 @@ class Agreement(Subject):
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
         """The case, then whoever is its caregiver once that is held, as a notice may follow."""
         Case.lock(ids)
-        Recipient.lock(Agreement.objects.filter(pk__in=ids).values("caregiver"))
+        Recipient.lock(cls.referred_to(ids, "caregiver"))
 
     @property
     def place(self) -> Place:

@@ -130,7 +130,7 @@ class Review(Subject):
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
-        Agreement.lock(Review.objects.filter(pk__in=ids).values("agreement"))
+        Agreement.lock(cls.referred_to(ids, "agreement"))
 
     @property
     def place(self) -> Place:

@@ -26,6 +26,9 @@ DONE = Q(state=State.COMPLETED)
 SUBMITTED = OPEN & Q(stage=Stage.SUBMITTED)
 RETURNED = OPEN & Q(stage=Stage.RETURNED)
 UNASSIGNED = OPEN & unassigned(CASE)
+# The planner takes most open reviews for submitted, as all completed ones are. Unless it is asked
+# for them in the order of their own index, it reads them all to count a few.
+SUBMITTED_ORDER = ("due_on",)
 
 
 def overdue(today: date) -> Q:

@@ -50,6 +50,7 @@ def tabs(standing: Standing) -> dict[str, Tab]:
             queries.awaiting,
             _("Nothing awaits approval."),
             counted=True,
+            counted_by=queries.SUBMITTED_ORDER,
             columns=[*WHO, DUE, PROPOSED, *WHERE],
         ),
         **_passed_up(standing),
@@ -72,9 +73,14 @@ def tabs(standing: Standing) -> dict[str, Tab]:
 def _passed_up(standing: Standing) -> dict[str, Tab]:
     if not queries.levels_below(standing):
         return {}
-    empty = _("Each office below yours has someone who can approve its findings.")
-    columns = [*WHO, DUE, PROPOSED, *WHERE]
-    tab = Tab(_("Passed up to you"), queries.passed_up, empty, counted=True, columns=columns)
+    tab = Tab(
+        _("Passed up to you"),
+        queries.passed_up,
+        _("Each office below yours has someone who can approve its findings."),
+        counted=True,
+        counted_by=queries.SUBMITTED_ORDER,
+        columns=[*WHO, DUE, PROPOSED, *WHERE],
+    )
     return {"passed_up": tab}
 
 

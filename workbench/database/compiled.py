@@ -37,13 +37,14 @@ class Given(Expression):
 
 
 class GivenIds(Given):
-    """The right side of `__in`."""
+    """The right side of `__in`. As there, what cannot be an id matches nothing."""
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         return "(SELECT unnest(%s::bigint[]))", [self]
 
     def value(self, given: Mapping[str, Any]) -> str:
-        return "{" + ",".join([f"{pk:d}" for pk in given[self.name]]) + "}"
+        ids = [f"{pk:d}" for pk in given[self.name] if pk is not None and abs(pk) < 2**63]
+        return "{" + ",".join(ids) + "}"
 
 
 class Plan(Enum):

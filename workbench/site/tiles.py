@@ -58,7 +58,8 @@ def _casework(standing: Standing) -> Iterator[Tile]:
     reviews = Review.visible_to(standing).filter
     if standing.holds(Role.CASEWORKER):
         yield Tile(_("Mine"), "queue", "mine", reviews(chain.mine(standing)), is_steady=True)
-    awaiting, overdue = reviews(chain.awaiting(standing)), reviews(chain.overdue(standing.today))
+    awaiting = reviews(chain.awaiting(standing)).order_by(*chain.SUBMITTED_ORDER)
+    overdue = reviews(chain.overdue(standing.today))
     yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, is_steady=True)
     yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", is_steady=True)
     yield Tile(_("Due soon"), "queue", "soon", reviews(chain.due_soon(standing)), is_steady=True)
@@ -70,10 +71,8 @@ def _casework(standing: Standing) -> Iterator[Tile]:
 def _supervision(standing: Standing) -> Iterator[Tile]:
     reviews, agreements = Review.visible_to(standing).filter, Agreement.visible_to(standing).filter
     if chain.levels_below(standing):
-        passed_up = chain.passed_up(standing)
-        yield Tile(
-            _("With no approver below you"), "queue", "passed_up", reviews(passed_up), "warn"
-        )
+        passed_up = reviews(chain.passed_up(standing)).order_by(*chain.SUBMITTED_ORDER)
+        yield Tile(_("With no approver below you"), "queue", "passed_up", passed_up, "warn")
     yield Tile(_("Unassigned"), "queue", "unassigned", reviews(chain.UNASSIGNED), "warn")
     yield Tile(_("To reinstate"), "agreements", "reinstate", agreements(is_reviewed=True), "warn")
     yield Tile(_("Applications"), "agreements", "pending", agreements(status=Status.PENDING))

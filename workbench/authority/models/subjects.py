@@ -51,8 +51,19 @@ class Subject(models.Model):
         The order for everyone is cases, recipients, then anything else, and by id within each.
         A case's lock stands for everything that belongs to the case.
         """
-        rows = cls._default_manager.filter(pk__in=ids).order_by("pk")
-        list(rows.select_for_update(no_key=True).values_list("pk"))
+        if isinstance(ids, models.QuerySet):
+            list(_locked(cls, ids))
+        elif ids:
+            _locking(cls).values(ids=ids)
+
+    @classmethod
+    def referred_to(
+        cls, ids: Sequence[int] | models.QuerySet[Any, Any], key: str
+    ) -> Sequence[int] | models.QuerySet[Any, Any]:
+        """The ids in one foreign key of these records, for `lock`."""
+        if isinstance(ids, models.QuerySet):
+            return cls._default_manager.filter(pk__in=ids).values(key)
+        return [pk for (pk,) in _referred_to(cls, key).values(ids=ids)]
 
     @property
     def place(self) -> Place:
@@ -67,3 +78,18 @@ class Subject(models.Model):
 def _loading(model: type[Subject], standing: "Standing") -> models.QuerySet[Any]:
     found = model.visible_to(standing).filter(pk=compiled.Given("pk"))
     return found.select_related(*model.loaded_with) if model.loaded_with else found
+
+
+def _locked(model: type[Subject], ids: object) -> models.QuerySet[Any, Any]:
+    rows = model._default_manager.filter(pk__in=ids).order_by("pk")
+    return rows.select_for_update(no_key=True).values_list("pk")
+
+
+@compiled.lookup
+def _locking(model: type[Subject]) -> models.QuerySet[Any, Any]:
+    return _locked(model, compiled.GivenIds("ids"))
+
+
+@compiled.lookup
+def _referred_to(model: type[Subject], key: str) -> models.QuerySet[Any, Any]:
+    return model._default_manager.filter(pk__in=compiled.GivenIds("ids")).values_list(key)
