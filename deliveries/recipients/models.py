@@ -3,6 +3,7 @@ from typing import Any, NamedTuple, Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Collate
 from django.urls import reverse
 from django.utils.translation import gettext
 
@@ -11,7 +12,9 @@ from workbench.authority.models import Case, Office, Person, Place, Subject
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, revised
-from workbench.database.search import search_index, search_text
+from workbench.database.search import ALPHABETICAL, search_index, search_text
+
+BY_NAME = Collate("name", ALPHABETICAL)
 
 
 class Route(NamedTuple):
@@ -47,7 +50,10 @@ class Recipient(Subject):
     _through: int | None = None
 
     class Meta:
-        indexes = [search_index("recipient_search")]
+        indexes = [
+            search_index("recipient_search"),
+            models.Index(BY_NAME, "id", name="recipient_by_name"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["payee_id"], condition=~Q(payee_id=""), name="payee_id"

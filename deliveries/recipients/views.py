@@ -10,7 +10,7 @@ from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
 from deliveries.messages.models import Message
 from deliveries.recipients import queries
-from deliveries.recipients.models import Recipient, Tie
+from deliveries.recipients.models import BY_NAME, Recipient, Tie
 from deliveries.recipients.store import SWITCHES
 from deliveries.wording import language_name
 from workbench.authority.middleware import Request
@@ -38,7 +38,7 @@ REACHED_BY = Case(
 TONES = {"hold": "bad", "disabled": "warn", "none": "warn"}
 
 COLUMNS = [
-    Column(_("Name"), "called", sort="name"),
+    Column(_("Name"), "called", sort="name", sorted_by="alphabetical"),
     Column(_("Reached by"), "reached_by", formats.choice(REACH), tones=TONES),
     Column(_("Address"), "address", style="extra long"),
     Column(_("Consent"), "consent", formats.yes_no, style="extra"),
@@ -78,7 +78,9 @@ def recipients(request: Request) -> HttpResponseBase:
 
 def _rows(standing: Standing) -> QuerySet[Recipient]:
     called = Coalesce(NullIf("name", Value("")), Value(gettext("Unnamed caregiver")))
-    return Recipient.visible_to(standing).annotate(called=called, reached_by=REACHED_BY)
+    return Recipient.visible_to(standing).annotate(
+        called=called, alphabetical=BY_NAME, reached_by=REACHED_BY
+    )
 
 
 def recipient(request: Request, pk: int) -> HttpResponse:

@@ -47,7 +47,12 @@ class Agreement(Subject):
     TONES = {"pending": "info", "active": "good", "suspended": "warn", "terminated": "plain"}
 
     class Meta:
-        indexes = [models.Index(fields=["case"], condition=Q(is_reviewed=True), name="reviewed")]
+        indexes = [
+            models.Index(fields=["case"], condition=Q(is_reviewed=True), name="reviewed"),
+            models.Index(
+                fields=["status", "case"], condition=~Q(status=Status.ACTIVE), name="not_active"
+            ),
+        ]
         constraints = [
             models.CheckConstraint(condition=Q(status__in=Status.values), name="agreement_status"),
             models.CheckConstraint(condition=Q(payable_from__day=1), name="payable_from_a_month"),

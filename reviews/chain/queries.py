@@ -5,6 +5,8 @@ from datetime import date, timedelta
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
 
 from reviews.chain.models import Review
 from reviews.codes import Kind, Outcome, Stage, State
@@ -23,12 +25,11 @@ CASE = "agreement__case__"
 
 OPEN = Q(state=State.OPEN)
 DONE = Q(state=State.COMPLETED)
-SUBMITTED = OPEN & Q(stage=Stage.SUBMITTED)
+# Completed reviews keep this stage, so the planner would expect most open ones to have it, and
+# read them all. It has no statistics for the last test, which it therefore takes for a rare thing.
+SUBMITTED = OPEN & Q(stage=Stage.SUBMITTED) & Q(Exact(Lower("stage"), Stage.SUBMITTED.value))
 RETURNED = OPEN & Q(stage=Stage.RETURNED)
 UNASSIGNED = OPEN & unassigned(CASE)
-# The planner takes most open reviews for submitted, as all completed ones are. Unless it is asked
-# for them in the order of their own index, it reads them all to count a few.
-SUBMITTED_ORDER = ("due_on",)
 
 
 def overdue(today: date) -> Q:

@@ -50,7 +50,6 @@ def tabs(standing: Standing) -> dict[str, Tab]:
             queries.awaiting,
             _("Nothing awaits approval."),
             counted=True,
-            counted_by=queries.SUBMITTED_ORDER,
             columns=[*WHO, DUE, PROPOSED, *WHERE],
         ),
         **_passed_up(standing),
@@ -78,7 +77,6 @@ def _passed_up(standing: Standing) -> dict[str, Tab]:
         queries.passed_up,
         _("Each office below yours has someone who can approve its findings."),
         counted=True,
-        counted_by=queries.SUBMITTED_ORDER,
         columns=[*WHO, DUE, PROPOSED, *WHERE],
     )
     return {"passed_up": tab}

@@ -5,7 +5,8 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Func, IntegerField, Q, QuerySet, Sum
+from django.db.models.functions import Coalesce
 from django.http import HttpResponseBase
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
@@ -20,6 +21,7 @@ from workbench.authority.offers import offer
 from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 from workbench.pages import formats
 from workbench.pages.columns import Column
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
@@ -73,8 +75,11 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
             *listing.filters,
         ],
     )
-    rows = Payment.visible_to(standing).filter(month=month).annotate(position=queries.POSITION)
-    return list_page(request, listing, rows)
+    return list_page(request, listing, partial(_payments, month=month))
+
+
+def _payments(standing: Standing, month: date) -> QuerySet[Payment]:
+    return Payment.visible_to(standing).filter(month=month).annotate(position=queries.POSITION)
 
 
 def missing(request: Request, month: date) -> HttpResponseBase:
@@ -84,7 +89,7 @@ def missing(request: Request, month: date) -> HttpResponseBase:
         columns=[*columns.of_case(), columns.WHY, monthly, columns.office()],
         tabs={"all": Tab(_("Missing"), Q(), _("Every agreement that is due a payment has one."))},
     )
-    return list_page(request, listing, queries.missing(request.standing, month))
+    return list_page(request, listing, partial(queries.missing, month=month))
 
 
 def differences(request: Request, month: date) -> HttpResponseBase:
@@ -95,7 +100,7 @@ def differences(request: Request, month: date) -> HttpResponseBase:
         tabs={"all": Tab(_("All differences"), Q(), _("This month is the same as the one before."))}
         | {how: Tab(label, Q(how=how), same) for how, label in HOW.items()},
     )
-    return list_page(request, listing, queries.differences(request.standing, month))
+    return list_page(request, listing, partial(queries.differences, month=month))
 
 
 def _month_in_hand(standing: Standing) -> date:
@@ -130,10 +135,8 @@ def _summary(standing: Standing, month: date) -> dict[str, Any]:
     earlier = Month.objects.filter(pk__lt=Month.of(month).pk).exists()
     summary: dict[str, Any] = {
         **queries.totals(standing, month),
-        "missing": queries.missing(standing, month).count(),
-        "differences": queries.differences(standing, month).aggregate(
-            payments=Count("pk"), total=Sum("change", default=0)
-        ),
+        "missing": _missing(standing.outlook, month).values()[0][0],
+        "differences": queries.Sums(*_differences(standing.outlook, month).values()[0]),
         "previous": earlier and add_months(month, -1),
         "next": month < current and add_months(month, 1),
         "opens_on": month == current and add_months(month, 1),
@@ -146,6 +149,21 @@ def _summary(standing: Standing, month: date) -> dict[str, Any]:
             "other_months": _other_months(standing, month, current),
         }
     return summary
+
+
+# As plain functions, so that Django leaves the rows ungrouped.
+HOW_MANY = Func("pk", function="count", output_field=IntegerField())
+NET_CHANGE = Coalesce(Func("change", function="sum"), queries.NOTHING)
+
+
+@compiled.view
+def _missing(standing: Standing, month: date) -> QuerySet[Any, Any]:
+    return queries.missing(standing, month).values_list(HOW_MANY)
+
+
+@compiled.view
+def _differences(standing: Standing, month: date) -> QuerySet[Any, Any]:
+    return queries.differences(standing, month).values_list(HOW_MANY, NET_CHANGE)
 
 
 def _other_months(standing: Standing, month: date, current: date) -> list[Any]:

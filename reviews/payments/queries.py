@@ -30,6 +30,7 @@ from workbench.authority.models import CaseGrant, OfficeGrant
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import cases_in_reach
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 
 # A batch holds its cases' locks and the gate while it is written, so it has to stay short.
 MOST_IN_A_BATCH = 25_000
@@ -44,7 +45,12 @@ AWAITS_COMMAND = Q(*commands.kinds_of_block("agreement"), _connector=Q.OR)
 ADMITTED = Q(state=State.DUE, pk__in=commands.unresolved().values("payment"))
 ON_ITS_WAY = Q(state=State.RELEASED) | ADMITTED
 CLEAR = Q(state=State.DUE) & ~Q(payee_id="") & ~IS_QUEUED & ~AWAITS_COMMAND
-BLOCKED = Q(state=State.DUE) & (Q(payee_id="") | IS_QUEUED | AWAITS_COMMAND) & ~ADMITTED
+# A union, since each part starts from a short list, whereas an OR would test every due payment.
+_UNPAYABLE, *_WAITING = (
+    Payment.objects.filter(reason, state=State.DUE).values("pk")
+    for reason in (Q(payee_id=""), IS_QUEUED, *commands.kinds_of_block("agreement"))
+)
+BLOCKED = Q(pk__in=_UNPAYABLE.union(*_WAITING, all=True)) & ~ADMITTED
 # A payment's state or, if it is blocked, the reason.
 POSITION = Case(
     When(~Q(state=State.DUE), then="state"),
@@ -84,20 +90,22 @@ def next_batch(standing: Standing, month: date) -> QuerySet[Payment]:
 
 def totals(standing: Standing, month: date) -> dict[str, Sums]:
     """The month's payments by state, with the blocked ones apart from the rest that are due."""
-    payments = Payment.visible_to(standing).filter(month=month)
-    by_state = payments.values_list("state").annotate(Count("pk"), Sum("amount"))
-    sums = dict.fromkeys(State.values, Sums()) | {state: Sums(*rest) for state, *rest in by_state}
-    due = payments.filter(state=State.DUE)
-    # Asked for apart, each of these starts from a short list.
-    reasons = [ADMITTED, Q(payee_id=""), IS_QUEUED, *commands.kinds_of_block("agreement")]
-    admitted, *parts = (
-        sum_of(due.filter(reason, *(~earlier for earlier in reasons[:index])))
-        for index, reason in enumerate(reasons)
-    )
-    blocked = _added(*parts)
+
+    def read(which: str) -> dict[str, Sums]:
+        found = _sums(standing.outlook, month, which).values()
+        return dict.fromkeys(State.values, Sums()) | {state: Sums(*rest) for state, *rest in found}
+
+    sums, blocked, admitted = read("all"), read("blocked")["due"], read("admitted")["due"]
     held = _added(blocked, admitted)
     clear = Sums(sums["due"].payments - held.payments, sums["due"].total - held.total)
     return sums | {"due": clear, "blocked": blocked, "released": _added(sums["released"], admitted)}
+
+
+@compiled.view
+def _sums(standing: Standing, month: date, which: str) -> QuerySet[Payment, Any]:
+    rows = {"all": Q(), "blocked": BLOCKED, "admitted": ADMITTED}[which]
+    payments = Payment.visible_to(standing).filter(rows, month=month)
+    return payments.values_list("state").annotate(Count("pk"), Sum("amount"))
 
 
 def _added(*parts: Sums) -> Sums:

@@ -43,6 +43,7 @@ class Column:
     style: str = ""  # `number` aligns it right; `extra` leaves it out on a narrow screen.
     tones: Mapping[str, str] = field(default_factory=dict)  # Draws each value as a badge.
     remark: Callable[[Any, Standing], SafeString | None] | None = None
+    sorted_by: str = ""  # What an index is in order of, if that is not the lookup itself.
 
     def html(self, value: Any, standing: Standing) -> str:
         if value is None or value == "":

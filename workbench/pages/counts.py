@@ -11,12 +11,9 @@ from workbench.database.compiled import Plan, Statement
 
 
 class Counts:
-    """Sizes such as "12" or "99+", in one statement whose cost does not grow with the lists.
+    """Sizes such as "12" or "99+", in one statement whose cost does not grow with the lists."""
 
-    Give a list an order only if an index is in that order. It leads the planner to that index.
-    """
-
-    def __init__(self, lists: Mapping[str, QuerySet[Any]], *, up_to: int) -> None:
+    def __init__(self, lists: Mapping[str, QuerySet[Any]], *, up_to: int = 99) -> None:
         self.keys, self.up_to = list(lists), up_to
         sizes = [_size(rows, up_to + 1) for rows in lists.values()]
         self.statement = Statement(Gate.objects.values_list(*sizes), Plan.OWN)  # It has one row.
@@ -37,6 +34,6 @@ def count_each(lists: Mapping[str, QuerySet[Any]], *, up_to: int) -> dict[str, s
 
 def _size(rows: QuerySet[Any], most: int) -> RawSQL | Value:
     with suppress(EmptyResultSet):
-        sql, params = rows.values("pk")[:most].query.sql_with_params()
+        sql, params = rows.order_by().values("pk")[:most].query.sql_with_params()
         return RawSQL(f"SELECT count(*) FROM ({sql}) t", params, IntegerField())
     return Value(0)

@@ -38,7 +38,6 @@ class Tab:
     columns: Sequence[Column] = ()  # These two take the place of the listing's own.
     sort: str = ""
     annotations: Callable[[], Mapping[str, Any]] = dict  # For columns that only this tab has.
-    counted_by: tuple[str, ...] = ()  # The order to count in, if an index holds just these rows.
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Listing:
 
     @property
     def sorts(self) -> dict[str, str]:
-        return {"id": "pk"} | {column.sort: column.lookup for column in self.columns if column.sort}
+        return {"id": "pk"} | {c.sort: c.sorted_by or c.lookup for c in self.columns if c.sort}
 
 
 class Link(NamedTuple):
@@ -106,7 +105,7 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
     after, before = asked.get("after", ""), asked.get("before", "")
     page = page_of(standing, rows, order, lookups, after=after, before=before, split=listing.split)
     counted = [
-        (key, Rows(visible, (narrow, each.rows)), each.counted_by)
+        (key, Rows(visible, (narrow, each.rows)))
         for key, each in listing.tabs.items()
         if each.counted
     ]
@@ -159,8 +158,8 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
 
 
 @compiled.once
-def _counts(standing: Standing, *tabs: tuple[str, Rows, tuple[str, ...]]) -> Counts:
-    return Counts({key: rows.build(standing).order_by(*by) for key, rows, by in tabs}, up_to=99)
+def _counts(standing: Standing, *tabs: tuple[str, Rows]) -> Counts:
+    return Counts({key: rows.build(standing) for key, rows in tabs})
 
 
 def _narrowing(

@@ -8,6 +8,9 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
@@ -49,16 +52,22 @@ def shell(request: HttpRequest) -> dict[str, Any]:
     if not (standing := getattr(request, "standing", None)):
         return {}
     sections = [*SECTIONS, MAILBOX] if settings.DEMO_MAILBOX else SECTIONS
-    here = request.path.split("/")[1]
+    roles = {grant.role for grant in standing.grants}
+    shown = [each for each in sections if roles.intersection(each.roles)]
+    here, language = request.path.split("/")[1], get_language()
+    links = (_link(each.route, _path(each.route).split("/")[1] == here, language) for each in shown)
     return {
         "standing": standing,
         "policy": standing.policy,
-        "navigation": [
-            (label, _path(route), _path(route).split("/")[1] == here)
-            for label, route, roles in sections
-            if standing.holds(*roles)
-        ],
+        "navigation": mark_safe("".join(links)),
     }
+
+
+@cache
+def _link(route: str, is_current: bool, language: str) -> str:
+    label = next(each.label for each in [*SECTIONS, MAILBOX] if each.route == route)
+    state = mark_safe(' aria-current="page"' * is_current)
+    return format_html('<a href="{}"{}>{}</a>', _path(route), state, label)
 
 
 def gate(request: Request) -> HttpResponse:

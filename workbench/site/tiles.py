@@ -51,14 +51,14 @@ def _tiles(standing: Standing) -> tuple[list[Tile], Counts]:
         tiles += _supervision(standing)
     if standing.holds(Role.FINANCE):
         tiles += _finance(standing)
-    return tiles, Counts({str(n): tile.rows for n, tile in enumerate(tiles)}, up_to=999)
+    return tiles, Counts({str(n): tile.rows for n, tile in enumerate(tiles)})
 
 
 def _casework(standing: Standing) -> Iterator[Tile]:
     reviews = Review.visible_to(standing).filter
     if standing.holds(Role.CASEWORKER):
         yield Tile(_("Mine"), "queue", "mine", reviews(chain.mine(standing)), is_steady=True)
-    awaiting = reviews(chain.awaiting(standing)).order_by(*chain.SUBMITTED_ORDER)
+    awaiting = reviews(chain.awaiting(standing))
     overdue = reviews(chain.overdue(standing.today))
     yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, is_steady=True)
     yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", is_steady=True)
@@ -71,7 +71,7 @@ def _casework(standing: Standing) -> Iterator[Tile]:
 def _supervision(standing: Standing) -> Iterator[Tile]:
     reviews, agreements = Review.visible_to(standing).filter, Agreement.visible_to(standing).filter
     if chain.levels_below(standing):
-        passed_up = reviews(chain.passed_up(standing)).order_by(*chain.SUBMITTED_ORDER)
+        passed_up = reviews(chain.passed_up(standing))
         yield Tile(_("With no approver below you"), "queue", "passed_up", passed_up, "warn")
     yield Tile(_("Unassigned"), "queue", "unassigned", reviews(chain.UNASSIGNED), "warn")
     yield Tile(_("To reinstate"), "agreements", "reinstate", agreements(is_reviewed=True), "warn")

@@ -4,7 +4,9 @@ from functools import cache
 from typing import Any
 
 from django import template
+from django.template.loader import render_to_string
 from django.templatetags.static import static
+from django.utils.translation import get_language
 
 from workbench.authority.offers import Offer
 from workbench.authority.policy import Policy
@@ -19,6 +21,17 @@ register.simple_tag(columns.badge)
 @cache
 def asset(path: str) -> str:
     return static(path)
+
+
+@register.simple_tag
+def fixed(name: str) -> str:
+    """Includes a template that has no variables, so that it is drawn once for each language."""
+    return _drawn(name, get_language())
+
+
+@cache
+def _drawn(name: str, language: str) -> str:
+    return render_to_string(name)
 
 
 @register.filter
