@@ -22,10 +22,12 @@ UP_NEXT = 8
 
 def home(request: Request) -> HttpResponse:
     standing = request.standing
-    context: dict[str, Any] = {
+    context: dict[str, Any] = {"tiles": counted_tiles(standing)}
+    if request.htmx and request.htmx.target == "tiles":  # Their live refresh takes nothing else.
+        return render(request, "site/home.html", context)
+    context |= {
         "is_release": standing.holds(Role.RELEASE),
         "awaited": pauses.waiting_for(standing),
-        "tiles": counted_tiles(standing),
         **administration.home_context(standing),
     }
     if queries.approves(standing):

@@ -1,14 +1,16 @@
 from collections.abc import Iterable
+from html import escape
 from typing import Any
 
 from django import template
 from django.template import RequestContext
 from django.urls import reverse
+from django.utils.safestring import SafeString, mark_safe
 
 from workbench.authority.models import Subject
 from workbench.journal import queries
 from workbench.journal.models import Entry
-from workbench.journal.wording import tell
+from workbench.journal.wording import Change, tell
 
 register = template.Library()
 
@@ -35,3 +37,13 @@ def timeline(context: RequestContext, record: Subject) -> dict[str, Any]:
     is_open = found and found[0].opens_for(context["request"].standing)
     whole = is_open and "{}?subject={}:{}".format(reverse("journal"), *record.key)
     return {**entries(context, found[:MOST_SHOWN]), "older": older, "whole": whole}
+
+
+@register.filter
+def listed(changes: Iterable[Change]) -> SafeString:
+    """Drawn here, since a record's page may have hundreds."""
+    items = ""
+    for label, old, new in ([escape(str(part)) for part in change] for change in changes):
+        was = old and f"<del>{old}</del>{new and ' → '}"
+        items += f'<li><span class="quiet">{label}:</span> {was}{new}</li>'
+    return mark_safe(items and f'<ul class="changes">{items}</ul>')
