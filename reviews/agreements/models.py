@@ -48,6 +48,7 @@ class Agreement(Subject):
 
     class Meta:
         indexes = [
+            models.Index(fields=["monthly_amount", "case"], name="agreement_by_amount"),
             models.Index(fields=["case"], condition=Q(is_reviewed=True), name="reviewed"),
             models.Index(
                 fields=["status", "case"], condition=~Q(status=Status.ACTIVE), name="not_active"

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils.translation import gettext
 
@@ -76,9 +77,11 @@ class Review(Subject):
         indexes = [
             models.Index(fields=["due_on", "id"], condition=Q(state=State.OPEN), name="review_due"),
             models.Index(
-                fields=["due_on", "id"],
+                Lower("stage"),  # For the reason, see `queries.SUBMITTED`.
+                "due_on",
+                "id",
                 condition=Q(state=State.OPEN, stage=Stage.SUBMITTED),
-                name="review_awaiting",
+                name="review_submitted",
             ),
             models.Index(
                 fields=["completed_on", "id"],

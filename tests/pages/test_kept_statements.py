@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from django.db.models import Q
+from django.db.models import Q, TextField, Value
 from django.utils import timezone
 
 from tests.support import cast, make
@@ -77,7 +77,7 @@ def test_rows_are_the_same_only_if_every_part_is(django_assert_num_queries):
     people = [cast.person("caseworker"), cast.person("caseworker2")]
 
     def rows(office=1, owner=people[0], reference="A"):
-        inner = Case.objects.filter(reference=reference)
+        inner = Case.objects.filter(reference=Value(reference, TextField()))
         return Rows(Case.objects.filter(office=office), (Q(owner=owner), Q(pk__in=inner)))
 
     def closed_over(office):

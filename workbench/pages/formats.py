@@ -25,11 +25,11 @@ def day(value: date | str, policy: Policy, language: str | None = None) -> str:
 
 
 def month(value: date | str, policy: Policy) -> str:
-    return dates.format_skeleton("yMMMM", _date(value), locale=to_locale(get_language()))
+    return _skeleton("yMMMM", value, get_language())
 
 
 def day_of_year(value: date) -> str:
-    return dates.format_skeleton("MMMd", value, locale=to_locale(get_language()))
+    return _skeleton("MMMd", value, get_language())
 
 
 def instant(value: datetime | str, policy: Policy) -> str:
@@ -67,6 +67,11 @@ def _date(value: date | str) -> date:
 @lru_cache(maxsize=8192)
 def _day(value: date | str, language: str) -> str:
     return dates.format_date(_date(value), locale=to_locale(language))
+
+
+@lru_cache(maxsize=1024)
+def _skeleton(skeleton: str, value: date | str, language: str) -> str:
+    return dates.format_skeleton(skeleton, _date(value), locale=to_locale(language))
 
 
 @lru_cache(maxsize=8192)

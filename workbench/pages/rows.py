@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Field, Q, QuerySet
 from django.utils.timezone import get_current_timezone_name
 from django.utils.translation import get_language
 
@@ -55,4 +55,6 @@ class _Describer(pickle.Pickler):
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, QuerySet):  # Pickling it would read its rows.
             return type(obj), (obj.model, obj.query)
+        if isinstance(obj, Field) and not hasattr(obj, "model"):  # Each has a serial number.
+            return type(obj), obj.deconstruct()
         return NotImplemented

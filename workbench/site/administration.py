@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -12,6 +12,7 @@ from reviews.codes import UNENDED
 from workbench.authority.models import Person
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 from workbench.journal.models import Entry
 from workbench.journal.wording import Told, tell
 from workbench.people import caseload, queries
@@ -30,14 +31,19 @@ class Need(NamedTuple):
 
 
 def home_context(standing: Standing) -> dict[str, Any]:
-    own = queries.sensitive_changes(standing).filter(subject_id=standing.person.pk)
-    # Everyone's first link may be the host's, and would only teach them to ignore the warning.
-    own = own.exclude(actor=None, action="account.invite")
-    context: dict[str, Any] = {"own_changes": list(own)}
+    own = _own_changes(standing.outlook).models(now=standing.now)
+    context: dict[str, Any] = {"own_changes": own}
     if standing.covers(None, Role.ADMINISTRATOR):
         context["needs"] = [*_of_policy(standing), *_of_offices(standing), *_of_people(standing)]
         context["others_changes"] = _by_other_administrators(standing)
     return context
+
+
+@compiled.view
+def _own_changes(standing: Standing) -> QuerySet[Entry]:
+    own = queries.sensitive_changes(standing).filter(subject_id=standing.person.pk)
+    # Everyone's first link may be the host's, and would only teach them to ignore the warning.
+    return own.exclude(actor=None, action="account.invite")
 
 
 def _of_policy(standing: Standing) -> Iterator[Need]:
