@@ -81,7 +81,7 @@ def page_of(
     before: str,
     split: Split | None = None,
 ) -> Page:
-    statement = partial(_page, standing.outlook, rows, tuple(lookups), split)
+    statement = partial(_page, standing.outlook, rows, tuple(lookups), split, PAGE_SIZE + 1)
     start = {}
     if position := before or after:
         pk, _, value = position.partition("~")
@@ -110,6 +110,7 @@ def _page(
     rows: Rows,
     lookups: Sequence[str],
     split: Split | None,
+    most: int,
     walk: Order,
     is_onward: bool,
 ) -> QuerySet[Any, Any]:
@@ -117,5 +118,5 @@ def _page(
     if is_onward:
         found = found.filter(walk.beyond())
     if split:
-        found = split.firsts(standing, walk.sort(found), PAGE_SIZE + 1)
-    return walk.sort(found).values_list(walk.lookup, "pk", *lookups)[: PAGE_SIZE + 1]
+        found = split.firsts(standing, walk.sort(found), most)
+    return walk.sort(found).values_list(walk.lookup, "pk", *lookups)[:most]
