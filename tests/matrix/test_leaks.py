@@ -16,7 +16,7 @@ from reviews.payments import monthly
 from reviews.payments.models import Month
 from tests import matrix
 from tests.support import audit, cast, crawl, lifecycle, make, messages, older, payments, stuck
-from tests.support.desk import Desk
+from tests.support.desk import Desk, records_in
 from workbench.authority.actors import Actor
 from workbench.authority.models import Subject
 from workbench.authority.standing import Standing
@@ -36,12 +36,9 @@ READERS = {
     "in.state": ("STATE", "supervisor finance"),
     "operator": ("STATE", "release administrator"),
 }
-# Release staff must resolve every older command. An administrator must know how many notices going
-# live will send, and how many cases an office has. These pages count them, but must name no case.
-OPERATORS_TOTALS = (
-    *("/commands/older/", "/do/older.", "/cutover/"),
-    *("/do/channel.go_live/", "/offices/"),
-)
+# Release staff must see every older command and unfinished job through, and an administrator must
+# know how many notices going live will send. These are of the whole agency, and must name no case.
+OPERATORS_TOTALS = ("/commands/older/", "/do/older.", "/cutover/", "/do/channel.go_live/")
 
 
 @pytest.fixture
@@ -135,6 +132,22 @@ def test_no_page_count_search_or_export_changes_when_hidden_cases_are_added(
     guessed = [url for pk in newest_ids() - old_ids for url in crawl.by_id(pk)]
     assert [url for url in guessed if MARK in crawl.content(desk, url)] == []
     assert MARK in crawl.content(Desk("auditor"), "/audit/?export=xlsx")
+
+
+def test_no_count_of_what_a_leaver_leaves_behind_tells_of_a_restricted_case(readers):
+    leaver, admin = cast.person("caseworker"), cast.person("admin")
+    make.restrict(make.agreement(), to=["supervisor", "caseworker"])
+    ordinary = make.agreement()
+    act(admin, "person.disable", leaver, reason="Left")
+
+    desk, handover = readers["operator"], "/people/?tab=handover"
+    assert "1 case needs a new owner" in desk.read("/")
+    assert leaver.pk in records_in(desk.get(handover))
+
+    make.restrict(ordinary, to=["supervisor"])
+
+    assert "a new owner" not in desk.read("/")
+    assert leaver.pk not in records_in(desk.get(handover))
 
 
 def test_no_hint_tells_of_a_hidden_case(readers, monkeypatch):

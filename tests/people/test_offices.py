@@ -107,6 +107,8 @@ def test_an_office_that_is_still_needed_says_why_it_cannot_close():
     give("admin", "auditor", "CEDAR")
     assert "state office cannot be closed" in why_not("office.close", "STATE")
     assert "such as Alder County" in why_not("office.close", "R-N")
+    assert "its remaining work" in why_not("office.close", "ALDER")
+    make.agreement()
     assert "1 open case" in why_not("office.close", "ALDER")
     assert "your own access" in why_not("office.close", "CEDAR")
     assert "Only a county" in why_not("office.move", "R-N")
@@ -160,6 +162,6 @@ def test_an_office_with_cases_and_no_supervisor_is_pointed_out():
 
 def test_an_offices_count_leaves_out_restricted_cases_for_those_not_let_in():
     make.restrict(make.agreements(2)[0], to=["supervisor"])
-    for reader, count in (("supervisor", 2), ("caseworker", 1), ("release", 0), ("admin", 2)):
+    for reader, count in (("supervisor", 2), ("caseworker", 1), ("release", 0), ("admin", 1)):
         assert f"Open cases{count}" in Desk(reader).read(office("ALDER"))
     assert "Open cases1" in Desk("regional").read(office("R-N"))

@@ -40,10 +40,11 @@ def open_cases(*which: Q) -> QuerySet[Case]:
 
 
 def countable(standing: Standing, *which: Q) -> QuerySet[Case]:
-    """The open cases that they may know the number of."""
-    if standing.covers(None, Role.ADMINISTRATOR):
-        return open_cases(*which)
-    return open_cases(standing.sees_case(), *which)
+    """The open cases that they may know the number of. In a small office, a count is a name."""
+    known = standing.sees_case()
+    if known and standing.covers(None, Role.ADMINISTRATOR):  # An empty test passes every case.
+        known |= Q(restricted=False)
+    return open_cases(known, *which)
 
 
 def by_office(standing: Standing, *which: Q) -> list[tuple[str, int]]:
