@@ -1,9 +1,12 @@
 import csv
 import io
+import re
 import unicodedata
 from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import count, islice
+from xml.etree import ElementTree
+from zipfile import ZipFile
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -53,6 +56,7 @@ def test_csv_streams_and_has_one_byte_order_mark():
         ("=1+1", "=1+1"),
         ("00123", "00123"),
         (" bell\a _x0041_ ", " bell\a _x0041_ "),
+        ("_x0041\r\n_x0042_x0043_", "_x0041\r\n_x0042_x0043_"),
         ("<r>a & b</r>", "<r>a & b</r>"),
         (Decimal("-25.00"), -25.0),
         (True, "yes"),
@@ -85,6 +89,15 @@ def sheets_of(chunks):
         book.get_sheet_by_name(name, load_merged_cells=False).to_python()
         for name in book.sheet_names
     ]
+
+
+def test_every_part_of_a_workbook_is_well_formed_whatever_its_text():
+    text = "".join(map(chr, range(0x100))) + "]]>\u2028\ufffe\uffff"
+    with ZipFile(io.BytesIO(b"".join(xlsx_chunks([text], [[text]])))) as archive:
+        parts = {name: ElementTree.fromstring(archive.read(name)) for name in archive.namelist()}
+    written = [each.text for each in parts["xl/worksheets/sheet1.xml"].iterfind(".//{*}t")]
+    unescaped = [re.sub("_x(.{4})_", lambda m: chr(int(m[1], 16)), each) for each in written]
+    assert unescaped == [text, text]
 
 
 def test_xlsx_says_in_the_cell_that_it_could_not_hold_it_all():

@@ -31,8 +31,10 @@ _DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 
 _COLUMNS = ["".join(letters) for n in (1, 2) for letters in product(ascii_uppercase, repeat=n)]
 _DAY_ZERO = date(1899, 12, 30).toordinal()
-# What XML cannot carry, and text that would be read as the format's escape for it.
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+# What XML cannot carry, and text that would be read as the format's escape for it. An escape starts
+# with an underscore, so it can also complete the look of one just before it.
+_NOT_XML = r"\x00-\x08\x0b-\x1f\ufffe\uffff"
+_UNWRITABLE = re.compile(rf"[{_NOT_XML}]|_(?=x[0-9A-Fa-f]{{4}}[_{_NOT_XML}])")
 
 # A cell's style is a position in this list, or the one after it for a heading.
 _PATTERNS = ["General", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "0", "0.0", "0.00", "0.000", "0.0000"]
