@@ -87,6 +87,50 @@ def test_a_backdated_change_is_shown_beside_what_was_recorded_then(go_to):
     assert as_of(agreement, go_to.date(0), "As now known, if different") == {}
 
 
+NOW_KNOWN = "As now known, if different"
+
+
+def test_a_per_diem_that_was_withdrawn_or_put_off_is_no_longer_known_for_that_day(go_to):
+    agreement = make.agreement(programme="relative-rate", per_diem_from=go_to.date(1))
+    go_to(5)
+    audit.do("record_per_diem", agreement, on="")
+    assert as_of(agreement, go_to.date(2), NOW_KNOWN) == {"Per diem from": "None"}
+    assert as_of(agreement, go_to.date(0), NOW_KNOWN) == {}
+    audit.do("record_per_diem", agreement, on=go_to.date(4))
+    assert list(as_of(agreement, go_to.date(2), NOW_KNOWN)) == ["Per diem from"]
+
+
+def test_a_backdated_change_of_caregiver_is_known_for_the_months_that_it_takes(go_to):
+    agreement = make.agreement()
+    go_to(80)
+    changed = audit.do("change_caregiver", agreement, first_month=f"{go_to.date(40):%Y-%m}")
+    assert as_of(agreement, go_to.date(40), NOW_KNOWN) == {"Caregiver": changed.caregiver.name}
+    assert as_of(agreement, go_to.date(0), NOW_KNOWN) == {}
+    assert as_of(agreement, go_to.date(80), NOW_KNOWN) == {}
+
+
+def test_a_status_that_a_correction_carries_on_keeps_its_first_day(go_to):
+    agreement = make.agreement()
+    go_to(1)
+    began = as_of(agreement, go_to.date(0))["Since"]
+    audit.suspended(agreement)
+    go_to(5)
+    later = {"status": "suspended", "reason": "temporarily_absent", "on": go_to.date(4)}
+    audit.do("correct_status", agreement, **later)
+    known = as_of(agreement, go_to.date(2), NOW_KNOWN)
+    assert (known["Status"], known["Since"]) == ("Active", began)
+    assert as_of(agreement, go_to.date(5), NOW_KNOWN) == {}
+
+
+def test_an_office_has_the_name_that_it_had_on_the_day(go_to):
+    agreement = make.agreement()
+    for number, name in enumerate(["Second", "Third"], 1):
+        go_to(number)
+        act(cast.person("admin"), "office.rename", office("ALDER"), name=name, reason="Merged")
+    names = [as_of(agreement, go_to.date(number))["Office"] for number in range(3)]
+    assert names == ["Alder County", "Second", "Third"]
+
+
 def test_before_its_import_nothing_was_recorded_and_the_future_is_refused():
     url, desk = f"/agreements/{make.agreement().pk}/as-of/", Desk("supervisor")
     page = desk.read(f"{url}?on={make.day(-30)}")

@@ -81,6 +81,42 @@ def test_a_stop_that_was_corrected_away_is_no_longer_one(stopped):
     assert "No decision stopped the payment" in why(stopped, payments.month())
 
 
+def test_a_stop_whose_date_was_corrected_still_says_why_it_was_decided(stopped):
+    assert "First decided" not in why(stopped)
+    same = {"status": "suspended", "reason": "temporarily_absent"}
+    audit.do("correct_status", stopped, **same, on=payments.month(), note="She left sooner")
+    page = why(stopped)
+    assert "She left sooner" in page
+    assert "Staying with an aunt" in page.partition("First decided")[2]
+
+
+def test_a_stop_that_a_correction_carries_on_gives_both_reasons(stopped):
+    audit.do("reinstate", stopped, on=payments.month() + timedelta(days=15))
+    audit.do("correct_status", stopped, on=payments.month() + timedelta(days=20), note="Back later")
+    newest = why(stopped).partition("Who")[2].partition("Decision")[0]
+    assert "Back later" in newest
+    assert "Staying with an aunt" in newest
+
+
+def test_an_amount_of_nothing_that_is_carried_on_is_not_blamed_on_the_raise():
+    agreement = make.agreement()
+    audit.do("amend", agreement, monthly_amount="0", on=payments.month(-3), note="Other income")
+    audit.do("amend", agreement, monthly_amount="700", on=payments.month(-2), note="A raise")
+    audit.do("correct_terms", agreement, on=payments.month(-1), note="A month too soon")
+    page = why(agreement, payments.month(-2))
+    assert "A month too soon" in page
+    assert "Other income" in page
+    assert "A raise" not in page
+
+
+@pytest.mark.parametrize(("days", "had_stopped"), [(-5, True), (5, False)])
+def test_an_imported_per_diem_had_already_stopped_only_if_it_had_begun(days, had_stopped):
+    agreement = make.agreement(programme="relative-rate", per_diem_from=make.day(days))
+    page = why(agreement, make.day(days))
+    assert "No notice was sent from here" in page
+    assert ("It had already stopped" in page) == had_stopped
+
+
 def test_a_month_that_nobody_stopped_says_what_holds_it_up(stopped):
     assert "Finance has not released" in why(stopped, payments.month(-2))
     assert "No decision stopped" in why(stopped, payments.month(-2))

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from tests.support import cast, make
+from tests.support import cast, make, seals
 from tests.support.desk import Desk, records_in
 from workbench.authority.models import Office, Person
 from workbench.journal.models import Entry
@@ -74,3 +74,10 @@ def test_administrators_and_auditors_read_the_history_of_accounts(agency):
     assert "Left" in Desk("admin2").read(url)
     assert "Left" in Desk("auditor").read(url)
     assert Desk("state.lead").get(url).status_code == 404
+
+
+@pytest.mark.parametrize("detail", ["replace(detail, 'All in order', 'Approved')", "'<not json'"])
+def test_the_page_of_an_altered_entry_does_not_pass_it_off_as_true(approval, detail):
+    assert "cannot be trusted" not in Desk("auditor").read(page_of(approval))
+    seals.as_owner(f"UPDATE journal_entry SET detail = {detail} WHERE id = {approval.pk}")
+    assert "cannot be trusted" in Desk("auditor").read(page_of(approval))

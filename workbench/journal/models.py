@@ -12,6 +12,7 @@ from django.urls import reverse
 from workbench.authority.models import Case, Subject
 from workbench.authority.roles import CASE_READERS, Role
 from workbench.database.guards import append_only, guard
+from workbench.journal.signing import signed_values, signer
 
 if TYPE_CHECKING:
     from workbench.authority.standing import Standing
@@ -131,6 +132,10 @@ class Entry(models.Model):
             or standing.covers(None, Role.AUDITOR)
             or (self.subject_type in ADMINISTERED and standing.covers(None, Role.ADMINISTRATOR))
         )
+
+    @property
+    def is_genuine(self) -> bool:
+        return signer()(signed_values(self)) == self.mac
 
     @cached_property
     def facts(self) -> dict[str, Any]:

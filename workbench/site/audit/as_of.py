@@ -1,7 +1,7 @@
 """An agreement at the end of a past day: as it was recorded then, and as it is now known."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.http import HttpResponseBase
@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from reviews.agreements.models import Agreement
+from reviews.agreements.models import Agreement, Interval
 from reviews.codes import LIVE, Kind
 from reviews.payments.proration import in_force
 from workbench.authority.actions import Matrix
@@ -23,7 +23,7 @@ from workbench.journal.queries import history
 from workbench.journal.wording import FACTS, MINOR
 from workbench.pages import downloads
 from workbench.pages.filters import Inputs, asked_in, end_of
-from workbench.site.audit.holders import grants_held, held_at, offices_over
+from workbench.site.audit.holders import grants_held, held_at, office_as_it_was, offices_over
 
 SHOWN = (
     *("status", "status_since", "status_reason", "monthly_amount", "per_diem_from"),
@@ -62,8 +62,8 @@ def as_of(request: Request, pk: int) -> HttpResponseBase:
     if day:
         moment = end_of(day, standing)
         entries = list(history("case", pk).filter(at__lt=moment))
-        then = recorded(agreement, entries[::-1])
-        lines = _lines(then, _in_hindsight(agreement, day), standing)
+        then = recorded(agreement, entries[::-1], moment)
+        lines = _lines(then, _in_hindsight(agreement, day, then), standing)
         if "export" in inputs.asked:
             header = [_("Fact"), _("As recorded then"), _("As now known, if different")]
             return downloads.sheet(request, f"as-of-{pk}-{day}", downloads.Sheet(header, lines))
@@ -78,7 +78,7 @@ def as_of(request: Request, pk: int) -> HttpResponseBase:
     return render(request, "audit/as_of.html", context)
 
 
-def recorded(agreement: Agreement, oldest_first: list[Entry]) -> dict[str, Any]:
+def recorded(agreement: Agreement, oldest_first: list[Entry], moment: datetime) -> dict[str, Any]:
     """The last value that these entries gave each fact."""
     values: dict[str, Any] = {}
     dues, closed = set(), set()
@@ -89,7 +89,7 @@ def recorded(agreement: Agreement, oldest_first: list[Entry]) -> dict[str, Any]:
             if "outcome" in after or entry.action == "review.supersede":
                 closed.add(entry.subject_id)
         elif entry.subject_type in ("agreement", "case"):
-            values |= after
+            values |= after | after.get("stored", {})
             if "restricted_to" in after:
                 values["let_in"] = [after["restricted_to"]]
         if entry.subject_type in ("agreement", "case", "review"):
@@ -102,23 +102,37 @@ def recorded(agreement: Agreement, oldest_first: list[Entry]) -> dict[str, Any]:
     for kind in Kind.values:
         due_on = earliest.get(kind)
         values[f"{kind}_due"] = due_on if due_on and str(due_on) in dues else None
-    return values | {"office": Office.objects.get(pk=values["office_id"]).name}
+    return values | {"office": office_as_it_was(values["office_id"], moment).name}
 
 
-def _in_hindsight(agreement: Agreement, day: date) -> dict[str, Any]:
+def _in_hindsight(agreement: Agreement, day: date, then: dict[str, Any]) -> dict[str, Any]:
     """What the payments are reckoned from, with every backdated change and correction."""
     known: dict[str, Any] = {}
-    if status := in_force([(i.starts_on, i) for i in agreement.intervals.order_by("pk")], day):
+    statuses = [(each.starts_on, each) for each in agreement.intervals.order_by("pk")]
+    if status := in_force(statuses, day):
+        as_recorded = str(status.starts_on) == then.get("status_since")
+        is_unchanged = as_recorded and status.status == then["status"]
         known |= {
             "status": status.status,
-            "status_since": status.starts_on,
+            "status_since": status.starts_on if is_unchanged else _began(status, statuses),
             "status_reason": status.reason,
         }
     if terms := in_force([(t.starts_on, t) for t in agreement.terms.order_by("pk")], day):
         known["monthly_amount"] = terms.monthly_amount
-    if agreement.per_diem_from and agreement.per_diem_from <= day:
+    per_diems = filter(None, (agreement.per_diem_from, then.get("per_diem_from")))
+    if any(str(begins) <= str(day) for begins in per_diems):
         known["per_diem_from"] = agreement.per_diem_from
+    if then and (payee := agreement.payee_for(day.replace(day=1))).pk != then["caregiver_id"]:
+        known["caregiver"] = str(payee)
     return known
+
+
+def _began(row: Interval, statuses: list[tuple[date, Interval]]) -> date:
+    """A correction carries an earlier status on by writing it again, from a later date."""
+    before = in_force(statuses, row.starts_on - timedelta(days=1))
+    if row.is_correction and before and (before.status, before.reason) == (row.status, row.reason):
+        return _began(before, statuses)
+    return row.starts_on
 
 
 def _lines(then: dict[str, Any], known: dict[str, Any], standing: Standing) -> list[Line]:
@@ -138,7 +152,7 @@ def _authority(office: int, moment: datetime, standing: Standing) -> dict[str, A
     """Those with a role over its office, and what the policy of the day let that role do."""
     last = Entry.objects.filter(at__lt=moment).latest("at", "pk")
     number: int = last.facts["policy"]
-    if last.action == "policy.publish" and last.subject_id:
+    if last.action in ("policy.publish", "policy.upgrade") and last.subject_id:
         number = last.subject_id
     version = PolicyVersion.objects.get(pk=number)
     floors = load(version.pk, version.digest)[Matrix].floors

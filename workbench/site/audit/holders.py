@@ -67,10 +67,19 @@ def offices_over(office: int, moment: datetime) -> list[int]:
     above: int | None = office
     while above is not None and above not in chain:
         chain.append(above)
-        since = Entry.objects.filter(subject_type="office", subject_id=above, at__gte=moment)
-        were = [entry.facts.get("before", {}).get("parent_id") for entry in since.order_by("pk")]
-        above = next(filter(None, were), None) or Office.objects.get(pk=above).parent_id
+        above = office_as_it_was(above, moment).parent_id
     return chain
+
+
+def office_as_it_was(pk: int, moment: datetime) -> Office:
+    """With every later rename and move undone."""
+    office = Office.objects.get(pk=pk)
+    since = Entry.objects.filter(subject_type="office", subject_id=pk, at__gte=moment)
+    for entry in since.order_by("-pk"):
+        was = entry.facts.get("before", {})
+        office.name = was.get("full_name", office.name)
+        office.parent_id = was.get("parent_id", office.parent_id)
+    return office
 
 
 def holders(request: Request) -> HttpResponseBase:

@@ -1,8 +1,10 @@
 """The stretches for which an agreement pays nothing, each with its decision and its notices."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.utils.translation import gettext as _
@@ -34,6 +36,8 @@ class Stop:
     decision: Entry | None
     kinds: tuple[str, ...]  # Of the notices that tell of it.
     review: Review | None = None  # Whose outcome it was.
+    origin: Entry | None = None  # Where the decision is a correction: what it moved or carried on.
+    was_imported: bool = False  # It had begun by then.
 
     def touches(self, month: date) -> bool:
         return self.since <= last_day_of(month) and month <= (self.until or date.max)
@@ -46,23 +50,20 @@ class Stop:
     def told(self) -> Told:
         return told_by(self.notices)
 
-    @property
-    def was_imported(self) -> bool:
-        return self.decision is not None and self.decision.action == "agreement.import"
-
     @cached_property
     def sweep(self) -> Run | None:
-        label, _dash, number = self.decision.run.partition("-") if self.decision else ("", "", "")
+        first = self.origin or self.decision
+        label, _dash, number = first.run.partition("-") if first else ("", "", "")
         return Run.objects.get(pk=number) if label == "sweep" else None
 
     @cached_property
     def warnings(self) -> list[Row]:
         """The reminders and warnings that came before the decision."""
-        if self.decision is None:
+        if (first := self.origin or self.decision) is None:
             return []
-        at, scheduled = self.decision.at, [code for code, k in KINDS.items() if k.is_scheduled]
+        at, scheduled = first.at, [code for code, k in KINDS.items() if k.is_scheduled]
         before = Row.objects.filter(
-            case=self.decision.case_id,
+            case=first.case_id,
             kind__in=scheduled,
             prepared_at__range=(at - WARNINGS_WITHIN, at),
         )
@@ -73,24 +74,34 @@ def stops_of(agreement: Agreement, policy: Policy) -> list[Stop]:
     """Newest first, as the record now stands: one that was corrected away is not among them."""
     entries = list(history("agreement", agreement.pk).exclude(action="sweep.handoff"))
     reviews, stops = agreement.reviews.select_related("findings"), []
-    for interval, since, until in _stretches(list(agreement.intervals.order_by("pk"))):
+    intervals, every_terms = (
+        list(r.order_by("pk")) for r in (agreement.intervals, agreement.terms)
+    )
+    for interval, since, until in _stretches(intervals):
         if (status := interval.status) not in (Status.ACTIVE, Status.PENDING):
             reason = interval.reason and str(reason_name(interval.reason, policy))
-            decision = _setting(entries, status=status, status_since=interval.starts_on)
-            label, review = str(Status(status).label), reviews.filter(interval=interval).first()
-            stops.append(Stop(label, reason, since, until, decision, (status,), review))
-    for terms, since, until in _stretches(list(agreement.terms.order_by("pk"))):
+            stop = Stop(str(Status(status).label), reason, since, until, None, (status,))
+            first = _corrected(interval, intervals, attrgetter("status"))
+            stop.decision = _of_status(interval, entries)
+            stop.origin = first and _of_status(first, entries)
+            stop.review = reviews.filter(interval=first or interval).first()
+            stops.append(stop)
+    for terms, since, until in _stretches(every_terms):
         if not terms.monthly_amount:
             label = _("Monthly amount of %s") % formats.money(terms.monthly_amount, policy)
-            decision = _setting(entries, effective_on=terms.starts_on) or entries[-1]
-            kinds = ("amended", "continued_with_changes")
-            stops.append(
-                Stop(label, "", since, until, decision, kinds, reviews.filter(terms=terms).first())
-            )
+            stop = Stop(label, "", since, until, None, ("amended", "continued_with_changes"))
+            earlier = _corrected(terms, every_terms, attrgetter("monthly_amount"))
+            stop.decision = _of_terms(terms, entries)
+            stop.origin = earlier and _of_terms(earlier, entries)
+            stop.review = reviews.filter(terms=earlier or terms).first()
+            stops.append(stop)
     if begins := agreement.per_diem_from:
         decision = _setting(entries, per_diem_from=begins)
         why = _("A per diem takes the place of the monthly payment")
         stops.append(Stop(_("Per diem"), why, begins, None, decision, ("per_diem",)))
+    for stop in stops:
+        if stop.decision and stop.decision.action == "agreement.import":
+            stop.was_imported = stop.since <= (agreement.imported_on or date.min)
     return sorted(stops, key=lambda stop: stop.since, reverse=True)
 
 
@@ -103,6 +114,31 @@ def _stretches(rows: list[Dated]) -> list[tuple[Dated, date, date | None]]:
             starts.setdefault(row, day)
     ends = [*(day - timedelta(days=1) for day in list(starts.values())[1:]), None]
     return list(zip(starts, starts.values(), ends, strict=True))
+
+
+def _corrected(row: Dated, rows: list[Dated], says: Callable[[Dated], object]) -> Dated | None:
+    """A correction replaces the newest row, and may carry on the one before that."""
+    last_two = [each for each in rows[: rows.index(row)] if not each.is_correction][-2:]
+    alike = [each for each in last_two if says(each) == says(row)]
+    return alike[-1] if alike and row.is_correction else None
+
+
+def _of_status(row: Interval, newest_first: list[Entry]) -> Entry | None:
+    own = [e for e in newest_first if (e.action == "agreement.correct_status") == row.is_correction]
+    found = _setting(own, status=row.status, status_since=row.starts_on)
+    if found and row.is_correction:  # Only the last entry of a correction gives its reason.
+        return next((e for e in reversed(own) if e.pk >= found.pk and "reason" in e.facts), found)
+    return found
+
+
+def _of_terms(row: Terms, newest_first: list[Entry]) -> Entry:
+    """The first terms have no entry but the agreement's own."""
+    if not row.is_correction:
+        amendments = [each for each in newest_first if each.action == "agreement.amend"]
+        return _setting(amendments, effective_on=row.starts_on) or newest_first[-1]
+    corrections = (each for each in newest_first if each.action == "agreement.correct_terms")
+    day = str(row.starts_on)
+    return next(each for each in corrections if day in dict(each.facts["after"]["stored"]["terms"]))
 
 
 def _setting(newest_first: list[Entry], **values: Any) -> Entry | None:

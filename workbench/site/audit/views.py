@@ -15,6 +15,8 @@ def journal(request: Request) -> HttpResponseBase:
 def entry(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     found = get_object_or_404(Entry.visible_to(standing), pk=pk)
+    if not found.is_genuine:
+        return render(request, "audit/forged.html", {"entry": found})
     context = {
         "entry": found,
         "told": wording.tell(found, standing.policy),
