@@ -23,9 +23,18 @@ from workbench.authority.standing import Standing
 from workbench.imports.importer import Options
 from workbench.people import invitations
 from workbench.seals import sealing
-from workbench.site.demo import attention, cutover, lifecycle, messages, older, payments, sweep
+from workbench.site.demo import (
+    attention,
+    cutover,
+    lifecycle,
+    messages,
+    older,
+    overrides,
+    payments,
+    sweep,
+)
 from workbench.site.demo.acting import act, import_rows
-from workbench.site.demo.caseload import CAST, Caseload, Size
+from workbench.site.demo.caseload import CAST, SIZES, Caseload, Size
 from workbench.site.demo.history import writing as history
 from workbench.site.demo.history.tables import unburdened
 
@@ -81,7 +90,8 @@ def seed(
     for county, (approver, *counts) in CASEWORK.items():
         _casework(county, Person.objects.get(username=approver), Random(seed), *counts)
     # Payments come late, to work out the months that the others' changes have queued.
-    for part in (attention, lifecycle, messages, sweep, payments, older, cutover):
+    for_the_tour = [overrides] if size == SIZES["small"] else []
+    for part in (attention, lifecycle, messages, sweep, *for_the_tour, payments, older, cutover):
         part.seed()
     sealing.seal(HOST)
 
