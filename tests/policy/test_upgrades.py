@@ -80,6 +80,13 @@ def test_init_publishes_the_additions_once_and_keeps_every_line_of_the_agencys(p
     installation.require_ready()
 
 
+def test_on_the_day_of_an_upgrade_authority_is_read_from_the_new_version():
+    agreement, auditor = make.agreement(), Desk("auditor")
+    older()
+    installation.upgrade()
+    assert str(in_force()) in auditor.read(f"/agreements/{agreement.pk}/as-of/")
+
+
 def test_a_new_action_is_denied_until_the_upgrade_and_a_removed_one_stays_denied():
     first = older()
     text = first.text.replace('"office.rename" =', '# "office.rename" =')

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
+from reviews.payments import monthly
 from workbench.authority.actors import HOST
 from workbench.authority.models import Person
 from workbench.authority.standing import Standing
@@ -13,7 +14,7 @@ from workbench.site.demo.acting import act
 def seed() -> None:
     today = Standing.of(HOST).today
     supervisor, regional = (Person.objects.get(username=u) for u in ("supervisor", "regional"))
-    # No other part has a use for one whose reviews are far off.
+    # Those that no earlier part has touched.
     quiet = Agreement.objects.filter(
         case__office__code="ALDER",
         case__restricted=False,
@@ -34,3 +35,4 @@ def seed() -> None:
     act(supervisor, "agreement.amend", mistyped, monthly_amount=amount + 225, on=today, note=note)
     note = "The raise was mistyped, as ten times what was agreed."
     act(regional, "agreement.correct_terms", mistyped, monthly_amount=amount, on=today, note=note)
+    monthly.catch_up()

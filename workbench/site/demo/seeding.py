@@ -91,7 +91,7 @@ def seed(
         _casework(county, Person.objects.get(username=approver), Random(seed), *counts)
     # Payments come late, to work out the months that the others' changes have queued.
     for_the_tour = [overrides] if size == SIZES["small"] else []
-    for part in (attention, lifecycle, messages, sweep, *for_the_tour, payments, older, cutover):
+    for part in (attention, lifecycle, messages, sweep, payments, *for_the_tour, older, cutover):
         part.seed()
     sealing.seal(HOST)
 
