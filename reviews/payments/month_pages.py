@@ -78,8 +78,9 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
     return list_page(request, listing, partial(_payments, month=month))
 
 
-def _payments(standing: Standing, month: date) -> QuerySet[Payment]:
-    return Payment.visible_to(standing).filter(month=month).annotate(position=queries.POSITION)
+def _payments(standing: Standing, month: date) -> QuerySet[Any]:
+    payments = Payment.visible_to(standing).filter(month=month)
+    return payments.annotate(position=queries.POSITION)
 
 
 def missing(request: Request, month: date) -> HttpResponseBase:
