@@ -74,16 +74,15 @@ def stops_of(agreement: Agreement, policy: Policy) -> list[Stop]:
     """Newest first, as the record now stands: one that was corrected away is not among them."""
     entries = list(history("agreement", agreement.pk).exclude(action="sweep.handoff"))
     reviews, stops = agreement.reviews.select_related("findings"), []
-    intervals, every_terms = (
-        list(r.order_by("pk")) for r in (agreement.intervals, agreement.terms)
-    )
+    intervals = list(agreement.intervals.order_by("pk"))
+    every_terms = list(agreement.terms.order_by("pk"))
     for interval, since, until in _stretches(intervals):
         if (status := interval.status) not in (Status.ACTIVE, Status.PENDING):
             reason = interval.reason and str(reason_name(interval.reason, policy))
             stop = Stop(str(Status(status).label), reason, since, until, None, (status,))
             first = _corrected(interval, intervals, attrgetter("status"))
             stop.decision = _of_status(interval, entries)
-            stop.origin = first and _of_status(first, entries)
+            stop.origin = _of_status(first, entries) if first else None
             stop.review = reviews.filter(interval=first or interval).first()
             stops.append(stop)
     for terms, since, until in _stretches(every_terms):
@@ -92,7 +91,7 @@ def stops_of(agreement: Agreement, policy: Policy) -> list[Stop]:
             stop = Stop(label, "", since, until, None, ("amended", "continued_with_changes"))
             earlier = _corrected(terms, every_terms, attrgetter("monthly_amount"))
             stop.decision = _of_terms(terms, entries)
-            stop.origin = earlier and _of_terms(earlier, entries)
+            stop.origin = _of_terms(earlier, entries) if earlier else None
             stop.review = reviews.filter(terms=earlier or terms).first()
             stops.append(stop)
     if begins := agreement.per_diem_from:

@@ -25,9 +25,9 @@ def seed() -> None:
         case__deliveries=None,
     ).exclude(reviews__due_on__lt=today + timedelta(days=60))
     back, mistaken, mistyped = quiet.order_by("-pk")[:3]
-    away = {"reason": "temporarily_absent", "on": today, "note": "The child is in hospital."}
+    away, note = "temporarily_absent", "The child is in hospital."
     for agreement in (back, mistaken):
-        act(supervisor, "agreement.suspend", agreement, **away)
+        act(supervisor, "agreement.suspend", agreement, reason=away, on=today, note=note)
     act(regional, "agreement.reinstate", back, on=today, note="The child came home the same day.")
     note = "The suspension was entered on the wrong case."
     act(regional, "agreement.correct_status", mistaken, status=Status.ACTIVE, on=today, note=note)
