@@ -1,10 +1,21 @@
+import re
+
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.runbook.models import Evidence
 from deliveries.codes import State
+from workbench.journal.retelling import KINDS, renamed, retold
 from workbench.journal.wording import EVENTS, FACTS, ROUTES, Fact
 from workbench.pages import formats
 
+
+def _with_needs_renamed(checks: str) -> str:
+    """Each is stored with the evidence that it needs, in brackets and in English."""
+    return re.sub(r"(?<=\()[^()]+(?=\)(; |$))", lambda needs: renamed(needs[0]), checks)
+
+
+KINDS.append(Evidence.labels)
 ROUTES["release"] = "release"
 EVENTS.update(
     {
@@ -16,7 +27,7 @@ EVENTS.update(
     }
 )
 FACTS.update(
-    release_reason=Fact(_("Reason")),
+    release_reason=Fact(_("Reason"), lambda reason, policy: retold(reason)),
     release_covers=Fact(_("Covers")),
     release_owners=Fact(_("Owners")),
     release_digest=Fact(_("Digest"), lambda digest, policy: digest[:12]),
@@ -25,7 +36,7 @@ FACTS.update(
     extend_to=Fact(_("Proposed checkpoint"), formats.instant),
     runbook_steps=Fact(_("Steps")),
     runbook_step=Fact(_("Step")),
-    runbook_checks=Fact(_("Checks")),
+    runbook_checks=Fact(_("Checks"), lambda checks, policy: _with_needs_renamed(checks)),
     runbook_check=Fact(_("Check")),
     check_passed=Fact(_("Passed"), formats.yes_no),
     evidence_class=Fact(_("Evidence"), formats.choice(Evidence)),
@@ -36,7 +47,9 @@ FACTS.update(
     notice_ends_on=Fact(_("Notice ends"), formats.day),
     recovery_plan=Fact(_("Recovery plan")),
     accepted_faults=Fact(_("Accepted faults")),
-    conditions_unmet=Fact(_("Not met")),
+    conditions_unmet=Fact(
+        _("Not met"), lambda labels, policy: "; ".join(map(gettext, labels.split("; ")))
+    ),
     entries_verified=Fact(_("Entries read"), formats.number),
     journal_faults=Fact(_("Faults"), formats.number),
     alerted=Fact(_("To")),

@@ -3,9 +3,11 @@ from django.utils.translation import get_language, to_locale
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import Medium, Obstacle
+from deliveries.kinds import KIND_LABELS
 from deliveries.recipients.models import Recipient
 from workbench.authority.policy import Policy
 from workbench.journal.models import SEEN_WITH
+from workbench.journal.retelling import KINDS, retold
 from workbench.journal.wording import EVENTS, FACTS, MINOR, ROUTES, Fact
 from workbench.pages import formats
 
@@ -15,6 +17,7 @@ def language_name(code: str, policy: Policy) -> str:
 
 
 SEEN_WITH["recipient"] = Recipient
+KINDS.extend([Medium.labels, KIND_LABELS.values()])
 ROUTES.update(delivery="delivery", recipient="recipient")
 EVENTS.update(
     {
@@ -52,5 +55,5 @@ FACTS.update(
     is_enabled=Fact(_("Enabled"), formats.yes_no),
     to=Fact(_("To")),
     obstacle=Fact(_("Because"), formats.choice(Obstacle)),
-    reply=Fact(_("Reply")),
+    reply=Fact(_("Reply"), lambda reply, policy: retold(reply)),
 )

@@ -2,9 +2,11 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.codes import Kind, Outcome, Status
 from reviews.policy import programme_name, reason_name
+from workbench.journal.retelling import KINDS
 from workbench.journal.wording import EVENTS, FACTS, ROUTES, Fact
 from workbench.pages import formats
 
+KINDS.append(Kind.labels)
 ROUTES.update(agreement="case", case="case", review="review")
 EVENTS.update(
     {

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from django_stubs_ext import StrOrPromise
 
 from cutover.checkpoint.alerts import audience
@@ -16,6 +16,15 @@ from deliveries.holds.clients.models import Client
 from workbench.authority.models import Person
 from workbench.authority.offers import Offer, offer
 from workbench.authority.standing import Standing
+from workbench.journal.retelling import in_readers_language
+
+# Why a condition was met is stored in English. These are the reasons that have a value in them.
+MET = (
+    gettext_noop("All run build %s, which has every protection."),
+    gettext_noop("Confirmed by %s."),
+    gettext_noop("Sound at %s, and so are the entries since."),
+    gettext_noop("%(n)d of %(n)d have passed."),
+)
 
 
 class Row(NamedTuple):
@@ -44,6 +53,10 @@ def terms(standing: Standing, release: Release) -> dict[str, Any]:
     }
 
 
+def _retold(detail: str) -> str:
+    return in_readers_language(gettext(detail), MET)
+
+
 def conditions(standing: Standing, release: Release) -> list[Row]:
     """As they stand, the unmet first, or as the reopening transaction found them."""
     if not release.ended_at:
@@ -51,7 +64,11 @@ def conditions(standing: Standing, release: Release) -> list[Row]:
         judged.sort(key=lambda each: each[1].is_met)
         return [Row(each.code, each.label, finding) for each, finding in judged]
     return [
-        Row(code, CONDITIONS[code].label if code in CONDITIONS else code, Finding(is_met, detail))
+        Row(
+            code,
+            CONDITIONS[code].label if code in CONDITIONS else code,
+            Finding(is_met, _retold(detail)),
+        )
         for reading in release.readings.filter(is_rehearsal=False)
         for code, is_met, detail in reading.findings
     ]

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -11,6 +12,7 @@ from workbench.authority.actions import ACTIONS
 from workbench.authority.middleware import Request
 from workbench.journal import export, wording
 from workbench.journal.models import REFUSED
+from workbench.journal.retelling import renamed, retold
 from workbench.journal.selection import select
 from workbench.pages import formats
 from workbench.pages.columns import Column
@@ -18,19 +20,19 @@ from workbench.pages.filters import Inputs, asked_in
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
 
-def fact(name: str) -> formats.Format:
-    return lambda detail, policy: orjson.loads(detail).get(name, "")
+def fact(name: str, words: Callable[[str], str] = str) -> formats.Format:
+    return lambda detail, policy: words(orjson.loads(detail).get(name, ""))
 
 
 WHEN = Column(_("When"), "at", formats.instant, sort="at")
-RECORD = Column(_("Record"), "detail", fact("subject"))
+RECORD = Column(_("Record"), "detail", fact("subject", renamed))
 WHO = Column(_("Who"), "detail", lambda detail, policy: wording.who(orjson.loads(detail)))
 COLUMNS = [
     WHEN,
     Column(_("What"), "action", wording.title),
     RECORD,
     WHO,
-    Column(_("Why"), "detail", fact("reason"), style="extra long"),
+    Column(_("Why"), "detail", fact("reason", retold), style="extra long"),
 ]
 TABS = {
     "all": Tab(_("Everything"), Q(), _("Nothing has happened that you may see.")),
@@ -46,7 +48,7 @@ def journal(request: Request, template: str) -> HttpResponseBase:
     context: dict[str, Any] = {}
     if selection.subject and (newest := selection.entries.order_by("-pk").first()):
         is_case = inputs.asked["subject"].startswith("case:")
-        context["only"] = newest.case if is_case else newest.facts.get("subject")
+        context["only"] = newest.case if is_case else renamed(newest.facts.get("subject", ""))
     listing = Listing(
         name="journal",
         title=_("History"),

@@ -14,6 +14,7 @@ from workbench.authority.actors import ActorKind
 from workbench.authority.policy import Policy
 from workbench.authority.roles import Role
 from workbench.journal.models import Entry
+from workbench.journal.retelling import renamed, retold
 from workbench.pages import formats
 
 
@@ -81,11 +82,11 @@ def tell(entry: Entry, policy: Policy) -> Told:
     return Told(
         at=entry.at,
         title=title(entry.action),
-        subject=facts.get("subject", ""),
+        subject=renamed(facts.get("subject", "")),
         url=reverse(route, args=[entry.subject_id]) if route else "",
         who=who(facts),
         capacity=f"{Role(facts['role']).label}, {facts['from_office']}" if "role" in facts else "",
-        reason=facts.get("reason", ""),
+        reason=retold(facts.get("reason", "")),
         changes=changes,
     )
 

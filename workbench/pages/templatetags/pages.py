@@ -10,11 +10,13 @@ from django.utils.translation import get_language
 
 from workbench.authority.offers import Offer
 from workbench.authority.policy import Policy
+from workbench.journal.retelling import retold
 from workbench.pages import columns, formats
 
 register = template.Library()
 
 register.simple_tag(columns.badge)
+register.filter(retold)
 
 
 @register.simple_tag
