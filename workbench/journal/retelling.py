@@ -4,8 +4,9 @@ Only a whole text of a known form is changed, so what people typed stays as they
 """
 
 import re
+import time
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date
 from functools import cache, lru_cache, partial
 
 from babel.dates import format_date
@@ -70,7 +71,7 @@ def _translated(stored: str, forms: tuple[str, ...], language: str) -> str:
 
 def _day(found: re.Match[str], language: str) -> str:
     try:
-        day = datetime.strptime(found[0], "%b %d, %Y").date()
+        day = date(*time.strptime(found[0], "%b %d, %Y")[:3])
     except ValueError:
         return found[0]
     return format_date(day, locale=to_locale(language))

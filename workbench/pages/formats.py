@@ -35,7 +35,8 @@ def day_of_year(value: date) -> str:
 def instant(value: datetime | str, policy: Policy) -> str:
     moment = datetime.fromisoformat(value) if isinstance(value, str) else value
     local = moment.astimezone(policy.agency.time_zone)
-    return f"{day(local.date(), policy)}, {local:%H:%M}"
+    shown = day(local.date(), policy)
+    return f"{shown}{'' if shown.endswith('.') else ','} {local:%H:%M}"  # Korean ends in a stop.
 
 
 def money(value: Decimal | str, policy: Policy, language: str | None = None) -> str:
