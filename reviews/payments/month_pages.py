@@ -80,7 +80,8 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
 
 def _payments(standing: Standing, month: date) -> QuerySet[Any]:
     payments = Payment.visible_to(standing).filter(month=month)
-    return payments.annotate(position=queries.POSITION)
+    placed: QuerySet[Any] = payments.annotate(position=queries.POSITION)
+    return placed
 
 
 def missing(request: Request, month: date) -> HttpResponseBase:

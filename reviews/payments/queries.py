@@ -105,7 +105,10 @@ def totals(standing: Standing, month: date) -> dict[str, Sums]:
 def _sums(standing: Standing, month: date, which: str) -> QuerySet[Payment, Any]:
     rows = {"all": Q(), "blocked": BLOCKED, "admitted": ADMITTED}[which]
     payments = Payment.visible_to(standing).filter(rows, month=month)
-    return payments.values_list("state").annotate(Count("pk"), Sum("amount"))
+    sums: QuerySet[Payment, Any] = payments.values_list("state").annotate(
+        Count("pk"), Sum("amount")
+    )
+    return sums
 
 
 def _added(*parts: Sums) -> Sums:

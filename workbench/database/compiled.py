@@ -60,7 +60,8 @@ class Statement(Generic[M]):
         self.model, self.plan, self.has_run = rows.model, plan, False
         compiler: Any = rows.query.chain().get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
         self.compiler = compiler
-        self.sql, self.params = _with_values_written_in(*compiler.as_sql(), plan)
+        sql, params = compiler.as_sql()
+        self.sql, self.params = _with_values_written_in(sql, params, plan)
         self.columns = [column for column, _sql, _alias in compiler.select]
         self.converters = compiler.get_converters(self.columns)
         self.related = get_related_populators(

@@ -21,7 +21,7 @@ def in_each_language() -> dict[str, str]:
         standing = Standing.of(SYSTEM)
     except DatabaseError:
         return {}
-    drawn = {}
+    drawn: dict[str, str] = {}
     for language, _name in settings.LANGUAGES:
         with translation.override(language):
             context = {"standing": standing, "policy": standing.policy}

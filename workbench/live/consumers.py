@@ -64,7 +64,8 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         await self.close()
 
     def asked(self, name: str) -> str:
-        return parse_qs(self.scope["query_string"].decode("latin-1")).get(name, [""])[0][:12]
+        query: str = self.scope["query_string"].decode("latin-1")
+        return parse_qs(query).get(name, [""])[0][:12]
 
     def missed(self) -> set[Hint]:
         """What changed after the page was asked for, which it says was `age` milliseconds ago."""

@@ -31,7 +31,8 @@ class Rows:
         rows = self.source(standing) if callable(self.source) else self.source
         for each in self.conditions:
             rows = rows.filter(each(standing) if callable(each) else each)
-        return rows.annotate(**self.annotations())
+        annotated: QuerySet[Any] = rows.annotate(**self.annotations())
+        return annotated
 
     @cached_property
     def _key(self) -> Hashable:

@@ -62,7 +62,8 @@ class Subject(models.Model):
     ) -> Sequence[int] | models.QuerySet[Any, Any]:
         """The ids in one foreign key of these records, for `lock`."""
         if isinstance(ids, models.QuerySet):
-            return cls._default_manager.filter(pk__in=ids).values(key)
+            rows: models.QuerySet[Any, Any] = cls._default_manager.filter(pk__in=ids).values(key)
+            return rows
         return [pk for (pk,) in _referred_to(cls, key).values(ids=ids)]
 
     @property
