@@ -42,6 +42,7 @@ class Settle(Action[Delivery]):
     code = "letter.settle"
     done = _("Letter confirmed")
     floors = POSTERS
+    admitted = True
 
 
 class MakeBatch(FormAction[Office]):

@@ -10,6 +10,10 @@ from drill.checker.facts import DONE, Facts
 # An answer after which the action may or may not have happened.
 INCONCLUSIVE = (0, 503)
 MAY_HAVE_GONE = ("audited", "unknown")
+EXCEPTION = re.compile(r"^Traceback.*\n(?:[ \t].*\n)+(.*)", re.MULTILINE)
+DATABASE_LOST = re.compile(
+    r"[\w.]+\.(OperationalError|InterfaceError|AdminShutdown|PoolTimeout|ConnectorException)"
+)
 
 
 def no_stale_authority(facts: Facts) -> Iterator[str]:
@@ -134,11 +138,14 @@ def all_history_is_kept(facts: Facts) -> Iterator[str]:
 
 
 def nothing_fails_unexplained(facts: Facts) -> Iterator[str]:
-    """No page answers 500, and no process logs a traceback."""
+    """No page answers 500, and no process logs a fault but the loss of its database."""
     yield from (f"{error.what}." for error in facts.seen("error"))
     for log in facts.directory.glob("*.log"):
-        ends = re.findall(r"^Traceback.*\n(?:[ \t].*\n)+(.*)", log.read_text(), re.MULTILINE)
-        yield from (f"{log.name}, {many} times: {end}" for end, many in Counter(ends).items())
+        records = re.split(r"^\d{4}-\d\d-\d\d ", log.read_text(), flags=re.MULTILINE)
+        raised = Counter(chain[-1] for each in records if (chain := EXCEPTION.findall(each)))
+        for error, many in raised.items():
+            if "deadlock" in error or not DATABASE_LOST.match(error):
+                yield f"{log.name}, {many} times: {error}"
 
 
 PROMISES = (

@@ -48,10 +48,7 @@ def test_the_ledger_follows_a_notice_until_it_is_sent(processes, window, mail):
 
 def test_a_change_during_a_slow_refresh_is_not_lost(url, window):
     page, held = window(url, "supervisor"), []
-    page.add_init_script(
-        "addEventListener('htmx:afterSettle', (e) => window.settled ||= e.target.id === 'list')"
-    )
-    watch(page, "/deliveries/").wait_for_function("() => window.settled")
+    watch(page, "/deliveries/")
 
     def hold_the_first(route):
         if held or route.request.headers.get("hx-target") != "list":

@@ -126,6 +126,7 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     worker.page.get_by_role("radio", name="Continued", exact=True).check()
     worker.fill("What you found", "Typed before the pause.")
     release.follow("Cutover")
+    release.follow("Pause the workbench")
     release.fill("Reason", "Moving to new servers")
     release.press("Pause the workbench")
     release.sees("Nothing is being written or sent")
@@ -135,6 +136,7 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     lead.follow("Agreements")
     lead.sees("Moving to new servers")
 
+    release.follow("Resume")
     release.press("Resume")
     release.sees("The workbench is open again")
     # No form outlives a pause, so it is shown once more against the record as it now is.

@@ -12,7 +12,7 @@ ACTIONS = {
         channel.rehearse""",
     "the outcome of what was in flight": """
         delivery.finish command.finish import.report sweep.report letters.posted
-        letters.not_posted""",
+        letters.not_posted letter.settle""",
     "the cutover's own": """
         install cutover.pause cutover.approve cutover.tick cutover.untick cutover.record
         cutover.verify cutover.report cutover.alert cutover.extend cutover.recover cutover.replace
