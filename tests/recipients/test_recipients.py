@@ -170,7 +170,7 @@ def test_the_list_is_searched_and_shows_how_each_is_really_reached():
     make.agreement(office="CEDAR")
     desk = Desk("caseworker")
 
-    assert records_in(desk.get("/recipients/")) == [lost.pk, posted.pk, emailed.pk]
+    assert records_in(desk.get("/recipients/")) == [posted.pk, lost.pk, emailed.pk]
     assert records_in(desk.get("/recipients/?q=zoe")) == [emailed.pk]
     assert records_in(desk.get("/recipients/?reached_by=letter")) == [posted.pk]
     assert records_in(desk.get("/recipients/?tab=unreachable")) == [lost.pk]
