@@ -1,15 +1,13 @@
-from contextlib import contextmanager
 from functools import partial
 
 import pytest
-from django.db import connection
 
 from deliveries.ledger.models import Delivery
 from reviews.chain.models import Review
 from tests.support import cast, make, snapshot
 from tests.support.answers import DONE, STALE, answer
 from tests.support.desk import Desk, text, token_in
-from tests.support.races import holding, in_background, wait_for_waiters
+from tests.support.races import failing_inserts, holding, in_background, wait_for_waiters
 from workbench.authority import locks
 from workbench.authority.models import OfficeGrant
 from workbench.authority.roles import Role
@@ -87,20 +85,6 @@ def test_two_administrators_who_revoke_each_other_leave_one(agency):
         wait_for_waiters(2)
     assert sorted(future.result().status_code for future in sent) == [302, 404]
     assert state_holders(Role.ADMINISTRATOR).count() == 1
-
-
-@contextmanager
-def failing_inserts(table):
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"""CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql
-                AS $$ BEGIN RAISE EXCEPTION 'The disk is full'; END $$;
-            CREATE TRIGGER fail BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION fail()"""
-        )
-        try:
-            yield
-        finally:
-            cursor.execute("DROP FUNCTION fail CASCADE")
 
 
 @pytest.mark.parametrize("model", [Review, Delivery, Entry])

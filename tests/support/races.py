@@ -68,3 +68,17 @@ def wait_for_waiters(many):
             return cursor.fetchone()[0] >= many
 
     wait_until(waiting)
+
+
+@contextmanager
+def failing_inserts(table):
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"""CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql
+                AS $$ BEGIN RAISE EXCEPTION 'The disk is full'; END $$;
+            CREATE TRIGGER fail BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION fail()"""
+        )
+        try:
+            yield
+        finally:
+            cursor.execute("DROP FUNCTION fail CASCADE")

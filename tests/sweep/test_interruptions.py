@@ -10,7 +10,14 @@ from reviews.sweep.engine import STEP
 from reviews.sweep.models import Run, Skip
 from tests.support import make, sweep
 from tests.support.desk import Desk, records_in
-from tests.support.races import at_once, holding, in_background, wait_for_waiters, wait_until
+from tests.support.races import (
+    at_once,
+    failing_inserts,
+    holding,
+    in_background,
+    wait_for_waiters,
+    wait_until,
+)
 from workbench.authority import locks
 from workbench.authority.actors import SYSTEM
 from workbench.authority.transaction import authority
@@ -101,8 +108,8 @@ def test_a_pause_stops_a_run_between_steps_and_the_run_says_so():
 
 def test_an_error_marks_the_run_failed_and_frees_the_lease():
     run, _agreements = started(1)
-    make.change_policy(("\nreview_overdue = ", "\nlate = "))
-    sweep.work(run)
+    with failing_inserts("reviews_interval"):
+        sweep.work(run)
     assert (run.state, run.failure, suspensions()) == ("failed", "error", [])
     assert sweep.daily().state == "observed"
 
