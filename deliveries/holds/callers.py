@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
+from typing import NamedTuple
 
 from django.utils import timezone
 
@@ -49,18 +50,30 @@ class Caller:
         return hold
 
 
+CALLER_COLUMNS = len(fields(Caller))
+
+
+class Kept(NamedTuple):
+    fingerprint: str
+    status: int
+    reply: str
+
+
 @dataclass(frozen=True)
 class CallerStanding(Standing):
     """A client's scopes are to it what grants are to a person."""
 
     caller: Caller
+    first: Kept | None  # What the command's key was first answered with.
 
     @classmethod
-    def afresh(cls, caller: Caller) -> "CallerStanding":
+    def afresh(cls, caller: Caller, key: str) -> "CallerStanding":
         """Read under the gate's lock, which every change to a client waits for."""
-        for current in _callers(caller.name):
-            if current.public_key == caller.public_key:
-                return cls(**vars(Standing.of(caller.actor)), caller=current)
+        asked = {"name": caller.name, "pem": caller.public_key, "key": key, "person": None}
+        for fingerprint, status, reply, *rest in prepared.run(statements.AFRESH, asked):
+            current, standing = Caller(*rest[:CALLER_COLUMNS]), rest[CALLER_COLUMNS:]
+            first = Kept(fingerprint, status, reply) if status else None
+            return cls.from_row(caller.actor, standing, caller=current, first=first)
         raise Refused(Kind.UNAUTHENTICATED)
 
 
@@ -90,4 +103,4 @@ def count_call(caller: Caller) -> None:
 
 
 def _callers(name: str) -> list[Caller]:
-    return [Caller(*row) for row in prepared.run(statements.CALLERS, [name])]
+    return [Caller(*row) for row in prepared.run(statements.CALLERS, {"name": name})]

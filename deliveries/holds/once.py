@@ -44,10 +44,12 @@ def answer(caller: Caller, command: Command) -> Answer:
     with authority(command.operation.value, actor=caller.actor) as current:
         _lock_key(caller, command.key)
         hold = _lock_hold(caller, command.resource)
-        current.standing = standing = CallerStanding.afresh(caller)
+        current.standing = standing = CallerStanding.afresh(caller, command.key)
         rules.authorize(current.standing, current.action, hold)
-        if first := _first_answer(caller, command.key, fingerprint):
-            return first
+        if first := standing.first:
+            if first.fingerprint != fingerprint:
+                raise Refused(Kind.IDENTITY_CONFLICT)
+            return Answer(first.status, first.reply, is_replay=True)
         if isinstance(identity, Refused):
             raise identity
         if standing.caller.is_retired and command.operation in (Operation.CREATE, Operation.BIND):
@@ -87,14 +89,6 @@ def _lock_hold(caller: Caller, resource: UUID | None) -> Hold | None:
     if resource is not None:
         for row in prepared.run(statements.LOCK_HOLD, [resource, caller.organization_id]):
             return Hold.from_db(connection.alias, statements.HOLD_COLUMNS, row)
-    return None
-
-
-def _first_answer(caller: Caller, key: str, fingerprint: str) -> Answer | None:
-    for kept, status, reply in prepared.run(statements.FIRST_ANSWER, [caller.client_id, key]):
-        if kept != fingerprint:
-            raise Refused(Kind.IDENTITY_CONFLICT)
-        return Answer(status, reply, is_replay=True)
     return None
 
 

@@ -2,17 +2,18 @@
 
 from deliveries.holds.models import Hold
 from workbench.authority.locks import LOCK_TIMEOUT
+from workbench.authority.standing import STANDING
 
 KEY_WAIT = "3s"
 HOLD_COLUMNS = [field.attname for field in Hold._meta.concrete_fields if not field.generated]
 
 CALLERS = """
-    SELECT client.id, client.name, organization.id, organization.code, client.scopes,
-        client.calls_a_minute, key.pem, client.retired_at IS NOT NULL
+    SELECT client.id AS client_id, client.name, organization.id, organization.code,
+        client.scopes, client.calls_a_minute, key.pem, client.retired_at IS NOT NULL
     FROM holds_client AS client
     JOIN holds_organization AS organization ON organization.id = client.organization_id
     JOIN holds_publickey AS key ON key.client_id = client.id AND key.revoked_at IS NULL
-    WHERE client.name = %s AND client.is_active AND organization.is_active
+    WHERE client.name = %(name)s AND client.is_active AND organization.is_active
 """
 # A lost count harms nobody, so a client's calls do not queue for the disk on this row.
 COUNT_CALL = """
@@ -34,9 +35,13 @@ LOCK_HOLD = f"""
     SELECT {", ".join(HOLD_COLUMNS)} FROM holds_hold
     WHERE public_id = %s AND organization_id = %s FOR NO KEY UPDATE
 """
-FIRST_ANSWER = """
-    SELECT fingerprint, status, reply FROM holds_receipt
-    WHERE client_id = %s AND idempotency_key = %s
+# Three questions in one round trip, which costs more than any of them.
+AFRESH = f"""
+    SELECT receipt.fingerprint, receipt.status, receipt.reply, caller.*, standing.*
+    FROM ({STANDING}) AS standing, ({CALLERS}) AS caller
+    LEFT JOIN holds_receipt AS receipt
+        ON receipt.client_id = caller.client_id AND receipt.idempotency_key = %(key)s
+    WHERE caller.pem = %(pem)s
 """
 TOMBSTONE = "SELECT id FROM holds_tombstone WHERE hold_id = %s AND intent = %s"
 CLAIM = """

@@ -69,6 +69,11 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
         columns=columns.PAYMENTS,
         sort="id",
         tabs=PAYMENT_TABS,
+        # Adding up a month takes ten times as long as listing it, so only its front page does.
+        context={"month": month}
+        | (
+            {} if request.GET else {"summary": SimpleLazyObject(partial(_summary, standing, month))}
+        ),
         search=[*listing.search, "recipient__search"],
         filters=[
             Filter.on("kind", _("Kind"), _("All kinds"), dict(Kind.choices)),
@@ -127,8 +132,7 @@ def _listing(standing: Standing, month: date, name: str, path: str = "") -> List
         search_label=_("Search by reference or name"),
         filters=[office_filter(standing, f"{path}case__office")],
         template="payments/month.html",
-        # Searching and exporting never draw the summary, so they do not pay for it.
-        context={"month": month, "summary": SimpleLazyObject(partial(_summary, standing, month))},
+        context={"month": month},
     )
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -55,6 +56,18 @@ def test_a_chunked_body_is_read_and_limited_like_any_other(creator, processes):
     body = json.dumps(BODY).encode()
     assert status(body, b" " * 65536) == 413
     assert status(body[:9], body[9:]) == 201
+
+
+def test_partners_that_stall_while_sending_hold_up_nobody(creator, processes, settings):
+    url = processes.serve("web")
+    headers = creator.authorization() | wire.command_headers("k") | {"Content-Length": "100"}
+    with ExitStack() as stalled:
+        for _ in range(settings.API_THREADS + 1):
+            partner = stalled.enter_context(closing(HTTPConnection(urlsplit(url).netloc)))
+            partner.request("POST", "/api/v2/holds", body=b"{", headers=headers)
+
+        assert status_of(url, "GET", "/api/v2/gate", headers=creator.authorization()) == 200
+    assert not Hold.objects.exists()
 
 
 def test_a_rate_holds_across_processes(processes):

@@ -273,6 +273,9 @@ def test_the_month_page_sums_up_what_is_due_blocked_missing_and_different():
         assert tile in page
     assert "3 payments, $1,800.00" in page.partition("Other months")[2]
     assert records_in(finance.get(url(-1, "missing/"))) == [late.pk]
+    for part in ("missing/", "?tab=due"):
+        inner = finance.read(url(-1, part))
+        assert ("The month's totals" in inner, "$1,300.00" in inner) == (True, False)
     exported = b"".join(finance.get(url(-1, "differences/?export=csv"))).decode()
     assert f"{stopped},{stopped.case.subject},Stopped,600.00,,-600.00" in exported
     assert f"{raised},{raised.case.subject},More,600.00,700.00,100.00" in exported

@@ -1,9 +1,10 @@
 """What is true for one actor at one moment: their grants, the gate, the policy and the date."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import DateTimeField, Q
@@ -57,8 +58,12 @@ class Standing:
 
     @classmethod
     def of(cls, actor: Actor) -> "Standing":
-        person = {"person": actor.person and actor.person.pk}
-        ((*columns, policy_digest, held, cases),) = prepared.run(STANDING, person)
+        (row,) = prepared.run(STANDING, {"person": actor.person and actor.person.pk})
+        return cls.from_row(actor, row)
+
+    @classmethod
+    def from_row(cls, actor: Actor, row: Sequence[Any], **more: Any) -> Self:
+        *columns, policy_digest, held, cases = row
         gate = Gate.from_db(DEFAULT_DB_ALIAS, GATE, columns)
         grants = (
             Grant(Role(role), office, name, Level(level), frozenset([office, *below]))
@@ -71,6 +76,7 @@ class Standing:
             gate=gate,
             policy=policy.load(gate.policy_id, policy_digest),
             now=timezone.now(),
+            **more,
         )
 
     @cached_property

@@ -1,11 +1,11 @@
 """The list of staff."""
 
 from django.contrib.postgres.aggregates import StringAgg
-from django.db.models import OuterRef, Q, Subquery, TextField, Value
+from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Concat
 from django.utils.translation import gettext_lazy as _
 
-from workbench.authority.models import OfficeGrant
+from workbench.authority.models import OfficeGrant, Person
 from workbench.authority.offers import offer
 from workbench.authority.policy import Policy
 from workbench.authority.roles import Role
@@ -38,16 +38,31 @@ COLUMNS = [
 ]
 
 
-def tabs(standing: Standing) -> dict[str, Tab]:
-    now, left_behind = standing.now, caseload.countable(standing, caseload.unassigned())
+def rows(standing: Standing) -> QuerySet[Person]:
+    return Person.visible_to(standing).annotate(roles=roles_held())
+
+
+def _to_invite(standing: Standing) -> Q:
+    return queries.to_invite(standing.now)
+
+
+def _invited(standing: Standing) -> Q:
+    return queries.link_is_live(standing.now)
+
+
+def _leaving_cases(standing: Standing) -> Q:
+    return Q(pk__in=caseload.countable(standing, caseload.unassigned()).values("owner"))
+
+
+def tabs() -> dict[str, Tab]:
     return {
         "enabled": Tab(_("Enabled"), Q(is_active=True), _("Nobody has an account.")),
-        "new": Tab(_("To invite"), queries.to_invite(now), _("Everyone can sign in."), True),
-        "invited": Tab(_("Invited"), queries.link_is_live(now), _("No link is waiting."), True),
+        "new": Tab(_("To invite"), _to_invite, _("Everyone can sign in."), True),
+        "invited": Tab(_("Invited"), _invited, _("No link is waiting."), True),
         "roleless": Tab(_("No role"), queries.roleless(), _("Everyone has a role."), True),
         "handover": Tab(
             _("Cases left behind"),
-            Q(pk__in=left_behind.values("owner")),
+            _leaving_cases,
             _("Every open case has an owner who can work on it."),
         ),
         "disabled": Tab(_("Disabled"), Q(is_active=False), _("No account is disabled.")),
@@ -64,7 +79,7 @@ def staff(standing: Standing, *, role: str) -> Listing:
         route="person",
         columns=COLUMNS,
         sort="name",
-        tabs=tabs(standing),
+        tabs=tabs(),
         topics="person",
         search=["search"],
         search_label=_("Search by name, username or email"),

@@ -23,8 +23,7 @@ from workbench.people.queries import LINK_LIFETIME, grants_of
 def people(request: Request) -> HttpResponseBase:
     standing = request.standing
     staff = listing.staff(standing, role=request.GET.get("role", "").strip())
-    visible = Person.visible_to(standing).annotate(roles=listing.roles_held())
-    return list_page(request, staff, visible)
+    return list_page(request, staff, listing.rows)
 
 
 def person(request: Request, pk: int) -> HttpResponse:

@@ -8,14 +8,15 @@ from channels.sessions import SessionMiddlewareStack
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from deliveries.holds.api.asgi import WholeRequests
+
 pages: Any = get_wsgi_application()
 
 from workbench.live.consumers import LiveConsumer, lifespan  # noqa: E402 (needs the apps loaded)
 
 for_people = WSGIMiddleware(pages, workers=settings.WEB_THREADS)
-# With threads of its own, a busy partner cannot starve the pages. More of them would serve fewer
-# commands, because each command's many short statements would fight over the interpreter's lock.
-for_partners = WSGIMiddleware(pages, workers=settings.API_THREADS)
+# More threads would serve fewer commands: their many short statements fight over the interpreter.
+for_partners = WholeRequests(pages, threads=settings.API_THREADS)
 
 
 async def http(scope: Any, receive: Any, send: Any) -> None:
