@@ -16,6 +16,8 @@ from workbench.authority.refusals import Paused
 
 # A commit costs as much as many rows, so calls that end this close together share one.
 GATHER_SECONDS = 0.01
+# With more senders than this, some make their calls while the database works for the others.
+MOST_IN_A_CLAIM = 64
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +76,7 @@ class Sender(Loop):
                 await asyncio.sleep(CALM_SECONDS)
         self.lines.want(wanted)
         self.is_busy &= not self.lines.trouble
-        return min(wanted, len(self.lines.ready))
+        return min(wanted, len(self.lines.ready), MOST_IN_A_CLAIM)
 
     def look_later(self, wait: float) -> None:
         self.look_after = now() + min(wait, POLL_SECONDS)

@@ -56,17 +56,21 @@ class Plan(Enum):
 
 
 class Statement(Generic[M]):
+    """It keeps neither the queryset nor its compiler, which are many times its size."""
+
     def __init__(self, rows: QuerySet[M, Any], plan: Plan) -> None:
         self.model, self.plan, self.has_run = rows.model, plan, False
         compiler: Any = rows.query.chain().get_compiler(DEFAULT_DB_ALIAS, elide_empty=False)
-        self.compiler = compiler
         sql, params = compiler.as_sql()
         self.sql, self.params = _with_values_written_in(sql, params, plan)
-        self.columns = [column for column, _sql, _alias in compiler.select]
-        self.converters = compiler.get_converters(self.columns)
-        self.related = get_related_populators(
-            compiler.klass_info or {}, compiler.select, DEFAULT_DB_ALIAS
-        )
+        columns = [column for column, _sql, _alias in compiler.select]
+        self.fields = [column.output_field for column in columns]
+        self.converters = compiler.get_converters(columns)
+        self.annotations = compiler.annotation_col_map
+        shape = compiler.klass_info if rows.query.default_cols else {"select_fields": ()}
+        self.own = shape["select_fields"]
+        self.names = [columns[index].target.attname for index in self.own]
+        self.related = get_related_populators(shape, compiler.select, DEFAULT_DB_ALIAS)
 
     def values(self, **given: Any) -> list[Any]:
         """The rows of a `values_list`."""
@@ -79,19 +83,19 @@ class Statement(Generic[M]):
                 rows = cursor.fetchall()
             self.has_run = True
         if self.converters:
-            return list(self.compiler.apply_converters(rows, self.converters))
+            converter = connection.ops.compiler("SQLCompiler")(None, connection, DEFAULT_DB_ALIAS)
+            return list(converter.apply_converters(rows, self.converters))
         return rows
 
     def models(self, **given: Any) -> list[M]:
         """Instances, with their annotations and what `select_related` named."""
-        own = self.compiler.klass_info["select_fields"]
-        names = [self.columns[index].target.attname for index in own]
         found = []
         for row in self.values(**given):
-            record = self.model.from_db(DEFAULT_DB_ALIAS, names, [row[index] for index in own])
+            own = [row[index] for index in self.own]
+            record = self.model.from_db(DEFAULT_DB_ALIAS, self.names, own)
             for related in self.related:
                 related.populate(row, record)
-            for name, index in self.compiler.annotation_col_map.items():
+            for name, index in self.annotations.items():
                 setattr(record, name, row[index])
             found.append(record)
         return found

@@ -86,7 +86,7 @@ def page_of(
     if position := before or after:
         pk, _, value = position.partition("~")
         onward = statement(order.reversed() if before else order, True)
-        column = onward.columns[0].output_field
+        column = onward.fields[0]
         # A position that was mangled in a bookmark leads to the first page.
         with suppress(ValueError, ValidationError):
             column.run_validators(key := column.to_python(value))

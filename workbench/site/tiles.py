@@ -22,6 +22,8 @@ from workbench.authority.standing import Standing
 from workbench.database import compiled
 from workbench.pages.counts import Counts
 
+NO_ROWS = Review.objects.none()
+
 
 class Tile(NamedTuple):
     label: StrOrPromise
@@ -51,7 +53,9 @@ def _tiles(standing: Standing) -> tuple[list[Tile], Counts]:
         tiles += _supervision(standing)
     if standing.holds(Role.FINANCE):
         tiles += _finance(standing)
-    return tiles, Counts({str(n): tile.rows for n, tile in enumerate(tiles)})
+    counts = Counts({str(n): tile.rows for n, tile in enumerate(tiles)})
+    # A tile is kept for each person, and its queryset would be most of the process's memory.
+    return [tile._replace(rows=NO_ROWS) for tile in tiles], counts
 
 
 def _casework(standing: Standing) -> Iterator[Tile]:
