@@ -66,7 +66,7 @@ def update(rows: Sequence[Model], *names: str) -> None:
     statement, columns, values = _updating(type(rows[0]), names)
     # As JSON, which is made several times as quickly as a set of arrays.
     sent = orjson.dumps([dict(zip(columns, values(row), strict=True)) for row in rows], default=str)
-    prepared.run(statement, [sent.decode(), len(rows)], keep_plan=False)
+    prepared.run(statement, [sent.decode(), len(rows)], keep_plan=len(rows) == 1)
 
 
 @cache

@@ -119,7 +119,7 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
-WEB_THREADS, API_THREADS = 8, 3
+WEB_THREADS, API_THREADS = 8, 2
 _database = env.db_url_config(environment.database_url())
 _options = _database.get("OPTIONS", {})
 DATABASES = {
