@@ -1,4 +1,6 @@
+import gc
 import pkgutil
+from functools import cache
 from importlib import import_module
 
 import pytest
@@ -18,6 +20,7 @@ for module in pkgutil.iter_modules(matrix.__path__):
 
 KOREAN = {"Accept-Language": "ko-KR,ko;q=0.9,en;q=0.8"}
 MARK = "※"
+PACKAGES = ("workbench.", "deliveries.", "reviews.", "cutover.")
 
 
 def in_korean(username):
@@ -26,8 +29,18 @@ def in_korean(username):
     return desk
 
 
+@pytest.fixture(scope="module")
+def forgetting():
+    """Some translated text is kept for the life of a process, and later tests must not meet it."""
+    yield
+    kept = type(cache(print))
+    for each in gc.get_objects():
+        if type(each) is kept and str(each.__module__).startswith(PACKAGES):
+            each.cache_clear()
+
+
 @pytest.fixture
-def marked_korean(monkeypatch):
+def marked_korean(monkeypatch, forgetting):
     """Every text is translated, whatever the catalogue holds today, and can be told by a mark."""
     korean = trans_real.translation("ko")
     monkeypatch.setattr(korean, "gettext", lambda message: message + MARK)
