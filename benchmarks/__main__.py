@@ -12,7 +12,7 @@ from benchmarks.scale import TRIAL
 from workbench.site import environment
 
 NAMES = sorted(
-    path.stem for path in Path(__file__).parent.glob("*.py") if "\ndef measure(" in path.read_text()
+    path.stem for path in Path(__file__).parent.glob("*.py") if "\nSIZE = " in path.read_text()
 )
 
 
