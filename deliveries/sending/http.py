@@ -1,4 +1,8 @@
-"""One HTTP connection, opened before its message is claimed. Its URL may hold a secret."""
+"""One HTTP connection, opened before its message is claimed. Its URL may hold a secret.
+
+Every process loads this module and few of them ever open a line, so aiohttp, which would be a
+tenth of their start-up, is imported where it is used.
+"""
 
 import asyncio
 import ssl
@@ -9,7 +13,6 @@ from functools import cached_property
 from http.client import responses
 from typing import NamedTuple
 
-import aiohttp
 from django.utils import timezone
 from yarl import URL
 
@@ -17,7 +20,6 @@ from deliveries.codes import State
 from deliveries.sending.transport import CONNECT_SECONDS, TOO_LATE, Result, Unreachable, storable
 
 LONGEST_BODY = 256 * 1024
-NO_TIMEOUT = aiohttp.ClientTimeout()
 HEADERS = {"Content-Type": "application/json", "User-Agent": "Operator-Workbench"}
 
 
@@ -55,12 +57,14 @@ class Host:
 
 class HttpLine:
     def __init__(self, host: Host) -> None:
+        import aiohttp
+
         self.host = host
         self.connector = aiohttp.TCPConnector(limit=1, ssl=host.tls)
         self.session = aiohttp.ClientSession(
             connector=self.connector,
             headers=HEADERS,
-            timeout=NO_TIMEOUT,
+            timeout=aiohttp.ClientTimeout(),  # None: each call has its own deadline.
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         self.socket: asyncio.Transport | None = None
@@ -70,12 +74,14 @@ class HttpLine:
         return self.socket is not None and not self.socket.is_closing()
 
     async def get_ready(self) -> None:
+        import aiohttp
+
         if self.is_ready:
             return
         request = aiohttp.ClientRequest("POST", self.host.url, loop=asyncio.get_running_loop())
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                connection = await self.connector.connect(request, [], NO_TIMEOUT)
+                connection = await self.connector.connect(request, [], self.session.timeout)
         except (aiohttp.ClientError, OSError) as error:
             raise Unreachable(_describe(error)) from None
         self.socket = connection.transport
@@ -85,6 +91,8 @@ class HttpLine:
         self, url: URL, body: bytes, *, deadline: float, headers: Mapping[str, str] | None = None
     ) -> Reply | Result:
         """The reply, or what its absence means. aiohttp never repeats a POST."""
+        import aiohttp
+
         if asyncio.get_running_loop().time() >= deadline:
             return Result(State.REFUSED, TOO_LATE)
         response, received = None, b""
@@ -111,6 +119,8 @@ class HttpLine:
 
 def _describe(error: Exception) -> str:
     """Only an error in connecting is quoted, since the others can name the URL."""
+    import aiohttp
+
     match error:
         case aiohttp.ClientConnectorError():
             return storable(f"Cannot connect to {error.host}:{error.port}: {error.os_error}")

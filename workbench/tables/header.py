@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from django.utils.translation import gettext as _
-from xlsxwriter.utility import xl_col_to_name
 
 from .columns import Column
 from .limits import HEADER_WITHIN_ROWS
@@ -50,6 +49,8 @@ class Header:
         return self.complete, len(self.positions)
 
     def letter(self, position: int) -> str:
+        from xlsxwriter.utility import xl_col_to_name  # Slow to import, and only for a complaint.
+
         return str(xl_col_to_name(self.left_margin + position))
 
     def check(self) -> None:
