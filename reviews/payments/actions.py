@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.commands import application
 from deliveries.commands.payer import configured
 from reviews.agreements.models import Agreement
-from reviews.payments import batches, fence, forms, payer, queries, selection, store
+from reviews.payments import batches, differences, fence, forms, payer, queries, selection, store
 from reviews.payments.codes import PAYING, STUCK, UNRESOLVED, BatchState, Stage, State
 from reviews.payments.models import Adjustment, Batch, Month, Payment
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
@@ -74,7 +74,7 @@ class ReleaseMonth(FormAction[Month]):
         if not grants_for(standing, Release.code):
             raise NotPermitted(_("This needs the authority to release payments."))
         fence.check_ended(month.first_day, standing)
-        if not queries.ready(standing).filter(month=month.first_day).exists():
+        if not queries.any_ready(standing, month.first_day):
             raise Conflict(_("No payment in this month is ready to release."))
 
     def context(self, standing: Standing, month: Month) -> dict[str, Any]:
@@ -82,7 +82,8 @@ class ReleaseMonth(FormAction[Month]):
             "has_payer": configured() is not None,
             "batch": queries.sum_of(queries.next_batch(standing, month.first_day)),
             "totals": queries.totals(standing, month.first_day),
-            "missing": queries.missing(standing, month.first_day).count(),
+            "missing": queries.count_missing(standing, month.first_day),
+            "change": differences.net_change(standing, month.first_day),
         }
 
     def run(self, proof: Proof, month: Month, answers: dict[str, Any]) -> Outcome:

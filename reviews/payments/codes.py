@@ -31,6 +31,16 @@ class Wait(models.TextChoices):
 STUCK = (Wait.OLD, Wait.FAILED)
 
 
+class Difference(models.TextChoices):
+    """How a monthly payment differs from the month before's."""
+
+    NEW = "new", _("New")
+    STOPPED = "stopped", _("Stopped")
+    MORE = "more", _("More")
+    LESS = "less", _("Less")
+    PAYEE = "payee", _("Another payee")
+
+
 class BatchState(models.TextChoices):
     RELEASED = "released", _("Awaiting the bank")
     DISBURSED = "disbursed", _("Disbursed")

@@ -15,6 +15,7 @@ from deliveries.commands.queries import blocked_months
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY, Agreement
 from reviews.payments.codes import UNRESOLVED, BatchState, Kind, Resolution, Stage, State, Wait
+from reviews.payments.filters import seen
 from workbench.authority.models import Case, Office, Person, Place, Subject
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
@@ -110,7 +111,7 @@ class OfAMonth(Subject):
 
     @classmethod
     def visible_to(cls, standing: Standing) -> models.QuerySet[Any]:
-        return cls._default_manager.filter(standing.sees_case("agreement__case__"))
+        return cls._default_manager.filter(seen(standing))
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
@@ -156,7 +157,16 @@ class Payment(OfAMonth):
     class Meta:
         indexes = [
             models.Index(fields=["agreement", "month"], name="payment_by_agreement"),
-            models.Index(fields=["month", "state", "id"], name="payment_by_month"),
+            models.Index(fields=["month", "id"], name="payment_by_month"),
+            models.Index(fields=["month", "amount", "id"], name="payment_by_amount"),
+            models.Index(
+                fields=["month", "state", "id"],
+                include=["agreement", "amount"],
+                name="payment_by_state",
+            ),
+            models.Index(
+                fields=["month", "id"], condition=~Q(kind=Kind.MONTHLY), name="payment_not_monthly"
+            ),
             models.Index(
                 fields=["recipient"],
                 condition=Q(state=State.DUE, payee_id=""),
@@ -167,6 +177,7 @@ class Payment(OfAMonth):
             models.UniqueConstraint(
                 fields=["month", "agreement"],
                 condition=Q(kind=Kind.MONTHLY) & ~Q(state=State.VOID),
+                include=["amount", "payee_id"],
                 name="one_live_payment",
             ),
             models.UniqueConstraint(
@@ -329,6 +340,12 @@ class Batch(Subject):
     @property
     def fence(self) -> str:
         return f"batch:{self.pk}"
+
+    def is_partly_hidden_from(self, standing: Standing) -> bool:
+        if not (cases := standing.sees_case()):
+            return False
+        hidden = Case.objects.exclude(cases).values("pk")
+        return self.lines.filter(payment__agreement__in=hidden).exists()
 
 
 class Line(models.Model):

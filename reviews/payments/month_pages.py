@@ -5,15 +5,14 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from django.db.models import Count, Func, IntegerField, Q, QuerySet, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import Q, QuerySet
 from django.http import HttpResponseBase
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from reviews.payments import columns, queries
-from reviews.payments.codes import Kind, State
+from reviews.payments import columns, differences, queries
+from reviews.payments.codes import Difference, Kind, State
 from reviews.payments.models import Batch, Month, Payment
 from workbench.authority.clock import add_months
 from workbench.authority.middleware import Request
@@ -32,7 +31,7 @@ PAYMENT_TABS = {
         pgettext_lazy("payment", "Due"), queries.CLEAR, _("No payment is waiting to be released.")
     ),
     "blocked": Tab(_("Blocked"), queries.BLOCKED, _("No payment is blocked.")),
-    "released": Tab(_("Released"), queries.ON_ITS_WAY, _("Nothing is on its way.")),
+    "released": Tab(_("Released"), queries.RELEASED_HERE, _("Nothing is on its way.")),
     "disbursed": Tab(_("Disbursed"), Q(state=State.DISBURSED), _("Nothing is disbursed yet.")),
     "returned": Tab(
         pgettext_lazy("payment", "Returned"),
@@ -42,16 +41,11 @@ PAYMENT_TABS = {
     "void": Tab(_("Void"), Q(state=State.VOID), _("No payment was voided.")),
 }
 
-HOW = {
-    "new": _("New"),
-    "stopped": _("Stopped"),
-    "more": _("More"),
-    "less": _("Less"),
-    "payee": _("Another payee"),
-}
 DIFFERENCES = [
     *columns.of_case(),
-    Column(_("Difference"), "how", formats.choice(HOW), tones={"payee": "warn", "new": "info"}),
+    Column(
+        _("Difference"), "how", formats.choice(Difference), tones={"payee": "warn", "new": "info"}
+    ),
     Column(_("Month before"), "last__amount", formats.money, style="number extra"),
     Column(_("This month"), "this__amount", formats.money, style="number extra"),
     Column(_("Change"), "change", formats.money, sort="change", style="number"),
@@ -63,17 +57,19 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
     standing = request.standing
     month = month or _month_in_hand(standing)
     listing = _listing(standing, month, "payments", "agreement__")
+    context = dict(listing.context)
+    # Adding up a month reads all of it, so only its front page does.
+    if not request.GET:
+        context["summary"] = SimpleLazyObject(partial(_summary, standing, month))
+    if not request.GET or request.GET.get("tab") in ("due", "blocked"):
+        context["steps"] = SimpleLazyObject(partial(_steps, standing, month))
     listing = replace(
         listing,
         route="payment",
         columns=columns.PAYMENTS,
         sort="id",
         tabs=PAYMENT_TABS,
-        # Adding up a month takes ten times as long as listing it, so only its front page does.
-        context={"month": month}
-        | (
-            {} if request.GET else {"summary": SimpleLazyObject(partial(_summary, standing, month))}
-        ),
+        context=context,
         search=[*listing.search, "recipient__search"],
         filters=[
             Filter.on("kind", _("Kind"), _("All kinds"), dict(Kind.choices)),
@@ -99,15 +95,18 @@ def missing(request: Request, month: date) -> HttpResponseBase:
     return list_page(request, listing, partial(queries.missing, month=month))
 
 
-def differences(request: Request, month: date) -> HttpResponseBase:
+def differing(request: Request, month: date) -> HttpResponseBase:
     same = _("No payment differs from the month before in this way.")
     listing = replace(
         _listing(request.standing, month, "differences"),
         columns=DIFFERENCES,
         tabs={"all": Tab(_("All differences"), Q(), _("This month is the same as the one before."))}
-        | {how: Tab(label, Q(how=how), same) for how, label in HOW.items()},
+        | {
+            how.value: Tab(how.label, partial(differences.only, month=month, how=how), same)
+            for how in Difference
+        },
     )
-    return list_page(request, listing, partial(queries.differences, month=month))
+    return list_page(request, listing, partial(differences.listed, month=month))
 
 
 def _month_in_hand(standing: Standing) -> date:
@@ -136,44 +135,35 @@ def _listing(standing: Standing, month: date, name: str, path: str = "") -> List
     )
 
 
+def _steps(standing: Standing, month: date) -> dict[str, Any]:
+    """What finance can do next: release this month, or turn to another."""
+    if not standing.holds(Role.FINANCE):
+        return {}
+    others = _months_with_due(standing.outlook).models()
+    return {
+        "release": offer(standing, "batch.release", Month.of(month)),
+        "other_months": [each for each in others if each.first_day != month],
+    }
+
+
 def _summary(standing: Standing, month: date) -> dict[str, Any]:
     current = standing.today.replace(day=1)
     earlier = Month.objects.filter(pk__lt=Month.of(month).pk).exists()
-    summary: dict[str, Any] = {
+    return {
         **queries.totals(standing, month),
-        "missing": _missing(standing.outlook, month).values()[0][0],
-        "differences": queries.Sums(*_differences(standing.outlook, month).values()[0]),
+        "missing": queries.count_missing(standing, month),
+        "differences": differences.count(standing, month),
         "previous": earlier and add_months(month, -1),
         "next": month < current and add_months(month, 1),
         "opens_on": month == current and add_months(month, 1),
-        "batches": Batch.visible_to(standing).filter(month=month).order_by("-pk")[:5],
+        "batches": _batches(standing.outlook, month).models(),
+        "is_partial": standing.holds(Role.FINANCE) and not standing.covers(None, Role.FINANCE),
     }
-    if standing.holds(Role.FINANCE):
-        summary |= {
-            "release": offer(standing, "batch.release", Month.of(month)),
-            "is_partial": not standing.covers(None, Role.FINANCE),
-            "other_months": _other_months(standing, month, current),
-        }
-    return summary
 
 
-# As plain functions, so that Django leaves the rows ungrouped.
-HOW_MANY = Func("pk", function="count", output_field=IntegerField())
-NET_CHANGE = Coalesce(Func("change", function="sum"), queries.NOTHING)
+_months_with_due = compiled.view(queries.months_with_due)
 
 
 @compiled.view
-def _missing(standing: Standing, month: date) -> QuerySet[Any, Any]:
-    return queries.missing(standing, month).values_list(HOW_MANY)
-
-
-@compiled.view
-def _differences(standing: Standing, month: date) -> QuerySet[Any, Any]:
-    return queries.differences(standing, month).values_list(HOW_MANY, NET_CHANGE)
-
-
-def _other_months(standing: Standing, month: date, current: date) -> list[Any]:
-    """Ended months with something still unreleased, such as a late top-up."""
-    due = Payment.visible_to(standing).filter(state=State.DUE, month__lt=current)
-    by_month = due.filter(Q(month__lt=month) | Q(month__gt=month)).values("month")
-    return list(by_month.annotate(payments=Count("pk"), total=Sum("amount")).order_by("month"))
+def _batches(standing: Standing, month: date) -> QuerySet[Batch]:
+    return Batch.visible_to(standing).filter(month=month).order_by("-pk")[:5]

@@ -5,45 +5,48 @@ from typing import Any, NamedTuple
 from django.db.models import (
     Case,
     Count,
+    DateField,
     Exists,
-    F,
-    FilteredRelation,
+    Func,
+    IntegerField,
     OuterRef,
     Q,
     QuerySet,
     Subquery,
     Sum,
+    TextField,
     Value,
     When,
 )
-from django.db.models.functions import Coalesce, Greatest
+from django.db.models.functions import Cast, Coalesce, Greatest
 
 from deliveries.commands import queries as commands
 from deliveries.commands.payer import configured
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
 from reviews.payments.codes import STUCK, UNRESOLVED, BatchState, Kind, Stage, State
-from reviews.payments.models import Adjustment, Batch, Outlay, Payment, Queued
+from reviews.payments.filters import among, in_reach, seen
+from reviews.payments.models import Adjustment, Batch, Month, Outlay, Payment, Queued
 from reviews.payments.proration import last_day_of
-from workbench.authority.clock import add_months
 from workbench.authority.models import CaseGrant, OfficeGrant
 from workbench.authority.roles import Level, Role
-from workbench.authority.rules import cases_in_reach
 from workbench.authority.standing import Standing
 from workbench.database import compiled
 
 # A batch holds its cases' locks and the gate while it is written, so it has to stay short.
 MOST_IN_A_BATCH = 25_000
 NO_PAYEE, WITH_PAYER, COMMAND = "no_payee", "with_payer", "command"
-NOTHING = Value(Decimal(0))
 
 _ITS_MONTH = Queued.objects.filter(agreement=OuterRef("agreement"), month=OuterRef("month"))
 IS_QUEUED = Q(Exists(_ITS_MONTH))
 WAIT = Subquery(_ITS_MONTH.values("state"))
 AWAITS_COMMAND = Q(*commands.kinds_of_block("agreement"), _connector=Q.OR)
+_WITH_PAYER = commands.unresolved().values("payment")
 # It is still due until it is fenced, but to finance it has been released.
-ADMITTED = Q(state=State.DUE, pk__in=commands.unresolved().values("payment"))
+ADMITTED = Q(state=State.DUE, pk__in=_WITH_PAYER)
 ON_ITS_WAY = Q(state=State.RELEASED) | ADMITTED
+# The same, for one month: an index can then answer each side of the OR.
+RELEASED_HERE = Q(state=State.RELEASED) | Q(state=State.DUE) & among(_WITH_PAYER)
 CLEAR = Q(state=State.DUE) & ~Q(payee_id="") & ~IS_QUEUED & ~AWAITS_COMMAND
 # A union, since each part starts from a short list, whereas an OR would test every due payment.
 _UNPAYABLE, *_WAITING = (
@@ -67,15 +70,23 @@ class Sums(NamedTuple):
 
 
 def sum_of(payments: QuerySet[Payment] | QuerySet[Outlay]) -> Sums:
-    return Sums(**payments.aggregate(payments=Count("pk"), total=Sum("amount", default=0)))
+    return Sums(**payments.aggregate(payments=Count("*"), total=Sum("amount", default=0)))
 
 
 def ready(standing: Standing) -> QuerySet[Payment]:
     """What they may release now."""
-    theirs = cases_in_reach(standing, "payment.release", "agreement__case__")
     return Payment.visible_to(standing).filter(
-        theirs, CLEAR, month__lt=standing.today.replace(day=1)
+        in_reach(standing, "payment.release"), CLEAR, month__lt=standing.today.replace(day=1)
     )
+
+
+def any_ready(standing: Standing, month: date) -> bool:
+    return bool(_first_ready(standing.outlook, month).values())
+
+
+@compiled.view
+def _first_ready(standing: Standing, month: date) -> QuerySet[Payment, Any]:
+    return ready(standing).filter(month=month).values_list("pk")[:1]
 
 
 def next_batch(standing: Standing, month: date) -> QuerySet[Payment]:
@@ -106,7 +117,7 @@ def _sums(standing: Standing, month: date, which: str) -> QuerySet[Payment, Any]
     rows = {"all": Q(), "blocked": BLOCKED, "admitted": ADMITTED}[which]
     payments = Payment.visible_to(standing).filter(rows, month=month)
     sums: QuerySet[Payment, Any] = payments.values_list("state").annotate(
-        Count("pk"), Sum("amount")
+        many=Count("*"), total=Sum("amount")
     )
     return sums
 
@@ -132,41 +143,42 @@ def missing(standing: Standing, month: date) -> QuerySet[Agreement]:
         | Q(per_diem_from__gt=Greatest(Value(month), "status_since", "terms_since"))
     )
     queued = Queued.objects.filter(month=month)
-    unknown = Q(pk__in=queued.values("agreement")) | unopened(month) & (
-        Q(status=Status.ACTIVE) | Q(status_since__gt=month) & ~Q(status=Status.PENDING)
+    is_queued = Q(pk__in=queued.values("agreement"))
+    was_active = Q(status=Status.ACTIVE) | Q(status_since__gt=month) & ~Q(status=Status.PENDING)
+    unpaid = Agreement.objects.filter(
+        seen(standing, "pk"),
+        was_active | is_queued,
+        ~Exists(monthly(month).filter(agreement=OuterRef("pk"))),
+        payable_from__lte=month,
+        start_date__lte=end,
     )
-    paid = Payment.objects.filter(_monthly(month), agreement=OuterRef("pk"))
     wait = Subquery(queued.filter(agreement=OuterRef("pk")).values("state"))
-    return (
-        Agreement.visible_to(standing)
-        .filter(covered | unknown, ~Exists(paid), payable_from__lte=month, start_date__lte=end)
-        .annotate(why=Coalesce(wait, Value("unopened")))
-    )
+    return Agreement.objects.filter(
+        among(unpaid.values("pk")), covered | is_queued | unopened(month)
+    ).annotate(why=Coalesce(wait, Value("unopened")))
 
 
-def differences(standing: Standing, month: date) -> QuerySet[Agreement]:
-    """Agreements whose monthly payment is not the month before's, in amount or in payee."""
-    return (
-        Agreement.visible_to(standing)
-        .annotate(
-            this=FilteredRelation("payments", condition=_monthly(month, "payments__")),
-            last=FilteredRelation(
-                "payments", condition=_monthly(add_months(month, -1), "payments__")
-            ),
-            change=Coalesce("this__amount", NOTHING) - Coalesce("last__amount", NOTHING),
-            how=Case(
-                When(this__id=None, last__id=None, then=Value("")),
-                When(last__id=None, then=Value("new")),
-                When(this__id=None, then=Value("stopped")),
-                When(this__payee_id__gt=F("last__payee_id"), then=Value("payee")),
-                When(this__payee_id__lt=F("last__payee_id"), then=Value("payee")),
-                When(change__gt=0, then=Value("more")),
-                When(change__lt=0, then=Value("less")),
-                default=Value(""),
-            ),
-        )
-        .exclude(how="")
+def count_missing(standing: Standing, month: date) -> int:
+    return int(_count_missing(standing.outlook, month).values()[0][0])
+
+
+@compiled.view
+def _count_missing(standing: Standing, month: date) -> QuerySet[Agreement, Any]:
+    # As a plain function, so that Django leaves the rows ungrouped.
+    how_many = Func("pk", function="count", output_field=IntegerField())
+    return missing(standing, month).values_list(how_many)
+
+
+def months_with_due(standing: Standing) -> QuerySet[Month]:
+    """Ended months with something still unreleased, such as a late top-up."""
+    first_day = Func(
+        Cast(OuterRef("pk"), TextField()),
+        Value("YYYYMM"),
+        function="to_date",
+        output_field=DateField(),
     )
+    due = Payment.visible_to(standing).filter(state=State.DUE, month=first_day)
+    return Month.objects.filter(Exists(due), pk__lt=Month.of(standing.today).pk).order_by("pk")
 
 
 def without_finance() -> Q:
@@ -203,7 +215,6 @@ def awaiting(standing: Standing) -> dict[str, QuerySet[Any]]:
     }
 
 
-def _monthly(month: date, path: str = "") -> Q:
+def monthly(month: date) -> QuerySet[Payment]:
     """Written as the condition of the index `one_live_payment` is, so that it can be used."""
-    live = Q((f"{path}kind", Kind.MONTHLY)) & ~Q((f"{path}state", State.VOID))
-    return Q((f"{path}month", month)) & live
+    return Payment.objects.filter(month=month, kind=Kind.MONTHLY).exclude(state=State.VOID)

@@ -13,7 +13,7 @@ from workbench.authority.refusals import Stale
 from workbench.authority.standing import Standing
 from workbench.pages import formats
 
-AT_ONCE = 2000
+AT_ONCE = 1000
 
 
 def confirmed(month: date, *, count: int, total: Decimal, proof: Proof) -> list[int]:
@@ -48,4 +48,8 @@ def proven(ids: Sequence[int], proof: Proof) -> Iterator[list[tuple[Proof, Payme
 def in_turn(ids: Sequence[int]) -> Iterator[list[Payment]]:
     for start in range(0, len(ids), AT_ONCE):
         some = Payment.objects.filter(pk__in=ids[start : start + AT_ONCE]).order_by("pk")
-        yield list(fence.journalled(some))
+        payments = list(fence.journalled(some))
+        for payment in payments:
+            # Django points a case back at its agreement, and such a cycle outlives its turn.
+            payment.agreement.case._state.fields_cache.pop("agreement")
+        yield payments

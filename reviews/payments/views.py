@@ -180,7 +180,7 @@ def batch(request: Request, pk: int) -> HttpResponseBase:
             "batch": found,
             "is_open": is_open,
             "offers": _offers(standing, found, ["batch.disburse", "batch.withdraw"] * is_open),
-            "is_partial": rows.count() < found.count,
+            "is_partial": found.is_partly_hidden_from(standing),
             "changed": is_open and rows.filter(queries.IS_QUEUED).count(),
         },
     )
@@ -193,7 +193,7 @@ def batch_file(request: Request, pk: int) -> HttpResponseBase:
         found = Batch.load(current.standing, pk)
         if found.state != BatchState.RELEASED:
             raise Conflict(_("This batch is settled, so its file must not go to the bank again."))
-        if Payment.visible_to(current.standing).filter(lines__batch=found).count() < found.count:
+        if found.is_partly_hidden_from(current.standing):
             raise NotPermitted(_("The file has payments in cases that you cannot see."))
         current.prove().record(found, event="batch.download")
     chunks = batches.file_of(found)

@@ -8,6 +8,7 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 
 from deliveries.recipients.models import Recipient
 from reviews.payments import drain, monthly, tasks
+from reviews.payments.codes import Difference
 from reviews.payments.models import Payment, Queued
 from tests.support import make, payments, snapshot
 from tests.support.desk import Desk, records_in
@@ -268,10 +269,11 @@ def test_the_month_page_sums_up_what_is_due_blocked_missing_and_different():
         "2 Due$1,300.00",
         "1 Blocked$250.00",
         "1 Missing",
-        "3 Differ from last month-$250",
+        "3 Differ from last month",
     ):
         assert tile in page
-    assert "3 payments, $1,800.00" in page.partition("Other months")[2]
+    assert f"not yet released: {month(-2):%B %Y} " in page
+    assert "Change on last month-$250.00" in finance.read(f"/do/batch.release/{month():%Y%m}/")
     assert records_in(finance.get(url(-1, "missing/"))) == [late.pk]
     for part in ("missing/", "?tab=due"):
         inner = finance.read(url(-1, part))
@@ -279,6 +281,56 @@ def test_the_month_page_sums_up_what_is_due_blocked_missing_and_different():
     exported = b"".join(finance.get(url(-1, "differences/?export=csv"))).decode()
     assert f"{stopped},{stopped.case.subject},Stopped,600.00,,-600.00" in exported
     assert f"{raised},{raised.case.subject},More,600.00,700.00,100.00" in exported
+
+
+def test_the_tab_that_home_leads_to_offers_the_release_and_names_other_months():
+    payments.calculated(since=-2)
+
+    page = Desk("finance").read("/payments/?tab=due")
+
+    assert "Release as a batch" in page
+    assert f"not yet released: {month(-2):%B %Y} " in page
+
+
+def test_each_kind_of_difference_has_its_own_tab():
+    same, more, less, stopped, payee = payments.calculated(5, since=-2)
+    (new,) = payments.calculated()
+    for agreement, amount in [(more, "700.00"), (less, "500.00"), (payee, "700.00")]:
+        payments.amend(agreement, amount)
+    supervisor, finance = Desk("supervisor"), Desk("finance")
+    supervisor.do("agreement.terminate", stopped, reason="adoption", on=month())
+    handover = {"known": same.caregiver.payee_id, "first_month": f"{month():%Y-%m}"}
+    supervisor.do("agreement.change_caregiver", payee, **handover)
+    monthly.catch_up()
+
+    tabs = {"new": new, "stopped": stopped, "more": more, "less": less, "payee": payee}
+    for how, agreement in tabs.items():
+        exported = b"".join(finance.get(url(-1, f"differences/?tab={how}&export=csv"))).decode()
+        (row,) = exported.splitlines()[1:]
+        assert row.startswith(f"{agreement},{agreement.case.subject},{Difference(how).label},")
+    assert "5 Differ from last month" in finance.read(url())
+
+
+def test_differences_are_counted_to_99():
+    payments.calculated(100)
+    assert "99+ Differ from last month" in Desk("finance").read(url())
+
+
+@pytest.mark.parametrize("let_in", [False, True])
+def test_a_restricted_case_is_in_a_months_figures_only_for_those_let_in(let_in):
+    payments.calculated()
+    (paid,) = payments.calculated(since=-2, monthly_amount="250.00")
+    payments.amend(paid, "300.00")
+    monthly.catch_up()
+    for agreement in (paid, make.agreement(payable_from=month())):
+        make.restrict(agreement, to=["supervisor", *["finance"] * let_in])
+
+    page = Desk("finance").read(url())
+
+    seen = ("2 Due$900.00", "1 Missing", "2 Differ")
+    for tile in seen if let_in else ("1 Due$600.00", "0 Missing", "1 Differ"):
+        assert tile in page
+    assert ("Other months" in page) == let_in
 
 
 @pytest.mark.parametrize("path", ["2026-13", "2999-01", "0000-01"])

@@ -1,0 +1,84 @@
+"""How each agreement's monthly payment compares with the month before's, in amount and payee."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Case, Exists, F, FilteredRelation, OuterRef, Q, QuerySet, Value, When
+from django.db.models.functions import Coalesce
+
+from reviews.agreements.models import Agreement
+from reviews.payments.codes import Difference, Kind, State
+from reviews.payments.filters import among, seen
+from reviews.payments.queries import monthly, sum_of
+from workbench.authority.clock import add_months
+from workbench.authority.standing import Standing
+from workbench.database import compiled
+
+NOTHING = Value(Decimal(0))
+
+
+def listed(standing: Standing, month: date) -> QuerySet[Agreement]:
+    """The agreements that differ, each with `how`, both payments and the `change`."""
+    return (
+        Agreement.visible_to(standing)
+        .annotate(
+            this=_payment_for(month),
+            last=_payment_for(add_months(month, -1)),
+            change=Coalesce("this__amount", NOTHING) - Coalesce("last__amount", NOTHING),
+            how=Case(
+                When(this__id=None, last__id=None, then=Value("")),
+                When(last__id=None, then=Value(Difference.NEW)),
+                When(this__id=None, then=Value(Difference.STOPPED)),
+                When(this__payee_id__gt=F("last__payee_id"), then=Value(Difference.PAYEE)),
+                When(this__payee_id__lt=F("last__payee_id"), then=Value(Difference.PAYEE)),
+                When(change__gt=0, then=Value(Difference.MORE)),
+                When(change__lt=0, then=Value(Difference.LESS)),
+                default=Value(""),
+            ),
+        )
+        .exclude(how="")
+    )
+
+
+def only(standing: Standing, month: date, how: Difference) -> Q:
+    """The same as `how` in `listed`, but read from the payments' index alone."""
+    return among(_ids(standing, month, how))
+
+
+def count(standing: Standing, month: date) -> str:
+    """As a tab counts: "12", or "99+"."""
+    found = len(_first_hundred(standing.outlook, month).values())
+    return "99+" if found > 99 else str(found)
+
+
+@compiled.view
+def _first_hundred(standing: Standing, month: date) -> QuerySet[Any, Any]:
+    # Changes of amount come first, since the search for them is the one that can stop early.
+    kinds = sorted(Difference, key=lambda how: how not in (Difference.MORE, Difference.LESS))
+    first, *rest = (_ids(standing, month, how)[:100] for how in kinds)
+    return first.union(*rest, all=True)[:100]
+
+
+def net_change(standing: Standing, month: date) -> Decimal:
+    this, last = (monthly(add_months(month, by)).filter(seen(standing)) for by in (0, -1))
+    return sum_of(this).total - sum_of(last).total
+
+
+def _ids(standing: Standing, month: date, how: Difference) -> QuerySet[Any, Any]:
+    one, other = monthly(month), monthly(add_months(month, -1))
+    if how == Difference.STOPPED:
+        one, other = other, one
+    other = other.filter(agreement=OuterRef("agreement"))
+    same_payee, amount = Q(payee_id=OuterRef("payee_id")), OuterRef("amount")
+    differs = {
+        Difference.MORE: Exists(other.filter(same_payee, amount__lt=amount)),
+        Difference.LESS: Exists(other.filter(same_payee, amount__gt=amount)),
+        Difference.PAYEE: Exists(other.exclude(same_payee)),
+    }.get(how, ~Exists(other))
+    return one.filter(seen(standing), differs).values("agreement")
+
+
+def _payment_for(month: date) -> FilteredRelation:
+    live = Q(payments__kind=Kind.MONTHLY) & ~Q(payments__state=State.VOID)
+    return FilteredRelation("payments", condition=Q(payments__month=month) & live)
