@@ -6,7 +6,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from tests.support import make
+from tests.support import cast, make
 
 
 @pytest.fixture
@@ -77,3 +77,27 @@ def test_the_keys_can_be_switched_off_for_good(page):
     page.get_by_label("Use these keys").check()
     page.keyboard.press("j")
     expect(links(page)).to_be_focused()
+
+
+def test_ticked_rows_bring_their_action_into_view_and_it_leads_back_to_the_list(page):
+    make.agreements(40)
+    page.goto("/agreements/?tab=active&sort=-reference")
+    action = page.get_by_role("button", name="Assign the selected")
+    expect(action).not_to_be_in_viewport()
+    page.keyboard.type("jxjx")
+    expect(action).to_be_in_viewport()
+
+    action.click()
+    page.get_by_label("Caseworker").select_option(str(cast.person("caseworker2").pk))
+    page.get_by_role("button", name="Confirm for 2 rows").click()
+    page.get_by_role("link", name="Back to the list").click()
+    expect(page).to_have_url(re.compile(r"/agreements/\?tab=active&sort=-reference$"))
+
+
+def test_on_a_phone_the_menu_opens_without_javascript(processes, window):
+    phone = {"viewport": {"width": 375, "height": 700}, "java_script_enabled": False}
+    page = window(processes.serve("web"), "supervisor", **phone)
+    expect(page.get_by_role("navigation", name="Sections")).to_be_hidden()
+    page.get_by_role("button", name="Menu").click()
+    page.get_by_role("link", name="Agreements", exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Agreements")

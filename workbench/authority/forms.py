@@ -1,5 +1,6 @@
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any, cast
 
 from django import forms
@@ -23,6 +24,9 @@ class ActionForm(forms.Form):
 
     def fit(self) -> None:
         """Set the choices and initial values that depend on the subject or the policy."""
+
+    def fit_rows(self, rows: Sequence[Any]) -> None:
+        """Narrow a bulk action's choices to those that suit its rows, before it is drawn."""
 
     def choose(self, name: str, choices: Any) -> None:
         cast(forms.ChoiceField, self.fields[name]).choices = choices

@@ -41,13 +41,17 @@ class Offer:
             self, rows=[(row, rules.why_not(self.standing, action.each, row)) for row in found]
         )
 
+    def showing(self, form: ActionForm) -> "Offer":
+        if self.rows:
+            form.fit_rows([row for row, _refusal in self.rows])
+        return replace(self, form=form)
+
     def opened(self, form: ActionForm | None = None) -> "Offer":
         """With its form and a new capability, if the action is available."""
         if self.refusal:
-            return replace(self, form=form)
+            return self.showing(form) if form else self
         return replace(
-            self,
-            form=form or self.action.form(standing=self.standing, subject=self.subject),
+            self.showing(form or self.action.form(standing=self.standing, subject=self.subject)),
             token=capabilities.mint(
                 self.standing,
                 self.action,

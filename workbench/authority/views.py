@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
@@ -49,6 +50,8 @@ def do(request: Request, code: str, subject_id: int) -> HttpResponse:
     messages.success(request, outcome.message)
     if action.onward_label and "onward" in request.POST:
         return redirect(action.onward(request.standing, subject_id))
+    if isinstance(action, BulkAction) and (back := _way_back(request)):
+        return redirect(f"{outcome.url}?{urlencode({'back': back})}")
     return redirect(outcome.url)
 
 
@@ -61,7 +64,15 @@ def bulk_report(request: Request, pk: int) -> HttpResponse:
         raise NotFound
     left = dict(Outcome(*spent.outcome).rows)
     rows = [(row, left[row.pk]) for row in visible_rows(standing, action, list(left))]
-    return render(request, "authority/bulk_report.html", {"action": action, "rows": rows})
+    rows.sort(key=lambda reported: not reported[1])  # What was left still needs someone.
+    context = {"action": action, "rows": rows, "back": _way_back(request)}
+    return render(request, "authority/bulk_report.html", context)
+
+
+def _way_back(request: Request) -> str:
+    """The list in which a bulk action's rows were ticked."""
+    back = (request.POST or request.GET).get("back", "")
+    return back if url_has_allowed_host_and_scheme(back, allowed_hosts=None) else ""
 
 
 def _ticked(request: Request) -> list[int]:
@@ -88,7 +99,7 @@ def refused(request: Request, sent: Submission, refusal: Refusal) -> HttpRespons
     offered = offer(standing, sent.action.code, subject).on_rows(ticked)
     if isinstance(refusal, Invalid | NotNow):
         # Its pins still say what they saw, so the same capability serves for another try.
-        offered = replace(offered, form=form, token=sent.token)
+        offered = replace(offered.showing(form), token=sent.token)
     else:
         offered = offered.opened(form)
     page = _page(request, offered, refusal=refusal, files_lost=bool(request.FILES))
@@ -101,6 +112,8 @@ def _page(request: Request, offered: Offer, **extra: Any) -> HttpResponse:
     hidden = subject is None and isinstance(offered.refusal, NotPermitted)
     context = {} if hidden else action.context(standing, subject)
     template = FormAction.template if hidden else action.template
+    if isinstance(action, BulkAction):
+        extra["back"] = _way_back(request)
     return render(request, template, {**context, "offer": offered, "subject": subject, **extra})
 
 

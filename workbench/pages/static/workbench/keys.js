@@ -11,21 +11,21 @@
     rows[here < 0 ? 0 : here + by]?.focus();
   }
 
+  // A Korean layout gives its own letters, so then the key's place on the keyboard decides.
+  const keyOf = ({ key, code }) => (key > "~" ? code.replace("Key", "").toLowerCase() : key);
+
   document.addEventListener("keydown", (event) => {
     const typing = event.target.closest("input:not([type=checkbox]), textarea, select");
     if (!toggle.checked || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    const key = keyOf(event);
     // The last is the page's own, where the shell has the same key.
-    const control = [...document.querySelectorAll(`[data-key="${CSS.escape(event.key)}"]`)].pop();
-    if (event.key === "j" || event.key === "k") step(event.key === "j" ? 1 : -1);
+    const control = [...document.querySelectorAll(`[data-key="${CSS.escape(key)}"]`)].pop();
+    if (key === "j" || key === "k") step(key === "j" ? 1 : -1);
+    else if (key === "x") event.target.closest("tr")?.querySelector("[name=ids]")?.click();
     else if (control?.matches("input")) control.select(), control.focus();
+    else if (control?.matches("textarea")) control.focus();
     else if (control) control.click();
     else return;
     event.preventDefault();
   });
 })();
-
-// The box above a list's ticks stands for all of them.
-document.addEventListener("change", ({ target }) => {
-  if (target.id !== "tick-all") return;
-  document.querySelectorAll("[name=ids]").forEach((tick) => (tick.checked = target.checked));
-});
