@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries import kinds
 from deliveries.codes import Medium
-from deliveries.ledger import queries, store
+from deliveries.ledger import store
 from deliveries.ledger.models import Delivery
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
@@ -28,17 +28,16 @@ class Event:
 
 
 def publish(events: Sequence[Event]) -> None:
-    """One ledger row for each event and enabled endpoint, in the change's own transaction."""
+    """One ledger row for each event and endpoint, in the change's own transaction.
+
+    A disabled endpoint gets its rows too. They wait, so that the partner misses nothing.
+    """
     for event in events:
         if event.case:
             event.proof.require_within(event.proof.action.code, case=event.case)
         else:
             event.proof.require(event.proof.action.code, on=event.proof.subject)
-    if not events or not settings.WEBHOOKS:
-        return
-    disabled = {endpoint.name for endpoint in queries.disabled_endpoints()}
-    enabled = [name for name in settings.WEBHOOKS if name not in disabled]
-    store.add([(event.proof, _row(event, name)) for event in events for name in enabled])
+    store.add([(event.proof, _row(event, name)) for event in events for name in settings.WEBHOOKS])
 
 
 def _row(event: Event, endpoint: str) -> Delivery:

@@ -3,13 +3,15 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.ledger import store
+from deliveries.codes import Medium
+from deliveries.ledger import queries, store
 from deliveries.ledger.models import Endpoint
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
+from workbench.authority.rules import grants_for
 from workbench.authority.standing import Grant, Standing
 from workbench.people.forms import ReasonForm
 
@@ -35,16 +37,26 @@ class EnableEndpoint(FormAction[Endpoint]):
     label = _("Enable again")
     done = _("Webhook endpoint enabled")
     explanation = _(
-        "Its server said that it is gone for good. Once it is enabled, the events that were "
-        "waiting will go. None were kept for it while it was disabled."
+        "Its server said that it is gone for good, so first ask the partner whether it is back. "
+        "An event that it refused is in Needs attention, for a supervisor to reissue."
     )
     subject = Endpoint
     floors = {Role.ADMINISTRATOR: Level.STATE}
     form = ReasonForm
+    template = "deliveries/enable_endpoint.html"
 
     def check(self, standing: Standing, endpoint: Endpoint, grant: Grant | None) -> None:
         if endpoint.is_enabled:
             raise Conflict(_("This endpoint is already enabled."))
+
+    def context(self, standing: Standing, endpoint: Endpoint) -> dict[str, Any]:
+        if endpoint.is_enabled or not grants_for(standing, self.code):
+            return {}
+        return {
+            "waiting": queries.backlog(
+                queries.waiting(Medium.WEBHOOK).filter(address=endpoint.name)
+            )
+        }
 
     def run(self, proof: Proof, endpoint: Endpoint, answers: dict[str, Any]) -> Outcome:
         store.enable_endpoint(endpoint, proof=proof, reason=answers["reason"])

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Max, Q
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -48,13 +48,10 @@ class GoLive(FormAction[Channel]):
     def context(self, standing: Standing, channel: Channel) -> dict[str, Any]:
         if channel.is_live or not grants_for(standing, self.code):
             return {}
-        # Counts and times alone, since an administrator sees no cases.
         tests = Delivery.objects.filter(arrived(), _to_a_test(), channel=channel.name)
         return {
             "is_set_up": health.is_configured(channel.name),
-            "waiting": queries.waiting(channel.name).aggregate(
-                rows=Count("pk"), since=Min("prepared_at")
-            ),
+            "waiting": queries.backlog(queries.waiting(channel.name)),
             "tested_at": tests.aggregate(at=Max("moved_at"))["at"],
         }
 

@@ -1,7 +1,8 @@
 from collections.abc import Sequence
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, Q, QuerySet
+from django.db.models import Count, Exists, Min, Q, QuerySet
 
 from deliveries.codes import Medium, State
 from deliveries.ledger.models import Channel, Delivery, Endpoint, LateReply
@@ -10,6 +11,11 @@ from deliveries.sending import presence
 
 def waiting(channel: str) -> QuerySet[Delivery]:
     return Delivery.objects.filter(state=State.PREPARED, channel=channel)
+
+
+def backlog(rows: QuerySet[Delivery]) -> dict[str, Any]:
+    """A count and a time alone, which an administrator may know without seeing any case."""
+    return rows.aggregate(rows=Count("pk"), since=Min("prepared_at"))
 
 
 def sendable(channel: str, test_endpoints: Sequence[str] | None = None) -> QuerySet[Delivery]:

@@ -13,7 +13,7 @@ from deliveries.ledger.models import Delivery, Endpoint, LateReply, Rest
 from deliveries.sending import health, presence
 from reviews.sweep import schedule
 from tests.support import make
-from tests.support.desk import Desk
+from tests.support.desk import Desk, action_url
 from tests.support.mail import MailServer
 from tests.support.races import PATIENCE_SECONDS, wait_until
 from tests.support.sending import notices, published, settled, states
@@ -181,7 +181,7 @@ def test_two_workers_keep_to_one_rate(processes, mail):
     assert min((b - a).total_seconds() for a, b in pairwise(claims)) >= 0.2
 
 
-def test_a_dead_endpoint_holds_up_no_other_and_a_gone_one_is_disabled(processes, partner, settings):
+def test_a_dead_endpoint_holds_up_no_other_and_a_gone_one_waits(processes, partner, settings):
     dead = Partner()
     settings.WEBHOOKS = {**settings.WEBHOOKS, "dead": dead.setting()}
     make.live("webhook")
@@ -192,10 +192,11 @@ def test_a_dead_endpoint_holds_up_no_other_and_a_gone_one_is_disabled(processes,
     )
     endpoint = wait_until(Endpoint.objects.first)
     published(1)
-    assert states(address="partner") == {"refused": 1, "prepared": 2}
+    assert states(address="partner") == {"refused": 1, "prepared": 3}
+    assert "3 events are waiting" in Desk("admin").read(action_url("endpoint.enable", endpoint))
     partner.reply = None
     assert "is enabled" in Desk("admin").do("endpoint.enable", endpoint, reason="It is back.")
-    assert settled(address="partner") == {"refused": 1, "audited": 2}
+    assert settled(address="partner") == {"refused": 1, "audited": 3}
     assert states(address="dead") == {"prepared": 4}
     wait_until(lambda: health.trouble("webhook").startswith("dead: Cannot connect"))
 
