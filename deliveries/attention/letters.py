@@ -21,10 +21,11 @@ from deliveries.ledger.models import Delivery
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.models import Office
+from workbench.authority.offers import Offer
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
-from workbench.authority.rules import authorize, cases_in_reach
+from workbench.authority.rules import authorize, cases_in_reach, why_not
 from workbench.authority.standing import Grant, Standing
 from workbench.people.forms import ReasonForm
 
@@ -59,7 +60,7 @@ class MakeBatch(FormAction[Office]):
 
     def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
         authorize(standing, ACTIONS[Print.code], office)
-        if not _oldest(standing, office):
+        if not _printable(standing, office).exists():
             raise Conflict(_("No letter of this office is waiting to be printed."))
 
     def context(self, standing: Standing, office: Office) -> dict[str, Any]:
@@ -86,13 +87,13 @@ class OnBatch(FormAction[LetterBatch]):
     template = "attention/settle.html"
 
     def check(self, standing: Standing, batch: LetterBatch, grant: Grant | None) -> None:
-        if not (letters := unconfirmed(batch, standing)):
-            raise Conflict(_("Every letter of this batch has been confirmed."))
         # With none in their reach, any one of them gives the reason.
-        authorize(standing, ACTIONS[Settle.code], (_theirs(batch, standing) or letters)[0])
+        if not (letter := _theirs(batch, standing).first() or unconfirmed(batch, standing).first()):
+            raise Conflict(_("Every letter of this batch has been confirmed."))
+        authorize(standing, ACTIONS[Settle.code], letter)
 
     def context(self, standing: Standing, batch: LetterBatch) -> dict[str, Any]:
-        letters = _theirs(batch, standing)
+        letters = list(_theirs(batch, standing))
         return {"letters": letters, "take_out": to_take_out(letters, standing)}
 
 
@@ -140,13 +141,17 @@ class NotPosted(OnBatch):
         return Outcome(gettext("%s was not posted.") % batch, batch.get_absolute_url())
 
 
-def unconfirmed(batch: LetterBatch, standing: Standing) -> list[Delivery]:
-    return list(queries.letters_of(batch, standing).filter(queries.PRINTED))
+def offer_batch(standing: Standing, office: Office) -> Offer:
+    """For an office whose letters were just counted, so that a page of offices reads no more."""
+    return Offer(standing, MakeBatch(), office, why_not(standing, Print.code, office))
 
 
-def _theirs(batch: LetterBatch, standing: Standing) -> list[Delivery]:
-    in_reach = cases_in_reach(standing, Settle.code, "case__")
-    return list(queries.letters_of(batch, standing).filter(queries.PRINTED, in_reach))
+def unconfirmed(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
+    return queries.letters_of(batch, standing).filter(queries.PRINTED)
+
+
+def _theirs(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
+    return unconfirmed(batch, standing).filter(cases_in_reach(standing, Settle.code, "case__"))
 
 
 def _printable(standing: Standing, office: Office) -> QuerySet[Delivery]:

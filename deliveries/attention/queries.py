@@ -9,8 +9,7 @@ from deliveries.attention.models import Finding, LetterBatch, closed
 from deliveries.codes import Medium, Obstacle, State
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery, Verdict
-from deliveries.recipients.models import Recipient
-from deliveries.recipients.queries import NO_ADDRESS
+from deliveries.recipients.models import NO_ADDRESS, Recipient
 from workbench.authority.standing import Standing
 
 LONG_WAIT = timedelta(hours=1)

@@ -4,11 +4,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from deliveries.attention import queries
-from deliveries.attention.letters import unconfirmed
+from deliveries.attention.letters import offer_batch, unconfirmed
 from deliveries.attention.models import LetterBatch
 from deliveries.attention.rules import to_take_out
 from deliveries.codes import Medium, State
-from deliveries.ledger.models import Delivery
+from deliveries.ledger.models import Channel, Delivery
 from workbench.authority.middleware import Request
 from workbench.authority.models import Office
 from workbench.authority.offers import offer
@@ -23,16 +23,17 @@ def letters(request: Request) -> HttpResponse:
     counted = list(by_office.annotate(Count("pk"), oldest=Min("prepared_at")).order_by("oldest"))
     offices = Office.objects.in_bulk([office for office, _count, _oldest in counted])
     trays = [
-        {"letters": count, "oldest": oldest, "offer": offer(standing, "letters.batch", offices[pk])}
+        {"letters": count, "oldest": oldest, "offer": offer_batch(standing, offices[pk])}
         for pk, count, oldest in counted
     ]
-    waiting = visible.filter(channel=Medium.LETTER, state=State.PREPARED).count()
+    is_live = Channel.objects.filter(name=Medium.LETTER, is_live=True).exists()
+    real = visible.filter(channel=Medium.LETTER, state=State.PREPARED, recipient__is_test=False)
     to_confirm = set(visible.filter(queries.PRINTED).values_list("sheet__batch", flat=True))
     newest = batches.order_by("-pk").values_list("pk", flat=True)[:NEWEST_BATCHES]
     listed = batches.filter(pk__in={*to_confirm, *newest}).select_related("office").order_by("-pk")
     context = {
         "trays": trays,
-        "held": waiting - sum(count for _office, count, _oldest in counted),
+        "held": 0 if is_live else real.count(),
         "batches": [(batch, batch.pk in to_confirm) for batch in listed],
     }
     return render(request, "attention/letters.html", context)
@@ -60,7 +61,7 @@ def batch(request: Request, pk: int) -> HttpResponse:
 def sheets(request: Request, pk: int) -> HttpResponse:
     """Only what is unconfirmed and may still go, so that no letter goes twice or past a hold."""
     found = LetterBatch.load(request.standing, pk)
-    printed = unconfirmed(found, request.standing)
+    printed = list(unconfirmed(found, request.standing))
     take_out = to_take_out(printed, request.standing)
     going = [row for row in printed if row not in take_out]
     context = {

@@ -14,7 +14,7 @@ from workbench.authority.models import Case, Person, Place, Subject
 from workbench.authority.standing import Standing
 from workbench.authority.tokens import digest
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
-from workbench.database.search import search_text
+from workbench.database.search import search_index, search_text
 
 MOVING = ("state", "newest", "approved_by", "changed_at")
 
@@ -24,7 +24,7 @@ class Message(Subject):
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="+")
     recipient = models.ForeignKey(Recipient, models.PROTECT, related_name="+")
-    newest = models.ForeignKey("Revision", models.PROTECT, db_index=False, related_name="+")
+    newest = models.ForeignKey("Revision", models.PROTECT, related_name="+")
     state = models.CharField(choices=State, default=State.WRITTEN)
     approved_by = models.ForeignKey(
         Person, models.PROTECT, null=True, db_index=False, related_name="+"
@@ -39,7 +39,8 @@ class Message(Subject):
         indexes = [
             models.Index(
                 fields=["state", "id"], condition=~Q(state=State.ISSUED), name="message_unissued"
-            )
+            ),
+            models.Index(fields=["changed_at", "id"], name="message_by_change"),
         ]
         constraints = [
             models.CheckConstraint(
@@ -95,7 +96,7 @@ class Revision(Subject):
     body = models.TextField()
     reason = models.TextField(blank=True)
     # Holding or releasing words does not make them one's own, nor anyone else's.
-    author = models.ForeignKey(Person, models.PROTECT, db_index=False, related_name="+")
+    author = models.ForeignKey(Person, models.PROTECT, related_name="+")
     made_by = models.ForeignKey(Person, models.PROTECT, db_index=False, related_name="+")
     made_at = models.DateTimeField()
     parent_digest = models.CharField(max_length=64, blank=True)
@@ -103,6 +104,7 @@ class Revision(Subject):
     search = search_text("subject")
 
     class Meta:
+        indexes = [search_index("revision_search")]
         constraints = [
             models.UniqueConstraint(fields=["message", "number"], name="revisions_never_fork"),
             models.CheckConstraint(

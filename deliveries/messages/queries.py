@@ -22,7 +22,7 @@ def awaiting(standing: Standing) -> Q:
 def rows_of(message: Message) -> QuerySet[Delivery]:
     """Its rows in the ledger, of every revision, newest first."""
     abouts = [revision.about for revision in message.revisions.only("message")]
-    rows = Delivery.objects.filter(kind=KIND, about__in=abouts)
+    rows = Delivery.objects.filter(recipient=message.recipient_id, kind=KIND, about__in=abouts)
     return rows.select_related(*Delivery.loaded_with).order_by("-pk")
 
 

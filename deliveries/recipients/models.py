@@ -15,6 +15,9 @@ from workbench.database.guards import append_only, guard, kept, revised
 from workbench.database.search import ALPHABETICAL, search_index, search_text
 
 BY_NAME = Collate("name", ALPHABETICAL)
+ON_HOLD, DISABLED, TEST = Q(safety_hold=True), Q(enabled=False), Q(is_test=True)
+BY_LETTER = Q(channel=Medium.LETTER) | Q(consent=False) | Q(address="")
+NO_ADDRESS = BY_LETTER & Q(postal_address="")
 
 
 class Route(NamedTuple):
@@ -31,7 +34,7 @@ class Route(NamedTuple):
 class Recipient(Subject):
     name = models.CharField(max_length=200, blank=True)
     payee_id = models.CharField(max_length=60, blank=True)
-    office = models.ForeignKey(Office, models.PROTECT, db_index=False, related_name="+")
+    office = models.ForeignKey(Office, models.PROTECT, related_name="+")
     owner = models.ForeignKey(Person, models.PROTECT, db_index=False, related_name="+")
     language = models.CharField()
     channel = models.CharField(choices=PERSONAL)
@@ -53,6 +56,15 @@ class Recipient(Subject):
         indexes = [
             search_index("recipient_search"),
             models.Index(BY_NAME, "id", name="recipient_by_name"),
+            models.Index(
+                BY_NAME,
+                "id",
+                condition=ON_HOLD | DISABLED | TEST | NO_ADDRESS,
+                name="recipient_flagged",
+            ),
+            models.Index(
+                BY_NAME, "id", condition=Q(channel=Medium.TELEGRAM), name="recipient_on_telegram"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -112,7 +124,7 @@ class Tie(Subject):
     """A case that a recipient has, or once had, a part in. They are seen only through one."""
 
     recipient = models.ForeignKey(Recipient, models.PROTECT, db_index=False, related_name="ties")
-    case = models.ForeignKey(Case, models.PROTECT, db_index=False, related_name="+")
+    case = models.ForeignKey(Case, models.PROTECT, related_name="+")
 
     loaded_with = ("recipient__owner", "case__owner")
 

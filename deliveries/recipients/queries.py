@@ -2,16 +2,10 @@ from typing import Any
 
 from django.db.models import Q
 
-from deliveries.codes import Medium
 from deliveries.recipients.models import Recipient
 from workbench.authority.models import Person
 from workbench.authority.roles import CASE_OWNERS, Level
 from workbench.authority.standing import Standing
-
-ON_HOLD = Q(safety_hold=True)
-DISABLED = Q(enabled=False)
-BY_LETTER = Q(channel=Medium.LETTER) | Q(consent=False) | Q(address="")
-NO_ADDRESS = BY_LETTER & Q(postal_address="")
 
 
 def possible_owners(standing: Standing, recipient: Recipient) -> dict[int, dict[str, Any]]:

@@ -9,8 +9,16 @@ from deliveries.codes import PERSONAL, Medium
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
 from deliveries.messages.models import Message
-from deliveries.recipients import queries
-from deliveries.recipients.models import BY_NAME, Recipient, Tie
+from deliveries.recipients.models import (
+    BY_LETTER,
+    BY_NAME,
+    DISABLED,
+    NO_ADDRESS,
+    ON_HOLD,
+    TEST,
+    Recipient,
+    Tie,
+)
 from deliveries.recipients.store import SWITCHES
 from deliveries.wording import language_name
 from workbench.authority.middleware import Request
@@ -29,10 +37,10 @@ REACH = {
     **dict(PERSONAL),
 }
 REACHED_BY = Case(
-    When(queries.ON_HOLD, then=Value("hold")),
-    When(queries.DISABLED, then=Value("disabled")),
-    When(queries.NO_ADDRESS, then=Value("none")),
-    When(queries.BY_LETTER, then=Value(Medium.LETTER.value)),
+    When(ON_HOLD, then=Value("hold")),
+    When(DISABLED, then=Value("disabled")),
+    When(NO_ADDRESS, then=Value("none")),
+    When(BY_LETTER, then=Value(Medium.LETTER.value)),
     default="channel",
 )
 TONES = {"hold": "bad", "disabled": "warn", "none": "warn"}
@@ -49,10 +57,10 @@ COLUMNS = [
 
 TABS = {
     "all": Tab(_("All"), Q(), _("Your offices have no recipients yet.")),
-    "held": Tab(_("Safety hold"), queries.ON_HOLD, _("Nobody is on a safety hold.")),
-    "disabled": Tab(_("Disabled"), queries.DISABLED, _("Nobody is disabled.")),
-    "unreachable": Tab(_("No address"), queries.NO_ADDRESS, _("Everyone has an address.")),
-    "test": Tab(_("Test"), Q(is_test=True), _("Nobody is marked as a test recipient.")),
+    "held": Tab(_("Safety hold"), ON_HOLD, _("Nobody is on a safety hold.")),
+    "disabled": Tab(_("Disabled"), DISABLED, _("Nobody is disabled.")),
+    "unreachable": Tab(_("No address"), NO_ADDRESS, _("Everyone has an address.")),
+    "test": Tab(_("Test"), TEST, _("Nobody is marked as a test recipient.")),
 }
 
 
@@ -69,14 +77,24 @@ def recipients(request: Request) -> HttpResponseBase:
         search=["search"],
         search_label=_("Search by name, payee or address"),
         filters=[
-            Filter.on("reached_by", _("Reached by"), _("All channels"), dict(PERSONAL)),
+            Filter("reached_by", _("Reached by"), _("All channels"), dict(PERSONAL), _reached_by),
             office_filter(standing, "office"),
         ],
     )
-    return list_page(request, listing, _rows)
+    return list_page(request, listing, rows)
 
 
-def _rows(standing: Standing) -> QuerySet[Recipient]:
+def _reached_by(channel: str) -> Q:
+    """As `REACHED_BY`, in terms that the planner can estimate and find in an index."""
+    way = (
+        BY_LETTER & ~Q(postal_address="")
+        if channel == Medium.LETTER
+        else Q(~BY_LETTER, channel=channel)
+    )
+    return way & ~ON_HOLD & ~DISABLED
+
+
+def rows(standing: Standing) -> QuerySet[Recipient]:
     called = Coalesce(NullIf("name", Value("")), Value(gettext("Unnamed caregiver")))
     return Recipient.visible_to(standing).annotate(
         called=called, alphabetical=BY_NAME, reached_by=REACHED_BY
@@ -88,7 +106,7 @@ def recipient(request: Request, pk: int) -> HttpResponse:
     found = Recipient.load(standing, pk)
     ties = Tie.visible_to(standing).filter(recipient=found).select_related(*Tie.loaded_with)
     written = Message.visible_to(standing).filter(recipient=found).select_related("case", "newest")
-    rows = Delivery.visible_to(standing).filter(recipient=found)
+    notices = Delivery.visible_to(standing).filter(recipient=found)
     changes = {"contact": "recipient.change", "owner": "recipient.change_owner"}
     changes |= {flag: codes[not getattr(found, flag)] for flag, codes in SWITCHES.items()}
     offers = {name: offer(standing, code, found) for name, code in changes.items()}
@@ -98,7 +116,7 @@ def recipient(request: Request, pk: int) -> HttpResponse:
         "ties": [(tie, offer(standing, "message.write", tie)) for tie in ties.order_by("pk")],
         "written": written.order_by("-pk")[:MOST_SHOWN],
         "notes": notes.in_force(standing, found),
-        "deliveries": rows.order_by("-pk")[:MOST_SHOWN],
+        "deliveries": notices.order_by("-pk")[:MOST_SHOWN],
         "changes": offers,
         "refusals": dict.fromkeys(str(each.refusal) for each in offers.values() if each.refusal),
     }
