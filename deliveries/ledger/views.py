@@ -36,11 +36,8 @@ FINDING = Column(
     _("Finding"), "finding", formats.choice(FINDINGS), tones={"arrived": "good", "lost": "bad"}
 )
 CHANNEL = Column(_("Channel"), "channel", formats.choice(Medium), style="extra")
-WHERE = [
-    Column(_("Recipient"), "recipient__name", style="extra"),
-    CHANNEL,
-    Column(_("Address"), "address", style="extra long"),
-]
+RECIPIENT = Column(_("Recipient"), "recipient__name", style="extra")
+ADDRESS = Column(_("Address"), "address", style="extra long")
 SINCE = Column(_("Since"), "moved_at", formats.instant, remark=age)
 NEXT = Column(_("What to do next"), "next_step", formats.choice(attention.Step), style="long")
 PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
@@ -52,7 +49,7 @@ def ledger(request: Request) -> HttpResponseBase:
         name="deliveries",
         title=_("Deliveries"),
         route="delivery",
-        columns=[*WHAT, FINDING, *WHERE, PREPARED],
+        columns=[*WHAT, FINDING, RECIPIENT, CHANNEL, PREPARED],
         sort="-id",
         tabs={
             "all": Tab(_("All"), Q(), _("No notice has been prepared in your offices.")),
@@ -70,7 +67,7 @@ def ledger(request: Request) -> HttpResponseBase:
                 Q(state=State.PREPARED),
                 _("Nothing is waiting."),
                 counted=True,
-                columns=[*WHAT, *WHERE, SINCE],
+                columns=[*WHAT, RECIPIENT, CHANNEL, ADDRESS, SINCE],
             ),
         },
         topics="delivery",

@@ -6,11 +6,12 @@ import pytest
 from allauth.socialaccount.models import SocialAccount, SocialToken
 from allauth.socialaccount.providers.oauth2.client import OAuth2Error
 from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.test import Client
 
 from tests.support import accounts, cast, make, snapshot
 from tests.support.accounts import App, answer, enrol, last_entry, signed_in_as, with_password
-from tests.support.desk import Desk, action_url, text
+from tests.support.desk import Desk, action_url, records_in, text
 from tests.support.processes import free_port
 from workbench.accounts.identities.adapter import Claims
 from workbench.accounts.models import Identity
@@ -240,3 +241,15 @@ def test_one_answers_verification_does_not_vouch_for_the_others_address():
     accounts.configure()
     token, profile = TOKEN | {"email_verified": True}, {"sub": "u-1", "email": ADDRESS}
     assert Claims.of({"id_token": token, "userinfo": profile}, nonce="n").verified_email == ""
+
+
+def test_someone_who_came_in_without_a_password_needs_no_invitation(provider):
+    person, admin = cast.person("caseworker"), Desk("admin")
+    with make.past_the_guards():
+        Person.objects.filter(pk=person.pk).update(password=make_password(None))
+    assert records_in(admin.get("/people/?tab=new")) == [person.pk]
+
+    provider.knows("u-1", ADDRESS)
+    provider.visit("u-1")
+
+    assert records_in(admin.get("/people/?tab=new")) == []

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
-from tests.support import make
+from tests.support import cast, make
 from tests.support.browser import assert_accessible
 from tests.support.desk import Desk, records_in, text
 from workbench.database import search
@@ -118,3 +118,9 @@ def test_the_slash_key_reaches_the_box_unless_the_page_has_its_own(processes, wi
     page.keyboard.press("/")
     expect(page.locator("main [name=q]")).to_be_focused()
     assert_accessible(page)
+
+
+def test_staff_are_found_by_those_who_see_them():
+    person = cast.person("outsider")
+    assert records_in(ask(Desk("admin"), person.email)) == [person.pk]
+    assert records_in(ask(Desk("supervisor"), person.email)) == []

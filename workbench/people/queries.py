@@ -14,6 +14,8 @@ LINK_LIFETIME = timedelta(days=3)
 # Entries that would show an account being taken over. Ways of signing in add their own.
 SENSITIVE = {"person.edit", "account.invite"}
 SENSITIVE_FOR = timedelta(days=30)
+# Over `Person`: those who have ever had a way in besides a password. Each way adds its own.
+OTHER_WAYS_IN: list[Q] = []
 
 
 def lock_named(username: str) -> Person:
@@ -21,6 +23,10 @@ def lock_named(username: str) -> Person:
     for person in Person.objects.filter(username=username.lower()).select_for_update(no_key=True):
         return person
     raise NotFound(_("Nobody has the username %s. Import them as staff first.") % username)
+
+
+def sees_staff(standing: Standing) -> bool:
+    return standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR)
 
 
 def grants_of(person: Person) -> QuerySet[OfficeGrant]:
@@ -47,11 +53,8 @@ def link_is_live(now: datetime) -> Q:
 
 
 def never_used() -> Q:
-    """They have no password, and have never come in by single sign-on either."""
-    signed_in = Entry.objects.filter(
-        subject_type="person", subject_id=OuterRef("pk"), action="account.sign_in"
-    )
-    return Q(~Exists(signed_in), password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    """They have no password, and were never linked to single sign-on either."""
+    return Q(*(~way for way in OTHER_WAYS_IN), password__startswith=UNUSABLE_PASSWORD_PREFIX)
 
 
 def to_invite(now: datetime) -> Q:

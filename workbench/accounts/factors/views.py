@@ -46,6 +46,7 @@ def second_step(request: HttpRequest) -> HttpResponse:
     if not (stage := _resume(request, AuthenticateStage.key)):
         return redirect("account_login")
     person, form = stage.login.user, _form(request)
+    form.fields["code"].widget.attrs["autofocus"] = not form.is_bound
     if "cancel" in request.POST or not (app := queries.app_of(person)):
         return cast(HttpResponse, stage.abort())
     if form.is_valid():

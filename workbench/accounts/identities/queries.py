@@ -1,5 +1,5 @@
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from workbench.accounts.models import Identity
@@ -10,6 +10,11 @@ from workbench.authority.refusals import NotPermitted
 def ever_linked() -> QuerySet[Identity]:
     """A subject means nothing at another issuer."""
     return Identity.objects.filter(issuer=settings.SINGLE_SIGN_ON.get("issuer", ""))
+
+
+def was_linked() -> Q:
+    """Over `Person`: at any issuer, now or before."""
+    return Q(Exists(Identity.objects.filter(person=OuterRef("pk"))))
 
 
 def linked() -> QuerySet[Identity]:

@@ -1,1 +1,1 @@
-"""One search across agreements, recipients and deliveries."""
+"""One search across agreements, recipients, deliveries and staff."""

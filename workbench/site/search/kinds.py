@@ -3,20 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet, Value
-from django.db.models.functions import Coalesce, NullIf
-from django.utils.translation import gettext
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from deliveries.ledger import views as ledger
 from deliveries.ledger.models import Delivery
 from deliveries.recipients import views as recipients
-from deliveries.recipients.models import Recipient
 from reviews.agreements import views as agreements
 from reviews.agreements.models import Agreement
+from workbench.authority.models import Person
 from workbench.authority.standing import Standing
 from workbench.pages.columns import Column
+from workbench.people import listing as people
+from workbench.people.queries import sees_staff
 
 
 class Kind(NamedTuple):
@@ -29,9 +29,9 @@ class Kind(NamedTuple):
     columns: Sequence[Column]
 
 
-def _recipients(standing: Standing) -> QuerySet[Any]:
-    called = Coalesce(NullIf("name", Value("")), Value(gettext("Unnamed caregiver")))
-    return Recipient.visible_to(standing).annotate(called=called)
+def _staff(standing: Standing) -> QuerySet[Any]:
+    """Others see only their own account, which they are not looking for."""
+    return people.rows(standing) if sees_staff(standing) else Person.objects.none()
 
 
 def _chosen(columns: Sequence[Column], *lookups: str) -> list[Column]:
@@ -57,7 +57,7 @@ KINDS = [
         _("All matching recipients"),
         "recipients",
         "recipient",
-        _recipients,
+        recipients.rows,
         ["search"],
         _chosen(recipients.COLUMNS, "called", "address", "payee_id", "office__name"),
     ),
@@ -71,8 +71,17 @@ KINDS = [
         [
             Column(_("Reference"), "case__reference"),
             *_chosen(ledger.WHAT, "kind", "state"),
-            *_chosen(ledger.WHERE, "recipient__name"),
+            ledger.RECIPIENT,
             ledger.PREPARED,
         ],
+    ),
+    Kind(
+        _("People"),
+        _("All matching people"),
+        "people",
+        "person",
+        _staff,
+        ["search"],
+        people.COLUMNS,
     ),
 ]

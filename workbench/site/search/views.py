@@ -39,6 +39,8 @@ def _by_reference(standing: Standing) -> QuerySet[Case, Any]:
 
 def _section(kind: Kind, sought: Search, standing: Standing) -> dict[str, Any]:
     visible = kind.visible(standing)
+    if visible.query.is_empty():
+        return {}
     newest = visible.filter(sought.rows(visible.model, kind.search)).order_by("-pk")
     rows = list(newest.values_list("pk", *(c.lookup for c in kind.columns))[: MOST_SHOWN + 1])
     if not rows:

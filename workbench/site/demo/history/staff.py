@@ -2,13 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from random import Random
 from typing import Any, NamedTuple
 
+from workbench.accounts.models import Identity
 from workbench.authority.models import OfficeGrant
 from workbench.authority.roles import Role
+from workbench.database import bulk
 from workbench.journal.writer import as_text
 
+ISSUER = "https://id.example.org"
 ALWAYS = {"policy": 1, "epoch": 1}
 EXPORTS = [("agreements", "tab=active"), ("reviews", "tab=open"), ("reviews", "tab=overdue")]
 
@@ -36,6 +40,15 @@ class Staff:
             self.by_id[pk] = Member(pk, name, {**_at_a_page(name), **held})
             self.by_post[office, role].append(self.by_id[pk])
         self._visits = [list(_visit(member)) for member in self.by_id.values()]
+
+    def link(self, at: datetime) -> None:
+        """They sign in with no password, so it must be by single sign-on."""
+        bulk.insert(
+            [
+                Identity(person_id=pk, issuer=ISSUER, subject=str(pk), linked_at=at)
+                for pk in self.by_id
+            ]
+        )
 
     def pick(self, office: int, role: Role) -> Member:
         return self.random.choice(self.by_post[office, role])

@@ -99,6 +99,7 @@ class History:
             eve = min(targets) - timedelta(days=1)
             timed = zip(self._times(eve, WORKING, self.setting_up), self.setting_up, strict=True)
             self.journal.write(timed, sealed_at=self._at(eve, 23))
+            self.day.staff.link(self._at(eve, 23))
             for today, target in targets.items():
                 self._write_day(today, target)
                 progress(self.journal.written, self.entries)
