@@ -3,6 +3,8 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
@@ -213,3 +215,19 @@ def test_whoever_places_a_safety_hold_is_told_that_a_printed_letter_can_still_be
 
     assert "take it out of the post" in told
     assert "could not be stopped" not in told
+
+
+def test_the_letters_page_reads_no_more_for_more_offices(django_assert_num_queries):
+    make.live("letter")
+    stuck.letter()
+    desk = Desk("auditor")
+    desk.read("/deliveries/letters/")
+    regional = Desk("regional")
+    regional.read("/deliveries/letters/")
+    with CaptureQueriesContext(connection) as for_one:
+        regional.read("/deliveries/letters/")
+    stuck.letter(office="BIRCH")
+
+    with django_assert_num_queries(len(for_one)):
+        assert regional.read("/deliveries/letters/").count("Print letters") == 2
+    assert "Print letters" not in desk.read("/deliveries/letters/")

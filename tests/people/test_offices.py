@@ -5,6 +5,7 @@ from tests.support.answers import DONE, STALE, answer
 from tests.support.desk import Desk, action_url, records_in, text, token_in
 from tests.support.sweep import office
 from workbench.imports.importer import Options
+from workbench.people import caseload
 from workbench.people.queries import grants_of
 from workbench.site.demo.acting import import_rows
 from workbench.tables import BadFile
@@ -165,3 +166,12 @@ def test_an_offices_count_leaves_out_restricted_cases_for_those_not_let_in():
     for reader, count in (("supervisor", 2), ("caseworker", 1), ("release", 0), ("admin", 1)):
         assert f"Open cases{count}" in Desk(reader).read(office("ALDER"))
     assert "Open cases1" in Desk("regional").read(office("R-N"))
+
+
+def test_open_cases_are_counted_only_so_far(monkeypatch):
+    monkeypatch.setattr(caseload, "MOST_COUNTED", 1)
+    make.agreement()
+    assert "Open cases1 " in Desk("admin").read(office("STATE"))
+    make.agreement()
+    assert "Open cases1+" in Desk("admin").read(office("STATE"))
+    assert "its remaining work" in why_not("office.close", "ALDER")

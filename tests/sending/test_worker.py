@@ -193,6 +193,7 @@ def test_a_dead_endpoint_holds_up_no_other_and_a_gone_one_waits(processes, partn
     endpoint = wait_until(Endpoint.objects.first)
     published(1)
     assert states(address="partner") == {"refused": 1, "prepared": 3}
+    assert "Webhook endpoint partner It is disabled" in Desk("admin").read("/")
     assert "3 events are waiting" in Desk("admin").read(action_url("endpoint.enable", endpoint))
     partner.reply = None
     assert "is enabled" in Desk("admin").do("endpoint.enable", endpoint, reason="It is back.")

@@ -1,5 +1,7 @@
 """Whose cases need a new owner. An administrator is given counts, and never a case."""
 
+from collections.abc import Sequence
+
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from workbench.authority.models import Case, OfficeGrant
@@ -8,6 +10,8 @@ from workbench.authority.standing import Standing
 
 # Over `Case`: those that are still worked on. The apps above say what that means.
 STILL_OPEN: list[Q] = []
+# A page counts an office's cases only so far, since the cost grows with the count.
+MOST_COUNTED = 999
 
 
 def unassigned(path: str = "") -> Q:
@@ -45,6 +49,11 @@ def countable(standing: Standing, *which: Q) -> QuerySet[Case]:
     if known and standing.covers(None, Role.ADMINISTRATOR):  # An empty test passes every case.
         known |= Q(restricted=False)
     return open_cases(known, *which)
+
+
+def count_at(standing: Standing, offices: Sequence[int]) -> int:
+    """Their open cases, or one more than `MOST_COUNTED`."""
+    return countable(standing, Q(office__in=offices))[: MOST_COUNTED + 1].count()
 
 
 def by_office(standing: Standing, *which: Q) -> list[tuple[str, int]]:

@@ -117,7 +117,10 @@ class RevokeForm(ReasonForm):
     field_order = ["grant", "reason"]
 
     def fit(self) -> None:
-        self.choose("grant", {held.pk: describe_held(held) for held in grants_of(self.subject)})
+        grants = {held.pk: describe_held(held) for held in grants_of(self.subject)}
+        self.choose("grant", grants)
+        if len(grants) == 1:
+            self.initial = {"grant": next(iter(grants))}
 
 
 def _password(label: Any, purpose: str, **kwargs: Any) -> forms.CharField:

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from deliveries.ledger.queries import disabled_endpoints
 from reviews.codes import UNENDED
 from workbench.authority.models import Person
 from workbench.authority.roles import Role
@@ -34,7 +35,12 @@ def home_context(standing: Standing) -> dict[str, Any]:
     own = _own_changes(standing.outlook).models(now=standing.now)
     context: dict[str, Any] = {"own_changes": own}
     if standing.covers(None, Role.ADMINISTRATOR):
-        context["needs"] = [*_of_policy(standing), *_of_offices(standing), *_of_people(standing)]
+        context["needs"] = [
+            *_of_endpoints(),
+            *_of_policy(standing),
+            *_of_offices(standing),
+            *_of_people(standing),
+        ]
         context["others_changes"] = _by_other_administrators(standing)
     return context
 
@@ -44,6 +50,12 @@ def _own_changes(standing: Standing) -> QuerySet[Entry]:
     own = queries.sensitive_changes(standing).filter(subject_id=standing.person.pk)
     # Everyone's first link may be the host's, and would only teach them to ignore the warning.
     return own.exclude(actor=None, action="account.invite")
+
+
+def _of_endpoints() -> Iterator[Need]:
+    for endpoint in disabled_endpoints():
+        why = _("It is disabled, and its events wait until you enable it again.")
+        yield Need(str(endpoint), endpoint.get_absolute_url(), why)
 
 
 def _of_policy(standing: Standing) -> Iterator[Need]:

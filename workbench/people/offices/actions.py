@@ -119,14 +119,14 @@ class Close(Reorganization[Office]):
             raise NotPermitted(OWN_REACH % office)
         if below := office.children.filter(is_closed=False).order_by("name").first():
             raise Conflict(_("Move or close the offices under it first, such as %s.") % below)
-        if count := caseload.countable(standing, Q(office=office)).count():
+        if 0 < (count := caseload.count_at(standing, [office.pk])) <= caseload.MOST_COUNTED:
             sentence = ngettext(
                 "It has %d open case, which a supervisor must first transfer.",
                 "It has %d open cases, which a supervisor must first transfer.",
                 count,
             )
             raise Conflict(sentence % count)
-        if caseload.open_cases(Q(office=office)).exists():
+        if count or caseload.open_cases(Q(office=office)).exists():
             raise Conflict(_("A supervisor must first transfer its remaining work."))
 
     def shown(self, office: Office) -> Iterable[Subject]:

@@ -6,12 +6,13 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from workbench.authority.middleware import Request
-from workbench.authority.models import Office, OfficeGrant, Person
+from workbench.authority.models import Office, OfficeGrant
 from workbench.authority.offers import offer
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
 from workbench.people import caseload
 from workbench.people.offices.queries import unsupervised
+from workbench.people.queries import sees_staff
 
 
 class Branch(NamedTuple):
@@ -34,14 +35,15 @@ def offices(request: Request) -> HttpResponse:
             (each, depth, staff.get(each.pk, 0), unassigned.get(each.pk), each.pk in alone)
             for each, depth in _tree(roots, visible)
         ],
-        "sees_staff": standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR),
+        "sees_staff": sees_staff(standing),
         "offers": [offer(standing, "office.add")],
     }
     return render(request, "people/offices.html", context)
 
 
 def _usable_grants(standing: Standing) -> QuerySet[OfficeGrant]:
-    return OfficeGrant.objects.filter(user__in=Person.visible_to(standing), user__is_active=True)
+    held = OfficeGrant.objects.filter(user__is_active=True)
+    return held if sees_staff(standing) else held.none()
 
 
 def _tree(tops: Sequence[Office], among: Sequence[Office], depth: int = 0) -> Iterator[Branch]:
@@ -54,7 +56,8 @@ def _tree(tops: Sequence[Office], among: Sequence[Office], depth: int = 0) -> It
 def office(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     found = Office.load(standing, pk)
-    covered = Office.objects.filter(Q(pk=pk) | Q(parent=pk) | Q(parent__parent=pk))
+    tree = Office.objects.filter(Q(pk=pk) | Q(parent=pk) | Q(parent__parent=pk))
+    covered = list(tree.values_list("pk", flat=True))
     held = _usable_grants(standing).filter(content_object__in=covered)
     staff = dict(held.values_list("permission__codename").annotate(Count("user", distinct=True)))
     codes = ["office.rename", "office.move", "office.reopen" if found.is_closed else "office.close"]
@@ -64,9 +67,10 @@ def office(request: Request, pk: int) -> HttpResponse:
         "above": Office.visible_to(standing).filter(children=found).first(),
         "below": found.children.order_by("is_closed", "-level", "name"),
         "staff": [(role, staff[role]) for role in Role if role in staff],
-        "cases": caseload.countable(standing, here).count(),
+        "cases": caseload.count_at(standing, covered),
+        "most_counted": caseload.MOST_COUNTED,
         "unassigned": caseload.countable(standing, here, caseload.unassigned()).count(),
-        "sees_staff": standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR),
+        "sees_staff": sees_staff(standing),
         "offers": [offer(standing, code, found) for code in codes],
     }
     return render(request, "people/office.html", context)

@@ -10,6 +10,7 @@ from django_stubs_ext import StrOrPromise
 
 from deliveries.policy import Notices
 from deliveries.recipients.models import Recipient
+from deliveries.wording import language_name
 from reviews.agreements.models import Agreement
 from reviews.chain.models import Review
 from reviews.chain.queries import SUBMITTED
@@ -25,7 +26,6 @@ from workbench.authority.policy import Policy, say
 from workbench.authority.roles import RANK, Level, Role
 from workbench.authority.standing import Standing
 from workbench.people.queries import holding
-from workbench.site.policies.samples import language_name
 
 
 class Effect(NamedTuple):
@@ -127,7 +127,7 @@ def _languages(old: Policy, new: Policy) -> Iterator[Effect]:
         return
     readers = dict(Recipient.objects.values_list("language").annotate(Count("pk")))
     for language in dict.fromkeys([*new.agency.languages, *readers]):
-        name, wordings = language_name(language), new[Notices].wording.values()
+        name, wordings = language_name(language, new), new[Notices].wording.values()
         lacking = sum(language not in w.body or language not in w.subject for w in wordings)
         words = {"language": name, "kinds": lacking, "readers": readers.get(language, 0)}
         if lacking:

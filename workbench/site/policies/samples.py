@@ -5,13 +5,12 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from babel import Locale
-from django.utils.translation import get_language, to_locale
 from django_stubs_ext import StrOrPromise
 
 from deliveries.kinds import KIND_LABELS, KINDS
 from deliveries.notices import Fact, Notice, compose
 from deliveries.recipients.models import Recipient
+from deliveries.wording import language_name
 from reviews.codes import Status
 from reviews.policy import Reviews
 from workbench.authority.clock import add_months
@@ -29,17 +28,16 @@ class Sample(NamedTuple):
     notices: list[tuple[str, str, Notice]]
 
 
-def language_name(code: str) -> str:
-    return Locale.parse(code).get_display_name(to_locale(get_language())) or code
-
-
 def notices(policy: Policy, today: date, kinds: Iterable[str]) -> list[Sample]:
     languages = policy.agency.languages
     return [
         Sample(
             kind,
             KIND_LABELS[kind],
-            [(each, language_name(each), _notice(kind, each, policy, today)) for each in languages],
+            [
+                (each, language_name(each, policy), _notice(kind, each, policy, today))
+                for each in languages
+            ],
         )
         for kind in kinds
     ]
