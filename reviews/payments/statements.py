@@ -1,8 +1,6 @@
 """Reading a list of what was paid: a batch's own file, a payer's holds, or a bank's statement."""
 
 import re
-from contextlib import suppress
-from datetime import date
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -14,7 +12,7 @@ from workbench.tables import Column
 
 COLUMNS = [
     Column("reference", required=True),
-    Column("month"),
+    Column("month", tables.Kind.MONTH),
     Column("amount", tables.Kind.MONEY, required=True),
     Column("currency", tables.Kind.CODE),
     Column("payee_id"),
@@ -35,7 +33,7 @@ def outlay_of(row: dict[str, Any], *, currency: str) -> Outlay | None:
     if hold := None if month else HOLD.fullmatch(reference):
         if row["state"] in UNBOUND:
             return None
-        reference, month, adjustment = hold.groups()
+        reference, month, adjustment = hold[1], tables.read_month(hold[2]), hold[3]
         part, payee_id = f"adjustment:{adjustment}" if adjustment else "", payee_id or row["payee"]
     else:
         part = _part(row["kind"], row["payment"])
@@ -45,8 +43,10 @@ def outlay_of(row: dict[str, Any], *, currency: str) -> Outlay | None:
         raise ValueError(_("Its currency is not %s.") % currency)
     if not 0 < row["amount"] < 10**12:
         raise ValueError(_("Its amount must be above zero, and have at most twelve digits."))
+    if not month:
+        raise ValueError(_("Give its month as year-month, such as 2027-01."))
     return Outlay(
-        reference=reference, month=_month(month), part=part, amount=row["amount"], payee_id=payee_id
+        reference=reference, month=month, part=part, amount=row["amount"], payee_id=payee_id
     )
 
 
@@ -58,11 +58,3 @@ def _part(kind: str, payment: str) -> str:
     if not payment.isdecimal():
         raise ValueError(_("A top-up or reissue needs its number, in the column payment."))
     return f"payment:{int(payment)}"
-
-
-def _month(text: str) -> date:
-    """A spreadsheet may have made the month into its first day."""
-    with suppress(ValueError):
-        if found := re.fullmatch(r"(\d{4})-(\d\d)(-01.*)?", text):
-            return date(int(found[1]), int(found[2]), 1)
-    raise ValueError(_("Give its month as year-month, such as 2027-01."))

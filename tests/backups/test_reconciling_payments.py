@@ -138,7 +138,8 @@ def test_a_confirmation_that_was_opened_before_a_list_came_is_stale():
 
 FAULTS = {
     "add up to": {"total": "1.00"},
-    "Row 3: Give its month": {"month": "March"},
+    "Row 3: Give its month": {"month": ""},
+    "Row 3, column month: “March” is not a month": {"month": "March"},
     "Row 3: Its month has not ended": {"month": "2999-01"},
     "Row 3: Its month is before": {"month": "2001-01"},
     "Row 3: Its currency": {"currency": "EUR"},

@@ -24,6 +24,8 @@ ZOE = {"code": "007", "full_name": "Zoë", "note": ""}
         ("code,full_name,\n007,Zoë,\n", 2),
         ("code,full_name,note\n007,Zoë\n", 2),
         ("code,full_name\n007,Zoë\ncode,full_name\n", 2),
+        ("\ufeffcode,full_name\n007,Zoë\n\ufeffcode,full_name\n\x1a", 2),
+        ('code,full_name\n="007",Zoë\n', 2),
         ("code,full_name\n007,Zoë\n".encode("cp1252"), 2),
         ("code\tfull_name\r\n007\tZoë\r\n".encode("utf-16"), 2),
         ("\ufeffcode,full_name\n007,Zoë\n".encode("utf-16-be"), 2),
@@ -43,6 +45,10 @@ def test_layouts_give_the_same_row_with_the_number_a_spreadsheet_shows(read, con
         (bytes(range(256)), "neither an XLSX workbook nor readable CSV"),
         (b"\0\1\2" * 50, "neither an XLSX workbook nor readable CSV"),
         pytest.param("x" * 2_000_000, "nor readable CSV", id="one endless line"),
+        ("code,full_name\n007,Zoë".encode("utf-16-le"), "nor readable CSV"),
+        ("<html><table><tr><th>code</th><th>full_name</th>", "web page or XML"),
+        ("007,Zoë\ncode,full_name\nz1,Ola\n", "Row 1: .* a record, but the header is below it"),
+        pytest.param("code,full_name" + "," * 16_383, "Row 1: .* 16,384 columns", id="wide"),
         (b"%PDF-1.7\n", "PDF"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old .xls workbook, or one with a password"),
         ("007,Zoë\n", "no header .* code, full_name"),
@@ -71,13 +77,29 @@ def test_a_stray_delimiter_is_a_problem_of_its_row(read, line):
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [(",,Total,9", "row of totals"), (",,Page 1 of 1", "only “Page 1 of 1”")]
+    ("line", "cause"),
+    [
+        (",,Total,9", "row of totals"),
+        (",,합 계,9", "row of totals"),
+        (",,Page 1 of 1", "only “Page 1 of 1”"),
+    ],
 )
 def test_a_reports_footer_is_one_problem_that_names_it(read, line, cause):
     record, footer = read(f"code,full_name,note,sum\nTotal,Total Care\n{line}\n", COLUMNS)
     [problem] = footer.problems
     assert cause in problem.message
     assert record.problems == []
+
+
+def test_a_second_table_with_more_columns_does_not_hide_the_first(read):
+    first, *others = read("code,full_name\n007,Zoë\n\ncode,full_name,note\n008,Ola,x\n", COLUMNS)
+    assert first == (2, ZOE, [])
+    assert [len(row.problems) for row in others] == [1, 1]
+
+
+def test_labels_above_the_header_are_not_taken_for_a_record(read):
+    columns = [COLUMNS[0], Column("due", Kind.DATE, required=True)]
+    assert read("코드,기한\ncode,due\n007,2026-01-31\n", columns).row_count == 1
 
 
 def test_extra_columns_are_reported_and_ignored(read):
@@ -98,7 +120,13 @@ def test_every_faulty_cell_is_named_and_a_cell_of_two_lines_is_one_row(read):
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("Ÿ€ ½", "cp1252"), ("Ирина", "cp1251"), ("山田", "cp932"), ("№ ㎡ ℃ ©®", "utf-8")],
+    [
+        ("Ÿ€ ½", "cp1252"),
+        ("Ирина", "cp1251"),
+        ("山田", "cp932"),
+        ("김똠", "cp949"),
+        ("№ ㎡ ℃ ©®", "utf-8"),
+    ],
 )
 def test_text_is_utf8_or_in_the_legacy_code_page(read, name, encoding):
     legacy = "cp1252" if encoding == "utf-8" else encoding
@@ -123,6 +151,21 @@ def test_a_byte_in_another_encoding_is_a_problem_of_its_cell(read):
     [problem] = list(read(content, COLUMNS))[-1].problems
     assert (problem.row, problem.column) == (3002, "full_name")
     assert "wrong encoding" in problem.message
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "김민지".encode("cp949"),
+        "Ирина".encode("cp1251"),
+        "Zoë".encode() + b"\n2,Ren\xe9e",
+        *(text.encode().decode("cp1252").encode() for text in ("Zoë", "김민지", "O\u2019Test")),
+        "김민지".encode("cp1252", errors="replace"),
+    ],
+)
+def test_a_name_that_an_encoding_has_garbled_is_never_imported(read, name):
+    row, *_ = read(b"code,full_name\n1," + name, COLUMNS)
+    assert "wrong encoding" in row.problems[0].message
 
 
 def test_too_many_bytes_are_refused(read, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from workbench.tables import BadFile, Column, Kind
 
 DUE = Column("due", Kind.DATE)
+MONTH = Column("month", Kind.MONTH)
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,9 @@ DUE = Column("due", Kind.DATE)
         "2026-09-03 00:00:00",
         "2026-09-03T00:00:00.000Z",
         "Sep 3 2026 12:00 AM",
+        "2026. 9. 3.",
+        "2026년 9월 3일 목요일",
+        "2026-09-03 오전 12:00:00",
         20260903,
         date(2026, 9, 3),
     ],
@@ -36,6 +40,7 @@ def test_a_date_with_one_meaning_needs_no_order(outcomes, cell):
         ("2026-09-03 23:00", "time of day"),
         ("2026-09-03 12:00", "time of day"),
         (datetime.combine(date(2026, 9, 3), time(23)), "time of day"),
+        ("2026-09-03 오후 12:00:00", "time of day"),
         ("45900", "day number"),
         (45900, "day number"),
         ("2026-02-29", "not a day in the calendar"),
@@ -85,3 +90,15 @@ def test_one_column_settles_the_order_for_another(read):
 def test_an_unsettled_or_contradicted_order_is_refused(outcomes, cells, order, cause):
     with pytest.raises(BadFile, match=cause):
         outcomes(DUE, *cells, date_order=order)
+
+
+@pytest.mark.parametrize(
+    "cell", ["2027-02", "2027/2", "2027년 2월", "2027-02-01", date(2027, 2, 1)]
+)
+def test_a_month_may_have_become_its_first_day(outcomes, cell):
+    assert outcomes(MONTH, cell) == [date(2027, 2, 1)]
+
+
+@pytest.mark.parametrize("cell", ["2027-13", "Feb-27", "1/2/2027", 2027.1, date(2027, 2, 27)])
+def test_a_month_that_would_need_a_guess_is_a_problem(outcomes, cell):
+    assert "is not a month" in outcomes(MONTH, cell)[0]

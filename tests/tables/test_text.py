@@ -18,6 +18,7 @@ YES_NO = Column("consent", Kind.YES_NO)
         (TEXT, "12\xa0Main St", "12 Main St"),
         (TEXT, "👩\u200d🎨 ㎡", "👩\u200d🎨 ㎡"),
         (TEXT, "#12", "#12"),
+        *((TEXT, name, name) for name in ("Null", "Jäääär", "SÃO JOÃO", "IRMÃ\u2019S", "«Café…»")),
         (TEXT, "'t Hooft", "'t Hooft"),
         (TEXT, "x" * 20, "x" * 20),
         (TEXT, 123.0, "123"),
@@ -26,8 +27,8 @@ YES_NO = Column("consent", Kind.YES_NO)
         (NOTE, "a\r\nb\rc", "a\nb\nc"),
         (CODE, " ACTIVE ", "active"),
         (CODE, "\uff25\uff2e", "en"),
-        *((YES_NO, cell, True) for cell in ("YES", "y", "True", "1", 1, True)),
-        *((YES_NO, cell, False) for cell in ("No", "N", "FALSE", "0", 0, False)),
+        *((YES_NO, cell, True) for cell in ("YES", "y", "True", "1", "예", 1, True)),
+        *((YES_NO, cell, False) for cell in ("No", "N", "FALSE", "0", "아니요", 0, False)),
     ],
 )
 def test_a_cell_is_tidied(outcomes, column, cell, value):
@@ -42,6 +43,7 @@ def test_a_cell_is_tidied(outcomes, column, cell, value):
         (TEXT, "a\tb", "tab"),
         (TEXT, "a\nb", "line break"),
         (TEXT, "x" * 21, "21 characters"),
+        (TEXT, "NULL", "word for no value"),
         (TEXT, "#N/A", "error #N/A"),
         (TEXT, "#WERT!", "error #WERT!"),
         (TEXT, "1.23457E+11", "shortened a long number"),

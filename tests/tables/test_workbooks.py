@@ -1,3 +1,4 @@
+from datetime import date
 from zipfile import ZipFile
 
 import pytest
@@ -70,7 +71,7 @@ def test_a_value_beyond_the_header_is_a_problem_of_its_row_only(read, workbook):
 def test_the_unpacked_size_counts(read, workbook, monkeypatch):
     path = workbook(TABLE)
     monkeypatch.setattr(limits, "MAX_BYTES", path.stat().st_size)
-    with pytest.raises(BadFile, match="MB of data"):
+    with pytest.raises(BadFile, match=r"Unpacked, .* Save it as CSV"):
         read(path, COLUMNS)
 
 
@@ -90,6 +91,12 @@ def test_an_empty_workbook_is_refused(read, workbook):
 def test_a_damaged_workbook_is_refused(read, workbook, damage):
     with pytest.raises(BadFile, match="damaged"):
         read(damage(workbook(TABLE)), COLUMNS)
+
+
+def test_a_date_that_crashes_the_library_is_damage(read, workbook):
+    path = workbook([*TABLE, ["009", "Kim", date(2026, 1, 31)]])
+    with pytest.raises(BadFile, match="damaged"):
+        read(rewrite(path, b"<v>46053<", b"<v>-1e308<"), COLUMNS)
 
 
 def test_another_kind_of_archive_is_refused(read, tmp_path):

@@ -124,7 +124,11 @@ COLUMNS = [
     Column("amount", Kind.MONEY, required=True),
     Column("consent", Kind.YES_NO),
 ]
-NOTES = st.text(st.sampled_from("=+-@' \",;|\n") | st.characters(categories=["L", "N"]), max_size=9)
+# Some runs of these letters are refused as garbled.
+LETTERS = st.characters(
+    categories=["L", "N"], exclude_characters=list(map(chr, range(0xA1, 0x100)))
+)
+NOTES = st.text(st.sampled_from("=+-@' \",;|\n") | LETTERS, max_size=9)
 ROWS = st.tuples(
     NOTES.map(lambda text: unicodedata.normalize("NFC", text.strip())),
     st.none() | st.dates(date(1900, 1, 1), date(2199, 12, 31)),
@@ -133,13 +137,7 @@ ROWS = st.tuples(
 )
 
 
-@settings(
-    derandomize=True,
-    max_examples=50,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
+@settings(max_examples=50, suppress_health_check=list(HealthCheck))
 @given(st.lists(ROWS, max_size=8))
 @example([(note, None, Decimal("-25.00"), None) for note in ("=1+1", "'=1", "' -", "'", "Zoë")])
 def test_what_is_written_is_read_back_exactly(read, rows):

@@ -1,6 +1,7 @@
 """Reading and writing CSV and XLSX. Nothing here knows what the rows mean."""
 
 from .columns import Column, Conventions, Kind
+from .dates import read_month
 from .limits import MAX_BYTES, MAX_ROWS
 from .money import parse_money
 from .problems import BadFile, Problem
@@ -22,6 +23,7 @@ __all__ = [
     "csv_chunks",
     "parse_money",
     "plain",
+    "read_month",
     "read_table",
     "xlsx_chunks",
 ]

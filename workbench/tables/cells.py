@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from django.utils.translation import gettext as _
 
 from .columns import Column, Kind
-from .dates import date_readings
+from .dates import date_readings, read_month
 from .formulas import restore
 from .money import exact_amount, money_readings
 from .notation import CACHED_VALUES
@@ -65,6 +65,8 @@ def _converter(column: Column, spelling: Spelling) -> Reader:
             return partial(read_text, column)
         case Kind.DATE:
             return lambda cell: date_readings(cell)[spelling.date_order]
+        case Kind.MONTH:
+            return read_month
         case Kind.MONEY:
             return read_money
         case Kind.YES_NO:

@@ -9,6 +9,7 @@ class Kind(Enum):
     TEXT = auto()  # str, trimmed and in NFC
     CODE = auto()  # TEXT, lower-cased
     DATE = auto()  # datetime.date
+    MONTH = auto()  # datetime.date, its first day
     MONEY = auto()  # Decimal with the currency's places, never rounded
     YES_NO = auto()  # bool
 

@@ -21,6 +21,7 @@ from .text import is_blank
 _DELIMITERS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 _SAMPLE_BYTES = 1 << 20
+_END_OF_FILE = "\x1a"  # As the copy command of Windows leaves it.
 
 
 class CsvSource:
@@ -41,6 +42,8 @@ class CsvSource:
         self._encoding = match.encoding
 
         top = list(islice(self._lines(), 2 * HEADER_WITHIN_ROWS))
+        if top and "\0" in top[0]:
+            raise _not_text()
         declared = _SEP_LINE.fullmatch(top[0]) if top else None
         # A spreadsheet hides the sep= line, so it has no row number.
         self._hidden_lines = 1 if declared else 0
@@ -56,11 +59,17 @@ class CsvSource:
                 raise bad_file(_("The file is empty."))
             if any("\0" in line for line in top):
                 raise _not_text()
+            if top[0].startswith("<"):
+                message = _(
+                    "This is a web page or XML, whatever its name says. "
+                    "Open it in a spreadsheet, and save it as XLSX or CSV UTF-8."
+                )
+                raise bad_file(message)
         self.header.check()
 
     def rows(self) -> Iterator[NumberedCells]:
         lines = islice(self._lines(), self._hidden_lines, None)
-        number, width = self.header.row, len(self.header.cells)
+        number, width = self.header.row, self.header.width
         for _title_or_header in islice(_loose_rows(lines, self._delimiter), number):
             pass
         # Unless strict, an unclosed quotation mark swallows the rows after it.
@@ -81,12 +90,12 @@ class CsvSource:
     def _lines(self) -> Iterator[str]:
         # An undecodable byte is reported later, with the row and column that hold it.
         with self._path.open(encoding=self._encoding, errors="replace", newline="") as file:
-            if file.read(1) != "\ufeff":
-                file.seek(0)
             for line in iter(partial(file.readline, MAX_LINE_LENGTH), ""):
                 if len(line) == MAX_LINE_LENGTH:
                     raise _not_text()
-                yield line
+                if line != _END_OF_FILE:
+                    # Files that were joined have a byte-order mark where each began.
+                    yield line.removeprefix("\ufeff")
 
 
 def _loose_rows(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:

@@ -16,11 +16,14 @@ ORDERS = ("mdy", "dmy")
 _YEARS = range(1900, 2200)
 
 _ENGLISH = parserinfo()
-_TIME = re.compile(r"[T ]\d{1,2}:\d\d.*", re.IGNORECASE)
+_TIME = re.compile(r"[T ](오[전후] )?\d{1,2}:\d\d.*", re.IGNORECASE)
 _MIDNIGHT = re.compile(
-    r"[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM) ?(Z|UTC|[+-]\d\d(:?\d\d)?)?", re.IGNORECASE
+    r"[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM|오전 12:00(:00)?) ?(Z|UTC|[+-]\d\d(:?\d\d)?)?",
+    re.IGNORECASE,
 )
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)")
+_KOREAN = re.compile(r"(\d+)년 ?(\d+)월 ?(\d+)일(?: [월화수목금토일]요일)?")
+_YEAR_MONTH = re.compile(r"(\d{4})(?:[-/]|년 ?)(\d\d?)월?")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b", re.IGNORECASE)
 _PART = re.compile(r"[^\s,./\-\u2010-\u2013]+")
 _SERIAL = re.compile(r"\d{5}([.,]\d+)?")
@@ -42,6 +45,16 @@ def date_readings(cell: object) -> dict[str, date]:
         message = _("“%(value)s” is not between the years %(first)s and %(last)s.")
         raise BadValue(message, cell, first=_YEARS[0], last=_YEARS[-1])
     return readings
+
+
+def read_month(cell: object) -> date:
+    """A spreadsheet may have made the month into its first day."""
+    found = _YEAR_MONTH.fullmatch(plain(str(cell)))
+    with suppress(BadValue):
+        day, *others = set(date_readings(f"{found[1]}-{found[2]}-1" if found else cell).values())
+        if day.day == 1 and not others:
+            return day
+    raise BadValue(_("“%(value)s” is not a month. Write it like 2027-01."), cell)
 
 
 def _parse(text: str) -> dict[str, date]:
@@ -71,8 +84,8 @@ def _parse(text: str) -> dict[str, date]:
 
 
 def _split(text: str) -> list[str]:
-    if compact := _COMPACT.fullmatch(text):
-        return list(compact.groups())
+    if found := _COMPACT.fullmatch(text) or _KOREAN.fullmatch(text):
+        return list(found.groups())
     parts: list[str] = _PART.findall(_ORDINAL.sub("", text))
     return parts[1:] if parts and _ENGLISH.weekday(parts[0]) is not None else parts
 

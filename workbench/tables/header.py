@@ -6,8 +6,8 @@ from itertools import islice
 
 from django.utils.translation import gettext as _
 
-from .columns import Column
-from .limits import HEADER_WITHIN_ROWS
+from .columns import Column, Kind
+from .limits import HEADER_WITHIN_ROWS, MAX_COLUMNS
 from .problems import BadFile, Problem, bad_file, excerpt
 from .text import is_blank
 
@@ -25,6 +25,7 @@ class Header:
         self.repeated: list[tuple[Column, int]] = []
         self.unknown: dict[int, str] = {}
         self.width = 0
+        self.above: Sequence[object] = ()
 
         expected = {_key(column.name): column for column in columns}
         for position, cell in enumerate(cells):
@@ -71,17 +72,41 @@ class Header:
             problems.append(Problem(message % places, self.row, column.name))
         if problems:
             raise BadFile(problems)
+        if self._is_record(self.above):
+            message = _(
+                "This looks like a record, but the header is below it. "
+                "Move the header above every record, or delete this row."
+            )
+            raise bad_file(message, self.row - 1)
+
+    def _is_record(self, cells: Sequence[object]) -> bool:
+        """Sorting a sheet can move its header down, and what is above it would pass as titles."""
+        required = [(column.kind, at) for column, at in self.positions.items() if column.required]
+        if not required or len(cells) < self.width:
+            return False
+        return all(
+            any(map(str.isdigit, str(cells[at])))
+            if kind in (Kind.DATE, Kind.MONEY)
+            else not is_blank(cells[at])
+            for kind, at in required
+        )
 
 
 def find_header(
     rows: Iterable[Sequence[object]], columns: Sequence[Column], left_margin: int = 0
 ) -> Header:
-    """The first row that fits best, which may still fail its `check`."""
-    candidates = (
-        Header(number, cells, columns, left_margin)
-        for number, cells in enumerate(islice(rows, HEADER_WITHIN_ROWS), 1)
-    )
-    return max(candidates, key=lambda header: header.fit, default=Header(1, [], columns, 0))
+    """The first row with every required column, or else the nearest. It may fail its `check`."""
+    nearest = previous = Header(1, [], columns, left_margin)
+    for number, cells in enumerate(islice(rows, HEADER_WITHIN_ROWS), 1):
+        if len(cells) > MAX_COLUMNS:
+            raise bad_file(_("This row has more than %s columns.") % f"{MAX_COLUMNS:,}", number)
+        header = Header(number, cells, columns, left_margin)
+        if header.complete:
+            header.above = previous.cells
+            return header
+        nearest = max(nearest, header, key=lambda each: each.fit)
+        previous = header
+    return nearest
 
 
 def _key(name: object) -> str:

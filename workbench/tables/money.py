@@ -17,8 +17,8 @@ from .text import plain
 
 MARKS = (".", ",")
 
-# Written after the number more often than the symbol is before it. CLDR's symbols lack them.
-_WORDS = {"KRW": "원", "JPY": "円"}
+# What CLDR lacks: the usual word, and the backslash that their code pages draw as the sign.
+_OTHER_SYMBOLS = {"KRW": ("원", "\\"), "JPY": ("円", "\\")}
 _TOO_LARGE = 10**15
 _DASHES = str.maketrans("\u2212\u2013\u2019", "--'")
 # A point after a letter belongs to the symbol: kr.500 is not half a krone.
@@ -123,7 +123,7 @@ def _symbols(currency: str) -> frozenset[str]:
     """How the currency is written abroad and at home: CA$ and $ are both Canadian dollars."""
     locales = [Locale("en"), Locale("en", "001"), *_home_locales(currency)]
     symbols = {currency, *(get_currency_symbol(currency, locale) for locale in locales)}
-    return frozenset(map(_fold, symbols | {_WORDS.get(currency, currency)}))
+    return frozenset(map(_fold, symbols.union(_OTHER_SYMBOLS.get(currency, ()))))
 
 
 def _fold(symbol: str) -> str:

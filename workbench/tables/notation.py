@@ -53,7 +53,7 @@ class DateEvidence(Evidence):
         if not given and _AMBIGUOUS in self.first:
             message = _(
                 "“%(value)s” could have the month or the day first, and no other date settles it. "
-                "Give the date order: --date-order mdy or dmy."
+                "Give their order, on the upload form or as --date-order mdy or dmy."
             )
             raise self.first[_AMBIGUOUS].refuse(message)
         return given or ORDERS[0]

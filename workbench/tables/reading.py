@@ -20,7 +20,7 @@ from .xlsx_source import XlsxSource
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _PDF = b"%PDF"
-_TOTAL = re.compile(r"\s*(grand |sub-?)?totals?\b", re.IGNORECASE)
+_TOTAL = re.compile(r"\s*((grand |sub-?)?totals?|[합총소] ?계)\b", re.IGNORECASE)
 
 
 class Row(NamedTuple):

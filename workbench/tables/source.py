@@ -21,4 +21,4 @@ class Source(Protocol):
     neutralises_formulas: bool
 
     def rows(self) -> Iterator[NumberedCells]:
-        """Every row below the header, none shorter than it. Each call starts again."""
+        """Every row below the header, as far as its last heading. Each call starts again."""

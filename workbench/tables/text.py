@@ -20,8 +20,16 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _FIRST_INEXACT_NUMBER = 1e15
 _SHORTENED_NUMBER = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
 
-_YES = frozenset({"yes", "y", "true", "t", "1"})
-_NO = frozenset({"no", "n", "false", "f", "0"})
+# The bytes that go on a UTF-8 character, as cp1252 shows them, less marks that can end a word.
+_TAIL = r"[€\u201aƒ„†‡\u02c6‰Š\u2039ŒŽ•\u02dcšœžŸ\xa1-\xba\xbc-\xbf]"
+# UTF-8 that was read as cp1252, or another script's code page that was: no word has such a run.
+_GARBLED = re.compile(rf"[ÂÃ]{_TAIL}|â€|[à-í]{_TAIL}{{2}}|([\xa1-\xff])(?!\1)[\xa1-\xff]{{4}}")
+# What a name becomes when it is saved in a code page that lacks its script.
+_QUESTION_MARKS = re.compile(r"\?[? ]*\?")
+_NULLS = frozenset({"NULL", r"\N"})
+
+_YES = frozenset({"yes", "y", "true", "t", "1", "예", "네"})
+_NO = frozenset({"no", "n", "false", "f", "0", "아니요", "아니오"})
 
 
 def is_blank(cell: object) -> bool:
@@ -39,6 +47,10 @@ def read_text(column: Column, cell: object) -> str:
         text = _normalise(text, multiline=column.multiline)
     if "E+" in text and _SHORTENED_NUMBER.fullmatch(text):
         raise _lost_digits(text)
+    if text in _NULLS:
+        raise BadValue(_("“%(value)s” is a database's word for no value. Leave it blank."), text)
+    if "?" in text and _QUESTION_MARKS.fullmatch(text):
+        raise _lost_character(text)
     if column.kind is Kind.CODE:
         text = plain(text).lower()
     if len(text) > column.max_length:
@@ -84,9 +96,19 @@ def _normalise(text: str, *, multiline: bool) -> str:
         message = _("“%(value)s” has a tab or other control character (%(code)s). Remove it.")
         raise BadValue(message, text, code=f"U+{ord(control[0]):04X}")
     if "\N{REPLACEMENT CHARACTER}" in text:
+        raise _lost_character(text)
+    if _GARBLED.search(text):
         message = _(
-            "“%(value)s” has a character lost to a wrong encoding. "
-            "Correct it, and save the file as CSV UTF-8."
+            "“%(value)s” looks garbled by a wrong encoding. Save the original as CSV UTF-8, "
+            "or name its code page in the policy's agency.legacy_encoding."
         )
         raise BadValue(message, text)
     return unicodedata.normalize("NFC", text)
+
+
+def _lost_character(text: str) -> BadValue:
+    message = _(
+        "“%(value)s” has a character lost to a wrong encoding. "
+        "Correct it, and save the file as CSV UTF-8."
+    )
+    return BadValue(message, text)

@@ -22,10 +22,12 @@ _UNCALCULATED = re.compile(
 
 def check_archive(path: Path) -> None:
     with ZipFile(path) as archive:
-        limits.check_bytes(sum(member.file_size for member in archive.infolist()))
         if "xl/workbook.xml" not in archive.namelist():
             message = _("This is an archive or document, not an XLSX workbook. Use XLSX or CSV.")
             raise bad_file(message)
+        if sum(member.file_size for member in archive.infolist()) > limits.MAX_BYTES:
+            message = _("Unpacked, the workbook is over %(limit)s MB. Save it as CSV, or split it.")
+            raise bad_file(message % {"limit": limits.MAX_MEGABYTES})
         # Reading every member to its end also proves that the declared sizes are true.
         for member in archive.infolist():
             with archive.open(member) as part:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from zipfile import BadZipFile
@@ -30,21 +31,19 @@ class XlsxSource:
     neutralises_formulas = False
 
     def __init__(self, path: Path, columns: Sequence[Column]) -> None:
-        try:
+        with _refusing_damage():
             check_archive(path)
             self._sheet, self.header = _choose_sheet(path, columns)
-        except _DAMAGE as error:
-            message = _("The workbook is damaged or incomplete. Save or download it again.")
-            raise bad_file(message) from error
         self.header.check()
         self._check_merged_cells()
 
     def rows(self) -> Iterator[NumberedCells]:
         rows: Iterator[Sequence[object]] = self._sheet.iter_rows(preserve_errors=True)
-        for number, cells in islice(enumerate(rows, 1), self.header.row, None):
-            if CellError in map(type, cells):
-                cells = [ErrorCell(c.value) if isinstance(c, CellError) else c for c in cells]
-            yield number, cells
+        with _refusing_damage():
+            for number, cells in islice(enumerate(rows, 1), self.header.row, None):
+                if CellError in map(type, cells):
+                    cells = [ErrorCell(c.value) if isinstance(c, CellError) else c for c in cells]
+                yield number, cells
 
     def _check_merged_cells(self) -> None:
         """Only the first of the merged cells holds the value: the rest would pass as blank."""
@@ -54,6 +53,18 @@ class XlsxSource:
                     if left <= self.header.left_margin + position <= right:
                         message = _("This cell is merged with the row below. Unmerge and fill it.")
                         raise bad_file(message, top + 1, column.name)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A panic in calamine is no Exception, and its class cannot be imported.
+        if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
+            raise
+        message = _("The workbook is damaged or incomplete. Save or download it again.")
+        raise bad_file(message) from error
 
 
 def _choose_sheet(path: Path, columns: Sequence[Column]) -> tuple[CalamineSheet, Header]:
