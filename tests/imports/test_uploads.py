@@ -3,6 +3,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 from procrastinate.contrib.django.models import ProcrastinateJob
@@ -62,6 +63,22 @@ def test_a_bad_upload_lists_its_problems_and_cannot_be_confirmed():
     page = processed()
     assert "There is no office with the code <b>OAK</b>." in page
     assert "Import 7 rows" not in page
+
+
+def test_problems_are_told_in_the_uploaders_language(processes):
+    desk = Desk("admin")
+    desk.client.cookies[settings.LANGUAGE_COOKIE_NAME] = "ko"
+    desk.do("import.upload", kind="offices", file=SimpleUploadedFile("offices.csv", b"\n"))
+    processes.start("worker")
+    wait_until(Upload.objects.filter(state="failed").exists)
+    assert "비어 있습니다" in desk.read(Upload.objects.get())
+
+
+def test_a_list_of_problems_that_was_cut_short_says_so():
+    send(b"code,name,level\n" + b"ELM,,county\n" * 101, kind="offices")
+    page = processed()
+    assert page.count("This cannot be blank.") == 100
+    assert "there may be more" in page
 
 
 def test_an_administrator_cannot_give_themselves_a_role_by_upload():

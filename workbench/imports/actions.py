@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.utils.module_loading import autodiscover_modules
-from django.utils.translation import gettext
+from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
@@ -30,7 +30,7 @@ class UploadFile(FormAction[None]):
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         proof.transaction.prove(code=f"import.{answers['kind']}")
         upload = store.add(answers, proof=proof)
-        tasks.process_upload.defer(upload_id=upload.pk)
+        tasks.process_upload.defer(upload_id=upload.pk, language=get_language())
         return Outcome(
             gettext("%(name)s is uploaded.") % {"name": upload}, upload.get_absolute_url()
         )
@@ -54,7 +54,7 @@ class Confirm(FormAction[Upload]):
 
     def run(self, proof: Proof, upload: Upload, answers: dict[str, Any]) -> Outcome:
         store.move(upload, State.IMPORTING, proof=proof)
-        tasks.process_upload.defer(upload_id=upload.pk)
+        tasks.process_upload.defer(upload_id=upload.pk, language=get_language())
         message = gettext("The import of %(name)s has started.") % {"name": upload}
         return Outcome(message, upload.get_absolute_url())
 

@@ -7,6 +7,7 @@ from django_stubs_ext import StrOrPromise
 from workbench.authority.policy import Policy
 from workbench.authority.standing import Standing
 from workbench.imports.importer import IMPORTERS
+from workbench.imports.loading import MOST_PROBLEMS
 from workbench.imports.models import Upload
 from workbench.journal.wording import FACTS
 
@@ -25,5 +26,6 @@ def upload_context(standing: Standing, upload: Upload) -> dict[str, Any]:
         "upload": upload,
         "kind": IMPORTERS[upload.kind].label,
         "totals": worded(upload.summary["totals"], standing.policy) if upload.summary else [],
+        "may_have_more": len(upload.problems) >= MOST_PROBLEMS,
         "progress": cache.get(progress_key(upload)) if upload.is_busy else None,
     }

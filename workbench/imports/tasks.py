@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import BigIntegerField, Exists, OuterRef
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
@@ -18,11 +18,13 @@ SILENCE = timedelta(minutes=1)
 
 
 @app.task
-def process_upload(upload_id: int) -> None:
+def process_upload(upload_id: int, language: str) -> None:
+    """Only its uploader reads an upload's problems, so they are written in their language."""
     upload = Upload.objects.get(pk=upload_id)
-    command = [sys.executable, "-m", "workbench", "process_upload", str(upload_id)]
+    command = [sys.executable, "-m", "workbench", "process_upload", str(upload_id), language]
     if subprocess.run(command, check=False).returncode:
-        _give_up(upload)
+        with translation.override(language):
+            _give_up(upload)
 
 
 @app.periodic(cron="* * * * *")

@@ -2,6 +2,8 @@ import resource
 from argparse import ArgumentParser
 from typing import Any
 
+from django.utils import translation
+
 from workbench.imports.models import Upload
 from workbench.imports.processing import process
 from workbench.runtime import command
@@ -14,11 +16,13 @@ class Command(command.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("upload_id", type=int)
+        parser.add_argument("language")
 
-    def handle(self, *, upload_id: int, **options: Any) -> None:
+    def handle(self, *, upload_id: int, language: str, **options: Any) -> None:
         allowed = resource.getrlimit(resource.RLIMIT_DATA)[1]
         if allowed == resource.RLIM_INFINITY or allowed > MOST_MEMORY:
             resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, allowed))
         upload = Upload.objects.get(pk=upload_id)
         if upload.is_busy:
-            process(upload)
+            with translation.override(language):
+                process(upload)
