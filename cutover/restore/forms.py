@@ -66,8 +66,8 @@ class ListForm(ActionForm):
                 raise forms.ValidationError(list(map(str, bad.problems))) from bad
 
     def _read(self, path: Path) -> dict[int, Any]:
-        conventions = Conventions(currency=self.standing.policy.agency.currency)
-        table = read_table(path, self.columns, conventions)
+        agency = self.standing.policy.agency
+        table = read_table(path, self.columns, Conventions(agency.currency, agency.legacy_encoding))
         if table.row_count > MOST_ROWS:
             raise BadFile([Problem(gettext("It has over 100,000 rows. Give it in parts."))])
         read, records = self.reader(), {}

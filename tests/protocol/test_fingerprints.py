@@ -61,6 +61,7 @@ def test_the_command_needs_no_installation_and_makes_none(tmp_path):
         return done.returncode, done.stdout + done.stderr
 
     assert run(path) == (0, f"{fingerprint}\n")
+    path.write_text(file, encoding="utf-16")  # As PowerShell saves it.
     assert run("--canonical", path) == (0, form)
     assert run("-", typed='{"a": 1, "a": 2}') == (
         1,

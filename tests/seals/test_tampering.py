@@ -195,9 +195,11 @@ def test_an_emptied_journal_shows(ids):
 def test_a_saved_seal_that_was_edited_or_is_anothers_is_refused(ids, settings):
     text = saved.as_text(sealed())
     assert saved.from_text(text) == Seal.objects.get(number=4)
+    for encoding in ("utf-8-sig", "utf-16"):
+        assert saved.from_text(f"{text}\r\n".encode(encoding)).number == 4
     with pytest.raises(Invalid, match="was changed"):
         saved.from_text(text.replace('"number":4', '"number":3'))
-    for nonsense in ("", "[]", "{}", "7", text[:-9]):
+    for nonsense in ("", "[]", "{}", "7", "[" * 100_000, b"\xff", text[:-9]):
         with pytest.raises(Invalid, match="not a saved seal"):
             saved.from_text(nonsense)
     settings.JOURNAL_KEY = "another key"

@@ -1,5 +1,6 @@
 """A seal as text, to be kept where the database's owner cannot reach it."""
 
+import json
 from datetime import datetime
 
 import orjson
@@ -15,11 +16,11 @@ def as_text(seal: Seal) -> str:
 
 def from_text(text: str | bytes) -> Seal:
     try:
-        values = orjson.loads(text)
+        values = json.loads(text)  # Unlike orjson, it takes the encodings that Windows saves in.
         seal = Seal(**{name: values[name] for name in (*SIGNED, "mac")})
         seal.at = datetime.fromisoformat(values["at"])
         is_genuine = seal.is_genuine
-    except (KeyError, OverflowError, TypeError, ValueError) as error:
+    except (KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
         raise Invalid(_("This is not a saved seal.")) from error
     if not is_genuine:
         raise Invalid(_("This seal is another installation's, or was changed after it was saved."))

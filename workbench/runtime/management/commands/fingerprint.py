@@ -1,3 +1,4 @@
+import json
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -23,14 +24,19 @@ class Command(command.Command):
         )
 
     def handle(self, *, file: str, canonical: bool, **options: Any) -> None:
-        data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
+            data = stream.read(parsing.MOST_BYTES + 1)
+        if len(data) > parsing.MOST_BYTES:
+            raise CommandError(f"{file} is over {parsing.MOST_BYTES // 1024} KB.")
         try:
-            value = parsing.read_json(data.removeprefix(b"\xef\xbb\xbf"))
+            value = parsing.read_json(data.decode(json.detect_encoding(data)).encode())
             if not canonical:
                 self.stdout.write(fingerprints.described(value).fingerprint())
             elif isinstance(value, dict) and "operation" in value:
                 sys.stdout.buffer.write(fingerprints.described(value).canonical())
             else:
                 sys.stdout.buffer.write(fingerprints.canonical(value))
+        except UnicodeDecodeError as error:
+            raise CommandError(f"{file} is not UTF-8 or UTF-16 text.") from error
         except Refused as refused:
             raise CommandError(f"{file}: {refused}") from refused
