@@ -11,14 +11,16 @@ import time_machine
 from django.apps import apps
 from django.utils import timezone
 
+from deliveries.ledger.models import Channel
 from reviews.agreements.models import Agreement
 from reviews.payments import monthly
 from reviews.payments.models import Month
 from tests import matrix
+from tests.matrix import policies
 from tests.support import audit, cast, crawl, lifecycle, make, messages, older, payments, stuck
-from tests.support.desk import Desk, records_in
+from tests.support.desk import Desk, action_url, records_in
 from workbench.authority.actors import Actor
-from workbench.authority.models import Subject
+from workbench.authority.models import PolicyVersion, Subject
 from workbench.authority.standing import Standing
 from workbench.imports.importer import Options
 from workbench.live import hints
@@ -36,9 +38,8 @@ READERS = {
     "in.state": ("STATE", "supervisor finance"),
     "operator": ("STATE", "release administrator"),
 }
-# Release staff must see every older command and unfinished job through, and an administrator must
-# know how many notices going live will send. These are of the whole agency, and must name no case.
-OPERATORS_TOTALS = ("/commands/older/", "/do/older.", "/cutover/", "/do/channel.go_live/")
+# Release staff must classify every command, whatever its case. These pages must name none.
+OPERATORS_TOTALS = ("/commands/older/", "/do/older.", "/cutover/")
 
 
 @pytest.fixture
@@ -148,6 +149,35 @@ def test_no_count_of_what_a_leaver_leaves_behind_tells_of_a_restricted_case(read
 
     assert "a new owner" not in desk.read("/")
     assert leaver.pk not in records_in(desk.get(handover))
+
+
+def test_no_total_of_the_whole_agency_changes_when_restricted_cases_are_added(readers):
+    make.agreement()
+    text = policies.edited("grace_days = 30", "grace_days = 10")
+    for old, new in [
+        ("temporarily_absent =", "away ="),
+        ("paper_months = 6", "paper_months = 4"),
+        ('["en", "ko"]', '["ko"]'),
+    ]:
+        text = text.replace(old, new)
+    Desk("admin").do("policy.propose", text=text)
+    go_live = action_url("channel.go_live", Channel.objects.get(name="email"))
+    urls = (PolicyVersion.objects.latest("pk").get_absolute_url(), go_live, "/cutover/")
+
+    def totals():
+        return [readers["operator"].read(url) for url in urls]
+
+    before = totals()
+    added = [
+        audit.suspended(reason="temporarily_absent"),
+        make.submitted(outcome="suspended", reason="temporarily_absent", note="Away").agreement,
+        make.agreement(renewal_due=make.day(-40)),
+    ]
+    assert all(now != then for now, then in zip(totals(), before, strict=True))
+
+    for agreement in added:
+        make.restrict(agreement, to=["supervisor"])
+    assert totals() == before
 
 
 def test_no_hint_tells_of_a_hidden_case(readers, monkeypatch):

@@ -108,7 +108,10 @@ def test_an_office_that_is_still_needed_says_why_it_cannot_close():
     give("admin", "auditor", "CEDAR")
     assert "state office cannot be closed" in why_not("office.close", "STATE")
     assert "such as Alder County" in why_not("office.close", "R-N")
-    assert "its remaining work" in why_not("office.close", "ALDER")
+    assert "its remaining work" not in Desk("admin").read(office("ALDER"))
+    attempt = Desk("admin").open("office.close", office("ALDER")).send(**WHY)
+    assert "its remaining work" in text(attempt)
+    assert not office("ALDER").is_closed
     make.agreement()
     assert "1 open case" in why_not("office.close", "ALDER")
     assert "your own access" in why_not("office.close", "CEDAR")

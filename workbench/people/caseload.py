@@ -39,6 +39,11 @@ def is_unassigned(case: Case) -> bool:
     return Case.objects.filter(unassigned(), pk=case.pk).exists()
 
 
+def unrestricted(case: str) -> Q:
+    """For a total of the whole agency, whose reader sees no case. `case` leads to a row's."""
+    return ~Q((f"{case}__in", Case.objects.filter(restricted=True)))
+
+
 def open_cases(*which: Q) -> QuerySet[Case]:
     return Case.objects.filter(*STILL_OPEN, *which)
 

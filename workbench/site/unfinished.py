@@ -15,16 +15,21 @@ from reviews.payments.models import Batch, Queued
 from reviews.sweep import codes as sweep
 from reviews.sweep.models import Run
 from workbench.imports.models import BUSY, Upload
+from workbench.people.caseload import unrestricted
+
+# Commands are all counted, since release staff classify each. A count of only some would tell
+# them how many of those are restricted.
+MESSAGES = Delivery.objects.filter(unrestricted("case"))
 
 WORK += [
     Work(
         _("Messages waiting"),
-        Delivery.objects.filter(state=ledger.State.PREPARED).all,
+        MESSAGES.filter(state=ledger.State.PREPARED).all,
         _("Sent after a pause"),
     ),
     Work(
         _("Messages with a provider, or letters in hand"),
-        Delivery.objects.filter(state=ledger.State.SENDING).all,
+        MESSAGES.filter(state=ledger.State.SENDING).all,
         _("Never sent twice"),
     ),
     Work(
@@ -52,7 +57,11 @@ WORK += [
         holds.Hold.objects.filter(state=holds.State.LIVE).all,
         _("They may expire in a pause"),
     ),
-    Work(_("Months to recalculate"), Queued.objects.all, _("Done after a pause")),
+    Work(
+        _("Months to recalculate"),
+        Queued.objects.filter(unrestricted("agreement__case")).all,
+        _("Done after a pause"),
+    ),
     Work(
         _("Sweeps executing"),
         Run.objects.filter(state=sweep.State.EXECUTING).all,

@@ -21,6 +21,7 @@ from workbench.people.store import revoke
 OWN_REACH = _(
     "You hold a role at %s, so this would change your own access. Ask another administrator."
 )
+WORK_REMAINS = _("A supervisor must first transfer its remaining work.")
 
 
 def grants_at(office: Office) -> QuerySet[OfficeGrant]:
@@ -126,8 +127,8 @@ class Close(Reorganization[Office]):
                 count,
             )
             raise Conflict(sentence % count)
-        if count or caseload.open_cases(Q(office=office)).exists():
-            raise Conflict(_("A supervisor must first transfer its remaining work."))
+        if count:
+            raise Conflict(WORK_REMAINS)
 
     def shown(self, office: Office) -> Iterable[Subject]:
         return (office, *(held.user for held in grants_at(office)))
@@ -138,6 +139,9 @@ class Close(Reorganization[Office]):
         return {"grants": [(held.user, describe_held(held)) for held in grants_at(office)]}
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
+        # Not in `check`, which pages ask: they would tell any reader of a restricted case.
+        if caseload.open_cases(Q(office=office)).exists():
+            raise Conflict(WORK_REMAINS)
         for held in grants_at(office):
             own = proof.transaction.prove(held.user, code="grant.revoke")
             revoke(held, proof=own, reason=answers["reason"])

@@ -1,15 +1,18 @@
-"""What publishing a proposal would do. Its counts are of the whole agency, and name no case."""
+"""What publishing a proposal would do. Its counts leave out restricted cases.
+
+Whoever writes proposals chooses the questions, and could narrow a count down to one case.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
 from deliveries.policy import Notices
-from deliveries.recipients.models import Recipient
+from deliveries.recipients.models import Recipient, Tie
 from deliveries.wording import language_name
 from reviews.agreements.models import Agreement
 from reviews.chain.models import Review
@@ -25,6 +28,7 @@ from workbench.authority.models import Person
 from workbench.authority.policy import Policy, say
 from workbench.authority.roles import RANK, Level, Role
 from workbench.authority.standing import Standing
+from workbench.people.caseload import unrestricted
 from workbench.people.queries import holding
 
 
@@ -51,13 +55,17 @@ def candidates(standing: Standing, new: Policy) -> list[Candidates]:
 
     def count(policy: Policy, leg: Leg) -> int:
         today = clock.business_day(standing.now, policy.agency.time_zone)
-        return Agreement.objects.filter(Legs(policy, today).candidate(leg)).count()
+        return _agreements().filter(Legs(policy, today).candidate(leg)).count()
 
     old = standing.policy
     was, will_be = ((each[Reviews], each[Sweep], each.agency.time_zone) for each in (old, new))
     if was == will_be:
         return []
     return [Candidates(leg.label, count(old, leg), count(new, leg)) for leg in Leg]
+
+
+def _agreements() -> QuerySet[Agreement]:
+    return Agreement.objects.filter(unrestricted("case"))
 
 
 def _agency(old: Policy, new: Policy) -> Iterator[Effect]:
@@ -89,7 +97,7 @@ def _programmes(old: Policy, new: Policy) -> Iterator[Effect]:
         elif code not in after:
             yield Effect(_("The programme %s is removed.") % name)
         elif (was := before[code]) != programme:
-            live = Agreement.objects.filter(programme=code, status__in=LIVE).count()
+            live = _agreements().filter(programme=code, status__in=LIVE).count()
             words = {"name": name, "count": live}
             cycles = {(each.paper_months, each.renewal_months) for each in (was, programme)}
             if len(cycles) > 1:
@@ -108,9 +116,12 @@ def _reasons(old: Policy, new: Policy) -> Iterator[Effect]:
         for code, name in old[Reviews].reasons_for(status).items():
             if code in new[Reviews].reasons_for(status):
                 continue
-            used = Agreement.objects.filter(status=status, status_reason=code).count()
+            used = _agreements().filter(status=status, status_reason=code).count()
             awaited = Review.objects.filter(
-                SUBMITTED, findings__outcome=status, findings__reason=code
+                SUBMITTED,
+                unrestricted("agreement__case"),
+                findings__outcome=status,
+                findings__reason=code,
             ).count()
             sentence = _(
                 "The reason “%(name)s” is removed. Agreements that will show only its code: "
@@ -125,7 +136,9 @@ def _reasons(old: Policy, new: Policy) -> Iterator[Effect]:
 def _languages(old: Policy, new: Policy) -> Iterator[Effect]:
     if (old.agency.languages, old[Notices]) == (new.agency.languages, new[Notices]):
         return
-    readers = dict(Recipient.objects.values_list("language").annotate(Count("pk")))
+    tied = Tie.objects.filter(unrestricted("case")).values("recipient")
+    counted = Recipient.objects.filter(pk__in=tied)
+    readers = dict(counted.values_list("language").annotate(Count("pk")))
     for language in dict.fromkeys([*new.agency.languages, *readers]):
         name, wordings = language_name(language, new), new[Notices].wording.values()
         lacking = sum(language not in w.body or language not in w.subject for w in wordings)
