@@ -13,7 +13,8 @@ from deliveries.sending import presence
 from workbench.authority.models import Gate, Person
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
-from workbench.pages.counts import count_each
+from workbench.database import compiled
+from workbench.pages.counts import Counts
 
 # A machine that lost its power keeps its lock for hours, and must not keep the agency paused.
 GONE_AFTER = timedelta(minutes=5)
@@ -34,9 +35,14 @@ WORK: list[Work] = []
 
 def live() -> list[Process]:
     """The web and worker processes that exist now, on any machine."""
-    listed = Process.objects.filter(pk__in=presence.running(), beat_at__gt=Now() - GONE_AFTER)
-    heard = listed.annotate(silence=Now() - F("beat_at"))  # type: ignore[no-redef]
-    return list(heard.order_by("role", "host", "pid"))
+    running = presence.running()
+    return [process for process in _heard().models() if process.pk in running]
+
+
+@compiled.lookup
+def _heard() -> QuerySet[Process]:
+    lately = Process.objects.filter(beat_at__gt=Now() - GONE_AFTER).order_by("role", "host", "pid")
+    return lately.annotate(silence=Now() - F("beat_at"))  # type: ignore[no-redef]
 
 
 def live_builds() -> set[str]:
@@ -48,11 +54,16 @@ def oversees(standing: Standing) -> bool:
 
 
 def pending(standing: Standing) -> list[tuple[Work, str]]:
-    """Each kind of which there is any, with its count. These span all cases, so few may ask."""
+    """Each kind of which there is any, with its count. These span all offices, so few may ask."""
     if not oversees(standing):
         return []
-    counts = count_each({str(work.label): work.rows() for work in WORK}, up_to=MOST_COUNTED)
-    return [(work, count) for work in WORK if (count := counts[str(work.label)]) != "0"]
+    counts = _counts().read().values()
+    return [(work, count) for work, count in zip(WORK, counts, strict=True) if count != "0"]
+
+
+@compiled.once
+def _counts() -> Counts:
+    return Counts({str(n): work.rows() for n, work in enumerate(WORK)}, up_to=MOST_COUNTED)
 
 
 def unclassified(gate: Gate) -> int:

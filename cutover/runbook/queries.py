@@ -1,12 +1,14 @@
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext
 
 from cutover.inventory.models import Process
-from cutover.releases.models import Release
+from cutover.releases.models import RELEASE, Release
 from cutover.runbook.models import Check, Result, Step
 from deliveries.commands import payer
 from deliveries.holds.clients.models import Client
+from workbench.database import compiled
 
 
 class Checked(NamedTuple):
@@ -29,26 +31,42 @@ class Checked(NamedTuple):
 
 
 def steps(release: Release) -> list[Step]:
-    listed = release.steps.filter(is_dropped=False).select_related("owner", "done_by")
-    return list(listed.order_by("position"))
+    return _steps().models(release=release.pk)
 
 
 def own_checks(release: Release) -> list[Check]:
-    return list(release.checks.filter(is_dropped=False, code="").order_by("position"))
+    return [check for check in _checks().models(release=release.pk) if not check.code]
 
 
 def checked(release: Release) -> list[Checked]:
     """The record's own checks, then the protocol's if they apply."""
-    results = Result.objects.filter(of__release=release).select_related("by").order_by("pk")
-    newest = {result.of_id: result for result in results}
+    newest = {result.of_id: result for result in _results().models(release=release.pk)}
     # A client registered after a release ended adds nothing to what that release needed.
     with_protocol = not release.ended_at and bool(payer.configured() or Client.objects.exists())
-    listed = release.checks.filter(is_dropped=False).order_by("position")
+    listed = _checks().models(release=release.pk)
+    for check in listed:
+        check.release = release
     return [
         Checked(check, newest.get(check.pk))
         for check in sorted(listed, key=lambda check: bool(check.code))
         if not check.code or with_protocol or (release.ended_at and check.pk in newest)
     ]
+
+
+@compiled.lookup
+def _steps() -> QuerySet[Step]:
+    listed = Step.objects.filter(release=RELEASE, is_dropped=False)
+    return listed.select_related("owner", "done_by").order_by("position")
+
+
+@compiled.lookup
+def _checks() -> QuerySet[Check]:
+    return Check.objects.filter(release=RELEASE, is_dropped=False).order_by("position")
+
+
+@compiled.lookup
+def _results() -> QuerySet[Result]:
+    return Result.objects.filter(of__release=RELEASE).select_related("by").order_by("pk")
 
 
 def weakness(process: Process) -> str:

@@ -1,28 +1,23 @@
 """The journal as a table, with everything that an entry holds."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
 import orjson
-from django.db.models import FloatField, Func, QuerySet, Value
+from django.db.models import QuerySet, Subquery, Value
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.models import Office
 from workbench.authority.standing import Standing
 from workbench.journal import wording
 from workbench.journal.models import Entry
+from workbench.journal.signing import SIGNED, signer
 from workbench.pages.downloads import Sheet
 from workbench.pages.paging import Order
 
 AT_A_TIME = 5000
-# The driver parses a timestamp in Python, and takes longer over it than over the rest of the row.
-SECOND = Func(
-    "at", template="floor(date_part('epoch', %(expressions)s))", output_field=FloatField()
-)
-STORED = ("pk", SECOND, "action", "subject_type", "subject_id", "office", "run", "detail")
 
 HEADER = [
     *(_("Entry"), _("When"), _("What"), _("Code"), _("Record"), _("Record type"), _("Record id")),
@@ -42,16 +37,17 @@ def _rows(standing: Standing, entries: QuerySet[Entry]) -> Iterator[tuple[Any, .
     zone = standing.policy.agency.time_zone
     title = cache(lambda code: str(wording.title(code)))
     machine = cache(lambda kind: str(wording.who({"actor": kind})))
-    local = lru_cache(maxsize=1)(lambda second: datetime.fromtimestamp(second, zone))
-    stored = chain.from_iterable(_in_turn(entries))
-    for pk, second, action, subject_type, subject_id, office, run, detail in stored:
-        fact = orjson.loads(detail).get
+    local = lru_cache(maxsize=1)(lambda at: at.astimezone(zone).replace(microsecond=0))
+    mac_of, damaged = signer(), {"subject": str(wording.DAMAGED), "name": str(wording.who({}))}
+    for row in chain.from_iterable(_in_turn(entries)):
+        pk, at, action, subject_type, subject_id, _case, office, _actor, run, detail, mac = row
+        fact = (orjson.loads(detail) if mac_of(row[:-1]) == mac else damaged).get
         before, after = fact("before"), fact("after")
         if after:
             after.pop("stored", None)
         yield (
             pk,
-            local(second),
+            local(at),
             title(action),
             action,
             fact("subject"),
@@ -77,8 +73,9 @@ def _rows(standing: Standing, entries: QuerySet[Entry]) -> Iterator[tuple[Any, .
 def _in_turn(entries: QuerySet[Entry]) -> Iterator[list[Any]]:
     """By key. For a cursor, the server would copy every row aside before it gave the first."""
     order = Order("at", descending=str(entries.query.order_by[0]).startswith("-"))
-    rest = whole = order.sort(entries).values_list(*STORED)
+    rest = whole = order.sort(entries).values_list(*SIGNED, "mac")
     while rows := list(rest[:AT_A_TIME]):
         yield rows
-        last = Entry.objects.only("at").get(pk=rows[-1][0])
-        rest = whole.filter(order.beyond(Value(last.at), Value(last.pk)))
+        # As it is stored, since an instant that is out of range reads as another.
+        last = Entry.objects.filter(pk=rows[-1][0]).values("at")
+        rest = whole.filter(order.beyond(Subquery(last), Value(rows[-1][0])))

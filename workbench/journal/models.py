@@ -29,6 +29,9 @@ ADMINISTERED = (
     "client",
     "organization",
 )
+# What bears on who held which role. A person's other entries are mostly sign-ins, and many.
+OF_AUTHORITY = ("grant.add", "grant.revoke", "person.add", "person.disable", "person.enable")
+APPROVALS = ("review.approve", "review.approve_and_reinstate")
 # Records with no case of their own, whose entries are seen by whoever sees the record.
 SEEN_WITH: dict[str, type[Subject]] = {}
 # Ids are not in the order of time: a long transaction takes its ids late.
@@ -102,6 +105,17 @@ class Entry(models.Model):
             models.Index(
                 fields=["actor", "at"], condition=Q(action=REFUSED), name="entry_refusals"
             ),
+            models.Index(
+                fields=["subject_id", "action", "id"],
+                condition=Q(action__in=OF_AUTHORITY),
+                name="entry_of_authority",
+            ),
+            # `entry_by_action` is in order within one action, and their report lists two.
+            models.Index(
+                fields=[*NEWEST, "office", "subject_id"],
+                condition=Q(action__in=APPROVALS),
+                name="entry_approvals",
+            ),
         ]
         triggers = [guard(), append_only()]
 
@@ -133,13 +147,14 @@ class Entry(models.Model):
             or (self.subject_type in ADMINISTERED and standing.covers(None, Role.ADMINISTRATOR))
         )
 
-    @property
+    @cached_property
     def is_genuine(self) -> bool:
         return signer()(signed_values(self)) == self.mac
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        return dict(orjson.loads(self.detail))
+        """A damaged entry has none: its text could be anything."""
+        return dict(orjson.loads(self.detail)) if self.is_genuine else {}
 
 
 def _among(records: models.QuerySet[Any], column: str) -> Q:

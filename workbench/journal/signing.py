@@ -1,6 +1,7 @@
 """An entry's MAC: one definition, for the writer and the verifier."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from operator import attrgetter
 
 import orjson
@@ -24,8 +25,13 @@ signed_values = attrgetter(*SIGNED)
 
 
 def signer() -> Callable[[Sequence[object]], bytes]:
-    """HMAC-SHA256 over a JSON array of values. The key is set up once, for any number of them."""
-    keyed = hmac.HMAC(settings.JOURNAL_KEY.encode(), hashes.SHA256())
+    """HMAC-SHA256 over a JSON array of values."""
+    return _signer(settings.JOURNAL_KEY)
+
+
+@lru_cache(maxsize=1)
+def _signer(key: str) -> Callable[[Sequence[object]], bytes]:
+    keyed = hmac.HMAC(key.encode(), hashes.SHA256())
 
     def mac_of(values: Sequence[object]) -> bytes:
         mac = keyed.copy()

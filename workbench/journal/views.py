@@ -1,8 +1,6 @@
-from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-import orjson
 from django.db.models import Q
 from django.http import HttpResponseBase
 from django.utils.translation import get_language
@@ -11,32 +9,20 @@ from django.utils.translation import gettext_lazy as _
 from workbench.authority.actions import ACTIONS
 from workbench.authority.middleware import Request
 from workbench.journal import export, wording
+from workbench.journal.columns import COLUMNS, checked
 from workbench.journal.models import REFUSED
-from workbench.journal.retelling import renamed, retold
+from workbench.journal.retelling import renamed
 from workbench.journal.selection import select
-from workbench.pages import formats
-from workbench.pages.columns import Column
 from workbench.pages.filters import Inputs, asked_in
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
-
-def fact(name: str, words: Callable[[str], str] = str) -> formats.Format:
-    return lambda detail, policy: words(orjson.loads(detail).get(name, ""))
-
-
-WHEN = Column(_("When"), "at", formats.instant, sort="at")
-RECORD = Column(_("Record"), "detail", fact("subject", renamed))
-WHO = Column(_("Who"), "detail", lambda detail, policy: wording.who(orjson.loads(detail)))
-COLUMNS = [
-    WHEN,
-    Column(_("What"), "action", wording.title),
-    RECORD,
-    WHO,
-    Column(_("Why"), "detail", fact("reason", retold), style="extra long"),
-]
 TABS = {
-    "all": Tab(_("Everything"), Q(), _("Nothing has happened that you may see.")),
-    "refused": Tab(_("Refusals"), Q(action=REFUSED), _("No action has been refused.")),
+    "all": Tab(
+        _("Everything"), Q(), _("Nothing has happened that you may see."), annotations=checked
+    ),
+    "refused": Tab(
+        _("Refusals"), Q(action=REFUSED), _("No action has been refused."), annotations=checked
+    ),
 }
 
 

@@ -29,6 +29,7 @@ FACTS: dict[str, Fact] = {}
 ROUTES: dict[str, str] = {}  # A subject type's page, by its URL name.
 UNSHOWN = {"office_id", "parent_id", "stored"}  # Facts that are there to be looked up by.
 MINOR: set[str] = set()  # Events that only their own subject's timeline shows.
+DAMAGED = _("Damaged entry")
 
 
 def title(code: str, policy: Policy | None = None) -> StrOrPromise:
@@ -62,6 +63,7 @@ class Told:
     capacity: str
     reason: str
     changes: list[Change]
+    is_damaged: bool
 
 
 def tell(entry: Entry, policy: Policy) -> Told:
@@ -82,14 +84,17 @@ def tell(entry: Entry, policy: Policy) -> Told:
     return Told(
         at=entry.at,
         title=title(entry.action),
-        subject=renamed(facts.get("subject", "")),
-        url=reverse(route, args=[entry.subject_id]) if route else "",
+        subject=renamed(facts.get("subject", "")) if facts else str(DAMAGED),
+        url=reverse(route, args=[entry.subject_id]) if route and facts else "",
         who=who(facts),
         capacity=f"{Role(facts['role']).label}, {facts['from_office']}" if "role" in facts else "",
         reason=retold(facts.get("reason", "")),
         changes=changes,
+        is_damaged=not entry.is_genuine,
     )
 
 
 def who(facts: Mapping[str, Any]) -> StrOrPromise:
+    if not facts:
+        return _("Unknown")
     return facts.get("name") or ActorKind(facts["actor"]).label

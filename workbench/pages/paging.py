@@ -118,5 +118,5 @@ def _page(
     if is_onward:
         found = found.filter(walk.beyond())
     if split:
-        found = split.firsts(standing, walk.sort(found), most)
+        found = split.firsts(standing, walk.sort(found), most).annotate(**rows.annotations())
     return walk.sort(found).values_list(walk.lookup, "pk", *lookups)[:most]

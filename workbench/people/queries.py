@@ -78,6 +78,7 @@ def revoked_grants() -> set[tuple[int | None, str, int | None]]:
     return {
         (entry.subject_id, entry.facts["before"]["role"], entry.facts["before"].get("office_id"))
         for entry in Entry.objects.filter(action="grant.revoke")
+        if entry.is_genuine
     }
 
 

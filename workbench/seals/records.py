@@ -136,7 +136,7 @@ def _differences(stored: State, journalled: State) -> Iterator[str]:
 
 def _known_as(watch: Watch, pk: int) -> str:
     """The journal's name for it, since the record's own may have been changed or lost."""
-    entries = Entry.objects.filter(subject_type=watch.subject_type, subject_id=pk).only("detail")
+    entries = Entry.objects.filter(subject_type=watch.subject_type, subject_id=pk)
     try:
         return f" ({_show(entries.order_by('pk')[0].facts['subject'])[1:-1]})"
     except UNREADABLE:

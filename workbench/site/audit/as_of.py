@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from itertools import count
 from typing import Any, NamedTuple
 
 from django.http import HttpResponseBase
@@ -20,7 +21,7 @@ from workbench.authority.roles import RANK, Role
 from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
 from workbench.journal.queries import history
-from workbench.journal.wording import FACTS, MINOR
+from workbench.journal.wording import DAMAGED, FACTS, MINOR
 from workbench.pages import downloads
 from workbench.pages.filters import Inputs, asked_in, end_of
 from workbench.site.audit.holders import grants_held, held_at, office_as_it_was, offices_over
@@ -62,13 +63,16 @@ def as_of(request: Request, pk: int) -> HttpResponseBase:
     if day:
         moment = end_of(day, standing)
         entries = list(history("case", pk).filter(at__lt=moment))
-        then = recorded(agreement, entries[::-1], moment)
+        damaged = [entry for entry in entries if not entry.is_genuine]
+        then = recorded(agreement, [entry for entry in entries[::-1] if entry.is_genuine], moment)
         lines = _lines(then, _in_hindsight(agreement, day, then), standing)
         if "export" in inputs.asked:
             header = [_("Fact"), _("As recorded then"), _("As now known, if different")]
+            lines += [Line(DAMAGED, str(entry.pk), "") for entry in damaged]
             return downloads.sheet(request, f"as-of-{pk}-{day}", downloads.Sheet(header, lines))
         context |= {
             "lines": lines,
+            "damaged": damaged,
             "is_revised": any(line.now for line in lines),
             "last_entries": [e for e in entries if e.action not in MINOR][:LAST_ENTRIES],
         }
@@ -98,7 +102,7 @@ def recorded(agreement: Agreement, oldest_first: list[Entry], moment: datetime) 
         return {}
     # A review's opening has no entry of its own: the change that opened it names its date.
     unclosed = agreement.reviews.exclude(pk__in=closed).order_by("-pk")
-    earliest = dict(unclosed.values_list("kind", "due_on")) if values["status"] in LIVE else {}
+    earliest = dict(unclosed.values_list("kind", "due_on")) if values.get("status") in LIVE else {}
     for kind in Kind.values:
         due_on = earliest.get(kind)
         values[f"{kind}_due"] = due_on if due_on and str(due_on) in dues else None
@@ -111,7 +115,7 @@ def _in_hindsight(agreement: Agreement, day: date, then: dict[str, Any]) -> dict
     statuses = [(each.starts_on, each) for each in agreement.intervals.order_by("pk")]
     if status := in_force(statuses, day):
         as_recorded = str(status.starts_on) == then.get("status_since")
-        is_unchanged = as_recorded and status.status == then["status"]
+        is_unchanged = as_recorded and status.status == then.get("status")
         known |= {
             "status": status.status,
             "status_since": status.starts_on if is_unchanged else _began(status, statuses),
@@ -122,7 +126,7 @@ def _in_hindsight(agreement: Agreement, day: date, then: dict[str, Any]) -> dict
     per_diems = filter(None, (agreement.per_diem_from, then.get("per_diem_from")))
     if any(str(begins) <= str(day) for begins in per_diems):
         known["per_diem_from"] = agreement.per_diem_from
-    if then and (payee := agreement.payee_for(day.replace(day=1))).pk != then["caregiver_id"]:
+    if then and (payee := agreement.payee_for(day.replace(day=1))).pk != then.get("caregiver_id"):
         known["caregiver"] = str(payee)
     return known
 
@@ -148,9 +152,15 @@ def _lines(then: dict[str, Any], known: dict[str, Any], standing: Standing) -> l
     return lines
 
 
+def _last_genuine(moment: datetime) -> Entry:
+    """There is one, since something was recorded of the agreement."""
+    earlier = Entry.objects.filter(at__lt=moment).order_by("-at", "-pk")
+    return next(entry for skipped in count() if (entry := earlier[skipped]).is_genuine)
+
+
 def _authority(office: int, moment: datetime, standing: Standing) -> dict[str, Any]:
     """Those with a role over its office, and what the policy of the day let that role do."""
-    last = Entry.objects.filter(at__lt=moment).latest("at", "pk")
+    last = _last_genuine(moment)
     number: int = last.facts["policy"]
     if last.action in ("policy.publish", "policy.upgrade") and last.subject_id:
         number = last.subject_id
@@ -159,7 +169,8 @@ def _authority(office: int, moment: datetime, standing: Standing) -> dict[str, A
     over = offices_over(office, moment)
     levels = dict(Office.objects.filter(pk__in=over).values_list("pk", "level"))
     holders = []
-    for grant in grants_held(standing, moment).filter(held_at(over)):
+    grants = list(grants_held(standing, moment).filter(held_at(over)))
+    for grant in (each for each in grants if each.is_genuine):
         role, at = Role(grant.facts["after"]["role"]), grant.facts["after"]["office_id"]
         powers = [
             label
@@ -171,6 +182,7 @@ def _authority(office: int, moment: datetime, standing: Standing) -> dict[str, A
     nearest_first = sorted(holders, key=lambda each: (each[0], each[1].grant.facts["subject"]))
     return {
         "holders": [holder for _rank, holder in nearest_first],
+        "damaged_grants": [each for each in grants if not each.is_genuine],
         "version": version,
         "office": office,
     }

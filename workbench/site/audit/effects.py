@@ -52,7 +52,7 @@ def _recalculations(steps: list[list[Entry]], standing: Standing) -> dict[Entry,
     changes: list[tuple[date, date, list[Entry]]] = []
     for step in steps:
         for entry in step:
-            if entry.action in RECALCULATIONS and entry.facts["proof"] == "payment.reconcile":
+            if entry.action in RECALCULATIONS and entry.facts.get("proof") == "payment.reconcile":
                 month = date.fromisoformat(entry.facts["after"]["month"])
                 for first, last, change in changes:
                     if first <= month <= last:

@@ -1,19 +1,11 @@
 """Who held which role at a past moment, read from the journal's entries about grants."""
 
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
-from django.db.models import (
-    BigIntegerField,
-    Exists,
-    JSONField,
-    OuterRef,
-    Q,
-    QuerySet,
-    TextField,
-)
-from django.db.models.fields.json import KeyTextTransform, KeyTransform
-from django.db.models.functions import Cast
+from django.db.models import Exists, Func, OuterRef, Q, QuerySet, TextField, Value
 from django.http import HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
@@ -21,26 +13,29 @@ from workbench.authority.middleware import Request
 from workbench.authority.models import Office, Person
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 from workbench.database.search import matching
+from workbench.journal.columns import RECORD, WHO, checked, fact
 from workbench.journal.models import Entry
-from workbench.journal.views import WHO, fact
 from workbench.pages import formats
 from workbench.pages.columns import Column
 from workbench.pages.filters import Inputs, asked_in, end_of
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
+# A grant's facts begin with its role and end with its office's id. A quote in a name is escaped.
+OFFICE = '"office_id":'
 COLUMNS = [
-    Column(_("Person"), "detail", fact("subject")),
-    Column(_("Role"), "role", formats.choice(Role)),
-    Column(_("Office"), "held_at_name"),
+    replace(RECORD, heading=_("Person")),
+    fact(_("Role"), lambda facts: Role(facts["after"]["role"]).label),
+    fact(_("Office"), lambda facts: facts["after"]["office"]),
     Column(_("Since"), "at", formats.instant, sort="since", style="extra"),
-    Column(_("Given by"), "detail", WHO.show, style="extra"),
+    replace(WHO, heading=_("Given by"), style="extra"),
 ]
 
 
 def grants_held(standing: Standing, moment: datetime) -> QuerySet[Entry]:
     """The entries that gave the grants which could be used just before that moment."""
-    earlier = Entry.objects.filter(at__lt=moment, subject_type="person")
+    earlier = Entry.objects.filter(at__lt=moment)
     theirs = earlier.filter(subject_id=OuterRef("subject_id"))
     later = theirs.filter(pk__gt=OuterRef("pk"))
     taken = later.filter(action="grant.revoke").alias(**_grant("before"))
@@ -49,16 +44,14 @@ def grants_held(standing: Standing, moment: datetime) -> QuerySet[Entry]:
         ~Exists(later.filter(action="person.enable")),
     )
     given = Entry.visible_to(standing) & earlier.filter(action="grant.add")
-    return given.annotate(**_grant("after"), held_at_name=_fact("after", "office")).filter(
+    return given.alias(**_grant("after")).filter(
         ~Exists(taken.filter(Q(role=OuterRef("role"), held_at=OuterRef("held_at")))),
         ~Exists(shut_out),
     )
 
 
 def held_at(offices: list[int]) -> Q:
-    """The test of the text comes first, and spares parsing every other office's entries."""
-    mentions = (Q(detail__contains=f'"office_id":{pk:d}') for pk in offices)
-    return Q(*mentions, _connector=Q.OR) & Q(held_at__in=offices)
+    return Q(held_at__in=[str(pk) for pk in offices])
 
 
 def offices_over(office: int, moment: datetime) -> list[int]:
@@ -88,14 +81,14 @@ def holders(request: Request) -> HttpResponseBase:
     today = standing.today
     day = inputs.day("on", _("At the end of"), default=today, latest=today) or today
     moment = end_of(day, standing)
-    offices = Office.visible_to(standing).filter(level=Level.STATE).values_list("pk", "name")
+    offices = _state_office(standing.outlook).values()
     listing = Listing(
         name="authority",
         title=_("Who held authority"),
         route="entry",
         columns=COLUMNS,
         sort="-since",
-        tabs={"all": Tab(_("Grants"), Q(), _("You may see no grants."))},
+        tabs={"all": Tab(_("Grants"), Q(), _("You may see no grants."), annotations=checked)},
         topics="person",
         filters=[
             Filter.on("role", _("Role"), _("All roles"), dict(Role.choices)),
@@ -111,21 +104,27 @@ def holders(request: Request) -> HttpResponseBase:
         template="audit/list.html",
         context={"question": _("The grants that were in force on a day, for enabled accounts.")},
     )
-    return list_page(request, listing, grants_held(standing, moment).filter(people or Q()))
+    return list_page(request, listing, partial(_of_people, moment=moment, people=people or Q()))
+
+
+def _of_people(standing: Standing, moment: datetime, people: Q) -> QuerySet[Entry]:
+    return grants_held(standing, moment).filter(people)
+
+
+@compiled.view
+def _state_office(standing: Standing) -> QuerySet[Office, Any]:
+    return Office.visible_to(standing).filter(level=Level.STATE).values_list("pk", "name")
 
 
 def _matching_people(typed: str) -> Q:
     return Q(subject_id__in=Person.objects.filter(matching(Person, typed, ["search"])).values("pk"))
 
 
-def _grant(side: str) -> dict[str, Any]:
-    return {
-        "role": _fact(side, "role"),
-        "held_at": Cast(_fact(side, "office_id"), BigIntegerField()),
-    }
+def _grant(side: str) -> dict[str, Func]:
+    return {"role": _between(f'"{side}":{{"role":"', '"'), "held_at": _between(OFFICE, "}")}
 
 
-def _fact(side: str, name: str) -> Cast:
-    return Cast(
-        KeyTextTransform(name, KeyTransform(side, Cast("detail", JSONField()))), TextField()
-    )
+def _between(start: str, end: str) -> Func:
+    """Cut from the text, since a cast to JSON is slower, and fails on one damaged entry."""
+    split = partial(Func, function="split_part", output_field=TextField())
+    return split(split("detail", Value(start), 2), Value(end), 1)

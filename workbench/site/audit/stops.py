@@ -19,7 +19,6 @@ from reviews.policy import reason_name
 from reviews.sweep.models import Run
 from workbench.authority.policy import Policy
 from workbench.journal.models import Entry
-from workbench.journal.queries import history
 from workbench.pages import formats
 from workbench.site.audit.telling import Told, notices_of, told_by
 
@@ -70,9 +69,9 @@ class Stop:
         return list(before.select_related("recipient").order_by("pk"))
 
 
-def stops_of(agreement: Agreement, policy: Policy) -> list[Stop]:
+def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) -> list[Stop]:
     """Newest first, as the record now stands: one that was corrected away is not among them."""
-    entries = list(history("agreement", agreement.pk).exclude(action="sweep.handoff"))
+    entries = [each for each in newest_first if each.is_genuine and each.action != "sweep.handoff"]
     reviews, stops = agreement.reviews.select_related("findings"), []
     intervals = list(agreement.intervals.order_by("pk"))
     every_terms = list(agreement.terms.order_by("pk"))
@@ -130,14 +129,16 @@ def _of_status(row: Interval, newest_first: list[Entry]) -> Entry | None:
     return found
 
 
-def _of_terms(row: Terms, newest_first: list[Entry]) -> Entry:
+def _of_terms(row: Terms, newest_first: list[Entry]) -> Entry | None:
     """The first terms have no entry but the agreement's own."""
     if not row.is_correction:
         amendments = [each for each in newest_first if each.action == "agreement.amend"]
-        return _setting(amendments, effective_on=row.starts_on) or newest_first[-1]
+        return _setting(amendments, effective_on=row.starts_on) or next(
+            reversed(newest_first), None
+        )
     corrections = (each for each in newest_first if each.action == "agreement.correct_terms")
     day = str(row.starts_on)
-    return next(each for each in corrections if day in dict(each.facts["after"]["stored"]["terms"]))
+    return next((e for e in corrections if day in dict(e.facts["after"]["stored"]["terms"])), None)
 
 
 def _setting(newest_first: list[Entry], **values: Any) -> Entry | None:

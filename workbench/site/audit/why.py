@@ -24,6 +24,7 @@ from workbench.authority.middleware import Request
 from workbench.authority.refusals import Invalid
 from workbench.authority.standing import Standing
 from workbench.journal import wording
+from workbench.journal.queries import history
 from workbench.pages import downloads, formats
 from workbench.pages.columns import Column
 from workbench.pages.fields import MonthField
@@ -75,17 +76,22 @@ def stopped(request: Request) -> HttpResponseBase:
 def why(request: Request, pk: int) -> HttpResponseBase:
     standing, inputs = request.standing, Inputs(asked_in(request))
     agreement = Agreement.load(standing, pk)
-    stops = stops_of(agreement, standing.policy)
+    entries = list(history("agreement", pk))
+    stops = stops_of(agreement, entries, standing.policy)
+    damaged = [entry for entry in entries if not entry.is_genuine]
     if "export" in inputs.asked:
-        sheet = downloads.Sheet(HEADER, list(_rows(agreement, stops, standing)))
-        return downloads.sheet(request, f"stops-{pk}", sheet)
+        rows = list(_rows(agreement, stops, standing))
+        rows += [[agreement, wording.DAMAGED, *[None] * 3, e.pk, *[None] * 10] for e in damaged]
+        return downloads.sheet(request, f"stops-{pk}", downloads.Sheet(HEADER, rows))
     usual = _month_in_question(stops, standing.today)
     month = inputs.read("month", _("Month"), _month, type="month", default=f"{usual:%Y-%m}")
-    context: dict[str, Any] = {"agreement": agreement, "inputs": inputs, "every_stop": stops}
+    context: dict[str, Any] = {"agreement": agreement, "inputs": inputs}
     if month:
         payments = list(agreement.payments.filter(month=month).order_by("-pk"))
         context |= {
             "month": month,
+            "damaged": damaged,
+            "every_stop": stops,
             "stops": [stop for stop in stops if stop.touches(month)],
             "due": books.read([(pk, month)], standing.policy)[0].due,
             "payments": payments,

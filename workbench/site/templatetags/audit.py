@@ -1,8 +1,10 @@
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Any, NamedTuple
 
 from django import template
 from django.urls import reverse
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
@@ -41,6 +43,16 @@ def audit_parts(standing: Standing, path: str) -> list[Part]:
 @register.simple_tag
 def audit_reports() -> Iterable[Report]:
     return REPORTS.values()
+
+
+@register.filter
+def figure_rows(rows: Iterable[Sequence[Any]]) -> SafeString:
+    """Each is a name and then numbers. Drawn here, since there may be one for every office."""
+    lines = []
+    for name, *numbers in rows:
+        cells = "".join([f'<td class="number">{number:,}</td>' for number in numbers])
+        lines.append(f'<tr><th scope="row">{escape(str(name or ""))}</th>{cells}</tr>')
+    return mark_safe("".join(lines))
 
 
 @register.filter

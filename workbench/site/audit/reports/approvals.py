@@ -1,47 +1,52 @@
 from bisect import bisect_right
 from collections import Counter
 from decimal import Decimal
+from math import isfinite
 from statistics import median
 
 from django.contrib.postgres.aggregates import ArrayAgg
-from django.db.models import F, FloatField, Func, OuterRef, QuerySet, Subquery
+from django.db.models import FloatField, Func, OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext_lazy as _
 
 from reviews.chain.models import Review
+from workbench.authority.models import Office
 from workbench.authority.standing import Standing
-from workbench.journal.models import Entry
-from workbench.journal.views import RECORD, WHO
+from workbench.journal.columns import RECORD, WHO, checked
+from workbench.journal.models import APPROVALS, Entry
 from workbench.pages import formats
 from workbench.pages.columns import Column
 from workbench.pages.filters import Inputs
 from workbench.site.audit.reports.report import Figures, Report
 
-APPROVALS = ("review.approve", "review.approve_and_reinstate")
 BANDS = [_("Under 1 day"), _("1 to 3 days"), _("3 to 7 days"), _("7 to 14 days"), _("Longer")]
 BAND_ENDS = [1, 3, 7, 14]
+DAY = 86400.0
 
 
-class Days(Func):
-    template = "(date_part('epoch', %(expressions)s) / 86400)"
+class Seconds(Func):
+    """An instant as a number. Unlike instants, these can be subtracted when infinite."""
+
+    template = "date_part('epoch', %(expressions)s)"
     output_field = FloatField()
 
 
 def _rows(standing: Standing, inputs: Inputs) -> QuerySet[Entry]:
-    """Only the journal has the moment of an approval."""
+    """Only the journal has the moment of an approval. A review's last stage is its submission."""
     approvals = Entry.visible_to(standing).filter(
-        inputs.period(standing, "at", days=90), action__in=APPROVALS, subject_type="review"
+        inputs.period(standing, "at", days=90), action__in=APPROVALS
     )
-    submission = Review.objects.filter(pk=OuterRef("subject_id")).values("findings__submitted_at")
+    submission = Review.objects.filter(pk=OuterRef("subject_id")).values("stage_at")
     submitted = approvals.annotate(submitted_at=Subquery(submission))
-    return submitted.annotate(waited=Days(F("at") - F("submitted_at")))
+    return submitted.annotate(waited=(Seconds("at") - Seconds("submitted_at")) / DAY)
 
 
 def _figures(approvals: QuerySet[Entry], standing: Standing) -> Figures:
-    offices = list(approvals.values_list("office", "office__name").annotate(all=ArrayAgg("waited")))
-    bands = Counter(bisect_right(BAND_ENDS, days) for *_office, waits in offices for days in waits)
+    names = dict(Office.objects.values_list("pk", "name"))
+    found = approvals.values_list("office").annotate(waits=ArrayAgg("waited"))
+    offices = [(names.get(pk, ""), known) for pk, waits in found if (known := _known(waits))]
+    bands = Counter(bisect_right(BAND_ENDS, days) for _name, waits in offices for days in waits)
     table = [
-        (name, len(waits), _tenths(median(waits)), _tenths(max(waits)))
-        for _pk, name, waits in offices
+        (name, len(waits), _tenths(median(waits)), _tenths(max(waits))) for name, waits in offices
     ]
     return Figures(
         _("Approvals, by how long they waited"),
@@ -50,6 +55,11 @@ def _figures(approvals: QuerySet[Entry], standing: Standing) -> Figures:
         [_("Office"), _("Approvals"), _("Median, in days"), _("Longest, in days")],
         sorted(table, key=lambda row: (-row[2], row[0])),
     )
+
+
+def _known(waits: list[float | None]) -> list[float]:
+    """A damaged entry may name no review, or no real time."""
+    return [days for days in waits if days is not None and isfinite(days)]
 
 
 def _tenths(days: float) -> Decimal:
@@ -77,4 +87,5 @@ REPORT = Report(
     sort="-at",
     office="office",
     topics="review",
+    annotations=checked,
 )

@@ -2,7 +2,8 @@ from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.standing import Standing
-from workbench.journal import views, wording
+from workbench.journal import wording
+from workbench.journal.columns import COLUMNS, checked
 from workbench.journal.models import Entry
 from workbench.pages.columns import Column
 from workbench.pages.filters import Inputs
@@ -52,8 +53,9 @@ REPORT = Report(
     rows=_rows,
     figures=_figures,
     route="entry",
-    columns=[*views.COLUMNS, Column(_("Office"), "office__name", style="extra")],
+    columns=[*COLUMNS, Column(_("Office"), "office__name", style="extra")],
     sort="-at",
     office="office",
     topics="agreement review",
+    annotations=checked,
 )

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,3 +32,4 @@ class Report:
     sort: str
     office: str  # The lookup from a row to its office.
     topics: str
+    annotations: Callable[[], Mapping[str, Any]] = dict  # For its columns.

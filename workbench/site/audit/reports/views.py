@@ -46,7 +46,7 @@ def report(request: Request, slug: str) -> HttpResponseBase:
         route=found.route,
         columns=found.columns,
         sort=found.sort,
-        tabs={"all": Tab(found.question, Q(), found.empty)},
+        tabs={"all": Tab(found.question, Q(), found.empty, annotations=found.annotations)},
         topics=found.topics,
         filters=[office_filter(standing, found.office)],
         inputs=inputs,

@@ -1,0 +1,73 @@
+"""Columns for a list of entries. They show nothing of an entry whose MAC is wrong."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import orjson
+from django.db.models import Func, TextField, Value
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from workbench.authority.standing import Standing
+from workbench.database import instants
+from workbench.journal import wording
+from workbench.journal.retelling import renamed, retold
+from workbench.journal.signing import SIGNED, signer
+from workbench.pages import formats
+from workbench.pages.columns import Column, badge
+
+NO_FACTS = "{}"
+
+
+class GenuineDetail(Func):
+    """An entry's `detail`, or no facts. The key is not in the database, so Python judges."""
+
+    template = "json_build_array(%(expressions)s)::text"
+    output_field = TextField()
+
+    def get_db_converters(self, connection: Any) -> list[Any]:
+        return [lambda stored, expression, connection: _detail_if_genuine(stored)]
+
+
+@lru_cache(maxsize=1)  # Several columns of a row ask in turn.
+def _detail_if_genuine(stored: str) -> str:
+    pk, at, *others, detail, mac = orjson.loads(stored)
+    is_genuine = signer()([pk, instants.from_text(at), *others, detail]).hex() == mac
+    return str(detail) if is_genuine else NO_FACTS
+
+
+def checked() -> dict[str, GenuineDetail]:
+    """The annotations of a tab that has these columns."""
+    return {"genuine": GenuineDetail(*SIGNED, Func("mac", Value("hex"), function="encode"))}
+
+
+def fact(heading: StrOrPromise, words: Callable[[Any], StrOrPromise], **more: Any) -> Column:
+    """`words` is given the facts of a genuine entry."""
+
+    def show(detail: str, policy: object) -> StrOrPromise:
+        return "" if detail == NO_FACTS else words(orjson.loads(detail))
+
+    return Column(heading, "genuine", show, **more)
+
+
+def _record(detail: str, policy: object) -> StrOrPromise:
+    if detail == NO_FACTS:
+        return wording.DAMAGED
+    return renamed(orjson.loads(detail).get("subject", ""))
+
+
+def _warning(detail: str, standing: Standing) -> SafeString | None:
+    return badge(_("Cannot be trusted"), "bad") if detail == NO_FACTS else None
+
+
+RECORD = Column(_("Record"), "genuine", _record, remark=_warning)
+WHO = fact(_("Who"), wording.who)
+COLUMNS = [
+    Column(_("When"), "at", formats.instant, sort="at"),
+    Column(_("What"), "action", wording.title),
+    RECORD,
+    WHO,
+    fact(_("Why"), lambda facts: retold(facts.get("reason", "")), style="extra long"),
+]
