@@ -140,7 +140,7 @@ FAULTS = {
     "add up to": {"total": "1.00"},
     "Row 3: Give its month": {"month": ""},
     "Row 3, column month: “March” is not a month": {"month": "March"},
-    "Row 3: Its month has not ended": {"month": "2999-01"},
+    "Row 3: Its month has not ended": {"month": "2199-01"},
     "Row 3: Its month is before": {"month": "2001-01"},
     "Row 3: Its currency": {"currency": "EUR"},
     "Row 3: Its state": {"state": "returned"},
