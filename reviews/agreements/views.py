@@ -32,8 +32,8 @@ COLUMNS = [
     Column(_("Programme"), "programme", programme_name, style="extra"),
     Column(_("Monthly"), "monthly_amount", formats.money, sort="amount", style="number extra"),
     Column(_("Caseworker"), "case__owner__name", style="extra"),
-    Column(_("Office"), "case__office__name", style="extra"),
 ]
+OFFICE = Column(_("Office"), "case__office__name", style="extra")
 
 TABS = {
     "all": Tab(_("All"), Q(), _("Your offices have no agreements yet.")),
@@ -66,17 +66,18 @@ def programme_filter(standing: Standing, lookup: str) -> Filter:
 
 def agreements(request: Request) -> HttpResponseBase:
     standing = request.standing
+    offices = office_filter(standing, "case__office")
     listing = Listing(
         name="agreements",
         title=_("Agreements"),
         route="case",
-        columns=COLUMNS,
+        columns=[*COLUMNS, OFFICE] if len(offices.choices) > 1 else COLUMNS,
         sort="reference",
         tabs=TABS,
         topics="agreement case",
         search=["case__search", "caregiver__search"],
         search_label=_("Search by reference or name"),
-        filters=[programme_filter(standing, "programme"), office_filter(standing, "case__office")],
+        filters=[programme_filter(standing, "programme"), offices],
         bulk=["agreement.assign_many"],
         template="reviews/agreements.html",
         context={
@@ -115,11 +116,9 @@ def new(request: Request) -> HttpResponse:
 def _stranded(standing: Standing) -> tuple[int, Offer] | None:
     """How many restricted cases have no supervisor left, and the way to take them over."""
     grants = grants_for(standing, "agreement.take_over")
-    if not grants or not (
-        cases := list(queries.stranded(standing).values_list("office", flat=True))
-    ):
+    if not grants or not (cases := queries.offices_of_stranded(standing.outlook).values()):
         return None
-    widest = next(grant for grant in reversed(grants) if grant.covers(cases[0]))
+    widest = next(grant for grant in reversed(grants) if grant.covers(*cases[0]))
     office = Office.objects.get(pk=widest.office_id)
     return len(cases), offer(standing, "agreement.take_over", office)
 

@@ -14,6 +14,8 @@ from workbench.database import compiled
 from workbench.journal.wording import FACTS
 from workbench.pages import formats
 
+MOST_NOTICES = 5
+
 
 def review_context(
     standing: Standing, review: Review, *, reinstating: bool = False
@@ -34,12 +36,21 @@ def review_context(
         ahead = effects.foresee(review, findings, standing.policy)
         if reinstating and ahead.clears_suspension:
             ahead = effects.foresee(review, findings, standing.policy, agreement.status_since)
-        codes = ["review.approve", "review.return", "review.withdraw"]
-        codes += ["review.approve_and_reinstate"] * ahead.clears_suspension
+        others = {
+            "review.approve": _("Approve instead"),
+            "review.return": _("Return findings instead"),
+            "review.withdraw": _("Withdraw the findings"),
+        }
+        if ahead.clears_suspension:
+            others["review.approve"] = _("Approve without reinstating")
+            others = {"review.approve_and_reinstate": _("Approve and reinstate instead"), **others}
         context |= {
             "effects": ahead,
             "comparison": _comparison(agreement, ahead, standing.policy),
-            "alternatives": [offer(standing, code, review) for code in codes],
+            "alternatives": [
+                (offer(standing, code, review), words) for code, words in others.items()
+            ],
+            "following": queries.approves(standing) and queries.next_awaiting(standing, review.pk),
             "is_passed_up": queries.is_passed_up(standing, review),
         }
     elif review.is_open:
@@ -47,9 +58,8 @@ def review_context(
             offer(standing, c, review) for c in ("review.reschedule", "review.assign")
         ]
     else:
-        context["deliveries"] = agreement.case.deliveries.exclude(recipient=None).order_by("-pk")[
-            :5
-        ]
+        sent = agreement.case.deliveries.exclude(recipient=None)
+        context["deliveries"] = sent.order_by("-pk")[:MOST_NOTICES]
     return context
 
 
@@ -62,16 +72,19 @@ def _evidence() -> QuerySet[Evidence]:
 def _comparison(
     agreement: Agreement, ahead: effects.Effects, policy: Policy
 ) -> list[tuple[Any, ...]]:
-    """A label, the value now and the value after approval."""
+    """A label, the value now, the value after approval, and any difference."""
     dues = ({kind: slot.due_on for kind, slot in agreement.open_reviews.items()}, ahead.dues)
     amounts = (agreement.monthly_amount, ahead.monthly_amount)
+    rise = ahead.monthly_amount - agreement.monthly_amount
+    difference = (_("%s more") if rise > 0 else _("%s less")) % formats.money(abs(rise), policy)
     return [
-        (_("Status"), agreement.get_status_display(), str(ahead.status.label)),
-        (_("Monthly amount"), *(formats.money(amount, policy) for amount in amounts)),
+        (_("Status"), agreement.get_status_display(), str(ahead.status.label), ""),
+        (_("Monthly amount"), *(formats.money(amount, policy) for amount in amounts), difference),
         *(
             (
                 FACTS[f"{kind}_due"].label,
                 *(formats.day(due[kind], policy) if kind in due else _("None") for due in dues),
+                "",
             )
             for kind in Kind.values
             if any(kind in due for due in dues)

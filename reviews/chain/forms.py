@@ -2,6 +2,7 @@ from typing import Any, cast
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from reviews.chain.models import Review
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Kind, Outcome
@@ -114,14 +115,29 @@ class FindingsForm(ActionForm):
             answers["effective_on"] = answers.get("effective_on") or answers.get("completed_on")
         else:
             for name in ("monthly_amount", "effective_on"):
-                if answers.get(name) is not None:
-                    self.add_error(name, _("This outcome changes no terms. Clear this answer."))
-        if outcome not in STATUS_AFTER and answers.get("reason"):
-            self.add_error("reason", _("This outcome takes no reason. Clear this answer."))
+                self._unasked(name, None, _("This outcome changes no terms. Clear this answer."))
+        if outcome not in STATUS_AFTER:
+            self._unasked("reason", "", _("This outcome takes no reason. Clear this answer."))
         return answers
 
+    def _unasked(self, name: str, blank: str | None, fault: StrOrPromise) -> None:
+        """What the form filled in from an earlier outcome is dropped. What they typed never is."""
+        if self.cleaned_data.get(name, blank) == blank:
+            return
+        if self.data[name] == str(self.initial.get(name)):
+            self.cleaned_data[name] = blank
+        else:
+            self.add_error(name, fault)
 
-class ApprovalForm(ActionForm):
+
+class DecisionForm(ActionForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # The shortcut leads to the field before the buttons. No single key decides anything.
+        [*self.fields.values()][-1].widget.attrs["data-key"] = "d"
+
+
+class ApprovalForm(DecisionForm):
     note = NoteField(
         label=_("Note (optional)"),
         help_text=_("It goes in the history, not in the notice."),
@@ -140,7 +156,7 @@ class ReinstatingForm(ApprovalForm):
         self.initial = {"on": self.subject.agreement.status_since}
 
 
-class ReturnForm(ActionForm):
+class ReturnForm(DecisionForm):
     reason = NoteField(
         label=_("What needs to change"),
         error_messages={"required": _("Say what needs to change.")},

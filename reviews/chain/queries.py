@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact
 
@@ -58,7 +58,7 @@ def awaiting(standing: Standing) -> Q:
 
 
 def no_approver_below(standing: Standing, levels: Collection[Level]) -> Q:
-    """Submissions that nobody at an office of these levels can approve, so they go higher."""
+    """Reviews whose findings nobody at an office of these levels can approve."""
     floors = standing.policy[Matrix].floors.get("review.approve", {})
     qualified = Q(pk__in=[])
     for role, floor in floors.items():
@@ -72,10 +72,8 @@ def no_approver_below(standing: Standing, levels: Collection[Level]) -> Q:
         user__is_active=True,
     )
     let_in = others.filter(user__casegrant__content_object=OuterRef("agreement"))
-    return SUBMITTED & (
-        Q(~Exists(others), agreement__case__restricted=False)
-        | Q(~Exists(let_in), agreement__case__restricted=True)
-    )
+    unrestricted = Q(~Exists(others), agreement__case__restricted=False)
+    return unrestricted | Q(~Exists(let_in), agreement__case__restricted=True)
 
 
 def is_passed_up(standing: Standing, review: Review) -> bool:
@@ -124,20 +122,30 @@ def was_overdue(review: Review, day: date) -> bool:
 
 
 def next_awaiting(standing: Standing, after: int) -> int | None:
-    """The id of the one that follows in the queue, or of its first."""
-    for (due_on,) in _due_on(standing.outlook).values(pk=after):
-        for (following,) in _first_awaiting(standing.outlook, True).values(key=due_on, pk=after):
-            return int(following)
-    return next((pk for (pk,) in _first_awaiting(standing.outlook, False).values()), None)
+    """The id of the one that follows in their queue, or else of its first.
+
+    One that was passed up to them leads only to another: the rest have approvers of their own.
+    """
+    for due_on, was_passed_up in _place_in_queue(standing.outlook).values(pk=after):
+        for is_onward in (True, False):
+            first = _first_awaiting(standing.outlook, was_passed_up, is_onward)
+            for (following,) in first.values(key=due_on, pk=after):
+                return int(following)
+    return None
 
 
 @compiled.lookup
-def _due_on(standing: Standing) -> QuerySet[Review, Any]:
-    return Review.visible_to(standing).filter(pk=Given("pk")).values_list("due_on")
+def _place_in_queue(standing: Standing) -> QuerySet[Review, Any]:
+    levels = levels_below(standing)
+    was_passed_up = no_approver_below(standing, levels) if levels else Value(False)
+    found = Review.visible_to(standing).filter(pk=Given("pk"))
+    return found.values_list("due_on", ExpressionWrapper(was_passed_up, BooleanField()))
 
 
 @compiled.view
-def _first_awaiting(standing: Standing, is_onward: bool) -> QuerySet[Review, Any]:
-    order = Order("due_on", descending=False)
-    queue = order.sort(Review.visible_to(standing).filter(awaiting(standing)))
-    return queue.filter(order.beyond() if is_onward else Q()).values_list("pk")[:1]
+def _first_awaiting(
+    standing: Standing, is_passed_up: bool, is_onward: bool
+) -> QuerySet[Review, Any]:
+    order, tab = Order("due_on", descending=False), passed_up if is_passed_up else awaiting
+    queue = order.sort(Review.visible_to(standing).filter(tab(standing)))
+    return queue.filter(order.beyond() if is_onward else ~Q(pk=Given("pk"))).values_list("pk")[:1]

@@ -28,11 +28,9 @@ WHO = [
     Column(_("Subject"), "agreement__case__subject", sort="subject"),
     Column(_("Kind"), "kind", formats.choice(Kind), style="extra"),
 ]
-WHERE = [
-    Column(_("Monthly"), "agreement__monthly_amount", formats.money, "amount", "number extra"),
-    Column(_("Caseworker"), "agreement__case__owner__name", style="extra"),
-    Column(_("Office"), "agreement__case__office__name", style="extra"),
-]
+MONTHLY = Column(_("Monthly"), "agreement__monthly_amount", formats.money, "amount", "number extra")
+OWNER = Column(_("Caseworker"), "agreement__case__owner__name", style="extra")
+OFFICE = Column(_("Office"), "agreement__case__office__name", style="extra")
 DUE = Column(_("Due"), "due_on", formats.day, sort="due", remark=_lateness)
 STAGE = Column(_("Stage"), "stage", formats.choice(Stage), style="extra", tones=Review.TONES)
 PROPOSED = Column(_("Proposed"), "findings__outcome", formats.choice(Outcome), tones=Review.TONES)
@@ -42,17 +40,29 @@ OUTCOME = Column(_("Outcome"), "outcome", formats.choice(Outcome), tones=Review.
 KIND_FILTER = Filter.on("kind", _("Kind"), _("Both kinds"), dict(Kind.choices))
 
 
-def tabs(standing: Standing) -> dict[str, Tab]:
-    return {
-        "mine": Tab(_("Mine"), queries.mine, _("None of your cases has an open review.")),
+def _tabs(standing: Standing, office: list[Column]) -> dict[str, Tab]:
+    proposals = [*WHO, DUE, PROPOSED, MONTHLY, OWNER, *office]
+    tabs = {
+        "mine": Tab(
+            _("Mine"),
+            queries.mine,
+            _("None of your cases has an open review."),
+            columns=[*WHO, DUE, STAGE, MONTHLY, *office],
+        ),
         "approval": Tab(
             _("Awaiting approval"),
             queries.awaiting,
             _("Nothing awaits approval."),
             counted=True,
-            columns=[*WHO, DUE, PROPOSED, *WHERE],
+            columns=proposals,
         ),
-        **_passed_up(standing),
+        "passed_up": Tab(
+            _("Passed up to you"),
+            queries.passed_up,
+            _("Each office below yours has someone who can approve its findings."),
+            counted=True,
+            columns=proposals,
+        ),
         "soon": Tab(_("Due soon"), queries.due_soon, _("Nothing is due soon.")),
         "overdue": Tab(
             _("Overdue"), queries.overdue(standing.today), _("Nothing is overdue."), counted=True
@@ -63,45 +73,33 @@ def tabs(standing: Standing) -> dict[str, Tab]:
             _("Done"),
             queries.DONE,
             _("No review has been completed yet."),
-            columns=[*WHO, COMPLETED, OUTCOME, *WHERE],
+            columns=[*WHO, COMPLETED, OUTCOME, MONTHLY, OWNER, *office],
             sort="-completed",
         ),
     }
-
-
-def _passed_up(standing: Standing) -> dict[str, Tab]:
     if not queries.levels_below(standing):
-        return {}
-    tab = Tab(
-        _("Passed up to you"),
-        queries.passed_up,
-        _("Each office below yours has someone who can approve its findings."),
-        counted=True,
-        columns=[*WHO, DUE, PROPOSED, *WHERE],
-    )
-    return {"passed_up": tab}
+        del tabs["passed_up"]
+    return tabs
 
 
 def queue(request: Request) -> HttpResponseBase:
     standing = request.standing
     own = "mine" if standing.holds(Role.CASEWORKER) else "open"
+    offices = office_filter(standing, "agreement__case__office")
+    office = [OFFICE] if len(offices.choices) > 1 else []
     listing = Listing(
         name="reviews",
         title=_("Reviews"),
         route="review",
-        columns=[*WHO, DUE, STAGE, *WHERE],
+        columns=[*WHO, DUE, STAGE, MONTHLY, OWNER, *office],
         sort="due",
-        tabs=tabs(standing),
+        tabs=_tabs(standing, office),
         default_tab="approval" if queries.approves(standing) else own,
         topics="review agreement",
         bulk=["review.assign_many"],
         search=["agreement__case__search", "agreement__caregiver__search"],
         search_label=_("Search by reference or name"),
-        filters=[
-            KIND_FILTER,
-            programme_filter(standing, "agreement__programme"),
-            office_filter(standing, "agreement__case__office"),
-        ],
+        filters=[KIND_FILTER, programme_filter(standing, "agreement__programme"), offices],
     )
     return list_page(request, listing, Review.visible_to)
 

@@ -10,8 +10,8 @@ from django.utils.translation import gettext
 from reviews.agreements.models import Agreement
 from reviews.chain.models import Review
 from reviews.sweep.codes import FINISHED, MOVES, Announcement, Failure, Hold, Leg, Result, State
-from workbench.authority.models import Office, Person, Place, Subject
-from workbench.authority.roles import CASE_READERS
+from workbench.authority.models import Case, Office, Person, Place, Subject
+from workbench.authority.roles import CASE_READERS, Role
 from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, only_moves
 
@@ -144,7 +144,13 @@ class Row(models.Model):
 
     @classmethod
     def visible_to(cls, standing: Standing) -> models.QuerySet["Row"]:
-        return cls.objects.filter(standing.sees_case("agreement__case__"))
+        """A run is counted whole, so no row is joined to its agreement just to reach its case."""
+        if standing.is_machine or standing.covers(None, Role.AUDITOR):
+            return cls.objects.all()
+        if standing.covers(None, *CASE_READERS):
+            closed = Case.objects.filter(restricted=True).exclude(standing.sees_case())
+            return cls.objects.exclude(agreement__pk__in=closed.values("pk"))
+        return cls.objects.filter(agreement__pk__in=Case.visible_to(standing).values("pk"))
 
 
 class Handoff(models.Model):

@@ -1,10 +1,14 @@
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-from django.db.models import Case, Count, F, Q, QuerySet, Value, When
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Value, When
 
+from reviews.chain.models import Review
+from reviews.chain.queries import SUBMITTED
 from reviews.sweep.codes import FINISHED, Leg, Result, State
 from reviews.sweep.models import Row, Run
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 
 UNANNOUNCED = Q(state__in=FINISHED, announcement="")
 
@@ -31,14 +35,43 @@ class Tally(NamedTuple):
 
 def tallies(rows: QuerySet[Row]) -> list[Tally]:
     """One for each leg, in their order."""
-    parts = {"held": HELD, "ready": READY, "chosen": CHOSEN, "changed": CHANGED, "left": LEFT}
-    counts = {name: Count("pk", filter=part) for name, part in parts.items()}
-    by_leg = {row.pop("leg"): row for row in rows.values("leg").annotate(**counts)}
-    return [Tally(leg, **by_leg.get(leg, {})) for leg in Leg]
+    return _in_order(_counted(rows))
 
 
 def tallies_for(standing: Standing, run: Run) -> list[Tally]:
-    return tallies(Row.visible_to(standing).filter(run=run))
+    return _in_order(_counted_for(standing.outlook).values(run=run.pk))
+
+
+@compiled.query
+def _counted_for(standing: Standing) -> QuerySet[Row, Any]:
+    return _counted(Row.visible_to(standing).filter(run=compiled.Given("run")))
+
+
+def _counted(rows: QuerySet[Row]) -> QuerySet[Row, Any]:
+    parts = (HELD, READY, CHOSEN, CHANGED, LEFT)
+    counts = {f"n{place}": Count("leg", filter=part) for place, part in enumerate(parts)}
+    return rows.values_list("leg").annotate(**counts)
+
+
+def _in_order(counted: Iterable[Any]) -> list[Tally]:
+    by_leg = {leg: counts for leg, *counts in counted}
+    return [Tally(leg, *by_leg.get(leg, ())) for leg in Leg]
+
+
+def undecided(agreement: str) -> Q:
+    """Ready rows whose findings await approval now. The rules allow it, but people are told."""
+    findings = Review.objects.filter(SUBMITTED, agreement=OuterRef(agreement))
+    return READY & ~Q(leg=Leg.HANDOFF) & Q(Exists(findings))
+
+
+def count_undecided(standing: Standing, run: Run) -> int:
+    return len(_undecided(standing.outlook).values(run=run.pk))
+
+
+@compiled.query
+def _undecided(standing: Standing) -> QuerySet[Row, Any]:
+    rows = Row.visible_to(standing).filter(undecided("agreement"), run=compiled.Given("run"))
+    return rows.values_list("pk")
 
 
 def state_now(standing: Standing) -> Case:
@@ -46,4 +79,6 @@ def state_now(standing: Standing) -> Case:
 
 
 def state_of(run: Run, standing: Standing) -> State:
+    if run.state != State.PREVIEWED:
+        return State(run.state)
     return State(Run.objects.values_list(state_now(standing), flat=True).get(pk=run.pk))

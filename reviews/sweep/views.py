@@ -39,6 +39,10 @@ INCLUDED = Column(_("Included although"), "hold", formats.choice(Hold), style="l
 RESULT = Column(_("Result"), "result", formats.choice(Result), style="long")
 STATUS = Column(_("Status now"), "status", formats.choice(Status), tones=Agreement.TONES)
 
+UNDECIDED = Tab(
+    _("Findings await approval"), queries.undecided("pk"), _("Nothing awaits approval.")
+)
+
 
 def sweeps(request: Request) -> HttpResponseBase:
     standing = request.standing
@@ -91,13 +95,16 @@ def sweep(request: Request, pk: int) -> HttpResponseBase:
         return response
     if context["state"] == State.PREVIEWED and context["to_do"]:
         context["offers"] = [offer(standing, "sweep.execute", run)]
+    tabs = _tabs(has_results=context["has_results"])
+    if context["undecided"] or request.GET.get("tab") == "undecided":
+        tabs["undecided"] = UNDECIDED
     listing = Listing(
         name=run.label,
         title=str(run),
         route="case",
         columns=[*WHO, LEG, DUE, *[INCLUDED] * bool(run.waived), *WHERE],
         sort="reference",
-        tabs=_tabs(has_results=context["has_results"]),
+        tabs=tabs,
         default_tab="held" if context["is_all_held"] else "",
         topics="run",
         search=["case__search"],
@@ -122,7 +129,14 @@ def handoffs(request: Request) -> HttpResponseBase:
         columns=[
             *WHO,
             Column(_("Per diem from"), "began_on", formats.day, sort="began"),
-            Column(_("First seen"), "seen_on", formats.day, sort="seen", style="extra"),
+            Column(
+                _("First seen"),
+                "seen_on",
+                formats.day,
+                sort="seen",
+                style="extra",
+                sorted_by="seen_order",
+            ),
             STATUS,
             *WHERE,
         ],
@@ -137,7 +151,11 @@ def handoffs(request: Request) -> HttpResponseBase:
         filters=[office_filter(standing, "case__office")],
         template="sweep/handoffs.html",
     )
-    facts = {"began_on": F("handoffs__per_diem_from"), "seen_on": F("handoffs__run__as_of")}
+    facts = {
+        "began_on": F("handoffs__per_diem_from"),
+        "seen_on": F("handoffs__run__as_of"),
+        "seen_order": F("handoffs__pk"),
+    }
     return list_page(request, listing, recorded.annotate(**facts))
 
 

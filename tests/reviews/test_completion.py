@@ -180,3 +180,26 @@ def test_late_on_the_due_date_a_review_is_not_overdue_and_tomorrow_is_refused():
         assert form.send(outcome="continued", completed_on="2031-06-10").status_code == 302
     with time_machine.travel(datetime(2031, 6, 11, 4, tzinfo=UTC)):
         assert records_in(Desk("caseworker").get("/reviews/?tab=overdue")) == [review.pk]
+
+
+def test_findings_that_were_passed_up_lead_on_only_to_others_that_were():
+    first, _has_an_approver, last = (
+        make.submitted(make.agreement(office=office, renewal_due=make.day(days)))
+        for days, office in enumerate(["BIRCH", "ALDER", "BIRCH"])
+    )
+    desk = Desk("regional")
+    assert desk.get(first).context["following"] == last.pk
+
+    urls = [desk.open("review.approve", each).send(onward="1").url for each in (first, last)]
+
+    assert urls == [last.get_absolute_url(), "/reviews/?tab=approval"]
+
+
+def test_the_only_findings_in_the_queue_offer_no_next_and_show_the_difference_in_money():
+    review = make.submitted(outcome="continued_with_changes", monthly_amount="550")
+    page = Desk("supervisor").read(review)
+    assert "($50.00 less)" in page
+    assert "Skip to the next" not in page
+    make.submitted()
+    assert "Skip to the next" in Desk("supervisor").read(review)
+    assert "Skip to the next" not in Desk("caseworker").read(review)

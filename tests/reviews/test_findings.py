@@ -96,3 +96,24 @@ def test_files_kept_from_a_draft_count_towards_the_ten():
     form = desk.open("review.submit", review)
     assert form.send(**findings(keep_files="on", attachments=[file(), file()])).status_code == 422
     assert form.send(**findings(keep_files="on", attachments=[file()])).status_code == 302
+
+
+@pytest.mark.parametrize(
+    ("earlier", "filled_in"),
+    [
+        ("suspended", {"reason": "temporarily_absent"}),
+        ("continued_with_changes", {"monthly_amount": "725.50"}),
+    ],
+)
+def test_a_new_outcome_drops_the_hidden_answers_that_returned_findings_filled_in(
+    earlier, filled_in
+):
+    review = make.submitted(outcome=earlier, **filled_in)
+    Desk("supervisor").do("review.return", review, reason="Nothing has changed")
+    form = Desk("caseworker").open("review.submit", review)
+
+    assert form.send(**findings(monthly_amount="900", reason="adoption")).status_code == 422
+    assert form.send(**findings(**filled_in)).status_code == 302
+
+    last = Findings.objects.latest("pk")
+    assert (last.outcome, last.reason, last.monthly_amount) == ("continued", "", None)

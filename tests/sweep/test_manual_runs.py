@@ -230,3 +230,36 @@ def test_a_reader_sees_only_their_own_cases_in_a_runs_rows_and_counts():
     assert Desk("outsider").get(run).status_code == 404
     assert records_in(Desk("outsider").get("/sweeps/")) == []
     assert records_in(Desk("supervisor").get("/sweeps/")) == [run.pk]
+
+
+def test_a_state_reader_counts_only_the_restricted_cases_that_are_open_to_them():
+    _plain, let_in, closed = sweep.overdue(3)
+    run = sweep.preview()
+    make.restrict(let_in, to=["state.lead"])
+    make.restrict(closed, to=["regional"])
+
+    found = [Desk(name).get(run).context["tallies"][0].found for name in ("state.lead", "auditor")]
+
+    assert found == [2, 3]
+
+
+def test_ready_rows_whose_findings_await_approval_are_pointed_out_until_decided(time_machine):
+    time_machine.move_to(local("2031-06-01"))
+    waiting, _no_findings = sweep.overdue(2)
+    review = make.submitted(waiting)
+    make.submitted(sweep.on_per_diem())
+    assert "From Jun 16, 2031, a sweep can suspend" in Desk("supervisor").read(review)
+    assert "a sweep can" not in Desk("supervisor").read(make.submitted())
+    time_machine.move_to(local("2031-06-16"))
+    run, warning = sweep.preview(), "1 ready agreement has findings that await approval"
+
+    form = Desk("regional").open("sweep.execute", run)
+    assert warning in text(form.page)
+    assert warning in Desk("supervisor").read(run)
+    assert tab(run, "undecided") == [waiting.pk]
+
+    Desk("supervisor").do("review.return", review, reason="Unsigned")
+    assert warning not in Desk("regional").read(run)
+    form.send(suspend=2, handoff=1)
+    sweep.work(run)
+    assert tab(run, "left") == [waiting.pk]

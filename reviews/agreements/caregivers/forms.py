@@ -1,7 +1,7 @@
 """The two forms that name a caregiver, who is either on record already or new."""
 
 from datetime import date
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.db.models import Q
@@ -13,7 +13,6 @@ from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Recipient
 from deliveries.wording import language_name
 from reviews.agreements.base import NotedForm
-from reviews.agreements.custody import queries
 from reviews.agreements.custody.forms import OwnerField
 from reviews.agreements.models import Agreement
 from reviews.payments.codes import State
@@ -21,7 +20,6 @@ from reviews.policy import Reviews
 from workbench.authority.clock import add_months
 from workbench.authority.models import Case, Office
 from workbench.authority.policy import say
-from workbench.authority.roles import CASE_OWNERS
 from workbench.database.search import matching
 from workbench.pages import formats
 from workbench.pages.fields import DayField, MoneyField, MonthField, NoteField
@@ -135,7 +133,7 @@ class CreateForm(CaregiverForm):
         super().fit()
         programmes = self.standing.policy[Reviews].programmes
         self.choose("programme", {c: say(p.name) for c, p in programmes.items() if not p.closed})
-        self.offer("owner", queries.staff_over(self.subject, *CASE_OWNERS))
+        cast(OwnerField, self.fields["owner"]).allow(self.subject)
         self.initial = {"start_date": self.standing.today, "owner": self.standing.person.pk}
 
     def clean_reference(self) -> str:

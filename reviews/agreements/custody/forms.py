@@ -1,17 +1,22 @@
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, cast
 
 from django import forms
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.base import NotedForm
 from reviews.agreements.custody import queries
 from workbench.authority.actors import Actor
-from workbench.authority.models import Office, Person
-from workbench.authority.roles import CASE_OWNERS, CASE_READERS, Role
+from workbench.authority.models import Office, Person, Subject
+from workbench.authority.roles import CASE_OWNERS, CASE_READERS, RANK, Role
 from workbench.authority.standing import Standing
+from workbench.pages.widgets import LongSelect
 
 
 class OwnerField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    widget = LongSelect
     default_error_messages = {
         "required": _("Choose a caseworker."),
         "invalid_choice": _("Choose someone who is a caseworker or supervisor for this office."),
@@ -20,8 +25,23 @@ class OwnerField(forms.ModelChoiceField):  # type: ignore[type-arg]
     def __init__(self) -> None:
         super().__init__(None, label=_("Caseworker"), empty_label=_("Choose a person"))
 
-    def label_from_instance(self, person: Person) -> str:
-        return f"{person.name} ({person.username})"
+    def allow(self, offices: QuerySet[Office] | Office) -> None:
+        """Whoever could own a case in any of them."""
+        self.queryset = queries.staff_over(offices, *CASE_OWNERS)
+        self.show(offices)
+
+    def show(self, offices: QuerySet[Office] | Office) -> None:
+        self.widget.choices = partial(self._by_office, offices)
+
+    def _by_office(self, offices: QuerySet[Office] | Office) -> list[tuple[str, Any]]:
+        held = queries.grants_over(offices, *CASE_OWNERS).filter(user__is_active=True)
+        groups: dict[tuple[int, str], dict[int, str]] = {}
+        for level, office, pk, name, username in held.order_by("user__name", "user").values_list(
+            "content_object__level", "content_object__name", "user", "user__name", "user__username"
+        ):
+            groups.setdefault((RANK[level], office), {})[pk] = f"{name} ({username})"
+        listed = [(office, people) for (_rank, office), people in sorted(groups.items())]
+        return [("", self.empty_label), *listed]
 
 
 class AssignForm(NotedForm):
@@ -32,7 +52,14 @@ class AssignForm(NotedForm):
             offices = queries.offices_for(self.standing, "agreement.assign")
         else:
             offices = Office.objects.filter(pk=self.subject.place.office_id)
-        self.offer("owner", queries.staff_over(offices, *CASE_OWNERS))
+        self.owners.allow(offices)
+
+    def fit_rows(self, rows: Sequence[Subject]) -> None:
+        self.owners.show(Office.objects.filter(pk__in={row.place.office_id for row in rows}))
+
+    @property
+    def owners(self) -> OwnerField:
+        return cast(OwnerField, self.fields["owner"])
 
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
@@ -45,6 +72,7 @@ class TransferForm(AssignForm):
     office = forms.ModelChoiceField(
         Office.objects.none(),
         label=_("New office"),
+        widget=LongSelect,
         empty_label=_("Choose an office"),
         error_messages={
             "required": _("Choose an office."),
@@ -58,7 +86,7 @@ class TransferForm(AssignForm):
         offices = queries.offices_for(self.standing, "agreement.transfer")
         others = offices.filter(is_closed=False).exclude(pk=self.subject.case.office_id)
         self.offer("office", others)
-        self.offer("owner", queries.staff_over(others, *CASE_OWNERS))
+        self.owners.allow(others)
         self.fields["owner"].help_text = _("Someone who works for the new office.")
 
 

@@ -1,11 +1,14 @@
 """Who can own a case, who can read it, and which cases nobody can look after."""
 
+from typing import Any
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from workbench.authority import rules
 from workbench.authority.models import Case, Office, OfficeGrant, Person
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 
 
 def offices_for(standing: Standing, code: str) -> QuerySet[Office]:
@@ -18,14 +21,16 @@ def offices_for(standing: Standing, code: str) -> QuerySet[Office]:
 
 def staff_over(offices: QuerySet[Office] | Office, *roles: Role) -> QuerySet[Person]:
     """Those who can use one of the roles in any of the offices."""
-    some = Office.objects.filter(pk=offices.pk) if isinstance(offices, Office) else offices
-    held = OfficeGrant.objects.filter(
-        Q(content_object__in=some)
-        | Q(content_object__in=some.values("parent"))
-        | Q(content_object__level=Level.STATE),
-        permission__codename__in=roles,
-    )
+    held = grants_over(offices, *roles)
     return Person.objects.filter(is_active=True, pk__in=held.values("user")).order_by("name", "pk")
+
+
+def grants_over(offices: QuerySet[Office] | Office, *roles: Role) -> QuerySet[OfficeGrant]:
+    some = Office.objects.filter(pk=offices.pk) if isinstance(offices, Office) else offices
+    over = Office.objects.filter(
+        Q(pk__in=some) | Q(pk__in=some.values("parent")) | Q(level=Level.STATE)
+    )
+    return OfficeGrant.objects.filter(content_object__in=over, permission__codename__in=roles)
 
 
 def let_into(case: Case) -> QuerySet[Person]:
@@ -44,3 +49,8 @@ def stranded(standing: Standing) -> QuerySet[Case]:
     )
     offices = offices_for(standing, "agreement.take_over")
     return Case.objects.filter(restricted=True, office__in=offices).exclude(Exists(supervisors))
+
+
+@compiled.view
+def offices_of_stranded(standing: Standing) -> QuerySet[Case, Any]:
+    return stranded(standing).values_list("office")
