@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from deliveries.recipients.models import Recipient
+from reviews.agreements.ordering import AmountOrder
 from reviews.codes import State, Status
 from workbench.authority.models import Case, Place, Subject
 from workbench.authority.standing import Standing
@@ -48,7 +49,7 @@ class Agreement(Subject):
 
     class Meta:
         indexes = [
-            models.Index(fields=["monthly_amount", "case"], name="agreement_by_amount"),
+            models.Index(AmountOrder("monthly_amount"), name="agreement_amount_order"),
             models.Index(fields=["case"], condition=Q(is_reviewed=True), name="reviewed"),
             models.Index(
                 fields=["status", "case"], condition=~Q(status=Status.ACTIVE), name="not_active"

@@ -3,7 +3,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from reviews.agreements.custody import queries
 from reviews.agreements.menu import menu_for
 from reviews.agreements.models import Agreement, Interval, Terms
+from reviews.agreements.ordering import AmountOrder
 from reviews.codes import LIVE, UNENDED, Status
 from reviews.policy import Reviews, programme_name
 from workbench.authority.middleware import Request
@@ -25,12 +26,21 @@ from workbench.pages.columns import Column
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.people.caseload import unassigned
 
+# Its rows must be annotated, as `listed` does it.
+MONTHLY = Column(
+    _("Monthly"),
+    "monthly_amount",
+    formats.money,
+    "amount",
+    "number extra",
+    sorted_by="amount_order",
+)
 COLUMNS = [
     Column(_("Reference"), "case__reference", sort="reference"),
     Column(_("Subject"), "case__subject", sort="subject"),
     Column(_("Status"), "status", formats.choice(Status), tones=Agreement.TONES),
     Column(_("Programme"), "programme", programme_name, style="extra"),
-    Column(_("Monthly"), "monthly_amount", formats.money, sort="amount", style="number extra"),
+    MONTHLY,
     Column(_("Caseworker"), "case__owner__name", style="extra"),
 ]
 OFFICE = Column(_("Office"), "case__office__name", style="extra")
@@ -64,6 +74,10 @@ def programme_filter(standing: Standing, lookup: str) -> Filter:
     return Filter.on(lookup, _("Programme"), _("All programmes"), names)
 
 
+def listed(standing: Standing) -> QuerySet[Agreement]:
+    return Agreement.visible_to(standing).annotate(amount_order=AmountOrder("monthly_amount"))
+
+
 def agreements(request: Request) -> HttpResponseBase:
     standing = request.standing
     offices = office_filter(standing, "case__office")
@@ -85,7 +99,7 @@ def agreements(request: Request) -> HttpResponseBase:
             "stranded": partial(_stranded, standing),
         },
     )
-    return list_page(request, listing, Agreement.visible_to)
+    return list_page(request, listing, listed)
 
 
 def agreement(request: Request, pk: int) -> HttpResponse:

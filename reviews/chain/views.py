@@ -1,11 +1,14 @@
+from dataclasses import replace
 from datetime import date
 
+from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
-from reviews.agreements.views import programme_filter
+from reviews.agreements import views as agreements
+from reviews.agreements.ordering import AmountOrder
 from reviews.chain import queries
 from reviews.chain.models import Evidence, Review
 from reviews.codes import Kind, Outcome, Stage
@@ -28,7 +31,7 @@ WHO = [
     Column(_("Subject"), "agreement__case__subject", sort="subject"),
     Column(_("Kind"), "kind", formats.choice(Kind), style="extra"),
 ]
-MONTHLY = Column(_("Monthly"), "agreement__monthly_amount", formats.money, "amount", "number extra")
+MONTHLY = replace(agreements.MONTHLY, lookup="agreement__monthly_amount")
 OWNER = Column(_("Caseworker"), "agreement__case__owner__name", style="extra")
 OFFICE = Column(_("Office"), "agreement__case__office__name", style="extra")
 DUE = Column(_("Due"), "due_on", formats.day, sort="due", remark=_lateness)
@@ -99,9 +102,17 @@ def queue(request: Request) -> HttpResponseBase:
         bulk=["review.assign_many"],
         search=["agreement__case__search", "agreement__caregiver__search"],
         search_label=_("Search by reference or name"),
-        filters=[KIND_FILTER, programme_filter(standing, "agreement__programme"), offices],
+        filters=[
+            KIND_FILTER,
+            agreements.programme_filter(standing, "agreement__programme"),
+            offices,
+        ],
     )
-    return list_page(request, listing, Review.visible_to)
+    return list_page(request, listing, _listed)
+
+
+def _listed(standing: Standing) -> QuerySet[Review]:
+    return Review.visible_to(standing).annotate(amount_order=AmountOrder(MONTHLY.lookup))
 
 
 def review(request: Request, pk: int) -> HttpResponse:

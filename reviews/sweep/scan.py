@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from django.db.models import Case, QuerySet, Value, When
+from django.db.models import Case, OuterRef, QuerySet, Subquery, Value, When
 
 from reviews.agreements.models import Agreement
 from reviews.sweep.codes import Leg
@@ -25,8 +25,10 @@ def pages(
     """By key, so that memory stays flat and each page can be a transaction of its own."""
     holds = sorted(legs.holds(leg).items(), key=lambda each: each[0] in waived)
     first_hold = Case(*(When(rule, then=Value(hold)) for hold, rule in holds), default=Value(""))
+    # Asked of one agreement at a time. Asked of many, the planner first reads all the open reviews.
+    own = Agreement.objects.filter(pk=OuterRef("pk")).values(hold=first_hold)
     found = among.filter(legs.candidate(leg)).order_by("pk")
-    rows = found.values_list("pk", legs.trigger(leg), first_hold)
+    rows = found.values_list("pk", legs.trigger(leg), Subquery(own))
     after = 0
     while page := list(rows.filter(pk__gt=after)[:PAGE]):
         yield [Candidate(pk, review, hold, hold in ("", *waived)) for pk, review, hold in page]

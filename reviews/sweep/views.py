@@ -8,6 +8,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
+from reviews.agreements.views import MONTHLY, OFFICE, listed
 from reviews.codes import LIVE, Status
 from reviews.policy import Reviews
 from reviews.sweep import queries
@@ -19,7 +20,9 @@ from reviews.sweep.witnesses import witness_for
 from workbench.authority.middleware import Request
 from workbench.authority.models import Office
 from workbench.authority.offers import offer
+from workbench.authority.roles import CASE_READERS, Level
 from workbench.authority.rules import grants_for
+from workbench.authority.standing import Standing
 from workbench.pages import formats
 from workbench.pages.columns import Column
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
@@ -28,10 +31,7 @@ WHO = [
     Column(_("Reference"), "case__reference", sort="reference"),
     Column(_("Subject"), "case__subject", sort="subject", style="extra"),
 ]
-WHERE = [
-    Column(_("Monthly"), "monthly_amount", formats.money, "amount", "number extra"),
-    Column(_("Office"), "case__office__name", style="extra"),
-]
+WHERE = [MONTHLY, OFFICE]
 LEG = Column(_("Leg"), "leg", formats.choice(Leg))
 DUE = Column(_("Review due"), "due_on", formats.day, style="extra")
 HOLD = Column(_("Held back because"), "hold", formats.choice(Hold), style="long")
@@ -46,11 +46,6 @@ UNDECIDED = Tab(
 
 def sweeps(request: Request) -> HttpResponseBase:
     standing = request.standing
-    runs = Run.visible_to(standing).annotate(
-        state_now=queries.state_now(standing),
-        scope=Coalesce("office__name", Value(gettext("The whole agency"))),
-        by=Coalesce("executed_by__name", "previewed_by__name", Value(gettext("The schedule"))),
-    )
     offices = Office.objects.filter(
         pk__in=[grant.office_id for grant in grants_for(standing, "sweep.preview")]
     )
@@ -81,7 +76,20 @@ def sweeps(request: Request) -> HttpResponseBase:
             "enforced": {leg.value: witness_for(leg, standing.policy) for leg in Leg},
         },
     )
-    return list_page(request, listing, runs)
+    return list_page(request, listing, _runs)
+
+
+def _runs(standing: Standing) -> QuerySet[Any]:
+    runs = Run.visible_to(standing)
+    if own := standing.within("office", *CASE_READERS):
+        # Of any other office's run, every row would be read to find that none is theirs.
+        above = Office.objects.filter(standing.within("pk", *CASE_READERS)).values("parent")
+        runs = runs.filter(SCHEDULED | own | Q(office__in=above) | Q(office__level=Level.STATE))
+    return runs.annotate(
+        state_now=queries.state_now(standing),
+        scope=Coalesce("office__name", Value(gettext("The whole agency"))),
+        by=Coalesce("executed_by__name", "previewed_by__name", Value(gettext("The schedule"))),
+    )
 
 
 def sweep(request: Request, pk: int) -> HttpResponseBase:
@@ -116,12 +124,11 @@ def sweep(request: Request, pk: int) -> HttpResponseBase:
         template="sweep/sweep.html",
         context=context,
     )
-    return list_page(request, listing, _with_rows(Agreement.visible_to(standing), run))
+    return list_page(request, listing, _with_rows(listed(standing), run))
 
 
 def handoffs(request: Request) -> HttpResponseBase:
     standing = request.standing
-    recorded = Agreement.visible_to(standing).filter(handoffs__isnull=False)
     listing = Listing(
         name="handoffs",
         title=_("Handoff ledger"),
@@ -151,12 +158,16 @@ def handoffs(request: Request) -> HttpResponseBase:
         filters=[office_filter(standing, "case__office")],
         template="sweep/handoffs.html",
     )
-    facts = {
-        "began_on": F("handoffs__per_diem_from"),
-        "seen_on": F("handoffs__run__as_of"),
-        "seen_order": F("handoffs__pk"),
-    }
-    return list_page(request, listing, recorded.annotate(**facts))
+    return list_page(request, listing, _with_handoffs)
+
+
+def _with_handoffs(standing: Standing) -> QuerySet[Any]:
+    recorded = listed(standing).filter(handoffs__isnull=False)
+    return recorded.annotate(
+        began_on=F("handoffs__per_diem_from"),
+        seen_on=F("handoffs__run__as_of"),
+        seen_order=F("handoffs__pk"),
+    )
 
 
 def _with_rows(agreements: QuerySet[Agreement], run: Run) -> QuerySet[Any]:

@@ -197,9 +197,21 @@ def test_findings_that_were_passed_up_lead_on_only_to_others_that_were():
 
 def test_the_only_findings_in_the_queue_offer_no_next_and_show_the_difference_in_money():
     review = make.submitted(outcome="continued_with_changes", monthly_amount="550")
-    page = Desk("supervisor").read(review)
-    assert "($50.00 less)" in page
-    assert "Skip to the next" not in page
+    page, skip = Desk("supervisor").get(review), 'data-key="n"'
+    assert "($50.00 less)" in text(page)
+    assert skip not in page.text
     make.submitted()
-    assert "Skip to the next" in Desk("supervisor").read(review)
-    assert "Skip to the next" not in Desk("caseworker").read(review)
+    assert skip in Desk("supervisor").get(review).text
+    assert skip not in Desk("caseworker").get(review).text
+
+
+def test_the_queue_pages_through_equal_amounts_without_skipping_or_repeating():
+    cheap, dear = make.agreement(monthly_amount="599.99"), make.agreement(monthly_amount="600.01")
+    make.agreements(30, paper_due=make.day(1))
+    desk = Desk("supervisor")
+
+    first = desk.get("/reviews/?tab=open&sort=-amount")
+    listed = records_in(first) + records_in(desk.get(f"/reviews/{first.context['next']}"))
+
+    assert len(listed) == len(set(listed)) == 62
+    assert (listed[0], listed[-1]) == (make.review(dear).pk, make.review(cheap).pk)

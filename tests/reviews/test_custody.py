@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -199,3 +201,13 @@ def test_an_action_that_waited_while_the_case_was_restricted_is_refused():
 
     assert (first.result().status_code, second.result().status_code) == (302, 404)
     assert fresh(agreement).status == "active"
+
+
+def test_a_bulk_form_lists_by_office_only_those_who_could_take_its_rows():
+    def offices_listed(*rows):
+        page = Desk("state.lead").open("agreement.assign_many", rows=rows).page
+        return re.findall(r'<optgroup label="([^"]+)"', page.text)[:-1]  # The last is the state.
+
+    alder, birch = make.agreement(), make.agreement(office="BIRCH")
+    assert offices_listed(alder) == ["Alder County", "North Region"]
+    assert offices_listed(alder, birch) == ["Alder County", "Birch County", "North Region"]

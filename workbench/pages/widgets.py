@@ -11,6 +11,9 @@ from django.utils.safestring import SafeString, mark_safe
 class LongSelect(forms.Select):
     """For hundreds of options, which are joined here: Django renders a template for each."""
 
+    def use_required_attribute(self, initial: Any) -> bool:
+        return False  # Django would read the choices a second time to decide.
+
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         attributes = flatatt(self.build_attrs(self.attrs, attrs))
         options = mark_safe(_options(self.choices, self.format_value(value)))

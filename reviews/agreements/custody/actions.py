@@ -83,6 +83,7 @@ class AssignMany(BulkAction):
     each = Assign.code
     label = _("Assign the selected")
     done = _("Cases assigned")
+    template = "reviews/assign_many.html"
     form = forms.AssignForm
 
     def agreement_of(self, proof: Proof) -> Agreement:
