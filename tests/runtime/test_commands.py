@@ -1,12 +1,16 @@
 """The command line as a new user meets it: every failure is one sentence."""
 
 import json
+import os
 import stat
+from importlib.metadata import version
 
+import psycopg
 import pytest
 
 from tests.support.installations import data_of, new_machine, output
 from tests.support.processes import free_port
+from workbench.runtime.cluster import private_database
 
 INIT = ("init", "--time-zone", "America/Chicago", "--currency", "USD")
 
@@ -54,7 +58,23 @@ def test_before_init_commands_explain_and_leave_nothing_behind(machine):
         f"There is no installation in {data_of(machine)}. Run `workbench init` first."
     )
     assert "There is no command called srve" in sentence(machine.run("srve"))
+    assert "Run `workbench import staff FILE`" in sentence(machine.run("createsuperuser"))
+    assert output(machine.run("--version")) == version("operator-workbench")
     assert not data_of(machine).exists()
+
+
+def test_another_projects_settings_are_ignored(machine):
+    assert "no issues" in output(machine.run("check", DJANGO_SETTINGS_MODULE="another.settings"))
+
+
+def test_init_refuses_another_programs_database_but_not_a_set_up_cut_short(machine, tmp_path):
+    with private_database(tmp_path / "theirs") as url, psycopg.connect(url) as theirs:
+        theirs.autocommit = True
+        output(machine.run("migrate", "contenttypes", DATABASE_URL=url))
+        theirs.execute("CREATE TABLE orders ()")
+        assert "another program's tables" in sentence(machine.run("init", DATABASE_URL=url))
+        theirs.execute("DROP TABLE orders")
+        assert "Give --time-zone" in sentence(machine.run("init", DATABASE_URL=url))
 
 
 def test_a_data_directory_that_is_a_file_is_named(machine):
@@ -75,6 +95,8 @@ def test_a_database_that_cannot_be_reached_is_named_without_its_password(machine
     [
         ("DATABASE_URL", "mysql://a:hunter2@127.0.0.1/a"),
         ("DATABASE_URL", "postgresql://a:hunter2/x@127.0.0.1/a"),
+        ("DATABASE_URL", "postgresql://a:hunter2%@127.0.0.1/a"),
+        ("DATABASE_URL", "postgresql://a:x@hunter2@127.0.0.1/a"),
         ("WORKBENCH_URL", "workbench.example.org"),
         ("WORKBENCH_URL", "https://example.org/workbench"),
         ("WORKBENCH_SECRET_KEY", "hunter2"),
@@ -107,6 +129,7 @@ def test_invite_prints_a_link_only_for_someone_who_exists(processes):
     link = output(processes.run("invite", "Supervisor", WORKBENCH_URL="https://example.org/"))
     assert link.startswith("https://example.org/accounts/invitation/")
     assert "Nobody has the username nemo" in sentence(processes.run("invite", "nemo"))
+    assert "not UTF-8" in sentence(processes.run("invite", os.fsdecode("은지".encode("cp949"))))
 
 
 def test_status_follows_a_pause_and_export_still_reads(processes):

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from pathlib import Path
 
 USAGE = """\
 Usage: workbench COMMAND [options]
@@ -27,6 +28,7 @@ Usage: workbench COMMAND [options]
   backup       Write the whole database to one file
   restore      Bring a backup back, paused until it is reconciled
   dbshell      Open psql on the database
+  version      Print the workbench's version
 
 `workbench COMMAND --help` lists a command's options. `workbench help` adds Django's own commands.\
 """
@@ -37,6 +39,12 @@ def main() -> None:
     if not arguments or arguments[0] in ("-h", "--help"):
         print(USAGE)
         return
+    if arguments[0] in ("version", "--version"):
+        from importlib.metadata import version
+
+        print(version("operator-workbench"))
+        return
+    _keep_children_on_this_code()
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, frame: sys.exit(128 + received))
@@ -53,3 +61,9 @@ def main() -> None:
         sys.exit(
             f"Cannot use {error.filename}: {error.strerror}." if error.filename else str(error)
         )
+
+
+def _keep_children_on_this_code() -> None:
+    """They start as `python -m workbench`, which would import from the working directory first."""
+    if Path(sys.path[0]) != Path(__file__).parents[2]:
+        os.environ["PYTHONSAFEPATH"] = "1"

@@ -28,6 +28,10 @@ class Command(BaseCommand):
         return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        for typed in options.values():
+            # Python keeps bytes that it could not decode as lone surrogates.
+            if isinstance(typed, str) and any("\ud800" <= each <= "\udfff" for each in typed):
+                raise CommandError("An argument is not UTF-8. Check the terminal's encoding.")
         try:
             if self.needs_installation:
                 installation.require_ready()

@@ -17,24 +17,24 @@ from cutover.restore import unfinished
 from workbench.runtime.cluster import ClusterError, private_database, program
 from workbench.site import environment
 
-NEED_NO_DATABASE = {
-    "help",
-    "version",
-    "--version",
-    "check",
-    "makemessages",
-    "compilemessages",
-    "fingerprint",
-}
+NEED_NO_DATABASE = {"help", "check", "makemessages", "compilemessages", "fingerprint"}
 MAY_CREATE = {"init", "demo", "makemigrations"}
 ONLY_LOOK = {"preflight"}
 SERVERS = {"demo", "serve", "web"}
 DURING_A_RESTORE = {"backup", "dbshell", "finish_restore"}
+# Django's own, which its users reach for first.
+INSTEAD_OF = {
+    "createsuperuser": "import staff FILE",
+    "changepassword": "invite USERNAME",
+    "runserver": "serve",
+}
 
 
 def launch(arguments: list[str]) -> None:
     command = arguments[0]
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "workbench.site.settings")
+    if instead := INSTEAD_OF.get(command):
+        sys.exit(f"The workbench does not use {command}. Run `workbench {instead}`.")
+    os.environ["DJANGO_SETTINGS_MODULE"] = "workbench.site.settings"  # Never another project's.
     if command == "demo":
         _isolate_demo()
     try:

@@ -1,8 +1,10 @@
 """Where this installation's data, keys and database are. It is read before Django is set up."""
 
 import os
+import re
 import secrets
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TypeVar
@@ -13,6 +15,7 @@ from django.core.exceptions import ImproperlyConfigured
 PORT = 8000
 KEYS = {"secret": "WORKBENCH_SECRET_KEY", "journal": "WORKBENCH_JOURNAL_KEY"}
 SHORTEST_KEY = 32
+BARE_PERCENT = r"%(?![0-9A-Fa-f]{2})"
 # Set by the command line, for the time that it holds the private cluster.
 PRIVATE_DATABASE = "WORKBENCH_PRIVATE_DATABASE"
 
@@ -29,7 +32,9 @@ def database_url() -> str:
     url = os.environ.get("DATABASE_URL") or os.environ.get(PRIVATE_DATABASE, "postgresql:///")
     with suppress(ValueError):
         parts = urlsplit(url)
-        if parts.scheme in ("postgres", "postgresql") and parts.port != 0:
+        # libpq would quote a password with a bare % or @ in its complaint.
+        is_encoded = parts.netloc.count("@") < 2 and not re.search(BARE_PERCENT, url)
+        if parts.scheme in ("postgres", "postgresql") and parts.port != 0 and is_encoded:
             return url
     # The value is not repeated, since it may hold a password.
     raise ImproperlyConfigured(
@@ -48,6 +53,12 @@ def public_url() -> str:
         if usual_port and is_bare and parts.hostname and parts.port != 0:
             return url.removesuffix(f":{usual_port}")
     raise ImproperlyConfigured("WORKBENCH_URL must look like https://workbench.example.org.")
+
+
+def is_loopback(host: str | None) -> bool:
+    with suppress(ValueError):
+        return ip_address(host or "").is_loopback
+    return host == "localhost"
 
 
 def number(name: str, default: N, *, least: N, most: N) -> N:

@@ -2,9 +2,12 @@
 
 from contextlib import suppress
 
+from django.apps import apps
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.ledger.store import add_channels
@@ -35,9 +38,10 @@ def existing() -> Installation | None:
 
 
 def has_foreign_tables() -> bool:
-    """Whether the database is in use by something that is not a workbench."""
-    tables = connection.introspection.table_names()
-    return bool(tables) and Installation._meta.db_table not in tables
+    """Whether something else uses the database. An `init` that was cut short does not count."""
+    ours = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
+    ours |= {MigrationRecorder.Migration._meta.db_table, settings.CACHES["default"]["LOCATION"]}
+    return not ours.issuperset(connection.introspection.table_names())
 
 
 def migrate() -> None:

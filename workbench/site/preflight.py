@@ -1,6 +1,5 @@
 """What must hold before an installation sends to real people. Every check only reads."""
 
-import ipaddress
 import os
 import stat
 from collections.abc import Callable, Iterator
@@ -63,9 +62,9 @@ def run() -> Iterator[Result]:
 
 def host_settings() -> Iterator[str]:
     public = urlsplit(settings.WORKBENCH_URL)
-    if public.scheme != "https" and not _is_loopback(public.hostname or ""):
+    if public.scheme != "https" and not environment.is_loopback(public.hostname):
         yield _("WORKBENCH_URL is not https, so passwords would cross the network in the clear.")
-    if settings.EMAIL_HOST and not _is_loopback(settings.EMAIL_HOST):
+    if settings.EMAIL_HOST and not environment.is_loopback(settings.EMAIL_HOST):
         if "." not in parseaddr(settings.DEFAULT_FROM_EMAIL)[1].partition("@")[2]:
             yield _("WORKBENCH_FROM_EMAIL must be an address at the agency's own domain.")
         if not (settings.EMAIL_USE_TLS or settings.EMAIL_USE_SSL):
@@ -165,10 +164,3 @@ def _ask(expression: str, *values: str) -> Any:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {expression}", values)
         return cursor.fetchone()[0]
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -5,12 +5,13 @@ import re
 from base64 import b64decode
 from contextlib import suppress
 from email.utils import parseaddr
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
+
+from workbench.site.environment import is_loopback
 
 MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465, "smtps": 465}
 SHORTEST_SECRET = 24
@@ -26,7 +27,7 @@ def email() -> dict[str, Any]:
     if not os.environ.get("EMAIL_URL"):
         return {"EMAIL_HOST": ""}
     url = _split("EMAIL_URL", "smtp+tls://user:password@mail.example.org:587", *MAIL_PORTS)
-    port, is_local = url.port or MAIL_PORTS[url.scheme], _is_loopback(url)
+    port, is_local = url.port or MAIL_PORTS[url.scheme], is_loopback(url.hostname)
     # Some tools write smtps for STARTTLS, which is what the submission port speaks.
     is_implicit = url.scheme == "smtp+ssl" or (url.scheme == "smtps" and port != 587)
     needs_tls = url.scheme != "smtp" or (bool(url.username) and not is_local)
@@ -61,7 +62,7 @@ def secure_url(name: str, default: str = "") -> str:
     if not os.environ.get(name):
         return default
     url = _split(name, "https://host.example.org/path", "https", "http")
-    if url.scheme == "http" and not _is_loopback(url):
+    if url.scheme == "http" and not is_loopback(url.hostname):
         raise ImproperlyConfigured(f"{name} must use https, unless its host is this machine.")
     return url.geturl()
 
@@ -171,9 +172,3 @@ def _split(name: str, example: str, *schemes: str) -> SplitResult:
         if url.scheme in schemes and url.hostname and url.port != 0 and is_plain:
             return url
     raise ImproperlyConfigured(f"{name} must look like {example}.")
-
-
-def _is_loopback(url: SplitResult) -> bool:
-    with suppress(ValueError):
-        return ip_address(url.hostname or "").is_loopback
-    return url.hostname == "localhost"

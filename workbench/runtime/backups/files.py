@@ -16,7 +16,10 @@ def drafted(path: Path) -> Iterator[Path]:
         raise BackupError(f"There is no directory {path.parent}.")
     if path.exists() and not path.is_file():
         raise BackupError(f"{path} is not a plain file.")
-    descriptor, name = mkstemp(prefix=f".{path.name}.", suffix=".partial", dir=path.parent)
+    try:
+        descriptor, name = mkstemp(prefix=f".{path.name}.", suffix=".partial", dir=path.parent)
+    except OSError as error:
+        raise BackupError(f"Cannot write {path}: {error.strerror}.") from error
     draft = Path(name)
     try:
         yield draft

@@ -8,8 +8,6 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 
 from django.core.management import CommandError
-from rich.console import Console
-from rich.progress import Progress
 
 from deliveries.older.loading import import_commands
 from workbench.authority.actors import HOST
@@ -18,6 +16,7 @@ from workbench.imports.importer import IMPORTERS, Options
 from workbench.imports.loading import MOST_PROBLEMS, import_file
 from workbench.imports.queries import worded
 from workbench.runtime import command
+from workbench.runtime.progress import bars
 from workbench.tables import BadFile
 
 
@@ -67,11 +66,7 @@ class Command(command.Command):
         self.stdout.write(f"{verb} {kind}: {new:,} new, {unchanged:,} unchanged.")
 
     def _table(self, kind: str, file: Path, dry_run: bool, options: Options) -> None:
-        console = Console(stderr=True)
-        with (
-            _rereadable(file) as path,
-            Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
-        ):
+        with _rereadable(file) as path, bars() as bar:
             task = bar.add_task("Checking" if dry_run else "Importing", total=None)
             summary = import_file(
                 kind,

@@ -37,6 +37,8 @@ class Command(command.Command):
                 raise CommandError(f"This installation uses {held}, which init does not change.")
             self.stdout.write(f"Already set up, with {held}. The database is up to date.")
             return
+        if installation.has_foreign_tables():  # A restore would replace those too.
+            raise CommandError("The database holds another program's tables. Use an empty one.")
         text = policy.default_text(
             time_zone=time_zone
             or _known_zone(_ask("Time zone, such as America/Chicago", "--time-zone")),

@@ -2,6 +2,7 @@ import resource
 from argparse import ArgumentParser
 from typing import Any
 
+from django.core.management import CommandError
 from django.utils import translation
 
 from workbench.imports.models import Upload
@@ -22,7 +23,8 @@ class Command(command.Command):
         allowed = resource.getrlimit(resource.RLIMIT_DATA)[1]
         if allowed == resource.RLIM_INFINITY or allowed > MOST_MEMORY:
             resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, allowed))
-        upload = Upload.objects.get(pk=upload_id)
+        if not (upload := Upload.objects.filter(pk=upload_id).first()):
+            raise CommandError(f"There is no upload {upload_id}.")
         if upload.is_busy:
             with translation.override(language):
                 process(upload)

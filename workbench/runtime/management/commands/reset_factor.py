@@ -12,7 +12,7 @@ class Command(command.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username")
-        parser.add_argument("--reason", required=True, help="For the journal.")
+        parser.add_argument("--reason", required=True, help="for the journal")
 
     def handle(self, *, username: str, reason: str, **options: Any) -> None:
         if not reason.strip():

@@ -29,7 +29,7 @@ class Command(command.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--as-of", type=_day, metavar="DATE", help="today, unless given")
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def handle(self, *, as_of: date | None, json: bool, **options: Any) -> None:
         standing = Standing.of(HOST)

@@ -30,7 +30,7 @@ class Command(command.Command):
             metavar="FILE",
             help="a seal saved earlier, to show whether the journal was cut short",
         )
-        parser.add_argument("--json", action="store_true")
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def handle(self, *, seal: Path | None, json: bool, **options: Any) -> None:
         kept = _read(seal) if seal else None
