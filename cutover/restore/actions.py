@@ -65,10 +65,17 @@ class GiveList(OnRestore):
         """How many of its rows were news. The proof is for the whole agency."""
         raise NotImplementedError
 
+    def unseen(self, listed: Listed, standing: Standing) -> list[str]:
+        """Its references to cases that the giver may not see. No page shows this."""
+        return []
+
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
         listed: Listed = answers["file"]
         rows, news = len(listed.rows), self.record(listed, restore, proof.transaction.prove())
-        store.note_list(restore, digest=listed.digest, rows=rows, news=news, proof=proof)
+        unseen = self.unseen(listed, proof.standing)
+        store.note_list(
+            restore, digest=listed.digest, rows=rows, news=news, unseen=unseen, proof=proof
+        )
         policy = proof.standing.policy
         counts = {"rows": formats.number(rows, policy), "news": formats.number(news, policy)}
         message = gettext("Listed: %(rows)s. Not known here until now: %(news)s.") % counts

@@ -63,8 +63,11 @@ def confirm(restore: Restore, matter: Matter, *, evidence: str, proof: Proof) ->
     proof.record(restore)
 
 
-def note_list(restore: Restore, *, digest: str, rows: int, news: int, proof: Proof) -> None:
+def note_list(
+    restore: Restore, *, digest: str, rows: int, news: int, unseen: list[str], proof: Proof
+) -> None:
     """A confirmation that was opened before this list came has not seen it."""
     proof.require(proof.action.code, on=proof.subject)
     restore.save(update_fields=["revision"])
-    proof.record(restore, after={"file_digest": digest, "listed": rows, "news": news})
+    facts = {"file_digest": digest, "listed": rows, "news": news, "stored": {"unseen": unseen}}
+    proof.record(restore, after=facts)

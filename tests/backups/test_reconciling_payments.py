@@ -116,6 +116,20 @@ def test_a_restricted_case_is_counted_and_looks_like_one_that_is_not_here():
     assert books(agreement) == ["monthly disbursed 600.00"]
 
 
+def test_a_restricted_case_that_someone_else_recorded_is_neither_named_nor_counted():
+    listed, ticked = payments.calculated(2)
+    for agreement in (listed, ticked):
+        make.restrict(agreement, to=["supervisor", "finance"])
+    restore = restored()
+    give(restore, paid(listed, month()), paid("MISTYPED", month(), "25.00"))
+    Desk("finance").do("restore.paid", payments.payment(ticked), evidence="Batch 7")
+
+    assert "$1,225.00" in Desk("finance").read(restore)
+    page = Desk("finance2").read(restore)
+    assert "MISTYPED" in page
+    assert not [each for each in (str(listed), str(ticked), "600.00", "1,225.00") if each in page]
+
+
 def test_ticked_payments_are_recorded_during_a_restore_only():
     ticked, single, left = map(payments.payment, payments.calculated(3))
     restore, desk = restored(), Desk("finance")

@@ -12,6 +12,7 @@ from workbench.journal.actions import record_export
 from workbench.journal.models import Entry
 from workbench.pages import downloads, formats
 from workbench.pages.columns import Column
+from workbench.pages.filters import Inputs
 from workbench.pages.lists import Listing, Tab, list_page
 from workbench.seals import saved, sealing
 from workbench.seals.models import Seal
@@ -44,6 +45,7 @@ def seals(request: Request) -> HttpResponseBase:
         sort="-id",
         tabs={"all": Tab(_("All"), Q(), _("The worker has not sealed anything yet."))},
         topics="",
+        inputs=Inputs({}),  # So that its only tab is not drawn.
         template="seals/seals.html",
         context={"latest": latest, "late_since": since and standing.now - since > LATE and since},
     )

@@ -109,6 +109,10 @@ class ListPaid(GiveList):
         except outlays.Contradiction as why:
             raise listed.refusal(why.outlay, why) from why
 
+    def unseen(self, listed: Listed, standing: Standing) -> list[str]:
+        named = {outlay.reference.upper() for outlay in listed.rows.values()}
+        return [name for name in queries.hidden_references(standing) if name in named]
+
 
 class Paid(FormAction[Payment]):
     code = "restore.paid"
