@@ -20,6 +20,7 @@ from workbench.authority.models import Person
 from workbench.authority.standing import Standing
 from workbench.live import banner
 from workbench.live.hints import Hint, Outbox, listen
+from workbench.live.pulse import pulse
 from workbench.pages import sessions
 
 COALESCE_SECONDS = 0.1
@@ -130,9 +131,9 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
 async def lifespan(
     scope: object, receive: Callable[[], Awaitable[object]], send: Callable[[Any], Awaitable[None]]
 ) -> None:
-    """Listen and send for as long as the process serves."""
+    """Listen, send and feel the database's pulse for as long as the process serves."""
     await receive()
-    tasks = [asyncio.create_task(_fan_out()), asyncio.create_task(Outbox().run())]
+    tasks = [asyncio.create_task(work) for work in (_fan_out(), Outbox().run(), pulse.run())]
     await send({"type": "lifespan.startup.complete"})
     await receive()
     for task in tasks:

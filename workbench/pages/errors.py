@@ -10,9 +10,11 @@ from django.utils.translation import gettext as _
 from workbench.authority.middleware import refusal_page
 from workbench.authority.refusals import NotFound
 
+RETRY_SECONDS = 5
 
-def error_page(status: int, title: str, sentence: str) -> HttpResponse:
-    page = render_to_string("pages/error.html", {"title": title, "sentence": sentence})
+
+def error_page(status: int, title: str, sentence: str, **more: object) -> HttpResponse:
+    page = render_to_string("pages/error.html", {"title": title, "sentence": sentence, **more})
     return HttpResponse(page, status=status)
 
 
@@ -36,13 +38,20 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     )
 
 
+def database_down(request: HttpRequest) -> HttpResponse:
+    response = error_page(
+        503,
+        _("The database is not answering"),
+        _("Reload this page in a moment. Sending the same form again never acts twice."),
+        may_retry=request.method == "GET",  # A link would not send a form's answers again.
+    )
+    response["Retry-After"] = RETRY_SECONDS
+    return response
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     if isinstance(sys.exception(), OperationalError | InterfaceError):
-        return error_page(
-            503,
-            _("The database is not answering"),
-            _("Reload this page in a moment. Sending the same form again never acts twice."),
-        )
+        return database_down(request)
     return error_page(
         500,
         _("Something went wrong"),

@@ -34,12 +34,16 @@ def protect(get_response: Handler) -> Handler:
             )
         else:
             response = get_response(request)
-        response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
-        response.setdefault("Cache-Control", "no-store")
-        patch_vary_headers(response, ["HX-Request"])
-        return response
+        return protected(response)
 
     return handle
+
+
+def protected(response: HttpResponse) -> HttpResponse:
+    response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+    response.setdefault("Cache-Control", "no-store")
+    patch_vary_headers(response, ["HX-Request"])
+    return response
 
 
 class LoginRequiredMiddleware(middleware.LoginRequiredMiddleware):

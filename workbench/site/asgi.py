@@ -13,14 +13,21 @@ from deliveries.holds.api.asgi import WholeRequests
 pages: Any = get_wsgi_application()
 
 from workbench.live.consumers import LiveConsumer, lifespan  # noqa: E402 (needs the apps loaded)
+from workbench.site.outage import unless_down  # noqa: E402
 
 for_people = WSGIMiddleware(pages, workers=settings.WEB_THREADS)
 # More threads would serve fewer commands: their many short statements fight over the interpreter.
 for_partners = WholeRequests(pages, threads=settings.API_THREADS)
+# The page that says that the database is down needs its stylesheet.
+for_assets = WSGIMiddleware(pages, workers=2)
 
 
 async def http(scope: Any, receive: Any, send: Any) -> None:
-    await (for_partners if scope["path"].startswith("/api/") else for_people)(scope, receive, send)
+    if scope["path"].startswith(settings.STATIC_URL):
+        await for_assets(scope, receive, send)
+    else:
+        served = for_partners if scope["path"].startswith("/api/") else for_people
+        await unless_down(served, scope, receive, send)
 
 
 application = ProtocolTypeRouter(

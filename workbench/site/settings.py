@@ -135,6 +135,12 @@ DATABASES = {
                 "reconnect_timeout": 5,
             },
             "prepare_threshold": 5,  # Only `database.prepared` binds on the server.
+            # A host that vanishes closes nothing, and the system would wait hours to conclude so.
+            "connect_timeout": 10,
+            "keepalives_idle": 10,
+            "keepalives_interval": 5,
+            "keepalives_count": 4,
+            "tcp_user_timeout": 30_000,
             **_options,
         },
     }
