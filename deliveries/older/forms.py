@@ -75,7 +75,6 @@ class SuccessForm(MappingForm):
 
     def fit(self) -> None:
         super().fit()
-        cast(MoneyField, self.fields["amount"]).currency = self.standing.policy.agency.currency
         self.earlier = self.subject.last(Finding.SUCCESS)
         self.known = (
             Receipt(self.earlier.receipt) if self.earlier else self.subject.proof_of_payment

@@ -18,7 +18,7 @@ from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Grant, Standing
-from workbench.pages.fields import MoneyField, NoteField
+from workbench.pages.fields import NoteField
 
 
 class AgreementAction(Notifying[Agreement]):
@@ -63,9 +63,6 @@ class NotedForm(ActionForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["note"] = self.fields.pop("note")
-        for field in self.fields.values():
-            if isinstance(field, MoneyField):
-                field.currency = self.standing.policy.agency.currency
 
     def offer(self, name: str, rows: Any) -> None:
         cast("forms.ModelChoiceField[Any]", self.fields[name]).queryset = rows

@@ -3,24 +3,12 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.payments.codes import Resolution
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import MoneyField, NoteField
-
-
-class CountField(forms.IntegerField):
-    """Takes a count as the page prints it, with its separators."""
-
-    widget = forms.TextInput(attrs={"inputmode": "numeric", "class": "short"})
-
-    def to_python(self, value: object) -> int | None:
-        return super().to_python(value.replace(",", "") if isinstance(value, str) else value)
+from workbench.pages.fields import CountField, MoneyField, NoteField
 
 
 class ReleaseForm(ActionForm):
     count = CountField(label=_("Number of payments"), min_value=1)
     total = MoneyField(label=_("Total"))
-
-    def fit(self) -> None:
-        vars(self.fields["total"])["currency"] = self.standing.policy.agency.currency
 
 
 class DisburseForm(ActionForm):

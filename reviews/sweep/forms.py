@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.sweep.codes import Hold
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import NoteField
+from workbench.pages.fields import CountField, NoteField
 
 
 class PreviewForm(ActionForm):
@@ -29,11 +29,8 @@ class PreviewForm(ActionForm):
         return answers
 
 
-def _count(label: Any) -> forms.IntegerField:
-    widget = forms.TextInput(
-        attrs={"inputmode": "numeric", "class": "short", "autocomplete": "off"}
-    )
-    return forms.IntegerField(label=label, min_value=0, required=False, widget=widget)
+def _count(label: Any) -> CountField:
+    return CountField(label=label, min_value=0, required=False)
 
 
 class ExecuteForm(ActionForm):

@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 from django.utils import timezone
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
@@ -110,6 +111,15 @@ def test_a_note_survives_the_sign_in_and_is_sent_only_when_they_press_again(wait
     assert not Entry.objects.filter(action="review.approve").exists()
     assert "Half a thought" not in client.get(form.url).text
     assert Form(form.desk, form.url, token_in(page), page).send(note=NOTE).status_code == 302
+
+
+def test_a_note_survives_the_sign_in_when_they_had_asked_for_a_preview(wait):
+    agreement = make.agreement()
+    form = Desk("supervisor").open("agreement.suspend", agreement)
+    form.url = reverse("notice_preview", args=["agreement.suspend", agreement.pk])
+    wait(31)
+    page = with_password("supervisor", at=form.send(note=NOTE).url, client=form.desk.client).page
+    assert "Half a thought" in page.text
 
 
 def test_whoever_else_signs_in_there_does_not_get_the_note(wait):

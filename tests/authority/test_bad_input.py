@@ -1,22 +1,52 @@
-"""No form and no query string answers bad input with a server error."""
+"""No form and no query string misreads bad input, or answers it with a server error."""
+
+from datetime import date, datetime
 
 import pytest
+from django import forms
+from django.utils.datastructures import MultiValueDict
 
 from tests import matrix
-from tests.matrix.test_matrix import forced_form
+from tests.matrix.test_matrix import forced_form, fresh
 from tests.support.desk import Desk
 from workbench.authority.actions import ACTIONS
+from workbench.authority.actors import Actor
+from workbench.authority.standing import Standing
 
 pytestmark = pytest.mark.usefixtures("agency")
 
 JUNK = ["a\0b", "9" * 40, "²", "NaN", "0001-01-01", "9999-12-31", "%s {0} \\"]
-QUERY = ("q", "tab", "sort", "after", "before", "office", "state", "ids", "month")
+QUERY = ("q", "tab", "sort", "after", "before", "office", "state", "ids", "month", "from", "to")
+QUERY += ("on", "older", "subject", "person", "case", "role", "back")
+FULL_WIDTH = {digit: digit + 0xFEE0 for digit in b"0123456789"}
+TYPED_IN = forms.TextInput | forms.EmailInput | forms.Textarea
+
+
+def require_pasting_to_change_nothing(code, attempt, desk):
+    standing, subject = Standing.of(Actor.of(desk.person)), fresh(attempt.subject)
+
+    def read(name, *typed):
+        data = MultiValueDict({name: list(typed)})
+        form = ACTIONS[code].form(data, standing=standing, subject=subject)
+        return form.errors.get(name) or form.cleaned_data.get(name)
+
+    for name, field in ACTIONS[code].form(standing=standing, subject=subject).fields.items():
+        assert "maxlength" not in field.widget.attrs, name
+        if not isinstance(field.widget, TYPED_IN) or not getattr(field, "strip", True):
+            continue
+        answer = attempt.answers.get(name, "")
+        typed = str(answer)
+        if isinstance(answer, date | int) and not isinstance(answer, datetime):
+            typed = typed.translate(FULL_WIDTH)
+        assert read(name, f"\ufeff\xa0{typed} \u200b\r\n") == read(name, str(answer)), name
+        assert "answered twice" in str(read(name, "1", "2")), name
 
 
 @pytest.mark.parametrize("code", sorted(c for c in matrix.ACTIONS if ACTIONS[c].form.base_fields))
-def test_junk_in_any_field_is_refused_or_taken_as_text(code):
+def test_any_field_ignores_what_pasting_adds_and_refuses_junk_or_takes_it_as_text(code):
     set_up, allowed, _during_pause = matrix.ACTIONS[code]
     attempt, desk = set_up(), Desk(min(allowed))
+    require_pasting_to_change_nothing(code, attempt, desk)
     fields = ACTIONS[code].form.base_fields
     # Free text comes last, since it is taken and the action may then be over.
     for name in sorted(fields, key=lambda name: hasattr(fields[name], "strip")):

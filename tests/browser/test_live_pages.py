@@ -10,6 +10,7 @@ from reviews.chain.models import Review
 from tests.support import make
 from tests.support.browser import sign_in
 from tests.support.cast import PASSWORD
+from tests.support.desk import action_url
 from tests.support.races import wait_until
 
 PHONE = {"width": 375, "height": 700}
@@ -147,3 +148,24 @@ def test_approving_after_the_session_ran_out_returns_to_the_review_unwritten(url
     page.get_by_role("button", name="Approve", exact=True).click()
     expect(page.get_by_role("status").first).to_contain_text(re.compile("approved", re.I))
     assert not Review.objects.get(pk=review.pk).is_open
+
+
+def test_a_preview_after_the_session_ran_out_does_not_take_the_typing_away(url, window):
+    page = watch(window(url, "supervisor"), action_url("agreement.suspend", make.agreement()))
+    Session.objects.update(expire_date="2000-01-01T00:00Z")
+    with page.expect_response(lambda response: "/preview/" in response.url):
+        page.get_by_label("Note (optional)").fill("Half a thought")
+
+    page.get_by_role("button", name="Suspend").click()
+    sign_in(page, "supervisor", PASSWORD)
+    expect(page.get_by_label("Note (optional)")).to_have_value("Half a thought")
+
+
+def test_a_half_typed_date_is_pointed_out_and_never_sent_as_a_blank(url, window):
+    page = watch(window(url, "caseworker"), make.review().get_absolute_url())
+    page.get_by_label("Continued with changes").check()
+    day = page.locator("[name=effective_on]")
+    day.press_sequentially("02")
+    page.get_by_role("button", name="Submit findings").click()
+    expect(day).to_be_focused()
+    expect(page.get_by_role("alert")).to_have_count(0)

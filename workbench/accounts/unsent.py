@@ -21,11 +21,14 @@ KEY = "unsent"
 MOST_FORMS = 5
 
 
-def keep(request: HttpRequest) -> Capability | None:
+def keep(request: Request) -> Capability | None:
     """Only a form that was opened in an earlier session, so that a stranger can store nothing."""
     route = request.resolver_match
+    # A live preview is not a sent form: its page stays open, with the typing in it.
+    if not route or route.kwargs.keys() != {"code", "subject_id"} or request.htmx:
+        return None
     # A browser sends this cookie only with forms from our own pages.
-    if not (route and route.url_name == "do" and settings.CSRF_COOKIE_NAME in request.COOKIES):
+    if settings.CSRF_COOKIE_NAME not in request.COOKIES:
         return None
     action = ACTIONS.get(route.kwargs["code"])
     if request.method != "POST" or not isinstance(action, FormAction):
@@ -74,7 +77,7 @@ def give_back(request: Request, route: dict[str, Any]) -> HttpResponse | None:
     return refused(request, sent, Stale(sentence))
 
 
-def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+def csrf_failure(request: Request, reason: str = "") -> HttpResponse:
     """Signing in again in another tab also ends the CSRF token of a form that was left open."""
     return redirect(request.path) if keep(request) else errors.csrf_failure(request, reason)
 

@@ -6,8 +6,12 @@ from typing import Any, cast
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.crypto import salted_hmac
+from django.utils.datastructures import MultiValueDict
+from django.utils.translation import gettext as _
 
 from workbench.authority.standing import Standing
+from workbench.pages.fields import MoneyField
+from workbench.pages.typed import CONTROL, tidy
 
 
 class ActionForm(forms.Form):
@@ -21,6 +25,15 @@ class ActionForm(forms.Form):
         self.standing = standing
         self.subject = subject
         self.fit()
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.doubled = [name for name in self.fields if self._is_doubled(name)]
+        for name, field in self.fields.items():
+            # A browser would cut pasted text short without a word. Too much is refused instead.
+            field.widget.attrs.pop("maxlength", None)
+            if isinstance(field, MoneyField):
+                field.currency = standing.policy.agency.currency
+            if _is_line(field) and isinstance(typed := self.data.get(name), str):
+                self.data[name] = tidy(typed)
 
     def fit(self) -> None:
         """Set the choices and initial values that depend on the subject or the policy."""
@@ -31,6 +44,21 @@ class ActionForm(forms.Form):
     def choose(self, name: str, choices: Any) -> None:
         cast(forms.ChoiceField, self.fields[name]).choices = choices
 
+    def full_clean(self) -> None:
+        super().full_clean()
+        for name, field in self.fields.items():
+            answer = getattr(self, "cleaned_data", {}).get(name)
+            if name in self.doubled:
+                self.add_error(name, _("This was answered twice, in different ways."))
+            elif _is_line(field) and isinstance(answer, str) and CONTROL.search(answer):
+                self.add_error(name, _("This has a control character. Remove it."))
+
+    def _is_doubled(self, name: str) -> bool:
+        """Django would take the last answer, and say nothing of the others."""
+        takes_many = getattr(self.fields[name].widget, "allow_multiple_selected", False)
+        answers = self.data.getlist(name) if isinstance(self.data, MultiValueDict) else ()
+        return not takes_many and len(set(answers)) > 1
+
     def content(self) -> str:
         """A digest of the answers as they were sent. It is keyed, since one may be a password."""
         answers = {
@@ -39,6 +67,11 @@ class ActionForm(forms.Form):
         }
         text = json.dumps(answers, default=lambda file: (file.name, file_digest(file)))
         return salted_hmac("capability", text, algorithm="sha256").hexdigest()
+
+
+def _is_line(field: forms.Field) -> bool:
+    """One line of typed text. A password is taken exactly as it comes."""
+    return isinstance(field.widget, forms.TextInput | forms.EmailInput)
 
 
 def file_digest(file: UploadedFile) -> str:

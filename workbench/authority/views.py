@@ -76,10 +76,10 @@ def _way_back(request: Request) -> str:
 
 
 def _ticked(request: Request) -> list[int]:
-    ids = [int(pk) for pk in request.GET.getlist("ids") if pk.isdecimal() and len(pk) < 19]
+    ids = {int(pk) for pk in request.GET.getlist("ids") if pk.isdecimal() and len(pk) < 19}
     if len(ids) > MOST_ROWS:
         raise Invalid(_("Choose at most %d rows at a time.") % MOST_ROWS)
-    return ids
+    return list(ids)
 
 
 def refused(request: Request, sent: Submission, refusal: Refusal) -> HttpResponse:

@@ -14,7 +14,7 @@ from django.db.models.lookups import Contains, GreaterThan
 
 from workbench.database import compiled
 
-MOST_WORDS = 8
+MOST_WORDS, MOST_LETTERS = 8, 400
 TRIGRAM = 3
 FEW = 1500
 # For names that lists sort on. By bytes, Émile would come after Zoë.
@@ -62,7 +62,9 @@ class Search:
     """One typed text, looked up once in each table that it is asked of."""
 
     def __init__(self, text: str) -> None:
-        words = text.replace("\0", "").split()[:MOST_WORDS]
+        # What cannot be seen, such as a zero-width space, is taken for a gap between words.
+        seen = (each if each.isprintable() else " " for each in text[:MOST_LETTERS])
+        words = "".join(seen).split()[:MOST_WORDS]
         # Symbols are not in the index, and an address's domain is in too much of it.
         heads = (re.sub(r"(?<=\w{3})@.*", "", word) for word in words)
         indexed = [head for head in heads if any(map(str.isalnum, head))]

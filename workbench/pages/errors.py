@@ -2,6 +2,7 @@
 
 import sys
 
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
@@ -19,6 +20,12 @@ def error_page(status: int, title: str, sentence: str, **more: object) -> HttpRe
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        return error_page(
+            413,
+            _("That is too large"),
+            _("Nothing was changed. Go back, and send less text, or fewer rows or files."),
+        )
     return error_page(
         400,
         _("That request could not be read"),

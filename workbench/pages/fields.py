@@ -1,5 +1,7 @@
 """Form fields that take values as people type them."""
 
+import re
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -8,27 +10,61 @@ from django.core.files.uploadedfile import UploadedFile
 from django.core.validators import DecimalValidator
 from django.utils.translation import gettext_lazy as _
 
-from workbench.tables import parse_money
+from workbench.tables import parse_money, plain
+from workbench.tables.text import PADDING
 
 MEGABYTE = 1 << 20
+# Outside these a year is a slip, and the calendar's own ends would overflow in date arithmetic.
+FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2199, 12, 31)
 
 
 class DayField(forms.DateField):
     """ISO only, which is what the browser's picker sends: 01/02 would be a guess."""
 
-    widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+    # With a `max`, the picker takes no fifth digit in a year.
+    widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date", "max": str(LAST_DAY)})
     input_formats = ["%Y-%m-%d"]
     default_error_messages = {"invalid": _("Give a real date, as year-month-day.")}
 
+    def validate(self, day: date | None) -> None:
+        super().validate(day)
+        if day:
+            require_between(day)
 
-class MonthField(forms.DateField):
+    def to_python(self, value: Any) -> date | None:
+        return super().to_python(plain(value) if isinstance(value, str) else value)
+
+
+def require_between(day: date, first: date | None = None, last: date | None = None) -> None:
+    if day < (first := first or FIRST_DAY):
+        raise forms.ValidationError(_("Give a date no earlier than %s.") % first)
+    if day > (last := last or LAST_DAY):
+        raise forms.ValidationError(_("Give a date no later than %s.") % last)
+
+
+class MonthField(DayField):
     widget = forms.DateInput(format="%Y-%m", attrs={"type": "month", "placeholder": "YYYY-MM"})
     input_formats = ["%Y-%m"]
     default_error_messages = {"invalid": _("Give a month as year-month, such as 2027-01.")}
 
 
+class CountField(forms.IntegerField):
+    """A whole number, with or without the separators that pages print. 1.000 is never 1."""
+
+    widget = forms.TextInput(
+        attrs={"inputmode": "numeric", "class": "short", "autocomplete": "off"}
+    )
+    written = re.compile(r"-?(\d+|[1-9]\d{0,2}([, ]\d{3})+)")
+
+    def to_python(self, value: Any) -> int | None:
+        typed = "" if value is None else plain(str(value))
+        if typed and not self.written.fullmatch(typed):
+            raise forms.ValidationError(self.error_messages["invalid"])
+        return super().to_python(re.sub("[, ]", "", typed))
+
+
 class MoneyField(forms.CharField):
-    """Its form sets `currency` from the policy."""
+    """An action's form sets `currency` from the policy."""
 
     widget = forms.TextInput(attrs={"inputmode": "decimal", "class": "short"})
     currency: str
@@ -56,7 +92,8 @@ class NoteField(forms.CharField):
         super().__init__(max_length=max_length, **kwargs)
 
     def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")
+        text = (super().to_python(value) or "").replace("\r\n", "\n")
+        return text.strip(PADDING) if self.strip else text
 
 
 class FileField(forms.FileField):

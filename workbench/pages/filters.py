@@ -19,13 +19,14 @@ from workbench.authority.refusals import Invalid
 from workbench.authority.roles import Level
 from workbench.authority.standing import Standing
 from workbench.database import compiled
-from workbench.pages.fields import DayField
+from workbench.pages.fields import DayField, require_between
+from workbench.pages.typed import tidy
 
 T = TypeVar("T")
 
 
 def asked_in(request: HttpRequest) -> dict[str, str]:
-    return {key: value.replace("\0", "").strip() for key, value in request.GET.dict().items()}
+    return {key: tidy(value.replace("\0", "")) for key, value in request.GET.dict().items()}
 
 
 @dataclass(frozen=True)
@@ -142,14 +143,9 @@ class Inputs:
         def parse(typed: str) -> date:
             try:
                 day: date = DayField().clean(typed)
+                require_between(day, earliest, latest)
             except ValidationError as error:
                 raise Invalid(error.messages[0]) from error
-            # The ends of the calendar would overflow in a change of time zone.
-            first, last = earliest or date(1900, 1, 1), latest or date(2999, 12, 31)
-            if day < first:
-                raise Invalid(_("Give a date no earlier than %s.") % first)
-            if day > last:
-                raise Invalid(_("Give a date no later than %s.") % last)
             return day
 
         return self.read(key, label, parse, type="date", default=str(default or ""))

@@ -102,7 +102,8 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
         return downloads.sheet(request, listing.name, whole(order.sort(rows.build(standing))))
 
     lookups = [column.lookup for column in listing.columns]
-    after, before = asked.get("after", ""), asked.get("before", "")
+    # Not tidied: a position holds a stored value, which must come back exactly.
+    after, before = (request.GET.get(way, "").replace("\0", "") for way in ("after", "before"))
     page = page_of(standing, rows, order, lookups, after=after, before=before, split=listing.split)
     counted = [
         (key, Rows(visible, (narrow, each.rows)))

@@ -17,6 +17,7 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
     "object-src 'none'"
 )
+WITH_FILES = ("/do/", "/preview/")
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -25,7 +26,7 @@ def protect(get_response: Handler) -> Handler:
     """Refuse a huge request before reading it, and keep pages out of caches and frames."""
 
     def handle(request: HttpRequest) -> HttpResponse:
-        most = MEGABYTE + (MAX_BYTES if request.path.startswith("/do/") else 0)
+        most = MEGABYTE + (MAX_BYTES if request.path.startswith(WITH_FILES) else 0)
         if int(request.META.get("CONTENT_LENGTH") or 0) > most:
             response = error_page(
                 413,

@@ -37,9 +37,13 @@ class Order:
         return rows.order_by(f"{sign}{self.lookup}", f"{sign}pk")
 
     def beyond(self, key: Expression = KEY, pk: Expression = PK) -> Q:
-        """As one comparison, which an index can seek to even among a million equal values."""
-        past = LessThan if self.descending else GreaterThan
-        return Q(past(_Pair(self.lookup, "pk"), _Pair(key, pk)))
+        """As one comparison, which an index can seek to even among a million equal values.
+
+        No index holds a column of another table with this one's id, so that is also tested alone.
+        """
+        past, from_key = (LessThan, "lte") if self.descending else (GreaterThan, "gte")
+        beyond = Q(past(_Pair(self.lookup, "pk"), _Pair(key, pk)))
+        return beyond & Q((f"{self.lookup}__{from_key}", key)) if "__" in self.lookup else beyond
 
 
 class _Pair(Func):

@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.commands.codes import Finding
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import NoteField
+from workbench.pages.fields import CountField, NoteField
 
 UNCLASSIFIED, QUARANTINED = "unclassified", "quarantined"
 
@@ -37,8 +37,7 @@ class ManyForm(ClassForm):
         widget=forms.RadioSelect,
         choices={UNCLASSIFIED: _("All that have no class"), QUARANTINED: _("All in quarantine")},
     )
-    count = forms.IntegerField(
+    count = CountField(
         label=_("How many those are"),
         help_text=_("Type the number above, to confirm it."),
-        widget=forms.TextInput(attrs={"inputmode": "numeric", "class": "short"}),
     )

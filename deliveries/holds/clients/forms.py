@@ -13,7 +13,7 @@ from deliveries.holds.clients.models import (
 from deliveries.protocol import tokens
 from deliveries.protocol.wire import Scope
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import NoteField
+from workbench.pages.fields import CountField, NoteField
 from workbench.people.forms import ReasonForm
 
 SCOPES = {
@@ -79,7 +79,7 @@ class AccessForm(ActionForm):
     scopes = forms.MultipleChoiceField(
         label=_("Scopes"), choices=list(SCOPES.items()), widget=forms.CheckboxSelectMultiple
     )
-    calls_a_minute = forms.IntegerField(
+    calls_a_minute = CountField(
         label=_("Most calls a minute"), min_value=1, max_value=10**6, initial=DEFAULT_CALLS_A_MINUTE
     )
 

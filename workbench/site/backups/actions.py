@@ -43,9 +43,6 @@ class PaidListForm(ListForm):
         help_text=_("As the bank or the payer gives it. The file must add up to this."),
     )
 
-    def fit(self) -> None:
-        cast(MoneyField, self.fields["total"]).currency = self.standing.policy.agency.currency
-
     def reader(self) -> Callable[[dict[str, Any]], Outlay | None]:
         currency = self.standing.policy.agency.currency
         amounts: dict[outlays.Identity, Decimal] = {}

@@ -6,7 +6,7 @@
   const ACTIVITY_MS = 30_000;
   const SIGNED_OUT = 4401;
   const stale = new Set();
-  let socket, pacing, wasClosed, hasTyped, isLeaving;
+  let socket, pacing, wasClosed, isLeaving;
 
   const regions = () => [...document.querySelectorAll("[data-live]")];
   const nameOf = (region) => region.id || region.getAttribute("hx-get");
@@ -115,7 +115,9 @@
     if (isLive(detail)) tryAgain(detail.target, POLL_MS);
   });
 
-  // A refresh that finds the session gone leads to the sign-in page, but not over unsent typing.
+  // A request that finds the session gone leads to the sign-in page, but not over unsent typing.
+  // That stays until its form is sent, and then the server keeps it through the sign-in.
+  let hasTyped = Boolean(document.querySelector("[role=alert][data-code]")); // A form that came back.
   document.addEventListener("input", ({ target }) => {
     hasTyped ||= target.form?.getAttribute("method") === "post";
   });
@@ -128,8 +130,8 @@
     fetch(url, { redirect: "manual" }).catch(() => {});
   });
   document.addEventListener("htmx:beforeOnLoad", (event) => {
-    if (!event.detail.xhr.getResponseHeader("HX-Redirect") || !isLive(event.detail)) return;
-    if (hasTyped || isLeaving) event.preventDefault();
+    if (!event.detail.xhr.getResponseHeader("HX-Redirect")) return;
+    if (hasTyped || (isLeaving && isLive(event.detail))) event.preventDefault();
     else isLeaving = true;
   });
 
