@@ -50,7 +50,7 @@ SENT = Listing(
     name="commands",
     title=_("Commands"),
     route="admission",
-    columns=[*WHAT, OUTCOME, Column(_("By"), "admitted_by__name", style="extra"), ADMITTED],
+    columns=[*WHAT, OUTCOME, ADMITTED],
     sort="-id",
     tabs={
         "all": Tab(_("All"), Q(), _("No payment that you can see has been sent to a payer.")),

@@ -72,7 +72,12 @@ class Hold(Subject):
                 name="hold_state_is_explained",
             ),
         ]
-        indexes = [models.Index(fields=["expires_at"], condition=Q(state="live"), name="hold_live")]
+        indexes = [
+            models.Index(fields=["expires_at"], condition=Q(state="live"), name="hold_live"),
+            models.Index(
+                fields=["id"], condition=Q(state__in=["expired", "released"]), name="hold_ended"
+            ),
+        ]
         triggers = [
             guard(),
             kept(),
@@ -115,6 +120,9 @@ class Receipt(Subject):
     loaded_with = ("client__organization", "hold")
 
     class Meta:
+        indexes = [
+            models.Index(fields=["id"], condition=Q(status__gte=400), name="receipt_refused")
+        ]
         constraints = [
             models.UniqueConstraint(fields=["client", "idempotency_key"], name="one_receipt_a_key")
         ]

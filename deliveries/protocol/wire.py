@@ -4,7 +4,6 @@ from enum import StrEnum
 
 VERSION = "2.0"
 ROOT = "/api/v2"
-GATE_PATH = f"{ROOT}/gate"
 
 KEY_HEADER = "Idempotency-Key"
 VERSION_HEADER = "Scheduling-Protocol-Version"

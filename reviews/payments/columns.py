@@ -15,7 +15,7 @@ POSITIONS = {
     **dict(Wait.choices),
     NO_PAYEE: _("No payee id"),
     WITH_PAYER: _("With the payer"),
-    COMMAND: _("An unresolved command blocks its month"),
+    COMMAND: _("Blocked by a command"),
 }
 TONES = {**Payment.TONES, **Queued.TONES, NO_PAYEE: "bad", WITH_PAYER: "warn", COMMAND: "bad"}
 

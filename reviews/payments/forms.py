@@ -12,7 +12,9 @@ class ReleaseForm(ActionForm):
 
 
 class DisburseForm(ActionForm):
-    reference = forms.CharField(label=_("The bank's reference"), max_length=200, required=False)
+    reference = forms.CharField(
+        label=_("The bank's reference (optional)"), max_length=200, required=False
+    )
 
 
 class ReasonForm(ActionForm):

@@ -160,7 +160,7 @@ class Payment(OfAMonth):
             models.Index(fields=["month", "id"], name="payment_by_month"),
             models.Index(fields=["month", "amount", "id"], name="payment_by_amount"),
             models.Index(
-                fields=["month", "state", "id"],
+                fields=["state", "month", "id"],
                 include=["agreement", "amount"],
                 name="payment_by_state",
             ),
@@ -282,6 +282,12 @@ class Adjustment(OfAMonth):
     @property
     def size(self) -> Decimal:
         return abs(self.amount)
+
+    @property
+    def has_payment_from_elsewhere(self) -> bool:
+        """Whether its month counts one that an older system made, or that a restore forgot."""
+        its = Payment.objects.filter(agreement=self.agreement_id, month=self.month)
+        return its.filter(fence__regex=r"^(older|restore):").exists()
 
 
 class Batch(Subject):

@@ -47,6 +47,8 @@ ADMITTED = Q(state=State.DUE, pk__in=_WITH_PAYER)
 ON_ITS_WAY = Q(state=State.RELEASED) | ADMITTED
 # The same, for one month: an index can then answer each side of the OR.
 RELEASED_HERE = Q(state=State.RELEASED) | Q(state=State.DUE) & among(_WITH_PAYER)
+# Naming them all lets a month be added up from the index `payment_by_state` alone.
+IN_ANY_STATE = Q(state__in=State.values)
 CLEAR = Q(state=State.DUE) & ~Q(payee_id="") & ~IS_QUEUED & ~AWAITS_COMMAND
 # A union, since each part starts from a short list, whereas an OR would test every due payment.
 _UNPAYABLE, *_WAITING = (
@@ -114,7 +116,7 @@ def totals(standing: Standing, month: date) -> dict[str, Sums]:
 
 @compiled.view
 def _sums(standing: Standing, month: date, which: str) -> QuerySet[Payment, Any]:
-    rows = {"all": Q(), "blocked": BLOCKED, "admitted": ADMITTED}[which]
+    rows = {"all": IN_ANY_STATE, "blocked": BLOCKED, "admitted": ADMITTED}[which]
     payments = Payment.visible_to(standing).filter(rows, month=month)
     sums: QuerySet[Payment, Any] = payments.values_list("state").annotate(
         many=Count("*"), total=Sum("amount")

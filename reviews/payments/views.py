@@ -195,8 +195,8 @@ def batch_file(request: Request, pk: int) -> HttpResponseBase:
             raise Conflict(_("This batch is settled, so its file must not go to the bank again."))
         if found.is_partly_hidden_from(current.standing):
             raise NotPermitted(_("The file has payments in cases that you cannot see."))
+        chunks = batches.file_of(found)  # It may refuse, and the history must then say nothing.
         current.prove().record(found, event="batch.download")
-    chunks = batches.file_of(found)
     return downloads.attachment(chunks, f"batch-{pk}.csv", downloads.TABLE_TYPES["csv"])
 
 

@@ -15,6 +15,8 @@ def fence_name(fence: str, policy: Policy) -> str:
     carrier, _colon, name = fence.partition(":")
     if carrier == "batch":
         return batch_name(name, policy)
+    if carrier == "restore":
+        return gettext("The reconciliation of a restore")
     return gettext("A hold at the payer") if carrier == "intent" else gettext("An older command")
 
 

@@ -109,3 +109,8 @@ def test_an_administrator_registers_a_client_without_javascript_and_the_pages_pa
         for address in addresses:
             checked.goto(address)
             assert_accessible(checked)
+
+
+def test_a_clients_page_gives_the_address_that_the_apis_paths_are_added_to(creator, settings):
+    page = Desk("admin").get(creator.client.get_absolute_url())
+    assert f"<code>{settings.WORKBENCH_URL}</code>" in page.text

@@ -135,7 +135,9 @@ def test_a_success_for_a_month_that_was_paid_here_too_is_an_overpayment_once(agr
     command, page = prove(agreement)
     assert "was paid twice" in page
     assert gaps() == [-600]
-    assert "Second payment" in Desk("finance").read(Adjustment.objects.get())
+    adjustment = Desk("finance").read(Adjustment.objects.get())
+    assert "Second payment" in adjustment
+    assert "With a payment that was made elsewhere" in adjustment
 
     Desk("release").do("older.success", command, **EVIDENCE)
     monthly.catch_up()

@@ -9,7 +9,6 @@ from deliveries.holds.callers import audience
 from deliveries.holds.clients.forms import SCOPES
 from deliveries.holds.clients.models import Client, Organization
 from deliveries.holds.models import sees_holds
-from deliveries.protocol import wire
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
 from workbench.pages import formats
@@ -60,7 +59,7 @@ def client(request: Request, pk: int) -> HttpResponse:
         "client": found,
         "scopes": [(scope, SCOPES[scope]) for scope in found.scopes],
         "public_keys": found.keys.order_by("-pk"),
-        "address": settings.WORKBENCH_URL + wire.ROOT,
+        "address": settings.WORKBENCH_URL,
         "audience": audience(),
         "sees_commands": sees_holds(standing),
         "offers": [offer(standing, code, found) for code in codes],
