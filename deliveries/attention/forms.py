@@ -7,6 +7,7 @@ from deliveries.attention import queries, rules
 from deliveries.ledger.queries import still_with_sender
 from workbench.authority.forms import ActionForm
 from workbench.pages.fields import NoteField
+from workbench.people.forms import ReasonForm
 
 
 class FindingForm(ActionForm):
@@ -39,7 +40,19 @@ class ReissueForm(ActionForm):
     reason = NoteField(label=_("Note (optional)"), required=False)
 
 
-class PostedForm(ActionForm):
+class BatchForm(ActionForm):
+    """Its page shows the letters that it read, since checking each once more is slow."""
+
+    def fit(self) -> None:
+        self.letters = list(queries.to_confirm(self.subject, self.standing))
+        self.take_out = rules.to_take_out(self.letters, self.standing)
+
+
+class NotPostedForm(BatchForm, ReasonForm):
+    pass
+
+
+class PostedForm(BatchForm):
     left_out = forms.TypedMultipleChoiceField(
         label=_("Tick any letter that was not posted"),
         coerce=int,
@@ -51,9 +64,8 @@ class PostedForm(ActionForm):
     )
 
     def fit(self) -> None:
-        letters = queries.letters_of(self.subject, self.standing).filter(queries.PRINTED)
-        self.choose("left_out", {row.pk: f"{row}, {row.sheet.addressee}" for row in letters})
-        self.take_out = rules.to_take_out(list(letters), self.standing)
+        super().fit()
+        self.choose("left_out", {row.pk: f"{row}, {row.sheet.addressee}" for row in self.letters})
         if not self.take_out:
             del self.fields["had_gone"]
 

@@ -13,9 +13,8 @@ from django.utils.translation import gettext, ngettext, override
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import queries, store
-from deliveries.attention.forms import PostedForm
+from deliveries.attention.forms import NotPostedForm, PostedForm
 from deliveries.attention.models import LetterBatch
-from deliveries.attention.rules import to_take_out
 from deliveries.ledger import by_hand
 from deliveries.ledger.models import Delivery
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
@@ -27,7 +26,6 @@ from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize, cases_in_reach, why_not
 from workbench.authority.standing import Grant, Standing
-from workbench.people.forms import ReasonForm
 
 MOST_IN_A_BATCH = 200
 POSTERS = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
@@ -88,13 +86,10 @@ class OnBatch(FormAction[LetterBatch]):
 
     def check(self, standing: Standing, batch: LetterBatch, grant: Grant | None) -> None:
         # With none in their reach, any one of them gives the reason.
-        if not (letter := _theirs(batch, standing).first() or unconfirmed(batch, standing).first()):
+        theirs = queries.to_confirm(batch, standing).first()
+        if not (letter := theirs or queries.unconfirmed(batch, standing).first()):
             raise Conflict(_("Every letter of this batch has been confirmed."))
         authorize(standing, ACTIONS[Settle.code], letter)
-
-    def context(self, standing: Standing, batch: LetterBatch) -> dict[str, Any]:
-        letters = list(_theirs(batch, standing))
-        return {"letters": letters, "take_out": to_take_out(letters, standing)}
 
 
 class Posted(OnBatch):
@@ -104,7 +99,7 @@ class Posted(OnBatch):
     form = PostedForm
 
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
-        letters, left_out = _theirs(batch, proof.standing), set(answers["left_out"])
+        letters, left_out = queries.to_confirm(batch, proof.standing), set(answers["left_out"])
         posted = [row for row in letters if row.pk not in left_out]
         words = {"batch": batch, "name": proof.standing.person, "day": proof.standing.today}
         with override(settings.LANGUAGE_CODE):  # They are stored.
@@ -132,11 +127,11 @@ class NotPosted(OnBatch):
         "Destroy any sheets that were printed. The letters go to Needs attention, where a "
         "supervisor can reissue them."
     )
-    form = ReasonForm
+    form = NotPostedForm
     is_grave = True
 
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
-        proofs = _prove_each(proof, _theirs(batch, proof.standing), Settle.code)
+        proofs = _prove_each(proof, queries.to_confirm(batch, proof.standing), Settle.code)
         by_hand.settle_letters(proofs, posted=False, note=answers["reason"])
         return Outcome(gettext("%s was not posted.") % batch, batch.get_absolute_url())
 
@@ -144,14 +139,6 @@ class NotPosted(OnBatch):
 def offer_batch(standing: Standing, office: Office) -> Offer:
     """For an office whose letters were just counted, so that a page of offices reads no more."""
     return Offer(standing, MakeBatch(), office, why_not(standing, Print.code, office))
-
-
-def unconfirmed(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
-    return queries.letters_of(batch, standing).filter(queries.PRINTED)
-
-
-def _theirs(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
-    return unconfirmed(batch, standing).filter(cases_in_reach(standing, Settle.code, "case__"))
 
 
 def _printable(standing: Standing, office: Office) -> QuerySet[Delivery]:

@@ -10,6 +10,7 @@ from deliveries.codes import Medium, Obstacle, State
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery, Verdict
 from deliveries.recipients.models import NO_ADDRESS, Recipient
+from workbench.authority.rules import cases_in_reach
 from workbench.authority.standing import Standing
 
 LONG_WAIT = timedelta(hours=1)
@@ -98,3 +99,12 @@ def letters_of(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
     """Those that they may see, in the order in which they are printed."""
     rows = Delivery.visible_to(standing).filter(sheet__batch=batch)
     return rows.select_related(*Delivery.loaded_with, "sheet").order_by("pk")
+
+
+def unconfirmed(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
+    return letters_of(batch, standing).filter(PRINTED)
+
+
+def to_confirm(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
+    """The unconfirmed letters that are theirs to settle."""
+    return unconfirmed(batch, standing).filter(cases_in_reach(standing, "letter.settle", "case__"))

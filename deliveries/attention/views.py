@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from deliveries.attention import queries
-from deliveries.attention.letters import offer_batch, unconfirmed
+from deliveries.attention.letters import offer_batch
 from deliveries.attention.models import LetterBatch
 from deliveries.attention.rules import to_take_out
 from deliveries.codes import Medium, State
@@ -61,7 +61,7 @@ def batch(request: Request, pk: int) -> HttpResponse:
 def sheets(request: Request, pk: int) -> HttpResponse:
     """Only what is unconfirmed and may still go, so that no letter goes twice or past a hold."""
     found = LetterBatch.load(request.standing, pk)
-    printed = list(unconfirmed(found, request.standing))
+    printed = list(queries.unconfirmed(found, request.standing))
     take_out = to_take_out(printed, request.standing)
     going = [row for row in printed if row not in take_out]
     context = {
