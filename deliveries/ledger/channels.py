@@ -18,7 +18,6 @@ from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Grant, Standing
 from workbench.pages.fields import NoteField
-from workbench.people.caseload import unrestricted
 from workbench.people.forms import ReasonForm
 
 
@@ -50,10 +49,9 @@ class GoLive(FormAction[Channel]):
         if channel.is_live or not grants_for(standing, self.code):
             return {}
         tests = Delivery.objects.filter(arrived(), _to_a_test(), channel=channel.name)
-        waiting = queries.waiting(channel.name).filter(unrestricted("case"))
         return {
             "is_set_up": health.is_configured(channel.name),
-            "waiting": queries.backlog(waiting),
+            "waiting": queries.backlog(queries.waiting(channel.name)),
             "tested_at": tests.aggregate(at=Max("moved_at"))["at"],
         }
 

@@ -7,6 +7,7 @@ from django.db.models import Count, Exists, Min, Q, QuerySet
 from deliveries.codes import Medium, State
 from deliveries.ledger.models import Channel, Delivery, Endpoint, LateReply
 from deliveries.sending import presence
+from workbench.people.caseload import unrestricted
 
 
 def waiting(channel: str) -> QuerySet[Delivery]:
@@ -15,7 +16,7 @@ def waiting(channel: str) -> QuerySet[Delivery]:
 
 def backlog(rows: QuerySet[Delivery]) -> dict[str, Any]:
     """A count and a time alone, which an administrator may know without seeing any case."""
-    return rows.aggregate(rows=Count("pk"), since=Min("prepared_at"))
+    return rows.filter(unrestricted("case")).aggregate(rows=Count("pk"), since=Min("prepared_at"))
 
 
 def sendable(channel: str, test_endpoints: Sequence[str] | None = None) -> QuerySet[Delivery]:

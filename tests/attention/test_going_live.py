@@ -94,3 +94,9 @@ def test_a_channels_health_names_nobody_since_every_office_reads_it(reply, setti
     assert "doe" not in trouble.lower()
     assert row.case.reference not in trouble
     assert result.reply in Desk("supervisor").read(row)
+
+
+def test_a_live_channel_with_no_endpoint_says_that_it_is_not_sending():
+    assert "Not sending" not in Desk("admin").read("/deliveries/")
+    make.live("webhook")
+    assert "Webhook Live Not sending" in Desk("admin").read("/deliveries/")

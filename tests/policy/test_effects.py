@@ -73,7 +73,8 @@ def test_every_notice_is_previewed_in_each_language_with_nothing_left_unfilled()
 
 
 def test_the_home_page_asks_for_the_agencys_name_until_it_has_one_in_each_language():
-    for stand_in in ("Your subsidy office", "지원금 담당 부서"):
-        assert "Name your agency" in Desk("admin").read("/")
+    lacking = {"Your subsidy office": "English, Korean", "지원금 담당 부서": "Korean"}
+    for stand_in, languages in lacking.items():
+        assert f"its name in: {languages}." in Desk("admin").read("/")
         make.change_policy((stand_in, "Family Services"))
     assert "Name your agency" not in Desk("admin").read("/")

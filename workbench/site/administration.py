@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from deliveries.ledger.queries import disabled_endpoints
+from deliveries.wording import language_name
 from reviews.codes import UNENDED
 from workbench.authority.models import Person
 from workbench.authority.roles import Role
@@ -61,9 +62,10 @@ def _of_endpoints() -> Iterator[Need]:
 def _of_policy(standing: Standing) -> Iterator[Need]:
     for version in versions.waiting(standing):
         yield Need(str(version), version.get_absolute_url(), _("It is proposed, and not in force."))
-    if versions.is_unnamed(standing.policy):
-        why = _("Notices are signed with a stand-in until the policy has your agency's name.")
-        yield Need(_("Name your agency"), reverse("policy"), why)
+    if languages := versions.unnamed_in(standing.policy):
+        names = ", ".join(language_name(each, standing.policy) for each in languages)
+        why = _("Notices are signed with a stand-in until the policy has its name in: %s.")
+        yield Need(_("Name your agency"), reverse("policy"), why % names)
 
 
 def _of_offices(standing: Standing) -> Iterator[Need]:

@@ -49,8 +49,8 @@ def opened(version: PolicyVersion) -> policy.Policy:
     return policy.Policy(version.pk, policy.reopen(version.text))
 
 
-def is_unnamed(in_force: policy.Policy) -> bool:
-    """Whether notices are still signed with the default's stand-in, in any language."""
+def unnamed_in(in_force: policy.Policy) -> list[str]:
+    """The languages whose notices are still signed with the default's stand-in."""
     agency = in_force.agency
     default = policy.Agency.default_text()
-    return any(f'"{policy.say(agency.name, each)}"' in default for each in agency.languages)
+    return [each for each in agency.languages if f'"{policy.say(agency.name, each)}"' in default]
