@@ -5,9 +5,8 @@ import re
 from decimal import Decimal
 from urllib.parse import urlencode
 
+import psycopg
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
 
 from reviews.chain.models import Review
@@ -46,14 +45,18 @@ def ids(pages):
     return [pk for page in pages for pk in records_in(page)]
 
 
-def test_fifty_rows_take_as_many_queries_as_one():
-    desk = Desk("regional")
+def test_fifty_rows_take_no_more_queries_than_one(monkeypatch):
+    desk, sent, execute = Desk("regional"), [], psycopg.Cursor.execute
+    # Counted here, since Django does not see compiled statements.
+    monkeypatch.setattr(
+        psycopg.Cursor, "execute", lambda *call, **how: sent.append(call) or execute(*call, **how)
+    )
 
     def measure(url):
         desk.get(url)
-        with CaptureQueriesContext(connection) as queries:
-            rows = len(records_in(desk.get(url)))
-        return len(queries), rows
+        sent.clear()
+        rows = len(records_in(desk.get(url)))
+        return len(sent), rows
 
     make.notice(make.agreement(programme="relative-rate"))
     urls = [*LISTS[:3], "/audit/?action=review.approve"]
@@ -61,7 +64,9 @@ def test_fifty_rows_take_as_many_queries_as_one():
     for agreement in make.agreements(49, programme="relative-rate"):
         make.notice(agreement)
     assert [rows for _queries, rows in few] == [1] * 4
-    assert [measure(url) for url in urls] == [(queries, 50) for queries, _rows in few]
+    for url, (for_one, _rows) in zip(urls, few, strict=True):
+        queries, rows = measure(url)
+        assert (0 < queries <= for_one, rows) == (True, 50), (url, queries, for_one)
 
 
 @pytest.mark.parametrize("way", ["next", "prev"])
