@@ -140,6 +140,10 @@ def test_status_follows_a_pause_and_export_still_reads(processes):
     assert "ALDER,Alder County,county,R-N" in output(processes.run("export", "offices"))
 
 
+def test_an_endless_pipe_is_refused_for_its_size(processes):
+    assert "250 MB" in processes.run("import", "offices", "/dev/zero").stderr
+
+
 def test_dbshell_opens_the_private_cluster(machine):
     output(machine.run(*INIT))
     shell = machine.run("dbshell", "--", "-At", typed="SELECT count(*) FROM authority_gate;")

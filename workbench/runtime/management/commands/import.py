@@ -1,8 +1,8 @@
-import shutil
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -16,8 +16,9 @@ from workbench.imports.importer import IMPORTERS, Options
 from workbench.imports.loading import MOST_PROBLEMS, import_file
 from workbench.imports.queries import worded
 from workbench.runtime import command
+from workbench.runtime.backups.archive import CHUNK_BYTES, chunks_of
 from workbench.runtime.progress import bars
-from workbench.tables import BadFile
+from workbench.tables import MAX_BYTES, BadFile
 
 
 class Command(command.Command):
@@ -93,7 +94,8 @@ def _rereadable(path: Path) -> Iterator[Path]:
     with NamedTemporaryFile() as copy:
         try:
             with path.open("rb") as stream:
-                shutil.copyfileobj(stream, copy)
+                # Just past the limit, so that an endless pipe is refused for its size.
+                copy.writelines(islice(chunks_of(stream), MAX_BYTES // CHUNK_BYTES + 1))
         except OSError as error:
             raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
         copy.flush()
