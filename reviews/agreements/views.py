@@ -106,7 +106,7 @@ def agreement(request: Request, pk: int) -> HttpResponse:
     found = Agreement.load(request.standing, pk)
     context = {
         "agreement": found,
-        "reviews": found.reviews.order_by("-pk"),
+        "reviews": sorted(found.reviews.order_by("-pk"), key=lambda review: not review.is_open),
         "terms": _with_replaced(found.terms.order_by("-pk")),
         "intervals": _with_replaced(found.intervals.order_by("-pk")),
         "let_in": queries.let_into(found.case) if found.case.restricted else (),

@@ -1,4 +1,4 @@
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -81,7 +81,6 @@ class FindingsForm(ActionForm):
             for status in STATUS_AFTER.values()
         }
         self.choose("reason", {"": _("Choose a reason"), **reasons})
-        cast(MoneyField, self.fields["monthly_amount"]).currency = policy.agency.currency
         self.initial = {"completed_on": self.standing.today}
         if last := review.findings:
             self.initial = {name: getattr(last, name) for name in FINDINGS}

@@ -4,9 +4,17 @@ from collections.abc import Collection
 from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet, Value
+from django.db.models import (
+    BooleanField,
+    Exists,
+    ExpressionWrapper,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+)
 from django.db.models.functions import Lower
-from django.db.models.lookups import Exact
+from django.db.models.lookups import Exact, Range
 
 from reviews.chain.models import Review
 from reviews.codes import Kind, Outcome, Stage, State
@@ -72,8 +80,8 @@ def no_approver_below(standing: Standing, levels: Collection[Level]) -> Q:
         user__is_active=True,
     )
     let_in = others.filter(user__casegrant__content_object=OuterRef("agreement"))
-    unrestricted = Q(~Exists(others), agreement__case__restricted=False)
-    return unrestricted | Q(~Exists(let_in), agreement__case__restricted=True)
+    restricted = Q(agreement__case__restricted=True)
+    return (restricted & ~Exists(let_in)) | (~restricted & ~Exists(others))
 
 
 def is_passed_up(standing: Standing, review: Review) -> bool:
@@ -96,7 +104,10 @@ def levels_below(standing: Standing) -> list[Level]:
 
 def passed_up(standing: Standing) -> Q:
     """What is theirs to approve because no office of their `levels_below` can."""
-    return awaiting(standing) & no_approver_below(standing, levels_below(standing))
+    # As in `SUBMITTED`, but rarer still. Expecting thousands, the planner starts parallel workers,
+    # which takes longer than the whole page.
+    rare = Q(Range(Lower("stage"), [Stage.SUBMITTED.value] * 2))
+    return awaiting(standing) & rare & no_approver_below(standing, levels_below(standing))
 
 
 def last_completion(review: Review) -> date | None:
