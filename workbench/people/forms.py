@@ -1,4 +1,3 @@
-import unicodedata
 from typing import Any
 
 from django import forms
@@ -26,10 +25,7 @@ class NameField(forms.CharField):
         super().__init__(max_length=max_length, **kwargs)
 
     def to_python(self, value: Any) -> str:
-        text = " ".join(unicodedata.normalize("NFC", super().to_python(value) or "").split())
-        if any(unicodedata.category(letter) == "Cc" for letter in text):
-            raise forms.ValidationError(_("This has a control character. Remove it."))
-        return text
+        return " ".join((super().to_python(value) or "").split())
 
 
 class OfficeField(forms.ModelChoiceField):  # type: ignore[type-arg]
