@@ -31,7 +31,9 @@ WHO = [
     Column(_("Subject"), "agreement__case__subject", sort="subject"),
     Column(_("Kind"), "kind", formats.choice(Kind), style="extra"),
 ]
-MONTHLY = replace(agreements.MONTHLY, lookup="agreement__monthly_amount")
+MONTHLY = replace(
+    agreements.MONTHLY, lookup="agreement__monthly_amount", sorted_by="agreement__amount_order"
+)
 OWNER = Column(_("Caseworker"), "agreement__case__owner__name", style="extra")
 OFFICE = Column(_("Office"), "agreement__case__office__name", style="extra")
 DUE = Column(_("Due"), "due_on", formats.day, sort="due", remark=_lateness)
@@ -112,7 +114,7 @@ def queue(request: Request) -> HttpResponseBase:
 
 
 def _listed(standing: Standing) -> QuerySet[Review]:
-    return Review.visible_to(standing).annotate(amount_order=AmountOrder(MONTHLY.lookup))
+    return Review.visible_to(standing).annotate(**{MONTHLY.sorted_by: AmountOrder(MONTHLY.lookup)})
 
 
 def review(request: Request, pk: int) -> HttpResponse:

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from django import forms
 from django.db.models import QuerySet
+from django.utils.choices import CallableChoiceIterator
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.base import NotedForm
@@ -31,7 +32,7 @@ class OwnerField(forms.ModelChoiceField):  # type: ignore[type-arg]
         self.show(offices)
 
     def show(self, offices: QuerySet[Office] | Office) -> None:
-        self.widget.choices = partial(self._by_office, offices)
+        self.widget.choices = CallableChoiceIterator(partial(self._by_office, offices))
 
     def _by_office(self, offices: QuerySet[Office] | Office) -> list[tuple[str, Any]]:
         held = queries.grants_over(offices, *CASE_OWNERS).filter(user__is_active=True)
