@@ -35,7 +35,7 @@ from workbench.site.audit.stops import Stop, stops_of
 COLUMNS = [
     *agreements.COLUMNS[:3],
     Column(_("Since"), "status_since", formats.day),
-    Column(_("Reason"), "status_reason", reason_name, style="extra"),
+    Column(_("Reason"), "status_reason", reason_name, style="extra long"),
     Column(_("Per diem from"), "per_diem_from", formats.day, style="extra"),
     Column(_("Office"), "case__office__name", style="extra"),
 ]
@@ -111,8 +111,6 @@ def _month(typed: str) -> date:
         month: date = MonthField().clean(typed)
     except ValidationError as error:
         raise Invalid(error.messages[0]) from error
-    if not 1900 <= month.year <= 2999:
-        raise Invalid(MonthField.default_error_messages["invalid"])
     return month
 
 
