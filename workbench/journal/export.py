@@ -38,7 +38,8 @@ def _rows(standing: Standing, entries: QuerySet[Entry]) -> Iterator[tuple[Any, .
     title = cache(lambda code: str(wording.title(code)))
     machine = cache(lambda kind: str(wording.who({"actor": kind})))
     local = lru_cache(maxsize=1)(lambda at: at.astimezone(zone).replace(microsecond=0))
-    mac_of, damaged = signer(), {"subject": str(wording.DAMAGED), "name": str(wording.who({}))}
+    mac_of = signer()
+    damaged: dict[str, Any] = {"subject": str(wording.DAMAGED), "name": str(wording.who({}))}
     for row in chain.from_iterable(_in_turn(entries)):
         pk, at, action, subject_type, subject_id, _case, office, _actor, run, detail, mac = row
         fact = (orjson.loads(detail) if mac_of(row[:-1]) == mac else damaged).get
@@ -77,5 +78,5 @@ def _in_turn(entries: QuerySet[Entry]) -> Iterator[list[Any]]:
     while rows := list(rest[:AT_A_TIME]):
         yield rows
         # As it is stored, since an instant that is out of range reads as another.
-        last = Entry.objects.filter(pk=rows[-1][0]).values("at")
-        rest = whole.filter(order.beyond(Subquery(last), Value(rows[-1][0])))
+        at: Any = Subquery(Entry.objects.filter(pk=rows[-1][0]).values("at"))
+        rest = whole.filter(order.beyond(at, Value(rows[-1][0])))

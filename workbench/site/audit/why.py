@@ -81,7 +81,7 @@ def why(request: Request, pk: int) -> HttpResponseBase:
     damaged = [entry for entry in entries if not entry.is_genuine]
     if "export" in inputs.asked:
         rows = list(_rows(agreement, stops, standing))
-        rows += [[agreement, wording.DAMAGED, *[None] * 3, e.pk, *[None] * 10] for e in damaged]
+        rows += [_filled([agreement, wording.DAMAGED, None, None, None, e.pk]) for e in damaged]
         return downloads.sheet(request, f"stops-{pk}", downloads.Sheet(HEADER, rows))
     usual = _month_in_question(stops, standing.today)
     month = inputs.read("month", _("Month"), _month, type="month", default=f"{usual:%Y-%m}")
@@ -162,4 +162,8 @@ def _rows(agreement: Agreement, stops: list[Stop], standing: Standing) -> Iterat
             sent = [row.get_channel_display(), row.address, row.sentence, row.reply, row.body]
             yield [*own, row.subject, *sent]
         if not stop.notices:
-            yield own + [None] * (len(HEADER) - len(own))
+            yield _filled(own)
+
+
+def _filled(row: list[object]) -> list[object]:
+    return row + [None] * (len(HEADER) - len(row))
