@@ -40,7 +40,10 @@ def existing() -> Installation | None:
 def has_foreign_tables() -> bool:
     """Whether something else uses the database. An `init` that was cut short does not count."""
     ours = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
-    ours |= {MigrationRecorder.Migration._meta.db_table, settings.CACHES["default"]["LOCATION"]}
+    ours |= {
+        MigrationRecorder.Migration._meta.db_table,
+        str(settings.CACHES["default"]["LOCATION"]),
+    }
     return not ours.issuperset(connection.introspection.table_names())
 
 
