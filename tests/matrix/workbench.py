@@ -25,7 +25,7 @@ def with_a_notice(name, *arguments):
     return set_up
 
 
-for name in ("home", "journal", "imports", "gate", "account_logout"):
+for name in ("home", "trend", "journal", "imports", "gate", "account_logout"):
     page(name, open_to=EVERYONE)(with_a_notice(name))
 page("export", open_to=EVERYONE)(with_a_notice("export", "agreements"))
 

@@ -41,7 +41,7 @@ def test_the_trend_counts_a_review_in_each_week_that_it_was_overdue():
     make.notice(make.agreement(renewal_due=make.day(-30)), completed_on=make.day(-10))
 
     assert trend_for("regional") == {"Alder County": [1, 2, 1, 1], "Birch County": [0, 0, 0, 1]}
-    assert "Overdue reviews, week by week" in Desk("regional").read("/")
+    assert "Alder County 1 0 Birch County 1 +1" in Desk("regional").read("/trend/")
 
 
 def test_the_trend_leaves_out_other_offices_and_restricted_cases():
@@ -50,3 +50,10 @@ def test_the_trend_leaves_out_other_offices_and_restricted_cases():
 
     assert trend_for("supervisor") == {"Alder County": [0, 0, 0, 1]}
     assert trend_for("supervisor2") == trend_for("regional") == {}
+
+
+def test_an_administrator_is_not_asked_to_take_live_a_channel_that_is_not_set_up():
+    home = Desk("admin").read("/")
+
+    assert "Email In rehearsal" in home
+    assert "Telegram" not in home

@@ -6,7 +6,9 @@ from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from deliveries.codes import Medium
 from deliveries.ledger.models import Channel
+from deliveries.sending.health import is_configured
 from reviews.chain import queries
 from reviews.chain.models import Review
 from workbench.authority.middleware import Request
@@ -32,13 +34,19 @@ def home(request: Request) -> HttpResponse:
     }
     if queries.approves(standing):
         context["to_approve"] = _to_approve(standing.outlook).models()
-        context["trend"] = overdue_trend(standing)
     if standing.holds(Role.CASEWORKER):
         context["to_review"] = _to_review(standing.outlook).models()
     if standing.holds(Role.ADMINISTRATOR):
         context["is_administrator"] = True
-        context["rehearsing"] = Channel.visible_to(standing).filter(is_live=False)
+        context["rehearsing"] = _rehearsing(standing)
     return render(request, "site/home.html", context)
+
+
+def trend(request: Request) -> HttpResponse:
+    """It reads every late review in reach, so the home page does not wait for it."""
+    found = overdue_trend(request.standing)
+    offices = found.worst if request.htmx else found.offices
+    return render(request, "site/trend.html", {"trend": found, "offices": offices})
 
 
 @compiled.view
@@ -52,6 +60,12 @@ def _to_review(standing: Standing) -> QuerySet[Review]:
     theirs = _reviews(standing).filter(queries.mine(standing) & ~queries.SUBMITTED)
     returned_first = ExpressionWrapper(queries.RETURNED, BooleanField()).desc()
     return theirs.order_by(returned_first, "due_on", "pk")[:UP_NEXT]
+
+
+def _rehearsing(standing: Standing) -> list[Channel]:
+    """Every agency needs email, but it may never want the others."""
+    channels = Channel.visible_to(standing).filter(is_live=False)
+    return [each for each in channels if each.name == Medium.EMAIL or is_configured(each.name)]
 
 
 def _reviews(standing: Standing) -> QuerySet[Review]:

@@ -8,6 +8,7 @@ from workbench.site.demo import mailbox
 
 urlpatterns = [
     path("", home.home, name="home"),
+    path("trend/", home.trend, name="trend"),
     path("", include("reviews.urls")),
     path("do/<str:code>/<int:subject_id>/", do, name="do"),
     path("done/<int:pk>/", bulk_report, name="bulk_report"),
