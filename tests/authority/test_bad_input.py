@@ -1,5 +1,6 @@
 """No form and no query string misreads bad input, or answers it with a server error."""
 
+import re
 from datetime import date, datetime
 
 import pytest
@@ -8,6 +9,7 @@ from django.utils.datastructures import MultiValueDict
 
 from tests import matrix
 from tests.matrix.test_matrix import forced_form, fresh
+from tests.support import crawl
 from tests.support.desk import Desk
 from workbench.authority.actions import ACTIONS
 from workbench.authority.actors import Actor
@@ -16,8 +18,7 @@ from workbench.authority.standing import Standing
 pytestmark = pytest.mark.usefixtures("agency")
 
 JUNK = ["a\0b", "9" * 40, "²", "NaN", "0001-01-01", "9999-12-31", "%s {0} \\"]
-QUERY = ("q", "tab", "sort", "after", "before", "office", "state", "ids", "month", "from", "to")
-QUERY += ("on", "older", "subject", "person", "case", "role", "back")
+QUERY = ("q", "tab", "sort", "after", "before", "office", "state", "ids", "older", "back")
 FULL_WIDTH = {digit: digit + 0xFEE0 for digit in b"0123456789"}
 TYPED_IN = forms.TextInput | forms.EmailInput | forms.Textarea
 
@@ -64,3 +65,13 @@ def test_junk_in_a_query_string_is_ignored_or_refused(name):
     url, desk = set_up().partition("?")[0], Desk(min(open_to))
     for junk in JUNK[:3]:
         assert desk.get(url, data=dict.fromkeys(QUERY, junk)).status_code < 500, junk
+    assert desk.get(re.sub(r"/\d+/", f"/{'9' * 30}/", url)).status_code < 500
+    # One at a time, since a typed filter that is refused keeps the others from being used.
+    for key in typed_filters(desk.get(url)):
+        for junk in JUNK:
+            assert desk.get(url, data={key: junk}).status_code < 500, (key, junk)
+
+
+def typed_filters(page):
+    found = re.findall(r'<form class="filters.*?</form>', crawl.readable(page), re.S)
+    return set(re.findall(r'<input [^>]*name="(\w+)"', "".join(found))) - set(QUERY)

@@ -25,15 +25,15 @@ class ActionForm(forms.Form):
         self.standing = standing
         self.subject = subject
         self.fit()
-        self.data = self.data.copy()  # type: ignore[attr-defined]
+        data = self.data = cast(Any, self.data).copy()
         self.doubled = [name for name in self.fields if self._is_doubled(name)]
         for name, field in self.fields.items():
             # A browser would cut pasted text short without a word. Too much is refused instead.
             field.widget.attrs.pop("maxlength", None)
             if isinstance(field, MoneyField):
                 field.currency = standing.policy.agency.currency
-            if _is_line(field) and isinstance(typed := self.data.get(name), str):
-                self.data[name] = tidy(typed)
+            if _is_line(field) and isinstance(typed := data.get(name), str):
+                data[name] = tidy(typed)
 
     def fit(self) -> None:
         """Set the choices and initial values that depend on the subject or the policy."""
