@@ -83,7 +83,8 @@ class Statement(Generic[M]):
                 rows = cursor.fetchall()
             self.has_run = True
         if self.converters:
-            converter = connection.ops.compiler("SQLCompiler")(None, connection, DEFAULT_DB_ALIAS)
+            compiler: Any = connection.ops.compiler("SQLCompiler")
+            converter = compiler(None, connection, DEFAULT_DB_ALIAS)  # Converting needs no query.
             return list(converter.apply_converters(rows, self.converters))
         return rows
 
