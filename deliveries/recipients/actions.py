@@ -58,6 +58,24 @@ class ChangeContact(Change):
         return {name: answers[name] for name in store.CONTACT}
 
 
+class Rename(Change):
+    """The name goes to the bank with each payment, so a caseworker cannot change it alone."""
+
+    code = "recipient.rename"
+    label = _("Correct the name")
+    done = _("Recipient's name corrected")
+    result = _("The name is now %s.")
+    explanation = _(
+        "For the same person under another name or spelling. To pay someone else, change the "
+        "agreement's caregiver. Payments and notices that are already prepared keep the old name."
+    )
+    floors = {Role.SUPERVISOR: Level.COUNTY}
+    form = forms.NameForm
+
+    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        return {"name": answers["name"]}
+
+
 class ChangeOwner(Change):
     code = "recipient.change_owner"
     label = _("Change owner")

@@ -38,6 +38,15 @@ class ConsentForm(ReissueForm):
     )
 
 
+class NameForm(ReissueForm):
+    name = forms.CharField(label=_("Name"), max_length=200)
+    reason = NoteField(label=_("Reason"), help_text=SEEN_BY_ALL)
+
+    def fit(self) -> None:
+        super().fit()
+        self.initial = {"name": self.subject.name}
+
+
 class ContactForm(ReissueForm):
     channel = forms.ChoiceField(label=_("Preferred channel"), choices=PERSONAL)
     address = forms.CharField(

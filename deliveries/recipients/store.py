@@ -87,6 +87,8 @@ def _changers(name: str, value: object) -> list[str]:
     """So that a proof to withdraw consent, which a pause admits, cannot give it."""
     if name in ("owner", "office"):
         return ["recipient.change_owner"]
+    if name == "name":
+        return ["recipient.rename"]
     switch = [SWITCHES[name][bool(value)]] if name in SWITCHES else []
     return switch + ["recipient.change"] * (name in CONTACT)
 

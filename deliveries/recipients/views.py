@@ -107,7 +107,11 @@ def recipient(request: Request, pk: int) -> HttpResponse:
     ties = Tie.visible_to(standing).filter(recipient=found).select_related(*Tie.loaded_with)
     written = Message.visible_to(standing).filter(recipient=found).select_related("case", "newest")
     notices = Delivery.visible_to(standing).filter(recipient=found)
-    changes = {"contact": "recipient.change", "owner": "recipient.change_owner"}
+    changes = {
+        "contact": "recipient.change",
+        "name": "recipient.rename",
+        "owner": "recipient.change_owner",
+    }
     changes |= {flag: codes[not getattr(found, flag)] for flag, codes in SWITCHES.items()}
     offers = {name: offer(standing, code, found) for name, code in changes.items()}
     context = {

@@ -26,6 +26,11 @@ def change():
     return Try(make.agreement().caregiver, answers)
 
 
+@action("recipient.rename", allowed=SUPERVISORS)
+def rename():
+    return Try(make.agreement().caregiver, {"name": "Renamed Caregiver", **REASON})
+
+
 @action("recipient.change_owner", allowed=STAFF)
 def change_owner():
     return Try(make.agreement().caregiver, {"owner": cast.person("caseworker2").pk})

@@ -214,6 +214,19 @@ def test_a_change_that_redirects_nothing_loses_no_notice_of_a_case_out_of_sight(
     assert [state for state, *_ in ledger(recipient)] == ["cancelled", "prepared"]
 
 
+def test_a_corrected_name_is_in_the_history_and_in_later_notices():
+    agreement, desk = make.agreement(), Desk("supervisor")
+    recipient = agreement.caregiver
+
+    desk.do("recipient.rename", recipient, name="Renamed Caregiver", reason="A marriage.")
+
+    history = desk.read(recipient.get_absolute_url()).partition("name corrected")[2]
+    assert recipient.name in history
+    assert "Renamed Caregiver" in history
+    assert "Renamed Caregiver" in make.notice(agreement).body
+    assert not may("caseworker", "recipient.rename", recipient)
+
+
 def test_the_other_offices_staff_can_act_on_a_shared_recipient_too():
     recipient = messages.siblings("ALDER", "CEDAR")[0].caregiver
 
