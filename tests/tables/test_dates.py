@@ -48,6 +48,7 @@ def test_a_date_with_one_meaning_needs_no_order(outcomes, cell):
         ("13/13/2026", "not a day in the calendar"),
         ("9999-12-31", "between the years"),
         ("September 2026", "not a date"),
+        ("2026-09-1²", "not a date"),
         ("3 mars 2026", "not a date"),
         (True, "not a date"),
     ],

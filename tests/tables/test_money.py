@@ -47,6 +47,8 @@ def test_a_typed_amount_is_read_to_the_currencys_places(text, currency, amount):
         ("450.000", "KRW", "could mean"),
         ("€5", "USD", "not an amount in USD"),
         ("CA$5", "USD", "not an amount in USD"),
+        ("$600¹", "USD", "not an amount"),
+        ("①600", "USD", "not an amount"),
         ("5k", "USD", "not an amount in USD"),
         ("6.13E+02", "USD", "scientific notation"),
         ("9" * 40, "USD", "too large"),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import groupby
 
 from django.utils.translation import gettext as _
 
@@ -37,8 +38,17 @@ def is_blank(cell: object) -> bool:
 
 
 def plain(text: str) -> str:
-    """Trimmed, with full-width characters and unusual spaces as their ASCII equivalents."""
-    return unicodedata.normalize("NFKC", text).strip(PADDING)
+    """Trimmed, with full-width characters and unusual spaces as their ASCII equivalents.
+
+    Superscripts, fractions and circled numbers stay, or 600 with a footnote's mark would be 6001.
+    """
+    if not text.isascii():
+        runs = groupby(text, lambda char: unicodedata.category(char) == "No")
+        text = "".join(
+            "".join(run) if stays else unicodedata.normalize("NFKC", "".join(run))
+            for stays, run in runs
+        )
+    return text.strip(PADDING)
 
 
 def read_text(column: Column, cell: object) -> str:
