@@ -58,6 +58,15 @@ def test_an_unusable_policy_is_refused_with_its_cause_and_the_text_kept(old, new
     assert PolicyVersion.objects.count() == 1
 
 
+@pytest.mark.parametrize(
+    "line", ["x = " + "[" * 2000, "x" + ".x" * 1100 + " = 1", "x = " + "9" * 5000], ids=len
+)
+def test_toml_that_is_too_much_for_its_parser_is_refused_like_any_other(line):
+    typed = edited("[agency]", f"[agency]\n{line}")
+
+    assert Desk("admin").open("policy.propose").send(text=typed).status_code == 422
+
+
 def line_of(words, among):
     return next(n for n, line in enumerate(among.splitlines(), 1) if words in line)
 

@@ -212,7 +212,7 @@ def parse(text: str) -> dict[str, Section]:
 def read(text: str) -> Document:
     try:
         return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise Faulty([Fault((), _("This is not valid TOML: %s.") % error)]) from error
 
 

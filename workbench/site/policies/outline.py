@@ -35,13 +35,13 @@ def statements(text: str) -> Iterator[Statement]:
     for end, line in enumerate(lines, 1):
         if end > start + 1 and not LAST_LINE.search(line):
             continue
+        is_header = lines[start].lstrip().startswith("[")
         try:
             read = tomllib.loads("\n".join(lines[start:end]) + "\n")
-        except tomllib.TOMLDecodeError:
+            found = list(leaves(read, () if is_header else table))
+        except (ValueError, RecursionError):
             continue
         if read:
-            is_header = lines[start].lstrip().startswith("[")
-            found = list(leaves(read, () if is_header else table))
             table = found[0] if is_header else table
             yield Statement(table, found, is_header, comment, start, end)
         start = end
