@@ -2,6 +2,8 @@
 CREATE ROLE workbench_owner LOGIN;
 CREATE ROLE workbench LOGIN;
 CREATE DATABASE workbench OWNER workbench_owner ENCODING 'UTF8' TEMPLATE template0;
+-- Compiling a page's query takes longer than running it.
+ALTER DATABASE workbench SET jit = off;
 REVOKE ALL ON DATABASE workbench FROM PUBLIC;
 GRANT CONNECT ON DATABASE workbench TO workbench;
 
