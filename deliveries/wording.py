@@ -44,6 +44,7 @@ EVENTS.update(
 MINOR.update({"delivery.sending", "delivery.audited"})
 MINOR.update({"event.prepared", "event.sending", "event.delivered", "event.audited"})
 FACTS.update(
+    recipient_name=Fact(_("Name")),
     payee_id=Fact(_("Payee")),
     channel=Fact(_("Channel"), formats.choice(Medium)),
     address=Fact(_("Address")),

@@ -99,7 +99,5 @@ def _save(recipient: Recipient, values: Mapping[str, Any]) -> None:
 
 
 def _worded(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        f"recipient_{name}" if name in ("owner", "office", "enabled") else name: value
-        for name, value in values.items()
-    }
+    shared = ("name", "owner", "office", "enabled")
+    return {f"recipient_{name}" if name in shared else name: each for name, each in values.items()}

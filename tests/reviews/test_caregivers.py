@@ -42,7 +42,7 @@ def test_a_new_agreement_is_pending_with_no_review_and_no_notice():
         ({"consent": ""}, "an email address with their consent"),
         ({"address": "nobody"}, "valid email address"),
         ({"monthly_amount": "-1"}, "cannot be negative"),
-        ({"start_date": "0202-01-01"}, "within a year"),
+        ({"start_date": "2002-01-01"}, "within a year"),
         ({**NOBODY_NEW, "known": "Old"}, "Give the payee id of one of: Old Hand (OLD)"),
         ({**NOBODY_NEW, "known": "FAR"}, "No caregiver that you can see"),
     ],
