@@ -67,6 +67,21 @@ def test_toml_that_is_too_much_for_its_parser_is_refused_like_any_other(line):
     assert Desk("admin").open("policy.propose").send(text=typed).status_code == 422
 
 
+def test_a_key_of_too_many_parts_is_refused_before_it_is_parsed():
+    typed = edited("[agency]", "[agency]\nx" + ".x" * 50_000 + " = 1")
+
+    assert "more than 32 parts" in text(Desk("admin").open("policy.propose").send(text=typed))
+
+
+@pytest.mark.parametrize("closing", ["]", ""])
+def test_a_very_long_statement_is_placed_at_its_first_line(closing):
+    typed = edited("[agency]", "[agency]") + "\nlong = [\n" + "[1],\n" * 20_000 + closing
+
+    said = text(Desk("admin").open("policy.propose").send(text=typed))
+
+    assert f"Line {line_of('long = [', typed)}," in said
+
+
 def line_of(words, among):
     return next(n for n, line in enumerate(among.splitlines(), 1) if words in line)
 

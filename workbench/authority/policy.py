@@ -11,6 +11,7 @@ a default.
 import codecs
 import inspect
 import json
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,11 @@ from pydantic_core import ErrorDetails
 
 from workbench.authority.models import PolicyVersion
 from workbench.authority.refusals import Invalid
+
+# The parser's time and memory grow with the square of a dotted key's length.
+MOST_PARTS = 32
+PART = r"""\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+"""
+LONG_KEY = re.compile(f"(?:{PART}){{{MOST_PARTS}}}")
 
 SECTIONS: dict[str, type["Section"]] = {}
 
@@ -210,6 +216,8 @@ def parse(text: str) -> dict[str, Section]:
 
 
 def read(text: str) -> Document:
+    if LONG_KEY.search(text):
+        raise Faulty([Fault((), _("A key has more than %d parts.") % MOST_PARTS)])
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

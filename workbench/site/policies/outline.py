@@ -1,16 +1,23 @@
 """Where each setting is in a TOML text. `tomllib` keeps no positions, so it reads by statement."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
+from workbench.authority import policy
 from workbench.authority.policy import Fault, Keys
 
-LAST_LINE = re.compile(r"\"\"\"|'''|[\]}]")  # A value of several lines can end only with these.
+# Strings and comments are matched only to step over the brackets and line ends in them.
+TOKEN = re.compile(
+    r"""
+    "{3}(?:\\.|[^\\])*?"{3,5} | '{3}.*?'{3,5} | "(?:\\.|[^"\\\n])*+"? | '[^'\n]*+'? | \#[^\n]*
+    | (?P<opens>[\[{]) | (?P<closes>[\]}]) | (?P<ends>\n)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 
 
 class Statement(NamedTuple):
@@ -28,25 +35,33 @@ class Statement(NamedTuple):
 
 
 def statements(text: str) -> Iterator[Statement]:
-    """Of a text that is valid TOML."""
+    """As far as the text is valid TOML."""
     lines = text.split("\n")
     table: Keys = ()
     comment = start = 0
-    for end, line in enumerate(lines, 1):
-        if end > start + 1 and not LAST_LINE.search(line):
-            continue
+    for end in _ends(text + "\n"):
         is_header = lines[start].lstrip().startswith("[")
         try:
-            read = tomllib.loads("\n".join(lines[start:end]) + "\n")
+            read = policy.read("\n".join(lines[start:end]) + "\n")
             found = list(leaves(read, () if is_header else table))
-        except (ValueError, RecursionError):
-            continue
+        except (policy.Faulty, RecursionError):
+            return
         if read:
             table = found[0] if is_header else table
             yield Statement(table, found, is_header, comment, start, end)
         start = end
-        if read or not line.strip():
+        if read or not lines[end - 1].strip():
             comment = end
+
+
+def _ends(text: str) -> Iterator[int]:
+    """The numbers of the lines that end outside every string and bracket."""
+    number = depth = 0
+    for token in TOKEN.finditer(text):
+        number += token[0].count("\n")
+        depth += (token.lastgroup == "opens") - (token.lastgroup == "closes")
+        if token.lastgroup == "ends" and not depth:
+            yield number
 
 
 def leaves(value: Any, keys: Keys) -> Iterator[Keys]:
