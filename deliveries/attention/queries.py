@@ -49,14 +49,17 @@ def arrived() -> Q:
     return (Q(state__in=RECEIPTED) & ~found(arrived=False)) | found(arrived=True)
 
 
-def needs_attention(now: datetime) -> Q:
-    """A union, so that each part uses its index and the cost does not grow with the ledger."""
+def needs_attention(now: datetime, among: QuerySet[Delivery] | None = None) -> Q:
+    """A union, so that each part uses its index and the cost does not grow with the ledger.
+
+    While a channel is down, the whole agency's rows are slow. `among` spares reading them all.
+    """
     unsettled = Delivery.objects.filter(~closed(), successor=None)
     went_wrong = unsettled.filter(state__in=[*NOT_SENT, State.UNKNOWN], verdict=None)
     # An older claim has no text to send again. The notice that it stopped is listed instead.
     lost = unsettled.filter(verdict__never_went=True).exclude(state=State.LEGACY_UNKNOWN)
     is_letter = Q(channel=Medium.LETTER)
-    slow = Delivery.objects.filter(
+    slow = (Delivery.objects if among is None else among).filter(
         (~is_letter & Q(moved_at__lt=now - LONG_WAIT))
         | (is_letter & Q(moved_at__lt=now - LONG_WAIT_FOR_A_LETTER)),
         state__in=[State.PREPARED, State.SENDING],

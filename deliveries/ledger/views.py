@@ -103,7 +103,7 @@ def _rows(standing: Standing) -> QuerySet[Delivery]:
 
 
 def _needs_attention(standing: Standing) -> Q:
-    return attention.needs_attention(standing.now)
+    return attention.needs_attention(standing.now, Delivery.visible_to(standing))
 
 
 def _next_step() -> dict[str, Case]:
@@ -112,7 +112,8 @@ def _next_step() -> dict[str, Case]:
 
 @compiled.lookup
 def _to_do(standing: Standing) -> QuerySet[Delivery, Any]:
-    to_do = Delivery.objects.filter(_needs_attention(standing), pk=compiled.Given("pk"))
+    row = Delivery.objects.filter(pk=compiled.Given("pk"))
+    to_do = row.filter(attention.needs_attention(standing.now, row))
     return to_do.values_list(attention.next_step())
 
 

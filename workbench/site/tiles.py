@@ -67,7 +67,8 @@ def _casework(standing: Standing) -> Iterator[Tile]:
     yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, is_steady=True)
     yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", is_steady=True)
     yield Tile(_("Due soon"), "queue", "soon", reviews(chain.due_soon(standing)), is_steady=True)
-    stuck = Delivery.visible_to(standing).filter(needs_attention(standing.now))
+    notices = Delivery.visible_to(standing)
+    stuck = notices.filter(needs_attention(standing.now, notices))
     yield Tile(_("Notices that need attention"), "deliveries", "attention", stuck, "warn")
     yield Tile(_("Letters to print"), "letters", "", letters_to_print(standing))
 
