@@ -41,6 +41,7 @@ def test_the_trend_counts_a_review_in_each_week_that_it_was_overdue():
     make.notice(make.agreement(renewal_due=make.day(-30)), completed_on=make.day(-10))
 
     assert trend_for("regional") == {"Alder County": [1, 2, 1, 1], "Birch County": [0, 0, 0, 1]}
+    assert trend_for("auditor") == trend_for("regional")
     assert "Alder County 1 0 Birch County 1 +1" in Desk("regional").read("/trend/")
 
 

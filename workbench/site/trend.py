@@ -52,7 +52,7 @@ class Trend:
 
 
 def overdue_trend(standing: Standing) -> Trend:
-    """For the offices that they supervise. It knows nothing of reviews closed before an import."""
+    """For the offices that they supervise, or else see. It lacks reviews done before an import."""
     rows = _by_office(standing.outlook).values()
     offices = [OfficeTrend(pk, name, weeks) for pk, name, *weeks in rows if any(weeks)]
     return Trend(_days(standing), sorted(offices, key=lambda each: (-each.now, each.name)))
@@ -65,11 +65,9 @@ def _days(standing: Standing) -> list[date]:
 @compiled.view
 def _by_office(standing: Standing) -> QuerySet[Review, Any]:
     days = _days(standing)
-    reviews = Review.visible_to(standing).filter(
-        cases_in_reach(standing, "review.approve", queries.CASE),
-        _open_after(days[0]),
-        due_on__lt=standing.today,
-    )
+    reviews = Review.visible_to(standing).filter(_open_after(days[0]), due_on__lt=standing.today)
+    if queries.approves(standing):
+        reviews = reviews.filter(cases_in_reach(standing, "review.approve", queries.CASE))
     counts = {
         f"week{n}": Count("pk", filter=Q(due_on__lt=day) & _open_after(day))
         for n, day in enumerate(days)
