@@ -6,15 +6,16 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.forms import ActionForm, file_digest
 from workbench.authority.refusals import Invalid
 from workbench.pages.fields import MEGABYTE, FileField, NoteField
-from workbench.tables import BadFile, Column, Conventions, Problem, read_table
+from workbench.tables import BadFile, Column, Conventions, Limits, Problem, read_table
 
-MOST_ROWS, MOST_PROBLEMS = 100_000, 10
+# Less than an import's, since a list is read in the web process.
+LIMITS = Limits(rows=100_000, bytes=100 * MEGABYTE)
+MOST_PROBLEMS = 10
 
 
 class ConfirmationForm(ActionForm):
@@ -67,9 +68,8 @@ class ListForm(ActionForm):
 
     def _read(self, path: Path) -> dict[int, Any]:
         agency = self.standing.policy.agency
-        table = read_table(path, self.columns, Conventions(agency.currency, agency.legacy_encoding))
-        if table.row_count > MOST_ROWS:
-            raise BadFile([Problem(gettext("It has over 100,000 rows. Give it in parts."))])
+        conventions = Conventions(agency.currency, agency.legacy_encoding)
+        table = read_table(path, self.columns, conventions, LIMITS)
         read, records = self.reader(), {}
         problems: list[Problem] = []
         for row in table:

@@ -1,7 +1,10 @@
 from decimal import Decimal
+from io import BytesIO
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from xlsxwriter import Workbook
 
 from reviews.payments import monthly
 from reviews.payments.models import Adjustment, Outlay, Payment
@@ -178,3 +181,22 @@ def test_a_list_with_a_fault_names_its_row_and_changes_nothing():
         assert (response.status_code, sentence in text(response)) == (422, True), text(response)
     assert not Outlay.objects.exists()
     assert give(restore, first, second).status_code == 302
+
+
+@pytest.mark.parametrize(
+    ("stray", "sentence"),
+    [("A100200", "more than 100,000 rows"), ("GR99000", "99,000 rows and 200 columns")],
+)
+def test_a_workbook_past_a_lists_limits_is_refused_before_it_is_loaded(stray, sentence):
+    (agreement,) = payments.calculated(1)
+    row, saved = paid(agreement, month()), BytesIO()
+    with Workbook(saved) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, row)
+        sheet.write_row(1, 0, row.values())
+        sheet.write(stray, "x")
+    restore = restored()
+    form = Desk("finance").open("restore.list_paid", restore)
+    response = form.send(file=SimpleUploadedFile("list.xlsx", saved.getvalue()), total="600")
+    assert (response.status_code, sentence in text(response)) == (422, True), text(response)
+    assert not Outlay.objects.exists()

@@ -1,19 +1,19 @@
 import pytest
 from xlsxwriter import Workbook
 
-from workbench.tables import Conventions, read_table
+from workbench.tables import Conventions, Limits, read_table
 
 
 @pytest.fixture
 def read(tmp_path):
     """Reads text, bytes or a path as a table."""
 
-    def read(content, columns, **conventions):
+    def read(content, columns, limits=None, **conventions):
         path = content
         if isinstance(content, str | bytes):
             path = tmp_path / "upload"
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, columns, Conventions(**conventions))
+        return read_table(path, columns, Conventions(**conventions), limits or Limits())
 
     return read
 

@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from workbench.tables import MAX_BYTES, BadFile, Column, Kind, Problem, limits
+from workbench.tables import MAX_BYTES, BadFile, Column, Kind, Limits, Problem
 
 COLUMNS = [Column("code", required=True), Column("full_name", required=True), Column("note")]
 ZOE = {"code": "007", "full_name": "Zoë", "note": ""}
@@ -175,12 +175,11 @@ def test_too_many_bytes_are_refused(read, tmp_path):
         read(tmp_path / "large", COLUMNS)
 
 
-def test_too_many_rows_are_refused(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ROWS", 3)
+def test_too_many_rows_are_refused(read):
     content = "code,full_name\n" + "1,A\n\n" * 3
-    assert read(content, COLUMNS).row_count == 3
+    assert read(content, COLUMNS, Limits(rows=3)).row_count == 3
     with pytest.raises(BadFile, match="more than 3 rows"):
-        read(content + "1,A\n", COLUMNS)
+        read(content + "1,A\n", COLUMNS, Limits(rows=3))
 
 
 def test_a_refusal_can_cross_from_a_child_process():

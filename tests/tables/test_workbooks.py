@@ -3,7 +3,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from workbench.tables import BadFile, Column, limits
+from workbench.tables import BadFile, Column, Limits
 
 COLUMNS = [Column("code", required=True), Column("name", required=True), Column("note")]
 TABLE = [["code", "name", "note"], ["007", "Zoë"], ["008", "Ola"]]
@@ -68,11 +68,10 @@ def test_a_value_beyond_the_header_is_a_problem_of_its_row_only(read, workbook):
     assert [len(row.problems) for row in rows] == [0, 1]
 
 
-def test_the_unpacked_size_counts(read, workbook, monkeypatch):
+def test_the_unpacked_size_counts(read, workbook):
     path = workbook(TABLE)
-    monkeypatch.setattr(limits, "MAX_BYTES", path.stat().st_size)
     with pytest.raises(BadFile, match=r"Unpacked, .* Save it as CSV"):
-        read(path, COLUMNS)
+        read(path, COLUMNS, Limits(bytes=path.stat().st_size))
 
 
 def test_an_empty_workbook_is_refused(read, workbook):

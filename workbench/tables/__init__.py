@@ -2,7 +2,7 @@
 
 from .columns import Column, Conventions, Kind
 from .dates import read_month
-from .limits import MAX_BYTES, MAX_ROWS
+from .limits import MAX_BYTES, MAX_ROWS, Limits
 from .money import parse_money
 from .problems import BadFile, Problem
 from .reading import Row, Table, read_table
@@ -17,6 +17,7 @@ __all__ = [
     "Column",
     "Conventions",
     "Kind",
+    "Limits",
     "Problem",
     "Row",
     "Table",

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from . import limits
 from .cells import Spelling, cell_reader
 from .columns import Column, Conventions, Kind
 from .csv_source import CsvSource
+from .limits import LARGEST, Limits
 from .notation import DateEvidence, MoneyEvidence, Witness
 from .problems import BadValue, Problem, bad_file, excerpt
 from .source import NumberedCells, Source
@@ -34,7 +34,9 @@ class Row(NamedTuple):
 class Table:
     """A file's rows. It can be iterated more than once, while the file stays in place."""
 
-    def __init__(self, source: Source, columns: Sequence[Column], conventions: Conventions) -> None:
+    def __init__(
+        self, source: Source, columns: Sequence[Column], conventions: Conventions, limits: Limits
+    ) -> None:
         self._source = source
         self._blanks: dict[str, Any] = {column.name: column.blank for column in columns}
         self.row_count = 0
@@ -103,7 +105,7 @@ class Table:
             if cells == heading or all(map(is_blank, cells)):
                 skipped += 1
                 # Twice the limit leaves room for a whole sheet of formatted, empty rows.
-                limits.check_rows(skipped // 2)
+                LARGEST.check_rows(skipped // 2)
             else:
                 yield number, cells
 
@@ -120,12 +122,16 @@ def _not_a_record(cells: Sequence[object]) -> str:
     return message % {"value": excerpt(first)}
 
 
-def read_table(path: Path, columns: Sequence[Column], conventions: Conventions) -> Table:
+def read_table(
+    path: Path, columns: Sequence[Column], conventions: Conventions, limits: Limits = LARGEST
+) -> Table:
     """Raises BadFile for a fault of the whole file. Faults in cells come with their rows."""
-    return Table(_open(path, columns, conventions), columns, conventions)
+    return Table(_open(path, columns, conventions, limits), columns, conventions, limits)
 
 
-def _open(path: Path, columns: Sequence[Column], conventions: Conventions) -> Source:
+def _open(
+    path: Path, columns: Sequence[Column], conventions: Conventions, limits: Limits
+) -> Source:
     if not path.is_file():
         raise bad_file(_("There is no file at %(path)s.") % {"path": path})
     try:
@@ -136,7 +142,7 @@ def _open(path: Path, columns: Sequence[Column], conventions: Conventions) -> So
         message = _("The file cannot be opened: %(reason)s.")
         raise bad_file(message % {"reason": error.strerror}) from error
     if signature == _ZIP:
-        return XlsxSource(path, columns)
+        return XlsxSource(path, columns, limits)
     if signature == _COMPOUND_FILE:
         message = _(
             "This is an old .xls workbook, or one with a password. "

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 from django.utils.translation import gettext as _
 
-from . import limits
+from .limits import HEADER_WITHIN_ROWS, Limits
 from .problems import bad_file
 
 _BLOCK_BYTES = 1 << 20
@@ -20,21 +20,21 @@ _UNCALCULATED = re.compile(
 )
 
 
-def check_archive(path: Path) -> None:
+def check_archive(path: Path, limits: Limits) -> None:
     with ZipFile(path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             message = _("This is an archive or document, not an XLSX workbook. Use XLSX or CSV.")
             raise bad_file(message)
-        if sum(member.file_size for member in archive.infolist()) > limits.MAX_BYTES:
+        if sum(member.file_size for member in archive.infolist()) > limits.bytes:
             message = _("Unpacked, the workbook is over %(limit)s MB. Save it as CSV, or split it.")
-            raise bad_file(message % {"limit": limits.MAX_MEGABYTES})
+            raise bad_file(message % {"limit": limits.megabytes})
         # Reading every member to its end also proves that the declared sizes are true.
         for member in archive.infolist():
             with archive.open(member) as part:
-                _check_cells(part)
+                _check_cells(part, limits)
 
 
-def _check_cells(part: IO[bytes]) -> None:
+def _check_cells(part: IO[bytes], limits: Limits) -> None:
     height = width = 0
     for block in _blocks(part):
         if b"<f" in block and (formula := _UNCALCULATED.search(block)):
@@ -46,8 +46,8 @@ def _check_cells(part: IO[bytes]) -> None:
         if cells := _FILLED_CELL.findall(block):
             height = max(height, *map(int, {digits for _letters, digits in cells}))
             width = max(width, *map(_column_number, {letters for letters, _digits in cells}))
-        limits.check_rows(height - limits.HEADER_WITHIN_ROWS)
-        if height * width > limits.MAX_CELLS:
+        limits.check_rows(height - HEADER_WITHIN_ROWS)
+        if height * width > limits.cells:
             message = _(
                 "A sheet spreads over %(rows)s rows and %(columns)s columns, which is too large. "
                 "Delete any stray cells far from the table, or save it as CSV."

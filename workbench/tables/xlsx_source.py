@@ -19,6 +19,7 @@ from python_calamine import (
 
 from .columns import Column
 from .header import Header, find_header
+from .limits import Limits
 from .problems import bad_file, excerpt
 from .source import ErrorCell, NumberedCells
 from .xlsx_archive import check_archive
@@ -30,9 +31,9 @@ _DAMAGE = (BadZipFile, CalamineError, EOFError, OSError, RuntimeError, ValueErro
 class XlsxSource:
     neutralises_formulas = False
 
-    def __init__(self, path: Path, columns: Sequence[Column]) -> None:
+    def __init__(self, path: Path, columns: Sequence[Column], limits: Limits) -> None:
         with _refusing_damage():
-            check_archive(path)
+            check_archive(path, limits)
             self._sheet, self.header = _choose_sheet(path, columns)
         self.header.check()
         self._check_merged_cells()
