@@ -34,7 +34,7 @@ from workbench.journal.models import Entry
 SIZE = "small"
 # The receiver's delay, the senders, the messages and the rounds. The third is bound by arithmetic.
 RUNS = scaled(
-    [(0, 16, 2000, 3), (0, 256, 4000, 3), (0.1, 16, 320, 1), (0.1, 256, 4000, 3)],
+    [(0, 16, 2000, 3), (0, 256, 4000, 3), (0.1, 16, 1600, 1), (0.1, 256, 4000, 3)],
     trial=[(0, 16, 300, 1), (0.1, 256, 600, 1)],
 )
 ADDRESSES = {Medium.EMAIL: letter.ADDRESS, Medium.TELEGRAM: "42", Medium.WEBHOOK: "partner"}

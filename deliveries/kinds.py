@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from django_stubs_ext import StrOrPromise
-
 from workbench.authority.standing import Standing
+from workbench.locale.lazy import StrOrPromise
 
 if TYPE_CHECKING:
     from deliveries.ledger.models import Delivery

@@ -20,8 +20,8 @@ from workbench.authority.policy import (
 )
 
 Months = Annotated[int, Field(ge=1, le=120, strict=True)]
-# An import reads codes without their case or spaces.
-Code = Annotated[str, Field(pattern=r"^[^\s\p{Lu}\p{C}]{1,60}$")]
+# An import reads codes without their case or spaces. A length in the pattern would take 8 MB.
+Code = Annotated[str, Field(pattern=r"^[^\s\p{Lu}\p{C}]+$", max_length=60)]
 
 
 class Programme(Rules):

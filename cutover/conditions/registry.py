@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.utils.translation import gettext, override
-from django_stubs_ext import StrOrPromise
 
 from cutover.releases.models import Kind, Release
 from workbench.authority.refusals import Conflict
 from workbench.authority.standing import Standing
+from workbench.locale.lazy import StrOrPromise
 
 
 class Occasion(NamedTuple):

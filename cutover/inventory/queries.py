@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
-from django_stubs_ext import StrOrPromise
 
 from cutover.inventory.models import Process
 from cutover.models import Release
@@ -14,6 +13,7 @@ from workbench.authority.models import Gate, Person
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database import compiled
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages.counts import Counts
 
 # A machine that lost its power keeps its lock for hours, and must not keep the agency paused.

@@ -2,7 +2,6 @@ from typing import Any, ClassVar
 
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from cutover.models import State
 from cutover.restore import conditions, served, store
@@ -15,6 +14,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Role
 from workbench.authority.standing import Grant, Standing
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages import formats
 
 

@@ -6,13 +6,13 @@ from django.db import connection
 from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from cutover.conditions.registry import Finding, Occasion, condition
 from cutover.models import Kind
 from cutover.restore import unfinished
 from cutover.restore.models import Confirmation, Matter
 from deliveries.holds.models import Client
+from workbench.locale.lazy import StrOrPromise
 
 # Whether there is anything of each matter to vouch for.
 ARISES: dict[Matter, Callable[[], bool]] = {}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext, gettext_noop
-from django_stubs_ext import StrOrPromise
 
 from cutover.checkpoint.alerts import audience
 from cutover.checkpoint.models import Alert
@@ -17,6 +16,7 @@ from workbench.authority.models import Person
 from workbench.authority.offers import Offer, offer
 from workbench.authority.standing import Standing
 from workbench.journal.retelling import in_readers_language
+from workbench.locale.lazy import StrOrPromise
 
 # Why a condition was met is stored in English. These are the reasons that have a value in them.
 MET = (

@@ -1,6 +1,7 @@
 """What findings and closures make of the ledger. Each Q here is over `Delivery`."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
@@ -49,22 +50,27 @@ def arrived() -> Q:
     return (Q(state__in=RECEIPTED) & ~found(arrived=False)) | found(arrived=True)
 
 
-def needs_attention(now: datetime, among: QuerySet[Delivery] | None = None) -> Q:
-    """A union, so that each part uses its index and the cost does not grow with the ledger.
-
-    While a channel is down, the whole agency's rows are slow. `among` spares reading them all.
-    """
-    unsettled = Delivery.objects.filter(~closed(), successor=None)
+def needing_attention(now: datetime, among: QuerySet[Delivery]) -> QuerySet[Delivery, Any]:
+    """Their ids, each once. As a union, each part uses its index and a count can stop early."""
+    unsettled = among.filter(~closed(), successor=None)
     went_wrong = unsettled.filter(state__in=[*NOT_SENT, State.UNKNOWN], verdict=None)
     # An older claim has no text to send again. The notice that it stopped is listed instead.
     lost = unsettled.filter(verdict__never_went=True).exclude(state=State.LEGACY_UNKNOWN)
-    is_letter = Q(channel=Medium.LETTER)
-    slow = (Delivery.objects if among is None else among).filter(
-        (~is_letter & Q(moved_at__lt=now - LONG_WAIT))
-        | (is_letter & Q(moved_at__lt=now - LONG_WAIT_FOR_A_LETTER)),
-        state__in=[State.PREPARED, State.SENDING],
+    slow = among.filter(
+        _too_long(now, "prepared_at", state=State.PREPARED)
+        | _too_long(now, "moved_at", state=State.SENDING)
     )
-    return Q(pk__in=went_wrong.values("pk").union(lost.values("pk"), slow.values("pk"), all=True))
+    return went_wrong.values("pk").union(lost.values("pk"), slow.values("pk"), all=True)
+
+
+def _too_long(now: datetime, since: str, *, state: State) -> Q:
+    """A test for each channel, as the indexes of waiting rows are kept."""
+    limits = dict.fromkeys(Medium, LONG_WAIT) | {Medium.LETTER: LONG_WAIT_FOR_A_LETTER}
+    tests = (
+        Q((f"{since}__lt", now - limit), state=state, channel=channel)
+        for channel, limit in limits.items()
+    )
+    return Q(*tests, _connector=Q.OR)
 
 
 def next_step() -> Case:
@@ -80,7 +86,7 @@ def next_step() -> Case:
     needless = Q(~Exists(overturned), obstacle=Obstacle.ARRIVED)
     no_address = Q(Exists(Recipient.objects.filter(NO_ADDRESS, pk=OuterRef("recipient"))))
     steps = {
-        Step.PRINT: Q(pk__in=ledger.sendable(Medium.LETTER).values("pk")),
+        Step.PRINT: Q(Exists(ledger.sendable(Medium.LETTER).filter(pk=OuterRef("pk")))),
         Step.CONFIRM: PRINTED,
         Step.CHECK_CHANNEL: Q(state__in=[State.PREPARED, State.SENDING]),
         Step.RECORD: LATE_RECEIPT & Q(verdict=None),

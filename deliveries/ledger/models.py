@@ -6,7 +6,6 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext
-from django_stubs_ext import StrOrPromise
 
 from deliveries.codes import MOVES, Medium, Obstacle, State
 from deliveries.kinds import KIND_LABELS
@@ -15,6 +14,7 @@ from workbench.authority.models import Case, Person, Place, PolicyVersion, Subje
 from workbench.authority.roles import CASE_READERS
 from workbench.authority.standing import Standing
 from workbench.database.guards import ACTION_SETTING, append_only, guard, kept, only_moves, revised
+from workbench.locale.lazy import StrOrPromise
 
 # All that a move may change. Every other column is a pin.
 MOVING = ("state", "obstacle", "reply", "sender", "lease_ends_at", "moved_at")
@@ -145,6 +145,12 @@ class Delivery(Subject):
                 fields=["address", "prepared_at", "id"],
                 condition=Q(state=State.PREPARED, channel=Medium.WEBHOOK),
                 name="event_waiting",
+            ),
+            models.Index(fields=["kind", "id"], name="delivery_by_kind"),
+            models.Index(
+                fields=["channel", "id"],
+                condition=~Q(channel=Medium.EMAIL),  # A page of emails soon turns up without one.
+                name="delivery_by_channel",
             ),
         ]
         constraints = [

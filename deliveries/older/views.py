@@ -2,7 +2,6 @@ from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from deliveries.commands import outside
 from deliveries.commands.codes import State
@@ -12,6 +11,7 @@ from deliveries.older.queries import UNRESOLVED
 from workbench.authority.middleware import Request
 from workbench.authority.models import Gate
 from workbench.authority.offers import offer
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages import formats
 from workbench.pages.columns import Column
 from workbench.pages.lists import Filter, Listing, Tab, list_page

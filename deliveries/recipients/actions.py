@@ -2,7 +2,6 @@ from typing import Any, ClassVar
 
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from deliveries.recipients import forms, store, waiting
 from deliveries.recipients.models import Recipient
@@ -14,6 +13,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Grant, Standing
+from workbench.locale.lazy import StrOrPromise
 
 
 class Change(FormAction[Recipient]):

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, cast
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from deliveries.ledger import store as ledger
 from reviews.agreements import rules
@@ -18,6 +17,7 @@ from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Grant, Standing
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages.fields import NoteField
 
 

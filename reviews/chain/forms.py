@@ -2,13 +2,13 @@ from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from reviews.chain.models import Review
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Kind, Outcome
 from reviews.policy import Reviews
 from workbench.authority.forms import ActionForm
 from workbench.authority.policy import say
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages.fields import MEGABYTE, DayField, FilesField, MoneyField, NoteField
 from workbench.pages.formats import plain_money
 

@@ -75,7 +75,15 @@ class Review(Subject):
 
     class Meta:
         indexes = [
-            models.Index(fields=["due_on", "id"], condition=Q(state=State.OPEN), name="review_due"),
+            models.Index(
+                fields=["due_on", "id"],
+                condition=Q(state=State.OPEN),
+                include=["agreement"],
+                name="review_due",
+            ),
+            models.Index(
+                fields=["state", "due_on", "id"], condition=Q(kind=Kind.PAPER), name="review_paper"
+            ),
             models.Index(
                 Lower("stage"),  # For the reason, see `queries.SUBMITTED`.
                 "due_on",

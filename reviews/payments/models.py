@@ -143,7 +143,7 @@ class Payment(OfAMonth):
     kind = models.CharField(choices=Kind, default=Kind.MONTHLY)
     state = models.CharField(choices=State, default=State.DUE)
     days = models.PositiveSmallIntegerField(null=True, help_text="That a monthly one pays for.")
-    recipient = models.ForeignKey(Recipient, models.PROTECT, related_name="+", db_index=False)
+    recipient = models.ForeignKey(Recipient, models.PROTECT, related_name="+")
     payee_id = models.CharField(blank=True)
     payee_name = models.CharField(blank=True)
     resolves = models.ForeignKey(

@@ -1,4 +1,7 @@
+from datetime import timedelta
+
 import pytest
+import time_machine
 from django.db import DatabaseError
 from django.utils import timezone
 
@@ -193,3 +196,21 @@ def test_a_reissue_stopped_by_a_finding_needs_attention_if_that_is_overturned(
     desk.do("delivery.close", newest, reason="They were told by telephone.")
     assert stuck.listed(desk) == []
     desk.do("delivery.reissue", newest)
+
+
+def test_the_tab_and_the_tile_count_each_listed_row_once():
+    refused, lost, closed = stuck.refused(), stuck.unknown(), stuck.refused()
+    waiting, letter = make.notice(), stuck.letter()
+    elsewhere = stuck.refused(make.notice(make.agreement(office="CEDAR")))
+    Desk("supervisor").do("delivery.find", lost, **LOST)
+    Desk("supervisor").do("delivery.close", closed, reason="Told by telephone")
+    tab = 'Needs attention <span class="count">%d</span>'
+
+    for hours, slow in [(0, []), (2, [waiting]), (25, [waiting, letter])]:
+        with time_machine.travel(timezone.now() + timedelta(hours=hours)):
+            desk, expected = Desk("supervisor"), [row.pk for row in (refused, lost, *slow)]
+            assert stuck.listed(desk) == expected
+            assert f"{len(expected)} Notices that need attention" in desk.read("/")
+            assert tab % len(expected) in desk.get("/deliveries/").text
+            assert tab % 1 in desk.get(f"/deliveries/?q={lost.case.reference}").text
+    assert stuck.listed(Desk("outsider")) == [elsewhere.pk]

@@ -1,6 +1,8 @@
 """Lists and counts keep their statements, and never what those found or whom they were for."""
 
+import gc
 import re
+import weakref
 from datetime import timedelta
 
 import pytest
@@ -87,3 +89,10 @@ def test_rows_are_the_same_only_if_every_part_is(django_assert_num_queries):
         assert rows() == rows()
         assert rows() not in (rows(office=2), rows(owner=people[1]), rows(reference="B"))
         assert closed_over(1) != closed_over(2)
+
+
+def test_no_request_is_kept_with_the_statements_that_it_compiled():
+    request = weakref.ref(Desk("supervisor").get("/").wsgi_request)
+    Desk("caseworker").get("/")  # Django's test signals hold on to the latest.
+    gc.collect()
+    assert request() is None

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from django.utils.translation import gettext
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
@@ -13,6 +12,7 @@ from workbench.authority.models import Subject
 from workbench.authority.policy import Fault, Policy, Section, refuse
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Grant, Standing
+from workbench.locale.lazy import StrOrPromise
 
 if TYPE_CHECKING:
     from workbench.authority.middleware import Request

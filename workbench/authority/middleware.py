@@ -1,14 +1,16 @@
 """Gives each signed-in request its standing, and turns refusals into responses."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+from django.contrib.auth.middleware import get_user
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django_htmx.middleware import HtmxDetails
 
 from workbench.authority.actors import Actor
+from workbench.authority.models import Person
 from workbench.authority.refusals import (
     Conflict,
     Invalid,
@@ -46,7 +48,9 @@ class StandingMiddleware:
     def __call__(self, request: Request) -> HttpResponse:
         if not request.user.is_authenticated:
             return self.get_response(request)
-        request.actor = Actor.of(request.user, session=request.session.session_key or "")
+        # Not the lazy `request.user`, through which a kept statement would keep the whole request.
+        person = cast(Person, get_user(request))
+        request.actor = Actor.of(person, session=request.session.session_key or "")
         request.standing = Standing.of(request.actor)
         with timezone.override(request.standing.policy.agency.time_zone):
             return self.get_response(request)

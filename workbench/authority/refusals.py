@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
+
+from workbench.locale.lazy import StrOrPromise
 
 if TYPE_CHECKING:
     from workbench.journal.models import Entry

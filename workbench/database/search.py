@@ -137,12 +137,16 @@ def _leading_to(model: Table, found: Mapping[tuple[str, ...], Sequence[int]]) ->
 
 
 def _among(key: str, ids: Iterable[int]) -> Func:
-    """As `__in`, with one parameter in place of hundreds."""
+    """As `__in`, with one parameter in place of hundreds.
+
+    The subquery hides how many they are. The planner then fetches them and sorts, and never walks
+    a whole index in the hope of meeting them early, when every Zoë is at its end.
+    """
     return Func(
         F(key),
         Value("{" + ",".join(map(str, ids)) + "}"),
-        template="%(expressions)s::bigint[])",
-        arg_joiner=" = ANY(",
+        template="%(expressions)s::bigint[])::bigint[])",
+        arg_joiner=" = ANY((SELECT ",
         output_field=models.BooleanField(),
     )
 

@@ -9,13 +9,13 @@ from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
+from workbench.locale.lazy import StrOrPromise
 from workbench.tables import Column, Conventions, Problem, Row, read_table
 
 T = TypeVar("T")

@@ -2,7 +2,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.core.cache import cache
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.policy import Policy
 from workbench.authority.standing import Standing
@@ -10,6 +9,7 @@ from workbench.imports.importer import IMPORTERS
 from workbench.imports.loading import MOST_PROBLEMS
 from workbench.imports.models import Upload
 from workbench.journal.wording import FACTS
+from workbench.locale.lazy import StrOrPromise
 
 
 def progress_key(upload: Upload) -> str:

@@ -8,13 +8,13 @@ import orjson
 from django.db.models import Func, TextField, Value
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.standing import Standing
 from workbench.database import instants
 from workbench.journal import wording
 from workbench.journal.retelling import renamed, retold
 from workbench.journal.signing import SIGNED, signer
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages import formats
 from workbench.pages.columns import Column, badge
 

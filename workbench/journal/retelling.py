@@ -12,7 +12,8 @@ from functools import cache, lru_cache, partial
 from babel.dates import format_date
 from django.conf import settings
 from django.utils.translation import get_language, gettext, gettext_noop, override, to_locale
-from django_stubs_ext import StrOrPromise
+
+from workbench.locale.lazy import StrOrPromise
 
 # Each app adds its own, in its `wording` module: the words that can stand for a `kind` below.
 KINDS: list[Iterable[StrOrPromise]] = []

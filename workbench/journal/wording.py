@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.actions import ACTIONS
 from workbench.authority.actors import ActorKind
@@ -15,6 +14,7 @@ from workbench.authority.policy import Policy
 from workbench.authority.roles import Role
 from workbench.journal.models import Entry
 from workbench.journal.retelling import renamed, retold
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages import formats
 
 

@@ -13,9 +13,9 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 from django.utils.translation import gettext
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.standing import Standing
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages import formats
 
 

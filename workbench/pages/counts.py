@@ -3,7 +3,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
-from django.db.models import IntegerField, QuerySet, Value
+from django.db.models import Field, QuerySet, Value
 from django.db.models.expressions import RawSQL
 
 from workbench.authority.models import Gate
@@ -35,5 +35,6 @@ def count_each(lists: Mapping[str, QuerySet[Any]], *, up_to: int) -> dict[str, s
 def _size(rows: QuerySet[Any], most: int) -> RawSQL | Value:
     with suppress(EmptyResultSet):
         sql, params = rows.order_by().values("pk")[:most].query.sql_with_params()
-        return RawSQL(f"SELECT count(*) FROM ({sql}) t", params, IntegerField())
+        # An `IntegerField` has a converter, which would keep a second copy of this text.
+        return RawSQL(f"SELECT count(*) FROM ({sql}) t", params, Field())
     return Value(0)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.middleware import Request
 from workbench.authority.refusals import Invalid
 from workbench.journal.actions import record_export
+from workbench.locale.lazy import StrOrPromise
 from workbench.tables import csv_chunks, xlsx_chunks
 
 TABLE_TYPES = {

@@ -12,13 +12,13 @@ from django.http import HttpRequest
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.models import Office
 from workbench.authority.refusals import Invalid
 from workbench.authority.roles import Level
 from workbench.authority.standing import Standing
 from workbench.database import compiled
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages.fields import DayField, require_between
 from workbench.pages.typed import tidy
 

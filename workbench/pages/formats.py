@@ -9,9 +9,9 @@ from typing import Any
 from babel import dates, numbers
 from django.db.models import Choices
 from django.utils.translation import get_language, gettext, to_locale
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.policy import Policy
+from workbench.locale.lazy import StrOrPromise
 
 Format = Callable[[Any, Policy], StrOrPromise]
 

@@ -9,7 +9,6 @@ from urllib.parse import urlencode
 from django.db.models import Q, QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import render
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.actions import BulkAction
 from workbench.authority.middleware import Request
@@ -19,6 +18,7 @@ from workbench.authority.rules import grants_for
 from workbench.authority.standing import Standing
 from workbench.database import compiled
 from workbench.database.search import matching
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages import downloads
 from workbench.pages.columns import Column, draw_rows
 from workbench.pages.counts import Counts
@@ -28,13 +28,16 @@ from workbench.pages.rows import Condition, Rows, Source
 
 __all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
 
+# Picks a tab's rows from among the list's, in a way that is quicker to count than its condition.
+Pick = Callable[[Standing, QuerySet[Any]], QuerySet[Any, Any]]
+
 
 @dataclass(frozen=True)
 class Tab:
     label: StrOrPromise
     rows: Condition
     empty: StrOrPromise
-    counted: bool = False
+    counted: bool | Pick = False
     columns: Sequence[Column] = ()  # These two take the place of the listing's own.
     sort: str = ""
     annotations: Callable[[], Mapping[str, Any]] = dict  # For columns that only this tab has.
@@ -106,7 +109,9 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
     after, before = (request.GET.get(way, "").replace("\0", "") for way in ("after", "before"))
     page = page_of(standing, rows, order, lookups, after=after, before=before, split=listing.split)
     counted = [
-        (key, Rows(visible, (narrow, each.rows)))
+        (key, Rows(visible, (narrow,)), each.counted)
+        if callable(each.counted)
+        else (key, Rows(visible, (narrow, each.rows)), _all)
         for key, each in listing.tabs.items()
         if each.counted
     ]
@@ -159,8 +164,12 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
 
 
 @compiled.once
-def _counts(standing: Standing, *tabs: tuple[str, Rows]) -> Counts:
-    return Counts({key: rows.build(standing) for key, rows in tabs})
+def _counts(standing: Standing, *tabs: tuple[str, Rows, Pick]) -> Counts:
+    return Counts({key: pick(standing, rows.build(standing)) for key, rows, pick in tabs})
+
+
+def _all(standing: Standing, rows: QuerySet[Any]) -> QuerySet[Any]:
+    return rows
 
 
 def _narrowing(

@@ -3,13 +3,11 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import django_stubs_ext
 import environ
 from pythonjsonlogger.core import RESERVED_ATTRS
 
 from workbench.site import environment, providers
 
-django_stubs_ext.monkeypatch()
 env = environ.Env()
 
 DATA_DIR = environment.data_dir()

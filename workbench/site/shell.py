@@ -12,11 +12,11 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.middleware import Request
 from workbench.authority.models import Gate
 from workbench.authority.roles import CASE_READERS, Role
+from workbench.locale.lazy import StrOrPromise
 
 
 class Section(NamedTuple):

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
-from deliveries.attention.queries import letters_to_print, needs_attention
+from deliveries.attention.queries import letters_to_print, needing_attention
 from deliveries.ledger.models import Delivery
 from deliveries.messages import queries as messages
 from deliveries.messages.models import Message
@@ -20,6 +19,7 @@ from reviews.payments import queries as payments
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database import compiled
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages.counts import Counts
 
 NO_ROWS = Review.objects.none()
@@ -67,8 +67,7 @@ def _casework(standing: Standing) -> Iterator[Tile]:
     yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, is_steady=True)
     yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", is_steady=True)
     yield Tile(_("Due soon"), "queue", "soon", reviews(chain.due_soon(standing)), is_steady=True)
-    notices = Delivery.visible_to(standing)
-    stuck = notices.filter(needs_attention(standing.now, notices))
+    stuck = needing_attention(standing.now, Delivery.visible_to(standing))
     yield Tile(_("Notices that need attention"), "deliveries", "attention", stuck, "warn")
     yield Tile(_("Letters to print"), "letters", "", letters_to_print(standing))
 

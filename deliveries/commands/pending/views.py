@@ -4,7 +4,6 @@ from django.db.models import Case, Q, Value, When
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from deliveries.commands.codes import FENCED, UNRESOLVED, Finding, Stage, State
 from deliveries.commands.models import PendingCommand
@@ -13,6 +12,7 @@ from deliveries.commands.views import FENCE, OUTCOME
 from workbench.authority.middleware import Request
 from workbench.authority.models import Gate
 from workbench.authority.offers import offer
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages import formats
 from workbench.pages.columns import Column
 from workbench.pages.lists import Listing, Tab, list_page

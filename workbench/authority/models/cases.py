@@ -21,7 +21,7 @@ class Case(Subject):
     subject = models.CharField(
         max_length=200, db_collation=ALPHABETICAL, help_text="The child or client."
     )
-    office = models.ForeignKey(Office, models.PROTECT, related_name="cases")
+    office = models.ForeignKey(Office, models.PROTECT, db_index=False, related_name="cases")
     owner = models.ForeignKey(Person, models.PROTECT, related_name="cases")
     restricted = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=1)
@@ -32,6 +32,9 @@ class Case(Subject):
         indexes = [
             models.Index(fields=["reference", "id"], name="case_by_reference"),
             models.Index(fields=["subject", "id"], name="case_by_subject"),
+            # With `restricted`, it says which cases a county may see without reading any.
+            models.Index(fields=["office", "id"], include=["restricted"], name="case_by_office"),
+            models.Index(fields=["office", "reference", "id"], name="case_by_office_reference"),
             search_index("case_search"),
             models.Index(
                 fields=["office"], condition=models.Q(restricted=True), name="case_restricted"

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from django.http import HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from reviews.agreements.models import Agreement, Interval
 from reviews.codes import LIVE, Kind
@@ -22,6 +21,7 @@ from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
 from workbench.journal.queries import history
 from workbench.journal.wording import DAMAGED, FACTS, MINOR
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages import downloads
 from workbench.pages.filters import Inputs, asked_in, end_of
 from workbench.site.audit.holders import grants_held, held_at, office_as_it_was, offices_over

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from django.db.models import Count, Q, QuerySet
 from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
-from django_stubs_ext import StrOrPromise
 
 from deliveries.policy import Notices
 from deliveries.recipients.models import Recipient, Tie
@@ -28,6 +27,7 @@ from workbench.authority.models import Person
 from workbench.authority.policy import Policy, say
 from workbench.authority.roles import RANK, Level, Role
 from workbench.authority.standing import Standing
+from workbench.locale.lazy import StrOrPromise
 from workbench.people.caseload import unrestricted
 from workbench.people.queries import holding
 

@@ -5,8 +5,6 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from django_stubs_ext import StrOrPromise
-
 from deliveries.kinds import KIND_LABELS, KINDS
 from deliveries.notices import Fact, Notice, compose
 from deliveries.recipients.models import Recipient
@@ -15,6 +13,7 @@ from reviews.codes import Status
 from reviews.policy import Reviews
 from workbench.authority.clock import add_months
 from workbench.authority.policy import Policy
+from workbench.locale.lazy import StrOrPromise
 
 RECIPIENT = {"en": "Sample Caregiver", "ko": "예시 보호자"}
 CHILD = {"en": "Sample Child", "ko": "예시 아동"}

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from deliveries.ledger import views as ledger
 from deliveries.ledger.models import Delivery
@@ -14,6 +13,7 @@ from reviews.agreements import views as agreements
 from reviews.agreements.models import Agreement
 from workbench.authority.models import Person
 from workbench.authority.standing import Standing
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages.columns import Column
 from workbench.people import listing as people
 from workbench.people.queries import sees_staff

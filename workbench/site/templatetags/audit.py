@@ -6,11 +6,11 @@ from django import template
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.roles import CASE_READERS, Role
 from workbench.authority.standing import Standing
 from workbench.journal import wording
+from workbench.locale.lazy import StrOrPromise
 from workbench.site.audit.reports import REPORTS
 from workbench.site.audit.reports.report import Report
 

@@ -3,9 +3,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
-from django_stubs_ext import StrOrPromise
 
 from workbench.authority.standing import Standing
+from workbench.locale.lazy import StrOrPromise
 from workbench.pages.columns import Column
 from workbench.pages.filters import Inputs
 
