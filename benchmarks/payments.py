@@ -17,7 +17,7 @@ from workbench.authority.actors import HOST, Actor
 from workbench.authority.clock import add_months
 from workbench.authority.models import Person
 from workbench.authority.standing import Standing
-from workbench.pages.counts import count_each
+from workbench.pages.counts import Counts
 
 SIZE = "normal"
 MOST_MEGABYTES = 150
@@ -44,7 +44,7 @@ def _timings() -> Iterator[tuple[str, float, str]]:
     works = {
         "month page": partial(visitor.get, "/payments/"),
         "month page, blocked": partial(visitor.get, "/payments/?tab=blocked"),
-        "home page's counts": lambda: count_each(queries.awaiting(standing), up_to=999),
+        "home page's counts": lambda: Counts(queries.awaiting(standing), up_to=999).read(),
     }
     for name, milliseconds in medians(works, rounds=9).items():
         yield name, milliseconds, "ms"

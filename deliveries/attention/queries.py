@@ -1,7 +1,6 @@
 """What findings and closures make of the ledger. Each Q here is over `Delivery`."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
@@ -50,17 +49,21 @@ def arrived() -> Q:
     return (Q(state__in=RECEIPTED) & ~found(arrived=False)) | found(arrived=True)
 
 
-def needing_attention(now: datetime, among: QuerySet[Delivery]) -> QuerySet[Delivery, Any]:
-    """Their ids, each once. As a union, each part uses its index and a count can stop early."""
-    unsettled = among.filter(~closed(), successor=None)
-    went_wrong = unsettled.filter(state__in=[*NOT_SENT, State.UNKNOWN], verdict=None)
+def troubles(now: datetime) -> list[Q]:
+    """The ways to need attention. No row has two, and an index serves each."""
+    unsettled = ~closed() & Q(successor=None)
+    went_wrong = Q(state__in=[*NOT_SENT, State.UNKNOWN], verdict=None)
     # An older claim has no text to send again. The notice that it stopped is listed instead.
-    lost = unsettled.filter(verdict__never_went=True).exclude(state=State.LEGACY_UNKNOWN)
-    slow = among.filter(
-        _too_long(now, "prepared_at", state=State.PREPARED)
-        | _too_long(now, "moved_at", state=State.SENDING)
-    )
-    return went_wrong.values("pk").union(lost.values("pk"), slow.values("pk"), all=True)
+    lost = Q(verdict__never_went=True) & ~Q(state=State.LEGACY_UNKNOWN)
+    waiting = _too_long(now, "prepared_at", state=State.PREPARED)
+    in_flight = _too_long(now, "moved_at", state=State.SENDING)
+    return [unsettled & went_wrong, unsettled & lost, waiting | in_flight]
+
+
+def needs_attention(now: datetime, among: QuerySet[Delivery]) -> Q:
+    """While a channel is down, the whole agency's rows are slow. `among` spares reading them."""
+    first, *others = (among.filter(trouble).values("pk") for trouble in troubles(now))
+    return Q(pk__in=first.union(*others, all=True))
 
 
 def _too_long(now: datetime, since: str, *, state: State) -> Q:

@@ -57,7 +57,8 @@ def ledger(request: Request) -> HttpResponseBase:
                 _("Needs attention"),
                 _needs_attention,
                 _("Nothing needs attention."),
-                counted=_needing_attention,
+                counted=True,
+                parts=_troubles,
                 columns=[*WHAT, FINDING, CHANNEL, SINCE, NEXT],
                 sort="id",
                 annotations=_next_step,
@@ -103,11 +104,11 @@ def _rows(standing: Standing) -> QuerySet[Delivery]:
 
 
 def _needs_attention(standing: Standing) -> Q:
-    return Q(pk__in=_needing_attention(standing, Delivery.visible_to(standing)))
+    return attention.needs_attention(standing.now, Delivery.visible_to(standing))
 
 
-def _needing_attention(standing: Standing, among: QuerySet[Delivery]) -> QuerySet[Delivery, Any]:
-    return attention.needing_attention(standing.now, among)
+def _troubles(standing: Standing) -> list[Q]:
+    return attention.troubles(standing.now)
 
 
 def _next_step() -> dict[str, Case]:
@@ -117,7 +118,7 @@ def _next_step() -> dict[str, Case]:
 @compiled.lookup
 def _to_do(standing: Standing) -> QuerySet[Delivery, Any]:
     row = Delivery.objects.filter(pk=compiled.Given("pk"))
-    to_do = row.filter(pk__in=_needing_attention(standing, row))
+    to_do = row.filter(attention.needs_attention(standing.now, row))
     return to_do.values_list(attention.next_step())
 
 

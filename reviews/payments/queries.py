@@ -203,7 +203,7 @@ def without_finance() -> Q:
 
 
 def awaiting(standing: Standing) -> dict[str, QuerySet[Any]]:
-    """What needs a finance officer, as lists for `count_each`."""
+    """What needs a finance officer, as lists for `Counts`."""
     adjustments = Adjustment.visible_to(standing)
     ended = Payment.visible_to(standing).filter(month__lt=standing.today.replace(day=1))
     return {

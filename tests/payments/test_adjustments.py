@@ -6,7 +6,7 @@ from tests.support import cast, payments
 from tests.support.desk import Desk, action_url, text
 from workbench.authority.actors import Actor
 from workbench.authority.standing import Standing
-from workbench.pages.counts import count_each
+from workbench.pages.counts import Counts
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -116,7 +116,7 @@ def test_the_home_pages_counts_leave_out_ones_own_proposals():
 
     def counts(username):
         standing = Standing.of(Actor.of(cast.person(username)))
-        found = count_each(queries.awaiting(standing), up_to=9)
+        found = Counts(queries.awaiting(standing), up_to=9).read()
         return {key: count for key, count in found.items() if count != "0"}
 
     assert counts("finance") == {"ready": "2"}

@@ -21,15 +21,15 @@ from workbench.database.search import matching
 from workbench.locale.lazy import StrOrPromise
 from workbench.pages import downloads
 from workbench.pages.columns import Column, draw_rows
-from workbench.pages.counts import Counts
+from workbench.pages.counts import Counted, Counts
 from workbench.pages.filters import Filter, Inputs, asked_in, office_filter
 from workbench.pages.paging import Order, Split, page_of
 from workbench.pages.rows import Condition, Rows, Source
 
 __all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
 
-# Picks a tab's rows from among the list's, in a way that is quicker to count than its condition.
-Pick = Callable[[Standing, QuerySet[Any]], QuerySet[Any, Any]]
+# A tab's rows as conditions that no row meets twice, if those are quicker to count.
+Parts = Callable[[Standing], Sequence[Q]]
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,11 @@ class Tab:
     label: StrOrPromise
     rows: Condition
     empty: StrOrPromise
-    counted: bool | Pick = False
+    counted: bool = False
     columns: Sequence[Column] = ()  # These two take the place of the listing's own.
     sort: str = ""
     annotations: Callable[[], Mapping[str, Any]] = dict  # For columns that only this tab has.
+    parts: Parts | None = None
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,7 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
     after, before = (request.GET.get(way, "").replace("\0", "") for way in ("after", "before"))
     page = page_of(standing, rows, order, lookups, after=after, before=before, split=listing.split)
     counted = [
-        (key, Rows(visible, (narrow,)), each.counted)
-        if callable(each.counted)
-        else (key, Rows(visible, (narrow, each.rows)), _all)
+        (key, Rows(visible, (narrow, Q() if each.parts else each.rows)), each.parts)
         for key, each in listing.tabs.items()
         if each.counted
     ]
@@ -164,12 +163,11 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
 
 
 @compiled.once
-def _counts(standing: Standing, *tabs: tuple[str, Rows, Pick]) -> Counts:
-    return Counts({key: pick(standing, rows.build(standing)) for key, rows, pick in tabs})
+def _counts(standing: Standing, *tabs: tuple[str, Rows, Parts | None]) -> Counts:
+    def counted(rows: QuerySet[Any], parts: Parts | None) -> Counted:
+        return [rows.filter(each) for each in parts(standing)] if parts else rows
 
-
-def _all(standing: Standing, rows: QuerySet[Any]) -> QuerySet[Any]:
-    return rows
+    return Counts({key: counted(rows.build(standing), parts) for key, rows, parts in tabs})
 
 
 def _narrowing(

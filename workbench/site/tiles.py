@@ -1,13 +1,12 @@
 """The counts on the home page. Each links to the list that it counts."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention.queries import letters_to_print, needing_attention
+from deliveries.attention.queries import letters_to_print, troubles
 from deliveries.ledger.models import Delivery
 from deliveries.messages import queries as messages
 from deliveries.messages.models import Message
@@ -20,16 +19,14 @@ from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database import compiled
 from workbench.locale.lazy import StrOrPromise
-from workbench.pages.counts import Counts
-
-NO_ROWS = Review.objects.none()
+from workbench.pages.counts import Counted, Counts
 
 
 class Tile(NamedTuple):
     label: StrOrPromise
     route: str
     tab: str
-    rows: QuerySet[Any]
+    rows: Counted
     tone: str = ""
     is_steady: bool = False  # Shown even at zero.
 
@@ -55,7 +52,7 @@ def _tiles(standing: Standing) -> tuple[list[Tile], Counts]:
         tiles += _finance(standing)
     counts = Counts({str(n): tile.rows for n, tile in enumerate(tiles)})
     # A tile is kept for each person, and its queryset would be most of the process's memory.
-    return [tile._replace(rows=NO_ROWS) for tile in tiles], counts
+    return [tile._replace(rows=[]) for tile in tiles], counts
 
 
 def _casework(standing: Standing) -> Iterator[Tile]:
@@ -67,7 +64,7 @@ def _casework(standing: Standing) -> Iterator[Tile]:
     yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, is_steady=True)
     yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", is_steady=True)
     yield Tile(_("Due soon"), "queue", "soon", reviews(chain.due_soon(standing)), is_steady=True)
-    stuck = needing_attention(standing.now, Delivery.visible_to(standing))
+    stuck = [Delivery.visible_to(standing).filter(each) for each in troubles(standing.now)]
     yield Tile(_("Notices that need attention"), "deliveries", "attention", stuck, "warn")
     yield Tile(_("Letters to print"), "letters", "", letters_to_print(standing))
 

@@ -8,7 +8,7 @@ from django.db.models import Model
 
 from cutover.restore import store, unfinished
 from cutover.restore.models import Restore
-from deliveries.attention.queries import needing_attention
+from deliveries.attention.queries import needs_attention
 from deliveries.codes import State as Sent
 from deliveries.commands import attempts
 from deliveries.ledger import restoring
@@ -82,9 +82,8 @@ def _from_people(standing: Standing) -> Iterator[restoring.Notice]:
     unsent = Message.objects.exclude(state=message_codes.State.ISSUED).select_related("newest")
     for message in unsent.iterator():
         yield message.case_id, message_codes.KIND, message.newest.about
-    failed = Delivery.objects.filter(
-        pk__in=needing_attention(standing.now, Delivery.objects.all()), case__isnull=False
-    )
+    notices = Delivery.objects.filter(case__isnull=False)
+    failed = notices.filter(needs_attention(standing.now, notices))
     yield from failed.exclude(state__in=[Sent.PREPARED, Sent.SENDING]).values_list(
         "case", "kind", "about"
     )
