@@ -15,6 +15,7 @@ class Bar(NamedTuple):
     y: int
     width: int
     height: int
+    shows_value: bool
 
     @property
     def middle(self) -> int:
@@ -24,9 +25,10 @@ class Bar(NamedTuple):
 def bars(labels: Sequence[str], values: Sequence[int]) -> list[Bar]:
     slot, most = WIDTH // len(values), max(*values, 1)
     heights = [round(HEIGHT * value / most) for value in values]
+    every = 1 if most < 1000 else 2  # A longer number is wider than its bar.
     return [
-        Bar(label, value, index * slot + 3, HEIGHT - height, slot - 6, height)
-        for index, (label, value, height) in enumerate(zip(labels, values, heights, strict=True))
+        Bar(label, value, n * slot + 3, HEIGHT - height, slot - 6, height, n % every == 0)
+        for n, (label, value, height) in enumerate(zip(labels, values, heights, strict=True))
     ]
 
 

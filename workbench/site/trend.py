@@ -29,7 +29,7 @@ class OfficeTrend(NamedTuple):
     @property
     def change(self) -> str:
         """Since four weeks ago."""
-        return f"{change:+}" if (change := self.now - self.counts[-5]) else "0"
+        return f"{change:+,}" if (change := self.now - self.counts[-5]) else "0"
 
     @property
     def points(self) -> str:

@@ -7,10 +7,8 @@ from reviews.payments import queries
 from reviews.payments.codes import STUCK, UNRESOLVED, State
 from workbench.authority.offers import offer
 from workbench.authority.standing import Standing
-from workbench.pages import formats
 
 register = template.Library()
-register.filter("number", formats.number)
 
 MONTHS_SHOWN = 12
 
