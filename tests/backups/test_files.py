@@ -21,6 +21,32 @@ from workbench.runtime.backups import BackupError, archive, programs
 from workbench.runtime.postgres_programs import program
 
 GATE = "SELECT paused FROM authority_gate"
+EVERY_KIND = """
+    CREATE TABLE extra (a serial, b int) PARTITION BY RANGE (b);
+    CREATE TABLE "Extra part" PARTITION OF extra DEFAULT;
+    CREATE STATISTICS extra_mix ON a, b FROM extra;
+    CREATE SEQUENCE extra_count;
+    CREATE VIEW extra_view AS SELECT * FROM extra;
+    CREATE MATERIALIZED VIEW extra_copy AS SELECT 1 AS one;
+    CREATE TYPE extra_pair AS (a int, b int);
+    CREATE TYPE extra_choice AS ENUM ('a');
+    CREATE TYPE extra_span AS RANGE (subtype = float8);
+    CREATE DOMAIN extra_domain AS int;
+    CREATE FUNCTION extra_function(extra_pair) RETURNS int RETURN 1;
+    CREATE PROCEDURE extra_procedure(OUT a int) LANGUAGE sql AS 'SELECT 1';
+    CREATE AGGREGATE extra_total(*) (sfunc = int8inc, stype = int8, initcond = 0);
+    CREATE AGGREGATE extra_sum(int) (sfunc = int4pl, stype = int);
+    CREATE OPERATOR !! (rightarg = extra_pair, function = extra_function);
+    CREATE COLLATION extra_order FROM "C";
+    CREATE CONVERSION extra_conversion FOR 'LATIN1' TO 'UTF8' FROM iso8859_1_to_utf8;
+    CREATE TEXT SEARCH DICTIONARY extra_words (template = simple);
+    CREATE TEXT SEARCH CONFIGURATION extra_search (copy = simple);
+"""
+OBJECTS = """
+    SELECT object.type, object.identity
+    FROM pg_depend, pg_identify_object(classid, objid, 0) AS object
+    WHERE (refclassid, refobjid) = ('pg_namespace'::regclass, 'public'::regnamespace)
+"""
 
 
 def refusal(finished):
@@ -189,6 +215,18 @@ def test_each_refusal_leaves_the_installation_as_it_was(back_up, spare, tmp_path
     assert spare.tables() == before - {"since_the_backup"}
     output(spare.run("restore", kept, "--discard"))
     assert spare.tables() == before
+
+
+def test_a_restore_replaces_every_kind_of_object(back_up, spare, database_url):
+    file = back_up()
+    with psycopg.connect(database_url) as original:
+        backed_up = set(original.execute(OBJECTS))
+    assert ("statistics object", "public.review_mix") in backed_up
+    output(spare.run("restore", file))
+    spare.sql(EVERY_KIND)
+
+    output(spare.run("restore", file, "--replace"))
+    assert set(spare.sql(OBJECTS)) == backed_up
 
 
 def test_another_programs_database_is_never_replaced(back_up, spare):

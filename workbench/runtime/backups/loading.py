@@ -28,11 +28,15 @@ OTHERS = """
         OR pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory'))
 """
 # The schema itself stays, with its owner, its grants and its extensions. A part of something else,
-# such as an id's sequence, cannot be dropped by name, and the catalogue may list it first.
+# such as an id's sequence, cannot be dropped by name, and the catalogue may list it first. DROP
+# takes the catalogue's word for every kind but two.
 EMPTY_SCHEMA = """
     DO $$ DECLARE statement text; BEGIN
         FOREACH statement IN ARRAY ARRAY(
-            SELECT format('DROP %s IF EXISTS %s CASCADE', object.type, object.identity)
+            SELECT format('DROP %s IF EXISTS %s CASCADE', CASE object.type
+                WHEN 'statistics object' THEN 'statistics'
+                WHEN 'aggregate' THEN 'routine'  -- DROP AGGREGATE refuses an empty argument list.
+                ELSE object.type END, object.identity)
             FROM pg_depend AS own, pg_identify_object(own.classid, own.objid, 0) AS object
             WHERE own.refclassid = 'pg_namespace'::regclass AND own.deptype = 'n'
                 AND own.refobjid = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
