@@ -7,87 +7,17 @@ from typing import Any
 import pgtrigger
 from django.db import models
 from django.db.models import F, Q
-from django.db.models.functions import Upper
 from django.urls import reverse
-from django.utils.translation import gettext
 
 from deliveries.commands.queries import blocked_months
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY, Agreement
-from reviews.payments.codes import UNRESOLVED, BatchState, Kind, Resolution, Stage, State, Wait
+from reviews.payments.codes import UNRESOLVED, Kind, Resolution, Stage, State
 from reviews.payments.filters import seen
-from workbench.authority.models import Case, Office, Person, Place, Subject
-from workbench.authority.roles import Role
+from reviews.payments.models.months import Queued
+from workbench.authority.models import Case, Person, Place, Subject
 from workbench.authority.standing import Standing
-from workbench.database.guards import append_only, guard, kept, only_moves, revised
-
-
-class Month(Subject):
-    """A month that has payments. Its id reads as the month does: 202701."""
-
-    id = models.PositiveIntegerField(primary_key=True)
-
-    class Meta:
-        triggers = [guard(), append_only()]
-
-    def __str__(self) -> str:
-        return f"{self.first_day:%Y-%m}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("payment_month", args=[self.first_day])
-
-    @classmethod
-    def of(cls, day: date) -> "Month":
-        return cls(day.year * 100 + day.month)
-
-    @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Month"]:
-        return cls.objects.all()
-
-    @property
-    def first_day(self) -> date:
-        return date(*divmod(self.pk, 100), 1)
-
-
-class Opened(models.Model):
-    """How far the monthly job has come with one agreement."""
-
-    agreement = models.OneToOneField(
-        Agreement, models.PROTECT, primary_key=True, related_name="opened"
-    )
-    through = models.DateField()
-
-    class Meta:
-        triggers = [guard(), kept()]
-
-    def __str__(self) -> str:
-        return f"{self.pk} through {self.through:%Y-%m}"
-
-
-class Queued(models.Model):
-    """An agreement's month whose payments have yet to be checked against what is due."""
-
-    agreement = models.ForeignKey(
-        Agreement, models.PROTECT, related_name="queued_months", db_index=False
-    )
-    month = models.DateField()
-    state = models.CharField(choices=Wait, db_default=Wait.WAITING.value)
-    attempts = models.PositiveSmallIntegerField(db_default=0)
-    lease_ends_at = models.DateTimeField(null=True)
-    error = models.TextField(blank=True, db_default="")
-
-    TONES = {"waiting": "info", "fenced": "info", "old": "warn", "failed": "bad"}
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["agreement", "month"], name="queued_once"),
-            models.CheckConstraint(condition=Q(month__day=1), name="queued_a_month"),
-            models.CheckConstraint(condition=Q(state__in=Wait.values), name="queued_state"),
-        ]
-        triggers = [guard()]
-
-    def __str__(self) -> str:
-        return f"{self.agreement_id} {self.month:%Y-%m}"
+from workbench.database.guards import guard, kept, only_moves, revised
 
 
 class OfAMonth(Subject):
@@ -288,124 +218,3 @@ class Adjustment(OfAMonth):
         """Whether its month counts one that an older system made, or that a restore forgot."""
         its = Payment.objects.filter(agreement=self.agreement_id, month=self.month)
         return its.filter(fence__regex=r"^(older|restore):").exists()
-
-
-class Batch(Subject):
-    """Payments released together. It belongs to the office that it was released from."""
-
-    month = models.DateField()
-    office = models.ForeignKey(Office, models.PROTECT, related_name="+", db_index=False)
-    state = models.CharField(choices=BatchState, default=BatchState.RELEASED)
-    count = models.PositiveIntegerField()
-    total = models.DecimalField(max_digits=20, decimal_places=2)
-    currency = models.CharField()
-    released_by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
-    released_at = models.DateTimeField()
-    revision = models.PositiveIntegerField(default=1)
-
-    loaded_with = ("office", "released_by")
-    TONES = {"released": "warn", "disbursed": "good"}
-
-    class Meta:
-        constraints = [models.CheckConstraint(condition=Q(count__gt=0), name="batch_not_empty")]
-        triggers = [
-            guard(),
-            kept(),
-            revised(),
-            only_moves(
-                "state", {BatchState.RELEASED: [BatchState.DISBURSED, BatchState.WITHDRAWN]}
-            ),
-            pgtrigger.ReadOnly(name="pinned", exclude=["state", "revision"]),
-        ]
-
-    def __str__(self) -> str:
-        return gettext("Batch %d") % self.pk
-
-    def get_absolute_url(self) -> str:
-        return reverse("batch", args=[self.pk])
-
-    @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Batch"]:
-        """Its count and total would betray a restricted case, except to whoever released it."""
-        batches = cls.objects.filter(standing.within("office", Role.FINANCE, Role.AUDITOR))
-        if standing.is_machine or standing.covers(None, Role.AUDITOR):
-            return batches
-        closed = Case.objects.filter(restricted=True).exclude(pk__in=standing.granted_cases)
-        hidden = Line.objects.filter(payment__agreement__in=closed.values("pk")).values("batch")
-        return batches.filter(Q(released_by=standing.person) | ~Q(pk__in=hidden))
-
-    @classmethod
-    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
-        Payment.lock(Line.objects.filter(batch__in=ids).values("payment"))
-        super().lock(ids)
-
-    @property
-    def place(self) -> Place:
-        return Place(self.office_id)
-
-    @property
-    def fence(self) -> str:
-        return f"batch:{self.pk}"
-
-    def is_partly_hidden_from(self, standing: Standing) -> bool:
-        if not (cases := standing.sees_case()):
-            return False
-        hidden = Case.objects.exclude(cases).values("pk")
-        return self.lines.filter(payment__agreement__in=hidden).exists()
-
-
-class Line(models.Model):
-    """A payment's place in a batch, which it keeps even if the batch is withdrawn."""
-
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="lines", db_index=False)
-    payment = models.ForeignKey(Payment, models.PROTECT, related_name="lines")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["batch", "payment"], name="one_line")]
-        triggers = [guard(), append_only()]
-
-    def __str__(self) -> str:
-        return f"{self.payment_id} in {self.batch_id}"
-
-
-class Outlay(models.Model):
-    """The bank's or the payer's word that money went out, in time that a restore has forgotten.
-
-    It names its agreement as they do, since the agreement itself may be among what was lost.
-    """
-
-    reference = models.CharField()
-    month = models.DateField()
-    part = models.CharField(
-        blank=True, help_text="Which top-up or reissue: payment:12 or adjustment:7."
-    )
-    amount = models.DecimalField(**MONEY)
-    payee_id = models.CharField(blank=True)
-    origin = models.CharField(db_index=True, help_text="What it was recorded under: restore:3.")
-    payment = models.ForeignKey(
-        Payment, models.PROTECT, null=True, related_name="+", help_text="Once it is counted."
-    )
-
-    class Meta:
-        indexes = [
-            models.Index(Upper("reference"), condition=Q(payment=None), name="outlay_waiting")
-        ]
-        constraints = [
-            models.UniqueConstraint(Upper("reference"), "month", "part", name="one_outlay"),
-            models.CheckConstraint(condition=Q(amount__gt=0), name="outlay_positive"),
-        ]
-        triggers = [guard(), kept(), pgtrigger.ReadOnly(name="pinned", exclude=["payment"])]
-
-    def __str__(self) -> str:
-        return f"{self.reference} {self.month:%Y-%m}"
-
-    @classmethod
-    def waiting(cls, agreement_ids: Sequence[int]) -> list[tuple[int, "Outlay"]]:
-        """Those of these agreements that are not counted yet, each with its agreement's id."""
-        found = cls.objects.raw(
-            """SELECT outlay.*, its.id AS agreement FROM payments_outlay AS outlay
-            JOIN authority_case AS its ON upper(its.reference) = upper(outlay.reference)
-            WHERE outlay.payment_id IS NULL AND its.id = ANY(%s) ORDER BY outlay.part""",
-            [list(agreement_ids)],
-        )
-        return [(vars(outlay)["agreement"], outlay) for outlay in found]

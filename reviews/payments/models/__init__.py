@@ -1,0 +1,16 @@
+from reviews.payments.models.batches import Batch, Line
+from reviews.payments.models.months import Month, Opened, Queued
+from reviews.payments.models.outlays import Outlay
+from reviews.payments.models.payments import Adjustment, OfAMonth, Payment
+
+__all__ = [
+    "Adjustment",
+    "Batch",
+    "Line",
+    "Month",
+    "OfAMonth",
+    "Opened",
+    "Outlay",
+    "Payment",
+    "Queued",
+]

@@ -1,0 +1,93 @@
+from collections.abc import Sequence
+from typing import Any
+
+import pgtrigger
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext
+
+from reviews.payments.codes import BatchState
+from reviews.payments.models.payments import Payment
+from workbench.authority.models import Case, Office, Person, Place, Subject
+from workbench.authority.roles import Role
+from workbench.authority.standing import Standing
+from workbench.database.guards import append_only, guard, kept, only_moves, revised
+
+
+class Batch(Subject):
+    """Payments released together. It belongs to the office that it was released from."""
+
+    month = models.DateField()
+    office = models.ForeignKey(Office, models.PROTECT, related_name="+", db_index=False)
+    state = models.CharField(choices=BatchState, default=BatchState.RELEASED)
+    count = models.PositiveIntegerField()
+    total = models.DecimalField(max_digits=20, decimal_places=2)
+    currency = models.CharField()
+    released_by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    released_at = models.DateTimeField()
+    revision = models.PositiveIntegerField(default=1)
+
+    loaded_with = ("office", "released_by")
+    TONES = {"released": "warn", "disbursed": "good"}
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(count__gt=0), name="batch_not_empty")]
+        triggers = [
+            guard(),
+            kept(),
+            revised(),
+            only_moves(
+                "state", {BatchState.RELEASED: [BatchState.DISBURSED, BatchState.WITHDRAWN]}
+            ),
+            pgtrigger.ReadOnly(name="pinned", exclude=["state", "revision"]),
+        ]
+
+    def __str__(self) -> str:
+        return gettext("Batch %d") % self.pk
+
+    def get_absolute_url(self) -> str:
+        return reverse("batch", args=[self.pk])
+
+    @classmethod
+    def visible_to(cls, standing: Standing) -> models.QuerySet["Batch"]:
+        """Its count and total would betray a restricted case, except to whoever released it."""
+        batches = cls.objects.filter(standing.within("office", Role.FINANCE, Role.AUDITOR))
+        if standing.is_machine or standing.covers(None, Role.AUDITOR):
+            return batches
+        closed = Case.objects.filter(restricted=True).exclude(pk__in=standing.granted_cases)
+        hidden = Line.objects.filter(payment__agreement__in=closed.values("pk")).values("batch")
+        return batches.filter(Q(released_by=standing.person) | ~Q(pk__in=hidden))
+
+    @classmethod
+    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
+        Payment.lock(Line.objects.filter(batch__in=ids).values("payment"))
+        super().lock(ids)
+
+    @property
+    def place(self) -> Place:
+        return Place(self.office_id)
+
+    @property
+    def fence(self) -> str:
+        return f"batch:{self.pk}"
+
+    def is_partly_hidden_from(self, standing: Standing) -> bool:
+        if not (cases := standing.sees_case()):
+            return False
+        hidden = Case.objects.exclude(cases).values("pk")
+        return self.lines.filter(payment__agreement__in=hidden).exists()
+
+
+class Line(models.Model):
+    """A payment's place in a batch, which it keeps even if the batch is withdrawn."""
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="lines", db_index=False)
+    payment = models.ForeignKey(Payment, models.PROTECT, related_name="lines")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "payment"], name="one_line")]
+        triggers = [guard(), append_only()]
+
+    def __str__(self) -> str:
+        return f"{self.payment_id} in {self.batch_id}"
