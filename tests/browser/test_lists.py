@@ -63,6 +63,20 @@ def test_keys_move_open_and_search_and_sleep_in_a_text_field(page):
     expect(page.get_by_text(first.case.reference)).to_have_count(0)
 
 
+def test_a_key_pressed_just_as_the_list_is_redrawn_moves_on_from_the_same_row(page):
+    make.agreements(3)
+    page.goto("/reviews/?tab=open&sort=reference", wait_until="networkidle")
+    page.keyboard.type("jj")
+    page.evaluate("""() => new Promise((settled) => {
+        const key = new KeyboardEvent("keydown", { key: "j", bubbles: true });
+        const press = () => document.activeElement.dispatchEvent(key);
+        addEventListener("htmx:afterSwap", press, { once: true });
+        addEventListener("htmx:afterSettle", () => settled(), { once: true });
+        htmx.trigger("[data-steady]", "live");
+    })""")
+    expect(links(page).nth(2)).to_be_focused()
+
+
 def test_the_keys_can_be_switched_off_for_good(page):
     make.agreement()
     page.goto("/reviews/?tab=open")

@@ -107,7 +107,8 @@
     const href = region.contains(document.activeElement) && document.activeElement.getAttribute("href");
     if (href && detail.shouldSwap) {
       const again = () => document.querySelector(`main [href="${CSS.escape(href)}"]`)?.focus();
-      document.addEventListener("htmx:afterSettle", again, { once: true });
+      // Before it settles, or a key pressed meanwhile would start from the top.
+      document.addEventListener("htmx:afterSwap", again, { once: true });
     }
   });
 
