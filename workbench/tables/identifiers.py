@@ -1,0 +1,96 @@
+"""The one normal form of references, payee ids, codes, usernames and email addresses.
+
+Store what `clean_identifier` or `clean_email` returns, and compare what `identifier_key` or
+`email_key` returns. An earlier version stored identifiers as typed, so take the key of both sides.
+"""
+
+import re
+import unicodedata
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from .formulas import neutralise
+
+# Unicode's default ignorable code points, with the blank braille cell and the annotation marks.
+_INVISIBLE = (
+    r"[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
+    r"\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
+    r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
+_HYPHENS = (
+    r"[\u02d7\u058a\u05be\u1806\u2010-\u2015\u2043\u207b\u208b\u2212\u2500\u2796\u2e3a\u2e3b"
+    r"\ufe31\ufe32\ufe58]"
+)
+_APOSTROPHES = r"[\u02b9\u02bc\u2018\u2019\u201b\u2032]"
+_SLASHES = r"[\u2044\u2215]"
+_SPACES = r"[\t-\r \u0085\u1680\u2028\u2029]+"
+# NFKC would turn an acute accent, typed for an apostrophe, into a space and a mark.
+_BEFORE_NFKC = [(_INVISIBLE, ""), (r"\u00b4", "'")]
+_AFTER_NFKC = [(_HYPHENS, "-"), (_APOSTROPHES, "'"), (_SLASHES, "/")]
+
+# Cyrillic and Greek capitals that are drawn like Latin ones.
+_LOOK_ALIKES = (
+    "\u0410\u0412\u0421\u0415\u041d\u0406\u0408\u041a\u041c\u041e\u0420\u0405\u0422\u0425\u0423"
+    "\u0391\u0392\u0395\u0397\u0399\u039a\u039c\u039d\u039f\u03a1\u03a4\u03a7\u03a5\u0396",
+    "ABCEHIJKMOPSTXYABEHIKMNOPTXYZ",
+)
+_AS_LATIN = str.maketrans(*_LOOK_ALIKES)
+
+# What people write where they have no value, once its spaces and punctuation are left out.
+_PLACEHOLDER = re.compile(
+    "|0+|X+|9{9,}|NA|NAN|NIL|NO|NONE|NULL|BLANK|EMPTY|MISSING|PENDING|UNDEFINED|UNK|UNKNOWN"
+    "|TBA|TBC|TBD|TODO|NOID|NOPAYEE(ID)?|NONEYET|UNASSIGNED|UNAVAILABLE|PLACEHOLDER"
+    "|NOT(YET)?(APPLICABLE|ASSIGNED|AVAILABLE|GIVEN|KNOWN|PROVIDED|SET|ONFILE)|NOTYET"
+    "|TOBE(ADVISED|ASSIGNED|CONFIRMED|DETERMINED)|없음|해당(사항)?없음|미정|미상|모름"
+)
+
+
+def clean_identifier(text: str) -> str:
+    """Return the text without invisible characters, and with plain hyphens, spaces and widths.
+
+    Capitals stay as they were typed.
+    """
+    if not text.isascii():
+        for pattern, replacement in _BEFORE_NFKC:
+            text = re.sub(pattern, replacement, text)
+        text = unicodedata.normalize("NFKC", text)
+        for pattern, replacement in _AFTER_NFKC:
+            text = re.sub(pattern, replacement, text)
+    return re.sub(_SPACES, " ", text).strip(" ")
+
+
+def identifier_key(text: str) -> str:
+    """Return a text that is equal for any two spellings of one identifier. It is never shown."""
+    key = clean_identifier(text).upper()
+    return key if key.isascii() else key.translate(_AS_LATIN)
+
+
+def clean_email(text: str) -> str:
+    """Return the address as its reader sees it. This does not check that it is an address."""
+    return clean_identifier(text)
+
+
+def email_key(text: str) -> str:
+    """Return a text that is equal for any two spellings of one email address."""
+    return clean_email(text).lower()
+
+
+def is_placeholder(text: str) -> bool:
+    """Return whether the text is blank, or only says that there is no value, as N/A does."""
+    letters = "".join(filter(str.isalnum, identifier_key(text)))
+    return bool(_PLACEHOLDER.fullmatch(letters))
+
+
+def is_formula(text: str) -> bool:
+    """Return whether a spreadsheet would run the text instead of showing it."""
+    return any(neutralise(form) != form for form in (text, clean_identifier(text)))
+
+
+def check_identifier(text: str) -> None:
+    """Refuse a reference or payee id that could not be written in a bank's file as it is."""
+    if is_placeholder(text):
+        raise ValidationError(_("“%s” is a placeholder, not an id.") % text)
+    if is_formula(text):
+        message = _("A spreadsheet would run “%s” as a formula. An id cannot start with = + - @.")
+        raise ValidationError(message % text)
