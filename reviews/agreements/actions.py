@@ -85,6 +85,7 @@ class Stop(AgreementAction):
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         reason, on, note = answers["reason"], answers["on"], answers["note"]
         rules.check_reason_holds(agreement, reason, on)
+        rules.check_not_backlog(agreement, reason)
         store.transition([store.Transition(proof, agreement, self.form.status, reason, on, note)])
 
 

@@ -93,6 +93,16 @@ def check_reason_holds(agreement: Agreement, reason: str, on: date) -> None:
         raise Invalid(_("None of its reviews was overdue on that date."), field="reason")
 
 
+def check_not_backlog(agreement: Agreement, reason: str) -> None:
+    """Refuse to stop a family's payments for lateness while the agency has their findings."""
+    is_waiting = any(review.awaits_approval for review in agreement.open_reviews.values())
+    if is_waiting and reason in (REVIEW_OVERDUE, SUSPENSION_LAPSED):
+        raise Invalid(
+            _("Its findings await approval, so the delay is the agency's. Decide them first."),
+            field="reason",
+        )
+
+
 def check_day(day: date, *, earliest: date, standing: Standing, field: str | None = None) -> None:
     """Nothing is dated after today, or before the start of what it ends."""
     if day > standing.today:

@@ -51,7 +51,8 @@ def review_context(
                 (offer(standing, code, review), words) for code, words in others.items()
             ],
             "following": queries.approves(standing) and queries.next_awaiting(standing, review.pk),
-            "is_passed_up": queries.is_passed_up(standing, review),
+            "lacks_approver": queries.lacks_approver(standing, review),
+            "has_waited": findings.submitted_at < queries.waited_too_long(standing),
         }
     elif review.is_open:
         context["offers"] = [

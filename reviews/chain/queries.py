@@ -1,7 +1,8 @@
 """The date and queue rules, each written once for every list and count that uses it."""
 
 from collections.abc import Collection
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+from itertools import combinations
 from typing import Any
 
 from django.db.models import (
@@ -21,6 +22,7 @@ from reviews.codes import Kind, Outcome, Stage, State
 from reviews.policy import Reviews
 from workbench.authority import rules
 from workbench.authority.actions import Matrix
+from workbench.authority.clock import start_of
 from workbench.authority.models import OfficeGrant
 from workbench.authority.roles import RANK, Level
 from workbench.authority.standing import Standing
@@ -84,8 +86,8 @@ def no_approver_below(standing: Standing, levels: Collection[Level]) -> Q:
     return (restricted & ~Exists(let_in)) | (~restricted & ~Exists(others))
 
 
-def is_passed_up(standing: Standing, review: Review) -> bool:
-    """Whether nobody at its own office can approve it."""
+def lacks_approver(standing: Standing, review: Review) -> bool:
+    """Return whether nobody at the review's own office can approve it."""
     level = Level(review.agreement.case.office.level)
     return bool(_unaided(standing.outlook, level).values(pk=review.pk))
 
@@ -96,6 +98,12 @@ def _unaided(standing: Standing, level: Level) -> QuerySet[Review, Any]:
     return Review.objects.filter(unaided, pk=Given("pk")).values_list("pk")
 
 
+def waited_too_long(standing: Standing, *, offices: int = 1) -> datetime:
+    """Return the time before which findings have used up the wait allowed to this many offices."""
+    days = timedelta(days=standing.policy[Reviews].pass_up_days * offices)
+    return start_of(standing.today - days, standing.policy.agency.time_zone)
+
+
 def levels_below(standing: Standing) -> list[Level]:
     """Below the highest office at which they approve."""
     own = max((RANK[g.level] for g in rules.grants_for(standing, "review.approve")), default=0)
@@ -103,11 +111,22 @@ def levels_below(standing: Standing) -> list[Level]:
 
 
 def passed_up(standing: Standing) -> Q:
-    """What is theirs to approve because no office of their `levels_below` can."""
+    """Match the findings that are theirs to approve because no office below them has done so."""
     # As in `SUBMITTED`, but rarer still. Expecting thousands, the planner starts parallel workers,
     # which takes longer than the whole page.
     rare = Q(Range(Lower("stage"), [Stage.SUBMITTED.value] * 2))
-    return awaiting(standing) & rare & no_approver_below(standing, levels_below(standing))
+    return awaiting(standing) & rare & _past_offices_below(standing)
+
+
+def _past_offices_below(standing: Standing) -> Q:
+    """Each office below theirs that has an approver gets its turn, of `pass_up_days`, first."""
+    levels = levels_below(standing)
+    past = no_approver_below(standing, levels)
+    for turns in range(1, len(levels) + 1):
+        waited = Q(stage_at__lt=waited_too_long(standing, offices=turns))
+        for skipped in combinations(levels, len(levels) - turns):
+            past |= waited & no_approver_below(standing, skipped) if skipped else waited
+    return past
 
 
 def last_completion(review: Review) -> date | None:
@@ -147,8 +166,7 @@ def next_awaiting(standing: Standing, after: int) -> int | None:
 
 @compiled.lookup
 def _place_in_queue(standing: Standing) -> QuerySet[Review, Any]:
-    levels = levels_below(standing)
-    was_passed_up = no_approver_below(standing, levels) if levels else Value(False)
+    was_passed_up = _past_offices_below(standing) if levels_below(standing) else Value(False)
     found = Review.visible_to(standing).filter(pk=Given("pk"))
     return found.values_list("due_on", ExpressionWrapper(was_passed_up, BooleanField()))
 

@@ -64,7 +64,7 @@ def _tabs(standing: Standing, office: list[Column]) -> dict[str, Tab]:
         "passed_up": Tab(
             _("Passed up to you"),
             queries.passed_up,
-            _("Each office below yours has someone who can approve its findings."),
+            _("No findings have waited too long in an office below yours, or lack an approver."),
             counted=True,
             columns=proposals,
         ),

@@ -24,7 +24,8 @@ class Hold(models.TextChoices):
     """Why a candidate is held back. Where several apply, it is listed under the first."""
 
     REVIEWED = "reviewed", _("Its review is complete, so it can be reinstated")
-    FINDINGS = "findings", _("Findings were submitted or returned lately")
+    AWAITING = "awaiting", _("Its findings await approval")
+    FINDINGS = "findings", _("Findings were submitted, returned or withdrawn lately")
     UNWARNED = "unwarned", _("No warning was delivered in time")
 
 

@@ -18,7 +18,6 @@ def run_context(standing: Standing, run: Run) -> dict[str, Any]:
         "expires_at": run.created_at + PREVIEW_LIFETIME,
         "included": [Hold(hold).label for hold in run.waived],
         "tallies": [] if run.failure == Failure.CRASHED else tallies,
-        "undecided": queries.count_undecided(standing, run),
         "has_results": bool(run.started_at) and state != State.OBSERVED,
         "is_all_held": any(t.held for t in tallies) and not any(t.ready for t in tallies),
         "to_do": sum(each.chosen for each in tallies),

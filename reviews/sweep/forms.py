@@ -11,8 +11,15 @@ from workbench.pages.fields import CountField, NoteField
 class PreviewForm(ActionForm):
     include = forms.MultipleChoiceField(
         label=_("Also include those that are held back because"),
-        help_text=_("Leave these unticked unless you have looked into the cases."),
-        choices=Hold.choices[::-1],
+        help_text=_(
+            "Leave these unticked unless you have looked into the cases. "
+            "An agreement whose findings await approval is never included."
+        ),
+        choices=[
+            (Hold.UNWARNED, Hold.UNWARNED.label),
+            (Hold.FINDINGS, _("Findings were returned or withdrawn lately")),
+            (Hold.REVIEWED, Hold.REVIEWED.label),
+        ],
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )

@@ -1,7 +1,7 @@
 """The sweep's rules. Each is one Q over `Agreement`, for the scan, the recheck and the warnings."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Subquery, Value
@@ -16,7 +16,7 @@ from reviews.codes import LIVE, Status
 from reviews.policy import Reviews
 from reviews.sweep.codes import WARNINGS, Hold, Leg
 from reviews.sweep.policy import Sweep
-from workbench.authority.clock import add_months
+from workbench.authority.clock import add_months, start_of
 from workbench.authority.policy import Policy
 
 DAY = timedelta(days=1)
@@ -87,12 +87,13 @@ class Legs:
         """What holds a candidate back, in the order of `Hold`."""
         if leg == Leg.HANDOFF:
             return {}
-        lately = Review.objects.filter(
-            chain.SUBMITTED | chain.RETURNED,
-            agreement=OuterRef("pk"),
-            stage_at__gte=self._start_of(days_ago=self.periods.findings_hold_days),
-        )
-        holds = {Hold.FINDINGS: Q(Exists(lately)), Hold.UNWARNED: ~self._warned(leg)}
+        reviews = Review.objects.filter(agreement=OuterRef("pk"))
+        lately = self._start_of(days_ago=self.periods.findings_hold_days)
+        holds = {
+            Hold.AWAITING: Q(Exists(reviews.filter(chain.SUBMITTED))),
+            Hold.FINDINGS: Q(Exists(reviews.filter(chain.OPEN, stage_at__gte=lately))),
+            Hold.UNWARNED: ~self._warned(leg),
+        }
         return {Hold.REVIEWED: Q(is_reviewed=True), **holds} if leg == Leg.TERMINATE else holds
 
     def overdue_reviews(self) -> QuerySet[Review]:
@@ -119,5 +120,4 @@ class Legs:
         return Q(Exists(self.overdue_reviews().filter(Exists(warnings))))
 
     def _start_of(self, *, days_ago: int) -> datetime:
-        day = self.day - timedelta(days=days_ago)
-        return datetime.combine(day, time.min, self.policy.agency.time_zone)
+        return start_of(self.day - timedelta(days=days_ago), self.policy.agency.time_zone)

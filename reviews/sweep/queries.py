@@ -1,10 +1,8 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
-from reviews.chain.models import Review
-from reviews.chain.queries import SUBMITTED
 from reviews.sweep.codes import FINISHED, Leg, Result, State
 from reviews.sweep.models import Row, Run
 from workbench.authority.standing import Standing
@@ -56,22 +54,6 @@ def _counted(rows: QuerySet[Row]) -> QuerySet[Row, Any]:
 def _in_order(counted: Iterable[Any]) -> list[Tally]:
     by_leg = {leg: counts for leg, *counts in counted}
     return [Tally(leg, *by_leg.get(leg, ())) for leg in Leg]
-
-
-def undecided(agreement: str) -> Q:
-    """Ready rows whose findings await approval now. The rules allow it, but people are told."""
-    findings = Review.objects.filter(SUBMITTED, agreement=OuterRef(agreement))
-    return READY & ~Q(leg=Leg.HANDOFF) & Q(Exists(findings))
-
-
-def count_undecided(standing: Standing, run: Run) -> int:
-    return len(_undecided(standing.outlook).values(run=run.pk))
-
-
-@compiled.query
-def _undecided(standing: Standing) -> QuerySet[Row, Any]:
-    rows = Row.visible_to(standing).filter(undecided("agreement"), run=compiled.Given("run"))
-    return rows.values_list("pk")
 
 
 def state_now(standing: Standing) -> Case:

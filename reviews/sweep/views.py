@@ -39,10 +39,6 @@ INCLUDED = Column(_("Included although"), "hold", formats.choice(Hold), style="l
 RESULT = Column(_("Result"), "result", formats.choice(Result), style="long")
 STATUS = Column(_("Status now"), "status", formats.choice(Status), tones=Agreement.TONES)
 
-UNDECIDED = Tab(
-    _("Findings await approval"), queries.undecided("pk"), _("Nothing awaits approval.")
-)
-
 
 def sweeps(request: Request) -> HttpResponseBase:
     standing = request.standing
@@ -103,16 +99,13 @@ def sweep(request: Request, pk: int) -> HttpResponseBase:
         return response
     if context["state"] == State.PREVIEWED and context["to_do"]:
         context["offers"] = [offer(standing, "sweep.execute", run)]
-    tabs = _tabs(has_results=context["has_results"])
-    if context["undecided"] or request.GET.get("tab") == "undecided":
-        tabs["undecided"] = UNDECIDED
     listing = Listing(
         name=run.label,
         title=str(run),
         route="case",
         columns=[*WHO, LEG, DUE, *[INCLUDED] * bool(run.waived), *WHERE],
         sort="reference",
-        tabs=tabs,
+        tabs=_tabs(has_results=context["has_results"]),
         default_tab="held" if context["is_all_held"] else "",
         topics="run",
         search=["case__search"],

@@ -2,7 +2,6 @@ from django import template
 
 from reviews.policy import programme_name, reason_name
 from reviews.previews import foreseen
-from reviews.sweep.exposure import exposed_from
 from workbench.people.caseload import is_unassigned
 
 register = template.Library()
@@ -10,4 +9,3 @@ register.filter("programme", programme_name)
 register.filter("reason", reason_name)
 register.filter("is_unassigned", is_unassigned)
 register.filter("foreseen", foreseen)
-register.filter("exposed_from", exposed_from)

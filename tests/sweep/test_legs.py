@@ -159,16 +159,23 @@ def test_a_new_caregiver_or_a_new_due_date_needs_a_new_warning(time_machine):
     assert {moved.pk, rescheduled.pk} <= {row.case_id for row in sweep.warn()}
 
 
-@pytest.mark.parametrize("is_returned", [False, True])
-def test_findings_hold_a_candidate_back_for_fourteen_days(time_machine, is_returned):
-    time_machine.move_to(local("2031-05-20"))
-    (agreement,) = sweep.overdue()
+@pytest.mark.parametrize("candidate", [lambda: sweep.overdue()[0], sweep.suspended])
+@pytest.mark.parametrize(("by", "code"), [("supervisor", "return"), ("caseworker", "withdraw")])
+def test_findings_hold_a_candidate_back_while_they_wait_and_for_fourteen_days_more(
+    time_machine, candidate, by, code
+):
+    time_machine.move_to(local("2030-05-20"))
+    agreement = candidate()
+    before = sweep.status(agreement)
     make.live()
     sweep.warn()
-    time_machine.move_to(local("2031-06-01", 23, 50))
     review = make.submitted(agreement)
-    if is_returned:
-        act(cast.person("supervisor"), "review.return", review, reason="Unsigned")
+    sweep.switch_on("suspend", "terminate")
+
+    time_machine.move_to(local("2031-06-01", 23, 50))
+    assert sweep.rows(sweep.daily(), "hold") == {agreement.pk: "awaiting"}
+    assert sweep.status(agreement) == before
+    act(cast.person(by), f"review.{code}", review, reason="Unsigned")
 
     time_machine.move_to(local("2031-06-15", 23, 50))
     assert found("hold") == {agreement.pk: "findings"}

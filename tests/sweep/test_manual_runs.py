@@ -60,7 +60,7 @@ def test_held_back_rows_are_listed_with_their_reasons_and_are_not_enforced():
     page = Desk("regional").read(f"{run.get_absolute_url()}?tab=held")
     assert sweep.rows(run, "hold") == {
         unwarned.pk: "unwarned",
-        submitted.pk: "findings",
+        submitted.pk: "awaiting",
         reviewed.pk: "reviewed",
         handed.pk: "",
     }
@@ -86,6 +86,17 @@ def test_including_held_back_rows_takes_a_reason_and_waives_only_the_holds_ticke
     assert form.send(include="findings", reason="Seen").status_code == 302
     assert tab(Run.objects.get(), "ready") == []
     assert tab(sweep.preview(), "ready") == [unwarned.pk]
+
+
+def test_nobody_can_include_an_agreement_whose_findings_await_approval():
+    make.submitted(*sweep.overdue())
+    form = Desk("regional").open("sweep.preview", sweep.office("R-N"))
+
+    assert form.send(include="awaiting", reason="Seen").status_code == 422
+    assert form.send(include=["findings", "unwarned", "reviewed"], reason="Seen").status_code == 302
+
+    assert tab(Run.objects.get(), "ready") == []
+    assert "Its findings await approval" in Desk("regional").read(Run.objects.get())
 
 
 @pytest.mark.parametrize("counts", [{}, {"suspend": 1}, {"suspend": 2, "handoff": 1}])
@@ -243,23 +254,11 @@ def test_a_state_reader_counts_only_the_restricted_cases_that_are_open_to_them()
     assert found == [2, 3]
 
 
-def test_ready_rows_whose_findings_await_approval_are_pointed_out_until_decided(time_machine):
-    time_machine.move_to(local("2031-06-01"))
-    waiting, _no_findings = sweep.overdue(2)
-    review = make.submitted(waiting)
-    make.submitted(sweep.on_per_diem())
-    assert "From Jun 16, 2031, a sweep can suspend" in Desk("supervisor").read(review)
-    assert "a sweep can" not in Desk("supervisor").read(make.submitted())
-    time_machine.move_to(local("2031-06-16"))
-    run, warning = sweep.preview(), "1 ready agreement has findings that await approval"
+def test_findings_submitted_after_a_preview_take_their_agreement_out_of_the_run():
+    waiting, no_findings = sweep.overdue(2)
+    run = sweep.preview()
+    make.submitted(waiting)
 
-    form = Desk("regional").open("sweep.execute", run)
-    assert warning in text(form.page)
-    assert warning in Desk("supervisor").read(run)
-    assert tab(run, "undecided") == [waiting.pk]
+    sweep.execute(run, suspend=2)
 
-    Desk("supervisor").do("review.return", review, reason="Unsigned")
-    assert warning not in Desk("regional").read(run)
-    form.send(suspend=2, handoff=1)
-    sweep.work(run)
-    assert tab(run, "left") == [waiting.pk]
+    assert (tab(run, "left"), tab(run, "changed")) == ([waiting.pk], [no_findings.pk])

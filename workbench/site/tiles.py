@@ -73,7 +73,7 @@ def _supervision(standing: Standing) -> Iterator[Tile]:
     reviews, agreements = Review.visible_to(standing).filter, Agreement.visible_to(standing).filter
     if chain.levels_below(standing):
         passed_up = reviews(chain.passed_up(standing))
-        yield Tile(_("With no approver below you"), "queue", "passed_up", passed_up, "warn")
+        yield Tile(_("Passed up to you"), "queue", "passed_up", passed_up, "warn")
     yield Tile(_("Unassigned"), "queue", "unassigned", reviews(chain.UNASSIGNED), "warn")
     yield Tile(_("To reinstate"), "agreements", "reinstate", agreements(is_reviewed=True), "warn")
     yield Tile(_("Applications"), "agreements", "pending", agreements(status=Status.PENDING))
