@@ -26,6 +26,15 @@ class State(models.TextChoices):
     LEGACY_UNKNOWN = "legacy_unknown", _("Older claim")
 
 
+class Found(models.TextChoices):
+    """What someone found out about a delivery. Pages show it in place of the stored state."""
+
+    ARRIVED = "arrived", _("Arrived")
+    LOST = "lost", _("Did not arrive")
+
+
+OUTCOMES = dict(State.choices + Found.choices)
+
 # Nothing leads back to prepared or sending, so one row makes at most one provider call.
 MOVES: dict[str, list[State]] = {
     State.PREPARED: [State.SENDING, State.CANCELLED],

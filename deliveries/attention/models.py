@@ -85,8 +85,6 @@ class Row(Delivery):
     """A ledger row with what has been said of it, read in one statement and pinned as one."""
 
     last_finding: int
-    never_went: bool | None  # None until there is a finding.
-    late_state: str | None
     reissued_as: int | None
     is_closed: bool
 

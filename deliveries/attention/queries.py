@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextChoices, Value, When
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention.models import Finding, LetterBatch, closed
@@ -23,6 +23,8 @@ OBSOLETE = (Obstacle.MOOT, Obstacle.CORRECTED, Obstacle.WITHDRAWN)
 
 LATE_RECEIPT = Q(late_reply__state=State.DELIVERED)
 PRINTED = Q(channel=Medium.LETTER, state=State.SENDING)
+# Printing a letter does not end its wait, since the family still does not have it.
+SINCE = Case(When(PRINTED, then=F("prepared_at")), default=F("moved_at"))
 
 
 class Step(TextChoices):
@@ -55,8 +57,7 @@ def troubles(now: datetime) -> list[Q]:
     went_wrong = Q(state__in=[*NOT_SENT, State.UNKNOWN], verdict=None)
     # An older claim has no text to send again. The notice that it stopped is listed instead.
     lost = Q(verdict__never_went=True) & ~Q(state=State.LEGACY_UNKNOWN)
-    waiting = _too_long(now, "prepared_at", state=State.PREPARED)
-    in_flight = _too_long(now, "moved_at", state=State.SENDING)
+    waiting, in_flight = _too_long(now, State.PREPARED), _too_long(now, State.SENDING)
     return [unsettled & went_wrong, unsettled & lost, waiting | in_flight]
 
 
@@ -66,13 +67,13 @@ def needs_attention(now: datetime, among: QuerySet[Delivery]) -> Q:
     return Q(pk__in=first.union(*others, all=True))
 
 
-def _too_long(now: datetime, since: str, *, state: State) -> Q:
+def _too_long(now: datetime, state: State) -> Q:
     """A test for each channel, as the indexes of waiting rows are kept."""
-    limits = dict.fromkeys(Medium, LONG_WAIT) | {Medium.LETTER: LONG_WAIT_FOR_A_LETTER}
-    tests = (
-        Q((f"{since}__lt", now - limit), state=state, channel=channel)
-        for channel, limit in limits.items()
-    )
+    tests = [Q(state=state, channel=Medium.LETTER, prepared_at__lt=now - LONG_WAIT_FOR_A_LETTER)]
+    since = "moved_at__lt" if state == State.SENDING else "prepared_at__lt"
+    for channel in Medium:
+        if channel != Medium.LETTER:
+            tests.append(Q((since, now - LONG_WAIT), state=state, channel=channel))
     return Q(*tests, _connector=Q.OR)
 
 
@@ -110,7 +111,7 @@ def letters_to_print(standing: Standing) -> QuerySet[Delivery]:
 def letters_of(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
     """Those that they may see, in the order in which they are printed."""
     rows = Delivery.visible_to(standing).filter(sheet__batch=batch)
-    return rows.select_related(*Delivery.loaded_with, "sheet").order_by("pk")
+    return rows.select_related(*Delivery.loaded_with, "sheet", "verdict").order_by("pk")
 
 
 def unconfirmed(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:

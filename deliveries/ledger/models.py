@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import pgtrigger
@@ -7,7 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext
 
-from deliveries.codes import MOVES, Medium, Obstacle, State
+from deliveries.codes import MOVES, OUTCOMES, Found, Medium, Obstacle, State
 from deliveries.kinds import KIND_LABELS
 from deliveries.recipients.models import Recipient
 from workbench.authority.models import Case, Person, Place, PolicyVersion, Subject
@@ -127,6 +128,8 @@ class Delivery(Subject):
         "unknown": "warn",
         "cancelled": "bad",
         "legacy_unknown": "warn",
+        "arrived": "good",
+        "lost": "bad",
     }
 
     class Meta:
@@ -230,10 +233,42 @@ class Delivery(Subject):
     def kind_label(self) -> StrOrPromise:
         return KIND_LABELS.get(self.kind, self.kind)
 
+    @cached_property
+    def never_went(self) -> bool | None:
+        """Whether the newest finding says that it did not arrive, or None without a finding."""
+        return self.verdict.never_went if hasattr(self, "verdict") else None
+
+    @cached_property
+    def late_state(self) -> str | None:
+        """The state that the provider's reply would have given it, if that came too late."""
+        is_late = self.state == State.UNKNOWN and hasattr(self, "late_reply")
+        return self.late_reply.state if is_late else None
+
+    @property
+    def outcome(self) -> str:
+        """The latest that is known of it: a finding, else a late receipt, else its stored state.
+
+        For many rows, select or prefetch `verdict` and `late_reply`, or use `queries.outcome`.
+        """
+        if self.never_went is not None:
+            return Found.LOST if self.never_went else Found.ARRIVED
+        return State.DELIVERED if self.late_state == State.DELIVERED else self.state
+
+    def get_outcome_display(self) -> StrOrPromise:
+        return OUTCOMES[self.outcome]
+
     @property
     def sentence(self) -> str:
-        """Its state in plain words."""
-        match self.state:
+        """Its outcome in plain words."""
+        match self.outcome:
+            case Found.LOST:
+                return gettext("It was found not to have arrived.")
+            case Found.ARRIVED:
+                return gettext("It was found to have arrived.")
+            case State.DELIVERED if self.late_state:
+                return gettext("Its receipt came late: it was sent.")
+            case State.UNKNOWN if self.late_state == State.REFUSED:
+                return gettext("A late reply says that it was not sent.")
             case State.PREPARED:
                 return gettext("Waiting to be sent.")
             case State.SENDING if self.channel == Medium.LETTER:

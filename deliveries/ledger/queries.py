@@ -2,12 +2,24 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, Exists, Min, Q, QuerySet
+from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
 
-from deliveries.codes import Medium, State
-from deliveries.ledger.models import Channel, Delivery, Endpoint, LateReply
+from deliveries.codes import Found, Medium, State
+from deliveries.ledger.models import Channel, Delivery, Endpoint, LateReply, Verdict
 from deliveries.sending import presence
 from workbench.people.caseload import unrestricted
+
+
+def outcome() -> Case:
+    """Return `Delivery.outcome` as an expression, for lists."""
+    verdict = Verdict.objects.filter(delivery=OuterRef("pk"))
+    receipt = LateReply.objects.filter(delivery=OuterRef("pk"), state=State.DELIVERED)
+    return Case(
+        When(Exists(verdict.filter(never_went=True)), then=Value(Found.LOST.value)),
+        When(Exists(verdict), then=Value(Found.ARRIVED.value)),
+        When(Exists(receipt), then=Value(State.DELIVERED.value)),
+        default=F("state"),
+    )
 
 
 def waiting(channel: str) -> QuerySet[Delivery]:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import Case, Q, QuerySet, TextField, Value, When
+from django.db.models import Case, Q, QuerySet, TextField
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import queries as attention
 from deliveries.attention.models import LetterBatch, Row
-from deliveries.codes import Medium, Obstacle, State
+from deliveries.codes import OUTCOMES, Medium, Obstacle, State
 from deliveries.kinds import KIND_LABELS
 from deliveries.ledger import obstacles, queries
 from deliveries.ledger.models import Channel, Delivery
@@ -22,7 +22,6 @@ from workbench.pages import formats
 from workbench.pages.columns import Column, age
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
-FINDINGS = {"arrived": _("Arrived"), "lost": _("Did not arrive")}
 BULK = {"attention": ["deliveries.reissue", "deliveries.close"], "waiting": ["deliveries.stop"]}
 ROW_ACTIONS = ("delivery.find", "delivery.reissue", "delivery.close", "delivery.stop")
 
@@ -30,15 +29,12 @@ ROW_ACTIONS = ("delivery.find", "delivery.reissue", "delivery.close", "delivery.
 WHAT = [
     Column(_("Reference"), "reference"),
     Column(_("Notice"), "kind", formats.choice(KIND_LABELS)),
-    Column(_("State"), "state", formats.choice(State), tones=Delivery.TONES),
+    Column(_("State"), "outcome_now", formats.choice(OUTCOMES), tones=Delivery.TONES),
 ]
-FINDING = Column(
-    _("Finding"), "finding", formats.choice(FINDINGS), tones={"arrived": "good", "lost": "bad"}
-)
 CHANNEL = Column(_("Channel"), "channel", formats.choice(Medium), style="extra")
 RECIPIENT = Column(_("Recipient"), "recipient__name", style="extra")
 ADDRESS = Column(_("Address"), "address", style="extra long")
-SINCE = Column(_("Since"), "moved_at", formats.instant, remark=age)
+SINCE = Column(_("Since"), "since", formats.instant, remark=age)
 NEXT = Column(_("What to do next"), "next_step", formats.choice(attention.Step), style="long")
 PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
 
@@ -49,7 +45,7 @@ def ledger(request: Request) -> HttpResponseBase:
         name="deliveries",
         title=_("Deliveries"),
         route="delivery",
-        columns=[*WHAT, FINDING, RECIPIENT, CHANNEL, PREPARED],
+        columns=[*WHAT, RECIPIENT, CHANNEL, PREPARED],
         sort="-id",
         tabs={
             "all": Tab(_("All"), Q(), _("No notice has been prepared in your offices.")),
@@ -59,7 +55,7 @@ def ledger(request: Request) -> HttpResponseBase:
                 _("Nothing needs attention."),
                 counted=True,
                 parts=_troubles,
-                columns=[*WHAT, FINDING, CHANNEL, SINCE, NEXT],
+                columns=[*WHAT, CHANNEL, SINCE, NEXT],
                 sort="id",
                 annotations=_next_step,
             ),
@@ -90,16 +86,14 @@ def ledger(request: Request) -> HttpResponseBase:
             "endpoints": lambda: _endpoints(standing),
         },
     )
-    return list_page(request, listing, _rows)
+    return list_page(request, listing, rows)
 
 
-def _rows(standing: Standing) -> QuerySet[Delivery]:
+def rows(standing: Standing) -> QuerySet[Delivery]:
     return Delivery.visible_to(standing).annotate(
         reference=Coalesce("case__reference", "subject", "kind", output_field=TextField()),
-        finding=Case(
-            When(attention.found(arrived=True), then=Value("arrived")),
-            When(attention.found(arrived=False), then=Value("lost")),
-        ),
+        outcome_now=queries.outcome(),
+        since=attention.SINCE,
     )
 
 

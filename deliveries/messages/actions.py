@@ -160,6 +160,8 @@ class Send(MessageAction):
     def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
         super().check(standing, message, grant)
         if message.state == State.ISSUED:
+            if not rules.may_have_gone(message):
+                raise Conflict(_("It did not reach them. A supervisor can reissue its delivery."))
             raise Conflict(_("This revision was already sent, and will not be sent again."))
         rules.require_approved(message)
         rules.require_sendable(message)

@@ -4,9 +4,13 @@ from typing import Any
 
 import pgtrigger
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, OuterRef, Q, Subquery, When
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
+from deliveries.codes import OUTCOMES as DELIVERY_OUTCOMES
+from deliveries.ledger import queries as ledger
+from deliveries.ledger.models import Delivery
 from deliveries.messages.codes import KIND, MOVES, State, Step
 from deliveries.notices import Notice
 from deliveries.recipients.models import Recipient, Tie
@@ -15,8 +19,10 @@ from workbench.authority.standing import Standing
 from workbench.authority.tokens import digest
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
 from workbench.database.search import search_index, search_text
+from workbench.locale.lazy import StrOrPromise
 
 MOVING = ("state", "newest", "approved_by", "changed_at")
+OUTCOMES = dict(State.choices) | DELIVERY_OUTCOMES
 
 
 class Message(Subject):
@@ -33,7 +39,8 @@ class Message(Subject):
     revision = models.PositiveIntegerField(default=1)
 
     loaded_with = ("case__owner", "recipient__owner", "newest__author", "approved_by")
-    TONES = {"written": "info", "held": "warn", "approved": "good", "issued": "plain"}
+    TONES = {"written": "info", "held": "warn", "approved": "good", **Delivery.TONES}
+    outcome: str  # See `listed`.
 
     class Meta:
         indexes = [
@@ -65,6 +72,22 @@ class Message(Subject):
     @classmethod
     def visible_to(cls, standing: Standing) -> models.QuerySet["Message"]:
         return cls.objects.filter(standing.sees_case("case__"))
+
+    @classmethod
+    def listed(cls, standing: Standing) -> models.QuerySet["Message"]:
+        """Return the visible messages, each with an `outcome` to show in place of its state.
+
+        Once a message is issued, that is the outcome of its newest delivery.
+        """
+        copies = Delivery.objects.filter(
+            recipient=OuterRef("recipient"), template_digest=OuterRef("newest__digest")
+        )
+        newest = Subquery(copies.order_by("-pk").values_list(ledger.outcome())[:1])
+        issued = models.Case(When(state=State.ISSUED, then=newest))
+        return cls.visible_to(standing).annotate(outcome=Coalesce(issued, F("state")))
+
+    def get_outcome_display(self) -> StrOrPromise:
+        return OUTCOMES[self.outcome]
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:

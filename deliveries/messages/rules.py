@@ -32,6 +32,11 @@ def require_sendable(message: Message) -> None:
     route, text = message.recipient.route, message.newest
     if why := route.fate or forms.too_long(route.channel, text.subject, text.body):
         raise Conflict(why)
-    may_have_gone = ~Q(state__in=NOT_SENT) & ~found(arrived=False)
-    if queries.copies_of(message).filter(may_have_gone | LATE_RECEIPT).exists():
+    if may_have_gone(message):
         raise Conflict(_("These words were already sent, as an earlier revision."))
+
+
+def may_have_gone(message: Message) -> bool:
+    """Return whether a copy of its newest words is on its way, or may have reached them."""
+    not_known_lost = ~Q(state__in=NOT_SENT) & ~found(arrived=False)
+    return queries.copies_of(message).filter(not_known_lost | LATE_RECEIPT).exists()

@@ -6,7 +6,7 @@ from django.utils.translation import pgettext_lazy
 
 from deliveries.messages import notes, queries
 from deliveries.messages.codes import State, Step
-from deliveries.messages.models import Message
+from deliveries.messages.models import OUTCOMES, Message
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
 from workbench.authority.rules import grants_for
@@ -16,7 +16,7 @@ from workbench.pages.lists import Listing, Tab, list_page, office_filter
 
 COLUMNS = [
     Column(pgettext_lazy("message", "Subject"), "newest__subject"),
-    Column(_("State"), "state", formats.choice(State), tones=Message.TONES),
+    Column(_("State"), "outcome", formats.choice(OUTCOMES), tones=Message.TONES),
     Column(_("Recipient"), "recipient__name", style="extra"),
     Column(_("Reference"), "case__reference", sort="reference", style="extra"),
     Column(_("Author"), "newest__author__name", style="extra"),
@@ -63,12 +63,14 @@ def messages(request: Request) -> HttpResponseBase:
         filters=[office_filter(standing, "case__office")],
         template="messages/messages.html",
     )
-    return list_page(request, listing, Message.visible_to(standing))
+    return list_page(request, listing, Message.listed(standing))
 
 
 def message(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     found = Message.load(standing, pk)
+    deliveries = list(queries.rows_of(found).select_related("verdict", "late_reply"))
+    found.outcome = deliveries[0].outcome if found.state == State.ISSUED else found.state
     steps = NEXT[State(found.state)] + ["roll_back"] * bool(queries.note_of(found))
     first, *others = (offer(standing, f"message.{step}", found) for step in steps)
     revisions = list(found.revisions.select_related("made_by").order_by("-number"))
@@ -81,6 +83,6 @@ def message(request: Request, pk: int) -> HttpResponse:
         "hold": next(holds) if found.state == State.HELD else None,
         "revisions": revisions,
         "notes": [n for n in notes.in_force(standing, found.recipient) if n.message == found],
-        "deliveries": queries.rows_of(found),
+        "deliveries": deliveries,
     }
     return render(request, "messages/message.html", context)

@@ -105,7 +105,7 @@ def recipient(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     found = Recipient.load(standing, pk)
     ties = Tie.visible_to(standing).filter(recipient=found).select_related(*Tie.loaded_with)
-    written = Message.visible_to(standing).filter(recipient=found).select_related("case", "newest")
+    written = Message.listed(standing).filter(recipient=found).select_related("case", "newest")
     notices = Delivery.visible_to(standing).filter(recipient=found)
     changes = {
         "contact": "recipient.change",

@@ -15,5 +15,5 @@ register.filter(rules.as_reissued)
 @register.filter
 def with_verdicts(deliveries: Iterable[Delivery]) -> list[Delivery]:
     rows = list(deliveries)
-    prefetch_related_objects(rows, "verdict")
+    prefetch_related_objects(rows, "verdict", "late_reply")
     return rows

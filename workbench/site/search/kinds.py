@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.ledger import views as ledger
-from deliveries.ledger.models import Delivery
 from deliveries.recipients import views as recipients
 from reviews.agreements import views as agreements
 from reviews.agreements.models import Agreement
@@ -66,11 +65,11 @@ KINDS = [
         _("All matching deliveries"),
         "deliveries",
         "delivery",
-        Delivery.visible_to,
+        ledger.rows,
         ["case__search", "recipient__search"],
         [
             Column(_("Reference"), "case__reference"),
-            *_chosen(ledger.WHAT, "kind", "state"),
+            *_chosen(ledger.WHAT, "kind", "outcome_now"),
             ledger.RECIPIENT,
             ledger.PREPARED,
         ],
