@@ -62,10 +62,12 @@ class Claims(Importer[OlderClaim]):
             self.cases[tie.case.reference.upper()].append(tie)
 
     def read(self, values: Values) -> OlderClaim | None:
-        tie, day = self._tie(values["recipient"]), values["date"]
-        kind = one_of(values, "kind", self.kinds)
-        if day > self.standing.today + AHEAD:
+        tie = self.attempt(self._tie, values)
+        kind = self.attempt(one_of, values, "kind", self.kinds)
+        if (day := values["date"]) > self.standing.today + AHEAD:
             raise BadCell("date", gettext("%s is in the future.") % day)
+        if not tie or not kind:
+            return None
         if (key := (tie.recipient_id, day, kind)) in self.known:
             return None
         self.known.add(key)
@@ -80,7 +82,8 @@ class Claims(Importer[OlderClaim]):
         name = Coalesce(NullIf("recipient__payee_id", Value("")), "case__reference")
         return sealed.values_list(name, "business_day", "kind").iterator()
 
-    def _tie(self, name: str) -> Tie:
+    def _tie(self, values: Values) -> Tie:
+        name = values["recipient"]
         ties = [self.payees[name]] if name in self.payees else self.cases[name.upper()]
         if len(ties) == 1:
             return ties[0]

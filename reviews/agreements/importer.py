@@ -1,5 +1,5 @@
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -77,33 +77,25 @@ class Agreements(Importer[NewAgreement]):
         self.caregivers = {recipient.payee_id: recipient for recipient in found}
 
     def read(self, values: Values) -> NewAgreement | None:
-        office = office_named(values, "office", self.offices)
-        self._fill_in(values, office)
-        reference = values["reference"]
-        digest = _digest(values[name] for name in table.NAMES)
-        if known := self.known.get(reference.upper()):
-            # The row that it came from still counts as the same, whatever has happened since.
-            if str(digest) != known[1]:
-                same_as(dict(zip(table.NAMES, known[0], strict=True)), values, reference)
+        self._fill_in(values)
+        digest = _digest(map(values.get, table.NAMES))
+        if self.attempt(self._is_known, values, digest):
             return None
-        if seen := self.references.get(reference.upper()):
-            if seen != digest:
-                message = gettext("%s is also higher in the file, with other values.") % reference
-                raise BadCell("reference", message)
-            return None
-        self.references[reference.upper()] = digest
-
         self._check_dates(values)
         dues = self._dues(values)
-        passes(values, "monthly_amount", self.check_amount)
-        check_unclosed(office, "office")
-        owner = self._owner(values, office)
-        let_in = self._let_in(values, office)
+        self.attempt(passes, values, "monthly_amount", self.check_amount)
+        self.attempt(self._check_address, values)
+        self.attempt(self._check_payee, values)
+        office = self._office(values)
+        owner = self.attempt(self._owner, values, office)
+        let_in = self.attempt(self._let_in, values, office) or []
+        if self.faults or not office or not owner:
+            return None
         agreement = bulk.new(
             Agreement,
             case=bulk.new(
                 Case,
-                reference=reference,
+                reference=values["reference"],
                 subject=values["subject"],
                 office=office,
                 owner=owner,
@@ -130,50 +122,90 @@ class Agreements(Importer[NewAgreement]):
     def export(cls, standing: Standing) -> Iterable[Sequence[object]]:
         return table.rows_of(Agreement.visible_to(standing).order_by("pk"), standing.policy)
 
-    def _fill_in(self, values: Values, office: Office) -> None:
+    def _fill_in(self, values: Values) -> None:
         """Make the row read as an export of it would."""
         languages = self.standing.policy.agency.languages
-        values["office"] = office.code
-        values["programme"] = one_of(values, "programme", self.rules.programmes)
-        values["status"] = one_of(values, "status", STATUSES)
-        values["status_since"] = values["status_since"] or values["start_date"]
-        if values["status_reason"]:
-            if not (reasons := self.rules.reasons_for(values["status"])):
-                message = gettext("The status %s takes no reason.") % values["status"]
-                raise BadCell("status_reason", message)
-            values["status_reason"] = one_of(values, "status_reason", reasons)
-        values["channel"] = values["channel"] or ("email" if values["address"] else "letter")
-        values["channel"] = one_of(values, "channel", CHANNELS)
-        values["consent"] = bool(values["consent"])
-        values["language"] = values["language"] or languages[0]
-        values["language"] = one_of(values, "language", languages)
-        values["restricted_to"] = " ".join(sorted(set(values["restricted_to"].split())))
+        if office := self.attempt(office_named, values, "office", self.offices):
+            values["office"] = office.code
+        defaults = {
+            "status_since": values.get("start_date"),
+            "channel": "letter" if values.get("address") == "" else "email",
+            "consent": False,
+            "language": languages[0],
+        }
+        for column, default in defaults.items():
+            if column in values and not values[column]:
+                values[column] = default
+        self.attempt(_choose, values, "programme", self.rules.programmes)
+        self.attempt(_choose, values, "status", STATUSES)
+        self.attempt(_choose, values, "channel", CHANNELS)
+        self.attempt(_choose, values, "language", languages)
+        if values.get("status_reason"):
+            self.attempt(self._choose_reason, values)
+        if values.get("restricted_to"):
+            values["restricted_to"] = " ".join(sorted(set(values["restricted_to"].split())))
+
+    def _choose_reason(self, values: Values) -> None:
+        if not (reasons := self.rules.reasons_for(values["status"])):
+            message = gettext("The status %s takes no reason.") % values["status"]
+            raise BadCell("status_reason", message)
+        _choose(values, "status_reason", reasons)
+
+    def _is_known(self, values: Values, digest: int) -> bool:
+        """Return whether the reference is on record or higher in the file, and check it agrees."""
+        reference = values["reference"]
+        if known := self.known.get(reference.upper()):
+            # The row that it came from still counts as the same, whatever has happened since.
+            # One with a faulty cell cannot be compared with that row.
+            if str(digest) != known[1] and not self.faults:
+                stored = dict(zip(table.NAMES, known[0], strict=True))
+                self.attempt(partial(same_as, stored), values, reference)
+            return True
+        if seen := self.references.get(reference.upper()):
+            if seen != digest:
+                message = gettext("%s is also higher in the file, with other values.") % reference
+                raise BadCell("reference", message)
+            return True
+        self.references[reference.upper()] = digest
+        return False
 
     def _check_dates(self, values: Values) -> None:
-        if values["status"] in (Status.PENDING, Status.DECLINED):
+        if values.get("status") in (None, Status.PENDING, Status.DECLINED):
             return  # These may name a start that has not come.
-        for column in ("start_date", "status_since"):
-            if values[column] > self.today:
-                raise BadCell(column, gettext("%s is after today.") % values[column])
+        start = values.get("start_date")
+        if start and start > self.today:
+            self.faults["start_date"] = gettext("%s is after today.") % start
+            start = None
+        since = values.get("status_since")
+        if since and since > self.today and since != values.get("start_date"):
+            self.faults["status_since"] = gettext("%s is after today.") % since
         for column in ("status_since", "paper_due", "renewal_due"):
-            if values[column] and values[column] < values["start_date"]:
-                raise BadCell(column, gettext("%s is before the start date.") % values[column])
+            if start and (day := values.get(column)) and day < start:
+                self.faults[column] = gettext("%s is before the start date.") % day
 
     def _dues(self, values: Values) -> dict[str, Any]:
         """Only the reviews that the file names. An import never invents an overdue one."""
-        dues = {kind: due for kind in KINDS if (due := values[f"{kind}_due"])}
-        if values["status"] not in LIVE and dues:
-            message = gettext("An agreement that is %s has no open review.") % values["status"]
-            raise BadCell(f"{min(dues)}_due", message)
-        if values["status"] in LIVE and Kind.RENEWAL not in dues:
-            raise BadCell("renewal_due", gettext("An active or suspended agreement needs one."))
-        if Kind.PAPER in dues and not self.rules.programmes[values["programme"]].paper_months:
-            raise BadCell("paper_due", gettext("%s has no paper reviews.") % values["programme"])
+        dues = {kind: due for kind in KINDS if (due := values.get(f"{kind}_due"))}
+        status, programme = values.get("status"), values.get("programme")
+        if Kind.PAPER in dues and programme and not self.rules.programmes[programme].paper_months:
+            self.faults["paper_due"] = gettext("%s has no paper reviews.") % programme
+        if status in LIVE and Kind.RENEWAL not in dues:
+            message = gettext("An active or suspended agreement needs one.")
+            self.faults.setdefault("renewal_due", message)
+        elif status and status not in LIVE:
+            for kind in dues:
+                message = gettext("An agreement that is %s has no open review.") % status
+                self.faults[f"{kind}_due"] = message
         return dues
 
-    def _owner(self, values: Values, office: Office) -> Person:
+    def _office(self, values: Values) -> Office | None:
+        office = self.attempt(office_named, values, "office", self.offices)
+        self.attempt(check_unclosed, values, "office", office)
+        return office
+
+    def _owner(self, values: Values, office: Office | None) -> Person:
         person = self._person(values["caseworker"], "caseworker")
-        if not self._holds(person, office, *CASE_OWNERS):
+        if office and not self._holds(person, office, *CASE_OWNERS):
             raise BadCell(
                 "caseworker",
                 gettext("%(name)s is not a caseworker or supervisor for %(office)s.")
@@ -181,9 +213,9 @@ class Agreements(Importer[NewAgreement]):
             )
         return person
 
-    def _let_in(self, values: Values, office: Office) -> list[Person]:
+    def _let_in(self, values: Values, office: Office | None) -> list[Person]:
         people = [self._person(name, "restricted_to") for name in values["restricted_to"].split()]
-        if people and not any(self._holds(person, office, Role.SUPERVISOR) for person in people):
+        if people and office and not any(self._holds(p, office, Role.SUPERVISOR) for p in people):
             message = gettext("One of these must be a supervisor for %s.") % office.code
             raise BadCell("restricted_to", message)
         return people
@@ -197,12 +229,25 @@ class Agreements(Importer[NewAgreement]):
         above = (office.pk, office.parent_id, self.state)
         return any((person.pk, at, role) in self.owning for at in above for role in roles)
 
-    def _caregiver(self, values: Values, office: Office, owner: Person) -> Recipient:
+    def _check_address(self, values: Values) -> None:
         passes(values, "address", partial(check_address, values["channel"]))
-        payee_id, contact = values["payee_id"], {name: values[name] for name in CONTACT}
+
+    def _check_payee(self, values: Values) -> None:
+        """Check that rows with one payee id agree, with each other and with the record."""
+        if not (payee_id := values["payee_id"]):
+            return
         if known := self.caregivers.get(payee_id):
             details = {name: getattr(known, name) for name in CONTACT}
             same_as({"recipient": known.name, **details}, values, payee_id)
+            return
+        digest = _digest([values[name] for name in ("recipient", *CONTACT)])
+        if self.payees.setdefault(payee_id, digest) != digest:
+            message = gettext("%s is also higher in the file, with other details.") % payee_id
+            raise BadCell("payee_id", message)
+
+    def _caregiver(self, values: Values, office: Office, owner: Person) -> Recipient:
+        payee_id = values["payee_id"]
+        if known := self.caregivers.get(payee_id):
             return known
         recipient = bulk.new(
             Recipient,
@@ -210,13 +255,9 @@ class Agreements(Importer[NewAgreement]):
             payee_id=payee_id,
             office_id=office.pk,
             owner=owner,
-            **contact,
+            **{name: values[name] for name in CONTACT},
         )
         if payee_id:
-            digest = _digest([recipient.name, *contact.values()])
-            if self.payees.setdefault(payee_id, digest) != digest:
-                message = gettext("%s is also higher in the file, with other details.") % payee_id
-                raise BadCell("payee_id", message)
             self.caregivers[payee_id] = recipient
         return recipient
 
@@ -226,6 +267,10 @@ class Agreements(Importer[NewAgreement]):
             self.totals["monthly_total"] += agreement.monthly_amount
         self.totals["open_reviews"] += len(dues)
         self.totals["overdue_reviews"] += sum(due < self.today for due in dues.values())
+
+
+def _choose(values: Values, column: str, allowed: Collection[str]) -> None:
+    values[column] = one_of(values, column, allowed)
 
 
 def _was_active(agreement: Agreement) -> bool:

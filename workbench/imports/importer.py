@@ -19,6 +19,7 @@ from workbench.locale.lazy import StrOrPromise
 from workbench.tables import Column, Conventions, Problem, Row, read_table
 
 T = TypeVar("T")
+R = TypeVar("R")
 Values = dict[str, Any]
 
 IMPORTERS: dict[str, type["Importer[Any]"]] = {}
@@ -55,13 +56,14 @@ class Importer(Action[None], Generic[T]):
     label: ClassVar[StrOrPromise]
     columns: ClassVar[Sequence[Column]]
     batch_size: ClassVar[int] = 2000
-    # Its rows name each other, so one that cannot be read would make others seem wrong.
+    # Its rows name each other, so one that cannot be split into cells would make others seem wrong.
     is_interlinked: ClassVar[bool] = False
     needs_payable_from: ClassVar[bool] = False
 
     standing: Standing
     options: Options
     totals: dict[str, int | Decimal]  # What a preview shows, under the journal's fact names.
+    faults: dict[str, str]  # What is wrong with the row that is being read, by column.
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -78,11 +80,31 @@ class Importer(Action[None], Generic[T]):
         """Load what every row needs."""
 
     def look_up(self, rows: Sequence[Row]) -> None:
-        """Load what this batch of rows needs."""
+        """Load what this batch of rows needs. A cell that could not be read is blank here."""
 
     def read(self, values: Values) -> T | None:
-        """What the row adds, None if it is already there, or a raised `BadCell`."""
+        """Return what the row adds, or None if it is already there or has faults.
+
+        Raising `BadCell` ends the row's checks. To go on and find its other faults, run each
+        check through `attempt`.
+        """
         raise NotImplementedError
+
+    def attempt(self, check: Callable[..., R], values: Values, *args: Any) -> R | None:
+        """Return `check(values, *args)`, or note its fault in `faults` and return None.
+
+        A column with a fault is taken out of `values`, and a later check that needs it is skipped,
+        so that one mistake is reported once.
+        """
+        try:
+            return check(values, *args)
+        except BadCell as bad:
+            self.faults.setdefault(bad.column, bad.message)
+            values.pop(bad.column, None)
+        except KeyError as missing:
+            if missing.args[0] not in self.faults:
+                raise
+        return None
 
     def store(self, new: Sequence[T], *, proof: Proof) -> None:
         raise NotImplementedError
@@ -118,12 +140,12 @@ def passes(values: Values, column: str, validate: Callable[[Any], object]) -> No
 
 def same_as(known: Mapping[str, Any], values: Values, name: str) -> None:
     """An import never overwrites. The message leaves out the known value, which may be private."""
-    for column, value in known.items():
-        if values[column] != value:
-            raise BadCell(
-                column,
-                _("%s is already known, here or higher in the file, with another value.") % name,
-            )
+    differing = [column for column, value in known.items() if values.get(column, value) != value]
+    if differing:
+        message = _("%s is already known, here or higher in the file, with another value.") % name
+        if others := ", ".join(differing[1:]):
+            message += " " + _("These columns differ too: %s.") % others
+        raise BadCell(differing[0], message)
 
 
 def _letters(code: str) -> str:

@@ -19,8 +19,8 @@ from workbench.authority.refusals import Invalid
 from workbench.authority.rules import authorize, require_open
 from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
-from workbench.imports.importer import IMPORTERS, BadCell, Importer, Options, Rows
-from workbench.tables import BadFile, Conventions, Problem
+from workbench.imports.importer import IMPORTERS, Importer, Options, Rows
+from workbench.tables import BadFile, Conventions, Problem, Row
 
 MOST_PROBLEMS = 100
 MANY_ROWS = 1000
@@ -106,18 +106,19 @@ def _load(
     problems: list[Problem] = []
     rows = iter(table)
     while len(problems) < MOST_PROBLEMS and (batch := list(islice(rows, importer.batch_size))):
-        problems += (problem for row in batch for problem in row.problems)
+        # A problem that names no column is the whole row's, and leaves no cell to check.
+        readable = [row for row in batch if not row.problems or row.problems[0].column]
+        problems += (problem for row in batch for problem in row.problems if not problem.column)
         if problems and importer.is_interlinked:
             break
-        readable = [row for row in batch if not row.problems]
         importer.look_up(readable)
         new = []
         for row in readable:
-            try:
-                if (item := importer.read(row.values)) is not None:
-                    new.append(item)
-            except BadCell as bad:
-                problems.append(Problem(bad.message, row.number, bad.column))
+            item = _read_row(importer, row)
+            if importer.faults:
+                problems += (Problem(why, row.number, at) for at, why in importer.faults.items())
+            elif item is not None:
+                new.append(item)
         if proof and new and not problems:
             importer.store(new, proof=proof)
         summary.new += len(new)
@@ -127,3 +128,12 @@ def _load(
         problems.sort(key=lambda problem: problem.row or 0)
         raise BadFile([importer.locate(problem) for problem in problems[:MOST_PROBLEMS]])
     return summary
+
+
+def _read_row(importer: Importer[Any], row: Row) -> Any:
+    """Return what the row adds. Its faults, unreadable cells included, are in `importer.faults`."""
+    importer.faults = {}
+    for problem in row.problems:
+        importer.faults[str(problem.column)] = problem.message
+        del row.values[str(problem.column)]
+    return importer.attempt(importer.read, row.values)

@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.core.validators import validate_email
@@ -26,7 +27,7 @@ def office_named(values: Values, column: str, offices: dict[str, Office]) -> Off
     raise BadCell(column, gettext("There is no office with the code %s.") % values[column])
 
 
-def check_unclosed(office: Office | None, column: str) -> None:
+def check_unclosed(values: Values, column: str, office: Office | None) -> None:
     if office and office.is_closed:
         raise BadCell(column, gettext("%s is closed.") % office.code)
 
@@ -56,26 +57,32 @@ class Offices(Importer[Office]):
             self.offices.setdefault(code_key(office.code), office)
 
     def read(self, values: Values) -> Office | None:
-        level = one_of(values, "level", Level.values)
-        parent = office_named(values, "parent", self.offices) if values["parent"] else None
-        if level == Level.STATE and parent:
-            raise BadCell("parent", gettext("The state office has no parent."))
-        if level != Level.STATE and not parent:
-            raise BadCell("parent", gettext("Only the state office has no parent."))
-        if parent and RANK.get(parent.level, len(RANK)) <= RANK[level]:
-            raise BadCell("parent", gettext("A parent must be at a higher level than its office."))
+        level = self.attempt(one_of, values, "level", Level.values)
+        parent = self.attempt(self._parent, values, level)
+        if self.faults:
+            return None
         office = self.offices[code_key(values["code"])]
         if office.pk or code_key(office.code) in self.seen:
             known = {"name": office.name, "level": office.level, "parent": office.parent}
             same_as(known, {**values, "parent": parent}, office.code)
             return None
-        check_unclosed(parent, "parent")
+        self.attempt(check_unclosed, values, "parent", parent)
         if level == Level.STATE and self.state:
             raise BadCell("level", gettext("%s is already the state office.") % self.state.code)
         self.state = office if level == Level.STATE else self.state
         self.seen.add(code_key(office.code))
         office.parent = parent
         return office
+
+    def _parent(self, values: Values, level: str | None) -> Office | None:
+        parent = office_named(values, "parent", self.offices) if values["parent"] else None
+        if level == Level.STATE and parent:
+            raise BadCell("parent", gettext("The state office has no parent."))
+        if level and level != Level.STATE and not parent:
+            raise BadCell("parent", gettext("Only the state office has no parent."))
+        if level and parent and RANK.get(parent.level, len(RANK)) <= RANK[level]:
+            raise BadCell("parent", gettext("A parent must be at a higher level than its office."))
+        return parent
 
     def store(self, offices: Sequence[Office], *, proof: Proof) -> None:
         add_offices(offices, proof=proof)
@@ -113,27 +120,16 @@ class Staff(Importer[store.NewGrant]):
         )
 
     def read(self, values: Values) -> store.NewGrant | None:
-        username = values["username"]
-        passes(values, "username", check_username)
-        passes(values, "email", validate_email)
-        role = Role(one_of(values, "role", Role.values))
-        office = office_named(values, "office", self.offices)
-        if role == Role.ADMINISTRATOR and office.level != Level.STATE:
-            raise BadCell("office", gettext("An administrator belongs to the state office."))
-        if username not in self.people:
-            self.people[username] = Person(
-                username=username,
-                name=values["name"],
-                email=values["email"],
-                is_active=values["enabled"] is not False,
-            )
-        person = self.people[username]
-        same_as({"name": person.name, "email": person.email}, values, username)
-        if values["enabled"] is not None:
-            same_as({"enabled": person.is_active}, values, username)
-        if (username, role, office.pk) in self.held:
+        self.attempt(passes, values, "username", check_username)
+        self.attempt(passes, values, "email", validate_email)
+        role = self.attempt(_role, values)
+        office = self.attempt(office_named, values, "office", self.offices)
+        if role == Role.ADMINISTRATOR and office and office.level != Level.STATE:
+            self.faults["office"] = gettext("An administrator belongs to the state office.")
+        person = self.attempt(self._person, values)
+        if not (person and role and office) or (person.username, role, office.pk) in self.held:
             return None
-        check_unclosed(office, "office")
+        self.attempt(check_unclosed, values, "office", office)
         if person == self.standing.actor.person:
             raise BadCell("role", gettext("Only another administrator can change your grants."))
         if (person.pk, role, office.pk) in self.revoked and not values["reinstate"]:
@@ -141,8 +137,25 @@ class Staff(Importer[store.NewGrant]):
                 "This grant was revoked. Delete the row, or put yes in a column named reinstate."
             )
             raise BadCell("role", message)
-        self.held.add((username, role, office.pk))
+        self.held.add((person.username, role, office.pk))
         return store.NewGrant(person, role, office)
+
+    def _person(self, values: Values) -> Person:
+        """Return the row's account, new or known, and check that the row agrees with it."""
+        username = values["username"]
+        if username not in self.people:
+            self.people[username] = Person(
+                username=username,
+                name=values["name"],
+                email=values["email"],
+                is_active=values.get("enabled") is not False,
+            )
+        person = self.people[username]
+        known: Values = {"name": person.name, "email": person.email}
+        if values.get("enabled") is not None:
+            known["enabled"] = person.is_active
+        self.attempt(partial(same_as, known), values, username)
+        return person
 
     def store(self, grants: Sequence[store.NewGrant], *, proof: Proof) -> None:
         new = {each.person.username: each.person for each in grants if each.person.pk is None}
@@ -162,3 +175,7 @@ class Staff(Importer[store.NewGrant]):
             "user__is_active",
             Value(""),
         ).iterator()
+
+
+def _role(values: Values) -> Role:
+    return Role(one_of(values, "role", Role.values))
