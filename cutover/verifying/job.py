@@ -43,6 +43,8 @@ def _carry_out(run: JournalRun) -> None:
     run.unnamed = report.unnamed if run.faults else 0
     run.ended_at = timezone.now()
     _save(run)
+    if not run.since:
+        verifying.record(report, actor=SYSTEM)
 
 
 def _read(run: JournalRun) -> Report:

@@ -4,7 +4,7 @@ from tests.matrix import page, without_form
 from tests.support.cast import AUDITORS
 from tests.support.seals import sealed
 
-without_form("journal.seal")
+without_form("journal.seal", "journal.verify")
 
 
 @page("seals", open_to=AUDITORS)

@@ -5,7 +5,7 @@ ACTIONS = {
         account.sign_in account.sign_out account.invite account.accept account.password
         account.appoint account.rehash account.link account.enrol account.use_code
         account.renew_codes account.remove_factor account.reset_factor grant.release""",
-    "the journal's own": "export journal.seal",
+    "the journal's own": "export journal.seal journal.verify",
     "taking authority away": """
         grant.revoke person.disable account.unlink client.revoke client.revoke_key
         organization.revoke recipient.disable recipient.withdraw_consent recipient.place_hold
@@ -40,7 +40,7 @@ API = {}  # Replays and evidence answer, and write nothing.
 
 COMMANDS = {
     "getting in": "invite appoint reset_factor",
-    "the journal's own": "export seal",
+    "the journal's own": "export seal verify",
     "the cutover's own": "init pause restore finish_restore",
     "the outcome of what was in flight": "process_upload",
     "they run the rest, and are tried under load": "serve web worker",

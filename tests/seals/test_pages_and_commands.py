@@ -40,6 +40,35 @@ def test_the_page_warns_when_sealing_has_stopped(agency, time_machine):
     assert "not sealed yet" not in Desk("auditor").read("/audit/seals/")
 
 
+def test_the_page_says_when_the_journal_was_last_verified_and_what_was_found(processes):
+    def page():
+        return Desk("auditor").read("/audit/seals/")
+
+    first, _last = entries(2)
+    sealed()
+    assert "The journal has not been verified" in page()
+
+    processes.run("verify")
+    assert "last verified on" in page()
+    assert "could not tell whether the newest entries were cut off" in page()
+
+    as_owner(f"DELETE FROM journal_entry WHERE id = {first}")
+    processes.run("verify")
+    assert f"found 1 fault Entry {first} was removed." in page()
+    assert "no tampering was found" not in page()
+
+    as_owner("UPDATE seals_verification SET faults = 0, findings = '{}'")
+    assert "was altered or forged" in page()
+    assert "no tampering was found" not in page()
+
+
+def test_verify_works_on_a_read_only_connection_and_says_that_it_stored_nothing(processes):
+    processes.environment["DATABASE_URL"] += "&options=-cdefault_transaction_read_only%3Don"
+    ran = processes.run("verify")
+    assert (ran.returncode, "No tampering was found." in ran.stdout) == (0, True)
+    assert "did not store this result" in ran.stderr
+
+
 def test_an_altered_seal_is_never_offered_for_saving(agency):
     sealed()
     desk = Desk("auditor")
@@ -51,7 +80,7 @@ def test_an_altered_seal_is_never_offered_for_saving(agency):
     assert "no use as evidence" in text(desk.get("/audit/seals/2/file/"))
 
 
-def test_the_command_line_seals_and_verifies_during_a_pause_and_verify_only_reads(
+def test_the_command_line_seals_and_verifies_during_a_pause_and_changes_no_record(
     processes, tmp_path
 ):
     make.agreement()
@@ -59,12 +88,12 @@ def test_the_command_line_seals_and_verifies_during_a_pause_and_verify_only_read
     kept = tmp_path / "kept.json"
     kept.write_text(processes.run("seal").stdout)
     assert json.loads(kept.read_text())["mac"] in processes.run("seal", "--list").stdout
-    before = snapshot.contents()
+    before = snapshot.contents(leaving_out={"seals_verification"})
     ran = processes.run("verify", "--json", "--seal", kept)
     report = json.loads(ran.stdout)
     assert (ran.returncode, ran.stderr) == (0, "")
     assert (report["clean"], report["unsealed"], report["records"]) == (True, 0, 2)
-    assert snapshot.contents() == before
+    assert snapshot.contents(leaving_out={"seals_verification"}) == before
 
 
 def test_a_file_that_is_no_seal_is_named(processes, tmp_path):

@@ -11,3 +11,12 @@ class SealJournal(Action[None]):
     done = _("Journal sealed")
     open_to = (ActorKind.SYSTEM, ActorKind.HOST)
     admitted = True  # What is done during a pause needs sealing as much as anything.
+
+
+class RecordVerification(Action[None]):
+    """Stores what a verification found. The journal that it checked is left as it was."""
+
+    code = "journal.verify"
+    done = _("Journal verified")
+    open_to = (ActorKind.SYSTEM, ActorKind.HOST)
+    admitted = True

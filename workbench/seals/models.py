@@ -64,3 +64,36 @@ class Seal(models.Model):
     @property
     def is_genuine(self) -> bool:
         return self.mac == self.true_mac()
+
+
+class Verification(models.Model):
+    """What one check of the whole journal found. It is signed, so a clean one cannot be forged."""
+
+    at = models.DateTimeField(help_text="When it began. It saw nothing that came later.")
+    entries = models.BigIntegerField()
+    faults = models.BigIntegerField()
+    findings = ArrayField(models.TextField(), help_text="The first faults of each kind, in words.")
+    saved_seal = models.BigIntegerField(null=True, help_text="The seal that it was given, if any.")
+    mac = models.CharField()
+
+    class Meta:
+        triggers = [guard(), append_only()]
+
+    def __str__(self) -> str:
+        return f"Verification at {self.at}"
+
+    @classmethod
+    def visible_to(cls, standing: "Standing") -> models.QuerySet["Verification"]:
+        return cls.objects.all() if Seal.are_open_to(standing) else cls.objects.none()
+
+    def true_mac(self) -> str:
+        found = (self.entries, self.faults, self.findings, self.saved_seal)
+        return signer()(("verification", self.at.astimezone(UTC), *found)).hex()
+
+    @property
+    def is_genuine(self) -> bool:
+        return self.mac == self.true_mac()
+
+    @property
+    def unnamed(self) -> int:
+        return self.faults - len(self.findings)

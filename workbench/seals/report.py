@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -33,6 +34,8 @@ class Finding(NamedTuple):
 
 @dataclass
 class Report:
+    began_at: datetime
+    saved_seal: int | None  # The number of the saved seal that it was given.
     entries: int = 0
     unsealed: int = 0
     seals: int = 0

@@ -1,10 +1,16 @@
 from collections.abc import Sequence
 
 from workbench.authority.proofs import Proof
-from workbench.seals.models import Seal
+from workbench.seals.models import Seal, Verification
 
 
 def add(seals: Sequence[Seal], *, proof: Proof) -> None:
     """Of two workers that made the same seal at once, the second has nothing to add."""
     proof.require("journal.seal")
     Seal.objects.bulk_create(seals, ignore_conflicts=True)
+
+
+def add_verification(verification: Verification, *, proof: Proof) -> None:
+    proof.require("journal.verify")
+    verification.mac = verification.true_mac()
+    verification.save()

@@ -6,12 +6,15 @@ from functools import partial
 
 from django.db import connection, transaction
 from django.db.models import Model
+from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 
+from workbench.authority.actors import Actor
+from workbench.authority.transaction import authority
 from workbench.journal.models import Entry
-from workbench.seals import chain, records, saved, sealing
+from workbench.seals import chain, records, saved, sealing, store
 from workbench.seals.entries import Walk
-from workbench.seals.models import Seal
+from workbench.seals.models import Seal, Verification
 from workbench.seals.report import Report
 from workbench.seals.watching import WATCHES
 
@@ -37,7 +40,7 @@ def verify(
     """
     autodiscover_modules("watched")
     start = saved.from_text(since) if since else None
-    report = Report()
+    report = Report(began_at=timezone.now(), saved_seal=seal.number if seal else None)
     with _one_moment():
         seals = chain.check(report, start=start, saved=[each for each in (start, seal) if each])
         Walk(report, seals, start).run(partial(progress, Entry))
@@ -46,6 +49,19 @@ def verify(
     if report.is_clean and seals.newest.number:
         report.mark = saved.as_text(seals.newest)
     return report
+
+
+def record(report: Report, *, actor: Actor) -> None:
+    """Store the result of a check of the whole journal, for the Seals page to show."""
+    verification = Verification(
+        at=report.began_at,
+        entries=report.entries,
+        faults=report.counts.total(),
+        findings=[finding.sentence for finding in report.findings],
+        saved_seal=report.saved_seal,
+    )
+    with authority("journal.verify", actor=actor) as current:
+        store.add_verification(verification, proof=current.prove())
 
 
 def mark_now() -> str:

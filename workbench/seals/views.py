@@ -15,11 +15,12 @@ from workbench.pages.columns import Column
 from workbench.pages.filters import Inputs
 from workbench.pages.lists import Listing, Tab, list_page
 from workbench.seals import saved, sealing
-from workbench.seals.models import Seal
+from workbench.seals.models import Seal, Verification
 
 # The worker seals each minute.
 LATE = timedelta(minutes=5)
 MOST_SPANS = 20
+MOST_VERIFICATIONS = 5
 
 COLUMNS = [
     Column(_("Seal"), "number"),
@@ -47,7 +48,11 @@ def seals(request: Request) -> HttpResponseBase:
         topics="",
         inputs=Inputs({}),  # So that its only tab is not drawn.
         template="seals/seals.html",
-        context={"latest": latest, "late_since": since and standing.now - since > LATE and since},
+        context={
+            "latest": latest,
+            "late_since": since and standing.now - since > LATE and since,
+            "verifications": Verification.visible_to(standing).order_by("-at")[:MOST_VERIFICATIONS],
+        },
     )
     return list_page(request, listing, Seal.visible_to(standing))
 

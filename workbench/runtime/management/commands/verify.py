@@ -5,23 +5,24 @@ from typing import Any
 
 import orjson
 from django.core.management import CommandError
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.db.models import Model
 from rich.progress import TaskID
 
-from workbench.authority.refusals import Invalid
+from workbench.authority.actors import HOST
+from workbench.authority.refusals import Invalid, NotNow
 from workbench.runtime import command
 from workbench.runtime.progress import bars
 from workbench.seals import saved
 from workbench.seals.models import Seal
 from workbench.seals.report import Report
-from workbench.seals.verifying import verify
+from workbench.seals.verifying import record, verify
 
 MOST_BYTES = 10_000_000
 
 
 class Command(command.Command):
-    help = "Check the journal and its seals, and records against the journal. It only reads."
+    help = "Check the journal and its seals, and records against the journal. It changes none."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -42,6 +43,11 @@ class Command(command.Command):
 
             report = verify(seal=kept, progress=lambda model, rows: bar.advance(task(model), rows))
         self.stdout.write(_as_json(report) if json else _in_words(report, kept))
+        try:
+            record(report, actor=HOST)
+        except (DatabaseError, NotNow):
+            # The check itself only reads, so it is as good on a replica or a read-only account.
+            self.stderr.write("The database did not store this result, so no page will show it.")
         if not report.is_clean:
             raise CommandError(f"Verification failed. Faults found: {report.counts.total():,}.")
 
