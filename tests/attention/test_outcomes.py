@@ -33,7 +33,7 @@ def test_no_page_says_sent_or_issued_after_a_finding_that_a_letter_did_not_arriv
 
     find(row, "no")
 
-    lists = ["/messages/", "/deliveries/", "/deliveries/?tab=attention", f"/search/?q={agreement}"]
+    lists = ["/messages/", "/deliveries/", "/deliveries/?tab=attention", "/search/?q=Caregiver"]
     for page in [row, message, agreement, agreement.caregiver, *lists]:
         shown = badges(desk.get(page))
         assert "Did not arrive" in shown, page
