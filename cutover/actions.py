@@ -95,7 +95,7 @@ class Reopen(OnRelease):
         registry.require(registry.judge(registry.Occasion(release, standing, self.is_rollback)))
 
     def context(self, standing: Standing, release: Release) -> dict[str, Any]:
-        return {"release": release, "undone": [step for step in steps(release) if not step.done_at]}
+        return {"release": release, "undone": [step for step in steps(release) if not step.is_done]}
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
         note = answers["reason" if self.is_rollback else "note"]

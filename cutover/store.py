@@ -6,6 +6,7 @@ from cutover.conditions import registry
 from cutover.conditions import store as readings
 from cutover.releases import store as releases
 from cutover.releases.models import LONGEST_WAIT, Kind, Release, State
+from cutover.runbook.queries import needs_protocol_checks
 from cutover.verifying import store as runs
 from cutover.verifying.queries import finished_run, last_entry
 from workbench.authority.models import Gate
@@ -49,7 +50,7 @@ def reopen(release: Release, *, is_rollback: bool, proof: Proof, note: str) -> N
     proof.require("cutover.roll_back" if is_rollback else "cutover.resume", on=release)
     occasion = registry.Occasion(release, proof.standing, is_rollback, is_final=True)
     judged = registry.judge_for_the_record(occasion)
-    if not all(finding.is_met for _each, finding in judged):
+    if any(finding.blocks for _each, finding in judged):
         registry.require(registry.judge(occasion))  # To refuse in the reader's own language.
     registry.require(judged)
     readings.keep(release, judged, proof=proof)
@@ -80,5 +81,6 @@ def _begin(release: Release, proof: Proof) -> Release:
 
 
 def _end(release: Release, state: State, proof: Proof) -> None:
+    release.needed_protocol_checks = needs_protocol_checks()
     release.state, release.ended_at = state, proof.standing.now
-    release.save(update_fields=["state", "ended_at"])
+    release.save(update_fields=["state", "ended_at", "needed_protocol_checks"])

@@ -35,6 +35,7 @@ FACTS.update(
     checkpoint_at=Fact(_("Checkpoint"), formats.instant),
     extend_to=Fact(_("Proposed checkpoint"), formats.instant),
     runbook_steps=Fact(_("Steps")),
+    runbook_preparation=Fact(_("Steps before the pause")),
     runbook_step=Fact(_("Step")),
     runbook_checks=Fact(_("Checks"), lambda checks, policy: _with_needs_renamed(checks)),
     runbook_check=Fact(_("Check")),

@@ -8,6 +8,7 @@ from cutover.releases import store
 from cutover.releases.base import OnRelease, outcome
 from cutover.releases.models import Release
 from cutover.runbook.queries import steps
+from cutover.runbook.store import PlannedStep
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
@@ -83,7 +84,11 @@ class Replace(Amendment):
         terms = {
             "owners": [successor if each == absent else each for each in release.owned_by],
             "steps": [
-                (step.text, successor if step.owner == absent and not step.done_at else step.owner)
+                PlannedStep(
+                    step.text,
+                    successor if step.owner == absent and not step.is_done else step.owner,
+                    step.is_preparation,
+                )
                 for step in steps(release)
             ],
         }

@@ -1,3 +1,4 @@
+from collections import Counter
 from typing import Any
 
 from django.utils.translation import gettext
@@ -25,8 +26,11 @@ class Rehearse(OnRelease):
         judged = registry.judge_for_the_record(registry.Occasion(release, proof.standing))
         store.keep(release, judged, proof=proof)
         runs.ask(release, since="", proof=proof)
-        unmet = [str(each.label) for each, finding in judged if not finding.is_met]
+        unmet = [str(each.label) for each, finding in judged if finding.is_met is False]
         proof.record(release, after={"conditions_unmet": "; ".join(unmet)})
         words = gettext("%(release)s is rehearsed: %(met)d of %(all)d conditions are met now.")
-        facts = {"release": release, "met": len(judged) - len(unmet), "all": len(judged)}
-        return outcome(release, words % facts)
+        counts = Counter(finding.is_met for _each, finding in judged)
+        message = words % {"release": release, "met": counts[True], "all": len(judged)}
+        if counts[None]:
+            message += " " + gettext("%d cannot be judged yet.") % counts[None]
+        return outcome(release, message)

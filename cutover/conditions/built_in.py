@@ -34,7 +34,7 @@ def drained(occasion: Occasion) -> Finding:
 @condition("classified", _("Pending commands classified"), kinds=[Kind.PLANNED])
 def classified(occasion: Occasion) -> Finding:
     if occasion.release.is_ahead:
-        return Finding(True, gettext("This is judged once the pause has begun."))
+        return Finding(None, gettext("This is judged once the pause has begun."))
     if not (many := inventory.unclassified(occasion.standing.gate)):
         return Finding(True, gettext("None is without a class."))
     words = ngettext(

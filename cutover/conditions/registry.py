@@ -25,14 +25,20 @@ class Occasion(NamedTuple):
 class Finding:
     """All staff read it, so it gives counts and names no case."""
 
-    is_met: bool
+    is_met: bool | None  # None until it can be judged.
     detail: str
     url: str = ""  # Where it is put right.
     # Names a fault in history, which nobody can put right. A recovery plan can accept exactly it.
     fault: str = ""
+    is_excused: bool = False  # It is not met, and the workbench may reopen all the same.
+
+    @property
+    def blocks(self) -> bool:
+        return self.is_met is False and not self.is_excused
 
 
-Judge = Callable[[Occasion], Finding]
+# Returns None where there is nothing to judge, such as the checks of a plan that has none.
+Judge = Callable[[Occasion], Finding | None]
 
 
 class Condition(NamedTuple):
@@ -67,12 +73,18 @@ def condition(
 
 
 def judge(occasion: Occasion) -> list[Judged]:
-    return [
-        (each, _with_acceptance(each.judge(occasion), occasion.release))
-        for each in CONDITIONS.values()
-        if occasion.release.kind in each.kinds
-        and (each.on_rollback if occasion.is_rollback else each.on_resume)
-    ]
+    """A rollback also judges the conditions that cannot stop it, so that its record has them."""
+    judged = []
+    for each in CONDITIONS.values():
+        applies = occasion.release.kind in each.kinds and (each.on_resume or occasion.is_rollback)
+        if applies and (finding := each.judge(occasion)):
+            if finding.fault in occasion.release.accepted:
+                detail = gettext("%s The recovery plan accepts this.") % finding.detail
+                finding = replace(finding, is_excused=True, detail=detail)
+            elif occasion.is_rollback and not each.on_rollback:
+                finding = replace(finding, is_excused=True)
+            judged.append((each, finding))
+    return judged
 
 
 def judge_for_the_record(occasion: Occasion) -> list[Judged]:
@@ -82,12 +94,5 @@ def judge_for_the_record(occasion: Occasion) -> list[Judged]:
 
 
 def require(judged: Sequence[Judged]) -> None:
-    if unmet := [finding.detail for _each, finding in judged if not finding.is_met]:
+    if unmet := [finding.detail for _each, finding in judged if finding.blocks]:
         raise Conflict(" ".join(unmet))
-
-
-def _with_acceptance(finding: Finding, release: Release) -> Finding:
-    if finding.fault not in release.accepted:
-        return finding
-    detail = gettext("%s The recovery plan accepts this.") % finding.detail
-    return replace(finding, is_met=True, detail=detail)

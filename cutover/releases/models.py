@@ -82,6 +82,9 @@ class Release(Subject):
     last_entry = models.BigIntegerField(null=True, help_text="The journal's, as the pause began.")
     mark = models.TextField(blank=True, help_text="Where an emergency's journal check begins.")
     ended_at = models.DateTimeField(null=True)
+    needed_protocol_checks = models.BooleanField(
+        default=False, db_default=False, help_text="There was a payer or a client when it ended."
+    )
     revision = models.PositiveIntegerField(default=1)
 
     TONES = {"approved": "info", "under_way": "warn", "resumed": "good", "rolled_back": "bad"}
@@ -164,6 +167,9 @@ class Release(Subject):
             "recovery_plan": self.recovery_plan,
             "accepted": self.accepted,
         }
+        # Left out when empty, so that approvals from before steps had stages still count.
+        if early := steps.filter(is_preparation=True).count():
+            terms["steps_before_the_pause"] = early
         return tokens.digest(orjson.dumps(terms).decode())
 
     def approved_at(self) -> dict[Person, datetime | None]:

@@ -109,6 +109,7 @@ def _as_journalled(release: Release) -> dict[str, Any]:
         "extend_to": release.extend_to,
         "release_owners": ", ".join(f"{each} ({each.username})" for each in release.owned_by),
         "runbook_steps": "; ".join(f"{step} ({step.owner.username})" for step in steps),
+        "runbook_preparation": "; ".join(step.text for step in steps if step.is_preparation),
         "runbook_checks": needs,
         "rollback_rule": release.rollback_rule,
         "listed_builds": ", ".join(release.builds),

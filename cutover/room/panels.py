@@ -25,6 +25,10 @@ MET = (
     gettext_noop("Sound at %s, and so are the entries since."),
     gettext_noop("%(n)d of %(n)d have passed."),
 )
+# Version 0.1.0 stored a fault as met if a recovery plan accepted it, and ended its reason so.
+ACCEPTED = "The recovery plan accepts this."
+# These follow from the record alone, so they are judged from it even after the release has ended.
+FROM_THE_RECORD = ("checkpoint", "checks")
 
 
 class Row(NamedTuple):
@@ -59,28 +63,34 @@ def _retold(detail: str) -> str:
 
 def conditions(standing: Standing, release: Release) -> list[Row]:
     """As they stand, the unmet first, or as the reopening transaction found them."""
+    occasion = registry.Occasion(release, standing)
     if not release.ended_at:
-        judged = registry.judge(registry.Occasion(release, standing))
-        judged.sort(key=lambda each: each[1].is_met)
-        return [Row(each.code, each.label, finding) for each, finding in judged]
-    return [
-        Row(
-            code,
-            CONDITIONS[code].label if code in CONDITIONS else code,
-            Finding(is_met, _retold(detail)),
-        )
-        for reading in release.readings.filter(is_rehearsal=False)
-        for code, is_met, detail in reading.findings
+        findings = {each.code: finding for each, finding in registry.judge(occasion)}
+    elif reading := release.readings.filter(is_rehearsal=False).first():
+        findings = {
+            code: Finding(is_met and not detail.endswith(ACCEPTED), _retold(detail))
+            for code, is_met, detail in reading.findings
+            if code not in FROM_THE_RECORD
+        }
+        for code in FROM_THE_RECORD if release.is_planned else ():
+            if finding := CONDITIONS[code].judge(occasion):
+                findings[code] = finding
+    else:
+        return []
+    rows = [
+        Row(code, CONDITIONS[code].label if code in CONDITIONS else code, finding)
+        for code, finding in findings.items()
     ]
+    return sorted(rows, key=lambda row: (not row.finding.blocks, bool(row.finding.is_met)))
 
 
 def meters(shown: dict[str, Any], rows: Sequence[Row]) -> list[Meter]:
     """How far along each list is. One with nothing in it has no meter."""
     progress = {
         gettext("Approvals"): [at is not None for _owner, at in shown.get("approvals", ())],
-        gettext("Steps"): [step.done_at is not None for step in shown.get("steps", ())],
+        gettext("Steps"): [step.is_done for step in shown.get("steps", ())],
         gettext("Checks"): [each.is_met for each in shown.get("checks", ())],
-        gettext("Conditions"): [row.finding.is_met for row in rows],
+        gettext("Conditions"): [bool(row.finding.is_met) for row in rows],
     }
     return [Meter(label, sum(done), len(done)) for label, done in progress.items() if done]
 

@@ -40,7 +40,9 @@ class Tick(OnLine[Step]):
 
     def check(self, standing: Standing, step: Step, grant: Grant | None) -> None:
         super().check(standing, step, grant)
-        if bool(step.done_at) == self.is_done:
+        if self.is_done and step.is_too_early:
+            raise Conflict(_("This step belongs in the pause, which has not begun."))
+        if step.is_done == self.is_done:
             raise Conflict(_("It is already done.") if self.is_done else _("It is not done."))
 
     def run(self, proof: Proof, step: Step, answers: dict[str, Any]) -> Outcome:

@@ -7,9 +7,10 @@ from cutover.runbook import queries
 
 
 @condition("checks", _("Every check passed"), kinds=[Kind.PLANNED], on_rollback=False)
-def checks(occasion: Occasion) -> Finding:
+def checks(occasion: Occasion) -> Finding | None:
     """These test the new build. Their failure is a reason to roll back, so it cannot forbid it."""
-    listed = queries.checked(occasion.release)
+    if not (listed := queries.checked(occasion.release)):
+        return None
     if not (unmet := [each.check for each in listed if not each.is_met]):
         return Finding(True, gettext("%(n)d of %(n)d have passed.") % {"n": len(listed)})
     words = ngettext(

@@ -8,8 +8,8 @@ from cutover.inventory import builds
 from cutover.inventory.models import Process
 from cutover.runbook import queries
 from cutover.runbook.models import Evidence
+from cutover.runbook.store import PlannedStep
 from workbench.authority.forms import ActionForm
-from workbench.authority.models import Person
 from workbench.authority.roles import Role
 from workbench.pages.fields import NoteField
 from workbench.people.queries import state_holders
@@ -42,6 +42,11 @@ class LinesField(NoteField):
 class RunbookForm(ActionForm):
     """The part of a plan that a recovery plan can also change."""
 
+    preparation = LinesField(
+        label=_("Steps before the pause (optional)"),
+        help_text=_("Written like the runbook steps. Only these can be marked as done beforehand."),
+        required=False,
+    )
     steps = LinesField(
         label=_("Runbook steps"),
         widget=forms.Textarea(attrs={"rows": 7}),
@@ -79,17 +84,24 @@ class RunbookForm(ActionForm):
             self.initial["builds"] = [builds.current()]
             return
         self.initial.update(
-            steps=[f"{step.owner.username}: {step}" for step in queries.steps(release)],
-            rollback_rule=release.rollback_rule,
-            builds=release.builds,
+            preparation=[], steps=[], rollback_rule=release.rollback_rule, builds=release.builds
         )
+        for step in queries.steps(release):
+            field = "preparation" if step.is_preparation else "steps"
+            self.initial[field].append(f"{step.owner.username}: {step}")
         checks = queries.own_checks(release)
         for name, needs in CHECK_FIELDS.items():
             self.initial[name] = [check.text for check in checks if check.needs == needs]
 
-    def clean_steps(self) -> list[tuple[str, Person]]:
+    def clean_preparation(self) -> list[PlannedStep]:
+        return self._steps_in("preparation")
+
+    def clean_steps(self) -> list[PlannedStep]:
+        return self._steps_in("steps")
+
+    def _steps_in(self, field: str) -> list[PlannedStep]:
         steps = []
-        for line in self.cleaned_data["steps"]:
+        for line in self.cleaned_data[field]:
             username, _colon, text = (part.strip() for part in line.partition(":"))
             if not text or username.lower() not in self.officers:
                 raise forms.ValidationError(
@@ -99,7 +111,7 @@ class RunbookForm(ActionForm):
                     )
                     % line
                 )
-            steps.append((text, self.officers[username.lower()]))
+            steps.append(PlannedStep(text, self.officers[username.lower()], field == "preparation"))
         return steps
 
     def clean_builds(self) -> list[str]:
@@ -122,7 +134,8 @@ class RunbookForm(ActionForm):
                 if text in checks:
                     self.add_error(name, gettext("The check “%s” is listed twice.") % text)
                 checks[text] = needs
-        return {**answers, "checks": list(checks.items())}
+        steps = [*answers.pop("preparation", ()), *answers.get("steps", ())]
+        return {**answers, "steps": steps, "checks": list(checks.items())}
 
 
 class NoteForm(ActionForm):

@@ -57,6 +57,9 @@ class Line(Subject):
 
 class Step(Line):
     owner = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    is_preparation = models.BooleanField(
+        default=False, db_default=False, help_text="It can be done before the pause."
+    )
     done_by = models.ForeignKey(Person, models.PROTECT, null=True, related_name="+", db_index=False)
     done_at = models.DateTimeField(null=True)
     note = models.TextField(blank=True)
@@ -66,6 +69,19 @@ class Step(Line):
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def is_too_early(self) -> bool:
+        """Whether it belongs in a pause that has not begun."""
+        return not self.is_preparation and self.release.started_at is None
+
+    @property
+    def is_done(self) -> bool:
+        """A step that belongs in the pause counts only if it was marked after the pause began."""
+        if self.is_preparation or not self.done_at:
+            return self.done_at is not None
+        began = self.release.started_at
+        return began is not None and self.done_at >= began
 
 
 class Check(Line):

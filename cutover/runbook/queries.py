@@ -31,7 +31,10 @@ class Checked(NamedTuple):
 
 
 def steps(release: Release) -> list[Step]:
-    return _steps().models(release=release.pk)
+    listed = _steps().models(release=release.pk)
+    for step in listed:
+        step.release = release
+    return listed
 
 
 def own_checks(release: Release) -> list[Check]:
@@ -41,16 +44,23 @@ def own_checks(release: Release) -> list[Check]:
 def checked(release: Release) -> list[Checked]:
     """The record's own checks, then the protocol's if they apply."""
     newest = {result.of_id: result for result in _results().models(release=release.pk)}
-    # A client registered after a release ended adds nothing to what that release needed.
-    with_protocol = not release.ended_at and bool(payer.configured() or Client.objects.exists())
     listed = _checks().models(release=release.pk)
+    if release.ended_at:  # A client that was registered later adds nothing to what it needed.
+        recorded = any(check.code and check.pk in newest for check in listed)
+        with_protocol = release.needed_protocol_checks or recorded
+    else:
+        with_protocol = needs_protocol_checks()
     for check in listed:
         check.release = release
     return [
         Checked(check, newest.get(check.pk))
         for check in sorted(listed, key=lambda check: bool(check.code))
-        if not check.code or with_protocol or (release.ended_at and check.pk in newest)
+        if not check.code or with_protocol
     ]
+
+
+def needs_protocol_checks() -> bool:
+    return bool(payer.configured() or Client.objects.exists())
 
 
 @compiled.lookup

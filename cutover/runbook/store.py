@@ -1,11 +1,17 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from cutover.releases.models import EDITS, Release
 from cutover.runbook import queries
 from cutover.runbook.models import PROTOCOL_CHECKS, Check, Evidence, Line, Result, Step
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
+
+
+class PlannedStep(NamedTuple):
+    text: str
+    owner: Person
+    is_preparation: bool
 
 
 def add_protocol_checks(release: Release, *, proof: Proof) -> None:
@@ -16,10 +22,9 @@ def add_protocol_checks(release: Release, *, proof: Proof) -> None:
     )
 
 
-def set_steps(release: Release, steps: Sequence[tuple[str, Person]], *, proof: Proof) -> None:
+def set_steps(release: Release, steps: Sequence[PlannedStep], *, proof: Proof) -> None:
     proof.require(*EDITS, on=release)
-    wanted = [{"text": text, "owner": owner} for text, owner in steps]
-    _set_lines(Step, release, queries.steps(release), wanted)
+    _set_lines(Step, release, queries.steps(release), [step._asdict() for step in steps])
 
 
 def set_checks(release: Release, checks: Sequence[tuple[str, int]], *, proof: Proof) -> None:

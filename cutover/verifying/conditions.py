@@ -23,7 +23,7 @@ PROOF = Func(
 @condition("admitted", _("Only admitted actions"))
 def admitted(occasion: Occasion) -> Finding:
     if (first := occasion.release.last_entry) is None:
-        return Finding(True, gettext("This is judged once the pause has begun."))
+        return Finding(None, gettext("This is judged once the pause has begun."))
     since = Entry.objects.filter(pk__gt=first).annotate(proof=PROOF).order_by("-pk")
     allowed = [code for code, action in ACTIONS.items() if action.admitted]
     strays = since.exclude(action__in=allowed).exclude(proof__in=allowed)
@@ -65,7 +65,7 @@ def _of_run(run: JournalRun | None, occasion: Occasion) -> Finding:
     if not (run and run.ended_at):
         if occasion.is_final:
             return Finding(True, gettext("The entries since the pause began are sound."))
-        return Finding(True, gettext("Resuming checks the entries since the pause began."))
+        return Finding(None, gettext("Resuming checks the entries since the pause began."))
     when = formats.instant(run.ended_at, occasion.standing.policy)
     if occasion.is_final:
         return Finding(True, gettext("Sound at %s, and so are the entries since.") % when)

@@ -144,4 +144,5 @@ def test_the_command_line_pauses_and_reports_it(processes):
     assert (status["gate"], status["reason"], status["in_flight"]) == ("paused", "Moving house", 0)
     assert (status["release"]["kind"], status["release"]["overdue"]) == ("emergency", False)
     assert all(each["met"] for each in status["release"]["conditions"].values())
+    assert status["release"]["conditions"]["journal"]["result"] == "not_judged"
     assert status["build"] in processes.run("status").stdout

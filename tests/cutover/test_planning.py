@@ -154,8 +154,13 @@ def test_a_rehearsal_records_the_conditions_and_pauses_nothing():
     release = cutover.approved()
     page = Desk("release").do("cutover.rehearse", release)
     assert "A run is waiting for a worker" in page
-    unmet = {code for code, is_met, _detail in release.readings.get().findings if not is_met}
-    assert unmet == {"checks", "journal"}
+    found = {code: is_met for code, is_met, _detail in release.readings.get().findings}
+    assert {code for code in found if found[code] is False} == {"checks", "journal"}
+    assert {code for code in found if found[code] is None} == {
+        "admitted",
+        "classified",
+        "checkpoint",
+    }
     assert make.agreement()
 
 

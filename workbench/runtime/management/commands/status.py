@@ -15,6 +15,7 @@ from workbench.pages.formats import instant
 from workbench.runtime import command
 
 OF_A_PROCESS = ("role", "host", "pid", "build", "protections", "beat_at")
+RESULTS = {True: "passed", False: "failed", None: "not_judged"}
 
 
 class Command(command.Command):
@@ -45,7 +46,11 @@ def _release(release: Release, standing: Standing) -> dict[str, Any]:
         "started_at": release.started_at,
         "overdue": release.is_overdue(standing.now),
         "conditions": {
-            each.code: {"met": finding.is_met, "detail": finding.detail}
+            each.code: {
+                "met": not finding.blocks,
+                "result": RESULTS[finding.is_met],
+                "detail": finding.detail,
+            }
             for each, finding in judge(Occasion(release, standing))
         },
     }
