@@ -22,6 +22,7 @@ from deliveries.commands.codes import (
     State,
     Why,
 )
+from deliveries.sending.transport import with_code
 from workbench.authority.models import Case, Person, Place, Subject
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
@@ -266,6 +267,10 @@ class Attempt(models.Model):
 
     def __str__(self) -> str:
         return f"{self.command_id}/{self.number}"
+
+    @property
+    def reply_with_status(self) -> str:
+        return with_code(self.status, self.reply)
 
 
 class Block(models.Model):

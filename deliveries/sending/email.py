@@ -15,7 +15,7 @@ from deliveries.codes import Medium, State
 from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery
 from deliveries.sending import mime
-from deliveries.sending.transport import CONNECT_SECONDS, Result, Unreachable, storable
+from deliveries.sending.transport import CONNECT_SECONDS, Result, Unreachable, storable, with_code
 
 QUIT_SECONDS = 1
 START_OF_BODY = 354
@@ -123,7 +123,7 @@ class EmailLine:
 def _accepted(code: int, text: str) -> str:
     if not 200 <= code < 300:
         raise SMTPResponseException(code, text)
-    return f"{code} {text}"
+    return with_code(code, text)
 
 
 def _sender() -> str:
@@ -139,7 +139,7 @@ def _is_personal(refusal: SMTPResponseException, *, is_addressed: bool) -> bool:
 def _describe(error: Exception) -> str:
     if isinstance(error, SMTPAuthenticationError):
         return f"{error.code} The mail server refused the user name or password."
-    said = f"{error.code} {error.message}" if isinstance(error, SMTPResponseException) else error
-    return storable(
-        str(said) or "The mail server did not answer in time.", settings.EMAIL_HOST_PASSWORD
-    )
+    said = str(error)
+    if isinstance(error, SMTPResponseException):
+        said = with_code(error.code, error.message)
+    return storable(said or "The mail server did not answer in time.", settings.EMAIL_HOST_PASSWORD)

@@ -13,7 +13,7 @@ from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery
 from deliveries.notices import as_one_text, excess
 from deliveries.sending.http import Host, HttpLine, Reply
-from deliveries.sending.transport import CONNECT_SECONDS, Result, Unreachable, storable
+from deliveries.sending.transport import CONNECT_SECONDS, Result, Unreachable, storable, with_code
 
 ADDRESS = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
 MOVED = re.compile(r"The chat has moved to (-?[0-9]+)\.$")
@@ -100,7 +100,7 @@ def read(reply: Reply) -> Result:
         return Result(State.UNKNOWN, f"{reply}: the reply could not be read.")
     if answer.ok and reply.status == 200 and answer.result.message_id is not None:
         return Result(State.DELIVERED, f"Telegram message {answer.result.message_id}")
-    said = _hidden(f"{reply.status} {answer.description or 'The reply names no message.'}")
+    said = _hidden(with_code(reply.status, answer.description or "The reply names no message."))
     is_well_formed = not answer.ok and answer.error_code == reply.status
     # A bot that is logged out answers so to calls in progress too, which may have gone.
     is_refusal = reply.status in OF_THE_CHAT + OF_THE_BOT and "logged out" not in said.lower()

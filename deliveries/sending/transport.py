@@ -1,5 +1,6 @@
 """What the sender asks of a channel. A transport never retries and never touches the database."""
 
+import re
 from typing import NamedTuple, Protocol
 
 from deliveries.codes import State
@@ -53,6 +54,13 @@ class Transport(Protocol):
         """Who is spoken to and as whom, once a line has been ready."""
 
     def line(self) -> Line: ...
+
+
+def with_code(code: int | None, text: str) -> str:
+    """Return a provider's reply with its status code in front, unless it starts with that code."""
+    if code is None or re.match(rf"{code}\b", text):
+        return text
+    return f"{code} {text}"
 
 
 def storable(reply: str, *secrets: str) -> str:

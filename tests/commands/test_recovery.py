@@ -345,6 +345,14 @@ def test_a_recorded_command_goes_as_it_was_with_no_new_header(payer):
     assert Command.objects.values_list("state", "status").get() == ("done", 400)
 
 
+def test_an_attempt_gives_the_payers_status_once(payer):
+    admitted()
+    payer.reply = 503, b"Down for the night"
+    step()
+
+    assert Command.objects.get().attempts.get().reply_with_status == "503 Service Unavailable"
+
+
 def test_no_table_has_a_credential_even_when_a_gateway_echoes_one(payer):
     admitted()
     step()

@@ -76,3 +76,9 @@ def test_a_wrong_token_is_found_out_before_any_claim(telegram):
     with pytest.raises(Unreachable):
         call(Telegram(), address="42")
     assert telegram.received == []
+
+
+@pytest.mark.parametrize("description", ["Service Unavailable", "503 Service Unavailable"])
+def test_an_error_gives_its_status_once(telegram, description):
+    telegram.reply = failure(503, description)
+    assert call(Telegram(), address="42").reply == "503 Service Unavailable"
