@@ -34,6 +34,7 @@ STAFF = {
 }
 CLIENTS = {"HOLD": ["hold.create"], "BIND": ["hold.bind", "hold.settle"]}
 MONTHS_TO_PAY = 3
+REHEARSAL_SECONDS = 60
 
 
 def today() -> date:
@@ -77,15 +78,14 @@ class Setting:
             "WORKBENCH_WEBHOOK_PARTNER_URL": f"http://127.0.0.1:{providers.http_port}/events",
             "WORKBENCH_WEBHOOK_PARTNER_SECRET": "whsec_"
             + base64.b64encode(self.chance.randbytes(32)).decode(),
+            "WORKBENCH_WEBHOOK_PARTNER_TEST": "true",
             "WORKBENCH_SEND_SECONDS": str(SEND_SECONDS),
         }
         for role in ("web", "web", "worker", "worker"):
             agency.start(role)
         signed_in = await asyncio.gather(*(self.desk(agency, name) for name in STAFF))
         desks = dict(zip(STAFF, signed_in, strict=True))
-        channels = (await desks["admin"].read("/deliveries/")).text
-        for channel in re.findall(r"/do/channel.go_live/(\d+)/", channels):
-            await desks["admin"].do("channel.go_live", int(channel), reason="A drill.")
+        await _go_live(desks["supervisor"], desks["admin"])
         return desks
 
     async def desk(self, installation: Installation, username: str) -> Desk:
@@ -112,6 +112,20 @@ class Setting:
             "address": f"caregiver{number}@example.org",
             "consent": "yes",
         }
+
+
+async def _go_live(supervisor: Desk, admin: Desk) -> None:
+    """Rehearse email with one caregiver, then take it live. The partner is a test endpoint."""
+    recipient = (await supervisor.read("/recipients/")).records[0]
+    page = await supervisor.do("recipient.mark_test", recipient)
+    agreement = int(page.find(r'href="/agreements/(\d+)/"'))
+    await supervisor.do("agreement.amend", agreement, monthly_amount=399, on=today().isoformat())
+    email = int((await admin.read("/deliveries/")).find(r"/do/channel.go_live/(\d+)/"))
+    async with asyncio.timeout(REHEARSAL_SECONDS):
+        while not await admin.open("channel.go_live", email):
+            await asyncio.sleep(0.2)
+    await admin.do("channel.go_live", email, reason="A drill.")
+    await supervisor.do("recipient.unmark_test", recipient)
 
 
 async def _install(installation: Installation, staff: Mapping[str, tuple[str, str]]) -> None:

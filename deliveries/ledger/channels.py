@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -19,6 +20,15 @@ from workbench.authority.rules import grants_for
 from workbench.authority.standing import Grant, Standing
 from workbench.pages.fields import NoteField
 from workbench.people.forms import ReasonForm
+
+NO_TEST_MESSAGE = _(
+    "No test message has been delivered by this channel. Have a supervisor mark a test recipient "
+    "and send them a notice. Come back when you have seen it arrive."
+)
+NO_TEST_EVENT = _(
+    "No event has been delivered to a test endpoint. Mark an endpoint as a test in the settings, "
+    "and change a test agreement's status. Come back when the partner has received the event."
+)
 
 
 class GoLiveForm(ActionForm):
@@ -44,15 +54,16 @@ class GoLive(FormAction[Channel]):
     def check(self, standing: Standing, channel: Channel, grant: Grant | None) -> None:
         if channel.is_live:
             raise Conflict(_("This channel is already live."))
+        if not _tested_at(channel):
+            raise Conflict(NO_TEST_EVENT if channel.name == Medium.WEBHOOK else NO_TEST_MESSAGE)
 
     def context(self, standing: Standing, channel: Channel) -> dict[str, Any]:
         if channel.is_live or not grants_for(standing, self.code):
             return {}
-        tests = Delivery.objects.filter(arrived(), _to_a_test(), channel=channel.name)
         return {
             "is_set_up": health.is_configured(channel.name),
             "waiting": queries.backlog(queries.waiting(channel.name)),
-            "tested_at": tests.aggregate(at=Max("moved_at"))["at"],
+            "tested_at": _tested_at(channel),
         }
 
     def run(self, proof: Proof, channel: Channel, answers: dict[str, Any]) -> Outcome:
@@ -79,6 +90,11 @@ class Rehearse(FormAction[Channel]):
         return Outcome(gettext("%s is in rehearsal.") % channel, channel.get_absolute_url())
 
 
-def _to_a_test() -> Q:
+def _tested_at(channel: Channel) -> datetime | None:
+    """Return when a test message last arrived by this channel, if one ever did."""
     endpoints = [name for name, endpoint in settings.WEBHOOKS.items() if endpoint["is_test"]]
-    return Q(recipient__is_test=True) | Q(channel=Medium.WEBHOOK, address__in=endpoints)
+    is_webhook = channel.name == Medium.WEBHOOK
+    to_a_test = Q(address__in=endpoints) if is_webhook else Q(recipient__is_test=True)
+    tests = Delivery.objects.filter(arrived(), to_a_test, channel=channel.name)
+    latest: datetime | None = tests.aggregate(at=Max("moved_at"))["at"]
+    return latest

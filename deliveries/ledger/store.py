@@ -187,7 +187,8 @@ def add_channels(*, proof: Proof) -> None:
 
 
 def set_mode(channel: Channel, *, is_live: bool, proof: Proof, reason: str) -> None:
-    proof.require("channel.go_live" if is_live else "channel.rehearse", on=channel)
+    """The demo, which reaches nobody, is installed with its channels live."""
+    proof.require("channel.go_live" if is_live else "channel.rehearse", "install", on=channel)
     Channel.objects.filter(pk=channel.pk).update(is_live=is_live)
     proof.record(
         channel, before={"is_live": channel.is_live}, after={"is_live": is_live}, reason=reason

@@ -8,7 +8,7 @@ from deliveries.ledger.models import Channel
 from deliveries.sending import health
 from deliveries.sending.transport import Result
 from tests.support import make, stuck
-from tests.support.desk import Desk, text
+from tests.support.desk import Desk, action_url, text, token_in
 from workbench.journal.models import Entry
 
 pytestmark = pytest.mark.usefixtures("agency")
@@ -20,6 +20,7 @@ def email():
 
 def test_going_live_shows_how_many_rows_wait_and_no_case():
     rows = [make.notice(), make.notice(), stuck.letter()]
+    stuck.rehearsal()
 
     page = text(Desk("admin").open("channel.go_live", email()).page)
 
@@ -27,21 +28,32 @@ def test_going_live_shows_how_many_rows_wait_and_no_case():
     assert not [row for row in rows if row.case.reference in page]
 
 
-def test_only_a_test_message_that_arrived_by_that_channel_is_shown_as_evidence():
-    def is_shown(channel="email"):
-        form = Desk("admin").open("channel.go_live", Channel.objects.get(name=channel))
-        return "holds no delivered test message" not in text(form.page)
+def test_going_live_needs_a_test_message_that_arrived_by_that_channel():
+    def is_offered(channel="email"):
+        url = action_url("channel.go_live", Channel.objects.get(name=channel))
+        assert url in Desk("admin").get("/deliveries/").text
+        page = Desk("admin").get(url)
+        assert bool(token_in(page)) != ("No test message has been delivered" in text(page))
+        return bool(token_in(page))
 
-    row = stuck.delivered()
-    assert not is_shown()
-    stuck.change_recipient(row, is_test=True)
-    assert is_shown()
-    assert not is_shown("telegram")
+    stuck.delivered()
+    assert not is_offered()
+    stuck.rehearsal()
+    assert is_offered()
+    assert not is_offered("telegram")
+
+
+def test_a_test_message_that_bounced_while_the_form_was_open_does_not_count():
+    row = stuck.rehearsal()
+    form = Desk("admin").open("channel.go_live", email())
     Desk("supervisor").do("delivery.find", row, arrived="no", evidence="It bounced.")
-    assert not is_shown()
+
+    assert form.send(reason="It was sent.").status_code == 409
+    assert not email().is_live
 
 
 def test_one_channel_goes_live_with_a_record_of_its_rehearsal():
+    stuck.rehearsal()
     desk = Desk("admin")
     form = desk.open("channel.go_live", email())
     assert form.send(reason="").status_code == 422

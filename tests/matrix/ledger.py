@@ -15,6 +15,7 @@ page("delivery", open_to=READERS)(lambda: make.notice().get_absolute_url())
 
 @action("channel.go_live", allowed=ADMINISTRATORS)
 def go_live():
+    stuck.rehearsal()
     return Try(Channel.objects.get(name="email"), {"reason": "A test message arrived."})
 
 

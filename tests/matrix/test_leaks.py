@@ -161,6 +161,7 @@ def test_no_total_of_the_whole_agency_changes_when_restricted_cases_are_added(re
     ]:
         text = text.replace(old, new)
     Desk("admin").do("policy.propose", text=text)
+    stuck.rehearsal()
     go_live = action_url("channel.go_live", Channel.objects.get(name="email"))
     urls = (PolicyVersion.objects.latest("pk").get_absolute_url(), go_live, "/cutover/")
 

@@ -6,7 +6,7 @@ from itertools import count
 
 from cutover import store as cutover
 from cutover.verifying import job as journal_check
-from deliveries.ledger.models import Channel, Delivery
+from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement
 from reviews.chain.models import Review
 from tests.support import cast
@@ -18,7 +18,7 @@ from workbench.authority.standing import Standing
 from workbench.authority.tokens import digest
 from workbench.authority.transaction import authority
 from workbench.imports.importer import Options
-from workbench.site.demo.acting import act, import_rows
+from workbench.site.demo.acting import act, import_rows, install_live
 
 OWNERS = {"ALDER": "caseworker", "BIRCH": "birch.worker", "CEDAR": "cedar.worker"}
 _numbers = count(1)
@@ -85,8 +85,7 @@ def notice(of=None, **answers):
 
 
 def live(channel="email"):
-    found = Channel.objects.get(name=channel)
-    act(cast.person("admin"), "channel.go_live", found, reason="A test message arrived.")
+    install_live(channel)
 
 
 def pause(reason="A cutover"):

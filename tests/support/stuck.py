@@ -43,6 +43,13 @@ def delivered(of=None):
     return ended(State.DELIVERED, "250 Queued", of)
 
 
+def rehearsal():
+    """An email that was delivered to a test recipient."""
+    agreement = make.agreement()
+    act(cast.person("supervisor"), "recipient.mark_test", agreement.caregiver)
+    return delivered(make.notice(agreement))
+
+
 def letter(**columns):
     return row(make.notice(make.agreement(consent="no", **columns)))
 

@@ -8,6 +8,8 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.datastructures import MultiValueDict
 
+from deliveries.ledger import store as ledger
+from deliveries.ledger.models import Channel
 from workbench.authority.actions import Outcome
 from workbench.authority.actors import HOST, Actor
 from workbench.authority.capabilities import AGENCY
@@ -15,6 +17,7 @@ from workbench.authority.models import Person, Subject
 from workbench.authority.offers import offer
 from workbench.authority.perform import Submission, perform
 from workbench.authority.standing import Standing
+from workbench.authority.transaction import authority
 from workbench.imports.importer import IMPORTERS, Options
 from workbench.imports.loading import Progress, Summary, import_file
 from workbench.tables import csv_chunks
@@ -38,6 +41,13 @@ def act(
     uploads = MultiValueDict({"attachments": list(files)})
     subject_id = subject.pk if subject else AGENCY
     return perform(Submission(actor, offered.action, subject_id, offered.token, data, uploads))
+
+
+def install_live(medium: str) -> None:
+    """Make a channel live with no rehearsal, as part of installing an agency that is made up."""
+    with authority("install", actor=HOST) as current:
+        channel, reason = Channel.objects.get(name=medium), "The demo reaches nobody real."
+        ledger.set_mode(channel, is_live=True, proof=current.prove(), reason=reason)
 
 
 def import_rows(

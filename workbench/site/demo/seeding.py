@@ -12,7 +12,6 @@ from django.contrib.auth.hashers import make_password
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from deliveries.codes import Medium
-from deliveries.ledger.models import Channel
 from reviews.chain import queries
 from reviews.chain.models import Review
 from reviews.codes import Kind, Outcome, Status
@@ -33,7 +32,7 @@ from workbench.site.demo import (
     payments,
     sweep,
 )
-from workbench.site.demo.acting import act, import_rows
+from workbench.site.demo.acting import act, import_rows, install_live
 from workbench.site.demo.caseload import CAST, SIZES, Caseload, Size
 from workbench.site.demo.history import writing as history
 from workbench.site.demo.history.tables import unburdened
@@ -84,9 +83,8 @@ def seed(
     hashed = make_password(password)
     for username, *_ in CAST:
         invitations.accept(invitations.invite(username), hashed_password=hashed)
-    admin = Person.objects.get(username="admin")
-    for channel in Channel.objects.filter(name__in=[Medium.EMAIL, Medium.LETTER]):
-        act(admin, "channel.go_live", channel, reason="The demo sends only to its own mailbox.")
+    for medium in (Medium.EMAIL, Medium.LETTER):
+        install_live(medium)
     for county, (approver, *counts) in CASEWORK.items():
         _casework(county, Person.objects.get(username=approver), Random(seed), *counts)
     # Payments come late, to work out the months that the others' changes have queued.
