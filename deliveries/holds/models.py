@@ -13,6 +13,7 @@ from workbench.authority.models import Subject
 from workbench.authority.roles import Role
 from workbench.database.guards import append_only, guard, kept, only_moves
 from workbench.database.search import search_text
+from workbench.tables.identifiers import CleanIdentifier
 
 if TYPE_CHECKING:
     from workbench.authority.standing import Standing
@@ -73,6 +74,12 @@ class Hold(Subject):
             ),
         ]
         indexes = [
+            models.Index(
+                "organization",
+                CleanIdentifier("reference"),
+                condition=Q(state__in=["live", "bound"]),
+                name="hold_by_clean_reference",
+            ),
             models.Index(fields=["expires_at"], condition=Q(state="live"), name="hold_live"),
             models.Index(
                 fields=["id"], condition=Q(state__in=["expired", "released"]), name="hold_ended"

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import NamedTuple
 
+from django.db.models.lookups import Exact
 from pydantic import BaseModel
 
 from deliveries.holds import statements, store
@@ -12,6 +13,7 @@ from deliveries.protocol import schemas
 from deliveries.protocol.problems import Kind
 from workbench.authority.proofs import Proof
 from workbench.database import prepared
+from workbench.tables.identifiers import CleanIdentifier, clean_identifier
 
 WHY_NOT_LIVE = {
     State.BOUND: Kind.ALREADY_BOUND,
@@ -39,8 +41,8 @@ def create(body: schemas.CreateHold, caller: Caller, proof: Proof) -> Result:
     )
     while not store.claim(hold, proof=proof):
         in_the_way = Hold.objects.select_for_update(no_key=True).filter(
+            Exact(CleanIdentifier("reference"), clean_identifier(body.reference)),
             organization=caller.organization_id,
-            reference=body.reference,
             state__in=[State.LIVE, State.BOUND],
         )
         others = list(in_the_way)

@@ -3,6 +3,7 @@
 from deliveries.holds.models import Hold
 from workbench.authority.locks import LOCK_TIMEOUT
 from workbench.authority.standing import STANDING
+from workbench.tables.identifiers import clean_identifier_sql
 
 KEY_WAIT = "3s"
 HOLD_COLUMNS = [field.attname for field in Hold._meta.concrete_fields if not field.generated]
@@ -44,12 +45,19 @@ AFRESH = f"""
     WHERE caller.pem = %(pem)s
 """
 TOMBSTONE = "SELECT id FROM holds_tombstone WHERE hold_id = %s AND intent = %s"
-CLAIM = """
+# A hold keeps its reference as it was sent, and an earlier version let two spellings be held, so
+# no unique index can keep out a second spelling. Claims on one reference take turns instead.
+LOCK_REFERENCE = "SELECT pg_advisory_xact_lock(hashtextextended(%s, -1 - %s::bigint))"
+CLAIM = f"""
     INSERT INTO holds_hold (public_id, organization_id, client_id, reference, payee, amount,
         currency, notes, state, created_at, expires_at, bind_intent)
-    VALUES (%(public_id)s, %(organization_id)s, %(client_id)s, %(reference)s, %(payee)s, %(amount)s,
-        %(currency)s, %(notes)s, 'live', %(created_at)s, %(expires_at)s, '')
-    ON CONFLICT (organization_id, reference) WHERE state IN ('live', 'bound') DO NOTHING
+    SELECT %(public_id)s, %(organization_id)s, %(client_id)s, %(reference)s, %(payee)s, %(amount)s,
+        %(currency)s, %(notes)s, 'live', %(created_at)s, %(expires_at)s, ''
+    WHERE NOT EXISTS (
+        SELECT FROM holds_hold
+        WHERE organization_id = %(organization_id)s AND state IN ('live', 'bound')
+            AND {clean_identifier_sql("reference")} = %(clean_reference)s
+    )
     RETURNING id
 """
 KEEP_RECEIPT = """

@@ -8,14 +8,17 @@ from deliveries.holds.models import Hold, Receipt, State, Tombstone
 from deliveries.protocol.wire import Operation
 from workbench.authority.proofs import Proof
 from workbench.database import bulk, prepared
+from workbench.tables.identifiers import clean_identifier
 
 ANSWERED = "hold.answer"
 
 
 def claim(hold: Hold, *, proof: Proof) -> bool:
-    """Save the new hold, unless its reference is taken."""
+    """Save the new hold, unless its reference is taken in any spelling."""
     proof.require(Operation.CREATE)
-    if not (saved := prepared.run(statements.CLAIM, vars(hold))):
+    reference = clean_identifier(hold.reference)
+    prepared.run(statements.LOCK_REFERENCE, [reference, hold.organization_id])
+    if not (saved := prepared.run(statements.CLAIM, vars(hold) | {"clean_reference": reference})):
         return False
     ((hold.pk,),) = saved
     proof.record(hold, after={"expires_at": hold.expires_at})

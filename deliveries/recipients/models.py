@@ -13,6 +13,7 @@ from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, revised
 from workbench.database.search import ALPHABETICAL, search_index, search_text
+from workbench.tables.identifiers import IdentifierKey
 
 BY_NAME = Collate("name", ALPHABETICAL)
 ON_HOLD, DISABLED, TEST = Q(safety_hold=True), Q(enabled=False), Q(is_test=True)
@@ -55,6 +56,7 @@ class Recipient(Subject):
     class Meta:
         indexes = [
             search_index("recipient_search"),
+            models.Index(IdentifierKey("payee_id"), name="recipient_payee_key"),
             models.Index(BY_NAME, "id", name="recipient_by_name"),
             models.Index(
                 BY_NAME,

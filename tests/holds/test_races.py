@@ -136,3 +136,12 @@ def test_a_revocation_waits_for_a_running_command_and_stops_a_replay_queued_behi
 
     assert (said(bind), revocation.status_code) == ((200, "bound"), 302)
     assert said(replay) == (401, "unauthenticated")
+
+
+def test_of_many_spellings_racing_for_one_reference_one_gets_it_as_it_was_sent(creator):
+    spellings = ["R-7", "R\u200b-7", "R\u20117", " R-7", "\uff32-7"]
+    responses = at_once(*(partial(creator.create, reference=each) for each in spellings))
+
+    answers = [said(response) for response in responses]
+    assert Counter(answers) == {(201, "live"): 1, (409, "reference-taken"): 4}
+    assert Hold.objects.get().reference == spellings[answers.index((201, "live"))]

@@ -17,11 +17,20 @@ FINDS = {
     "Eun-ji O\u2019Test": ["eunji", "eun ji", "Eun\u2011ji", "o'test", "otest"],
     "Łukasz Strauß": ["lukasz", "STRAUSS", "łukasz strauß"],
     "Οδυσσέας Иванов": ["ΟΔΥΣΣΕΑΣ", "иванов"],
+    "Ka\u02bbiulani Ke\u02bbala": ["Kaiulani", "ka'iulani", "Ke\u2018ala", "ka`iulani"],
+    "Tom D\u00b4Arcy": ["D'Arcy", "darcy", "d\u00b4arcy", "D\u02bcArcy"],
+    "\u0623\u062d\u0645\u062f \u0645\u064f\u062d\u064e\u0645\u064e\u0651\u062f": [
+        "\u0645\u062d\u0645\u062f",
+        "\u0627\u062d\u0645\u0640\u062f",
+    ],
+    "\u05e9\u05b8\u05c2\u05e8\u05b8\u05d4": ["\u05e9\u05e8\u05d4"],
+    "Abel Adams": ["Adams, Abel", "Adams,Abel", '"Abel Adams"', "Adams - Abel", "(Adams) A."],
+    "Mary Ann Sæ\u00adther": ["Mary-Ann", "saether"],
     "김 하나": ["김하나", "김 하나", "하나", "김", "김하"],
     "이서준": ["이", "이 서준", "서준"],
     "Al 100% a_b": ["%", "100%", "a_b", "_", "al 10"],
 }
-FIND_NOTHING = ["z_e", "z%e", "\\", "oe", "zoe 하나", "'; --x", "준이"]
+FIND_NOTHING = ["z_e", "z%e", "\\", "oe", "zoe 하나", "'; --x", "준이", "-", "'", ", -", "\u0301"]
 
 
 def ask(desk, typed, at="/search/"):
@@ -59,6 +68,8 @@ def test_an_exact_reference_goes_to_its_record_only_for_those_who_may_see_it():
     agreement = make.agreement()
     reference = agreement.case.reference
     assert ask(Desk("caseworker"), f" {reference.lower()} ").url == agreement.get_absolute_url()
+    pasted = reference.replace("-", "\u200b\u2011")
+    assert ask(Desk("caseworker"), pasted).url == agreement.get_absolute_url()
     make.restrict(agreement, to=["supervisor"])
     assert ask(Desk("supervisor"), reference).status_code == 302
     for username in ("caseworker", "outsider", "admin"):

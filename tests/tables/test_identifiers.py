@@ -1,9 +1,12 @@
 import pytest
 from django.core.exceptions import ValidationError
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
 from workbench.tables.identifiers import (
+    CleanIdentifier,
+    IdentifierKey,
     check_identifier,
     clean_email,
     clean_identifier,
@@ -65,3 +68,17 @@ def test_a_formula_is_no_id(text):
 @pytest.mark.parametrize("text", ["NA-1", "007", "X1", "5-5", "가-1"])
 def test_an_ordinary_id_passes(text):
     check_identifier(text)
+
+
+def test_the_database_and_python_agree_on_every_spelling(agency):
+    texts = [f"a{chr(code)}b" for code in range(1, 0x3400)] + [*SPELLINGS, " a  b ", "\u0430\u0432"]
+    clean = CleanIdentifier.template % {"expressions": "typed"}
+    key = IdentifierKey.template % {"expressions": "typed"}
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT typed, {clean}, {key} FROM unnest(%s::text[]) typed", [texts])
+        differing = [
+            typed
+            for typed, *found in cursor.fetchall()
+            if found != [clean_identifier(typed), identifier_key(typed)]
+        ]
+    assert differing == []

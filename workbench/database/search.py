@@ -1,4 +1,4 @@
-"""Search that ignores case, accents, hyphens, apostrophes and the order of words."""
+"""Search that ignores case, accents, punctuation and the order of words."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,8 +6,10 @@ from functools import reduce
 from typing import Any, NamedTuple, cast
 from unicodedata import normalize
 
+from django.apps.registry import Apps
 from django.contrib.postgres.indexes import GinIndex
-from django.db import models
+from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models import F, Func, Q, Value
 from django.db.models.functions import LTrim, StrIndex
 from django.db.models.lookups import Contains, GreaterThan
@@ -20,10 +22,23 @@ FEW = 1500
 # For names that lists sort on. By bytes, Émile would come after Zoë.
 ALPHABETICAL = "und-x-icu"
 
-ACCENTS, JOINERS, HANGUL = (
-    r"\u0300-\u036f",
-    r"\u002d\u2010-\u2015\u0027\u2018\u2019",
-    r"\u1100-\u11ff",
+# Accents, and the vowel marks and stretching that Hebrew and Arabic are written with or without.
+ACCENTS = r"\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed"
+HYPHENS = r"\u002d\u2010-\u2015\u2043\u2212"
+# Every mark that people type for an apostrophe, and for the glottal stop in Hawaiian names.
+APOSTROPHES = r"\u0027\u0060\u00b4\u02b9-\u02bf\u02c8\u2018\u2019\u201b\u2032\ua78b\ua78c"
+INVISIBLE = r"\u00ad\u034f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff"
+HANGUL = r"\u1100-\u11ff"
+IGNORED = f"[{ACCENTS}{HYPHENS}{APOSTROPHES}{INVISIBLE}]"
+# Letters that Unicode does not take apart, and Arabic ones that keyboards differ on.
+VARIANTS = (
+    "øłđðħ\u0131ς\u06cc\u0649\u06a9\u0629\u0671",
+    "olddhi\u03c3\u064a\u064a\u0643\u0647\u0627",
+)
+# What people put between or around names. A hyphen counts between two parts of a name.
+GAPS = re.compile(
+    r"[\s,;\"“”„«»()\[\]<>\u060c\u3001\uff0c]|[.:!?]+(?!\S)"
+    rf"|(?<=[^\W\d]{{3}})[{HYPHENS}](?=[^\W\d]{{2}})|(?<=[^\W\d]{{2}})[{HYPHENS}](?=[^\W\d]{{3}})"
 )
 
 Table = type[models.Model]
@@ -34,15 +49,36 @@ class Folded(Func):
 
     Korean is spaced freely, so the spaces within it go too. Its syllables become letters, which
     gives a name of two syllables enough of them for the index.
+
+    Columns and indexes store its results, so a change to it needs `rebuild_search` in a migration.
     """
 
+    # The acute accent goes first, since NFKD would leave a space in its place.
     template = (
-        "replace(translate(lower(regexp_replace(normalize(' ' || %(expressions)s, NFKD), "
-        f"'[{ACCENTS}{JOINERS}]|(?<=[{HANGUL}]) +(?=[{HANGUL}])', '', 'g')), "
-        "'øłđħ\u0131ς', 'oldhi\u03c3'), 'ß', 'ss')"
+        "replace(replace(replace(replace(translate(lower(regexp_replace("
+        "normalize(replace(' ' || %(expressions)s, '\u00b4', ''), NFKD), "
+        f"'{IGNORED}|(?<=[{HANGUL}]) +(?=[{HANGUL}])', '', 'g')), "
+        f"'{VARIANTS[0]}', '{VARIANTS[1]}'), 'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe'), 'þ', 'th')"
     )
     arg_joiner = " || ' ' || "
     output_field = models.TextField()
+
+
+class NameKey(Func):
+    """A number that is equal for two spellings of a person's name.
+
+    It ignores what a search does, and also the order of the words and middle initials.
+    """
+
+    template = (
+        "hashtextextended(array_to_tsvector(array_remove(regexp_split_to_array(%(expressions)s, "
+        r"'(?<=[^ ]) [a-z] | [a-z]\.|[ ,.;()]'), ''))::text, 0)"
+    )
+    output_field = models.BigIntegerField()
+
+    def __init__(self, name: Any) -> None:
+        spaced = Func(name, template=f"regexp_replace(%(expressions)s, '[{HYPHENS}]', ' ', 'g')")
+        super().__init__(Folded(spaced))
 
 
 def search_text(*fields: str) -> models.GeneratedField:
@@ -58,13 +94,31 @@ def search_index(name: str) -> GinIndex:
     )
 
 
+def rebuild_search(app_label: str, *model_names: str) -> migrations.RunPython:
+    """Return the migration step that works out these models' `search` columns afresh.
+
+    It replaces each column, since an update would count as a change to every record.
+    """
+
+    def rebuild(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+        for name in model_names:
+            model = apps.get_model(app_label, name)
+            editor.remove_field(model, model._meta.get_field("search"))
+            editor.add_field(model, model._meta.get_field("search"))
+            for index in model._meta.indexes:
+                if "search" in index.fields:
+                    editor.add_index(model, index)
+
+    return migrations.RunPython(rebuild, migrations.RunPython.noop)
+
+
 class Search:
     """One typed text, looked up once in each table that it is asked of."""
 
     def __init__(self, text: str) -> None:
         # What cannot be seen, such as a zero-width space, is taken for a gap between words.
         seen = (each if each.isprintable() else " " for each in text[:MOST_LETTERS])
-        words = "".join(seen).split()[:MOST_WORDS]
+        words = [word for word in GAPS.split("".join(seen)) if _letters(word)][:MOST_WORDS]
         # Symbols are not in the index, and an address's domain is in too much of it.
         heads = (re.sub(r"(?<=\w{3})@.*", "", word) for word in words)
         indexed = [head for head in heads if any(map(str.isalnum, head))]
@@ -79,6 +133,8 @@ class Search:
         No index serves an OR across joined tables, so each `search_text` is searched alone for
         ids. A text that matches very many rows needs no index, since a page of them soon turns up.
         """
+        if not self._parts:
+            return Q(pk__in=[])
         if all(field.endswith("search") for field in fields):
             paths = {field: tuple(field.split("__")[:-1]) for field in fields}
             found = {path: self._ids(reduce(_beyond, path, model)) for path in paths.values()}
@@ -155,6 +211,11 @@ def _beyond(model: Table, key: str) -> Table:
     return cast(Table, model._meta.get_field(key).related_model)
 
 
+def _letters(word: str) -> str:
+    """Return the word without what a search ignores. An empty word would match everything."""
+    return re.sub(IGNORED, "", normalize("NFKD", word)).strip()
+
+
 def _is_short(word: str) -> bool:
-    letters = normalize("NFKD", word)
+    letters = _letters(word)
     return letters[0].isalnum() and sum(map(str.isalnum, letters)) < TRIGRAM

@@ -8,6 +8,7 @@ import re
 import unicodedata
 
 from django.core.exceptions import ValidationError
+from django.db.models import Func, TextField
 from django.utils.translation import gettext as _
 
 from .formulas import neutralise
@@ -62,8 +63,42 @@ def clean_identifier(text: str) -> str:
 
 def identifier_key(text: str) -> str:
     """Return a text that is equal for any two spellings of one identifier. It is never shown."""
-    key = clean_identifier(text).upper()
-    return key if key.isascii() else key.translate(_AS_LATIN)
+    if (text := clean_identifier(text)).isascii():
+        return text.upper()
+    # Letter by letter, as PostgreSQL does it: ß does not become SS.
+    capitals = (min(each.upper(), each.title(), each, key=len) for each in text)
+    return "".join(capitals).translate(_AS_LATIN)
+
+
+def clean_identifier_sql(text: str) -> str:
+    """Return the SQL that does what `clean_identifier` does, to a column or a named parameter."""
+
+    def replaced(sql: str, replacements: list[tuple[str, str]]) -> str:
+        for pattern, replacement in replacements:
+            sql = f"regexp_replace({sql}, '{pattern}', $${replacement}$$, 'g')"
+        return sql
+
+    normalized = f"normalize({replaced(text, _BEFORE_NFKC)}, NFKC)"
+    cleaned = f"btrim({replaced(normalized, [*_AFTER_NFKC, (_SPACES, ' ')])})"
+    return f"(CASE WHEN {text} ~ '[^!-~]' THEN {cleaned} ELSE {text} END)"
+
+
+class CleanIdentifier(Func):
+    """`clean_identifier` of a column. Indexes store its results, so rebuild them if it changes."""
+
+    template = clean_identifier_sql("%(expressions)s")
+    output_field = TextField()
+
+
+class IdentifierKey(Func):
+    """`identifier_key` of a column, which finds a record however its identifier was stored."""
+
+    template = (
+        "(CASE WHEN %(expressions)s ~ '[^!-~]' "
+        f"THEN translate(upper({CleanIdentifier.template}), '{_LOOK_ALIKES[0]}', "
+        f"'{_LOOK_ALIKES[1]}') ELSE upper(%(expressions)s) END)"
+    )
+    output_field = TextField()
 
 
 def clean_email(text: str) -> str:

@@ -2,13 +2,15 @@ from typing import TYPE_CHECKING
 
 from django.db import models
 from django.db.models.functions import Upper
+from django.db.models.lookups import Exact
 from django.urls import reverse
 from guardian.models import UserObjectPermissionBase
 
 from workbench.authority.models.people import Office, Person
 from workbench.authority.models.subjects import Place, Subject
 from workbench.database.guards import guard, kept, revised
-from workbench.database.search import ALPHABETICAL, search_index, search_text
+from workbench.database.search import ALPHABETICAL, NameKey, search_index, search_text
+from workbench.tables.identifiers import IdentifierKey, identifier_key
 
 if TYPE_CHECKING:
     from workbench.authority.standing import Standing
@@ -36,6 +38,8 @@ class Case(Subject):
             models.Index(fields=["office", "id"], include=["restricted"], name="case_by_office"),
             models.Index(fields=["office", "reference", "id"], name="case_by_office_reference"),
             search_index("case_search"),
+            models.Index(IdentifierKey("reference"), name="case_reference_key"),
+            models.Index(NameKey("subject"), name="case_subject_key"),
             models.Index(
                 fields=["office"], condition=models.Q(restricted=True), name="case_restricted"
             ),
@@ -52,6 +56,11 @@ class Case(Subject):
     @classmethod
     def visible_to(cls, standing: "Standing") -> models.QuerySet["Case"]:
         return cls.objects.filter(standing.sees_case())
+
+    @staticmethod
+    def has_reference(text: str, path: str = "") -> models.Q:
+        """Return the filter for this reference, however it was typed or stored."""
+        return models.Q(Exact(IdentifierKey(f"{path}reference"), identifier_key(text)))
 
     @property
     def place(self) -> Place:

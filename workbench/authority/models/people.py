@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.hashers import check_password
 from django.db import models
-from django.db.models import Q
-from django.db.models.functions import Upper
+from django.db.models import Case, Q, Value, When
+from django.db.models.functions import Concat, Upper
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from guardian.models import UserObjectPermissionBase
@@ -78,6 +78,16 @@ class Office(Subject):
 
     code = models.CharField(max_length=30)
     name = models.CharField(max_length=200, db_collation=ALPHABETICAL)
+    shares_name = models.BooleanField(default=False, help_text="With another office.")
+    # What lists show and sort by. It reads as `str(office)` does.
+    label = models.GeneratedField(
+        expression=Case(
+            When(shares_name=True, then=Concat("name", Value(" ("), "code", Value(")"))),
+            default="name",
+        ),
+        output_field=models.CharField(db_collation=ALPHABETICAL),
+        db_persist=True,
+    )
     level = models.CharField(choices=Level)
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
     is_closed = models.BooleanField(default=False)
@@ -100,7 +110,7 @@ class Office(Subject):
         triggers = [guard(), kept(), revised()]
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.name} ({self.code})" if self.shares_name else self.name
 
     def get_absolute_url(self) -> str:
         return reverse("office", args=[self.pk])

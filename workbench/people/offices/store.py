@@ -1,9 +1,11 @@
+from collections import Counter
 from collections.abc import Sequence
 
 from workbench.authority.models import Office, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level
 from workbench.database import bulk
+from workbench.database.search import NameKey
 
 
 def add_offices(offices: Sequence[Office], *, proof: Proof) -> None:
@@ -11,18 +13,21 @@ def add_offices(offices: Sequence[Office], *, proof: Proof) -> None:
     bulk.number(offices)
     for office in offices:
         office.parent = office.parent  # Picks up the id that a new parent has just been given.
+    bulk.insert(offices)
+    _mark_shared_names(offices)
+    for office in offices:
         proof.record(
             office,
             event="office.add",
             after={"code": office.code, "level": office.level, "parent": office.parent},
         )
-    bulk.insert(offices)
 
 
 def rename(office: Office, name: str, *, proof: Proof, reason: str) -> None:
     proof.require("office.rename", on=office)
     before, office.name = office.name, name
     office.save(update_fields=["name"])
+    _mark_shared_names([office])
     proof.record(office, before={"full_name": before}, after={"full_name": name}, reason=reason)
 
 
@@ -56,3 +61,14 @@ def regional_staff(office: Office | None) -> list[Person]:
     if office is None or office.level == Level.STATE:
         return []
     return list(Person.objects.filter(pk__in=office.grants.values("user")).order_by("pk"))
+
+
+def _mark_shared_names(changed: Sequence[Office]) -> None:
+    """Note which offices now share a name, so that each of them is shown with its code."""
+    keys = dict(Office.objects.values_list("pk", NameKey("name")))
+    counts = Counter(keys.values())
+    shared = {pk for pk, key in keys.items() if counts[key] > 1}
+    Office.objects.filter(pk__in=shared, shares_name=False).update(shares_name=True)
+    Office.objects.filter(shares_name=True).exclude(pk__in=shared).update(shares_name=False)
+    for office in changed:
+        office.shares_name = office.pk in shared

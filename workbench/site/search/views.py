@@ -2,6 +2,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models import QuerySet, TextField
+from django.db.models.lookups import Exact
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -13,6 +14,7 @@ from workbench.database import compiled
 from workbench.database.search import Search
 from workbench.pages.columns import draw_rows
 from workbench.site.search.kinds import KINDS, Kind
+from workbench.tables.identifiers import IdentifierKey, identifier_key
 
 MOST_SHOWN = 8
 MOST_LETTERS = 200
@@ -23,8 +25,9 @@ def search(request: Request) -> HttpResponse:
     text = request.GET.get("q", "").replace("\0", "").strip()[:MOST_LETTERS]
     if not text:
         return render(request, "site/search.html")
-    for (pk,) in _by_reference(standing.outlook).values(text=text):
-        return redirect("case", pk)
+    # An earlier version may have stored one reference in several spellings. Those are listed.
+    if len(named := _by_reference(standing.outlook).values(key=identifier_key(text))) == 1:
+        return redirect("case", *named[0])
     sought = Search(text)
     sections = [section for kind in KINDS if (section := _section(kind, sought, standing))]
     context = {"sought": text, "query": urlencode({"q": text}), "sections": sections}
@@ -33,8 +36,8 @@ def search(request: Request) -> HttpResponse:
 
 @compiled.lookup
 def _by_reference(standing: Standing) -> QuerySet[Case, Any]:
-    named = Case.visible_to(standing).filter(reference__iexact=compiled.Given("text", TextField))
-    return named.values_list("pk")
+    named = Exact(IdentifierKey("reference"), compiled.Given("key", TextField))
+    return Case.visible_to(standing).filter(named).values_list("pk")
 
 
 def _section(kind: Kind, sought: Search, standing: Standing) -> dict[str, Any]:
