@@ -5,6 +5,7 @@ from typing import Any
 import pgtrigger
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils.translation import gettext
 
@@ -321,15 +322,22 @@ class Verdict(models.Model):
 
 
 class Doubt(models.Model):
-    """A notice that was one step from being prepared when a backup was taken.
+    """Notices that may repeat one that a restore forgot. Each waits for a supervisor.
 
-    That step may have been taken and forgotten, so the next such notice is stopped for a person.
+    A blank case, kind or `about` stands for any.
     """
 
-    case = models.ForeignKey(Case, models.PROTECT, related_name="+")
-    kind = models.CharField()
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
+    after_case = models.BigIntegerField(
+        default=0, db_default=0, help_text="It covers only the cases with a higher id."
+    )
+    kind = models.CharField(blank=True)
     about = models.CharField(blank=True)
-    ends_on = models.DateField()
+    restored_at = models.DateTimeField(db_default=Now())
+    sent_at = models.DateTimeField(
+        null=True, help_text="When the forgotten notice went, if the replaced database said."
+    )
+    ends_on = models.DateField(null=True, help_text="Null until its days begin to count.")
 
     class Meta:
         triggers = [guard()]

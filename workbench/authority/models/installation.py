@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -60,6 +61,11 @@ class Gate(models.Model):
     paused = models.BooleanField(default=False)
     reason = models.TextField(blank=True)
     checkpoint_at = models.DateTimeField(null=True)
+    allowed_people = ArrayField(
+        models.BigIntegerField(),
+        null=True,
+        help_text="From a restore until its access is confirmed: the only people who can sign in.",
+    )
 
     class Meta:
         constraints = [
@@ -73,3 +79,6 @@ class Gate(models.Model):
 
     def __str__(self) -> str:
         return "paused" if self.paused else "open"
+
+    def shuts_out(self, person_id: int) -> bool:
+        return self.allowed_people is not None and person_id not in self.allowed_people
