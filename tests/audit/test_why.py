@@ -19,6 +19,11 @@ def why(agreement, month=None):
     return Desk("auditor").read(reverse("why", args=[agreement.pk]) + query)
 
 
+def exported(agreement, month=None):
+    query = f"&month={month:%Y-%m}" if month else ""
+    return audit.rows_in(Desk("auditor").get(f"/agreements/{agreement.pk}/why/?export=xlsx{query}"))
+
+
 def words(notice):
     return " ".join(notice.body.split())
 
@@ -82,18 +87,23 @@ def test_a_stop_that_was_corrected_away_is_no_longer_one(stopped):
 
 
 def test_a_stop_whose_date_was_corrected_still_says_why_it_was_decided(stopped):
-    assert "First decided" not in why(stopped)
+    assert "Corrected afterwards" not in why(stopped)
     same = {"status": "suspended", "reason": "temporarily_absent"}
     audit.do("correct_status", stopped, **same, on=payments.month(), note="She left sooner")
-    page = why(stopped)
-    assert "She left sooner" in page
-    assert "Staying with an aunt" in page.partition("First decided")[2]
+    decided, _heading, corrected = why(stopped).partition("Corrected afterwards")
+    assert "Supervisor (Supervisor, Alder County)" in decided
+    assert "Staying with an aunt" in decided
+    assert "She left sooner" in corrected
+    assert [(row["What"], row["Who"], row["Why"]) for row in exported(stopped) if row["Who"]] == [
+        ("Suspended", "Supervisor", "Staying with an aunt"),
+        ("Correction", "Regional", "She left sooner"),
+    ]
 
 
 def test_a_stop_that_a_correction_carries_on_gives_both_reasons(stopped):
     audit.do("reinstate", stopped, on=payments.month() + timedelta(days=15))
     audit.do("correct_status", stopped, on=payments.month() + timedelta(days=20), note="Back later")
-    newest = why(stopped).partition("Who")[2].partition("Decision")[0]
+    newest = why(stopped).partition("Who")[2].partition("Not paid")[0]
     assert "Back later" in newest
     assert "Staying with an aunt" in newest
 
@@ -130,6 +140,7 @@ def test_a_stop_by_a_review_shows_its_findings():
     page = why(notice.case)
     assert "The order was seen." in page
     assert words(notice) in page
+    assert exported(notice.case)[0]["Findings"] == "The order was seen."
 
 
 def test_a_stop_by_a_sweep_shows_the_run_and_the_warning_before_it():
@@ -141,6 +152,8 @@ def test_a_stop_by_a_sweep_shows_the_run_and_the_warning_before_it():
     assert str(run) in page
     assert words(warning) in page
     assert "Not yet" in page
+    stop, before, *_month = exported(agreement)
+    assert (stop["Run"], before["Text"]) == (str(run), warning.body)
 
 
 def test_a_per_diem_and_an_amount_of_nothing_are_stops_too():
@@ -172,8 +185,19 @@ def test_a_bad_month_is_named(stopped):
 
 def test_the_answer_exports_with_the_notices_text(stopped):
     (notice,) = sweep.send_email()
-    (row,) = audit.rows_in(Desk("auditor").get(f"/agreements/{stopped.pk}/why/?export=xlsx"))
-    assert (row["Text"], row["From"]) == (notice.body, payments.month() + timedelta(days=10))
+    stop, *month = exported(stopped)
+    assert (stop["Text"], stop["From"]) == (notice.body, payments.month() + timedelta(days=10))
+    assert [row["What"] for row in month] == ["Held up", "Due in all", "Payment", "Payment"]
+    assert month[1]["Amount"] == float(payments.payment(stopped).amount)
+
+
+def test_the_export_says_what_holds_up_a_payment_that_nobody_stopped():
+    (agreement,) = payments.calculated(payee_id="")
+    no_stop, held_up, due, payment = exported(agreement, payments.month())
+    assert "No decision stopped the payment" in no_stop["Reason"]
+    assert held_up["Reason"] in why(agreement, payments.month())
+    assert "no payee id" in held_up["Reason"]
+    assert (due["Amount"], payment["Amount"]) == (600, 600)
 
 
 def links_under(heading, entry):

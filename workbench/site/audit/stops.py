@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.utils.translation import gettext as _
 
@@ -26,39 +26,52 @@ Dated = TypeVar("Dated", Interval, Terms)
 WARNINGS_WITHIN = timedelta(days=180)
 
 
+class Step(NamedTuple):
+    """A decision to stop payments, or a correction of one, with the notices that told of it."""
+
+    entry: Entry
+    notices: list[Row]
+
+
 @dataclass
 class Stop:
     label: str
     reason: str
     since: date
     until: date | None  # Its last day.
-    decision: Entry | None
     kinds: tuple[str, ...]  # Of the notices that tell of it.
+    decided: Entry | None = None  # The entry that first stopped the payments.
+    corrected: Entry | None = None  # The correction that has since moved it or carried it on.
     review: Review | None = None  # Whose outcome it was.
-    origin: Entry | None = None  # Where the decision is a correction: what it moved or carried on.
     was_imported: bool = False  # It had begun by then.
 
     def touches(self, month: date) -> bool:
         return self.since <= last_day_of(month) and month <= (self.until or date.max)
 
+    def trace(self, own: Entry | None, first: Entry | None = None) -> None:
+        """Note the entry that made its row and, if that was a correction, the one it corrected."""
+        self.decided, self.corrected = (first, own) if first else (own, None)
+
     @cached_property
-    def notices(self) -> list[Row]:
-        return notices_of(self.decision, (*self.kinds, "corrected")) if self.decision else []
+    def steps(self) -> list[Step]:
+        """The decision, and then its correction if it has one."""
+        entries = filter(None, (self.decided, self.corrected))
+        return [Step(entry, notices_of(entry, (*self.kinds, "corrected"))) for entry in entries]
 
     @property
     def told(self) -> Told:
-        return told_by(self.notices)
+        """Whether the family was told of the stop as it now stands."""
+        return told_by(self.steps[-1].notices if self.steps else [])
 
     @cached_property
     def sweep(self) -> Run | None:
-        first = self.origin or self.decision
-        label, _dash, number = first.run.partition("-") if first else ("", "", "")
+        label, _dash, number = self.decided.run.partition("-") if self.decided else ("", "", "")
         return Run.objects.get(pk=number) if label == "sweep" else None
 
     @cached_property
     def warnings(self) -> list[Row]:
         """The reminders and warnings that came before the decision."""
-        if (first := self.origin or self.decision) is None:
+        if (first := self.decided) is None:
             return []
         at, scheduled = first.at, [code for code, k in KINDS.items() if k.is_scheduled]
         before = Row.objects.filter(
@@ -78,27 +91,25 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
     for interval, since, until in _stretches(intervals):
         if (status := interval.status) not in (Status.ACTIVE, Status.PENDING):
             reason = interval.reason and str(reason_name(interval.reason, policy))
-            stop = Stop(str(Status(status).label), reason, since, until, None, (status,))
+            stop = Stop(str(Status(status).label), reason, since, until, (status,))
             first = _corrected(interval, intervals, attrgetter("status"))
-            stop.decision = _of_status(interval, entries)
-            stop.origin = _of_status(first, entries) if first else None
+            stop.trace(*(_of_status(row, entries) for row in (interval, first) if row))
             stop.review = reviews.filter(interval=first or interval).first()
             stops.append(stop)
     for terms, since, until in _stretches(every_terms):
         if not terms.monthly_amount:
             label = _("Monthly amount of %s") % formats.money(terms.monthly_amount, policy)
-            stop = Stop(label, "", since, until, None, ("amended", "continued_with_changes"))
+            stop = Stop(label, "", since, until, ("amended", "continued_with_changes"))
             earlier = _corrected(terms, every_terms, attrgetter("monthly_amount"))
-            stop.decision = _of_terms(terms, entries)
-            stop.origin = _of_terms(earlier, entries) if earlier else None
+            stop.trace(*(_of_terms(row, entries) for row in (terms, earlier) if row))
             stop.review = reviews.filter(terms=earlier or terms).first()
             stops.append(stop)
     if begins := agreement.per_diem_from:
         decision = _setting(entries, per_diem_from=begins)
         why = _("A per diem takes the place of the monthly payment")
-        stops.append(Stop(_("Per diem"), why, begins, None, decision, ("per_diem",)))
+        stops.append(Stop(_("Per diem"), why, begins, None, ("per_diem",), decision))
     for stop in stops:
-        if stop.decision and stop.decision.action == "agreement.import":
+        if stop.decided and stop.decided.action == "agreement.import":
             stop.was_imported = stop.since <= (agreement.imported_on or date.min)
     return sorted(stops, key=lambda stop: stop.since, reverse=True)
 

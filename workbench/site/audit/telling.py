@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention.models import Row
 from deliveries.attention.queries import RECEIPTED
-from deliveries.codes import State
+from deliveries.codes import Found, State
 from workbench.journal.models import Entry
 
 
@@ -42,11 +42,8 @@ def told_by(copies: Sequence[Row]) -> Told:
 
 
 def _told_by(copy: Row) -> Told:
-    """A person's finding outweighs what the provider said."""
-    if copy.never_went is not None:
-        return Told.NO if copy.never_went else Told.YES
-    if copy.state in RECEIPTED or copy.late_state == State.DELIVERED:
+    if copy.outcome in (Found.ARRIVED, *RECEIPTED):
         return Told.YES
-    if copy.state in (State.PREPARED, State.SENDING):
+    if copy.outcome in (State.PREPARED, State.SENDING):
         return Told.NOT_YET
-    return Told.UNKNOWN if copy.state == State.UNKNOWN and not copy.late_state else Told.NO
+    return Told.UNKNOWN if copy.outcome == State.UNKNOWN and not copy.late_state else Told.NO
