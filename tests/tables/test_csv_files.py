@@ -38,13 +38,34 @@ def test_layouts_give_the_same_row_with_the_number_a_spreadsheet_shows(read, con
 
 
 @pytest.mark.parametrize(
+    "header",
+    [
+        "code,Child,\n,full_name,note",
+        "code,full_name,Other\n,,note",
+        "code,full_name,Other\ncode,full_name,note",
+        "Case,Child,note\ncode,full_name,",
+        "Case,Full,\ncode,Name,note",
+        "code,Child,\n,Full,Other\n,Name,note",
+    ],
+)
+def test_headings_stacked_over_several_rows_are_one_header(read, header):
+    table = read(f"Report\n{header}\n007,Zoë,x\n{header}\n", COLUMNS)
+    assert list(table) == [(header.count("\n") + 3, ZOE | {"note": "x"}, [])]
+    assert table.ignored_columns == []
+
+
+def test_a_first_record_that_holds_a_columns_name_is_no_heading(read):
+    assert list(read("code,full_name,Type\n007,Zoë,note\n", COLUMNS)) == [(2, ZOE, [])]
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"", "empty"),
         ("\ufeff\r\n \r\n", "empty"),
         (bytes(range(256)), "neither an XLSX workbook nor readable CSV"),
         (b"\0\1\2" * 50, "neither an XLSX workbook nor readable CSV"),
-        pytest.param("x" * 2_000_000, "nor readable CSV", id="one endless line"),
+        pytest.param("x" * 2_000_000, "longer than 1,000,000 characters", id="one endless line"),
         ("code,full_name\n007,Zoë".encode("utf-16-le"), "nor readable CSV"),
         ("<html><table><tr><th>code</th><th>full_name</th>", "web page or XML"),
         ("007,Zoë\ncode,full_name\nz1,Ola\n", "Row 1: .* a record, but the header is below it"),
@@ -56,7 +77,7 @@ def test_layouts_give_the_same_row_with_the_number_a_spreadsheet_shows(read, con
         ("code,full_name,Code\n", "Row 1, column code: .* twice, at A and C"),
         ('code,full_name\n1,A\n2,"B\n3,C\n', "Row 3: A quotation mark is not closed"),
         ('code,full_name\n1,"A\n2,"B"\n', "Row 2: A quotation mark is not closed"),
-        pytest.param('code,full_name\n1,"A\n' + "2,B\n" * 50_000, "Row 2: .* never", id="long"),
+        pytest.param('code,full_name\n1,"A\n' + "2,B\n" * 50_000, "Row 2: .* 131,072", id="long"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(read, content, cause):

@@ -10,6 +10,13 @@ AMOUNT = Column("amount", Kind.MONEY)
     [
         ("$1,040.00", "USD", "1040.00"),
         ("612,5", "USD", "612.50"),
+        ("1,040", "USD", "1040.00"),
+        ("$1,040", "USD", "1040.00"),
+        ("£1,040", "GBP", "1040.00"),
+        ("R$ 1.040", "BRL", "1040.00"),
+        ("6.1250E+02", "USD", "612.50"),
+        ("6,1250e2", "EUR", "612.50"),
+        ("4.50000E+05", "KRW", "450000"),
         (" 612 usd", "USD", "612.00"),
         ("US$ .5", "USD", "0.50"),
         ("1040.500", "USD", "1040.50"),
@@ -40,7 +47,10 @@ def test_a_typed_amount_is_read_to_the_currencys_places(text, currency, amount):
     ("text", "currency", "cause"),
     [
         ("1.234", "USD", "could mean 1234 or 1.234"),
-        ("1,234", "USD", "could mean 1234 or 1.234"),
+        ("1.040", "USD", "could mean 1040 or 1.040"),
+        ("1,040", "KWD", "could mean two amounts"),
+        ("6.12501E+02", "USD", "more decimal places"),
+        ("1.04E+03", "USD", "scientific notation"),
         ("1.234", "KWD", "either 1234 or 1.2340"),
         ("1040.505", "USD", "more decimal places"),
         ("10.5", "JPY", "more decimal places"),
@@ -68,6 +78,8 @@ def test_an_unreadable_or_ambiguous_amount_is_refused(text, currency, cause):
     [
         (["1.234", "5,50"], "1234.00"),
         (["1,234", "5.50"], "1234.00"),
+        (["1,040", "600"], "1040.00"),
+        (["1,040", 612.5], "1040.00"),
         (["1.234", "5.50"], "“1.234” has more decimal places than USD, which has 2."),
         ([0.1 + 0.2], "0.30"),
         ([1040.1 - 1040], "0.10"),
@@ -85,6 +97,7 @@ def test_a_files_amounts_settle_its_decimal_mark_and_are_never_rounded(outcomes,
     [
         (["5", "1.234"], "Row 3, column amount: “1.234” could mean"),
         ([5.5, "1.234"], "could mean"),
+        (["612,50", "1,040"], "Row 3.* decimal point, but “612,50” in row 2 has a decimal comma"),
         (["5.50", "6,50"], "Row 3.* decimal comma, but “5.50” in row 2 has a decimal point"),
     ],
 )

@@ -3,20 +3,11 @@ from zipfile import ZipFile
 
 import pytest
 
+from tests.tables.workbooks import rewrite
 from workbench.tables import BadFile, Column, Limits
 
 COLUMNS = [Column("code", required=True), Column("name", required=True), Column("note")]
 TABLE = [["code", "name", "note"], ["007", "Zoë"], ["008", "Ola"]]
-
-
-def rewrite(path, old, new):
-    with ZipFile(path) as archive:
-        parts = {name: archive.read(name) for name in archive.namelist()}
-    assert any(old in part for part in parts.values())
-    with ZipFile(path, "w") as archive:
-        for name, part in parts.items():
-            archive.writestr(name, part.replace(old, new))
-    return path
 
 
 def test_the_sheet_with_the_header_is_read_wherever_the_table_sits(read, workbook):
@@ -34,11 +25,10 @@ def test_several_sheets_with_the_header_are_refused_unless_the_others_are_hidden
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda sheet: sheet.write("XFD900000", "x"), "900,000 rows and 16,384 columns"),
+        (lambda sheet: sheet.write("XFD900000", "x"), "16,384 columns.* 20,000,000 cells"),
         (lambda sheet: sheet.write("A1048576", "x"), "more than 1,000,000 rows"),
         (lambda sheet: sheet.merge_range("C2:C3", "both"), "Row 2, column note: .* merged"),
         (lambda sheet: sheet.write("B1", "title"), "Row 1, column name: The header lacks"),
-        (lambda sheet: sheet.write_formula("C2", "=1+1", None, ""), "C2 has never been calculated"),
     ],
 )
 def test_a_sheet_that_cannot_be_trusted_is_refused(read, workbook, edit, cause):
@@ -103,3 +93,61 @@ def test_another_kind_of_archive_is_refused(read, tmp_path):
         archive.writestr("table.csv", "code,name")
     with pytest.raises(BadFile, match="not an XLSX workbook"):
         read(tmp_path / "files.xlsx", COLUMNS)
+
+
+def test_every_other_sheet_that_holds_something_is_named(read, workbook):
+    near_miss = [["code", "title"], ["009", "Kim"]]
+    path = workbook(near_miss, TABLE, [], [[5]], TABLE, edit=lambda sheet: sheet.hide())
+    assert read(path, COLUMNS).unread_sheets == ["Sheet1", "Sheet4", "Sheet5 (hidden)"]
+
+
+def test_a_refused_header_says_which_sheet_it_is_on(read, workbook):
+    path = workbook([["code", "title"]], TABLE, edit=lambda sheet: sheet.hide())
+    with pytest.raises(BadFile, match=r"“Sheet1” comes nearest.* Sheet2 \(hidden\)"):
+        read(path, COLUMNS)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda sheet: sheet.write_formula("B1", "=1+1", None, ""),
+        lambda sheet: sheet.write("XFD1048576", "x"),
+        lambda sheet: sheet.merge_range("A1:A9", "x"),
+    ],
+)
+def test_a_fault_on_a_sheet_that_is_not_read_refuses_nothing(read, workbook, edit):
+    table = read(workbook(TABLE, [], edit=edit), COLUMNS)
+    assert [row.problems for row in table] == [[], []]
+    assert table.unread_sheets == ["Sheet2"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"xl/", b"book/"),
+        (b"xl/", b""),
+        (b"workbook.xml", b"main.xml"),
+        (b'Target="worksheets/', b'Target="/xl/worksheets/'),
+    ],
+)
+def test_a_workbooks_parts_may_have_other_names(read, workbook, old, new):
+    path = workbook(TABLE, edit=lambda sheet: sheet.write_formula("C3", "=1+1"))
+    sound, formula = read(rewrite(path, old, new), COLUMNS)
+    assert (sound.values["name"], sound.problems) == ("Zoë", [])
+    assert "C3 has never been calculated" in formula.problems[0].message
+
+
+def test_a_heading_merged_over_a_row_that_names_no_column_is_refused(read, workbook):
+    rows = [[None, "name", "Extras"], [None, None, "Shoe size"], ["007", "Zoë", 9]]
+    path = workbook(rows, edit=lambda sheet: sheet.merge_range("A1:A2", "code"))
+    with pytest.raises(BadFile, match=r"Row 1, column code: .* all the headings in one row"):
+        read(path, COLUMNS)
+
+
+def test_headings_merged_over_two_rows_are_read(read, workbook):
+    def edit(sheet):
+        sheet.merge_range("A1:A2", "code")
+        sheet.merge_range("B1:C1", "Child")
+
+    path = workbook([[], [None, "name", "note"], ["007", "Zoë", "x"]], edit=edit)
+    assert list(read(path, COLUMNS)) == [(3, {"code": "007", "name": "Zoë", "note": "x"}, [])]

@@ -2,6 +2,7 @@
 
 from .columns import Column, Conventions, Kind
 from .dates import read_month
+from .encodings import ENCODINGS
 from .limits import MAX_BYTES, MAX_ROWS, Limits
 from .money import parse_money
 from .problems import BadFile, Problem
@@ -11,6 +12,7 @@ from .writing import csv_chunks
 from .xlsx_writing import xlsx_chunks
 
 __all__ = [
+    "ENCODINGS",
     "MAX_BYTES",
     "MAX_ROWS",
     "BadFile",

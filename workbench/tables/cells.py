@@ -13,8 +13,9 @@ from .dates import date_readings, read_month
 from .formulas import restore
 from .money import exact_amount, money_readings
 from .notation import CACHED_VALUES
+from .number_formats import FormattedNumber
 from .problems import BadValue
-from .source import ErrorCell
+from .source import ErrorCell, UncalculatedFormula
 from .text import PADDING, read_text, read_yes_no
 
 Reader = Callable[[object], object]
@@ -33,8 +34,11 @@ class Spelling:
     neutralises_formulas: bool
 
 
-def cell_reader(column: Column, spelling: Spelling) -> Reader:
-    """A function from a cell to its value, which raises BadValue."""
+def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None]) -> Reader:
+    """Return a function from a cell to its value, which raises BadValue.
+
+    It passes to `note` each text that is not ASCII.
+    """
     convert = _converter(column, spelling)
     neutralised = spelling.neutralises_formulas and column.kind in (Kind.TEXT, Kind.CODE)
 
@@ -50,7 +54,15 @@ def cell_reader(column: Column, spelling: Spelling) -> Reader:
                 raise _spreadsheet_error(cell)
         elif isinstance(cell, ErrorCell):
             raise _spreadsheet_error(cell.code)
-        return convert(cell)
+        elif isinstance(cell, UncalculatedFormula):
+            raise BadValue(cell.complaint())
+        elif isinstance(cell, FormattedNumber):
+            is_amount = column.kind is Kind.MONEY
+            cell = cell.as_amount(spelling.currency) if is_amount else cell.as_shown()
+        value = convert(cell)
+        if isinstance(value, str) and not value.isascii():
+            note(value)
+        return value
 
     return read
 

@@ -36,3 +36,4 @@ class Conventions:
     currency: str = "USD"
     legacy_encoding: str = "cp1252"
     date_order: Literal["mdy", "dmy"] | None = None
+    encoding: str | None = None  # Named for this file, in place of `legacy_encoding`.

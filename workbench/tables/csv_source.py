@@ -8,10 +8,10 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
 from django.utils.translation import gettext as _
 
-from .columns import Column
+from .columns import Column, Conventions
+from .encodings import find_encoding
 from .header import find_header
 from .limits import HEADER_WITHIN_ROWS, MAX_LINE_LENGTH
 from .problems import BadFile, bad_file
@@ -20,26 +20,16 @@ from .text import is_blank
 
 _DELIMITERS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
-_SAMPLE_BYTES = 1 << 20
 _END_OF_FILE = "\x1a"  # As the copy command of Windows leaves it.
 
 
 class CsvSource:
     neutralises_formulas = True
 
-    def __init__(self, path: Path, columns: Sequence[Column], legacy_encoding: str) -> None:
+    def __init__(self, path: Path, columns: Sequence[Column], conventions: Conventions) -> None:
         self._path = path
-        # With nothing sampled for plausibility, valid UTF-8 wins however odd the names in it.
-        match = from_bytes(
-            _sample(path),
-            cp_isolation=["utf_8", "utf_16", legacy_encoding],
-            steps=1,
-            chunk_size=0,
-            preemptive_behaviour=False,
-        ).best()
-        if match is None:
-            raise _not_text()
-        self._encoding = match.encoding
+        self._encoding = find_encoding(path, conventions)
+        self.unread_sheets: list[str] = []
 
         top = list(islice(self._lines(), 2 * HEADER_WITHIN_ROWS))
         if top and "\0" in top[0]:
@@ -82,7 +72,10 @@ class CsvSource:
                 yield number, cells
         except csv.Error as error:
             if "field limit" in str(error):
-                message = _("A cell is far too long, or its quotation mark is never closed.")
+                message = (
+                    _("A cell has more than %s characters, or its quotation mark is never closed.")
+                    % f"{csv.field_size_limit():,}"
+                )
             else:
                 message = _("A quotation mark is not closed at the end of its cell.")
             raise bad_file(message, number + 1) from error
@@ -90,31 +83,25 @@ class CsvSource:
     def _lines(self) -> Iterator[str]:
         # An undecodable byte is reported later, with the row and column that hold it.
         with self._path.open(encoding=self._encoding, errors="replace", newline="") as file:
-            for line in iter(partial(file.readline, MAX_LINE_LENGTH), ""):
-                if len(line) == MAX_LINE_LENGTH:
-                    raise _not_text()
-                if line != _END_OF_FILE:
-                    # Files that were joined have a byte-order mark where each began.
-                    yield line.removeprefix("\ufeff")
+            try:
+                for line in iter(partial(file.readline, MAX_LINE_LENGTH), ""):
+                    if len(line) == MAX_LINE_LENGTH:
+                        message = _(
+                            "A line is longer than %s characters, so this is neither an XLSX "
+                            "workbook nor readable CSV text. Save it as XLSX or CSV UTF-8."
+                        )
+                        raise bad_file(message % f"{MAX_LINE_LENGTH:,}")
+                    if line != _END_OF_FILE:
+                        # Files that were joined have a byte-order mark where each began.
+                        yield line.removeprefix("\ufeff")
+            except UnicodeError as error:
+                raise bad_file(_("The file is not in the encoding %s.") % self._encoding) from error
 
 
 def _loose_rows(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
     """Titles follow no quoting rules, and nor does a file split at the wrong delimiter."""
     with suppress(csv.Error):
         yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-
-def _sample(path: Path) -> bytes:
-    """The first block that is not ASCII, ending between characters."""
-    with path.open("rb") as file:
-        while block := file.read(_SAMPLE_BYTES):
-            if not block.isascii():
-                sample = bytearray(block)
-                # Two bytes at a time, to keep the units of UTF-16 whole.
-                while sample[-1] > 0x7F and len(sample) < 2 * _SAMPLE_BYTES and file.peek(1):
-                    sample += file.read(2)
-                return bytes(sample)
-    return b""
 
 
 def _not_text() -> BadFile:

@@ -1,8 +1,8 @@
 """Finds the header among a file's first rows, and the columns in it."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Container, Iterable, Sequence
+from itertools import islice, zip_longest
 
 from django.utils.translation import gettext as _
 
@@ -11,15 +11,26 @@ from .limits import HEADER_WITHIN_ROWS, MAX_COLUMNS
 from .problems import BadFile, Problem, bad_file, excerpt
 from .text import is_blank
 
+_MOST_HEADING_ROWS = 3
+
 
 class Header:
-    """One row, read as the names of columns."""
+    """One row, or a few rows of stacked headings, read as the names of columns."""
 
     def __init__(
-        self, row: int, cells: Sequence[object], columns: Sequence[Column], left_margin: int
+        self,
+        row: int,
+        rows: Sequence[Sequence[object]],
+        columns: Sequence[Column],
+        left_margin: int,
     ) -> None:
-        self.row = row
-        self.cells = cells
+        expected = {_key(column.name): column for column in columns}
+        self.row = row  # The number of its last row.
+        self.rows = rows
+        self.cells = [
+            _heading(stack, expected) if stack.count("") < len(stack) else ""
+            for stack in zip_longest(*rows, fillvalue="")
+        ]
         self.left_margin = left_margin
         self.positions: dict[Column, int] = {}
         self.repeated: list[tuple[Column, int]] = []
@@ -27,9 +38,8 @@ class Header:
         self.width = 0
         self.above: Sequence[object] = ()
 
-        expected = {_key(column.name): column for column in columns}
-        for position, cell in enumerate(cells):
-            if is_blank(cell):
+        for position, cell in enumerate(self.cells):
+            if cell == "":
                 continue
             self.width = position + 1
             column = expected.get(_key(cell))
@@ -49,10 +59,16 @@ class Header:
     def fit(self) -> tuple[bool, int]:
         return self.complete, len(self.positions)
 
-    def letter(self, position: int) -> str:
-        from xlsxwriter.utility import xl_col_to_name  # Slow to import, and only for a complaint.
+    def may_continue_in(self, cells: Sequence[object], number: int) -> bool:
+        """Return whether a row just below has nothing of its own under the required headings."""
+        return number - self.row < _MOST_HEADING_ROWS and all(
+            at >= len(cells) or _key(cells[at]) in ("", _key(self.cells[at]))
+            for column, at in self.positions.items()
+            if column.required
+        )
 
-        return str(xl_col_to_name(self.left_margin + position))
+    def letter(self, position: int) -> str:
+        return column_letter(self.left_margin + position)
 
     def check(self) -> None:
         if not self.positions:
@@ -77,7 +93,7 @@ class Header:
                 "This looks like a record, but the header is below it. "
                 "Move the header above every record, or delete this row."
             )
-            raise bad_file(message, self.row - 1)
+            raise bad_file(message, self.row - len(self.rows))
 
     def _is_record(self, cells: Sequence[object]) -> bool:
         """Sorting a sheet can move its header down, and what is above it would pass as titles."""
@@ -95,18 +111,44 @@ class Header:
 def find_header(
     rows: Iterable[Sequence[object]], columns: Sequence[Column], left_margin: int = 0
 ) -> Header:
-    """The first row with every required column, or else the nearest. It may fail its `check`."""
-    nearest = previous = Header(1, [], columns, left_margin)
+    """Return the first header with every required column, or else the nearest.
+
+    It may fail its `check`.
+    """
+    nearest = Header(1, [], columns, left_margin)
+    seen: list[Sequence[object]] = []
     for number, cells in enumerate(islice(rows, HEADER_WITHIN_ROWS), 1):
         if len(cells) > MAX_COLUMNS:
             raise bad_file(_("This row has more than %s columns.") % f"{MAX_COLUMNS:,}", number)
-        header = Header(number, cells, columns, left_margin)
-        if header.complete:
-            header.above = previous.cells
-            return header
-        nearest = max(nearest, header, key=lambda each: each.fit)
-        previous = header
+        # The row below a complete header carries on its headings only if it cannot be a record.
+        if nearest.complete and not nearest.may_continue_in(cells, number):
+            break
+        seen = [*seen[-_MOST_HEADING_ROWS:], cells]
+        least = len(nearest.rows) + number - nearest.row if nearest.complete else 1
+        for depth in range(least, min(len(seen), _MOST_HEADING_ROWS) + 1):
+            header = Header(number, seen[-depth:], columns, left_margin)
+            header.above = seen[-depth - 1] if depth < len(seen) else ()
+            if header.fit > nearest.fit and (depth == 1 or not header.repeated):
+                nearest = header
     return nearest
+
+
+def column_letter(index: int) -> str:
+    from xlsxwriter.utility import xl_col_to_name  # Slow to import, and only for a complaint.
+
+    return str(xl_col_to_name(index))
+
+
+def _heading(stack: Sequence[object], expected: Container[str]) -> object:
+    """Return the heading of a column from its stacked cells.
+
+    "Start" over "Date" is one heading. Otherwise the upper cells only name a group of columns.
+    """
+    filled = [cell for cell in stack if not is_blank(cell)]
+    for first in range(len(filled) - 1):
+        if _key(joined := " ".join(map(str, filled[first:]))) in expected:
+            return joined
+    return filled[-1] if filled else ""
 
 
 def _key(name: object) -> str:

@@ -24,7 +24,7 @@ _DASHES = str.maketrans("\u2212\u2013\u2019", "--'")
 # A point after a letter belongs to the symbol: kr.500 is not half a krone.
 _AMOUNT = re.compile(r"(\D*?)((?:(?<!\w)[.,])?\d(?:[\d.,' ]*\d)?)(\D*)")
 _SIGN = re.compile(r"[-+()]")
-_EXPONENT = re.compile(r"-?[\d.,]+E[+-]?\d+", re.IGNORECASE)
+_EXPONENT = re.compile(r"[-+]?\d+(?:[.,]\d+)?E[+-]?\d{1,3}", re.IGNORECASE)
 
 
 def _number_pattern(mark: str, separator: str) -> re.Pattern[str]:
@@ -52,8 +52,14 @@ def money_readings(currency: str, cell: object) -> dict[str, Decimal]:
 
     text = plain(str(cell)).translate(_DASHES)
     if _EXPONENT.fullmatch(text):
-        message = _("“%(value)s” is in scientific notation, which drops digits. Write it in full.")
-        raise BadValue(message, cell)
+        amount = Decimal(text.replace(",", "."))
+        # 6.13E+02 may have been rounded from 612.50, but 6.1250E+02 spells out every cent.
+        if int(amount.as_tuple().exponent) > -get_currency_precision(currency):
+            message = _(
+                "“%(value)s” is in scientific notation, which drops digits. Write it in full."
+            )
+            raise BadValue(message, cell)
+        return dict.fromkeys(MARKS, amount)
     match = _AMOUNT.fullmatch(text)
     if not match:
         raise _not_an_amount(cell)
@@ -64,7 +70,7 @@ def money_readings(currency: str, cell: object) -> dict[str, Decimal]:
         raise _not_an_amount(cell)
     for label in (before, after):
         symbol = _SIGN.sub("", label).strip()
-        if symbol and _fold(symbol) not in _symbols(currency):
+        if symbol and not is_symbol_of(currency, symbol):
             message = _("“%(value)s” is not an amount in %(currency)s. Give the number alone.")
             raise BadValue(message, cell, currency=currency)
 
@@ -80,6 +86,10 @@ def money_readings(currency: str, cell: object) -> dict[str, Decimal]:
         if separator in readings and separator in digits:
             del readings[separator]
     return readings
+
+
+def is_symbol_of(currency: str, symbol: str) -> bool:
+    return _fold(symbol) in _symbols(currency)
 
 
 def exact_amount(currency: str, amount: Decimal, cell: object) -> Decimal:
@@ -106,9 +116,14 @@ def ambiguous_amount(currency: str, cell: object) -> BadValue:
 
 @cache
 def _sure_separator(currency: str) -> str | None:
-    """A currency with no minor unit has no use for decimals, so 450,000 won is never 450."""
-    separators = {get_group_symbol(locale) for locale in _home_locales(currency)}
-    is_sure = get_currency_precision(currency) == 0 and len(separators) == 1
+    """Return the mark that can only separate thousands in an amount such as 1,040.
+
+    That is the one used where the currency is issued, unless the currency has three places.
+    """
+    locales = list(_home_locales(currency))
+    issuers = [locale for locale in locales if locale.territory == currency[:2]] or locales
+    separators = {get_group_symbol(locale) for locale in issuers}
+    is_sure = get_currency_precision(currency) < 3 and len(separators) == 1
     return separators.pop() if is_sure else None
 
 

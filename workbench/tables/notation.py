@@ -71,7 +71,7 @@ class DateEvidence(Evidence):
 
 class MoneyEvidence(Evidence):
     def __init__(self, currency: str) -> None:
-        super().__init__(partial(_shows, partial(money_readings, currency)))
+        super().__init__(partial(_money_shows, currency))
         self._currency = currency
 
     def settle(self) -> str:
@@ -93,6 +93,11 @@ def _shows(read: Callable[[object], Mapping[str, object]], cell: object) -> str 
     if len(readings) == 1:
         return next(iter(readings))
     return _AMBIGUOUS if len(set(readings.values())) > 1 else None
+
+
+def _money_shows(currency: str, cell: object) -> str | None:
+    """A workbook's numbers have no decimal mark, so only text shows one."""
+    return _shows(partial(money_readings, currency), cell) if isinstance(cell, str) else None
 
 
 def _date_shows(cell: object) -> str | None:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from .cells import Spelling, cell_reader
 from .columns import Column, Conventions, Kind
 from .csv_source import CsvSource
-from .limits import LARGEST, Limits
+from .limits import LARGEST, MAX_BLANK_ROWS, Limits
 from .notation import DateEvidence, MoneyEvidence, Witness
 from .problems import BadValue, Problem, bad_file, excerpt
 from .source import NumberedCells, Source
@@ -20,6 +20,7 @@ from .xlsx_source import XlsxSource
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _PDF = b"%PDF"
+_MOST_EXAMPLES = 20
 _TOTAL = re.compile(r"\s*((grand |sub-?)?totals?|[합총소] ?계)\b", re.IGNORECASE)
 
 
@@ -31,6 +32,21 @@ class Row(NamedTuple):
     problems: list[Problem]
 
 
+class _AccentedNames:
+    """Keeps the first few texts that are not ASCII, and then those that bring a new character."""
+
+    def __init__(self) -> None:
+        self.examples: list[str] = []
+        self._characters = set(map(chr, range(128)))
+
+    def note(self, text: str) -> None:
+        if len(self.examples) >= _MOST_EXAMPLES or excerpt(text) in self.examples:
+            return
+        if len(self.examples) < _MOST_EXAMPLES / 2 or not self._characters.issuperset(text):
+            self.examples.append(excerpt(text))
+            self._characters.update(text)
+
+
 class Table:
     """A file's rows. It can be iterated more than once, while the file stays in place."""
 
@@ -40,6 +56,7 @@ class Table:
         self._source = source
         self._blanks: dict[str, Any] = {column.name: column.blank for column in columns}
         self.row_count = 0
+        self.unread_sheets = source.unread_sheets
 
         header = source.header
         dates, amounts = DateEvidence(), MoneyEvidence(conventions.currency)
@@ -51,6 +68,7 @@ class Table:
         ]
         unnamed = [position for position in range(header.width) if is_blank(header.cells[position])]
         ignored = dict(header.unknown)
+        self._accents = _AccentedNames()
 
         for number, cells in self._filled_rows():
             self.row_count += 1
@@ -71,10 +89,15 @@ class Table:
             neutralises_formulas=source.neutralises_formulas,
         )
 
+    @property
+    def accented_names(self) -> list[str]:
+        """Examples from the rows read so far, by which a person can see a wrong encoding."""
+        return self._accents.examples
+
     def __iter__(self) -> Iterator[Row]:
         header = self._source.header
         readers = [
-            (column.name, position, cell_reader(column, self._spelling))
+            (column.name, position, cell_reader(column, self._spelling, self._accents.note))
             for column, position in header.positions.items()
         ]
         for number, cells in self._filled_rows():
@@ -99,13 +122,14 @@ class Table:
 
     def _filled_rows(self) -> Iterator[NumberedCells]:
         """Leaves out blank rows, and the header where a report repeats it on each page."""
-        heading = self._source.header.cells
+        headings = self._source.header.rows
         skipped = 0
         for number, cells in self._source.rows():
-            if cells == heading or all(map(is_blank, cells)):
+            if cells in headings or all(map(is_blank, cells)):
                 skipped += 1
-                # Twice the limit leaves room for a whole sheet of formatted, empty rows.
-                LARGEST.check_rows(skipped // 2)
+                if skipped > MAX_BLANK_ROWS:
+                    message = _("The file has more than %s blank rows. Delete them.")
+                    raise bad_file(message % f"{MAX_BLANK_ROWS:,}")
             else:
                 yield number, cells
 
@@ -142,7 +166,7 @@ def _open(
         message = _("The file cannot be opened: %(reason)s.")
         raise bad_file(message % {"reason": error.strerror}) from error
     if signature == _ZIP:
-        return XlsxSource(path, columns, limits)
+        return XlsxSource(path, columns, conventions.currency, limits)
     if signature == _COMPOUND_FILE:
         message = _(
             "This is an old .xls workbook, or one with a password. "
@@ -151,4 +175,4 @@ def _open(
         raise bad_file(message)
     if signature == _PDF:
         raise bad_file(_("This is a PDF. Export the table as XLSX or CSV."))
-    return CsvSource(path, columns, conventions.legacy_encoding)
+    return CsvSource(path, columns, conventions)

@@ -25,6 +25,10 @@ _SHORTENED_NUMBER = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
 _TAIL = r"[€\u201aƒ„†‡\u02c6‰Š\u2039ŒŽ•\u02dcšœžŸ\xa1-\xba\xbc-\xbf]"
 # UTF-8 that was read as cp1252, or another script's code page that was: no word has such a run.
 _GARBLED = re.compile(rf"[ÂÃ]{_TAIL}|â€|[à-í]{_TAIL}{{2}}|([\xa1-\xff])(?!\1)[\xa1-\xff]{{4}}")
+# Accents from a Macintosh, MS-DOS or Central European file, as cp1252 shows them inside a word.
+_MISPLACED = re.compile(
+    r"[a-z][ŠŒŽŸ\u201aƒ\u02c6\u02dc¤]|[A-Za-z][\u201a„ƒ†‡\u02c6‰\u2039\u203a\u02dc¡¢£¤¥¹³¿][a-z]"
+)
 # What a name becomes when it is saved in a code page that lacks its script.
 _QUESTION_MARKS = re.compile(r"\?[? ]*\?")
 _NULLS = frozenset({"NULL", r"\N"})
@@ -107,10 +111,10 @@ def _normalise(text: str, *, multiline: bool) -> str:
         raise BadValue(message, text, code=f"U+{ord(control[0]):04X}")
     if "\N{REPLACEMENT CHARACTER}" in text:
         raise _lost_character(text)
-    if _GARBLED.search(text):
+    if _GARBLED.search(text) or _MISPLACED.search(text):
         message = _(
             "“%(value)s” looks garbled by a wrong encoding. Save the original as CSV UTF-8, "
-            "or name its code page in the policy's agency.legacy_encoding."
+            "or name its encoding, on the upload form or as --encoding."
         )
         raise BadValue(message, text)
     return unicodedata.normalize("NFC", text)
@@ -119,6 +123,7 @@ def _normalise(text: str, *, multiline: bool) -> str:
 def _lost_character(text: str) -> BadValue:
     message = _(
         "“%(value)s” has a character lost to a wrong encoding. "
-        "Correct it, and save the file as CSV UTF-8."
+        "Correct it and save the file as CSV UTF-8, or name the file's encoding, "
+        "on the upload form or as --encoding."
     )
     return BadValue(message, text)

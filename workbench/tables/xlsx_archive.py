@@ -1,67 +1,209 @@
-"""Checks a workbook's archive, in constant memory, before any sheet is loaded."""
+"""Reads what calamine does not tell about a workbook: sizes, number formats and formulas."""
 
+import posixpath
 import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import IO
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+from xml.etree import ElementTree
+from xml.parsers import expat
 from zipfile import ZipFile
 
 from django.utils.translation import gettext as _
 
-from .limits import HEADER_WITHIN_ROWS, Limits
-from .problems import bad_file
+from .limits import Limits
+from .number_formats import BUILT_IN, NumberFormat, special_format
+from .problems import BadFile, bad_file
+from .source import UncalculatedFormula
+
+# Rows and columns are counted from 1, as a spreadsheet does.
+SpecialCells = dict[int, dict[int, NumberFormat | UncalculatedFormula]]
 
 _BLOCK_BYTES = 1 << 20
+_MOST_SETTINGS_BYTES = 50 << 20
+_TRUE = ("1", "true")
+_FALSE = ("0", "false")
 
 # A sheet's declared dimension is optional and counts cells that only have formatting.
 _FILLED_CELL = re.compile(rb"""c\s(?:[^<>]*?\s)??r=["']([A-Z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""")
-_UNCALCULATED = re.compile(
-    rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
-)
+_VALUE = re.compile(rb"[<:][vtf](?:\s[^<>]*)?>[^<]")
+_FORMULA = re.compile(rb"f(?<=[<:]f)[\s/>]")
 
 
-def check_archive(path: Path, limits: Limits) -> None:
-    with ZipFile(path) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            message = _("This is an archive or document, not an XLSX workbook. Use XLSX or CSV.")
-            raise bad_file(message)
-        if sum(member.file_size for member in archive.infolist()) > limits.bytes:
+class Archive:
+    """The parts of a workbook, found through its relationships because their names may vary."""
+
+    def __init__(self, file: ZipFile, limits: Limits) -> None:
+        self._file = file
+        if sum(member.file_size for member in file.infolist()) > limits.bytes:
             message = _("Unpacked, the workbook is over %(limit)s MB. Save it as CSV, or split it.")
             raise bad_file(message % {"limit": limits.megabytes})
-        # Reading every member to its end also proves that the declared sizes are true.
-        for member in archive.infolist():
-            with archive.open(member) as part:
-                _check_cells(part, limits)
+        # Reading every member to its end proves that the declared sizes are true.
+        if damaged := file.testzip():
+            raise ValueError(damaged)
+        self._members = {name.replace("\\", "/").lower(): name for name in file.namelist()}
+
+        main = _of_type(self._related(""), "officeDocument")
+        if not main.endswith(".xml") or not (book := self._parse(main)).tag.endswith("workbook"):
+            raise _not_a_workbook()
+        related = self._related(main)
+        self._sheets = {
+            sheet.attrib["name"]: related[value].part
+            for sheet in book.iterfind("{*}sheets/{*}sheet")
+            for attribute, value in sheet.items()
+            if attribute.endswith("}id") and value in related
+        }
+        self._styles = _of_type(related, "styles")
+        self._calculation = next((each.attrib for each in book.iterfind("{*}calcPr")), {})
+
+    def has_values(self, sheet: str) -> bool:
+        return any(map(_VALUE.search, self._blocks(sheet)))
+
+    def extent(self, sheet: str) -> tuple[int, int]:
+        """Return the last row and the last column that hold something."""
+        height = width = 0
+        for block in self._blocks(sheet):
+            if cells := _FILLED_CELL.findall(block):
+                height = max(height, *map(int, {digits for _letters, digits in cells}))
+                columns = {letters for letters, _digits in cells}
+                width = max(width, *(_column_number(letters.decode()) for letters in columns))
+        return height, width
+
+    def special_cells(self, sheet: str, currency: str) -> SpecialCells:
+        """Return the cells whose stored value is not what a person sees in a spreadsheet."""
+        formats = {
+            str(style): special
+            for style, code in enumerate(self._format_codes())
+            if (special := special_format(code, currency))
+        }
+        if not formats and not any(map(_FORMULA.search, self._blocks(sheet))):
+            return {}
+        finder = _SpecialCellFinder(formats, self._calculation)
+        with self._file.open(self._members[self._sheets[sheet]]) as part:
+            finder.parser.ParseFile(part)
+        return finder.found
+
+    def _format_codes(self) -> list[str]:
+        """Return the number format of each cell style."""
+        if self._styles not in self._members:
+            return []
+        styles = self._parse(self._styles)
+        codes = BUILT_IN | {
+            each.get("numFmtId", ""): each.get("formatCode", "")
+            for each in styles.iterfind("{*}numFmts/{*}numFmt")
+        }
+        return [codes.get(xf.get("numFmtId", ""), "") for xf in styles.iterfind("{*}cellXfs/{*}xf")]
+
+    def _related(self, part: str) -> dict[str, "_Relationship"]:
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        if listing not in self._members:
+            return {}
+        return {
+            each.attrib["Id"]: _Relationship(each.attrib["Type"], _part_name(folder, each))
+            for each in self._parse(listing)
+        }
+
+    def _parse(self, part: str) -> ElementTree.Element:
+        member = self._file.getinfo(self._members[part])
+        if member.file_size > _MOST_SETTINGS_BYTES:
+            message = _("The workbook's styles or settings are over %(limit)s MB. Save it as CSV.")
+            raise bad_file(message % {"limit": _MOST_SETTINGS_BYTES >> 20})
+        return ElementTree.fromstring(self._file.read(member))
+
+    def _blocks(self, sheet: str) -> Iterator[bytes]:
+        """Yield blocks that overlap, so that a cell cut by the end of one is whole in the next."""
+        overlap = b""
+        with self._file.open(self._members[self._sheets[sheet]]) as part:
+            while block := part.read(_BLOCK_BYTES):
+                yield overlap + block
+                overlap = block[-10_000:]
 
 
-def _check_cells(part: IO[bytes], limits: Limits) -> None:
-    height = width = 0
-    for block in _blocks(part):
-        if b"<f" in block and (formula := _UNCALCULATED.search(block)):
-            message = _(
-                "The formula in cell %(cell)s has never been calculated. "
-                "Open the workbook in a spreadsheet and save it again."
-            )
-            raise bad_file(message % {"cell": formula[1].decode()})
-        if cells := _FILLED_CELL.findall(block):
-            height = max(height, *map(int, {digits for _letters, digits in cells}))
-            width = max(width, *map(_column_number, {letters for letters, _digits in cells}))
-        limits.check_rows(height - HEADER_WITHIN_ROWS)
-        if height * width > limits.cells:
-            message = _(
-                "A sheet spreads over %(rows)s rows and %(columns)s columns, which is too large. "
-                "Delete any stray cells far from the table, or save it as CSV."
-            )
-            raise bad_file(message % {"rows": f"{height:,}", "columns": f"{width:,}"})
+class _Relationship(NamedTuple):
+    type: str
+    part: str
 
 
-def _blocks(part: IO[bytes]) -> Iterator[bytes]:
-    """Overlapping, so that a cell cut by the end of one block is whole in the next."""
-    overlap = b""
-    while block := part.read(_BLOCK_BYTES):
-        yield overlap + block
-        overlap = block[-10_000:]
+class _SpecialCellFinder:
+    """Goes through a sheet's XML in constant memory, and keeps the special cells in `found`."""
+
+    def __init__(self, formats: Mapping[str, NumberFormat], calculation: Mapping[str, str]) -> None:
+        self.found: SpecialCells = {}
+        self.parser = expat.ParserCreate()
+        self.parser.StartElementHandler = self._start
+        self._formats = formats
+        # A program that cannot calculate stores 0, and asks the spreadsheet to do it on opening.
+        self._zero_is_a_stand_in = calculation.get("fullCalcOnLoad") in _TRUE
+        self._results_are_stale = calculation.get("calcCompleted") in _FALSE or (
+            calculation.get("calcMode") == "manual" and calculation.get("calcOnSave") in _FALSE
+        )
+        self._row = self._column = 0
+        self._cell: dict[str, str] = {}
+        self._result: list[str] = []
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        tag = _local_name(name)
+        if tag == "c":
+            self._cell = attributes
+            # A cell without an address follows the one before it.
+            if address := attributes.get("r"):
+                letters = address.rstrip("0123456789")
+                self._row, self._column = int(address[len(letters) :]), _column_number(letters)
+            else:
+                self._column += 1
+            if special := self._formats.get(attributes.get("s", "0")):
+                self.found.setdefault(self._row, {})[self._column] = special
+        elif tag == "row":
+            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
+        elif tag == "f":
+            self.parser.EndElementHandler = self._end_within_formula_cell
+            self.parser.CharacterDataHandler = self._result.append
+        elif tag == "extLst":
+            # Formulas from here on belong to validations and the like.
+            self.parser.StartElementHandler = None
+
+    def _end_within_formula_cell(self, name: str) -> None:
+        tag = _local_name(name)
+        if tag == "f":
+            self._result.clear()
+        elif tag == "c":
+            if not self._is_calculated("".join(self._result).strip()):
+                formula = UncalculatedFormula(self._row, self._column, self._results_are_stale)
+                self.found.setdefault(self._row, {})[self._column] = formula
+            self.parser.EndElementHandler = self.parser.CharacterDataHandler = None
+
+    def _is_calculated(self, result: str) -> bool:
+        if self._results_are_stale:
+            return False
+        if self._zero_is_a_stand_in:
+            return bool(result.strip("0.")) or self._cell.get("t") == "s"
+        return bool(result) or self._cell.get("t") == "str"
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+def _part_name(folder: str, relationship: ElementTree.Element) -> str:
+    target = posixpath.join(folder, relationship.attrib["Target"])
+    return posixpath.normpath(target).lstrip("/").lower()
+
+
+def _of_type(related: Mapping[str, _Relationship], kind: str) -> str:
+    return next((each.part for each in related.values() if each.type.endswith(f"/{kind}")), "")
+
+
+def _not_a_workbook() -> BadFile:
+    return bad_file(
+        _(
+            "This is not an XLSX workbook, but an archive, a document or another kind of "
+            "spreadsheet, such as ODS, XLSB or Numbers. Save the table as XLSX or CSV UTF-8."
+        )
+    )
+
+
+@lru_cache(256)
+def _local_name(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+@lru_cache(256)
+def _column_number(letters: str) -> int:
+    return sum((ord(each) - ord("@")) * 26**place for place, each in enumerate(letters[::-1]))

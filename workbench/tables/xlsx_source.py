@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from zipfile import BadZipFile
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
+from zipfile import BadZipFile, ZipFile
 
 from django.utils.translation import gettext as _
 from python_calamine import (
@@ -20,40 +22,115 @@ from python_calamine import (
 from .columns import Column
 from .header import Header, find_header
 from .limits import Limits
-from .problems import bad_file, excerpt
-from .source import ErrorCell, NumberedCells
-from .xlsx_archive import check_archive
+from .number_formats import FormattedNumber
+from .problems import BadFile, Problem, bad_file, excerpt
+from .source import ErrorCell, NumberedCells, UncalculatedFormula
+from .xlsx_archive import Archive
 
-# zipfile raises RuntimeError for an encrypted member or an unknown compression.
-_DAMAGE = (BadZipFile, CalamineError, EOFError, OSError, RuntimeError, ValueError, zlib.error)
+_DAMAGE = (
+    BadZipFile,
+    CalamineError,
+    EOFError,
+    ExpatError,
+    LookupError,
+    OSError,
+    ParseError,
+    RuntimeError,  # From zipfile, for an encrypted member or an unknown compression.
+    ValueError,
+    zlib.error,
+)
 
 
 class XlsxSource:
     neutralises_formulas = False
 
-    def __init__(self, path: Path, columns: Sequence[Column], limits: Limits) -> None:
-        with _refusing_damage():
-            check_archive(path, limits)
-            self._sheet, self.header = _choose_sheet(path, columns)
-        self.header.check()
+    def __init__(
+        self, path: Path, columns: Sequence[Column], currency: str, limits: Limits
+    ) -> None:
+        with _refusing_damage(), ZipFile(path) as zipped, path.open("rb") as file:
+            archive = Archive(zipped, limits)
+            # Given a path, calamine would take the format from the file's name.
+            with CalamineWorkbook.from_filelike(file) as workbook:
+                sheets = {
+                    entry.name: entry.visible == SheetVisibleEnum.Visible
+                    for entry in workbook.sheets_metadata
+                    if entry.typ == SheetTypeEnum.WorkSheet and archive.has_values(entry.name)
+                }
+                self._sheet, self.header = _choose_sheet(workbook, archive, sheets, columns, limits)
+            self._special = archive.special_cells(self._sheet.name, currency)
+        self.unread_sheets = [
+            excerpt(name) if is_visible else _("%s (hidden)") % excerpt(name)
+            for name, is_visible in sheets.items()
+            if name != self._sheet.name
+        ]
+        self._check_header()
         self._check_merged_cells()
 
     def rows(self) -> Iterator[NumberedCells]:
-        rows: Iterator[Sequence[object]] = self._sheet.iter_rows(preserve_errors=True)
+        number = self.header.row
         with _refusing_damage():
+            rows: Iterator[Sequence[object]] = self._sheet.iter_rows(preserve_errors=True)
             for number, cells in islice(enumerate(rows, 1), self.header.row, None):
-                if CellError in map(type, cells):
-                    cells = [ErrorCell(c.value) if isinstance(c, CellError) else c for c in cells]
-                yield number, cells
+                if number in self._special or CellError in map(type, cells):
+                    yield number, self._as_seen(number, cells)
+                else:
+                    yield number, cells
+        # Calamine leaves out the last rows if they hold only formulas that have no result.
+        for later in (row for row in self._special if row > number):
+            yield later, self._as_seen(later, [""] * len(self.header.cells))
+
+    def _as_seen(self, number: int, stored: Sequence[object]) -> list[object]:
+        cells = [ErrorCell(cell.value) if isinstance(cell, CellError) else cell for cell in stored]
+        for column, special in self._special.get(number, {}).items():
+            at = column - 1 - self.header.left_margin
+            if not 0 <= at < len(cells):
+                continue
+            cell = cells[at]
+            if isinstance(special, UncalculatedFormula):
+                cells[at] = special
+            elif isinstance(cell, int | float) and not isinstance(cell, bool):
+                cells[at] = FormattedNumber(cell, special)
+        return cells
+
+    def _check_header(self) -> None:
+        """Refuse a faulty header, with what else in the workbook may explain it."""
+        formulas = (
+            Problem(special.complaint(), row)
+            for row, cells in self._special.items()
+            if row == self.header.row or not self.header.positions
+            for special in cells.values()
+            if isinstance(special, UncalculatedFormula)
+        )
+        if formula := next(formulas, None):
+            raise BadFile([formula])
+        try:
+            self.header.check()
+        except BadFile as bad:
+            if self.unread_sheets:
+                message = _(
+                    "Of the visible sheets, “%(name)s” comes nearest to having the columns. "
+                    "The other sheets are: %(others)s."
+                )
+                names = {"name": excerpt(self._sheet.name), "others": ", ".join(self.unread_sheets)}
+                bad.problems.append(Problem(message % names))
+            raise
 
     def _check_merged_cells(self) -> None:
         """Only the first of the merged cells holds the value: the rest would pass as blank."""
         for (top, left), (bottom, right) in self._sheet.merged_cell_ranges:
-            if self.header.row <= top < bottom:
-                for column, position in self.header.positions.items():
-                    if left <= self.header.left_margin + position <= right:
-                        message = _("This cell is merged with the row below. Unmerge and fill it.")
-                        raise bad_file(message, top + 1, column.name)
+            if top == bottom or bottom < self.header.row:
+                continue
+            for column, position in self.header.positions.items():
+                if not left <= self.header.left_margin + position <= right:
+                    continue
+                if top < self.header.row:
+                    message = _(
+                        "This heading is merged with the row below. "
+                        "Put all the headings in one row, directly above the first record."
+                    )
+                else:
+                    message = _("This cell is merged with the row below. Unmerge and fill it.")
+                raise bad_file(message, top + 1, column.name)
 
 
 @contextmanager
@@ -68,29 +145,35 @@ def _refusing_damage() -> Iterator[None]:
         raise bad_file(message) from error
 
 
-def _choose_sheet(path: Path, columns: Sequence[Column]) -> tuple[CalamineSheet, Header]:
+def _choose_sheet(
+    workbook: CalamineWorkbook,
+    archive: Archive,
+    sheets: dict[str, bool],
+    columns: Sequence[Column],
+    limits: Limits,
+) -> tuple[CalamineSheet, Header]:
+    """Return the visible sheet whose header fits best. `sheets` says which are visible."""
     best: tuple[CalamineSheet, Header] | None = None
-    complete = []
-    for sheet, left_margin in _visible_sheets(path):
-        header = find_header(sheet.iter_rows(), columns, left_margin)
+    complete, too_large = [], []
+    for name in filter(sheets.get, sheets):
+        try:
+            limits.check_sheet(excerpt(name), *archive.extent(name))
+        except BadFile as bad:
+            too_large.append(bad)
+            continue
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        # Rows leave out the empty columns on the left.
+        rows, left_margin = (sheet.iter_rows(), sheet.start[1]) if sheet.start else (iter(()), 0)
+        header = find_header(rows, columns, left_margin)
         if header.complete:
-            complete.append(f"“{excerpt(sheet.name)}”")
+            complete.append(f"“{excerpt(name)}”")
         if best is None or header.fit > best[1].fit:
             best = sheet, header
+    if too_large and not complete:
+        raise too_large[0]
     if best is None:
         raise bad_file(_("The workbook's visible sheets are empty."))
     if len(complete) > 1:
         message = _("Several sheets have these columns: %(names)s. Keep only the one to read.")
         raise bad_file(message % {"names": ", ".join(complete)})
     return best
-
-
-def _visible_sheets(path: Path) -> Iterator[tuple[CalamineSheet, int]]:
-    """Each with the number of empty columns that its rows leave out on the left."""
-    # Given a path, calamine would take the format from the file's name.
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-        for entry in workbook.sheets_metadata:
-            if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible:
-                sheet = workbook.get_sheet_by_name(entry.name, load_merged_cells=True)
-                if sheet.start is not None:
-                    yield sheet, sheet.start[1]
