@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from deliveries.codes import Obstacle
 from deliveries.notices import Notice
 from workbench.authority.actions import ACTIONS, FormAction
+from workbench.authority.kept_files import KeptFiles
 from workbench.authority.middleware import Request
 from workbench.authority.models import Subject
 from workbench.authority.offers import Offer, offer
@@ -69,12 +70,17 @@ def preview(request: Request, code: str, subject_id: int) -> HttpResponse:
     offered = offer(standing, code, subject)
     if isinstance(offered.refusal, NotPermitted):
         raise offered.refusal
+    data: QueryDict = request.POST
+    if not request.htmx:  # The whole page is drawn again, with its file inputs empty.
+        kept = KeptFiles(standing.person, action, subject_id)
+        kept.add_ticked(data, request.FILES)
+        data = kept.keep(data, request.FILES)
     offered = replace(
         offered,
-        form=action.form(request.POST, standing=standing, subject=subject),
+        form=action.form(data, standing=standing, subject=subject),
         token=request.POST.get("capability", ""),
     )
-    context = {"offer": offered, "subject": subject, "files_dropped": bool(request.FILES)}
+    context = {"offer": offered, "subject": subject}
     if request.htmx:
         return render(request, "reviews/preview.html", context)
     return render(request, action.template, action.context(standing, subject) | context)

@@ -11,6 +11,7 @@ EXEMPT_APPS = {"sessions", "procrastinate", "contenttypes", "auth", "guardian", 
 # Authenticators are guarded through `accounts.Factor`, and the social tables stay empty.
 EXEMPT_APPS |= {"mfa", "socialaccount"}
 EXEMPT_TABLES = {"authority_capability", "holds_meter", "inventory_process"}
+EXEMPT_TABLES |= {"authority_keptfile", "authority_keptpart"}  # A refused form's files, for a day.
 APPEND_ONLY = {
     "journal_entry",
     "authority_policyversion",

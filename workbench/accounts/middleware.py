@@ -18,13 +18,18 @@ class SessionLifeMiddleware:
 
     def __call__(self, request: Request) -> HttpResponse:
         session = request.session
+        kept = unsent.waiting(session)
         if SESSION_KEY in session and not (
             sessions.is_current(session, request.COOKIES) and request.user.is_authenticated
         ):
             # Left to be tidied, so that even this writes nothing. No cookie can revive it.
             request.session, request.user = type(session)(), AnonymousUser()
         response = self.get_response(request)
+        if kept and unsent.KEY not in request.session:
+            # The session was replaced, perhaps by someone other than the forms' owner.
+            request.session[unsent.KEY] = kept
         if request.user.is_authenticated:
+            unsent.mark_browser(request, response)
             sessions.note_activity(request, response)
         return response
 

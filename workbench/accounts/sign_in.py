@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from allauth.account.adapter import DefaultAccountAdapter
 from django.contrib.auth.hashers import get_hasher, identify_hasher, make_password
@@ -8,6 +8,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from workbench.accounts import unsent
 from workbench.accounts.ownership import OwnAccount, own_account
 from workbench.authority.actions import Action
 from workbench.authority.actors import Actor, ActorKind
@@ -45,6 +46,11 @@ class AccountAdapter(DefaultAccountAdapter):
 
     def add_message(self, *args: Any, **kwargs: Any) -> None:
         """The banner is for what an action did; signing in needs no announcement."""
+
+    def get_login_redirect_url(self, request: HttpRequest) -> str:
+        """Lead to a form that is waiting for them, if they were not on their way anywhere else."""
+        kept = unsent.path_for(cast(Person, request.user), request.session)
+        return kept or str(super().get_login_redirect_url(request))
 
     def get_login_stages(self) -> list[str]:
         """Every road leads through these."""

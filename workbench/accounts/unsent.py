@@ -1,90 +1,168 @@
-"""What was typed into a form whose session had ended. It is given back, and never carried out."""
+"""What was typed into a form whose session had ended. It is given back, and never carried out.
 
+It waits in the browser's next session, and only the person who opened the form gets it.
+"""
+
+import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
+from django.contrib.sessions.backends.base import SessionBase
+from django.core.files.uploadhandler import MemoryFileUploadHandler
+from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
+from workbench.authority import capabilities
 from workbench.authority.actions import ACTIONS, FormAction
-from workbench.authority.middleware import Request
-from workbench.authority.models import Capability
+from workbench.authority.actors import Actor
+from workbench.authority.forms import without_secrets
+from workbench.authority.kept_files import KeptFiles
+from workbench.authority.middleware import Request, refusal_page
+from workbench.authority.models import Capability, Person
 from workbench.authority.perform import Submission
-from workbench.authority.refusals import Stale
+from workbench.authority.refusals import NoCapability, Stale
 from workbench.authority.tokens import digest
 from workbench.authority.views import refused
 from workbench.pages import errors
 
 KEY = "unsent"
 MOST_FORMS = 5
+LIFETIME_SECONDS = 24 * 60 * 60
+# Marks a browser in which someone has signed in. Nobody else's upload is written to disk.
+KNOWN_COOKIE = "known_browser"
+MULTIPART = "multipart/form-data"
 
 
-def keep(request: Request) -> Capability | None:
-    """Only a form that was opened in an earlier session, so that a stranger can store nothing."""
+def waiting(session: SessionBase) -> dict[str, Any]:
+    """Return the forms that are kept in this session, by their paths."""
+    oldest = time.time() - LIFETIME_SECONDS
+    return {path: form for path, form in session.get(KEY, {}).items() if form.get("at", 0) > oldest}
+
+
+def path_for(person: Person, session: SessionBase) -> str:
+    """Return the path of this person's newest kept form, or an empty string."""
+    theirs = [path for path, form in waiting(session).items() if form["person"] == person.pk]
+    return theirs[-1] if theirs else ""
+
+
+def keep(request: Request) -> Person | None:
+    """Keep the form that this request sends, and return the person who opened it.
+
+    Its token must be one that the workbench signed, so a stranger can store nothing.
+    """
     route = request.resolver_match
     # A live preview is not a sent form: its page stays open, with the typing in it.
     if not route or route.kwargs.keys() != {"code", "subject_id"} or request.htmx:
         return None
-    # A browser sends this cookie only with forms from our own pages.
-    if settings.CSRF_COOKIE_NAME not in request.COOKIES:
+    action, subject_id = ACTIONS.get(route.kwargs["code"]), route.kwargs["subject_id"]
+    if request.method != "POST" or not isinstance(action, FormAction) or _is_foreign(request):
         return None
-    action = ACTIONS.get(route.kwargs["code"])
-    if request.method != "POST" or not isinstance(action, FormAction):
+    if not (is_known := _is_known_browser(request)):
+        with suppress(AttributeError):  # The CSRF check may have read the body already.
+            request.upload_handlers = [MemoryFileUploadHandler(request)]
+    data: QueryDict = request.POST
+    token = data.get("capability", "")
+    if not (owner := capabilities.owner_of(token, action, subject_id)):
         return None
-    with suppress(AttributeError):  # The CSRF check may have read the body already.
-        request.upload_handlers = []  # Files are read past, and not spooled.
-    token = request.POST.get("capability", "")
-    opened = Capability.objects.filter(
-        token=digest(token), action=action.code, subject_id=route.kwargs["subject_id"]
-    ).exclude(session=digest(request.session.session_key or ""))
-    if capability := opened.filter(outcome__isnull=True).first():
-        typed = {
-            name: request.POST.getlist(name)
-            for name in request.POST
-            if getattr(_widget(action, name), "input_type", "") != "password"
-        }
-        form = {
-            "person": capability.person_id,
-            "typed": typed,
-            "had_files": _may_have_files(request),
-        }
-        earlier = list(request.session.get(KEY, {}).items())[1 - MOST_FORMS :]
-        request.session[KEY] = {**dict(earlier), request.path: form}
-    return capability
+    if (capability := capabilities.find(token, actor=Actor.of(owner))) and capability.outcome:
+        return owner  # It was carried out already.
+    if request.FILES:
+        files = KeptFiles(owner, action, subject_id)
+        files.add_ticked(data, request.FILES)
+        data = files.keep(data, request.FILES)
+    fields = action.form.base_fields
+    safe = {
+        name: [without_secrets(fields.get(name), each) for each in answers]
+        for name, answers in data.lists()
+    }
+    form = {
+        "person": owner.pk,
+        "at": time.time(),
+        "typed": {name: safe[name] for name in safe if any(safe[name]) or not data.get(name)},
+        "lost_files": not (is_known or request.FILES) and request.content_type == MULTIPART,
+    }
+    earlier = list(waiting(request.session).items())[1 - MOST_FORMS :]
+    request.session[KEY] = {**dict(earlier), request.path: form}
+    return owner
 
 
 def give_back(request: Request, route: dict[str, Any]) -> HttpResponse | None:
-    """The form as it stands now, with their answers, the first time that its owner opens it."""
-    kept = request.session.get(KEY, {})
-    if request.method != "GET" or request.htmx or request.path not in kept:
+    """Return the form as it stands now, with their answers, the first time its owner opens it."""
+    kept = waiting(request.session)
+    form = kept.get(request.path)
+    if request.htmx or not form or form["person"] != request.standing.person.pk:
         return None
-    form = kept.pop(request.path)
-    request.session.modified = True
-    action = ACTIONS.get(route["code"])
-    if form["person"] != request.standing.person.pk or not isinstance(action, FormAction):
-        return None
+    # During a pause it cannot be sent, so it is there again if they come back afterwards.
+    if request.method == "POST" or not request.standing.gate.paused:
+        request.session[KEY] = {path: kept[path] for path in kept if path != request.path}
+    return _filled_in(request, route, form) if request.method == "GET" else None
+
+
+def csrf_failure(request: Request, reason: str = "") -> HttpResponse:
+    """Signing in again in another tab also ends the CSRF token of a form that was left open."""
+    if not (owner := keep(request)):
+        return errors.csrf_failure(request, reason)
+    if request.user.is_authenticated and owner != request.user:
+        sentence = _(
+            "Someone else opened this form. It is kept for them, and comes back when they sign "
+            "in again in this browser."
+        )
+        return refusal_page(request, NoCapability(sentence))
+    # A session that is still the same is told at once, with the status of any failed check.
+    token, session = (
+        digest(request.POST.get("capability", "")),
+        digest(request.session.session_key or ""),
+    )
+    is_same_session = Capability.objects.filter(token=token, session=session).exists()
+    if is_same_session and request.resolver_match and request.path in waiting(request.session):
+        form = request.session[KEY].pop(request.path)
+        page = _filled_in(request, request.resolver_match.kwargs, form)
+        page.status_code = 403
+        return page
+    return redirect(request.path)
+
+
+def mark_browser(request: HttpRequest, response: HttpResponse) -> None:
+    if not _is_known_browser(request):
+        response.set_cookie(
+            KNOWN_COOKIE,
+            _signer().sign("yes"),
+            max_age=settings.CSRF_COOKIE_AGE,
+            secure=settings.SESSION_COOKIE_SECURE,
+            httponly=True,
+            samesite="Lax",
+        )
+
+
+def _filled_in(request: Request, route: dict[str, Any], form: dict[str, Any]) -> HttpResponse:
     typed = QueryDict(mutable=True)
     for name, values in form["typed"].items():
         typed.setlist(name, values)
     sentence = _("Your session had ended, so this was not sent.")
-    if form["had_files"]:
+    if form["lost_files"]:
         sentence += " " + _("If you had chosen files, choose them again.")
+    action = cast(FormAction[Any], ACTIONS[route["code"]])
     sent = Submission(
         request.actor, action, route["subject_id"], typed.get("capability", ""), typed
     )
     return refused(request, sent, Stale(sentence))
 
 
-def csrf_failure(request: Request, reason: str = "") -> HttpResponse:
-    """Signing in again in another tab also ends the CSRF token of a form that was left open."""
-    return redirect(request.path) if keep(request) else errors.csrf_failure(request, reason)
+def _is_foreign(request: HttpRequest) -> bool:
+    """A browser names the origin of every form that it sends from another site."""
+    own = (None, settings.WORKBENCH_URL, f"{request.scheme}://{request.get_host()}")
+    return request.headers.get("Origin") not in own
 
 
-def _widget(action: FormAction[Any], name: str) -> Any:
-    return getattr(action.form.base_fields.get(name), "widget", None)
+def _is_known_browser(request: HttpRequest) -> bool:
+    with suppress(BadSignature):
+        return bool(_signer().unsign(request.COOKIES.get(KNOWN_COOKIE, "")))
+    return False
 
 
-def _may_have_files(request: HttpRequest) -> bool:
-    return request.content_type == "multipart/form-data"
+def _signer() -> Signer:
+    # Unlike the secret key, this one is the same after a restore on a new machine.
+    return Signer(key=settings.JOURNAL_KEY, salt=KNOWN_COOKIE)

@@ -1,15 +1,18 @@
 """A capability ties a form's POST to the person who opened it and to what they saw."""
 
+import re
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any, cast
 
+from django.conf import settings
 from django.db.models import QuerySet
+from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
 from workbench.authority.actions import BulkAction, FormAction, Outcome, Pins
 from workbench.authority.actors import Actor
-from workbench.authority.models import Capability, Subject
+from workbench.authority.models import Capability, Person, Subject
 from workbench.authority.refusals import NoCapability, Stale
 from workbench.authority.standing import Standing
 from workbench.authority.tokens import digest, new_token
@@ -25,6 +28,7 @@ KEPT_AFTER_EXPIRY = timedelta(days=7)
 AGENCY = 0
 # Among the pins of a bulk action's row: the form said that this one would be left.
 LEFT = "left"
+TOKEN = re.compile(r"(?P<secret>[\w-]+)\.(?P<person>\d{1,18})\.\w+", re.ASCII)
 
 
 def mint(
@@ -33,8 +37,10 @@ def mint(
     subject: Subject | None,
     rows: Sequence[Subject] = (),
     left: Collection[int] = (),
+    initial: dict[str, list[str]] | None = None,
 ) -> str:
-    token = new_token()
+    subject_id = AGENCY if subject is None else subject.pk
+    token = _signed(new_token(), standing.person, action, subject_id)
     selection = {row.pk: pins_of(cast(BulkAction, action).single, row) for row in rows}
     for pk in left:
         selection[pk][LEFT] = True
@@ -43,12 +49,29 @@ def mint(
         person=standing.person,
         session=digest(standing.actor.session),
         action=action.code,
-        subject_id=AGENCY if subject is None else subject.pk,
+        subject_id=subject_id,
         pins=_pins(standing, action, subject),
         selection=selection,
+        initial=initial,
         expires_at=standing.now + LIFETIME,
     )
     return token
+
+
+def owner_of(token: str, action: FormAction[Any], subject_id: int) -> Person | None:
+    """Return the active person who opened this form, even if its capability has been deleted."""
+    if parts := TOKEN.fullmatch(token):
+        for person in Person.objects.filter(pk=parts["person"], is_active=True):
+            if constant_time_compare(token, _signed(parts["secret"], person, action, subject_id)):
+                return person
+    return None
+
+
+def _signed(secret: str, person: Person, action: FormAction[Any], subject_id: int) -> str:
+    # After a restore the secret key may be new, and the person's id may be someone else's.
+    facts = f"{secret} {action.code} {subject_id} {person.username}"
+    mac = salted_hmac("form owner", facts, secret=settings.JOURNAL_KEY, algorithm="sha256")
+    return f"{secret}.{person.pk}.{mac.hexdigest()[:32]}"
 
 
 def take(token: str, *, actor: Actor, action: FormAction[Any], subject_id: int) -> Capability:
@@ -58,6 +81,13 @@ def take(token: str, *, actor: Actor, action: FormAction[Any], subject_id: int) 
     ):
         if (capability.action, capability.subject_id) == (action.code, subject_id):
             return capability
+    if actor.person and owner_of(token, action, subject_id) == actor.person:
+        raise Stale(
+            _(
+                "This form is over a week old, or the workbench was restored from a backup after "
+                "you opened it. Check that this is still the record that you meant."
+            )
+        )
     raise NoCapability
 
 
@@ -65,6 +95,10 @@ def take(token: str, *, actor: Actor, action: FormAction[Any], subject_id: int) 
 def _taking() -> QuerySet[Capability]:
     theirs = Capability.objects.filter(token=Given("token"), person=Given("person"))
     return theirs.select_for_update(no_key=True)
+
+
+def find(token: str, *, actor: Actor) -> Capability | None:
+    return Capability.objects.filter(token=digest(token), person=actor.person).first()
 
 
 def selected_ids(token: str, *, actor: Actor) -> list[int]:
@@ -75,8 +109,7 @@ def selected_ids(token: str, *, actor: Actor) -> list[int]:
 def require_fresh(
     capability: Capability, standing: Standing, action: FormAction[Any], subject: Subject | None
 ) -> None:
-    now = _pins(standing, action, subject)
-    moved = {key for key, _revision in now.items() ^ capability.pins.items()}
+    moved = moved_pins(capability, standing, action, subject)
     if records := moved - {"gate", "policy"}:
         raise Stale(changes=last_changes(unpin(key) for key in records))
     if "gate" in moved:
@@ -87,6 +120,13 @@ def require_fresh(
         raise Stale(_("You signed in again after you opened this form."))
     if standing.now > capability.expires_at:
         raise Stale(_("This form was open for more than an hour."))
+
+
+def moved_pins(
+    capability: Capability, standing: Standing, action: FormAction[Any], subject: Subject | None
+) -> set[str]:
+    now = _pins(standing, action, subject)
+    return {key for key, _revision in now.items() ^ capability.pins.items()}
 
 
 def spend(capability: Capability, *, content: str, outcome: Outcome) -> None:

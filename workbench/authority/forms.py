@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -10,8 +11,18 @@ from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
 from workbench.authority.standing import Standing
-from workbench.pages.fields import MoneyField
+from workbench.pages.fields import FileField, MissingFile, MoneyField
 from workbench.pages.typed import CONTROL, tidy
+
+# In PEM or OpenSSH form, in PuTTY's, or as the secret member of a JSON Web Key.
+PRIVATE_KEY = re.compile(
+    r"""
+    -{0,5}BEGIN\ [A-Z0-9\ ]{0,30}PRIVATE\ KEY .*? (END\ [A-Z0-9\ ]{0,30}KEY(\ BLOCK)?-{0,5}|\Z)
+    | PuTTY-User-Key-File-\d .*? (Private-MAC:\ \w+|\Z)
+    | \{ (?=[^{}]{0,9000}"kty") [^{}]{0,9000}? "d"\s*:\s*" [^{}]* \}?
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 
 
 class ActionForm(forms.Form):
@@ -24,6 +35,10 @@ class ActionForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.standing = standing
         self.subject = subject
+        # For a form that went stale: the fields that took someone else's change, by label, and
+        # those that both people changed, each with what the other person made it.
+        self.updated: list[str] = []
+        self.contested: list[tuple[str, str]] = []
         self.fit()
         data = self.data = cast(Any, self.data).copy()
         self.doubled = [name for name in self.fields if self._is_doubled(name)]
@@ -32,6 +47,8 @@ class ActionForm(forms.Form):
             field.widget.attrs.pop("maxlength", None)
             if isinstance(field, MoneyField):
                 field.currency = standing.policy.agency.currency
+            if isinstance(field, FileField) and isinstance(data, MultiValueDict):
+                field.kept = [(box, box.partition(":")[2]) for box in data.getlist(f"{name}_kept")]
             if _is_line(field) and isinstance(typed := data.get(name), str):
                 data[name] = tidy(typed)
 
@@ -41,17 +58,33 @@ class ActionForm(forms.Form):
     def fit_rows(self, rows: Sequence[Any]) -> None:
         """Narrow a bulk action's choices to those that suit its rows, before it is drawn."""
 
+    def merge(self, policy_version: int) -> None:
+        """Bring into the answers what was published since that version of the policy."""
+
     def choose(self, name: str, choices: Any) -> None:
         cast(forms.ChoiceField, self.fields[name]).choices = choices
 
     def full_clean(self) -> None:
         super().full_clean()
         for name, field in self.fields.items():
+            self._withhold_secrets(name, field)
             answer = getattr(self, "cleaned_data", {}).get(name)
             if name in self.doubled:
                 self.add_error(name, _("This was answered twice, in different ways."))
             elif _is_line(field) and isinstance(answer, str) and CONTROL.search(answer):
                 self.add_error(name, _("This has a control character. Remove it."))
+
+    def _withhold_secrets(self, name: str, field: forms.Field) -> None:
+        """Refuse an answer that holds a private key, and cut secrets out of what is shown back."""
+        typed = self.data.get(name)
+        if not isinstance(typed, str) or isinstance(field.widget, forms.PasswordInput):
+            return
+        if PRIVATE_KEY.search(typed):
+            self.errors.pop(name, None)  # Another error might quote it.
+            usual = _("That is a private key. It was taken out, and not kept.")
+            self.add_error(name, field.error_messages.get("private_key", usual))
+        if (safe := without_secrets(field, typed)) != typed:
+            cast(Any, self.data)[name] = safe
 
     def _is_doubled(self, name: str) -> bool:
         """Django would take the last answer, and say nothing of the others."""
@@ -69,12 +102,24 @@ class ActionForm(forms.Form):
         return salted_hmac("capability", text, algorithm="sha256").hexdigest()
 
 
+def without_secrets(field: forms.Field | None, typed: str) -> str:
+    """Return what may be shown back or kept of an answer.
+
+    A field that knows of other secrets cuts them out in a `without_secrets` method of its own.
+    """
+    if field and isinstance(field.widget, forms.PasswordInput):
+        return ""
+    return str(getattr(field, "without_secrets", str)(PRIVATE_KEY.sub("", typed)))
+
+
 def _is_line(field: forms.Field) -> bool:
     """One line of typed text. A password is taken exactly as it comes."""
     return isinstance(field.widget, forms.TextInput | forms.EmailInput)
 
 
 def file_digest(file: UploadedFile) -> str:
+    if isinstance(file, MissingFile):
+        return file.digest
     digest = hashlib.sha256()
     for chunk in file.chunks():
         digest.update(chunk)

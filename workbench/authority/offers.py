@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from django.urls import reverse
 
-from workbench.authority import bulk, capabilities, rules
+from workbench.authority import bulk, capabilities, merging, rules
 from workbench.authority.actions import ACTIONS, BulkAction, FormAction
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Subject
@@ -50,14 +50,16 @@ class Offer:
         """With its form and a new capability, if the action is available."""
         if self.refusal:
             return self.showing(form) if form else self
+        form = form or self.action.form(standing=self.standing, subject=self.subject)
         return replace(
-            self.showing(form or self.action.form(standing=self.standing, subject=self.subject)),
+            self.showing(form),
             token=capabilities.mint(
                 self.standing,
                 self.action,
                 self.subject,
                 [row for row, _refusal in self.rows],
                 left=[row.pk for row, refusal in self.rows if refusal],
+                initial=merging.digests(form),
             ),
         )
 

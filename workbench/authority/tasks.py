@@ -2,12 +2,13 @@ from django.core.management import call_command
 from django.utils import timezone
 from procrastinate.contrib.django import app
 
-from workbench.authority import capabilities
+from workbench.authority import capabilities, kept_files
 
 
 @app.periodic(cron="17 * * * *")
 @app.task(queueing_lock="tidy")
 def tidy(timestamp: int) -> None:
-    """Remove sessions and unused capabilities that have expired. Neither is history."""
+    """Remove sessions, unused capabilities and kept files that have expired. None is history."""
     capabilities.forget_expired(timezone.now())
+    kept_files.forget_expired(timezone.now())
     call_command("clearsessions")

@@ -10,9 +10,11 @@ from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
+from workbench.authority import capabilities, merging
 from workbench.authority.actions import ACTIONS, BulkAction, FormAction, Outcome
 from workbench.authority.bulk import MOST_ROWS, visible_rows
-from workbench.authority.capabilities import selected_ids
+from workbench.authority.forms import without_secrets
+from workbench.authority.kept_files import KeptFiles
 from workbench.authority.middleware import Request, refusal_page, with_status
 from workbench.authority.models import Capability
 from workbench.authority.offers import Offer, offer
@@ -35,18 +37,21 @@ def do(request: Request, code: str, subject_id: int) -> HttpResponse:
         raise NotFound
     if request.method != "POST":
         subject = load_subject(request.standing, action, subject_id)
-        offered = offer(request.standing, code, subject).on_rows(_ticked(request))
+        offered = offer(request.standing, code, subject).on_rows(_ids(request.GET.getlist("ids")))
         if isinstance(offered.refusal, NotPermitted):
             return with_status(_page(request, offered), offered.refusal)
         return _page(request, offered.opened())
 
     token = request.POST.get("capability", "")
     sent = Submission(request.actor, action, subject_id, token, request.POST, request.FILES)
+    kept = KeptFiles(request.standing.person, action, subject_id)
+    kept.add_ticked(request.POST, request.FILES)
     try:
         action.screen(request)
         outcome = perform(sent)
     except Refusal as refusal:
         return refused(request, sent, refusal)
+    kept.forget()
     messages.success(request, outcome.message)
     if action.onward_label and "onward" in request.POST:
         return redirect(action.onward(request.standing, subject_id))
@@ -75,8 +80,8 @@ def _way_back(request: Request) -> str:
     return back if url_has_allowed_host_and_scheme(back, allowed_hosts=None) else ""
 
 
-def _ticked(request: Request) -> list[int]:
-    ids = {int(pk) for pk in request.GET.getlist("ids") if pk.isdecimal() and len(pk) < 19}
+def _ids(given: list[str]) -> list[int]:
+    ids = {int(pk) for pk in given if pk.isdecimal() and len(pk) < 19}
     if len(ids) > MOST_ROWS:
         raise Invalid(_("Choose at most %d rows at a time.") % MOST_ROWS)
     return list(ids)
@@ -92,18 +97,25 @@ def refused(request: Request, sent: Submission, refusal: Refusal) -> HttpRespons
     except NotFound as hidden:
         return refusal_page(request, hidden, typed=_typed(sent))
 
-    form = sent.action.form(sent.data, sent.files, standing=standing, subject=subject)
-    if isinstance(refusal, Invalid) and form.is_valid():
-        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
-    ticked = selected_ids(sent.token, actor=sent.actor)
-    offered = offer(standing, sent.action.code, subject).on_rows(ticked)
-    if isinstance(refusal, Invalid | NotNow):
-        # Its pins still say what they saw, so the same capability serves for another try.
+    action, data = sent.action, sent.data
+    capability = capabilities.find(sent.token, actor=sent.actor)
+    # A restore deletes capabilities, so a bulk form also lists the rows to show again.
+    ticked = list(capability.selection) if capability else data.get("listed_rows", "").split()
+    offered = offer(standing, action.code, subject).on_rows(_ids(ticked))
+    # Its pins still say what they saw, so the same capability serves for another try.
+    is_same_form = isinstance(refusal, Invalid | NotNow) or isinstance(offered.refusal, NotNow)
+    if sent.files and (is_same_form or not offered.refusal):
+        data = KeptFiles(standing.person, action, sent.subject_id).keep(data, sent.files)
+    form = action.form(data, sent.files, standing=standing, subject=subject)
+    if is_same_form:
         offered = replace(offered.showing(form), token=sent.token)
     else:
+        if capability and not offered.refusal:
+            merging.catch_up(form, capability, action)
         offered = offered.opened(form)
-    page = _page(request, offered, refusal=refusal, files_lost=bool(request.FILES))
-    return with_status(page, refusal)
+    if isinstance(refusal, Invalid) and form.is_valid():
+        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
+    return with_status(_page(request, offered, refusal=refusal, typed=_typed(sent)), refusal)
 
 
 def _page(request: Request, offered: Offer, **extra: Any) -> HttpResponse:
@@ -118,8 +130,6 @@ def _page(request: Request, offered: Offer, **extra: Any) -> HttpResponse:
 
 
 def _typed(sent: Submission) -> list[tuple[Any, str]]:
-    return [
-        (field.label, sent.data[name])
-        for name, field in sent.action.form.base_fields.items()
-        if sent.data.get(name) and getattr(field.widget, "input_type", "") != "password"
-    ]
+    fields = sent.action.form.base_fields.items()
+    typed = ((f.label, without_secrets(f, sent.data.get(name, ""))) for name, f in fields)
+    return [(label, text) for label, text in typed if label and text]

@@ -1,8 +1,10 @@
 """Form fields that take values as people type them."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
+from io import BytesIO
 from typing import Any
 
 from django import forms
@@ -96,10 +98,26 @@ class NoteField(forms.CharField):
         return text.strip(PADDING) if self.strip else text
 
 
+class MissingFile(UploadedFile):
+    """Stands for a file that was kept from an earlier try at a form, and has since been deleted."""
+
+    def __init__(self, name: str, digest: str) -> None:
+        super().__init__(BytesIO(), name, size=0)
+        self.digest = digest
+
+
 class FileField(forms.FileField):
+    # The value and the name of each file that is kept from an earlier try.
+    kept: Sequence[tuple[str, str]] = ()
+
     def __init__(self, *, most_bytes: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.most_bytes = most_bytes
+
+    def to_python(self, file: Any) -> Any:
+        if isinstance(file, MissingFile):
+            raise forms.ValidationError(_("%s is no longer kept. Choose it again.") % file.name)
+        return super().to_python(file)
 
     def validate(self, file: UploadedFile | None) -> None:
         super().validate(file)

@@ -1,3 +1,4 @@
+import re
 from typing import Any, cast
 
 from django import forms
@@ -24,6 +25,7 @@ SCOPES = {
 }
 NAME_RULE = _("Use lower-case letters, digits, dots, hyphens and underscores, 60 at most.")
 MOST_KEYS = 5
+PUBLIC_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PUBLIC KEY-----[^-]*-----END [A-Z ]*PUBLIC KEY-----")
 
 
 def name_field(label: Any, help_text: Any) -> forms.RegexField:
@@ -47,19 +49,26 @@ class OrganizationForm(ActionForm):
         return code
 
 
+class PublicKeyField(NoteField):
+    def without_secrets(self, typed: str) -> str:
+        """Return only what is marked as public, since anything else may be a private key."""
+        return "\n".join(PUBLIC_BLOCK.findall(typed))
+
+
 class KeyForm(ActionForm):
-    public_key = NoteField(
+    public_key = PublicKeyField(
         label=_("Public key"),
         help_text=_("Ed25519, P-256 or RSA, in PEM form. The private key stays with the client."),
+        error_messages={
+            "private_key": _(
+                "That is a private key. It was not kept. Make a new pair; give the public half."
+            )
+        },
         widget=forms.Textarea(attrs={"rows": 4, "class": "source", "spellcheck": "false"}),
     )
 
     def clean_public_key(self) -> tokens.PublicKey:
         typed = self.cleaned_data["public_key"]
-        if "PRIVATE KEY" in typed:
-            raise forms.ValidationError(
-                _("That is a private key. It was not kept. Make a new pair; give the public half.")
-            )
         if typed.count("-----BEGIN") > 1:
             raise forms.ValidationError(_("Give one key at a time."))
         try:

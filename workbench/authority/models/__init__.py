@@ -1,6 +1,7 @@
 from workbench.authority.models.capabilities import Capability
 from workbench.authority.models.cases import Case, CaseGrant
 from workbench.authority.models.installation import Gate, Installation, PolicyVersion
+from workbench.authority.models.kept_files import KeptFile, KeptPart
 from workbench.authority.models.people import Office, OfficeGrant, Person
 from workbench.authority.models.subjects import Place, Subject
 
@@ -10,6 +11,8 @@ __all__ = [
     "CaseGrant",
     "Gate",
     "Installation",
+    "KeptFile",
+    "KeptPart",
     "Office",
     "OfficeGrant",
     "Person",

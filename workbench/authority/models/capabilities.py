@@ -14,6 +14,9 @@ class Capability(models.Model):
     subject_id = models.BigIntegerField()
     pins = models.JSONField()
     selection = models.JSONField(default=dict, help_text="A bulk action's pins, by row.")
+    initial = models.JSONField(
+        null=True, help_text="Digests of the answers that the form opened with, by field."
+    )
     expires_at = models.DateTimeField()
     content = models.CharField(blank=True, help_text="A digest of what was sent with it.")
     outcome = models.JSONField(null=True)

@@ -1,13 +1,16 @@
 from collections.abc import Iterator
+from typing import Any, cast
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority import policy
 from workbench.authority.forms import ActionForm
+from workbench.authority.models import PolicyVersion
 from workbench.authority.standing import Standing
 from workbench.pages.fields import NoteField
-from workbench.site.policies import outline, upgrades
+from workbench.site.policies import outline, upgrades, versions
+from workbench.site.policies.merging import merge_lines
 
 MOST_FAULTS = 20
 
@@ -36,6 +39,19 @@ def _blanks(document: policy.Document) -> Iterator[policy.Fault]:
             yield policy.Fault(keys, str(_("It is empty.")))
 
 
+def _starting_text(version: PolicyVersion | None, in_force: PolicyVersion) -> str:
+    """Return the text that the editor opens with.
+
+    A proposal that a later publication overtook opens as its own changes to the policy in force.
+    Its whole text would undo that publication.
+    """
+    text = upgrades.editable(version or in_force, in_force)
+    if version and version.parent and version.pk not in versions.published(in_force.pk):
+        base, now = (upgrades.editable(each, in_force) for each in (version.parent, in_force))
+        return merge_lines(base, mine=text, theirs=now).text
+    return text
+
+
 class ProposalForm(ActionForm):
     """It starts from its subject or, with none, from the version in force."""
 
@@ -48,7 +64,20 @@ class ProposalForm(ActionForm):
 
     def fit(self) -> None:
         in_force = self.standing.gate.policy
-        self.initial = {"text": lambda: upgrades.editable(self.subject or in_force, in_force)}
+        self.initial = {"text": lambda: _starting_text(self.subject, in_force)}
+
+    def merge(self, policy_version: int) -> None:
+        """Bring into the typed text what was published after this form was opened."""
+        then = PolicyVersion.objects.get(pk=policy_version)
+        earlier, now = (_starting_text(None, each) for each in (then, self.standing.gate.policy))
+        typed = self.data.get("text", "").replace("\r\n", "\n")
+        merged = merge_lines(earlier, mine=typed, theirs=now)
+        cast(Any, self.data)["text"] = merged.text
+        label = str(self["text"].label)
+        if merged.text != typed:
+            self.updated.append(label)
+        if merged.passed_over:
+            self.contested.append((label, "\n".join(merged.passed_over)))
 
     def clean_text(self) -> str:
         text = self.cleaned_data["text"].rstrip() + "\n"

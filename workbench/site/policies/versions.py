@@ -33,15 +33,21 @@ def is_own(standing: Standing, version: PolicyVersion) -> bool:
 
 
 def fates(standing: Standing) -> dict[int, Fate]:
-    """Only a child of the one in force is ever published, so the published form one line."""
-    parents = dict(PolicyVersion.objects.values_list("pk", "parent"))
-    found = dict.fromkeys(parents, Fate.UNUSED)
+    found = dict.fromkeys(PolicyVersion.objects.values_list("pk", flat=True), Fate.UNUSED)
     found |= dict.fromkeys(waiting(standing).values_list("pk", flat=True), Fate.PROPOSED)
-    earlier = standing.policy.version
-    found[earlier] = Fate.IN_FORCE
-    while earlier := parents[earlier] or 0:
-        found[earlier] = Fate.REPLACED
-    return found
+    found |= dict.fromkeys(published(standing.policy.version), Fate.REPLACED)
+    return found | {standing.policy.version: Fate.IN_FORCE}
+
+
+def published(in_force: int) -> list[int]:
+    """Return the ids of the version in force and of those before it, newest first.
+
+    Only a child of the one in force is ever published, so the published form one line.
+    """
+    parents, line = dict(PolicyVersion.objects.values_list("pk", "parent")), [in_force]
+    while earlier := parents[line[-1]]:
+        line.append(earlier)
+    return line
 
 
 def opened(version: PolicyVersion) -> policy.Policy:
