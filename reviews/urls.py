@@ -7,6 +7,7 @@ from reviews.chain import views as chain
 urlpatterns = [
     path("reviews/", chain.queue, name="queue"),
     path("reviews/<int:pk>/", chain.review, name="review"),
+    path("reviews/<int:pk>/files/<int:file_id>/", chain.draft_file, name="draft_file"),
     path("reviews/evidence/<int:pk>/", chain.evidence, name="evidence"),
     path("agreements/", agreements.agreements, name="agreements"),
     path("agreements/new/", agreements.new, name="new_agreement"),

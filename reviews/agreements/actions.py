@@ -77,6 +77,7 @@ class Stop(AgreementAction):
     explanation = _("No payment is due from this date. Its open reviews are closed.")
     is_grave = True
     store_notifies = True
+    closes_reviews = True
 
     def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
         status, reason, on = self.form.status, answers["reason"], answers["on"]
@@ -106,6 +107,7 @@ class Suspend(Stop):
     result = _("%s is suspended.")
     explanation = _("No payment is due from this date until it is reinstated.")
     form = forms.SuspendForm
+    closes_reviews = False
 
 
 class Terminate(Stop):

@@ -20,7 +20,7 @@ from workbench.authority.capabilities import pin
 from workbench.authority.forms import file_digest
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Conflict, Invalid, NotPermitted
+from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize, grants_for
 from workbench.authority.standing import Grant, Standing
@@ -71,7 +71,7 @@ class Submit(ReviewAction, Notifying[Review]):
         )
         if not store.completes_itself(review, findings, standing.policy):
             return []
-        return effects.foresee(review, findings, standing.policy).notices
+        return effects.foresee(review, findings, standing).notices
 
     def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
         review, answers, last = attempt.subject, attempt.answers, attempt.subject.findings
@@ -102,10 +102,13 @@ class Submit(ReviewAction, Notifying[Review]):
             **{name: answers[name] for name in forms.FINDINGS},
         )
         effects.check(review, findings, standing)
+        if needs_approval := not store.completes_itself(review, findings, standing.policy):
+            effects.check_approvable(review, findings, standing)
         store.submit(review, findings, files, proof=proof)
-        if not store.completes_itself(review, findings, standing.policy):
+        if needs_approval:
             return _submitted(review)
-        return _with_notice(_submitted(review), store.complete(review, findings, proof=proof))
+        notices = store.complete(review, findings, proof=proof)
+        return _with_notice(_submitted(review), notices)
 
 
 class Verdict(ReviewAction):
@@ -152,11 +155,8 @@ class Approve(Verdict):
     def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
         assert review.findings is not None
         on = answers.get("on")
-        try:
-            effects.check(review, review.findings, proof.standing)
-        except Invalid as why:
-            sentence = gettext("These findings no longer fit the agreement, so return them. %s")
-            raise Conflict(sentence % why) from why
+        if why := effects.misfit(review, review.findings, proof.standing):
+            raise Conflict(why)
         notices = store.complete(
             review, review.findings, proof=proof, note=answers["note"], reinstating_on=on
         )
@@ -174,7 +174,7 @@ class ApproveAndReinstate(Approve, Notifying[Review]):
     def check(self, standing: Standing, review: Review, grant: Grant | None) -> None:
         authorize(standing, ACTIONS[Approve.code], review)
         assert review.findings is not None
-        if not effects.foresee(review, review.findings, standing.policy).clears_suspension:
+        if not effects.foresee(review, review.findings, standing).clears_suspension:
             raise Conflict(_("These findings do not end a suspension for an overdue review."))
         grants = grants_for(standing, "agreement.reinstate_after_review")
         if not any(each.covers(review.place.office_id) for each in grants):
@@ -185,7 +185,7 @@ class ApproveAndReinstate(Approve, Notifying[Review]):
 
     def notices(self, standing: Standing, review: Review, answers: Answers) -> list[Notice]:
         assert review.findings is not None
-        return effects.foresee(review, review.findings, standing.policy, answers["on"]).notices
+        return effects.foresee(review, review.findings, standing, answers["on"]).notices
 
     def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
         agreement = attempt.subject.agreement

@@ -5,8 +5,10 @@ from django.utils.translation import gettext as _
 
 from reviews.agreements.models import Agreement
 from reviews.chain import effects, queries
+from reviews.chain.forms import FINDINGS, FindingsForm
 from reviews.chain.models import Evidence, Review
-from reviews.codes import Kind
+from reviews.codes import Kind, Outcome
+from reviews.policy import reason_name
 from workbench.authority.offers import offer
 from workbench.authority.policy import Policy
 from workbench.authority.standing import Standing
@@ -22,7 +24,8 @@ def review_context(
 ) -> dict[str, Any]:
     """All that the review's page shows, which is also what each of its forms shows."""
     findings, agreement = review.findings, review.agreement
-    files = _evidence().models(review=review.pk) if findings else []
+    # Findings that a reschedule carried over still belong to the review that they were given for.
+    files = _evidence().models(reviews=[review.pk, findings.review_id]) if findings else []
     current = [each for each in files if each.findings_id == review.findings_id]
     earlier = {each.file_id: each for each in files if all(each.file != c.file for c in current)}
     context: dict[str, Any] = {
@@ -33,9 +36,9 @@ def review_context(
         "earlier_evidence": list(earlier.values()),
     }
     if findings and review.awaits_approval:
-        ahead = effects.foresee(review, findings, standing.policy)
+        ahead = effects.foresee(review, findings, standing)
         if reinstating and ahead.clears_suspension:
-            ahead = effects.foresee(review, findings, standing.policy, agreement.status_since)
+            ahead = effects.foresee(review, findings, standing, agreement.status_since)
         others = {
             "review.approve": _("Approve instead"),
             "review.return": _("Return findings instead"),
@@ -46,6 +49,7 @@ def review_context(
             others = {"review.approve_and_reinstate": _("Approve and reinstate instead"), **others}
         context |= {
             "effects": ahead,
+            "misfit": effects.misfit(review, findings, standing),
             "comparison": _comparison(agreement, ahead, standing.policy),
             "alternatives": [
                 (offer(standing, code, review), words) for code, words in others.items()
@@ -55,18 +59,34 @@ def review_context(
             "has_waited": findings.submitted_at < queries.waited_too_long(standing),
         }
     elif review.is_open:
+        if review.kind == Kind.RENEWAL and Kind.PAPER in agreement.open_reviews:
+            context["closing"] = [agreement.open_reviews[Kind.PAPER]]
         context["offers"] = [
             offer(standing, c, review) for c in ("review.reschedule", "review.assign")
         ]
     else:
+        if review.draft:
+            context["draft_answers"] = _as_typed(review, standing)
         sent = agreement.case.deliveries.exclude(recipient=None)
         context["deliveries"] = sent.order_by("-pk")[:MOST_NOTICES]
     return context
 
 
+def _as_typed(review: Review, standing: Standing) -> list[tuple[Any, str]]:
+    """Return each question that the review's draft answered, with the answer in words."""
+    form = FindingsForm(standing=standing, subject=review)
+    outcome, reason = form.initial["outcome"], form.initial["reason"]
+    answers = {
+        **form.initial,
+        "outcome": dict(Outcome.choices).get(outcome, outcome),
+        "reason": reason_name(reason, standing.policy),
+    }
+    return [(form[name].label, answers[name]) for name in FINDINGS if answers[name]]
+
+
 @compiled.lookup
 def _evidence() -> QuerySet[Evidence]:
-    attached = Evidence.objects.filter(findings__review=compiled.Given("review"))
+    attached = Evidence.objects.filter(findings__review__in=compiled.GivenIds("reviews"))
     return attached.select_related("file").order_by("pk")
 
 

@@ -21,3 +21,8 @@ def paper_after(
     if due is None or renewal_due <= add_months(due, skipped_within_months):
         return {}
     return {Kind.PAPER: due}
+
+
+def not_overdue(dues: dict[str, date], today: date) -> dict[str, date]:
+    """Move past due dates to today, since nobody could do a review before it was opened."""
+    return {kind: max(due_on, today) for kind, due_on in dues.items()}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 
 from deliveries.notices import Fact, Notice
@@ -12,10 +13,17 @@ from reviews.agreements.notices import notice_about, per_diem_caveat, status_not
 from reviews.chain import cycles, queries
 from reviews.chain.models import Findings, Review
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Kind, Outcome, Status
+from reviews.payments.codes import State as PaymentState
 from reviews.policy import Reviews
+from workbench.authority.clock import business_day
 from workbench.authority.policy import Policy
 from workbench.authority.refusals import Invalid
 from workbench.authority.standing import Standing
+from workbench.journal.queries import history
+from workbench.pages import formats
+
+LATE_ENTRY_DAYS = 180
+AMOUNT_CHANGES = ("agreement.amend", "agreement.correct_terms")
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class Effects:
 def check(review: Review, findings: Findings, standing: Standing) -> None:
     """Raise unless these findings can complete this review, as the agreement now stands."""
     agreement = review.agreement
+    _check_not_long_ago(findings, standing.policy)
     earliest = queries.last_completion(review) or agreement.start_date
     if status := STATUS_AFTER.get(findings.outcome):
         rules.check_reason(status, findings.reason, standing)
@@ -54,10 +63,71 @@ def check(review: Review, findings: Findings, standing: Standing) -> None:
         )
 
 
+def _check_not_long_ago(findings: Findings, policy: Policy) -> None:
+    """The days count back from the submission, so that waiting for approval spoils nothing."""
+    most = LATE_ENTRY_DAYS
+    submitted_on = business_day(findings.submitted_at, policy.agency.time_zone)
+    days = (submitted_on - findings.completed_on).days
+    if days > most:
+        sentence = _(
+            "%(day)s is %(days)s days before the findings were submitted. Check the year. "
+            "A review that is over %(most)s days old must be done again."
+        )
+        words = {"day": formats.day(findings.completed_on, policy), "days": days, "most": most}
+        raise Invalid(sentence % words, field="completed_on")
+
+
+def check_approvable(review: Review, findings: Findings, standing: Standing) -> None:
+    """Raise unless someone other than their submitter has the authority to approve these."""
+    agreement, codes = review.agreement, ["review.approve"]
+    if status := STATUS_AFTER.get(findings.outcome):
+        codes.append(rules.action_for(agreement, status))
+    elif findings.effective_on:
+        codes.append("agreement.amend")
+    if not queries.approvers(standing, agreement.case, codes) - {findings.submitted_by_id}:
+        if agreement.case.restricted:
+            remedy = _("Save a draft, and have another supervisor let into this case.")
+        else:
+            remedy = _("Save a draft, and ask an administrator who should approve them.")
+        raise Invalid(f"{_('Nobody else has the authority to approve these findings.')} {remedy}")
+
+
+def misfit(review: Review, findings: Findings, standing: Standing) -> str:
+    """Say why findings that await approval can no longer be approved, if they cannot."""
+    try:
+        check(review, findings, standing)
+    except Invalid as why:
+        return _("These findings no longer fit the agreement, so return them. %s") % why
+    return ""
+
+
+def cautions(review: Review, findings: Findings, standing: Standing) -> list[str]:
+    """Say why the date from which these findings change the payments may have gone stale."""
+    since = findings.completed_on if findings.outcome in STATUS_AFTER else findings.effective_on
+    if since is None:
+        return []
+    agreement, policy, found = review.agreement, standing.policy, []
+    days = (standing.today - since).days
+    has_waited = findings.submitted_at < queries.waited_too_long(standing)
+    if has_waited or days > LATE_ENTRY_DAYS:
+        found.append(_("That date is now %s days ago.") % days)
+    gone = agreement.payments.filter(
+        month__gte=since.replace(day=1), state__in=[PaymentState.RELEASED, PaymentState.DISBURSED]
+    )
+    if months := [formats.month(month, policy) for month in gone.dates("month", "month")]:
+        sentence = _("It changes months whose payments have already gone out: %s.")
+        found.append(sentence % get_text_list(list(months), _("and")))
+    later = history("agreement", agreement.pk).filter(at__gt=findings.submitted_at)
+    if findings.effective_on and later.filter(action__in=AMOUNT_CHANGES).exists():
+        sentence = _("The amount was changed to %s while these findings waited. They replace it.")
+        found.append(sentence % formats.money(agreement.monthly_amount, policy))
+    return found
+
+
 def foresee(
-    review: Review, findings: Findings, policy: Policy, reinstating_on: Fact | None = None
+    review: Review, findings: Findings, standing: Standing, reinstating_on: Fact | None = None
 ) -> Effects:
-    agreement, day = review.agreement, findings.completed_on
+    agreement, day, policy = review.agreement, findings.completed_on, standing.policy
     section = policy[Reviews]
     programme = section.programmes[agreement.programme]
     others = {kind: other for kind, other in agreement.open_reviews.items() if kind != review.kind}
@@ -74,6 +144,7 @@ def foresee(
             renewal_due=stays[Kind.RENEWAL],
             skipped_within_months=section.paper_skipped_within_months,
         )
+    opens = cycles.not_overdue(opens, standing.today)
     dues = stays | opens
     amount = (
         agreement.monthly_amount if findings.monthly_amount is None else findings.monthly_amount

@@ -3,12 +3,14 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from reviews.chain import effects
 from reviews.chain.models import Review
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Kind, Outcome
 from reviews.policy import Reviews
 from workbench.authority.forms import ActionForm
 from workbench.authority.policy import say
 from workbench.locale.lazy import StrOrPromise
+from workbench.pages import formats
 from workbench.pages.fields import MEGABYTE, DayField, FilesField, MoneyField, NoteField
 from workbench.pages.formats import plain_money
 
@@ -84,6 +86,9 @@ class FindingsForm(ActionForm):
         self.initial = {"completed_on": self.standing.today}
         if last := review.findings:
             self.initial = {name: getattr(last, name) for name in FINDINGS}
+            if last.effective_on == last.completed_on:
+                # It was left to follow the completion date, and must follow a new one too.
+                self.initial["effective_on"] = None
             if last.monthly_amount is not None:
                 self.initial["monthly_amount"] = plain_money(last.monthly_amount, policy)
         if review.draft:
@@ -137,11 +142,23 @@ class DecisionForm(ActionForm):
 
 
 class ApprovalForm(DecisionForm):
+    date_checked = forms.BooleanField(
+        error_messages={"required": _("Confirm the date, or return the findings for a new one.")}
+    )
     note = NoteField(
         label=_("Note (optional)"),
         help_text=_("It goes in the history, not in the notice."),
         required=False,
     )
+
+    def fit(self) -> None:
+        review, findings = self.subject, self.subject.findings
+        if review.awaits_approval and (doubts := effects.cautions(review, findings, self.standing)):
+            day = formats.day(findings.effective_on or findings.completed_on, self.standing.policy)
+            self.fields["date_checked"].label = _("It is right to apply this from %s") % day
+            self.fields["date_checked"].help_text = " ".join(doubts)
+        else:
+            del self.fields["date_checked"]
 
 
 class ReinstatingForm(ApprovalForm):
@@ -152,6 +169,7 @@ class ReinstatingForm(ApprovalForm):
     field_order = ["on"]
 
     def fit(self) -> None:
+        super().fit()
         self.initial = {"on": self.subject.agreement.status_since}
 
 

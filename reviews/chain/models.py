@@ -155,6 +155,10 @@ class Review(Subject):
     def awaits_approval(self) -> bool:
         return self.is_open and self.stage == Stage.SUBMITTED
 
+    @property
+    def has_unfinished_work(self) -> bool:
+        return self.state != State.COMPLETED and bool(self.draft_id or self.findings_id)
+
     @cached_property
     def files(self) -> list[StoredFile]:
         """Those of its draft or, with none, of its last submission."""

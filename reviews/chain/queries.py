@@ -1,6 +1,6 @@
 """The date and queue rules, each written once for every list and count that uses it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
 from itertools import combinations
 from typing import Any
@@ -23,7 +23,7 @@ from reviews.policy import Reviews
 from workbench.authority import rules
 from workbench.authority.actions import Matrix
 from workbench.authority.clock import start_of
-from workbench.authority.models import OfficeGrant
+from workbench.authority.models import Case, CaseGrant, OfficeGrant
 from workbench.authority.roles import RANK, Level
 from workbench.authority.standing import Standing
 from workbench.database import compiled
@@ -67,15 +67,38 @@ def awaiting(standing: Standing) -> Q:
     return SUBMITTED & in_reach & ~Q(findings__submitted_by=standing.person)
 
 
-def no_approver_below(standing: Standing, levels: Collection[Level]) -> Q:
-    """Reviews whose findings nobody at an office of these levels can approve."""
-    floors = standing.policy[Matrix].floors.get("review.approve", {})
+def _qualifying(standing: Standing, code: str, levels: Collection[Level]) -> Q:
+    """Match the grants, at offices of these levels, that the policy lets take this action."""
     qualified = Q(pk__in=[])
-    for role, floor in floors.items():
+    for role, floor in standing.policy[Matrix].floors.get(code, {}).items():
         high_enough = [level for level in levels if RANK[level] >= RANK[floor]]
         qualified |= Q(permission__codename=role, content_object__level__in=high_enough)
+    return qualified
+
+
+def approvers(standing: Standing, case: Case, codes: Sequence[str]) -> set[int]:
+    """Return the ids of the people who may take all of these actions on a case.
+
+    A restricted case that has lost all its supervisors can be taken over by any of them.
+    """
+    over_it = OfficeGrant.objects.filter(
+        Q(content_object__in=[case.office_id, case.office.parent_id])
+        | Q(content_object__level=Level.STATE),
+        user__is_active=True,
+    ).values_list("user", flat=True)
+    people = set.intersection(
+        *(set(over_it.filter(_qualifying(standing, c, list(Level)))) for c in codes)
+    )
+    if not case.restricted:
+        return people
+    let_in = CaseGrant.objects.filter(content_object=case, user__in=people)
+    return set(let_in.values_list("user", flat=True)) or people
+
+
+def no_approver_below(standing: Standing, levels: Collection[Level]) -> Q:
+    """Reviews whose findings nobody at an office of these levels can approve."""
     others = OfficeGrant.objects.filter(
-        qualified,
+        _qualifying(standing, "review.approve", levels),
         Q(content_object=OuterRef(f"{CASE}office"))
         | Q(content_object=OuterRef(f"{CASE}office__parent")),
         ~Q(user=OuterRef("findings__submitted_by")),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reviews.agreements.models import Agreement
 from reviews.chain import cycles
@@ -40,10 +40,19 @@ def open_slots(slots: Sequence[Slot]) -> None:
                 kind=kind,
                 due_on=due_on,
                 previous_id=previous and previous.pk,
+                **_unfinished_work(previous),
             )
             for _proof, agreement, kind, due_on, previous in slots
         ]
     )
+
+
+def _unfinished_work(previous: Review | None) -> dict[str, Any]:
+    """Return what a review takes over from the one that it replaces, so that no work is lost."""
+    if previous is None or previous.state != State.SUPERSEDED:
+        return {}
+    kept = ("stage", "stage_at", "findings_id", "draft_id", "verdict")
+    return {name: getattr(previous, name) for name in kept}
 
 
 def supersede(reviews: Sequence[tuple[Proof, Review]]) -> None:
@@ -73,19 +82,16 @@ def to_start(proof: Proof, agreement: Agreement, on: date) -> list[Slot]:
 
 
 def dues_on_starting(agreement: Agreement, on: date, standing: Standing) -> dict[str, date]:
-    """The reviews that its ending closed, or else a whole cycle.
-
-    None of the former comes back overdue: nobody could have done it in the meantime.
-    """
+    """Return the due dates of the reviews that its ending closed, or else of a whole cycle."""
     newest = {review.kind: review for review in agreement.reviews.order_by("pk")}
     closed = {
-        kind: max(review.due_on, standing.today)
+        kind: review.due_on
         for kind, review in newest.items()
         if review.state == State.SUPERSEDED or review.outcome == Outcome.TERMINATED
     }
-    if Kind.RENEWAL in closed and agreement.status != Status.PENDING:
-        return closed
-    return cycles.cycle_from(on, standing.policy[Reviews].programmes[agreement.programme])
+    if Kind.RENEWAL not in closed or agreement.status == Status.PENDING:
+        closed = cycles.cycle_from(on, standing.policy[Reviews].programmes[agreement.programme])
+    return cycles.not_overdue(closed, standing.today)
 
 
 def _forget_open(agreement: Agreement) -> None:

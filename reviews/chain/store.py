@@ -70,13 +70,11 @@ def withdraw(review: Review, *, proof: Proof, note: str) -> None:
 
 
 def reschedule(review: Review, due_on: date, *, proof: Proof, note: str) -> Review:
-    """The new slot, which takes any draft with it."""
+    """Return the new review, which takes over the old one's draft, findings and files."""
     proof.require("review.reschedule", "review.reschedule_outside", on=review)
     slots.supersede([(proof, review)])
     slots.open_slots([slots.Slot(proof, review.agreement, review.kind, due_on, review)])
     moved = review.agreement.open_reviews[review.kind]
-    moved.draft_id = review.draft_id
-    bulk.update([moved], "draft")
     after = {"due_on": due_on, "stored": {"opens": (review.kind, due_on)}}
     proof.record(moved, before={"due_on": review.due_on}, after=after, reason=note)
     return moved
@@ -100,7 +98,7 @@ def complete(
     standing, agreement = proof.standing, review.agreement
     unaided = completes_itself(review, findings, standing.policy)
     proof.require("review.approve", *["review.submit"] * unaided, on=review)
-    ahead = effects.foresee(review, findings, standing.policy, reinstating_on)
+    ahead = effects.foresee(review, findings, standing, reinstating_on)
     proof.record(
         review,
         event="review.complete" if proof.action.code == "review.submit" else "",

@@ -14,6 +14,7 @@ from reviews.chain.models import Evidence, Review
 from reviews.codes import Kind, Outcome, Stage
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
+from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.pages import formats
@@ -134,3 +135,10 @@ def review(request: Request, pk: int) -> HttpResponse:
 def evidence(request: Request, pk: int) -> HttpResponseBase:
     file = get_object_or_404(Evidence.visible_to(request.standing), pk=pk).file
     return attachment(file.chunks(), file.name)
+
+
+def draft_file(request: Request, pk: int, file_id: int) -> HttpResponseBase:
+    for file in Review.load(request.standing, pk).files:
+        if file.pk == file_id:
+            return attachment(file.chunks(), file.name)
+    raise NotFound

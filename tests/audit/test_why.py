@@ -96,7 +96,7 @@ def test_a_stop_whose_date_was_corrected_still_says_why_it_was_decided(stopped):
     assert "She left sooner" in corrected
     assert [(row["What"], row["Who"], row["Why"]) for row in exported(stopped) if row["Who"]] == [
         ("Suspended", "Supervisor", "Staying with an aunt"),
-        ("Correction", "Regional", "She left sooner"),
+        ("Correction", "State Lead", "She left sooner"),
     ]
 
 

@@ -25,6 +25,14 @@ def evidence():
     return reverse("evidence", args=[Evidence.objects.get().pk])
 
 
+@page("draft_file", open_to=READERS)
+def draft_file():
+    agreement = make.agreement()
+    files = [SimpleUploadedFile("visit.txt", str(agreement).encode())]
+    review = make.submitted(agreement, draft="1", files=files)
+    return reverse("draft_file", args=[review.pk, review.files[0].pk])
+
+
 @action("review.submit", allowed=SUPERVISORS | {"caseworker"})
 def submit():
     return Try(make.review(), {"outcome": "continued", "completed_on": make.today()})
