@@ -55,9 +55,22 @@ class Obstacle(models.TextChoices):
     MOOT = "moot", _("it no longer applies")
     WITHDRAWN = "withdrawn", _("its approval was withdrawn")
     CORRECTED = "corrected", _("the entry that it reported was corrected")
+    OVERTAKEN = "overtaken", _("a later decision has overtaken it")
+    OUTDATED = "outdated", _("some of its words are out of date")
+    NOT_CAREGIVER = "not_caregiver", _("the recipient is no longer the caregiver")
     CHANGED = "changed", _("the recipient's details changed")
     OLDER_CLAIM = "older_claim", _("an older sender may have sent it")
     RESTORED = "restored", _("it may have gone out in the time that a restore forgot")
     ARRIVED = "arrived", _("the first copy arrived after all")
     TOO_LONG = "too_long", _("it is too long for this channel")
     BY_HAND = "by_hand", _("a supervisor stopped it")
+
+
+# Its words are no longer true or approved, or not for this person, so it is never reissued.
+OBSOLETE = (
+    Obstacle.MOOT,
+    Obstacle.CORRECTED,
+    Obstacle.OVERTAKEN,
+    Obstacle.WITHDRAWN,
+    Obstacle.NOT_CAREGIVER,
+)

@@ -9,9 +9,12 @@ from workbench.locale.lazy import StrOrPromise
 
 if TYPE_CHECKING:
     from deliveries.ledger.models import Delivery
+    from deliveries.notices import Notice
 
-# Called as rows are claimed. It gives an obstacle for the id of each that must no longer go.
+# A kind's part in `ledger.obstacles`. It gives an obstacle for the id of each row that must not go.
 Recheck = Callable[[Sequence["Delivery"], Standing], Mapping[int, str]]
+# Gives new words for the id of each row that its recheck found to be out of date.
+Reword = Callable[[Sequence["Delivery"], Standing], Mapping[int, "Notice"]]
 
 EVERY_NOTICE = ("recipient", "agency")
 
@@ -20,6 +23,7 @@ class Kind(NamedTuple):
     placeholders: tuple[str, ...]  # With none, its text does not come from the policy.
     recheck: Recheck | None
     is_scheduled: bool
+    reword: Reword | None = None
 
 
 KINDS: dict[str, Kind] = {}
@@ -32,7 +36,8 @@ def declare(
     label: StrOrPromise,
     *placeholders: str,
     recheck: Recheck | None = None,
+    reword: Reword | None = None,
     is_scheduled: bool = False,
 ) -> None:
-    KINDS[code] = Kind(placeholders, recheck, is_scheduled)
+    KINDS[code] = Kind(placeholders, recheck, is_scheduled, reword)
     KIND_LABELS[code] = label

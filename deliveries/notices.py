@@ -50,19 +50,33 @@ def compose(kind: str, recipient: Recipient, facts: Mapping[str, Fact], policy: 
     )
     values: dict[str, Fact] = {"recipient": recipient.name, "agency": policy.agency.name, **facts}
 
-    def fill(template: str) -> str:
-        # One pass, so that braces in a name stay text.
-        return PLACEHOLDER.sub(lambda name: _spell(values[name[1]], policy, language), template)
-
     subject, body = say(wording.subject, language), say(wording.body, language)
     return Notice(
         kind=kind,
         recipient=recipient,
         route=recipient.route,
         language=language,
-        subject=" ".join(fill(subject).split()),
-        body=fill(body),
+        subject=" ".join(_fill(subject, values, policy, language).split()),
+        body=_fill(body, values, policy, language),
         template_digest=digest(f"{subject}\n{body}"),
+    )
+
+
+def sentence(words: Words, facts: Mapping[str, Fact], policy: Policy) -> Words:
+    """Fill in a sentence in each of its languages, so that it can be one of a notice's facts."""
+    return {language: _fill(text, facts, policy, language) for language, text in words.items()}
+
+
+def misstates(
+    text: str, kind: str, language: str, facts: Mapping[str, Fact], policy: Policy
+) -> bool:
+    """Return whether a notice's text lacks any of these facts that its kind's wording gives."""
+    wording = policy[Notices].wording[kind]
+    given = PLACEHOLDER.findall(say(wording.subject, language) + say(wording.body, language))
+    text = " ".join(text.split())
+    return any(
+        " ".join(_spell(facts[name], policy, language).split()) not in text
+        for name in facts.keys() & given
     )
 
 
@@ -76,6 +90,11 @@ def excess(channel: str, subject: str, body: str) -> int:
     if channel != Medium.TELEGRAM:
         return 0
     return max(0, len(as_one_text(subject, body).encode("utf-16-le")) // 2 - TELEGRAM_UNITS)
+
+
+def _fill(template: str, facts: Mapping[str, Fact], policy: Policy, language: str) -> str:
+    # One pass, so that braces in a name stay text.
+    return PLACEHOLDER.sub(lambda name: _spell(facts[name[1]], policy, language), template)
 
 
 def _spell(fact: Fact, policy: Policy, language: str) -> str:

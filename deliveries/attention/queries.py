@@ -6,7 +6,7 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextChoices
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention.models import Finding, LetterBatch, closed
-from deliveries.codes import Medium, Obstacle, State
+from deliveries.codes import OBSOLETE, Medium, Obstacle, State
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery, Verdict
 from deliveries.recipients.models import NO_ADDRESS, Recipient
@@ -18,8 +18,6 @@ LONG_WAIT_FOR_A_LETTER = timedelta(days=1)  # It waits for a person, who may pri
 
 RECEIPTED = (State.DELIVERED, State.AUDITED)
 NOT_SENT = (State.REFUSED, State.CANCELLED)
-# Its words are no longer true or no longer approved, so they are never sent again.
-OBSOLETE = (Obstacle.MOOT, Obstacle.CORRECTED, Obstacle.WITHDRAWN)
 
 LATE_RECEIPT = Q(late_reply__state=State.DELIVERED)
 PRINTED = Q(channel=Medium.LETTER, state=State.SENDING)

@@ -1,19 +1,17 @@
 """When a row may take a finding, be issued again, or be closed. Each raises why not."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
 from deliveries.attention.models import Row
-from deliveries.attention.queries import LATE_RECEIPT, NOT_SENT, OBSOLETE, RECEIPTED, arrived
-from deliveries.codes import Medium, Obstacle, State
-from deliveries.ledger import obstacles
+from deliveries.attention.queries import LATE_RECEIPT, NOT_SENT, RECEIPTED, arrived
+from deliveries.codes import OBSOLETE, Medium, Obstacle, State
+from deliveries.ledger import obstacles, reissues
 from deliveries.ledger.by_hand import IN_DOUBT
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import disabled_endpoints
-from deliveries.messages import notes
 from deliveries.notices import excess
 from workbench.authority.refusals import Conflict
 from workbench.authority.standing import Standing
@@ -73,29 +71,18 @@ def destination(row: Row) -> str:
 
 
 def as_reissued(row: Delivery, standing: Standing) -> Delivery:
-    """An unsaved copy with the words that a reissue would have: its standing note may differ."""
-    again = copy(row)
-    if row.recipient:
-        again.channel = row.recipient.route.channel
-    notes.carry([again], standing.today)
-    return again
+    """Return an unsaved copy with the words and the address that a reissue would have."""
+    return reissues.as_of_now([row], standing)[row.pk]
 
 
 def to_take_out(letters: Sequence[Delivery], standing: Standing) -> dict[Delivery, str]:
     """Printed letters that would be stopped now. Unlike an email, a letter can still be caught."""
-    found = _against_its_words(letters, standing)
-    for row in letters:
-        if (why := obstacles.of_recipient(row)) not in ("", Obstacle.OWNER, Obstacle.CHANGED):
-            found[row.pk] = why
-    return {row: str(Obstacle(found[row.pk]).label) for row in letters if row.pk in found}
-
-
-def _against_its_words(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
-    """Obstacles other than a change of recipient, which would otherwise hide them."""
-    copies = [copy(row) for row in rows]
-    for row in copies:
-        row.recipient_epoch = row.recipient.epoch if row.recipient else None
-    return obstacles.of(copies, standing)
+    found = obstacles.of(letters, standing)
+    return {
+        row: str(Obstacle(why).label)
+        for row in letters
+        if (why := found.get(row.pk)) and why not in obstacles.HARMLESS
+    }
 
 
 def _check_not_gone(row: Row) -> None:
@@ -113,14 +100,10 @@ def _obstacle_now(row: Row, standing: Standing) -> str:
     """What would stop a successor."""
     if row.obstacle in OBSOLETE:
         return row.obstacle
-    if why := _against_its_words([row], standing).get(row.pk):
+    again = as_reissued(row, standing)
+    if why := obstacles.of([again], standing).get(row.pk):
         return why
-    if not row.recipient:
-        return ""
-    channel, _address, obstacle = row.recipient.route
-    if excess(channel, row.subject, row.body):
-        return obstacle or Obstacle.TOO_LONG
-    return obstacle
+    return Obstacle.TOO_LONG if excess(again.channel, again.subject, again.body) else ""
 
 
 def _predecessors(row: Delivery) -> Iterator[int]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from deliveries.codes import Medium, State
+from deliveries.codes import Medium, Obstacle, State
 from deliveries.ledger import obstacles, queries, store
 from deliveries.ledger.models import Delivery, Verdict
 from deliveries.recipients.models import Recipient
@@ -29,7 +29,16 @@ def print_letters(proofs: Sequence[Proof]) -> list[Delivery]:
     letters = _letters(proofs)
     asked = queries.sendable(Medium.LETTER).filter(pk__in=[row.pk for _proof, row in letters])
     ready = set(asked.values_list("pk", flat=True))
-    return store.start([(proof, row) for proof, row in letters if row.pk in ready])
+    going = store.start([(proof, row) for proof, row in letters if row.pk in ready])
+    # A letter that has just been written again takes the place of the old one in this batch.
+    outdated = [row.pk for _proof, row in letters if row.obstacle == Obstacle.OUTDATED]
+    rewritten = queries.sendable(Medium.LETTER).filter(predecessor__in=outdated)
+    return going + store.start(
+        [
+            (proofs[0].transaction.prove(row, code="letter.print"), row)
+            for row in rewritten.select_related(*Delivery.loaded_with)
+        ]
+    )
 
 
 def settle_letters(proofs: Sequence[Proof], *, posted: bool, note: str) -> None:

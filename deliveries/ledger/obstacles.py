@@ -1,4 +1,8 @@
-"""Why a prepared row must not go. A claim and the printing of a letter both ask here."""
+"""The one check before a notice goes: are its words still approved and true, and is this still
+the right person at the right address?
+
+It is made when a row is claimed, printed, printed again, confirmed as mailed or reissued.
+"""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -6,29 +10,46 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from deliveries.codes import Medium, Obstacle, State
+from deliveries.codes import OBSOLETE, Medium, Obstacle, State
 from deliveries.kinds import KINDS
 from deliveries.ledger.models import Delivery
+from deliveries.messages import notes
 from workbench.authority.standing import Standing
 from workbench.database import compiled
 
 CLAIM = ("recipient_id", "business_day", "kind")
 claim_of = attrgetter(*CLAIM)
+# These stop a row that waits, but one that is already printed still reaches the right person.
+HARMLESS = (Obstacle.OWNER, Obstacle.CHANGED)
 
 
 def of(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
-    """An obstacle for the id of each row that has one. The caller holds their recipients' locks."""
-    found = older_claims(rows) | _second_copies(rows)
-    for kind in {row.kind for row in rows}:
-        if kind in KINDS and (recheck := KINDS[kind].recheck):
-            found |= recheck([row for row in rows if row.kind == kind], standing)
-    return found | {row.pk: why for row in rows if (why := of_recipient(row))}
+    """Return the gravest obstacle for the id of each row that has one.
+
+    A caller that acts on the answer holds the locks on the rows' recipients.
+    """
+    words, copies = of_words(rows, standing), older_claims(rows) | _second_copies(rows)
+    found = {}
+    for row in rows:
+        reasons = (of_recipient(row), copies.get(row.pk, ""), words.get(row.pk, ""))
+        if why := min(filter(None, reasons), key=_mildness, default=""):
+            found[row.pk] = why
+    return found
+
+
+def of_words(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+    """Return the obstacles that the rows' own words meet, wherever they might be sent."""
+    found = notes.outdated(rows, standing.today)
+    for recheck in {KINDS[row.kind].recheck for row in rows if row.kind in KINDS}:
+        if recheck:
+            same = {code for code, kind in KINDS.items() if kind.recheck == recheck}
+            found |= recheck([row for row in rows if row.kind in same], standing)
+    return found
 
 
 def of_recipient(row: Delivery) -> str:
-    """Why it must not go to its recipient as they are now, if anything."""
-    recipient = row.recipient
-    if recipient is None or recipient.epoch == row.recipient_epoch:
+    """Return why it must not go to its recipient as they are now, if there is a reason."""
+    if (recipient := row.recipient) is None:
         return ""
     route = recipient.route
     if route.obstacle and route.obstacle != Obstacle.NO_ADDRESS:
@@ -37,7 +58,14 @@ def of_recipient(row: Delivery) -> str:
         return Obstacle.CONSENT
     if (route.channel, route.address) != (row.channel, row.address):
         return Obstacle.ADDRESS
+    if route.obstacle or recipient.epoch == row.recipient_epoch:
+        return route.obstacle
     return Obstacle.OWNER if recipient.owner_id != row.owner_id else Obstacle.CHANGED
+
+
+def _mildness(why: str) -> tuple[bool, ...]:
+    """Sort first what no reissue can mend, and last what a plain reissue does."""
+    return why not in OBSOLETE, why in HARMLESS, why == Obstacle.OUTDATED
 
 
 def older_claims(rows: Sequence[Delivery]) -> dict[int, str]:

@@ -13,8 +13,8 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils.encoding import punycode
 
-from deliveries.codes import MOVES, Medium, Obstacle, State
-from deliveries.ledger import obstacles
+from deliveries.codes import MOVES, OBSOLETE, Medium, Obstacle, State
+from deliveries.ledger import obstacles, reissues
 from deliveries.ledger.models import MOVING, Channel, Delivery, Doubt, Endpoint, Verdict
 from deliveries.messages import notes
 from deliveries.notices import Notice, excess
@@ -71,8 +71,8 @@ def prepare(drafts: Sequence[Draft]) -> list[Delivery]:
 
 
 def reissue(rows: Sequence[Delivery], *, proof: Proof) -> list[Delivery]:
-    """Under the proof of the change that cancelled them."""
-    return _reissue([(proof, row) for row in rows])
+    """Reissue the rows that may still go, under the proof of the change that cancelled them."""
+    return _reissue([(proof, row) for row in rows if row.obstacle not in OBSOLETE])
 
 
 def reissue_each(proofs: Sequence[Proof]) -> list[Delivery]:
@@ -92,14 +92,19 @@ def cancel_waiting(recipient: Recipient, *, proof: Proof) -> list[Delivery]:
     """After a change to a recipient, whose lock keeps any sender from claiming these."""
     waiting = recipient.deliveries.filter(state=State.PREPARED).order_by("pk")
     rows = list(waiting.select_related("case", "owner"))
+    words = obstacles.of_words(rows, proof.standing)
     for row in rows:
-        row.obstacle = obstacles.of_recipient(row)
+        why = words.get(row.pk, "")
+        row.obstacle = why if why in OBSOLETE else obstacles.of_recipient(row)
     move(rows, State.CANCELLED, proof=proof)
     return rows
 
 
 def start(proven: Sequence[Proven]) -> list[Delivery]:
-    """Where authority is decided. Gives the locked rows that go; the others are cancelled."""
+    """Decide which of the locked rows go, and return those. The others are cancelled.
+
+    One that is only out of date is followed at once by a new row with words that are true.
+    """
     if not proven:
         return []
     stopped = obstacles.of([row for _proof, row in proven], proven[0][0].standing)
@@ -108,6 +113,7 @@ def start(proven: Sequence[Proven]) -> list[Delivery]:
             row.obstacle, row.sender, row.lease_ends_at = why, None, None
         step(row, State.CANCELLED if why else State.SENDING, proof=proof)
     save([row for _proof, row in proven])
+    _add_successors([(proof, row) for proof, row in proven if row.obstacle == Obstacle.OUTDATED])
     return [row for _proof, row in proven if row.state == State.SENDING]
 
 
@@ -209,7 +215,7 @@ def enable_endpoint(endpoint: Endpoint, *, proof: Proof, reason: str) -> None:
 
 
 def _reissue(proven: Sequence[Proven]) -> list[Delivery]:
-    """The same words, as new rows, to wherever each recipient is reached now."""
+    """Issue rows again that are known not to have reached their recipients."""
     doubtful = {row.pk for _, row in proven if row.state not in (State.REFUSED, State.CANCELLED)}
     if len(doubtful) > Verdict.objects.filter(pk__in=doubtful, never_went=True).count():
         raise ValueError("A message that may have gone is issued again only after a finding.")
@@ -217,10 +223,17 @@ def _reissue(proven: Sequence[Proven]) -> list[Delivery]:
         _require_notifier(proof, row.case, row.recipient, row)
         if row.state == State.LEGACY_UNKNOWN:
             raise ValueError("An older claim has no words to issue again.")
-    return add([(proof, _successor(row, proof)) for proof, row in proven])
+    return _add_successors(proven)
 
 
-def _successor(row: Delivery, proof: Proof) -> Delivery:
+def _add_successors(proven: Sequence[Proven]) -> list[Delivery]:
+    if not proven:
+        return []
+    again = reissues.as_of_now([row for _proof, row in proven], proven[0][0].standing)
+    return add([(proof, _successor(row, again[row.pk], proof)) for proof, row in proven])
+
+
+def _successor(row: Delivery, again: Delivery, proof: Proof) -> Delivery:
     same = ("kind", "about", "role", "language", "subject", "body", "template_digest")
     # An event keeps its id, by which the partner can tell that it is the same one.
     unmoved = {"channel": row.channel, "address": row.address, "message_id": row.message_id}
@@ -229,7 +242,7 @@ def _successor(row: Delivery, proof: Proof) -> Delivery:
         case=row.case,
         business_day=row.business_day,
         predecessor=row,
-        **{name: getattr(row, name) for name in same},
+        **{name: getattr(again, name) for name in same},
         **(_addressed_to(row.recipient) if row.recipient else unmoved),
     )
 

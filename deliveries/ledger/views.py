@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import queries as attention
 from deliveries.attention.models import LetterBatch, Row
-from deliveries.codes import OUTCOMES, Medium, Obstacle, State
+from deliveries.codes import OBSOLETE, OUTCOMES, Medium, Obstacle, State
 from deliveries.kinds import KIND_LABELS
 from deliveries.ledger import obstacles, queries
 from deliveries.ledger.models import Channel, Delivery
@@ -23,6 +23,7 @@ from workbench.pages.columns import Column, age
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
 BULK = {"attention": ["deliveries.reissue", "deliveries.close"], "waiting": ["deliveries.stop"]}
+TO_REISSUE = (attention.Step.REISSUE, attention.Step.ADDRESS, attention.Step.RECIPIENT)
 ROW_ACTIONS = ("delivery.find", "delivery.reissue", "delivery.close", "delivery.stop")
 
 
@@ -120,6 +121,10 @@ def delivery(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     row = Row.load(standing, pk)
     steps = [step for (step,) in _to_do(standing.outlook).values(pk=pk, now=standing.now)]
+    # The list cannot tell which stopped rows have since been overtaken, but this page can.
+    why = obstacles.of_words([row], standing).get(pk) if steps and steps[0] in TO_REISSUE else None
+    if why in OBSOLETE:
+        steps = [attention.Step.CLOSE]
     is_waiting = row.state == State.PREPARED
     context = {
         "delivery": row,

@@ -38,6 +38,7 @@ class Write(FormAction[Tie]):
 
     def check(self, standing: Standing, tie: Tie, grant: Grant | None) -> None:
         rules.require_theirs(standing, tie, grant)
+        rules.require_caregiver(tie)
 
     def shown(self, tie: Tie) -> Iterable[Subject]:
         return tie.case, tie.recipient
@@ -78,6 +79,9 @@ class Edit(MessageAction):
         words = answers["subject_line"], answers["body"]
         if words == (message.newest.subject, message.newest.body):
             raise Invalid(_("Nothing was changed."), field="body")
+        if len(answers["body"]) > notes.MOST_CHARACTERS and message.is_note:
+            sentence = gettext("A standing note has at most %d characters.")
+            raise Invalid(sentence % notes.MOST_CHARACTERS, field="body")
         store.edit(message, *words, proof=proof)
         return _revised(message, gettext("“%s” is edited."))
 
@@ -133,6 +137,7 @@ class Approve(MessageAction):
     floors = {Role.SUPERVISOR: Level.COUNTY}
 
     def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
+        rules.require_caregiver(message)
         rules.require_no_safety_hold(message)
         if message.state == State.HELD:
             raise Conflict(_("This message is held. It must be released first."))
@@ -148,6 +153,8 @@ class Approve(MessageAction):
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.approve(message, proof=proof)
+        if message.is_note:
+            return _told(message, gettext("“%s” is approved, and is now the standing note's text."))
         return _told(message, gettext("“%s” is approved."))
 
 
@@ -163,6 +170,7 @@ class Send(MessageAction):
             if not rules.may_have_gone(message):
                 raise Conflict(_("It did not reach them. A supervisor can reissue its delivery."))
             raise Conflict(_("This revision was already sent, and will not be sent again."))
+        rules.require_caregiver(message)
         rules.require_approved(message)
         rules.require_sendable(message)
 
@@ -205,13 +213,14 @@ class Activate(MessageAction):
 
     def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
         super().check(standing, message, grant)
+        rules.require_caregiver(message)
         rules.require_no_safety_hold(message)
         rules.require_approved(message)
         if len(message.newest.body) > notes.MOST_CHARACTERS:
             sentence = gettext("A standing note has at most %d characters.")
             raise Conflict(sentence % notes.MOST_CHARACTERS)
-        if message.newest in [note.text for note in notes.in_force(standing, message.recipient)]:
-            raise Conflict(_("This revision is already the standing note."))
+        if message in [note.message for note in notes.in_force(standing, message.recipient)]:
+            raise Conflict(_("This message is already the standing note."))
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.activate(message, answers["starts_on"], proof=proof)
@@ -232,7 +241,7 @@ class RollBack(MessageAction):
 
     def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
         super().check(standing, message, grant)
-        if not queries.note_of(message):
+        if not message.is_note:
             raise Conflict(_("This message is not a standing note."))
 
     def context(self, standing: Standing, message: Message) -> dict[str, Any]:

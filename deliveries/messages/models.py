@@ -22,6 +22,8 @@ from workbench.database.search import search_index, search_text
 from workbench.locale.lazy import StrOrPromise
 
 MOVING = ("state", "newest", "approved_by", "changed_at")
+# Over `Message` or `Tie`. A former caregiver keeps their tie to a case, but is not written to.
+TO_CAREGIVER = Q(case__agreement__caregiver=F("recipient"))
 OUTCOMES = dict(State.choices) | DELIVERY_OUTCOMES
 
 
@@ -103,6 +105,11 @@ class Message(Subject):
         return self.approved_by_id is not None
 
     @property
+    def is_note(self) -> bool:
+        """Whether it was made a standing note, and has not been rolled back."""
+        return self.notes.filter(is_rolled_back=False).exists()
+
+    @property
     def notice(self) -> Notice:
         """What the approver is shown, and what the ledger is given."""
         to, text = self.recipient, self.newest
@@ -151,7 +158,7 @@ class Revision(Subject):
 
 
 class Note(models.Model):
-    """An approved revision, activated as its recipient's standing note."""
+    """A message activated as its recipient's standing note. `text` is the revision it had then."""
 
     message = models.ForeignKey(Message, models.PROTECT, related_name="notes")
     text = models.ForeignKey(Revision, models.PROTECT, db_index=False, related_name="+")
@@ -168,3 +175,8 @@ class Note(models.Model):
 
     def __str__(self) -> str:
         return str(self.text)
+
+    @property
+    def body(self) -> str:
+        """The words that notices carry: the message's newest, or none until those are approved."""
+        return self.message.newest.body if self.message.is_approved else ""

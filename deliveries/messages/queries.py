@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from deliveries.codes import Obstacle
 from deliveries.ledger.models import Delivery
 from deliveries.messages.codes import KIND, State
-from deliveries.messages.models import Message, Note
+from deliveries.messages.models import TO_CAREGIVER, Message, Note
 from workbench.authority.rules import cases_in_reach
 from workbench.authority.standing import Standing
 
@@ -13,7 +13,7 @@ from workbench.authority.standing import Standing
 def awaiting(standing: Standing) -> Q:
     """Those that this person could approve now."""
     return (
-        Q(state=State.WRITTEN, recipient__safety_hold=False)
+        Q(TO_CAREGIVER, state=State.WRITTEN, recipient__safety_hold=False)
         & ~Q(newest__author=standing.person)
         & cases_in_reach(standing, "message.approve", "case__")
     )
@@ -33,15 +33,21 @@ def copies_of(message: Message) -> QuerySet[Delivery]:
 
 def note_of(message: Message) -> Note | None:
     """Its latest activation that has not been rolled back."""
-    return message.notes.filter(is_rolled_back=False).select_related("text").order_by("pk").last()
+    return message.notes.filter(is_rolled_back=False).order_by("pk").last()
 
 
 def withdrawn(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
-    """At the claim: the rows whose revision is no longer the newest, approved and not held."""
-    standing_by = Message.objects.filter(
+    """Return an obstacle for each row that is no longer approved, or is to a former caregiver."""
+    issued = Message.objects.filter(
         state=State.ISSUED,
         recipient__in={row.recipient_id for row in rows},
         newest__digest__in={row.template_digest for row in rows},
     )
-    digests = set(standing_by.values_list("newest__digest", flat=True))
-    return {row.pk: Obstacle.WITHDRAWN for row in rows if row.template_digest not in digests}
+    to_caregiver = dict(issued.annotate(ok=TO_CAREGIVER).values_list("newest__digest", "ok"))
+    return {
+        row.pk: Obstacle.NOT_CAREGIVER
+        if row.template_digest in to_caregiver
+        else Obstacle.WITHDRAWN
+        for row in rows
+        if not to_caregiver.get(row.template_digest)
+    }

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from deliveries.attention.queries import LATE_RECEIPT, NOT_SENT, found
 from deliveries.messages import forms, queries
-from deliveries.messages.models import Message
+from deliveries.messages.models import TO_CAREGIVER, Message
 from deliveries.recipients.models import Tie
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Role
@@ -16,6 +16,12 @@ def require_theirs(standing: Standing, about: Tie | Message, grant: Grant | None
     owners = (about.case.owner, about.recipient.owner)
     if grant and grant.role == Role.CASEWORKER and standing.person not in owners:
         raise NotPermitted(_("This case is assigned to %s.") % about.case.owner)
+
+
+def require_caregiver(about: Tie | Message) -> None:
+    if not Tie.objects.filter(TO_CAREGIVER, case=about.case, recipient=about.recipient).exists():
+        words = {"name": about.recipient, "case": about.case}
+        raise Conflict(_("%(name)s is no longer the caregiver in %(case)s.") % words)
 
 
 def require_no_safety_hold(message: Message) -> None:

@@ -37,8 +37,6 @@ def set_held(message: Message, is_held: bool, *, proof: Proof, reason: str) -> N
     last = message.newest
     revision = Revision(subject=last.subject, body=last.body, author=last.author, reason=reason)
     _revise(message, revision, State.HELD if is_held else State.WRITTEN, proof=proof)
-    if queries.note_of(message):
-        recipients.move_epoch(message.recipient, case=message.case, proof=proof)
 
 
 def approve(message: Message, *, proof: Proof) -> None:
@@ -46,6 +44,7 @@ def approve(message: Message, *, proof: Proof) -> None:
     message.approved_by = proof.standing.person
     _move(message, State.APPROVED, proof=proof)
     proof.record(message, after=_named(message.newest))
+    _renew_carriers(message, proof=proof)
 
 
 def send(message: Message, *, proof: Proof) -> Delivery:
@@ -69,7 +68,7 @@ def activate(message: Message, starts_on: date, *, proof: Proof) -> None:
 def roll_back(message: Message, note: Note, *, proof: Proof, reason: str) -> None:
     proof.require("message.roll_back", on=message)
     message.notes.filter(pk=note.pk).update(is_rolled_back=True)
-    proof.record(message, after=_named(note.text), reason=reason)
+    proof.record(message, after=_named(message.newest), reason=reason)
     recipients.move_epoch(message.recipient, case=message.case, proof=proof)
 
 
@@ -80,6 +79,13 @@ def _revise(message: Message, revision: Revision, state: State, *, proof: Proof)
     message.approved_by = None
     _move(message, state, proof=proof)
     ledger.cancel(list(queries.rows_of(message)), Obstacle.WITHDRAWN, proof=proof)
+    _renew_carriers(message, proof=proof)
+
+
+def _renew_carriers(message: Message, *, proof: Proof) -> None:
+    """If it is a standing note, prepare the waiting notices again with the text that now stands."""
+    if message.is_note:
+        recipients.move_epoch(message.recipient, case=message.case, proof=proof)
 
 
 def _append(message: Message, revision: Revision, *, proof: Proof) -> None:

@@ -71,7 +71,7 @@ def message(request: Request, pk: int) -> HttpResponse:
     found = Message.load(standing, pk)
     deliveries = list(queries.rows_of(found).select_related("verdict", "late_reply"))
     found.outcome = deliveries[0].outcome if found.state == State.ISSUED else found.state
-    steps = NEXT[State(found.state)] + ["roll_back"] * bool(queries.note_of(found))
+    steps = NEXT[State(found.state)] + ["roll_back"] * found.is_note
     first, *others = (offer(standing, f"message.{step}", found) for step in steps)
     revisions = list(found.revisions.select_related("made_by").order_by("-number"))
     holds = (each for each in revisions if each.step == Step.HOLD)

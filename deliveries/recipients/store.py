@@ -11,7 +11,9 @@ from workbench.live.hints import Hint
 CONTACT = ("channel", "address", "postal_address", "consent", "language")
 ENROLLING = ("import.agreements", "agreement.create", "agreement.change_caregiver")
 LEADING = ("agreement.assign", "agreement.transfer", "agreement.change_caregiver")
-NOTING = ("message.activate", "message.roll_back", "message.hold", "message.release")
+NOTING = [
+    f"message.{step}" for step in ("activate", "roll_back", "hold", "release", "edit", "approve")
+]
 # For each flag, the action that turns it off and the one that turns it on.
 SWITCHES = {
     "consent": ("recipient.withdraw_consent", "recipient.give_consent"),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext, ngettext
 
-from deliveries.codes import Medium, Obstacle, State
+from deliveries.codes import OBSOLETE, Medium, Obstacle, State
 from deliveries.ledger import store as ledger
 from deliveries.ledger.models import Delivery
 from deliveries.notices import excess
@@ -24,7 +24,7 @@ def settle(recipient: Recipient, *, reissue: bool, proof: Proof) -> list[str]:
         row
         for row in (cancelled if reissue and not obstacle else ())
         if row.case_id in seen or (row.channel, row.address) == (channel, address)
-        if not excess(channel, row.subject, row.body)
+        if row.obstacle not in OBSOLETE and not excess(channel, row.subject, row.body)
     ]
     ledger.reissue(again, proof=proof)
     cancelled, again = ([row for row in rows if row.case_id in seen] for rows in (cancelled, again))
@@ -41,7 +41,8 @@ def settle(recipient: Recipient, *, reissue: bool, proof: Proof) -> list[str]:
         )
         told.append(words % many)
         if reissue:
-            why = Obstacle(obstacle or Obstacle.TOO_LONG).label
+            obsolete = [row.obstacle for row in cancelled if row.obstacle in OBSOLETE]
+            why = Obstacle(obstacle or next(iter(obsolete), Obstacle.TOO_LONG)).label
             told.append(gettext("Not reissued: %s.") % why)
     going = recipient.deliveries.filter(state=State.SENDING, case__in=seen)
     return told + in_flight(list(going.select_related("case").order_by("pk")))

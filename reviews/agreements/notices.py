@@ -1,11 +1,15 @@
 from datetime import date
 
-from deliveries.notices import Fact, Notice, compose
+from django.utils import timezone
+
+from deliveries.notices import Fact, Notice, compose, sentence
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
+from reviews.agreements.policy import Sentences
 from reviews.codes import Status
 from reviews.policy import Reviews
-from workbench.authority.policy import Policy
+from workbench.authority.clock import business_day
+from workbench.authority.policy import Policy, Words, say
 
 
 def notice_about(agreement: Agreement, kind: str, policy: Policy, **facts: Fact) -> Notice:
@@ -21,8 +25,41 @@ def notice_to(
         "subject": case.subject,
         "programme": policy[Reviews].programmes[agreement.programme].name,
         "office": case.office.name,
+        "replaced_amount": "",
     }
+    if "renewal_due" in facts:
+        today = business_day(timezone.now(), policy.agency.time_zone)
+        about["next_renewal"] = next_renewal(facts["renewal_due"], policy, today)
     return compose(kind, recipient, about | facts, policy)
+
+
+def next_renewal(due_on: Fact, policy: Policy, today: date) -> Words:
+    """Return the sentence that says when the renewal is due, or was due."""
+    sentences, has_passed = policy[Sentences], isinstance(due_on, date) and due_on < today
+    words = sentences.renewal_overdue if has_passed else sentences.renewal_ahead
+    return sentence(words, {"renewal_due": due_on}, policy)
+
+
+def replaced_amount(amount: Fact, policy: Policy) -> Words:
+    """Return the sentence that gives the amount that a correction replaces."""
+    return sentence(policy[Sentences].replaced_amount, {"previous_amount": amount}, policy)
+
+
+def present_facts(agreement: Agreement, policy: Policy) -> dict[str, Fact]:
+    """Return its status and its amount as they are on record, for a notice that states them."""
+    return {
+        "status": status_in_words(agreement.status, agreement.status_reason, policy),
+        "effective_on": agreement.status_since,
+        "monthly_amount": agreement.monthly_amount,
+        "amount_from": agreement.terms_since,
+    }
+
+
+def status_in_words(status: str, reason: str, policy: Policy) -> Words:
+    words = policy[Reviews].statuses[Status(status)]
+    if why := policy[Reviews].reasons_for(status).get(reason):
+        return {language: f"{word} ({say(why, language)})" for language, word in words.items()}
+    return words
 
 
 def per_diem_caveat(agreement: Agreement, status: str, policy: Policy) -> list[Notice]:

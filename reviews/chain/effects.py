@@ -163,7 +163,9 @@ def foresee(
             status = Status.ACTIVE
         told: dict[str, Fact] = {}
         if status == Status.SUSPENDED:
-            told["still_suspended"] = findings.effective_on or day
+            is_changed = findings.outcome == Outcome.CHANGED
+            kind = "changed_while_suspended" if is_changed else "still_suspended"
+            told[kind] = findings.effective_on or day
         elif findings.outcome == Outcome.CHANGED or not reinstating_on:
             told[findings.outcome] = findings.effective_on or day
         if reinstating_on:

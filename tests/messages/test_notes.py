@@ -2,13 +2,14 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.urls import reverse
 from django.utils import timezone
 
 from deliveries.ledger.models import Delivery
 from deliveries.messages.notes import RULE
 from deliveries.recipients.models import Recipient
 from reviews.reminders.schedule import tick
-from tests.support import make, messages, stuck
+from tests.support import lifecycle, make, messages, stuck, sweep
 from tests.support.desk import Desk, action_url, text
 
 pytestmark = pytest.mark.usefixtures("agency")
@@ -16,8 +17,8 @@ pytestmark = pytest.mark.usefixtures("agency")
 REMINDED_DAYS_AHEAD = 60
 
 
-def due_a_reminder(in_days=0):
-    return make.agreement(renewal_due=make.day(REMINDED_DAYS_AHEAD + in_days))
+def due_a_reminder(in_days=0, **columns):
+    return make.agreement(renewal_due=make.day(REMINDED_DAYS_AHEAD + in_days), **columns)
 
 
 def carried(agreement):
@@ -78,18 +79,83 @@ def test_activating_and_rolling_back_move_the_epoch_and_rewrite_what_waits_witho
     ]
 
 
-def test_an_edit_leaves_the_approved_words_standing_and_a_hold_stops_them():
+def test_an_edited_note_is_not_carried_until_it_is_approved_and_then_the_new_text_is():
     agreement, desk = due_a_reminder(), Desk("caseworker")
-    message = messages.activated(agreement, body="Approved")
-
-    desk.do("message.edit", message, subject_line="Hi", body="Not approved")
+    message = messages.activated(agreement, body="Old")
     tick()
-    assert carried(agreement) == "Approved"
-    assert "has not been approved" in desk.read(action_url("message.activate", message))
-    desk.do("message.hold", message, reason="In doubt")
+
+    desk.do("message.edit", message, subject_line="Hi", body="New")
     assert carried(agreement) == ""
-    desk.do("message.release", message, reason="It stands")
-    assert carried(agreement) == "Approved"
+    assert "No notice carries it until" in desk.read(agreement.caregiver)
+    assert "This is a standing note" in Desk("supervisor").read(message)
+
+    Desk("supervisor").do("message.approve", message)
+    assert carried(agreement) == "New"
+    assert "already the standing note" in desk.read(action_url("message.activate", message))
+
+
+@pytest.mark.parametrize("is_edited", [True, False])
+def test_held_words_do_not_come_back_on_release(is_edited):
+    agreement, desk = due_a_reminder(), Desk("caseworker")
+    message = messages.activated(agreement, body="In doubt")
+    desk.do("message.hold", message, reason="In doubt")
+    if is_edited:
+        desk.do("message.edit", message, subject_line="Hi", body="Mended")
+    desk.do("message.release", message, reason="Settled")
+    tick()
+    assert carried(agreement) == ""
+
+    Desk("supervisor").do("message.approve", message)
+
+    assert carried(agreement) == ("Mended" if is_edited else "In doubt")
+
+
+@pytest.mark.parametrize("step", ["hold", "edit", "roll_back"])
+def test_a_printed_letter_whose_note_no_longer_stands_is_taken_out(step):
+    agreement, desk = due_a_reminder(consent="no"), Desk("supervisor")
+    message = messages.activated(agreement, body="In doubt")
+    tick()
+    batch = stuck.batch(row := Delivery.objects.get())
+    sheets = reverse("letter_sheets", args=[batch.pk])
+    assert "In doubt" in desk.read(sheets)
+
+    desk.do(f"message.{step}", message, reason="Wrong", subject_line="Hi", body="Mended")
+
+    assert "In doubt" not in desk.read(sheets)
+    assert desk.open("letters.posted", batch).send().status_code == 422
+    desk.do("letters.posted", batch, left_out=[row.pk])
+    desk.do("delivery.reissue", row)
+    assert carried(agreement) == ""
+
+
+def test_a_note_that_is_replaced_while_its_reminder_waits_does_not_go():
+    agreement = due_a_reminder()
+    messages.activated(agreement, body="First")
+    messages.activated(agreement, body="Second", starts_on=make.day(2))
+    tick()
+    make.live()
+
+    with time_machine.travel(timezone.now() + timedelta(days=3)):
+        sent = sweep.send_email() + sweep.send_email()
+
+    assert [row.body.partition(RULE)[2] for row in sent] == ["Second"]
+
+
+def test_a_note_about_a_child_who_has_left_is_not_carried_on_a_siblings_notices():
+    left, stayed = messages.siblings("ALDER", "ALDER", renewal_due=make.day(REMINDED_DAYS_AHEAD))
+    messages.activated(left, body="About this child")
+    code = "agreement.change_caregiver"
+    Desk("supervisor").do(code, left, **lifecycle.answers_to(code))
+
+    tick()
+
+    assert carried(stayed) == ""
+
+
+def test_an_edit_cannot_make_a_note_too_long():
+    form = Desk("caseworker").open("message.edit", messages.activated())
+    assert "at most 1000 characters" in text(form.send(subject_line="Hi", body="a" * 1001))
+    assert form.send(subject_line="Hi", body="a" * 1000).status_code == 302
 
 
 def test_a_reissue_never_brings_back_a_note_that_was_rolled_back():

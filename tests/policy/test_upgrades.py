@@ -1,5 +1,6 @@
 """An earlier build is played by a stored text that lacks what this build has."""
 
+import json
 import re
 from difflib import ndiff
 from pathlib import Path
@@ -141,3 +142,48 @@ def test_the_first_releases_policy_opens_and_upgrades_in_its_own_layout():
     assert "grace_days = 45  # Set by the board." in in_force().text
     assert Desk("admin").get(action_url("office.add")).status_code == 200
     assert Desk("admin").get(first).status_code == 200
+
+
+def with_the_first_releases_wording():
+    text = re.sub(r"\[notice_sentences\]\n(.+\n)+", "", in_force().text)
+    activated = re.search(r"(?s)wording\.activated\].*?\n\[", text)[0]
+    first = activated.replace(
+        "a month. {next_renewal}", "a month. The first renewal is due on {renewal_due}."
+    )
+    for now, then in [
+        (activated, first.replace("{next_renewal}", "첫 갱신 기한은 {renewal_due}입니다.")),
+        ("다. {next_renewal}", "다. 다음 갱신 기한은 {renewal_due}입니다."),
+        ("다. \\\n{next_renewal}", "다. 다음 갱신 기한은 {renewal_due}입니다."),
+        ("{next_renewal}", "The next renewal is due on {renewal_due}."),
+        (" \\\n{replaced_amount}", ""),
+        (" {replaced_amount}", ""),
+    ]:
+        text = text.replace(now, then)
+    return text
+
+
+def test_wording_left_as_the_first_release_shipped_it_becomes_the_new_default():
+    default = policy.parse(in_force().text)["notices"]
+    installed_with(with_the_first_releases_wording())
+    assert Standing.of(HOST).policy.sections["notices"] != default
+
+    changed = installation.upgrade()
+
+    assert policy.parse(in_force().text)["notices"] == default
+    assert ("notices", "wording", "continued", "body", "ko") in changed
+    assert installation.upgrade() == []
+
+
+@pytest.mark.parametrize("layout", ["body.en = %s\nbody.ko = %s", "body = {en = %s, ko = %s}"])
+def test_an_agencys_own_wording_and_its_order_of_languages_survive_the_upgrade(layout):
+    text, own = with_the_first_releases_wording(), "직접 쓴 글 {renewal_due}"
+    english = policy.read(text)["notices"]["wording"]["continued"]["body"]["en"]
+    found = re.search(r'(?s)wording\.continued\].*?(body\.en.*?body\.ko = """.*?""")', text)
+    installed_with(text.replace(found[1], layout % (json.dumps(english), json.dumps(own))))
+
+    installation.upgrade()
+
+    now = policy.parse(in_force().text)["notices"].wording["continued"].body
+    assert list(now) == ["en", "ko"]
+    assert "{next_renewal}" in now["en"]
+    assert now["ko"] == own

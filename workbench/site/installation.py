@@ -72,7 +72,9 @@ def upgrade() -> list[policy.Keys]:
         add_channels(proof=proof)
         in_force = current.standing.gate.policy
         if added := upgrades.additions(in_force):
-            store.upgrade(upgrades.extended(in_force, added), added, proof=proof)
+            text = upgrades.with_new_defaults(upgrades.extended(in_force, added))
+            added += upgrades.former_defaults(in_force.text)
+            store.upgrade(text, added, proof=proof)
     return added
 
 

@@ -4,11 +4,16 @@ from deliveries.notices import Fact, Notice
 from reviews.agreements.base import AgreementAction
 from reviews.agreements.corrections import forms, store
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices import notice_about, per_diem_caveat
+from reviews.agreements.notices import (
+    notice_about,
+    per_diem_caveat,
+    present_facts,
+    replaced_amount,
+    status_in_words,
+)
 from reviews.codes import Status
-from reviews.policy import Reviews
 from reviews.previews import BLANK, Answers
-from workbench.authority.policy import Policy, say
+from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
@@ -25,12 +30,7 @@ class Correct(AgreementAction):
     )
 
     def notice(self, agreement: Agreement, policy: Policy, **corrected: Fact) -> Notice:
-        facts: dict[str, Fact] = {
-            "status": _in_words(agreement.status, agreement.status_reason, policy),
-            "effective_on": agreement.status_since,
-            "monthly_amount": agreement.monthly_amount,
-            "amount_from": agreement.terms_since,
-        }
+        facts = present_facts(agreement, policy)
         return notice_about(agreement, "corrected", policy, **(facts | corrected))
 
 
@@ -42,7 +42,7 @@ class CorrectStatus(Correct):
 
     def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
         status, policy = answers["status"], standing.policy
-        words = _in_words(status, answers["reason"], policy)
+        words = BLANK if status == BLANK else status_in_words(status, answers["reason"], policy)
         notice = self.notice(agreement, policy, status=words, effective_on=answers["on"])
         return [notice, *per_diem_caveat(agreement, status, policy)]
 
@@ -59,18 +59,12 @@ class CorrectTerms(Correct):
 
     def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
         amount, on = answers["monthly_amount"], answers["on"]
-        notice = self.notice(agreement, standing.policy, monthly_amount=amount, amount_from=on)
+        facts = {"monthly_amount": amount, "amount_from": on}
+        if amount != agreement.monthly_amount:
+            facts["replaced_amount"] = replaced_amount(agreement.monthly_amount, standing.policy)
+        notice = self.notice(agreement, standing.policy, **facts)
         return [notice, *per_diem_caveat(agreement, agreement.status, standing.policy)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         amount, on = answers["monthly_amount"], answers["on"]
         store.correct_terms(agreement, amount, on, proof=proof, note=answers["note"])
-
-
-def _in_words(status: str, reason: str, policy: Policy) -> Fact:
-    if status == BLANK:
-        return BLANK
-    words = policy[Reviews].statuses[Status(status)]
-    if why := policy[Reviews].reasons_for(status).get(reason):
-        return {language: f"{word} ({say(why, language)})" for language, word in words.items()}
-    return words

@@ -13,9 +13,9 @@ from reviews.agreements import rules, store
 from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.chain.queries import was_overdue
 from reviews.codes import REVIEW_OVERDUE, Status
-from reviews.kinds import CORRECTABLE
 from reviews.payments import months
 from reviews.payments.proration import in_force
+from reviews.rechecks import CORRECTABLE
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.database import bulk

@@ -17,6 +17,20 @@ def add(text: str, keys: Keys, source: str) -> str:
     return copied if _read(copied) == wanted else _write_out(text, keys, wanted)
 
 
+def replace(text: str, keys: Keys, source: str) -> str:
+    """Give a setting the value that `source` has. It keeps its place, since order can matter."""
+    lines, wanted = text.split("\n"), tomllib.loads(text)
+    put(wanted, keys, find(tomllib.loads(source), keys))
+    (ours,) = (each for each in statements(text) if keys in each.leaves)
+    (theirs,) = (each for each in statements(source) if keys in each.leaves)
+    is_inline = lines[ours.start].partition("=")[2].lstrip().startswith("{")
+    if ours.table == theirs.table and not is_inline:
+        lines[ours.start : ours.end] = source.split("\n")[theirs.start : theirs.end]
+    else:
+        lines[ours.start : ours.end] = _dotted(ours.leaves, ours.table, wanted)
+    return "\n".join(lines)
+
+
 def remove(text: str, keys: Keys) -> str:
     lines, document = text.split("\n"), tomllib.loads(text)
     for each in reversed([each for each in statements(text) if each.touches(keys)]):

@@ -9,6 +9,7 @@ from deliveries.kinds import KIND_LABELS, KINDS
 from deliveries.notices import Fact, Notice, compose
 from deliveries.recipients.models import Recipient
 from deliveries.wording import language_name
+from reviews.agreements.notices import next_renewal, replaced_amount
 from reviews.codes import Status
 from reviews.policy import Reviews
 from workbench.authority.clock import add_months
@@ -55,6 +56,8 @@ def _notice(kind: str, language: str, policy: Policy, today: date) -> Notice:
         "monthly_amount": Decimal(1250),
         "previous_amount": Decimal(1100),
         "renewal_due": add_months(today, 12),
+        "next_renewal": next_renewal(add_months(today, 12), policy, today),
+        "replaced_amount": replaced_amount(Decimal(1100), policy),
     }
     # The other placeholders are all dates.
     facts = {name: known.get(name, today) for name in KINDS[kind].placeholders}

@@ -5,7 +5,23 @@ import tomllib
 from workbench.authority import policy
 from workbench.authority.models import PolicyVersion
 from workbench.authority.policy import Keys
+from workbench.authority.tokens import digest
 from workbench.site.policies import editing
+
+# The notice wording that version 0.1.0 shipped and that has since changed, by the start of its
+# digest. A stored text that still matches is the old default, not the agency's own.
+FORMER_WORDING = {
+    ("continued", "body", "en"): "d7d5e9f75a9ddc45",
+    ("continued", "body", "ko"): "3e15682ef05349aa",
+    ("continued_with_changes", "body", "en"): "a35bf4bf6138ddea",
+    ("continued_with_changes", "body", "ko"): "24a3f272a9f5f89d",
+    ("activated", "body", "en"): "c0fb6b9c043b617b",
+    ("activated", "body", "ko"): "94128faedcdda5a9",
+    ("reinstated", "body", "en"): "d23cfa559c85f1df",
+    ("reinstated", "body", "ko"): "2830786c84d06d9e",
+    ("corrected", "body", "en"): "508455239f0fd436",
+    ("corrected", "body", "ko"): "8f28c0a715839065",
+}
 
 
 def additions(version: PolicyVersion) -> list[Keys]:
@@ -32,6 +48,25 @@ def extended(version: PolicyVersion, parts: list[Keys], *, source: str = "") -> 
     for keys in parts:
         if policy.find(offered, keys) is not None:
             text = editing.add(text, keys, source)
+    return text
+
+
+def former_defaults(text: str) -> list[Keys]:
+    """Return the keys of the wording that this text still has as an earlier build shipped it."""
+    document = tomllib.loads(text)
+    digests = {("notices", "wording", *keys): start for keys, start in FORMER_WORDING.items()}
+    return [
+        keys
+        for keys, start in digests.items()
+        if digest(policy.find(document, keys) or "").startswith(start)
+    ]
+
+
+def with_new_defaults(text: str) -> str:
+    """Return the text with this build's wording wherever it has an earlier build's."""
+    source = policy.default_text_for(tomllib.loads(text))
+    for keys in former_defaults(text):
+        text = editing.replace(text, keys, source)
     return text
 
 
