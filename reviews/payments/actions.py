@@ -9,9 +9,20 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.commands import application
 from deliveries.commands.payer import configured
 from reviews.agreements.models import Agreement
-from reviews.payments import batches, differences, fence, forms, payer, queries, selection, store
+from reviews.payments import (
+    batches,
+    differences,
+    fence,
+    forms,
+    payer,
+    queries,
+    reissues,
+    selection,
+    store,
+)
 from reviews.payments.codes import PAYING, STUCK, UNRESOLVED, BatchState, Stage, State
 from reviews.payments.models import Adjustment, Batch, Month, Payment
+from reviews.payments.recoveries import actions as recoveries
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
@@ -20,6 +31,8 @@ from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Grant, Standing
 from workbench.pages import formats
+
+__all__ = ["recoveries"]
 
 FINANCE = {Role.FINANCE: Level.COUNTY}
 
@@ -182,7 +195,8 @@ class Propose(OnAdjustment):
     from_stage = Stage.OPEN
 
     def run(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> Outcome:
-        store.propose(adjustment, answers["resolution"], note=answers["note"], proof=proof)
+        note, payee = answers["note"], answers.get("payee")
+        store.propose(adjustment, answers["resolution"], note=note, payee=payee, proof=proof)
         message = gettext("Your proposal for %s awaits approval.") % adjustment
         return Outcome(message, adjustment.get_absolute_url())
 
@@ -198,11 +212,14 @@ class Approve(OnAdjustment):
         if adjustment.proposed_by == standing.person:
             raise NotPermitted(_("You proposed this, so another finance officer must approve it."))
         fence.check_not_queued(adjustment)
+        reissues.check_payee(adjustment, standing.policy)
 
     def run(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> Outcome:
         store.approve(adjustment, proof=proof)
         if adjustment.resolution in PAYING:
             message = gettext("The adjustment %s is resolved. Its payment awaits release.")
+        elif adjustment.is_recovery:
+            message = gettext("The recovery %s is approved. Record each receipt as it arrives.")
         else:
             message = gettext("The adjustment %s is resolved.")
         return Outcome(message % adjustment, adjustment.get_absolute_url())

@@ -14,7 +14,7 @@ from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement, Handover, Interval, Terms
 from reviews.payments.codes import UNRESOLVED, Kind, Resolution, Stage, State
 from reviews.payments.models import Adjustment, Payment
-from reviews.payments.proration import Due, outstanding, prorate
+from reviews.payments.proration import Due, prorate
 from workbench.authority.policy import Policy
 
 Pair = tuple[int, date]  # An agreement's id, and a month.
@@ -34,12 +34,21 @@ class Book:
     def in_state(self, *states: State) -> list[Payment]:
         return [payment for payment in self.payments if payment.state in states]
 
-    def resolved_as(self, resolution: Resolution) -> list[Decimal]:
-        resolved = (each for each in self.adjustments if each.stage == Stage.RESOLVED)
-        return [each.amount for each in resolved if each.resolution == resolution]
+    @property
+    def paid_to(self) -> tuple[Recipient, str]:
+        """Whom the month's next payment goes to, and under which payee id.
+
+        An id that finance corrected for a reissue holds until the id on record changes.
+        """
+        for each in reversed(self.adjustments):
+            is_current = each.payee_id_on_record == self.payee.payee_id
+            if each.stage == Stage.RESOLVED and each.recipient and is_current:
+                return each.recipient, each.payee_id
+        return self.payee, self.payee.payee_id
 
     def pays_its_payee(self, payment: Payment) -> bool:
-        return (payment.recipient_id, payment.payee_id) == (self.payee.pk, self.payee.payee_id)
+        recipient, payee_id = self.paid_to
+        return (payment.recipient_id, payment.payee_id) == (recipient.pk, payee_id)
 
     @property
     def unresolved(self) -> Adjustment | None:
@@ -47,25 +56,46 @@ class Book:
 
     @property
     def paid(self) -> Decimal:
-        """Paid or about to be, less what is to be recovered."""
+        """What has been paid and not returned, or is about to be paid."""
         payments = self.in_state(State.DUE, State.RELEASED, State.DISBURSED)
-        amounts = [payment.amount for payment in payments] + self.resolved_as(Resolution.RECOVERY)
-        return sum(amounts, Decimal(0))
+        return sum((payment.amount for payment in payments), Decimal(0))
+
+    @property
+    def collected(self) -> Decimal:
+        return sum((each.collected for each in self.adjustments), Decimal(0))
+
+    @property
+    def gap(self) -> Decimal:
+        """How much less than is due the family has. It is negative if they have too much."""
+        return self.due.amount - self.paid + self.collected
+
+    @property
+    def to_collect(self) -> Decimal:
+        return self._remaining(Resolution.RECOVERY)
+
+    @property
+    def written_off(self) -> Decimal:
+        return self._remaining(Resolution.WRITE_OFF)
 
     @property
     def outstanding(self) -> Decimal:
-        written_off = self.resolved_as(Resolution.WRITE_OFF)
-        return outstanding(due=self.due.amount, paid=self.paid, written_off=written_off)
+        """The part of the gap that no recovery or write-off covers, once lapses are recorded."""
+        return self.gap - (self.to_collect + self.written_off).copy_sign(self.gap)
+
+    def _remaining(self, resolution: Resolution) -> Decimal:
+        found = (each.remaining for each in self.adjustments if each.resolution == resolution)
+        return sum(found, Decimal(0))
 
     def payment(self, amount: Decimal, **fields: Any) -> Payment:
         """A new one, unsaved, that pins the month's payee."""
+        recipient, payee_id = self.paid_to
         return Payment(
             agreement=self.agreement,
             month=self.month,
             amount=amount,
-            recipient_id=self.payee.pk,
-            payee_id=self.payee.payee_id,
-            payee_name=self.payee.name,
+            recipient_id=recipient.pk,
+            payee_id=payee_id,
+            payee_name=recipient.name,
             **fields,
         )
 
@@ -96,9 +126,8 @@ def read(pairs: Collection[Pair], policy: Policy) -> list[Book]:
     terms = _histories(Terms, ids, "monthly_amount")
     these = {"agreement__in": ids, "month__in": {month for _pk, month in pairs}}
     payments = _by_pair(Payment.objects.filter(**these).exclude(state=State.VOID), by_id)
-    adjustments = _by_pair(
-        Adjustment.objects.filter(**these).exclude(stage=Stage.SUPERSEDED), by_id
-    )
+    live = Adjustment.objects.filter(**these).exclude(stage=Stage.SUPERSEDED)
+    adjustments = _by_pair(live.prefetch_related("recipient"), by_id)
     places = get_currency_precision(policy.agency.currency)
     books = []
     for pk, month in pairs:

@@ -59,6 +59,20 @@ class Stage(models.TextChoices):
 UNRESOLVED = (Stage.OPEN, Stage.PROPOSED)
 
 
+class Progress(models.TextChoices):
+    """What has become of a recovery or a write-off since it was approved."""
+
+    TO_CONFIRM = "to_confirm", _("To confirm")
+    TO_COLLECT = "to_collect", _("To collect")
+    REPAID = "repaid", _("Repaid")
+    UNCOLLECTED = "uncollected", _("No longer collected")
+    LAPSED = "lapsed", _("Lapsed")
+
+
+# A recovery is not finished while it has one of these statuses.
+RECOVERING = (Progress.TO_CONFIRM, Progress.TO_COLLECT)
+
+
 class Resolution(models.TextChoices):
     TOP_UP = "top_up", _("Top-up")
     REISSUE = "reissue", pgettext_lazy("payment", "Reissue")

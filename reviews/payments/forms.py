@@ -1,9 +1,13 @@
+from typing import Any
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from reviews.payments import books, reissues
 from reviews.payments.codes import Resolution
 from workbench.authority.forms import ActionForm
 from workbench.pages.fields import CountField, MoneyField, NoteField
+from workbench.tables.identifiers import clean_identifier
 
 
 class ReleaseForm(ActionForm):
@@ -30,14 +34,35 @@ class WithdrawForm(ReasonForm):
 
 class ProposalForm(ActionForm):
     resolution = forms.ChoiceField(label=_("Resolution"), widget=forms.RadioSelect)
+    payee_id = forms.CharField(
+        label=_("Payee id for the reissue"),
+        help_text=_("If the bank refused the id, type the corrected one."),
+        max_length=60,
+        required=False,
+    )
     note = NoteField(label=_("Reason"))
 
     def fit(self) -> None:
+        if self.subject.is_return:
+            (self.book,) = books.read([self.subject.pair], self.standing.policy)
+            self.initial = {"payee_id": reissues.suggested_id(self.book)}
+        else:
+            del self.fields["payee_id"]
         if self.subject.amount < 0:
-            usual = {Resolution.RECOVERY.value: _("Recovery: the agency gets it back")}
+            usual = {Resolution.RECOVERY.value: _("Recovery: collect it from the family")}
         elif self.subject.is_return:
             usual = {Resolution.REISSUE.value: _("Reissue: pay it again")}
         else:
             usual = {Resolution.TOP_UP.value: _("Top-up: pay the difference")}
         write_off = {Resolution.WRITE_OFF.value: _("Write-off: no money moves")}
         self.choose("resolution", usual | write_off)
+
+    def clean(self) -> dict[str, Any]:
+        answers = self.cleaned_data
+        if answers.get("resolution") == Resolution.REISSUE and "payee_id" in answers:
+            payee_id = clean_identifier(answers["payee_id"]) or self.initial["payee_id"]
+            try:
+                answers["payee"] = reissues.payee_with(payee_id, self.book)
+            except forms.ValidationError as error:
+                self.add_error("payee_id", error)
+        return answers

@@ -10,6 +10,7 @@ from procrastinate.contrib.django import app
 from procrastinate.exceptions import AlreadyEnqueued
 
 from reviews.agreements.models import Agreement
+from reviews.payments import lapses
 from reviews.payments.codes import Wait
 from workbench.authority.clock import add_months
 from workbench.authority.proofs import Proof
@@ -38,7 +39,7 @@ class Touch:
 
 def queue(touches: Sequence[Touch]) -> None:
     """Queue every payable month from each change's date to the current one."""
-    states = {}
+    states, proofs = {}, {}
     for touch in touches:
         proof, agreement = touch.proof, touch.agreement
         proof.require_within(proof.action.code, case=agreement.case)
@@ -46,6 +47,8 @@ def queue(touches: Sequence[Touch]) -> None:
         oldest = add_months(current, -MONTHS_BACK)
         for month in between(max(touch.since, agreement.payable_from), current):
             states[agreement.pk, month] = Wait.OLD if month < oldest else Wait.WAITING
+            proofs[agreement.pk, month] = proof
+    lapses.record_after_change(proofs)
     put(states)
 
 

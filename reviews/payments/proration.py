@@ -46,13 +46,3 @@ def prorate(
             total, days = total + monthly * length, days + length
     amount = (total / last.day).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
     return Due(amount, days)
-
-
-def outstanding(*, due: Decimal, paid: Decimal, written_off: Sequence[Decimal]) -> Decimal:
-    """What is left to pay or, below zero, to get back.
-
-    A write-off forgives a gap and moves no money, so it never opens a gap the other way.
-    """
-    gap = due - paid
-    forgiven = sum(abs(amount) for amount in written_off if (amount > 0) == (gap > 0))
-    return max(abs(gap) - forgiven, Decimal(0)).copy_sign(gap)

@@ -24,7 +24,16 @@ from deliveries.commands import queries as commands
 from deliveries.commands.payer import configured
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
-from reviews.payments.codes import STUCK, UNRESOLVED, BatchState, Kind, Stage, State
+from reviews.payments.codes import (
+    RECOVERING,
+    STUCK,
+    UNRESOLVED,
+    BatchState,
+    Kind,
+    Progress,
+    Stage,
+    State,
+)
 from reviews.payments.filters import among, in_reach, seen
 from reviews.payments.models import Adjustment, Batch, Month, Outlay, Payment, Queued
 from reviews.payments.proration import last_day_of
@@ -196,7 +205,8 @@ def without_finance() -> Q:
     let_in = CaseGrant.objects.filter(Exists(finance), content_object=OuterRef("pk"))
     its = {"agreement": OuterRef("pk")}
     unpaid = Payment.objects.filter(state__in=[State.DUE, State.RELEASED], **its)
-    needs_one = Q(Exists(unpaid)) | HAS_STUCK_MONTHS
+    recovering = Adjustment.objects.filter(status__in=RECOVERING, **its)
+    needs_one = Q(Exists(unpaid)) | Q(Exists(recovering)) | HAS_STUCK_MONTHS
     needs_two = Exists(Adjustment.objects.filter(stage__in=UNRESOLVED, **its))
     two = let_in.values("content_object").annotate(people=Count("pk")).filter(people__gt=1)
     return Q(case__restricted=True) & (needs_one & ~Exists(let_in) | needs_two & ~Exists(two))
@@ -213,6 +223,8 @@ def awaiting(standing: Standing) -> dict[str, QuerySet[Any]]:
         "blockers": commands.blockers(standing),
         "adjustments": adjustments.filter(stage=Stage.OPEN),
         "approvals": adjustments.filter(stage=Stage.PROPOSED).exclude(proposed_by=standing.person),
+        "to_confirm": adjustments.filter(status=Progress.TO_CONFIRM),
+        "to_collect": adjustments.filter(status=Progress.TO_COLLECT),
         "stuck": Agreement.visible_to(standing).filter(HAS_STUCK_MONTHS),
     }
 

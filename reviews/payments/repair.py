@@ -4,12 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from deliveries.commands.queries import blocked_months
-from reviews.payments import books
+from reviews.payments import books, lapses, months
 from reviews.payments.books import Book
-from reviews.payments.codes import Kind, Stage, State, Wait
-from reviews.payments.models import Adjustment, Month, Payment, Queued
+from reviews.payments.codes import Kind, Resolution, Stage, State, Wait
+from reviews.payments.models import Adjustment, Month, OfAMonth, Outlay, Payment, Queued
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
+
+# The actions that may repair a month: the worker's, and those that change what a family has.
+REPAIRERS = (
+    *("payment.reconcile", "payment.return", "adjustment.confirm_recovery"),
+    *("adjustment.record_receipt", "adjustment.cancel_receipt", "adjustment.stop_collecting"),
+)
 
 
 @dataclass
@@ -21,10 +27,9 @@ class Repairs:
     superseded: list[Adjustment] = field(default_factory=list)
     opened: list[Adjustment] = field(default_factory=list)
 
-    def plan(self, book: Book) -> None:
+    def plan_payments(self, book: Book) -> None:
         if book.has_gone:
             self._check_payouts(book)
-            self._adjust(book)
         else:
             self._replace(book)
 
@@ -38,23 +43,32 @@ class Repairs:
             self.written.append(book.payment(amount, days=days))
 
     def _check_payouts(self, book: Book) -> None:
-        """A top-up or reissue that has not gone must not overpay, or go to the wrong payee."""
+        """A top-up or reissue that has not gone must not overpay, or go to the wrong payee.
+
+        A reissue was approved for one payee id, so two officers must decide again on any other.
+        """
         for payout in reversed(book.in_state(State.DUE)):
             adjustment = next(each for each in book.adjustments if each.pk == payout.resolves_id)
-            if book.paid > book.due.amount:
+            is_misdirected = not book.pays_its_payee(payout)
+            if book.gap < 0 or (is_misdirected and adjustment.payee_id):
                 self.voided.append(payout)
                 self.superseded.append(adjustment)
                 book.payments.remove(payout)
                 book.adjustments.remove(adjustment)
-            elif not book.pays_its_payee(payout):
+            elif is_misdirected:
                 self.voided.append(payout)
                 self.written.append(
                     book.payment(payout.amount, kind=payout.kind, resolves=adjustment)
                 )
 
-    def _adjust(self, book: Book) -> None:
+    def plan_adjustment(self, book: Book) -> None:
         amount = book.outstanding
-        made_good = {a.payment_id for a in book.adjustments if a.is_return and a != book.unresolved}
+        made_good = {
+            each.payment_id
+            for each in book.adjustments
+            if each.is_return and (each.resolution == Resolution.REISSUE or each.remaining)
+            if each.stage == Stage.RESOLVED
+        }
         returned = [p for p in book.in_state(State.RETURNED) if p.pk not in made_good]
         is_return = bool(returned) and amount > 0
         if earlier := book.unresolved:
@@ -80,14 +94,21 @@ def repair(queued: Sequence[Queued], *, proof: Proof) -> None:
     Whoever queues a month holds its case's lock, as the caller must, so no change is missed.
     """
     rows = {(row.agreement_id, row.month): row.pk for row in queued}
-    repairs, fenced = Repairs(), []
+    repairs, fenced, free = Repairs(), [], []
     blocked = blocked_months([row.agreement_id for row in queued])
-    for book in books.read(rows, proof.standing.policy):
-        proof.require_within("payment.reconcile", "payment.return", case=book.agreement.case)
+    found = books.read(rows, proof.standing.policy)
+    for book in found:
+        proof.require_within(*REPAIRERS, case=book.agreement.case)
         if book.in_state(State.RELEASED) or (book.agreement.pk, book.month) in blocked:
             fenced.append(rows[book.agreement.pk, book.month])
         else:
-            repairs.plan(book)
+            repairs.plan_payments(book)
+            free.append(book)
+    # Voiding a top-up changes its month's gap, so lapses come after that and before adjustments.
+    lapses.record([(proof, book) for book in found if book.adjustments])
+    for book in free:
+        if book.has_gone:
+            repairs.plan_adjustment(book)
     _void(repairs.voided, proof)
     _supersede(repairs.superseded, proof)
     write(repairs.written, proof=proof)
@@ -96,12 +117,19 @@ def repair(queued: Sequence[Queued], *, proof: Proof) -> None:
     Queued.objects.filter(pk__in=set(rows.values()) - set(fenced)).delete()
 
 
+def repair_now(record: OfAMonth, *, proof: Proof) -> None:
+    """Repair this record's month at once, so that the person who changed it sees what follows."""
+    months.put({record.pair: Wait.WAITING})
+    # Money that a restore forgot has to be counted first, and only the worker may do that.
+    if all(outlay.month != record.month for _pk, outlay in Outlay.waiting([record.agreement_id])):
+        queued = Queued.objects.filter(agreement=record.agreement_id, month=record.month)
+        repair(list(queued), proof=proof)
+
+
 def write(payments: Sequence[Payment], *, proof: Proof) -> None:
     _insert(payments)
     for payment in payments:
-        proof.require_within(
-            "payment.reconcile", "payment.return", "adjustment.approve", case=payment.agreement.case
-        )
+        proof.require_within(*REPAIRERS, "adjustment.approve", case=payment.agreement.case)
         proof.record(payment, event="payment.write", after=_written(payment))
 
 

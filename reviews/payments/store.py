@@ -7,9 +7,11 @@ from reviews.agreements.models import Agreement
 from reviews.payments import books, months, repair
 from reviews.payments.codes import PAYING, STUCK, Stage, State, Wait
 from reviews.payments.models import Adjustment, Payment, Queued
+from reviews.payments.models.adjustments import DECISION_FIELDS
+from reviews.payments.reissues import Payee
 from workbench.authority.proofs import Proof
 
-RESOLUTION_FIELDS = ("stage", "resolution", "note", "proposed_by", "approved_by")
+RESOLUTION_FIELDS = ("stage", "remaining", *DECISION_FIELDS)
 
 
 def record_return(payment: Payment, *, reason: str, proof: Proof) -> None:
@@ -18,23 +20,31 @@ def record_return(payment: Payment, *, reason: str, proof: Proof) -> None:
     payment.state = State.RETURNED
     payment.save(update_fields=["state"])
     proof.record(payment, after={"month": payment.month, "amount": payment.amount}, reason=reason)
-    months.put({payment.pair: Wait.WAITING})
-    queued = Queued.objects.filter(agreement=payment.agreement_id, month=payment.month)
-    repair.repair(list(queued), proof=proof)
+    repair.repair_now(payment, proof=proof)
 
 
-def propose(adjustment: Adjustment, resolution: str, *, note: str, proof: Proof) -> None:
+def propose(
+    adjustment: Adjustment, resolution: str, *, note: str, payee: Payee | None, proof: Proof
+) -> None:
+    """`payee` is whom a reissue is to pay, and None for any other resolution."""
     proof.require("adjustment.propose", on=adjustment)
     adjustment.stage, adjustment.resolution, adjustment.note = Stage.PROPOSED, resolution, note
     adjustment.proposed_by = proof.standing.person
-    _record(adjustment, note, proof)
+    facts: dict[str, object] = {}
+    if payee:
+        adjustment.recipient, adjustment.payee_id, adjustment.payee_id_on_record = payee
+        stored = {"recipient_id": payee.recipient.pk, "payee_id_on_record": payee.id_on_record}
+        facts = {"payee_id": payee.payee_id, "stored": stored}
+    _record(adjustment, note, proof, **facts)
     adjustment.save(update_fields=RESOLUTION_FIELDS)
 
 
 def approve(adjustment: Adjustment, *, proof: Proof) -> None:
     proof.require("adjustment.approve", on=adjustment)
     adjustment.stage, adjustment.approved_by = Stage.RESOLVED, proof.standing.person
-    _record(adjustment, "", proof)
+    if adjustment.resolution not in PAYING:
+        adjustment.remaining = adjustment.size
+    _record(adjustment, "", proof, stored={"is_unconfirmed": False})
     adjustment.save(update_fields=RESOLUTION_FIELDS)
     if adjustment.resolution in PAYING:
         (book,) = books.read([adjustment.pair], proof.standing.policy)
@@ -46,7 +56,8 @@ def turn_down(adjustment: Adjustment, *, reason: str, proof: Proof) -> None:
     proof.require("adjustment.turn_down", on=adjustment)
     _record(adjustment, reason, proof)
     adjustment.stage, adjustment.resolution, adjustment.note = Stage.OPEN, "", ""
-    adjustment.proposed_by = None
+    adjustment.proposed_by = adjustment.recipient = None
+    adjustment.payee_id = adjustment.payee_id_on_record = ""
     adjustment.save(update_fields=RESOLUTION_FIELDS)
 
 
@@ -62,6 +73,6 @@ def recalculate(proofs: Sequence[Proof]) -> None:
     months.put(dict.fromkeys(pairs, Wait.WAITING))
 
 
-def _record(adjustment: Adjustment, reason: str, proof: Proof) -> None:
+def _record(adjustment: Adjustment, reason: str, proof: Proof, **more: object) -> None:
     facts = {name: getattr(adjustment, name) for name in ("month", "amount", "resolution")}
-    proof.record(adjustment, after=facts, reason=reason)
+    proof.record(adjustment, after=facts | more, reason=reason)

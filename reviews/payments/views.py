@@ -8,7 +8,16 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.commands.models import Admission, Block
 from reviews.agreements.models import Agreement
 from reviews.payments import batches, books, columns, queries
-from reviews.payments.codes import STUCK, UNRESOLVED, BatchState, Resolution, Stage, State
+from reviews.payments.codes import (
+    RECOVERING,
+    STUCK,
+    UNRESOLVED,
+    BatchState,
+    Progress,
+    Resolution,
+    Stage,
+    State,
+)
 from reviews.payments.models import Adjustment, Batch, OfAMonth, Payment, Queued
 from reviews.payments.wording import batch_name
 from workbench.authority.middleware import Request
@@ -23,6 +32,20 @@ from workbench.pages.lists import Listing, Tab, list_page, office_filter
 
 SEARCH_LABEL = _("Search by reference or name")
 
+ADJUSTMENT_STATUS = Column(
+    _("State"),
+    "status",
+    formats.choice(dict(Stage.choices + Progress.choices)),
+    tones=Adjustment.TONES,
+)
+RECOVERIES = [
+    *columns.of_case("agreement__"),
+    columns.MONTH,
+    Column(_("Repaid"), "collected", formats.money, style="number extra"),
+    Column(_("Still to collect"), "remaining", formats.money, style="number"),
+    ADJUSTMENT_STATUS,
+    columns.office("agreement__"),
+]
 ADJUSTMENTS = Listing(
     name="adjustments",
     title=_("Adjustments"),
@@ -31,7 +54,7 @@ ADJUSTMENTS = Listing(
         *columns.of_case("agreement__"),
         columns.MONTH,
         columns.AMOUNT,
-        Column(_("State"), "stage", formats.choice(Stage), tones=Adjustment.TONES),
+        ADJUSTMENT_STATUS,
         Column(_("Resolution"), "resolution", formats.choice(Resolution), style="extra"),
         columns.office("agreement__"),
     ],
@@ -43,8 +66,24 @@ ADJUSTMENTS = Listing(
         "approval": Tab(
             _("Awaiting approval"), Q(stage=Stage.PROPOSED), _("None awaits approval."), True
         ),
+        "confirm": Tab(
+            _("To confirm"),
+            Q(status=Progress.TO_CONFIRM),
+            _("No recovery from before the upgrade is waiting to be confirmed."),
+            counted=True,
+        ),
+        "collect": Tab(
+            _("To collect"),
+            Q(status=Progress.TO_COLLECT),
+            _("No recovery is waiting for money."),
+            counted=True,
+            columns=RECOVERIES,
+        ),
         "resolved": Tab(
-            _("Resolved"), Q(stage=Stage.RESOLVED), _("None is resolved yet."), sort="-id"
+            _("Resolved"),
+            Q(stage=Stage.RESOLVED) & ~Q(status__in=RECOVERING),
+            _("None is resolved yet."),
+            sort="-id",
         ),
         "all": Tab(_("All"), Q(), _("No paid month has needed an adjustment."), sort="-id"),
     },
@@ -145,11 +184,16 @@ def payment(request: Request, pk: int) -> HttpResponse:
 
 def adjustment(request: Request, pk: int) -> HttpResponse:
     found = Adjustment.load(request.standing, pk)
-    codes = {
+    receipts = ["adjustment.record_receipt", "adjustment.cancel_receipt"]
+    codes: dict[str, list[str]] = {
         Stage.OPEN: ["adjustment.propose"],
         Stage.PROPOSED: ["adjustment.approve", "adjustment.turn_down"],
+        Progress.TO_CONFIRM: ["adjustment.confirm_recovery"],
+        Progress.TO_COLLECT: [*receipts, "adjustment.stop_collecting"],
+        Progress.UNCOLLECTED: receipts,
+        Progress.REPAID: ["adjustment.cancel_receipt"],
     }
-    context = _of_its_month(found, request.standing, codes.get(Stage(found.stage), []))
+    context = _of_its_month(found, request.standing, codes.get(found.status, []))
     return render(request, "payments/adjustment.html", {**context, "adjustment": found})
 
 

@@ -1,8 +1,10 @@
 """What `workbench verify` compares with the journal: every column that says who gets how much."""
 
+from decimal import Decimal
+
 from reviews.payments import codes
-from reviews.payments.codes import BatchState, Kind, Stage
-from reviews.payments.models import Adjustment, Batch, Line, Payment
+from reviews.payments.codes import PAYING, BatchState, Kind, Stage
+from reviews.payments.models import Adjustment, Batch, Line, Payment, RecoveryReceipt
 from workbench.seals.watching import Change, Facts, Rows, State, Watch, cents, expect
 
 OF_A_MONTH = ("agreement_id", "month", "amount")
@@ -14,7 +16,12 @@ MOVES = {
     "payment.return": (codes.State.DISBURSED, codes.State.RETURNED),
     "payment.void": (codes.State.DUE, codes.State.VOID),
 }
-UNPROPOSED = {"stage": Stage.OPEN, "resolution": "", "proposed_by_id": None, "approved_by_id": None}
+UNPROPOSED = {
+    **{"stage": Stage.OPEN, "resolution": "", "proposed_by_id": None, "approved_by_id": None},
+    **{"recipient_id": None, "payee_id": "", "payee_id_on_record": ""},
+    **{"remaining": cents(0), "collected": cents(0), "is_unconfirmed": False},
+}
+RECEIPT = ("amount", "received_on", "reference", "cancels_id")
 
 
 class Payments(Watch):
@@ -45,22 +52,33 @@ class Payments(Watch):
 class Adjustments(Watch):
     model = Adjustment
     columns = (*OF_A_MONTH, "payment_id", "is_return", *UNPROPOSED)
+    rows = {"receipts": Rows(RecoveryReceipt, "adjustment_id", RECEIPT)}
 
     def replay(self, state: State, change: Change) -> None:
-        action, _before, after, case, actor = change
+        action, before, after, case, actor = change
         if action == "adjustment.open":
-            state.update(after["stored"] | _of_a_month(after, case) | UNPROPOSED)
+            state.update(after["stored"] | _of_a_month(after, case) | UNPROPOSED, receipts=[])
         elif action == "adjustment.propose":
             state.update(stage=Stage.PROPOSED, resolution=after["resolution"], proposed_by_id=actor)
+            state.update(after.get("stored", {}), payee_id=after.get("payee_id", ""))
         elif action == "adjustment.approve":
             expect(state, "stage", Stage.PROPOSED)
             expect(state, "resolution", after["resolution"])
             expect(state, "amount", cents(after["amount"]))
             state.update(stage=Stage.RESOLVED, approved_by_id=actor)
+            if after["resolution"] not in PAYING:
+                state["remaining"] = cents(after["amount"]).removeprefix("-")
+                # Version 0.1.0 stored nothing with an approval.
+                state["is_unconfirmed"] = "stored" not in after
         elif action == "adjustment.turn_down":
             state.update(UNPROPOSED)
         elif action == "adjustment.supersede":
             state.update(stage=Stage.SUPERSEDED)
+        elif "remaining" in after:
+            expect(state, "remaining", cents(before["remaining"]))
+            state["remaining"] = cents(after["remaining"])
+            if action != "adjustment.lapse":
+                _collect(state, after)
 
 
 class Batches(Watch):
@@ -76,6 +94,14 @@ class Batches(Watch):
             state.update(state=BatchState.DISBURSED)
         elif action == "batch.withdraw":
             state.update(state=BatchState.WITHDRAWN)
+
+
+def _collect(state: State, after: Facts) -> None:
+    state["is_unconfirmed"] = False
+    if amount := after.get("received"):
+        state["collected"] = cents(str(Decimal(state["collected"]) + Decimal(amount)))
+        details = after["received_on"], after["receipt_reference"], after["stored"]["cancels_id"]
+        state["receipts"].append((cents(amount), *details))
 
 
 def _move(state: State, action: str, after: Facts) -> None:

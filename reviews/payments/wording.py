@@ -33,6 +33,7 @@ EVENTS.update(
         "payment.fail": _("A month could not be calculated"),
         "adjustment.open": _("Adjustment opened"),
         "adjustment.supersede": _("Adjustment superseded"),
+        "adjustment.lapse": _("Reduced, because the month's difference shrank"),
         "batch.download": _("File downloaded"),
     }
 )
@@ -48,5 +49,9 @@ FACTS.update(
     payments=Fact(_("Payments"), formats.number),
     queued=Fact(_("Queued"), formats.number),
     resolution=Fact(_("Resolution"), formats.choice(Resolution)),
+    remaining=Fact(_("Remaining"), formats.money),
+    received=Fact(_("Amount repaid"), formats.money),
+    received_on=Fact(_("Date received"), formats.day),
+    receipt_reference=Fact(_("Check or deposit number")),
     fence=Fact(pgettext_lazy("payment", "Under"), fence_name),
 )

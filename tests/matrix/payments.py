@@ -1,9 +1,10 @@
 from django.urls import reverse
 
-from reviews.payments.models import Month
+from reviews.payments.models import Adjustment, Month
 from tests.matrix import Try, action, page, without_form
-from tests.support import make, payments
+from tests.support import cast, make, payments
 from tests.support.cast import AUDITORS, EVERYONE, FINANCE, READERS
+from workbench.site.demo.acting import act
 
 without_form("payment.reconcile")
 
@@ -57,3 +58,28 @@ def returned():
 @action("adjustment.propose", allowed=FINANCE)
 def propose():
     return Try(payments.adjustment(), {"resolution": "top_up", "note": "Agreed."})
+
+
+def receipt():
+    return {"amount": "50.00", "received_on": make.today()}
+
+
+action("adjustment.record_receipt", allowed=FINANCE)(lambda: Try(payments.recovery(), receipt()))
+action("adjustment.stop_collecting", allowed=FINANCE)(
+    lambda: Try(payments.recovery(), {"reason": "They have moved."})
+)
+
+
+@action("adjustment.confirm_recovery", allowed=FINANCE)
+def confirm_recovery():
+    recovery = payments.recovery()
+    with make.past_the_guards():
+        Adjustment.objects.update(is_unconfirmed=True)
+    return Try(recovery, receipt())
+
+
+@action("adjustment.cancel_receipt", allowed=FINANCE)
+def cancel_receipt():
+    recovery = payments.recovery()
+    act(cast.person("finance"), "adjustment.record_receipt", recovery, **receipt())
+    return Try(recovery, {"receipt": recovery.receipts.get().pk, "reason": "It bounced."})

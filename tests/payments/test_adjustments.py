@@ -77,14 +77,14 @@ def test_a_top_up_that_has_not_gone_is_voided_when_it_is_no_longer_owed():
     assert Payment.objects.get(kind="top_up").state == "void"
 
 
-@pytest.mark.parametrize(("resolution", "then"), [("recovery", [(100, "open")]), ("write_off", [])])
-def test_undoing_an_overpayment_owes_the_family_only_what_was_taken_back(resolution, then):
+@pytest.mark.parametrize("resolution", ["recovery", "write_off"])
+def test_undoing_an_overpayment_that_was_never_repaid_owes_the_family_nothing(resolution):
     adjustment = payments.adjustment("500.00")
     payments.resolved(adjustment, resolution)
 
     amend(adjustment, "600.00")
 
-    assert adjustments() == [(-100, "resolved"), *then]
+    assert adjustments() == [(-100, "resolved")]
 
 
 def test_a_returned_payment_is_reissued_once_each_time_that_it_comes_back():

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviews.payments.proration import outstanding, prorate
+from reviews.payments.proration import prorate
 
 JUNE, LONG_AGO = date(2026, 6, 1), date(2020, 1, 1)
 ACTIVE = [(LONG_AGO, "active")]
@@ -96,21 +96,3 @@ def test_it_agrees_with_counting_day_by_day(statuses, cents, per_diem):
 
     terms = [(since, Decimal(amount).scaleb(-2)) for since, amount in cents]
     assert due(JUNE, statuses, terms, per_diem) == (str(expected), len(shares))
-
-
-@pytest.mark.parametrize(
-    ("owed", "written_off", "left"),
-    [
-        (650, [], 50),
-        (500, [], -100),
-        (500, [-100], 0),
-        (450, [-100], -50),
-        (550, [-100], 0),
-        (600, [-100], 0),
-        (650, [-100], 50),
-        (700, [50], 50),
-    ],
-)
-def test_of_a_month_that_paid_600_this_is_left(owed, written_off, left):
-    forgiven = [Decimal(amount) for amount in written_off]
-    assert outstanding(due=Decimal(owed), paid=Decimal(600), written_off=forgiven) == left

@@ -44,6 +44,7 @@ def take_a_step(world):
         suits = casework.STEPS[step] if world.random.random() < 0.9 else bool
         if suited := [pair for pair in families.items() if suits(pair[1])]:
             step(world, *world.random.choice(suited[-8:]))
+    world.let_decisions_lapse()
     world.compare_agreements()
 
 

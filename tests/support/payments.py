@@ -71,6 +71,13 @@ def resolved(of, resolution):
     act(cast.person("finance2"), "adjustment.approve", proposed(of, resolution))
 
 
+def recovery(amount="450.00"):
+    """Last month paid 600.00, its terms were cut to this, and a recovery was approved."""
+    found = adjustment(amount)
+    resolved(found, "recovery")
+    return Adjustment.objects.get(pk=found.pk)
+
+
 def with_old_months():
     """Its terms were changed from 14 months ago, two further than a change reaches by itself."""
     (agreement,) = calculated(since=-14)

@@ -92,5 +92,7 @@ def _finance(standing: Standing) -> Iterator[Tile]:
     yield Tile(_("Batches with the bank"), "batches", "released", rows["batches"], is_steady=True)
     yield Tile(_("Adjustments to resolve"), "adjustments", "", rows["adjustments"], "warn", True)
     yield Tile(_("Adjustments to approve"), "adjustments", "approval", rows["approvals"], "warn")
+    yield Tile(_("Recoveries to confirm"), "adjustments", "confirm", rows["to_confirm"], "warn")
+    yield Tile(_("Recoveries to collect"), "adjustments", "collect", rows["to_collect"])
     yield Tile(_("Months held up"), "payments_held_up", "", rows["stuck"], "bad")
     yield Tile(_("Commands blocked"), "commands", "blocked", rows["blockers"], "bad")

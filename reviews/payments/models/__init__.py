@@ -1,7 +1,8 @@
+from reviews.payments.models.adjustments import Adjustment, RecoveryReceipt
 from reviews.payments.models.batches import Batch, Line
 from reviews.payments.models.months import Month, Opened, Queued
 from reviews.payments.models.outlays import Outlay
-from reviews.payments.models.payments import Adjustment, OfAMonth, Payment
+from reviews.payments.models.payments import OfAMonth, Payment
 
 __all__ = [
     "Adjustment",
@@ -13,4 +14,5 @@ __all__ = [
     "Outlay",
     "Payment",
     "Queued",
+    "RecoveryReceipt",
 ]

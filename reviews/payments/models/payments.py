@@ -1,21 +1,20 @@
 from collections.abc import Sequence
 from datetime import date
-from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 import pgtrigger
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Q
 from django.urls import reverse
 
 from deliveries.commands.queries import blocked_months
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY, Agreement
-from reviews.payments.codes import UNRESOLVED, Kind, Resolution, Stage, State
+from reviews.payments.codes import Kind, State
 from reviews.payments.filters import seen
 from reviews.payments.models.months import Queued
-from workbench.authority.models import Case, Person, Place, Subject
+from workbench.authority.models import Case, Place, Subject
 from workbench.authority.standing import Standing
 from workbench.database.guards import guard, kept, only_moves, revised
 
@@ -145,76 +144,3 @@ class Payment(OfAMonth):
             ),
             pgtrigger.ReadOnly(name="pinned", exclude=["state", "fence", "revision"]),
         ]
-
-
-class Adjustment(OfAMonth):
-    """What a month that was paid still owes the family or, below zero, the agency."""
-
-    payment = models.ForeignKey(Payment, models.PROTECT, related_name="adjustments")
-    is_return = models.BooleanField(help_text="It makes good a payment that the bank returned.")
-    stage = models.CharField(choices=Stage, default=Stage.OPEN)
-    resolution = models.CharField(choices=Resolution, blank=True)
-    note = models.TextField(blank=True)
-    proposed_by = models.ForeignKey(
-        Person, models.PROTECT, null=True, related_name="+", db_index=False
-    )
-    approved_by = models.ForeignKey(
-        Person, models.PROTECT, null=True, related_name="+", db_index=False
-    )
-
-    loaded_with = (*Payment.loaded_with, "payment", "proposed_by", "approved_by")
-    TONES = {"open": "warn", "proposed": "info", "resolved": "good"}
-
-    class Meta:
-        indexes = [models.Index(fields=["agreement", "month"], name="adjustment_by_agreement")]
-        constraints = [
-            models.UniqueConstraint(
-                fields=["agreement", "month"],
-                condition=Q(stage__in=UNRESOLVED),
-                name="one_unresolved_adjustment",
-            ),
-            models.CheckConstraint(condition=~Q(amount=0), name="adjustment_not_zero"),
-            models.CheckConstraint(
-                condition=Q(resolution__in=["", Resolution.WRITE_OFF])
-                | Q(resolution=Resolution.TOP_UP, amount__gt=0, is_return=False)
-                | Q(resolution=Resolution.REISSUE, amount__gt=0, is_return=True)
-                | Q(resolution=Resolution.RECOVERY, amount__lt=0),
-                name="resolution_fits",
-            ),
-            models.CheckConstraint(
-                condition=Q(stage=Stage.SUPERSEDED)
-                | Q(stage=Stage.OPEN, resolution="", proposed_by=None, approved_by=None)
-                | ~Q(resolution="")
-                & Q(proposed_by__isnull=False)
-                & (
-                    Q(stage=Stage.PROPOSED, approved_by=None)
-                    | Q(stage=Stage.RESOLVED, approved_by__isnull=False)
-                    & (Q(approved_by__lt=F("proposed_by")) | Q(approved_by__gt=F("proposed_by")))
-                ),
-                name="adjustment_stage",
-            ),
-        ]
-        triggers = [
-            guard(),
-            kept(),
-            revised(),
-            only_moves(
-                "stage",
-                {
-                    Stage.OPEN: [Stage.PROPOSED, Stage.SUPERSEDED],
-                    Stage.PROPOSED: [Stage.OPEN, Stage.RESOLVED, Stage.SUPERSEDED],
-                    Stage.RESOLVED: [Stage.SUPERSEDED],
-                },
-            ),
-            pgtrigger.ReadOnly(name="pinned", fields=["agreement", "month", "amount", "payment"]),
-        ]
-
-    @property
-    def size(self) -> Decimal:
-        return abs(self.amount)
-
-    @property
-    def has_payment_from_elsewhere(self) -> bool:
-        """Whether its month counts one that an older system made, or that a restore forgot."""
-        its = Payment.objects.filter(agreement=self.agreement_id, month=self.month)
-        return its.filter(fence__regex=r"^(older|restore):").exists()

@@ -3,9 +3,11 @@ from typing import Any
 from django import template
 
 from reviews.agreements.models import Agreement
-from reviews.payments import queries
-from reviews.payments.codes import STUCK, UNRESOLVED, State
+from reviews.payments import books, queries
+from reviews.payments.codes import PAYING, RECOVERING, STUCK, UNRESOLVED, Stage, State
+from reviews.payments.models import Adjustment
 from workbench.authority.offers import offer
+from workbench.authority.policy import Policy
 from workbench.authority.standing import Standing
 
 register = template.Library()
@@ -14,16 +16,29 @@ MONTHS_SHOWN = 12
 
 
 @register.simple_tag
+def payee_of(adjustment: Adjustment, policy: Policy) -> dict[str, Any] | None:
+    """Return whom a reissue names or, while it awaits approval, whom a top-up would pay."""
+    if adjustment.recipient and adjustment.stage != Stage.SUPERSEDED:
+        recipient, payee_id = adjustment.recipient, adjustment.payee_id
+    elif adjustment.stage == Stage.PROPOSED and adjustment.resolution in PAYING:
+        recipient, payee_id = books.read([adjustment.pair], policy)[0].paid_to
+    else:
+        return None
+    return {"recipient": recipient, "payee_id": payee_id}
+
+
+@register.simple_tag
 def payments_of(agreement: Agreement, standing: Standing) -> dict[str, Any]:
     """What the panel on an agreement's page shows."""
     payments = list(agreement.payments.exclude(state=State.VOID).order_by("-month", "-pk"))
     queued = list(agreement.queued_months.order_by("-month"))
+    unfinished = agreement.adjustments.filter(status__in=[*UNRESOLVED, *RECOVERING])
     is_stuck = any(row.state in STUCK for row in queued)
     return {
         "recent": payments[:MONTHS_SHOWN],
         "earlier": payments[MONTHS_SHOWN:],
         "queued": queued,
-        "adjustments": agreement.adjustments.filter(stage__in=UNRESOLVED).order_by("-month"),
+        "adjustments": unfinished.order_by("-month"),
         "offers": [offer(standing, "payment.recalculate", agreement)] if is_stuck else [],
         "without_finance": agreement.case.restricted
         and Agreement.objects.filter(queries.without_finance(), pk=agreement.pk).exists(),

@@ -116,11 +116,8 @@ def resolve(world):
     is_current = not adjustment.wait
     if world.attempt("finance2", "adjustment.approve", adjustment, allowed=is_current):
         world.reached[resolution] += 1
-        account = _account(world, adjustment)
-        if resolution == "recovery":
-            account.recovered -= adjustment.amount
-        elif resolution == "write_off":
-            account.written_off.append(adjustment.amount)
+        if resolution in ("recovery", "write_off"):
+            _account(world, adjustment).decided += adjustment.amount
 
 
 WEIGHTS = {

@@ -58,16 +58,14 @@ class Account:
     at_bank: list = field(default_factory=list)
     disbursed: list = field(default_factory=list)
     returned: list = field(default_factory=list)
-    recovered: Decimal = Decimal(0)
-    written_off: list = field(default_factory=list)
+    # What was written off or is to be recovered. Nobody in this model ever repays anything.
+    decided: Decimal = Decimal(0)
 
     def owed(self, due):
-        return due - sum(self.disbursed) + self.recovered
+        return due - sum(self.disbursed)
 
-    def unforgiven(self, gap):
-        if gap > 0:
-            return max(0, gap - sum(each for each in self.written_off if each > 0))
-        return min(0, gap - sum(each for each in self.written_off if each < 0))
+    def lapse(self, gap):
+        self.decided = sorted([Decimal(0), self.decided, gap])[1]
 
 
 class Family:

@@ -77,6 +77,14 @@ class World:
         self.reached[code] += 1
         return True
 
+    def let_decisions_lapse(self):
+        for agreement, family in self.families.items():
+            for month, account in family.accounts.items():
+                if account.decided:
+                    coming = agreement.payments.filter(month=month, state="due")
+                    gone = sum(account.at_bank) + sum(each.amount for each in coming)
+                    account.lapse(account.owed(family.due(month)) - gone)
+
     def compare_agreements(self):
         slots = defaultdict(list)
         for review in Review.objects.filter(state="open").order_by("kind"):
@@ -135,7 +143,7 @@ def _balance(where, family, month, to_release, unresolved):
     coming = sum(payment.amount for payment in to_release)
     if account.disbursed or account.returned:
         assert not coming or coming <= owed, f"{where}: {coming} would overpay {owed}."
-        gap = account.unforgiven(owed - coming)
+        gap = owed - coming - account.decided
         assert unresolved == [gap] * bool(gap), f"{where}: {unresolved} for a gap of {gap}."
     else:
         assert (coming, unresolved) == (owed, []), f"{where}: {coming} for {owed} due."

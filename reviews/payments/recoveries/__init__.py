@@ -1,0 +1,1 @@
+"""Collecting an overpayment. Money counts as repaid only when its receipt is recorded."""
