@@ -25,7 +25,7 @@ def measure() -> Iterator[Result]:
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "agreements.csv")
         write_agreements(path, ROWS)
-        command = ("import", "agreements", path, "--payable-from", "2027-01")
+        command = ("import", "agreements", path, "--payable-from", "2027-01", "--confirm")
         took, _peak = run(*command, "--dry-run")
         yield Result("Check a file", ROWS / took, "rows/s")
         took, peak = run(*command)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from django.utils.translation import gettext as _
@@ -20,6 +20,9 @@ from workbench.authority.policy import (
 )
 
 Months = Annotated[int, Field(ge=1, le=120, strict=True)]
+Amount = Annotated[int, Field(ge=0, strict=True)]
+# The default range of amounts is in dollars. These currencies have a far smaller unit.
+ROUGHLY_A_DOLLAR = {"JPY": 100, "KRW": 1000}
 # An import reads codes without their case or spaces. A length in the pattern would take 8 MB.
 Code = Annotated[str, Field(pattern=r"^[^\s\p{Lu}\p{C}]+$", max_length=60)]
 
@@ -30,6 +33,8 @@ class Programme(Rules):
     renewal_months: Months
     ends_with_per_diem: bool = False
     closed: bool = False
+    lowest_amount: Amount | None = None
+    highest_amount: Amount | None = None
 
 
 class Reviews(Section):
@@ -41,9 +46,16 @@ class Reviews(Section):
     pass_up_days: int = Field(ge=1, le=365, strict=True)
     due_soon_days: int = Field(ge=1, le=365, strict=True)
     grace_days: int = Field(ge=0, le=365, strict=True)
+    lowest_amount: Amount
+    highest_amount: Amount
     programmes: dict[Code, Programme] = Field(min_length=1)
     statuses: dict[Status, Words] = Field(min_length=len(Status))
     reasons: dict[Status, dict[Code, Words]]
+
+    @classmethod
+    def defaults_in(cls, currency: str) -> Mapping[str, object]:
+        dollar = ROUGHLY_A_DOLLAR.get(str(currency), 1)
+        return {"lowest_amount": 100 * dollar, "highest_amount": 2500 * dollar}
 
     @classmethod
     def parts(cls, default: Document) -> Iterator[Keys]:
@@ -62,11 +74,24 @@ class Reviews(Section):
             if not self.reasons_for(status):
                 why = _("It needs a reason, or no agreement could be given this status.")
                 yield Fault((self.key, "reasons", status.value), why)
+        for code in self.programmes:
+            lowest, highest = self.plausible_amounts(code)
+            if lowest > highest:
+                why = _("Its lowest amount is above its highest amount.")
+                yield Fault((self.key, "programmes", code), why)
         dropped = in_force[Reviews].programmes.keys() - self.programmes.keys()
         used = Agreement.objects.filter(programme__in=dropped).order_by("programme")
         for code in used.values_list("programme", flat=True).distinct():
             why = _("Agreements use the programme %s. Mark it closed instead of removing it.")
             yield Fault((self.key, "programmes"), why % code)
+
+    def plausible_amounts(self, code: str) -> tuple[int, int]:
+        """Return the lowest and highest monthly amounts that need no confirmation."""
+        own = self.programmes[code]
+        return (
+            self.lowest_amount if own.lowest_amount is None else own.lowest_amount,
+            self.highest_amount if own.highest_amount is None else own.highest_amount,
+        )
 
     def reasons_for(self, status: str) -> dict[str, Words]:
         return self.reasons.get(Status(status), {})

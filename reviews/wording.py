@@ -43,6 +43,7 @@ FACTS.update(
     active_agreements=Fact(_("Active"), formats.number),
     monthly_total=Fact(_("Monthly total of the active ones"), formats.money),
     open_reviews=Fact(_("Open reviews"), formats.number),
+    placeholder_ids=Fact(_("Payee ids left blank, because they were placeholders"), formats.number),
     overdue_reviews=Fact(_("Already overdue"), formats.number),
     payable_from=Fact(_("Paid from"), formats.month),
 )

@@ -1,12 +1,14 @@
 from datetime import date
 from decimal import Decimal
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements import rules
 from reviews.agreements.base import NotedForm
+from reviews.agreements.confirmations import confirm_amount, confirm_not_duplicate
+from reviews.agreements.duplicates import duplicates_on_record
 from reviews.agreements.models import Agreement
 from reviews.codes import REVIEW_OVERDUE, Status
 from reviews.policy import Reviews
@@ -48,6 +50,13 @@ class StartForm(DatedForm):
         # After an overdue review the family was eligible all along. After others, nobody knows.
         if self.subject.status == Status.PENDING or self.subject.status_reason == REVIEW_OVERDUE:
             self.initial["on"] = self.earliest()
+
+    def clean(self) -> dict[str, Any]:
+        if self.subject.status == Status.PENDING:
+            # Whoever created it was told of every likely duplicate but the restricted ones.
+            others = duplicates_on_record(self.subject, self.standing)
+            confirm_not_duplicate(self, [o for o in others if o.is_restricted], after="on")
+        return self.cleaned_data
 
 
 class StopForm(DatedForm):
@@ -102,6 +111,10 @@ class AmendForm(DatedForm):
         if self.cleaned_data["monthly_amount"] == self.subject.monthly_amount:
             raise forms.ValidationError(_("That is the present amount."))
         return cast(Decimal, self.cleaned_data["monthly_amount"])
+
+    def clean(self) -> dict[str, Any]:
+        confirm_amount(self, self.subject.programme)
+        return self.cleaned_data
 
 
 class PerDiemForm(NotedForm):

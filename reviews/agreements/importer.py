@@ -6,8 +6,9 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple, cast
 
 import orjson
+from django.db.models import Q
 from django.db.models.expressions import RawSQL
-from django.db.models.functions import Upper
+from django.db.models.lookups import In
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -16,6 +17,8 @@ from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.store import CONTACT
 from reviews.agreements import store, table
+from reviews.agreements.confirmations import amount_warning, duplicate_warning
+from reviews.agreements.duplicates import Candidate, DuplicateFinder
 from reviews.agreements.models import Agreement
 from reviews.codes import LIVE, REVIEW_OVERDUE, SUSPENSION_LAPSED, Kind, Status
 from reviews.policy import Reviews
@@ -24,14 +27,35 @@ from workbench.authority.proofs import Proof
 from workbench.authority.roles import CASE_OWNERS, Level, Role
 from workbench.authority.standing import Standing
 from workbench.database import bulk
+from workbench.imports.doubts import Doubt
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
 from workbench.pages.fields import check_amount
 from workbench.people.importers import check_unclosed, office_named
 from workbench.people.offices.queries import offices_by_code
+from workbench.people.queries import people_by_username
 from workbench.people.store import carry_access
 from workbench.tables import Row
+from workbench.tables.identifiers import (
+    ByIdentifier,
+    IdentifierKey,
+    check_identifier,
+    clean_email,
+    clean_identifier,
+    identifier_key,
+    is_placeholder,
+)
 
 COPIED = ("programme", "start_date", *store.STATUS_FIELDS, "monthly_amount", "per_diem_from")
+IDENTIFIERS = ("reference", "payee_id", "address")
+COMPARED = (
+    "reference",
+    "subject",
+    "recipient",
+    "payee_id",
+    "address",
+    "start_date",
+    *store.STATUS_FIELDS,
+)
 # An enum builds these afresh on each use, which shows in an import's time.
 STATUSES, KINDS = Status.values, Kind.values
 CHANNELS = [str(channel) for channel, _label in PERSONAL]
@@ -55,37 +79,46 @@ class Agreements(Importer[NewAgreement]):
         self.today = self.standing.today
         self.offices = offices_by_code()
         self.state = next((o.pk for o in self.offices.values() if o.level == Level.STATE), None)
-        self.people = {person.username: person for person in Person.objects.all()}
+        self.people = people_by_username()
         owning = OfficeGrant.objects.filter(permission__codename__in=CASE_OWNERS)
         self.owning = set(owning.values_list("user", "content_object", "permission__codename"))
         # What has been read so far is kept as digests, which bounds memory on a large file.
         self.references: dict[str, int] = {}
         self.payees: dict[str, int] = {}
+        self.duplicates = DuplicateFinder(self.standing)
+        self.amount_warning = lru_cache(maxsize=4096)(
+            partial(amount_warning, policy=self.standing.policy)
+        )
         self.check_amount = lru_cache(maxsize=4096)(check_amount)
         self.totals.update(
             active_agreements=0, monthly_total=Decimal(0), open_reviews=0, overdue_reviews=0
         )
 
     def look_up(self, rows: Sequence[Row]) -> None:
-        # The database changes the case, as its unique index does: Python's rules differ.
-        references = _lines("upper(line)", (row.values["reference"] for row in rows))
-        named = Agreement.objects.alias(name=Upper("case__reference")).filter(name__in=references)
+        references = _among("case__reference", (row.values["reference"] for row in rows))
+        named = Agreement.objects.filter(references).order_by("pk")
         stored = table.rows_of(named, self.standing.policy, "import_digest")
-        self.known = {row[0].upper(): (row, import_digest) for *row, import_digest in stored}
-        payees = _lines("line", (row.values["payee_id"] for row in rows))
-        found = Recipient.objects.filter(payee_id__in=payees).exclude(payee_id="")
-        self.caregivers = {recipient.payee_id: recipient for recipient in found}
+        self.known = ByIdentifier((row[0], (row, digest)) for *row, digest in stored)
+        payees = _among("payee_id", filter(None, (row.values["payee_id"] for row in rows)))
+        found = Recipient.objects.filter(payees).exclude(payee_id="").order_by("pk")
+        self.caregivers = ByIdentifier((recipient.payee_id, recipient) for recipient in found)
+        self.duplicates.look_up(
+            (row.values["subject"] for row in rows), (row.values["recipient"] for row in rows)
+        )
 
     def read(self, values: Values) -> NewAgreement | None:
         self._fill_in(values)
+        typed = {name: values[name] for name in IDENTIFIERS if name in values}
+        values.update(_cleaned(typed))
         digest = _digest(map(values.get, table.NAMES))
-        if self.attempt(self._is_known, values, digest):
+        if self.attempt(self._is_known, values, typed, digest):
             return None
+        self.attempt(passes, values, "reference", check_identifier)
         self._check_dates(values)
         dues = self._dues(values)
         self.attempt(passes, values, "monthly_amount", self.check_amount)
         self.attempt(self._check_address, values)
-        self.attempt(self._check_payee, values)
+        self.attempt(self._check_payee, values, typed)
         office = self._office(values)
         owner = self.attempt(self._owner, values, office)
         let_in = self.attempt(self._let_in, values, office) or []
@@ -101,7 +134,7 @@ class Agreements(Importer[NewAgreement]):
                 owner=owner,
                 restricted=bool(let_in),
             ),
-            caregiver=self._caregiver(values, office, owner),
+            caregiver=self._caregiver(values, typed["payee_id"], office, owner),
             terms_since=values["start_date"],
             payable_from=cast(date, self.options.payable_from),
             import_digest=str(digest),
@@ -112,6 +145,9 @@ class Agreements(Importer[NewAgreement]):
         if agreement.status_reason == REVIEW_OVERDUE and dues:
             agreement.is_reviewed = min(dues.values()) >= agreement.status_since
         self._count(agreement, dues)
+        if typed["payee_id"] and not values["payee_id"]:
+            self.totals["placeholder_ids"] = self.totals.get("placeholder_ids", 0) + 1
+        self._doubt(values)
         return NewAgreement(store.Opening(agreement, _was_active(agreement), dues), let_in)
 
     def store(self, new: Sequence[NewAgreement], *, proof: Proof) -> None:
@@ -127,6 +163,8 @@ class Agreements(Importer[NewAgreement]):
         languages = self.standing.policy.agency.languages
         if office := self.attempt(office_named, values, "office", self.offices):
             values["office"] = office.code
+        if owner := self.people.get(values.get("caseworker", "")):
+            values["caseworker"] = owner.username
         defaults = {
             "status_since": values.get("start_date"),
             "channel": "letter" if values.get("address") == "" else "email",
@@ -151,23 +189,39 @@ class Agreements(Importer[NewAgreement]):
             raise BadCell("status_reason", message)
         _choose(values, "status_reason", reasons)
 
-    def _is_known(self, values: Values, digest: int) -> bool:
+    def _is_known(self, values: Values, typed: Values, digest: int) -> bool:
         """Return whether the reference is on record or higher in the file, and check it agrees."""
         reference = values["reference"]
-        if known := self.known.get(reference.upper()):
-            # The row that it came from still counts as the same, whatever has happened since.
-            # One with a faulty cell cannot be compared with that row.
-            if str(digest) != known[1] and not self.faults:
-                stored = dict(zip(table.NAMES, known[0], strict=True))
+        if known := self.known.get(typed["reference"]):
+            row, import_digest = known
+            # The row that it came from still counts as the same, whatever has happened since. An
+            # earlier version took its digest as typed. One with a faulty cell cannot be compared.
+            as_typed = _digest(map((values | typed).get, table.NAMES))
+            if import_digest not in (str(digest), str(as_typed)) and not self.faults:
+                stored = dict(zip(table.NAMES, row, strict=True))
+                stored |= _cleaned({name: stored[name] for name in IDENTIFIERS})
+                if identifier_key(stored["payee_id"]) == identifier_key(values["payee_id"]):
+                    del stored["payee_id"]
                 self.attempt(partial(same_as, stored), values, reference)
             return True
-        if seen := self.references.get(reference.upper()):
+        if seen := self.references.get(key := identifier_key(reference)):
             if seen != digest:
                 message = gettext("%s is also higher in the file, with other values.") % reference
                 raise BadCell("reference", message)
             return True
-        self.references[reference.upper()] = digest
+        self.references[key] = digest
         return False
+
+    def _doubt(self, values: Values) -> None:
+        """Ask for confirmation of what looks like a slip, if it could lead to a payment."""
+        candidate = Candidate(*(values[name] for name in COMPARED))
+        if candidate.ends_on <= cast(date, self.options.payable_from):
+            return
+        if others := self.duplicates.add(candidate):
+            about = " ".join(other.reference for other in others)
+            self.doubts.append(Doubt("subject", duplicate_warning(others), about))
+        if warning := self.amount_warning(values["monthly_amount"], values["programme"]):
+            self.doubts.append(Doubt("monthly_amount", warning, str(values["monthly_amount"])))
 
     def _check_dates(self, values: Values) -> None:
         if values.get("status") in (None, Status.PENDING, Status.DECLINED):
@@ -232,22 +286,24 @@ class Agreements(Importer[NewAgreement]):
     def _check_address(self, values: Values) -> None:
         passes(values, "address", partial(check_address, values["channel"]))
 
-    def _check_payee(self, values: Values) -> None:
+    def _check_payee(self, values: Values, typed: Values) -> None:
         """Check that rows with one payee id agree, with each other and with the record."""
         if not (payee_id := values["payee_id"]):
             return
-        if known := self.caregivers.get(payee_id):
+        passes(values, "payee_id", check_identifier)
+        if known := self.caregivers.get(typed["payee_id"]):
             details = {name: getattr(known, name) for name in CONTACT}
+            details["address"] = clean_email(known.address)
             same_as({"recipient": known.name, **details}, values, payee_id)
             return
         digest = _digest([values[name] for name in ("recipient", *CONTACT)])
-        if self.payees.setdefault(payee_id, digest) != digest:
+        if self.payees.setdefault(identifier_key(payee_id), digest) != digest:
             message = gettext("%s is also higher in the file, with other details.") % payee_id
             raise BadCell("payee_id", message)
 
-    def _caregiver(self, values: Values, office: Office, owner: Person) -> Recipient:
+    def _caregiver(self, values: Values, typed_id: str, office: Office, owner: Person) -> Recipient:
         payee_id = values["payee_id"]
-        if known := self.caregivers.get(payee_id):
+        if payee_id and (known := self.caregivers.get(typed_id)):
             return known
         recipient = bulk.new(
             Recipient,
@@ -258,7 +314,7 @@ class Agreements(Importer[NewAgreement]):
             **{name: values[name] for name in CONTACT},
         )
         if payee_id:
-            self.caregivers[payee_id] = recipient
+            self.caregivers.add(payee_id, recipient)
         return recipient
 
     def _count(self, agreement: Agreement, dues: dict[str, Any]) -> None:
@@ -282,9 +338,18 @@ def _was_active(agreement: Agreement) -> bool:
     )
 
 
-def _lines(expression: str, texts: Iterable[str]) -> RawSQL:
-    """A subquery over one-line texts. One parameter is far quicker to send than thousands."""
-    return RawSQL(f"SELECT {expression} FROM string_to_table(%s, chr(10)) line", ["\n".join(texts)])
+def _cleaned(typed: Values) -> Values:
+    """Return a row's identifiers in their normal form. A placeholder is no payee id."""
+    cleaned = {name: clean_identifier(text) for name, text in typed.items()}
+    if cleaned.get("payee_id") and is_placeholder(cleaned["payee_id"]):
+        cleaned["payee_id"] = ""
+    return cleaned
+
+
+def _among(field: str, identifiers: Iterable[str]) -> Q:
+    """Return the filter for any spelling of these. One parameter is quicker than thousands."""
+    lines = "\n".join(map(identifier_key, identifiers))
+    return Q(In(IdentifierKey(field), RawSQL("SELECT string_to_table(%s, chr(10))", [lines])))
 
 
 def _digest(values: Iterable[object]) -> int:

@@ -160,7 +160,9 @@ def good_rows(kind):
         return sample(kind)[:2]
     if kind == "offices":
         return [ELM | {"code": "FIR"}, ELM]
-    return [sample(kind)[0] | {"username": name} for name in ("first", "second")]
+    return [
+        sample(kind)[0] | {"username": n, "email": f"{n}@example.org"} for n in ("first", "second")
+    ]
 
 
 BAD_CELLS = {

@@ -75,7 +75,7 @@ def test_problems_are_told_in_the_uploaders_language(processes):
 
 
 def test_a_list_of_problems_that_was_cut_short_says_so():
-    send(b"code,name,level\n" + b"ELM,,county\n" * 101, kind="offices")
+    send(b"code,name,level,parent\n" + b"ELM,,county,R-N\n" * 101, kind="offices")
     page = processed()
     assert page.count("This cannot be blank.") == 100
     assert "there may be more" in page

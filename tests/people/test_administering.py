@@ -251,6 +251,9 @@ def test_a_page_takes_no_more_queries_for_more_staff(url):
     admin = Desk("admin")
     queries()
     few = queries()
-    rows = [starter(username=f"user{n}", office="BIRCH") for n in range(80)]
+    rows = [
+        starter(username=f"user{n}", email=f"user{n}@example.org", office="BIRCH")
+        for n in range(80)
+    ]
     import_rows("staff", rows, Options())
     assert queries() == few

@@ -114,7 +114,7 @@ def test_an_approval_of_findings_that_were_since_replaced_is_not_a_replay():
     review, desk = make.submitted(), Desk("supervisor")
     old = desk.open("review.approve", review)
     desk.do("review.return", review, reason="Look again")
-    make.submitted(review.agreement, outcome="continued_with_changes", monthly_amount="9")
+    make.submitted(review.agreement, outcome="continued_with_changes", monthly_amount="900")
     desk.do("review.approve", review)
     assert old.send().status_code == 409
 

@@ -87,7 +87,7 @@ def test_an_application_that_starts_later_can_be_amended_and_declined_but_not_ye
     desk = Desk("supervisor")
     assert "It cannot start before" in desk.read(agreement)
 
-    desk.do("agreement.amend", agreement, monthly_amount="1")
+    desk.do("agreement.amend", agreement, monthly_amount="100")
     desk.do("agreement.decline", agreement, reason="withdrawn", on=make.today())
 
     assert [each.kind for each in notices(agreement)] == ["declined"]

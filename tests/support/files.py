@@ -31,3 +31,21 @@ def records(text):
 
 def sample(kind):
     return records((SAMPLES / f"{kind}.csv").read_text(encoding="utf-8"))
+
+
+def agreement_row(**changes):
+    row = {
+        "reference": "R-1000",
+        "subject": "Ash Vale",
+        "programme": "guardianship",
+        "office": "ALDER",
+        "caseworker": "caseworker",
+        "status": "active",
+        "start_date": date(2026, 3, 14),
+        "monthly_amount": "600.00",
+        "renewal_due": date(2027, 3, 14),
+        "recipient": "Jo Vale",
+        "payee_id": "V-1",
+        "address": "jo@example.org",
+    }
+    return row | changes

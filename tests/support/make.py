@@ -57,7 +57,7 @@ def agreements(many, *, payable_from=None, **columns):
         for number in (next(_numbers) for _ in range(many))
     ]
     first_month = payable_from or add_months(now.replace(day=1), -3)
-    import_rows("agreements", rows, Options(payable_from=first_month))
+    import_rows("agreements", rows, Options(payable_from=first_month, confirmed=True))
     made = Agreement.objects.filter(case__reference__in=[row["reference"] for row in rows])
     return list(made.select_related(*Agreement.loaded_with).order_by("pk"))
 

@@ -85,6 +85,11 @@ class Section(Rules):
         return Path(inspect.getfile(cls)).with_name("policy.toml").read_text(encoding="utf-8")
 
     @classmethod
+    def defaults_in(cls, currency: str) -> Mapping[str, object]:
+        """Return the values in its default text that depend on the agency's currency."""
+        return {}
+
+    @classmethod
     def parts(cls, default: Document) -> Iterator[Keys]:
         """What an upgrade adds, whole, to a policy from before it existed."""
         for name, value in default.items():
@@ -168,7 +173,13 @@ def default_text(*, time_zone: str, currency: str) -> str:
     in_order = sorted(SECTIONS.values(), key=lambda section: section.position)
     text = "\n".join(section.default_text() for section in in_order)
     # A JSON string is also a TOML string.
-    return Template(text).substitute(time_zone=json.dumps(time_zone), currency=json.dumps(currency))
+    values: dict[str, object] = {
+        "time_zone": json.dumps(time_zone),
+        "currency": json.dumps(currency),
+    }
+    for section in in_order:
+        values.update(section.defaults_in(currency))
+    return Template(text).substitute(values)
 
 
 def default_text_for(document: Document) -> str:

@@ -1,18 +1,21 @@
 """Search that ignores case, accents, punctuation and the order of words."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple, cast
 from unicodedata import normalize
 
 from django.apps.registry import Apps
 from django.contrib.postgres.indexes import GinIndex
-from django.db import migrations, models
+from django.db import connection, migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models import F, Func, Q, Value
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import LTrim, StrIndex
 from django.db.models.lookups import Contains, GreaterThan
+from django.db.models.sql import Query
 
 from workbench.database import compiled
 
@@ -79,6 +82,18 @@ class NameKey(Func):
     def __init__(self, name: Any) -> None:
         spaced = Func(name, template=f"regexp_replace(%(expressions)s, '[{HYPHENS}]', ' ', 'g')")
         super().__init__(Folded(spaced))
+
+
+def name_keys(names: Collection[str]) -> dict[str, int]:
+    """Return the `NameKey` of each of these names, in one query."""
+    query = Query(None)
+    key = NameKey(RawSQL("name", [])).resolve_expression(query)
+    sql, _params = query.get_compiler(connection=connection).compile(key)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT name, {sql} FROM json_array_elements_text(%s) name", [json.dumps(list(names))]
+        )
+        return dict(cursor.fetchall())
 
 
 def search_text(*fields: str) -> models.GeneratedField:

@@ -12,7 +12,7 @@ from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize
 from workbench.authority.standing import Grant, Standing
 from workbench.imports import store, tasks
-from workbench.imports.forms import UploadForm
+from workbench.imports.forms import ConfirmForm, UploadForm
 from workbench.imports.models import State, Upload
 from workbench.imports.queries import upload_context
 
@@ -42,6 +42,7 @@ class Confirm(FormAction[Upload]):
     done = _("Import confirmed")
     subject = Upload
     floors = {Role.ADMINISTRATOR: Level.STATE}
+    form = ConfirmForm
     template = "imports/upload.html"
 
     def check(self, standing: Standing, upload: Upload, grant: Grant | None) -> None:

@@ -44,3 +44,14 @@ class UploadForm(ActionForm):
         if importer and importer.needs_payable_from and answers.get("payable_from", True) is None:
             self.add_error("payable_from", _("Name the first month that the workbench pays."))
         return answers
+
+
+class ConfirmForm(ActionForm):
+    confirm = forms.BooleanField(
+        label=_("I have checked these rows, and they are right"),
+        error_messages={"required": _("Confirm the rows, or fix the file and upload it again.")},
+    )
+
+    def fit(self) -> None:
+        if not (self.subject.summary or {}).get("doubts"):
+            del self.fields["confirm"]

@@ -15,6 +15,7 @@ from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
+from workbench.imports.doubts import Doubt
 from workbench.locale.lazy import StrOrPromise
 from workbench.tables import Column, Conventions, Problem, Row, read_table
 
@@ -29,6 +30,8 @@ IMPORTERS: dict[str, type["Importer[Any]"]] = {}
 class Options:
     date_order: Literal["mdy", "dmy"] | None = None
     payable_from: date | None = None
+    # True confirms every doubtful row. The digest from a preview confirms only what it showed.
+    confirmed: bool | str = False
 
 
 class Rows(Protocol):
@@ -64,6 +67,7 @@ class Importer(Action[None], Generic[T]):
     options: Options
     totals: dict[str, int | Decimal]  # What a preview shows, under the journal's fact names.
     faults: dict[str, str]  # What is wrong with the row that is being read, by column.
+    doubts: list[Doubt]  # What a person must confirm about that row.
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -130,9 +134,10 @@ def one_of(values: Values, column: str, allowed: Collection[str]) -> str:
     )
 
 
-def passes(values: Values, column: str, validate: Callable[[Any], object]) -> None:
+def passes(values: Values, column: str, validate: Callable[[Any], R]) -> R:
+    """Apply a form's rule to the cell, and return what the rule does."""
     try:
-        validate(values[column])
+        return validate(values[column])
     except ValidationError as error:
         quoted = f"“{values[column]}”: " if values[column] != "" else ""
         raise BadCell(column, f"{quoted}{error.messages[0]}") from error

@@ -19,6 +19,7 @@ from workbench.authority.refusals import Invalid
 from workbench.authority.rules import authorize, require_open
 from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
+from workbench.imports.doubts import Doubts, Unconfirmed
 from workbench.imports.importer import IMPORTERS, Importer, Options, Rows
 from workbench.tables import BadFile, Conventions, Problem, Row
 
@@ -34,6 +35,9 @@ class Summary:
     unchanged: int = 0
     totals: dict[str, int | Decimal] = field(default_factory=dict)
     ignored_columns: list[str] = field(default_factory=list)
+    doubts: list[Problem] = field(default_factory=list)
+    unlisted_doubts: int = 0
+    doubts_digest: str = ""
 
 
 def import_file(
@@ -71,7 +75,10 @@ def import_file(
             cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
         summary = _load(importer, table, current.standing, proof, progress)
         if summary.new:
-            proof.record(None, after={"new_rows": summary.new, **summary.totals})
+            facts = {"new_rows": summary.new, **summary.totals}
+            if summary.doubts:
+                facts["warnings_confirmed"] = len(summary.doubts) + summary.unlisted_doubts
+            proof.record(None, after=facts)
         if before_commit:
             before_commit(proof, summary)
     if summary.new >= MANY_ROWS:
@@ -104,6 +111,7 @@ def _load(
     importer.standing, importer.totals = standing, summary.totals
     importer.begin()
     problems: list[Problem] = []
+    doubts, confirmed = Doubts(), importer.options.confirmed
     rows = iter(table)
     while len(problems) < MOST_PROBLEMS and (batch := list(islice(rows, importer.batch_size))):
         # A problem that names no column is the whole row's, and leaves no cell to check.
@@ -119,7 +127,9 @@ def _load(
                 problems += (Problem(why, row.number, at) for at, why in importer.faults.items())
             elif item is not None:
                 new.append(item)
-        if proof and new and not problems:
+                for doubt in importer.doubts:
+                    doubts.add(row.number, doubt)
+        if proof and new and not problems and (confirmed or not doubts.listed):
             importer.store(new, proof=proof)
         summary.new += len(new)
         summary.unchanged += len(batch) - len(new)
@@ -127,12 +137,17 @@ def _load(
     if problems:
         problems.sort(key=lambda problem: problem.row or 0)
         raise BadFile([importer.locate(problem) for problem in problems[:MOST_PROBLEMS]])
+    if doubts.listed:
+        if proof and confirmed not in (True, doubts.digest):
+            raise Unconfirmed(doubts.listed, doubts.unlisted)
+        summary.doubts, summary.unlisted_doubts = doubts.listed, doubts.unlisted
+        summary.doubts_digest = doubts.digest
     return summary
 
 
 def _read_row(importer: Importer[Any], row: Row) -> Any:
     """Return what the row adds. Its faults, unreadable cells included, are in `importer.faults`."""
-    importer.faults = {}
+    importer.faults, importer.doubts = {}, []
     for problem in row.problems:
         importer.faults[str(problem.column)] = problem.message
         del row.values[str(problem.column)]

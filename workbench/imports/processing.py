@@ -7,11 +7,13 @@ from typing import Any, cast
 
 from django.core.cache import cache
 from django.db import connection
+from django.utils.translation import gettext as _
 
 from workbench.authority.actors import SYSTEM, Actor
 from workbench.authority.refusals import Refusal
 from workbench.authority.transaction import authority
 from workbench.imports import store
+from workbench.imports.doubts import Unconfirmed
 from workbench.imports.importer import Options
 from workbench.imports.loading import Summary, import_file
 from workbench.imports.models import State, Upload
@@ -22,6 +24,9 @@ from workbench.tables import BadFile, Problem
 def process(upload: Upload) -> None:
     try:
         summary = _take_through_importer(upload)
+    except Unconfirmed as unconfirmed:
+        why = _("The rows to confirm have changed since the preview. Upload the file again.")
+        report(upload, State.FAILED, problems=[Problem(why), *unconfirmed.problems])
     except BadFile as bad:
         report(upload, State.FAILED, problems=bad.problems)
     except Refusal as refusal:
@@ -42,6 +47,7 @@ def report(upload: Upload, state: State, **findings: Any) -> None:
 
 def _take_through_importer(upload: Upload) -> Summary:
     key = progress_key(upload)
+    confirmed = (upload.summary or {}).get("doubts_digest", False)
     # Progress is written on another thread's connection, or it would wait for the commit.
     with NamedTemporaryFile() as copy, ThreadPoolExecutor(1) as aside:
         copy.writelines(upload.file.chunks())
@@ -50,7 +56,7 @@ def _take_through_importer(upload: Upload) -> Summary:
             return import_file(
                 upload.kind,
                 Path(copy.name),
-                Options(cast(Any, upload.date_order or None), upload.payable_from),
+                Options(cast(Any, upload.date_order or None), upload.payable_from, confirmed),
                 actor=Actor.of(upload.uploaded_by),
                 dry_run=upload.state == State.CHECKING,
                 progress=lambda done, total: aside.submit(cache.set, key, (done, total)),

@@ -8,4 +8,5 @@ FACTS.update(
     upload_state=Fact(_("State"), formats.choice(State)),
     file_digest=Fact(_("SHA-256")),
     new_rows=Fact(_("New rows"), formats.number),
+    warnings_confirmed=Fact(_("Warnings confirmed"), formats.number),
 )

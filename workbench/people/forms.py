@@ -7,11 +7,17 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office, Person
-from workbench.authority.roles import Level, Role
+from workbench.authority.roles import Role
 from workbench.pages.fields import NoteField
-from workbench.people.queries import describe_held, grants_of, never_used
-from workbench.people.usernames import MOST_LETTERS, check_username
-from workbench.tables import plain
+from workbench.people import rules
+from workbench.people.queries import (
+    describe_held,
+    grants_of,
+    never_used,
+    people_by_email,
+    people_by_username,
+)
+from workbench.tables.identifiers import clean_email, email_key
 
 
 class ReasonForm(ActionForm):
@@ -28,6 +34,11 @@ class NameField(forms.CharField):
         return " ".join((super().to_python(value) or "").split())
 
 
+class EmailField(forms.EmailField):
+    def to_python(self, value: Any) -> str:
+        return clean_email(super().to_python(value) or "")
+
+
 class OfficeField(forms.ModelChoiceField):  # type: ignore[type-arg]
     def __init__(self, label: Any, **kwargs: Any) -> None:
         offices = Office.objects.filter(is_closed=False, **kwargs).order_by("-level", "name", "pk")
@@ -39,15 +50,12 @@ class OfficeField(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 class DetailsForm(ActionForm):
     name = NameField(label=_("Name"))
-    email = forms.EmailField(label=_("Email"), max_length=254)
+    email = EmailField(label=_("Email"), max_length=254)
 
     def clean_email(self) -> str:
-        """Single sign-on finds an account by its address."""
         email: str = self.cleaned_data["email"]
-        if email.lower() != self.initial.get("email", "").lower() and (
-            other := Person.objects.filter(email__iexact=email).first()
-        ):
-            raise forms.ValidationError(gettext("The account %s has this email.") % other.username)
+        if email_key(email) != email_key(self.initial.get("email", "")):
+            rules.check_new_email(email, people_by_email())
         return email
 
 
@@ -60,8 +68,7 @@ class RoleForm(ActionForm):
     def clean_office(self) -> Office:
         office: Office = self.cleaned_data["office"]
         role = self.cleaned_data.get("role", "")
-        if role == Role.ADMINISTRATOR and office.level != Level.STATE:
-            raise forms.ValidationError(_("An administrator belongs to the state office."))
+        rules.check_role_at(role, office)
         same = {"permission__codename": role, "content_object": office}
         if self.subject and grants_of(self.subject).filter(**same).exists():
             raise forms.ValidationError(_("They already hold that role at this office."))
@@ -71,16 +78,15 @@ class RoleForm(ActionForm):
 class AddForm(RoleForm, DetailsForm):
     username = NameField(
         label=_("Username"),
-        max_length=MOST_LETTERS,
+        max_length=rules.MOST_LETTERS,
         help_text=_("What they sign in with. It cannot be changed later."),
     )
 
     field_order = ["name", "username", "email", "role", "office"]
 
     def clean_username(self) -> str:
-        username: str = plain(self.cleaned_data["username"]).lower()
-        check_username(username)
-        if other := Person.objects.filter(username=username).first():
+        username = rules.clean_username(self.cleaned_data["username"])
+        if other := people_by_username().get(username):
             raise forms.ValidationError(gettext("%s has this username.") % other)
         return username
 

@@ -10,19 +10,20 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.models import Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
-from workbench.authority.roles import RANK, Level, Role
+from workbench.authority.refusals import Conflict
+from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
-from workbench.people import store
-from workbench.people.offices.queries import code_key, offices_by_code
+from workbench.people import rules, store
+from workbench.people.offices.queries import offices_by_code
 from workbench.people.offices.store import add_offices
-from workbench.people.queries import revoked_grants
-from workbench.people.usernames import MOST_LETTERS, check_username
+from workbench.people.queries import people_by_email, people_by_username, revoked_grants
 from workbench.tables import MAX_ROWS, Column, Kind, Row
+from workbench.tables.identifiers import ByIdentifier, clean_email, clean_identifier, email_key
 
 
-def office_named(values: Values, column: str, offices: dict[str, Office]) -> Office:
-    if office := offices.get(code_key(values[column])):
+def office_named(values: Values, column: str, offices: ByIdentifier[Office]) -> Office:
+    if office := offices.get(values[column]):
         return office
     raise BadCell(column, gettext("There is no office with the code %s.") % values[column])
 
@@ -53,16 +54,20 @@ class Offices(Importer[Office]):
         for _number, values, _problems in rows:
             with suppress(BadCell):  # `read` reports it, in its own row.
                 values["level"] = one_of(values, "level", Level.values)
-            office = Office(code=values["code"], name=values["name"], level=values["level"])
-            self.offices.setdefault(code_key(office.code), office)
+            if not self.offices.get(values["code"]):
+                code = clean_identifier(values["code"])
+                self.offices.add(
+                    code, Office(code=code, name=values["name"], level=values["level"])
+                )
 
     def read(self, values: Values) -> Office | None:
         level = self.attempt(one_of, values, "level", Level.values)
         parent = self.attempt(self._parent, values, level)
+        self.attempt(passes, values, "code", rules.clean_office_code)
         if self.faults:
             return None
-        office = self.offices[code_key(values["code"])]
-        if office.pk or code_key(office.code) in self.seen:
+        office = office_named(values, "code", self.offices)
+        if office.pk or office.code in self.seen:
             known = {"name": office.name, "level": office.level, "parent": office.parent}
             same_as(known, {**values, "parent": parent}, office.code)
             return None
@@ -70,7 +75,7 @@ class Offices(Importer[Office]):
         if level == Level.STATE and self.state:
             raise BadCell("level", gettext("%s is already the state office.") % self.state.code)
         self.state = office if level == Level.STATE else self.state
-        self.seen.add(code_key(office.code))
+        self.seen.add(office.code)
         office.parent = parent
         return office
 
@@ -80,8 +85,8 @@ class Offices(Importer[Office]):
             raise BadCell("parent", gettext("The state office has no parent."))
         if level and level != Level.STATE and not parent:
             raise BadCell("parent", gettext("Only the state office has no parent."))
-        if level and parent and RANK.get(parent.level, len(RANK)) <= RANK[level]:
-            raise BadCell("parent", gettext("A parent must be at a higher level than its office."))
+        if level and parent:
+            passes(values, "parent", lambda _code: rules.check_parent(level, parent))
         return parent
 
     def store(self, offices: Sequence[Office], *, proof: Proof) -> None:
@@ -100,7 +105,7 @@ class Staff(Importer[store.NewGrant]):
     done = _("Staff imported")
     exclusive = True
     columns = [
-        Column("username", Kind.CODE, required=True, max_length=MOST_LETTERS),
+        Column("username", Kind.CODE, required=True, max_length=rules.MOST_LETTERS),
         Column("name", required=True),
         Column("email", required=True, max_length=254),
         Column("role", Kind.CODE, required=True),
@@ -111,7 +116,9 @@ class Staff(Importer[store.NewGrant]):
 
     def begin(self) -> None:
         self.offices = offices_by_code()
-        self.people = {person.username: person for person in Person.objects.all()}
+        self.people = people_by_username()
+        self.emails = people_by_email()
+        self.added: set[str] = set()
         self.revoked = revoked_grants()
         self.held = set(
             OfficeGrant.objects.values_list(
@@ -120,16 +127,19 @@ class Staff(Importer[store.NewGrant]):
         )
 
     def read(self, values: Values) -> store.NewGrant | None:
-        self.attempt(passes, values, "username", check_username)
+        self.attempt(passes, values, "username", rules.clean_username)
+        if "email" in values:
+            values["email"] = clean_email(values["email"])
         self.attempt(passes, values, "email", validate_email)
         role = self.attempt(_role, values)
         office = self.attempt(office_named, values, "office", self.offices)
-        if role == Role.ADMINISTRATOR and office and office.level != Level.STATE:
-            self.faults["office"] = gettext("An administrator belongs to the state office.")
+        if role and office:
+            self.attempt(passes, values, "office", lambda _code: rules.check_role_at(role, office))
         person = self.attempt(self._person, values)
         if not (person and role and office) or (person.username, role, office.pk) in self.held:
             return None
         self.attempt(check_unclosed, values, "office", office)
+        self.attempt(self._check_enabled, values, person)
         if person == self.standing.actor.person:
             raise BadCell("role", gettext("Only another administrator can change your grants."))
         if (person.pk, role, office.pk) in self.revoked and not values["reinstate"]:
@@ -143,19 +153,34 @@ class Staff(Importer[store.NewGrant]):
     def _person(self, values: Values) -> Person:
         """Return the row's account, new or known, and check that the row agrees with it."""
         username = values["username"]
-        if username not in self.people:
-            self.people[username] = Person(
-                username=username,
+        if not (person := self.people.get(username)):
+            person = Person(
+                username=rules.clean_username(username),
                 name=values["name"],
                 email=values["email"],
                 is_active=values.get("enabled") is not False,
             )
-        person = self.people[username]
-        known: Values = {"name": person.name, "email": person.email}
+            self.attempt(
+                passes, values, "email", partial(rules.check_new_email, accounts=self.emails)
+            )
+            self.people.add(person.username, person)
+            self.emails.setdefault(email_key(person.email), person)
+            self.added.add(person.username)
+        known: Values = {"name": person.name}
+        if email_key(person.email) != email_key(values.get("email", person.email)):
+            known["email"] = person.email
         if values.get("enabled") is not None:
             known["enabled"] = person.is_active
         self.attempt(partial(same_as, known), values, username)
         return person
+
+    def _check_enabled(self, values: Values, person: Person) -> None:
+        """An account that this file adds as disabled keeps its roles, since it may own cases."""
+        if person.username not in self.added:
+            try:
+                rules.require_enabled(person)
+            except Conflict as refusal:
+                raise BadCell("role", str(refusal)) from refusal
 
     def store(self, grants: Sequence[store.NewGrant], *, proof: Proof) -> None:
         new = {each.person.username: each.person for each in grants if each.person.pk is None}

@@ -23,9 +23,13 @@ from workbench.authority.transaction import authority
 from workbench.people import store
 from workbench.people.forms import InviteForm
 from workbench.people.offices.store import add_offices
-from workbench.people.queries import link_is_live, lock_named, state_holders
-from workbench.people.rules import require_another, require_enabled, require_passwords
-from workbench.people.usernames import check_username
+from workbench.people.queries import link_is_live, lock_named, people_by_username, state_holders
+from workbench.people.rules import (
+    clean_username,
+    require_another,
+    require_enabled,
+    require_passwords,
+)
 
 
 class Invite(FormAction[Person]):
@@ -120,7 +124,7 @@ def appoint(username: str, role: Role = Role.RELEASE) -> None:
     The pause may have come before any import, so this makes the office and person if need be.
     """
     try:
-        check_username(username)
+        stored = clean_username(username)
     except ValidationError as error:
         raise Invalid(error.messages[0]) from error
     with authority(Appoint.code, actor=HOST) as current:
@@ -128,8 +132,8 @@ def appoint(username: str, role: Role = Role.RELEASE) -> None:
         if not (office := Office.objects.filter(level=Level.STATE).first()):
             office = Office(code="STATE", name="State Office", level=Level.STATE)
             add_offices([office], proof=proof)
-        if not Person.objects.filter(username=username.lower()).exists():
-            store.add_people([Person(username=username.lower(), name=username)], proof=proof)
+        if not people_by_username().get(stored):
+            store.add_people([Person(username=stored, name=username)], proof=proof)
         person = _enabled(username)
         if not state_holders(role).contains(person):
             store.grant([store.NewGrant(person, role, office)], proof=proof)

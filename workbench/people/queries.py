@@ -9,6 +9,7 @@ from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
+from workbench.tables.identifiers import ByIdentifier, email_key
 
 LINK_LIFETIME = timedelta(days=3)
 # Entries that would show an account being taken over. Ways of signing in add their own.
@@ -18,10 +19,19 @@ SENSITIVE_FOR = timedelta(days=30)
 OTHER_WAYS_IN: list[Q] = []
 
 
+def people_by_username() -> ByIdentifier[Person]:
+    return ByIdentifier((person.username, person) for person in Person.objects.order_by("pk"))
+
+
+def people_by_email() -> dict[str, Person]:
+    """Return the accounts by the `email_key` of their address."""
+    return {email_key(person.email): person for person in Person.objects.exclude(email="")}
+
+
 def lock_named(username: str) -> Person:
     """For a command on the host."""
-    for person in Person.objects.filter(username=username.lower()).select_for_update(no_key=True):
-        return person
+    if named := people_by_username().get(username.lower()):
+        return Person.objects.select_for_update(no_key=True).get(pk=named.pk)
     raise NotFound(_("Nobody has the username %s. Import them as staff first.") % username)
 
 

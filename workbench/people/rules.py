@@ -1,13 +1,52 @@
-"""What nobody may do to an account, whatever the policy says."""
+"""The rules for accounts and offices, which forms, imports and commands all follow."""
+
+from collections.abc import Mapping
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from workbench.authority.models import Person
+from workbench.authority.models import Office, Person
 from workbench.authority.refusals import Conflict, NotPermitted
-from workbench.authority.roles import Role
+from workbench.authority.roles import RANK, Level, Role
 from workbench.authority.standing import Standing
 from workbench.people.queries import state_holders
+from workbench.tables.identifiers import clean_identifier, email_key
+
+MOST_LETTERS = 150
+
+
+def clean_username(typed: str) -> str:
+    """Return the username as it is stored, or refuse it."""
+    username = clean_identifier(typed).lower()
+    if username.split() != [username] or len(username) > MOST_LETTERS:
+        raise ValidationError(
+            _("A username has no spaces, and from 1 to %d characters.") % MOST_LETTERS
+        )
+    return username
+
+
+def clean_office_code(typed: str) -> str:
+    """Return the code as it is stored, or refuse it."""
+    if not (code := clean_identifier(typed)):
+        raise ValidationError(_("This cannot be blank."))
+    return code
+
+
+def check_new_email(email: str, accounts: Mapping[str, Person]) -> None:
+    """Refuse an address that another account has, since single sign-on finds accounts by it."""
+    if other := accounts.get(email_key(email)):
+        raise ValidationError(_("The account %s has this email.") % other.username)
+
+
+def check_role_at(role: str, office: Office) -> None:
+    if role == Role.ADMINISTRATOR and office.level != Level.STATE:
+        raise ValidationError(_("An administrator belongs to the state office."))
+
+
+def check_parent(level: str, parent: Office) -> None:
+    if RANK.get(parent.level, len(RANK)) <= RANK[level]:
+        raise ValidationError(_("A parent must be at a higher level than its office."))
 
 
 def require_another(standing: Standing, person: Person) -> None:

@@ -6,12 +6,16 @@ Store what `clean_identifier` or `clean_email` returns, and compare what `identi
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from typing import Generic, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Func, TextField
 from django.utils.translation import gettext as _
 
 from .formulas import neutralise
+
+T = TypeVar("T")
 
 # Unicode's default ignorable code points, with the blank braille cell and the annotation marks.
 _INVISIBLE = (
@@ -52,6 +56,8 @@ def clean_identifier(text: str) -> str:
 
     Capitals stay as they were typed.
     """
+    if text.isascii() and text.isprintable() and " " not in text:
+        return text
     if not text.isascii():
         for pattern, replacement in _BEFORE_NFKC:
             text = re.sub(pattern, replacement, text)
@@ -68,6 +74,30 @@ def identifier_key(text: str) -> str:
     # Letter by letter, as PostgreSQL does it: ß does not become SS.
     capitals = (min(each.upper(), each.title(), each, key=len) for each in text)
     return "".join(capitals).translate(_AS_LATIN)
+
+
+class ByIdentifier(Generic[T]):
+    """Finds a record by any spelling of its identifier.
+
+    An earlier version could store two records under two spellings of one identifier. Each of those
+    is found by its own spelling, and any other spelling finds the one that was added first.
+    """
+
+    def __init__(self, records: Iterable[tuple[str, T]] = ()) -> None:
+        self._by_spelling: dict[str, T] = {}
+        self._by_key: dict[str, T] = {}
+        for identifier, record in records:
+            self.add(identifier, record)
+
+    def add(self, identifier: str, record: T) -> None:
+        self._by_spelling.setdefault(identifier, record)
+        self._by_key.setdefault(identifier_key(identifier), record)
+
+    def get(self, identifier: str) -> T | None:
+        return self._by_spelling.get(identifier) or self._by_key.get(identifier_key(identifier))
+
+    def values(self) -> Iterable[T]:
+        return self._by_spelling.values()
 
 
 def clean_identifier_sql(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from django import forms
 from django.db.models import Q
-from django.db.models.functions import Upper
+from django.db.models.lookups import Exact
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import Medium
@@ -13,7 +13,9 @@ from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Recipient
 from deliveries.wording import language_name
 from reviews.agreements.base import NotedForm
+from reviews.agreements.confirmations import confirm_amount, confirm_not_duplicate
 from reviews.agreements.custody.forms import OwnerField
+from reviews.agreements.duplicates import Candidate, duplicates_of
 from reviews.agreements.models import Agreement
 from reviews.payments.codes import State
 from reviews.policy import Reviews
@@ -23,6 +25,13 @@ from workbench.authority.policy import say
 from workbench.database.search import matching
 from workbench.pages import formats
 from workbench.pages.fields import DayField, MoneyField, MonthField, NoteField
+from workbench.tables.identifiers import (
+    IdentifierKey,
+    check_identifier,
+    clean_email,
+    clean_identifier,
+    identifier_key,
+)
 
 MOST_SUGGESTED = 5
 MOST_MONTHS_AWAY = 12  # A start further from today than this is more likely a slip than a fact.
@@ -56,6 +65,14 @@ class CaregiverForm(NotedForm):
         policy = self.standing.policy
         self.choose("language", {c: language_name(c, policy) for c in policy.agency.languages})
 
+    def clean_payee_id(self) -> str:
+        if payee_id := clean_identifier(self.cleaned_data["payee_id"]):
+            check_identifier(payee_id)
+        return payee_id
+
+    def clean_address(self) -> str:
+        return clean_email(self.cleaned_data["address"])
+
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
         if any(name not in answers for name in ("known", "language", *TYPED)):
@@ -76,8 +93,9 @@ class CaregiverForm(NotedForm):
         """Only an exact match will do, since this decides who is paid."""
         visible = Recipient.visible_to(self.standing).select_related("owner").order_by("name", "pk")
         near = visible.filter(matching(Recipient, typed, ["search"]))
-        for exactly in (Q(payee_id=typed), Q(name__iexact=typed)):
-            if len(found := near.filter(exactly)[:2]) == 1:
+        by_id = visible.filter(_has_payee_id(typed)).exclude(payee_id="")
+        for exactly in (by_id.filter(payee_id=typed), by_id, near.filter(name__iexact=typed)):
+            if len(found := exactly[:2]) == 1:
                 return found[0]
         if some := [f"{each} ({each.payee_id})" for each in near[:MOST_SUGGESTED]]:
             self.add_error("known", _("Give the payee id of one of: %s.") % "; ".join(some))
@@ -97,7 +115,7 @@ class CaregiverForm(NotedForm):
             faults["name"] = _("Give the caregiver's name.")
         if not caregiver.payee_id:
             faults["payee_id"] = _("Give the payee id. Nobody can be paid without one.")
-        elif Recipient.objects.filter(payee_id=caregiver.payee_id).exists():
+        elif Recipient.objects.filter(_has_payee_id(caregiver.payee_id)).exists():
             faults["payee_id"] = _(
                 "That payee is on record. Name them above or, if they are not found there, ask "
                 "a supervisor who covers their office too."
@@ -137,8 +155,9 @@ class CreateForm(CaregiverForm):
         self.initial = {"start_date": self.standing.today, "owner": self.standing.person.pk}
 
     def clean_reference(self) -> str:
-        reference: str = self.cleaned_data["reference"]
-        if Case.objects.alias(name=Upper("reference")).filter(name=reference.upper()).exists():
+        reference = clean_identifier(self.cleaned_data["reference"])
+        check_identifier(reference)
+        if Case.objects.filter(Case.has_reference(reference)).exists():
             raise forms.ValidationError(_("Another agreement has this reference."))
         return reference
 
@@ -148,6 +167,20 @@ class CreateForm(CaregiverForm):
         if not first <= day <= last:
             raise forms.ValidationError(_("Give a date within a year of today."))
         return day
+
+    def clean(self) -> dict[str, Any]:
+        answers = super().clean()
+        if "programme" in answers:
+            confirm_amount(self, answers["programme"])
+        if answers.keys() >= {"child", "caregiver", "start_date"}:
+            caregiver = answers["caregiver"]
+            details = (caregiver.name, caregiver.payee_id, caregiver.address)
+            new = Candidate("", answers["child"], *details, answers["start_date"])
+            # Anyone could try names here to learn of a restricted case, so activation asks instead.
+            others = duplicates_of(new, self.standing)
+            told = [other for other in others if other.is_visible or not other.is_restricted]
+            confirm_not_duplicate(self, told, after="child")
+        return answers
 
 
 class ChangeCaregiverForm(CaregiverForm):
@@ -184,3 +217,7 @@ class ChangeCaregiverForm(CaregiverForm):
             self.add_error("known", _("That is the present caregiver."))
             del answers["caregiver"]
         return answers
+
+
+def _has_payee_id(text: str) -> Q:
+    return Q(Exact(IdentifierKey("payee_id"), identifier_key(text)))

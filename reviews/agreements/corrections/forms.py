@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from reviews.agreements.confirmations import confirm_amount
 from reviews.agreements.forms import DatedForm
 from reviews.codes import Status
 from reviews.policy import Reviews
@@ -75,3 +76,7 @@ class TermsForm(CorrectionForm):
         super().fit()
         amount = plain_money(self.subject.monthly_amount, self.standing.policy)
         self.initial = {"monthly_amount": amount, "on": self.subject.terms_since}
+
+    def clean(self) -> dict[str, Any]:
+        confirm_amount(self, self.subject.programme, present=self.subject.monthly_amount)
+        return super().clean()

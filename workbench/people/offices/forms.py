@@ -6,9 +6,10 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office
-from workbench.authority.roles import RANK, Level
+from workbench.authority.roles import Level
+from workbench.people import rules
 from workbench.people.forms import NameField, OfficeField, ReasonForm
-from workbench.people.offices.queries import code_key, offices_by_code
+from workbench.people.offices.queries import offices_by_code
 
 PARENTS = (Level.STATE, Level.REGIONAL)
 
@@ -29,15 +30,14 @@ class AddForm(ActionForm):
     parent = OfficeField(_("Under"), level__in=PARENTS)
 
     def clean_code(self) -> str:
-        code: str = self.cleaned_data["code"]
-        if other := offices_by_code().get(code_key(code)):
+        code = rules.clean_office_code(self.cleaned_data["code"])
+        if other := offices_by_code().get(code):
             raise forms.ValidationError(gettext("%s has this code.") % other)
         return code
 
     def clean_parent(self) -> Office:
         parent: Office = self.cleaned_data["parent"]
-        if RANK[parent.level] <= RANK[self.cleaned_data.get("level", Level.COUNTY)]:
-            raise forms.ValidationError(_("A parent must be at a higher level than its office."))
+        rules.check_parent(self.cleaned_data.get("level", Level.COUNTY), parent)
         return parent
 
 

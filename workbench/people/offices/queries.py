@@ -4,16 +4,12 @@ from workbench.authority.models import Office, OfficeGrant
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Standing
 from workbench.people import caseload
-from workbench.tables import plain
+from workbench.tables.identifiers import ByIdentifier
 
 
-def code_key(code: str) -> str:
-    """Two codes with one key are the same office to a file."""
-    return plain(code).upper()
-
-
-def offices_by_code() -> dict[str, Office]:
-    return {code_key(office.code): office for office in Office.objects.select_related("parent")}
+def offices_by_code() -> ByIdentifier[Office]:
+    offices = Office.objects.select_related("parent").order_by("pk")
+    return ByIdentifier((office.code, office) for office in offices)
 
 
 def unsupervised(standing: Standing) -> QuerySet[Office]:

@@ -71,7 +71,8 @@ def seed(
 ) -> None:
     today = Standing.of(HOST).today
     caseload = Caseload(size, today=today, seed=seed)
-    options = Options(payable_from=add_months(today.replace(day=1), -2))
+    # Names are drawn from short lists, so some families look like duplicates.
+    options = Options(payable_from=add_months(today.replace(day=1), -2), confirmed=True)
     import_rows("offices", caseload.offices(), options)
     import_rows("staff", caseload.staff(), options)
     with unburdened(partial(progress, "Indexes")) if size.entries else nullcontext():

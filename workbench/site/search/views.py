@@ -1,7 +1,7 @@
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import QuerySet, TextField
+from django.db.models import Q, QuerySet, TextField
 from django.db.models.lookups import Exact
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -36,7 +36,7 @@ def search(request: Request) -> HttpResponse:
 
 @compiled.lookup
 def _by_reference(standing: Standing) -> QuerySet[Case, Any]:
-    named = Exact(IdentifierKey("reference"), compiled.Given("key", TextField))
+    named = Q(Exact(IdentifierKey("reference"), compiled.Given("key", TextField)))
     return Case.visible_to(standing).filter(named).values_list("pk")
 
 

@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management import CommandError
 
 from cutover.restore.models import Restore
-from workbench.authority.models import Person
 from workbench.authority.roles import Role
 from workbench.people import invitations
+from workbench.people.queries import people_by_username
 from workbench.runtime import command
 
 
@@ -25,7 +25,7 @@ class Command(command.Command):
                 "No restore is being reconciled, so only an administrator gives the finance role."
             )
         role = Role.FINANCE if finance else Role.RELEASE
-        is_new = not Person.objects.filter(username=username.lower()).exists()
+        is_new = not people_by_username().get(username)
         invitations.appoint(username, role)
         if is_new:  # It may be a slip of the finger.
             self.stdout.write(f"Nobody was called {username}, so that account was made.")

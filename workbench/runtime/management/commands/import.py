@@ -12,13 +12,16 @@ from django.core.management import CommandError
 from deliveries.older.loading import import_commands
 from workbench.authority.actors import HOST
 from workbench.authority.standing import Standing
+from workbench.imports.doubts import Unconfirmed
 from workbench.imports.importer import IMPORTERS, Options
 from workbench.imports.loading import MOST_PROBLEMS, import_file
 from workbench.imports.queries import worded
 from workbench.runtime import command
 from workbench.runtime.backups.archive import CHUNK_BYTES, chunks_of
 from workbench.runtime.progress import bars
-from workbench.tables import MAX_BYTES, BadFile
+from workbench.tables import MAX_BYTES, BadFile, Problem
+
+HOW_TO_CONFIRM = "Fix these rows or, if they are right, import the file with --confirm."
 
 
 class Command(command.Command):
@@ -40,6 +43,11 @@ class Command(command.Command):
             metavar="YYYY-MM",
             help="for agreements: the first month that the workbench pays",
         )
+        parser.add_argument(
+            "--confirm",
+            action="store_true",
+            help="for agreements: accept the likely duplicates and unusual amounts",
+        )
 
     def handle(self, *, kind: str, file: Path, dry_run: bool, **options: Any) -> None:
         try:
@@ -47,8 +55,14 @@ class Command(command.Command):
                 self._commands(file, dry_run)
             else:
                 self._table(
-                    kind, file, dry_run, Options(options["date_order"], options["payable_from"])
+                    kind,
+                    file,
+                    dry_run,
+                    Options(options["date_order"], options["payable_from"], options["confirm"]),
                 )
+        except Unconfirmed as found:
+            listed = _listed(found.problems, found.unlisted)
+            raise CommandError(f"{listed}\nNothing was imported. {HOW_TO_CONFIRM}") from found
         except BadFile as bad:
             more = "There may be more. " if len(bad.problems) >= MOST_PROBLEMS else ""
             raise CommandError(f"{bad}\n{more}Nothing was imported.") from bad
@@ -81,8 +95,18 @@ class Command(command.Command):
         if summary.new:
             for label, value in worded(summary.totals, Standing.of(HOST).policy):
                 self.stdout.write(f"  {label}: {value}")
+        if summary.doubts:
+            self.stdout.write("Confirmed:" if options.confirmed else "To be confirmed:")
+            self.stdout.write(_listed(summary.doubts, summary.unlisted_doubts))
+            if not options.confirmed:
+                self.stdout.write(HOW_TO_CONFIRM)
         if summary.ignored_columns:
             self.stdout.write(f"Ignored columns: {', '.join(summary.ignored_columns)}")
+
+
+def _listed(doubts: list[Problem], unlisted: int) -> str:
+    more = [f"More of the same kinds, not listed: {unlisted:,}."] if unlisted else []
+    return "\n".join([*map(str, doubts), *more])
 
 
 @contextmanager

@@ -1,0 +1,133 @@
+"""Finds agreements that would pay for one child twice.
+
+Two agreements are likely duplicates if both could be paid for the same days, their children have
+the same name, and their caregivers have the same payee id, name or email address.
+"""
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+from typing import NamedTuple
+
+from django.db.models import Exists, Max, OuterRef
+
+from reviews.agreements.models import Agreement
+from reviews.codes import SUSPENSION_LAPSED, UNENDED, Status
+from workbench.authority.standing import Standing
+from workbench.database.search import NameKey, name_keys
+from workbench.tables.identifiers import email_key, identifier_key, is_placeholder
+
+COLUMNS = (
+    *("case__reference", "case__subject", "caregiver__name", "caregiver__payee_id"),
+    *("caregiver__address", "start_date", "status", "status_since", "status_reason"),
+)
+
+
+class Candidate(NamedTuple):
+    """What is compared of an agreement, in the order of `COLUMNS`."""
+
+    reference: str
+    child: str
+    caregiver: str
+    payee_id: str
+    address: str
+    start_date: date
+    status: str = Status.PENDING
+    status_since: date = date.min
+    status_reason: str = ""
+
+    @property
+    def ends_on(self) -> date:
+        """The first day that it can never be paid for. A lapsed one can still be reinstated."""
+        if self.status in UNENDED or self.status_reason == SUSPENSION_LAPSED:
+            return date.max
+        return date.min if self.status == Status.DECLINED else self.status_since
+
+
+class Seen(NamedTuple):
+    reference: str
+    starts_on: date
+    ends_on: date
+    is_visible: bool  # To the person who is asking.
+    is_restricted: bool
+
+
+class DuplicateFinder:
+    """Compares agreements with those on record when it was made, and with each other."""
+
+    def __init__(self, standing: Standing) -> None:
+        self._visible = Agreement.visible_to(standing).filter(pk=OuterRef("pk"))
+        newest = Agreement.objects.aggregate(newest=Max("pk"))["newest"]
+        self._on_record = Agreement.objects.filter(pk__lte=newest) if newest else None
+        self._children_loaded: set[int] = set()
+        self._keys: dict[str, int] = {}
+        self._seen: dict[int, tuple[Seen, ...]] = {}
+
+    def look_up(self, children: Iterable[str], caregivers: Iterable[str]) -> None:
+        """Get ready for agreements with these names, in a fixed number of queries."""
+        children = set(children)
+        self._keys = name_keys(children | set(caregivers))
+        if self._on_record is None:
+            return
+        wanted = {self._keys[name] for name in children} - self._children_loaded
+        self._children_loaded |= wanted
+        named = self._on_record.annotate(
+            is_visible=Exists(self._visible),
+            child_key=NameKey("case__subject"),
+            caregiver_key=NameKey("caregiver__name"),
+        ).filter(child_key__in=wanted)
+        for is_visible, is_restricted, child, caregiver, *columns in named.order_by(
+            "pk"
+        ).values_list("is_visible", "case__restricted", "child_key", "caregiver_key", *COLUMNS):
+            each = Candidate(*columns)
+            self._keep(each, _marks(each, child, caregiver), is_visible, is_restricted)
+
+    def add(self, new: Candidate) -> list[Seen]:
+        """Return its likely duplicates, and remember it for the agreements that follow."""
+        marks = _marks(new, self._keys[new.child], self._keys[new.caregiver])
+        found = {
+            other: None
+            for mark in marks
+            for other in self._seen.get(mark, ())
+            if max(new.start_date, other.starts_on) < min(new.ends_on, other.ends_on)
+        }
+        # A repeat that covers no other days is not kept again, or many repeats would take long.
+        if any(o.starts_on <= new.start_date and new.ends_on <= o.ends_on for o in found):
+            marks = [mark for mark in marks if mark not in self._seen]
+        self._keep(new, marks)
+        return list(found)
+
+    def _keep(
+        self,
+        each: Candidate,
+        marks: list[int],
+        is_visible: bool = True,
+        is_restricted: bool = False,
+    ) -> None:
+        seen = (Seen(each.reference, each.start_date, each.ends_on, is_visible, is_restricted),)
+        for mark in marks:
+            self._seen[mark] = self._seen.get(mark, ()) + seen
+
+
+def duplicates_of(new: Candidate, standing: Standing) -> list[Seen]:
+    """Return its likely duplicates on record, those that the person may not see included."""
+    finder = DuplicateFinder(standing)
+    finder.look_up([new.child], [new.caregiver])
+    return [other for other in finder.add(new) if other.reference != new.reference]
+
+
+def duplicates_on_record(agreement: Agreement, standing: Standing) -> list[Seen]:
+    """Return the other agreements that are likely duplicates of this one."""
+    stored = Agreement.objects.values_list(*COLUMNS).get(pk=agreement.pk)
+    return duplicates_of(Candidate(*stored), standing)
+
+
+def _marks(each: Candidate, child_key: int, caregiver_key: int) -> list[int]:
+    """Return one number for each way to tell its caregiver. Likely duplicates share one."""
+    return [hash((child_key, sign)) for sign in (caregiver_key, *_identifiers(each))]
+
+
+def _identifiers(each: Candidate) -> Iterator[str]:
+    if not is_placeholder(each.payee_id):
+        yield identifier_key(each.payee_id)
+    if each.address:
+        yield email_key(each.address)
