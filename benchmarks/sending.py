@@ -37,7 +37,6 @@ RUNS = scaled(
     [(0, 16, 2000, 3), (0, 256, 4000, 3), (0.1, 16, 1600, 1), (0.1, 256, 4000, 3)],
     trial=[(0, 16, 300, 1), (0.1, 256, 600, 1)],
 )
-ADDRESSES = {Medium.EMAIL: letter.ADDRESS, Medium.TELEGRAM: "42", Medium.WEBHOOK: "partner"}
 # Each peer's package, and its program.
 PEERS = {
     Medium.WEBHOOK: {"procrastinate": "procrastinate_webhooks", "dbos": "dbos_webhooks"},
@@ -130,7 +129,11 @@ def environment(mail_port: int, http_port: int, senders: int) -> dict[str, str]:
 
 def prepare(channel: Medium, many: int) -> list[Delivery]:
     people = zip(Case.objects.all(), Recipient.objects.select_related("owner"), strict=False)
-    reachable = [(case, to) for case, to in people if not to.route.obstacle]
+    reachable = [
+        (case, to)
+        for case, to in people
+        if not to.route.obstacle and channel in (to.route.channel, Medium.WEBHOOK)
+    ]
     words: dict[str, Any] = {
         "kind": "benchmark",
         "subject": letter.SUBJECT,
@@ -141,7 +144,8 @@ def prepare(channel: Medium, many: int) -> list[Delivery]:
         Channel.objects.filter(name=channel).update(is_live=True)
         for number, (case, to) in enumerate(islice(cycle(reachable), many)):
             words["body"] = letter.body(number)
-            row = store.new_row(proof, channel=channel, address=ADDRESSES[channel], **words)
+            address = "partner" if channel == Medium.WEBHOOK else to.route.address
+            row = store.new_row(proof, channel=channel, address=address, **words)
             row.case = case
             if channel != Medium.WEBHOOK:
                 row.recipient, row.recipient_epoch, row.owner = to, to.epoch, to.owner

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from django.db.models import OuterRef, Subquery
 
 from deliveries.codes import Obstacle
+from deliveries.codes import State as DeliveryState
 from deliveries.ledger.models import Delivery
 from deliveries.notices import Fact, Notice, misstates
 from reviews.agreements import notices
@@ -68,6 +69,7 @@ def still_true(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
     agreements = _agreements(rows)
     ledger: dict[int, dict[int, Issued]] = defaultdict(dict)
     theirs = Delivery.objects.filter(case__in=agreements, kind__in={*CORRECTABLE, *OVERTAKEN_BY})
+    theirs = theirs.exclude(state=DeliveryState.LEGACY_UNKNOWN)  # No decision here led to those.
     for case, *values in theirs.values_list("case", *Issued._fields):
         ledger[case][values[0]] = Issued(*values)
     found = {}

@@ -69,6 +69,21 @@ def per_diem_caveat(agreement: Agreement, status: str, policy: Policy) -> list[N
     return [notice_about(agreement, "per_diem", policy, effective_on=agreement.per_diem_from)]
 
 
+def stops_in_force(recipient: Recipient, agreement: Agreement, policy: Policy) -> list[Notice]:
+    """Return the notices that tell a new caregiver why payments are not being made, or will end."""
+    told: dict[str, dict[str, Fact]] = {}
+    if agreement.status == Status.SUSPENDED:
+        rules = policy[Reviews]
+        # An import need not give a reason.
+        words = rules.reasons_for(Status.SUSPENDED).get(
+            agreement.status_reason, rules.statuses[Status.SUSPENDED]
+        )
+        told["suspended"] = {"effective_on": agreement.status_since, "reason": words}
+    if agreement.per_diem_from:
+        told["per_diem"] = {"effective_on": agreement.per_diem_from}
+    return [notice_to(recipient, agreement, kind, policy, **facts) for kind, facts in told.items()]
+
+
 def status_notice(
     agreement: Agreement, status: str, reason: str, on: date, policy: Policy
 ) -> Notice:

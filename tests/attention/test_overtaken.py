@@ -4,12 +4,15 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from babel.dates import format_date
 from django.urls import reverse
 from django.utils import timezone
 
 from deliveries.ledger.models import Delivery
 from tests.support import lifecycle, make, messages, stuck, sweep
 from tests.support.desk import Desk, action_url, text, token_in
+from workbench.imports.importer import Options
+from workbench.site.demo.acting import import_rows
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -239,6 +242,32 @@ def test_a_corrected_amount_is_told_with_the_one_that_it_replaces(language):
     _agreement, row = family(["correct_terms 650"], language=language)
     assert "600" in row.body
     assert "650" in row.body
+
+
+@pytest.mark.parametrize(
+    ("step", "kind"), [("suspend", "suspended"), ("record_per_diem 5", "per_diem")]
+)
+def test_a_new_caregiver_is_told_what_stops_the_payments(step, kind):
+    agreement, _row = family([step])
+    decide(agreement, "change_caregiver")
+
+    told = {(row.kind, row.address) for row in send_all() if row.kind != "caregiver_ends"}
+
+    assert told == {("caregiver_begins", "new@example.org"), (kind, "new@example.org")}
+
+
+def test_an_older_senders_claim_overtakes_nothing():
+    agreement, row = family(["suspend", "reinstate"])
+    claim = {"recipient": agreement.caregiver.payee_id, "date": make.day(-90), "kind": "suspended"}
+    import_rows("claims", [claim], Options())
+    assert send_all() == [row]
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_an_amount_that_changes_during_a_suspension_is_told_with_the_old_one_and_its_day(language):
+    _agreement, row = family(["suspend", "renew 700"], language=language)
+    for fact in ("600", "700", format_date(make.day(-3), "long", locale=language)):
+        assert fact in row.body
 
 
 def test_nothing_is_written_approved_or_sent_to_a_former_caregiver():

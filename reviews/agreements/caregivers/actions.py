@@ -15,7 +15,7 @@ from reviews.agreements import store as agreements
 from reviews.agreements.base import AgreementAction
 from reviews.agreements.caregivers import forms, store
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices import notice_to
+from reviews.agreements.notices import notice_to, stops_in_force
 from reviews.codes import Status
 from reviews.previews import Answers
 from workbench.authority.actions import FormAction, Outcome
@@ -87,11 +87,14 @@ class ChangeCaregiver(AgreementAction):
         if agreement.status == Status.PENDING:
             return []
         told = {"caregiver_begins": answers["caregiver"], "caregiver_ends": agreement.caregiver}
-        return [
+        notices = [
             notice_to(to, agreement, kind, standing.policy, effective_on=answers["first_month"])
             for kind, to in told.items()
             if isinstance(to, Recipient)
         ]
+        if isinstance(answers["caregiver"], Recipient):
+            notices += stops_in_force(answers["caregiver"], agreement, standing.policy)
+        return notices
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
         if (caregiver := answers["caregiver"]).pk:

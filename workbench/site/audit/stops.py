@@ -16,6 +16,7 @@ from reviews.chain.models import Review
 from reviews.codes import Status
 from reviews.payments.proration import in_force, last_day_of
 from reviews.policy import reason_name
+from reviews.rechecks import AMOUNT_NEWS
 from reviews.sweep.models import Run
 from workbench.authority.policy import Policy
 from workbench.journal.models import Entry
@@ -99,7 +100,7 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
     for terms, since, until in _stretches(every_terms):
         if not terms.monthly_amount:
             label = _("Monthly amount of %s") % formats.money(terms.monthly_amount, policy)
-            stop = Stop(label, "", since, until, ("amended", "continued_with_changes"))
+            stop = Stop(label, "", since, until, tuple(AMOUNT_NEWS))
             earlier = _corrected(terms, every_terms, attrgetter("monthly_amount"))
             stop.trace(*(_of_terms(row, entries) for row in (terms, earlier) if row))
             stop.review = reviews.filter(terms=earlier or terms).first()
