@@ -52,7 +52,7 @@ COLUMNS = [
     Column(_("Consent"), "consent", formats.yes_no, style="extra"),
     Column(_("Payee"), "payee_id", style="extra"),
     Column(_("Owner"), "owner__name", style="extra"),
-    Column(_("Office"), "office__name", style="extra"),
+    Column(_("Office"), "office__label", style="extra"),
 ]
 
 TABS = {

@@ -43,7 +43,7 @@ COLUMNS = [
     MONTHLY,
     Column(_("Caseworker"), "case__owner__name", style="extra"),
 ]
-OFFICE = Column(_("Office"), "case__office__name", style="extra")
+OFFICE = Column(_("Office"), "case__office__label", style="extra")
 
 TABS = {
     "all": Tab(_("All"), Q(), _("Your offices have no agreements yet.")),

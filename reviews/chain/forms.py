@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from reviews.agreements.confirmations import confirm_amount
 from reviews.chain import effects
 from reviews.chain.models import Review
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Kind, Outcome
@@ -116,6 +117,7 @@ class FindingsForm(ActionForm):
         if outcome == Outcome.CHANGED:
             if answers.get("monthly_amount", "") is None:
                 self.add_error("monthly_amount", _("Give the new monthly amount."))
+            confirm_amount(self, self.subject.agreement.programme)
             answers["effective_on"] = answers.get("effective_on") or answers.get("completed_on")
         else:
             for name in ("monthly_amount", "effective_on"):

@@ -36,7 +36,7 @@ MONTHLY = replace(
     agreements.MONTHLY, lookup="agreement__monthly_amount", sorted_by="agreement__amount_order"
 )
 OWNER = Column(_("Caseworker"), "agreement__case__owner__name", style="extra")
-OFFICE = Column(_("Office"), "agreement__case__office__name", style="extra")
+OFFICE = Column(_("Office"), "agreement__case__office__label", style="extra")
 DUE = Column(_("Due"), "due_on", formats.day, sort="due", remark=_lateness)
 STAGE = Column(_("Stage"), "stage", formats.choice(Stage), style="extra", tones=Review.TONES)
 PROPOSED = Column(_("Proposed"), "findings__outcome", formats.choice(Outcome), tones=Review.TONES)

@@ -28,7 +28,7 @@ def of_case(path: str = "") -> list[Column]:
 
 
 def office(path: str = "") -> Column:
-    return Column(_("Office"), f"{path}case__office__name", style="extra")
+    return Column(_("Office"), f"{path}case__office__label", style="extra")
 
 
 AMOUNT = Column(_("Amount"), "amount", formats.money, sort="amount", style="number")

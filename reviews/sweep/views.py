@@ -83,7 +83,7 @@ def _runs(standing: Standing) -> QuerySet[Any]:
         runs = runs.filter(SCHEDULED | own | Q(office__in=above) | Q(office__level=Level.STATE))
     return runs.annotate(
         state_now=queries.state_now(standing),
-        scope=Coalesce("office__name", Value(gettext("The whole agency"))),
+        scope=Coalesce("office__label", Value(gettext("The whole agency"))),
         by=Coalesce("executed_by__name", "previewed_by__name", Value(gettext("The schedule"))),
     )
 

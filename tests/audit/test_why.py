@@ -110,7 +110,14 @@ def test_a_stop_that_a_correction_carries_on_gives_both_reasons(stopped):
 
 def test_an_amount_of_nothing_that_is_carried_on_is_not_blamed_on_the_raise():
     agreement = make.agreement()
-    audit.do("amend", agreement, monthly_amount="0", on=payments.month(-3), note="Other income")
+    audit.do(
+        "amend",
+        agreement,
+        monthly_amount="0",
+        confirm_amount="on",
+        on=payments.month(-3),
+        note="Other income",
+    )
     audit.do("amend", agreement, monthly_amount="700", on=payments.month(-2), note="A raise")
     audit.do("correct_terms", agreement, on=payments.month(-1), note="A month too soon")
     page = why(agreement, payments.month(-2))
@@ -158,7 +165,7 @@ def test_a_stop_by_a_sweep_shows_the_run_and_the_warning_before_it():
 
 def test_a_per_diem_and_an_amount_of_nothing_are_stops_too():
     per_diem = audit.do("record_per_diem", make.agreement(programme="relative-rate"))
-    nothing = audit.do("amend", make.agreement(), monthly_amount="0")
+    nothing = audit.do("amend", make.agreement(), monthly_amount="0", confirm_amount="on")
     for agreement, label in [(per_diem, "A per diem takes"), (nothing, "Monthly amount of $0.00")]:
         assert label in why(agreement)
         assert words(lifecycle.notices(agreement)[-1]) in why(agreement)

@@ -159,10 +159,15 @@ def form_that_takes_an_amount(code):
     if code == "agreement.create":
         return new_agreement(), application()
     agreement = make.agreement()
+    if code == "review.submit":
+        findings = {"outcome": "continued_with_changes", "completed_on": make.today()}
+        return Desk("caseworker").open(code, make.review(agreement)), findings
     return Desk("state.lead").open(code, agreement), {"on": agreement.start_date, "note": "Checked"}
 
 
-@pytest.mark.parametrize("code", ["agreement.create", "agreement.amend", "agreement.correct_terms"])
+@pytest.mark.parametrize(
+    "code", ["agreement.create", "agreement.amend", "agreement.correct_terms", "review.submit"]
+)
 def test_an_implausible_amount_must_be_confirmed_and_again_if_it_is_changed(code):
     form, typed = form_that_takes_an_amount(code)
     asked = form.send(**typed | {"monthly_amount": "6125"})

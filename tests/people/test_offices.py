@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support import cast, make
@@ -178,3 +180,23 @@ def test_open_cases_are_counted_only_so_far(monkeypatch):
     make.agreement()
     assert "Open cases1+" in Desk("admin").read(office("STATE"))
     assert "its remaining work" in why_not("office.close", "ALDER")
+
+
+def test_two_offices_with_one_name_are_shown_with_their_codes_for_as_long_as_they_share_it():
+    make.submitted(make.agreement(renewal_due=make.day(-3)))
+    Desk("admin").do("office.add", **elm(name="ALDER county"))
+    pages = {
+        "state.lead": ["/", "/agreements/", "/recipients/", "/search/?q=child", "/sweeps/"],
+        "caseworker": ["/", "/reviews/?tab=all"],
+        "admin": ["/people/", "/offices/"],
+    }
+    shown = {
+        (reader, url): Desk(reader).read(url) for reader, urls in pages.items() for url in urls
+    }
+    bare = [page for page, said in shown.items() if re.search(r"Alder County(?! \(ALDER\))", said)]
+    assert bare == []
+    assert "Alder County (ALDER)" in shown["state.lead", "/agreements/"]
+    assert "ALDER county (ELM)" in shown["state.lead", "/agreements/"]
+
+    Desk("admin").do("office.rename", office("ELM"), name="Elm County", **WHY)
+    assert "(ALDER)" not in Desk("state.lead").read("/agreements/")

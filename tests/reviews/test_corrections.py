@@ -77,7 +77,7 @@ def test_a_status_moved_to_another_date_leaves_the_days_before_as_they_were(righ
 @pytest.mark.parametrize("right", [-12, -8, -4])
 def test_corrected_terms_take_the_place_of_the_wrong_ones(right):
     agreement = make.agreement()
-    Desk("supervisor").do("agreement.amend", agreement, monthly_amount="7000", on=make.day(-8))
+    Desk("supervisor").do("agreement.amend", agreement, monthly_amount="2000", on=make.day(-8))
 
     correct("terms", agreement, right, monthly_amount="700")
 

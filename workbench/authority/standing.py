@@ -23,7 +23,7 @@ STANDING = f"""
     SELECT {", ".join(f"gate.{column}" for column in GATE)}, policy.digest,
         ARRAY(
             SELECT json_build_array(
-                role.codename, office.id, office.name, office.level,
+                role.codename, office.id, office.label, office.level,
                 ARRAY(SELECT id FROM authority_office WHERE parent_id = office.id))
             FROM authority_officegrant AS held
             JOIN authority_person AS person ON person.id = held.user_id AND person.is_active

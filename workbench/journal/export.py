@@ -33,7 +33,7 @@ def sheet(standing: Standing, entries: QuerySet[Entry]) -> Sheet:
 
 def _rows(standing: Standing, entries: QuerySet[Entry]) -> Iterator[tuple[Any, ...]]:
     """Values before and after stay as the JSON that was stored, which is exact and quick."""
-    offices = dict(Office.objects.values_list("pk", "name"))
+    offices = dict(Office.objects.values_list("pk", "label"))
     zone = standing.policy.agency.time_zone
     title = cache(lambda code: str(wording.title(code)))
     machine = cache(lambda kind: str(wording.who({"actor": kind})))

@@ -18,6 +18,7 @@ from workbench.journal.queries import about
 from workbench.pages.filters import Inputs
 from workbench.pages.paging import Split
 from workbench.pages.rows import Rows
+from workbench.tables.identifiers import clean_identifier
 
 # Each match costs an index scan of its own.
 MOST_MATCHES = 25
@@ -75,12 +76,12 @@ def _split(lookup: str, model: Any, ids: list[int] | None) -> Split | None:
 
 
 def _cases(standing: Standing, typed: str) -> list[int]:
-    return _named(Case.visible_to(standing), Q(reference__iexact=typed), typed)
+    return _named(Case.visible_to(standing), Case.has_reference(typed), typed)
 
 
 def _people(typed: str) -> list[int]:
     """Among all staff: no name is shown but those in entries that the reader may see."""
-    return _named(Person.objects.all(), Q(username=typed.lower()), typed)
+    return _named(Person.objects.all(), Q(username=clean_identifier(typed).lower()), typed)
 
 
 def _named(records: QuerySet[Any], exactly: Q, typed: str) -> list[int]:

@@ -87,7 +87,7 @@ def office_filter(standing: Standing, lookup: str) -> OfficeFilter:
 @compiled.view
 def _offices(standing: Standing) -> QuerySet[Office, Any]:
     offices = Office.visible_to(standing).exclude(level=Level.STATE).order_by("name")
-    return offices.values_list("pk", "name", "parent")
+    return offices.values_list("pk", "label", "parent")
 
 
 class Input(NamedTuple):

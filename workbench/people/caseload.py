@@ -64,4 +64,4 @@ def count_at(standing: Standing, offices: Sequence[int]) -> int:
 def by_office(standing: Standing, *which: Q) -> list[tuple[str, int]]:
     """Each office's name, and how many of these open cases it has."""
     counted = countable(standing, *which).values("office").annotate(cases=Count("pk"))
-    return list(counted.order_by("office__name").values_list("office__name", "cases"))
+    return list(counted.order_by("office__label").values_list("office__label", "cases"))

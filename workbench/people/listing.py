@@ -20,7 +20,7 @@ SEPARATOR = "\x1f"
 def roles_held() -> Subquery:
     """One text for each person, so that a page or an export takes one statement."""
     each = Concat(
-        "permission__codename", Value(" "), "content_object__name", output_field=TextField()
+        "permission__codename", Value(" "), "content_object__label", output_field=TextField()
     )
     held = OfficeGrant.objects.filter(user=OuterRef("pk")).values("user")
     return Subquery(held.annotate(all=StringAgg(each, SEPARATOR, order_by="pk")).values("all"))

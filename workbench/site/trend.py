@@ -73,7 +73,7 @@ def _by_office(standing: Standing) -> QuerySet[Review, Any]:
         for n, day in enumerate(days)
     }
     office = f"{queries.CASE}office"
-    return reviews.values_list(office, f"{office}__name").annotate(**counts)
+    return reviews.values_list(office, f"{office}__label").annotate(**counts)
 
 
 def _open_after(day: date) -> Q:

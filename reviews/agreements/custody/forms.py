@@ -38,7 +38,7 @@ class OwnerField(forms.ModelChoiceField):  # type: ignore[type-arg]
         held = queries.grants_over(offices, *CASE_OWNERS).filter(user__is_active=True)
         groups: dict[tuple[int, str], dict[int, str]] = {}
         for level, office, pk, name, username in held.order_by("user__name", "user").values_list(
-            "content_object__level", "content_object__name", "user", "user__name", "user__username"
+            "content_object__level", "content_object__label", "user", "user__name", "user__username"
         ):
             groups.setdefault((RANK[level], office), {})[pk] = f"{name} ({username})"
         listed = [(office, people) for (_rank, office), people in sorted(groups.items())]

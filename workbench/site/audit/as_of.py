@@ -106,7 +106,7 @@ def recorded(agreement: Agreement, oldest_first: list[Entry], moment: datetime) 
     for kind in Kind.values:
         due_on = earliest.get(kind)
         values[f"{kind}_due"] = due_on if due_on and str(due_on) in dues else None
-    return values | {"office": office_as_it_was(values["office_id"], moment).name}
+    return values | {"office": str(office_as_it_was(values["office_id"], moment))}
 
 
 def _in_hindsight(agreement: Agreement, day: date, then: dict[str, Any]) -> dict[str, Any]:

@@ -113,7 +113,7 @@ def _of_people(standing: Standing, moment: datetime, people: Q) -> QuerySet[Entr
 
 @compiled.view
 def _state_office(standing: Standing) -> QuerySet[Office, Any]:
-    return Office.visible_to(standing).filter(level=Level.STATE).values_list("pk", "name")
+    return Office.visible_to(standing).filter(level=Level.STATE).values_list("pk", "label")
 
 
 def _matching_people(typed: str) -> Q:

@@ -29,7 +29,7 @@ COLUMNS = [
     Column(_("Since"), "status_since", formats.day),
     Column(_("Reason"), "status_reason", reason_name, style="extra long"),
     Column(_("Per diem from"), "per_diem_from", formats.day, style="extra"),
-    Column(_("Office"), "case__office__name", style="extra"),
+    Column(_("Office"), "case__office__label", style="extra"),
 ]
 
 

@@ -48,7 +48,7 @@ KINDS = [
         [
             *_chosen(agreements.COLUMNS, "case__reference", "case__subject", "status"),
             Column(_("Caregiver"), "caregiver__name", style="extra"),
-            *_chosen(agreements.COLUMNS, "case__office__name"),
+            *_chosen(agreements.COLUMNS, "case__office__label"),
         ],
     ),
     Kind(
@@ -58,7 +58,7 @@ KINDS = [
         "recipient",
         recipients.rows,
         ["search"],
-        _chosen(recipients.COLUMNS, "called", "address", "payee_id", "office__name"),
+        _chosen(recipients.COLUMNS, "called", "address", "payee_id", "office__label"),
     ),
     Kind(
         _("Deliveries"),

@@ -41,7 +41,7 @@ def _rows(standing: Standing, inputs: Inputs) -> QuerySet[Entry]:
 
 
 def _figures(approvals: QuerySet[Entry], standing: Standing) -> Figures:
-    names = dict(Office.objects.values_list("pk", "name"))
+    names = dict(Office.objects.values_list("pk", "label"))
     found = approvals.values_list("office").annotate(waits=ArrayAgg("waited"))
     offices = [(names.get(pk, ""), known) for pk, waits in found if (known := _known(waits))]
     bands = Counter(bisect_right(BAND_ENDS, days) for _name, waits in offices for days in waits)
@@ -82,7 +82,7 @@ REPORT = Report(
             _("Days waited"), "waited", lambda days, policy: _("%.1f days") % days, style="number"
         ),
         WHO,
-        Column(_("Office"), "office__name", style="extra"),
+        Column(_("Office"), "office__label", style="extra"),
     ],
     sort="-at",
     office="office",

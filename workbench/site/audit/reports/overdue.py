@@ -23,12 +23,12 @@ def _rows(standing: Standing, inputs: Inputs) -> QuerySet[Review]:
 def _figures(reviews: QuerySet[Review], standing: Standing) -> Figures:
     today = standing.today
     over = [Count("pk", filter=Q(due_on__lt=today - timedelta(days))) for days in (30, 90)]
-    offices = reviews.values_list(OFFICE, f"{OFFICE}__name").annotate(
+    offices = reviews.values_list(OFFICE, f"{OFFICE}__label").annotate(
         overdue=Count("pk"), over_30=over[0], over_90=over[1], oldest=Min("due_on")
     )
     table = [
         (*counts, (today - oldest).days)
-        for _pk, *counts, oldest in offices.order_by("-overdue", f"{OFFICE}__name")
+        for _pk, *counts, oldest in offices.order_by("-overdue", f"{OFFICE}__label")
     ]
     return Figures(
         _("The offices with the most overdue reviews"),
@@ -53,7 +53,7 @@ REPORT = Report(
         Column(_("Due"), "due_on", formats.day, sort="due"),
         Column(_("Stage"), "stage", formats.choice(Stage), tones=Review.TONES),
         Column(_("Caseworker"), f"{queries.CASE}owner__name", style="extra"),
-        Column(_("Office"), f"{OFFICE}__name"),
+        Column(_("Office"), f"{OFFICE}__label"),
     ],
     sort="due",
     office=OFFICE,

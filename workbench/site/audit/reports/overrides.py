@@ -53,7 +53,7 @@ REPORT = Report(
     rows=_rows,
     figures=_figures,
     route="entry",
-    columns=[*COLUMNS, Column(_("Office"), "office__name", style="extra")],
+    columns=[*COLUMNS, Column(_("Office"), "office__label", style="extra")],
     sort="-at",
     office="office",
     topics="agreement review",

@@ -74,7 +74,7 @@ REPORT = Report(
             formats.choice(Since),
             tones={"unknown": "warn", "arrived": "good", "lost": "bad"},
         ),
-        Column(_("Office"), "case__office__name", style="extra"),
+        Column(_("Office"), "case__office__label", style="extra"),
     ],
     sort="-at",
     office="case__office",
