@@ -43,6 +43,7 @@ class Reviews(Section):
 
     paper_continued_needs_approval: bool
     paper_skipped_within_months: int = Field(ge=0, le=120, strict=True)
+    late_entry_days: int = Field(ge=1, le=3650, strict=True)
     pass_up_days: int = Field(ge=1, le=365, strict=True)
     due_soon_days: int = Field(ge=1, le=365, strict=True)
     grace_days: int = Field(ge=0, le=365, strict=True)

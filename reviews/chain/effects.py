@@ -22,7 +22,6 @@ from workbench.authority.standing import Standing
 from workbench.journal.queries import history
 from workbench.pages import formats
 
-LATE_ENTRY_DAYS = 180
 AMOUNT_CHANGES = ("agreement.amend", "agreement.correct_terms")
 
 
@@ -65,7 +64,7 @@ def check(review: Review, findings: Findings, standing: Standing) -> None:
 
 def _check_not_long_ago(findings: Findings, policy: Policy) -> None:
     """The days count back from the submission, so that waiting for approval spoils nothing."""
-    most = LATE_ENTRY_DAYS
+    most = policy[Reviews].late_entry_days
     submitted_on = business_day(findings.submitted_at, policy.agency.time_zone)
     days = (submitted_on - findings.completed_on).days
     if days > most:
@@ -109,7 +108,7 @@ def cautions(review: Review, findings: Findings, standing: Standing) -> list[str
     agreement, policy, found = review.agreement, standing.policy, []
     days = (standing.today - since).days
     has_waited = findings.submitted_at < queries.waited_too_long(standing)
-    if has_waited or days > LATE_ENTRY_DAYS:
+    if has_waited or days > policy[Reviews].late_entry_days:
         found.append(_("That date is now %s days ago.") % days)
     gone = agreement.payments.filter(
         month__gte=since.replace(day=1), state__in=[PaymentState.RELEASED, PaymentState.DISBURSED]
