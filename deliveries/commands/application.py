@@ -32,9 +32,23 @@ class Application(Protocol):
         """Whether a payment for this month is fenced, or was made."""
 
     def count_as_paid(
-        self, case: Case, month: date, *, amount: Decimal, payee: str, origin: str, proof: Proof
+        self,
+        case: Case,
+        month: date,
+        *,
+        amount: Decimal,
+        payee: str,
+        payee_id: str,
+        origin: str,
+        proof: Proof,
     ) -> None:
-        """Record a monthly payment that the payer made without any admission."""
+        """Record a monthly payment that the payer made without any admission.
+
+        `payee` is whatever the receipt calls the payee, which may be a name or an id.
+        """
+
+    def count_as_unpaid(self, case: Case, month: date, *, origin: str, proof: Proof) -> bool:
+        """Record that such a payment never reached its payee, and return whether there was one."""
 
 
 _registered: list[Application] = []

@@ -43,11 +43,26 @@ def has_gone_out(case_id: int, month: date) -> bool:
 
 
 def count_as_paid(
-    case: Case, month: date, *, amount: Decimal, payee: str = "", origin: str, proof: Proof
+    case: Case,
+    month: date,
+    *,
+    amount: Decimal,
+    payee: str = "",
+    payee_id: str = "",
+    origin: str,
+    proof: Proof,
 ) -> None:
     """Any difference from what was due becomes an adjustment, once the month is unblocked."""
     proof.require_within(proof.action.code, case=case)
-    application().count_as_paid(case, month, amount=amount, payee=payee, origin=origin, proof=proof)
+    application().count_as_paid(
+        case, month, amount=amount, payee=payee, payee_id=payee_id, origin=origin, proof=proof
+    )
+
+
+def count_as_unpaid(case: Case, month: date, *, origin: str, proof: Proof) -> bool:
+    """Take back what `count_as_paid` recorded, and return whether it had recorded anything."""
+    proof.require_within(proof.action.code, case=case)
+    return application().count_as_unpaid(case, month, origin=origin, proof=proof)
 
 
 def send_again(

@@ -8,7 +8,7 @@ from deliveries.commands import outside
 from deliveries.commands.pending.owners import require_owner
 from deliveries.holds.models import Client
 from deliveries.older import forms, rules, store
-from deliveries.older.codes import RECORDED_BY, Finding
+from deliveries.older.codes import AGREE, RECORDED_BY, Finding, Meaning
 from deliveries.older.models import Classification, OlderCommand
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
@@ -16,6 +16,9 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.standing import Grant, Standing
+
+# Release staff see no cases, so they can read a command only through another of their roles.
+READERS = {Role.FINANCE: Level.STATE, Role.RELEASE: Level.STATE}
 
 
 class Import(Action[None]):
@@ -42,22 +45,47 @@ class OnCommand(FormAction[OlderCommand]):
     template = "older/action.html"
     admitted = True
 
+    def context(self, standing: Standing, command: OlderCommand) -> dict[str, Any]:
+        return {
+            "is_open": command.is_open_to(standing),
+            "proof": rules.proof_of_payment(command, standing.policy),
+        }
+
+
+class Link(OnCommand):
+    """It is exclusive for the same reason as the import."""
+
+    code = "older.link"
+    label = _("Link to an agreement")
+    done = _("Linked to an agreement")
+    explanation = _("That agreement's month is then blocked until this command is classified.")
+    floors = READERS
+    form = forms.LinkForm
+    exclusive = True
+
+    def check(self, standing: Standing, command: OlderCommand, grant: Grant | None) -> None:
+        _require_reader(standing, command)
+        if command.is_counted:
+            raise Conflict(_("Its payment is already counted for an agreement."))
+        if command.case_id and not command.is_linked:
+            raise Conflict(_("Its reference matches an agreement."))
+
+    def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
+        case = answers["agreement"]
+        store.link(command, case, answers["month"], reason=answers["evidence"], proof=proof)
+        message = gettext("%(command)s is linked to %(agreement)s.")
+        return Outcome(
+            message % {"command": command, "agreement": case}, command.get_absolute_url()
+        )
+
 
 class Classify(OnCommand):
     finding: ClassVar[Finding]
     kept: ClassVar[tuple[str, ...]] = ("evidence", "client")  # The answers that go on its record.
 
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
-        if client := answers.get("client"):
-            Client.lock([client.pk])
-            taken = OlderCommand.objects.filter(
-                client=client, idempotency_key=command.idempotency_key
-            )
-            if other := taken.exclude(pk=command.pk).first():
-                raise Invalid(gettext("This client has this key already: %s.") % other, "client")
         facts = {name: answers[name] for name in self.kept if name in answers}
-        store.classify(Classification(command=command, finding=self.finding, **facts), proof=proof)
-        return Outcome(f"{command}: {self.finding.label}.", command.get_absolute_url())
+        return _classify(Classification(command=command, finding=self.finding, **facts), proof)
 
 
 class Success(Classify):
@@ -73,7 +101,8 @@ class Success(Classify):
     kept = (*Classify.kept, "receipt", "amount")
 
     def check(self, standing: Standing, command: OlderCommand, grant: Grant | None) -> None:
-        if command.is_served and not command.proof_of_payment:
+        is_proven = command.success or rules.proof_of_payment(command, standing.policy)
+        if command.is_served and not is_proven:
             raise Conflict(_("No receipt that shows a payment was imported with it."))
 
 
@@ -91,15 +120,7 @@ class SuccessMany(BulkAction):
     admitted = True
 
     def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
-        command = cast(OlderCommand, proof.subject)
-        if not command.proof_of_payment:
-            raise Conflict(_("It has no receipt that shows a payment."))
-        if (
-            command.case_id
-            and command.month
-            and outside.has_gone_out(command.case_id, command.month)
-        ):
-            raise Conflict(_("Its month has already been released or paid."))
+        rules.require_no_question(cast(OlderCommand, proof.subject), proof.standing)
         if errors := self._form(proof, answers).errors:
             field, messages = next(iter(errors.items()))
             unmapped = _("Classify one of its caller's commands alone first, to name the client.")
@@ -118,6 +139,61 @@ class SuccessMany(BulkAction):
         return forms.SuccessForm(data, standing=proof.standing, subject=command)
 
 
+class ReadReceipt(Classify):
+    finding = Finding.READ
+    code = RECORDED_BY[finding]
+    label = _("Say what its receipt means")
+    done = _("Receipt read")
+    explanation = _(
+        "If you are not sure what the receipt means, ask whoever issued it. "
+        "Its month stays blocked until a second person agrees with you."
+    )
+    floors = READERS
+    form = forms.ReadingForm
+    kept = ("evidence", "receipt", "meaning", "amount")
+
+    def check(self, standing: Standing, command: OlderCommand, grant: Grant | None) -> None:
+        _require_reader(standing, command)
+        if command.success and command.success.amount:
+            raise Conflict(_("It is already proven to have been paid."))
+
+
+class Agree(OnCommand):
+    code = AGREE
+    label = _("Agree on what its receipt means")
+    done = _("Receipt's meaning agreed")
+    explanation = _(
+        "If the payment was made, it counts as disbursed and that cannot be undone. "
+        "If it was not, its month can be paid anew."
+    )
+    floors = READERS
+    form = forms.AgreeForm
+    is_grave = True
+
+    def check(self, standing: Standing, command: OlderCommand, grant: Grant | None) -> None:
+        if command.finding != Finding.READ:
+            raise Conflict(_("Nobody's reading of its receipt is waiting for a second person."))
+        reading = command.history[0]
+        if reading.by == standing.person:
+            raise NotPermitted(_("You said what it means, so someone else has to agree."))
+        if grant and grant.role != Role.RELEASE:
+            _require_reader(standing, command)
+        if reading.meaning == Meaning.NOT_PAID:
+            rules.require_not_paid(command, standing.policy)
+
+    def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
+        reading = command.history[0]
+        agreed = Classification(
+            command=command,
+            finding=Finding.SUCCESS if reading.meaning == Meaning.PAID else Finding.NOT_DONE,
+            receipt=reading.receipt,
+            meaning=reading.meaning,
+            amount=reading.amount,
+            **answers,
+        )
+        return _classify(agreed, proof)
+
+
 class Recovery(Classify):
     finding = Finding.RECOVERY
     code = RECORDED_BY[finding]
@@ -131,7 +207,7 @@ class Recovery(Classify):
     kept = ("evidence", "payer", "payer_client")
 
     def check(self, standing: Standing, command: OlderCommand, grant: Grant | None) -> None:
-        rules.require_safe_to_send(command)
+        rules.require_safe_to_send(command, standing.policy)
 
 
 class NotDone(Classify):
@@ -146,7 +222,7 @@ class NotDone(Classify):
     form = forms.MappingForm
 
     def check(self, standing: Standing, command: OlderCommand, grant: Grant | None) -> None:
-        rules.require_no_sign_of_payment(command)
+        rules.require_no_sign_of_payment(command, standing.policy)
         if command.finding == Finding.NOT_DONE:
             raise Conflict(_("It is already proven not done."))
 
@@ -165,7 +241,7 @@ class Approve(Classify):
             raise Conflict(_("It is not waiting for a second approver."))
         if command.history[0].by == standing.person:
             raise NotPermitted(_("You gave the first approval. The second must be someone else's."))
-        rules.require_no_sign_of_payment(command)
+        rules.require_no_sign_of_payment(command, standing.policy)
 
 
 class Quarantine(Classify):
@@ -192,7 +268,10 @@ class SendAgain(OnCommand):
         require_owner(standing)
         if command.finding != Finding.RECOVERY:
             raise Conflict(_("Only a reconciled recovery can be sent again."))
-        if rules.require_safe_to_send(command).audience != command.history[0].payer:
+        if (
+            rules.require_safe_to_send(command, standing.policy).audience
+            != command.history[0].payer
+        ):
             raise Conflict(_("The payer has changed since it was reconciled. Classify it again."))
         if outside.is_being_sent(command.origin, standing.gate):
             raise Conflict(_("This command is already being sent again."))
@@ -200,3 +279,19 @@ class SendAgain(OnCommand):
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
         store.send_again(command, proof=proof)
         return Outcome(gettext("%s will be sent again.") % command, command.get_absolute_url())
+
+
+def _classify(classification: Classification, proof: Proof) -> Outcome:
+    command = classification.command
+    if client := classification.client:
+        Client.lock([client.pk])
+        taken = OlderCommand.objects.filter(client=client, idempotency_key=command.idempotency_key)
+        if other := taken.exclude(pk=command.pk).first():
+            raise Invalid(gettext("This client has this key already: %s.") % other, "client")
+    store.classify(classification, proof=proof)
+    return Outcome(f"{command}: {command.get_finding_display()}.", command.get_absolute_url())
+
+
+def _require_reader(standing: Standing, command: OlderCommand) -> None:
+    if not command.is_open_to(standing):
+        raise NotPermitted(_("This needs someone who may read its contents, such as finance."))

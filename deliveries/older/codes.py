@@ -8,24 +8,40 @@ class Direction(models.TextChoices):
 
 
 class Finding(models.TextChoices):
-    """The four classes, and the half-way point of the one that takes two people."""
+    """The four classes, and the half-way points of those that take two people."""
 
     QUARANTINE = "quarantine", _("Quarantine")
     RECOVERY = "recovery", _("Reconciled recovery")
     SUCCESS = "success", _("Proven success")
     PROPOSED = "proposed", _("Awaiting a second approver")
     NOT_DONE = "not_done", _("Proven not done")
+    READ = "read", _("Receipt read, awaiting a second person")
+
+
+class Meaning(models.TextChoices):
+    """What a person says that a receipt means, when it proves nothing by itself."""
+
+    PAID = "paid", _("The payment was made")
+    NOT_PAID = "not_paid", _("The payment was not made, and never will be")
 
 
 ORIGIN = "older:"  # Before its id, where a block, a payment or a request names one.
 PROVEN = (Finding.SUCCESS, Finding.NOT_DONE)
-TONES = {"quarantine": "bad", "recovery": "warn", "proposed": "warn", "success": "good"}
+TONES = {
+    "quarantine": "bad",
+    "recovery": "warn",
+    "proposed": "warn",
+    "read": "warn",
+    "success": "good",
+}
 
-# The action that alone can record each.
+# The action that records each. Agreeing with a receipt's reader can record either proven class.
+AGREE = "older.agree"
 RECORDED_BY = {
     Finding.QUARANTINE: "older.quarantine",
     Finding.RECOVERY: "older.recovery",
     Finding.SUCCESS: "older.success",
     Finding.PROPOSED: "older.not_done",
     Finding.NOT_DONE: "older.approve",
+    Finding.READ: "older.read_receipt",
 }

@@ -7,15 +7,18 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.commands.payer import configured
 from deliveries.holds.models import Client
-from deliveries.older import credentials
-from deliveries.older.codes import Finding
+from deliveries.older import credentials, rules
+from deliveries.older.codes import Finding, Meaning
 from deliveries.older.models import OlderCommand
+from deliveries.older.queries import cases_named
 from deliveries.older.receipts import Receipt
 from deliveries.older.texts import are_equal
 from deliveries.protocol.parsing import MOST_BYTES
 from deliveries.protocol.wire import VERSION_HEADER
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import MoneyField, NoteField
+from workbench.authority.models import Case
+from workbench.pages.fields import MoneyField, MonthField, NoteField
+from workbench.tables.identifiers import clean_identifier
 
 
 def no_credential(text: str) -> None:
@@ -57,15 +60,18 @@ class MappingForm(EvidenceForm):
         field.initial, field.required = self.subject.usual_client(), self.needs_client
 
 
+class ReceiptField(NoteField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(max_length=MOST_BYTES, validators=[no_credential], **kwargs)
+
+
 class SuccessForm(MappingForm):
     needs_client = True
     field_order = ("receipt", "amount", "client", "evidence")
 
-    receipt = NoteField(
+    receipt = ReceiptField(
         label=_("The other end's receipt"),
         help_text=_("Paste it as they gave it. Only people who may see the case can read it."),
-        max_length=MOST_BYTES,
-        validators=[no_credential],
     )
     amount = MoneyField(
         label=_("Amount on the receipt"),
@@ -75,30 +81,38 @@ class SuccessForm(MappingForm):
 
     def fit(self) -> None:
         super().fit()
-        self.earlier = self.subject.last(Finding.SUCCESS)
-        self.known = (
-            Receipt(self.earlier.receipt) if self.earlier else self.subject.proof_of_payment
-        )
+        command = self.subject
+        self.earlier = command.last(Finding.SUCCESS) if command.is_counted else command.success
+        if command.success:
+            self.known: Receipt | None = Receipt(command.success.receipt)
+        else:
+            self.known = rules.proof_of_payment(command, self.standing.policy)
         if self.known:
             del self.fields["receipt"]
-            if self.known.amount is not None:
+            if self.known.amount is not None or (command.success and command.success.amount):
                 del self.fields["amount"]
 
     def clean(self) -> dict[str, Any]:
-        answers = self.cleaned_data
-        if not self.errors:
-            receipt = self.known or Receipt(answers["receipt"])
-            self._require_its_own(receipt)
+        answers, success = self.cleaned_data, self.subject.success
+        if success and success.amount:
+            answers.update(receipt=success.receipt, amount=success.amount)
+        elif not self.errors:
+            receipt = self.known or self._pasted(Receipt(answers["receipt"]))
             answers.update(receipt=receipt.text, amount=self._amount(receipt))
         return answers
 
-    def _require_its_own(self, receipt: Receipt) -> None:
-        command = self.subject
-        if not receipt.shows_payment:
-            raise forms.ValidationError(gettext("This receipt says that nothing was paid."))
-        own = {command.reference, Receipt(command.body).says("reference"), ""}
-        if receipt.says("reference") not in own:
+    def _pasted(self, receipt: Receipt) -> Receipt:
+        if not rules.is_its_own(self.subject, receipt):
             raise forms.ValidationError(gettext("This receipt is for another reference."))
+        if not rules.proof_of_payment(self.subject, self.standing.policy, receipt):
+            raise forms.ValidationError(
+                gettext(
+                    "This receipt does not prove a payment by itself. It has to say plainly that "
+                    "the payment was made, with nothing to the contrary in it or in an earlier "
+                    "receipt. Give it to a finance officer, who can say what it means."
+                )
+            )
+        return receipt
 
     def _amount(self, receipt: Receipt) -> Decimal | None:
         currency, typed = self.standing.policy.agency.currency, self.cleaned_data.get("amount")
@@ -111,10 +125,79 @@ class SuccessForm(MappingForm):
         if typed == 0:
             self.add_error("amount", gettext("An amount of nothing proves no payment."))
         elif len(amounts) > 1:
-            self.add_error("amount", gettext("The receipt is on record with another amount."))
+            raise forms.ValidationError(gettext("The receipt is on record with another amount."))
         elif not amounts and self.subject.case_id:
             self.add_error("amount", gettext("Give the amount that the receipt shows."))
         return min(amounts, default=None)
+
+
+class ReadingForm(EvidenceForm):
+    field_order = ("receipt", "meaning", "amount", "evidence")
+
+    receipt = ReceiptField(
+        label=_("A receipt that is not shown above (optional)"),
+        help_text=_("Paste it as they gave it. Only people who may see the case can read it."),
+        required=False,
+    )
+    meaning = forms.ChoiceField(
+        label=_("What it means"),
+        choices=Meaning.choices,
+        widget=forms.RadioSelect,
+        error_messages={"required": _("Say whether the payment was made.")},
+    )
+    amount = MoneyField(label=_("Amount paid, if the payment was made"), required=False)
+
+    def fit(self) -> None:
+        if receipts := self.subject.receipts:
+            self.initial = {"amount": receipts[-1].amount if self._is_ours(receipts[-1]) else None}
+        else:
+            self.fields["receipt"].label = _("The other end's receipt")
+            self.fields["receipt"].required = True
+
+    def clean(self) -> dict[str, Any]:
+        answers, command = self.cleaned_data, self.subject
+        if self.errors:
+            return answers
+        pasted = Receipt(answers["receipt"]) if answers["receipt"] else None
+        answers["receipt"] = (pasted or command.receipts[-1]).text
+        if answers["meaning"] == Meaning.PAID:
+            self._check_amount(answers["amount"])
+        elif rules.proof_of_payment(command, self.standing.policy, pasted):
+            self.add_error("meaning", gettext("The receipt shows that the payment was made."))
+        else:
+            answers["amount"] = None
+        return answers
+
+    def _check_amount(self, amount: Decimal | None) -> None:
+        counted = self.subject.last(Finding.SUCCESS) if self.subject.is_counted else None
+        if not amount:
+            self.add_error("amount", gettext("Give the amount that was paid."))
+        elif counted and amount != counted.amount:
+            self.add_error("amount", gettext("The receipt is on record with another amount."))
+
+    def _is_ours(self, receipt: Receipt) -> bool:
+        return receipt.says("currency").upper() in ("", self.standing.policy.agency.currency)
+
+
+class AgreeForm(MappingForm):
+    evidence = NoteField(label=_("Note (optional)"), required=False, validators=[no_credential])
+
+
+class LinkForm(EvidenceForm):
+    field_order = ("agreement", "month", "evidence")
+
+    agreement = forms.CharField(label=_("The agreement's reference"), max_length=200)
+    month = MonthField(label=_("The month that it was for"))
+
+    def fit(self) -> None:
+        self.initial = {"month": self.subject.month}
+
+    def clean_agreement(self) -> Case:
+        typed = self.cleaned_data["agreement"]
+        found = Case.visible_to(self.standing).filter(pk=cases_named([typed]).get(typed, 0))
+        if case := found.first():
+            return case
+        raise forms.ValidationError(gettext("No agreement that you can see has this reference."))
 
 
 class RecoveryForm(EvidenceForm):
@@ -143,7 +226,7 @@ class RecoveryForm(EvidenceForm):
         answers, command = self.cleaned_data, self.subject
         differs = gettext("This is not what was recorded, so the command cannot be sent again.")
         for name, recorded in (("key", command.idempotency_key), ("actor", command.actor)):
-            if name in answers and answers[name] != recorded.strip():
+            if name in answers and clean_identifier(answers[name]) != clean_identifier(recorded):
                 self.add_error(name, differs)
         if "body" in answers and not are_equal(answers["body"], command.body.strip()):
             self.add_error("body", differs)

@@ -5,19 +5,20 @@ from typing import Any
 import pgtrigger
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Upper
+from django.db.models.lookups import Exact
 from django.urls import reverse
 from django.utils.translation import gettext
 
 from deliveries.commands.models import Command
 from deliveries.holds.models import Client
-from deliveries.older.codes import ORIGIN, PROVEN, TONES, Direction, Finding
+from deliveries.older.codes import ORIGIN, PROVEN, TONES, Direction, Finding, Meaning
 from deliveries.older.receipts import Receipt
 from workbench.authority.models import Case, Person, Subject
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, revised
 from workbench.database.search import search_text
+from workbench.tables.identifiers import IdentifierKey, identifier_key
 
 
 class OlderCommand(Subject):
@@ -46,6 +47,11 @@ class OlderCommand(Subject):
 
     # What has been learnt since. The last two are copies of its newest classification's.
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
+    is_linked = models.BooleanField(default=False, help_text="A person chose its case and month.")
+    recorded_month = models.DateField(null=True, help_text="Its month before it was linked.")
+    is_in_doubt = models.BooleanField(
+        default=False, help_text="Version 0.1.0 called it a success on a receipt that proves none."
+    )
     is_counted = models.BooleanField(default=False, help_text="Its case's month knows it was paid.")
     finding = models.CharField(choices=Finding, default=Finding.QUARANTINE.value)
     client = models.ForeignKey(Client, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -56,7 +62,8 @@ class OlderCommand(Subject):
 
     class Meta:
         indexes = [
-            models.Index(Upper("agreement"), "month", name="older_by_month"),
+            models.Index(IdentifierKey("agreement"), "month", name="older_by_agreement"),
+            models.Index(fields=["month"], condition=Q(case=None), name="older_unmatched"),
             models.Index(fields=["reference"], name="older_by_reference"),
             models.Index(fields=["finding", "id"], name="older_by_finding"),
         ]
@@ -74,7 +81,10 @@ class OlderCommand(Subject):
             revised(),
             pgtrigger.ReadOnly(
                 name="pinned",
-                exclude=["case", "is_counted", "finding", "client", "revision", "search"],
+                exclude=[
+                    *("case", "month", "is_linked", "recorded_month", "is_in_doubt"),
+                    *("is_counted", "finding", "client", "revision", "search"),
+                ],
             ),
         ]
 
@@ -98,6 +108,9 @@ class OlderCommand(Subject):
             seen | Q(case=None) if standing.covers(None, Role.FINANCE) else seen
         )
 
+    def is_open_to(self, standing: Standing) -> bool:
+        return self.open_to(standing).filter(pk=self.pk).exists()
+
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
         Case.lock(cls.objects.filter(pk__in=ids).values("case"))
@@ -117,10 +130,6 @@ class OlderCommand(Subject):
         uncounted = self.finding == Finding.SUCCESS and not self.is_counted
         return self.case_id is not None and (uncounted or self.finding not in PROVEN)
 
-    @property
-    def recorded_receipt(self) -> Receipt | None:
-        return Receipt(self.receipt_body, self.receipt_status) if self.receipt_status else None
-
     @cached_property
     def history(self) -> list["Classification"]:
         """Newest first."""
@@ -134,10 +143,21 @@ class OlderCommand(Subject):
         return list(Command.objects.filter(origin=self.origin).order_by("-pk"))
 
     @property
-    def proof_of_payment(self) -> Receipt | None:
-        """What the other end answered, then or when it was sent again, if that says it paid."""
-        replies = (Receipt(each.reply, each.status) for each in self.resends if each.status)
-        return next((r for r in (self.recorded_receipt, *replies) if r and r.shows_payment), None)
+    def receipts(self) -> list[Receipt]:
+        """Return what the other end answered, first and when sent again, and what was pasted in."""
+        answers = [(self.receipt_body, self.receipt_status)]
+        answers += [(each.reply, each.status) for each in reversed(self.resends)]
+        found = [Receipt(text, status) for text, status in answers if status]
+        pasted = dict.fromkeys(each.receipt for each in reversed(self.history) if each.receipt)
+        known = {receipt.text for receipt in found}
+        return found + [Receipt(text) for text in pasted if text not in known]
+
+    @property
+    def success(self) -> "Classification | None":
+        """Return the classification that proved it paid, unless that is in doubt or was undone."""
+        proven = next((each for each in self.history if each.finding in PROVEN), None)
+        stands = proven and proven.finding == Finding.SUCCESS and not self.is_in_doubt
+        return proven if stands else None
 
     def usual_client(self) -> int | None:
         """Its own, or else the only one that its caller has been mapped to."""
@@ -148,8 +168,11 @@ class OlderCommand(Subject):
         return clients[0] if len(clients) == 1 else None
 
     def others_in_its_month(self) -> models.QuerySet["OlderCommand"]:
-        same = OlderCommand.objects.filter(agreement__iexact=self.agreement, month=self.month)
-        return same.exclude(pk=self.pk) if self.month else same.none()
+        if self.month is None:
+            return OlderCommand.objects.none()
+        its_name = Q(Exact(IdentifierKey("agreement"), identifier_key(self.agreement)))
+        same = Q(case=self.case_id) if self.case_id else Q(its_name, case=None)
+        return OlderCommand.objects.filter(same, month=self.month).exclude(pk=self.pk)
 
 
 class Classification(models.Model):
@@ -161,6 +184,7 @@ class Classification(models.Model):
     by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
     at = models.DateTimeField()
     receipt = models.TextField(blank=True)
+    meaning = models.CharField(choices=Meaning, blank=True, help_text="As a person read it.")
     amount = models.DecimalField(max_digits=14, decimal_places=2, null=True)
     client = models.ForeignKey(Client, models.PROTECT, null=True, related_name="+", db_index=False)
     was_paid_already = models.BooleanField(default=False, help_text="Its month, by something else.")

@@ -1,23 +1,23 @@
 """One line of a file of older commands. No error quotes a value, since it may be a secret."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from deliveries.older import credentials
+from deliveries.older import credentials, references
 from deliveries.older.codes import Direction
 from deliveries.older.models import OlderCommand
 from deliveries.older.texts import member_text
 from deliveries.protocol.wire import KEY_HEADER
+from workbench.tables.identifiers import clean_identifier
 from workbench.tables.problems import excerpt
 from workbench.tables.text import PADDING
 
 REQUIRED = ("direction", "key", "caller", "reference", "body", "actor", "time")
-OPTIONAL = ("receipt", "month", "record_version", "path", "headers")
+OPTIONAL = ("receipt", "agreement", "month", "record_version", "path", "headers")
 LONGEST_TEXT = 255
 
 _MONTH = r"((?:19|2[0-9])[0-9]{2})-(0[1-9]|1[0-2])"
@@ -35,6 +35,7 @@ class Record:
         self.source = source
         self.command = OlderCommand()
         self.faults: dict[str, str] = {}
+        self.names_agreement = False  # In a field of its own, which settles what is meant.
         self.left_out: set[str] = set()
         readers: dict[str, Callable[[Any], None]] = {
             "direction": self._direction,
@@ -65,7 +66,7 @@ class Record:
             self._place()
 
     def _direction(self, value: Any) -> None:
-        self.command.direction = _line(value).strip().lower()
+        self.command.direction = clean_identifier(_line(value)).lower()
         if self.command.direction not in Direction.values:
             raise BadField(_("It must be “sent” or “served”."))
 
@@ -96,7 +97,7 @@ class Record:
         )
 
     def _month(self, value: Any) -> None:
-        if not (found := re.fullmatch(_MONTH, _line(value).strip())):
+        if not (found := re.fullmatch(_MONTH, clean_identifier(_line(value)))):
             raise BadField(_("Give a month as year-month, such as 2027-01."))
         self.command.month = date(int(found[1]), int(found[2]), 1)
 
@@ -121,13 +122,10 @@ class Record:
             self.command.headers.append([name, text])
 
     def _place(self) -> None:
-        command = self.command
-        name = unicodedata.normalize("NFC", command.reference).strip(PADDING)
-        if found := re.fullmatch(f"(.+)/{_MONTH}", name):
-            month = date(int(found[2]), int(found[3]), 1)
-            if command.month in (None, month):
-                name, command.month = found[1].strip(PADDING), month
-        command.agreement = name
+        command, parts = self.command, references.split(self.command.reference)
+        self.names_agreement = bool(command.agreement)
+        command.agreement = clean_identifier(command.agreement) or parts.agreement
+        command.month = command.month or parts.first_day
         if command.month is None and command.direction == Direction.SENT:
             self.faults["reference"] = _(
                 "It names no month, so nothing could be blocked. Unless it is like "
@@ -136,7 +134,9 @@ class Record:
 
 
 def _line(value: Any) -> str:
-    text = str(value) if type(value) is int else value
+    # A spreadsheet or a data frame writes a whole number as 2.0.
+    is_whole = type(value) is float and value.is_integer() and abs(value) < 1e15
+    text = str(int(value)) if is_whole or type(value) is int else value
     if not isinstance(text, str) or not text.strip(PADDING):
         raise BadField(_("It must be text, in quotation marks, and not blank."))
     if len(text) > LONGEST_TEXT or re.search(r"[\x00-\x1f\x7f-\x9f]", text):

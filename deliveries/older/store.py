@@ -1,16 +1,16 @@
 """The writes to older commands, and to the blocks and payments that follow from them."""
 
 from collections.abc import Collection, Sequence
+from datetime import date
 
 from django.conf import settings
-from django.db.models.functions import Upper
 from django.utils import translation
 
 from deliveries.commands import outside
 from deliveries.commands.codes import State
 from deliveries.commands.models import Block, Command
 from deliveries.older import rules
-from deliveries.older.codes import ORIGIN, RECORDED_BY, Finding
+from deliveries.older.codes import AGREE, ORIGIN, PROVEN, RECORDED_BY, Finding
 from deliveries.older.models import Classification, OlderCommand
 from deliveries.older.queries import cases_named
 from deliveries.older.receipts import Receipt
@@ -18,6 +18,7 @@ from deliveries.protocol.wire import KEY_HEADER, Operation
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
+from workbench.tables.identifiers import IdentifierKey
 
 # These describe one connection, and are no part of the command.
 TRANSPORT_HEADERS = {"host", "content-length", "connection", "transfer-encoding", "accept-encoding"}
@@ -35,9 +36,9 @@ def add(commands: Sequence[OlderCommand], *, proof: Proof) -> None:
 def attach(new_cases: Collection[int], *, proof: Proof) -> None:
     """Block the months of agreements that arrive after their older commands did."""
     proof.require("import.agreements", "agreement.create", on=proof.subject)
-    references = Case.objects.filter(pk__in=new_cases).values(name=Upper("reference"))
-    waiting = OlderCommand.objects.alias(name=Upper("agreement")).filter(
-        name__in=references, case=None, month__isnull=False
+    new_keys = Case.objects.filter(pk__in=new_cases).values(name=IdentifierKey("reference"))
+    waiting = OlderCommand.objects.alias(name=IdentifierKey("agreement")).filter(
+        name__in=new_keys, case=None, month__isnull=False
     )
     if commands := list(waiting.order_by("pk").select_for_update(no_key=True)):
         cases = cases_named({command.agreement for command in commands})
@@ -48,28 +49,52 @@ def attach(new_cases: Collection[int], *, proof: Proof) -> None:
         _block(commands, proof)
 
 
+def link(command: OlderCommand, case: Case, month: date, *, reason: str, proof: Proof) -> None:
+    """Say which agreement and month a command was for, and block only that month."""
+    proof.require("older.link", on=command)
+    effects = proof.transaction.prove(code="older.apply")
+    outside.stop_sending(command.origin, proof=proof)
+    outside.unblock([command.origin], proof=effects)
+    before = {"month": command.month}
+    if not command.is_linked:
+        command.recorded_month = command.month
+    command.case, command.month, command.is_linked = case, month, True
+    command.save(update_fields=["case", "month", "recorded_month", "is_linked"])
+    _stop_rivals([command], effects)
+    _block([command], effects)
+    # Release staff read this history, so the case is stored in it but not shown.
+    after = {"month": month, "stored": {"case_id": case.pk}}
+    proof.record(command, before=before, after=after, reason=reason)
+
+
 def classify(classification: Classification, *, proof: Proof) -> None:
     command, finding = classification.command, Finding(classification.finding)
-    proof.require(RECORDED_BY[finding], on=command)
+    is_agreed = finding in PROVEN and classification.meaning
+    proof.require(AGREE if is_agreed else RECORDED_BY[finding], on=command)
     outside.stop_sending(command.origin, proof=proof)
     classification.by, classification.at = proof.standing.person, proof.standing.now
 
     effects = proof.transaction.prove(code="older.apply")
-    _count(classification, effects)
+    if finding == Finding.SUCCESS:
+        _count(classification, effects)
+    elif finding == Finding.NOT_DONE and command.is_counted:
+        _uncount(command, effects)
     classification.save()
     before = {"older_class": command.finding}
+    after = {"older_class": finding.value}
+    if classification.meaning:
+        after["older_meaning"] = classification.meaning
     command.finding = finding
     command.client = classification.client or command.client
-    command.save(update_fields=["finding", "client", "is_counted"])
+    command.is_in_doubt &= finding not in PROVEN
+    command.save(update_fields=["finding", "client", "is_counted", "is_in_doubt"])
     if finding != Finding.NOT_DONE:
         _stop_rivals([command], effects)
     if command.blocks:
         _block([command], effects)
     elif command.case_id:
         outside.unblock([command.origin], proof=effects)
-    proof.record(
-        command, before=before, after={"older_class": finding}, reason=classification.evidence
-    )
+    proof.record(command, before=before, after=after, reason=classification.evidence)
 
 
 def send_again(command: OlderCommand, *, proof: Proof) -> None:
@@ -106,14 +131,32 @@ def _count(classification: Classification, proof: Proof) -> None:
     command.is_counted = True
     if not rules.is_in_the_books(classification, command.month, amount):
         classification.was_paid_already = outside.has_gone_out(command.case.pk, command.month)
+        receipt = Receipt(classification.receipt)
         outside.count_as_paid(
             command.case,
             command.month,
             amount=amount,
-            payee=Receipt(classification.receipt).says("payee"),
+            payee=receipt.says("payee"),
+            payee_id=receipt.says("payee id"),
             origin=command.origin,
             proof=proof,
         )
+
+
+def _uncount(command: OlderCommand, proof: Proof) -> None:
+    """Take back a payment that was counted on a receipt which turned out to prove none."""
+    command.is_counted = False
+    success = command.last(Finding.SUCCESS)
+    if not (success and command.case and command.month):
+        return
+    if outside.count_as_unpaid(command.case, command.month, origin=command.origin, proof=proof):
+        # Another record of this same payment was never counted itself, so it is asked about anew.
+        twins = [other for other, same in rules.counted_in_its_month(success).items() if same]
+        for twin in twins:
+            twin.is_counted = False
+            proof.record(twin, event="older.uncount")
+        bulk.update(twins, "is_counted")
+        _block(twins, proof)
 
 
 def _stop_rivals(commands: Sequence[OlderCommand], proof: Proof) -> None:

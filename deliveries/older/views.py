@@ -5,12 +5,13 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.commands import outside
 from deliveries.commands.codes import State
-from deliveries.older.codes import RECORDED_BY, TONES, Direction, Finding
+from deliveries.older import rules
+from deliveries.older.codes import AGREE, RECORDED_BY, TONES, Direction, Finding
 from deliveries.older.models import OlderCommand
-from deliveries.older.queries import UNRESOLVED
+from deliveries.older.queries import TO_CHECK, UNMATCHED, UNRESOLVED
 from workbench.authority.middleware import Request
-from workbench.authority.models import Gate
 from workbench.authority.offers import offer
+from workbench.authority.standing import Standing
 from workbench.locale.lazy import StrOrPromise
 from workbench.pages import formats
 from workbench.pages.columns import Column
@@ -35,9 +36,12 @@ LISTING = Listing(
         "unresolved": Tab(
             _("Unresolved"), UNRESOLVED, _("No older command is unresolved."), counted=True
         ),
+        "receipts": Tab(
+            _("Receipts to check"), TO_CHECK, _("No receipt is waiting for a check."), counted=True
+        ),
         "unmatched": Tab(
             _("No agreement"),
-            Q(case=None, direction=Direction.SENT),
+            UNMATCHED,
             _("Every command that was sent matches an agreement."),
             counted=True,
         ),
@@ -53,7 +57,7 @@ LISTING = Listing(
     bulk=("older.success_many",),
     template="older/list.html",
 )
-OFFERED = ("older.send_again", *reversed(RECORDED_BY.values()))
+OFFERED = ("older.link", "older.send_again", AGREE, *reversed(RECORDED_BY.values()))
 
 
 def older_commands(request: Request) -> HttpResponseBase:
@@ -67,36 +71,51 @@ def older_command(request: Request, pk: int) -> HttpResponse:
     command = OlderCommand.load(standing, pk)
     context = {
         "older": command,
-        "is_open": OlderCommand.open_to(standing).filter(pk=pk).exists(),
-        "next_step": _next_step(command, standing.gate),
-        "success": command.last(Finding.SUCCESS),
+        "is_open": command.is_open_to(standing),
+        "proof": rules.proof_of_payment(command, standing.policy),
+        "next_step": _next_step(command, standing),
+        "success": command.success,
         "others": command.others_in_its_month().order_by("pk")[:20],
         "offers": [offer(standing, code, command) for code in OFFERED],
     }
     return render(request, "older/command.html", context)
 
 
-def _next_step(command: OlderCommand, gate: Gate) -> StrOrPromise:
+def _next_step(command: OlderCommand, standing: Standing) -> StrOrPromise:
+    if command.finding == Finding.READ:
+        return _("A second person, in finance or with the release role, agrees with that reading.")
+    if command.is_in_doubt:
+        return _(
+            "It was counted as a success on a receipt that does not prove a payment, so the family "
+            "may not have been paid. A finance officer reads the receipt and says what it means."
+        )
     if command.finding == Finding.NOT_DONE:
         return _("Nothing. It no longer stands in the way of a new payment.")
+    if command.case_id is None and not command.is_served:
+        return _("Finance links it to its agreement, unless that agreement has yet to be added.")
     if command.finding == Finding.SUCCESS:
         if command.blocks:
             return _(
-                "Its agreement arrived later. Classify it as proven success again to count it."
+                "Its payment is not counted yet. Classify it as proven success again to count it."
             )
         if any(each.was_paid_already for each in command.history):
             return _("Its month was paid twice. Finance resolves the excess as an adjustment.")
         return _("Nothing. It is settled by its receipt.")
     if command.finding == Finding.PROPOSED:
         return _("A second person with the release role reads the evidence and approves it.")
-    if command.proof_of_payment or command.last(Finding.SUCCESS):
+    if command.success or rules.proof_of_payment(command, standing.policy):
         return _("It has a receipt. Someone with the release role classifies it as proven success.")
     if command.finding == Finding.RECOVERY and not command.resends:
         return _("Someone with the release role authorizes sending it again.")
-    if outside.is_being_sent(command.origin, gate):
+    if outside.is_being_sent(command.origin, standing.gate):
         return _("Wait for the payer's answer. It is being sent again.")
     if any(each.state != State.DONE for each in command.resends):
         return _("It is sent again after the pause, unless a release owner authorizes it now.")
+    if any(receipt.is_accepted for receipt in command.receipts):
+        return _(
+            "Its receipt proves nothing by itself. A finance officer reads it and says what it "
+            "means, and a second person agrees."
+        )
     return _(
         "Ask the other end what became of this key. Someone with the release role then "
         "classifies it on their answer."

@@ -13,9 +13,11 @@ from deliveries.commands.queries import unresolved
 from reviews.payments import books, fence, months, repair
 from reviews.payments.codes import State, Wait
 from reviews.payments.models import Payment
+from reviews.payments.outlays import NO_PAYEE
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Refusal
+from workbench.tables.identifiers import clean_identifier, identifier_key
 
 
 def admit(released: Sequence[tuple[Proof, Payment]], payer: Payer) -> list[Admission]:
@@ -77,18 +79,59 @@ class Payments:
         return Payment.objects.filter(agreement=case_id, month=month).exclude(fence="").exists()
 
     def count_as_paid(
-        self, case: Case, month: date, *, amount: Decimal, payee: str, origin: str, proof: Proof
+        self,
+        case: Case,
+        month: date,
+        *,
+        amount: Decimal,
+        payee: str,
+        payee_id: str,
+        origin: str,
+        proof: Proof,
     ) -> None:
         (book,) = books.read([(case.pk, month)], proof.standing.policy)
         if book.in_state(State.RELEASED) or unresolved().filter(case=case, month=month).exists():
             raise Conflict(_("This month's payment has been released here. Settle that first."))
         if month < book.agreement.payable_from:
             return
-        paid = book.paid_elsewhere(amount, payee_id=payee, fence=origin)
-        if not paid.payee_id:
-            raise Conflict(_("Its caregiver has no payee id. A supervisor can give one."))
+        paid = book.paid_elsewhere(amount, payee_id="", fence=origin)
+        paid.payee_id, paid.payee_name = _payee_on_receipt(paid, payee, payee_id)
         repair.write_as_paid([paid], instead_of=[] if book.has_gone else book.payments, proof=proof)
         months.put({paid.pair: Wait.WAITING})
+
+    def count_as_unpaid(self, case: Case, month: date, *, origin: str, proof: Proof) -> bool:
+        counted = list(Payment.objects.filter(agreement=case.pk, month=month, fence=origin))
+        for payment in counted:
+            if payment.state == State.DISBURSED:
+                payment.state = State.RETURNED
+                payment.save(update_fields=["state"])
+                facts = {"month": payment.month, "amount": payment.amount}
+                reason = _("The older system's receipt was found to show no payment.")
+                proof.record(payment, event="payment.return", after=facts, reason=reason)
+                months.put({payment.pair: Wait.WAITING})
+        return bool(counted)
+
+
+def _payee_on_receipt(expected: Payment, payee: str, payee_id: str) -> tuple[str, str]:
+    """Return the id and name of whoever a receipt says was paid, with no name taken for an id."""
+    if not payee_id and (is_an_id(payee) or _is_same(payee, expected.payee_id)):
+        payee, payee_id = "", payee
+    if payee_id:
+        is_expected = _is_same(payee_id, expected.payee_id)
+    else:
+        is_expected = not payee or _is_same(payee, expected.payee_name)
+    if is_expected:
+        return expected.payee_id or NO_PAYEE, expected.payee_name
+    return clean_identifier(payee_id) or NO_PAYEE, payee or NO_PAYEE
+
+
+def is_an_id(payee: str) -> bool:
+    """Return whether a receipt's payee is written as an id is: one word with a digit in it."""
+    return len(payee.split()) == 1 and any(map(str.isdigit, payee))
+
+
+def _is_same(one: str, other: str) -> bool:
+    return identifier_key(one) == identifier_key(other)
 
 
 def _payments_of(admissions: Sequence[Admission]) -> list[Payment]:

@@ -2,14 +2,18 @@ from django.conf import settings
 from django.urls import reverse
 
 from tests.matrix import Try, action, page, without_form
-from tests.support import older, payer
-from tests.support.cast import EVERYONE, READERS, RELEASE
+from tests.support import make, older, payer, payments
+from tests.support.cast import EVERYONE, FINANCE, READERS, RELEASE
 
 without_form("import.commands", "older.apply")
 
 
 def paid():
     return older.imported(receipt=older.receipt())
+
+
+def unclear():
+    return older.imported(receipt=older.receipt(state="sent"))
 
 
 def with_a_payer():
@@ -29,6 +33,16 @@ by_release("older.success_many")(lambda: Try(answers=older.EVIDENCE, rows=(paid(
 by_release("older.quarantine")(lambda: Try(older.imported(), older.EVIDENCE))
 by_release("older.not_done")(lambda: Try(older.imported(), older.EVIDENCE))
 by_release("older.approve", {"release2"})(lambda: Try(older.proposed(older.imported())))
+by_release("older.agree", RELEASE | {"finance2"})(lambda: Try(older.read(unclear())))
+by_release("older.read_receipt", FINANCE)(
+    lambda: Try(unclear(), {"meaning": "not_paid", **older.EVIDENCE})
+)
+
+
+@by_release("older.link", FINANCE)
+def link():
+    answers = {"agreement": str(make.agreement()), "month": f"{payments.month():%Y-%m}"}
+    return Try(older.imported("NOBODY-1"), answers | older.EVIDENCE)
 
 
 @by_release("older.recovery")

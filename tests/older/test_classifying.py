@@ -13,6 +13,8 @@ from tests.support.older import EVIDENCE
 
 pytestmark = pytest.mark.usefixtures("agency")
 
+PAID = '{"status": "paid"}'
+
 
 @pytest.fixture
 def agreement():
@@ -93,30 +95,31 @@ def test_many_are_proven_at_once_and_one_with_no_receipt_is_left():
 def test_a_receipt_brought_later_must_show_this_payment(agreement):
     form = Desk("release").open("older.success", older.imported(agreement))
     for receipt, why in [
-        ({"amount": "600", "state": "expired"}, "nothing was paid"),
+        ({"amount": "600", "state": "expired"}, "does not prove a payment"),
+        ({"amount": "600", "state": None}, "does not prove a payment"),
         ({"amount": "600", "reference": "B-2/2026-01"}, "another reference"),
         ({"amount": "600", "currency": "EUR"}, "not in USD"),
         ({"id": 1}, "Give the amount"),
-        ({"amount": "0.00"}, "nothing was paid"),
-        ({"amount": "600", "success": False}, "nothing was paid"),
+        ({"amount": "0.00"}, "does not prove a payment"),
+        ({"amount": "600", "success": False}, "does not prove a payment"),
     ]:
-        assert why in text(form.send(receipt=json.dumps(receipt), **EVIDENCE))
-    assert "proves no payment" in text(form.send(receipt="Paid", amount="0", **EVIDENCE))
+        assert why in text(form.send(receipt=json.dumps({"state": "paid"} | receipt), **EVIDENCE))
+    assert "does not prove" in text(form.send(receipt="Transfer 12", amount="600", **EVIDENCE))
+    assert "proves no payment" in text(form.send(receipt=PAID, amount="0", **EVIDENCE))
 
-    assert form.send(receipt="Transfer 12, paid", amount="$600", **EVIDENCE).status_code == 302
+    assert form.send(receipt=PAID, amount="$600", **EVIDENCE).status_code == 302
     assert payments.payment(agreement).state == "disbursed"
 
 
 def test_a_success_can_never_become_not_done_and_is_counted_once(agreement):
     command, desk = older.imported(agreement), Desk("release")
-    desk.do("older.success", command, receipt="Paid", amount="600", **EVIDENCE)
+    desk.do("older.success", command, receipt=PAID, amount="600", **EVIDENCE)
     desk.do("older.quarantine", command, **EVIDENCE)
 
     for code in ("older.not_done", "older.recovery"):
         assert "has a receipt that shows a payment" in desk.read(action_url(code, command))
-    assert "another amount" in text(desk.open("older.success", command).send(amount=5, **EVIDENCE))
-    assert "settled by its receipt" in desk.do("older.success", command, **EVIDENCE)
-    assert Payment.objects.filter(state="disbursed").count() == 1
+    assert "settled by its receipt" in desk.do("older.success", command, amount=5, **EVIDENCE)
+    assert Payment.objects.get(state="disbursed").amount == command.success.amount == 600
 
 
 def prove(agreement, **fields):

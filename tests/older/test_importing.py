@@ -73,6 +73,15 @@ def test_the_body_keeps_its_own_spelling_and_nothing_is_filled_in(load):
         OlderCommand.objects.update(body="{}")
 
 
+def test_values_that_another_program_has_respelled_are_the_same(load):
+    record = older.record(actor="Zo\u00eb", record_version=2, receipt=older.receipt(600))
+    load(lines(record).replace('"amount": 600', '"amount": 6E+2'))
+    assert OlderCommand.objects.get().receipts[0].amount == 600
+
+    respelled = {"actor": "Zoe\u0308", "record_version": 2.0, "direction": "\uff33ent\u200b"}
+    assert "0 new, 1 unchanged" in load(lines(record | respelled))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_a_file_reads_the_same_however_it_was_saved(load, encoding):
     records = [older.record(actor="Zoë\u2028B") for _ in range(2)]

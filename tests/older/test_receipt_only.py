@@ -30,7 +30,8 @@ def test_its_client_gets_the_imported_receipt_for_an_equal_body_even_in_a_pause(
 
     answer = ask(program, dict(reversed(BODY.items())))
 
-    assert (answer.status_code, answer.text) == (201, '{"id": "old-7", "amount": "1040.50"}')
+    assert answer.status_code == 201
+    assert answer.text == '{"id": "old-7", "amount": "1040.50", "state": "paid"}'
     for other in (BODY | {"amount": "1040.5"}, b"\xff"):
         assert said(ask(program, other)) == (409, "identity-conflict")
     assert ask(program, key="new-1").status_code == 400

@@ -23,6 +23,7 @@ ACTIONS = {
         restore.list_paid restore.list_served restore.paid restore.paid_many payment.count""",
     "classifying commands": """
         import.commands older.apply older.quarantine older.recovery older.success
+        older.link older.read_receipt older.agree
         older.success_many older.not_done older.approve pending.classify pending.classify_many""",
     "a command that a release owner names": """
         pending.recover pending.settle older.send_again command.recover""",

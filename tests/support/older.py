@@ -29,7 +29,7 @@ def record(of="NOBODY-1", **fields):
 
 
 def receipt(amount="600.00", **facts):
-    return {"status": 201, "body": {"id": "old-7", "amount": amount, **facts}}
+    return {"status": 201, "body": {"id": "old-7", "amount": amount, "state": "paid", **facts}}
 
 
 def imported(of=None, **fields):
@@ -58,6 +58,12 @@ def proposed(command):
 
 def not_done(command):
     act(cast.person("release2"), "older.approve", proposed(command))
+    return command
+
+
+def read(command, meaning="paid", amount="600.00"):
+    answers = {"meaning": meaning, "amount": amount, **EVIDENCE}
+    act(cast.person("finance"), "older.read_receipt", command, **answers)
     return command
 
 
