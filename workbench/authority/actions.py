@@ -91,6 +91,10 @@ class FormAction(Action[S]):
         """The records that the form shows. A change to any of them makes it stale."""
         return () if subject is None else (subject,)
 
+    def listed(self, standing: Standing, subject: S) -> Iterable[int]:
+        """Return the ids of the rows that the form adds up, for `capabilities.listed_on`."""
+        return ()
+
     def context(self, standing: Standing, subject: S) -> dict[str, Any]:
         """What the template needs besides the form."""
         return {}

@@ -42,6 +42,7 @@ def mint(
     subject_id = AGENCY if subject is None else subject.pk
     token = _signed(new_token(), standing.person, action, subject_id)
     selection = {row.pk: pins_of(cast(BulkAction, action).single, row) for row in rows}
+    selection |= {pk: {} for pk in action.listed(standing, subject)}
     for pk in left:
         selection[pk][LEFT] = True
     Capability.objects.create(
@@ -104,6 +105,11 @@ def find(token: str, *, actor: Actor) -> Capability | None:
 def selected_ids(token: str, *, actor: Actor) -> list[int]:
     theirs = Capability.objects.filter(token=digest(token), person=actor.person)
     return [int(pk) for selection in theirs.values_list("selection", flat=True) for pk in selection]
+
+
+def listed_on(capability_id: int | None) -> list[int]:
+    """Return the ids that the action's `listed` gave when this form was opened, in order."""
+    return sorted(map(int, Capability.objects.get(pk=cast(int, capability_id)).selection))
 
 
 def require_fresh(
