@@ -1,11 +1,15 @@
 from collections.abc import Sequence
 from datetime import date
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from deliveries.commands.codes import UNRESOLVED, Finding, Outcome, Stage, State
-from deliveries.commands.models import Admission, Block, Command, open_command
+from deliveries.commands.codes import OPEN, UNRESOLVED, Finding, Outcome, Stage, State
+from deliveries.commands.models import Admission, Attempt, Block, Command, open_command
 from workbench.authority.standing import Standing
+
+UNANSWERED = Command.objects.filter(
+    state__in=OPEN, outcome__in=(Outcome.UNAVAILABLE, Outcome.AMBIGUOUS)
+)
 
 
 def unresolved() -> QuerySet[Admission]:
@@ -32,6 +36,21 @@ def denials() -> QuerySet[Command]:
     return Command.objects.filter(
         state=State.BLOCKED, outcome=Outcome.DENIED, status__in=(401, 403), admission__isnull=False
     )
+
+
+def failures() -> QuerySet[Command]:
+    """Return the commands that show that nothing is getting through to the payer just now.
+
+    While it is down a worker tries one command at a time, so the newest attempt speaks for all.
+    """
+    newest = Attempt.objects.exclude(ended_at=None).order_by("-pk").values("command")[:1]
+    return UNANSWERED.filter(pk=Subquery(newest)) | denials()
+
+
+def delayed() -> Q:
+    """Match the admissions that wait because the payer is failing, for them or for everyone."""
+    its_own = UNANSWERED.filter(admission=OuterRef("pk"))
+    return Q(stage__in=UNRESOLVED) & (Q(Exists(failures())) | Q(Exists(its_own)))
 
 
 def month_is_blocked() -> Exists:

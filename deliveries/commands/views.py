@@ -62,6 +62,14 @@ SENT = Listing(
             columns=[*WHAT, OUTCOME, TRIES, ADMITTED],
             sort="id",
         ),
+        "delayed": Tab(
+            _("Delayed"),
+            queries.delayed(),
+            _("No payment is waiting because the payer has failed."),
+            counted=True,
+            columns=[*WHAT, OUTCOME, TRIES, ADMITTED],
+            sort="id",
+        ),
         "fenced": Tab(
             _("Fenced"),
             Q(stage__in=FENCED),
@@ -104,6 +112,7 @@ def sent(request: Request) -> HttpResponseBase:
         context={
             "payer": configured(),
             "is_denied": queries.denials().exists,
+            "is_failing": queries.failures().exists,
             "resume": lambda: offer(standing, "command.resume"),
         },
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.utils.translation import gettext_lazy as _
 
-from reviews.payments.codes import Kind, State, Wait
+from reviews.payments.codes import BatchState, Kind, State, Wait
 from reviews.payments.models import Payment, Queued
 from reviews.payments.queries import COMMAND, NO_PAYEE, WITH_PAYER
 from workbench.pages import formats
@@ -13,8 +13,9 @@ from workbench.pages.columns import Column
 POSITIONS = {
     **dict(State.choices),
     **dict(Wait.choices),
+    BatchState.WITHDRAWN.value: BatchState.WITHDRAWN.label,
     NO_PAYEE: _("No payee id"),
-    WITH_PAYER: _("With the payer"),
+    WITH_PAYER: _("On its way to the payer"),
     COMMAND: _("Blocked by a command"),
 }
 TONES = {**Payment.TONES, **Queued.TONES, NO_PAYEE: "bad", WITH_PAYER: "warn", COMMAND: "bad"}

@@ -80,9 +80,7 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
 
 
 def _payments(standing: Standing, month: date) -> QuerySet[Any]:
-    payments = Payment.visible_to(standing).filter(month=month)
-    placed: QuerySet[Any] = payments.annotate(position=queries.POSITION)
-    return placed
+    return queries.with_position(Payment.visible_to(standing).filter(month=month))
 
 
 def missing(request: Request, month: date) -> HttpResponseBase:

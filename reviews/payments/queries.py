@@ -1,12 +1,14 @@
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from babel.numbers import get_currency_precision
 from django.db.models import (
     Case,
     Count,
     DateField,
     Exists,
+    F,
     Func,
     IntegerField,
     OuterRef,
@@ -18,9 +20,12 @@ from django.db.models import (
     Value,
     When,
 )
-from django.db.models.functions import Cast, Coalesce, Greatest
+from django.db.models.functions import Cast, Coalesce, Greatest, Least
+from django.db.models.lookups import GreaterThanOrEqual
 
 from deliveries.commands import queries as commands
+from deliveries.commands.codes import UNRESOLVED as UNDER_WAY
+from deliveries.commands.models import Admission
 from deliveries.commands.payer import configured
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
@@ -84,6 +89,12 @@ def sum_of(payments: QuerySet[Payment] | QuerySet[Outlay]) -> Sums:
     return Sums(**payments.aggregate(payments=Count("*"), total=Sum("amount", default=0)))
 
 
+def with_position(payments: QuerySet[Payment]) -> QuerySet[Any]:
+    """Give each payment a `position`: its state or, if it is due, what it is waiting for."""
+    placed: QuerySet[Any] = payments.annotate(position=POSITION)
+    return placed
+
+
 def ready(standing: Standing) -> QuerySet[Payment]:
     """What they may release now."""
     return Payment.visible_to(standing).filter(
@@ -120,7 +131,14 @@ def totals(standing: Standing, month: date) -> dict[str, Sums]:
     sums, blocked, admitted = read("all"), read("blocked")["due"], read("admitted")["due"]
     held = _added(blocked, admitted)
     clear = Sums(sums["due"].payments - held.payments, sums["due"].total - held.total)
-    return sums | {"due": clear, "blocked": blocked, "released": _added(sums["released"], admitted)}
+    unreturned = _added(sums["due"], sums["released"], sums["disbursed"])
+    return sums | {
+        "due": clear,
+        "blocked": blocked,
+        "released": _added(sums["released"], admitted),
+        "unreturned": unreturned,
+        "all": _added(unreturned, sums["returned"]),
+    }
 
 
 @compiled.view
@@ -149,10 +167,7 @@ def missing(standing: Standing, month: date) -> QuerySet[Agreement]:
     """
     end = last_day_of(month)
     covered = Q(status=Status.ACTIVE, status_since__lte=end, terms_since__lte=end)
-    covered &= Q(monthly_amount__gt=0) & (
-        Q(per_diem_from=None)
-        | Q(per_diem_from__gt=Greatest(Value(month), "status_since", "terms_since"))
-    )
+    covered &= _earns_something(month, standing.policy.agency.currency)
     queued = Queued.objects.filter(month=month)
     is_queued = Q(pk__in=queued.values("agreement"))
     was_active = Q(status=Status.ACTIVE) | Q(status_since__gt=month) & ~Q(status=Status.PENDING)
@@ -167,6 +182,18 @@ def missing(standing: Standing, month: date) -> QuerySet[Agreement]:
     return Agreement.objects.filter(
         among(unpaid.values("pk")), covered | is_queued | unopened(month)
     ).annotate(why=Coalesce(wait, Value("unopened")))
+
+
+def _earns_something(month: date, currency: str) -> Q:
+    """Match agreements whose present amount comes to more than zero for the month, once rounded."""
+    end = last_day_of(month)
+    first = Greatest(Value(month), "status_since", "terms_since")
+    beyond = Least(Value(end + timedelta(days=1)), "per_diem_from")  # PostgreSQL skips a null.
+    days = Func(
+        beyond, first, template="(%(expressions)s)", arg_joiner=" - ", output_field=IntegerField()
+    )
+    half_a_cent = Decimal("0.5").scaleb(-get_currency_precision(currency))
+    return Q(GreaterThanOrEqual(F("monthly_amount") * days, half_a_cent * end.day))
 
 
 def count_missing(standing: Standing, month: date) -> int:
@@ -221,6 +248,8 @@ def awaiting(standing: Standing) -> dict[str, QuerySet[Any]]:
         "blocked": ended.filter(BLOCKED),
         "batches": Batch.visible_to(standing).filter(state=BatchState.RELEASED),
         "blockers": commands.blockers(standing),
+        "with_payer": Admission.visible_to(standing).filter(stage__in=UNDER_WAY),
+        "delayed": Admission.visible_to(standing).filter(commands.delayed()),
         "adjustments": adjustments.filter(stage=Stage.OPEN),
         "approvals": adjustments.filter(stage=Stage.PROPOSED).exclude(proposed_by=standing.person),
         "to_confirm": adjustments.filter(status=Progress.TO_CONFIRM),

@@ -11,7 +11,7 @@ from reviews.payments.books import Book
 from reviews.payments.models import Adjustment
 from workbench.authority.policy import Policy
 from workbench.authority.refusals import Conflict
-from workbench.tables.identifiers import check_identifier
+from workbench.tables.identifiers import IdentifierKey, check_identifier, identifier_key
 
 
 class Payee(NamedTuple):
@@ -33,7 +33,8 @@ def suggested_id(book: Book) -> str:
 def payee_with(payee_id: str, book: Book) -> Payee:
     """Return who is paid under this id, or raise ValidationError if it cannot be this family's."""
     check_identifier(payee_id)
-    holders = list(Recipient.objects.filter(payee_id__iexact=payee_id))
+    keyed = Recipient.objects.alias(key=IdentifierKey("payee_id"))
+    holders = list(keyed.filter(key=identifier_key(payee_id)))
     if not holders:
         return Payee(book.payee, payee_id, book.payee.payee_id)
     for caregiver in (book.payee, book.agreement.caregiver):

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models import F, OuterRef, Q, Subquery, Value
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
@@ -175,7 +175,7 @@ def payment(request: Request, pk: int) -> HttpResponse:
     codes = {State.DUE: ["payment.release"], State.DISBURSED: ["payment.return"]}
     context = {
         **_of_its_month(found, standing, codes.get(State(found.state), [])),
-        "payment": found,
+        "payment": queries.with_position(Payment.objects.filter(pk=pk)).get(),
         "admissions": Admission.visible_to(standing).filter(payment=found.pk).order_by("-pk"),
         "batches": Batch.visible_to(standing).filter(lines__payment=found).order_by("-pk"),
     }
@@ -228,7 +228,9 @@ def batch(request: Request, pk: int) -> HttpResponseBase:
             "changed": is_open and rows.filter(queries.IS_QUEUED).count(),
         },
     )
-    return list_page(request, listing, rows.annotate(position=F("state")))
+    # A withdrawn batch paid nothing, whatever became of its payments afterwards.
+    position = Value(found.state) if found.state == BatchState.WITHDRAWN else F("state")
+    return list_page(request, listing, rows.annotate(position=position))
 
 
 def batch_file(request: Request, pk: int) -> HttpResponseBase:
@@ -252,7 +254,7 @@ def _of_its_month(record: OfAMonth, standing: Standing, codes: list[str]) -> dic
         "blocks": Block.objects.filter(case=record.agreement_id, month=record.month),
         "wait": Queued.objects.filter(**its).first(),
         "book": not record.wait and books.read([record.pair], standing.policy)[0],
-        "payments": Payment.objects.filter(**its).order_by("-pk"),
+        "payments": queries.with_position(Payment.objects.filter(**its)).order_by("-pk"),
         "adjustments": Adjustment.objects.filter(**its).order_by("-pk"),
     }
 

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from deliveries.commands import queries as commands
 from deliveries.ledger.queries import disabled_endpoints
 from deliveries.wording import language_name
 from reviews.codes import UNENDED
@@ -37,6 +38,7 @@ def home_context(standing: Standing) -> dict[str, Any]:
     context: dict[str, Any] = {"own_changes": own}
     if standing.covers(None, Role.ADMINISTRATOR):
         context["needs"] = [
+            *_of_payer(),
             *_of_endpoints(),
             *_of_policy(standing),
             *_of_offices(standing),
@@ -51,6 +53,12 @@ def _own_changes(standing: Standing) -> QuerySet[Entry]:
     own = queries.sensitive_changes(standing).filter(subject_id=standing.person.pk)
     # Everyone's first link may be the host's, and would only teach them to ignore the warning.
     return own.exclude(actor=None, action="account.invite")
+
+
+def _of_payer() -> Iterator[Need]:
+    if commands.failures().exists():
+        why = _("It does not answer or has refused this workbench, so payments are delayed.")
+        yield Need(_("The payer is failing"), reverse("commands"), why)
 
 
 def _of_endpoints() -> Iterator[Need]:

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import pgtrigger
@@ -13,6 +14,8 @@ from workbench.authority.models import Case, Office, Person, Place, Subject
 from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
+from workbench.journal.models import Entry
+from workbench.journal.queries import history
 
 
 class Batch(Subject):
@@ -71,6 +74,14 @@ class Batch(Subject):
     @property
     def fence(self) -> str:
         return f"batch:{self.pk}"
+
+    @cached_property
+    def may_have_been_paid(self) -> bool:
+        """Whether it is open, and a restore since its release has forgotten what the bank did."""
+        if self.state != BatchState.RELEASED:
+            return False
+        released = history(*self.key).filter(action="batch.release").values("pk")
+        return Entry.objects.filter(action="restore.forget", pk__gt=released[:1]).exists()
 
     def is_partly_hidden_from(self, standing: Standing) -> bool:
         if not (cases := standing.sees_case()):

@@ -80,6 +80,8 @@ class Payment(OfAMonth):
     )
     fence = models.CharField(blank=True, help_text="What it was released under: batch:12, for one.")
 
+    position: str  # Only on those that come from `queries.with_position`.
+
     loaded_with = ("agreement__case__owner", "agreement__case__office")
     TONES = {"due": "info", "released": "warn", "disbursed": "good", "returned": "bad"}
 

@@ -3,16 +3,23 @@ from typing import Any
 from django import template
 
 from reviews.agreements.models import Agreement
-from reviews.payments import books, queries
+from reviews.payments import books, columns, queries
 from reviews.payments.codes import PAYING, RECOVERING, STUCK, UNRESOLVED, Stage, State
-from reviews.payments.models import Adjustment
+from reviews.payments.models import Adjustment, Payment
 from workbench.authority.offers import offer
 from workbench.authority.policy import Policy
 from workbench.authority.standing import Standing
+from workbench.pages.columns import badge
 
 register = template.Library()
 
 MONTHS_SHOWN = 12
+
+
+@register.simple_tag
+def position_of(payment: Payment) -> str:
+    """Return the badge of a payment that came from `queries.with_position`."""
+    return badge(columns.POSITIONS[payment.position], columns.TONES.get(payment.position, "plain"))
 
 
 @register.simple_tag
@@ -30,7 +37,8 @@ def payee_of(adjustment: Adjustment, policy: Policy) -> dict[str, Any] | None:
 @register.simple_tag
 def payments_of(agreement: Agreement, standing: Standing) -> dict[str, Any]:
     """What the panel on an agreement's page shows."""
-    payments = list(agreement.payments.exclude(state=State.VOID).order_by("-month", "-pk"))
+    live = agreement.payments.exclude(state=State.VOID).order_by("-month", "-pk")
+    payments = list(queries.with_position(live))
     queued = list(agreement.queued_months.order_by("-month"))
     unfinished = agreement.adjustments.filter(status__in=[*UNRESOLVED, *RECOVERING])
     is_stuck = any(row.state in STUCK for row in queued)

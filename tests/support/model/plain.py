@@ -163,7 +163,7 @@ class Family:
         if self.status in LIVE and (self.per_diem or HORIZON) <= today:
             return "handoff", "terminated", "per_diem_begins"
         slots = self.slots.values()
-        if self.is_reviewed or any((today - slot.touched).days <= 14 for slot in slots):
+        if self.is_reviewed or any(s.findings or (today - s.touched).days <= 14 for s in slots):
             return None
         if self.status == "active" and any((today - slot.due).days > 30 for slot in slots):
             return "suspend", "suspended", "review_overdue"

@@ -13,8 +13,10 @@ from reviews.agreements.models import Agreement
 from reviews.codes import Status
 from reviews.payments import books
 from reviews.payments.codes import State, Wait
+from reviews.payments.columns import POSITIONS
 from reviews.payments.models import Adjustment, Payment
 from reviews.payments.proration import Due, in_force, last_day_of
+from reviews.payments.queries import WITH_PAYER, with_position
 from workbench.authority.policy import Policy
 from workbench.authority.standing import Standing
 from workbench.journal import wording
@@ -73,7 +75,7 @@ def answer_for(
     agreement: Agreement, month: date, stops: list[Stop], entries: list[Entry], standing: Standing
 ) -> Answer:
     policy = standing.policy
-    payments = list(agreement.payments.filter(month=month).order_by("-pk"))
+    payments = list(with_position(agreement.payments.filter(month=month)).order_by("-pk"))
     is_payable = month >= agreement.payable_from
     no_stop = gettext("No decision stopped the payment for %(month)s, so no notice of one was due.")
     return Answer(
@@ -105,7 +107,7 @@ def _holdups(
         yield f"{Wait(queued.state).label}. {queued.error}"
     if (agreement.pk, month) in blocked_months([agreement.pk]):
         yield gettext("A command to the payer for this month is unresolved.")
-    states = {payment.state for payment in payments}
+    states = {State.RELEASED if each.position == WITH_PAYER else each.state for each in payments}
     if any(payment.state == State.DUE and not payment.payee_id for payment in payments):
         yield gettext("The caregiver has no payee id, so the payment cannot be released.")
     elif State.DUE in states and last >= standing.today:
@@ -183,7 +185,7 @@ def _month_lines(answer: Answer) -> Iterator[Line]:
         yield {
             "what": gettext("Payment"),
             "reason": payment.get_kind_display(),
-            "outcome": payment.get_state_display(),
+            "outcome": POSITIONS[payment.position],
             "amount": payment.amount,
         }
 
