@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.urls import reverse
@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.commands import application
 from deliveries.commands.payer import configured
+from deliveries.older.queries import unmatched_in
 from reviews.agreements.models import Agreement
 from reviews.payments import (
     batches,
@@ -25,6 +26,7 @@ from reviews.payments.models import Adjustment, Batch, Month, Payment
 from reviews.payments.recoveries import actions as recoveries
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
+from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
@@ -58,7 +60,13 @@ class Release(FormAction[Payment]):
     explanation = lazy(_where_it_goes, str)()
     subject = Payment
     floors = FINANCE
-    template = "payments/act_on_payment.html"
+    template = "payments/release_one.html"
+
+    def shown(self, payment: Payment) -> Iterable[Subject]:
+        return payment, payment.agreement
+
+    def context(self, standing: Standing, payment: Payment) -> dict[str, Any]:
+        return {"unmatched": unmatched_in(standing, payment.month)}
 
     def check(self, standing: Standing, payment: Payment, grant: Grant | None) -> None:
         fence.check(payment, standing)
@@ -90,10 +98,16 @@ class ReleaseMonth(FormAction[Month]):
         if not queries.any_ready(standing, month.first_day):
             raise Conflict(_("No payment in this month is ready to release."))
 
+    def listed(self, standing: Standing, month: Month) -> Iterable[int]:
+        return queries.next_batch(standing, month.first_day).values_list("pk", flat=True)
+
     def context(self, standing: Standing, month: Month) -> dict[str, Any]:
+        payments = queries.next_batch(standing, month.first_day)
         return {
+            "first_payments": payments.select_related("agreement__case")[: selection.MOST_NAMED],
+            "unmatched": unmatched_in(standing, month.first_day),
             "has_payer": configured() is not None,
-            "batch": queries.sum_of(queries.next_batch(standing, month.first_day)),
+            "batch": queries.sum_of(payments),
             "totals": queries.totals(standing, month.first_day),
             "missing": queries.count_missing(standing, month.first_day),
             "change": differences.net_change(standing, month.first_day),

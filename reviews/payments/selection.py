@@ -5,37 +5,72 @@ from datetime import date
 from decimal import Decimal
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from reviews.payments import fence, queries
 from reviews.payments.models import Month, Payment
+from workbench.authority import capabilities
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Stale
 from workbench.authority.standing import Standing
 from workbench.pages import formats
 
 AT_ONCE = 1000
+MOST_NAMED = 10
 
 
 def confirmed(month: date, *, count: int, total: Decimal, proof: Proof) -> list[int]:
-    """Lock what is ready in the month, which must be exactly what was confirmed."""
+    """Lock the payments that the form showed, which must be exactly those that are ready now.
+
+    A payment's amount and payee never change, so its id pins both.
+    """
     proof.require("batch.release", on=Month.of(month))
-    locked = list(queries.next_batch(proof.standing, month).values_list("pk", flat=True))
-    fence.lock(locked)
+    shown = capabilities.listed_on(proof.transaction.journal.capability)
+    fence.lock(shown)
     # The wait for those locks may have changed both the payments and who is let into a case.
     standing = Standing.of(proof.standing.actor)
     amounts = dict(queries.next_batch(standing, month).values_list("pk", "amount"))
-    if list(amounts) != locked or (len(amounts), sum(amounts.values())) != (count, total):
-        raise Stale(
-            _(
-                "What is ready does not match what you confirmed. It is now %(count)s, for "
-                "%(total)s in all."
-            )
-            % {
-                "count": formats.number(len(amounts), standing.policy),
-                "total": formats.money(sum(amounts.values(), Decimal(0)), standing.policy),
-            }
-        )
-    return locked
+    figures = _("It is now %(count)s, for %(total)s in all.") % {
+        "count": formats.number(len(amounts), standing.policy),
+        "total": formats.money(sum(amounts.values(), Decimal(0)), standing.policy),
+    }
+    if list(amounts) != shown:
+        changes = _describe_changes(standing, before=set(shown), after=set(amounts))
+        opening = _("What is ready to release changed after you opened this form.")
+        raise Stale(" ".join([opening, *changes, figures]))
+    if (len(amounts), sum(amounts.values())) != (count, total):
+        raise Stale(" ".join([_("What is ready does not match what you confirmed."), figures]))
+    return shown
+
+
+def _describe_changes(standing: Standing, *, before: set[int], after: set[int]) -> list[str]:
+    """Return a sentence for each of the first few changed agreements that the person may see."""
+    changed = Payment.visible_to(standing).filter(pk__in=before ^ after)
+    agreements = sorted(set(changed.values_list("agreement", flat=True)))
+    sentences = []
+    for agreement_id in agreements[:MOST_NAMED]:
+        its = list(changed.filter(agreement=agreement_id).select_related("agreement__case"))
+        was = ", ".join(_describe(each, standing) for each in its if each.pk in before)
+        now = ", ".join(_describe(each, standing) for each in its if each.pk in after)
+        if was and now:
+            sentence = _("%(reference)s was %(was)s, and is now %(now)s.")
+        elif was:
+            sentence = _("%(reference)s is no longer ready.")
+        else:
+            sentence = _("%(reference)s has become ready: %(now)s.")
+        sentences.append(sentence % {"reference": its[0].agreement, "was": was, "now": now})
+    if more := len(agreements[MOST_NAMED:]):
+        sentence = ngettext("%d more agreement changed.", "%d more agreements changed.", more)
+        sentences.append(sentence % more)
+    return sentences
+
+
+def _describe(payment: Payment, standing: Standing) -> str:
+    return _("%(amount)s to %(name)s (%(id)s)") % {
+        "amount": formats.money(payment.amount, standing.policy),
+        "name": payment.payee_name,
+        "id": payment.payee_id,
+    }
 
 
 def proven(ids: Sequence[int], proof: Proof) -> Iterator[list[tuple[Proof, Payment]]]:
