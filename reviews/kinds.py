@@ -3,10 +3,10 @@
 from functools import partial
 from pathlib import Path
 
-from django.utils.module_loading import import_string
 from django.utils.translation import gettext_lazy as _
 
 from deliveries import kinds
+from reviews.rechecks import reword, still_true
 
 ABOUT = ("reference", "subject", "programme", "office")
 DECISION = (*ABOUT, "effective_on")
@@ -15,12 +15,7 @@ CONTINUING = (*PAYING, "completed_on")
 CHANGING = (*CONTINUING, "previous_amount")
 CORRECTING = (*DECISION, "status", "monthly_amount", "amount_from", "replaced_amount")
 
-# Imported when called, because the checks read the policy, whose module imports this one.
-declare = partial(
-    kinds.declare,
-    recheck=lambda *given: import_string("reviews.rechecks.still_true")(*given),
-    reword=lambda *given: import_string("reviews.rechecks.reword")(*given),
-)
+declare = partial(kinds.declare, recheck=still_true, reword=reword)
 
 kinds.WORDING_FILES.append(Path(__file__).with_name("notices.toml"))
 declare("continued", _("Continued"), *CONTINUING)

@@ -4,7 +4,6 @@ from typing import Annotated
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from reviews import kinds  # noqa: F401 The policy's wording is checked against them.
 from reviews.agreements.models import Agreement
 from reviews.codes import NAMED_REASONS, Status
 from workbench.authority.policy import (

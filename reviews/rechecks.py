@@ -88,7 +88,8 @@ def reword(rows: Sequence[Delivery], standing: Standing) -> dict[int, Notice]:
     for terms in Terms.objects.filter(agreement__in=agreements).order_by("pk"):
         amounts[terms.agreement_id].append(terms.monthly_amount)
     reviews = Review.objects.filter(agreement__in=agreements, state=State.COMPLETED)
-    completed = dict(reviews.order_by("completed_on").values_list("agreement", "completed_on"))
+    days = reviews.order_by("completed_on").values_list("agreement", "completed_on")
+    completed = {agreement: day for agreement, day in days if day}
     reworded = {}
     for row in rows:
         agreement, renewal_due = agreements[row.case_id or 0]

@@ -1,5 +1,6 @@
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import pgtrigger
@@ -42,7 +43,6 @@ class Message(Subject):
 
     loaded_with = ("case__owner", "recipient__owner", "newest__author", "approved_by")
     TONES = {"written": "info", "held": "warn", "approved": "good", **Delivery.TONES}
-    outcome: str  # See `listed`.
 
     class Meta:
         indexes = [
@@ -77,16 +77,22 @@ class Message(Subject):
 
     @classmethod
     def listed(cls, standing: Standing) -> models.QuerySet["Message"]:
-        """Return the visible messages, each with an `outcome` to show in place of its state.
-
-        Once a message is issued, that is the outcome of its newest delivery.
-        """
+        """Return the visible messages, with the `outcome` of each read in the same query."""
         copies = Delivery.objects.filter(
             recipient=OuterRef("recipient"), template_digest=OuterRef("newest__digest")
         )
         newest = Subquery(copies.order_by("-pk").values_list(ledger.outcome())[:1])
         issued = models.Case(When(state=State.ISSUED, then=newest))
-        return cls.visible_to(standing).annotate(outcome=Coalesce(issued, F("state")))
+        outcome = Coalesce(issued, F("state"))
+        return cls.visible_to(standing).annotate(outcome=outcome)  # type: ignore[no-redef]
+
+    @cached_property
+    def outcome(self) -> str:
+        """Its state or, once it is issued, the outcome of its newest delivery."""
+        if self.state != State.ISSUED:
+            return self.state
+        copies = Delivery.objects.filter(recipient=self.recipient_id, about=self.newest.about)
+        return copies.latest("pk").outcome
 
     def get_outcome_display(self) -> StrOrPromise:
         return OUTCOMES[self.outcome]

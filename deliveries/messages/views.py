@@ -69,8 +69,6 @@ def messages(request: Request) -> HttpResponseBase:
 def message(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     found = Message.load(standing, pk)
-    deliveries = list(queries.rows_of(found).select_related("verdict", "late_reply"))
-    found.outcome = deliveries[0].outcome if found.state == State.ISSUED else found.state
     steps = NEXT[State(found.state)] + ["roll_back"] * found.is_note
     first, *others = (offer(standing, f"message.{step}", found) for step in steps)
     revisions = list(found.revisions.select_related("made_by").order_by("-number"))
@@ -83,6 +81,6 @@ def message(request: Request, pk: int) -> HttpResponse:
         "hold": next(holds) if found.state == State.HELD else None,
         "revisions": revisions,
         "notes": [n for n in notes.in_force(standing, found.recipient) if n.message == found],
-        "deliveries": deliveries,
+        "deliveries": queries.rows_of(found).select_related("verdict", "late_reply"),
     }
     return render(request, "messages/message.html", context)
