@@ -5,6 +5,7 @@ A forgotten bind would let its reference be held and bound again, and be settled
 
 import re
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -14,10 +15,10 @@ from cutover.restore.forms import ListForm
 from deliveries.holds.models import Client, Hold, State, Tombstone
 from deliveries.protocol.parsing import validate
 from deliveries.protocol.problems import Refused
-from deliveries.protocol.schemas import IDENTIFIER, CreateHold
+from deliveries.protocol.schemas import IDENTIFIER, PLACES, CreateHold
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
-from workbench.tables import Column, Kind
+from workbench.tables import Column, Kind, parse_money, plain
 
 LIST_SERVED = "restore.list_served"
 AT_ONCE = 2000
@@ -136,23 +137,28 @@ def _claim(hold: Hold) -> tuple[int, str]:
 
 
 def _told(row: dict[str, Any], clients: dict[str, Client]) -> Told:
-    if not (client := clients.get(row["client"])):
-        raise ValueError(_("No service client is called %s.") % row["client"])
-    if row["state"] not in State.values:
-        raise ValueError(_("Its state is not live, bound, expired or released."))
+    """Return what the row says. Raise ValueError with a sentence for each of its faults."""
+    faults = []
+    if row["client"] not in clients:
+        faults.append(_("No service client is called %s.") % row["client"])
     intent, noncommit = row["bind_intent"], row["noncommit_intent"]
-    if (row["state"] == State.BOUND) != bool(intent) or (intent and intent == noncommit):
-        raise ValueError(_("A bound hold needs the intent that bound it, and no other has one."))
+    if row["state"] not in State.values:
+        faults.append(_("Its state is not live, bound, expired or released."))
+    elif (row["state"] == State.BOUND) != bool(intent) or (intent and intent == noncommit):
+        faults.append(_("A bound hold needs the intent that bound it, and no other has one."))
     if not all(re.fullmatch(IDENTIFIER, each) for each in (intent, noncommit) if each):
-        raise ValueError(_("An intent has a character that no intent can have."))
+        faults.append(_("An intent has a character that no intent can have."))
     try:
         public_id = UUID(row["id"])
     except ValueError:
-        raise ValueError(_("Its id is not a UUID.")) from None
+        faults.append(_("Its id is not a UUID."))
     try:
-        terms = validate(CreateHold, {name: row[name] for name in TERMS})
-    except Refused as refused:
-        raise ValueError(str(refused)) from None
+        terms = _terms(row)
+    except ValueError as error:
+        faults.append(str(error))
+    if faults:
+        raise ValueError(" ".join(faults))
+    client = clients[row["client"]]
     hold = Hold(
         public_id=public_id,
         organization_id=client.organization_id,
@@ -162,3 +168,22 @@ def _told(row: dict[str, Any], clients: dict[str, Client]) -> Told:
         **terms.model_dump(include=set(TERMS)),
     )
     return Told(hold, noncommit)
+
+
+def _terms(row: dict[str, Any]) -> CreateHold:
+    """Return the hold's terms, spelled as in its evidence or as a spreadsheet saves them."""
+    currency, amount = plain(row["currency"]).upper(), row["amount"]
+    if not re.fullmatch("[A-Z]{3}", currency):
+        raise ValueError(_("Its currency is not a code of three letters, such as USD."))
+    as_sent = re.fullmatch(r"[0-9]{1,15}(?:\.([0-9]+))?", amount)
+    if not as_sent or len(as_sent[1] or "") > PLACES.get(currency, 2):
+        amount = str(parse_money(amount, currency))
+    if Decimal(amount) <= 0:
+        raise ValueError(_("Its amount must be above zero."))
+    try:
+        return validate(
+            CreateHold,
+            {name: row[name] for name in TERMS} | {"amount": amount, "currency": currency},
+        )
+    except Refused as refused:
+        raise ValueError(str(refused)) from None

@@ -28,23 +28,29 @@ UNBOUND = {"live", "expired", "released"}
 
 
 def outlay_of(row: dict[str, Any], *, currency: str) -> Outlay | None:
-    """None for a hold that was never bound. Raises ValueError, with a sentence."""
+    """Return None for a hold that was never bound. Raise ValueError with all the row's faults."""
     reference, month, payee_id = row["reference"], row["month"], row["payee_id"]
+    faults = []
     if hold := None if month else HOLD.fullmatch(reference):
         if row["state"] in UNBOUND:
             return None
         reference, month, adjustment = hold[1], tables.read_month(hold[2]), hold[3]
         part, payee_id = f"adjustment:{adjustment}" if adjustment else "", payee_id or row["payee"]
     else:
-        part = _part(row["kind"], row["payment"])
+        try:
+            part = _part(row["kind"], row["payment"])
+        except ValueError as error:
+            faults.append(str(error))
     if row["state"] not in PAID:
-        raise ValueError(_("Its state is not “paid”, “disbursed” or “bound”. List only what went."))
+        faults.append(_("Its state is not “paid”, “disbursed” or “bound”. List only what went."))
     if row["currency"] not in ("", currency.lower()):
-        raise ValueError(_("Its currency is not %s.") % currency)
+        faults.append(_("Its currency is not %s.") % currency)
     if not 0 < row["amount"] < 10**12:
-        raise ValueError(_("Its amount must be above zero, and have at most twelve digits."))
+        faults.append(_("Its amount must be above zero, and have at most twelve digits."))
     if not month:
-        raise ValueError(_("Give its month as year-month, such as 2027-01."))
+        faults.append(_("Give its month as year-month, such as 2027-01."))
+    if faults:
+        raise ValueError(" ".join(faults))
     return Outlay(
         reference=reference, month=month, part=part, amount=row["amount"], payee_id=payee_id
     )

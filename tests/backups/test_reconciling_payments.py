@@ -162,6 +162,7 @@ FAULTS = {
     "Row 3: Its currency": {"currency": "EUR"},
     "Row 3: Its state": {"state": "returned"},
     "Row 3: Its amount": {"amount": "0"},
+    "not USD. Its amount must be above zero": {"currency": "EUR", "amount": "0"},
     "Row 3: A top-up or reissue needs its number": {"kind": "top_up"},
     "Row 3: It adds to a monthly payment": {"kind": "top_up", "payment": "9"},
     "Row 3: An earlier row": {"reference": "FIRST", "amount": "1.00"},

@@ -61,6 +61,12 @@ def test_a_list_that_contradicts_what_is_remembered_changes_nothing():
         "needs the intent": told(str(uuid4()), "bound"),
         "not a UUID": told("7", "live"),
         "No service client": told(str(uuid4()), "live", client="stranger"),
+        "called stranger. Its id is not a UUID. “n/a” is not an amount": told(
+            "7", "live", client="stranger", amount="n/a"
+        ),
+        "code of three letters": told(str(uuid4()), "live", currency="dollars"),
+        "above zero": told(str(uuid4()), "live", amount="($5.00)"),
+        "could mean 1040 or 1.040": told(str(uuid4()), "live", amount="1.040", currency="USD"),
         "says otherwise": good | {"state": "live"},
     }
     for sentence, row in faults.items():
@@ -68,3 +74,20 @@ def test_a_list_that_contradicts_what_is_remembered_changes_nothing():
         assert (response.status_code, sentence in text(response)) == (422, True), text(response)
     assert Hold.objects.count() == 1
     assert give(restore, good).status_code == 302
+
+
+def test_a_holds_amount_may_be_written_as_a_spreadsheet_saves_it():
+    holds.creator()
+    spellings = [("$1,040.50", "USD"), ("1040,5", "usd"), ("1.040,50 €", "EUR"), ("1.040", "KWD")]
+    rows = [
+        told(str(uuid4()), "released", reference=f"R-{number}", amount=amount, currency=currency)
+        for number, (amount, currency) in enumerate(spellings)
+    ]
+    assert give(restored(), *rows).status_code == 302
+    stored = Hold.objects.order_by("reference")
+    assert [f"{hold.amount} {hold.currency}" for hold in stored] == [
+        "1040.50 USD",
+        "1040.50 USD",
+        "1040.50 EUR",
+        "1.040 KWD",
+    ]

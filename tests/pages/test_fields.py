@@ -66,6 +66,7 @@ def test_a_request_past_the_limits_says_that_it_is_too_large_and_spends_nothing(
     form = Desk("supervisor").open("review.return", make.submitted())
     refused = form.send(**{"reason": "Unsigned"} | answers)
     assert (refused.status_code, "too large" in text(refused)) == (413, True)
+    assert "2.5 MB of text, 1,000 answers and 100 files" in text(refused)
     assert answer(form.send(reason="Unsigned", more=["1"] * 990)) == DONE
 
 

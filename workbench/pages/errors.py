@@ -2,6 +2,7 @@
 
 import sys
 
+from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
@@ -21,11 +22,16 @@ def error_page(status: int, title: str, sentence: str, **more: object) -> HttpRe
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
-        return error_page(
-            413,
-            _("That is too large"),
-            _("Nothing was changed. Go back, and send less text, or fewer rows or files."),
+        sentence = _(
+            "Nothing was changed. A form can carry %(size)s MB of text, %(fields)s answers "
+            "and %(files)s files. Go back, and send less text, or fewer rows or files."
         )
+        limits = {
+            "size": f"{(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0) / 2**20:g}",
+            "fields": f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,}",
+            "files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+        }
+        return error_page(413, _("That is too large"), sentence % limits)
     return error_page(
         400,
         _("That request could not be read"),

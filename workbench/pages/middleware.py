@@ -31,7 +31,10 @@ def protect(get_response: Handler) -> Handler:
             response = error_page(
                 413,
                 _("That is too large"),
-                _("Nothing was kept. An import may be 250 MB, and an evidence file 10 MB."),
+                _(
+                    "Nothing was kept. An import may be 250 MB, a restore's list 50 MB, "
+                    "an evidence file 10 MB, and a form without files 1 MB."
+                ),
             )
         else:
             response = get_response(request)

@@ -94,7 +94,8 @@ def is_symbol_of(currency: str, symbol: str) -> bool:
 
 def exact_amount(currency: str, amount: Decimal, cell: object) -> Decimal:
     if amount.copy_abs() >= _TOO_LARGE:
-        raise BadValue(_("“%(value)s” is too large to be an amount."), cell)
+        message = _("“%(value)s” is too large to be an amount, which has at most 15 digits.")
+        raise BadValue(message, cell)
     places = get_currency_precision(currency)
     exact = amount.quantize(Decimal(1).scaleb(-places))
     if exact != amount:
