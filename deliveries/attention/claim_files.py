@@ -30,6 +30,8 @@ class ClaimFolder:
             raise bad_file(_("There are no claim files in %s.") % root)
         self.row_count = len(self.names)
         self.ignored_columns: list[str] = []
+        self.unread_sheets: list[str] = []
+        self.accented_names: list[str] = []
 
     def __iter__(self) -> Iterator[Row]:
         for number, name in enumerate(self.names, 1):

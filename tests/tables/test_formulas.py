@@ -92,3 +92,17 @@ def test_a_last_row_of_nothing_but_formulas_is_not_lost(read, workbook):
 def test_an_uncalculated_heading_is_refused(read, with_formula):
     with pytest.raises(BadFile, match=r"Row 1: .* C1 has never been calculated"):
         read(with_formula("C1"), COLUMNS)
+
+
+def test_a_formula_filled_down_past_the_records_is_named_as_the_cause(read, with_formula):
+    assert any("C4 has never been" in each for each in problems(read(with_formula("C4"), COLUMNS)))
+
+
+def test_a_zero_that_libreoffice_may_only_have_kept_is_refused(read, with_formula):
+    def saved_again(result):
+        path = rewrite(with_formula(result=result), ASKS_TO_CALCULATE, b"")
+        return read(rewrite(path, b'appName="xl"', b'appName="Calc"'), COLUMNS)
+
+    assert problems(saved_again(650)) == []
+    [problem] = problems(saved_again(0))
+    assert "B3 shows 0, but LibreOffice may not have calculated it" in problem

@@ -151,3 +151,8 @@ def test_headings_merged_over_two_rows_are_read(read, workbook):
 
     path = workbook([[], [None, "name", "note"], ["007", "Zoë", "x"]], edit=edit)
     assert list(read(path, COLUMNS)) == [(3, {"code": "007", "name": "Zoë", "note": "x"}, [])]
+
+
+@pytest.mark.parametrize("sheets", [(TABLE[:1], TABLE), (TABLE, TABLE[:1])])
+def test_a_blank_copy_of_the_table_is_no_second_table(read, workbook, sheets):
+    assert read(workbook(*sheets), COLUMNS).row_count == 2

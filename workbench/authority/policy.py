@@ -8,7 +8,6 @@ new check goes in `require_fit`, which only proposals meet, and a new field of a
 a default.
 """
 
-import codecs
 import inspect
 import json
 import re
@@ -29,6 +28,7 @@ from pydantic_core import ErrorDetails
 
 from workbench.authority.models import PolicyVersion
 from workbench.authority.refusals import Invalid
+from workbench.tables import known_encoding
 
 # The parser's time and memory grow with the square of a dotted key's length.
 MOST_PARTS = 32
@@ -107,14 +107,6 @@ def _known_currency(code: str) -> str:
     return code
 
 
-def _known_encoding(name: str) -> str:
-    try:
-        "a".encode(name)  # Some codecs, such as base64, are not for text.
-    except (LookupError, ValueError) as error:
-        raise ValueError(_("%r is not a code page, such as cp1252.") % name) from error
-    return codecs.lookup(name).name
-
-
 def _known_language(code: str) -> str:
     try:
         Locale.parse(code)
@@ -145,7 +137,7 @@ class Agency(Section):
     time_zone: Annotated[ZoneInfo, AfterValidator(_shared_zone)]
     currency: Annotated[str, AfterValidator(_known_currency)]
     languages: list[Language] = Field(min_length=1)
-    legacy_encoding: Annotated[str, AfterValidator(_known_encoding)]
+    legacy_encoding: Annotated[str, AfterValidator(known_encoding)]
 
     def require_fit(self, in_force: "Policy") -> None:
         if self.currency != in_force.agency.currency:

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from workbench.authority.forms import ActionForm
 from workbench.imports.importer import IMPORTERS
 from workbench.pages.fields import FileField, MonthField
-from workbench.tables import MAX_BYTES
+from workbench.tables import ENCODINGS, MAX_BYTES
 
 
 class UploadForm(ActionForm):
@@ -33,6 +33,15 @@ class UploadForm(ActionForm):
             "mdy": _("Month first, as in 12/31/2026"),
             "dmy": _("Day first, as in 31/12/2026"),
         },
+    )
+    encoding = forms.ChoiceField(
+        label=_("Encoding of a CSV file"),
+        help_text=_(
+            "Choose one if the file was saved as CSV (Macintosh) or CSV (MS-DOS), "
+            "or if accented names look wrong in the preview."
+        ),
+        required=False,
+        choices={"": _("UTF-8, or your agency's usual one"), **ENCODINGS},
     )
 
     def fit(self) -> None:

@@ -32,6 +32,7 @@ class Options:
     payable_from: date | None = None
     # True confirms every doubtful row. The digest from a preview confirms only what it showed.
     confirmed: bool | str = False
+    encoding: str | None = None
 
 
 class Rows(Protocol):
@@ -39,6 +40,8 @@ class Rows(Protocol):
 
     row_count: int
     ignored_columns: list[str]
+    unread_sheets: list[str]
+    accented_names: list[str]  # It fills as the rows are read.
 
     def __iter__(self) -> Iterator[Row]: ...
 

@@ -35,6 +35,8 @@ class Summary:
     unchanged: int = 0
     totals: dict[str, int | Decimal] = field(default_factory=dict)
     ignored_columns: list[str] = field(default_factory=list)
+    unread_sheets: list[str] = field(default_factory=list)
+    accented_names: list[str] = field(default_factory=list)
     doubts: list[Problem] = field(default_factory=list)
     unlisted_doubts: int = 0
     doubts_digest: str = ""
@@ -63,7 +65,9 @@ def import_file(
             field="payable_from",
         )
     agency = standing.policy.agency
-    conventions = Conventions(agency.currency, agency.legacy_encoding, options.date_order)
+    conventions = Conventions(
+        agency.currency, agency.legacy_encoding, options.date_order, options.encoding
+    )
     table = importer.open(path, conventions)
     if dry_run:
         return _load(importer, table, standing, None, progress)
@@ -107,7 +111,7 @@ def _load(
     proof: Proof | None,
     progress: Progress,
 ) -> Summary:
-    summary = Summary(ignored_columns=table.ignored_columns)
+    summary = Summary(ignored_columns=table.ignored_columns, unread_sheets=table.unread_sheets)
     importer.standing, importer.totals = standing, summary.totals
     importer.begin()
     problems: list[Problem] = []
@@ -137,6 +141,7 @@ def _load(
     if problems:
         problems.sort(key=lambda problem: problem.row or 0)
         raise BadFile([importer.locate(problem) for problem in problems[:MOST_PROBLEMS]])
+    summary.accented_names = table.accented_names
     if doubts.listed:
         if proof and confirmed not in (True, doubts.digest):
             raise Unconfirmed(doubts.listed, doubts.unlisted)

@@ -29,6 +29,7 @@ class Upload(Subject):
     kind = models.CharField()
     file = models.OneToOneField(StoredFile, models.PROTECT)
     date_order = models.CharField(blank=True)
+    encoding = models.CharField(blank=True, default="")
     payable_from = models.DateField(null=True)
     uploaded_by = models.ForeignKey(Person, models.PROTECT, related_name="+")
     uploaded_at = models.DateTimeField()

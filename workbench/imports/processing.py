@@ -47,7 +47,12 @@ def report(upload: Upload, state: State, **findings: Any) -> None:
 
 def _take_through_importer(upload: Upload) -> Summary:
     key = progress_key(upload)
-    confirmed = (upload.summary or {}).get("doubts_digest", False)
+    options = Options(
+        date_order=cast(Any, upload.date_order or None),
+        payable_from=upload.payable_from,
+        confirmed=(upload.summary or {}).get("doubts_digest", False),
+        encoding=upload.encoding or None,
+    )
     # Progress is written on another thread's connection, or it would wait for the commit.
     with NamedTemporaryFile() as copy, ThreadPoolExecutor(1) as aside:
         copy.writelines(upload.file.chunks())
@@ -56,7 +61,7 @@ def _take_through_importer(upload: Upload) -> Summary:
             return import_file(
                 upload.kind,
                 Path(copy.name),
-                Options(cast(Any, upload.date_order or None), upload.payable_from, confirmed),
+                options,
                 actor=Actor.of(upload.uploaded_by),
                 dry_run=upload.state == State.CHECKING,
                 progress=lambda done, total: aside.submit(cache.set, key, (done, total)),

@@ -15,6 +15,7 @@ def add(answers: dict[str, Any], *, proof: Proof) -> Upload:
         kind=answers["kind"],
         file=keep(answers["file"], proof=proof),
         date_order=answers["date_order"],
+        encoding=answers["encoding"],
         payable_from=answers["payable_from"],
         uploaded_by=proof.standing.person,
         uploaded_at=proof.standing.now,

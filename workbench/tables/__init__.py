@@ -2,7 +2,7 @@
 
 from .columns import Column, Conventions, Kind
 from .dates import read_month
-from .encodings import ENCODINGS
+from .encodings import ENCODINGS, known_encoding
 from .limits import MAX_BYTES, MAX_ROWS, Limits
 from .money import parse_money
 from .problems import BadFile, Problem
@@ -24,6 +24,7 @@ __all__ = [
     "Row",
     "Table",
     "csv_chunks",
+    "known_encoding",
     "parse_money",
     "plain",
     "read_month",

@@ -1,5 +1,6 @@
 """Finds the encoding of a text file."""
 
+import codecs
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -21,6 +22,15 @@ ENCODINGS = {
     "cp932": _("Japanese (Windows)"),
 }
 _SAMPLE_BYTES = 1 << 20
+
+
+def known_encoding(name: str) -> str:
+    """Return Python's own name for an encoding, or raise ValueError."""
+    try:
+        "a".encode(name)  # Some codecs, such as base64, are not for text.
+    except (LookupError, ValueError) as error:
+        raise ValueError(_("%r is not a code page, such as cp1252.") % name) from error
+    return codecs.lookup(name).name
 
 
 def find_encoding(path: Path, conventions: Conventions) -> str:

@@ -13,7 +13,7 @@ from .csv_source import CsvSource
 from .limits import LARGEST, MAX_BLANK_ROWS, Limits
 from .notation import DateEvidence, MoneyEvidence, Witness
 from .problems import BadValue, Problem, bad_file, excerpt
-from .source import NumberedCells, Source
+from .source import NumberedCells, Source, UncalculatedFormula
 from .text import is_blank
 from .xlsx_source import XlsxSource
 
@@ -57,6 +57,9 @@ class Table:
         self._blanks: dict[str, Any] = {column.name: column.blank for column in columns}
         self.row_count = 0
         self.unread_sheets = source.unread_sheets
+        self._accents = _AccentedNames()
+        # Examples from the rows read so far, by which a person can see a wrong encoding.
+        self.accented_names = self._accents.examples
 
         header = source.header
         dates, amounts = DateEvidence(), MoneyEvidence(conventions.currency)
@@ -68,7 +71,6 @@ class Table:
         ]
         unnamed = [position for position in range(header.width) if is_blank(header.cells[position])]
         ignored = dict(header.unknown)
-        self._accents = _AccentedNames()
 
         for number, cells in self._filled_rows():
             self.row_count += 1
@@ -88,11 +90,6 @@ class Table:
             decimal_mark=amounts.settle(),
             neutralises_formulas=source.neutralises_formulas,
         )
-
-    @property
-    def accented_names(self) -> list[str]:
-        """Examples from the rows read so far, by which a person can see a wrong encoding."""
-        return self._accents.examples
 
     def __iter__(self) -> Iterator[Row]:
         header = self._source.header
@@ -139,7 +136,7 @@ def _not_a_record(cells: Sequence[object]) -> str:
     first, *others = (cell for cell in cells if not is_blank(cell))
     if _TOTAL.match(str(first)):
         message = _("“%(value)s” looks like a row of totals. Delete the row.")
-    elif not others:
+    elif not others and not isinstance(first, UncalculatedFormula):
         message = _("This row holds only “%(value)s”. Fill in its other cells, or delete it.")
     else:
         return ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from django.utils.translation import gettext as _
+from workbench.locale.lazy import StrOrPromise
 
 from .header import Header, column_letter
 
@@ -20,27 +20,14 @@ class ErrorCell:
 
 @dataclass(frozen=True, slots=True)
 class UncalculatedFormula:
-    """A workbook's formula whose stored result, if it has one, is not its real result."""
+    """A workbook's formula whose stored result, if it has one, may not be its real result."""
 
     row: int
     column: int
-    calculation_is_off: bool
-
-    def __str__(self) -> str:
-        return "=…"
+    message: StrOrPromise  # It names the cell as %(cell)s.
 
     def complaint(self) -> str:
-        if self.calculation_is_off:
-            message = _(
-                "The formula in cell %(cell)s may not have been calculated. Open the workbook "
-                "in a spreadsheet, turn on automatic calculation, and save it again."
-            )
-        else:
-            message = _(
-                "The formula in cell %(cell)s has never been calculated. Open the workbook "
-                "in a spreadsheet, recalculate it, and save it again."
-            )
-        return message % {"cell": f"{column_letter(self.column - 1)}{self.row}"}
+        return self.message % {"cell": f"{column_letter(self.column - 1)}{self.row}"}
 
 
 class Source(Protocol):

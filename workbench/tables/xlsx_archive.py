@@ -3,26 +3,19 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 from xml.etree import ElementTree
-from xml.parsers import expat
 from zipfile import ZipFile
 
 from django.utils.translation import gettext as _
 
 from .limits import Limits
-from .number_formats import BUILT_IN, NumberFormat, special_format
+from .number_formats import BUILT_IN, special_format
 from .problems import BadFile, bad_file
-from .source import UncalculatedFormula
-
-# Rows and columns are counted from 1, as a spreadsheet does.
-SpecialCells = dict[int, dict[int, NumberFormat | UncalculatedFormula]]
+from .xlsx_special_cells import SpecialCellFinder, SpecialCells, column_number
 
 _BLOCK_BYTES = 1 << 20
 _MOST_SETTINGS_BYTES = 50 << 20
-_TRUE = ("1", "true")
-_FALSE = ("0", "false")
 
 # A sheet's declared dimension is optional and counts cells that only have formatting.
 _FILLED_CELL = re.compile(rb"""c\s(?:[^<>]*?\s)??r=["']([A-Z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""")
@@ -54,7 +47,12 @@ class Archive:
             if attribute.endswith("}id") and value in related
         }
         self._styles = _of_type(related, "styles")
-        self._calculation = next((each.attrib for each in book.iterfind("{*}calcPr")), {})
+        self._settings = {
+            name: value
+            for element in ("{*}fileVersion", "{*}calcPr")
+            for each in book.iterfind(element)
+            for name, value in each.items()
+        }
 
     def has_values(self, sheet: str) -> bool:
         return any(map(_VALUE.search, self._blocks(sheet)))
@@ -66,7 +64,7 @@ class Archive:
             if cells := _FILLED_CELL.findall(block):
                 height = max(height, *map(int, {digits for _letters, digits in cells}))
                 columns = {letters for letters, _digits in cells}
-                width = max(width, *(_column_number(letters.decode()) for letters in columns))
+                width = max(width, *(column_number(letters.decode()) for letters in columns))
         return height, width
 
     def special_cells(self, sheet: str, currency: str) -> SpecialCells:
@@ -78,7 +76,7 @@ class Archive:
         }
         if not formats and not any(map(_FORMULA.search, self._blocks(sheet))):
             return {}
-        finder = _SpecialCellFinder(formats, self._calculation)
+        finder = SpecialCellFinder(formats, self._settings)
         with self._file.open(self._members[self._sheets[sheet]]) as part:
             finder.parser.ParseFile(part)
         return finder.found
@@ -125,62 +123,6 @@ class _Relationship(NamedTuple):
     part: str
 
 
-class _SpecialCellFinder:
-    """Goes through a sheet's XML in constant memory, and keeps the special cells in `found`."""
-
-    def __init__(self, formats: Mapping[str, NumberFormat], calculation: Mapping[str, str]) -> None:
-        self.found: SpecialCells = {}
-        self.parser = expat.ParserCreate()
-        self.parser.StartElementHandler = self._start
-        self._formats = formats
-        # A program that cannot calculate stores 0, and asks the spreadsheet to do it on opening.
-        self._zero_is_a_stand_in = calculation.get("fullCalcOnLoad") in _TRUE
-        self._results_are_stale = calculation.get("calcCompleted") in _FALSE or (
-            calculation.get("calcMode") == "manual" and calculation.get("calcOnSave") in _FALSE
-        )
-        self._row = self._column = 0
-        self._cell: dict[str, str] = {}
-        self._result: list[str] = []
-
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
-        tag = _local_name(name)
-        if tag == "c":
-            self._cell = attributes
-            # A cell without an address follows the one before it.
-            if address := attributes.get("r"):
-                letters = address.rstrip("0123456789")
-                self._row, self._column = int(address[len(letters) :]), _column_number(letters)
-            else:
-                self._column += 1
-            if special := self._formats.get(attributes.get("s", "0")):
-                self.found.setdefault(self._row, {})[self._column] = special
-        elif tag == "row":
-            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
-        elif tag == "f":
-            self.parser.EndElementHandler = self._end_within_formula_cell
-            self.parser.CharacterDataHandler = self._result.append
-        elif tag == "extLst":
-            # Formulas from here on belong to validations and the like.
-            self.parser.StartElementHandler = None
-
-    def _end_within_formula_cell(self, name: str) -> None:
-        tag = _local_name(name)
-        if tag == "f":
-            self._result.clear()
-        elif tag == "c":
-            if not self._is_calculated("".join(self._result).strip()):
-                formula = UncalculatedFormula(self._row, self._column, self._results_are_stale)
-                self.found.setdefault(self._row, {})[self._column] = formula
-            self.parser.EndElementHandler = self.parser.CharacterDataHandler = None
-
-    def _is_calculated(self, result: str) -> bool:
-        if self._results_are_stale:
-            return False
-        if self._zero_is_a_stand_in:
-            return bool(result.strip("0.")) or self._cell.get("t") == "s"
-        return bool(result) or self._cell.get("t") == "str"
-
-
 def _part_name(folder: str, relationship: ElementTree.Element) -> str:
     target = posixpath.join(folder, relationship.attrib["Target"])
     return posixpath.normpath(target).lstrip("/").lower()
@@ -197,13 +139,3 @@ def _not_a_workbook() -> BadFile:
             "spreadsheet, such as ODS, XLSB or Numbers. Save the table as XLSX or CSV UTF-8."
         )
     )
-
-
-@lru_cache(256)
-def _local_name(name: str) -> str:
-    return name.rpartition(":")[2]
-
-
-@lru_cache(256)
-def _column_number(letters: str) -> int:
-    return sum((ord(each) - ord("@")) * 26**place for place, each in enumerate(letters[::-1]))

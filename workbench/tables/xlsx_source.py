@@ -165,9 +165,11 @@ def _choose_sheet(
         # Rows leave out the empty columns on the left.
         rows, left_margin = (sheet.iter_rows(), sheet.start[1]) if sheet.start else (iter(()), 0)
         header = find_header(rows, columns, left_margin)
-        if header.complete:
+        # A blank copy of the table does not compete with the one that is filled in.
+        has_records = header.complete and sheet.end is not None and sheet.end[0] >= header.row
+        if has_records:
             complete.append(f"“{excerpt(name)}”")
-        if best is None or header.fit > best[1].fit:
+        if best is None or has_records or (not complete and header.fit > best[1].fit):
             best = sheet, header
     if too_large and not complete:
         raise too_large[0]

@@ -19,7 +19,7 @@ from workbench.imports.queries import worded
 from workbench.runtime import command
 from workbench.runtime.backups.archive import CHUNK_BYTES, chunks_of
 from workbench.runtime.progress import bars
-from workbench.tables import MAX_BYTES, BadFile, Problem
+from workbench.tables import MAX_BYTES, BadFile, Problem, known_encoding
 
 HOW_TO_CONFIRM = "Fix these rows or, if they are right, import the file with --confirm."
 
@@ -38,6 +38,13 @@ class Command(command.Command):
             "--date-order", choices=["mdy", "dmy"], help="if the file's dates do not settle it"
         )
         parser.add_argument(
+            "--encoding",
+            type=_encoding,
+            metavar="NAME",
+            help="of a CSV file that is not UTF-8: mac-roman for CSV (Macintosh), "
+            "cp850 for CSV (MS-DOS), cp1250 and so on",
+        )
+        parser.add_argument(
             "--payable-from",
             type=_month,
             metavar="YYYY-MM",
@@ -54,12 +61,13 @@ class Command(command.Command):
             if kind == "commands":
                 self._commands(file, dry_run)
             else:
-                self._table(
-                    kind,
-                    file,
-                    dry_run,
-                    Options(options["date_order"], options["payable_from"], options["confirm"]),
+                chosen = Options(
+                    date_order=options["date_order"],
+                    payable_from=options["payable_from"],
+                    confirmed=options["confirm"],
+                    encoding=options["encoding"],
                 )
+                self._table(kind, file, dry_run, chosen)
         except Unconfirmed as found:
             listed = _listed(found.problems, found.unlisted)
             raise CommandError(f"{listed}\nNothing was imported. {HOW_TO_CONFIRM}") from found
@@ -102,6 +110,13 @@ class Command(command.Command):
                 self.stdout.write(HOW_TO_CONFIRM)
         if summary.ignored_columns:
             self.stdout.write(f"Ignored columns: {', '.join(summary.ignored_columns)}")
+        if summary.unread_sheets:
+            names = ", ".join(summary.unread_sheets)
+            self.stdout.write(f"Sheets with data that were not read: {names}")
+        if summary.accented_names:
+            self.stdout.write(f"Accented names: {'; '.join(summary.accented_names)}")
+            if dry_run:
+                self.stdout.write("  If one looks wrong, name the file's encoding with --encoding.")
 
 
 def _listed(doubts: list[Problem], unlisted: int) -> str:
@@ -124,6 +139,13 @@ def _rereadable(path: Path) -> Iterator[Path]:
             raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
         copy.flush()
         yield Path(copy.name)
+
+
+def _encoding(name: str) -> str:
+    try:
+        return known_encoding(name)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def _month(text: str) -> date:
