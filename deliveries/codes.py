@@ -63,6 +63,12 @@ class Obstacle(models.TextChoices):
     RESTORED = "restored", _("it may have gone out in the time that a restore forgot")
     ARRIVED = "arrived", _("the first copy arrived after all")
     TOO_LONG = "too_long", _("it is too long for this channel")
+    BOUNCED = "bounced", _("an earlier notice to this address did not arrive")
+    RETURNED = "returned", _("a letter came back from their postal address")
+    DIED = "died", _("the recipient has died")
+    ALIVE = "alive", _("it was written to the estate of someone who is alive")
+    DEATH_UNCLEAR = "death_unclear", _("a death is on record, and nobody has said whose")
+    REAL_ADDRESS = "real_address", _("a real recipient has this test recipient's address")
     BY_HAND = "by_hand", _("a supervisor stopped it")
 
 

@@ -38,7 +38,7 @@ class Notice:
             return gettext("It cannot be sent: %s.") % Obstacle(obstacle).label
         return gettext("%(channel)s to %(name)s, %(address)s") % {
             "channel": Medium(channel).label,
-            "name": self.recipient,
+            "name": self.recipient.addressee() or self.recipient,
             "address": address,
         }
 
@@ -48,7 +48,11 @@ def compose(kind: str, recipient: Recipient, facts: Mapping[str, Fact], policy: 
     language = (
         recipient.language if recipient.language in wording.body else next(iter(wording.body))
     )
-    values: dict[str, Fact] = {"recipient": recipient.name, "agency": policy.agency.name, **facts}
+    values: dict[str, Fact] = {
+        "recipient": recipient.addressee(language),
+        "agency": policy.agency.name,
+        **facts,
+    }
 
     subject, body = say(wording.subject, language), say(wording.body, language)
     return Notice(

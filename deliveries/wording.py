@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import Medium, Obstacle
 from deliveries.kinds import KIND_LABELS
-from deliveries.recipients.models import Recipient
+from deliveries.recipients.models import Death, Recipient
 from workbench.authority.policy import Policy
 from workbench.journal.models import SEEN_WITH
 from workbench.journal.retelling import KINDS, retold
@@ -52,6 +52,11 @@ FACTS.update(
     consent=Fact(_("Consent"), formats.yes_no),
     language=Fact(_("Language"), language_name),
     is_test=Fact(_("Test recipient"), formats.yes_no),
+    bounced=Fact(_("Address bounced"), formats.yes_no),
+    returned=Fact(_("Letter came back"), formats.yes_no),
+    death=Fact(_("Death"), formats.choice(Death)),
+    duplicate=Fact(_("Duplicate record")),
+    merged_into=Fact(_("Merged into")),
     is_live=Fact(_("Live"), formats.yes_no),
     is_enabled=Fact(_("Enabled"), formats.yes_no),
     to=Fact(_("To")),

@@ -4,6 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import queries, rules
+from deliveries.codes import Medium
 from deliveries.ledger.queries import still_with_sender
 from workbench.authority.forms import ActionForm
 from workbench.pages.fields import NoteField
@@ -19,10 +20,28 @@ class FindingForm(ActionForm):
             "recipient's word. Finding nothing is not evidence that it did not arrive."
         ),
     )
+    bad_address = forms.BooleanField(
+        label=_("It bounced or came back"),
+        help_text=_("Nothing more goes to this address until someone changes or confirms it."),
+        required=False,
+    )
+
+    field_order = ["arrived", "bad_address"]
 
     def fit(self) -> None:
+        row = self.subject
+        was_taken = row.state in queries.RECEIPTED
+        # A provider that took a message can only have bounced it. A letter may just be lost.
+        self.is_bounce = was_taken and row.channel != Medium.LETTER
+        self.initial = {"bad_address": was_taken}
+        if self.is_bounce or row.never_went or not (row.recipient and row.address):
+            del self.fields["bad_address"]
         answers = {True: ("yes", _("It arrived")), False: ("no", _("It did not arrive"))}
         self.choose("arrived", [answers[each] for each in rules.possible_findings(self.subject)])
+
+    def clean(self) -> dict[str, Any]:
+        is_bounce = self.is_bounce and self.subject.recipient is not None
+        return {"bad_address": is_bounce} | self.cleaned_data
 
     def clean_arrived(self) -> bool:
         arrived: bool = self.cleaned_data["arrived"] == "yes"

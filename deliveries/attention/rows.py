@@ -11,6 +11,7 @@ from deliveries.attention import rules, store
 from deliveries.attention.forms import FindingForm, ReissueForm
 from deliveries.attention.models import Row
 from deliveries.codes import Obstacle, State
+from deliveries.recipients import blocks
 from workbench.authority.actions import BulkAction, FormAction, Outcome
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
@@ -43,6 +44,12 @@ class Find(OnRow):
             stop = proof.transaction.prove(later, code=Stop.code)
             store.stop([stop], reason=answers["evidence"], why=Obstacle.ARRIVED)
             message = gettext("The finding on %s is recorded, and its reissue is stopped.") % row
+        if answers["arrived"]:
+            blocks.retract_failure(row, proof=proof)
+        elif answers["bad_address"]:
+            blocks.record_failure(row, proof=proof)
+            unused = gettext("Nothing more goes to that address until it is changed or confirmed.")
+            message = f"{message} {unused}"
         return Outcome(message, row.get_absolute_url())
 
 

@@ -77,7 +77,11 @@ def make_batch(office: Office, proofs: Sequence[Proof], *, proof: Proof) -> Lett
     )
     bulk.insert(
         [
-            Sheet(delivery=row, batch=batch, addressee=row.recipient.name if row.recipient else "")
+            Sheet(
+                delivery=row,
+                batch=batch,
+                addressee=row.recipient.addressee(row.language) if row.recipient else "",
+            )
             for row in letters
         ]
     )

@@ -5,7 +5,7 @@ from typing import Any
 import pgtrigger
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Now
+from django.db.models.functions import Lower, Now
 from django.urls import reverse
 from django.utils.translation import gettext
 
@@ -20,6 +20,7 @@ from workbench.locale.lazy import StrOrPromise
 
 # All that a move may change. Every other column is a pin.
 MOVING = ("state", "obstacle", "reply", "sender", "lease_ends_at", "moved_at")
+ELECTRONIC = Q(channel__in=[Medium.EMAIL, Medium.TELEGRAM])
 RESTORING = "cutover.restore"
 
 
@@ -150,6 +151,7 @@ class Delivery(Subject):
                 condition=Q(state=State.PREPARED, channel=Medium.WEBHOOK),
                 name="event_waiting",
             ),
+            models.Index(Lower("address"), condition=ELECTRONIC, name="delivery_by_address"),
             models.Index(fields=["kind", "id"], name="delivery_by_kind"),
             models.Index(
                 fields=["channel", "id"],

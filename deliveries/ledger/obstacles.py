@@ -14,6 +14,7 @@ from deliveries.codes import OBSOLETE, Medium, Obstacle, State
 from deliveries.kinds import KINDS
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
+from deliveries.recipients import twins
 from workbench.authority.standing import Standing
 from workbench.database import compiled
 
@@ -29,9 +30,11 @@ def of(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
     A caller that acts on the answer holds the locks on the rows' recipients.
     """
     words, copies = of_words(rows, standing), older_claims(rows) | _second_copies(rows)
+    blocked = twins.obstacles({row.recipient for row in rows if row.recipient})
     found = {}
     for row in rows:
-        reasons = (of_recipient(row), copies.get(row.pk, ""), words.get(row.pk, ""))
+        address = of_recipient(row) or blocked.get(row.recipient_id or 0, "")
+        reasons = (address, copies.get(row.pk, ""), words.get(row.pk, ""))
         if why := min(filter(None, reasons), key=_mildness, default=""):
             found[row.pk] = why
     return found
@@ -51,11 +54,15 @@ def of_recipient(row: Delivery) -> str:
     """Return why it must not go to its recipient as they are now, if there is a reason."""
     if (recipient := row.recipient) is None:
         return ""
+    if why := recipient.wrong_addressee(row.role):
+        return why
     route = recipient.route
     if route.obstacle and route.obstacle != Obstacle.NO_ADDRESS:
         return route.obstacle
     if row.channel != Medium.LETTER and not recipient.consent:
         return Obstacle.CONSENT
+    if recipient.bounced and row.address == recipient.address:
+        return Obstacle.BOUNCED
     if (route.channel, route.address) != (row.channel, row.address):
         return Obstacle.ADDRESS
     if route.obstacle or recipient.epoch == row.recipient_epoch:

@@ -11,7 +11,7 @@ from deliveries.kinds import KINDS
 from deliveries.ledger.models import Delivery
 from deliveries.messages.models import TO_CAREGIVER, Message, Note, Revision
 from deliveries.notices import excess
-from deliveries.recipients.models import Recipient
+from deliveries.recipients.models import ESTATE, Recipient
 from workbench.authority.models import Case
 from workbench.authority.standing import Standing
 
@@ -83,7 +83,7 @@ def _with_note(row: Delivery, notes: Sequence[Note], written: Sequence[str], day
     # Its text may already end in a note, which can be any words ever written to its recipient.
     bare = min((row.body.removesuffix(RULE + body) for body in written), key=len, default=row.body)
     note = row.case and _choose(notes, row.case, day)
-    if not note or not note.body:
+    if not note or not note.body or row.role == ESTATE:
         return bare
     whole = bare + RULE + note.body
     return bare if excess(row.channel, row.subject, whole) else whole

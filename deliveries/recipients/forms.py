@@ -4,8 +4,10 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import PERSONAL, Medium
+from deliveries.recipients import twins
 from deliveries.recipients.addresses import check_address
-from deliveries.recipients.queries import possible_owners
+from deliveries.recipients.models import Death
+from deliveries.recipients.queries import REAL_ADDRESS, possible_owners
 from deliveries.recipients.store import CONTACT
 from deliveries.wording import language_name
 from workbench.authority.forms import ActionForm
@@ -36,6 +38,44 @@ class ConsentForm(ReissueForm):
     reason = NoteField(
         label=_("How they told you (optional)"), help_text=SEEN_BY_ALL, required=False
     )
+
+
+class MarkTestForm(ReissueForm):
+    def fit(self) -> None:
+        super().fit()
+        if reissue := self.fields.get("reissue"):
+            reissue.initial = False
+            reissue.help_text = _("They were written for a real family, and would go at once.")
+
+
+class ConfirmAddressForm(ReissueForm):
+    confirmed = forms.MultipleChoiceField(
+        label=_("Which address is right after all?"), widget=forms.CheckboxSelectMultiple
+    )
+    reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
+
+    def fit(self) -> None:
+        super().fit()
+        addresses = {"bounced": self.subject.address, "returned": self.subject.postal_address}
+        self.failed = {flag: to for flag, to in addresses.items() if getattr(self.subject, flag)}
+        self.choose("confirmed", self.failed)
+        if len(self.failed) < len(addresses):
+            del self.fields["confirmed"]
+
+    def clean(self) -> dict[str, Any]:
+        return {"confirmed": list(self.failed)} | self.cleaned_data
+
+
+class DeathForm(ActionForm):
+    death = forms.ChoiceField(
+        label=_("Who should get their notices?"),
+        choices={
+            Death.ESTATE: _("Their estate, by letter"),
+            Death.NOBODY: _("Nobody"),
+        },
+        widget=forms.RadioSelect,
+    )
+    reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
 
 
 class NameForm(ReissueForm):
@@ -78,6 +118,10 @@ class ContactForm(ReissueForm):
                 self.add_error("address", error)
         if answers.get("channel") == Medium.LETTER and answers.get("postal_address") == "":
             self.add_error("postal_address", _("A letter needs a postal address."))
+        if self.subject.is_test:
+            for name in ("address", "postal_address"):
+                if twins.at(**{name: answers.get(name, "")}).filter(is_test=False).exists():
+                    self.add_error(name, REAL_ADDRESS)
         return answers
 
 

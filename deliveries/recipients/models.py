@@ -2,10 +2,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
-from django.db.models.functions import Collate
+from django.db.models import Exists, Func, OuterRef, Q
+from django.db.models.functions import Collate, Lower
 from django.urls import reverse
+from django.utils import translation
 from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import PERSONAL, Medium, Obstacle
 from workbench.authority.models import Case, Office, Person, Place, Subject
@@ -15,10 +17,47 @@ from workbench.database.guards import append_only, guard, kept, revised
 from workbench.database.search import ALPHABETICAL, search_index, search_text
 from workbench.tables.identifiers import IdentifierKey
 
+
+class Death(models.TextChoices):
+    """What is known of a death, and so who is written to. It is blank for the living."""
+
+    ESTATE = "estate", _("Died; notices go to their estate")
+    NOBODY = "nobody", _("Died; notices go to nobody")
+    UNCLEAR = "unclear", _("An agreement ended with a death, and nobody has said whose")
+
+
+class Cause(models.TextChoices):
+    """Why an address is blocked."""
+
+    WITHDRAWAL = "withdrawal"
+    HOLD = "hold"
+    BOUNCE = "bounce"
+    RETURN = "return"
+
+
+class PostalKey(Func):
+    """A postal address without its case, punctuation and spacing, except between two numbers.
+
+    It is null for a text with no digit, so that "Unknown" or a town's name links no two families.
+    """
+
+    template = (
+        "substring(regexp_replace(regexp_replace(lower(%(expressions)s), '[[:space:],.#]+', ' ', "
+        "'g'), '(?<![0-9]) | (?![0-9])', '', 'g') from '.*[0-9].*')"
+    )
+    output_field = models.TextField()
+
+
+# The values of `Delivery.role` for a notice to the person, and for one to their estate.
+CAREGIVER, ESTATE = "caregiver", "estate"
+ADDRESS_KEY, POSTAL_KEY = Lower("address"), PostalKey("postal_address")
 BY_NAME = Collate("name", ALPHABETICAL)
 ON_HOLD, DISABLED, TEST = Q(safety_hold=True), Q(enabled=False), Q(is_test=True)
-BY_LETTER = Q(channel=Medium.LETTER) | Q(consent=False) | Q(address="")
-NO_ADDRESS = BY_LETTER & Q(postal_address="")
+DEATH = ~Q(death="")
+BY_LETTER = Q(channel=Medium.LETTER) | Q(consent=False) | Q(address="") | Q(bounced=True) | DEATH
+NO_POSTAL_ADDRESS = Q(postal_address="") | Q(returned=True)
+NO_ADDRESS = BY_LETTER & NO_POSTAL_ADDRESS
+FAILED = Q(bounced=True) | Q(returned=True)
 
 
 class Route(NamedTuple):
@@ -45,6 +84,12 @@ class Recipient(Subject):
     enabled = models.BooleanField(default=True)
     safety_hold = models.BooleanField(default=False)
     is_test = models.BooleanField(default=False)
+    bounced = models.BooleanField(default=False, db_default=False)
+    returned = models.BooleanField(default=False, db_default=False)
+    death = models.CharField(choices=Death, blank=True, default="", db_default="")
+    merged_into = models.ForeignKey(
+        "self", models.PROTECT, null=True, db_index=False, related_name="+"
+    )
     epoch = models.PositiveIntegerField(default=1)
     search = search_text("name", "payee_id", "address")
 
@@ -58,10 +103,12 @@ class Recipient(Subject):
             search_index("recipient_search"),
             models.Index(IdentifierKey("payee_id"), name="recipient_payee_key"),
             models.Index(BY_NAME, "id", name="recipient_by_name"),
+            models.Index(ADDRESS_KEY, name="recipient_by_address"),
+            models.Index(POSTAL_KEY, name="recipient_by_postal_address"),
             models.Index(
                 BY_NAME,
                 "id",
-                condition=ON_HOLD | DISABLED | TEST | NO_ADDRESS,
+                condition=ON_HOLD | DISABLED | TEST | NO_ADDRESS | FAILED | DEATH,
                 name="recipient_flagged",
             ),
             models.Index(
@@ -108,18 +155,73 @@ class Recipient(Subject):
         return Case.visible_to(standing).filter(pk__in=self.ties.values("case")).order_by("pk")
 
     @property
+    def has_died(self) -> bool:
+        return self.death in (Death.ESTATE, Death.NOBODY)
+
+    @property
+    def role(self) -> str:
+        return ESTATE if self.has_died else CAREGIVER
+
+    def addressee(self, language: str | None = None) -> str:
+        """Return the name that a notice and its envelope carry, in the reader's language."""
+        if not self.has_died:
+            return self.name
+        with translation.override(language or translation.get_language()):
+            return gettext("Estate of %s") % self
+
+    def wrong_addressee(self, role: str) -> str:
+        """Return the obstacle to words that were written before a death was recorded or undone."""
+        if (role == ESTATE) == self.has_died:
+            return ""
+        return Obstacle.DIED if self.has_died else Obstacle.ALIVE
+
+    @property
     def route(self) -> Route:
-        """How a notice reaches them now. Without consent it goes by letter."""
-        if self.channel != Medium.LETTER and self.consent and self.address:
+        """How a notice reaches them now.
+
+        It goes by letter without consent, after a bounce, and to an estate.
+        """
+        is_usable = self.consent and self.address and not self.bounced and not self.death
+        if self.channel != Medium.LETTER and is_usable:
             channel, address = self.channel, self.address
         else:
             channel, address = Medium.LETTER, self.postal_address
         obstacles = {
             Obstacle.SAFETY_HOLD: self.safety_hold,
+            Obstacle.DIED: self.death == Death.NOBODY,
+            Obstacle.DEATH_UNCLEAR: self.death == Death.UNCLEAR,
             Obstacle.DISABLED: not self.enabled,
             Obstacle.NO_ADDRESS: not address,
+            Obstacle.RETURNED: channel == Medium.LETTER and self.returned,
         }
         return Route(channel, address, next((why for why, holds in obstacles.items() if holds), ""))
+
+
+class AddressBlock(models.Model):
+    """A reason not to write to an address, which applies to every record that has or gets it.
+
+    Lifting a block deletes it. The journal has its history, on each record that it changed.
+    """
+
+    cause = models.CharField(choices=Cause)
+    key = models.TextField(help_text="The address, as `ADDRESS_KEY` or `POSTAL_KEY`.")
+    recipient = models.ForeignKey(
+        Recipient, models.PROTECT, related_name="blocks", help_text="The record it was placed on."
+    )
+    delivery = models.ForeignKey(
+        "deliveries.Delivery",
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="The notice that bounced or came back.",
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["key", "cause"], name="block_by_address")]
+        triggers = [guard()]
+
+    def __str__(self) -> str:
+        return f"{self.cause}: {self.key}"
 
 
 class Tie(Subject):

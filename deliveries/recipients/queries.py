@@ -1,11 +1,18 @@
 from typing import Any
 
 from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
 
+from deliveries.codes import State
+from deliveries.recipients import twins
 from deliveries.recipients.models import Recipient
 from workbench.authority.models import Person
 from workbench.authority.roles import CASE_OWNERS, Level
 from workbench.authority.standing import Standing
+from workbench.journal.models import Entry
+from workbench.locale.lazy import StrOrPromise
+
+REAL_ADDRESS = _("A real recipient has the same address.")
 
 
 def possible_owners(standing: Standing, recipient: Recipient) -> dict[int, dict[str, Any]]:
@@ -25,3 +32,18 @@ def possible_owners(standing: Standing, recipient: Recipient) -> dict[int, dict[
         for person in people:
             found.setdefault(person.pk, {"owner": person, "office": case.office})
     return dict(sorted(found.items(), key=lambda each: each[1]["owner"].name))
+
+
+def why_real(recipient: Recipient) -> StrOrPromise:
+    """Return what shows that this is a real family and no test recipient, or a blank."""
+    if twins.of(recipient).filter(is_test=False).exists():
+        return REAL_ADDRESS
+    was_test = Entry.objects.filter(
+        subject_type="recipient", subject_id=recipient.pk, action="recipient.mark_test"
+    )
+    written_to = recipient.deliveries.exclude(state__in=[State.PREPARED, State.CANCELLED])
+    if written_to.exists() and not was_test.exists():
+        return _("Notices have been sent to them as a real recipient.")
+    if recipient.ties.filter(case__agreement__payments__state="disbursed").exists():
+        return _("Payments have been made under their agreement.")
+    return ""

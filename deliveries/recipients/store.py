@@ -1,16 +1,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from deliveries.recipients import waiting
-from deliveries.recipients.models import Recipient, Tie
+from deliveries.recipients import blocks, waiting
+from deliveries.recipients.changes import save
+from deliveries.recipients.models import Cause, Recipient, Tie
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
-from workbench.live.hints import Hint
 
 CONTACT = ("channel", "address", "postal_address", "consent", "language")
-ENROLLING = ("import.agreements", "agreement.create", "agreement.change_caregiver")
-LEADING = ("agreement.assign", "agreement.transfer", "agreement.change_caregiver")
+REPLACING = ("agreement.change_caregiver", "agreement.merge_caregiver")
+ENROLLING = ("import.agreements", "agreement.create", *REPLACING)
+LEADING = ("agreement.assign", "agreement.transfer", *REPLACING)
 NOTING = [
     f"message.{step}" for step in ("activate", "roll_back", "hold", "release", "edit", "approve")
 ]
@@ -21,6 +22,8 @@ SWITCHES = {
     "safety_hold": ("recipient.clear_hold", "recipient.place_hold"),
     "is_test": ("recipient.unmark_test", "recipient.mark_test"),
 }
+# For each flag that a failed delivery raises, the cause of the block behind it.
+FAILURES = {"bounced": Cause.BOUNCE, "returned": Cause.RETURN}
 
 
 def add(recipients: Sequence[Recipient], *, proof: Proof) -> None:
@@ -29,6 +32,7 @@ def add(recipients: Sequence[Recipient], *, proof: Proof) -> None:
     for recipient in recipients:
         details = {name: getattr(recipient, name) for name in ("payee_id", *CONTACT)}
         proof.record(recipient, event="recipient.add", after=details)
+    blocks.inherit(recipients, proof=proof)
 
 
 def tie(ties: Sequence[Tie], *, proof: Proof) -> None:
@@ -45,12 +49,28 @@ def change(
         return False
     for name, value in after.items():
         proof.require(*_changers(name, value), on=recipient)
-    before = {name: getattr(recipient, name) for name in after}
-    _save(recipient, after)
-    proof.record(recipient, before=_worded(before), after=_worded(after), reason=reason)
-    for each in recipient.ties.select_related("case__owner"):
-        proof.transaction.journal.hints.add(Hint.about(*recipient.key, each.place))
+    if confirmed := [cause for flag, cause in FAILURES.items() if flag in after]:
+        blocks.confirm(recipient, confirmed, proof=proof)
+    before = save(recipient, after, proof=proof, reason=reason)
+    blocks.follow_change(recipient, before, proof=proof)
     return True
+
+
+def record_death(recipient: Recipient, death: str, *, proof: Proof) -> None:
+    """Record, or with a blank take back, a death that a decision on an agreement has reported."""
+    further = proof.transaction.prove(recipient, code="recipient.follow_decision")
+    if change(recipient, {"death": death}, proof=further):
+        waiting.reroute(recipient, proof=further)
+
+
+def merge(duplicate: Recipient, kept: Recipient, *, proof: Proof, reason: str) -> None:
+    """Close a duplicate whose agreements have moved. Its waiting notices go to the kept record."""
+    proof.require("recipient.merge", on=kept)
+    duplicate.blocks.filter(cause=Cause.HOLD).update(recipient=kept)
+    proof.record(kept, after={"duplicate": duplicate}, reason=reason)
+    further = proof.transaction.prove(duplicate, code="recipient.follow_merge")
+    save(duplicate, {"merged_into": kept, "enabled": False}, proof=further, reason=reason)
+    waiting.hand_over(duplicate, kept, proof=further)
 
 
 def follow(moves: Sequence[tuple[Proof, Recipient, Case]]) -> None:
@@ -81,7 +101,8 @@ def follow(moves: Sequence[tuple[Proof, Recipient, Case]]) -> None:
 def move_epoch(recipient: Recipient, *, case: Case, proof: Proof) -> None:
     """For a change of standing note, which only its own case's history tells of."""
     proof.require_within(*NOTING, case=case)
-    _save(recipient, {"epoch": recipient.epoch})
+    Recipient.objects.filter(pk=recipient.pk).update(epoch=recipient.epoch)
+    recipient.refresh_from_db(fields=["epoch"])
     waiting.renew([(proof, recipient)])
 
 
@@ -91,15 +112,9 @@ def _changers(name: str, value: object) -> list[str]:
         return ["recipient.change_owner"]
     if name == "name":
         return ["recipient.rename"]
+    if name == "death":
+        return ["recipient.record_death", "recipient.undo_death", "recipient.follow_decision"]
+    if name in FAILURES and not value:
+        return ["recipient.confirm_address"]
     switch = [SWITCHES[name][bool(value)]] if name in SWITCHES else []
     return switch + ["recipient.change"] * (name in CONTACT)
-
-
-def _save(recipient: Recipient, values: Mapping[str, Any]) -> None:
-    Recipient.objects.filter(pk=recipient.pk).update(**values)
-    recipient.refresh_from_db(fields=[*values, "epoch"])
-
-
-def _worded(values: Mapping[str, Any]) -> dict[str, Any]:
-    shared = ("name", "owner", "office", "enabled")
-    return {f"recipient_{name}" if name in shared else name: each for name, each in values.items()}

@@ -9,13 +9,18 @@ from deliveries.codes import PERSONAL, Medium
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
 from deliveries.messages.models import Message
+from deliveries.recipients import twins
 from deliveries.recipients.models import (
     BY_LETTER,
     BY_NAME,
+    DEATH,
     DISABLED,
+    FAILED,
     NO_ADDRESS,
+    NO_POSTAL_ADDRESS,
     ON_HOLD,
     TEST,
+    Death,
     Recipient,
     Tie,
 )
@@ -29,21 +34,24 @@ from workbench.pages.columns import Column
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
 MOST_SHOWN = 20
+UNWRITTEN_TO = Q(death__in=[Death.NOBODY, Death.UNCLEAR])
 
 REACH = {
     "hold": _("Safety hold"),
+    "death": _("Death on record"),
     "disabled": _("Disabled"),
     "none": _("No address"),
     **dict(PERSONAL),
 }
 REACHED_BY = Case(
     When(ON_HOLD, then=Value("hold")),
+    When(UNWRITTEN_TO, then=Value("death")),
     When(DISABLED, then=Value("disabled")),
     When(NO_ADDRESS, then=Value("none")),
     When(BY_LETTER, then=Value(Medium.LETTER.value)),
     default="channel",
 )
-TONES = {"hold": "bad", "disabled": "warn", "none": "warn"}
+TONES = {"hold": "bad", "death": "warn", "disabled": "warn", "none": "warn"}
 
 COLUMNS = [
     Column(_("Name"), "called", sort="name", sorted_by="alphabetical"),
@@ -60,6 +68,8 @@ TABS = {
     "held": Tab(_("Safety hold"), ON_HOLD, _("Nobody is on a safety hold.")),
     "disabled": Tab(_("Disabled"), DISABLED, _("Nobody is disabled.")),
     "unreachable": Tab(_("No address"), NO_ADDRESS, _("Everyone has an address.")),
+    "failed": Tab(_("Bad address"), FAILED, _("Nothing has bounced or come back.")),
+    "death": Tab(_("Death on record"), DEATH, _("No recipient has a death on record.")),
     "test": Tab(_("Test"), TEST, _("Nobody is marked as a test recipient.")),
 }
 
@@ -87,17 +97,19 @@ def recipients(request: Request) -> HttpResponseBase:
 def _reached_by(channel: str) -> Q:
     """As `REACHED_BY`, in terms that the planner can estimate and find in an index."""
     way = (
-        BY_LETTER & ~Q(postal_address="")
+        BY_LETTER & ~NO_POSTAL_ADDRESS
         if channel == Medium.LETTER
         else Q(~BY_LETTER, channel=channel)
     )
-    return way & ~ON_HOLD & ~DISABLED
+    return way & ~ON_HOLD & ~DISABLED & ~UNWRITTEN_TO
 
 
 def rows(standing: Standing) -> QuerySet[Recipient]:
     called = Coalesce(NullIf("name", Value("")), Value(gettext("Unnamed caregiver")))
-    return Recipient.visible_to(standing).annotate(
-        called=called, alphabetical=BY_NAME, reached_by=REACHED_BY
+    return (
+        Recipient.visible_to(standing)
+        .filter(merged_into=None)
+        .annotate(called=called, alphabetical=BY_NAME, reached_by=REACHED_BY)
     )
 
 
@@ -111,13 +123,28 @@ def recipient(request: Request, pk: int) -> HttpResponse:
         "contact": "recipient.change",
         "name": "recipient.rename",
         "owner": "recipient.change_owner",
+        "death": "recipient.record_death",
     }
     changes |= {flag: codes[not getattr(found, flag)] for flag, codes in SWITCHES.items()}
+    others = list(twins.visible(found, standing)[:MOST_SHOWN])
+    wanted = {
+        "alive": ("recipient.undo_death", found.death),
+        "confirm": ("recipient.confirm_address", found.bounced or found.returned),
+        "own_hold": ("recipient.place_hold", found.safety_hold and not twins.has_own_hold(found)),
+        "withdraw": (
+            "recipient.withdraw_consent",
+            not found.consent
+            and any(t.consent and t.address.lower() == found.address.lower() != "" for t in others),
+        ),
+    }
+    changes |= {name: code for name, (code, applies) in wanted.items() if applies}
     offers = {name: offer(standing, code, found) for name, code in changes.items()}
     context = {
         "recipient": found,
         "language_name": language_name(found.language, standing.policy),
         "ties": [(tie, offer(standing, "message.write", tie)) for tie in ties.order_by("pk")],
+        "twins": [(twin, twin.cases_for(standing)) for twin in others],
+        "merged_into": Recipient.visible_to(standing).filter(pk=found.merged_into_id or 0).first(),
         "written": written.order_by("-pk")[:MOST_SHOWN],
         "notes": notes.in_force(standing, found),
         "deliveries": notices.order_by("-pk")[:MOST_SHOWN],

@@ -7,6 +7,8 @@ from django.utils.translation import gettext, ngettext
 from deliveries.codes import OBSOLETE, Medium, Obstacle, State
 from deliveries.ledger import store as ledger
 from deliveries.ledger.models import Delivery
+from deliveries.messages.codes import KIND as MESSAGE
+from deliveries.messages.notes import RULE
 from deliveries.notices import excess
 from deliveries.recipients.models import Recipient
 from workbench.authority.proofs import Proof
@@ -19,12 +21,12 @@ def settle(recipient: Recipient, *, reissue: bool, proof: Proof) -> list[str]:
     """
     seen = set(recipient.cases_for(proof.standing).values_list("pk", flat=True))
     cancelled = ledger.cancel_waiting(recipient, proof=proof)
-    channel, address, obstacle = recipient.route
+    channel, address, _obstacle = recipient.route
     again = [
         row
-        for row in (cancelled if reissue and not obstacle else ())
+        for row in (cancelled if reissue else ())
         if row.case_id in seen or (row.channel, row.address) == (channel, address)
-        if row.obstacle not in OBSOLETE and not excess(channel, row.subject, row.body)
+        if not _why_not(row, recipient)
     ]
     ledger.reissue(again, proof=proof)
     cancelled, again = ([row for row in rows if row.case_id in seen] for rows in (cancelled, again))
@@ -40,12 +42,38 @@ def settle(recipient: Recipient, *, reissue: bool, proof: Proof) -> list[str]:
             many,
         )
         told.append(words % many)
-        if reissue:
-            obsolete = [row.obstacle for row in cancelled if row.obstacle in OBSOLETE]
-            why = Obstacle(obstacle or next(iter(obsolete), Obstacle.TOO_LONG)).label
+        if reissue and (left := [row for row in cancelled if row not in again]):
+            why = Obstacle(_why_not(left[0], recipient)).label
             told.append(gettext("Not reissued: %s.") % why)
     going = recipient.deliveries.filter(state=State.SENDING, case__in=seen)
     return told + in_flight(list(going.select_related("case").order_by("pk")))
+
+
+def reroute(recipient: Recipient, *, proof: Proof) -> None:
+    """Send what waits by the recipient's new route, after a change that was made elsewhere."""
+    cancelled = ledger.cancel_waiting(recipient, proof=proof)
+    if not proof.standing.gate.paused:
+        ledger.reissue([row for row in cancelled if not _why_not(row, recipient)], proof=proof)
+
+
+def hand_over(duplicate: Recipient, kept: Recipient, *, proof: Proof) -> None:
+    """Reissue what waits for a merged record to the record that is kept."""
+    rows = list(duplicate.deliveries.filter(state=State.PREPARED).order_by("pk"))
+    ledger.cancel(rows, Obstacle.CHANGED, proof=proof)
+    # A message was approved for the duplicate, and so was any standing note on a notice.
+    rows = [row for row in rows if row.kind != MESSAGE]
+    for row in rows:  # Only the successor takes these, since a stored row never changes.
+        row.recipient, row.body = kept, row.body.partition(RULE)[0]
+    further = proof.transaction.prove(kept, code="recipient.renew")
+    ledger.reissue([row for row in rows if not _why_not(row, kept)], proof=further)
+
+
+def _why_not(row: Delivery, recipient: Recipient) -> str:
+    """Return why these words cannot be reissued to the recipient, or a blank if they can."""
+    channel, _address, obstacle = recipient.route
+    too_long = Obstacle.TOO_LONG if excess(channel, row.subject, row.body) else ""
+    obsolete = row.obstacle if row.obstacle in OBSOLETE else ""
+    return obstacle or obsolete or recipient.wrong_addressee(row.role) or too_long
 
 
 def renew(moved: Sequence[tuple[Proof, Recipient]]) -> None:

@@ -1,13 +1,14 @@
 from tests.matrix import Try, action, page, without_form
 from tests.matrix.workbench import with_a_notice
-from tests.support import cast, make, messages
+from tests.support import cast, make, messages, stuck
 from tests.support.cast import EVERYONE, READERS, SUPERVISORS
 from workbench.site.demo.acting import act
 
 STAFF = SUPERVISORS | {"caseworker"}
 REASON = {"reason": "They asked."}
 
-without_form("recipient.renew")
+without_form("recipient.renew", "recipient.follow_address", "recipient.follow_decision")
+without_form("recipient.follow_merge")
 
 page("recipients", open_to=EVERYONE)(with_a_notice("recipients"))
 
@@ -36,13 +37,32 @@ def change_owner():
     return Try(make.agreement().caregiver, {"owner": cast.person("caseworker2").pk})
 
 
-def switch(there, back, *, during_pause):
+@action("recipient.confirm_address", allowed=STAFF)
+def confirm_address():
+    row = stuck.delivered()
+    act(cast.person("supervisor"), "delivery.find", row, arrived="no", evidence="It bounced.")
+    return Try(row.recipient, REASON)
+
+
+@action("recipient.record_death", allowed=SUPERVISORS)
+def record_death():
+    return Try(make.agreement().caregiver, {"death": "estate", **REASON})
+
+
+@action("recipient.undo_death", allowed=SUPERVISORS)
+def undo_death():
+    recipient = make.agreement().caregiver
+    act(cast.person("supervisor"), "recipient.record_death", recipient, death="nobody", **REASON)
+    return Try(recipient, REASON)
+
+
+def switch(there, back, *, during_pause, allowed=STAFF):
     def switched():
         recipient = make.agreement().caregiver
         act(cast.person("supervisor"), there, recipient, **REASON)
         return Try(recipient, REASON)
 
-    action(there, allowed=STAFF, during_pause=during_pause)(
+    action(there, allowed=allowed, during_pause=during_pause)(
         lambda: Try(make.notice().recipient, {**REASON, "reissue": "on"})
     )
     action(back, allowed=STAFF)(switched)
@@ -51,4 +71,4 @@ def switch(there, back, *, during_pause):
 switch("recipient.withdraw_consent", "recipient.give_consent", during_pause=True)
 switch("recipient.disable", "recipient.enable", during_pause=True)
 switch("recipient.place_hold", "recipient.clear_hold", during_pause=True)
-switch("recipient.mark_test", "recipient.unmark_test", during_pause=False)
+switch("recipient.mark_test", "recipient.unmark_test", during_pause=False, allowed=SUPERVISORS)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple, cast
 from unicodedata import normalize
@@ -45,6 +45,8 @@ GAPS = re.compile(
 )
 
 Table = type[models.Model]
+# The name of a field to search, or a function that gives the ids of more rows that a text names.
+Sought = str | Callable[[str], Sequence[int]]
 
 
 class Folded(Func):
@@ -138,11 +140,18 @@ class Search:
         heads = (re.sub(r"(?<=\w{3})@.*", "", word) for word in words)
         indexed = [head for head in heads if any(map(str.isalnum, head))]
         unindexed = [word for word in words if word not in indexed]
+        self._text = text[:MOST_LETTERS]
         self._parts = [*indexed, *unindexed]
         self._shape = Shape(len(indexed), len(unindexed), all(map(_is_short, words)))
         self._found: dict[Table, list[int]] = {}
 
-    def rows(self, model: Table, fields: Sequence[str]) -> Q:
+    def rows(self, model: Table, sought: Sequence[Sought]) -> Q:
+        """Return a filter for the model's rows that the text matches."""
+        matches = self._in_fields(model, [each for each in sought if isinstance(each, str)])
+        named = [pk for each in sought if callable(each) for pk in each(self._text)]
+        return matches | Q(_among("pk", named)) if named else matches
+
+    def _in_fields(self, model: Table, fields: Sequence[str]) -> Q:
         """The model's rows that have every word in one of these fields.
 
         No index serves an OR across joined tables, so each `search_text` is searched alone for
@@ -166,7 +175,7 @@ class Search:
         return self._found[table]
 
 
-def matching(model: Table, text: str, fields: Sequence[str]) -> Q:
+def matching(model: Table, text: str, fields: Sequence[Sought]) -> Q:
     return Search(text).rows(model, fields)
 
 

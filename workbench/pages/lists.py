@@ -17,7 +17,7 @@ from workbench.authority.refusals import Invalid
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Standing
 from workbench.database import compiled
-from workbench.database.search import matching
+from workbench.database.search import Sought, matching
 from workbench.locale.lazy import StrOrPromise
 from workbench.pages import downloads
 from workbench.pages.columns import Column, draw_rows
@@ -53,7 +53,7 @@ class Listing:
     sort: str  # A column's sort name, or "id"; with "-" in front, descending.
     tabs: Mapping[str, Tab]  # The first is shown by default.
     topics: str  # The hints that it refreshes on.
-    search: Sequence[str] = ()
+    search: Sequence[Sought] = ()
     search_label: StrOrPromise = ""
     filters: Sequence[Filter] = ()
     inputs: Inputs | None = None  # What was typed, and has already narrowed the rows.

@@ -7,11 +7,13 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.ledger import views as ledger
+from deliveries.ledger.search import SEARCHED
 from deliveries.recipients import views as recipients
 from reviews.agreements import views as agreements
 from reviews.agreements.models import Agreement
 from workbench.authority.models import Person
 from workbench.authority.standing import Standing
+from workbench.database.search import Sought
 from workbench.locale.lazy import StrOrPromise
 from workbench.pages.columns import Column
 from workbench.people import listing as people
@@ -24,7 +26,7 @@ class Kind(NamedTuple):
     list_route: str  # Its list takes the same `?q=`, and finds the same rows.
     route: str
     visible: Callable[[Standing], QuerySet[Any]]
-    search: Sequence[str]
+    search: Sequence[Sought]
     columns: Sequence[Column]
 
 
@@ -66,7 +68,7 @@ KINDS = [
         "deliveries",
         "delivery",
         ledger.rows,
-        ["case__search", "recipient__search"],
+        SEARCHED,
         [
             Column(_("Reference"), "case__reference"),
             *_chosen(ledger.WHAT, "kind", "outcome_now"),

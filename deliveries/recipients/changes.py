@@ -1,0 +1,35 @@
+"""Saving a change to a recipient, with its journal entry and the hints for open pages."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from deliveries.recipients.models import Recipient
+from workbench.authority.proofs import Proof
+from workbench.live.hints import Hint
+
+# The journal words these facts differently for other kinds of record.
+SHARED_NAMES = ("name", "owner", "office", "enabled")
+
+
+def save(
+    recipient: Recipient,
+    values: Mapping[str, Any],
+    *,
+    proof: Proof,
+    reason: str = "",
+    event: str = "",
+) -> dict[str, Any]:
+    """Save values that the caller's proof covers, and return those that they replaced."""
+    before = {name: getattr(recipient, name) for name in values}
+    Recipient.objects.filter(pk=recipient.pk).update(**values)
+    recipient.refresh_from_db(fields=[*values, "epoch"])
+    proof.record(
+        recipient, event=event, before=_worded(before), after=_worded(values), reason=reason
+    )
+    for tie in recipient.ties.select_related("case__owner"):
+        proof.transaction.journal.hints.add(Hint.about(*recipient.key, tie.place))
+    return before
+
+
+def _worded(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"recipient_{k}" if k in SHARED_NAMES else k: value for k, value in values.items()}

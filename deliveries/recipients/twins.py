@@ -1,0 +1,132 @@
+"""Twins are recipient records that share an address. A block on the address applies to them all.
+
+Each record carries the effect in its own flags, so that finding its route needs no query.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Lower
+
+from deliveries.codes import Medium, Obstacle
+from deliveries.recipients.models import (
+    ADDRESS_KEY,
+    POSTAL_KEY,
+    AddressBlock,
+    Cause,
+    PostalKey,
+    Recipient,
+)
+from workbench.authority.standing import Standing
+from workbench.database import compiled
+
+Flags = dict[str, bool]
+
+
+def at(address: str = "", postal_address: str = "") -> QuerySet[Recipient]:
+    """Return the records, in every office, that have either of these addresses."""
+    same = Q(pk__in=[])
+    if address:
+        same |= Q(address_key=Lower(Value(address)))
+    if postal_address:
+        same |= Q(postal_key=PostalKey(Value(postal_address)))
+    return _with_keys(Recipient.objects.filter(merged_into=None)).filter(same)
+
+
+def under(keys: Collection[str]) -> QuerySet[Recipient]:
+    """Return the records that blocks with these keys apply to."""
+    keys = [key for key in keys if key]
+    recipients = _with_keys(Recipient.objects.filter(merged_into=None))
+    return recipients.filter(Q(address_key__in=keys) | Q(postal_key__in=keys))
+
+
+def of(recipient: Recipient) -> QuerySet[Recipient]:
+    """Return the other records that share the recipient's electronic or postal address."""
+    return at(recipient.address, recipient.postal_address).exclude(pk=recipient.pk)
+
+
+def visible(recipient: Recipient, standing: Standing) -> QuerySet[Recipient]:
+    """Return the twins that this reader may see."""
+    return (of(recipient) & Recipient.visible_to(standing)).order_by("pk")
+
+
+def blocks_on(recipient: Recipient, cause: Cause) -> QuerySet[AddressBlock]:
+    """Return the blocks of one cause on the recipient's present addresses, whoever placed them."""
+    keys = [Lower(Value(recipient.address)), PostalKey(Value(recipient.postal_address))]
+    return AddressBlock.objects.filter(cause=cause, key__in=keys).exclude(key="")
+
+
+def has_own_hold(recipient: Recipient) -> bool:
+    return recipient.blocks.filter(cause=Cause.HOLD).exists()
+
+
+def is_held_by_a_twin(recipient: Recipient) -> bool:
+    return blocks_on(recipient, Cause.HOLD).exclude(recipient=recipient).exists()
+
+
+def overdue_flags(recipients: QuerySet[Recipient]) -> dict[int, Flags]:
+    """Return, by id, the flags that must change for each record to obey the blocks on it."""
+    names = ("safety_hold", "consent", "bounced", "returned")
+    rows = _with_blocks(recipients).values_list("pk", *names, *Cause.values)
+    overdue = {}
+    for pk, *columns in rows:
+        now = dict(zip(names, columns, strict=False))
+        blocked = dict(zip(Cause.values, columns[len(names) :], strict=True))
+        due = {
+            "safety_hold": now["safety_hold"] or blocked[Cause.HOLD],
+            "consent": now["consent"] and not blocked[Cause.WITHDRAWAL],
+            "bounced": blocked[Cause.BOUNCE],
+            "returned": blocked[Cause.RETURN],
+        }
+        if changed := dict(due.items() - now.items()):
+            overdue[pk] = changed
+    return overdue
+
+
+def obstacles(recipients: Collection[Recipient]) -> dict[int, str]:
+    """Return, by id, why a recipient must not be written to although their own route is open.
+
+    A record that is added while a block is being placed can miss that block, and a real family
+    can be given the address of a test recipient.
+    """
+    if not recipients:
+        return {}
+    by_id = {recipient.pk: recipient for recipient in recipients}
+    found: dict[int, str] = {}
+    for pk, is_held, is_withdrawn in _blocked().values(ids=list(by_id)):
+        if is_held:
+            found[pk] = Obstacle.SAFETY_HOLD
+        elif is_withdrawn and by_id[pk].route.channel != Medium.LETTER:
+            found[pk] = Obstacle.CONSENT
+    for pk, recipient in by_id.items():
+        if recipient.is_test and of(recipient).filter(is_test=False).exists():
+            found.setdefault(pk, Obstacle.REAL_ADDRESS)
+    return found
+
+
+@compiled.lookup
+def _blocked() -> QuerySet[Recipient, Any]:
+    recipients = Recipient.objects.filter(pk__in=compiled.GivenIds("ids"))
+    return _with_blocks(recipients).values_list("pk", Cause.HOLD.value, Cause.WITHDRAWAL.value)
+
+
+def _with_keys(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
+    return recipients.alias(address_key=ADDRESS_KEY, postal_key=POSTAL_KEY)
+
+
+def _with_blocks(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
+    """Annotate each record, under the name of each cause, with whether such a block applies."""
+    electronic, postal = Q(key=OuterRef("address_key")), Q(key=OuterRef("postal_key"))
+    # A letter can come back from an address that is too vague to link any two records.
+    vague = Q(key=Lower(OuterRef("postal_address")), recipient=OuterRef("pk"))
+    applies = {
+        Cause.WITHDRAWAL: electronic,
+        Cause.HOLD: electronic | postal,
+        Cause.BOUNCE: electronic,
+        Cause.RETURN: postal | vague,
+    }
+    blocks = AddressBlock.objects.exclude(key="")
+    return _with_keys(recipients).annotate(
+        **{c.value: Exists(blocks.filter(where, cause=c.value)) for c, where in applies.items()}
+    )
