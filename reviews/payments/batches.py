@@ -3,18 +3,23 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from typing import NamedTuple
 
 from babel.numbers import get_currency_precision
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from reviews.payments import fence, selection
+from deliveries.commands.models import Block
+from reviews.payments import books, fence, queries, selection
 from reviews.payments.codes import BatchState
 from reviews.payments.models import Batch, Line, Month, Outlay, Payment
+from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Conflict
 from workbench.authority.roles import RANK
 from workbench.authority.rules import grants_for
 from workbench.database import bulk
+from workbench.journal.queries import history
+from workbench.pages import formats
 from workbench.tables import csv_chunks
 
 # These are read by programs, so they are never translated.
@@ -50,16 +55,51 @@ def settle(batch: Batch, state: BatchState, *, reason: str, proof: Proof) -> Non
         fence.settle(fenced, paid=state == BatchState.DISBURSED, proof=proof)
 
 
+class Obstacle(NamedTuple):
+    """A reason why one payment keeps its batch's file from the bank, and where to read more."""
+
+    payment: Payment
+    why: str
+    url: str = ""
+
+
+def obstacles(batch: Batch, policy: Policy) -> list[Obstacle]:
+    """Return what has made this open batch's payments unsafe to send since it was released."""
+    payments = Payment.objects.filter(lines__batch=batch).select_related("agreement__case")
+    found = [*_paid_elsewhere(payments, batch.month)]
+    # Once the bank may have the file, a changed agreement is put right by an adjustment instead.
+    if not history(*batch.key).filter(action="batch.download").exists():
+        found += _no_longer_due(payments, policy)
+    return sorted(found, key=lambda obstacle: obstacle.payment.pk)
+
+
+def _paid_elsewhere(payments: QuerySet[Payment], month: date) -> Iterator[Obstacle]:
+    agreements = payments.values_list("agreement", flat=True)
+    blocks = Block.objects.filter(case__in=agreements, month=month)
+    why = _("An older command may have paid this month already.")
+    reasons = {case_id: (why, url) for case_id, url in blocks.values_list("case", "url")}
+    why = _("It was recorded as paid after a restore.")
+    for agreement_id, outlay in Outlay.waiting(list(agreements)):
+        if outlay.month == month:
+            reasons[agreement_id] = why, ""
+    for payment in payments.filter(agreement__in=reasons):
+        yield Obstacle(payment, *reasons[payment.agreement_id])
+
+
+def _no_longer_due(payments: QuerySet[Payment], policy: Policy) -> Iterator[Obstacle]:
+    """Yield those that would overpay or go to the wrong person. A top-up can follow a short one."""
+    changed = list(payments.filter(queries.IS_QUEUED))
+    months = books.read([payment.pair for payment in changed], policy)
+    for payment, book in zip(changed, months, strict=True):
+        if not book.pays_its_payee(payment):
+            yield Obstacle(payment, _("This month's payment now goes to another payee."))
+        elif book.paid > book.due.amount:
+            why = _("It would pay more than is now due for the month, which is %s.")
+            yield Obstacle(payment, why % formats.money(book.due.amount, policy))
+
+
 def file_of(batch: Batch) -> Iterator[bytes]:
     """Made only of what cannot change, so it is the same each time."""
-    agreements = batch.lines.values_list("payment__agreement", flat=True)
-    if any(outlay.month == batch.month for _pk, outlay in Outlay.waiting(list(agreements))):
-        raise Conflict(
-            _(
-                "Payments in this batch were recorded as paid after a restore, so its file must "
-                "not go to the bank again. Record it as disbursed, or withdraw it."
-            )
-        )
     places = get_currency_precision(batch.currency)
     columns = ("pk", "agreement__case__reference", "kind", "payee_id", "payee_name", "amount")
     payments = Payment.objects.filter(lines__batch=batch).order_by("pk").values_list(*columns)

@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.commands.models import Admission, Block
+from deliveries.older.queries import unmatched_in
 from reviews.agreements.models import Agreement
 from reviews.payments import batches, books, columns, queries
 from reviews.payments.codes import (
@@ -202,6 +203,7 @@ def batch(request: Request, pk: int) -> HttpResponseBase:
     found = Batch.load(standing, pk)
     rows = Payment.visible_to(standing).filter(lines__batch=found)
     is_open = found.state == BatchState.RELEASED
+    is_partial = found.is_partly_hidden_from(standing)
     listing = Listing(
         name=f"batch-{pk}-list",
         title=str(found),
@@ -224,7 +226,9 @@ def batch(request: Request, pk: int) -> HttpResponseBase:
             "batch": found,
             "is_open": is_open,
             "offers": _offers(standing, found, ["batch.disburse", "batch.withdraw"] * is_open),
-            "is_partial": found.is_partly_hidden_from(standing),
+            "is_partial": is_partial,
+            "obstacles": is_open and not is_partial and batches.obstacles(found, standing.policy),
+            "unmatched": is_open and unmatched_in(standing, found.month),
             "changed": is_open and rows.filter(queries.IS_QUEUED).count(),
         },
     )
@@ -241,8 +245,12 @@ def batch_file(request: Request, pk: int) -> HttpResponseBase:
             raise Conflict(_("This batch is settled, so its file must not go to the bank again."))
         if found.is_partly_hidden_from(current.standing):
             raise NotPermitted(_("The file has payments in cases that you cannot see."))
-        chunks = batches.file_of(found)  # It may refuse, and the history must then say nothing.
+        if obstacles := batches.obstacles(found, current.standing.policy):
+            offers = _offers(current.standing, found, ["batch.withdraw"])
+            context = {"batch": found, "obstacles": obstacles, "offers": offers}
+            return render(request, "payments/file_refused.html", context, status=409)
         current.prove().record(found, event="batch.download")
+    chunks = batches.file_of(found)
     return downloads.attachment(chunks, f"batch-{pk}.csv", downloads.TABLE_TYPES["csv"])
 
 
