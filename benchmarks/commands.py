@@ -25,7 +25,7 @@ def measure() -> Iterator[Result]:
             took = _demo_seconds(scratch / "demo")
             yield at_most(f"demo, until it serves ({when})", took, "s", 10)
         for name, arguments in _command_lines(scratch).items():
-            own = _elsewhere(scratch / "restored") if name == "restore" else {}
+            own = _elsewhere(scratch / "restored") if name in ("restore", "allow") else {}
             if name in left:
                 left.remove(name)
                 # Preflight rightly finds that this agency is not fit to go live.
@@ -50,6 +50,7 @@ def _command_lines(scratch: Path) -> dict[str, list[str | Path]]:
         "invite": ["alder.2"],
         "backup": backup,
         "restore": backup,
+        "allow": ["alder.2"],
         "pause": ["--reason", "A benchmark"],
         "appoint": ["birch.2"],
     }

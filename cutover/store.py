@@ -9,6 +9,7 @@ from cutover.releases.models import LONGEST_WAIT, Kind, Release, State
 from cutover.runbook.queries import needs_protocol_checks
 from cutover.verifying import store as runs
 from cutover.verifying.queries import finished_run, last_entry
+from deliveries.ledger import restoring
 from workbench.authority.models import Gate
 from workbench.authority.proofs import Proof
 from workbench.seals.verifying import mark_now
@@ -56,6 +57,8 @@ def reopen(release: Release, *, is_rollback: bool, proof: Proof, note: str) -> N
     readings.keep(release, judged, proof=proof)
     if not is_rollback:
         releases.retire_clients(release, proof=proof)
+    if release.kind == Kind.RESTORE:
+        restoring.start_counting(proof=proof)
     _end(release, State.ROLLED_BACK if is_rollback else State.RESUMED, proof)
     Gate.objects.update(paused=False, reason="", checkpoint_at=None, epoch=F("epoch") + 1)
     proof.record(release, reason=note)

@@ -4,6 +4,7 @@ from deliveries.ledger import views
 
 urlpatterns = [
     path("deliveries/", views.ledger, name="deliveries"),
+    path("deliveries/repeats/", views.possible_repeats, name="repeats"),
     path("deliveries/<int:pk>/", views.delivery, name="delivery"),
     path("", include("deliveries.attention.urls")),
     path("", include("deliveries.messages.urls")),

@@ -4,12 +4,14 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.models import State
-from cutover.restore import conditions, served, store
-from cutover.restore.forms import ConfirmationForm, Listed
+from cutover.restore import conditions, panels, served, store
+from cutover.restore.forms import AccessForm, ConfirmationForm, Listed
 from cutover.restore.models import Matter, Restore
+from deliveries.ledger import restoring
 from deliveries.ledger.models import RESTORING
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Role
@@ -42,7 +44,7 @@ class OnRestore(FormAction[Restore]):
 
 class Confirm(OnRestore):
     matter: ClassVar[Matter]
-    form = ConfirmationForm
+    form: ClassVar[type[ActionForm]] = ConfirmationForm
 
     def check(self, standing: Standing, restore: Restore, grant: Grant | None) -> None:
         super().check(standing, restore, grant)
@@ -89,10 +91,43 @@ class ConfirmAccess(Confirm):
     done = matter.label
     explanation = _(
         "Confirm that whatever was taken away since then has been taken away again: accounts, "
-        "roles, service clients and their keys, consent, and safety holds."
+        "roles, service clients and their keys, consent, safety holds, and restrictions. All "
+        "staff can then sign in, and service clients are answered."
     )
+    form = AccessForm
+    template = "restore/confirm_access.html"
+    exclusive = True
     roles = (Role.ADMINISTRATOR, Role.RELEASE)
     needs = _("This needs the administrator or release role at the state office.")
+
+    def context(self, standing: Standing, restore: Restore) -> dict[str, Any]:
+        return {"taken": panels.taken_away(restore, standing)}
+
+
+class CatchUp(OnRestore):
+    code = restoring.CAUGHT_UP
+    label = _("Confirm that lost work is entered")
+    done = _("Lost work entered again")
+    explanation = _(
+        "Confirm that every office has entered again the decisions, agreements and messages that "
+        "the restore lost. New notices then go out without waiting for a supervisor, unless one "
+        "like them is known to have gone. Those that are waiting now still need a choice."
+    )
+    admitted = False
+    roles = (Role.SUPERVISOR,)
+    needs = _("This needs the supervisor role at the state office.")
+
+    def check(self, standing: Standing, restore: Restore, grant: Grant | None) -> None:
+        super().check(standing, restore, grant)
+        if not restore.is_latest():
+            raise Conflict(_("There has been another restore since this one."))
+        if not restoring.general_doubts(standing.today).exists():
+            raise Conflict(_("New notices already go out without waiting."))
+
+    def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
+        restoring.end_general_doubts(proof=proof)
+        proof.record(restore)
+        return Outcome(f"{restore}: {self.done}.", restore.get_absolute_url())
 
 
 class ListServed(GiveList):

@@ -8,6 +8,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
+from cutover.restore import withdrawals
 from workbench.authority.forms import ActionForm, file_digest
 from workbench.authority.refusals import Invalid
 from workbench.pages.fields import MEGABYTE, FileField, NoteField
@@ -27,6 +28,19 @@ class ConfirmationForm(ActionForm):
         label=_("Nothing is left out"),
         error_messages={"required": _("Tick this once nothing is left out.")},
     )
+
+
+class AccessForm(ConfirmationForm):
+    leave = forms.BooleanField(
+        label=_("Leave in force whatever is still to do again"),
+        error_messages={
+            "required": _("Some access has not been taken away again. Do that first, or tick this.")
+        },
+    )
+
+    def fit(self) -> None:
+        if not any(item.is_back for item in withdrawals.items(self.subject)):
+            del self.fields["leave"]
 
 
 @dataclass(frozen=True)

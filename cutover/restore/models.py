@@ -17,12 +17,35 @@ class Matter(models.TextChoices):
     SERVED = "served", _("Served commands reconciled")
 
 
+class Taken(models.TextChoices):
+    """The ways in which access can have been taken away after a backup."""
+
+    ACCOUNT = "account", _("Account disabled")
+    ROLE = "role", _("Role revoked")
+    PASSWORD = "password", _("Password changed")
+    FACTOR = "factor", _("Second factor removed or replaced")
+    LINK = "link", _("Single sign-on unlinked")
+    ORGANIZATION = "organization", _("Organization revoked")
+    CLIENT = "client", _("Client revoked")
+    RETIREMENT = "retirement", _("Client retired")
+    SCOPE = "scope", _("Client's scopes narrowed")
+    KEY = "key", _("Key revoked")
+    CHANNEL = "channel", _("Channel returned to rehearsal")
+    CONSENT = "consent", _("Consent withdrawn")
+    HOLD = "hold", _("Safety hold placed")
+    RECIPIENT = "recipient", _("Recipient disabled")
+    RESTRICTION = "restriction", _("Case restricted")
+
+
 class Restore(Subject):
     """What one restore forgot. It shares its id with its release record."""
 
     release = models.OneToOneField(Release, models.PROTECT, primary_key=True, related_name="+")
     since = models.DateTimeField(help_text="Nothing after this is remembered.")
     unknown = models.PositiveIntegerField(help_text="How many ledger rows it made unknown.")
+    replaced_read_to = models.DateTimeField(
+        null=True, help_text="The last change in the database that it replaced, if that was read."
+    )
     revision = models.PositiveIntegerField(default=1)
 
     loaded_with = ("release",)
@@ -44,9 +67,27 @@ class Restore(Subject):
     def under_way(cls) -> "Restore | None":
         return cls.objects.filter(release__state=State.UNDER_WAY).first()
 
+    def is_latest(self) -> bool:
+        return not Restore.objects.filter(pk__gt=self.pk).exists()
+
     @property
     def origin(self) -> str:
         return f"restore:{self.pk}"
+
+
+class Withdrawal(models.Model):
+    """Access that the replaced database had taken away, and that the backup still gives."""
+
+    restore = models.ForeignKey(Restore, models.PROTECT, related_name="withdrawals")
+    kind = models.CharField(choices=Taken)
+    name = models.CharField(help_text="A username, a case's reference, or another record's name.")
+    facts = models.JSONField(help_text="What else its kind needs, such as the role.")
+
+    class Meta:
+        triggers = [guard(), append_only()]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
 
 
 class Confirmation(models.Model):

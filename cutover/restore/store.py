@@ -1,13 +1,17 @@
 """The writes of a restore's own record."""
 
+import json
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.contrib.sessions.models import Session
 from django.db import connection
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from cutover.restore.models import Confirmation, Matter, Restore
+from cutover.restore import withdrawals
+from cutover.restore.models import Confirmation, Matter, Restore, Taken, Withdrawal
 from cutover.store import begin_restore
 from deliveries.ledger.models import RESTORING
 from workbench.authority.models import Capability, Gate, Person
@@ -30,6 +34,23 @@ def begin(since: datetime, *, proof: Proof) -> Restore:
     return Restore(release=begin_restore(proof=proof, reason=reason % shown), since=since)
 
 
+def keep_withdrawals(restore: Restore, taken: Iterable[Sequence[Any]], *, proof: Proof) -> None:
+    """Stores those that the backup lacks, given the kind, name and facts of each."""
+    proof.require(RESTORING)
+    once = {json.dumps(each, sort_keys=True): each for each in taken}
+    listed = [
+        Withdrawal(restore=restore, kind=kind, name=name, facts=facts)
+        for kind, name, facts in once.values()
+    ]
+    kept = Withdrawal.objects.bulk_create(withdrawals.worth_keeping(listed), batch_size=2000)
+    # No ordinary action ends a password, and it may have been changed because it had leaked.
+    changed = [each.name for each in kept if each.kind == Taken.PASSWORD]
+    for person in Person.objects.filter(username__in=changed):
+        person.set_unusable_password()
+        person.save(update_fields=["password"])
+        proof.record(person, event="restore.end_password")
+
+
 def keep(restore: Restore, *, proof: Proof) -> None:
     proof.require(RESTORING)
     restore.save(force_insert=True)
@@ -40,6 +61,7 @@ def keep(restore: Restore, *, proof: Proof) -> None:
 def end_what_was_open(*, proof: Proof) -> None:
     """Any of these may have been used or ended since."""
     proof.require(RESTORING)
+    Gate.objects.update(allowed_people=[])
     Session.objects.all().delete()
     Capability.objects.all().delete()
     for person in Person.objects.exclude(invitation=""):
@@ -60,6 +82,8 @@ def confirm(restore: Restore, matter: Matter, *, evidence: str, proof: Proof) ->
     Confirmation.objects.create(
         restore=restore, matter=matter, evidence=evidence, by=standing.person, at=standing.now
     )
+    if matter == Matter.ACCESS:
+        Gate.objects.update(allowed_people=None)
     proof.record(restore)
 
 

@@ -9,6 +9,7 @@ EVENTS.update(
     {
         "restore.forget": _("Sessions, forms, jobs and waiting messages ended"),
         "restore.end_invitation": _("Invitation ended by a restore"),
+        "restore.end_password": _("Password ended by a restore, as it had been changed since"),
         "restore.hold": _("Brought into line with the partner's list"),
         "restore.noncommit": _("Settled as not committed, by the partner's list"),
     }

@@ -1,3 +1,3 @@
-from deliveries.attention import letters, rows
+from deliveries.attention import letters, repeats, rows
 
-__all__ = ["letters", "rows"]
+__all__ = ["letters", "repeats", "rows"]

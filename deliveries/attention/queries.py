@@ -36,6 +36,7 @@ class Step(TextChoices):
     ASK_OLDER = "ask_older", _("Find out whether the older sender sent it")
     ADDRESS = "address", _("Add an address, then reissue")
     RECIPIENT = "recipient", _("Check the recipient, then reissue or close")
+    CHOOSE = "choose", _("Choose Send or Already told")
     REISSUE = "reissue", _("Reissue or close")
     CLOSE = "close", _("Close it")
 
@@ -47,6 +48,11 @@ def found(*, arrived: bool) -> Q:
 def arrived() -> Q:
     """It has a receipt and no contrary finding, or it was found to have arrived."""
     return (Q(state__in=RECEIPTED) & ~found(arrived=False)) | found(arrived=True)
+
+
+def may_repeat() -> Q:
+    """It may repeat a notice that a restore forgot, and no supervisor has chosen yet."""
+    return Q(~closed(), state=State.CANCELLED, obstacle=Obstacle.RESTORED, successor=None)
 
 
 def troubles(now: datetime) -> list[Q]:
@@ -97,6 +103,7 @@ def next_step() -> Case:
         Step.ASK_OLDER: Q(Exists(still_claimed)),
         Step.RECIPIENT: Q(recipient__safety_hold=True) | Q(recipient__enabled=False),
         Step.ADDRESS: no_address,
+        Step.CHOOSE: Q(obstacle=Obstacle.RESTORED),
     }
     whens = (When(rows, then=Value(step.value)) for step, rows in steps.items())
     return Case(*whens, default=Value(Step.REISSUE.value))

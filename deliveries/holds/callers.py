@@ -15,6 +15,7 @@ from deliveries.protocol import tokens
 from deliveries.protocol.problems import Kind, Refused
 from deliveries.protocol.wire import Scope
 from workbench.authority.actors import Actor, ActorKind, Via
+from workbench.authority.middleware import RETRY_AFTER_SECONDS
 from workbench.authority.standing import Standing
 from workbench.database import prepared
 from workbench.journal.models import sign
@@ -32,12 +33,16 @@ class Caller:
     calls_a_minute: int
     public_key: str
     is_retired: bool
+    is_shut_out: bool  # A restore's access is not confirmed, so it may have been revoked since.
 
     @property
     def actor(self) -> Actor:
         return Actor(ActorKind.SERVICE, Via.API, client=self.name)
 
     def require(self, scope: Scope) -> None:
+        if self.is_shut_out:
+            detail = "It was restored from a backup, and answers no client until access is checked."
+            raise Refused(Kind.PAUSED, detail, retry_after=RETRY_AFTER_SECONDS)
         if scope not in self.scopes:
             raise Refused(Kind.FORBIDDEN, f"This needs the scope {scope}.")
 

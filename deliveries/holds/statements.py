@@ -10,7 +10,8 @@ HOLD_COLUMNS = [field.attname for field in Hold._meta.concrete_fields if not fie
 
 CALLERS = """
     SELECT client.id AS client_id, client.name, organization.id, organization.code,
-        client.scopes, client.calls_a_minute, key.pem, client.retired_at IS NOT NULL
+        client.scopes, client.calls_a_minute, key.pem, client.retired_at IS NOT NULL,
+        (SELECT allowed_people IS NOT NULL FROM authority_gate) AS is_shut_out
     FROM holds_client AS client
     JOIN holds_organization AS organization ON organization.id = client.organization_id
     JOIN holds_publickey AS key ON key.client_id = client.id AND key.revoked_at IS NULL

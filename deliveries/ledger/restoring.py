@@ -1,20 +1,31 @@
 """What a restore does to the ledger, which no longer knows what has gone."""
 
-from collections.abc import Iterable
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import date, datetime
+from functools import partial
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Max, Q, QuerySet
 
 from deliveries.codes import State
 from deliveries.ledger import batches, store
 from deliveries.ledger.models import RESTORING, Delivery, Doubt
+from deliveries.ledger.repeats import DOUBT_LASTS, FORGOTTEN
+from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
-from workbench.database import bulk
 
 AT_ONCE = 2000
-# Long enough to do the lost work again. A notice after that is about something new.
-DOUBT_LASTS = timedelta(days=30)
-FORGOTTEN = "It may have gone out in the time that a restore forgot."
+CAUGHT_UP = "restore.caught_up"
 
-Notice = tuple[int, str, str]  # Its case's id, its kind, and its `about`.
+
+class Sent(NamedTuple):
+    """A notice that the replaced database has, and that went or may have gone."""
+
+    attempt: UUID
+    reference: str
+    kind: str
+    at: datetime
 
 
 def forget_unfinished(*, proof: Proof) -> int:
@@ -32,12 +43,42 @@ def forget_unfinished(*, proof: Proof) -> int:
     return len(ids)
 
 
-def doubt(notices: Iterable[Notice], *, proof: Proof) -> None:
+def doubt(sent: Sequence[Sent], *, is_complete: bool, proof: Proof) -> None:
+    """Makes notices wait that may repeat forgotten ones. Unless `sent` is complete, any may."""
     proof.require(RESTORING)
+    doubted = partial(Doubt, restored_at=proof.standing.now)
+    here = Delivery.objects.filter(attempt__in=[each.attempt for each in sent])
+    remembered = set(here.values_list("attempt", flat=True))
+    forgotten = [each for each in sent if each.attempt not in remembered]
+    named = Case.objects.filter(reference__in={each.reference for each in forgotten})
+    cases = dict(named.values_list("reference", "pk"))
+    doubts = [
+        doubted(case_id=cases[each.reference], kind=each.kind, sent_at=each.at)
+        for each in forgotten
+        if each.reference in cases
+    ]
+    if is_complete:
+        # A lost agreement may be entered again under any reference.
+        last_case = Case.objects.aggregate(last=Max("pk", default=0))["last"]
+        kinds = {each.kind for each in forgotten if each.reference not in cases}
+        doubts += [doubted(kind=kind, after_case=last_case) for kind in sorted(kinds)]
+    else:
+        doubts.append(doubted())
+    Doubt.objects.bulk_create(doubts, batch_size=AT_ONCE)
+
+
+def start_counting(*, proof: Proof) -> None:
+    """Starts the days of doubt. Nobody can enter lost work until the workbench has reopened."""
+    proof.require("cutover.resume", on=proof.subject)
     ends_on = proof.standing.today + DOUBT_LASTS
-    bulk.insert(
-        [
-            Doubt(case_id=case, kind=kind, about=about, ends_on=ends_on)
-            for case, kind, about in sorted(set(notices))
-        ]
-    )
+    Doubt.objects.filter(ends_on=None, sent_at=None).update(ends_on=ends_on)
+
+
+def general_doubts(today: date) -> QuerySet[Doubt]:
+    """Returns those in force that name no case."""
+    return Doubt.objects.filter(Q(ends_on=None) | Q(ends_on__gte=today), case=None)
+
+
+def end_general_doubts(*, proof: Proof) -> None:
+    proof.require(CAUGHT_UP, on=proof.subject)
+    general_doubts(proof.standing.today).delete()

@@ -10,18 +10,17 @@ from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
-from django.db.models import QuerySet
 from django.utils.encoding import punycode
 
 from deliveries.codes import MOVES, OBSOLETE, Medium, Obstacle, State
-from deliveries.ledger import obstacles, reissues
-from deliveries.ledger.models import MOVING, Channel, Delivery, Doubt, Endpoint, Verdict
+from deliveries.ledger import obstacles, reissues, repeats
+from deliveries.ledger.models import MOVING, Channel, Delivery, Endpoint, Verdict
 from deliveries.messages import notes
 from deliveries.notices import Notice, excess
 from deliveries.recipients.models import Recipient
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof, Uncovered
-from workbench.database import bulk, compiled
+from workbench.database import bulk
 
 KEY = ("about", "kind", "recipient_id", "business_day")
 _key = attrgetter(*KEY)
@@ -165,14 +164,16 @@ def add(new: Sequence[Proven]) -> list[Delivery]:
     rows = [row for _proof, row in new]
     notes.carry(rows, new[0][0].standing.today)
     bulk.insert(rows)
-    claimed = obstacles.older_claims([row for row in rows if row.state == State.PREPARED])
-    stopped = _doubted(rows, new[0][0].standing.today) | claimed
+    waiting = [row for row in rows if row.state == State.PREPARED]
+    stopped = repeats.stop(waiting, new[0][0].standing) | obstacles.older_claims(waiting)
     for proof, row in new:
         record(proof, row, channel=row.channel, to=row.address)
         if row.state == State.PREPARED and (why := _unsendable(row) or stopped.get(row.pk)):
             row.obstacle = why
             step(row, State.CANCELLED, proof=proof)
     save([row for row in rows if row.obstacle])
+    if any(row.obstacle == Obstacle.RESTORED for row in rows):
+        new[0][0].transaction.remarks.add(repeats.WAITS)
     return rows
 
 
@@ -281,30 +282,6 @@ def _unsendable(row: Delivery) -> str:
     if excess(row.channel, row.subject, row.body):
         return Obstacle.TOO_LONG
     return ""
-
-
-def _doubted(rows: Sequence[Delivery], today: date) -> dict[int, str]:
-    """Each doubt stops one notice. Whoever then issues that again has been told why it stopped."""
-    sendable = {
-        (row.case_id, row.kind, row.about): row.pk
-        for row in rows
-        if row.recipient_id and row.state == State.PREPARED and not _unsendable(row)
-    }
-    cases = {case for case, _kind, _about in sendable if case}
-    met = {
-        pk: sendable[case, kind, about]
-        for pk, ends_on, case, kind, about in (_doubts().values(cases=cases) if cases else ())
-        if ends_on >= today and (case, kind, about) in sendable
-    }
-    if met:
-        Doubt.objects.filter(pk__in=met).delete()
-    return dict.fromkeys(met.values(), Obstacle.RESTORED)
-
-
-@compiled.lookup
-def _doubts() -> QuerySet[Doubt, Any]:
-    doubts = Doubt.objects.filter(case__in=compiled.GivenIds("cases"))
-    return doubts.values_list("pk", "ends_on", "case", "kind", "about")
 
 
 def record(proof: Proof, row: Delivery, **facts: str) -> None:

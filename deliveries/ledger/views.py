@@ -1,17 +1,19 @@
 from typing import Any
 
-from django.db.models import Case, Q, QuerySet, TextField
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import queries as attention
+from deliveries.attention import repeats
 from deliveries.attention.models import LetterBatch, Row
 from deliveries.codes import OBSOLETE, OUTCOMES, Medium, Obstacle, State
 from deliveries.kinds import KIND_LABELS
 from deliveries.ledger import obstacles, queries
 from deliveries.ledger.models import Channel, Delivery
+from deliveries.ledger.repeats import known_to_have_gone
 from deliveries.sending import health, telegram
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
@@ -41,7 +43,8 @@ PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
 
 
 def ledger(request: Request) -> HttpResponseBase:
-    standing = request.standing
+    standing, tab = request.standing, request.GET.get("tab", "")
+    has_repeats = tab == "attention" and repeats.waiting(standing).exists()
     listing = Listing(
         name="deliveries",
         title=_("Deliveries"),
@@ -77,17 +80,42 @@ def ledger(request: Request) -> HttpResponseBase:
             Filter.on("channel", _("Channel"), _("All channels"), dict(Medium.choices)),
             office_filter(standing, "case__office"),
         ],
-        bulk=BULK.get(request.GET.get("tab", ""), ()),
+        bulk=[*(repeats.MANY if has_repeats else ()), *BULK.get(tab, ())],
         # Rows must not move while someone is ticking them.
-        follows=request.GET.get("tab") not in BULK,
+        follows=tab not in BULK,
         template="deliveries/ledger.html",
         context={
+            "has_repeats": has_repeats,
             "sees_cases": standing.holds(*CASE_READERS),
             "channels": lambda: _channels(standing),
             "endpoints": lambda: _endpoints(standing),
         },
     )
     return list_page(request, listing, rows)
+
+
+def possible_repeats(request: Request) -> HttpResponseBase:
+    went_at = Column(_("A like notice went"), "went_at", formats.instant)
+    listing = Listing(
+        name="notices-that-may-repeat",
+        title=_("Notices that may be repeats"),
+        route="delivery",
+        columns=[*WHAT[:2], RECIPIENT, CHANNEL, PREPARED, went_at],
+        sort="id",
+        tabs={"all": Tab(_("All"), attention.may_repeat(), _("No notice is waiting for this."))},
+        topics="delivery",
+        search=["case__search", "recipient__search"],
+        search_label=_("Search by reference, name or address"),
+        filters=[
+            Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),
+            office_filter(request.standing, "case__office"),
+        ],
+        bulk=repeats.MANY,
+        template="attention/repeats.html",
+    )
+    like_it = known_to_have_gone().filter(case=OuterRef("case"), kind=OuterRef("kind"))
+    listed = rows(request.standing).annotate(went_at=Subquery(like_it.values("sent_at")[:1]))
+    return list_page(request, listing, listed)
 
 
 def rows(standing: Standing) -> QuerySet[Delivery]:
@@ -126,9 +154,12 @@ def delivery(request: Request, pk: int) -> HttpResponse:
     if why in OBSOLETE:
         steps = [attention.Step.CLOSE]
     is_waiting = row.state == State.PREPARED
+    may_repeat = repeats.is_waiting(row)
+    codes = repeats.ONE if may_repeat else ROW_ACTIONS
     context = {
         "delivery": row,
-        "offers": [offer(standing, code, row) for code in ROW_ACTIONS],
+        "may_repeat": may_repeat,
+        "offers": [offer(standing, code, row) for code in codes],
         "next_step": steps and attention.Step(steps[0]).label,
         "is_held_back": is_waiting and not queries.sendable(row.channel).filter(pk=pk).exists(),
         "trouble": is_waiting and health.trouble(row.channel),

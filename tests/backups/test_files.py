@@ -14,6 +14,7 @@ from django.conf import settings
 from cutover.restore.models import Restore
 from reviews.agreements.models import Agreement
 from tests.support import make, payments, restores
+from tests.support.accounts import signed_in_as, with_password
 from tests.support.desk import Desk, text
 from tests.support.installations import data_of, family_of, new_machine, output
 from tests.support.races import in_background, wait_until
@@ -276,11 +277,14 @@ def test_a_restore_that_is_killed_leaves_no_open_copy(processes, back_up, spare,
 def test_a_failover_pauses_at_once_and_is_finished_when_the_processes_are_stopped(back_up, spare):
     output(spare.run("restore", back_up()))
     spare.move_in()
+    restores.allow()
     restores.reopen(Restore.under_way())
     release = make.pause()
     since = datetime.now(UTC) - timedelta(minutes=5)
     assert "with its offset" in refusal(spare.run("restore", "--recovered-to", "2020-01-01 10:00"))
     assert "is paused, but" in refusal(spare.run("restore", "--recovered-to", since.isoformat()))
+    assert signed_in_as(with_password("release")) is None
+    restores.allow(["release"])
     assert "restore --finish" in text(Desk("release").get("/cutover/", follow=True))
 
     spare.move_in()

@@ -30,6 +30,7 @@ def test_the_first_releases_backup_restores_verifies_and_reads(processes, spare,
     verified = output(spare.run("verify", "--seal", FROZEN / "seal.json"))
     assert "still holds the saved seal 1" in verified
 
+    output(spare.run("allow", "supervisor"))
     spare.move_in()
     policy = Standing.of(HOST).policy
     assert len([tell(entry, policy) for entry in Entry.objects.all()]) >= ENTRIES

@@ -9,14 +9,13 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from cutover.restore.models import Matter
-from deliveries.codes import Obstacle
 from deliveries.commands import attempts
 from deliveries.commands.models import Command
 from deliveries.ledger import steps
 from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery
 from reviews.reminders import schedule
-from tests.support import holds, make, messages, payer, sending, sweep
+from tests.support import holds, make, payer, sending
 from tests.support.desk import Desk
 from tests.support.restores import VOUCHED, confirm, reopen, restored
 from workbench.authority.models import Gate
@@ -24,10 +23,6 @@ from workbench.authority.refusals import Conflict, NotFound
 from workbench.people import invitations
 
 pytestmark = pytest.mark.usefixtures("agency")
-
-
-def fates(**which):
-    return list(Delivery.objects.filter(**which).order_by("pk").values_list("state", "obstacle"))
 
 
 def test_sessions_forms_and_invitations_end():
@@ -114,41 +109,6 @@ def test_notices_that_fell_due_on_any_forgotten_day_are_unknown_and_never_prepar
     with time_machine.travel(timezone.now() + timedelta(days=1)):
         schedule.tick()
     assert sending.states() == {"unknown": 2, "prepared": 1}
-
-
-def test_a_sweep_that_is_run_again_does_not_tell_the_family_again():
-    sweep.switch_on("handoff")
-    before = sweep.on_per_diem()
-    reopen(restored())
-    after = sweep.on_per_diem()
-    sweep.daily()
-    assert fates(kind="terminated", case=before.pk) == [("cancelled", Obstacle.RESTORED)]
-    assert fates(kind="terminated", case=after.pk) == [("prepared", "")]
-    stopped = Delivery.objects.get(obstacle=Obstacle.RESTORED)
-    Desk("supervisor").do("delivery.reissue", stopped, reason="The family has not heard.")
-    assert fates(predecessor=stopped) == [("prepared", "")]
-
-
-def test_an_approval_a_message_and_a_reissue_that_are_done_again_wait_for_a_person():
-    make.live()
-    (refused,) = sending.notices(1)
-    sweep.send_email("refused")
-    review, message = make.submitted(), messages.approved()
-    reopen(restored())
-    desk = Desk("supervisor")
-    desk.do("review.approve", review)
-    desk.do("message.send", message)
-    desk.do("delivery.reissue", refused, reason="The address works now.")
-    assert fates(obstacle=Obstacle.RESTORED) == [("cancelled", Obstacle.RESTORED)] * 3
-    assert fates(state="prepared") == []
-
-
-def test_a_decision_made_long_afterwards_is_sent():
-    review = make.submitted()
-    reopen(restored())
-    with time_machine.travel(timezone.now() + timedelta(days=31)):
-        Desk("supervisor").do("review.approve", review)
-    assert fates(kind="continued") == [("prepared", "")]
 
 
 def test_a_command_in_flight_is_in_doubt_and_keeps_its_key():

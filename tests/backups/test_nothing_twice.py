@@ -9,6 +9,7 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 from cutover.restore.models import Restore
 from deliveries.commands.queries import unresolved
 from deliveries.holds.models import Hold
+from deliveries.ledger.models import Delivery
 from reviews.payments import monthly
 from reviews.payments.models import Batch, Month, Payment
 from reviews.reminders import schedule
@@ -45,6 +46,7 @@ def test_a_batch_and_notices_that_went_after_the_backup_do_not_go_again(
 
     assert "Restored, and paused" in output(spare.run("restore", file))
     spare.move_in()
+    restores.allow()
     restore = Restore.under_way()
     assert (states(), sending.states()) == ({"due": 3}, {"unknown": 5})
     assert not ProcrastinateJob.objects.filter(status="doing").exists()
@@ -53,8 +55,9 @@ def test_a_batch_and_notices_that_went_after_the_backup_do_not_go_again(
 
     payments.calculated(renewal_due=make.day(60))
     schedule.tick()
+    Desk("supervisor").do("repeat.send", Delivery.objects.get(state="cancelled"))
     processes.start("worker", EMAIL_URL=mail.url)
-    assert sending.settled() == {"unknown": 5, "audited": 1}
+    assert sending.settled() == {"unknown": 5, "cancelled": 1, "audited": 1}
     assert len({(each["To"], each["Subject"]) for each in mail.received}) == len(mail.received) == 6
     assert states() == {"disbursed": 3, "due": 1}
     assert payments.released().count == 1
@@ -79,6 +82,7 @@ def test_what_the_payer_paid_after_the_backup_is_not_paid_again(processes, back_
 
         output(spare.run("restore", file))
         spare.move_in()
+        restores.allow()
         restore = Restore.under_way()
         Desk("finance").do("restore.list_paid", restore, file=holds, total="1800")
         assert states() == {"disbursed": 2, "due": 1}

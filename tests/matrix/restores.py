@@ -2,12 +2,13 @@ from uuid import uuid4
 
 from django.urls import reverse
 
+from deliveries.attention.models import Row
 from tests.matrix import Try, action, page, without_form
-from tests.support import holds, payments
-from tests.support.cast import ADMINISTRATORS, AUDITORS, EVERYONE, FINANCE, RELEASE
+from tests.support import holds, make, payments
+from tests.support.cast import ADMINISTRATORS, AUDITORS, EVERYONE, FINANCE, RELEASE, SUPERVISORS
 from tests.support.restores import VOUCHED, paid, reopen, restored, table
 
-without_form("cutover.restore", "payment.count")
+without_form("cutover.restore", "payment.count", "account.allow")
 
 EVIDENCE = {"evidence": "The bank's statement."}
 
@@ -58,3 +59,20 @@ def list_served():
     holds.creator()
     row = {"id": str(uuid4()), "client": "creator", **holds.BODY, "state": "released"}
     return Try(restored(), {"file": table(row)})
+
+
+def repeat():
+    reopen(restored())
+    return Row.objects.get(pk=make.notice().pk)
+
+
+@page("repeats", open_to=EVERYONE)
+def repeats():
+    repeat()
+    return reverse("repeats")
+
+
+for choice in ("send", "already_told"):
+    action(f"repeat.{choice}", allowed=SUPERVISORS)(lambda: Try(repeat()))
+    action(f"repeats.{choice}", allowed=SUPERVISORS)(lambda: Try(None, {}, [repeat()]))
+action("restore.caught_up", allowed={"state.lead"})(lambda: Try(over()))

@@ -49,7 +49,7 @@ page("notice_preview", open_to=SUPERVISORS)(
 
 
 def on_an_agreement(code, allowed):
-    action(code, allowed=allowed)(
+    action(code, allowed=allowed, during_pause=code == "agreement.restrict")(
         lambda: Try(lifecycle.ready_for(code), lifecycle.answers_to(code))
     )
 

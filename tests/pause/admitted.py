@@ -4,12 +4,13 @@ ACTIONS = {
     "getting in": """
         account.sign_in account.sign_out account.invite account.accept account.password
         account.appoint account.rehash account.link account.enrol account.use_code
-        account.renew_codes account.remove_factor account.reset_factor grant.release""",
+        account.renew_codes account.remove_factor account.reset_factor grant.release
+        account.allow""",
     "the journal's own": "export journal.seal journal.verify",
     "taking authority away": """
         grant.revoke person.disable account.unlink client.revoke client.revoke_key
         organization.revoke recipient.disable recipient.withdraw_consent recipient.place_hold
-        channel.rehearse""",
+        channel.rehearse agreement.restrict""",
     "the outcome of what was in flight": """
         delivery.finish command.finish import.report sweep.report letters.posted
         letters.not_posted letter.settle""",
@@ -40,7 +41,7 @@ URLS = {
 API = {}  # Replays and evidence answer, and write nothing.
 
 COMMANDS = {
-    "getting in": "invite appoint reset_factor",
+    "getting in": "invite appoint allow reset_factor",
     "the journal's own": "export seal verify",
     "the cutover's own": "init pause restore finish_restore",
     "the outcome of what was in flight": "process_upload",

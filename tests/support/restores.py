@@ -9,6 +9,8 @@ from django.utils import timezone
 from cutover.restore.conditions import ARISES
 from cutover.restore.models import Matter
 from tests.support import cast, make
+from workbench.authority.models import Person
+from workbench.people import allowing
 from workbench.runtime.backups import loading
 from workbench.site.backups import beginning
 from workbench.site.demo.acting import act
@@ -18,10 +20,18 @@ VOUCHED = {"evidence": "Checked with the other end.", "vouched": "on"}
 CONFIRMERS = {Matter.ACCESS: "admin", Matter.PAYMENTS: "finance", Matter.SERVED: "finance"}
 
 
-def restored(days=0):
+def restored(days=0, *, allowed=None):
+    """Unless told whom, the command line then lets everybody sign in."""
     connection.ensure_connection()
     loading.mark(connection.connection, timezone.now() - timedelta(days=days))
-    return beginning.begin()
+    restore = beginning.begin()
+    allow(allowed)
+    return restore
+
+
+def allow(usernames=None):
+    everybody = Person.objects.filter(is_active=True).values_list("username", flat=True)
+    allowing.allow(*(everybody if usernames is None else usernames))
 
 
 def confirm(restore, *, but=None, only=None):

@@ -5,10 +5,10 @@ from typing import Any
 from allauth.account.auth_backends import AuthenticationBackend
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.models import Session
-from django.db.models import DateTimeField, QuerySet
+from django.db.models import DateTimeField, Exists, Func, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from workbench.authority.models import Person
+from workbench.authority.models import Gate, Person
 from workbench.database.compiled import Given, lookup
 
 
@@ -36,4 +36,7 @@ def _session() -> QuerySet[Session, Any]:
 
 @lookup
 def _person() -> QuerySet[Person]:
-    return Person.objects.filter(pk=Given("pk"), is_active=True)
+    """Pages and sockets both find a session's person here, so this also applies `shuts_out`."""
+    named = Q(allowed_people__contains=Func(OuterRef("pk"), template="ARRAY[%(expressions)s]"))
+    allows = Gate.objects.filter(Q(allowed_people=None) | named)
+    return Person.objects.filter(Exists(allows), pk=Given("pk"), is_active=True)

@@ -79,6 +79,8 @@ def _perform(sent: Submission) -> Outcome:
             outcome = bulk.run(current, action, vetted.capability, answers)
         else:
             outcome = action.run(current.prove(subject), subject, answers)
+        message = " ".join([outcome.message, *sorted(map(str, current.remarks))])
+        outcome = outcome._replace(message=message)
         capabilities.spend(vetted.capability, content=vetted.content, outcome=outcome)
     return outcome
 

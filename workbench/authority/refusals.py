@@ -37,6 +37,14 @@ class NoCapability(NotPermitted):
     sentence = _("This form was not opened by you. Open it again from the record's page.")
 
 
+class ShutOut(NotPermitted):
+    code = "shut-out"
+    sentence = _(
+        "The workbench was restored from a backup, and who has access is being checked. Until "
+        "that is done, only people named on its command line can sign in. Try again later."
+    )
+
+
 class Conflict(Refusal):
     """The record is not in a state that allows the action."""
 

@@ -8,13 +8,15 @@ from django.utils.translation import gettext as _
 
 from workbench.authority.actions import ACTIONS, Action, Matrix
 from workbench.authority.models import Place, Subject
-from workbench.authority.refusals import NotPermitted, Paused, Refusal
+from workbench.authority.refusals import NotPermitted, Paused, Refusal, ShutOut
 from workbench.authority.roles import RANK, Level, Role
 from workbench.authority.standing import Grant, Standing
 
 
 def authorize(standing: Standing, action: Action[Any], subject: Subject | None) -> Grant | None:
     """The grant under which they may act (none, where none is needed), or a raised refusal."""
+    if standing.actor.person and standing.gate.shuts_out(standing.actor.person.pk):
+        raise ShutOut
     if standing.actor.kind in action.open_to:
         action.check(standing, subject, None)
         return None

@@ -17,6 +17,7 @@ from workbench.authority.refusals import Busy, ImportInterrupted, NotPermitted
 from workbench.authority.standing import Standing
 from workbench.journal.writer import Writer
 from workbench.live import hints
+from workbench.locale.lazy import StrOrPromise
 
 
 class Transaction:
@@ -25,6 +26,8 @@ class Transaction:
         self.actor = actor
         self.journal = Writer(run)
         self.is_open = True
+        # What a store function has to tell the person, after the action's own result.
+        self.remarks: set[StrOrPromise] = set()
 
     @cached_property
     def standing(self) -> Standing:

@@ -15,6 +15,7 @@ from workbench.authority.rules import grants_for
 from workbench.authority.standing import Standing
 from workbench.pages.lists import list_page
 from workbench.people import caseload, invitations, listing
+from workbench.people.allowing import require_allowed
 from workbench.people.forms import NewPasswordForm
 from workbench.people.panels import PANELS
 from workbench.people.queries import LINK_LIFETIME, grants_of
@@ -68,6 +69,7 @@ def link(request: Request, pk: int) -> HttpResponse:
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     form = NewPasswordForm(request.POST if request.method == "POST" else None)
     form.subject = invitations.invited(token)
+    require_allowed(form.subject)
     if request.user.is_authenticated and request.user != form.subject:
         raise NotPermitted(_("This link is for someone else, and you are signed in as yourself."))
     if form.is_valid():

@@ -27,6 +27,7 @@ Usage: workbench COMMAND [options]
   appoint      Give someone the release role, so that they can resume
   backup       Write the whole database to one file
   restore      Bring a backup back, paused until it is reconciled
+  allow        After a restore, let people sign in before access is confirmed
   dbshell      Open psql on the database
   version      Print the workbench's version
 

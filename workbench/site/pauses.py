@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from cutover.models import Release, State
 from cutover.restore.models import Matter, Restore
+from cutover.restore.panels import taken_away
 from cutover.restore.store import CONFIRMED_BY
 from workbench.authority.offers import offer
 from workbench.authority.rules import grants_for
@@ -26,6 +27,10 @@ def _confirmations(standing: Standing) -> Iterator[Need]:
         Matter.PAYMENTS: _("It cannot resume until finance has reconciled the payments."),
         Matter.SERVED: _("It cannot resume until finance has reconciled the served commands."),
     }
+    lines = taken_away(restore, standing).lines
+    if any(line.action_url and line.item.is_back for line in lines):
+        again = _("Access that was taken away after the backup must be taken away again.")
+        yield Need(str(restore), restore.get_absolute_url(), again)
     for matter, code in CONFIRMED_BY.items():
         if not offer(standing, code, restore).refusal:
             yield Need(str(restore), restore.get_absolute_url(), why[matter])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from deliveries.attention import repeats
 from deliveries.attention.queries import letters_to_print, troubles
 from deliveries.ledger.models import Delivery
 from deliveries.messages import queries as messages
@@ -77,6 +78,7 @@ def _supervision(standing: Standing) -> Iterator[Tile]:
     yield Tile(_("Unassigned"), "queue", "unassigned", reviews(chain.UNASSIGNED), "warn")
     yield Tile(_("To reinstate"), "agreements", "reinstate", agreements(is_reviewed=True), "warn")
     yield Tile(_("Applications"), "agreements", "pending", agreements(status=Status.PENDING))
+    yield Tile(_("Notices that may be repeats"), "repeats", "", repeats.waiting(standing), "warn")
     written = Message.visible_to(standing).filter(messages.awaiting(standing))
     yield Tile(_("Messages to approve"), "messages", "approval", written)
     unpaid = agreements(payments.without_finance())

@@ -1,15 +1,24 @@
 from collections.abc import Iterable
+from datetime import datetime
 
 from django import template
 from django.db.models import prefetch_related_objects
 
 from deliveries.attention import rules
 from deliveries.ledger.models import Delivery
+from deliveries.ledger.repeats import known_to_have_gone
 
 register = template.Library()
 
 register.filter(rules.destination)
 register.filter(rules.as_reissued)
+
+
+@register.filter
+def forgotten_at(row: Delivery) -> datetime | None:
+    """When a notice like this one went, if the database that a restore replaced said so."""
+    like_it = known_to_have_gone().filter(case=row.case_id, kind=row.kind)
+    return like_it.values_list("sent_at", flat=True).first()
 
 
 @register.filter

@@ -86,7 +86,7 @@ def settle_an_intent(request: Call, hold_id: UUID) -> HttpResponse:
     "/holds/{uuid:hold_id}/evidence",
     response=schemas.Evidence,
     operation_id="evidence",
-    openapi_extra=about_problems([Kind.FORBIDDEN, Kind.NOT_FOUND]),
+    openapi_extra=about_problems([Kind.FORBIDDEN, Kind.NOT_FOUND, Kind.PAUSED]),
 )
 def read_the_evidence(request: Call, hold_id: UUID) -> HttpResponse:
     """Changes nothing, so it cannot prove that a bind will not arrive. Needs hold.evidence."""

@@ -149,9 +149,15 @@ class Restrict(CaseAction):
     explanation = _("Nobody else will find this case in any list, search or export.")
     form = forms.RestrictForm
     notifies = False
+    admitted = True  # As long as it only takes access away.
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
-        cases.let_in(agreement.case, answers["people"], proof=proof, note=answers["note"])
+        case = agreement.case
+        if proof.standing.gate.paused and case.restricted:
+            for person in answers["people"] - {case.owner, *queries.let_into(case)}:
+                sentence = gettext("%s cannot be let in while the workbench is paused.")
+                raise Invalid(sentence % person, field="people")
+        cases.let_in(case, answers["people"], proof=proof, note=answers["note"])
 
 
 class LiftRestriction(CaseAction):

@@ -12,6 +12,7 @@ from django.db.migrations.loader import MigrationLoader
 from psycopg import Connection, sql
 
 from cutover.restore import unfinished
+from cutover.restore.replaced import Replaced
 from workbench.authority.locks import GATE, SPACE
 from workbench.authority.models import Installation
 from workbench.runtime.backups import BackupError, archive
@@ -100,7 +101,7 @@ def require_alone(database: Connection[Any]) -> None:
         time.sleep(0.05)
 
 
-def load(url: str, backup: archive.Archive) -> None:
+def load(url: str, backup: archive.Archive, replaced: Replaced | None) -> None:
     manifest = backup.manifest
     version, reader = nearest("pg_restore", at_least=manifest.dump_version)
     _version, psql = nearest("psql", at_least=version)
@@ -118,7 +119,8 @@ def load(url: str, backup: archive.Archive) -> None:
                 return
             raise
         # Not --single-transaction, which commits when its input ends, however early that is.
-        ending = f"RESET search_path; {unfinished.marking(manifest.taken_at)} COMMIT;"
+        marking = unfinished.marking(manifest.taken_at, replaced.as_text() if replaced else "")
+        ending = f"RESET search_path; {marking} COMMIT;"
         feed(session, [ending.encode()])
 
 

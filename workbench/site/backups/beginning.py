@@ -1,35 +1,25 @@
 """Turning restored data into a paused installation that sends and pays nothing twice."""
 
-from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import timedelta
 
 from django.db import connection
 from django.db.models import Model
 
+from cutover.models import State as ReleaseState
 from cutover.restore import store, unfinished
-from cutover.restore.models import Restore
-from deliveries.attention.queries import needs_attention
-from deliveries.codes import State as Sent
+from cutover.restore.models import Restore, Withdrawal
+from cutover.restore.replaced import Replaced
 from deliveries.commands import attempts
 from deliveries.ledger import restoring
-from deliveries.ledger.models import RESTORING, Delivery
-from deliveries.messages import codes as message_codes
-from deliveries.messages.models import Message
-from reviews.agreements.models import Agreement
-from reviews.chain.models import Review
-from reviews.chain.queries import SUBMITTED
-from reviews.codes import Status
+from deliveries.ledger.models import RESTORING
 from reviews.payments.models import Adjustment, Batch, Payment
 from reviews.reminders import schedule
-from reviews.sweep import scan
 from reviews.sweep import store as sweeps
-from reviews.sweep.codes import EFFECTS, Announcement, Hold, Leg, State
-from reviews.sweep.legs import Legs
-from reviews.sweep.models import Row, Run
+from reviews.sweep.codes import Announcement
+from reviews.sweep.models import Run
 from reviews.sweep.queries import UNANNOUNCED
 from workbench.authority import clock
 from workbench.authority.actors import HOST, SYSTEM
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
 
 # The bank, the payer and partners have seen forgotten numbers of these, so each skips so many,
@@ -48,15 +38,24 @@ def begin() -> Restore:
     with authority(RESTORING, actor=HOST) as current:
         proof, standing = current.prove(), current.standing
         store.end_what_was_open(proof=proof)
-        restore = store.begin(unfinished.lift(connection.connection), proof=proof)
+        replaced = Replaced.kept_in(connection.connection)
+        since = unfinished.lift(connection.connection)
+        if replaced and not replaced.is_later(since):
+            replaced = None
+        # A backup that was taken while another restore was being reconciled has that one's list.
+        owed = Withdrawal.objects.filter(restore__release__state=ReleaseState.UNDER_WAY)
+        taken = [*owed.values_list("kind", "name", "facts"), *(replaced.taken if replaced else ())]
+        is_complete = bool(replaced and replaced.forgot_nothing())
+        restore = store.begin(since, proof=proof)
+        restore.replaced_read_to = replaced.last_entry_at if replaced else None
         del current.standing  # Entries from here on belong to the restore's own epoch.
         first = clock.business_day(restore.since, standing.policy.agency.time_zone)
-        doubts = [*_from_people(standing), *_from_sweeps(standing, first)]
         schedule.prepare_since(first, current)
         restore.unknown = restoring.forget_unfinished(proof=proof)
-        restoring.doubt(doubts, proof=proof)
+        restoring.doubt(replaced.sent if replaced else [], is_complete=is_complete, proof=proof)
         _skip_numbers(standing.now - restore.since)
         store.keep(restore, proof=proof)
+        store.keep_withdrawals(restore, taken, proof=proof)
     return restore
 
 
@@ -69,37 +68,6 @@ def _tie_loose_ends() -> None:
         for run in Run.objects.filter(UNANNOUNCED):
             proof = current.prove(run, code="sweep.announce")
             sweeps.announce(run, Announcement.FAILED, proof=proof)
-
-
-def _from_people(standing: Standing) -> Iterator[restoring.Notice]:
-    """What somebody's next press would have sent: an approval, a message or a reissue."""
-    awaiting = Review.objects.filter(SUBMITTED)
-    for case, outcome, status in awaiting.values_list(
-        "agreement", "findings__outcome", "agreement__status"
-    ):
-        also = ("still_suspended", "reinstated") if status == Status.SUSPENDED else ()
-        yield from ((case, kind, "") for kind in (outcome, "per_diem", *also))
-    unsent = Message.objects.exclude(state=message_codes.State.ISSUED).select_related("newest")
-    for message in unsent.iterator():
-        yield message.case_id, message_codes.KIND, message.newest.about
-    notices = Delivery.objects.filter(case__isnull=False)
-    failed = notices.filter(needs_attention(standing.now, notices))
-    yield from failed.exclude(state__in=[Sent.PREPARED, Sent.SENDING]).values_list(
-        "case", "kind", "about"
-    )
-
-
-def _from_sweeps(standing: Standing, first: date) -> Iterator[restoring.Notice]:
-    """A sweep will find these again, and must not tell their families again by itself."""
-    legs = Legs(standing.policy, standing.today)
-    could_be_warned = (standing.today - first).days >= legs.periods.warning_days
-    waived = [Hold.UNWARNED] if could_be_warned else []
-    for leg in Leg:
-        for page in scan.pages(legs, leg, Agreement.objects.all(), waived=waived):
-            yield from ((row.agreement_id, EFFECTS[leg][0], "") for row in page if row.is_ready)
-    begun = Row.objects.filter(run__state__in=[State.PREVIEWED, State.EXECUTING], is_chosen=True)
-    for case, leg_code in begun.filter(result="").values_list("agreement", "leg"):
-        yield case, EFFECTS[leg_code][0], ""
 
 
 def _skip_numbers(forgotten: timedelta) -> None:

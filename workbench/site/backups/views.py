@@ -11,7 +11,9 @@ from cutover.restore import store
 from cutover.restore.actions import Confirm
 from cutover.restore.conditions import ARISES
 from cutover.restore.models import Matter, Restore
+from cutover.restore.panels import taken_away
 from cutover.restore.served import LIST_SERVED
+from deliveries.ledger import restoring
 from reviews.payments import columns
 from reviews.payments.queries import ON_ITS_WAY, POSITION
 from workbench.authority.middleware import Request
@@ -49,6 +51,11 @@ def restore(request: Request, pk: int) -> HttpResponse:
         "restore": found,
         "is_under_way": found.release.state == State.UNDER_WAY,
         "lists_payments": standing.holds(*RECONCILERS),
+        "doubt": restoring.general_doubts(standing.today).order_by("kind", "-pk").first()
+        if found.is_latest()
+        else None,
+        "taken": taken_away(found, standing),
+        "catch_up": [offer(standing, restoring.CAUGHT_UP, found)],
         **{str(matter): _matter(matter, found, standing) for matter in Matter},
     }
     if standing.covers(None, *RECONCILERS):

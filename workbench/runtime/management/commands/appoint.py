@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from cutover.restore.models import Restore
 from workbench.authority.roles import Role
-from workbench.people import invitations
+from workbench.people import allowing, invitations
 from workbench.people.queries import people_by_username
 from workbench.runtime import command
 
@@ -15,18 +15,25 @@ class Command(command.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username")
-        parser.add_argument(
-            "--finance", action="store_true", help="give the finance role, to reconcile a restore"
-        )
-
-    def handle(self, *, username: str, finance: bool, **options: Any) -> None:
-        if finance and not Restore.under_way():
-            raise CommandError(
-                "No restore is being reconciled, so only an administrator gives the finance role."
+        instead = parser.add_mutually_exclusive_group()
+        for role in (Role.FINANCE, Role.ADMINISTRATOR):
+            instead.add_argument(
+                f"--{role}",
+                action="store_const",
+                const=role,
+                dest="role",
+                help=f"give the {role} role instead, to reconcile a restore",
             )
-        role = Role.FINANCE if finance else Role.RELEASE
+        parser.set_defaults(role=Role.RELEASE)
+
+    def handle(self, *, username: str, role: Role, **options: Any) -> None:
+        if role != Role.RELEASE and not Restore.under_way():
+            raise CommandError(
+                f"No restore is being reconciled, so only an administrator gives the {role} role."
+            )
         is_new = not people_by_username().get(username)
         invitations.appoint(username, role)
+        allowing.allow(username)
         if is_new:  # It may be a slip of the finger.
             self.stdout.write(f"Nobody was called {username}, so that account was made.")
         self.stdout.write(

@@ -8,6 +8,7 @@ from cutover.restore import unfinished
 from workbench.authority.models import Installation
 from workbench.runtime import command
 from workbench.runtime.backups import BackupError, loading
+from workbench.runtime.management.commands.allow import describe_access
 from workbench.site import environment, installation
 from workbench.site.backups import beginning
 
@@ -33,6 +34,10 @@ class Command(command.Command):
         restore = beginning.begin()
         self.stdout.write(
             f"Restored, and paused as {restore.release}. Nothing since "
-            f"{restore.since:%Y-%m-%d %H:%M:%S %Z} is remembered.\n"
-            f"Next: serve, and reconcile at {settings.WORKBENCH_URL}{restore.get_absolute_url()}."
+            f"{restore.since:%Y-%m-%d %H:%M:%S %Z} is remembered."
+        )
+        self.stdout.write("\n".join(describe_access(restore)))
+        self.stdout.write(
+            "Next: name those who will reconcile with `workbench allow USERNAME...`, serve, and "
+            f"reconcile at {settings.WORKBENCH_URL}{restore.get_absolute_url()}."
         )

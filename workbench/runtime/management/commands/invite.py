@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from workbench.people import invitations
+from workbench.people import allowing, invitations
 from workbench.runtime import command
 
 
@@ -12,4 +12,6 @@ class Command(command.Command):
         parser.add_argument("username")
 
     def handle(self, *, username: str, **options: Any) -> None:
-        self.stdout.write(invitations.link(invitations.invite(username)))
+        token = invitations.invite(username)
+        allowing.allow(username)
+        self.stdout.write(invitations.link(token))

@@ -12,7 +12,7 @@ import psycopg
 from django.core.management import CommandError
 
 from workbench.runtime import command
-from workbench.runtime.backups import archive, dumping, keys, loading
+from workbench.runtime.backups import archive, dumping, keys, loading, replaced
 from workbench.runtime.cluster import private_database
 from workbench.site import environment
 
@@ -81,9 +81,10 @@ class Command(command.Command):
                             f"and put the backup from {taken} in its place."
                         )
                     loading.require_alone(database)
+                    read = replaced.read(database, backup.manifest.taken_at, is_sound=replace)
                 if is_taken and replace:
                     self.keep_present()
-                loading.load(url, backup)
+                loading.load(url, backup, read)
                 if key_file:
                     keys.install(its_keys)
                 _finish()

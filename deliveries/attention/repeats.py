@@ -1,0 +1,114 @@
+"""A supervisor's choice about a notice that may repeat one that a restore forgot."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.translation import gettext, override
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.attention import rows, store
+from deliveries.attention.forms import ReissueForm
+from deliveries.attention.models import Row
+from deliveries.attention.queries import may_repeat
+from deliveries.codes import Obstacle
+from deliveries.ledger.models import Delivery
+from workbench.authority import rules
+from workbench.authority.actions import ACTIONS, BulkAction, Outcome
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict
+from workbench.authority.standing import Grant, Standing
+
+
+def is_waiting(row: Row) -> bool:
+    return row.obstacle == Obstacle.RESTORED and not (row.reissued_as or row.is_closed)
+
+
+def waiting(standing: Standing) -> QuerySet[Delivery]:
+    return Delivery.visible_to(standing).filter(may_repeat())
+
+
+class Send(rows.Reissue):
+    code = "repeat.send"
+    label = _("Send")
+    done = _("Chosen to be sent after a restore")
+    explanation = _("Choose this if the family has not been told, or should be told again.")
+    template = "attention/repeat.html"
+
+    def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
+        _check_choice(standing, row, rows.Reissue.code)
+
+    def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
+        (successor,) = _send([proof], answers["reason"])
+        return Outcome(gettext("%s will be sent.") % row, successor.get_absolute_url())
+
+
+class AlreadyTold(rows.OnRow):
+    code = "repeat.already_told"
+    label = _("Already told")
+    done = _("The family had already been told")
+    explanation = _("Choose this if the family got it before the restore. Nothing is sent.")
+    template = Send.template
+    form = ReissueForm
+
+    def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
+        _check_choice(standing, row, rows.Close.code)
+
+    def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
+        _close([proof], answers["reason"])
+        return Outcome(gettext("%s will not be sent.") % row, reverse("repeats"))
+
+
+class SendMany(BulkAction):
+    code = "repeats.send"
+    each = Send.code
+    label = Send.label
+    done = _("Notices chosen to be sent")
+    explanation = _("Choose this if these families have not been told, or should be told again.")
+    form = ReissueForm
+    template = rows.ReissueMany.template
+
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
+        _send(proofs, answers["reason"])
+
+
+class AlreadyToldMany(BulkAction):
+    code = "repeats.already_told"
+    each = AlreadyTold.code
+    label = AlreadyTold.label
+    done = _("Recorded as already told")
+    explanation = _(
+        "Choose this if these families got these notices before the restore. Nothing is sent."
+    )
+    form = ReissueForm
+
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
+        _close(proofs, answers["reason"])
+
+
+ONE, MANY = (Send.code, AlreadyTold.code), (SendMany.code, AlreadyToldMany.code)
+
+
+def _check_choice(standing: Standing, row: Row, effect: str) -> None:
+    if not is_waiting(row):
+        raise Conflict(_("It is not waiting for this choice."))
+    rules.authorize(standing, ACTIONS[effect], row)
+
+
+def _send(proofs: Sequence[Proof], note: str) -> list[Delivery]:
+    return store.reissue(_effects(proofs, rows.Reissue.code), reason=note)
+
+
+def _close(proofs: Sequence[Proof], note: str) -> None:
+    with override(settings.LANGUAGE_CODE):
+        reason = note or gettext("The family had already been told.")
+    store.close(_effects(proofs, rows.Close.code), reason=reason)
+
+
+def _effects(proofs: Sequence[Proof], code: str) -> list[Proof]:
+    """Journals each choice, and returns the proofs of the ordinary action that carries it out."""
+    for proof in proofs:
+        proof.record(proof.subject)
+    return [proof.transaction.prove(proof.subject, code=code) for proof in proofs]

@@ -1,0 +1,91 @@
+"""Which new notices may repeat one that a restore forgot, and so must wait for a supervisor."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import DateField, Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.codes import Obstacle
+from deliveries.kinds import KINDS
+from deliveries.ledger.models import Delivery, Doubt
+from workbench.authority.clock import business_day
+from workbench.authority.standing import Standing
+from workbench.database import compiled
+
+# Long enough to enter the lost work again. A notice after that is about something new.
+DOUBT_LASTS = timedelta(days=30)
+FORGOTTEN = "It may have gone out in the time that a restore forgot."
+WAITS = _(
+    "A notice that may repeat one from before the restore is not sent until a supervisor chooses "
+    "Send or Already told."
+)
+CURRENT = Q(ends_on=None) | Q(ends_on__gte=compiled.Given("today", DateField))
+
+
+def stop(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+    """Returns an obstacle for the id of each row that must wait.
+
+    A notice that is known to have gone is doubted until it is first repeated, however late that
+    is. Its days begin to count here.
+    """
+    notices = [row for row in rows if row.recipient_id and row.case_id]
+    if not notices:
+        return {}
+    by_case = defaultdict(list)
+    for doubt in _doubts().models(cases={row.case_id for row in notices}, today=standing.today):
+        by_case[doubt.case_id].append(doubt)
+    met = {}
+    for row in notices:
+        its_own = by_case[None] + by_case[row.case_id]
+        if doubts := [doubt for doubt in its_own if _covers(doubt, row, standing)]:
+            met[row] = doubts
+    if not met:
+        return {}
+    known = [doubt.pk for doubts in met.values() for doubt in doubts if doubt.sent_at]
+    Doubt.objects.filter(pk__in=known, ends_on=None).update(ends_on=standing.today + DOUBT_LASTS)
+    chosen_at = _chosen_at(list(met))
+    return {
+        row.pk: Obstacle.RESTORED
+        for row, doubts in met.items()
+        if row.pk not in chosen_at or max(d.restored_at for d in doubts) > chosen_at[row.pk]
+    }
+
+
+def known_to_have_gone() -> QuerySet[Doubt]:
+    """Returns what the replaced databases said was sent, newest first."""
+    return Doubt.objects.exclude(sent_at=None).order_by("-sent_at")
+
+
+@compiled.lookup
+def _doubts() -> QuerySet[Doubt]:
+    return Doubt.objects.filter(CURRENT, Q(case__in=compiled.GivenIds("cases")) | Q(case=None))
+
+
+def _covers(doubt: Doubt, row: Delivery, standing: Standing) -> bool:
+    if row.kind in KINDS and KINDS[row.kind].is_scheduled:
+        # One that fell due after the restore cannot have gone before it.
+        restored_on = business_day(doubt.restored_at, standing.policy.agency.time_zone)
+        if row.business_day > restored_on:
+            return False
+    is_its_case = (row.case_id or 0) > doubt.after_case
+    return is_its_case and doubt.kind in ("", row.kind) and doubt.about in ("", row.about)
+
+
+def _chosen_at(rows: Sequence[Delivery]) -> dict[int, datetime]:
+    """Returns when a supervisor last chose to send each row's notice, knowing of a restore."""
+    chosen_at: dict[int, datetime] = {}
+    # Each earlier issue, with the row that is being judged and the issue that followed it.
+    heirs = {row.predecessor_id: (row.pk, row) for row in rows if row.predecessor_id}
+    while heirs:
+        earlier, next_heirs = Delivery.objects.filter(pk__in=heirs), {}
+        for issue in earlier:
+            pk, successor = heirs[issue.pk]
+            was_warned = issue.obstacle == Obstacle.RESTORED or issue.reply == FORGOTTEN
+            if was_warned and successor.authorized_as == "delivery.reissue":
+                chosen_at[pk] = successor.prepared_at
+            elif issue.predecessor_id:
+                next_heirs[issue.predecessor_id] = (pk, issue)
+        heirs = next_heirs
+    return chosen_at

@@ -1,0 +1,121 @@
+"""Reading from a database that is about to be replaced what its backup has forgotten.
+
+It is plain SQL on columns that every released version has, since the database may be of any.
+Records go by their names, because a restore lets their ids be used again.
+"""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+import psycopg
+from psycopg import Connection
+
+from cutover.restore import unfinished
+from cutover.restore.models import Taken
+from cutover.restore.replaced import Replaced
+
+# A change is dated from the start of its transaction, which may have committed after the backup.
+MARGIN = timedelta(days=1)
+
+_OF_PEOPLE = """
+    FROM journal_entry AS entry JOIN authority_person AS person ON person.id = entry.subject_id
+    WHERE entry.subject_type = 'person' AND entry.at > %(since)s"""
+_LAST_CHANGE = f"""
+    SELECT person.username, json_build_object('at', max(entry.at)) {_OF_PEOPLE}
+        AND entry.action IN ({{}}) GROUP BY person.username"""
+_RECIPIENTS = """
+    SELECT cases.reference, json_build_object(
+        'id', recipient.id, 'name', recipient.name, 'address', recipient.address)
+    FROM deliveries_recipient AS recipient
+    JOIN deliveries_tie AS tie ON tie.recipient_id = recipient.id
+    JOIN authority_case AS cases ON cases.id = tie.case_id
+    WHERE {} AND recipient.id IN (
+        SELECT subject_id FROM journal_entry
+        WHERE subject_type = 'recipient' AND at > %(since)s AND action <> 'recipient.add')"""
+# Each gives names and facts. Whatever the backup also knew to be taken away is dropped later.
+TAKEN = {
+    Taken.ACCOUNT: "SELECT username, '{}'::json FROM authority_person WHERE NOT is_active",
+    Taken.ROLE: f"""
+        SELECT revoked.username, json_build_object('role', revoked.role, 'office', office.code)
+        FROM (
+            SELECT DISTINCT person.id, person.username,
+                entry.detail::json #>> '{{before,role}}' AS role,
+                (entry.detail::json #>> '{{before,office_id}}')::bigint AS office_id
+            {_OF_PEOPLE} AND entry.action = 'grant.revoke') AS revoked
+        JOIN authority_office AS office ON office.id = revoked.office_id
+        WHERE NOT EXISTS (
+            SELECT FROM authority_officegrant AS held
+            JOIN auth_permission AS role ON role.id = held.permission_id
+            WHERE (held.user_id, held.content_object_id, role.codename)
+                = (revoked.id, office.id, revoked.role))""",
+    Taken.PASSWORD: _LAST_CHANGE.format("'account.password', 'account.accept'"),
+    Taken.FACTOR: _LAST_CHANGE.format(
+        "'account.reset_factor', 'account.remove_factor', 'account.enrol'"
+    ),
+    Taken.LINK: _LAST_CHANGE.format("'account.unlink'"),
+    Taken.ORGANIZATION: "SELECT code, '{}'::json FROM holds_organization WHERE NOT is_active",
+    Taken.CLIENT: "SELECT name, '{}'::json FROM holds_client WHERE NOT is_active",
+    Taken.RETIREMENT: """
+        SELECT name, '{}'::json FROM holds_client WHERE is_active AND retired_at IS NOT NULL""",
+    Taken.SCOPE: """
+        SELECT name, json_build_object('scopes', scopes) FROM holds_client WHERE is_active""",
+    Taken.KEY: """
+        SELECT client.name, json_build_object('thumbprint', key.thumbprint)
+        FROM holds_publickey AS key JOIN holds_client AS client ON client.id = key.client_id
+        WHERE key.revoked_at IS NOT NULL""",
+    Taken.CHANNEL: "SELECT name, '{}'::json FROM deliveries_channel WHERE NOT is_live",
+    Taken.CONSENT: _RECIPIENTS.format("NOT recipient.consent"),
+    Taken.HOLD: _RECIPIENTS.format("recipient.safety_hold"),
+    Taken.RECIPIENT: _RECIPIENTS.format("NOT recipient.enabled"),
+    Taken.RESTRICTION: """
+        SELECT reference, json_build_object('people', ARRAY(
+            SELECT person.username FROM authority_casegrant AS let_in
+            JOIN authority_person AS person ON person.id = let_in.user_id
+            WHERE let_in.content_object_id = cases.id ORDER BY person.username))
+        FROM authority_case AS cases WHERE restricted""",
+}
+# It may itself be a restore, whose list nobody has worked through yet.
+STILL_LISTED = """
+    SELECT listed.kind, listed.name, listed.facts FROM restore_withdrawal AS listed
+    JOIN cutover_release AS release ON release.id = listed.restore_id
+    WHERE release.state = 'under_way'"""
+SENT = """
+    SELECT notice.attempt, cases.reference, notice.kind, notice.moved_at
+    FROM deliveries_delivery AS notice JOIN authority_case AS cases ON cases.id = notice.case_id
+    WHERE notice.prepared_at > %(since)s AND notice.recipient_id IS NOT NULL
+        AND notice.state IN ('sending', 'delivered', 'audited', 'unknown')
+        AND NOT EXISTS (
+            SELECT FROM deliveries_verdict WHERE delivery_id = notice.id AND never_went)"""
+HISTORY = """
+    SELECT (SELECT encode(mac, 'hex') FROM journal_entry ORDER BY id LIMIT 1),
+        (SELECT max(at) FROM journal_entry),
+        (SELECT max(started_at) FROM cutover_release WHERE kind = 'restore')"""
+
+
+def read(database: Connection[Any], since: datetime, *, is_sound: bool) -> Replaced | None:
+    """Returns None if it cannot be read. `is_sound` says that its user believes it to be whole."""
+    asked = {"since": since - MARGIN}
+    try:
+        if unfinished.exists(database):  # It is only another backup, but it kept what was read.
+            kept = Replaced.kept_in(database)
+            return kept if kept and kept.since <= since else None
+        ((origin, last_entry_at, last_restore_at),) = database.execute(HISTORY)
+        taken = [
+            (kind, *row) for kind, query in TAKEN.items() for row in database.execute(query, asked)
+        ]
+        if database.execute("SELECT to_regclass('restore_withdrawal')").fetchone() != (None,):
+            taken += database.execute(STILL_LISTED)
+        sent = database.execute(SENT, asked).fetchall()
+    except psycopg.Error:
+        return None
+    if origin is None:
+        return None
+    return Replaced(
+        origin=origin,
+        since=since,
+        last_entry_at=last_entry_at,
+        last_restore_at=last_restore_at,
+        is_sound=is_sound,
+        taken=taken,
+        sent=sent,
+    )
