@@ -16,6 +16,7 @@ from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Refusal
 from workbench.authority.transaction import authority
+from workbench.live.hints import Hint
 from workbench.pages import sessions
 from workbench.people.rules import require_passwords
 
@@ -89,6 +90,8 @@ def signed_out(request: HttpRequest, user: Person | None, **kwargs: Any) -> None
 def _record(code: str, person: Person, facts: dict[str, str]) -> None:
     with authority(code, actor=Actor.of(person)) as current:
         current.prove(person).record(person, after=facts)
+        # Only their own sockets need to act. Every page that lists or counts people need not.
+        current.journal.hints = {Hint("session", person=person.pk)}
 
 
 def _upgrade_hash(person: Person, password: str) -> None:

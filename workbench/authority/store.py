@@ -8,6 +8,7 @@ from workbench.authority.models import Case, CaseGrant, Office, Person
 from workbench.authority.proofs import Proof, Uncovered
 from workbench.authority.refusals import Conflict
 from workbench.database.bulk import insert, update
+from workbench.live.hints import Hint
 
 
 def require_unclosed(office: Office) -> None:
@@ -29,6 +30,7 @@ def place_cases(moves: Sequence[tuple[Proof, Case, Office, Person]], *, note: st
         proof.require_within(code, case=case)
         if office.pk != case.office_id:
             require_unclosed(office)
+            _hint_loss_of_access(case, proof)
         before = {"owner": case.owner, "office": case.office}
         case.office, case.owner = office, owner
         after = {"owner": owner, "office": office}
@@ -52,9 +54,16 @@ def let_in(case: Case, people: Collection[Person], *, proof: Proof, note: str = 
     case.grants.exclude(user__in=people).delete()
     for person in set(people) - set(before):
         CaseGrant.objects.assign_perm("view_case", person, case)
+    if not case.restricted:
+        _hint_loss_of_access(case, proof)
     case.restricted = bool(people)
     update([case], "restricted")  # Even if it is the same, so that open forms go stale.
     was, now = ({"let_in": sorted(map(str, each)) or None} for each in (before, people))
     is_effect = proof.action.code in ("agreement.assign", "agreement.transfer")
     event = "agreement.let_in" if is_effect else ""
     proof.record(case, before=was, after=now, reason=note, event=event)
+
+
+def _hint_loss_of_access(case: Case, proof: Proof) -> None:
+    """Have the open pages of all who could see this case until now check what they show."""
+    proof.transaction.journal.hints.add(Hint.about("access", case.pk, case.place))

@@ -108,7 +108,7 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
     def may_change_access(self, hint: Hint) -> bool:
         if hint.office and hint.restricted_case:
             return self.standing.sees(hint.office, None)
-        return hint == ANYTHING or hint.person == self.standing.person.pk
+        return hint.topic in ("*", "office") or hint.person == self.standing.person.pk
 
     def may_know(self, hint: Hint) -> bool:
         return hint.office is None or self.standing.sees(hint.office, hint.restricted_case)

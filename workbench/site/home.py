@@ -24,21 +24,24 @@ UP_NEXT = 8
 
 def home(request: Request) -> HttpResponse:
     standing = request.standing
-    context: dict[str, Any] = {"tiles": counted_tiles(standing)}
-    if request.htmx and request.htmx.target == "tiles":  # Their live refresh takes nothing else.
-        return render(request, "site/home.html", context)
-    context |= {
-        "is_release": standing.holds(Role.RELEASE),
-        "awaited": pauses.waiting_for(standing),
-        **administration.home_context(standing),
-    }
-    if queries.approves(standing):
+    context: dict[str, Any] = {"is_release": standing.holds(Role.RELEASE)}
+
+    def is_wanted(region: str) -> bool:
+        """A region that refreshes itself takes nothing else from the page."""
+        return not request.htmx or request.htmx.target in (region, "main")
+
+    if is_wanted("tiles"):
+        context["tiles"] = counted_tiles(standing)
+    if is_wanted("awaited"):
+        context["awaited"] = pauses.waiting_for(standing)
+    if is_wanted("to-approve") and queries.approves(standing):
         context["to_approve"] = _to_approve(standing.outlook).models()
-    if standing.holds(Role.CASEWORKER):
+    if is_wanted("to-review") and standing.holds(Role.CASEWORKER):
         context["to_review"] = _to_review(standing.outlook).models()
-    if standing.holds(Role.ADMINISTRATOR):
-        context["is_administrator"] = True
-        context["rehearsing"] = _rehearsing(standing)
+    if is_wanted("administration"):
+        context |= administration.home_context(standing)
+        if standing.holds(Role.ADMINISTRATOR):
+            context |= {"is_administrator": True, "rehearsing": _rehearsing(standing)}
     return render(request, "site/home.html", context)
 
 

@@ -15,7 +15,10 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.middleware import Request
 from workbench.authority.models import Gate
+from workbench.authority.refusals import Paused
 from workbench.authority.roles import CASE_READERS, Role
+from workbench.authority.standing import Standing
+from workbench.authority.tokens import digest
 from workbench.locale.lazy import StrOrPromise
 
 
@@ -59,6 +62,8 @@ def shell(request: HttpRequest) -> dict[str, Any]:
     return {
         "standing": standing,
         "policy": standing.policy,
+        "access": _access(standing),
+        "paused_sentence": Paused.sentence,
         "navigation": mark_safe("".join(links)),
     }
 
@@ -71,7 +76,15 @@ def _link(route: str, is_current: bool, language: str) -> str:
 
 
 def gate(request: Request) -> HttpResponse:
-    return render(request, "pages/gate.html")
+    response = render(request, "pages/gate.html")
+    response["Workbench-Access"] = _access(request.standing)
+    return response
+
+
+def _access(standing: Standing) -> str:
+    """Return a digest of what this person may see, by which an open page knows that it changed."""
+    grants = [(grant.role.value, sorted(grant.offices)) for grant in standing.grants]
+    return digest(repr((standing.person.pk, grants, sorted(standing.granted_cases))))[:16]
 
 
 @login_not_required

@@ -31,3 +31,35 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   unread.reportValidity();
 });
+
+// The second press of a double click, or a held key, can reach the page that follows the first.
+// The stylesheet keeps the pointer off a new form's buttons for a moment. This does the same for
+// keys, and for presses that go on coming.
+(() => {
+  const buttons = document.querySelector("form .buttons.guarded");
+  if (!buttons) return;
+  const form = buttons.closest("form");
+  const guard = () => buttons.querySelector("button").getAnimations()[0];
+  // After an action this may be a record that they did not choose, or one that has changed.
+  const followsAction = document.querySelector(".content > .banner:is(.good, [data-code=stale])");
+  let hasBeenPressed;
+
+  function ignore(event) {
+    event.preventDefault();
+    if (guard()) guard().currentTime = 0;
+    form.querySelector(".too-soon").hidden = false;
+  }
+
+  // While the guard lasts, a press on a button falls through to the row that holds it.
+  buttons.addEventListener("mousedown", (event) => event.target === buttons && guard() && ignore(event));
+  document.addEventListener("mousedown", ({ detail }) => (hasBeenPressed ||= detail === 1));
+  buttons.addEventListener("click", (event) => {
+    if (event.target.matches("button") && event.detail > 1 && !hasBeenPressed) ignore(event);
+  });
+  form.addEventListener("keydown", (event) => {
+    const onButton = event.target.matches("button");
+    const sends = event.key === "Enter" ? onButton || event.target.matches("input") : event.key === " " && onButton;
+    if (sends && event.repeat) ignore(event);
+  });
+  form.addEventListener("submit", (event) => followsAction && guard() && ignore(event));
+})();

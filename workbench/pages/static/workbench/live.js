@@ -3,22 +3,26 @@
 (() => {
   const POLL_MS = 10_000;
   const PACE_MS = 500;
-  const ACTIVITY_MS = 30_000;
+  const MINUTE_MS = 60_000;
   const SIGNED_OUT = 4401;
   const stale = new Set();
-  let socket, pacing, wasClosed, isLeaving;
+  let socket, pacing, wasClosed;
 
   const regions = () => [...document.querySelectorAll("[data-live]")];
   const nameOf = (region) => region.id || region.getAttribute("hx-get");
   const isSearched = (region) => document.querySelector(`.htmx-request[hx-target="#${region.id}"]`);
-  const isOpened = (region) => region.querySelector("details[open]");
+  // An open menu stays open, and Home's links stay where the pointer found them.
+  const isOpened = (region) => region.querySelector("details[open], .still a:hover");
   // htmx drops a trigger on an element that is being replaced, so such a region waits its turn.
   const isBusy = (region) =>
     region.matches(".htmx-request, .htmx-added, .htmx-settling") ||
     isSearched(region) ||
     isOpened(region);
 
+  const checkAccess = () => document.dispatchEvent(new Event("live:access"));
+
   function refresh(topics) {
+    if (topics.includes("access")) checkAccess();
     for (const region of regions()) {
       const wanted = ["*", ...region.dataset.live.split(" ")];
       if (topics.some((topic) => wanted.includes(topic))) stale.add(nameOf(region));
@@ -49,7 +53,9 @@
   function showBanner(html) {
     const shown = document.getElementById("gate");
     const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("gate");
-    if (shown && shown.innerHTML !== fresh.innerHTML) shown.replaceChildren(...fresh.childNodes);
+    if (shown.innerHTML !== fresh.innerHTML) shown.replaceChildren(...fresh.childNodes);
+    // An answer that is on its way may be older than this.
+    if (isBusy(shown)) refresh(["gate"]);
   }
 
   function connect() {
@@ -59,7 +65,7 @@
     socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/live/${query}`);
     socket.onopen = () => {
       document.body.dataset.connected = "";
-      if (wasClosed) refresh(["*"]);
+      if (wasClosed) refresh(["*", "access"]);
     };
     socket.onmessage = (message) => {
       const said = JSON.parse(message.data);
@@ -116,26 +122,6 @@
     if (isLive(detail)) tryAgain(detail.target, POLL_MS);
   });
 
-  // A request that finds the session gone leads to the sign-in page, but not over unsent typing.
-  // That stays until its form is sent, and then the server keeps it through the sign-in.
-  let hasTyped = Boolean(document.querySelector("[role=alert][data-code]")); // A form that came back.
-  document.addEventListener("input", ({ target }) => {
-    hasTyped ||= target.form?.getAttribute("method") === "post";
-  });
-  // Typing is activity, though it asks for no page. Without this a long note would end a session.
-  let activeAt = Date.now();
-  document.addEventListener("input", () => {
-    if (!hasTyped || Date.now() - activeAt < ACTIVITY_MS) return;
-    activeAt = Date.now();
-    const url = document.getElementById("gate").getAttribute("hx-get");
-    fetch(url, { redirect: "manual" }).catch(() => {});
-  });
-  document.addEventListener("htmx:beforeOnLoad", (event) => {
-    if (!event.detail.xhr.getResponseHeader("HX-Redirect")) return;
-    if (hasTyped || (isLeaving && isLive(event.detail))) event.preventDefault();
-    else isLeaving = true;
-  });
-
   let announced;
   const news = () => document.querySelector("[data-announce]")?.textContent.trim();
   document.addEventListener("htmx:afterSettle", () => {
@@ -151,5 +137,8 @@
   announced = news();
   document.addEventListener("visibilitychange", catchUp);
   setInterval(() => socket.readyState === WebSocket.OPEN || refresh(["*"]), POLL_MS);
+  document.addEventListener("live:refresh", () => refresh(["*"]));
+  // Some things change with the time alone, such as what is overdue.
+  setInterval(() => refresh(socket.readyState === WebSocket.OPEN ? ["minute"] : ["access"]), MINUTE_MS);
   connect();
 })();
