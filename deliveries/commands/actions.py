@@ -139,5 +139,7 @@ class Close(OnAdmission):
     def run(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> Outcome:
         paid = answers["finding"] == "paid"
         store.close(admission, paid=paid, reason=answers["reason"], proof=proof)
+        if answers["amount"]:
+            store.count_other_amount(admission, answers["amount"], proof=proof)
         message = gettext("The blocker on %s is closed.") % admission
         return Outcome(message, admission.get_absolute_url())

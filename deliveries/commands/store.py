@@ -139,6 +139,20 @@ def close(admission: Admission, *, paid: bool, reason: str, proof: Proof) -> Non
     proof.record(admission, after={"admission_stage": admission.stage}, reason=reason)
 
 
+def count_other_amount(admission: Admission, amount: Decimal, *, proof: Proof) -> None:
+    """Count what another hold paid under a closed admission's reference, in place of its own."""
+    proof.require("admission.close", on=admission)
+    application().count_as_paid(
+        admission.case,
+        admission.month,
+        amount=amount,
+        payee="",
+        payee_id=admission.payee,
+        origin=f"payer:{admission.pk}",
+        proof=proof,
+    )
+
+
 def lift_denials(*, proof: Proof) -> None:
     proof.require("command.resume")
     queries.denials().update(state=State.WAITING, due_at=None)

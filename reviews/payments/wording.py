@@ -17,7 +17,7 @@ def fence_name(fence: str, policy: Policy) -> str:
         return batch_name(name, policy)
     if carrier == "restore":
         return gettext("The reconciliation of a restore")
-    return gettext("A hold at the payer") if carrier == "intent" else gettext("An older command")
+    return gettext("An older command") if carrier == "older" else gettext("A hold at the payer")
 
 
 ROUTES.update(payment="payment", adjustment="adjustment", batch="batch")

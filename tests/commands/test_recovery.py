@@ -17,8 +17,9 @@ from deliveries.commands.probe import probe
 from deliveries.holds.clients.models import Client
 from deliveries.holds.models import Hold, Tombstone
 from deliveries.protocol.problems import Kind
-from reviews.payments.models import Payment
-from tests.support import cast, make, payments, snapshot
+from reviews.payments import monthly
+from reviews.payments.models import Adjustment, Payment
+from tests.support import cast, make, payments, seals, snapshot
 from tests.support.desk import Desk, action_url, records_in, text
 from tests.support.payer import (
     KEYS,
@@ -26,6 +27,7 @@ from tests.support.payer import (
     admitted,
     advance,
     attempt,
+    blocked,
     call,
     deliver,
     payer_server,
@@ -239,6 +241,21 @@ def test_a_reference_that_the_payer_already_has_waits_for_a_person(payer, findin
     assert payments.figures()["count"] == 0
     desk.do("admission.close", admission, finding=finding, reason="Their desk confirmed it.")
     assert (state(admission), payments.figures()["count"]) == (after, after == "due")
+
+
+def test_a_hold_that_paid_another_amount_leaves_the_difference_to_adjust(agency):
+    admission = blocked()
+    form = Desk("finance").open("admission.close", admission)
+    for unclear in ({"finding": "other"}, {"finding": "paid", "amount": "550"}):
+        assert form.send(reason="Their desk said so.", **unclear).status_code == 422
+
+    assert form.send(finding="other", amount="550", reason="Their desk said so.").status_code == 302
+    monthly.catch_up()
+
+    paid = Payment.objects.get(state="disbursed")
+    assert (paid.amount, paid.payee_id, state(admission)) == (550, admission.payee, "void")
+    assert Adjustment.objects.get().amount == 50
+    assert seals.said() == []
 
 
 def test_the_service_finishes_what_a_revoked_person_began(payer):

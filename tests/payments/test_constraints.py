@@ -34,6 +34,7 @@ ADJUSTMENT = {
     "proposed_by_id": "(SELECT min(id) FROM authority_person)",
     "approved_by_id": "(SELECT max(id) FROM authority_person)",
 }
+RECOVERY = {"resolution": "'recovery'", "amount": "-10"}
 UNDECIDED = {"stage": "'open'", "resolution": "''", "approved_by_id": "NULL"}
 
 
@@ -81,9 +82,21 @@ def test_an_adjustment_is_resolved_by_two_people_in_a_way_that_fits():
         ("adjustment_not_zero", {"amount": "0"}),
         ("resolution_fits", {"amount": "-10"}),
         ("resolution_fits", {"resolution": "'reissue'"}),
+        ("adjustment_balance", {"remaining": "1"}),
+        ("adjustment_balance", {"resolution": "'write_off'", "collected": "1"}),
+        ("adjustment_balance", RECOVERY | {"remaining": "6", "collected": "5"}),
+        ("adjustment_balance", RECOVERY | {"collected": "-1"}),
         ("one_unresolved_adjustment", UNDECIDED | {"proposed_by_id": "NULL"}),
     ]
     probe("payments_adjustment", ADJUSTMENT, faults)
+
+
+def test_what_two_officers_approved_cannot_be_altered():
+    payments.recovery()
+    for change in ("payee_id = 'X'", "resolution = 'write_off'"):
+        with pytest.raises(DatabaseError, match="pgtrigger"):
+            execute(f"UPDATE payments_adjustment SET {change}")
+    execute("UPDATE payments_adjustment SET remaining = 0")
 
 
 def test_what_was_released_cannot_be_voided_altered_or_removed():

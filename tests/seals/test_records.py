@@ -52,6 +52,7 @@ EDITS = {
         "resolution = 'write_off'",
         "stage = 'resolved', approved_by_id = 0",
         "proposed_by_id = 0",
+        "payee_id = 'MINE'",
     ],
     ("batch", "payments_batch"): ["total = 1", "count = 2", "state = 'released'"],
 }
@@ -104,6 +105,19 @@ def test_a_row_added_to_or_taken_from_an_agreements_history_is_found(agreement):
         last = f"id = (SELECT max(id) FROM {table})"
         for statement in (f"DELETE FROM {table} WHERE {last}", copy_of(table, last, id=10**9)):
             assert found_after(statement) == [("record_altered", "agreement", agreement.pk)]
+
+
+def test_an_edit_to_a_recovery_or_its_receipts_is_found(agency):
+    recovery, receipt = payments.recovery(), {"amount": "50", "received_on": make.today()}
+    act(cast.person("finance"), "adjustment.record_receipt", recovery, **receipt)
+    assert found() == []
+    for edit in (
+        "UPDATE payments_adjustment SET remaining = 0",
+        "UPDATE payments_adjustment SET collected = 0",
+        "UPDATE payments_recoveryreceipt SET amount = 1",
+        "DELETE FROM payments_recoveryreceipt",
+    ):
+        assert found_after(edit) == [("record_altered", "adjustment", recovery.pk)]
 
 
 def test_an_edited_payment_is_named_with_both_values(agreement):

@@ -158,9 +158,9 @@ class Adjustment(OfAMonth):
 
     @property
     def has_payment_from_elsewhere(self) -> bool:
-        """Whether its month counts one that an older system made, or that a restore forgot."""
+        """Whether its month counts one that was made without being released here."""
         its = Payment.objects.filter(agreement=self.agreement_id, month=self.month)
-        return its.filter(fence__regex=r"^(older|restore):").exists()
+        return its.filter(fence__regex=r"^(older|restore|payer):").exists()
 
 
 class RecoveryReceipt(models.Model):
