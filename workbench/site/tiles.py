@@ -11,6 +11,8 @@ from deliveries.attention.queries import letters_to_print, troubles
 from deliveries.ledger.models import Delivery
 from deliveries.messages import queries as messages
 from deliveries.messages.models import Message
+from deliveries.older.models import OlderCommand
+from deliveries.older.queries import TO_CHECK
 from reviews.agreements.models import Agreement
 from reviews.chain import queries as chain
 from reviews.chain.models import Review
@@ -98,3 +100,5 @@ def _finance(standing: Standing) -> Iterator[Tile]:
     yield Tile(_("Recoveries to collect"), "adjustments", "collect", rows["to_collect"])
     yield Tile(_("Months held up"), "payments_held_up", "", rows["stuck"], "bad")
     yield Tile(_("Commands blocked"), "commands", "blocked", rows["blockers"], "bad")
+    receipts = OlderCommand.open_to(standing).filter(TO_CHECK)
+    yield Tile(_("Older receipts to check"), "older_commands", "receipts", receipts, "bad")
