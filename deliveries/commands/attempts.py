@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils.translation import gettext_noop
 
 from deliveries.commands import permits, queries
 from deliveries.commands.codes import Outcome, State
@@ -21,7 +22,9 @@ from workbench.live.hints import Hint
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 300
 # A bind that is still in doubt after this many attempts is settled instead.
 BIND_ATTEMPTS = 4
-LOST = Answer(Outcome.AMBIGUOUS, "Its worker stopped, or ran out of time, before it heard back.")
+LOST = Answer(
+    Outcome.AMBIGUOUS, gettext_noop("Its worker stopped, or ran out of time, before it heard back.")
+)
 
 DUE = Command.objects.filter(Q(due_at=None) | Q(due_at__lte=Now()), state=State.WAITING)
 IN_FLIGHT = Command.objects.filter(state=State.SENDING)

@@ -4,6 +4,7 @@ import asyncio
 from datetime import timedelta
 
 from django.conf import settings
+from django.utils.translation import gettext_noop
 
 from deliveries.codes import State as Delivery
 from deliveries.commands import attempts, progress, replies
@@ -22,7 +23,9 @@ LEASE_MARGIN_SECONDS = 2
 # After this many failures in a row the payer is taken to be down, and is tried one at a time.
 FAILURES_TO_REST = 8
 LONGEST_REST_SECONDS = 30
-ELSEWHERE = Answer(Outcome.DENIED, "Not sent: the settings no longer name its payer and client.")
+ELSEWHERE = Answer(
+    Outcome.DENIED, gettext_noop("Not sent: the settings no longer name its payer and client.")
+)
 
 
 class Courier(Loop):

@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import NamedTuple
 
+from django.utils.translation import gettext_noop
 from pydantic import ValidationError
 
 from deliveries.commands.codes import Outcome
@@ -67,7 +68,7 @@ def _success(operation: str, admission: Admission, body: bytes) -> tuple[Outcome
         told = SCHEMAS[operation].model_validate_json(body)
         fits = _fits(operation, admission, told)
     except (ValidationError, ArithmeticError):
-        return Outcome.AMBIGUOUS, "The reply could not be read."
+        return Outcome.AMBIGUOUS, gettext_noop("The reply could not be read.")
     return Outcome.ACCEPTED if fits else Outcome.CONFLICT, told.model_dump_json()
 
 

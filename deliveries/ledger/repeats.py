@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import DateField, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from deliveries.codes import Obstacle
 from deliveries.kinds import KINDS
@@ -16,7 +17,7 @@ from workbench.database import compiled
 
 # Long enough to enter the lost work again. A notice after that is about something new.
 DOUBT_LASTS = timedelta(days=30)
-FORGOTTEN = "It may have gone out in the time that a restore forgot."
+FORGOTTEN = gettext_noop("It may have gone out in the time that a restore forgot.")
 WAITS = _(
     "A notice that may repeat one from before the restore is not sent until a supervisor chooses "
     "Send or Already told."

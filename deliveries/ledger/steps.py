@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import Exists, QuerySet
+from django.utils.translation import gettext_noop
 
 from deliveries.codes import State
 from deliveries.ledger import batches, lanes, store
@@ -22,8 +23,8 @@ from workbench.database import compiled, leases
 BATCH = 500
 # A sender gives up this long before its lease ends, which leaves it time to say so.
 LEASE_MARGIN = timedelta(seconds=10)
-ABANDONED = "The sender stopped before it recorded a reply."
-NEVER_CALLED = "The sender lost the database as it claimed this, and made no call."
+ABANDONED = gettext_noop("The sender stopped before it recorded a reply.")
+NEVER_CALLED = gettext_noop("The sender lost the database as it claimed this, and made no call.")
 
 Ended = Sequence[tuple[Delivery, Result]]
 

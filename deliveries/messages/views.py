@@ -17,7 +17,7 @@ from workbench.pages.lists import Listing, Tab, list_page, office_filter
 COLUMNS = [
     Column(pgettext_lazy("message", "Subject"), "newest__subject"),
     Column(_("State"), "outcome", formats.choice(OUTCOMES), tones=Message.TONES),
-    Column(_("Recipient"), "recipient__name", style="extra"),
+    Column(_("Recipient"), "recipient__name"),
     Column(_("Reference"), "case__reference", sort="reference", style="extra"),
     Column(_("Author"), "newest__author__name", style="extra"),
     Column(_("Changed"), "changed_at", formats.instant, sort="changed", style="extra"),

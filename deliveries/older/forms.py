@@ -21,21 +21,31 @@ from workbench.pages.fields import MoneyField, MonthField, NoteField
 from workbench.tables.identifiers import clean_identifier
 
 
-def no_credential(text: str) -> None:
-    if credentials.in_text(text):
-        raise forms.ValidationError(_("This holds what looks like a credential. Take it out."))
+class EvidenceField(NoteField):
+    """Text that may be pasted from a log, and so may hold a credential."""
+
+    def validate(self, text: str) -> None:
+        super().validate(text)
+        if credentials.in_text(text):
+            raise forms.ValidationError(
+                _("This held what looks like a credential, so that line was taken out.")
+            )
+
+    def without_secrets(self, typed: str) -> str:
+        lines = typed.splitlines(keepends=True)
+        rest = "".join(line for line in lines if not credentials.in_text(line))
+        return "" if credentials.in_text(rest) else rest
 
 
 class EvidenceForm(ActionForm):
     subject: OlderCommand
 
-    evidence = NoteField(
+    evidence = EvidenceField(
         label=_("Evidence"),
         help_text=_(
             "Who said what and when, and where it is filed. Name no child or caregiver: "
             "release staff read this."
         ),
-        validators=[no_credential],
         error_messages={"required": _("Say what this rests on.")},
     )
 
@@ -60,9 +70,9 @@ class MappingForm(EvidenceForm):
         field.initial, field.required = self.subject.usual_client(), self.needs_client
 
 
-class ReceiptField(NoteField):
+class ReceiptField(EvidenceField):
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(max_length=MOST_BYTES, validators=[no_credential], **kwargs)
+        super().__init__(max_length=MOST_BYTES, **kwargs)
 
 
 class SuccessForm(MappingForm):
@@ -180,7 +190,7 @@ class ReadingForm(EvidenceForm):
 
 
 class AgreeForm(MappingForm):
-    evidence = NoteField(label=_("Note (optional)"), required=False, validators=[no_credential])
+    evidence = EvidenceField(label=_("Note (optional)"), required=False)
 
 
 class LinkForm(EvidenceForm):
@@ -236,7 +246,7 @@ class RecoveryForm(EvidenceForm):
 
 
 class ApprovalForm(ActionForm):
-    evidence = NoteField(label=_("Note (optional)"), required=False, validators=[no_credential])
+    evidence = EvidenceField(label=_("Note (optional)"), required=False)
 
 
 class SendAgainForm(ActionForm):

@@ -52,7 +52,8 @@ def _record(line: str) -> Record:
     except Refused as refused:
         if len(data) > MOST_BYTES:
             raise ValueError(_("It is longer than %d KB.") % (MOST_BYTES // 1024)) from None
-        raise ValueError(refused.problem.detail.replace("line 1 column", "column")) from None
+        detail = refused.problem.detail.replace("line 1 column", "column")
+        raise ValueError(_("It cannot be read. %s") % detail) from None
     if not isinstance(values, dict):
         raise ValueError(_("Each line must be one JSON object, in braces."))
     return Record(line, values)

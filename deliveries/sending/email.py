@@ -10,6 +10,7 @@ from functools import cached_property
 
 from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPResponseException
 from django.conf import settings
+from django.utils.translation import gettext_noop
 
 from deliveries.codes import Medium, State
 from deliveries.ledger.lanes import Lane
@@ -142,4 +143,7 @@ def _describe(error: Exception) -> str:
     said = str(error)
     if isinstance(error, SMTPResponseException):
         said = with_code(error.code, error.message)
-    return storable(said or "The mail server did not answer in time.", settings.EMAIL_HOST_PASSWORD)
+    return storable(
+        said or gettext_noop("The mail server did not answer in time."),
+        settings.EMAIL_HOST_PASSWORD,
+    )

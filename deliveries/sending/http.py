@@ -14,6 +14,7 @@ from http.client import responses
 from typing import NamedTuple
 
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 from yarl import URL
 
 from deliveries.codes import State
@@ -125,7 +126,7 @@ def _describe(error: Exception) -> str:
         case aiohttp.ClientConnectorError():
             return storable(f"Cannot connect to {error.host}:{error.port}: {error.os_error}")
         case TimeoutError():
-            return "The server did not answer in time."
+            return gettext_noop("The server did not answer in time.")
         case aiohttp.ClientResponseError():
-            return "The server's reply could not be read."
-    return "The connection was lost before a reply came."
+            return gettext_noop("The server's reply could not be read.")
+    return gettext_noop("The connection was lost before a reply came.")

@@ -5,6 +5,7 @@ import logging
 import traceback
 
 from django.conf import settings
+from django.utils.translation import gettext_noop
 
 from deliveries.codes import State
 from deliveries.ledger import steps
@@ -119,7 +120,7 @@ class Sender(Loop):
             # Not its message, which could hold a provider's URL.
             where = "".join(traceback.format_tb(error.__traceback__))
             logger.error("%s on delivery %s:\n%s", type(error).__name__, row.pk, where)
-            result = Result(State.UNKNOWN, "The sender failed; its log says how.")
+            result = Result(State.UNKNOWN, gettext_noop("The sender failed; its log says how."))
         self.ended.append((row, result))
         self.calling.remove(row.pk)
         self.stirred.set()

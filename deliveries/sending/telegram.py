@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 from django.conf import settings
+from django.utils.translation import gettext_noop
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from deliveries.codes import Medium, State
@@ -73,9 +74,13 @@ class TelegramLine(HttpLine):
     async def send(self, row: Delivery, *, deadline: float) -> Result:
         text = as_one_text(row.subject, row.body)
         if not (address := ADDRESS.fullmatch(row.address)):
-            return Result(State.REFUSED, "This is not the number of a chat.", is_personal=True)
+            return Result(
+                State.REFUSED, gettext_noop("This is not the number of a chat."), is_personal=True
+            )
         if excess(Medium.TELEGRAM, row.subject, row.body):
-            return Result(State.REFUSED, "The text is too long for Telegram.", is_personal=True)
+            return Result(
+                State.REFUSED, gettext_noop("The text is too long for Telegram."), is_personal=True
+            )
         message: dict[str, Any] = {"chat_id": int(address[1]), "text": text}
         if address[2]:
             message["message_thread_id"] = int(address[2])
@@ -100,7 +105,9 @@ def read(reply: Reply) -> Result:
         return Result(State.UNKNOWN, f"{reply}: the reply could not be read.")
     if answer.ok and reply.status == 200 and answer.result.message_id is not None:
         return Result(State.DELIVERED, f"Telegram message {answer.result.message_id}")
-    said = _hidden(with_code(reply.status, answer.description or "The reply names no message."))
+    said = _hidden(
+        with_code(reply.status, answer.description or gettext_noop("The reply names no message."))
+    )
     is_well_formed = not answer.ok and answer.error_code == reply.status
     # A bot that is logged out answers so to calls in progress too, which may have gone.
     is_refusal = reply.status in OF_THE_CHAT + OF_THE_BOT and "logged out" not in said.lower()

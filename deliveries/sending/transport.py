@@ -3,13 +3,15 @@
 import re
 from typing import NamedTuple, Protocol
 
+from django.utils.translation import gettext_noop
+
 from deliveries.codes import State
 from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery
 
 CONNECT_SECONDS = 10
 LONGEST_REPLY = 1000
-TOO_LATE = "The sender's time ran out before it could call."
+TOO_LATE = gettext_noop("The sender's time ran out before it could call.")
 
 
 class Result(NamedTuple):

@@ -30,7 +30,7 @@ def _lateness(due_on: date, standing: Standing) -> SafeString | None:
 WHO = [
     Column(_("Reference"), "agreement__case__reference", sort="reference"),
     Column(_("Subject"), "agreement__case__subject", sort="subject"),
-    Column(_("Kind"), "kind", formats.choice(Kind), style="extra"),
+    Column(_("Kind"), "kind", formats.choice(Kind)),
 ]
 MONTHLY = replace(
     agreements.MONTHLY, lookup="agreement__monthly_amount", sorted_by="agreement__amount_order"

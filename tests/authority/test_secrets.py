@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.contrib.sessions.models import Session
 
-from tests.support import holds, make
+from tests.support import holds, make, older
 from tests.support.answers import DONE, answer
 from tests.support.desk import Desk, text
 from tests.support.forms import filled_in, send_again
@@ -75,3 +75,10 @@ def test_a_note_loses_a_private_key_and_keeps_the_rest(form_of_key):
 
 def test_a_note_may_speak_of_a_private_key():
     Desk("supervisor").do("review.approve", make.submitted(), note='A PRIVATE KEY, {"d": "x"}')
+
+
+def test_evidence_for_an_older_command_loses_the_line_that_holds_a_credential():
+    form = Desk("release").open("older.quarantine", older.imported())
+    page = form.send(evidence=f"From the log:\nAuthorization: Bearer {BODY}\nIt was paid.")
+    assert "looks like a credential" in text(page)
+    assert filled_in(page)["evidence"] == ["From the log:\nIt was paid."]

@@ -115,3 +115,11 @@ def test_on_a_phone_the_menu_opens_without_javascript(processes, window):
     page.get_by_role("button", name="Menu").click()
     page.get_by_role("link", name="Agreements", exact=True).click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Agreements")
+
+
+def test_on_a_phone_an_agreements_two_reviews_are_told_apart(processes, window):
+    make.agreement(renewal_due=make.day(300), paper_due=make.day(20))
+    page = window(processes.serve("web"), "supervisor", viewport={"width": 375, "height": 700})
+    page.goto("/reviews/?tab=open")
+    for kind in ("Renewal", "Paper"):
+        expect(page.get_by_role("cell", name=kind)).to_be_visible()

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 
 import pytest
 from django.db import connection
@@ -13,6 +14,7 @@ from tests.support.desk import Desk
 from tests.support.english import WORD, english_in
 from workbench.journal.models import Entry
 from workbench.journal.retelling import renamed, retold
+from workbench.locale import catalogues
 
 matrix.load()
 
@@ -45,7 +47,13 @@ def data():
     texts |= {str(row[column]) for row in rows for column in NAMING & row.keys()}
     # The policy's text is long, and its comments would excuse too much.
     lines = {line.strip() for text in texts if len(text) < 2000 for line in text.splitlines()}
-    return {line for line in lines if WORD.search(line)} | COLUMNS | FROM_SETTINGS
+    # A sentence of the workbench's own is not data, even where it is stored.
+    return {line for line in lines - own_sentences() if WORD.search(line)} | COLUMNS | FROM_SETTINGS
+
+
+@cache
+def own_sentences():
+    return {each.id for each in catalogues.read(*catalogues.paths()) if str(each.id).endswith(".")}
 
 
 def in_korean(username):
@@ -85,6 +93,12 @@ def test_names_that_were_stored_in_english_are_read_in_korean():
     assert f"{reference}의 갱신 심사" in history
     assert f"{reference}: 계속 지급" in history
     assert f"Renewal of {reference}" in Desk("auditor").read("/audit/")
+
+
+def test_a_sentence_that_the_workbench_stored_is_read_in_korean():
+    with translation.override("ko"):
+        assert retold("Checked again, and unchanged.") == "다시 확인했으며 변경이 없습니다."
+        assert retold("Checked by Zoë.") == "Checked by Zoë."
 
 
 @pytest.mark.parametrize(

@@ -282,6 +282,7 @@ _SENTENCES = {
     "zoneinfo_str": gettext_lazy("It must be a time zone, such as America/Chicago."),
     "string_type": gettext_lazy("It must be text, in quotes."),
     "string_pattern_mismatch": gettext_lazy("It has a character that cannot be used here."),
+    "string_too_long": gettext_lazy("It must have at most %(max_length)s characters."),
     "list_type": gettext_lazy("It must be a list, in square brackets."),
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), _WHOLE_NUMBER),
     **dict.fromkeys(("bool_type", "bool_parsing"), _SWITCH),
@@ -292,5 +293,10 @@ _SENTENCES = {
 def _fault(section: str, error: ErrorDetails) -> Fault:
     keys = (section, *(key for key in error["loc"] if isinstance(key, str) and key != "[key]"))
     if sentence := _SENTENCES.get(error["type"]):
-        return Fault(keys, str(sentence) % error.get("ctx", {}))
-    return Fault(keys, error["msg"].removeprefix("Value error, "))
+        facts = {
+            key: str(fact).replace("' or '", "', '") for key, fact in error.get("ctx", {}).items()
+        }
+        return Fault(keys, str(sentence) % facts)
+    if error["type"] == "value_error":
+        return Fault(keys, error["msg"].removeprefix("Value error, "))
+    return Fault(keys, _("This value cannot be used here."))

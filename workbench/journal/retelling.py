@@ -67,7 +67,8 @@ def _translated(stored: str, forms: tuple[str, ...], language: str) -> str:
                 values["batch"] = renamed(values["batch"])
             filled = _fill(gettext(form), values)
             return filled if forms is NAMES else DAY.sub(partial(_day, language=language), filled)
-    return stored
+    # The workbench's own sentences that hold no value are in the catalog just as they are stored.
+    return gettext(stored) if forms is not NAMES and stored.endswith(".") else stored
 
 
 def _day(found: re.Match[str], language: str) -> str:

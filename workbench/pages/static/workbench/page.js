@@ -53,6 +53,8 @@
 
   // Asks for this page again, and removes whatever its reader would no longer be shown.
   async function checkAccess() {
+    // One's own account pages show no case, and asking again would replace an authenticator's key.
+    if (location.pathname.startsWith("/accounts/")) return;
     const headers = { "HX-Request": "true", "HX-Trigger": "main", "HX-Target": "main" };
     const response = await fetch(location.href, { headers }).catch(() => null);
     if (!response || response.status >= 500) return setTimeout(checkAccess, 10_000);
