@@ -53,7 +53,8 @@ def _record(line: str) -> Record:
         if len(data) > MOST_BYTES:
             raise ValueError(_("It is longer than %d KB.") % (MOST_BYTES // 1024)) from None
         detail = refused.problem.detail.replace("line 1 column", "column")
-        raise ValueError(_("It cannot be read. %s") % detail) from None
+        why = detail.removeprefix("This is not JSON in UTF-8: ")
+        raise ValueError(_("This is not JSON that can be read: %s") % why) from None
     if not isinstance(values, dict):
         raise ValueError(_("Each line must be one JSON object, in braces."))
     return Record(line, values)
