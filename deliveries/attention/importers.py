@@ -1,10 +1,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from operator import attrgetter
 from pathlib import Path
 
-from django.db.models import Value
-from django.db.models.functions import Coalesce, NullIf, Upper
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Coalesce, NullIf
+from django.db.models.lookups import In
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -20,6 +22,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.standing import Standing
 from workbench.imports.importer import BadCell, Importer, Rows, Values, one_of
 from workbench.tables import Column, Conventions, Kind, Problem, Row
+from workbench.tables.identifiers import IdentifierKey, identifier_key
 from workbench.tables.problems import excerpt
 
 # The older sender's day may have been in a time zone ahead of the agency's.
@@ -55,11 +58,9 @@ class Claims(Importer[OlderClaim]):
         names = {row.values["recipient"] for row in rows}
         # A claim does not say which case it was about, so a restricted one is put last and wins.
         ties = Tie.objects.select_related("recipient", "case").order_by("case__restricted", "pk")
-        self.payees = {t.recipient.payee_id: t for t in ties.filter(recipient__payee_id__in=names)}
-        references = {name.upper() for name in names - self.payees.keys()}
-        self.cases = defaultdict(list)
-        for tie in ties.alias(upper=Upper("case__reference")).filter(upper__in=references):
-            self.cases[tie.case.reference.upper()].append(tie)
+        keys = set(map(identifier_key, names)) - {""}
+        self.payees = _grouped(ties, "recipient__payee_id", keys)
+        self.cases = _grouped(ties, "case__reference", keys - self.payees.keys())
 
     def read(self, values: Values) -> OlderClaim | None:
         tie = self.attempt(self._tie, values)
@@ -84,7 +85,13 @@ class Claims(Importer[OlderClaim]):
 
     def _tie(self, values: Values) -> Tie:
         name = values["recipient"]
-        ties = [self.payees[name]] if name in self.payees else self.cases[name.upper()]
+        key = identifier_key(name)
+        if ties := self.payees.get(key):
+            # An earlier version could store two spellings of one id, each for its own recipient.
+            exact = [tie for tie in ties if tie.recipient.payee_id == name]
+            return (exact or ties)[-1]
+        ties = self.cases.get(key, [])
+        ties = [tie for tie in ties if tie.case.reference == name] or ties
         if len(ties) == 1:
             return ties[0]
         if ties:
@@ -92,3 +99,11 @@ class Claims(Importer[OlderClaim]):
         else:
             fault = gettext("%s is no payee id or agreement reference. Import agreements first.")
         raise BadCell("recipient", fault % excerpt(name))
+
+
+def _grouped(ties: QuerySet[Tie], field: str, keys: set[str]) -> dict[str, list[Tie]]:
+    """Return the ties whose identifier in this field has one of these keys, by key."""
+    grouped = defaultdict(list)
+    for tie in ties.filter(In(IdentifierKey(field), list(keys))):
+        grouped[identifier_key(attrgetter(field.replace("__", "."))(tie))].append(tie)
+    return dict(grouped)

@@ -47,8 +47,9 @@ class Seen(NamedTuple):
     reference: str
     starts_on: date
     ends_on: date
-    is_visible: bool  # To the person who is asking.
-    is_restricted: bool
+    pk: int | None = None  # A row of the file that is being read has none.
+    is_visible: bool = True  # To the person who is asking.
+    is_restricted: bool = False
 
 
 class DuplicateFinder:
@@ -75,11 +76,15 @@ class DuplicateFinder:
             child_key=NameKey("case__subject"),
             caregiver_key=NameKey("caregiver__name"),
         ).filter(child_key__in=wanted)
-        for is_visible, is_restricted, child, caregiver, *columns in named.order_by(
-            "pk"
-        ).values_list("is_visible", "case__restricted", "child_key", "caregiver_key", *COLUMNS):
+        found = named.order_by("pk").values_list(
+            "pk", "is_visible", "case__restricted", "child_key", "caregiver_key", *COLUMNS
+        )
+        for pk, is_visible, is_restricted, child, caregiver, *columns in found:
             each = Candidate(*columns)
-            self._keep(each, _marks(each, child, caregiver), is_visible, is_restricted)
+            seen = Seen(
+                each.reference, each.start_date, each.ends_on, pk, is_visible, is_restricted
+            )
+            self._keep(seen, _marks(each, child, caregiver))
 
     def add(self, new: Candidate) -> list[Seen]:
         """Return its likely duplicates, and remember it for the agreements that follow."""
@@ -93,19 +98,13 @@ class DuplicateFinder:
         # A repeat that covers no other days is not kept again, or many repeats would take long.
         if any(o.starts_on <= new.start_date and new.ends_on <= o.ends_on for o in found):
             marks = [mark for mark in marks if mark not in self._seen]
-        self._keep(new, marks)
+        self._keep(Seen(new.reference, new.start_date, new.ends_on), marks)
         return list(found)
 
-    def _keep(
-        self,
-        each: Candidate,
-        marks: list[int],
-        is_visible: bool = True,
-        is_restricted: bool = False,
-    ) -> None:
-        seen = (Seen(each.reference, each.start_date, each.ends_on, is_visible, is_restricted),)
+    def _keep(self, seen: Seen, marks: list[int]) -> None:
+        alone = (seen,)  # Most marks have one agreement, and sharing this tuple saves memory.
         for mark in marks:
-            self._seen[mark] = self._seen.get(mark, ()) + seen
+            self._seen[mark] = self._seen.get(mark, ()) + alone
 
 
 def duplicates_of(new: Candidate, standing: Standing) -> list[Seen]:

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.custody import queries
+from reviews.agreements.duplicates import duplicates_on_record
 from reviews.agreements.menu import menu_for
 from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.agreements.ordering import AmountOrder
@@ -110,6 +111,7 @@ def agreement(request: Request, pk: int) -> HttpResponse:
         "terms": _with_replaced(found.terms.order_by("-pk")),
         "intervals": _with_replaced(found.intervals.order_by("-pk")),
         "let_in": queries.let_into(found.case) if found.case.restricted else (),
+        "duplicates": [o for o in duplicates_on_record(found, request.standing) if o.is_visible],
         "menu": menu_for(request.standing, found),
         "deliveries": found.case.deliveries.exclude(recipient=None).order_by("-pk"),
     }

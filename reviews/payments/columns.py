@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from django.utils.translation import gettext_lazy as _
 
+from reviews.payments.bad_ids import BadId
 from reviews.payments.codes import BatchState, Kind, State, Wait
 from reviews.payments.models import Payment, Queued
 from reviews.payments.queries import COMMAND, NO_PAYEE, WITH_PAYER
@@ -14,11 +15,19 @@ POSITIONS = {
     **dict(State.choices),
     **dict(Wait.choices),
     BatchState.WITHDRAWN.value: BatchState.WITHDRAWN.label,
+    **dict(BadId.choices),
     NO_PAYEE: _("No payee id"),
     WITH_PAYER: _("On its way to the payer"),
     COMMAND: _("Blocked by a command"),
 }
-TONES = {**Payment.TONES, **Queued.TONES, NO_PAYEE: "bad", WITH_PAYER: "warn", COMMAND: "bad"}
+TONES = {
+    **Payment.TONES,
+    **Queued.TONES,
+    **dict.fromkeys(BadId.values, "bad"),
+    NO_PAYEE: "bad",
+    WITH_PAYER: "warn",
+    COMMAND: "bad",
+}
 
 
 def of_case(path: str = "") -> list[Column]:

@@ -10,7 +10,7 @@ from datetime import date
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from reviews.payments import months
+from reviews.payments import bad_ids, months
 from reviews.payments.codes import State, Wait
 from reviews.payments.models import OfAMonth, Outlay, Payment, Queued
 from reviews.payments.queries import AWAITS_COMMAND, WAIT
@@ -43,6 +43,8 @@ def check_unchanged(payment: Payment, standing: Standing) -> None:
     check_ended(payment.month, standing)
     if not payment.payee_id:
         raise Conflict(_("Its caregiver has no payee id. A supervisor can give one."))
+    if why := bad_ids.explain(payment):
+        raise Conflict(why)
     check_not_queued(payment)
 
 
@@ -89,7 +91,7 @@ def wake(agreement_ids: Sequence[int]) -> None:
 
 def journalled(payments: QuerySet[Payment]) -> QuerySet[Payment]:
     """With just what `check`, `put_up` and `settle` read, which matters for a large batch."""
-    payments = payments.annotate(wait=WAIT, awaits_command=AWAITS_COMMAND)  # type: ignore[no-redef]
+    payments = payments.annotate(wait=WAIT, awaits_command=AWAITS_COMMAND, bad_id=bad_ids.BAD_ID)  # type: ignore[no-redef]
     return payments.select_related("agreement__case__owner").only(
         *("month", "amount", "state", "fence", "payee_id", "agreement__case__owner__name"),
         *("payee_name", "resolves"),

@@ -22,6 +22,7 @@ from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.authority.standing import Standing
 from workbench.database import bulk
+from workbench.tables.identifiers import identifier_key
 
 AT_ONCE = 2000
 NO_PAYEE = "unknown"
@@ -171,4 +172,5 @@ def _count(waiting: dict[Pair, list[Outlay]], found: Collection[Book], proof: Pr
 
 
 def _same_payee(outlay: Outlay, payment: Payment) -> bool:
-    return bool(payment.payee_id) and outlay.payee_id in ("", payment.payee_id)
+    ours = identifier_key(payment.payee_id)
+    return bool(ours) and identifier_key(outlay.payee_id) in ("", ours)

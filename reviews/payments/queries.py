@@ -29,6 +29,7 @@ from deliveries.commands.models import Admission
 from deliveries.commands.payer import configured
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
+from reviews.payments import bad_ids
 from reviews.payments.codes import (
     RECOVERING,
     STUCK,
@@ -63,19 +64,21 @@ ON_ITS_WAY = Q(state=State.RELEASED) | ADMITTED
 RELEASED_HERE = Q(state=State.RELEASED) | Q(state=State.DUE) & among(_WITH_PAYER)
 # Naming them all lets a month be added up from the index `payment_by_state` alone.
 IN_ANY_STATE = Q(state__in=State.values)
-CLEAR = Q(state=State.DUE) & ~Q(payee_id="") & ~IS_QUEUED & ~AWAITS_COMMAND
+CLEAR = Q(state=State.DUE) & ~Q(payee_id="") & ~IS_QUEUED & ~AWAITS_COMMAND & ~among(bad_ids.ALL)
 # A union, since each part starts from a short list, whereas an OR would test every due payment.
 _UNPAYABLE, *_WAITING = (
     Payment.objects.filter(reason, state=State.DUE).values("pk")
     for reason in (Q(payee_id=""), IS_QUEUED, *commands.kinds_of_block("agreement"))
 )
-BLOCKED = Q(pk__in=_UNPAYABLE.union(*_WAITING, all=True)) & ~ADMITTED
+BLOCKED = Q(pk__in=_UNPAYABLE.union(*_WAITING, *bad_ids.LISTS, all=True)) & ~ADMITTED
 # A payment's state or, if it is blocked, the reason.
 POSITION = Case(
     When(~Q(state=State.DUE), then="state"),
     When(ADMITTED, then=Value(WITH_PAYER)),
     When(AWAITS_COMMAND, then=Value(COMMAND)),
-    default=Coalesce(WAIT, Case(When(payee_id="", then=Value(NO_PAYEE)), default="state")),
+    default=Coalesce(
+        WAIT, bad_ids.BAD_ID, Case(When(payee_id="", then=Value(NO_PAYEE)), default="state")
+    ),
 )
 HAS_STUCK_MONTHS = Q(pk__in=Queued.objects.filter(state__in=STUCK).values("agreement"))
 

@@ -170,3 +170,13 @@ def test_a_row_that_a_bulk_form_said_it_would_leave_is_left_though_its_claim_is_
 
     assert Delivery.objects.exclude(predecessor=None).get().predecessor_id == free.pk
     assert "The form said that it would be left" in report
+
+
+def test_a_claim_finds_its_family_by_any_spelling_of_the_payee_id_or_reference():
+    family = make.agreement(reference="ZW-1", payee_id="ab-77")
+    rows = [
+        {"recipient": name, "date": "2020-01-05", "kind": "continued"}
+        for name in ("AB\u201177", "zw\u200b-1")
+    ]
+    assert import_rows("claims", rows, Options()).unchanged == 1
+    assert claims().get().recipient == family.caregiver

@@ -13,6 +13,7 @@ from tests.support.desk import Desk, records_in, text
 from tests.support.installations import output
 from tests.support.payments import month
 from tests.support.restores import VOUCHED, paid, reopen, restored, table
+from workbench.authority.models import Case
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -201,3 +202,13 @@ def test_a_workbook_past_a_lists_limits_is_refused_before_it_is_loaded(stray, se
     response = form.send(file=SimpleUploadedFile("list.xlsx", saved.getvalue()), total="600")
     assert (response.status_code, sentence in text(response)) == (422, True), text(response)
     assert not Outlay.objects.exists()
+
+
+def test_a_listed_payment_finds_its_agreement_however_either_spells_the_reference():
+    clean, unclean = (payments.calculated(reference=each)[0] for each in ("ZW-1", "ZW-2"))
+    with make.past_the_guards():
+        Case.objects.filter(pk=unclean.pk).update(reference="ZW\u200b-2")
+    restore = restored()
+    give(restore, paid("ZW\u20111", month()), paid("ZW-2", month()))
+    reopened(restore)
+    assert books(clean) == books(unclean) == ["monthly disbursed 600.00"]

@@ -3,16 +3,16 @@
 import re
 
 # Text that already starts with apostrophes gains one too, so that removing one is always right.
-_FORMULA = re.compile(r"[\s']*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+FORMULA = re.compile(r"[\s']*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 # How reports keep a spreadsheet from dropping leading zeros.
 _QUOTED_TEXT = re.compile(r'="([^"]*)"')
 
 
 def neutralise(text: str) -> str:
-    return "'" + text if _FORMULA.match(text) else text
+    return "'" + text if FORMULA.match(text) else text
 
 
 def restore(text: str) -> str:
     if text.startswith("=") and (quoted := _QUOTED_TEXT.fullmatch(text)):
         return quoted[1]
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text

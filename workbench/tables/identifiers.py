@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db.models import Func, TextField
+from django.db.models import BooleanField, Func, TextField
 from django.utils.translation import gettext as _
 
-from .formulas import neutralise
+from .formulas import FORMULA
 
 T = TypeVar("T")
 
@@ -42,6 +42,7 @@ _LOOK_ALIKES = (
 )
 _AS_LATIN = str.maketrans(*_LOOK_ALIKES)
 
+_PUNCTUATION = r"[ -/:-@\[-`{-~\u00b7\u2022\u25a1\u3001\u3002]"
 # What people write where they have no value, once its spaces and punctuation are left out.
 _PLACEHOLDER = re.compile(
     "|0+|X+|9{9,}|NA|NAN|NIL|NO|NONE|NULL|BLANK|EMPTY|MISSING|PENDING|UNDEFINED|UNK|UNKNOWN"
@@ -131,6 +132,30 @@ class IdentifierKey(Func):
     output_field = TextField()
 
 
+class IsUnclean(Func):
+    """Whether an earlier version stored this identifier in other than its normal form."""
+
+    template = f"(%(expressions)s <> {CleanIdentifier.template})"
+    output_field = BooleanField()
+
+
+class IsFormula(Func):
+    """`is_formula` of a column."""
+
+    template = f"({CleanIdentifier.template} ~ $re$^{FORMULA.pattern}$re$)"
+    output_field = BooleanField()
+
+
+class IsPlaceholder(Func):
+    """`is_placeholder` of a column."""
+
+    template = (
+        f"(regexp_replace({IdentifierKey.template}, '{_PUNCTUATION}', '', 'g') "
+        f"~ '^({_PLACEHOLDER.pattern})$')"
+    )
+    output_field = BooleanField()
+
+
 def clean_email(text: str) -> str:
     """Return the address as its reader sees it. This does not check that it is an address."""
     return clean_identifier(text)
@@ -143,13 +168,13 @@ def email_key(text: str) -> str:
 
 def is_placeholder(text: str) -> bool:
     """Return whether the text is blank, or only says that there is no value, as N/A does."""
-    letters = "".join(filter(str.isalnum, identifier_key(text)))
+    letters = re.sub(_PUNCTUATION, "", identifier_key(text))
     return bool(_PLACEHOLDER.fullmatch(letters))
 
 
 def is_formula(text: str) -> bool:
     """Return whether a spreadsheet would run the text instead of showing it."""
-    return any(neutralise(form) != form for form in (text, clean_identifier(text)))
+    return bool(FORMULA.match(clean_identifier(text)))
 
 
 def check_identifier(text: str) -> None:

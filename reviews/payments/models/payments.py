@@ -17,6 +17,11 @@ from reviews.payments.models.months import Queued
 from workbench.authority.models import Case, Place, Subject
 from workbench.authority.standing import Standing
 from workbench.database.guards import guard, kept, only_moves, revised
+from workbench.tables.identifiers import IsFormula, IsPlaceholder
+
+UNUSABLE_PAYEE = Q(
+    Q(IsPlaceholder("payee_id")) | Q(IsFormula("payee_id")), ~Q(payee_id=""), state=State.DUE
+)
 
 
 class OfAMonth(Subject):
@@ -80,6 +85,7 @@ class Payment(OfAMonth):
     )
     fence = models.CharField(blank=True, help_text="What it was released under: batch:12, for one.")
 
+    bad_id: Any  # Only on those that are annotated with `bad_ids.BAD_ID`.
     position: str  # Only on those that come from `queries.with_position`.
 
     loaded_with = ("agreement__case__owner", "agreement__case__office")
@@ -103,6 +109,7 @@ class Payment(OfAMonth):
                 condition=Q(state=State.DUE, payee_id=""),
                 name="payment_without_payee",
             ),
+            models.Index(fields=["id"], condition=UNUSABLE_PAYEE, name="payment_unusable_payee"),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 from django.db import models
 from django.db.models.functions import Upper
-from django.db.models.lookups import Exact
+from django.db.models.lookups import Exact, In
 from django.urls import reverse
 from guardian.models import UserObjectPermissionBase
 
@@ -10,7 +10,7 @@ from workbench.authority.models.people import Office, Person
 from workbench.authority.models.subjects import Place, Subject
 from workbench.database.guards import guard, kept, revised
 from workbench.database.search import ALPHABETICAL, NameKey, search_index, search_text
-from workbench.tables.identifiers import IdentifierKey, identifier_key
+from workbench.tables.identifiers import IdentifierKey, IsFormula, IsUnclean, identifier_key
 
 if TYPE_CHECKING:
     from workbench.authority.standing import Standing
@@ -39,6 +39,17 @@ class Case(Subject):
             models.Index(fields=["office", "reference", "id"], name="case_by_office_reference"),
             search_index("case_search"),
             models.Index(IdentifierKey("reference"), name="case_reference_key"),
+            # Only an earlier version stored such references, so both are short.
+            models.Index(
+                fields=["id"],
+                condition=models.Q(IsUnclean("reference")),
+                name="case_unclean_reference",
+            ),
+            models.Index(
+                fields=["id"],
+                condition=models.Q(IsFormula("reference")),
+                name="case_formula_reference",
+            ),
             models.Index(NameKey("subject"), name="case_subject_key"),
             models.Index(
                 fields=["office"], condition=models.Q(restricted=True), name="case_restricted"
@@ -61,6 +72,12 @@ class Case(Subject):
     def has_reference(text: str, path: str = "") -> models.Q:
         """Return the filter for this reference, however it was typed or stored."""
         return models.Q(Exact(IdentifierKey(f"{path}reference"), identifier_key(text)))
+
+    @classmethod
+    def with_unclean_references(cls) -> models.QuerySet["Case"]:
+        """Return the cases whose references are not in normal form, and any that look the same."""
+        unclean = cls.objects.filter(IsUnclean("reference")).values(key=IdentifierKey("reference"))
+        return cls.objects.filter(In(IdentifierKey("reference"), unclean))
 
     @property
     def place(self) -> Place:

@@ -12,6 +12,7 @@ from deliveries.commands.queries import blocked_months
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
 from reviews.payments import books
+from reviews.payments.bad_ids import EXPLANATIONS
 from reviews.payments.codes import State, Wait
 from reviews.payments.columns import POSITIONS
 from reviews.payments.models import Adjustment, Payment
@@ -110,6 +111,8 @@ def _holdups(
     states = {State.RELEASED if each.position == WITH_PAYER else each.state for each in payments}
     if any(payment.state == State.DUE and not payment.payee_id for payment in payments):
         yield gettext("The caregiver has no payee id, so the payment cannot be released.")
+    elif blocked := [each.position for each in payments if each.position in EXPLANATIONS]:
+        yield gettext("The payment cannot be released. %s") % EXPLANATIONS[blocked[0]]
     elif State.DUE in states and last >= standing.today:
         yield gettext("A month is paid once it has ended.")
     elif State.DUE in states:

@@ -20,6 +20,7 @@ from reviews.payments.models import Outlay, Payment
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
+from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
@@ -27,6 +28,7 @@ from workbench.authority.standing import Grant, Standing
 from workbench.pages import formats
 from workbench.pages.fields import MoneyField, NoteField
 from workbench.site.backups import queries
+from workbench.tables.identifiers import ByIdentifier, clean_identifier
 
 require_confirmation(
     Matter.PAYMENTS,
@@ -46,10 +48,13 @@ class PaidListForm(ListForm):
     def reader(self) -> Callable[[dict[str, Any]], Outlay | None]:
         currency = self.standing.policy.agency.currency
         amounts: dict[outlays.Identity, Decimal] = {}
+        unclean = Case.with_unclean_references().order_by("pk").values_list("reference", flat=True)
+        stored = ByIdentifier((reference, reference) for reference in unclean)
 
         def read(row: dict[str, Any]) -> Outlay | None:
             if (outlay := statements.outlay_of(row, currency=currency)) is None:
                 return None
+            outlay.reference = stored.get(outlay.reference) or clean_identifier(outlay.reference)
             if (earlier := amounts.get(identity := outlays.identity(outlay))) is None:
                 amounts[identity] = outlay.amount
                 return outlay

@@ -1,0 +1,86 @@
+"""Payments that cannot be released because of a payee id or reference that 0.1.0 let in.
+
+Forms and files now refuse all of these, but what is stored stays as it is. Each list starts from
+a partial index that is empty in most agencies.
+"""
+
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextChoices, Value, When
+from django.utils.translation import gettext_lazy as _
+
+from reviews.payments.codes import Kind, State
+from reviews.payments.models import Payment
+from reviews.payments.models.payments import UNUSABLE_PAYEE
+from workbench.authority import models as authority
+from workbench.database.search import NameKey
+from workbench.locale.lazy import StrOrPromise
+from workbench.tables.identifiers import IdentifierKey, IsFormula, IsPlaceholder
+
+
+class BadId(TextChoices):
+    PLACEHOLDER = "placeholder_payee", _("Payee id is a placeholder")
+    FORMULA_PAYEE = "formula_payee", _("Payee id looks like a formula")
+    FORMULA_REFERENCE = "formula_reference", _("Reference looks like a formula")
+    REPEATED = "repeated_reference", _("Duplicate agreement")
+
+
+EXPLANATIONS: dict[str, StrOrPromise] = {
+    BadId.PLACEHOLDER: _(
+        "Its payee id is a placeholder, which is no id. A supervisor can give the real one."
+    ),
+    BadId.FORMULA_PAYEE: _(
+        "A spreadsheet would run its payee id as a formula, so the bank's file cannot hold it. "
+        "A supervisor can give another."
+    ),
+    BadId.FORMULA_REFERENCE: _(
+        "A spreadsheet would run its reference as a formula, so the bank's file cannot hold it. "
+        "A supervisor can replace the agreement with one that has another reference."
+    ),
+    BadId.REPEATED: _(
+        "Another agreement for this child has the same reference, and pays this month. "
+        "A supervisor can end this one."
+    ),
+}
+
+
+def _repeats() -> QuerySet[Payment]:
+    """Return the due payments that repeat another's, under another spelling of its reference.
+
+    The one that is paid is one that has gone already, or else that of the oldest agreement.
+    """
+    cases = authority.Case.with_unclean_references().values("pk")
+    monthly = Payment.objects.filter(agreement__in=cases, kind=Kind.MONTHLY).annotate(
+        reference_key=IdentifierKey("agreement__case__reference"),
+        child_key=NameKey("agreement__case__subject"),
+    )
+    before = monthly.filter(
+        Q(state__in=[State.RELEASED, State.DISBURSED, State.RETURNED])
+        | Q(state=State.DUE, agreement__lt=OuterRef("agreement")),
+        month=OuterRef("month"),
+        reference_key=OuterRef("reference_key"),
+        child_key=OuterRef("child_key"),
+    )
+    return monthly.filter(Exists(before), state=State.DUE)
+
+
+_DUE = Payment.objects.filter(state=State.DUE)
+_UNUSABLE_PAYEE = Payment.objects.filter(UNUSABLE_PAYEE)
+PAYMENTS = {
+    BadId.PLACEHOLDER: _UNUSABLE_PAYEE.filter(IsPlaceholder("payee_id")).values("pk"),
+    BadId.FORMULA_PAYEE: _UNUSABLE_PAYEE.values("pk"),
+    BadId.FORMULA_REFERENCE: _DUE.filter(IsFormula("agreement__case__reference")).values("pk"),
+    BadId.REPEATED: _repeats().values("pk"),
+}
+# The second list holds the first, so these have each payment that any of them has.
+LISTS = list(PAYMENTS.values())[1:]
+ALL = LISTS[0].union(*LISTS[1:], all=True)
+BAD_ID = Case(
+    *(When(pk__in=payments, then=Value(why.value)) for why, payments in PAYMENTS.items()),
+    default=None,
+)
+
+
+def explain(payment: Payment) -> str:
+    """Return why a bad id blocks this payment, if one does. `fence.journalled` saves the query."""
+    if not hasattr(payment, "bad_id"):
+        payment = Payment.objects.annotate(bad_id=BAD_ID).only("pk").get(pk=payment.pk)
+    return str(EXPLANATIONS[payment.bad_id]) if payment.bad_id else ""

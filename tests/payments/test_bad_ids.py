@@ -1,0 +1,80 @@
+"""Identifiers that 0.1.0 let in, which must not reach the bank."""
+
+import pytest
+
+from deliveries.recipients.models import Recipient
+from reviews.payments import monthly
+from reviews.payments.batches import file_of
+from reviews.payments.models import Payment
+from tests.support import make, payments
+from tests.support.desk import Desk, action_url, text, token_in
+from tests.support.lifecycle import new_caregiver
+from workbench.authority.models import Case
+
+pytestmark = pytest.mark.usefixtures("agency")
+
+
+def stored(*, reference=None, payee_id=None, **columns):
+    agreement = make.agreement(payable_from=payments.month(), **columns)
+    with make.past_the_guards():
+        if reference:
+            Case.objects.filter(pk=agreement.pk).update(reference=reference)
+        if payee_id:
+            Recipient.objects.filter(pk=agreement.caregiver_id).update(payee_id=payee_id)
+    monthly.catch_up()
+    return agreement
+
+
+def released_agreements():
+    lines = payments.released().lines
+    return sorted(lines.values_list("payment__agreement", flat=True))
+
+
+@pytest.mark.parametrize(
+    ("identifier", "badge", "reason"),
+    [
+        ({"payee_id": "N/A"}, "Payee id is a placeholder", "which is no id"),
+        ({"payee_id": "-"}, "Payee id is a placeholder", "which is no id"),
+        ({"payee_id": "-55"}, "Payee id looks like a formula", "would run its payee id"),
+        ({"payee_id": "\uff1d55"}, "Payee id looks like a formula", "would run its payee id"),
+        ({"reference": "+7"}, "Reference looks like a formula", "would run its reference"),
+    ],
+)
+def test_a_stored_id_that_the_bank_cannot_use_blocks_its_payment(identifier, badge, reason):
+    bad, good = stored(**identifier), stored(payee_id="NA-55")
+    finance = Desk("finance")
+
+    refused = finance.get(action_url("payment.release", payments.payment(bad)))
+    assert not token_in(refused)
+    assert reason in text(refused)
+    assert badge in finance.read(bad)
+    assert released_agreements() == [good.pk]
+
+
+def test_giving_the_real_id_unblocks_it():
+    agreement = stored(payee_id="N/A")
+    answers = new_caregiver(payee_id="REAL-1", first_month=f"{payments.month():%Y-%m}")
+    Desk("supervisor").do("agreement.change_caregiver", agreement, **answers)
+    monthly.catch_up()
+    assert released_agreements() == [agreement.pk]
+    assert Payment.objects.get(state="released").payee_id == "REAL-1"
+
+
+def test_a_child_stored_under_three_spellings_of_one_reference_is_paid_once():
+    family = {"subject": "Ash Vale", "recipient": "Jo Vale"}
+    first, *repeats = (stored(reference=r, **family) for r in ("ZW\u200b-1", "ZW-1", "ZW\u20111"))
+    another_child = stored(reference="ZW\u20131")
+
+    assert released_agreements() == [first.pk, another_child.pk]
+    assert payments.figures()["count"] == 0
+    page = Desk("supervisor").read(repeats[0])
+    assert "Duplicate agreement" in page
+    assert "seem to be for the same child and caregiver" in page
+
+
+def test_a_file_that_was_released_with_such_an_id_stays_as_it_was():
+    agreement = stored()
+    batch = payments.released()
+    with make.past_the_guards():
+        Case.objects.filter(pk=agreement.pk).update(reference="-55")
+    assert b",'-55," in b"".join(file_of(batch))
