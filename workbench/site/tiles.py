@@ -99,6 +99,8 @@ def _finance(standing: Standing) -> Iterator[Tile]:
     yield Tile(_("Recoveries to confirm"), "adjustments", "confirm", rows["to_confirm"], "warn")
     yield Tile(_("Recoveries to collect"), "adjustments", "collect", rows["to_collect"])
     yield Tile(_("Months held up"), "payments_held_up", "", rows["stuck"], "bad")
+    yield Tile(_("On their way to the payer"), "commands", "unresolved", rows["with_payer"])
+    yield Tile(_("Delayed: the payer is failing"), "commands", "delayed", rows["delayed"], "bad")
     yield Tile(_("Commands blocked"), "commands", "blocked", rows["blockers"], "bad")
     receipts = OlderCommand.open_to(standing).filter(TO_CHECK)
     yield Tile(_("Older receipts to check"), "older_commands", "receipts", receipts, "bad")
