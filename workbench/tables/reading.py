@@ -40,9 +40,8 @@ class _AccentedNames:
         self._characters = set(map(chr, range(128)))
 
     def note(self, text: str) -> None:
-        if len(self.examples) >= _MOST_EXAMPLES or excerpt(text) in self.examples:
-            return
-        if len(self.examples) < _MOST_EXAMPLES / 2 or not self._characters.issuperset(text):
+        room = _MOST_EXAMPLES // 2 if self._characters.issuperset(text) else _MOST_EXAMPLES
+        if len(self.examples) < room and excerpt(text) not in self.examples:
             self.examples.append(excerpt(text))
             self._characters.update(text)
 

@@ -74,7 +74,13 @@ class Archive:
             for style, code in enumerate(self._format_codes())
             if (special := special_format(code, currency))
         }
-        if not formats and not any(map(_FORMULA.search, self._blocks(sheet))):
+        # Searching is many times quicker than parsing, and most sheets have no such cell.
+        signs = [_FORMULA]
+        if formats:
+            signs.append(re.compile(rf"""s=["'](?:{"|".join(formats)})["']""".encode()))
+        if "0" not in formats and not any(
+            sign.search(block) for block in self._blocks(sheet) for sign in signs
+        ):
             return {}
         finder = SpecialCellFinder(formats, self._settings)
         with self._file.open(self._members[self._sheets[sheet]]) as part:
