@@ -37,10 +37,53 @@ def test_a_file_in_the_named_encoding_is_read(read, encoding, setting):
     assert names_in(table) == table.accented_names == NAMES[encoding]
 
 
-@pytest.mark.parametrize("encoding", ["mac-roman", "cp850", "cp437", "cp1250", "cp1251", "cp949"])
+@pytest.mark.parametrize("encoding", sorted(ENCODINGS.keys() - {"cp1252"}))
 def test_a_file_in_another_code_page_is_refused(read, encoding):
     with pytest.raises(BadFile, match="--encoding"):
         names_in(read(saved(NAMES[encoding], encoding), COLUMNS))
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "mac-roman") for name in ("María", "Peña", "Díaz", "Gómez", "Björn", "Zoë")),
+        *((name, "cp850") for name in ("González", "João", "Müller", "Ángel", "Zoë")),
+        *((name, "cp1250") for name in ("Dvořák", "Łukasz", "Żaneta", "Černý")),
+        ("Doğan", "cp1254"),
+        ("Иван", "cp1251"),
+        ("이준", "cp949"),
+    ],
+)
+def test_one_name_in_another_code_page_is_enough_to_be_asked(read, name, encoding):
+    with pytest.raises(BadFile, match=r"Row 2, column name: .* --encoding"):
+        names_in(read(saved([name], encoding), COLUMNS))
+
+
+def test_an_unusual_spelling_is_read_once_its_encoding_is_named(read):
+    names = ["Guðrún Þórsdóttir", "Ka\u2019iulani"]
+    with pytest.raises(BadFile, match="cp1252 if this spelling is right"):
+        names_in(read(saved(names, "cp1252"), COLUMNS))
+    assert names_in(read(saved(names, "cp1252"), COLUMNS, encoding="cp1252")) == names
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Zoë",
+        "José Muñoz",
+        "François",
+        "Søren",
+        "João",
+        "O\u2019Test",
+        "Pat\xa0Sample",
+        "£ 600",
+        "Núñez-Müller",
+        "St John\u2019s Road, Nº 5",
+        "“Pat” Smith\u2013Jones",
+    ],
+)
+def test_a_name_in_the_usual_code_page_needs_no_setting(read, name):
+    assert names_in(read(saved([name], "cp1252"), COLUMNS)) == [name.replace("\xa0", " ")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from .columns import Column, Kind
 from .dates import date_readings, read_month
+from .encodings import check_western
 from .formulas import restore
 from .money import exact_amount, money_readings
 from .notation import CACHED_VALUES
@@ -32,6 +33,7 @@ class Spelling:
     date_order: str
     decimal_mark: str
     neutralises_formulas: bool
+    assumes_western: bool
 
 
 def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None]) -> Reader:
@@ -40,7 +42,9 @@ def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None])
     It passes to `note` each text that is not ASCII.
     """
     convert = _converter(column, spelling)
-    neutralised = spelling.neutralises_formulas and column.kind in (Kind.TEXT, Kind.CODE)
+    is_text = column.kind in (Kind.TEXT, Kind.CODE)
+    neutralised = spelling.neutralises_formulas and is_text
+    checks_spelling = spelling.assumes_western and is_text
 
     @lru_cache(CACHED_VALUES, typed=True)
     def read(cell: object) -> object:
@@ -59,6 +63,8 @@ def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None])
         elif isinstance(cell, FormattedNumber):
             is_amount = column.kind is Kind.MONEY
             cell = cell.as_amount(spelling.currency) if is_amount else cell.as_shown()
+        if checks_spelling and isinstance(cell, str) and not cell.isascii():
+            check_western(cell)
         value = convert(cell)
         if isinstance(value, str) and not value.isascii():
             note(value)

@@ -11,7 +11,7 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 
 from .columns import Column, Conventions
-from .encodings import find_encoding
+from .encodings import unicode_encoding
 from .header import find_header
 from .limits import HEADER_WITHIN_ROWS, MAX_LINE_LENGTH
 from .problems import BadFile, bad_file
@@ -28,7 +28,9 @@ class CsvSource:
 
     def __init__(self, path: Path, columns: Sequence[Column], conventions: Conventions) -> None:
         self._path = path
-        self._encoding = find_encoding(path, conventions)
+        known = unicode_encoding(path) or conventions.encoding
+        self._encoding = known or conventions.legacy_encoding
+        self.assumes_western = not known and self._encoding == "cp1252"
         self.unread_sheets: list[str] = []
 
         top = list(islice(self._lines(), 2 * HEADER_WITHIN_ROWS))

@@ -88,6 +88,7 @@ class Table:
             date_order=dates.settle(conventions.date_order),
             decimal_mark=amounts.settle(),
             neutralises_formulas=source.neutralises_formulas,
+            assumes_western=source.assumes_western,
         )
 
     def __iter__(self) -> Iterator[Row]:

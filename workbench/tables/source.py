@@ -34,6 +34,7 @@ class Source(Protocol):
     header: Header
     unread_sheets: list[str]  # The names of a workbook's other sheets that hold something.
     neutralises_formulas: bool
+    assumes_western: bool  # It is read as cp1252 only because nobody named another encoding.
 
     def rows(self) -> Iterator[NumberedCells]:
         """Every row below the header, as far as its last heading. Each call starts again."""

@@ -43,6 +43,7 @@ _DAMAGE = (
 
 class XlsxSource:
     neutralises_formulas = False
+    assumes_western = False
 
     def __init__(
         self, path: Path, columns: Sequence[Column], currency: str, limits: Limits
