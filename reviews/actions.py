@@ -1,9 +1,19 @@
 from reviews import kinds
 from reviews.agreements import actions as agreements
 from reviews.agreements.caregivers import actions as caregivers
+from reviews.agreements.caregivers import merging
 from reviews.agreements.corrections import actions as corrections
 from reviews.agreements.custody import actions as custody
 from reviews.chain import actions as chain
 from reviews.chain import rescheduling
 
-__all__ = ["agreements", "caregivers", "chain", "corrections", "custody", "kinds", "rescheduling"]
+__all__ = [
+    "agreements",
+    "caregivers",
+    "chain",
+    "corrections",
+    "custody",
+    "kinds",
+    "merging",
+    "rescheduling",
+]

@@ -16,6 +16,7 @@ LIVE = (Status.ACTIVE, Status.SUSPENDED)
 UNENDED = (Status.PENDING, *LIVE)
 
 # The reasons that the rules know by name. The rest are the policy's own.
+DEATH = "death"
 REVIEW_OVERDUE = "review_overdue"
 SUSPENSION_LAPSED = "suspension_lapsed"
 NAMED_REASONS = (
@@ -56,3 +57,14 @@ STATUS_AFTER: dict[str, Status] = {
     Outcome.SUSPENDED: Status.SUSPENDED,
     Outcome.TERMINATED: Status.TERMINATED,
 }
+
+
+class WhoseDeath(models.TextChoices):
+    """The answers for a caregiver have the values that `Recipient.death` takes from them."""
+
+    CHILD = "child", _("The child or client")
+    ESTATE = "estate", _("The caregiver. Write to their estate, by letter.")
+    NOBODY = "nobody", _("The caregiver. Write to nobody.")
+
+
+CAREGIVER_DIED = (WhoseDeath.ESTATE, WhoseDeath.NOBODY)

@@ -51,7 +51,7 @@ def foreseen(offered: Offer) -> list[Notice]:
 
 def fate_of(notices: Sequence[Notice]) -> str:
     for notice in notices:
-        if obstacle := notice.route.obstacle:
+        if obstacle := notice.recipient.route.obstacle:
             words = {"name": notice.recipient, "why": Obstacle(obstacle).label}
             return _("The notice to %(name)s cannot be sent: %(why)s.") % words
     if len(notices) > 1:

@@ -46,7 +46,7 @@ class Agreements(Watch):
         elif action == "agreement.record_per_diem":
             expect(state, "per_diem_from", before["per_diem_from"])
             state["per_diem_from"] = after["per_diem_from"]
-        elif action == "agreement.change_caregiver":
+        elif action in ("agreement.change_caregiver", "agreement.merge_caregiver"):
             state["handovers"].append((state["caregiver_id"], after["first_month"]))
             state["caregiver_id"] = stored["caregiver_id"]
         elif action == "agreement.reviewed":

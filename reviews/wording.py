@@ -1,6 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from reviews.codes import Kind, Outcome, Status
+from reviews.codes import Kind, Outcome, Status, WhoseDeath
 from reviews.policy import programme_name, reason_name
 from workbench.journal.retelling import KINDS
 from workbench.journal.wording import EVENTS, FACTS, ROUTES, Fact
@@ -13,6 +13,7 @@ EVENTS.update(
         "agreement.import": _("Agreement imported"),
         "agreement.let_in": _("Access to the case changed"),
         "agreement.reviewed": _("Its overdue review is complete"),
+        "agreement.whose_death": _("Whose death it was is recorded"),
         "review.draft": _("Draft saved"),
         "review.complete": _("Review completed"),
         "review.supersede": _("Review superseded"),
@@ -23,6 +24,7 @@ FACTS.update(
     status=Fact(_("Status"), formats.choice(Status)),
     status_since=Fact(_("Since"), formats.day),
     status_reason=Fact(_("Reason"), reason_name),
+    whose_death=Fact(_("Who died"), formats.choice(WhoseDeath)),
     start_date=Fact(_("Start"), formats.day),
     monthly_amount=Fact(_("Monthly amount"), formats.money),
     effective_on=Fact(_("From"), formats.day),

@@ -9,7 +9,7 @@ from deliveries.attention.models import Finding, LetterBatch, closed
 from deliveries.codes import OBSOLETE, Medium, Obstacle, State
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery, Verdict
-from deliveries.recipients.models import NO_ADDRESS, Recipient
+from deliveries.recipients.models import ESTATE, NO_ADDRESS, Death, Recipient
 from workbench.authority.rules import cases_in_reach
 from workbench.authority.standing import Standing
 
@@ -93,15 +93,19 @@ def next_step() -> Case:
     )
     needless = Q(~Exists(overturned), obstacle=Obstacle.ARRIVED)
     no_address = Q(Exists(Recipient.objects.filter(NO_ADDRESS, pk=OuterRef("recipient"))))
+    to_estate, has_died = Q(role=ESTATE), Q(recipient__death__in=[Death.ESTATE, Death.NOBODY])
+    misaddressed = (to_estate & ~has_died) | (~to_estate & has_died)
     steps = {
         Step.PRINT: Q(Exists(ledger.sendable(Medium.LETTER).filter(pk=OuterRef("pk")))),
         Step.CONFIRM: PRINTED,
         Step.CHECK_CHANNEL: Q(state__in=[State.PREPARED, State.SENDING]),
         Step.RECORD: LATE_RECEIPT & Q(verdict=None),
         Step.FIND: Q(state=State.UNKNOWN, verdict=None),
-        Step.CLOSE: LATE_RECEIPT | Q(obstacle__in=OBSOLETE) | needless,
+        Step.CLOSE: LATE_RECEIPT | Q(obstacle__in=OBSOLETE) | needless | misaddressed,
         Step.ASK_OLDER: Q(Exists(still_claimed)),
-        Step.RECIPIENT: Q(recipient__safety_hold=True) | Q(recipient__enabled=False),
+        Step.RECIPIENT: Q(recipient__safety_hold=True)
+        | Q(recipient__enabled=False)
+        | Q(recipient__death__in=[Death.NOBODY, Death.UNCLEAR]),
         Step.ADDRESS: no_address,
         Step.CHOOSE: Q(obstacle=Obstacle.RESTORED),
     }

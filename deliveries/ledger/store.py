@@ -255,6 +255,7 @@ def _drafted(draft: Draft) -> Delivery:
         kind=notice.kind,
         about=draft.about,
         case=draft.case,
+        role=notice.recipient.role,
         language=notice.language,
         subject=notice.subject,
         body=notice.body,

@@ -14,6 +14,7 @@ from deliveries.kinds import KIND_LABELS
 from deliveries.ledger import obstacles, queries
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.ledger.repeats import known_to_have_gone
+from deliveries.ledger.search import SEARCHED
 from deliveries.sending import health, telegram
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
@@ -72,8 +73,8 @@ def ledger(request: Request) -> HttpResponseBase:
             ),
         },
         topics="delivery",
-        search=["case__search", "recipient__search"],
-        search_label=_("Search by reference, name or address"),
+        search=SEARCHED,
+        search_label=_("Search by reference, name, address or Message-ID"),
         filters=[
             Filter.on("state", _("State"), _("All states"), dict(State.choices)),
             Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),

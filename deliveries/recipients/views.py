@@ -130,6 +130,7 @@ def recipient(request: Request, pk: int) -> HttpResponse:
     wanted = {
         "alive": ("recipient.undo_death", found.death),
         "confirm": ("recipient.confirm_address", found.bounced or found.returned),
+        "merge": ("recipient.merge", others),
         "own_hold": ("recipient.place_hold", found.safety_hold and not twins.has_own_hold(found)),
         "withdraw": (
             "recipient.withdraw_consent",

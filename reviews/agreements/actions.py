@@ -1,18 +1,20 @@
 """The actions that change an agreement's status or terms."""
 
 from datetime import date
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.notices import Fact, Notice
 from reviews.agreements import forms, rules, store
 from reviews.agreements.base import AgreementAction
+from reviews.agreements.caregivers import deaths
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices import notice_about, per_diem_caveat, status_notice
 from reviews.chain import slots
 from reviews.codes import LIVE, Kind, Status
 from reviews.previews import BLANK, Answers
+from workbench.authority.actions import Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
@@ -116,6 +118,13 @@ class Terminate(Stop):
     done = _("Agreement terminated")
     result = _("%s is terminated.")
     form = forms.TerminateForm
+
+    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
+        return super().notices(standing, deaths.foresee(agreement, answers["whose_death"]), answers)
+
+    def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
+        deaths.record(agreement, answers["whose_death"], proof=proof)
+        return super().run(proof, agreement, answers)
 
 
 class Expire(Stop):

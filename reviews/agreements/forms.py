@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements import rules
 from reviews.agreements.base import NotedForm
+from reviews.agreements.caregivers.deaths import WhoseDeathField, clean_whose_death
 from reviews.agreements.confirmations import confirm_amount, confirm_not_duplicate
 from reviews.agreements.duplicates import duplicates_on_record
 from reviews.agreements.models import Agreement
@@ -86,6 +87,14 @@ class SuspendForm(StopForm):
 
 class TerminateForm(StopForm):
     status = Status.TERMINATED
+
+    whose_death = WhoseDeathField()
+
+    field_order = ["reason", "whose_death"]
+
+    def clean(self) -> dict[str, Any]:
+        clean_whose_death(self, self.cleaned_data)
+        return self.cleaned_data
 
 
 class ExpireForm(StopForm):

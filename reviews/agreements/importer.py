@@ -13,8 +13,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import PERSONAL
+from deliveries.recipients import twins
 from deliveries.recipients.addresses import check_address
-from deliveries.recipients.models import Recipient
+from deliveries.recipients.models import Cause, Recipient
 from deliveries.recipients.store import CONTACT
 from reviews.agreements import store, table
 from reviews.agreements.confirmations import amount_warning, duplicate_warning
@@ -292,7 +293,14 @@ class Agreements(Importer[NewAgreement]):
             return
         passes(values, "payee_id", check_identifier)
         if known := self.caregivers.get(typed["payee_id"]):
+            if known.merged_into_id:
+                message = gettext("The record with %s was merged into another. Give that one's id.")
+                raise BadCell("payee_id", message % payee_id)
             details = {name: getattr(known, name) for name in CONTACT}
+            # A withdrawal outranks the file, and may have overruled a row higher in it.
+            is_overruled = values["consent"] and not known.consent and known.pk
+            if is_overruled and twins.blocks_on(known, Cause.WITHDRAWAL).exists():
+                del details["consent"]
             details["address"] = clean_email(known.address)
             same_as({"recipient": known.name, **details}, values, payee_id)
             return

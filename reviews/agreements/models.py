@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.ordering import AmountOrder
-from reviews.codes import State, Status
+from reviews.codes import State, Status, WhoseDeath
 from workbench.authority.models import Case, Place, Subject
 from workbench.authority.standing import Standing
 from workbench.database import compiled
@@ -33,6 +33,7 @@ class Agreement(Subject):
     status = models.CharField(choices=Status)
     status_since = models.DateField()
     status_reason = models.CharField(blank=True)
+    whose_death = models.CharField(choices=WhoseDeath, blank=True, default="", db_default="")
     is_reviewed = models.BooleanField(
         default=False, help_text="The overdue review that it is suspended for is now complete."
     )

@@ -12,8 +12,8 @@ from reviews.agreements.base import NotedForm
 from reviews.chain import effects, forms, queries, store
 from reviews.chain.context import review_context
 from reviews.chain.models import Findings, Review
+from reviews.codes import CAREGIVER_DIED, State, Status
 from reviews.codes import Outcome as Finding
-from reviews.codes import State, Status
 from reviews.previews import Answers, Notifying, fate_of
 from workbench.authority.actions import ACTIONS, Attempt, FormAction, Outcome
 from workbench.authority.capabilities import pin
@@ -95,10 +95,12 @@ class Submit(ReviewAction, Notifying[Review]):
         if "draft" in answers:
             store.save_draft(review, answers["draft"], files, proof=proof)
             return Outcome(gettext("A draft of %s is saved.") % review, review.get_absolute_url())
+        caregiver = review.agreement.caregiver
         findings = Findings(
             review=review,
             submitted_by=standing.person,
             submitted_at=standing.now,
+            deceased=caregiver if answers["whose_death"] in CAREGIVER_DIED else None,
             **{name: answers[name] for name in forms.FINDINGS},
         )
         effects.check(review, findings, standing)

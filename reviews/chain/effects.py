@@ -9,10 +9,11 @@ from django.utils.translation import gettext as _
 
 from deliveries.notices import Fact, Notice
 from reviews.agreements import rules
+from reviews.agreements.caregivers import deaths
 from reviews.agreements.notices import notice_about, per_diem_caveat, status_notice
 from reviews.chain import cycles, queries
 from reviews.chain.models import Findings, Review
-from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Kind, Outcome, Status
+from reviews.codes import DEATH, REVIEW_OVERDUE, STATUS_AFTER, Kind, Outcome, Status
 from reviews.payments.codes import State as PaymentState
 from reviews.policy import Reviews
 from workbench.authority.clock import business_day
@@ -41,6 +42,11 @@ def check(review: Review, findings: Findings, standing: Standing) -> None:
     agreement = review.agreement
     _check_not_long_ago(findings, standing.policy)
     earliest = queries.last_completion(review) or agreement.start_date
+    if findings.reason == DEATH and not findings.whose_death:
+        raise Invalid(_("They do not say whose death it was."), field="whose_death")
+    if findings.deceased_id not in (None, agreement.caregiver_id):
+        message = _("They report the death of someone who is no longer its caregiver.")
+        raise Invalid(message, field="whose_death")
     if status := STATUS_AFTER.get(findings.outcome):
         rules.check_reason(status, findings.reason, standing)
         rules.check_reason_holds(agreement, findings.reason, findings.completed_on)
@@ -156,7 +162,8 @@ def foresee(
         and not any(queries.was_overdue(others[kind], agreement.status_since) for kind in stays)
     )
     if findings.outcome in STATUS_AFTER:
-        notices = [status_notice(agreement, status, findings.reason, day, policy)]
+        after = deaths.foresee(agreement, findings.whose_death)
+        notices = [status_notice(after, status, findings.reason, day, policy)]
     else:
         if reinstating_on:
             status = Status.ACTIVE

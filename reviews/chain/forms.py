@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from reviews.agreements.caregivers.deaths import WhoseDeathField, clean_whose_death
 from reviews.agreements.confirmations import confirm_amount
 from reviews.chain import effects
 from reviews.chain.models import Review
@@ -22,6 +23,7 @@ FINDINGS = (
     "monthly_amount",
     "effective_on",
     "reason",
+    "whose_death",
     "note",
     "evidence_reference",
 )
@@ -45,6 +47,7 @@ class FindingsForm(ActionForm):
         required=False,
     )
     reason = forms.ChoiceField(label=_("Reason"), required=False)
+    whose_death = WhoseDeathField()
     completed_on = DayField(
         label=_("Completion date"),
         help_text=_("The next reviews count from it. A suspension or termination starts on it."),
@@ -124,6 +127,7 @@ class FindingsForm(ActionForm):
                 self._unasked(name, None, _("This outcome changes no terms. Clear this answer."))
         if outcome not in STATUS_AFTER:
             self._unasked("reason", "", _("This outcome takes no reason. Clear this answer."))
+        clean_whose_death(self, answers)
         return answers
 
     def _unasked(self, name: str, blank: str | None, fault: StrOrPromise) -> None:

@@ -8,8 +8,9 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils.translation import gettext
 
+from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY, Agreement, Interval, Terms
-from reviews.codes import STATUS_AFTER, Kind, Outcome, Stage, State
+from reviews.codes import STATUS_AFTER, Kind, Outcome, Stage, State, WhoseDeath
 from workbench.authority.models import Person, Place, Subject
 from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
@@ -181,6 +182,15 @@ class Findings(Subject):
     monthly_amount = models.DecimalField(null=True, **MONEY)
     effective_on = models.DateField(null=True)
     reason = models.CharField(blank=True)
+    whose_death = models.CharField(choices=WhoseDeath, blank=True, default="", db_default="")
+    deceased = models.ForeignKey(
+        Recipient,
+        models.PROTECT,
+        null=True,
+        db_index=False,
+        related_name="+",
+        help_text="The caregiver whose death they report.",
+    )
     note = models.TextField(blank=True)
     evidence_reference = models.CharField(max_length=200, blank=True)
 

@@ -7,6 +7,7 @@ from deliveries.ledger import store as ledger
 from deliveries.notices import Notice
 from reviews.agreements import rules
 from reviews.agreements import store as agreements
+from reviews.agreements.caregivers import deaths
 from reviews.chain import effects, slots
 from reviews.chain.models import Draft, Evidence, Findings, Review
 from reviews.codes import STATUS_AFTER, Kind, Outcome, Stage, State
@@ -42,6 +43,7 @@ def submit(
         after={
             **{name: getattr(findings, name) for name in proposed},
             "status_reason": findings.reason,
+            "whose_death": findings.whose_death,
             "evidence": findings.evidence_reference,
             "files": [file.name for file in files] or None,
         },
@@ -98,6 +100,8 @@ def complete(
     standing, agreement = proof.standing, review.agreement
     unaided = completes_itself(review, findings, standing.policy)
     proof.require("review.approve", *["review.submit"] * unaided, on=review)
+    if findings.whose_death:
+        deaths.record(agreement, findings.whose_death, proof=proof)
     ahead = effects.foresee(review, findings, standing, reinstating_on)
     proof.record(
         review,

@@ -35,10 +35,11 @@ def notices(kind: str, *about: Any, agreement: str) -> QuerySet[Delivery]:
 
     `agreement` leads to it from the outer query, as in "agreement__".
     """
+    caregiver = OuterRef(f"{agreement}caregiver")
     return Delivery.objects.filter(
+        Q(recipient=caregiver) | Q(recipient__merged_into=caregiver),
         kind=kind,
         case=OuterRef(f"{agreement}pk"),
-        recipient=OuterRef(f"{agreement}caregiver"),
         about__startswith=Concat(*about, output_field=CharField()),
     )
 

@@ -8,7 +8,7 @@ STAFF = SUPERVISORS | {"caseworker"}
 REASON = {"reason": "They asked."}
 
 without_form("recipient.renew", "recipient.follow_address", "recipient.follow_decision")
-without_form("recipient.follow_merge")
+without_form("recipient.follow_merge", "agreement.merge_caregiver")
 
 page("recipients", open_to=EVERYONE)(with_a_notice("recipients"))
 
@@ -54,6 +54,13 @@ def undo_death():
     recipient = make.agreement().caregiver
     act(cast.person("supervisor"), "recipient.record_death", recipient, death="nobody", **REASON)
     return Try(recipient, REASON)
+
+
+@action("recipient.merge", allowed=SUPERVISORS)
+def merge():
+    kept = make.agreement().caregiver
+    duplicate = make.agreement(address=kept.address).caregiver
+    return Try(kept, {"duplicate": f"{duplicate.pk}:{duplicate.epoch}", **REASON})
 
 
 def switch(there, back, *, during_pause, allowed=STAFF):

@@ -76,6 +76,13 @@ def test_records_that_get_the_address_later_inherit_a_withdrawal_until_consent_i
     assert make.agreement(address=SHARED).caregiver.consent
 
 
+def test_a_file_that_still_says_yes_adds_an_agreement_without_restoring_consent():
+    same = {"address": SHARED, "payee_id": "ONE", "recipient": "Twin", "postal_address": "2 Road"}
+    do("withdraw_consent", make.agreement(**same))
+
+    assert not make.agreement(**same).caregiver.consent
+
+
 def test_a_new_caregiver_at_a_held_address_is_not_told():
     do("place_hold", make.agreement(address=SHARED))
     agreement = make.agreement()

@@ -22,7 +22,9 @@ def correct(what, agreement, offset, **answers):
 
 def test_undoing_a_termination_reopens_its_reviews_and_cancels_its_notice():
     agreement = make.agreement(paper_due=make.day(4))
-    Desk("supervisor").do("agreement.terminate", agreement, reason="death", on=make.day(-3))
+    Desk("supervisor").do(
+        "agreement.terminate", agreement, reason="death", whose_death="child", on=make.day(-3)
+    )
 
     page = correct("status", agreement, -3, status="active", reason="death")
 
@@ -65,9 +67,18 @@ def test_no_correction_makes_an_agreement_active_before_its_start():
 @pytest.mark.parametrize("right", [-12, -4])
 def test_a_status_moved_to_another_date_leaves_the_days_before_as_they_were(right):
     agreement = make.agreement()
-    Desk("supervisor").do("agreement.terminate", agreement, reason="death", on=make.day(-8))
+    Desk("supervisor").do(
+        "agreement.terminate", agreement, reason="death", whose_death="child", on=make.day(-8)
+    )
 
-    correct("status", agreement, right, status="terminated", reason="death")
+    correct(
+        "status",
+        agreement,
+        right,
+        status="terminated",
+        reason="death",
+        whose_death="child",
+    )
 
     statuses = [on_day(agreement.intervals, day).status for day in (right - 1, right, 0)]
     assert statuses == ["active", "terminated", "terminated"]
@@ -134,7 +145,9 @@ def test_a_suspension_whose_review_is_done_can_still_be_lifted_once_its_date_is_
 
 def test_undoing_a_termination_does_not_excuse_the_overdue_review():
     agreement = lifecycle.suspended_as_overdue()
-    Desk("supervisor").do("agreement.terminate", agreement, reason="death", on=make.day(-2))
+    Desk("supervisor").do(
+        "agreement.terminate", agreement, reason="death", whose_death="child", on=make.day(-2)
+    )
     correct("status", agreement, -5, status="suspended", reason="review_overdue")
     assert not fresh(agreement).is_reviewed
 

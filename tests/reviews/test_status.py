@@ -97,7 +97,7 @@ def test_an_application_that_starts_later_can_be_amended_and_declined_but_not_ye
 def test_a_transition_is_dated_between_the_last_one_and_today(offset, is_taken):
     agreement = lifecycle.in_status("suspended", "temporarily_absent")
     form = Desk("supervisor").open("agreement.terminate", agreement)
-    response = form.send(reason="death", on=make.day(offset), note="As typed")
+    response = form.send(reason="death", whose_death="child", on=make.day(offset), note="As typed")
     assert response.status_code == (302 if is_taken else 422)
     assert is_taken or ("The date cannot be" in text(response) and "As typed" in text(response))
     assert bool(dues(agreement)) != is_taken
@@ -112,7 +112,7 @@ def test_an_amendment_leaves_the_reviews_where_they_are():
 
 def test_a_forged_target_does_not_reinstate():
     agreement = lifecycle.reviewed()
-    answers = {"status": "active", "reason": "death", "on": make.today()}
+    answers = {"status": "active", "reason": "death", "whose_death": "child", "on": make.today()}
     Desk("supervisor").do("agreement.terminate", agreement, **answers)
     assert fresh(agreement).status == "terminated"
     assert not fresh(agreement).is_reviewed
@@ -214,7 +214,7 @@ def test_a_per_diem_can_be_taken_back():
 def test_a_transition_is_published_with_references_and_codes_only(settings):
     agreement = make.agreement()
     settings.WEBHOOKS = {"partner": None}
-    answers = {"reason": "death", "on": make.today(), "note": "Private"}
+    answers = {"reason": "death", "whose_death": "child", "on": make.today(), "note": "Private"}
     Desk("supervisor").do("agreement.terminate", agreement, **answers)
     event = json.loads(Delivery.objects.get(kind="event").body)
     assert (event["type"], event["data"]) == (

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection, transaction
-from psycopg.errors import LockNotAvailable
+from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from workbench.authority import locks, rules
 from workbench.authority.actions import ACTIONS, Action
@@ -63,7 +63,7 @@ def authority(code: str, *, actor: Actor, run: str = "") -> Iterator[Transaction
             yield current
             current.journal.flush()
     except (OperationalError, InterfaceError) as error:
-        if isinstance(error.__cause__, LockNotAvailable):
+        if isinstance(error.__cause__, LockNotAvailable | DeadlockDetected):
             raise Busy from error
         if current.action.is_import:
             connection.close()

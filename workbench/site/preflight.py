@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from email.utils import parseaddr
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -12,8 +13,6 @@ from urllib.parse import urlsplit
 import pgtrigger
 from django.conf import settings
 from django.db import connection
-from django.db.models import Func, TextField, Value
-from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pgtrigger.core import INSTALLED
@@ -22,6 +21,7 @@ from deliveries.codes import Medium
 from deliveries.commands.probe import probe as probe_payer
 from deliveries.ledger.models import Channel
 from deliveries.ledger.queries import waiting
+from deliveries.recipients import twins
 from deliveries.recipients.models import Recipient
 from deliveries.sending import health
 from deliveries.sending.probes import probe
@@ -144,16 +144,13 @@ def channels() -> Iterator[Result]:
 
 
 def shared_addresses() -> Iterator[str]:
-    """In rehearsal a test recipient is really sent to, and so is whoever shares the address."""
-    for field, apart in (("address", r"\s"), ("postal_address", r"[\s,.]")):
-        parts = (Lower(field), Value(apart), Value(""), Value("g"))
-        plain = Func(*parts, function="regexp_replace", output_field=TextField())
-        known = Recipient.objects.exclude(**{field: ""}).annotate(plain=plain)
-        real = known.filter(is_test=False).values("plain")
-        for test in known.filter(is_test=True, plain__in=real).order_by("pk")[:MOST_NAMED]:
-            yield _("The test recipient at %s has the address of a real recipient.") % (
-                settings.WORKBENCH_URL + test.get_absolute_url()
-            )
+    """Nothing goes to a test recipient who shares an address with a real one."""
+    tests = Recipient.objects.filter(is_test=True).order_by("pk")
+    sharing = (test for test in tests if twins.of(test).filter(is_test=False).exists())
+    for test in islice(sharing, MOST_NAMED):
+        yield _("The test recipient at %s has the address of a real recipient.") % (
+            settings.WORKBENCH_URL + test.get_absolute_url()
+        )
 
 
 def _or_else(faults: Callable[[], Iterator[str]], all_is_well: str) -> list[Result]:

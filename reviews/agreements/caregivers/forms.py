@@ -13,11 +13,11 @@ from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Recipient
 from deliveries.wording import language_name
 from reviews.agreements.base import NotedForm
+from reviews.agreements.caregivers import store
 from reviews.agreements.confirmations import confirm_amount, confirm_not_duplicate
 from reviews.agreements.custody.forms import OwnerField
 from reviews.agreements.duplicates import Candidate, duplicates_of
 from reviews.agreements.models import Agreement
-from reviews.payments.codes import State
 from reviews.policy import Reviews
 from workbench.authority.clock import add_months
 from workbench.authority.models import Case, Office
@@ -86,12 +86,16 @@ class CaregiverForm(NotedForm):
                 else _("Name a caregiver on record, or add a new one."),
             )
         elif caregiver := self._new(answers) if is_new else self._known(answers["known"]):
-            answers["caregiver"] = caregiver
+            if caregiver.has_died:
+                self.add_error("known", _("%s is on record as having died.") % caregiver)
+            else:
+                answers["caregiver"] = caregiver
         return answers
 
     def _known(self, typed: str) -> Recipient | None:
         """Only an exact match will do, since this decides who is paid."""
         visible = Recipient.visible_to(self.standing).select_related("owner").order_by("name", "pk")
+        visible = visible.filter(merged_into=None)
         near = visible.filter(matching(Recipient, typed, ["search"]))
         by_id = visible.filter(_has_payee_id(typed)).exclude(payee_id="")
         for exactly in (by_id.filter(payee_id=typed), by_id, near.filter(name__iexact=typed)):
@@ -200,15 +204,13 @@ class ChangeCaregiverForm(CaregiverForm):
     def clean_first_month(self) -> date:
         month: date = self.cleaned_data["first_month"]
         agreement, today = self.subject, self.standing.today
-        handed = agreement.handovers.values_list("first_month", flat=True)
-        earliest = max([min(agreement.start_date, today).replace(day=1), *handed])
+        earliest = store.earliest_handover(agreement, today)
         if not earliest <= month <= today:
             first = formats.month(earliest, self.standing.policy)
             raise forms.ValidationError(_("Give a month from %s up to this one.") % first)
-        gone = agreement.payments.filter(state__in=[State.RELEASED, State.DISBURSED])
-        if last := gone.filter(month__gte=month).order_by("month").last():
+        if (last := store.last_released_month(agreement)) and last >= month:
             sentence = _("A payment for %s has gone to the bank, so give a later month.")
-            raise forms.ValidationError(sentence % formats.month(last.month, self.standing.policy))
+            raise forms.ValidationError(sentence % formats.month(last, self.standing.policy))
         return month
 
     def clean(self) -> dict[str, Any]:

@@ -5,14 +5,33 @@ from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.custody.store import bring_caregivers
 from reviews.agreements.models import Agreement, Handover
 from reviews.payments import months
+from reviews.payments.codes import State
+from workbench.authority.clock import add_months
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
+
+
+def earliest_handover(agreement: Agreement, today: date) -> date:
+    """Return the agreement's first month, or that of its last change of caregiver."""
+    handed = agreement.handovers.values_list("first_month", flat=True)
+    return max([min(agreement.start_date, today).replace(day=1), *handed])
+
+
+def last_released_month(agreement: Agreement) -> date | None:
+    gone = agreement.payments.filter(state__in=[State.RELEASED, State.DISBURSED])
+    return gone.order_by("month").values_list("month", flat=True).last()
+
+
+def first_unreleased_month(agreement: Agreement, today: date) -> date:
+    """Return the earliest month that can still be given to another payee."""
+    earliest, last = earliest_handover(agreement, today), last_released_month(agreement)
+    return max(earliest, add_months(last, 1)) if last else earliest
 
 
 def change_caregiver(
     agreement: Agreement, caregiver: Recipient, first_month: date, *, proof: Proof, note: str
 ) -> None:
-    proof.require("agreement.change_caregiver", on=agreement)
+    proof.require(*recipients.REPLACING, on=agreement)
     case, former = agreement.case, agreement.caregiver
     if caregiver.pk is None:
         caregiver.office, caregiver.owner = case.office, case.owner

@@ -1,7 +1,10 @@
+from typing import Any
+
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.notices import Fact, Notice
 from reviews.agreements.base import AgreementAction
+from reviews.agreements.caregivers import deaths
 from reviews.agreements.corrections import forms, store
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices import (
@@ -13,6 +16,7 @@ from reviews.agreements.notices import (
 )
 from reviews.codes import Status
 from reviews.previews import BLANK, Answers
+from workbench.authority.actions import Outcome
 from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
@@ -42,9 +46,16 @@ class CorrectStatus(Correct):
 
     def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
         status, policy = answers["status"], standing.policy
+        stands = answers.get("death_stands", False)
+        agreement = deaths.foresee(agreement, answers["whose_death"], death_stands=stands)
         words = BLANK if status == BLANK else status_in_words(status, answers["reason"], policy)
         notice = self.notice(agreement, policy, status=words, effective_on=answers["on"])
         return [notice, *per_diem_caveat(agreement, status, policy)]
+
+    def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
+        stands = answers.get("death_stands", False)
+        deaths.record(agreement, answers["whose_death"], proof=proof, death_stands=stands)
+        return super().run(proof, agreement, answers)
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         status, reason, on = Status(answers["status"]), answers["reason"], answers["on"]

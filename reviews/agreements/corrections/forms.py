@@ -4,9 +4,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from reviews.agreements.caregivers import deaths
 from reviews.agreements.confirmations import confirm_amount
 from reviews.agreements.forms import DatedForm
-from reviews.codes import Status
+from reviews.codes import CAREGIVER_DIED, Status
 from reviews.policy import Reviews
 from workbench.authority.policy import say
 from workbench.pages.fields import MoneyField, NoteField
@@ -37,8 +38,16 @@ class StatusForm(CorrectionForm):
     reason = forms.ChoiceField(
         label=_("Reason"), help_text=_("Active and pending take none."), required=False
     )
+    whose_death = deaths.WhoseDeathField()
+    death_stands = forms.BooleanField(
+        label=_("The caregiver did die"),
+        help_text=_(
+            "Otherwise, an entry that no longer reports their death puts them on record as alive."
+        ),
+        required=False,
+    )
 
-    field_order = ["status", "reason"]
+    field_order = ["status", "reason", "whose_death", "death_stands"]
 
     def fit(self) -> None:
         super().fit()
@@ -52,7 +61,16 @@ class StatusForm(CorrectionForm):
             "status": agreement.status,
             "reason": agreement.status_reason,
             "on": agreement.status_since,
+            "whose_death": agreement.whose_death,
         }
+        if agreement.whose_death in CAREGIVER_DIED:  # Their own page may have changed it since.
+            self.initial["whose_death"] = agreement.caregiver.death
+        if not (deaths.reported_caregivers_death(agreement) and agreement.caregiver.has_died):
+            del self.fields["death_stands"]
+
+    def clean(self) -> dict[str, Any]:
+        deaths.clean_whose_death(self, self.cleaned_data)
+        return super().clean()
 
     def clean_reason(self) -> str:
         status, reason = self.cleaned_data.get("status"), str(self.cleaned_data["reason"])
