@@ -6,11 +6,12 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from babel.numbers import get_currency_precision
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, Value, When
 from django.utils.translation import gettext as _
 
 from deliveries.commands.models import Block
 from reviews.payments import books, fence, queries, selection
+from reviews.payments.bad_ids import EXPLANATIONS, BadId
 from reviews.payments.codes import BatchState
 from reviews.payments.models import Batch, Line, Month, Outlay, Payment
 from workbench.authority.policy import Policy
@@ -21,6 +22,7 @@ from workbench.database import bulk
 from workbench.journal.queries import history
 from workbench.pages import formats
 from workbench.tables import csv_chunks
+from workbench.tables.identifiers import IsFormula, IsPlaceholder
 
 # These are read by programs, so they are never translated.
 FILE_COLUMNS = "batch payment reference month kind payee_id payee amount currency".split()
@@ -66,7 +68,7 @@ class Obstacle(NamedTuple):
 def obstacles(batch: Batch, policy: Policy) -> list[Obstacle]:
     """Return what has made this open batch's payments unsafe to send since it was released."""
     payments = Payment.objects.filter(lines__batch=batch).select_related("agreement__case")
-    found = [*_paid_elsewhere(payments, batch.month)]
+    found = [*_paid_elsewhere(payments, batch.month), *_with_bad_ids(payments)]
     # Once the bank may have the file, a changed agreement is put right by an adjustment instead.
     if not history(*batch.key).filter(action="batch.download").exists():
         found += _no_longer_due(payments, policy)
@@ -84,6 +86,18 @@ def _paid_elsewhere(payments: QuerySet[Payment], month: date) -> Iterator[Obstac
             reasons[agreement_id] = why, ""
     for payment in payments.filter(agreement__in=reasons):
         yield Obstacle(payment, *reasons[payment.agreement_id])
+
+
+def _with_bad_ids(payments: QuerySet[Payment]) -> Iterator[Obstacle]:
+    """Yield those that version 0.1.0 released with an id that the file cannot hold truly."""
+    faults = {
+        BadId.PLACEHOLDER: IsPlaceholder("payee_id"),
+        BadId.FORMULA_PAYEE: IsFormula("payee_id"),
+        BadId.FORMULA_REFERENCE: IsFormula("agreement__case__reference"),
+    }
+    fault = Case(*(When(test, then=Value(why.value)) for why, test in faults.items()))
+    for payment in payments.annotate(fault=fault).filter(fault__isnull=False):
+        yield Obstacle(payment, str(EXPLANATIONS[payment.fault]))
 
 
 def _no_longer_due(payments: QuerySet[Payment], policy: Policy) -> Iterator[Obstacle]:

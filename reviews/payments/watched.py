@@ -5,6 +5,8 @@ from decimal import Decimal
 from reviews.payments import codes
 from reviews.payments.codes import PAYING, BatchState, Kind, Stage
 from reviews.payments.models import Adjustment, Batch, Line, Payment, RecoveryReceipt
+from reviews.payments.outlays import NO_PAYEE
+from reviews.payments.payer import is_an_id
 from workbench.seals.watching import Change, Facts, Rows, State, Watch, cents, expect
 
 OF_A_MONTH = ("agreement_id", "month", "amount")
@@ -45,6 +47,10 @@ class Payments(Watch):
                 fence=after.get("fence", ""),
                 batches=[],
             )
+            # Version 0.1.0 took the name on an older receipt for an id. A migration moved it.
+            is_nameless = state["fence"].startswith("older:") and not state["payee_name"]
+            if is_nameless and not is_an_id(state["payee_id"]):
+                state.update(payee_name=state["payee_id"], payee_id=NO_PAYEE)
         elif state and action in MOVES:
             _move(state, action, after)
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from deliveries.older import store
 from deliveries.older.models import Classification, OlderCommand
-from reviews.payments import monthly
+from reviews.payments import monthly, payer
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, make, older, payments
 from tests.support.desk import Desk, action_url, records_in, token_in
@@ -20,8 +20,8 @@ from workbench.authority.transaction import authority
 pytestmark = pytest.mark.usefixtures("agency")
 
 
-def upgrade():
-    migration = import_module("deliveries.older.migrations.0004_check_stored_commands")
+def upgrade(name="deliveries.older.migrations.0004_check_stored_commands"):
+    migration = import_module(name)
     with make.past_the_guards():
         for operation in migration.Migration.operations:
             operation.code(apps, None)
@@ -108,3 +108,17 @@ def test_a_reference_that_was_missed_now_blocks_its_month_unless_the_months_disa
 
     assert [each.case for each in OlderCommand.objects.order_by("pk")] == [missed.case, None]
     assert payments.figures()["count"] == 1
+
+
+def test_a_name_that_was_stored_as_a_payee_id_is_moved_and_still_verifies(monkeypatch, processes):
+    named, numbered = payments.calculated(2)
+    monkeypatch.setattr(payer, "_payee_on_receipt", lambda expected, payee, payee_id: (payee, ""))
+    counted(named, payee="Ann Lee")
+    counted(numbered, payee="Q-9")
+
+    upgrade("reviews.payments.migrations.0007_names_out_of_payee_ids")
+
+    paid = Payment.objects.filter(state="disbursed").order_by("pk")
+    assert list(paid.values_list("payee_id", "payee_name")) == [("unknown", "Ann Lee"), ("Q-9", "")]
+    verified = processes.run("verify")
+    assert verified.returncode == 0, verified.stdout + verified.stderr

@@ -2,10 +2,12 @@
 
 from datetime import timedelta
 
+import pgtrigger
 import pytest
 
 from deliveries.recipients.models import Recipient
 from reviews.payments import monthly
+from reviews.payments.models import Payment
 from tests.support import make, older, payments
 from tests.support.desk import Desk, action_url, text
 from tests.support.payments import month
@@ -42,6 +44,19 @@ def test_a_file_with_a_blocked_month_is_refused_until_the_block_is_lifted(was_do
     file = b"".join(download(batch))
     assert file.count(b"600.00") == 2
     assert first in (None, file)
+
+
+@pytest.mark.parametrize(("payee_id", "why"), [("-55", "as a formula"), ("N/A", "a placeholder")])
+def test_an_id_that_an_earlier_version_released_does_not_reach_the_bank(payee_id, why):
+    payments.calculated()
+    batch = payments.released()
+    with (
+        make.past_the_guards(),
+        pgtrigger.ignore("payments.Payment:pinned", "payments.Payment:only_moves"),
+    ):
+        Payment.objects.filter(month=month()).update(payee_id=payee_id)
+
+    assert why in text(download(batch))
 
 
 def test_withdrawing_it_lets_the_others_be_paid():
