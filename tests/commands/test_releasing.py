@@ -68,7 +68,9 @@ def test_a_month_goes_only_with_its_count_and_total_confirmed(payer):
     assert not Admission.objects.exists()
 
     desk.do("batch.release", month, count=3, total="1,800.00")
-    assert "0 Due$0.00 3 Released$1,800.00 0 Disbursed$0.00 0 Blocked" in desk.read("/payments/")
+    assert "0 Due$0.00 3 Released$1,800.00 0 Disbursed$0.00 0 Returned$0.00 0 Blocked" in desk.read(
+        "/payments/"
+    )
     assert len(records_in(desk.get("/payments/?tab=released"))) == 3
     run()
     assert "3 Disbursed$1,800.00" in desk.read("/payments/")

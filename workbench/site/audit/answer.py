@@ -181,7 +181,7 @@ def _month_lines(answer: Answer) -> Iterator[Line]:
         yield {
             "what": gettext("Adjustment"),
             "reason": adjustment.get_resolution_display(),
-            "outcome": adjustment.get_stage_display(),
+            "outcome": adjustment.get_status_display(),
             "amount": adjustment.amount,
         }
     for payment in answer.payments:
