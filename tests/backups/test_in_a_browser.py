@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
-from tests.support import holds, payments
+from tests.support import holds, make, payments
 from tests.support.browser import assert_accessible
-from tests.support.restores import paid, restored, table
+from tests.support.restores import paid, reopen, restored, table
 
 
 def test_finance_reconciles_without_javascript_and_its_pages_pass_axe(processes, window):
@@ -38,3 +38,22 @@ def test_finance_reconciles_without_javascript_and_its_pages_pass_axe(processes,
     page.get_by_label("Nothing is left out").check()
     page.get_by_role("button", name="Confirm the payments").click()
     expect(page.get_by_text("The bank's statement")).to_be_visible()
+
+
+def test_a_supervisor_chooses_for_several_notices_and_the_pages_pass_axe(processes, window):
+    reopen(restored())
+    told, sent = make.notice(), make.notice()
+    page = window(processes.serve("web"), "supervisor")
+
+    page.get_by_role("link", name="Notices that may be repeats").click()
+    assert_accessible(page)
+    page.get_by_label(f"Select {told.case}").check()
+    page.get_by_role("button", name="Already told").click()
+    page.get_by_role("button", name="Confirm for 1 row").click()
+    page.goto(sent.get_absolute_url())
+    page.get_by_role("link", name="Send", exact=True).click()
+    assert_accessible(page)
+    page.get_by_role("button", name="Send", exact=True).click()
+    expect(page.get_by_text(f"{sent} will be sent.").first).to_be_visible()
+    page.goto("/deliveries/repeats/")
+    expect(page.get_by_text("No notice is waiting for this.")).to_be_visible()
