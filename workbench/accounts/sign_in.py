@@ -5,7 +5,7 @@ from django.contrib.auth.hashers import get_hasher, identify_hasher, make_passwo
 from django.contrib.auth.signals import user_logged_in, user_logged_out
 from django.core.exceptions import ValidationError
 from django.dispatch import receiver
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from workbench.accounts import unsent
@@ -18,6 +18,7 @@ from workbench.authority.refusals import Refusal
 from workbench.authority.transaction import authority
 from workbench.live.hints import Hint
 from workbench.pages import sessions
+from workbench.people.allowing import require_allowed
 from workbench.people.rules import require_passwords
 
 # In the session while a sign-in is under way: what the journal will say of it.
@@ -59,6 +60,12 @@ class AccountAdapter(DefaultAccountAdapter):
             "allauth.mfa.stages.AuthenticateStage",
             "workbench.accounts.factors.views.Enrolment",
         ]
+
+    def pre_login(self, request: HttpRequest, user: Person, **kwargs: Any) -> HttpResponse | None:
+        """A password and single sign-on both come here once they have said who it is."""
+        require_allowed(user)
+        response: HttpResponse | None = super().pre_login(request, user, **kwargs)
+        return response
 
     def authenticate(self, request: HttpRequest, **credentials: str) -> Person | None:
         try:
