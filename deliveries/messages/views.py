@@ -69,7 +69,10 @@ def messages(request: Request) -> HttpResponseBase:
 def message(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     found = Message.load(standing, pk)
-    steps = NEXT[State(found.state)] + ["roll_back"] * found.is_note
+    steps = NEXT[State(found.state)]
+    if found.is_note:
+        # Its approver came to put the note back in force, not to send it as a message too.
+        steps = [*sorted(steps, key=lambda step: step != "approve"), "roll_back"]
     first, *others = (offer(standing, f"message.{step}", found) for step in steps)
     revisions = list(found.revisions.select_related("made_by").order_by("-number"))
     holds = (each for each in revisions if each.step == Step.HOLD)

@@ -88,6 +88,9 @@ def test_an_edited_note_is_not_carried_until_it_is_approved_and_then_the_new_tex
     assert carried(agreement) == ""
     assert "No notice carries it until" in desk.read(agreement.caregiver)
     assert "This is a standing note" in Desk("supervisor").read(message)
+    assert (
+        f'action="{action_url("message.approve", message)}"' in Desk("supervisor").get(message).text
+    )
 
     Desk("supervisor").do("message.approve", message)
     assert carried(agreement) == "New"
