@@ -56,7 +56,7 @@ TONES = {"hold": "bad", "death": "warn", "disabled": "warn", "none": "warn"}
 COLUMNS = [
     Column(_("Name"), "called", sort="name", sorted_by="alphabetical"),
     Column(_("Reached by"), "reached_by", formats.choice(REACH), tones=TONES),
-    Column(_("Address"), "address", style="extra long"),
+    Column(_("Address"), "address", style="long"),
     Column(_("Consent"), "consent", formats.yes_no, style="extra"),
     Column(_("Payee"), "payee_id", style="extra"),
     Column(_("Owner"), "owner__name", style="extra"),
