@@ -56,7 +56,8 @@ class Confirm(OnRestore):
             raise Conflict(_("There is nothing of the kind to reconcile."))
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
-        store.confirm(restore, self.matter, evidence=answers["evidence"], proof=proof)
+        evidence, leaves_some = answers["evidence"], answers.get("leave", False)
+        store.confirm(restore, self.matter, evidence=evidence, leaves_some=leaves_some, proof=proof)
         return Outcome(f"{restore}: {self.done}.", restore.get_absolute_url())
 
 

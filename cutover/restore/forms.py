@@ -32,7 +32,7 @@ class ConfirmationForm(ActionForm):
 
 class AccessForm(ConfirmationForm):
     leave = forms.BooleanField(
-        label=_("Leave in force whatever is still to do again"),
+        label=_("Confirm anyway, although some access has not been taken away again"),
         error_messages={
             "required": _("Some access has not been taken away again. Do that first, or tick this.")
         },

@@ -76,7 +76,9 @@ def end_what_was_open(*, proof: Proof) -> None:
         )
 
 
-def confirm(restore: Restore, matter: Matter, *, evidence: str, proof: Proof) -> None:
+def confirm(
+    restore: Restore, matter: Matter, *, evidence: str, leaves_some: bool, proof: Proof
+) -> None:
     proof.require(CONFIRMED_BY[matter], on=restore)
     standing = proof.standing
     Confirmation.objects.create(
@@ -84,7 +86,7 @@ def confirm(restore: Restore, matter: Matter, *, evidence: str, proof: Proof) ->
     )
     if matter == Matter.ACCESS:
         Gate.objects.update(allowed_people=None)
-    proof.record(restore)
+    proof.record(restore, after={"access_left": True} if leaves_some else None)
 
 
 def note_list(

@@ -17,6 +17,7 @@ EVENTS.update(
 FACTS.update(
     restored_to=Fact(_("Restored to"), formats.instant),
     made_unknown=Fact(_("Messages that may have gone"), formats.number),
+    access_left=Fact(_("Some was not taken away again"), formats.yes_no),
     listed=Fact(_("Listed"), formats.number),
     news=Fact(_("Not known until then"), formats.number),
     hold_state=Fact(_("State"), formats.choice(State)),

@@ -25,7 +25,7 @@ class Sent(NamedTuple):
     attempt: UUID
     reference: str
     kind: str
-    at: datetime
+    at: datetime | None  # None unless it has a receipt.
 
 
 def forget_unfinished(*, proof: Proof) -> int:

@@ -112,7 +112,7 @@ def test_what_was_taken_away_is_listed_for_those_who_may_know_and_taken_away_aga
 
 def test_only_a_notice_like_one_that_went_waits_even_long_afterwards(restore_over, back_up):
     make.live()
-    told, unsent, untouched = make.agreements(3, renewal_due=make.day(55))
+    told, unsure, unsent, untouched = make.agreements(4, renewal_due=make.day(55))
     file = back_up()
 
     def enter(reference):
@@ -128,6 +128,8 @@ def test_only_a_notice_like_one_that_went_waits_even_long_afterwards(restore_ove
     make.notice(told)
     enter("NEW-1")
     assert len(sweep.send_email()) == 2
+    make.notice(unsure)
+    assert sweep.send_email("unknown")
     make.notice(unsent)
 
     restore, _said = restore_over(file)
@@ -135,6 +137,7 @@ def test_only_a_notice_like_one_that_went_waits_even_long_afterwards(restore_ove
     restores.reopen(restore)
 
     assert [make.notice(each).state for each in (unsent, untouched)] == ["prepared"] * 2
+    assert "It is not known whether" in Desk("supervisor").read(make.notice(unsure))
     assert enter("NEW-01").obstacle == "restored"
     with time_machine.travel(timezone.now() + timedelta(days=45)):
         assert "a notice of this kind went out" in Desk("supervisor").read(make.notice(told))
@@ -158,8 +161,10 @@ def test_a_second_restore_keeps_the_list_and_a_lost_case_is_listed_once_it_is_ba
     Desk("finance").do("restore.confirm_payments", restore, **VOUCHED)
     make.resume(restore.release)
     assert make.notice(agreement).obstacle == "restored"
+    assert "must be taken away again" not in Desk("supervisor").read("/")
     make.agreement(**lost)
     assert still_to_do(restore) == [Taken.ACCOUNT, Taken.HOLD]
+    assert "must be taken away again" in Desk("supervisor").read("/")
 
 
 def test_a_damaged_database_is_still_replaced_and_no_list_is_claimed(restore_over, back_up, spare):

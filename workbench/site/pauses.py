@@ -9,14 +9,31 @@ from cutover.models import Release, State
 from cutover.restore.models import Matter, Restore
 from cutover.restore.panels import taken_away
 from cutover.restore.store import CONFIRMED_BY
+from deliveries.ledger.repeats import DOUBT_LASTS
 from workbench.authority.offers import offer
+from workbench.authority.roles import Role
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Standing
 from workbench.site.administration import Need
 
 
 def waiting_for(standing: Standing) -> list[Need]:
-    return [*_confirmations(standing), *_approvals(standing)]
+    return [*_withdrawals(standing), *_confirmations(standing), *_approvals(standing)]
+
+
+def _withdrawals(standing: Standing) -> Iterator[Need]:
+    """It goes on after the resume, since a lost case is listed only once it is entered again."""
+    if not standing.holds(Role.SUPERVISOR, Role.ADMINISTRATOR):
+        return
+    recent = Q(release__state=State.UNDER_WAY) | Q(
+        release__state=State.RESUMED, release__ended_at__gte=standing.now - DOUBT_LASTS
+    )
+    for restore in Restore.objects.filter(recent):
+        if any(
+            each.action_url and each.item.is_back for each in taken_away(restore, standing).lines
+        ):
+            again = _("Access that was taken away after the backup must be taken away again.")
+            yield Need(str(restore), restore.get_absolute_url(), again)
 
 
 def _confirmations(standing: Standing) -> Iterator[Need]:
@@ -27,10 +44,6 @@ def _confirmations(standing: Standing) -> Iterator[Need]:
         Matter.PAYMENTS: _("It cannot resume until finance has reconciled the payments."),
         Matter.SERVED: _("It cannot resume until finance has reconciled the served commands."),
     }
-    lines = taken_away(restore, standing).lines
-    if any(line.action_url and line.item.is_back for line in lines):
-        again = _("Access that was taken away after the backup must be taken away again.")
-        yield Need(str(restore), restore.get_absolute_url(), again)
     for matter, code in CONFIRMED_BY.items():
         if not offer(standing, code, restore).refusal:
             yield Need(str(restore), restore.get_absolute_url(), why[matter])

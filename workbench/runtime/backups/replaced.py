@@ -80,7 +80,8 @@ STILL_LISTED = """
     JOIN cutover_release AS release ON release.id = listed.restore_id
     WHERE release.state = 'under_way'"""
 SENT = """
-    SELECT notice.attempt, cases.reference, notice.kind, notice.moved_at
+    SELECT notice.attempt, cases.reference, notice.kind,
+        CASE WHEN notice.state IN ('delivered', 'audited') THEN notice.moved_at END
     FROM deliveries_delivery AS notice JOIN authority_case AS cases ON cases.id = notice.case_id
     WHERE notice.prepared_at > %(since)s AND notice.recipient_id IS NOT NULL
         AND notice.state IN ('sending', 'delivered', 'audited', 'unknown')
