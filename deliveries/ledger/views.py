@@ -96,7 +96,7 @@ def ledger(request: Request) -> HttpResponseBase:
 
 
 def possible_repeats(request: Request) -> HttpResponseBase:
-    went_at = Column(_("A like notice went"), "went_at", formats.instant)
+    went_at = Column(_("One of its kind was sent"), "went_at", formats.instant)
     listing = Listing(
         name="notices-that-may-repeat",
         title=_("Notices that may be repeats"),
