@@ -1,6 +1,7 @@
 """Random steps on one agreement. Each asks the model what is allowed, then updates it."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 from tests.support import lifecycle, make
 from tests.support.model.plain import LIVE, days, later
@@ -47,6 +48,7 @@ def submit(world, agreement, family):
     elif outcome != "continued":
         findings["reason"] = REASONS[outcome]
     allowed = not slot.findings and family.accepts(kind, findings, world.today)
+    allowed &= findings["completed_on"] >= world.today - days(180)
     # The note keeps it from being taken for the last submission, sent again.
     note = f"Visit {len(world.log)}"
     if world.attempt("caseworker", "review.submit", review, allowed=allowed, note=note, **findings):
@@ -70,7 +72,7 @@ def approve(world, agreement, family):
         after.complete(kind, slot.findings, world.today)
         code, answers = "review.approve_and_reinstate", {"on": family.statuses.since}
         allowed = after.is_reviewed
-    if world.attempt("supervisor", code, review, allowed=allowed, **answers):
+    if world.attempt("supervisor", code, review, allowed=allowed, date_checked="on", **answers):
         world.reached[f"approved as {slot.findings['outcome']}"] += 1
         family.complete(kind, slot.findings, world.today)
         if answers:
@@ -87,14 +89,11 @@ def send_back(world, agreement, family):
     if not family.slots:
         return
     _kind, slot, review = _slot(world, agreement, family, awaiting(family))
-    by, code, touched = world.random.choice(
-        [
-            ("supervisor", "review.return", world.today),
-            ("caseworker", "review.withdraw", family.start - days(15)),
-        ]
+    by, code = world.random.choice(
+        [("supervisor", "review.return"), ("caseworker", "review.withdraw")]
     )
     if world.attempt(by, code, review, allowed=slot.findings, reason="Look again."):
-        slot.findings, slot.touched = None, touched
+        slot.findings, slot.touched = None, world.today
 
 
 @step()
@@ -107,8 +106,7 @@ def reschedule(world, agreement, family):
     allowed = not slot.findings and (by == "regional" or world.today <= due <= end)
     done = world.attempt(by, "review.reschedule", review, allowed=allowed, due_on=due)
     if done and due != slot.due:
-        family.open({kind: due})
-        family.slots[kind].moved = slot.history(world.today)
+        family.slots[kind] = replace(slot, due=due, moved=slot.history(world.today))
 
 
 @step()
@@ -127,6 +125,7 @@ def _stop(world, agreement, family, verb, status, reason):
     allowed = family.status in LIVE and family.statuses.since <= on <= world.today
     if reason == "review_overdue":
         allowed &= family.status == "active" and any(s.due < on for s in family.slots.values())
+        allowed &= not awaiting(family)
     answers = {"reason": reason, "on": on}
     if world.attempt("supervisor", f"agreement.{verb}", agreement, allowed=allowed, **answers):
         family.move(status, reason, on, world.today)

@@ -42,7 +42,7 @@ class Slot:
     due: date
     moved: tuple = ()  # Each earlier due date, and the day until which it stood.
     findings: dict | None = None  # While they await approval.
-    touched: date = date.min  # When findings were last submitted or returned.
+    touched: date = date.min  # When findings were last submitted, returned or withdrawn.
 
     def was_late(self, day):
         return self.due < day or any(due < day <= until for due, until in self.moved)
@@ -77,6 +77,7 @@ class Family:
         self.per_diem = None
         self.is_reviewed = False
         self.slots, self.closed, self.first_due, self.completed = {}, {}, {}, {}
+        self.unfinished = {}  # The reviews that its last ending closed.
         self.accounts = defaultdict(Account)
         self.open(dues)
 
@@ -99,7 +100,8 @@ class Family:
     def cycle(self, day):
         return {kind: later(day, months) for kind, months in CYCLES[self.programme].items()}
 
-    def open(self, dues):
+    def open(self, dues, today=date.min):
+        dues = {kind: max(due, today) for kind, due in dues.items()}
         self.slots |= {kind: Slot(due) for kind, due in dues.items()}
         self.first_due = dues | self.first_due
 
@@ -108,12 +110,14 @@ class Family:
         (self.statuses.correct if correcting else self.statuses.enter)((status, reason), on)
         if was in LIVE and status not in LIVE:
             self.closed = {kind: slot.history(today) for kind, slot in self.slots.items()}
-            self.slots = {}
+            self.unfinished, self.slots = self.slots, {}
         elif was not in LIVE and status in LIVE:
-            reopened = {kind: max(moved[-1][0], today) for kind, moved in self.closed.items()}
-            self.open(reopened if reopened and was != "pending" else self.cycle(on))
+            reopened = {kind: moved[-1][0] for kind, moved in self.closed.items()}
+            self.open(reopened if reopened and was != "pending" else self.cycle(on), today)
             for kind, slot in self.slots.items():
                 slot.moved = self.closed.get(kind, ())
+                if left := self.unfinished.get(kind):
+                    slot.findings, slot.touched = left.findings, left.touched
         self.is_reviewed = correcting and self.has_caught_up()
 
     def has_caught_up(self):
@@ -144,13 +148,14 @@ class Family:
             done = self.slots[kind]
             self.move(outcome, findings["reason"], on, today)
             self.closed[kind] = done.history(on)
+            del self.unfinished[kind]
             return
         self.completed[kind], following = on, self.cycle(on)
         del self.slots[kind]
         if kind == "renewal":
-            self.open(following)
+            self.open(following, today)
         elif self.slots["renewal"].due > later(following["paper"], 3):
-            self.open({"paper": following["paper"]})
+            self.open({"paper": following["paper"]}, today)
         if outcome == "suspended":
             self.move(outcome, findings["reason"], on, today)
             return
