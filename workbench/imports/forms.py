@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.forms import ActionForm
@@ -41,7 +42,11 @@ class UploadForm(ActionForm):
             "or if accented names look wrong in the preview."
         ),
         required=False,
-        choices={"": _("UTF-8, or your agency's usual one"), **ENCODINGS},
+        choices={
+            "": _("UTF-8, or your agency's usual one"),
+            # Refusals and the manual call an encoding by its short name.
+            **{name: format_lazy("{}, {}", label, name) for name, label in ENCODINGS.items()},
+        },
     )
 
     def fit(self) -> None:
