@@ -162,6 +162,7 @@ def delivery(request: Request, pk: int) -> HttpResponse:
         "may_repeat": may_repeat,
         "offers": [offer(standing, code, row) for code in codes],
         "next_step": steps and attention.Step(steps[0]).label,
+        "obsolete_because": why in OBSOLETE and Obstacle(why).label,
         "is_held_back": is_waiting and not queries.sendable(row.channel).filter(pk=pk).exists(),
         "trouble": is_waiting and health.trouble(row.channel),
         "findings": row.findings.select_related("found_by").order_by("-pk"),

@@ -93,7 +93,7 @@ def test_an_overtaken_notice_cannot_be_reissued(first, then):
 
     assert not token_in(desk.get(reissue))
     assert "a later decision has overtaken it" in desk.read(reissue)
-    assert "This needs attention. Close it." in desk.read(row)
+    assert "Close it. It cannot be reissued: a later decision" in desk.read(row)
 
 
 @pytest.mark.parametrize(
