@@ -36,7 +36,7 @@ WHAT = [
     Column(_("State"), "outcome_now", formats.choice(OUTCOMES), tones=Delivery.TONES),
 ]
 CHANNEL = Column(_("Channel"), "channel", formats.choice(Medium), style="extra")
-RECIPIENT = Column(_("Recipient"), "recipient__name", style="extra")
+RECIPIENT = Column(_("Recipient"), "recipient__name")
 ADDRESS = Column(_("Address"), "address", style="extra long")
 SINCE = Column(_("Since"), "since", formats.instant, remark=age)
 NEXT = Column(_("What to do next"), "next_step", formats.choice(attention.Step), style="long")
