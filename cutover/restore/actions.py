@@ -82,6 +82,9 @@ class GiveList(OnRestore):
         policy = proof.standing.policy
         counts = {"rows": formats.number(rows, policy), "news": formats.number(news, policy)}
         message = gettext("Listed: %(rows)s. Not known here until now: %(news)s.") % counts
+        if names := ", ".join(listed.unread_sheets):
+            unread = gettext("Sheets with data that were not read: %(names)s.") % {"names": names}
+            message = f"{message} {unread}"
         return Outcome(message, restore.get_absolute_url())
 
 

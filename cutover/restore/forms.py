@@ -12,7 +12,7 @@ from cutover.restore import withdrawals
 from workbench.authority.forms import ActionForm, file_digest
 from workbench.authority.refusals import Invalid
 from workbench.pages.fields import MEGABYTE, FileField, NoteField
-from workbench.tables import BadFile, Column, Conventions, Limits, Problem, read_table
+from workbench.tables import BadFile, Column, Conventions, Limits, Problem, not_a_record, read_table
 
 # Less than an import's, since a list is read in the web process.
 LIMITS = Limits(rows=100_000, bytes=100 * MEGABYTE)
@@ -49,6 +49,7 @@ class Listed:
 
     rows: dict[int, Any]
     digest: str
+    unread_sheets: Sequence[str] = ()
 
     def refusal(self, record: object, why: object) -> Invalid:
         number = next(number for number, each in self.rows.items() if each is record)
@@ -62,7 +63,7 @@ class ListForm(ActionForm):
 
     file = FileField(
         label=_("File"),
-        help_text=_("CSV or XLSX, with up to 100,000 rows. A row given twice counts once."),
+        help_text=_("CSV or XLSX, up to 50 MB and 100,000 rows. A row given twice counts once."),
         most_bytes=50 * MEGABYTE,
     )
 
@@ -76,11 +77,11 @@ class ListForm(ActionForm):
             copy.writelines(upload.chunks())
             copy.flush()
             try:
-                return Listed(self._read(Path(copy.name)), file_digest(upload))
+                return self._read(Path(copy.name), file_digest(upload))
             except BadFile as bad:
                 raise forms.ValidationError(list(map(str, bad.problems))) from bad
 
-    def _read(self, path: Path) -> dict[int, Any]:
+    def _read(self, path: Path, digest: str) -> Listed:
         agency = self.standing.policy.agency
         conventions = Conventions(agency.currency, agency.legacy_encoding)
         table = read_table(path, self.columns, conventions, LIMITS)
@@ -92,9 +93,10 @@ class ListForm(ActionForm):
                 if not row.problems and (record := read(row.values)) is not None:
                     records[row.number] = record
             except ValueError as error:
-                problems.append(Problem(str(error), row.number))
+                filled = [value for value in row.values.values() if value is not None]
+                problems.append(Problem(not_a_record(filled) or str(error), row.number))
             if len(problems) >= MOST_PROBLEMS:
                 break
         if problems:
             raise BadFile(problems)
-        return records
+        return Listed(records, digest, table.unread_sheets)

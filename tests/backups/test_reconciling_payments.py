@@ -156,6 +156,7 @@ def test_a_confirmation_that_was_opened_before_a_list_came_is_stale():
 
 FAULTS = {
     "add up to": {"total": "1.00"},
+    "Row 3: “Total” looks like a row of totals": {"reference": "Total", "month": ""},
     "Row 3: Give its month": {"month": ""},
     "Row 3, column month: “March” is not a month": {"month": "March"},
     "Row 3: Its month has not ended": {"month": "2199-01"},
@@ -212,3 +213,18 @@ def test_a_listed_payment_finds_its_agreement_however_either_spells_the_referenc
     give(restore, paid("ZW\u20111", month()), paid("ZW-2", month()))
     reopened(restore)
     assert books(clean) == books(unclean) == ["monthly disbursed 600.00"]
+
+
+def test_a_sheet_of_a_list_that_was_not_read_is_named():
+    (agreement,) = payments.calculated(1)
+    row, saved = paid(agreement, month()), BytesIO()
+    with Workbook(saved) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, row)
+        sheet.write_row(1, 0, row.values())
+        book.add_worksheet("Second week").write_row(0, 0, ["Case", "Paid"])
+    restore, desk = restored(), Desk("finance")
+    file = SimpleUploadedFile("list.xlsx", saved.getvalue())
+    response = desk.open("restore.list_paid", restore).send(file=file, total="600")
+    assert response.status_code == 302
+    assert "Sheets with data that were not read: Second week." in desk.read(restore)

@@ -6,7 +6,7 @@ from .encodings import ENCODINGS, known_encoding
 from .limits import MAX_BYTES, MAX_ROWS, Limits
 from .money import parse_money
 from .problems import BadFile, Problem
-from .reading import Row, Table, read_table
+from .reading import Row, Table, not_a_record, read_table
 from .text import plain
 from .writing import csv_chunks
 from .xlsx_writing import xlsx_chunks
@@ -25,6 +25,7 @@ __all__ = [
     "Table",
     "csv_chunks",
     "known_encoding",
+    "not_a_record",
     "parse_money",
     "plain",
     "read_month",

@@ -113,7 +113,7 @@ class Table:
                         values[name] = read(cells[position])
                     except BadValue as error:
                         problems.append(Problem(str(error), number, name))
-            if len(problems) > 1 and (message := _not_a_record(cells)):
+            if len(problems) > 1 and (message := not_a_record(cells)):
                 problems = [Problem(message, number)]
             yield Row(number, values, problems)
 
@@ -131,7 +131,7 @@ class Table:
                 yield number, cells
 
 
-def _not_a_record(cells: Sequence[object]) -> str:
+def not_a_record(cells: Sequence[object]) -> str:
     """The one cause of a row's many problems, if it is a report's total or footer."""
     first, *others = (cell for cell in cells if not is_blank(cell))
     if _TOTAL.match(str(first)):
