@@ -8,6 +8,7 @@ from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextChoices, V
 from django.utils.translation import gettext_lazy as _
 
 from reviews.payments.codes import Kind, State
+from reviews.payments.filters import among
 from reviews.payments.models import Payment
 from reviews.payments.models.payments import UNUSABLE_PAYEE
 from workbench.authority import models as authority
@@ -48,7 +49,7 @@ def _repeats() -> QuerySet[Payment]:
     The one that is paid is one that has gone already, or else that of the oldest agreement.
     """
     cases = authority.Case.with_unclean_references().values("pk")
-    monthly = Payment.objects.filter(agreement__in=cases, kind=Kind.MONTHLY).annotate(
+    monthly = Payment.objects.filter(among(cases, "agreement"), kind=Kind.MONTHLY).annotate(
         reference_key=IdentifierKey("agreement__case__reference"),
         child_key=NameKey("agreement__case__subject"),
     )
@@ -62,12 +63,14 @@ def _repeats() -> QuerySet[Payment]:
     return monthly.filter(Exists(before), state=State.DUE)
 
 
-_DUE = Payment.objects.filter(state=State.DUE)
-_UNUSABLE_PAYEE = Payment.objects.filter(UNUSABLE_PAYEE)
+_FORMULAS = authority.Case.objects.filter(IsFormula("reference")).values("pk")
+_UNUSABLE_PAYEE = Payment.objects.filter(among(Payment.objects.filter(UNUSABLE_PAYEE).values("pk")))
 PAYMENTS = {
     BadId.PLACEHOLDER: _UNUSABLE_PAYEE.filter(IsPlaceholder("payee_id")).values("pk"),
     BadId.FORMULA_PAYEE: _UNUSABLE_PAYEE.values("pk"),
-    BadId.FORMULA_REFERENCE: _DUE.filter(IsFormula("agreement__case__reference")).values("pk"),
+    BadId.FORMULA_REFERENCE: Payment.objects.filter(
+        among(_FORMULAS, "agreement"), state=State.DUE
+    ).values("pk"),
     BadId.REPEATED: _repeats().values("pk"),
 }
 # The second list holds the first, so these have each payment that any of them has.

@@ -22,14 +22,14 @@ def in_reach(standing: Standing, code: str) -> Q:
     return _of_cases(cases_in_reach(standing, code, ""), "agreement", most=is_statewide)
 
 
-def among(ids: QuerySet[Any, Any]) -> Q:
+def among(ids: QuerySet[Any, Any], field: str = "pk") -> Q:
     """As `pk__in`, for a few ids that take a pass over the month to find.
 
     They are found first. A page of a list would otherwise test its rows one at a time, in its
     own order, in the hope of an early end.
     """
     is_one = {"template": "%(expressions)s)", "arg_joiner": " = ANY("}
-    return Q(Func("pk", ArraySubquery(ids), output_field=BooleanField(), **is_one))
+    return Q(Func(field, ArraySubquery(ids), output_field=BooleanField(), **is_one))
 
 
 def _of_cases(cases: Q, field: str, *, most: bool) -> Q:

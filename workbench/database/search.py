@@ -58,15 +58,22 @@ class Folded(Func):
     Columns and indexes store its results, so a change to it needs `rebuild_search` in a migration.
     """
 
-    # The acute accent goes first, since NFKD would leave a space in its place.
+    # Most text is ASCII, and takes the short way to the same result. In the rest, the acute accent
+    # goes first, since NFKD would leave a space in its place.
     template = (
-        "replace(replace(replace(replace(translate(lower(regexp_replace("
+        "(CASE WHEN (%(expressions)s) !~ '[^ -~]' "
+        "THEN translate(lower(' ' || %(expressions)s), '-''`', '') "
+        "ELSE replace(replace(replace(replace(translate(lower(regexp_replace("
         "normalize(replace(' ' || %(expressions)s, '\u00b4', ''), NFKD), "
         f"'{IGNORED}|(?<=[{HANGUL}]) +(?=[{HANGUL}])', '', 'g')), "
-        f"'{VARIANTS[0]}', '{VARIANTS[1]}'), 'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe'), 'þ', 'th')"
+        f"'{VARIANTS[0]}', '{VARIANTS[1]}'), 'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe'), 'þ', 'th') END)"
     )
     arg_joiner = " || ' ' || "
     output_field = models.TextField()
+
+    def as_sql(self, *args: Any, **kwargs: Any) -> tuple[str, Any]:
+        sql, params = super().as_sql(*args, **kwargs)
+        return sql, [*params] * self.template.count("%(expressions)s")
 
 
 class NameKey(Func):
@@ -76,8 +83,9 @@ class NameKey(Func):
     """
 
     template = (
-        "hashtextextended(array_to_tsvector(array_remove(regexp_split_to_array(%(expressions)s, "
-        r"'(?<=[^ ]) [a-z] | [a-z]\.|[ ,.;()]'), ''))::text, 0)"
+        "hashtextextended(array_to_tsvector(array_remove(string_to_array(translate(regexp_replace("
+        r"%(expressions)s, '([^ ]) [a-z] | [a-z]\.', '\1 ', 'g'), ',.;()', '     '), ' '), ''"
+        "))::text, 0)"
     )
     output_field = models.BigIntegerField()
 

@@ -1,8 +1,10 @@
 from typing import TYPE_CHECKING
 
+from django.contrib.postgres.expressions import ArraySubquery
 from django.db import models
+from django.db.models import Func
 from django.db.models.functions import Upper
-from django.db.models.lookups import Exact, In
+from django.db.models.lookups import Exact
 from django.urls import reverse
 from guardian.models import UserObjectPermissionBase
 
@@ -77,7 +79,16 @@ class Case(Subject):
     def with_unclean_references(cls) -> models.QuerySet["Case"]:
         """Return the cases whose references are not in normal form, and any that look the same."""
         unclean = cls.objects.filter(IsUnclean("reference")).values(key=IdentifierKey("reference"))
-        return cls.objects.filter(In(IdentifierKey("reference"), unclean))
+        # As an array, which the planner takes to be short. It cannot tell how few are unclean.
+        keys = Func(ArraySubquery(unclean), function="ANY", output_field=models.TextField())
+        is_one = Func(
+            IdentifierKey("reference"),
+            keys,
+            template="%(expressions)s",
+            arg_joiner=" = ",
+            output_field=models.BooleanField(),
+        )
+        return cls.objects.filter(is_one)
 
     @property
     def place(self) -> Place:
