@@ -12,6 +12,7 @@ from deliveries.recipients.store import CONTACT
 from deliveries.wording import language_name
 from workbench.authority.forms import ActionForm
 from workbench.pages.fields import NoteField
+from workbench.tables.identifiers import clean_email
 
 SEEN_BY_ALL = _("Staff on any of this person's cases can read it, so name no case.")
 
@@ -108,6 +109,9 @@ class ContactForm(ReissueForm):
         policy = self.standing.policy
         self.choose("language", {c: language_name(c, policy) for c in policy.agency.languages})
         self.initial = {name: getattr(self.subject, name) for name in CONTACT}
+
+    def clean_address(self) -> str:
+        return clean_email(self.cleaned_data["address"])
 
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data

@@ -45,7 +45,7 @@ def confirm_amount(form: ActionForm, programme: str, *, present: Decimal | None 
     if amount is None or amount == present:
         return
     if warning := amount_warning(amount, programme, form.standing.policy):
-        label = _("%s a month is right") % formats.money(amount, form.standing.policy)
+        label = _("Confirm %s a month") % formats.money(amount, form.standing.policy)
         ask(
             form,
             "confirm_amount",
@@ -59,7 +59,7 @@ def confirm_amount(form: ActionForm, programme: str, *, present: Decimal | None 
 def confirm_not_duplicate(form: ActionForm, others: Sequence[Seen], *, after: str) -> None:
     """Ask the person to confirm that the agreement is none of these others, if there are any."""
     if others:
-        label = _("I have checked, and this is not a duplicate")
+        label = _("Confirm that this is not a duplicate")
         about = [other.reference for other in others]
         ask(form, "confirm_duplicate", duplicate_warning(others), label, about=about, after=after)
 

@@ -10,11 +10,13 @@ from django.core.management import CommandError, call_command
 
 from reviews.agreements.importer import Agreements
 from reviews.agreements.models import Agreement
+from reviews.policy import Reviews
 from tests.support import make
 from tests.support.answers import answer
 from tests.support.desk import Desk, text
 from tests.support.files import OPTIONS, agreement_row
 from tests.support.lifecycle import application
+from workbench.authority import policy
 from workbench.authority.models import Office
 from workbench.imports.doubts import Unconfirmed
 from workbench.imports.models import Upload
@@ -179,3 +181,12 @@ def test_an_implausible_amount_must_be_confirmed_and_again_if_it_is_changed(code
     assert "$61.25 is outside" in text(changed)
     assert not re.search(r'name="confirm_amount"[^>]* checked', changed.text)
     assert form.send(**typed | ticked | {"monthly_amount": "6,125.00"}).status_code < 400
+
+
+def test_a_program_without_a_range_takes_the_agencys_which_suits_its_currency():
+    text = policy.default_text(time_zone="Asia/Seoul", currency="KRW")
+    own = "renewal_months = 12\nlowest_amount = 100000\nhighest_amount = 2500000\n"
+    text = text.replace(own, "renewal_months = 12\nhighest_amount = 900000\n", 1)
+    rules = policy.parse(text)[Reviews.key]
+    assert rules.plausible_amounts("guardianship") == (100_000, 900_000)
+    assert rules.plausible_amounts("relative-rate") == (100_000, 2_500_000)

@@ -22,11 +22,11 @@ def test_a_caseworker_confirms_a_duplicate_and_an_amount_and_again_after_changin
     expect(page.get_by_role("main")).to_contain_text(f"same child and caregiver as {other}")
     assert_accessible(page)
     page.get_by_label("this is not a duplicate").check()
-    page.get_by_label("$6,125.00 a month is right").check()
+    page.get_by_label("Confirm $6,125.00 a month").check()
     page.get_by_label("Monthly amount").fill("61.25")
     create.click()
 
-    expect(page.get_by_label("$61.25 a month is right")).not_to_be_checked()
+    expect(page.get_by_label("Confirm $61.25 a month")).not_to_be_checked()
     expect(page.get_by_label("this is not a duplicate")).to_be_checked()
     page.get_by_label("Monthly amount").fill("612.50")
     create.click()

@@ -128,3 +128,10 @@ def test_a_disabled_account_gets_no_new_role_but_keeps_those_that_it_came_with()
     assert load(*came_with, kind="staff") == (0, 2)
     with pytest.raises(BadFile, match=r"column role: The account new\.hire is disabled"):
         load(staff_row(role="supervisor"), kind="staff")
+
+
+def test_a_changed_address_is_stored_clean():
+    caregiver = make.agreement().caregiver
+    typed = {"channel": "email", "address": "new\uff20exam\u200dple.org", "language": "en"}
+    Desk("supervisor").do("recipient.change", caregiver, **typed)
+    assert Recipient.objects.get().address == "new@example.org"

@@ -25,6 +25,8 @@ PROGRAMME = """
 name = { ko = "가정위탁", en = "Foster home" }
 paper_months = 4
 renewal_months = 24
+lowest_amount = 100_000
+highest_amount = 900_000
 
 """
 FILE = """\

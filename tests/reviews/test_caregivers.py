@@ -43,7 +43,7 @@ def test_a_new_agreement_is_pending_with_no_review_and_no_notice():
         ({"address": "nobody"}, "valid email address"),
         ({"monthly_amount": "-1"}, "cannot be negative"),
         ({"start_date": "2002-01-01"}, "within a year"),
-        ({**NOBODY_NEW, "known": "Old"}, "Give the payee id of one of: Old Hand (OLD)"),
+        ({**NOBODY_NEW, "known": "Hand"}, "Give the payee id of one of: Old Hand (OLD)"),
         ({**NOBODY_NEW, "known": "FAR"}, "No caregiver that you can see"),
     ],
 )

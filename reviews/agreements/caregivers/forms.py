@@ -98,7 +98,7 @@ class CaregiverForm(NotedForm):
         visible = visible.filter(merged_into=None)
         near = visible.filter(matching(Recipient, typed, ["search"]))
         by_id = visible.filter(_has_payee_id(typed)).exclude(payee_id="")
-        for exactly in (by_id.filter(payee_id=typed), by_id, near.filter(name__iexact=typed)):
+        for exactly in (by_id.filter(payee_id=typed), near.filter(name__iexact=typed), by_id):
             if len(found := exactly[:2]) == 1:
                 return found[0]
         if some := [f"{each} ({each.payee_id})" for each in near[:MOST_SUGGESTED]]:
