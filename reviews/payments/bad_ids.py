@@ -84,6 +84,8 @@ BAD_ID = Case(
 
 def explain(payment: Payment) -> str:
     """Return why a bad id blocks this payment, if one does. `fence.journalled` saves the query."""
-    if not hasattr(payment, "bad_id"):
-        payment = Payment.objects.annotate(bad_id=BAD_ID).only("pk").get(pk=payment.pk)
-    return str(EXPLANATIONS[payment.bad_id]) if payment.bad_id else ""
+    if hasattr(payment, "bad_id"):
+        why = payment.bad_id
+    else:
+        why = Payment.objects.values_list(BAD_ID, flat=True).get(pk=payment.pk)
+    return str(EXPLANATIONS[why]) if why else ""

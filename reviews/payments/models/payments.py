@@ -85,7 +85,6 @@ class Payment(OfAMonth):
     )
     fence = models.CharField(blank=True, help_text="What it was released under: batch:12, for one.")
 
-    bad_id: Any  # Only on those that are annotated with `bad_ids.BAD_ID`.
     position: str  # Only on those that come from `queries.with_position`.
 
     loaded_with = ("agreement__case__owner", "agreement__case__office")
