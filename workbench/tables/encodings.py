@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from charset_normalizer import from_bytes
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from .problems import BadValue
@@ -44,7 +45,7 @@ def known_encoding(name: str) -> str:
     try:
         "a".encode(name)  # Some codecs, such as base64, are not for text.
     except (LookupError, ValueError) as error:
-        raise ValueError(_("%r is not a code page, such as cp1252.") % name) from error
+        raise ValueError(gettext("%r is not a code page, such as cp1252.") % name) from error
     return codecs.lookup(name).name
 
 
@@ -68,7 +69,7 @@ def check_western(text: str) -> None:
     """
     accents = (set(_ASCII.sub("", word).lower()) for word in _WORD.findall(text))
     if _STRAY.search(text) or not all(any(map(each.issubset, _ALPHABETS)) for each in accents):
-        message = _(
+        message = gettext(
             "“%(value)s” may have been read in the wrong encoding. Save the file as CSV UTF-8, "
             "or name its encoding, on the upload form or as --encoding: mac-roman for "
             "CSV (Macintosh), cp850 for CSV (MS-DOS), or cp1252 if this spelling is right."
