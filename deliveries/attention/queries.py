@@ -1,12 +1,15 @@
 """What findings and closures make of the ledger. Each Q here is over `Delivery`."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextChoices, Value, When
+from django.db.models.functions import Right
+from django.db.models.lookups import LessThan
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention.models import Finding, LetterBatch, closed
 from deliveries.codes import OBSOLETE, Medium, Obstacle, State
+from deliveries.kinds import KINDS
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery, Verdict
 from deliveries.recipients.models import ESTATE, NO_ADDRESS, Death, Recipient
@@ -39,6 +42,8 @@ class Step(TextChoices):
     CHOOSE = "choose", _("Choose Send or Already told")
     REISSUE = "reissue", _("Reissue or close")
     CLOSE = "close", _("Close it")
+    EXPIRED = "expired", _("Its date has passed. Close it, and a new one follows if one is needed")
+    WILL_LAPSE = "will_lapse", _("Its date has passed, so it will be canceled and not sent")
 
 
 def found(*, arrived: bool) -> Q:
@@ -81,7 +86,14 @@ def _too_long(now: datetime, state: State) -> Q:
     return Q(*tests, _connector=Q.OR)
 
 
-def next_step() -> Case:
+def day_has_passed(today: date) -> Q:
+    """Match the reminders and warnings that tell their reader to act by a day before today."""
+    scheduled = [code for code, kind in KINDS.items() if kind.is_scheduled]
+    # Their `about` ends with that day. An older sender's claim has none.
+    return Q(LessThan(Right("about", 10), today.isoformat()), ~Q(about=""), kind__in=scheduled)
+
+
+def next_step(today: date) -> Case:
     """The `Step` for a row that needs attention. The first that fits is taken."""
     still_claimed = Delivery.objects.filter(
         ~found(arrived=False),
@@ -96,12 +108,14 @@ def next_step() -> Case:
     to_estate, has_died = Q(role=ESTATE), Q(recipient__death__in=[Death.ESTATE, Death.NOBODY])
     misaddressed = (to_estate & ~has_died) | (~to_estate & has_died)
     steps = {
+        Step.WILL_LAPSE: day_has_passed(today) & Q(state=State.PREPARED),
         Step.PRINT: Q(Exists(ledger.sendable(Medium.LETTER).filter(pk=OuterRef("pk")))),
         Step.CONFIRM: PRINTED,
         Step.CHECK_CHANNEL: Q(state__in=[State.PREPARED, State.SENDING]),
         Step.RECORD: LATE_RECEIPT & Q(verdict=None),
         Step.FIND: Q(state=State.UNKNOWN, verdict=None),
         Step.CLOSE: LATE_RECEIPT | Q(obstacle__in=OBSOLETE) | needless | misaddressed,
+        Step.EXPIRED: day_has_passed(today),
         Step.ASK_OLDER: Q(Exists(still_claimed)),
         Step.RECIPIENT: Q(recipient__safety_hold=True)
         | Q(recipient__enabled=False)

@@ -1,3 +1,5 @@
+from datetime import date
+from functools import partial
 from typing import Any
 
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField
@@ -62,7 +64,7 @@ def ledger(request: Request) -> HttpResponseBase:
                 parts=_troubles,
                 columns=[*WHAT, CHANNEL, SINCE, NEXT],
                 sort="id",
-                annotations=_next_step,
+                annotations=partial(_next_step, standing.today),
             ),
             "waiting": Tab(
                 _("Waiting"),
@@ -135,15 +137,15 @@ def _troubles(standing: Standing) -> list[Q]:
     return attention.troubles(standing.now)
 
 
-def _next_step() -> dict[str, Case]:
-    return {"next_step": attention.next_step()}
+def _next_step(today: date) -> dict[str, Case]:
+    return {"next_step": attention.next_step(today)}
 
 
 @compiled.lookup
 def _to_do(standing: Standing) -> QuerySet[Delivery, Any]:
     row = Delivery.objects.filter(pk=compiled.Given("pk"))
     to_do = row.filter(attention.needs_attention(standing.now, row))
-    return to_do.values_list(attention.next_step())
+    return to_do.values_list(attention.next_step(standing.today))
 
 
 def delivery(request: Request, pk: int) -> HttpResponse:

@@ -5,11 +5,9 @@ from datetime import date, timedelta
 from typing import Any, ClassVar, NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.db.models.functions import Right
-from django.db.models.lookups import LessThan
 
 from deliveries.attention.models import closed
-from deliveries.attention.queries import NOT_SENT, found
+from deliveries.attention.queries import NOT_SENT, day_has_passed, found
 from deliveries.codes import Obstacle
 from deliveries.ledger.models import Delivery
 from deliveries.notices import Fact
@@ -52,7 +50,7 @@ class Scheduled:
     def owed(self, standing: Standing) -> QuerySet[Any]:
         # One that never went cannot be reissued once its day has passed, so closing it makes way.
         spent = (
-            Q(closed(), LessThan(Right("about", 10), standing.today.isoformat()))
+            Q(closed(), day_has_passed(standing.today))
             & (Q(state__in=NOT_SENT) | found(arrived=False))
             & ~Q(obstacle__in=[Obstacle.BY_HAND, Obstacle.ARRIVED])
         )

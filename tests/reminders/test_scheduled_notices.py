@@ -161,6 +161,27 @@ def test_a_warning_that_went_wrong_waits_for_a_person(on, state):
     assert on("2031-01-20") == []
 
 
+@pytest.mark.parametrize(
+    ("state", "in_time", "too_late"),
+    [
+        (State.REFUSED, "Reissue or close", "Its date has passed. Close it"),
+        (None, "Check its channel", "Its date has passed, so it will be canceled"),
+    ],
+)
+def test_the_advice_beside_a_warning_changes_when_its_date_passes(on, state, in_time, too_late):
+    sweep.overdue()
+    on("2031-01-01")
+    if state:
+        sweep.send_email(state)
+    for day, advice, other in [
+        ("2031-01-11", in_time, too_late),
+        ("2031-01-12", too_late, in_time),
+    ]:
+        on(day)
+        for page in map(Desk("supervisor").read, ["/deliveries/?tab=attention", notices().get()]):
+            assert (advice in page, other in page) == (True, False)
+
+
 def test_a_warning_too_late_to_reissue_is_replaced_once_it_is_closed(on):
     sweep.overdue()
     on("2031-01-01")
