@@ -60,7 +60,7 @@ class ProposalForm(ActionForm):
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
         if answers.get("resolution") == Resolution.REISSUE and "payee_id" in answers:
-            payee_id = clean_identifier(answers["payee_id"]) or self.initial["payee_id"]
+            payee_id = clean_identifier(answers["payee_id"]) or self.book.paid_to[1]
             try:
                 answers["payee"] = reissues.payee_with(payee_id, self.book)
             except forms.ValidationError as error:

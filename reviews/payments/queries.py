@@ -94,7 +94,7 @@ def sum_of(payments: QuerySet[Payment] | QuerySet[Outlay]) -> Sums:
 
 def with_position(payments: QuerySet[Payment]) -> QuerySet[Any]:
     """Give each payment a `position`: its state or, if it is due, what it is waiting for."""
-    placed: QuerySet[Any] = payments.annotate(position=POSITION)
+    placed: QuerySet[Any] = payments.annotate(position=POSITION)  # type: ignore[no-redef]
     return placed
 
 

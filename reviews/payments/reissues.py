@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
+from django.db.models.lookups import Exact
 from django.utils.translation import gettext as _
 
 from deliveries.recipients.models import Recipient
@@ -33,8 +34,8 @@ def suggested_id(book: Book) -> str:
 def payee_with(payee_id: str, book: Book) -> Payee:
     """Return who is paid under this id, or raise ValidationError if it cannot be this family's."""
     check_identifier(payee_id)
-    keyed = Recipient.objects.alias(key=IdentifierKey("payee_id"))
-    holders = list(keyed.filter(key=identifier_key(payee_id)))
+    same_id = Exact(IdentifierKey("payee_id"), identifier_key(payee_id))
+    holders = list(Recipient.objects.filter(same_id))
     if not holders:
         return Payee(book.payee, payee_id, book.payee.payee_id)
     for caregiver in (book.payee, book.agreement.caregiver):

@@ -36,6 +36,7 @@ def test_finance_confirms_them_and_nobody_is_paid_twice_or_left_short(processes,
     output(spare.run("restore", tmp_path / "backup"))
     spare.move_in()
     assert seals.said() == []
+    restores.allow()
     restores.reopen(Restore.under_way())
     finance, top_up = Desk("finance"), Payment.objects.get(kind="top_up")
     assert "recalculated first" in finance.read(action_url("payment.release", top_up))

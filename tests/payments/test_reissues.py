@@ -74,10 +74,17 @@ def test_a_later_caregivers_id_is_suggested_only_if_the_name_is_the_same(returne
     change_caregiver(returned, 0, name)
 
     assert f'value="{suggested}"' in Desk("finance").open("adjustment.propose", returned).page.text
-    propose(returned)
+    propose(returned, payee_id=suggested)
 
     reissue = approve(returned)
     assert (reissue.payee_name, reissue.payee_id) == ("Ada Example", suggested)
+
+
+def test_with_no_id_given_a_reissue_goes_to_the_months_own_caregiver(returned):
+    change_caregiver(returned, 0)
+    propose(returned)
+
+    assert approve(returned).payee_id == "OLD-1"
 
 
 def test_a_later_caregivers_id_is_shown_with_that_caregivers_name(returned):

@@ -49,7 +49,8 @@ def disbursed(offset=-1):
 
 def amend(agreement, amount, on=None):
     lead = cast.person("state.lead")
-    act(lead, "agreement.amend", agreement, monthly_amount=amount, on=on or month())
+    answers = {"monthly_amount": amount, "on": on or month(), "confirm_amount": "on"}
+    act(lead, "agreement.amend", agreement, **answers)
 
 
 def adjustment(amount="650.00"):

@@ -15,7 +15,7 @@ from cutover.restore.panels import taken_away
 from cutover.restore.served import LIST_SERVED
 from deliveries.ledger import restoring
 from reviews.payments import columns
-from reviews.payments.queries import ON_ITS_WAY, POSITION
+from reviews.payments.queries import ON_ITS_WAY, with_position
 from workbench.authority.middleware import Request
 from workbench.authority.offers import offer
 from workbench.authority.refusals import NotFound
@@ -79,9 +79,7 @@ def payments(request: Request, pk: int) -> HttpResponseBase:
         filters=[office_filter(standing, "agreement__case__office")],
         context={"restore": found},
     )
-    return list_page(
-        request, listing, queries.could_have_gone(standing).annotate(position=POSITION)
-    )
+    return list_page(request, listing, with_position(queries.could_have_gone(standing)))
 
 
 def _matter(matter: Matter, found: Restore, standing: Standing) -> dict[str, Any]:
