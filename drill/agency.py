@@ -119,7 +119,7 @@ async def _go_live(supervisor: Desk, admin: Desk) -> None:
     recipient = (await supervisor.read("/recipients/")).records[0]
     page = await supervisor.do("recipient.mark_test", recipient)
     agreement = int(page.find(r'href="/agreements/(\d+)/"'))
-    await supervisor.do("agreement.amend", agreement, monthly_amount=399, on=today().isoformat())
+    await supervisor.do("agreement.amend", agreement, monthly_amount=900, on=today().isoformat())
     email = int((await admin.read("/deliveries/")).find(r"/do/channel.go_live/(\d+)/"))
     async with asyncio.timeout(REHEARSAL_SECONDS):
         while not await admin.open("channel.go_live", email):

@@ -64,7 +64,7 @@ def destination(row: Row) -> str:
         return _("It will go to the webhook endpoint %s.") % row.address
     channel, address, _obstacle = recipient.route
     return _("It will go to %(name)s. %(channel)s: %(address)s") % {
-        "name": recipient,
+        "name": recipient.addressee() or recipient,
         "channel": Medium(channel).label,
         "address": ", ".join(address.splitlines()),
     }

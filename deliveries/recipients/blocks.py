@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db.models import QuerySet, TextField, Value
+from django.db.models import Func, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, Lower
 
 from deliveries.codes import Medium
@@ -67,6 +67,7 @@ def record_failure(delivery: Delivery, *, proof: Proof) -> None:
     proof.require("delivery.find", on=delivery)
     assert delivery.recipient is not None
     address = Value(delivery.address, TextField())
+    key: Func
     if delivery.channel == Medium.LETTER:
         cause, key = Cause.RETURN, Coalesce(PostalKey(address), Lower(address))
     else:
@@ -92,7 +93,7 @@ def confirm(recipient: Recipient, causes: Sequence[Cause], *, proof: Proof) -> N
         recipient.blocks.filter(cause=cause, key=Lower(Value(recipient.postal_address))).delete()
 
 
-def _place(cause: Cause, recipient: Recipient, key: Any) -> None:
+def _place(cause: Cause, recipient: Recipient, key: Func) -> None:
     if not recipient.blocks.filter(cause=cause, key=key).exists():
         AddressBlock.objects.create(cause=cause, key=key, recipient=recipient)
 

@@ -127,6 +127,7 @@ def _with_blocks(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
         Cause.RETURN: postal | vague,
     }
     blocks = AddressBlock.objects.exclude(key="")
-    return _with_keys(recipients).annotate(
+    annotated: QuerySet[Any] = _with_keys(recipients).annotate(
         **{c.value: Exists(blocks.filter(where, cause=c.value)) for c, where in applies.items()}
     )
+    return annotated

@@ -140,6 +140,8 @@ def recipient(request: Request, pk: int) -> HttpResponse:
     }
     changes |= {name: code for name, (code, applies) in wanted.items() if applies}
     offers = {name: offer(standing, code, found) for name, code in changes.items()}
+    # Why someone cannot be a test recipient can concern a record that the reader may not see.
+    refused = [each.refusal for name, each in offers.items() if name != "is_test"]
     context = {
         "recipient": found,
         "language_name": language_name(found.language, standing.policy),
@@ -150,6 +152,6 @@ def recipient(request: Request, pk: int) -> HttpResponse:
         "notes": notes.in_force(standing, found),
         "deliveries": notices.order_by("-pk")[:MOST_SHOWN],
         "changes": offers,
-        "refusals": dict.fromkeys(str(each.refusal) for each in offers.values() if each.refusal),
+        "refusals": dict.fromkeys(str(refusal) for refusal in refused if refusal),
     }
     return render(request, "deliveries/recipient.html", context)

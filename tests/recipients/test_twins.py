@@ -170,6 +170,8 @@ def test_the_page_shows_only_the_twins_that_the_reader_may_see():
 
     assert f"{second.caregiver} {second.case.reference}" in page
     assert hidden.caregiver.name not in page
+    make.restrict(second, to=["regional"])
+    assert "same address" not in Desk("supervisor").read(first.caregiver)
 
 
 def test_an_upgrade_applies_what_was_recorded_before_blocks_existed():

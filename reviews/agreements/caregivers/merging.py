@@ -97,7 +97,7 @@ class Merge(Change):
         agreements = list(_agreements_of(duplicate).select_related(*Agreement.loaded_with))
         # One sentence for every cause, so that a refusal does not betray a restricted case.
         if any(why_not(proof.standing, MoveAgreement.code, each) for each in agreements):
-            message = _("Other staff look after that record. Ask someone who covers both.")
+            message = gettext("Other staff look after that record. Ask someone who covers both.")
             raise Invalid(message, field="duplicate")
         for agreement in agreements:
             moving = proof.transaction.prove(agreement, code=MoveAgreement.code)

@@ -40,9 +40,9 @@ class StatusForm(CorrectionForm):
     )
     whose_death = deaths.WhoseDeathField()
     death_stands = forms.BooleanField(
-        label=_("The caregiver did die"),
+        label=_("Keep the caregiver on record as having died"),
         help_text=_(
-            "Otherwise, an entry that no longer reports their death puts them on record as alive."
+            "If you take their death out of this entry, they are otherwise recorded as alive."
         ),
         required=False,
     )
