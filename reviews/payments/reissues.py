@@ -34,7 +34,7 @@ def suggested_id(book: Book) -> str:
 def payee_with(payee_id: str, book: Book) -> Payee:
     """Return who is paid under this id, or raise ValidationError if it cannot be this family's."""
     check_identifier(payee_id)
-    same_id = Exact(IdentifierKey("payee_id"), identifier_key(payee_id))
+    same_id: Exact[str] = Exact(IdentifierKey("payee_id"), identifier_key(payee_id))
     holders = list(Recipient.objects.filter(same_id))
     if not holders:
         return Payee(book.payee, payee_id, book.payee.payee_id)
