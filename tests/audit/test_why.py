@@ -66,6 +66,7 @@ def test_a_finding_outweighs_a_receipt_and_a_reissue_makes_up_for_it(stopped):
     (notice,) = sweep.send_email()
     Desk("regional").do("delivery.find", notice, arrived="no", evidence="It bounced.")
     assert "No: the notice did not reach" in why(stopped)
+    Desk("regional").do("recipient.confirm_address", notice.recipient, reason="They rang.")
     Desk("regional").do("delivery.reissue", notice, reason="Once more")
     assert "Not yet" in why(stopped)
     sweep.send_email()
