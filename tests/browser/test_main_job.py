@@ -109,13 +109,30 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     lead.sees("In rehearsal")
     assert mail.received == []
 
+    worker.open_renewal("A-1002")
+    worker.page.get_by_role("radio", name="Continued", exact=True).check()
+    worker.press("Submit findings")
+    lead.open_renewal("A-1002")
+    lead.press("Approve")
+    lead.follow("Núñez, María")
+    lead.follow("Change contact details")
+    lead.fill("Email address or Telegram chat", "rehearsal@example.org")
+    lead.press("Change contact details")
+    lead.follow("Mark as a test recipient")
+    lead.page.get_by_label("Reissue waiting notices").check()
+    lead.press("Mark as a test recipient")
+    lead.sees("is a test recipient")
+    lead.follow("Deliveries")
+    lead.waits_for("cell", str(State.AUDITED.label))
+
     admin.follow("Deliveries")
     admin.page.get_by_role("link", name=re.compile(r"Go live\s*: Email")).click()
-    admin.sees("1 notice is waiting")
+    admin.sees(re.compile("1 notice is waiting|2 notices are waiting"))
     admin.fill("Your manual rehearsal", "A test message arrived.")
     admin.press("Go live")
     admin.sees("Email is live")
 
+    lead.page.goto("/deliveries/?q=00123")
     lead.waits_for("cell", str(State.AUDITED.label))
     lead.follow("00123")
     lead.sees("renee@example.org")
@@ -148,6 +165,8 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
 
     machine.started[0].terminate()
     machine.started[0].wait()
-    (message,) = mail.received
+    # B-2001 has lapsed, so its caregiver is warned too if the worker looks during this test.
+    rehearsed, message = (each for each in mail.received if "kim@example.org" not in each["To"])
+    assert "rehearsal@example.org" in rehearsed["To"]
     assert "renee@example.org" in message["To"]
     assert "Zoë Sample" in message.get_body().get_content()
