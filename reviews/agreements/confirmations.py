@@ -67,15 +67,18 @@ def confirm_not_duplicate(form: ActionForm, others: Sequence[Seen], *, after: st
 def ask(
     form: ActionForm, name: str, warning: str, label: str, *, about: object, after: str
 ) -> None:
-    """Add a box to the form, and refuse the form with the warning until the box is ticked.
-
-    The box's value stands for `about`, so a tick does not carry over to a changed answer.
-    """
-    value = salted_hmac(name, repr(about), algorithm="sha256").hexdigest()[:16]
-    widget = forms.CheckboxInput(attrs={"value": value})
+    """Add a box to the form, and refuse the form with the warning until the box is ticked."""
     order = list(form.fields)
-    form.fields[name] = forms.BooleanField(label=label, required=False, widget=widget)
+    form.fields[name] = forms.BooleanField(label=label, required=False)
     form.order_fields([*order[: order.index(after) + 1], name])
+    tie_box(form, name, about=about)
+    if name not in form.data:
+        form.add_error(name, warning)
+
+
+def tie_box(form: ActionForm, name: str, *, about: object) -> None:
+    """Make a box's value stand for `about`, and drop a tick that was given for something else."""
+    value = salted_hmac(name, repr(about), algorithm="sha256").hexdigest()[:16]
+    form.fields[name].widget.attrs["value"] = value
     if form.data.get(name) not in (value, "on"):
         cast(dict[str, Any], form.data).pop(name, None)
-        form.add_error(name, warning)

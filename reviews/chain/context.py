@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 from reviews.agreements.models import Agreement
 from reviews.chain import effects, queries
 from reviews.chain.forms import FINDINGS, FindingsForm
-from reviews.chain.models import Evidence, Review
-from reviews.codes import Kind, Outcome
+from reviews.chain.models import Draft, Evidence, Review
+from reviews.codes import Kind, Outcome, State, WhoseDeath
 from reviews.policy import reason_name
 from workbench.authority.offers import offer
 from workbench.authority.policy import Policy
@@ -15,6 +15,7 @@ from workbench.authority.standing import Standing
 from workbench.database import compiled
 from workbench.journal.wording import FACTS
 from workbench.pages import formats
+from workbench.pages.fields import DayField
 
 MOST_NOTICES = 5
 
@@ -44,12 +45,14 @@ def review_context(
             "review.return": _("Return findings instead"),
             "review.withdraw": _("Withdraw the findings"),
         }
-        if ahead.clears_suspension:
+        if misfit := effects.misfit(review, findings, standing):
+            del others["review.approve"]
+        elif ahead.clears_suspension:
             others["review.approve"] = _("Approve without reinstating")
             others = {"review.approve_and_reinstate": _("Approve and reinstate instead"), **others}
         context |= {
             "effects": ahead,
-            "misfit": effects.misfit(review, findings, standing),
+            "misfit": misfit,
             "comparison": _comparison(agreement, ahead, standing.policy),
             "alternatives": [
                 (offer(standing, code, review), words) for code, words in others.items()
@@ -65,23 +68,29 @@ def review_context(
             offer(standing, c, review) for c in ("review.reschedule", "review.assign")
         ]
     else:
+        if review.state == State.SUPERSEDED:
+            context["successor"] = agreement.reviews.filter(previous=review).first()
         if review.draft:
-            context["draft_answers"] = _as_typed(review, standing)
+            context["draft_answers"] = _as_typed(review.draft, standing.policy)
         sent = agreement.case.deliveries.exclude(recipient=None)
         context["deliveries"] = sent.order_by("-pk")[:MOST_NOTICES]
     return context
 
 
-def _as_typed(review: Review, standing: Standing) -> list[tuple[Any, str]]:
-    """Return each question that the review's draft answered, with the answer in words."""
-    form = FindingsForm(standing=standing, subject=review)
-    outcome, reason = form.initial["outcome"], form.initial["reason"]
-    answers = {
-        **form.initial,
-        "outcome": dict(Outcome.choices).get(outcome, outcome),
-        "reason": reason_name(reason, standing.policy),
-    }
-    return [(form[name].label, answers[name]) for name in FINDINGS if answers[name]]
+def _as_typed(draft: Draft, policy: Policy) -> list[tuple[Any, Any]]:
+    """Return each question that the draft answered, with the answer in words."""
+    fields, answers = FindingsForm.base_fields, []
+    labels = dict([*Outcome.choices, *WhoseDeath.choices])
+    for name in filter(draft.answers.get, FINDINGS):
+        field, answer = fields[name], draft.answers[name]
+        if isinstance(field, DayField) and (day := field.to_python(answer)):
+            answer = formats.day(day, policy)
+        elif name == "reason":
+            answer = reason_name(answer, policy)
+        elif name in ("outcome", "whose_death"):
+            answer = labels[answer]
+        answers.append((field.label, answer))
+    return answers
 
 
 @compiled.lookup

@@ -102,7 +102,9 @@ def misfit(review: Review, findings: Findings, standing: Standing) -> str:
     try:
         check(review, findings, standing)
     except Invalid as why:
-        return _("These findings no longer fit the agreement, so return them. %s") % why
+        dates = {"completed_on": _("Completion date"), "effective_on": _("New amount applies from")}
+        fault = f"{dates[why.field]}: {why}" if why.field in dates else why
+        return _("These findings no longer fit the agreement, so return them. %s") % fault
     return ""
 
 

@@ -4,7 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.caregivers.deaths import WhoseDeathField, clean_whose_death
-from reviews.agreements.confirmations import confirm_amount
+from reviews.agreements.confirmations import confirm_amount, tie_box
 from reviews.chain import effects
 from reviews.chain.models import Review
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Kind, Outcome
@@ -156,6 +156,11 @@ class ApprovalForm(DecisionForm):
         help_text=_("It goes in the history, not in the notice."),
         required=False,
     )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if box := self.fields.get("date_checked"):
+            tie_box(self, "date_checked", about=(box.label, box.help_text))
 
     def fit(self) -> None:
         review, findings = self.subject, self.subject.findings

@@ -127,6 +127,8 @@ def review(request: Request, pk: int) -> HttpResponse:
         if offered.refusal:
             offered = offer(standing, "review.approve", found)
     context = offered.action.context(standing, found)
+    if context.get("misfit"):
+        offered = offer(standing, "review.return", found)
     if found.is_open:
         context["offer"] = offered.opened()
     return render(request, "reviews/review.html", context)

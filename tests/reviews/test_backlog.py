@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.support import make, sweep
+from tests.support import cast, lifecycle, make, sweep
 from tests.support.desk import Desk, records_in, text
 from tests.support.sweep import local
+from workbench.authority.models import Office
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -48,3 +49,21 @@ def test_nobody_stops_payments_for_lateness_while_findings_await_approval(late, 
     assert (refused.status_code, "the delay is the agency's" in text(refused)) == (422, True)
     desk.do("review.return", review, reason="Unsigned")
     desk.do(code, review.agreement, reason=reason, on=make.today())
+
+
+def test_waiting_findings_promise_nothing_to_a_family_that_is_already_suspended(time_machine):
+    active, suspended = make.submitted(), make.submitted(lifecycle.suspended_as_overdue())
+    time_machine.move_to(local(make.day(20)))
+    desk = Desk("supervisor")
+    assert "No payment is stopped" in desk.read(active)
+    assert "No payment is stopped" not in desk.read(suspended)
+    assert "Payments stay suspended while they wait" in desk.read(suspended)
+
+
+def test_findings_at_the_state_office_are_not_said_to_go_to_an_office_above(time_machine):
+    review = make.submitted()
+    answers = {"office": Office.objects.get(code="STATE").pk, "owner": cast.person("state.lead").pk}
+    Desk("state.lead").do("agreement.transfer", review.agreement, **answers)
+    time_machine.move_to(local(make.day(20)))
+    page = Desk("state.lead").read(review)
+    assert ("have waited since" in page, "office above" in page) == (True, False)

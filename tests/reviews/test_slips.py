@@ -7,6 +7,7 @@ import pytest
 from reviews.chain.models import Findings
 from tests.support import lifecycle, make, payments
 from tests.support.desk import Desk, text
+from tests.support.forms import filled_in, send_again
 from tests.support.lifecycle import dues
 from tests.support.sweep import local
 from workbench.authority.clock import add_months
@@ -87,7 +88,30 @@ def test_an_amendment_made_while_the_findings_waited_is_not_replaced_unseen():
 def test_findings_that_no_longer_fit_say_so_before_anyone_presses_approve():
     review, desk = make.submitted(completed_on=make.day(-3), **RAISE), Desk("supervisor")
     desk.do("agreement.amend", review.agreement, monthly_amount="650", on=make.today())
-    assert "no longer fit the agreement, so return them" in desk.read(review)
+
+    page = desk.get(review)
+
+    assert "so return them. New amount applies from: The date cannot be before" in text(page)
+    assert "notice that will go out" not in text(page)
+    assert "review.approve" not in page.text
+    send_again(desk, page, reason="Date it from today")
+    assert make.review(review.agreement).stage == "returned"
+
+
+def test_a_tick_for_one_date_does_not_confirm_another():
+    review, desk = make.submitted(effective_on=make.day(-200), **RAISE), Desk("supervisor")
+    page = desk.get(review)
+    tick = page.context["offer"].form.fields["date_checked"].widget.attrs.get("value", "on")
+    Desk("caseworker").do("review.withdraw", review)
+    make.submitted(review.agreement, effective_on=make.day(-600), **RAISE)
+
+    page = send_again(desk, page, date_checked=tick)
+
+    assert (page.status_code, "date_checked" in filled_in(page)) == (409, False)
+    assert send_again(desk, page).status_code == 422
+    tick = page.context["offer"].form.fields["date_checked"].widget.attrs["value"]
+    for _press in range(2):
+        assert send_again(desk, page, date_checked=tick).status_code == 302
 
 
 def test_a_returned_amount_follows_the_new_completion_date_unless_it_had_a_date_of_its_own():

@@ -5,6 +5,7 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from reviews.chain.models import Review
 from tests.support import make
 from tests.support.desk import Desk, records_in, text
 
@@ -35,6 +36,14 @@ def test_a_returned_review_keeps_its_answers_files_and_reason_when_it_is_resched
     form.send(outcome="continued", completed_on=make.today(), keep_files="on")
     assert [file.name for file in make.review(review.agreement).files] == ["visit.txt"]
     desk.do("review.approve", moved)
+
+
+def test_a_rescheduled_review_says_that_it_was_not_decided_and_leads_on():
+    review, desk = make.review(), Desk("supervisor")
+    desk.do("review.reschedule", review, due_on=make.day(11))
+    page, moved = desk.get(review), make.review(review.agreement)
+    assert "without a decision" in text(page)
+    assert f'href="{moved.get_absolute_url()}">Go to the review that took its place' in page.text
 
 
 def test_findings_await_approval_again_when_a_mistaken_ending_is_corrected():
@@ -79,3 +88,28 @@ def test_a_draft_saved_while_the_approver_reads_the_renewal_is_shown_to_them_fir
     refused = form.send()
 
     assert (refused.status_code, "has saved a draft" in text(refused)) == (409, True)
+
+
+def test_a_closed_draft_gives_its_answers_in_words():
+    death = {"outcome": "terminated", "reason": "death", "whose_death": "estate"}
+    review = make.submitted(draft="1", completed_on="2026-12-03", **death)
+    Desk("supervisor").do("review.reschedule", review, due_on=make.day(11))
+    shown = Desk("caseworker").get(review).context["draft_answers"]
+    assert [answer for _question, answer in shown] == [
+        "Dec 3, 2026",
+        "Terminated",
+        "Death",
+        "The caregiver. Write to their estate, by letter.",
+    ]
+
+
+def test_a_closed_draft_from_the_first_release_opens():
+    paper = paper_draft()
+    older = paper.draft
+    del older.answers["whose_death"]
+    with make.past_the_guards():
+        older.pk = None
+        older.save()
+        Review.objects.filter(pk=paper.pk).update(draft=older)
+    Desk("supervisor").do("review.approve", make.submitted(paper.agreement))
+    assert "Half way" in Desk("caseworker").read(paper)
