@@ -101,6 +101,21 @@ def test_a_stop_whose_date_was_corrected_still_says_why_it_was_decided(stopped):
     ]
 
 
+def test_a_corrected_reason_and_date_are_not_put_down_to_whoever_first_decided(stopped):
+    other = {"status": "suspended", "reason": "eligibility_in_question"}
+    audit.do("correct_status", stopped, **other, on=payments.month(), note="The wrong reason")
+    first = f"first recorded from {payments.month():%b 11, %Y}, with this reason: The child is away"
+    decision, correction = (row for row in exported(stopped) if row["Who"])
+    assert first in why(stopped).partition("Corrected afterwards")[0]
+    assert (first in decision["Note"], bool(correction["Note"])) == (True, False)
+
+
+def test_a_month_that_waits_to_be_calculated_again_says_so_in_a_sentence(stopped):
+    audit.do("reinstate", stopped, on=payments.month() + timedelta(days=15))
+    held_up = [row["Reason"] for row in exported(stopped) if row["What"] == "Held up"]
+    assert "This month's payment may not be up to date. Being recalculated." in held_up
+
+
 def test_a_stop_that_a_correction_carries_on_gives_both_reasons(stopped):
     audit.do("reinstate", stopped, on=payments.month() + timedelta(days=15))
     audit.do("correct_status", stopped, on=payments.month() + timedelta(days=20), note="Back later")

@@ -105,7 +105,8 @@ def _holdups(
         first = formats.month(agreement.payable_from, policy)
         yield gettext("No month before %s is paid from here.") % first
     if queued := agreement.queued_months.filter(month=month).first():
-        yield f"{Wait(queued.state).label}. {queued.error}"
+        sentence = gettext("This month's payment may not be up to date. %s.")
+        yield f"{sentence % Wait(queued.state).label} {queued.error}".strip()
     if (agreement.pk, month) in blocked_months([agreement.pk]):
         yield gettext("A command to the payer for this month is unresolved.")
     states = {State.RELEASED if each.position == WITH_PAYER else each.state for each in payments}
@@ -151,6 +152,7 @@ def _stop_lines(stop: Stop, policy: Policy) -> Iterator[Line]:
             findings = stop.review and stop.review.findings
             line |= {"review": stop.review, "findings": findings and findings.note}
             line["run"] = stop.sweep
+            line["remark"] = f"{own.get('remark', '')} {stop.first_recorded}".strip() or None
         yield from [line | _notice_line(row, policy) for row in notices] or [line]
     for row in stop.warnings:
         yield {"what": row.kind_label} | _notice_line(row, policy)

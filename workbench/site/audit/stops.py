@@ -44,6 +44,7 @@ class Stop:
     decided: Entry | None = None  # The entry that first stopped the payments.
     corrected: Entry | None = None  # The correction that has since moved it or carried it on.
     review: Review | None = None  # Whose outcome it was.
+    first_recorded: str = ""  # What the decision itself said, if a correction has changed that.
     was_imported: bool = False  # It had begun by then.
 
     def touches(self, month: date) -> bool:
@@ -96,6 +97,8 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
             first = _corrected(interval, intervals, attrgetter("status"))
             stop.trace(*(_of_status(row, entries) for row in (interval, first) if row))
             stop.review = reviews.filter(interval=first or interval).first()
+            if first and (first.reason, first.starts_on) != (interval.reason, since):
+                stop.first_recorded = _as_recorded(first, policy)
             stops.append(stop)
     for terms, since, until in _stretches(every_terms):
         if not terms.monthly_amount:
@@ -113,6 +116,14 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
         if stop.decided and stop.decided.action == "agreement.import":
             stop.was_imported = stop.since <= (agreement.imported_on or date.min)
     return sorted(stops, key=lambda stop: stop.since, reverse=True)
+
+
+def _as_recorded(interval: Interval, policy: Policy) -> str:
+    words = {
+        "day": formats.day(interval.starts_on, policy),
+        "reason": reason_name(interval.reason, policy) if interval.reason else _("None given"),
+    }
+    return _("It was first recorded from %(day)s, with this reason: %(reason)s.") % words
 
 
 def _stretches(rows: list[Dated]) -> list[tuple[Dated, date, date | None]]:
