@@ -124,3 +124,13 @@ def test_another_site_cannot_put_words_into_a_form(form):
     Session.objects.all().delete()
     Client().post(form.url, sent, headers={"Origin": "http://127.0.0.1:1"})
     assert not Session.objects.exists()
+
+
+def test_a_request_that_shows_no_page_does_not_use_the_form_up(form):
+    client = form.desk.client
+    sign_out(client)
+    form.send(note=NOTE, csrfmiddlewaretoken="of no more use")
+    assert "of no more use" not in str(client.session["unsent"])
+    with_password("supervisor", at="/accounts/login/?next=/", client=client)
+    client.head(form.url)
+    assert filled_in(client.get(form.url))["note"] == [NOTE]

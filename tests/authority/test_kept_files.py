@@ -107,6 +107,15 @@ def test_a_new_choice_replaces_the_one_file_of_an_import(agency):
     assert stored() == {"new.csv": b"new"}
 
 
+def test_an_import_that_comes_back_after_a_sign_in_does_not_ask_for_its_file(agency):
+    form = Desk("admin").open("import.upload")
+    Session.objects.all().delete()
+    sign_in = form.send(kind="offices", file=upload("offices.csv")).url
+    page = with_password("admin", at=sign_in, client=form.desk.client).page
+    assert page.context["offer"].form.errors == {}
+    assert answer(send_again(form.desk, page)) == DONE
+
+
 def test_a_file_that_is_no_longer_kept_is_asked_for_and_never_left_out(form):
     page = invalid(form, [upload()])
     kept_files.forget_expired(timezone.now())
@@ -125,8 +134,9 @@ def test_nobody_else_can_send_a_kept_file(form):
     assert stored() == {}
 
 
-def test_the_oldest_files_make_way_once_a_person_has_too_many(form, monkeypatch):
-    monkeypatch.setattr(kept_files, "MOST_BYTES_EACH", 10)
+@pytest.mark.parametrize(("limit", "most"), [("MOST_BYTES_EACH", 10), ("MOST_FILES_EACH", 1)])
+def test_the_oldest_files_make_way_once_a_person_has_too_many(form, monkeypatch, limit, most):
+    monkeypatch.setattr(kept_files, limit, most)
     for minutes, content in enumerate([b"one", b"three", b"sixsix"]):
         with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
             invalid(form, [upload(content=content)])

@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+import subprocess
 import threading
 from datetime import UTC, datetime, timedelta
 from zipfile import ZipFile
@@ -10,6 +11,7 @@ from zipfile import ZipFile
 import psycopg
 import pytest
 from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cutover.restore.models import Restore
 from reviews.agreements.models import Agreement
@@ -18,6 +20,7 @@ from tests.support.accounts import signed_in_as, with_password
 from tests.support.desk import Desk, text
 from tests.support.installations import data_of, family_of, new_machine, output
 from tests.support.races import in_background, wait_until
+from workbench.authority.models import KeptFile
 from workbench.runtime.backups import BackupError, archive, programs
 from workbench.runtime.postgres_programs import program
 
@@ -291,3 +294,18 @@ def test_a_failover_pauses_at_once_and_is_finished_when_the_processes_are_stoppe
     output(spare.run("restore", "--finish"))
     restore = Restore.under_way()
     assert (restore.since, restore.pk) == (since, release.pk + 1)
+
+
+def test_a_backup_holds_nothing_of_a_form_that_was_not_sent(agency, back_up):
+    form = Desk("caseworker").open("review.submit", make.review())
+    form.send(attachments=[SimpleUploadedFile("visit.txt", b"Chosen by mistake")])
+    session = form.desk.client.session.session_key
+    assert KeptFile.objects.exists()
+
+    with archive.verified(back_up(), settings.JOURNAL_KEY) as backup:
+        dump = b"".join(backup.dump())
+    sql = subprocess.check_output([program("pg_restore"), "--file=-"], input=dump)
+
+    assert b"Example Road" in sql
+    assert session.encode() not in sql
+    assert b"Chosen by mistake".hex().encode() not in sql

@@ -13,13 +13,14 @@ from django.core.files.uploadhandler import MemoryFileUploadHandler
 from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
+from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
 from workbench.authority import capabilities
 from workbench.authority.actions import ACTIONS, FormAction
 from workbench.authority.actors import Actor
 from workbench.authority.forms import without_secrets
-from workbench.authority.kept_files import KeptFiles
+from workbench.authority.kept_files import Files, KeptFiles
 from workbench.authority.middleware import Request, refusal_page
 from workbench.authority.models import Capability, Person
 from workbench.authority.perform import Submission
@@ -30,7 +31,6 @@ from workbench.pages import errors
 
 KEY = "unsent"
 MOST_FORMS = 5
-LIFETIME_SECONDS = 24 * 60 * 60
 # Marks a browser in which someone has signed in. Nobody else's upload is written to disk.
 KNOWN_COOKIE = "known_browser"
 MULTIPART = "multipart/form-data"
@@ -38,7 +38,7 @@ MULTIPART = "multipart/form-data"
 
 def waiting(session: SessionBase) -> dict[str, Any]:
     """Return the forms that are kept in this session, by their paths."""
-    oldest = time.time() - LIFETIME_SECONDS
+    oldest = time.time() - settings.SESSION_COOKIE_AGE
     return {path: form for path, form in session.get(KEY, {}).items() if form.get("at", 0) > oldest}
 
 
@@ -77,6 +77,7 @@ def keep(request: Request) -> Person | None:
     safe = {
         name: [without_secrets(fields.get(name), each) for each in answers]
         for name, answers in data.lists()
+        if name != "csrfmiddlewaretoken"
     }
     form = {
         "person": owner.pk,
@@ -92,8 +93,9 @@ def keep(request: Request) -> Person | None:
 def give_back(request: Request, route: dict[str, Any]) -> HttpResponse | None:
     """Return the form as it stands now, with their answers, the first time its owner opens it."""
     kept = waiting(request.session)
-    form = kept.get(request.path)
-    if request.htmx or not form or form["person"] != request.standing.person.pk:
+    form = kept.get(request.path, {})
+    is_theirs = form and form["person"] == request.standing.person.pk
+    if not is_theirs or request.htmx or request.method not in ("GET", "POST"):
         return None
     # During a pause it cannot be sent, so it is there again if they come back afterwards.
     if request.method == "POST" or not request.standing.gate.paused:
@@ -145,9 +147,10 @@ def _filled_in(request: Request, route: dict[str, Any], form: dict[str, Any]) ->
     if form["lost_files"]:
         sentence += " " + _("If you had chosen files, choose them again.")
     action = cast(FormAction[Any], ACTIONS[route["code"]])
-    sent = Submission(
-        request.actor, action, route["subject_id"], typed.get("capability", ""), typed
-    )
+    subject_id, token = route["subject_id"], typed.get("capability", "")
+    files: Files = MultiValueDict()
+    KeptFiles(request.standing.person, action, subject_id).add_ticked(typed, files)
+    sent = Submission(request.actor, action, subject_id, token, typed, files)
     return refused(request, sent, Stale(sentence))
 
 

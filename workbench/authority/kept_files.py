@@ -23,9 +23,9 @@ from workbench.authority.models import KeptFile, KeptPart, Person
 from workbench.pages.fields import MEGABYTE, FileField, FilesField, MissingFile
 
 LIFETIME = timedelta(days=1)
-# Room for two of the largest imports. Past it, a person's oldest files make way.
+# Room for two of the largest imports. Past either limit, a person's oldest files make way.
 MOST_BYTES_EACH = 500 * MEGABYTE
-MOST_BOXES = 100
+MOST_FILES_EACH = 100
 BOX = re.compile(r"([0-9a-f]{64}):(?!\.\.?\Z)([^/\\\x00]+)")
 
 Files: TypeAlias = "MultiValueDict[str, UploadedFile]"
@@ -52,7 +52,7 @@ class KeptFiles:
     def add_ticked(self, data: QueryDict, files: Files) -> None:
         """Add to `files` each kept file whose box is ticked, unless a new choice replaces it."""
         for name, field in self._fields().items():
-            chosen, boxes = files.getlist(name), data.getlist(f"{name}_kept")[:MOST_BOXES]
+            chosen, boxes = files.getlist(name), data.getlist(f"{name}_kept")[:MOST_FILES_EACH]
             if not boxes or (chosen and not isinstance(field, FilesField)):
                 continue
             again = {f"{file_digest(file)}:{file.name}" for file in chosen}
@@ -88,8 +88,8 @@ class KeptFiles:
             for part in file.chunks(MEGABYTE):
                 KeptPart.objects.create(file=kept, data=part)
         theirs, total = KeptFile.objects.filter(person=self.person), 0
-        for pk, size in theirs.order_by("-kept_at").values_list("pk", "size"):
-            if (total := total + size) > MOST_BYTES_EACH:
+        for newer, (pk, size) in enumerate(theirs.order_by("-kept_at").values_list("pk", "size")):
+            if (total := total + size) > MOST_BYTES_EACH or newer >= MOST_FILES_EACH:
                 theirs.filter(pk=pk).delete()
         return digest
 

@@ -21,7 +21,7 @@ Usage: workbench COMMAND [options]
   status       Say whether the workbench is open
   preflight    Check the installation before going live; it only reads
   sweep        List the sweep's candidates; it only reads
-  verify       Check the journal, and records against it; it only reads
+  verify       Check the journal, and records against it; it changes neither
   seal         Seal the journal now, and print the seal to keep
   fingerprint  Print the fingerprint of a command in a JSON file
   appoint      Give someone the release role, so that they can resume

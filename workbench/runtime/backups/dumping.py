@@ -12,6 +12,9 @@ from workbench.runtime.backups import BackupError, archive, files
 from workbench.runtime.backups.programs import feed, running
 from workbench.runtime.postgres_programs import nearest
 
+# These hold forms and files that nobody has sent. They go within a day, and a backup lasts years.
+SHORT_LIVED = ("django_session", "authority_keptfile", "authority_keptpart")
+
 
 def destination(path: Path, *, key: str, replace: bool) -> Path:
     if path.is_dir():
@@ -48,7 +51,8 @@ def _write(url: str, file: IO[bytes], key: str) -> None:
         ((snapshot, schema),) = database.execute("SELECT pg_export_snapshot(), current_schema()")
         migrations = database.execute("SELECT app, name FROM django_migrations").fetchall()
         options = ("--format=custom", f"--snapshot={snapshot}", f'--schema="{schema}"')
-        with running(program, *options, url=url, stdout=PIPE) as process:
+        left_out = (f'--exclude-table-data="{schema}".{table}' for table in SHORT_LIVED)
+        with running(program, *options, *left_out, url=url, stdout=PIPE) as process:
             archive.write(
                 file,
                 archive.chunks_of(cast(IO[bytes], process.stdout)),
