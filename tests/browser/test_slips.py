@@ -43,7 +43,11 @@ def test_the_second_press_of_a_slow_double_click_decides_nothing(
 ):
     page, go_on = approve_the_first(processes, window, reviews, java_script_enabled=has_scripts)
     page.mouse.click(*middle_of(page.get_by_role("button", name="Approve", exact=True)))
-    expect(page.get_by_text("That press came too soon")).to_be_visible(visible=has_scripts)
+    if has_scripts:
+        expect(page.get_by_role("alert")).to_contain_text("That press came too soon")
+        expect(page.get_by_role("alert")).to_be_in_viewport()
+    else:
+        expect(page.get_by_role("button", name="Approve", exact=True)).to_have_css("opacity", "0.4")
     go_on()
 
     page.get_by_label("Note (optional)").fill("Seen")
@@ -80,3 +84,18 @@ def test_a_double_click_that_began_on_another_page_decides_nothing_however_slow(
     page.mouse.up(click_count=2)
     expect(page.get_by_text("That press came too soon")).to_be_visible()
     assert approved(reviews) == [False, False]
+
+
+def test_a_key_that_is_held_a_little_long_sends_the_form_and_does_not_deny_it(
+    processes, window, reviews
+):
+    page = window(processes.serve("web"), "supervisor")
+    page.goto(reviews[0].get_absolute_url())
+    approve = page.get_by_role("button", name="Approve", exact=True)
+    approve.hover()  # It waits until the guard is over.
+    approve.focus()
+    page.keyboard.down("Space")
+    page.keyboard.down("Space")
+    expect(page.get_by_text("That press came too soon")).to_be_hidden()
+    page.keyboard.up("Space")
+    expect(page.get_by_role("status").first).to_contain_text(f"{reviews[0]} is approved")

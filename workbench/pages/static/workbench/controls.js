@@ -47,7 +47,10 @@ document.addEventListener("submit", (event) => {
   function ignore(event) {
     event.preventDefault();
     if (guard()) guard().currentTime = 0;
-    form.querySelector(".too-soon").hidden = false;
+    const notice = form.querySelector(".too-soon");
+    notice.hidden = false;
+    notice.replaceChildren(notice.textContent); // So that a screen reader says it each time.
+    notice.scrollIntoView({ block: "nearest" });
   }
 
   // While the guard lasts, a press on a button falls through to the row that holds it.
@@ -59,7 +62,8 @@ document.addEventListener("submit", (event) => {
   form.addEventListener("keydown", (event) => {
     const onButton = event.target.matches("button");
     const sends = event.key === "Enter" ? onButton || event.target.matches("input") : event.key === " " && onButton;
-    if (sends && event.repeat) ignore(event);
+    // Its first stroke may have sent the form, so a repeat is dropped without a word.
+    if (sends && event.repeat) event.preventDefault();
   });
   form.addEventListener("submit", (event) => followsAction && guard() && ignore(event));
 })();
