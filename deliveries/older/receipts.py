@@ -30,7 +30,7 @@ _FAILURE = re.compile(
 _UNFINISHED = re.compile(
     r"\b(live|pending|held|queued|processing|scheduled|test|dry run|sandbox|simulated)\b"
 )
-_SUCCESS_NAME = re.compile(r"(is )?(ok|success|successful|succeeded|paid|disbursed|settled)")
+_SUCCESS_NAME = re.compile(r"(.*:)?(is )?(ok|success|successful|succeeded|paid|disbursed|settled)")
 # Names and ids can hold any word at all.
 _FREE_NAME = re.compile(r"\b(payee|name|reference|id|key|organization)\b")
 _NO = ("false", "no", "n", "0")
@@ -72,10 +72,11 @@ class Receipt:
         """Return whether someone who read it might take it to mean that the payment was made."""
         paid = _paid(paid_words)
         mentions_payment = any(
-            value in paid or (name, value) == ("paid", "true") for name, value in self._fields
+            value.rpartition("already ")[2] in paid or (name, value) == ("paid", "true")
+            for name, value in self._fields
         )
         is_negative = self.reports_failure or self._reports(_UNFINISHED) or self.amount == 0
-        return self.is_accepted and (mentions_payment or not is_negative)
+        return mentions_payment or (self.is_accepted and not is_negative)
 
     @property
     def is_accepted(self) -> bool:
@@ -116,8 +117,8 @@ def can_mean_paid(word: str) -> bool:
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
-        # Whatever is set inside a field such as "error" is an error too.
-        outer = f"{name}:" if _FAILURE.search(name) else ""
+        # Whatever is set inside a field such as "error" or "status" is an error or a status too.
+        outer = f"{name}:" if _FAILURE.search(name) or name.endswith(("state", "status")) else ""
         for inner, each in value.items():
             yield from _flatten(outer + _words(inner), each)
     elif isinstance(value, list):

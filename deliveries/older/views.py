@@ -111,7 +111,8 @@ def _next_step(command: OlderCommand, standing: Standing) -> StrOrPromise:
         return _("Wait for the payer's answer. It is being sent again.")
     if any(each.state != State.DONE for each in command.resends):
         return _("It is sent again after the pause, unless a release owner authorizes it now.")
-    if any(receipt.is_accepted for receipt in command.receipts):
+    is_answered = any(receipt.is_accepted for receipt in command.receipts)
+    if is_answered or rules.needs_a_reader(command, standing.policy):
         return _(
             "Its receipt proves nothing by itself. A finance officer reads it and says what it "
             "means, and a second person agrees."

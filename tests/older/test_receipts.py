@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 from deliveries.older.models import OlderCommand
 from deliveries.older.receipts import Receipt
@@ -35,6 +37,7 @@ NO_PROOFS = [
     {"status": "paid", "errorCode": "R03"},
     {"status": "paid", "transfer": {"status": "failed"}},
     {"status": "paid", "transfers": [{"bankStatus": "R01"}]},
+    {"status": "paid", "transfer": {"status": {"code": "R01"}}},
     {"status": "paid", "bank": {"ok": False}},
     {"status": "paid", "success": "false"},
     {"status": "paid", "returned": True},
@@ -61,6 +64,46 @@ def test_a_receipt_proves_payment_only_if_it_says_so_and_nothing_in_it_disagrees
 @pytest.mark.parametrize("status", [202, 302, 409, 500])
 def test_a_request_that_was_not_carried_out_proves_nothing(status):
     assert not Receipt('{"status": "paid"}', status).shows_payment(["paid"])
+
+
+NAMES = st.sampled_from(["id", "batch", "transfer", "bank", "data", "items", "fee", "createdAt"])
+HARMLESS = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 999) | st.sampled_from(["ACH", "old-7", "2026-04"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner, max_size=3),
+    max_leaves=6,
+)
+EXTRAS = st.dictionaries(NAMES, HARMLESS, max_size=4)
+CLAIMS = st.sampled_from(
+    [{"status": "paid"}, {"State": "BOUND"}, {"outcome": "committed"}, {"paid": True}]
+)
+DENIALS = st.sampled_from(
+    [
+        *({"status": word} for word in ("failed", "RETURNED", "Unpaid", "pending", "R01")),
+        *({name: "account closed"} for name in ("error", "errorMessage", "FAILURE_REASON")),
+        *({"state": {"code": 7}}, {"success": False}, {"reversed": True}, {"note": "Refunded"}),
+    ]
+)
+
+
+def proves(facts):
+    return Receipt(json.dumps(facts), 200).shows_payment(["paid"])
+
+
+@given(EXTRAS, CLAIMS, NAMES)
+def test_only_a_claim_at_the_top_of_a_receipt_proves_payment(extras, claim, name):
+    assert proves(extras | claim)
+    assert not proves(extras)
+    assert not proves(extras | {name: claim})
+
+
+@given(EXTRAS, CLAIMS, DENIALS, st.lists(st.tuples(NAMES, EXTRAS, st.booleans()), max_size=4))
+def test_a_denial_at_any_depth_undoes_any_claim(extras, claim, denial, levels):
+    for name, beside, in_a_list in levels:
+        denial = beside | {name: [denial] if in_a_list else denial}
+    assume(claim.keys().isdisjoint(denial))
+
+    assert not proves(extras | claim | denial)
+    assert not proves({**denial, **claim})
 
 
 @pytest.fixture
@@ -99,6 +142,18 @@ def test_a_failed_payment_is_not_counted_and_its_family_can_be_paid(agreement, f
 def test_a_plain_failure_can_be_proven_not_done_on_the_other_ends_word(agreement):
     older.not_done(imported(agreement, error="No funds"))
     assert payments.figures()["count"] == 1
+
+
+@pytest.mark.parametrize(
+    ("status", "facts"), [(202, {"status": "paid"}), (409, {"error": "It was already paid."})]
+)
+def test_a_refusal_that_speaks_of_payment_is_read_before_any_new_one(agreement, status, facts):
+    command = older.imported(agreement, receipt={"status": status, "body": facts})
+
+    assert "has to read the receipt" in Desk("release").read(action_url("older.not_done", command))
+    assert "A finance officer reads it" in Desk("release").read(command)
+    settle(command, "paid")
+    assert payments.payment(agreement).state == "disbursed"
 
 
 def test_an_unclear_receipt_is_settled_by_someone_who_may_read_it_and_a_second_person(agreement):
