@@ -9,5 +9,5 @@ class Payees(Watch):
     columns = ("payee_id",)
 
     def replay(self, state: State, change: Change) -> None:
-        if change.action == "recipient.add":
+        if change.action in ("recipient.add", "recipient.correct_payee_id"):
             state["payee_id"] = change.after["payee_id"]

@@ -1,7 +1,7 @@
 from reviews import kinds
 from reviews.agreements import actions as agreements
 from reviews.agreements.caregivers import actions as caregivers
-from reviews.agreements.caregivers import merging
+from reviews.agreements.caregivers import merging, payee_ids
 from reviews.agreements.corrections import actions as corrections
 from reviews.agreements.custody import actions as custody
 from reviews.chain import actions as chain
@@ -15,5 +15,6 @@ __all__ = [
     "custody",
     "kinds",
     "merging",
+    "payee_ids",
     "rescheduling",
 ]

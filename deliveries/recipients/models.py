@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 from django.db import models
 from django.db.models import Exists, Func, OuterRef, Q
 from django.db.models.functions import Collate, Lower
+from django.db.models.lookups import Exact
 from django.urls import reverse
 from django.utils import translation
 from django.utils.translation import gettext
@@ -15,7 +16,7 @@ from workbench.authority.roles import Role
 from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, revised
 from workbench.database.search import ALPHABETICAL, search_index, search_text
-from workbench.tables.identifiers import IdentifierKey
+from workbench.tables.identifiers import IdentifierKey, identifier_key
 
 
 class Death(models.TextChoices):
@@ -146,6 +147,11 @@ class Recipient(Subject):
             covered = (pk for role in roles for pk in offices if standing.covers(pk, role))
             found._through = next(covered, None)
         return found
+
+    @staticmethod
+    def has_payee_id(text: str) -> Q:
+        """Return the filter for whoever has this payee id, however either was typed."""
+        return Q(Exact(IdentifierKey("payee_id"), identifier_key(text)))
 
     @property
     def place(self) -> Place:

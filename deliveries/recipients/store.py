@@ -112,6 +112,8 @@ def _changers(name: str, value: object) -> list[str]:
         return ["recipient.change_owner"]
     if name == "name":
         return ["recipient.rename"]
+    if name == "payee_id":
+        return ["recipient.correct_payee_id"]
     if name == "death":
         return ["recipient.record_death", "recipient.undo_death", "recipient.follow_decision"]
     if name in FAILURES and not value:

@@ -122,6 +122,7 @@ def recipient(request: Request, pk: int) -> HttpResponse:
     changes = {
         "contact": "recipient.change",
         "name": "recipient.rename",
+        "payee_id": "recipient.correct_payee_id",
         "owner": "recipient.change_owner",
         "death": "recipient.record_death",
     }

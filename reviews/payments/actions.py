@@ -21,7 +21,7 @@ from reviews.payments import (
     selection,
     store,
 )
-from reviews.payments.codes import PAYING, STUCK, UNRESOLVED, BatchState, Stage, State
+from reviews.payments.codes import PAYING, STUCK, UNRESOLVED, BatchState, Resolution, Stage, State
 from reviews.payments.models import Adjustment, Batch, Month, Payment
 from reviews.payments.recoveries import actions as recoveries
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
@@ -106,6 +106,7 @@ class ReleaseMonth(FormAction[Month]):
         return {
             "first_payments": payments.select_related("agreement__case")[: selection.MOST_NAMED],
             "unmatched": unmatched_in(standing, month.first_day),
+            "with_dead_payee": queries.with_dead_payee(standing, month.first_day),
             "has_payer": configured() is not None,
             "batch": queries.sum_of(payments),
             "totals": queries.totals(standing, month.first_day),
@@ -220,6 +221,12 @@ class Approve(OnAdjustment):
     label = _("Approve")
     done = _("Resolution approved")
     from_stage = Stage.PROPOSED
+
+    def shown(self, adjustment: Adjustment) -> Iterable[Subject]:
+        if adjustment.resolution != Resolution.TOP_UP:
+            return (adjustment,)
+        # Unlike a reissue, a top-up names no payee of its own.
+        return adjustment, adjustment.agreement.payee_for(adjustment.month)
 
     def check(self, standing: Standing, adjustment: Adjustment, grant: Grant | None) -> None:
         super().check(standing, adjustment, grant)

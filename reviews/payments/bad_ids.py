@@ -26,11 +26,12 @@ class BadId(TextChoices):
 
 EXPLANATIONS: dict[str, StrOrPromise] = {
     BadId.PLACEHOLDER: _(
-        "Its payee id is a placeholder, which is no id. A supervisor can give the real one."
+        "Its payee id is a placeholder, which is no id. "
+        "A supervisor can correct it on the caregiver's page."
     ),
     BadId.FORMULA_PAYEE: _(
         "A spreadsheet would run its payee id as a formula, so the bank's file cannot hold it. "
-        "A supervisor can give another."
+        "A supervisor can correct it on the caregiver's page."
     ),
     BadId.FORMULA_REFERENCE: _(
         "A spreadsheet would run its reference as a formula, so the bank's file cannot hold it. "
@@ -43,10 +44,10 @@ EXPLANATIONS: dict[str, StrOrPromise] = {
 }
 
 
-def _repeats() -> QuerySet[Payment]:
-    """Return the due payments that repeat another's, under another spelling of its reference.
+def _repeats(state: State, *further: State) -> QuerySet[Payment]:
+    """Return this state's payments that repeat another's, under another spelling of its reference.
 
-    The one that is paid is one that has gone already, or else that of the oldest agreement.
+    The one that is paid is one in a further state, or else that of the oldest agreement.
     """
     cases = authority.Case.with_unclean_references().values("pk")
     monthly = Payment.objects.filter(among(cases, "agreement"), kind=Kind.MONTHLY).annotate(
@@ -54,13 +55,13 @@ def _repeats() -> QuerySet[Payment]:
         child_key=NameKey("agreement__case__subject"),
     )
     before = monthly.filter(
-        Q(state__in=[State.RELEASED, State.DISBURSED, State.RETURNED])
-        | Q(state=State.DUE, agreement__lt=OuterRef("agreement")),
+        Q(state__in=[*further, State.DISBURSED, State.RETURNED])
+        | Q(state=state, agreement__lt=OuterRef("agreement")),
         month=OuterRef("month"),
         reference_key=OuterRef("reference_key"),
         child_key=OuterRef("child_key"),
     )
-    return monthly.filter(Exists(before), state=State.DUE)
+    return monthly.filter(Exists(before), state=state)
 
 
 _FORMULAS = authority.Case.objects.filter(IsFormula("reference")).values("pk")
@@ -71,7 +72,7 @@ PAYMENTS = {
     BadId.FORMULA_REFERENCE: Payment.objects.filter(
         among(_FORMULAS, "agreement"), state=State.DUE
     ).values("pk"),
-    BadId.REPEATED: _repeats().values("pk"),
+    BadId.REPEATED: _repeats(State.DUE, State.RELEASED).values("pk"),
 }
 # The second list holds the first, so these have each payment that any of them has.
 LISTS = list(PAYMENTS.values())[1:]
@@ -79,6 +80,13 @@ ALL = LISTS[0].union(*LISTS[1:], all=True)
 BAD_ID = Case(
     *(When(pk__in=payments, then=Value(why.value)) for why, payments in PAYMENTS.items()),
     default=None,
+)
+# The same for payments that are already in a batch, which the partial indexes leave out.
+BAD_ID_IN_A_BATCH = Case(
+    When(IsPlaceholder("payee_id"), then=Value(BadId.PLACEHOLDER.value)),
+    When(IsFormula("payee_id"), then=Value(BadId.FORMULA_PAYEE.value)),
+    When(agreement__in=_FORMULAS, then=Value(BadId.FORMULA_REFERENCE.value)),
+    When(pk__in=_repeats(State.RELEASED).values("pk"), then=Value(BadId.REPEATED.value)),
 )
 
 

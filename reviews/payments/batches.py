@@ -6,12 +6,12 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from babel.numbers import get_currency_precision
-from django.db.models import Case, QuerySet, Value, When
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from deliveries.commands.models import Block
 from reviews.payments import books, fence, queries, selection
-from reviews.payments.bad_ids import EXPLANATIONS, BadId
+from reviews.payments.bad_ids import BAD_ID_IN_A_BATCH, EXPLANATIONS
 from reviews.payments.codes import BatchState
 from reviews.payments.models import Batch, Line, Month, Outlay, Payment
 from workbench.authority.policy import Policy
@@ -22,7 +22,6 @@ from workbench.database import bulk
 from workbench.journal.queries import history
 from workbench.pages import formats
 from workbench.tables import csv_chunks
-from workbench.tables.identifiers import IsFormula, IsPlaceholder
 
 # These are read by programs, so they are never translated.
 FILE_COLUMNS = "batch payment reference month kind payee_id payee amount currency".split()
@@ -89,14 +88,8 @@ def _paid_elsewhere(payments: QuerySet[Payment], month: date) -> Iterator[Obstac
 
 
 def _with_bad_ids(payments: QuerySet[Payment]) -> Iterator[Obstacle]:
-    """Yield those that version 0.1.0 released with an id that the file cannot hold truly."""
-    faults = {
-        BadId.PLACEHOLDER: IsPlaceholder("payee_id"),
-        BadId.FORMULA_PAYEE: IsFormula("payee_id"),
-        BadId.FORMULA_REFERENCE: IsFormula("agreement__case__reference"),
-    }
-    fault = Case(*(When(test, then=Value(why.value)) for why, test in faults.items()))
-    for payment in payments.annotate(fault=fault).filter(fault__isnull=False):
+    """Yield those that version 0.1.0 released with an id that would now block them."""
+    for payment in payments.annotate(fault=BAD_ID_IN_A_BATCH).filter(fault__isnull=False):
         yield Obstacle(payment, str(EXPLANATIONS[payment.fault]))
 
 
@@ -107,7 +100,7 @@ def _no_longer_due(payments: QuerySet[Payment], policy: Policy) -> Iterator[Obst
     for payment, book in zip(changed, months, strict=True):
         if not book.pays_its_payee(payment):
             yield Obstacle(payment, _("This month's payment now goes to another payee."))
-        elif book.paid > book.due.amount:
+        elif book.gap < 0:
             why = _("It would pay more than is now due for the month, which is %s.")
             yield Obstacle(payment, why % formats.money(book.due.amount, policy))
 

@@ -38,12 +38,14 @@ class Book:
     def paid_to(self) -> tuple[Recipient, str]:
         """Whom the month's next payment goes to, and under which payee id.
 
-        An id that finance corrected for a reissue holds until the id on record changes.
+        The payee that two officers chose for a reissue holds until an id on record changes.
         """
         for each in reversed(self.adjustments):
-            is_current = each.payee_id_on_record == self.payee.payee_id
-            if each.stage == Stage.RESOLVED and each.recipient and is_current:
-                return each.recipient, each.payee_id
+            if each.stage == Stage.RESOLVED and (chosen := each.recipient):
+                is_theirs = chosen == self.payee or chosen.payee_id == each.payee_id
+                is_current = each.payee_id_on_record == self.payee.payee_id
+                if is_theirs and is_current and not chosen.merged_into_id:
+                    return chosen, each.payee_id
         return self.payee, self.payee.payee_id
 
     def pays_its_payee(self, payment: Payment) -> bool:
@@ -116,6 +118,7 @@ def read(pairs: Collection[Pair], policy: Policy) -> list[Book]:
     ids = sorted({pk for pk, _month in pairs})
     agreements = Agreement.objects.select_related("case__owner", "caregiver").only(
         *("payable_from", "per_diem_from", "caregiver__name", "caregiver__payee_id"),
+        *("caregiver__merged_into", "caregiver__death"),
         *("case__reference", "case__office", "case__restricted", "case__owner__name"),
     )
     by_id = {agreement.pk: agreement for agreement in agreements.filter(pk__in=ids)}
@@ -139,11 +142,16 @@ def read(pairs: Collection[Pair], policy: Policy) -> list[Book]:
             per_diem_from=agreement.per_diem_from,
             places=places,
         )
-        payee = agreement.payee_for(month) if pk in changed else agreement.caregiver
+        payee = _after_merges(agreement.payee_for(month)) if pk in changed else agreement.caregiver
         books.append(
             Book(agreement, month, due, payee, payments[pk, month], adjustments[pk, month])
         )
     return books
+
+
+def _after_merges(recipient: Recipient) -> Recipient:
+    """Return the record that is paid in this one's place, which is itself unless it was merged."""
+    return _after_merges(recipient.merged_into) if recipient.merged_into else recipient
 
 
 def _histories(

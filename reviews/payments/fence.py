@@ -42,7 +42,9 @@ def check_unchanged(payment: Payment, standing: Standing) -> None:
         )
     check_ended(payment.month, standing)
     if not payment.payee_id:
-        raise Conflict(_("Its caregiver has no payee id. A supervisor can give one."))
+        raise Conflict(
+            _("Its caregiver has no payee id. A supervisor can give one on the caregiver's page.")
+        )
     if why := bad_ids.explain(payment):
         raise Conflict(why)
     check_not_queued(payment)

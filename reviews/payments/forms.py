@@ -45,7 +45,13 @@ class ProposalForm(ActionForm):
     def fit(self) -> None:
         if self.subject.is_return:
             (self.book,) = books.read([self.subject.pair], self.standing.policy)
-            self.initial = {"payee_id": reissues.suggested_id(self.book)}
+            self.initial = {"payee_id": self.book.paid_to[1]}
+            present = self.book.agreement.caregiver
+            if present != self.book.payee:
+                self.fields["payee_id"].help_text = _(
+                    "This month belongs to a former caregiver. If the bank refused their id, type "
+                    "the corrected one. The present caregiver is %(name)s (%(id)s)."
+                ) % {"name": present, "id": present.payee_id}
         else:
             del self.fields["payee_id"]
         if self.subject.amount < 0:

@@ -27,6 +27,7 @@ from deliveries.commands import queries as commands
 from deliveries.commands.codes import UNRESOLVED as UNDER_WAY
 from deliveries.commands.models import Admission
 from deliveries.commands.payer import configured
+from deliveries.recipients.models import DEATH, Death, Recipient
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
 from reviews.payments import bad_ids
@@ -122,6 +123,13 @@ def next_batch(standing: Standing, month: date) -> QuerySet[Payment]:
         earlier = Payment.objects.filter(pk__lt=OuterRef("pk"), **its)
         payments = payments.filter(Q(kind=Kind.MONTHLY) | ~Exists(earlier))
     return payments.order_by("pk")[:MOST_IN_A_BATCH]
+
+
+def with_dead_payee(standing: Standing, month: date) -> QuerySet[Payment]:
+    """Return the month's ready payments whose payee is on record as having died."""
+    dead = Recipient.objects.filter(DEATH).exclude(death=Death.UNCLEAR).values("pk")
+    payments = ready(standing).filter(among(dead, "recipient"), month=month)
+    return payments.select_related("agreement__case").order_by("pk")
 
 
 def totals(standing: Standing, month: date) -> dict[str, Sums]:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db.models.lookups import Exact
 from django.utils.translation import gettext as _
 
 from deliveries.recipients.models import Recipient
@@ -12,7 +11,7 @@ from reviews.payments.books import Book
 from reviews.payments.models import Adjustment
 from workbench.authority.policy import Policy
 from workbench.authority.refusals import Conflict
-from workbench.tables.identifiers import IdentifierKey, check_identifier, identifier_key
+from workbench.tables.identifiers import check_identifier
 
 
 class Payee(NamedTuple):
@@ -21,21 +20,10 @@ class Payee(NamedTuple):
     id_on_record: str  # That of the month's caregiver.
 
 
-def suggested_id(book: Book) -> str:
-    """Return the payee id that the form offers for a reissue.
-
-    A caregiver can get a new id by being entered again from a later month, under the same name.
-    """
-    present, (recipient, payee_id) = book.agreement.caregiver, book.paid_to
-    is_entered_again = present != recipient and present.name.casefold() == recipient.name.casefold()
-    return present.payee_id if is_entered_again else payee_id
-
-
 def payee_with(payee_id: str, book: Book) -> Payee:
     """Return who is paid under this id, or raise ValidationError if it cannot be this family's."""
     check_identifier(payee_id)
-    same_id: Exact[str] = Exact(IdentifierKey("payee_id"), identifier_key(payee_id))
-    holders = list(Recipient.objects.filter(same_id))
+    holders = list(Recipient.objects.filter(Recipient.has_payee_id(payee_id)))
     if not holders:
         return Payee(book.payee, payee_id, book.payee.payee_id)
     for caregiver in (book.payee, book.agreement.caregiver):
@@ -49,14 +37,15 @@ def check_payee(adjustment: Adjustment, policy: Policy) -> None:
     if not adjustment.payee_id:
         return
     (book,) = books.read([adjustment.pair], policy)
-    if book.payee.payee_id not in (adjustment.payee_id_on_record, adjustment.payee_id):
+    try:
+        payee = payee_with(adjustment.payee_id, book)
+    except ValidationError as error:
+        raise Conflict(error.messages[0]) from error
+    is_current = book.payee.payee_id in (adjustment.payee_id_on_record, adjustment.payee_id)
+    if payee.recipient != adjustment.recipient or not is_current:
         raise Conflict(
             _(
                 "The month's payee has changed since this was proposed. Turn it down, and "
                 "propose it again."
             )
         )
-    try:
-        payee_with(adjustment.payee_id, book)
-    except ValidationError as error:
-        raise Conflict(error.messages[0]) from error

@@ -121,8 +121,12 @@ BATCHES = Listing(
 
 def adjustments(request: Request) -> HttpResponseBase:
     standing = request.standing
-    listing = replace(ADJUSTMENTS, filters=[office_filter(standing, "agreement__case__office")])
-    return list_page(request, listing, Adjustment.visible_to(standing))
+    rows, tabs = Adjustment.visible_to(standing), dict(ADJUSTMENTS.tabs)
+    # Only an agency that ran version 0.1.0 has any to confirm.
+    if request.GET.get("tab") != "confirm" and not rows.filter(status=Progress.TO_CONFIRM).exists():
+        del tabs["confirm"]
+    filters = [office_filter(standing, "agreement__case__office")]
+    return list_page(request, replace(ADJUSTMENTS, tabs=tabs, filters=filters), rows)
 
 
 def batch_list(request: Request) -> HttpResponseBase:

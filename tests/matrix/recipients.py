@@ -8,7 +8,7 @@ STAFF = SUPERVISORS | {"caseworker"}
 REASON = {"reason": "They asked."}
 
 without_form("recipient.renew", "recipient.follow_address", "recipient.follow_decision")
-without_form("recipient.follow_merge", "agreement.merge_caregiver")
+without_form("recipient.follow_merge", "agreement.merge_caregiver", "agreement.redirect_payments")
 
 page("recipients", open_to=EVERYONE)(with_a_notice("recipients"))
 
@@ -30,6 +30,12 @@ def change():
 @action("recipient.rename", allowed=SUPERVISORS)
 def rename():
     return Try(make.agreement().caregiver, {"name": "Renamed Caregiver", **REASON})
+
+
+@action("recipient.correct_payee_id", allowed=SUPERVISORS)
+def correct_payee_id():
+    caregiver = make.agreement().caregiver
+    return Try(caregiver, {"payee_id": f"NEW-{caregiver.pk}", **REASON})
 
 
 @action("recipient.change_owner", allowed=STAFF)

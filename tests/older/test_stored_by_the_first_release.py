@@ -10,8 +10,8 @@ from deliveries.older import store
 from deliveries.older.models import Classification, OlderCommand
 from reviews.payments import monthly, payer
 from reviews.payments.models import Adjustment, Payment
-from tests.support import cast, make, older, payments
-from tests.support.desk import Desk, action_url, records_in, token_in
+from tests.support import cast, make, older, payments, seals
+from tests.support.desk import Desk, action_url, records_in, text, token_in
 from tests.support.older import EVIDENCE
 from tests.support.payments import month
 from workbench.authority.actors import Actor
@@ -122,3 +122,21 @@ def test_a_name_that_was_stored_as_a_payee_id_is_moved_and_still_verifies(monkey
     assert list(paid.values_list("payee_id", "payee_name")) == [("unknown", "Ann Lee"), ("Q-9", "")]
     verified = processes.run("verify")
     assert verified.returncode == 0, verified.stdout + verified.stderr
+
+
+def test_a_reissue_goes_to_the_caregivers_id_and_never_to_the_unknown_one():
+    (agreement,) = payments.calculated()
+    command = counted(agreement, state="returned", payee="Ann Lee")
+    upgrade()
+    settle(command, "not_paid")
+    adjustment, payee_id = Adjustment.objects.get(), agreement.caregiver.payee_id
+    assert adjustment.payment.payee_id == "unknown"
+
+    form = Desk("finance").open("adjustment.propose", adjustment)
+    assert f'value="{payee_id}"' in form.page.text
+    assert "The bank returned" not in text(form.page)
+    assert "placeholder" in text(form.send(resolution="reissue", payee_id="unknown", note="Owed."))
+    payments.resolved(adjustment, "reissue")
+
+    assert payments.released().lines.get().payment.payee_id == payee_id
+    assert seals.said() == []

@@ -78,3 +78,13 @@ def test_a_file_that_was_released_with_such_an_id_stays_as_it_was():
     with make.past_the_guards():
         Case.objects.filter(pk=agreement.pk).update(reference="-55")
     assert b",'-55," in b"".join(file_of(batch))
+
+
+def test_a_file_that_would_pay_one_child_under_two_spellings_is_refused():
+    first, repeat = (stored(subject="Ash Vale") for _ in range(2))
+    batch = payments.released()
+    with make.past_the_guards():
+        Case.objects.filter(pk=repeat.pk).update(reference=f"{first}\u200b")
+
+    refused = text(Desk("finance").get(f"{batch.get_absolute_url()}file/"))
+    assert refused.count("has the same reference") == 1

@@ -118,3 +118,15 @@ def test_an_open_batch_shows_the_months_unmatched_commands():
     older.imported("TYPO-1")
 
     assert "TYPO-1" in Desk("finance").read(batch)
+
+
+def test_money_that_the_family_repaid_is_not_taken_for_an_overpayment():
+    recovery = payments.recovery("450.00")
+    Desk("finance").do("adjustment.record_receipt", recovery, amount=150, received_on=make.today())
+    payments.amend(recovery.agreement, "600.00")
+    monthly.catch_up()
+    payments.resolved(recovery.agreement.adjustments.get(stage="open"), "top_up")
+    batch = payments.released()
+    payments.amend(recovery.agreement, "620.00")
+
+    assert b"top_up" in b"".join(download(batch))

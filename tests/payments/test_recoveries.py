@@ -180,3 +180,12 @@ def test_of_a_month_that_paid_600_this_is_left_after_a_write_off(written_off_at,
         amend(adjustment, amount)
 
     assert unresolved() == left
+
+
+def test_an_agency_with_nothing_to_confirm_has_no_tab_for_it():
+    recovery, finance = payments.recovery(), Desk("finance")
+    assert "To confirm" not in finance.read("/payments/adjustments/")
+
+    with make.past_the_guards():
+        Adjustment.objects.filter(pk=recovery.pk).update(is_unconfirmed=True)
+    assert "To confirm" in finance.read("/payments/adjustments/")

@@ -67,17 +67,12 @@ def test_a_later_top_up_of_that_month_does_not_go_to_the_refused_id(returned):
     assert approve(payments.proposed(Adjustment.objects.get(stage="open"))).payee_id == "NEW-1"
 
 
-@pytest.mark.parametrize(
-    ("name", "suggested"), [("Ada Example", "NEW-2"), ("Someone Else", "OLD-1")]
-)
-def test_a_later_caregivers_id_is_suggested_only_if_the_name_is_the_same(returned, name, suggested):
-    change_caregiver(returned, 0, name)
+def test_a_later_caregiver_of_the_same_name_is_named_but_not_taken_for_the_same_person(returned):
+    change_caregiver(returned, 0)
 
-    assert f'value="{suggested}"' in Desk("finance").open("adjustment.propose", returned).page.text
-    propose(returned, payee_id=suggested)
-
-    reissue = approve(returned)
-    assert (reissue.payee_name, reissue.payee_id) == ("Ada Example", suggested)
+    page = Desk("finance").open("adjustment.propose", returned).page
+    assert 'value="OLD-1"' in page.text
+    assert "The present caregiver is Ada Example (NEW-2)" in text(page)
 
 
 def test_with_no_id_given_a_reissue_goes_to_the_months_own_caregiver(returned):
@@ -146,3 +141,18 @@ def test_a_return_whose_write_off_has_lapsed_can_be_reissued(returned):
         monthly.catch_up()
 
     assert Adjustment.objects.get(stage="open").is_return
+
+
+def test_a_proposal_cannot_be_approved_once_its_id_is_a_later_caregivers(returned):
+    propose(returned, payee_id="NEW-2")
+    change_caregiver(returned, 0, "Someone Else")
+
+    assert "payee has changed" in Desk("finance2").read(action_url("adjustment.approve", returned))
+
+
+def test_the_second_officer_is_told_that_the_payee_has_died(returned):
+    propose(returned)
+    caregiver = returned.agreement.caregiver
+    Desk("supervisor").do("recipient.record_death", caregiver, death="estate", reason="A letter.")
+
+    assert "OLD-1 Has died" in Desk("finance2").read(action_url("adjustment.approve", returned))

@@ -109,3 +109,14 @@ def test_the_months_unmatched_commands_are_shown_before_money_goes():
     for page in (text(release_form().page), text(single.page)):
         assert "1 older command for this month matches no agreement" in page
         assert [name in page for name in ("TYPO-1", "TYPO-2", "TYPO-3")] == [True, False, False]
+
+
+def test_the_forms_name_a_payee_who_has_died():
+    dead, living = payments.calculated(2)
+    assert "having died" not in text(release_form().page)
+    Desk("supervisor").do("recipient.record_death", dead.caregiver, death="nobody", reason="Told.")
+
+    page = text(release_form().page)
+    assert "having died" in page
+    assert (f"{dead}, " in page, f"{living}, " in page) == (True, False)
+    assert "Has died" in text(Desk("finance").open("payment.release", payments.payment(dead)).page)

@@ -81,6 +81,10 @@ class ChangeCaregiver(AgreementAction):
     label = _("Change the caregiver")
     done = _("Caregiver changed")
     result = _("%s has a new caregiver.")
+    explanation = _(
+        "For another person. If only the payee id is wrong or missing, correct it on the "
+        "caregiver's own page instead."
+    )
     form = forms.ChangeCaregiverForm
 
     def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:

@@ -4,8 +4,6 @@ from datetime import date
 from typing import Any, cast
 
 from django import forms
-from django.db.models import Q
-from django.db.models.lookups import Exact
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import Medium
@@ -25,13 +23,7 @@ from workbench.authority.policy import say
 from workbench.database.search import matching
 from workbench.pages import formats
 from workbench.pages.fields import DayField, MoneyField, MonthField, NoteField
-from workbench.tables.identifiers import (
-    IdentifierKey,
-    check_identifier,
-    clean_email,
-    clean_identifier,
-    identifier_key,
-)
+from workbench.tables.identifiers import check_identifier, clean_email, clean_identifier
 
 MOST_SUGGESTED = 5
 MOST_MONTHS_AWAY = 12  # A start further from today than this is more likely a slip than a fact.
@@ -97,7 +89,7 @@ class CaregiverForm(NotedForm):
         visible = Recipient.visible_to(self.standing).select_related("owner").order_by("name", "pk")
         visible = visible.filter(merged_into=None)
         near = visible.filter(matching(Recipient, typed, ["search"]))
-        by_id = visible.filter(_has_payee_id(typed)).exclude(payee_id="")
+        by_id = visible.filter(Recipient.has_payee_id(typed)).exclude(payee_id="")
         for exactly in (by_id.filter(payee_id=typed), near.filter(name__iexact=typed), by_id):
             if len(found := exactly[:2]) == 1:
                 return found[0]
@@ -119,7 +111,7 @@ class CaregiverForm(NotedForm):
             faults["name"] = _("Give the caregiver's name.")
         if not caregiver.payee_id:
             faults["payee_id"] = _("Give the payee id. Nobody can be paid without one.")
-        elif Recipient.objects.filter(_has_payee_id(caregiver.payee_id)).exists():
+        elif Recipient.objects.filter(Recipient.has_payee_id(caregiver.payee_id)).exists():
             faults["payee_id"] = _(
                 "That payee is on record. Name them above or, if they are not found there, ask "
                 "a supervisor who covers their office too."
@@ -219,7 +211,3 @@ class ChangeCaregiverForm(CaregiverForm):
             self.add_error("known", _("That is the present caregiver."))
             del answers["caregiver"]
         return answers
-
-
-def _has_payee_id(text: str) -> Q:
-    return Q(Exact(IdentifierKey("payee_id"), identifier_key(text)))

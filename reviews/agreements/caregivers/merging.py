@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -12,7 +11,7 @@ from deliveries.recipients import twins
 from deliveries.recipients.actions import Change
 from deliveries.recipients.forms import SEEN_BY_ALL
 from deliveries.recipients.models import Cause, Recipient
-from reviews.agreements.caregivers import store
+from reviews.agreements.caregivers import payee_ids, store
 from reviews.agreements.models import Agreement
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.forms import ActionForm
@@ -90,16 +89,17 @@ class Merge(Change):
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
         duplicate, reason = answers["duplicate"], answers["reason"]
-        Agreement.lock(_agreements_of(duplicate).values("pk"))
+        payee_ids.lock_agreements(duplicate)
         Recipient.lock([duplicate.pk])
         if not Recipient.objects.filter(pk=duplicate.pk, epoch=duplicate.epoch).exists():
             raise Invalid(CHANGED, field="duplicate")
-        agreements = list(_agreements_of(duplicate).select_related(*Agreement.loaded_with))
+        agreements = payee_ids.lock_agreements(duplicate)  # Now no other can be given to it.
         # One sentence for every cause, so that a refusal does not betray a restricted case.
         if any(why_not(proof.standing, MoveAgreement.code, each) for each in agreements):
             message = gettext("Other staff look after that record. Ask someone who covers both.")
             raise Invalid(message, field="duplicate")
-        for agreement in agreements:
+        payee_ids.redirect_payments(duplicate, agreements, proof=proof)
+        for agreement in (each for each in agreements if each.caregiver_id == duplicate.pk):
             moving = proof.transaction.prove(agreement, code=MoveAgreement.code)
             month = store.first_unreleased_month(agreement, proof.standing.today)
             store.change_caregiver(agreement, recipient, month, proof=moving, note=reason)
@@ -114,10 +114,6 @@ class MoveAgreement(Action[Agreement]):
     code = "agreement.merge_caregiver"
     done = _("Caregiver's records merged")
     floors = {Role.SUPERVISOR: Level.COUNTY}
-
-
-def _agreements_of(caregiver: Recipient) -> QuerySet[Agreement]:
-    return Agreement.objects.filter(caregiver=caregiver).order_by("pk")
 
 
 def _version(recipient: Recipient) -> str:
