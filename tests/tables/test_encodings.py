@@ -48,6 +48,9 @@ def test_a_file_in_another_code_page_is_refused(read, encoding):
     [
         *((name, "mac-roman") for name in ("María", "Peña", "Díaz", "Gómez", "Björn", "Zoë")),
         *((name, "cp850") for name in ("González", "João", "Müller", "Ángel", "Zoë")),
+        *((name, "mac-roman") for name in ("Luís", "Ana Solís", "Günther", "Raúl", "Miró")),
+        *((name, "mac-roman") for name in ("Álvarez", "Óscar", "GARCÍA", "LÓPEZ", "JOÃO")),
+        *((name, "cp850") for name in ("Weiß", "Strauß", "Simões", "Úrsula Ruiz", "MARTÍNEZ")),
         *((name, "cp1250") for name in ("Dvořák", "Łukasz", "Żaneta", "Černý")),
         *((name, "cp1250") for name in ("Petrović", "Cătălin", "Győző")),
         ("Doğan", "cp1254"),
@@ -80,6 +83,12 @@ def test_an_unusual_spelling_is_read_once_its_encoding_is_named(read):
         "£ 600",
         "Núñez-Müller",
         "St John\u2019s Road Nº 5",
+        "Hélène Lebœuf",
+        "D\u00b4Arcy",
+        "Mª José Sáez",
+        "Maria\xa0da Conceição",
+        "JÜRGEN WEIß",
+        "4 rue de l\u2019hôpital",
         "“Pat” Smith\u2013Jones",
     ],
 )
@@ -102,6 +111,12 @@ def test_a_garbled_name_that_was_saved_again_as_unicode_is_refused(read, encodin
     garbled = "José".encode(encoding).decode("cp1252")
     with pytest.raises(BadFile, match="garbled"):
         names_in(read(saved([garbled], "utf-8"), COLUMNS))
+
+
+def test_an_invisible_character_or_a_dash_does_not_make_an_accented_name(read):
+    table = read(saved(["a@exam\u200bple.org", "ZW\u20111", "Zoë"], "utf-8"), COLUMNS)
+    names_in(table)
+    assert table.accented_names == ["Zoë"]
 
 
 def test_the_examples_are_few_and_include_an_accent_that_comes_late(read):

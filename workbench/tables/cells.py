@@ -23,6 +23,7 @@ Reader = Callable[[object], object]
 
 # As saved to CSV in any language; a column too narrow for its number is saved as #####.
 _ERROR = re.compile(r"#(N/A|N/D|NV|[¡¿]?[A-Z][A-Z/0_]+[!?]|##+)")
+_ACCENTED = re.compile(r"[^\W\0-\x7f]")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Spelling:
 def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None]) -> Reader:
     """Return a function from a cell to its value, which raises BadValue.
 
-    It passes to `note` each text that is not ASCII.
+    It passes to `note` each text that has a letter outside ASCII.
     """
     convert = _converter(column, spelling)
     is_text = column.kind in (Kind.TEXT, Kind.CODE)
@@ -66,7 +67,7 @@ def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None])
         if checks_spelling and isinstance(cell, str) and not cell.isascii():
             check_western(cell)
         value = convert(cell)
-        if isinstance(value, str) and not value.isascii():
+        if isinstance(value, str) and not value.isascii() and _ACCENTED.search(value):
             note(value)
         return value
 

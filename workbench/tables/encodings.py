@@ -26,17 +26,30 @@ ENCODINGS = {
 _SAMPLE_BYTES = 1 << 20
 
 # The accented letters of French, Spanish, Portuguese, Catalan, Italian, German and Scandinavian.
-_ALPHABETS = "àâçéèêëîïôùûü áéíñóúüªº áàâãçéêíóôõú àçéèíïòóúü àéèìòù äöüßé åäöé åæøé".split()
+_ALPHABETS = "àâçéèêëîïôœùûüÿ áéíñóúüªº áàâãçéêíóôõúüªº àçéèíïòóúü àéèìòù äöüßé åäöé åæøé".split()
 _ASCII = re.compile(r"[\0-\x7f]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_SIGN = r"[^\0-\x7f\w]"
-# A sign or a capital where a small letter belongs: inside a word, at its end or at its start.
-_STRAY = re.compile(
-    rf"(?<=[A-Za-z])(?!(?<=O)\u2019|\u2019s\b){_SIGN}[a-z]|[a-z][À-Þ]"
-    rf"|[A-Za-z](?![\u2019”»…®™°\xa0\u2013—]){_SIGN}"
-    rf"|(?![\u2018\u2019“«¿¡\xa0]){_SIGN}[a-z]"
-    # These are how the Romanian, Hungarian and Croatian letters of cp1250 come out.
-    r"|ã(?![eos]|\b)|õ(?!e)|iæ\b"
+_USUAL_SIGNS = re.compile(
+    r"""
+    \B[“„\u2018«](.{0,100}?)[”“\u2019»]\B  # Quotation marks, in a pair.
+    | \B[¿¡] | [°®\u00b4] | (?<=l)·(?=l)
+    | [\u2019\u2013\u2014\xa0](?=[A-ZÀ-Þ\d])  # Between words, or in a name such as O'Neil.
+    | (?<=\b[dlO])\u2019 | \xa0(?=d[aeo]s?\b|v[ao]n\b|y\b)
+    """,
+    re.VERBOSE,
+)
+_POSSESSIVE = re.compile(r"\u2019s\b")
+# How the letters of other code pages come out in cp1252, though no Western word is so spelled.
+_MISSPELLED = re.compile(
+    r"""
+    [A-Za-z][^\0-\x7f\w] | [^\0-\x7f\w][A-Za-z]  # A sign in place of a letter: G¢mez.
+    | [a-z][À-Þ] | [A-Z][à-ÿ][A-Z] | \b[à-ÿ][A-Z] | [A-Z]{2}[à-ÿ]  # The wrong case: JoÆo.
+    | \b(?!île)[àåçêîò]\w | ^é\w+\ [A-Z]  # A small letter for a capital: çlvarez.
+    | \wŸ | œ(?![ui]) | Ì\w  # Macintosh: MŸller, Raœl, JOÌO.
+    | Ö([AEO]|\w{0,4}EZ\b) | äes\b | aá | eiá | (au|e|ro)á\b  # MS-DOS: GARCÖA, Simäes, Weiá.
+    | ã(?![eos]|\b) | õ(?!e) | iæ\b  # Romanian, Hungarian and Croatian: Cãtãlin, Petroviæ.
+    """,
+    re.VERBOSE,
 )
 
 
@@ -67,8 +80,13 @@ def check_western(text: str) -> None:
 
     Any bytes can be read as cp1252, so being readable is no sign that it was the right choice.
     """
-    accents = (set(_ASCII.sub("", word).lower()) for word in _WORD.findall(text))
-    if _STRAY.search(text) or not all(any(map(each.issubset, _ALPHABETS)) for each in accents):
+    words = _USUAL_SIGNS.sub(r" \1 ", text)
+    if any(map(str.isdigit, text)):
+        # Only in an address. In a name, that is how a Macintosh file's Luís and Solís come out.
+        words = _POSSESSIVE.sub("", words)
+    accents = (set(_ASCII.sub("", word).lower()) for word in _WORD.findall(words))
+    is_western = all(any(map(each.issubset, _ALPHABETS)) for each in accents)
+    if not is_western or _MISSPELLED.search(words):
         message = gettext(
             "“%(value)s” may have been read in the wrong encoding. Save the file as CSV UTF-8, "
             "or name its encoding, on the upload form or as --encoding: mac-roman for "
