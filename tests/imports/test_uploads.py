@@ -154,3 +154,16 @@ def test_a_workbook_goes_from_upload_to_import_in_the_browser(processes, window)
     button.click()
     expect(page.get_by_role("heading", name="What was imported")).to_be_visible()
     assert Agreement.objects.count() == 7
+
+
+def test_the_problems_fit_a_phone(processes, window):
+    send(SAMPLE.replace(b"612.50", b"x" * 60).replace(b"BIRCH", b"OAK"))
+    processed()
+    page = window(processes.serve("web"), "admin")
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(Upload.objects.get().get_absolute_url())
+    problems = page.get_by_role("list", name="Problems in the file")
+    expect(problems.get_by_role("listitem").first).to_contain_text("Row 2 monthly_amount")
+    assert problems.evaluate("list => list.scrollWidth <= list.clientWidth")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert_accessible(page)
