@@ -132,15 +132,15 @@ def download(desk, form):
 
 
 def test_an_export_keeps_text_as_text_and_amounts_as_numbers():
-    make.agreement(reference="=1+1", subject="Zoë Núñez", monthly_amount="612.50")
+    make.agreement(reference="Núñez-1", subject="=1+1", monthly_amount="612.50")
     desk = Desk("supervisor")
     saved = download(desk, "csv")
     assert saved.startswith(b"\xef\xbb\xbf")
     _header, row = csv.reader(io.StringIO(saved.decode("utf-8-sig")))
-    assert {"'=1+1", "Zoë Núñez", "612.50"} <= set(row)
+    assert {"'=1+1", "Núñez-1", "612.50"} <= set(row)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(download(desk, "xlsx")))
     _header, row = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
-    assert {"=1+1", "Zoë Núñez", 612.5} <= set(row)
+    assert {"=1+1", "Núñez-1", 612.5} <= set(row)
 
 
 def test_a_negative_amount_is_exported_as_a_number():
