@@ -34,6 +34,8 @@ def _check_email(address: str) -> None:
     # A mail library would read either as something other than one plain mailbox.
     if '"' in mailbox or "=?" in mailbox:
         raise ValidationError(_("An email address with quotation marks or “=?” is not supported."))
+    if address.isascii():
+        return
     try:
         mailbox.encode("ascii")
         punycode(domain)

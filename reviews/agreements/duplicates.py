@@ -4,8 +4,9 @@ Two agreements are likely duplicates if both could be paid for the same days, th
 the same name, and their caregivers have the same payee id, name or email address.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import Exists, Max, OuterRef
@@ -16,6 +17,9 @@ from workbench.authority.standing import Standing
 from workbench.database.search import NameKey, name_keys
 from workbench.tables.identifiers import email_key, identifier_key, is_placeholder
 
+# Of the agreements for one child and caregiver, only so many are compared with a new one, or a
+# file that repeats one pair throughout would take quadratic time. Those that end last are kept.
+MOST_KEPT = 5
 COLUMNS = (
     *("case__reference", "case__subject", "caregiver__name", "caregiver__payee_id"),
     *("caregiver__address", "start_date", "status", "status_since", "status_reason"),
@@ -89,22 +93,26 @@ class DuplicateFinder:
     def add(self, new: Candidate) -> list[Seen]:
         """Return its likely duplicates, and remember it for the agreements that follow."""
         marks = _marks(new, self._keys[new.child], self._keys[new.caregiver])
-        found = {
-            other: None
+        starts_on, ends_on = new.start_date, new.ends_on
+        overlapping = {
+            other.reference: other
             for mark in marks
             for other in self._seen.get(mark, ())
-            if max(new.start_date, other.starts_on) < min(new.ends_on, other.ends_on)
+            if starts_on < other.ends_on and other.starts_on < ends_on
         }
-        # A repeat that covers no other days is not kept again, or many repeats would take long.
-        if any(o.starts_on <= new.start_date and new.ends_on <= o.ends_on for o in found):
-            marks = [mark for mark in marks if mark not in self._seen]
-        self._keep(Seen(new.reference, new.start_date, new.ends_on), marks)
-        return list(found)
+        self._keep(Seen(new.reference, starts_on, ends_on), marks)
+        return list(overlapping.values()) if starts_on < ends_on else []
 
     def _keep(self, seen: Seen, marks: list[int]) -> None:
+        if seen.ends_on <= seen.starts_on:
+            return  # It can be paid for no day.
         alone = (seen,)  # Most marks have one agreement, and sharing this tuple saves memory.
         for mark in marks:
-            self._seen[mark] = self._seen.get(mark, ()) + alone
+            if not (kept := self._seen.get(mark)):
+                self._seen[mark] = alone
+            elif len(kept) < MOST_KEPT or seen.ends_on > kept[-1].ends_on:
+                latest_first = sorted(kept + alone, key=attrgetter("ends_on"), reverse=True)
+                self._seen[mark] = tuple(latest_first[:MOST_KEPT])
 
 
 def duplicates_of(new: Candidate, standing: Standing) -> list[Seen]:
@@ -122,11 +130,12 @@ def duplicates_on_record(agreement: Agreement, standing: Standing) -> list[Seen]
 
 def _marks(each: Candidate, child_key: int, caregiver_key: int) -> list[int]:
     """Return one number for each way to tell its caregiver. Likely duplicates share one."""
-    return [hash((child_key, sign)) for sign in (caregiver_key, *_identifiers(each))]
-
-
-def _identifiers(each: Candidate) -> Iterator[str]:
+    signs: list[int | str] = []
     if not is_placeholder(each.payee_id):
-        yield identifier_key(each.payee_id)
+        signs.append(identifier_key(each.payee_id))
     if each.address:
-        yield email_key(each.address)
+        signs.append(email_key(each.address))
+    # A blank name counts only where nothing else tells one caregiver from another.
+    if each.caregiver or not signs:
+        signs.append(caregiver_key)
+    return [hash((child_key, sign)) for sign in signs]

@@ -3,6 +3,8 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache, partial
+from itertools import product
+from operator import itemgetter
 from typing import Any, NamedTuple, cast
 
 import orjson
@@ -17,11 +19,12 @@ from deliveries.recipients import twins
 from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Cause, Recipient
 from deliveries.recipients.store import CONTACT
-from reviews.agreements import store, table
+from reviews.agreements import rules, store, table
 from reviews.agreements.confirmations import amount_warning, duplicate_warning
 from reviews.agreements.duplicates import Candidate, DuplicateFinder
 from reviews.agreements.models import Agreement
-from reviews.codes import LIVE, REVIEW_OVERDUE, SUSPENSION_LAPSED, Kind, Status
+from reviews.agreements.store import Opening
+from reviews.codes import LIVE, REVIEW_OVERDUE, SUSPENSION_LAPSED, UNENDED, Kind, Status
 from reviews.policy import Reviews
 from workbench.authority.models import Case, Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
@@ -40,30 +43,33 @@ from workbench.tables.identifiers import (
     ByIdentifier,
     IdentifierKey,
     check_identifier,
-    clean_email,
     clean_identifier,
+    email_key,
     identifier_key,
     is_placeholder,
 )
+from workbench.tables.number_formats import ShownNumber
 
 COPIED = ("programme", "start_date", *store.STATUS_FIELDS, "monthly_amount", "per_diem_from")
 IDENTIFIERS = ("reference", "payee_id", "address")
-COMPARED = (
-    "reference",
-    "subject",
-    "recipient",
-    "payee_id",
-    "address",
-    "start_date",
-    *store.STATUS_FIELDS,
+COMPARED = itemgetter(
+    "reference", "subject", "recipient", "payee_id", "address", "start_date", *store.STATUS_FIELDS
 )
 # An enum builds these afresh on each use, which shows in an import's time.
 STATUSES, KINDS = Status.values, Kind.values
+UNSTARTED = (Status.PENDING, Status.DECLINED)
 CHANNELS = [str(channel) for channel, _label in PERSONAL]
 
 
 class NewAgreement(NamedTuple):
-    opening: store.Opening
+    """A row that has passed its checks. A dry run goes no further, so it builds no agreement."""
+
+    values: Values
+    digest: int
+    office: Office
+    owner: Person
+    caregiver: Recipient
+    dues: dict[str, date]
     let_in: list[Person]  # Nobody, unless its case is restricted.
 
 
@@ -78,6 +84,7 @@ class Agreements(Importer[NewAgreement]):
     def begin(self) -> None:
         self.rules = self.standing.policy[Reviews]
         self.today = self.standing.today
+        _first, self.last_start = rules.plausible_starts(self.today)
         self.offices = offices_by_code()
         self.state = next((o.pk for o in self.offices.values() if o.level == Level.STATE), None)
         self.people = people_by_username()
@@ -85,6 +92,7 @@ class Agreements(Importer[NewAgreement]):
         self.owning = set(owning.values_list("user", "content_object", "permission__codename"))
         # What has been read so far is kept as digests, which bounds memory on a large file.
         self.references: dict[str, int] = {}
+        self.spellings: dict[str, str] = {}  # Of the references that differ from their keys.
         self.payees: dict[str, int] = {}
         self.duplicates = DuplicateFinder(self.standing)
         self.amount_warning = lru_cache(maxsize=4096)(
@@ -96,19 +104,20 @@ class Agreements(Importer[NewAgreement]):
         )
 
     def look_up(self, rows: Sequence[Row]) -> None:
-        references = _among("case__reference", (row.values["reference"] for row in rows))
-        named = Agreement.objects.filter(references).order_by("pk")
+        references = [row.values["reference"] for row in rows]
+        references += [each.stored for each in references if isinstance(each, ShownNumber)]
+        named = Agreement.objects.filter(_among("case__reference", references)).order_by("pk")
         stored = table.rows_of(named, self.standing.policy, "import_digest")
         self.known = ByIdentifier((row[0], (row, digest)) for *row, digest in stored)
         payees = _among("payee_id", filter(None, (row.values["payee_id"] for row in rows)))
         found = Recipient.objects.filter(payees).exclude(payee_id="").order_by("pk")
         self.caregivers = ByIdentifier((recipient.payee_id, recipient) for recipient in found)
-        self.duplicates.look_up(
-            (row.values["subject"] for row in rows), (row.values["recipient"] for row in rows)
-        )
+        new = [row.values for row in rows if not self.known.get(row.values["reference"])]
+        self.duplicates.look_up(map(itemgetter("subject"), new), map(itemgetter("recipient"), new))
 
     def read(self, values: Values) -> NewAgreement | None:
-        self._fill_in(values)
+        office = self.attempt(office_named, values, "office", self.offices)
+        self._fill_in(values, office)
         typed = {name: values[name] for name in IDENTIFIERS if name in values}
         values.update(_cleaned(typed))
         digest = _digest(map(values.get, table.NAMES))
@@ -120,49 +129,32 @@ class Agreements(Importer[NewAgreement]):
         self.attempt(passes, values, "monthly_amount", self.check_amount)
         self.attempt(self._check_address, values)
         self.attempt(self._check_payee, values, typed)
-        office = self._office(values)
+        self.attempt(check_unclosed, values, "office", office)
         owner = self.attempt(self._owner, values, office)
         let_in = self.attempt(self._let_in, values, office) or []
         if self.faults or not office or not owner:
             return None
-        agreement = bulk.new(
-            Agreement,
-            case=bulk.new(
-                Case,
-                reference=values["reference"],
-                subject=values["subject"],
-                office=office,
-                owner=owner,
-                restricted=bool(let_in),
-            ),
-            caregiver=self._caregiver(values, typed["payee_id"], office, owner),
-            terms_since=values["start_date"],
-            payable_from=cast(date, self.options.payable_from),
-            import_digest=str(digest),
-            **{name: values[name] for name in COPIED},
-        )
-        # One that starts later is pending, and can be decided, from now.
-        agreement.status_since = min(agreement.status_since, self.today)
-        if agreement.status_reason == REVIEW_OVERDUE and dues:
-            agreement.is_reviewed = min(dues.values()) >= agreement.status_since
-        self._count(agreement, dues)
+        self._count(values, dues)
         if typed["payee_id"] and not values["payee_id"]:
             self.totals["placeholder_ids"] = self.totals.get("placeholder_ids", 0) + 1
         self._doubt(values)
-        return NewAgreement(store.Opening(agreement, _was_active(agreement), dues), let_in)
+        caregiver = self._caregiver(values, typed["payee_id"], office, owner)
+        return NewAgreement(values, digest, office, owner, caregiver, dues, let_in)
 
     def store(self, new: Sequence[NewAgreement], *, proof: Proof) -> None:
-        store.add([each.opening for each in new], proof=proof)
-        carry_access([(o.agreement.case, let_in) for o, let_in in new if let_in], proof=proof)
+        openings = list(map(self._opening, new))
+        store.add(openings, proof=proof)
+        pairs = zip(openings, new, strict=True)
+        carry_access([(o.agreement.case, n.let_in) for o, n in pairs if n.let_in], proof=proof)
 
     @classmethod
     def export(cls, standing: Standing) -> Iterable[Sequence[object]]:
         return table.rows_of(Agreement.visible_to(standing).order_by("pk"), standing.policy)
 
-    def _fill_in(self, values: Values) -> None:
+    def _fill_in(self, values: Values, office: Office | None) -> None:
         """Make the row read as an export of it would."""
         languages = self.standing.policy.agency.languages
-        if office := self.attempt(office_named, values, "office", self.offices):
+        if office:
             values["office"] = office.code
         if owner := self.people.get(values.get("caseworker", "")):
             values["caseworker"] = owner.username
@@ -193,48 +185,67 @@ class Agreements(Importer[NewAgreement]):
     def _is_known(self, values: Values, typed: Values, digest: int) -> bool:
         """Return whether the reference is on record or higher in the file, and check it agrees."""
         reference = values["reference"]
-        if known := self.known.get(typed["reference"]):
+        if known := self.known.get(typed["reference"]) or self._under_bare_number(values, typed):
             row, import_digest = known
-            # The row that it came from still counts as the same, whatever has happened since. An
-            # earlier version took its digest as typed. One with a faulty cell cannot be compared.
-            as_typed = _digest(map((values | typed).get, table.NAMES))
-            if import_digest not in (str(digest), str(as_typed)) and not self.faults:
+            # The row that it came from still counts as the same, whatever has happened since.
+            # One with a faulty cell cannot be compared.
+            if (
+                import_digest != str(digest)
+                and import_digest != str(_digest_in_first_release(values | typed))
+                and not self.faults
+            ):
                 stored = dict(zip(table.NAMES, row, strict=True))
                 stored |= _cleaned({name: stored[name] for name in IDENTIFIERS})
-                if identifier_key(stored["payee_id"]) == identifier_key(values["payee_id"]):
-                    del stored["payee_id"]
+                stored |= _respelled(stored, values)
                 self.attempt(partial(same_as, stored), values, reference)
             return True
         if seen := self.references.get(key := identifier_key(reference)):
-            if seen != digest:
+            as_before = values | {"reference": self.spellings.get(key, key)}
+            if seen != _digest(map(as_before.get, table.NAMES)):
                 message = gettext("%s is also higher in the file, with other values.") % reference
                 raise BadCell("reference", message)
             return True
         self.references[key] = digest
+        if reference != key:
+            self.spellings[key] = reference
         return False
+
+    def _under_bare_number(self, values: Values, typed: Values) -> tuple[list[Any], str] | None:
+        """Return the child's agreement 123, which version 0.1.0 made of a cell that shows 00123."""
+        reference = typed["reference"]
+        known = self.known.get(reference.stored) if isinstance(reference, ShownNumber) else None
+        if not known:
+            return None
+        (_reference, child, *_rest), _import_digest = known
+        return known if child == values["subject"] else None
 
     def _doubt(self, values: Values) -> None:
         """Ask for confirmation of what looks like a slip, if it could lead to a payment."""
-        candidate = Candidate(*(values[name] for name in COMPARED))
+        candidate = Candidate._make(COMPARED(values))
         if candidate.ends_on <= cast(date, self.options.payable_from):
             return
         if others := self.duplicates.add(candidate):
-            about = " ".join(other.reference for other in others)
-            self.doubts.append(Doubt("subject", duplicate_warning(others), about))
-        if warning := self.amount_warning(values["monthly_amount"], values["programme"]):
-            self.doubts.append(Doubt("monthly_amount", warning, str(values["monthly_amount"])))
+            about = " ".join([other.reference for other in others])
+            self.doubts.append(Doubt("subject", partial(duplicate_warning, others), about))
+        amount = values["monthly_amount"]
+        if warning := self.amount_warning(amount, values["programme"]):
+            self.doubts.append(Doubt("monthly_amount", lambda: warning, str(amount)))
 
     def _check_dates(self, values: Values) -> None:
-        if values.get("status") in (None, Status.PENDING, Status.DECLINED):
-            return  # These may name a start that has not come.
-        start = values.get("start_date")
-        if start and start > self.today:
-            self.faults["start_date"] = gettext("%s is after today.") % start
-            start = None
-        since = values.get("status_since")
-        if since and since > self.today and since != values.get("start_date"):
-            self.faults["status_since"] = gettext("%s is after today.") % since
-        for column in ("status_since", "paper_due", "renewal_due"):
+        status, start, since = map(values.get, ("status", "start_date", "status_since"))
+        not_before_start = ["per_diem_from"]
+        if status in UNSTARTED:
+            if start and start > self.last_start:
+                self.faults["start_date"] = gettext("%s is more than a year from today.") % start
+        elif status:
+            not_before_start += ("status_since", "paper_due", "renewal_due")
+            if start and start > self.today:
+                self.faults["start_date"] = gettext("%s is after today.") % start
+            if since and since > self.today and since != start:
+                self.faults["status_since"] = gettext("%s is after today.") % since
+        if "start_date" in self.faults:
+            return
+        for column in not_before_start:
             if start and (day := values.get(column)) and day < start:
                 self.faults[column] = gettext("%s is before the start date.") % day
 
@@ -252,11 +263,6 @@ class Agreements(Importer[NewAgreement]):
                 message = gettext("An agreement that is %s has no open review.") % status
                 self.faults[f"{kind}_due"] = message
         return dues
-
-    def _office(self, values: Values) -> Office | None:
-        office = self.attempt(office_named, values, "office", self.offices)
-        self.attempt(check_unclosed, values, "office", office)
-        return office
 
     def _owner(self, values: Values, office: Office | None) -> Person:
         person = self._person(values["caseworker"], "caseworker")
@@ -282,7 +288,7 @@ class Agreements(Importer[NewAgreement]):
 
     def _holds(self, person: Person, office: Office, *roles: Role) -> bool:
         above = (office.pk, office.parent_id, self.state)
-        return any((person.pk, at, role) in self.owning for at in above for role in roles)
+        return not self.owning.isdisjoint(product([person.pk], above, roles))
 
     def _check_address(self, values: Values) -> None:
         passes(values, "address", partial(check_address, values["channel"]))
@@ -296,15 +302,20 @@ class Agreements(Importer[NewAgreement]):
             if known.merged_into_id:
                 message = gettext("The record with %s was merged into another. Give that one's id.")
                 raise BadCell("payee_id", message % payee_id)
+            if known.has_died and values.get("status") in UNENDED:
+                message = gettext("The caregiver with %s is on record as having died.")
+                raise BadCell("payee_id", message % payee_id)
             details = {name: getattr(known, name) for name in CONTACT}
             # A withdrawal outranks the file, and may have overruled a row higher in it.
             is_overruled = values["consent"] and not known.consent and known.pk
             if is_overruled and twins.blocks_on(known, Cause.WITHDRAWAL).exists():
                 del details["consent"]
-            details["address"] = clean_email(known.address)
+            details |= _respelled(details, values)
             same_as({"recipient": known.name, **details}, values, payee_id)
             return
-        digest = _digest([values[name] for name in ("recipient", *CONTACT)])
+        details = {name: values[name] for name in ("recipient", *CONTACT)}
+        details["address"] = email_key(details["address"])
+        digest = _digest(details.values())
         if self.payees.setdefault(identifier_key(payee_id), digest) != digest:
             message = gettext("%s is also higher in the file, with other details.") % payee_id
             raise BadCell("payee_id", message)
@@ -325,10 +336,34 @@ class Agreements(Importer[NewAgreement]):
             self.caregivers.add(payee_id, recipient)
         return recipient
 
-    def _count(self, agreement: Agreement, dues: dict[str, Any]) -> None:
-        if agreement.status == Status.ACTIVE:
+    def _opening(self, new: NewAgreement) -> Opening:
+        values = new.values
+        agreement = bulk.new(
+            Agreement,
+            case=bulk.new(
+                Case,
+                reference=values["reference"],
+                subject=values["subject"],
+                office=new.office,
+                owner=new.owner,
+                restricted=bool(new.let_in),
+            ),
+            caregiver=new.caregiver,
+            terms_since=values["start_date"],
+            payable_from=cast(date, self.options.payable_from),
+            import_digest=str(new.digest),
+            **{name: values[name] for name in COPIED},
+        )
+        # One that starts later is pending, and can be decided, from now.
+        agreement.status_since = min(agreement.status_since, self.today)
+        if agreement.status_reason == REVIEW_OVERDUE and new.dues:
+            agreement.is_reviewed = min(new.dues.values()) >= agreement.status_since
+        return Opening(agreement, _was_active(agreement), new.dues)
+
+    def _count(self, values: Values, dues: dict[str, Any]) -> None:
+        if values["status"] == Status.ACTIVE:
             self.totals["active_agreements"] += 1
-            self.totals["monthly_total"] += agreement.monthly_amount
+            self.totals["monthly_total"] += values["monthly_amount"]
         self.totals["open_reviews"] += len(dues)
         self.totals["overdue_reviews"] += sum(due < self.today for due in dues.values())
 
@@ -352,6 +387,21 @@ def _cleaned(typed: Values) -> Values:
     if cleaned.get("payee_id") and is_placeholder(cleaned["payee_id"]):
         cleaned["payee_id"] = ""
     return cleaned
+
+
+def _respelled(known: Values, values: Values) -> Values:
+    """Return those of the row's identifiers that are the known ones in another spelling."""
+    return {
+        name: values[name]
+        for name in known.keys() & values.keys() & set(IDENTIFIERS)
+        if identifier_key(known[name]) == identifier_key(values[name])
+    }
+
+
+def _digest_in_first_release(typed: Values) -> int:
+    """Return the digest that version 0.1.0 took of the row. It cleaned no id and saw no format."""
+    cells = map(typed.get, table.NAMES)
+    return _digest(cell.stored if isinstance(cell, ShownNumber) else cell for cell in cells)
 
 
 def _among(field: str, identifiers: Iterable[str]) -> Q:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 from reviews.agreements.models import Agreement
 from reviews.codes import REVIEW_OVERDUE, SUSPENSION_LAPSED, Status
 from reviews.policy import Programme, Reviews
+from workbench.authority.clock import add_months
 from workbench.authority.refusals import Conflict, Invalid
 from workbench.authority.standing import Standing
 from workbench.pages import formats
@@ -55,6 +56,11 @@ def check_startable(agreement: Agreement, standing: Standing) -> None:
         raise Conflict(_("The overdue review must be completed first."))
     if (first := earliest_start(agreement)) > standing.today:
         raise Conflict(_("It cannot start before %s.") % formats.day(first, standing.policy))
+
+
+def plausible_starts(today: date) -> tuple[date, date]:
+    """Return the first and last day that a new agreement may start. Others are taken for slips."""
+    return add_months(today, -12), add_months(today, 12)
 
 
 def earliest_start(agreement: Agreement) -> date:

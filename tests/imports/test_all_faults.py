@@ -2,6 +2,8 @@
 
 import pytest
 
+from deliveries.recipients.models import Death, Recipient
+from tests.support import make
 from tests.support.files import OPTIONS, sample
 from workbench.imports.importer import IMPORTERS
 from workbench.site.demo.acting import import_rows
@@ -53,6 +55,7 @@ def faulty_columns(kind, row):
                 "channel": "pigeon",
             },
         ),
+        ("agreements", {"per_diem_from": "2020-01-01"}),
         ("staff", {"username": "a b", "name": "", "email": "x", "role": "boss", "office": "OAK"}),
         ("offices", {"name": "", "level": "town", "parent": "OAK"}),
         ("claims", {"recipient": "nobody", "date": "2199-01-01", "kind": "pigeon"}),
@@ -66,6 +69,22 @@ def test_all_of_a_rows_faults_are_listed_together(kind, faults):
 def test_an_unreadable_cell_is_not_blamed_on_the_cells_that_depend_on_it(kind):
     for column in IMPORTERS[kind].columns:
         assert faulty_columns(kind, GOOD[kind] | {column.name: "#REF!"}) == [column.name]
+
+
+def test_a_pending_agreement_starts_within_a_year_as_on_the_form():
+    pending = GOOD["agreements"] | {"status": "pending", "paper_due": "", "renewal_due": ""}
+    assert faulty_columns("agreements", pending | {"start_date": make.day(370)}) == ["start_date"]
+    assert import_rows("agreements", [pending | {"start_date": make.day(360)}], OPTIONS).new == 1
+
+
+def test_a_caregiver_who_has_died_is_given_no_new_agreement_as_on_the_form():
+    import_rows("agreements", [GOOD["agreements"]], OPTIONS)
+    with make.past_the_guards():
+        Recipient.objects.update(death=Death.ESTATE)
+    assert import_rows("agreements", [GOOD["agreements"]], OPTIONS).unchanged == 1
+    sibling = GOOD["agreements"] | {"reference": "S-2", "subject": "Kit Sample"}
+    with pytest.raises(BadFile, match=r"column payee_id: .* having died"):
+        import_rows("agreements", [sibling], OPTIONS)
 
 
 def test_every_column_that_differs_from_the_record_is_named():

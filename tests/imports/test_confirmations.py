@@ -77,6 +77,20 @@ def test_an_agreement_that_follows_an_ended_one_is_questioned_only_if_they_overl
     assert not is_questioned(TWICE[0] | ENDED, TWICE[1] | {"start_date": date(2027, 1, 2)})
 
 
+def test_caregivers_without_names_are_told_apart_by_their_payee_ids():
+    nameless = {"recipient": "", "address": ""}
+    assert is_questioned(*(row | nameless | {"payee_id": ""} for row in TWICE))
+    assert not is_questioned(*(row | nameless | {"payee_id": row["reference"]} for row in TWICE))
+
+
+def test_a_live_duplicate_is_found_among_many_that_have_ended():
+    over = ENDED | {"status_since": date(2026, 6, 1)}
+    ended = [agreement_row(reference=f"OLD-{n}", **KIT, **over) for n in range(40)]
+    assert not is_questioned(*ended[:20], TWICE[0] | {"start_date": date(2026, 7, 1)}, *ended[20:])
+    with pytest.raises(Unconfirmed, match="caregiver as DU-1, so"):
+        import_rows("agreements", [TWICE[1] | {"start_date": date(2026, 8, 1)}], OPTIONS)
+
+
 def test_the_command_line_lists_what_to_confirm_and_imports_it_only_when_told(tmp_path):
     path = tmp_path / "agreements.csv"
     path.write_bytes(as_csv([*TWICE, agreement_row(monthly_amount="6125.00")]))

@@ -1,10 +1,12 @@
 """One identifier in many spellings, as files and forms bring them and as 0.1.0 stored them."""
 
 import pytest
+from xlsxwriter import Workbook
 
 from deliveries.recipients.models import Recipient
+from reviews.agreements.importer import Agreements
 from reviews.agreements.models import Agreement
-from tests.support import cast, make
+from tests.support import cast, files, make
 from tests.support.answers import answer
 from tests.support.desk import Desk, text
 from tests.support.files import OPTIONS, agreement_row, exported, records
@@ -38,6 +40,22 @@ def test_spellings_of_one_reference_make_one_agreement():
     assert load(*rows) == (0, 3)
 
 
+@pytest.mark.parametrize("first", ["AB-1", "Ab-1"])
+def test_a_row_repeated_with_other_capitals_in_its_reference_is_the_same_row(first):
+    rows = [agreement_row(reference=each) for each in (first, "ab-1")]
+    assert load(*rows) == (1, 1)
+    assert load(*rows) == (0, 2)
+    assert Case.objects.get().reference == first
+
+
+@pytest.mark.parametrize("batch_size", [1, 2])
+def test_a_caregivers_rows_may_give_the_address_in_other_capitals(monkeypatch, batch_size):
+    monkeypatch.setattr(Agreements, "batch_size", batch_size)
+    sibling = agreement_row(reference="R-2", subject="Kit Vale", address="Jo@Example.org")
+    assert load(agreement_row(), sibling) == (2, 0)
+    assert Recipient.objects.get().address == "jo@example.org"
+
+
 def test_an_address_is_stored_clean():
     load(agreement_row(address="\ufeffa@exam\u200bple.org"))
     assert Recipient.objects.get().address == "a@example.org"
@@ -68,7 +86,7 @@ def test_a_placeholder_is_no_payee_id_and_joins_no_caregivers():
 
 @pytest.mark.parametrize("column", ["reference", "payee_id"])
 def test_an_id_that_a_spreadsheet_would_run_is_refused_by_files_and_forms(column):
-    with pytest.raises(BadFile, match=f"column {column}: .*would run"):
+    with pytest.raises(BadFile, match=f"column {column}: A spreadsheet would run “-55”"):
         load(agreement_row(**{column: "-55"}))
     assert "would run “-55”" in text(create(**{column: "\u221255"}))
     assert not Agreement.objects.exists()
@@ -97,6 +115,36 @@ def test_what_was_stored_in_another_spelling_is_found_and_left_as_it_is():
     create(known="AB-77", name="", payee_id="", address="")
     assert Agreement.objects.count() == 2
     assert Recipient.objects.get().payee_id == "ab\u201177"
+
+
+def load_workbook(path, row, number_format):
+    with Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
+        sheet, shown = book.add_worksheet(), book.add_format({"num_format": number_format})
+        sheet.write_row(0, 0, row)
+        for column, value in enumerate(row.values()):
+            sheet.write(1, column, value, shown if isinstance(value, int) else None)
+    summary = files.load("agreements", path)
+    return summary.new, summary.unchanged
+
+
+@pytest.mark.parametrize("number_format", ["00000", '"P-"0000'])
+@pytest.mark.parametrize("reference", [123, "A-1"])
+def test_a_workbook_whose_formats_the_first_release_ignored_adds_nothing_again(
+    tmp_path, reference, number_format
+):
+    path, row = tmp_path / "book.xlsx", agreement_row(reference=reference, payee_id=77)
+    assert load_workbook(path, row, "General") == (1, 0)
+    assert load_workbook(path, row, number_format) == (0, 1)
+    with pytest.raises(BadFile, match="already known"):
+        load_workbook(path, row | {"recipient": "Al Reed", "address": ""}, number_format)
+    assert Case.objects.get().reference == str(reference)
+
+
+def test_a_padded_reference_is_not_taken_for_another_childs_bare_one(tmp_path):
+    load(agreement_row(reference="123"))
+    row = agreement_row(reference=123, subject="Kit Marsh")
+    assert load_workbook(tmp_path / "book.xlsx", row, "00000") == (1, 0)
+    assert Case.objects.get(subject="Kit Marsh").reference == "00123"
 
 
 def test_staff_and_offices_are_known_by_any_spelling():

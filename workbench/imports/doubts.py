@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ MOST_LISTED = 500
 
 class Doubt(NamedTuple):
     column: str
-    message: str
+    message: Callable[[], str]  # It is called only if the row is among those listed.
     about: str  # What a confirmation covers. Unlike the message, it is the same in any language.
 
 
@@ -29,7 +30,7 @@ class Doubts:
         self.counts[doubt.column] += 1
         self._digest.update(f"{row} {doubt.column} {doubt.about}\n".encode())
         if self.counts[doubt.column] <= MOST_LISTED:
-            self.listed.append(Problem(doubt.message, row, doubt.column))
+            self.listed.append(Problem(doubt.message(), row, doubt.column))
 
     @property
     def unlisted(self) -> int:

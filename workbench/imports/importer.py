@@ -142,8 +142,10 @@ def passes(values: Values, column: str, validate: Callable[[Any], R]) -> R:
     try:
         return validate(values[column])
     except ValidationError as error:
-        quoted = f"“{values[column]}”: " if values[column] != "" else ""
-        raise BadCell(column, f"{quoted}{error.messages[0]}") from error
+        quoted, message = f"“{values[column]}”", error.messages[0]
+        if values[column] != "" and quoted not in message:
+            message = f"{quoted}: {message}"
+        raise BadCell(column, message) from error
 
 
 def same_as(known: Mapping[str, Any], values: Values, name: str) -> None:

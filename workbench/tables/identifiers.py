@@ -7,6 +7,7 @@ Store what `clean_identifier` or `clean_email` returns, and compare what `identi
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 from django.core.exceptions import ValidationError
@@ -16,6 +17,9 @@ from django.utils.translation import gettext as _
 from .formulas import FORMULA
 
 T = TypeVar("T")
+
+# An import asks about each identifier several times, within one batch of rows.
+_REMEMBERED = 1 << 14
 
 # Unicode's default ignorable code points, with the blank braille cell and the annotation marks.
 _INVISIBLE = (
@@ -42,7 +46,7 @@ _LOOK_ALIKES = (
 )
 _AS_LATIN = str.maketrans(*_LOOK_ALIKES)
 
-_PUNCTUATION = r"[ -/:-@\[-`{-~\u00b7\u2022\u25a1\u3001\u3002]"
+_PUNCTUATION = re.compile(r"[ -/:-@\[-`{-~\u00b7\u2022\u25a1\u3001\u3002]")
 # What people write where they have no value, once its spaces and punctuation are left out.
 _PLACEHOLDER = re.compile(
     "|0+|X+|9{9,}|NA|NAN|NIL|NO|NONE|NULL|BLANK|EMPTY|MISSING|PENDING|UNDEFINED|UNK|UNKNOWN"
@@ -68,6 +72,7 @@ def clean_identifier(text: str) -> str:
     return re.sub(_SPACES, " ", text).strip(" ")
 
 
+@lru_cache(_REMEMBERED)
 def identifier_key(text: str) -> str:
     """Return a text that is equal for any two spellings of one identifier. It is never shown."""
     if (text := clean_identifier(text)).isascii():
@@ -150,7 +155,7 @@ class IsPlaceholder(Func):
     """`is_placeholder` of a column."""
 
     template = (
-        f"(regexp_replace({IdentifierKey.template}, '{_PUNCTUATION}', '', 'g') "
+        f"(regexp_replace({IdentifierKey.template}, '{_PUNCTUATION.pattern}', '', 'g') "
         f"~ '^({_PLACEHOLDER.pattern})$')"
     )
     output_field = BooleanField()
@@ -166,10 +171,10 @@ def email_key(text: str) -> str:
     return clean_email(text).lower()
 
 
+@lru_cache(_REMEMBERED)
 def is_placeholder(text: str) -> bool:
     """Return whether the text is blank, or only says that there is no value, as N/A does."""
-    letters = re.sub(_PUNCTUATION, "", identifier_key(text))
-    return bool(_PLACEHOLDER.fullmatch(letters))
+    return bool(_PLACEHOLDER.fullmatch(_PUNCTUATION.sub("", identifier_key(text))))
 
 
 def is_formula(text: str) -> bool:

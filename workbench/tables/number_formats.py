@@ -33,6 +33,12 @@ class NumberFormat:
     layout: tuple[str, ...] | None
 
 
+class ShownNumber(str):
+    """An id as its cell's format shows it, such as 00123. `stored` is the bare number, 123."""
+
+    stored: str
+
+
 @dataclass(frozen=True, slots=True)
 class FormattedNumber:
     number: float
@@ -50,7 +56,7 @@ class FormattedNumber:
             raise BadValue(message, self, unit=self.format.unit, currency=currency)
         return self.number
 
-    def as_shown(self) -> str | float:
+    def as_shown(self) -> ShownNumber | float:
         """Return the id that the cell shows, such as 00123 for 123 in the format 00000."""
         layout = self.format.layout
         if layout == () or abs(self.number) >= 1e15:
@@ -70,7 +76,9 @@ class FormattedNumber:
                 shown.append(taken or ("0" if token == "0" else ""))
             else:
                 shown.append(_text(token))
-        return "".join(reversed(shown)).strip()
+        text = ShownNumber("".join(reversed(shown)).strip())
+        text.stored = str(self)
+        return text
 
 
 @lru_cache(1024)
