@@ -53,7 +53,7 @@ class Confirm(OnRestore):
         if restore.release.state != State.UNDER_WAY:
             raise Conflict(_("This restore's pause has ended."))
         if not conditions.ARISES[self.matter]():
-            raise Conflict(_("There is nothing of the kind to reconcile."))
+            raise Conflict(_("The backup has no service client."))
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
         evidence, leaves_some = answers["evidence"], answers.get("leave", False)

@@ -30,7 +30,7 @@ def require_confirmation(
         for name in given.values_list("by__name", flat=True):
             return Finding(True, gettext("Confirmed by %s.") % name, url)
         if not arises():
-            return Finding(True, gettext("There is nothing of the kind to reconcile."), url)
+            return Finding(True, gettext("The backup has no service client."), url)
         return Finding(False, str(waiting), url)
 
 

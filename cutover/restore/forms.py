@@ -39,7 +39,7 @@ class AccessForm(ConfirmationForm):
     )
 
     def fit(self) -> None:
-        if not any(item.is_back for item in withdrawals.items(self.subject)):
+        if not any(item.gives_access for item in withdrawals.items(self.subject)):
             del self.fields["leave"]
 
 

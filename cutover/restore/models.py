@@ -18,7 +18,7 @@ class Matter(models.TextChoices):
 
 
 class Taken(models.TextChoices):
-    """The ways in which access can have been taken away after a backup."""
+    """The ways in which access or contact can have been taken away after a backup."""
 
     ACCOUNT = "account", _("Account disabled")
     ROLE = "role", _("Role revoked")
@@ -35,6 +35,11 @@ class Taken(models.TextChoices):
     HOLD = "hold", _("Safety hold placed")
     RECIPIENT = "recipient", _("Recipient disabled")
     RESTRICTION = "restriction", _("Case restricted")
+    DEATH = "death", _("Death recorded")
+    BOUNCE = "bounce", _("A notice bounced")
+    RETURN = "return", _("A letter came back")
+    ADDRESS = "address", _("Address changed")
+    MERGE = "merge", _("Merged into another record")
 
 
 class Restore(Subject):

@@ -5,9 +5,11 @@ from typing import NamedTuple, cast
 from django.urls import reverse
 
 from cutover.restore import withdrawals
-from cutover.restore.models import Restore
+from cutover.restore.models import Restore, Taken
 from cutover.restore.withdrawals import OF_PEOPLE, REMEDIES, STAFF_READERS, Item
+from deliveries.recipients.models import Recipient
 from workbench.authority.actions import ACTIONS, FormAction
+from workbench.authority.models import Subject
 from workbench.authority.rules import grants_for
 from workbench.authority.standing import Standing
 from workbench.locale.lazy import StrOrPromise
@@ -19,6 +21,7 @@ class Line(NamedTuple):
     url: str
     action_label: StrOrPromise
     action_url: str  # Blank unless they have a role that takes the action.
+    must_wait: bool  # The pause does not allow the action.
 
 
 class TakenAway(NamedTuple):
@@ -31,7 +34,7 @@ def taken_away(restore: Restore, standing: Standing) -> TakenAway:
     seen = withdrawals.visible(listed, standing)
     shown = {(item.kind, item.record.key) for item in seen}
     has_more = standing.covers(None, *STAFF_READERS) and any(
-        item.is_back and (item.kind, item.record.key) not in shown for item in listed
+        item.gives_access and (item.kind, item.record.key) not in shown for item in listed
     )
     return TakenAway([_line(item, standing) for item in seen], has_more)
 
@@ -39,10 +42,15 @@ def taken_away(restore: Restore, standing: Standing) -> TakenAway:
 def _line(item: Item, standing: Standing) -> Line:
     action = cast(FormAction[None], ACTIONS[REMEDIES[item.kind]])
     opens = item.kind not in OF_PEOPLE or sees_staff(standing)
-    may_act = opens and grants_for(standing, action.code) and item.record != standing.person
+    subject: Subject | None = item.record
+    if item.kind == Taken.MERGE:  # A merge is made from the record that is kept.
+        kept = Recipient.visible_to(standing).filter(pk=item.withdrawal.facts["merged_into"])
+        subject = kept.first()
+    may_act = opens and grants_for(standing, action.code) and subject != standing.person
     return Line(
         item,
         item.record.get_absolute_url() if opens else "",
         action.label,
-        reverse("do", args=[action.code, item.record.pk]) if may_act else "",
+        reverse("do", args=[action.code, subject.pk]) if subject and may_act else "",
+        standing.gate.paused and not action.admitted,
     )

@@ -1,9 +1,9 @@
 """What was taken away after a backup, and whether people have taken it away again."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from allauth.mfa.models import Authenticator
 from django.db.models import Max, QuerySet
@@ -11,6 +11,7 @@ from django.db.models.functions import Upper
 from django.utils.translation import gettext
 
 from cutover.restore.models import Restore, Taken, Withdrawal
+from deliveries.codes import Medium
 from deliveries.holds.clients.models import Client, Organization
 from deliveries.ledger.models import Channel
 from deliveries.recipients.models import Recipient, Tie
@@ -35,7 +36,16 @@ OF_CLIENTS = {
     Taken.SCOPE: "client.change",
     Taken.KEY: "client.revoke_key",
 }
+# These are casework. They give nobody access, so confirming access does not wait for them.
+CASEWORK = {
+    Taken.DEATH: "recipient.record_death",
+    Taken.BOUNCE: "recipient.change",
+    Taken.RETURN: "recipient.change",
+    Taken.ADDRESS: "recipient.change",
+    Taken.MERGE: "recipient.merge",
+}
 OF_RECIPIENTS = {
+    **CASEWORK,
     Taken.CONSENT: "recipient.withdraw_consent",
     Taken.HOLD: "recipient.place_hold",
     Taken.RECIPIENT: "recipient.disable",
@@ -69,6 +79,11 @@ class Item(NamedTuple):
     def is_back(self) -> bool:
         """Whether the restore gave it back. It ends a changed password by itself."""
         return not self.is_done and self.kind != Taken.PASSWORD
+
+    @property
+    def gives_access(self) -> bool:
+        """Whether it should be done before access is confirmed."""
+        return self.is_back and self.kind not in CASEWORK
 
 
 def items(restore: Restore) -> list[Item]:
@@ -143,15 +158,11 @@ def _of_people(withdrawals: Sequence[Withdrawal]) -> Iterator[Item]:
         (grant.user_id, grant.permission.codename, grant.content_object.code): grant
         for grant in grants.select_related("permission", "content_object")
     }
-    passwords = Entry.objects.filter(
-        subject_type="person",
-        subject_id__in=[person.pk for person in people.values()],
-        action__in=["account.password", "account.accept"],
-    )
+    ids = [person.pk for person in people.values()]
     factors = Authenticator.objects.filter(user__in=people.values(), type="totp")
     links = Identity.objects.filter(person__in=people.values(), ended_at=None)
     dates_from = {
-        Taken.PASSWORD: dict(passwords.values_list("subject_id").annotate(Max("at"))),
+        Taken.PASSWORD: _last_entries("person", ids, "account.password", "account.accept"),
         Taken.FACTOR: dict(factors.values_list("user", "created_at")),
         Taken.LINK: dict(links.values_list("person", "linked_at")),
     }
@@ -198,24 +209,69 @@ def _of_switches(withdrawals: Sequence[Withdrawal]) -> Iterator[Item]:
 
 
 def _of_recipients(withdrawals: Sequence[Withdrawal]) -> Iterator[Item]:
-    ties = defaultdict(list)
-    for tie in Tie.objects.filter(case__in=_cases(withdrawals)).select_related("case", "recipient"):
-        ties[tie.case.reference.upper()].append(tie)
+    ties = Tie.objects.filter(case__in=_cases(withdrawals))
+    by_case = defaultdict(list)
+    for tie in ties.select_related("case", "recipient"):
+        by_case[tie.case.reference.upper()].append(tie)
+    changed_at = _last_entries("recipient", ties.values("recipient"), "recipient.change")
     for each in withdrawals:
-        for tie in ties[each.name.upper()]:
-            recipient, facts = tie.recipient, each.facts
-            # One that was lost and entered again has a new id.
-            alike = (
-                facts[field] and facts[field].casefold() == getattr(recipient, field).casefold()
-                for field in ("name", "address")
-            )
-            if recipient.pk == facts["id"] or any(alike):
-                is_done = {
-                    Taken.CONSENT: not recipient.consent,
-                    Taken.HOLD: recipient.safety_hold,
-                    Taken.RECIPIENT: not recipient.enabled,
-                }
-                yield Item(each, recipient, is_done[Taken(each.kind)], str(tie.case), tie.case)
+        for tie in _same_person(each, by_case[each.name.upper()]):
+            is_done = _is_done_for(tie.recipient, each, changed_at.get(tie.recipient_id))
+            detail = str(tie.case)
+            if each.kind == Taken.ADDRESS:
+                lines = [each.facts["address"], *each.facts["postal_address"].splitlines()]
+                detail = f"{detail}: {', '.join(filter(None, lines)) or gettext('No address')}"
+            yield Item(each, tie.recipient, is_done, detail, tie.case)
+
+
+def _same_person(withdrawal: Withdrawal, ties: Sequence[Tie]) -> list[Tie]:
+    """Returns the ties to the recipient that it names. One who was entered again has a new id."""
+    facts = withdrawal.facts
+    same = [tie for tie in ties if tie.recipient_id == facts["id"]]
+    if same or withdrawal.kind == Taken.MERGE:
+        return same
+    # Two people can share an address, so it identifies them only for what follows the address.
+    fields = ["name", "address"] if withdrawal.kind in (Taken.CONSENT, Taken.HOLD) else ["name"]
+    return [
+        tie
+        for tie in ties
+        if any(facts[field] and _has(tie.recipient, field, facts) for field in fields)
+    ]
+
+
+def _is_done_for(recipient: Recipient, withdrawal: Withdrawal, changed_at: datetime | None) -> bool:
+    facts = withdrawal.facts
+    match withdrawal.kind:
+        case Taken.CONSENT:
+            return not recipient.consent
+        case Taken.HOLD:
+            return recipient.safety_hold
+        case Taken.RECIPIENT:
+            return not recipient.enabled
+        case Taken.DEATH:
+            return recipient.has_died
+        case Taken.BOUNCE:
+            return recipient.route.channel == Medium.LETTER or not _has(recipient, "address", facts)
+        case Taken.RETURN:
+            return recipient.returned or not _has(recipient, "postal_address", facts)
+        case Taken.MERGE:  # It may have been made the other way around this time.
+            pair = Recipient.objects.filter(pk__in=[recipient.pk, facts["merged_into"]])
+            return pair.filter(merged_into=None).count() < 2
+    if changed_at and changed_at >= datetime.fromisoformat(facts["at"]):
+        return True
+    return _has(recipient, "address", facts) and _has(recipient, "postal_address", facts)
+
+
+def _has(recipient: Recipient, field: str, facts: dict[str, Any]) -> bool:
+    return bool(getattr(recipient, field).casefold() == facts[field].casefold())
+
+
+def _last_entries(subject_type: str, ids: Iterable[Any], *actions: str) -> dict[int, datetime]:
+    """Returns when each of these records last had one of the actions, by its id."""
+    entries = Entry.objects.filter(
+        subject_type=subject_type, subject_id__in=ids, action__in=actions
+    )
+    return dict(entries.values_list("subject_id").annotate(Max("at")))
 
 
 def _of_restrictions(withdrawals: Sequence[Withdrawal]) -> Iterator[Item]:

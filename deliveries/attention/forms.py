@@ -10,9 +10,13 @@ from workbench.authority.forms import ActionForm
 from workbench.pages.fields import NoteField
 from workbench.people.forms import ReasonForm
 
+FINDINGS = {True: ("yes", _("It arrived")), False: ("no", _("It did not arrive"))}
 
-class FindingForm(ActionForm):
-    arrived = forms.ChoiceField(label=_("What did you find?"), widget=forms.RadioSelect)
+
+class EvidenceForm(ActionForm):
+    arrived = forms.ChoiceField(
+        label=_("What did you find?"), choices=list(FINDINGS.values()), widget=forms.RadioSelect
+    )
     evidence = NoteField(
         label=_("Evidence"),
         help_text=_(
@@ -20,6 +24,12 @@ class FindingForm(ActionForm):
             "recipient's word. Finding nothing is not evidence that it did not arrive."
         ),
     )
+
+    def clean_arrived(self) -> bool:
+        return bool(self.cleaned_data["arrived"] == "yes")
+
+
+class FindingForm(EvidenceForm):
     bad_address = forms.BooleanField(
         label=_("It bounced or came back"),
         help_text=_("Nothing more goes to this address until someone changes or confirms it."),
@@ -36,15 +46,14 @@ class FindingForm(ActionForm):
         self.initial = {"bad_address": was_taken}
         if self.is_bounce or row.never_went or not (row.recipient and row.address):
             del self.fields["bad_address"]
-        answers = {True: ("yes", _("It arrived")), False: ("no", _("It did not arrive"))}
-        self.choose("arrived", [answers[each] for each in rules.possible_findings(self.subject)])
+        self.choose("arrived", [FINDINGS[each] for each in rules.possible_findings(self.subject)])
 
     def clean(self) -> dict[str, Any]:
         is_bounce = self.is_bounce and self.subject.recipient is not None
         return {"bad_address": is_bounce} | self.cleaned_data
 
     def clean_arrived(self) -> bool:
-        arrived: bool = self.cleaned_data["arrived"] == "yes"
+        arrived = super().clean_arrived()
         if not arrived and still_with_sender([self.subject]):
             raise forms.ValidationError(
                 _(

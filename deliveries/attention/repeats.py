@@ -1,7 +1,7 @@
-"""A supervisor's choice about a notice that may repeat one that a restore forgot."""
+"""What a supervisor does about the notices that a restore has left in doubt."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -10,11 +10,12 @@ from django.utils.translation import gettext, override
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import rows, store
-from deliveries.attention.forms import ReissueForm
+from deliveries.attention.forms import EvidenceForm, ReissueForm
 from deliveries.attention.models import Row
 from deliveries.attention.queries import may_repeat
-from deliveries.codes import Obstacle
+from deliveries.codes import Obstacle, State
 from deliveries.ledger.models import Delivery
+from deliveries.ledger.repeats import FORGOTTEN_REPLIES, made_unknown
 from workbench.authority import rules
 from workbench.authority.actions import ACTIONS, BulkAction, Outcome
 from workbench.authority.proofs import Proof
@@ -28,6 +29,10 @@ def is_waiting(row: Row) -> bool:
 
 def waiting(standing: Standing) -> QuerySet[Delivery]:
     return Delivery.visible_to(standing).filter(may_repeat())
+
+
+def awaiting_findings(standing: Standing) -> QuerySet[Delivery]:
+    return Delivery.visible_to(standing).filter(made_unknown())
 
 
 class Send(rows.Reissue):
@@ -86,6 +91,30 @@ class AlreadyToldMany(BulkAction):
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
         _close(proofs, answers["reason"])
+
+
+class FindMany(BulkAction):
+    """A restore leaves many rows unknown at once, and one provider's log can settle them all."""
+
+    code = "deliveries.find"
+    each = rows.Find.code
+    label = rows.Find.label
+    done = _("Findings recorded")
+    explanation = _(
+        "For notices that were waiting at the backup or fell due after it. The same finding and "
+        "evidence are recorded on each. Those that did not arrive can then be reissued."
+    )
+    form = EvidenceForm
+
+    def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
+        row = cast(Row, proof.subject)
+        if row.reply not in FORGOTTEN_REPLIES or row.never_went is not None:
+            raise Conflict(_("This one needs a finding of its own. Open it to record one."))
+        if row.late_state == State.DELIVERED and not answers["arrived"]:
+            raise Conflict(_("It has a receipt, so it was sent. If it bounced, open it to say so."))
+
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
+        store.find(proofs, arrived=answers["arrived"], evidence=answers["evidence"])
 
 
 ONE, MANY = (Send.code, AlreadyTold.code), (SendMany.code, AlreadyToldMany.code)

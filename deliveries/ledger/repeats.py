@@ -8,7 +8,7 @@ from django.db.models import DateField, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
-from deliveries.codes import Obstacle
+from deliveries.codes import Obstacle, State
 from deliveries.kinds import KINDS
 from deliveries.ledger.models import Delivery, Doubt
 from workbench.authority.clock import business_day
@@ -17,7 +17,9 @@ from workbench.database import compiled
 
 # Long enough to enter the lost work again. A notice after that is about something new.
 DOUBT_LASTS = timedelta(days=30)
-FORGOTTEN = gettext_noop("It may have gone out in the time that a restore forgot.")
+FORGOTTEN = gettext_noop("It may have been sent between the backup and the restore.")
+# A row's reply never changes, so the rows of an earlier restore keep version 0.1.0's sentence.
+FORGOTTEN_REPLIES = (FORGOTTEN, "It may have gone out in the time that a restore forgot.")
 WAITS = _(
     "A notice that may repeat one from before the restore is not sent until a supervisor chooses "
     "Send or Already told."
@@ -54,6 +56,11 @@ def stop(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
     }
 
 
+def made_unknown() -> Q:
+    """Matches the rows that a restore made unknown, and that have no finding yet."""
+    return Q(state=State.UNKNOWN, reply__in=FORGOTTEN_REPLIES, verdict=None)
+
+
 def known_to_have_gone() -> QuerySet[Doubt]:
     """Returns what the replaced databases said was sent, newest first."""
     return Doubt.objects.exclude(sent_at=None).order_by("-sent_at")
@@ -83,7 +90,7 @@ def _chosen_at(rows: Sequence[Delivery]) -> dict[int, datetime]:
         earlier, next_heirs = Delivery.objects.filter(pk__in=heirs), {}
         for issue in earlier:
             pk, successor = heirs[issue.pk]
-            was_warned = issue.obstacle == Obstacle.RESTORED or issue.reply == FORGOTTEN
+            was_warned = issue.obstacle == Obstacle.RESTORED or issue.reply in FORGOTTEN_REPLIES
             if was_warned and successor.authorized_as == "delivery.reissue":
                 chosen_at[pk] = successor.prepared_at
             elif issue.predecessor_id:

@@ -9,9 +9,10 @@ from uuid import UUID
 from django.db.models import Max, Q, QuerySet
 
 from deliveries.codes import State
+from deliveries.kinds import KINDS
 from deliveries.ledger import batches, store
-from deliveries.ledger.models import RESTORING, Delivery, Doubt
-from deliveries.ledger.repeats import DOUBT_LASTS, FORGOTTEN
+from deliveries.ledger.models import RESTORING, Delivery, Doubt, LateReply
+from deliveries.ledger.repeats import DOUBT_LASTS, FORGOTTEN, made_unknown
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 
@@ -25,7 +26,10 @@ class Sent(NamedTuple):
     attempt: UUID
     reference: str
     kind: str
+    about: str
+    business_day: date
     at: datetime | None  # None unless it has a receipt.
+    reply: str
 
 
 def forget_unfinished(*, proof: Proof) -> int:
@@ -41,6 +45,26 @@ def forget_unfinished(*, proof: Proof) -> int:
             store.record(proof, row, reply=row.reply)
         store.save(rows)
     return len(ids)
+
+
+def keep_receipts(sent: Sequence[Sent], *, proof: Proof) -> None:
+    """Gives each unknown row the receipt that the replaced database has for it, as a late reply."""
+    proof.require(RESTORING)
+    receipted = [each for each in sent if each.at]
+    by_attempt = {each.attempt: each for each in receipted}
+    # A reminder that fell due after the backup is a new row here, with another attempt.
+    by_day = {(e.reference, e.kind, e.about, e.business_day): e for e in receipted if e.about}
+    unknown = Delivery.objects.filter(made_unknown(), late_reply=None, case__isnull=False)
+    replies = []
+    for row in unknown.select_related("case", "owner").order_by("pk"):
+        found = by_attempt.get(row.attempt)
+        if not found and row.case and row.kind in KINDS and KINDS[row.kind].is_scheduled:
+            found = by_day.get((row.case.reference, row.kind, row.about, row.business_day))
+        if found:
+            said = {"state": State.DELIVERED, "reply": found.reply, "received_at": found.at}
+            replies.append(LateReply(delivery=row, **said))
+            proof.record(row, event="delivery.late_reply", after={"reply": found.reply})
+    LateReply.objects.bulk_create(replies, batch_size=AT_ONCE)
 
 
 def doubt(sent: Sequence[Sent], *, is_complete: bool, proof: Proof) -> None:

@@ -14,10 +14,12 @@ from deliveries.commands.models import Command
 from deliveries.ledger import steps
 from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery
+from reviews.payments.models import Payment
 from reviews.reminders import schedule
-from tests.support import holds, make, payer, sending
+from tests.support import holds, make, payer, payments, sending
+from tests.support.cutover import why_not
 from tests.support.desk import Desk
-from tests.support.restores import VOUCHED, confirm, reopen, restored
+from tests.support.restores import VOUCHED, confirm, paid, reopen, restored, table
 from workbench.authority.models import Gate
 from workbench.authority.refusals import Conflict, NotFound
 from workbench.people import invitations
@@ -118,3 +120,15 @@ def test_a_command_in_flight_is_in_doubt_and_keeps_its_key():
         restored()
     found = Command.objects.values_list("key", "state", "outcome").get()
     assert found == (flying.key, "waiting", "ambiguous")
+
+
+def test_payments_are_reconciled_even_if_the_backup_has_no_agreement():
+    restore = restored()
+    confirm(restore, but="payments")
+    assert "Finance has not reconciled" in why_not("cutover.resume", restore.release)
+    listed = table(paid("NEW-1", payments.month()))
+    Desk("finance").do("restore.list_paid", restore, file=listed, total="600.00")
+    confirm(restore, only="payments")
+    make.resume(restore.release)
+    payments.calculated(reference="NEW-1")
+    assert list(Payment.objects.values_list("state", flat=True)) == ["disbursed"]

@@ -69,6 +69,19 @@ def test_both_choices_are_made_in_bulk_and_leave_any_other_row():
     assert (sorted(going), listed()) == ([rows[0].pk, rows[1].pk], [])
 
 
+def test_notices_that_were_waiting_take_one_finding_together_and_are_then_reissued():
+    make.live()
+    (unrelated,) = sending.notices(1)
+    sweep.send_email("unknown")
+    arrived, *lost = (make.notice() for _ in range(3))
+    reopen(restored())
+    desk, log = Desk("supervisor"), {"evidence": "The mail server's log for that day."}
+    assert "1 of 2" in desk.do("deliveries.find", rows=[unrelated, arrived], arrived="yes", **log)
+    assert "2 of 3" in desk.do("deliveries.find", rows=[arrived, *lost], arrived="no", **log)
+    assert "2 of 4" in desk.do("deliveries.reissue", rows=[unrelated, arrived, *lost])
+    assert fates(predecessor__isnull=False) == [GOES, GOES]
+
+
 def test_a_sweep_waits_on_an_old_agreement_and_on_one_that_is_entered_again():
     sweep.switch_on("handoff")
     sweep.on_per_diem()

@@ -1,5 +1,6 @@
 """What a restore learns from the database that it replaces. Each test restores a real file."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -8,12 +9,16 @@ from django.utils import timezone
 
 from cutover.restore import withdrawals
 from cutover.restore.models import Restore, Taken
+from deliveries.attention.models import LetterBatch
 from deliveries.ledger.models import Channel, Delivery
+from deliveries.recipients.store import CONTACT
+from reviews.reminders import schedule
 from tests.backups.conftest import disconnect
-from tests.support import accounts, cast, holds, lifecycle, make, restores, sweep
+from tests.support import accounts, cast, cutover, holds, lifecycle, make, restores, sweep
 from tests.support.accounts import signed_in_as, with_password
-from tests.support.desk import Desk, text
+from tests.support.desk import Desk, action_url, text
 from tests.support.installations import output
+from tests.support.recipients import fresh, twins
 from tests.support.restores import VOUCHED
 from workbench.authority.models import Case, Office
 from workbench.people.queries import grants_of
@@ -84,7 +89,9 @@ def test_what_was_taken_away_is_listed_for_those_who_may_know_and_taken_away_aga
 
     restore, said = restore_over(file)
 
-    assert still_to_do(restore) == sorted(set(Taken) - {Taken.RETIREMENT, Taken.SCOPE})
+    assert still_to_do(restore) == sorted(
+        set(Taken) - {Taken.RETIREMENT, Taken.SCOPE, *withdrawals.CASEWORK}
+    )
     assert "allow one of: supervisor." in said
     assert signed_in_as(with_password("caseworker2")) is None
     restores.allow(["admin", "release", "supervisor", "supervisor2", "outsider"])
@@ -96,7 +103,7 @@ def test_what_was_taken_away_is_listed_for_those_who_may_know_and_taken_away_aga
     page = Desk("supervisor2").read(restore)
     assert (str(plain) in page, str(secret) in page, "Caseworker2" in page) == (True, False, False)
     assert f"Case restricted: {secret}" in Desk("supervisor").read(restore)
-    assert "must be taken away again" in Desk("supervisor").read("/")
+    assert "must be made again" in Desk("supervisor").read("/")
     form = Desk("admin").open("restore.confirm_access", restore)
     assert "has not been taken away again" in text(form.send(**VOUCHED))
 
@@ -107,6 +114,106 @@ def test_what_was_taken_away_is_listed_for_those_who_may_know_and_taken_away_aga
     restores.reopen(restore)
     assert signed_in_as(with_password("regional")) is None
     assert signed_in_as(with_password("caseworker")) == "caseworker"
+    output(processes.run("verify"))
+
+
+def test_a_retired_client_and_narrowed_scopes_are_listed_until_they_are_put_right(
+    restore_over, back_up
+):
+    retired, narrowed, _unchanged = (holds.creator(name).client for name in ("old", "wide", "same"))
+    file = back_up()
+    narrow = {"scopes": narrowed.scopes[:1], "calls_a_minute": narrowed.calls_a_minute}
+    Desk("admin").do("client.change", narrowed, **narrow)
+    dates = {"published_on": make.day(-7), "notice_ends_on": make.day(7)}
+    make.resume(cutover.ready(retires=[retired.pk], **dates))
+
+    restore, _said = restore_over(file)
+
+    restores.allow()
+    admin = Desk("admin")
+    page = admin.read(restore)
+    assert "Client retired: old To do again Revoke access" in page
+    assert f"narrowed: wide It kept only: {narrowed.scopes[0]} To do after the resume" in page
+    admin.do("client.revoke", retired, **WHY)
+    assert still_to_do(restore) == [Taken.SCOPE]
+    admin.do("restore.confirm_access", restore, leave="on", **VOUCHED)
+    restores.confirm(restore, but="access")
+    make.resume(restore.release)
+    admin.do("client.change", narrowed, **narrow)
+    assert still_to_do(restore) == []
+
+
+def change_contact(agreement, **changes):
+    recipient = fresh(agreement)
+    details = {name: getattr(recipient, name) for name in CONTACT}
+    Desk("supervisor").do("recipient.change", recipient, **details | changes)
+
+
+def merge(kept):
+    form = Desk("supervisor").open("recipient.merge", kept.caregiver)
+    choice = re.search(r'name="duplicate" value="([^"]+)"', form.page.text)[1]
+    assert form.send(duplicate=choice, **WHY).status_code == 302
+
+
+def test_deaths_failed_and_changed_addresses_and_merges_are_listed_until_entered_again(
+    restore_over, back_up
+):
+    make.live()
+    died, bounced, moved, unmoved = make.agreements(4)
+    returned = make.agreement(channel="letter", postal_address="1 Old Road")
+    kept, duplicate = twins(payee_id="")
+    file, desk = back_up(), Desk("supervisor")
+    desk.do("recipient.record_death", died.caregiver, death="nobody", **WHY)
+    email, letter = make.notice(bounced), make.notice(returned)
+    assert sweep.send_email()
+    desk.do("letters.batch", returned.case.office)
+    desk.do("letters.posted", LetterBatch.objects.get())
+    for notice in (email, letter):
+        desk.do("delivery.find", notice, arrived="no", bad_address="on", evidence="It came back.")
+    change_contact(moved, address="moved@example.org")
+    change_contact(unmoved, language="ko")
+    merge(kept)
+
+    restore, _said = restore_over(file)
+
+    assert still_to_do(restore) == sorted(withdrawals.CASEWORK)
+    restores.allow()
+    desk = Desk("supervisor")
+    assert f"{moved}: moved@example.org" in desk.read(restore)
+    assert "To do after the resume" in desk.read(restore)
+    assert "moved@" not in Desk("outsider").read(restore) + Desk("admin").read(restore)
+    restores.reopen(restore)
+    assert "must be made again" in desk.read("/")
+    assert action_url("recipient.merge", kept.caregiver) in desk.get(restore).text
+    assert action_url("recipient.disable", duplicate.caregiver) not in desk.get(restore).text
+
+    desk.do("recipient.record_death", died.caregiver, death="nobody", **WHY)
+    change_contact(bounced, address="right@example.org")
+    change_contact(returned, postal_address="2 New Road")
+    change_contact(moved, address="moved.again@example.org")
+    merge(kept)
+    assert still_to_do(restore) == []
+
+
+def test_a_waiting_notice_gets_the_receipt_that_the_replaced_database_has(
+    restore_over, back_up, processes
+):
+    make.live()
+    went = make.notice()
+    due = make.agreement(renewal_due=make.day(60))
+    file = back_up()
+    schedule.tick()
+    assert len(sweep.send_email()) == 2
+
+    restore, _said = restore_over(file)
+
+    restores.allow()
+    restores.reopen(restore)
+    desk, reminder = Desk("supervisor"), Delivery.objects.get(case=due.pk)
+    assert all("it was sent" in desk.read(row) for row in (went, reminder))
+    log = {"rows": [went, reminder], "evidence": "The mail server's log."}
+    assert "0 of 2" in desk.do("deliveries.find", arrived="no", **log)
+    assert "2 of 2" in desk.do("deliveries.find", arrived="yes", **log)
     output(processes.run("verify"))
 
 
@@ -161,16 +268,21 @@ def test_a_second_restore_keeps_the_list_and_a_lost_case_is_listed_once_it_is_ba
     Desk("finance").do("restore.confirm_payments", restore, **VOUCHED)
     make.resume(restore.release)
     assert make.notice(agreement).obstacle == "restored"
-    assert "must be taken away again" not in Desk("supervisor").read("/")
+    assert "must be made again" not in Desk("supervisor").read("/")
+    restore, _said = restore_over(file)  # The list outlasts a restore that had been resumed.
+    restores.allow()
+    Desk("admin").do("restore.confirm_access", restore, leave="on", **VOUCHED)
+    restores.confirm(restore, but="access")
+    make.resume(restore.release)
     make.agreement(**lost)
     assert still_to_do(restore) == [Taken.ACCOUNT, Taken.HOLD]
-    assert "must be taken away again" in Desk("supervisor").read("/")
+    assert "must be made again" in Desk("supervisor").read("/")
 
 
 def test_a_damaged_database_is_still_replaced_and_no_list_is_claimed(restore_over, back_up, spare):
     file = back_up()
     spare.sql("DROP TABLE deliveries_tie CASCADE")
     restore, said = restore_over(file, "--discard")
-    assert "could not be read" in said
+    assert "No later database could be read" in said
     restores.allow()
     assert "cannot list all of it" in Desk("admin").read(restore)

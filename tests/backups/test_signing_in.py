@@ -17,7 +17,7 @@ from workbench.people import invitations
 
 pytestmark = pytest.mark.usefixtures("agency")
 
-SHUT_OUT = "only people named on its command line can sign in"
+SHUT_OUT = "only the people who are checking it can sign in"
 
 
 def confirm_access(restore):

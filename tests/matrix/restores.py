@@ -76,3 +76,10 @@ for choice in ("send", "already_told"):
     action(f"repeat.{choice}", allowed=SUPERVISORS)(lambda: Try(repeat()))
     action(f"repeats.{choice}", allowed=SUPERVISORS)(lambda: Try(None, {}, [repeat()]))
 action("restore.caught_up", allowed={"state.lead"})(lambda: Try(over()))
+
+
+@action("deliveries.find", allowed=SUPERVISORS)
+def find_many():
+    waiting = make.notice()
+    reopen(restored())
+    return Try(None, {"arrived": "yes", **EVIDENCE}, [Row.objects.get(pk=waiting.pk)])

@@ -40,8 +40,8 @@ class NoCapability(NotPermitted):
 class ShutOut(NotPermitted):
     code = "shut-out"
     sentence = _(
-        "The workbench was restored from a backup, and who has access is being checked. Until "
-        "that is done, only people named on its command line can sign in. Try again later."
+        "The workbench was restored from a backup, and staff access is being checked. Until that "
+        "is done, only the people who are checking it can sign in. Try again later."
     )
 
 

@@ -32,7 +32,7 @@ def _withdrawals(standing: Standing) -> Iterator[Need]:
         if any(
             each.action_url and each.item.is_back for each in taken_away(restore, standing).lines
         ):
-            again = _("Access that was taken away after the backup must be taken away again.")
+            again = _("Some changes to access or to recipients were lost, and must be made again.")
             yield Need(str(restore), restore.get_absolute_url(), again)
 
 

@@ -1,7 +1,7 @@
 """Reading from a database that is about to be replaced what its backup has forgotten.
 
-It is plain SQL on columns that every released version has, since the database may be of any.
-Records go by their names, because a restore lets their ids be used again.
+It is plain SQL, since the database may be of any version. A column that an earlier version lacks is
+read from its row's JSON. Records go by their names, because a restore lets their ids be used again.
 """
 
 from datetime import datetime, timedelta
@@ -25,13 +25,20 @@ _LAST_CHANGE = f"""
         AND entry.action IN ({{}}) GROUP BY person.username"""
 _RECIPIENTS = """
     SELECT cases.reference, json_build_object(
-        'id', recipient.id, 'name', recipient.name, 'address', recipient.address)
-    FROM deliveries_recipient AS recipient
+        'id', recipient.id, 'name', recipient.name, 'address', recipient.address,
+        'postal_address', recipient.postal_address, 'merged_into', newer -> 'merged_into_id',
+        'at', changed.contact_at)
+    FROM (
+        SELECT subject_id, max(at) FILTER (WHERE action = 'recipient.change') AS contact_at
+        FROM journal_entry
+        WHERE subject_type = 'recipient' AND at > %(since)s AND action <> 'recipient.add'
+        GROUP BY subject_id) AS changed
+    JOIN deliveries_recipient AS recipient ON recipient.id = changed.subject_id
+    CROSS JOIN to_jsonb(recipient) AS newer
     JOIN deliveries_tie AS tie ON tie.recipient_id = recipient.id
     JOIN authority_case AS cases ON cases.id = tie.case_id
-    WHERE {} AND recipient.id IN (
-        SELECT subject_id FROM journal_entry
-        WHERE subject_type = 'recipient' AND at > %(since)s AND action <> 'recipient.add')"""
+    WHERE {}"""
+_IS_MERGED = "newer ->> 'merged_into_id' IS NOT NULL"
 # Each gives names and facts. Whatever the backup also knew to be taken away is dropped later.
 TAKEN = {
     Taken.ACCOUNT: "SELECT username, '{}'::json FROM authority_person WHERE NOT is_active",
@@ -66,7 +73,13 @@ TAKEN = {
     Taken.CHANNEL: "SELECT name, '{}'::json FROM deliveries_channel WHERE NOT is_live",
     Taken.CONSENT: _RECIPIENTS.format("NOT recipient.consent"),
     Taken.HOLD: _RECIPIENTS.format("recipient.safety_hold"),
-    Taken.RECIPIENT: _RECIPIENTS.format("NOT recipient.enabled"),
+    # A merge disables the duplicate, but in the backup that record still gets a family's notices.
+    Taken.RECIPIENT: _RECIPIENTS.format(f"NOT recipient.enabled AND NOT {_IS_MERGED}"),
+    Taken.MERGE: _RECIPIENTS.format(_IS_MERGED),
+    Taken.DEATH: _RECIPIENTS.format("newer ->> 'death' IN ('estate', 'nobody')"),
+    Taken.BOUNCE: _RECIPIENTS.format("(newer -> 'bounced')::boolean"),
+    Taken.RETURN: _RECIPIENTS.format("(newer -> 'returned')::boolean"),
+    Taken.ADDRESS: _RECIPIENTS.format("changed.contact_at IS NOT NULL"),
     Taken.RESTRICTION: """
         SELECT reference, json_build_object('people', ARRAY(
             SELECT person.username FROM authority_casegrant AS let_in
@@ -74,16 +87,16 @@ TAKEN = {
             WHERE let_in.content_object_id = cases.id ORDER BY person.username))
         FROM authority_case AS cases WHERE restricted""",
 }
-# It may itself be a restore, whose list nobody has worked through yet.
+# It may itself have been restored, and people may not have worked through all of that list.
 STILL_LISTED = """
     SELECT listed.kind, listed.name, listed.facts FROM restore_withdrawal AS listed
     JOIN cutover_release AS release ON release.id = listed.restore_id
-    WHERE release.state = 'under_way'"""
+    WHERE release.ended_at IS NULL OR release.ended_at > %s"""
 SENT = """
-    SELECT notice.attempt, cases.reference, notice.kind,
-        CASE WHEN notice.state IN ('delivered', 'audited') THEN notice.moved_at END
+    SELECT notice.attempt, cases.reference, notice.kind, notice.about, notice.business_day,
+        CASE WHEN notice.state IN ('delivered', 'audited') THEN notice.moved_at END, notice.reply
     FROM deliveries_delivery AS notice JOIN authority_case AS cases ON cases.id = notice.case_id
-    WHERE notice.prepared_at > %(since)s AND notice.recipient_id IS NOT NULL
+    WHERE notice.moved_at > %(since)s AND notice.recipient_id IS NOT NULL
         AND notice.state IN ('sending', 'delivered', 'audited', 'unknown')
         AND NOT EXISTS (
             SELECT FROM deliveries_verdict WHERE delivery_id = notice.id AND never_went)"""
@@ -105,7 +118,7 @@ def read(database: Connection[Any], since: datetime, *, is_sound: bool) -> Repla
             (kind, *row) for kind, query in TAKEN.items() for row in database.execute(query, asked)
         ]
         if database.execute("SELECT to_regclass('restore_withdrawal')").fetchone() != (None,):
-            taken += database.execute(STILL_LISTED)
+            taken += database.execute(STILL_LISTED, [since])
         sent = database.execute(SENT, asked).fetchall()
     except psycopg.Error:
         return None

@@ -1,4 +1,4 @@
-"""How finance tells a restored workbench what was paid in the time that it forgot."""
+"""How finance tells a restored workbench what was paid after its backup."""
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
@@ -13,7 +13,6 @@ from cutover.restore.actions import Confirm, GiveList
 from cutover.restore.conditions import require_confirmation
 from cutover.restore.forms import Listed, ListForm
 from cutover.restore.models import Matter, Restore
-from reviews.agreements.models import Agreement
 from reviews.payments import fence, outlays, statements
 from reviews.payments.codes import State
 from reviews.payments.models import Outlay, Payment
@@ -30,10 +29,10 @@ from workbench.pages.fields import MoneyField, NoteField
 from workbench.site.backups import queries
 from workbench.tables.identifiers import ByIdentifier, clean_identifier
 
+# Even a backup with no agreements needs this, since some may have been imported and paid since.
 require_confirmation(
     Matter.PAYMENTS,
     waiting=_("Finance has not reconciled the payments with the bank or the payer."),
-    arises=lambda: Agreement.objects.exists(),
 )
 
 

@@ -52,7 +52,9 @@ def begin() -> Restore:
         first = clock.business_day(restore.since, standing.policy.agency.time_zone)
         schedule.prepare_since(first, current)
         restore.unknown = restoring.forget_unfinished(proof=proof)
-        restoring.doubt(replaced.sent if replaced else [], is_complete=is_complete, proof=proof)
+        sent = replaced.sent if replaced else []
+        restoring.keep_receipts(sent, proof=proof)
+        restoring.doubt(sent, is_complete=is_complete, proof=proof)
         _skip_numbers(standing.now - restore.since)
         store.keep(restore, proof=proof)
         store.keep_withdrawals(restore, taken, proof=proof)

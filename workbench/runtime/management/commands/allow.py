@@ -35,9 +35,9 @@ def describe_access(restore: Restore) -> Iterator[str]:
     items = [item for item in withdrawals.items(restore) if not item.is_done]
     if counts := Counter(str(item.kind.label).lower() for item in items):
         listed = "; ".join(f"{label}: {count}" for label, count in counts.items())
-        yield f"Taken away since the backup, and still to be seen to: {listed}."
+        yield f"Taken away since the backup, and still to do again: {listed}."
     elif not restore.replaced_read_to:
-        yield "The replaced database could not be read, so what was taken away since is not known."
+        yield "No later database could be read, so what was taken away since is not known."
     for item in items:
         name = item.withdrawal.name
         if item.kind == Taken.ACCOUNT and name in names:
