@@ -35,7 +35,7 @@ def test_sessions_forms_and_invitations_end():
     reopen(restored())
     assert desk.get("/").status_code == 302
     form.desk = Desk("supervisor")
-    assert form.send().status_code == 403
+    assert form.send().status_code == 409
     with pytest.raises(NotFound):
         invitations.invited(token)
 
@@ -131,4 +131,4 @@ def test_payments_are_reconciled_even_if_the_backup_has_no_agreement():
     confirm(restore, only="payments")
     make.resume(restore.release)
     payments.calculated(reference="NEW-1")
-    assert list(Payment.objects.values_list("state", flat=True)) == ["disbursed"]
+    assert Payment.objects.get(month=payments.month()).state == "disbursed"

@@ -120,7 +120,7 @@ def test_what_was_taken_away_is_listed_for_those_who_may_know_and_taken_away_aga
 def test_a_retired_client_and_narrowed_scopes_are_listed_until_they_are_put_right(
     restore_over, back_up
 ):
-    retired, narrowed, _unchanged = (holds.creator(name).client for name in ("old", "wide", "same"))
+    retired, narrowed, _unchanged = (holds.binder(name).client for name in ("old", "wide", "same"))
     file = back_up()
     narrow = {"scopes": narrowed.scopes[:1], "calls_a_minute": narrowed.calls_a_minute}
     Desk("admin").do("client.change", narrowed, **narrow)
@@ -159,6 +159,7 @@ def test_deaths_failed_and_changed_addresses_and_merges_are_listed_until_entered
     restore_over, back_up
 ):
     make.live()
+    make.live("letter")
     died, bounced, moved, unmoved = make.agreements(4)
     returned = make.agreement(channel="letter", postal_address="1 Old Road")
     kept, duplicate = twins(payee_id="")
