@@ -16,6 +16,7 @@ from reviews.payments.codes import UNRESOLVED, Kind, Resolution, Stage, State
 from reviews.payments.models import Adjustment, Payment
 from reviews.payments.proration import Due, prorate
 from workbench.authority.policy import Policy
+from workbench.tables.identifiers import clean_identifier
 
 Pair = tuple[int, date]  # An agreement's id, and a month.
 
@@ -46,7 +47,8 @@ class Book:
                 is_current = each.payee_id_on_record == self.payee.payee_id
                 if is_theirs and is_current and not chosen.merged_into_id:
                     return chosen, each.payee_id
-        return self.payee, self.payee.payee_id
+        # Version 0.1.0 stored ids as typed. One that has nothing visible stays, and is blocked.
+        return self.payee, clean_identifier(self.payee.payee_id) or self.payee.payee_id
 
     def pays_its_payee(self, payment: Payment) -> bool:
         recipient, payee_id = self.paid_to

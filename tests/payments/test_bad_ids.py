@@ -1,6 +1,10 @@
 """Identifiers that 0.1.0 let in, which must not reach the bank."""
 
+from importlib import import_module
+
+import pgtrigger
 import pytest
+from django.apps import apps
 
 from deliveries.recipients.models import Recipient
 from reviews.payments import monthly
@@ -8,6 +12,7 @@ from reviews.payments.batches import file_of
 from reviews.payments.models import Payment
 from tests.support import make, payments
 from tests.support.desk import Desk, action_url, text, token_in
+from tests.support.files import records
 from tests.support.lifecycle import new_caregiver
 from workbench.authority.models import Case
 
@@ -34,6 +39,7 @@ def released_agreements():
     ("identifier", "badge", "reason"),
     [
         ({"payee_id": "N/A"}, "Payee id is a placeholder", "which is no id"),
+        ({"payee_id": "\u200b"}, "Payee id is a placeholder", "which is no id"),
         ({"payee_id": "-"}, "Payee id is a placeholder", "which is no id"),
         ({"payee_id": "-55"}, "Payee id looks like a formula", "would run its payee id"),
         ({"payee_id": "\uff1d55"}, "Payee id looks like a formula", "would run its payee id"),
@@ -88,3 +94,16 @@ def test_a_file_that_would_pay_one_child_under_two_spellings_is_refused():
 
     refused = text(Desk("finance").get(f"{batch.get_absolute_url()}file/"))
     assert refused.count("has the same reference") == 1
+
+
+def test_a_stored_id_with_stray_characters_reaches_the_bank_without_them():
+    as_typed = "ZW\u200b\u20117"
+    calculated_before = stored(payee_id=as_typed)
+    stored(payee_id="ZW\u200b\u20118")
+    unpinned = pgtrigger.ignore("payments.Payment:pinned", "payments.Payment:only_moves")
+    with make.past_the_guards(), unpinned:
+        Payment.objects.filter(agreement=calculated_before).update(payee_id=as_typed)
+        import_module("reviews.payments.migrations.0008_pay_clean_ids").queue_months(apps, None)
+    monthly.catch_up()
+    lines = records(b"".join(file_of(payments.released())).decode("utf-8-sig"))
+    assert sorted(line["payee_id"] for line in lines) == ["ZW-7", "ZW-8"]
