@@ -16,8 +16,8 @@ from reviews.agreements.confirmations import confirm_amount, confirm_not_duplica
 from reviews.agreements.custody.forms import OwnerField
 from reviews.agreements.duplicates import Candidate, duplicates_of
 from reviews.agreements.models import Agreement
+from reviews.agreements.rules import plausible_starts
 from reviews.policy import Reviews
-from workbench.authority.clock import add_months
 from workbench.authority.models import Case, Office
 from workbench.authority.policy import say
 from workbench.database.search import matching
@@ -26,7 +26,6 @@ from workbench.pages.fields import DayField, MoneyField, MonthField, NoteField
 from workbench.tables.identifiers import check_identifier, clean_email, clean_identifier
 
 MOST_SUGGESTED = 5
-MOST_MONTHS_AWAY = 12  # A start further from today than this is more likely a slip than a fact.
 TYPED = ("name", "payee_id", "address", "postal_address")
 
 
@@ -159,7 +158,7 @@ class CreateForm(CaregiverForm):
 
     def clean_start_date(self) -> date:
         day: date = self.cleaned_data["start_date"]
-        first, last = (add_months(self.standing.today, MOST_MONTHS_AWAY * way) for way in (-1, 1))
+        first, last = plausible_starts(self.standing.today)
         if not first <= day <= last:
             raise forms.ValidationError(_("Give a date within a year of today."))
         return day
