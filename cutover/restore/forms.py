@@ -12,7 +12,17 @@ from cutover.restore import withdrawals
 from workbench.authority.forms import ActionForm, file_digest
 from workbench.authority.refusals import Invalid
 from workbench.pages.fields import MEGABYTE, FileField, NoteField
-from workbench.tables import BadFile, Column, Conventions, Limits, Problem, not_a_record, read_table
+from workbench.tables import (
+    BadFile,
+    BadRecord,
+    Column,
+    Conventions,
+    Limits,
+    Problem,
+    Row,
+    not_a_record,
+    read_table,
+)
 
 # Less than an import's, since a list is read in the web process.
 LIMITS = Limits(rows=100_000, bytes=100 * MEGABYTE)
@@ -89,14 +99,25 @@ class ListForm(ActionForm):
         problems: list[Problem] = []
         for row in table:
             problems += row.problems
+            has_cells = all(problem.column for problem in row.problems)
             try:
-                if not row.problems and (record := read(row.values)) is not None:
+                if has_cells and (record := read(row.values)) is not None:
                     records[row.number] = record
             except ValueError as error:
-                filled = [value for value in row.values.values() if value is not None]
-                problems.append(Problem(not_a_record(filled) or str(error), row.number))
+                problems += _other_faults(row, error)
             if len(problems) >= MOST_PROBLEMS:
                 break
         if problems:
             raise BadFile(problems)
         return Listed(records, digest, table.unread_sheets)
+
+
+def _other_faults(row: Row, error: ValueError) -> list[Problem]:
+    """Return the row's faults, less those that only follow from a cell that could not be read."""
+    if not row.problems:
+        filled = [value for value in row.values.values() if value is not None]
+        return [Problem(not_a_record(filled) or str(error), row.number)]
+    faults = dict(error.faults) if isinstance(error, BadRecord) else {}
+    for problem in row.problems:
+        faults.pop(str(problem.column), None)
+    return [Problem(" ".join(faults.values()), row.number)] if faults else []

@@ -18,7 +18,7 @@ from deliveries.protocol.problems import Refused
 from deliveries.protocol.schemas import IDENTIFIER, PLACES, CreateHold
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
-from workbench.tables import Column, Kind, parse_money, plain
+from workbench.tables import BadRecord, Column, Kind, parse_money, plain
 
 LIST_SERVED = "restore.list_served"
 AT_ONCE = 2000
@@ -137,27 +137,30 @@ def _claim(hold: Hold) -> tuple[int, str]:
 
 
 def _told(row: dict[str, Any], clients: dict[str, Client]) -> Told:
-    """Return what the row says. Raise ValueError with a sentence for each of its faults."""
-    faults = []
+    """Return what the row says. Raise BadRecord with a sentence for each of its faults."""
+    faults = {}
     if row["client"] not in clients:
-        faults.append(_("No service client is called %s.") % row["client"])
+        faults["client"] = _("No service client is called %s.") % row["client"]
     intent, noncommit = row["bind_intent"], row["noncommit_intent"]
     if row["state"] not in State.values:
-        faults.append(_("Its state is not live, bound, expired or released."))
+        faults["state"] = _("Its state is not live, bound, expired or released.")
     elif (row["state"] == State.BOUND) != bool(intent) or (intent and intent == noncommit):
-        faults.append(_("A bound hold needs the intent that bound it, and no other has one."))
+        faults["bind_intent"] = _(
+            "A bound hold needs the intent that bound it, and no other has one."
+        )
     if not all(re.fullmatch(IDENTIFIER, each) for each in (intent, noncommit) if each):
-        faults.append(_("An intent has a character that no intent can have."))
+        faults["noncommit_intent"] = _("An intent has a character that no intent can have.")
     try:
         public_id = UUID(row["id"])
     except ValueError:
-        faults.append(_("Its id is not a UUID."))
+        faults["id"] = _("Its id is not a UUID.")
     try:
-        terms = _terms(row)
+        # All of them are required, so a blank one could not be read and has been reported.
+        terms = _terms(row) if all(row[name] for name in TERMS) else None
     except ValueError as error:
-        faults.append(str(error))
-    if faults:
-        raise ValueError(" ".join(faults))
+        faults["amount"] = str(error)
+    if faults or not terms:
+        raise BadRecord(faults)
     client = clients[row["client"]]
     hold = Hold(
         public_id=public_id,

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from reviews.payments.codes import Kind
 from reviews.payments.models import Outlay
 from workbench import tables
-from workbench.tables import Column
+from workbench.tables import BadRecord, Column
 
 COLUMNS = [
     Column("reference", required=True),
@@ -28,9 +28,9 @@ UNBOUND = {"live", "expired", "released"}
 
 
 def outlay_of(row: dict[str, Any], *, currency: str) -> Outlay | None:
-    """Return None for a hold that was never bound. Raise ValueError with all the row's faults."""
+    """Return None for a hold that was never bound. Raise BadRecord with all the row's faults."""
     reference, month, payee_id = row["reference"], row["month"], row["payee_id"]
-    faults = []
+    faults = {}
     if hold := None if month else HOLD.fullmatch(reference):
         if row["state"] in UNBOUND:
             return None
@@ -40,17 +40,17 @@ def outlay_of(row: dict[str, Any], *, currency: str) -> Outlay | None:
         try:
             part = _part(row["kind"], row["payment"])
         except ValueError as error:
-            faults.append(str(error))
+            faults["kind"] = str(error)
     if row["state"] not in PAID:
-        faults.append(_("Its state is not “paid”, “disbursed” or “bound”. List only what went."))
+        faults["state"] = _("Its state is not “paid”, “disbursed” or “bound”. List only what went.")
     if row["currency"] not in ("", currency.lower()):
-        faults.append(_("Its currency is not %s.") % currency)
-    if not 0 < row["amount"] < 10**12:
-        faults.append(_("Its amount must be above zero, and have at most twelve digits."))
+        faults["currency"] = _("Its currency is not %s.") % currency
+    if not 0 < (row["amount"] or 0) < 10**12:
+        faults["amount"] = _("Its amount must be above zero, and have at most twelve digits.")
     if not month:
-        faults.append(_("Give its month as year-month, such as 2027-01."))
+        faults["month"] = _("Give its month as year-month, such as 2027-01.")
     if faults:
-        raise ValueError(" ".join(faults))
+        raise BadRecord(faults)
     return Outlay(
         reference=reference, month=month, part=part, amount=row["amount"], payee_id=payee_id
     )

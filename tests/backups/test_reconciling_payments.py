@@ -228,3 +228,14 @@ def test_a_sheet_of_a_list_that_was_not_read_is_named():
     response = desk.open("restore.list_paid", restore).send(file=file, total="600")
     assert response.status_code == 302
     assert "Sheets with data that were not read: Second week." in desk.read(restore)
+
+
+def test_a_rows_unreadable_cells_and_its_other_faults_are_listed_together_and_once():
+    (agreement,) = payments.calculated(1)
+    faults = {"month": "March", "amount": "lots", "currency": "EUR"}
+    said = text(give(restored(), paid(agreement, month()) | faults, total="1.00"))
+    assert "Row 2, column month: “March” is not a month" in said
+    assert "Row 2, column amount: “lots” is not an amount" in said
+    assert "Row 2: Its currency is not USD." in said
+    assert "Give its month" not in said
+    assert "above zero" not in said

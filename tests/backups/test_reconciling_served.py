@@ -64,6 +64,9 @@ def test_a_list_that_contradicts_what_is_remembered_changes_nothing():
         "called stranger. Its id is not a UUID. “n/a” is not an amount": told(
             "7", "live", client="stranger", amount="n/a"
         ),
+        "column amount: This cannot be blank. Row 3: Its id is not a UUID.": told(
+            "7", "live", amount=""
+        ),
         "code of three letters": told(str(uuid4()), "live", currency="dollars"),
         "above zero": told(str(uuid4()), "live", amount="($5.00)"),
         "could mean 1040 or 1.040": told(str(uuid4()), "live", amount="1.040", currency="USD"),

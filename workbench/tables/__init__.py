@@ -5,7 +5,7 @@ from .dates import read_month
 from .encodings import ENCODINGS, known_encoding
 from .limits import MAX_BYTES, MAX_ROWS, Limits
 from .money import parse_money
-from .problems import BadFile, Problem
+from .problems import BadFile, BadRecord, Problem
 from .reading import Row, Table, not_a_record, read_table
 from .text import plain
 from .writing import csv_chunks
@@ -16,6 +16,7 @@ __all__ = [
     "MAX_BYTES",
     "MAX_ROWS",
     "BadFile",
+    "BadRecord",
     "Column",
     "Conventions",
     "Kind",

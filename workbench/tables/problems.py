@@ -42,6 +42,14 @@ class BadValue(ValueError):
         super().__init__(message % {"value": excerpt(value), **details})
 
 
+class BadRecord(ValueError):
+    """All that is wrong with one row's values, by the column that each fault depends on."""
+
+    def __init__(self, faults: dict[str, str]) -> None:
+        super().__init__(" ".join(faults.values()))
+        self.faults = faults
+
+
 def bad_file(message: str, row: int | None = None, column: str | None = None) -> BadFile:
     return BadFile([Problem(message, row, column)])
 
