@@ -153,5 +153,5 @@ class Caseload:
         if programme != "relative-rate" and days > 150:
             course["paper_due"] = add_months(renewal_due, -6)
         if programme == "relative-rate" and random.random() < 0.05:
-            course["per_diem_from"] = today - timedelta(days=random.randint(1, 25))
+            course["per_diem_from"] = max(start, today - timedelta(days=random.randint(1, 25)))
         return course
