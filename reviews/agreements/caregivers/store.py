@@ -1,6 +1,7 @@
 from datetime import date
 
 from deliveries.recipients import store as recipients
+from deliveries.recipients import twins
 from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.custody.store import bring_caregivers
 from reviews.agreements.models import Agreement, Handover
@@ -31,8 +32,11 @@ def first_unreleased_month(agreement: Agreement, today: date) -> date:
 def change_caregiver(
     agreement: Agreement, caregiver: Recipient, first_month: date, *, proof: Proof, note: str
 ) -> None:
-    proof.require(*recipients.REPLACING, on=agreement)
     case, former = agreement.case, agreement.caregiver
+    # A merge tells the family nothing, so its proof covers only a record with the same address.
+    is_twin = caregiver.pk and twins.of(caregiver).filter(pk=former.pk).exists()
+    actions = recipients.REPLACING if is_twin else ("agreement.change_caregiver",)
+    proof.require(*actions, on=agreement)
     if caregiver.pk is None:
         caregiver.office, caregiver.owner = case.office, case.owner
         recipients.add([caregiver], proof=proof)
