@@ -55,7 +55,7 @@ class Obstacle(models.TextChoices):
     MOOT = "moot", _("it no longer applies")
     WITHDRAWN = "withdrawn", _("its approval was withdrawn")
     CORRECTED = "corrected", _("the entry that it reported was corrected")
-    OVERTAKEN = "overtaken", _("a later decision has overtaken it")
+    OVERTAKEN = "overtaken", _("a later decision changed what it announces")
     OUTDATED = "outdated", _("some of its words are out of date")
     NOT_CAREGIVER = "not_caregiver", _("the recipient is no longer the caregiver")
     CHANGED = "changed", _("the recipient's details changed")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 
 from babel.dates import format_date
 from django.utils.translation import gettext
@@ -104,9 +105,14 @@ def _fill(template: str, facts: Mapping[str, Fact], policy: Policy, language: st
 def _spell(fact: Fact, policy: Policy, language: str) -> str:
     match fact:
         case date():
-            return format_date(fact, "long", locale=language)
+            return _long_date(fact, language)
         case Decimal():
             return formats.money(fact, policy, language)
         case dict():
             return say(fact, language)
     return fact
+
+
+@lru_cache(maxsize=4096)
+def _long_date(day: date, language: str) -> str:
+    return format_date(day, "long", locale=language)

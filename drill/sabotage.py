@@ -11,7 +11,7 @@ SABOTAGE = {
         "capabilities.require_fresh(capability, standing, action, subject)",
         "pass",
     ),
-    "lock": ("workbench/authority/perform.py", "action.subject.lock([sent.subject_id])", "pass"),
+    "lock": ("workbench/authority/perform.py", "action.lock(sent.subject_id)", "pass"),
 }
 
 

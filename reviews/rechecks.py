@@ -10,9 +10,9 @@ A notice keeps no facts beside its text, so it is judged by its text and its pla
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from deliveries.codes import Obstacle
 from deliveries.codes import State as DeliveryState
@@ -22,7 +22,10 @@ from reviews.agreements import notices
 from reviews.agreements.models import Agreement, Terms
 from reviews.chain.models import Review
 from reviews.codes import LIVE, UNENDED, Kind, State, Status
+from workbench.authority.models import Case
+from workbench.authority.policy import Policy
 from workbench.authority.standing import Standing
+from workbench.database import compiled
 
 STARTS = {"activated", "reinstated"}
 STOPS = {"suspended", "terminated", "expired", "declined"}
@@ -68,17 +71,17 @@ def still_true(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
     """Return an obstacle for the id of each notice that must not go with the words that it has."""
     agreements = _agreements(rows)
     ledger: dict[int, dict[int, Issued]] = defaultdict(dict)
-    theirs = Delivery.objects.filter(case__in=agreements, kind__in={*CORRECTABLE, *OVERTAKEN_BY})
-    theirs = theirs.exclude(state=DeliveryState.LEGACY_UNKNOWN)  # No decision here led to those.
-    for case, *values in theirs.values_list("case", *Issued._fields):
+    for case, *values in _issued().values(cases=agreements):
         ledger[case][values[0]] = Issued(*values)
-    found = {}
+    found, transferred = {}, []
     for row in rows:
         agreement, renewal_due = agreements[row.case_id or 0]
         later = _news_since(row, ledger[agreement.pk])
         if why := _obstacle(row, agreement, renewal_due, later, standing):
             found[row.pk] = why
-    return found
+        elif "transferred" in later and row.kind in CORRECTABLE | PER_DIEM_NEWS:
+            transferred.append(row)
+    return found | _naming_a_former_office(transferred, standing)
 
 
 def reword(rows: Sequence[Delivery], standing: Standing) -> dict[int, Notice]:
@@ -102,6 +105,10 @@ def reword(rows: Sequence[Delivery], standing: Standing) -> dict[int, Notice]:
             facts["previous_amount"] = amounts[agreement.pk][-2]
         elif kind in REVIEW_NEWS:
             facts["effective_on"] = facts["completed_on"] = completed[agreement.pk]
+        elif kind in STOPS:
+            facts["reason"] = notices.reason_in_words(agreement, policy)
+        elif kind == "per_diem" and agreement.per_diem_from:
+            facts["effective_on"] = agreement.per_diem_from
         reworded[row.pk] = notices.notice_about(agreement, kind, policy, **facts)
     return reworded
 
@@ -110,12 +117,39 @@ def _agreements(
     rows: Sequence[Delivery], *related: str
 ) -> dict[int, tuple[Agreement, date | None]]:
     """Return their agreements by id, each with the day on which its open renewal is due."""
+    dated: list[Any] = _with_renewal_due(related).models(ids={row.case_id for row in rows})
+    return {agreement.pk: (agreement, agreement.renewal_due) for agreement in dated}
+
+
+@compiled.lookup
+def _with_renewal_due(related: tuple[str, ...]) -> QuerySet[Agreement]:
     renewal = Review.objects.filter(agreement=OuterRef("pk"), kind=Kind.RENEWAL, state=State.OPEN)
-    found = Agreement.objects.filter(pk__in={row.case_id for row in rows})
+    found = Agreement.objects.filter(pk__in=compiled.GivenIds("ids"))
     if related:
         found = found.select_related(*related)
-    dated = found.annotate(renewal_due=Subquery(renewal.values("due_on")))
-    return {agreement.pk: (agreement, agreement.renewal_due) for agreement in dated}
+    return found.annotate(renewal_due=Subquery(renewal.values("due_on")))
+
+
+@compiled.lookup
+def _issued() -> QuerySet[Delivery, Any]:
+    theirs = Delivery.objects.filter(case__in=compiled.GivenIds("cases"))
+    decisions = theirs.filter(kind__in={*CORRECTABLE, *OVERTAKEN_BY})
+    # No decision here led to an older sender's claim.
+    decisions = decisions.exclude(state=DeliveryState.LEGACY_UNKNOWN)
+    return decisions.values_list("case", *Issued._fields)
+
+
+def _naming_a_former_office(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+    """Return an obstacle for each notice that would send the family to the wrong office."""
+    if not rows:
+        return {}
+    cases = Case.objects.filter(pk__in={row.case_id for row in rows})
+    offices = dict(cases.values_list("pk", "office__name"))
+    return {
+        row.pk: Obstacle.OUTDATED
+        for row in rows
+        if _misstates(row, {"office": offices[row.case_id or 0]}, standing.policy)
+    }
 
 
 def _news_since(row: Delivery, ledger: dict[int, Issued]) -> set[str]:
@@ -171,7 +205,7 @@ def _has_its_status(kind: str, agreement: Agreement, later: set[str], today: dat
     has_per_diem = agreement.per_diem_from is not None and agreement.per_diem_from <= today
     if kind in SAYS_PAYMENTS_GO_ON and has_per_diem and "per_diem" in later:
         return False
-    return agreement.status in TRUE_ONLY_WHILE.get(kind, Status.values)
+    return kind not in TRUE_ONLY_WHILE or agreement.status in TRUE_ONLY_WHILE[kind]
 
 
 def _has_old_details(
@@ -185,4 +219,8 @@ def _has_old_details(
         facts["renewal_due"] = facts["next_renewal"] = renewal_due
         if renewal_due < standing.today:
             facts["next_renewal"] = notices.next_renewal(renewal_due, policy, standing.today)
+    return _misstates(row, facts, policy)
+
+
+def _misstates(row: Delivery, facts: dict[str, Fact], policy: Policy) -> bool:
     return misstates(f"{row.subject}\n{row.body}", row.kind, row.language, facts, policy)

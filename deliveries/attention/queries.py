@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextChoices, Value, When
-from django.db.models.functions import Right
+from django.db.models.functions import Coalesce, Right
 from django.db.models.lookups import LessThan
 from django.utils.translation import gettext_lazy as _
 
@@ -12,7 +12,15 @@ from deliveries.codes import OBSOLETE, Medium, Obstacle, State
 from deliveries.kinds import KINDS
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery, Verdict
-from deliveries.recipients.models import ESTATE, NO_ADDRESS, Death, Recipient
+from deliveries.recipients.models import (
+    DIED,
+    DISABLED,
+    ESTATE,
+    NO_ADDRESS,
+    ON_HOLD,
+    UNWRITTEN_TO,
+    Recipient,
+)
 from workbench.authority.rules import cases_in_reach
 from workbench.authority.standing import Standing
 
@@ -104,8 +112,10 @@ def next_step(today: date) -> Case:
         newest_issue=OuterRef("pk"), delivery__verdict__never_went=True
     )
     needless = Q(~Exists(overturned), obstacle=Obstacle.ARRIVED)
-    no_address = Q(Exists(Recipient.objects.filter(NO_ADDRESS, pk=OuterRef("recipient"))))
-    to_estate, has_died = Q(role=ESTATE), Q(recipient__death__in=[Death.ESTATE, Death.NOBODY])
+    reached = Recipient.objects.filter(
+        pk=Coalesce(OuterRef("recipient__merged_into"), OuterRef("recipient"))
+    )
+    to_estate, has_died = Q(role=ESTATE), Q(recipient__death__in=DIED)
     misaddressed = (to_estate & ~has_died) | (~to_estate & has_died)
     steps = {
         Step.WILL_LAPSE: day_has_passed(today) & Q(state=State.PREPARED),
@@ -117,10 +127,8 @@ def next_step(today: date) -> Case:
         Step.CLOSE: LATE_RECEIPT | Q(obstacle__in=OBSOLETE) | needless | misaddressed,
         Step.EXPIRED: day_has_passed(today),
         Step.ASK_OLDER: Q(Exists(still_claimed)),
-        Step.RECIPIENT: Q(recipient__safety_hold=True)
-        | Q(recipient__enabled=False)
-        | Q(recipient__death__in=[Death.NOBODY, Death.UNCLEAR]),
-        Step.ADDRESS: no_address,
+        Step.RECIPIENT: Q(Exists(reached.filter(ON_HOLD | DISABLED | UNWRITTEN_TO))),
+        Step.ADDRESS: Q(Exists(reached.filter(NO_ADDRESS))),
         Step.CHOOSE: Q(obstacle=Obstacle.RESTORED),
     }
     whens = (When(rows, then=Value(step.value)) for step, rows in steps.items())

@@ -11,9 +11,10 @@ from deliveries.attention import rules, store
 from deliveries.attention.forms import FindingForm, ReissueForm
 from deliveries.attention.models import Row
 from deliveries.codes import Obstacle, State
-from deliveries.recipients import blocks
+from deliveries.recipients import blocks, twins
+from deliveries.recipients.models import Recipient
 from workbench.authority.actions import BulkAction, FormAction, Outcome
-from workbench.authority.models import Subject
+from workbench.authority.models import Case, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
@@ -32,6 +33,12 @@ class Find(OnRow):
     label = _("Record a finding")
     done = _("Finding recorded")
     form = FindingForm
+
+    def lock(self, subject_id: int) -> None:
+        row = Row.objects.filter(pk=subject_id)
+        Case.lock(row.values("case"))
+        twins.lock(Recipient.objects.filter(pk__in=row.values("recipient")))
+        super().lock(subject_id)
 
     def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
         rules.check_finding(row)
@@ -64,11 +71,16 @@ class Reissue(OnRow):
     def shown(self, row: Row) -> Iterable[Subject]:
         return (row, row.recipient) if row.recipient else (row,)
 
+    def text_shown(self, standing: Standing, row: Row) -> str:
+        again = rules.as_reissued(row, standing)
+        return f"{again.channel}\n{again.address}\n{again.subject}\n{again.body}"
+
     def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
         rules.check_reissue(row, standing)
 
     def context(self, standing: Standing, row: Row) -> dict[str, Any]:
-        return {"destination": rules.destination(row), "text": rules.as_reissued(row, standing)}
+        again = rules.as_reissued(row, standing)
+        return {"destination": rules.destination(again), "text": again}
 
     def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
         (successor,) = store.reissue([proof], reason=answers["reason"])

@@ -58,8 +58,8 @@ def check_closure(row: Row) -> None:
         raise Conflict(_("It is already closed."))
 
 
-def destination(row: Row) -> str:
-    """Where a reissue would go."""
+def destination(row: Delivery) -> str:
+    """Return a sentence that says where a copy from `as_reissued` would go."""
     if not (recipient := row.recipient):
         return _("It will go to the webhook endpoint %s.") % row.address
     channel, address, _obstacle = recipient.route
@@ -101,7 +101,9 @@ def _obstacle_now(row: Row, standing: Standing) -> str:
     if row.obstacle in OBSOLETE:
         return row.obstacle
     again = as_reissued(row, standing)
-    if why := obstacles.of([again], standing).get(row.pk):
+    # After a merge, an older claim stays with the record that the row was first addressed to.
+    claimed = obstacles.older_claims([row]) if again.recipient != row.recipient else {}
+    if why := (claimed | obstacles.of([again], standing)).get(row.pk):
         return why
     return Obstacle.TOO_LONG if excess(again.channel, again.subject, again.body) else ""
 

@@ -32,6 +32,14 @@ class Finish(Action[None]):
     admitted = finds_by_key = True
 
 
+class Bounce(Action[None]):
+    """Records a bounce for an address that the mail server said does not exist."""
+
+    code = "delivery.bounce"
+    done = _("Bounces recorded")
+    open_to = (ActorKind.SYSTEM,)
+
+
 class EnableEndpoint(FormAction[Endpoint]):
     code = "endpoint.enable"
     label = _("Enable again")

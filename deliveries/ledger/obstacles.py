@@ -42,6 +42,7 @@ def of(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
 
 def of_words(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
     """Return the obstacles that the rows' own words meet, wherever they might be sent."""
+    rows = [row for row in rows if row.state != State.LEGACY_UNKNOWN]  # Those have no words.
     found = notes.outdated(rows, standing.today)
     for recheck in {KINDS[row.kind].recheck for row in rows if row.kind in KINDS}:
         if recheck:

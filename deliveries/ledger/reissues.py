@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from copy import copy
 
-from deliveries.codes import Obstacle
+from deliveries.codes import OBSOLETE, Obstacle
 from deliveries.kinds import KINDS
 from deliveries.ledger import obstacles
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
+from deliveries.messages.codes import KIND as MESSAGE
 from workbench.authority.standing import Standing
 
 WORDS = ("kind", "language", "subject", "body", "template_digest")
@@ -19,18 +20,34 @@ def as_of_now(rows: Sequence[Delivery], standing: Standing) -> dict[int, Deliver
     A copy keeps its row's words unless they are out of date. The form shows these copies, and
     the new rows are made from them.
     """
-    copies = {row.pk: copy(row) for row in rows}
-    for row in copies.values():
-        if row.recipient:
-            row.channel, row.address = row.recipient.route.channel, row.recipient.route.address
-            row.recipient_epoch = row.recipient.epoch
-    rewordable = [row for row in rows if row.kind in KINDS and KINDS[row.kind].reword]
+    copies = [_readdressed(row) for row in rows]
+    rewordable = [row for row in copies if row.kind in KINDS and KINDS[row.kind].reword]
     found = obstacles.of_words(rewordable, standing)
     outdated = [row for row in rewordable if found.get(row.pk) == Obstacle.OUTDATED]
+    by_id = {row.pk: row for row in copies}
     for reword in filter(None, {KINDS[row.kind].reword for row in outdated}):
         theirs = [row for row in outdated if KINDS[row.kind].reword == reword]
         for pk, notice in reword(theirs, standing).items():
             for name in WORDS:
-                setattr(copies[pk], name, getattr(notice, name))
-    notes.carry(list(copies.values()), standing.today)
-    return copies
+                setattr(by_id[pk], name, getattr(notice, name))
+    notes.carry(copies, standing.today)
+    return by_id
+
+
+def obsolete(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+    """Return, by id, why no reissue could make a row's words fit to send."""
+    found = obstacles.of_words([_readdressed(row) for row in rows], standing)
+    return {pk: why for pk, why in found.items() if why in OBSOLETE}
+
+
+def _readdressed(row: Delivery) -> Delivery:
+    again = copy(row)
+    if not (recipient := row.recipient):
+        return again
+    # A message was approved for the duplicate alone, and so was any standing note on a notice.
+    if recipient.merged_into and row.kind != MESSAGE:
+        recipient = again.recipient = recipient.merged_into
+        again.body = row.body.partition(notes.RULE)[0]
+    again.channel, again.address = recipient.route.channel, recipient.route.address
+    again.recipient_epoch = recipient.epoch
+    return again

@@ -6,13 +6,16 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.db.models import Exists, QuerySet
+from django.db.models import Exists, F, QuerySet
+from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
-from deliveries.codes import State
+from deliveries.codes import Medium, State
 from deliveries.ledger import batches, lanes, store
 from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery, LateReply
+from deliveries.recipients import blocks, twins
+from deliveries.recipients.models import Recipient
 from deliveries.sending.transport import Result
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Gate
@@ -20,7 +23,9 @@ from workbench.authority.proofs import Proof
 from workbench.authority.transaction import Transaction, authority
 from workbench.database import compiled, leases
 
-BATCH = 500
+BATCH, MOST_BOUNCES = 500, 20
+# The permanent status codes for a bad destination address (RFC 3463 and RFC 7505).
+NO_SUCH_ADDRESS = r"^5\d\d 5\.1\.([1236]|10)(\D|$)"
 # A sender gives up this long before its lease ends, which leaves it time to say so.
 LEASE_MARGIN = timedelta(seconds=10)
 ABANDONED = gettext_noop("The sender stopped before it recorded a reply.")
@@ -100,6 +105,28 @@ def audit() -> bool:
 def reap() -> bool:
     """A row whose lease has run out may have gone, and nobody can now say."""
     return _close(Delivery.objects.filter(leases.LAPSED, state=State.SENDING), State.UNKNOWN)
+
+
+def record_bounces() -> None:
+    """Stop using each email address that the mail server has lately said does not exist.
+
+    It is apart from `finish`, which must not wait for a recipient's lock. Marking an address
+    moves its recipient's epoch, so each refusal counts once, even after the address is confirmed.
+    """
+    refused = Delivery.objects.filter(
+        state=State.REFUSED,
+        channel=Medium.EMAIL,
+        moved_at__gt=Now() - timedelta(days=1),
+        reply__regex=NO_SUCH_ADDRESS,
+        successor=None,
+        recipient__epoch=F("recipient_epoch"),
+        recipient__bounced=False,
+    )
+    for pk, recipient in refused.order_by("pk").values_list("pk", "recipient")[:MOST_BOUNCES]:
+        with authority("delivery.bounce", actor=SYSTEM) as current:
+            twins.lock(Recipient.objects.filter(pk=recipient))
+            if row := refused.filter(pk=pk).first():
+                blocks.record_failure(row, proof=current.prove())
 
 
 def _finish(current: Transaction, lane: Lane, ended: Ended) -> None:

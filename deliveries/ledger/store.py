@@ -244,7 +244,7 @@ def _successor(row: Delivery, again: Delivery, proof: Proof) -> Delivery:
         business_day=row.business_day,
         predecessor=row,
         **{name: getattr(again, name) for name in same},
-        **(_addressed_to(row.recipient) if row.recipient else unmoved),
+        **(_addressed_to(again.recipient) if again.recipient else unmoved),
     )
 
 

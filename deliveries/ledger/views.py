@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from datetime import date
 from functools import partial
 from typing import Any
@@ -11,9 +12,9 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.attention import queries as attention
 from deliveries.attention import repeats
 from deliveries.attention.models import LetterBatch, Row
-from deliveries.codes import OBSOLETE, OUTCOMES, Medium, Obstacle, State
+from deliveries.codes import OUTCOMES, Medium, Obstacle, State
 from deliveries.kinds import KIND_LABELS
-from deliveries.ledger import obstacles, queries
+from deliveries.ledger import obstacles, queries, reissues
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.ledger.repeats import known_to_have_gone
 from deliveries.ledger.search import SEARCHED
@@ -28,8 +29,20 @@ from workbench.pages.columns import Column, age
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
 BULK = {"attention": ["deliveries.reissue", "deliveries.close"], "waiting": ["deliveries.stop"]}
-TO_REISSUE = (attention.Step.REISSUE, attention.Step.ADDRESS, attention.Step.RECIPIENT)
+TO_REISSUE = (
+    attention.Step.REISSUE,
+    attention.Step.ADDRESS,
+    attention.Step.RECIPIENT,
+    attention.Step.CHOOSE,
+)
 ROW_ACTIONS = ("delivery.find", "delivery.reissue", "delivery.close", "delivery.stop")
+
+
+def _close_if_obsolete(steps: Mapping[int, str], standing: Standing) -> dict[int, str]:
+    """Return the step for the rows whose words have ceased to hold since they were stopped."""
+    hopeful = Delivery.objects.filter(pk__in=[pk for pk in steps if steps[pk] in TO_REISSUE])
+    stopped = list(hopeful.select_related("case", "recipient__merged_into"))
+    return dict.fromkeys(reissues.obsolete(stopped, standing), attention.Step.CLOSE)
 
 
 WHAT = [
@@ -41,7 +54,13 @@ CHANNEL = Column(_("Channel"), "channel", formats.choice(Medium), style="extra")
 RECIPIENT = Column(_("Recipient"), "recipient__name")
 ADDRESS = Column(_("Address"), "address", style="extra long")
 SINCE = Column(_("Since"), "since", formats.instant, remark=age)
-NEXT = Column(_("What to do next"), "next_step", formats.choice(attention.Step), style="long")
+NEXT = Column(
+    _("What to do next"),
+    "next_step",
+    formats.choice(attention.Step),
+    style="long",
+    correct=_close_if_obsolete,
+)
 PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
 
 
@@ -152,9 +171,8 @@ def delivery(request: Request, pk: int) -> HttpResponse:
     standing = request.standing
     row = Row.load(standing, pk)
     steps = [step for (step,) in _to_do(standing.outlook).values(pk=pk, now=standing.now)]
-    # The list cannot tell which stopped rows have since been overtaken, but this page can.
-    why = obstacles.of_words([row], standing).get(pk) if steps and steps[0] in TO_REISSUE else None
-    if why in OBSOLETE:
+    why = reissues.obsolete([row], standing).get(pk) if steps and steps[0] in TO_REISSUE else None
+    if why:
         steps = [attention.Step.CLOSE]
     is_waiting = row.state == State.PREPARED
     may_repeat = repeats.is_waiting(row)
@@ -164,7 +182,7 @@ def delivery(request: Request, pk: int) -> HttpResponse:
         "may_repeat": may_repeat,
         "offers": [offer(standing, code, row) for code in codes],
         "next_step": steps and attention.Step(steps[0]).label,
-        "obsolete_because": why in OBSOLETE and Obstacle(why).label,
+        "obsolete_because": why and Obstacle(why).label,
         "is_held_back": is_waiting and not queries.sendable(row.channel).filter(pk=pk).exists(),
         "trouble": is_waiting and health.trouble(row.channel),
         "findings": row.findings.select_related("found_by").order_by("-pk"),

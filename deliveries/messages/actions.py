@@ -173,6 +173,7 @@ class Send(MessageAction):
         rules.require_caregiver(message)
         rules.require_approved(message)
         rules.require_sendable(message)
+        rules.require_same_addressee(message)
 
     def repeated(self, attempt: Attempt[Message]) -> Outcome | None:
         return _already_sent(attempt)

@@ -6,7 +6,8 @@ from django.utils.translation import gettext as _
 from deliveries.attention.queries import LATE_RECEIPT, NOT_SENT, found
 from deliveries.messages import forms, queries
 from deliveries.messages.models import TO_CAREGIVER, Message
-from deliveries.recipients.models import Tie
+from deliveries.recipients.models import DIED, Tie
+from deliveries.recipients.queries import death_changes
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Role
 from workbench.authority.standing import Grant, Standing
@@ -32,6 +33,18 @@ def require_no_safety_hold(message: Message) -> None:
 def require_approved(message: Message) -> None:
     if not message.is_approved:
         raise Conflict(_("The newest revision has not been approved."))
+
+
+def require_same_addressee(message: Message) -> None:
+    """Refuse words that were approved for a person and would go to their estate, or the reverse."""
+    recipient = message.recipient
+    since = [entry for entry in death_changes(recipient) if entry.at > message.changed_at]
+    if since and (since[0].facts["before"]["death"] in DIED) != recipient.has_died:
+        if recipient.has_died:
+            why = _("It was approved before their death was recorded.")
+        else:
+            why = _("It was approved for their estate, but they are alive.")
+        raise Conflict(f"{why} {_('Edit it, and have it approved again.')}")
 
 
 def require_sendable(message: Message) -> None:

@@ -3,7 +3,7 @@ from typing import Any, ClassVar
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.recipients import blocks, forms, store, waiting
+from deliveries.recipients import blocks, forms, store, twins, waiting
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.queries import possible_owners
 from workbench.authority.actions import Action, FormAction, Outcome
@@ -29,6 +29,9 @@ class Change(FormAction[Recipient]):
     floors = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
     notifies = True
     result: ClassVar[StrOrPromise]
+
+    def lock(self, subject_id: int) -> None:
+        twins.lock(Recipient.objects.filter(pk=subject_id))
 
     def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
         # One sentence for every cause, so that a refusal does not betray a restricted case.
@@ -171,7 +174,7 @@ class Renew(Action[Recipient]):
     code = "recipient.renew"
     done = _("Waiting notices renewed")
     subject = Recipient
-    open_to = (ActorKind.PERSON,)
+    open_to: ClassVar[tuple[ActorKind, ...]] = (ActorKind.PERSON,)
     notifies = True
 
 
@@ -179,7 +182,8 @@ class FollowAddress(Renew):
     """Applies a block on an address to a record that has it, in whichever office that is."""
 
     code = blocks.FOLLOWING
-    done = _("Changed by what is known of their address")
+    done = _("Updated to match what was recorded about this address")
+    open_to = (ActorKind.PERSON, ActorKind.SYSTEM)
 
 
 class FollowDecision(Renew):

@@ -10,7 +10,8 @@ from deliveries.codes import Medium
 from deliveries.ledger.models import Delivery
 from deliveries.recipients import twins, waiting
 from deliveries.recipients.changes import save
-from deliveries.recipients.models import AddressBlock, Cause, PostalKey, Recipient
+from deliveries.recipients.models import DIED, AddressBlock, Cause, Death, PostalKey, Recipient
+from deliveries.recipients.queries import death_changes
 from workbench.authority.proofs import Proof
 
 FOLLOWING = "recipient.follow_address"
@@ -44,6 +45,8 @@ def follow_change(recipient: Recipient, before: Mapping[str, Any], *, proof: Pro
     if flags := twins.overdue_flags(Recipient.objects.filter(pk=recipient.pk)):
         save(recipient, flags[recipient.pk], proof=proof, event=FOLLOWING)
     _align(affected.exclude(pk=recipient.pk), proof)
+    if "death" in before and (before["death"] in DIED) != recipient.has_died:
+        _follow_death(recipient, proof)
 
 
 def withdraw_for_twins(recipient: Recipient, *, proof: Proof, reason: str) -> None:
@@ -64,7 +67,7 @@ def keep_hold(recipient: Recipient, *, proof: Proof, reason: str) -> None:
 
 def record_failure(delivery: Delivery, *, proof: Proof) -> None:
     """Stop using the address at which this notice bounced, or from which it came back."""
-    proof.require("delivery.find", on=delivery)
+    proof.require("delivery.find", "delivery.bounce", on=delivery)
     assert delivery.recipient is not None
     address = Value(delivery.address, TextField())
     key: Func
@@ -119,6 +122,25 @@ def _lift_hold(recipient: Recipient, proof: Proof) -> None:
             _follow(twin, {"safety_hold": False}, proof)
 
 
+def _follow_death(recipient: Recipient, proof: Proof) -> None:
+    """Hold the notices of twins with their name, or release them if the death was taken back.
+
+    A parent and a child can share a name and an address, so a supervisor decides who has died.
+    """
+    Recipient.lock([twin.pk for twin in twins.namesakes(recipient)])
+    namesakes = twins.namesakes(recipient)
+    someone_died = any(each.has_died for each in (recipient, *namesakes))
+    for twin in namesakes:
+        if recipient.has_died and not twin.death:
+            _follow(twin, {"death": Death.UNCLEAR}, proof)
+        elif not someone_died and twin.death and _followed_a_death(twin):
+            _follow(twin, {"death": ""}, proof)
+
+
+def _followed_a_death(recipient: Recipient) -> bool:
+    return any(entry.action == FOLLOWING for entry in death_changes(recipient)[-1:])
+
+
 def _reached_like(delivery: Delivery) -> QuerySet[Recipient]:
     is_letter = delivery.channel == Medium.LETTER
     same = twins.at(postal_address=delivery.address) if is_letter else twins.at(delivery.address)
@@ -136,7 +158,7 @@ def _align(recipients: QuerySet[Recipient], proof: Proof) -> None:
         _follow(recipient, overdue[recipient.pk], proof)
 
 
-def _follow(recipient: Recipient, flags: twins.Flags, proof: Proof) -> None:
+def _follow(recipient: Recipient, flags: Mapping[str, Any], proof: Proof) -> None:
     further = proof.transaction.prove(recipient, code=FOLLOWING)
     save(recipient, flags, proof=further)
     waiting.reroute(recipient, proof=further)

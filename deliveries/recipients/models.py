@@ -24,7 +24,10 @@ class Death(models.TextChoices):
 
     ESTATE = "estate", _("Died; notices go to their estate")
     NOBODY = "nobody", _("Died; notices go to nobody")
-    UNCLEAR = "unclear", _("An agreement ended with a death, and nobody has said whose")
+    UNCLEAR = "unclear", _("They may have died. A supervisor must say whether they did.")
+
+
+DIED = (Death.ESTATE, Death.NOBODY)
 
 
 class Cause(models.TextChoices):
@@ -55,6 +58,7 @@ ADDRESS_KEY, POSTAL_KEY = Lower("address"), PostalKey("postal_address")
 BY_NAME = Collate("name", ALPHABETICAL)
 ON_HOLD, DISABLED, TEST = Q(safety_hold=True), Q(enabled=False), Q(is_test=True)
 DEATH = ~Q(death="")
+UNWRITTEN_TO = Q(death__in=[Death.NOBODY, Death.UNCLEAR])
 BY_LETTER = Q(channel=Medium.LETTER) | Q(consent=False) | Q(address="") | Q(bounced=True) | DEATH
 NO_POSTAL_ADDRESS = Q(postal_address="") | Q(returned=True)
 NO_ADDRESS = BY_LETTER & NO_POSTAL_ADDRESS
@@ -162,7 +166,7 @@ class Recipient(Subject):
 
     @property
     def has_died(self) -> bool:
-        return self.death in (Death.ESTATE, Death.NOBODY)
+        return self.death in DIED
 
     @property
     def role(self) -> str:

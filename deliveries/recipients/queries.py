@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import State
@@ -38,12 +38,20 @@ def why_real(recipient: Recipient) -> StrOrPromise:
     """Return what shows that this is a real family and no test recipient, or a blank."""
     if twins.of(recipient).filter(is_test=False).exists():
         return REAL_ADDRESS
-    was_test = Entry.objects.filter(
-        subject_type="recipient", subject_id=recipient.pk, action="recipient.mark_test"
-    )
     written_to = recipient.deliveries.exclude(state__in=[State.PREPARED, State.CANCELLED])
-    if written_to.exists() and not was_test.exists():
+    if unmarked := _history(recipient).filter(action="recipient.unmark_test").last():
+        written_to = written_to.filter(prepared_at__gte=unmarked.at)
+    if written_to.exists():
         return _("Notices have been sent to them as a real recipient.")
     if recipient.ties.filter(case__agreement__payments__state="disbursed").exists():
         return _("Payments have been made under their agreement.")
     return ""
+
+
+def death_changes(recipient: Recipient) -> list[Entry]:
+    """Return the journal entries that recorded their death or took it back, oldest first."""
+    return [entry for entry in _history(recipient) if "death" in entry.facts.get("after", ())]
+
+
+def _history(recipient: Recipient) -> QuerySet[Entry]:
+    return Entry.objects.filter(subject_type="recipient", subject_id=recipient.pk).order_by("pk")

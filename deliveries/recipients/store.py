@@ -70,6 +70,12 @@ def merge(duplicate: Recipient, kept: Recipient, *, proof: Proof, reason: str) -
     proof.record(kept, after={"duplicate": duplicate}, reason=reason)
     further = proof.transaction.prove(duplicate, code="recipient.follow_merge")
     save(duplicate, {"merged_into": kept, "enabled": False}, proof=further, reason=reason)
+    # Every closed record points straight at the one in use, which is seen through all their cases.
+    for earlier in Recipient.objects.filter(merged_into=duplicate).order_by("pk"):
+        again = proof.transaction.prove(earlier, code="recipient.follow_merge")
+        save(earlier, {"merged_into": kept}, proof=again, reason=reason)
+    untied = duplicate.ties.exclude(case__in=kept.ties.values("case"))
+    bulk.insert([Tie(recipient=kept, case_id=tie.case_id) for tie in untied])
     waiting.hand_over(duplicate, kept, proof=further)
 
 

@@ -3,6 +3,7 @@
 Each record carries the effect in its own flags, so that finding its route needs no query.
 """
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -22,6 +23,8 @@ from workbench.authority.standing import Standing
 from workbench.database import compiled
 
 Flags = dict[str, bool]
+
+INITIAL = re.compile("[a-z]")
 
 
 def at(address: str = "", postal_address: str = "") -> QuerySet[Recipient]:
@@ -49,6 +52,19 @@ def of(recipient: Recipient) -> QuerySet[Recipient]:
 def visible(recipient: Recipient, standing: Standing) -> QuerySet[Recipient]:
     """Return the twins that this reader may see."""
     return (of(recipient) & Recipient.visible_to(standing)).order_by("pk")
+
+
+def namesakes(recipient: Recipient) -> list[Recipient]:
+    """Return the twins that have the recipient's name, in any order, and so are probably them."""
+    words = _words_of(recipient.name)
+    others = of(recipient).select_related("owner").order_by("pk")
+    return [twin for twin in others if words and _words_of(twin.name) == words]
+
+
+def lock(recipients: QuerySet[Recipient]) -> None:
+    """Lock these records and their twins in one statement, so that two changes cannot deadlock."""
+    ids = [each.pk for recipient in recipients for each in (recipient, *of(recipient))]
+    Recipient.lock(ids)
 
 
 def blocks_on(recipient: Recipient, cause: Cause) -> QuerySet[AddressBlock]:
@@ -103,6 +119,11 @@ def obstacles(recipients: Collection[Recipient]) -> dict[int, str]:
         if recipient.is_test and of(recipient).filter(is_test=False).exists():
             found.setdefault(pk, Obstacle.REAL_ADDRESS)
     return found
+
+
+def _words_of(name: str) -> set[str]:
+    """Initials are left out, since one record may have a middle one that the other lacks."""
+    return {word for word in re.findall(r"\w+", name.casefold()) if not INITIAL.fullmatch(word)}
 
 
 @compiled.lookup

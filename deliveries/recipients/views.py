@@ -20,7 +20,7 @@ from deliveries.recipients.models import (
     NO_POSTAL_ADDRESS,
     ON_HOLD,
     TEST,
-    Death,
+    UNWRITTEN_TO,
     Recipient,
     Tie,
 )
@@ -34,7 +34,6 @@ from workbench.pages.columns import Column
 from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 
 MOST_SHOWN = 20
-UNWRITTEN_TO = Q(death__in=[Death.NOBODY, Death.UNCLEAR])
 
 REACH = {
     "hold": _("Safety hold"),

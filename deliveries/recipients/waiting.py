@@ -8,7 +8,6 @@ from deliveries.codes import OBSOLETE, Medium, Obstacle, State
 from deliveries.ledger import store as ledger
 from deliveries.ledger.models import Delivery
 from deliveries.messages.codes import KIND as MESSAGE
-from deliveries.messages.notes import RULE
 from deliveries.notices import excess
 from deliveries.recipients.models import Recipient
 from workbench.authority.proofs import Proof
@@ -57,15 +56,15 @@ def reroute(recipient: Recipient, *, proof: Proof) -> None:
 
 
 def hand_over(duplicate: Recipient, kept: Recipient, *, proof: Proof) -> None:
-    """Reissue what waits for a merged record to the record that is kept."""
+    """Reissue the notices that wait for a merged record to the record that is kept.
+
+    As in `settle`, one that is out of the person's sight is left for its own staff.
+    """
+    seen = set(duplicate.cases_for(proof.standing).values_list("pk", flat=True))
     rows = list(duplicate.deliveries.filter(state=State.PREPARED).order_by("pk"))
     ledger.cancel(rows, Obstacle.CHANGED, proof=proof)
-    # A message was approved for the duplicate, and so was any standing note on a notice.
-    rows = [row for row in rows if row.kind != MESSAGE]
-    for row in rows:  # Only the successor takes these, since a stored row never changes.
-        row.recipient, row.body = kept, row.body.partition(RULE)[0]
-    further = proof.transaction.prove(kept, code="recipient.renew")
-    ledger.reissue([row for row in rows if not _why_not(row, kept)], proof=further)
+    notices = [row for row in rows if row.kind != MESSAGE and row.case_id in seen]
+    ledger.reissue([row for row in notices if not _why_not(row, kept)], proof=proof)
 
 
 def _why_not(row: Delivery, recipient: Recipient) -> str:

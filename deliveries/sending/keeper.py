@@ -1,13 +1,15 @@
-"""A worker's upkeep of the ledger: auditing receipts, reaping lapsed rows and reporting health."""
+"""A worker's upkeep of the ledger: receipts, lapsed rows, bounces and its own health."""
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 from deliveries.ledger import steps
 from deliveries.sending import health
 from deliveries.sending.lines import now
 from deliveries.sending.loop import CALM_SECONDS, POLL_SECONDS, Loop
 from deliveries.sending.sender import Sender
+from workbench.authority.refusals import NotNow
 
 REPORT_SECONDS = health.HEARD_FOR_SECONDS / 3
 
@@ -27,11 +29,14 @@ class Keeper(Loop):
     async def turn(self) -> float:
         self.has_audited = self.stopping
         await self.report()
-        if now() >= self.reap_due:
+        if is_due := now() >= self.reap_due:
             self.reap_due = now() + POLL_SECONDS
             await self.in_thread(steps.reap)
         while await self.in_thread(steps.audit):
             pass
+        if is_due:
+            with suppress(NotNow):  # They are still there after a pause or a lock.
+                await self.in_thread(steps.record_bounces)
         if not self.stopping:
             await asyncio.sleep(CALM_SECONDS)
         return POLL_SECONDS

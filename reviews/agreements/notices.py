@@ -62,6 +62,12 @@ def status_in_words(status: str, reason: str, policy: Policy) -> Words:
     return words
 
 
+def reason_in_words(agreement: Agreement, policy: Policy) -> Words:
+    """Return the reason for its status, or the status itself if an import gave no reason."""
+    rules, status = policy[Reviews], Status(agreement.status)
+    return rules.reasons_for(status).get(agreement.status_reason, rules.statuses[status])
+
+
 def per_diem_caveat(agreement: Agreement, status: str, policy: Policy) -> list[Notice]:
     """It follows any notice that payments go on, which a per diem would otherwise make untrue."""
     if status != Status.ACTIVE or agreement.per_diem_from is None:
@@ -73,11 +79,7 @@ def stops_in_force(recipient: Recipient, agreement: Agreement, policy: Policy) -
     """Return the notices that tell a new caregiver why payments are not being made, or will end."""
     told: dict[str, dict[str, Fact]] = {}
     if agreement.status == Status.SUSPENDED:
-        rules = policy[Reviews]
-        # An import need not give a reason.
-        words = rules.reasons_for(Status.SUSPENDED).get(
-            agreement.status_reason, rules.statuses[Status.SUSPENDED]
-        )
+        words = reason_in_words(agreement, policy)
         told["suspended"] = {"effective_on": agreement.status_since, "reason": words}
     if agreement.per_diem_from:
         told["per_diem"] = {"effective_on": agreement.per_diem_from}

@@ -11,6 +11,7 @@ from django.utils import timezone
 from deliveries.ledger.models import Delivery
 from tests.support import lifecycle, make, messages, stuck, sweep
 from tests.support.desk import Desk, action_url, text, token_in
+from workbench.authority.models import Case, Office
 from workbench.imports.importer import Options
 from workbench.site.demo.acting import import_rows
 
@@ -92,8 +93,21 @@ def test_an_overtaken_notice_cannot_be_reissued(first, then):
         decide(agreement, step)
 
     assert not token_in(desk.get(reissue))
-    assert "a later decision has overtaken it" in desk.read(reissue)
+    assert "a later decision changed what it announces" in desk.read(reissue)
     assert "Close it. It cannot be reissued: a later decision" in desk.read(row)
+
+
+def test_the_list_and_its_export_say_to_close_a_row_that_was_overtaken_after_it_failed():
+    (overtaken, row), (_agreement, other) = family(["suspend"]), family(["suspend"])
+    stuck.refused(row), stuck.refused(other)
+    decide(overtaken, "reinstate")
+    desk, url = Desk("supervisor"), "/deliveries/?tab=attention"
+
+    for page in (desk.read(url), b"".join(desk.get(f"{url}&export=csv")).decode()):
+        first, _, second = page.partition(other.case.reference)
+        assert "Close it" in first
+        assert "Reissue or close" not in first
+        assert "Reissue or close" in second
 
 
 @pytest.mark.parametrize(
@@ -162,8 +176,25 @@ def test_a_form_that_was_opened_before_the_later_decision_reissues_nothing():
     decide(agreement, "reinstate")
 
     assert one.send().status_code == 409
-    assert "overtaken" in desk.read(many.send().url)
+    assert "a later decision" in desk.read(many.send().url)
     assert [each.kind for each in send_all()] == ["reinstated"]
+
+
+def test_a_reissue_sends_no_words_that_its_form_did_not_show():
+    agreement, row = family(["suspend", "reinstate"])
+    desk = Desk("supervisor")
+    stuck.refused(row)
+    one, many = desk.open("delivery.reissue", row), desk.open("deliveries.reissue", rows=[row])
+    decide(agreement, "amend 700")
+
+    refused = one.send()
+
+    assert refused.status_code == 409
+    assert "Your payments are $700.00" in text(refused)
+    assert "It changed after you opened the form" in desk.read(many.send().url)
+    assert not stuck.row(row).reissued_as
+    desk.do("delivery.reissue", row)
+    assert "$700.00" in Delivery.objects.get(predecessor=row).body
 
 
 def test_a_change_of_address_reissues_only_what_is_true_and_says_so():
@@ -177,7 +208,7 @@ def test_a_change_of_address_reissues_only_what_is_true_and_says_so():
     )
 
     assert "2 waiting notices are reissued." in told
-    assert "Not reissued: a later decision has overtaken it." in told
+    assert "Not reissued: a later decision changed what it announces." in told
     reinstated, amended = send_all()
     assert (reinstated.kind, amended.kind) == ("reinstated", "amended")
     assert "$700.00" in reinstated.body
@@ -256,11 +287,35 @@ def test_a_new_caregiver_is_told_what_stops_the_payments(step, kind):
     assert told == {("caregiver_begins", "new@example.org"), (kind, "new@example.org")}
 
 
+@pytest.mark.parametrize("steps", [["suspend"], ["amend 700"], ["renew"], ["record_per_diem 5"]])
+def test_after_a_transfer_a_notice_sends_the_family_to_their_new_office(steps):
+    agreement, row = family(steps)
+    old = agreement.case.office.name
+    decide(agreement, "transfer")
+
+    (again,) = (each for each in send_all() if each.kind == row.kind)
+
+    assert again.body == row.body.replace(old, lifecycle.fresh(agreement).case.office.name)
+    assert old not in again.body
+
+
+def test_a_new_name_or_wording_stops_no_true_notice():
+    agreement, row = family(["suspend", "reinstate"])
+    make.change_policy(("start again from", "resume on"))
+    with make.past_the_guards():
+        Case.objects.filter(pk=agreement.pk).update(subject="Another Name")
+        Office.objects.filter(code="ALDER").update(name="Renamed County")
+
+    assert send_all() == [row]
+
+
 def test_an_older_senders_claim_overtakes_nothing():
     agreement, row = family(["suspend", "reinstate"])
     claim = {"recipient": agreement.caregiver.payee_id, "date": make.day(-90), "kind": "suspended"}
     import_rows("claims", [claim], Options())
     assert send_all() == [row]
+    reissue = action_url("delivery.reissue", Delivery.objects.get(state="legacy_unknown"))
+    assert "An older claim has no text" in Desk("supervisor").read(reissue)
 
 
 @pytest.mark.parametrize("language", ["en", "ko"])

@@ -6,7 +6,7 @@ from tests.matrix.workbench import with_a_notice
 from tests.support import make, stuck
 from tests.support.cast import ADMINISTRATORS, EVERYONE, READERS, SUPERVISORS
 
-without_form("delivery.claim", "delivery.finish")
+without_form("delivery.claim", "delivery.finish", "delivery.bounce")
 without_form("import.claims", "letter.print", "letter.settle")
 
 page("deliveries", open_to=EVERYONE)(with_a_notice("deliveries"))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from deliveries.ledger import steps
 from deliveries.recipients.models import AddressBlock, Recipient
 from tests.support import make, stuck
 from tests.support.desk import Desk, records_in
@@ -110,3 +111,33 @@ def test_an_upgrade_applies_the_bounces_on_record():
 
     bounced = [fresh(each).bounced for each in (first, second, never_left.recipient)]
     assert bounced == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("reply", "channel"),
+    [
+        ("550 5.1.1 No such user", "letter"),
+        ("556 5.1.10 The domain takes no mail", "letter"),
+        ("450 4.1.1 Try later", "email"),
+        ("552 5.2.2 The mailbox is full", "email"),
+        ("550 5.1.8 Bad sender", "email"),
+    ],
+)
+def test_an_address_that_the_mail_server_says_does_not_exist_has_bounced(reply, channel):
+    first, second = twins()
+    stuck.ended("refused", reply, make.notice(first))
+    make.notice(second)
+
+    steps.record_bounces()
+
+    assert ledger(second)[-1] == ("prepared", "", channel)
+
+
+def test_a_refusal_does_not_mark_an_address_again_once_it_is_confirmed():
+    recipient = stuck.ended("refused", "550 5.1.1 No such user").recipient
+    steps.record_bounces()
+    Desk("supervisor").do("recipient.confirm_address", recipient, reason="The mailbox is back.")
+
+    steps.record_bounces()
+
+    assert not fresh(recipient).bounced

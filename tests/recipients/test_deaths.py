@@ -214,3 +214,49 @@ def test_after_an_upgrade_nothing_goes_until_someone_says_whose_death_it_was():
     assert not fresh(imported).death
     Desk("supervisor").do("recipient.undo_death", ended.caregiver, reason="The child died.")
     assert fresh(other).route == ("email", other.caregiver.address, "")
+
+
+def test_a_message_goes_only_to_whom_it_was_approved_for_the_person_or_their_estate():
+    agreement, desk = make.agreement(), Desk("supervisor")
+    to_person = messages.approved(agreement)
+    desk.do("recipient.record_death", agreement.caregiver, death="estate", reason="A call")
+    to_estate = messages.approved(agreement)
+
+    assert "approved before their death" in desk.read(action_url("message.send", to_person))
+    assert token_in(desk.get(action_url("message.send", to_estate)))
+
+    desk.do("recipient.undo_death", agreement.caregiver, reason="It was someone else.")
+
+    assert token_in(desk.get(action_url("message.send", to_person)))
+    assert "approved for their estate" in desk.read(action_url("message.send", to_estate))
+
+
+def household():
+    """One person on two records in two offices, and someone else who lives with them."""
+    people = [("Ann Lee", "ALDER"), ("LEE, Ann M.", "CEDAR"), ("Bo Lee", "ALDER")]
+    return [make.agreement(recipient=n, office=o, postal_address="4 Elm St") for n, o in people]
+
+
+def test_a_death_holds_the_notices_of_a_twin_with_their_name_until_a_supervisor_answers():
+    ended, twin, spouse = household()
+    waiting = make.notice(twin)
+    make.notice(spouse)
+
+    end(ended, "estate")
+
+    assert ledger(twin) == [("cancelled", "death_unclear", "email")]
+    assert ledger(spouse) == [("prepared", "", "email")]
+    assert stuck.listed(Desk("outsider")) == [waiting.pk]
+    Desk("outsider").do("recipient.undo_death", twin.caregiver, reason="It was her mother.")
+    Desk("supervisor").do("recipient.record_death", ended.caregiver, death="nobody", reason="Asked")
+    assert not fresh(twin).death
+
+
+def test_taking_a_death_back_releases_the_twin_that_it_held():
+    ended, twin, _spouse = household()
+    end(ended, "estate")
+    assert fresh(twin).death == "unclear"
+
+    correct(ended, status="active")
+
+    assert not fresh(twin).death

@@ -8,9 +8,11 @@ from django.core.management import call_command
 
 from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement
-from tests.support import make
-from tests.support.desk import Desk, records_in, text
+from tests.support import lifecycle, make, messages, stuck, sweep
+from tests.support.desk import Desk, action_url, records_in, text
 from tests.support.recipients import SHARED, fresh, twins
+from workbench.imports.importer import Options
+from workbench.site.demo.acting import import_rows
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -90,3 +92,61 @@ def test_it_takes_someone_who_covers_every_agreement_of_the_duplicate():
     assert caregiver_of(here) != kept.caregiver
     opened(kept, by="state.lead")()
     assert caregiver_of(here) == caregiver_of(there) == kept.caregiver
+
+
+def test_a_notice_that_failed_before_one_merge_or_two_is_reissued_to_the_record_that_is_kept():
+    middle, duplicate = twins(payee_id="")
+    kept, desk = make.agreement(address=SHARED, postal_address="1 Kept Road"), Desk("supervisor")
+    failed = stuck.refused(make.notice(duplicate))
+    opened(middle)()
+    opened(kept)()
+
+    assert "Reissue or close" in desk.read("/deliveries/?tab=attention")
+    form = desk.open("delivery.reissue", failed)
+    assert f"It will go to {kept.caregiver}." in text(form.page)
+    form.send()
+
+    make.live()
+    (sent,) = sweep.send_email()
+    assert (sent.recipient, sent.body) == (kept.caregiver, failed.body)
+    call_command("verify", stdout=StringIO())
+
+
+def test_a_merge_does_not_get_a_notice_past_an_older_senders_claim():
+    kept, duplicate = twins()
+    claim = {"recipient": duplicate.caregiver.payee_id, "date": make.today(), "kind": "continued"}
+    import_rows("claims", [claim], Options())
+    stopped = make.notice(duplicate)
+    opened(kept)()
+
+    page = Desk("supervisor").read(action_url("delivery.reissue", stopped))
+
+    assert "It cannot be sent: an older sender may have sent it." in page
+
+
+def left_a_case():
+    """A record to keep, and its duplicate's other agreement, which has a new caregiver."""
+    former, _present = messages.siblings("CEDAR", "ALDER")
+    answers = lifecycle.answers_to("agreement.change_caregiver")
+    Desk("state.lead").do("agreement.change_caregiver", former, **answers)
+    return make.agreement(address=SHARED), former
+
+
+def test_a_merge_cannot_redirect_a_notice_of_a_restricted_case_that_the_duplicate_has_left():
+    kept, former = left_a_case()
+    make.restrict(former, to=["outsider"])
+
+    assert "Other staff look after that record" in text(opened(kept)())
+
+
+def test_a_notice_out_of_the_mergers_sight_is_left_for_its_own_staff_to_reissue():
+    kept, former = left_a_case()
+    row = Delivery.objects.get(kind="caregiver_ends")
+    opened(kept)()
+
+    assert not stuck.row(row).reissued_as
+    Desk("outsider").do("delivery.reissue", row)
+
+    again = Delivery.objects.get(predecessor=row, state="prepared")
+    assert again.recipient == kept.caregiver
+    assert former.case.reference in Desk("outsider").read(again.recipient)

@@ -47,6 +47,14 @@ def test_a_test_recipient_can_be_unmarked_and_marked_again():
     assert fresh(recipient).is_test
 
 
+def test_a_former_test_recipient_who_has_since_been_written_to_is_real():
+    agreement, desk = marked(), Desk("supervisor")
+    desk.do("recipient.unmark_test", agreement.caregiver)
+    stuck.delivered(make.notice(agreement))
+
+    assert "as a real recipient" in refusal(agreement.caregiver)
+
+
 def test_marking_sends_nothing_that_was_waiting_unless_that_is_ticked():
     form = Desk("supervisor").open("recipient.mark_test", make.notice().recipient)
     assert 'id="id_reissue" checked' not in form.page.text

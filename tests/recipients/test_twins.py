@@ -3,7 +3,7 @@
 import pytest
 
 from deliveries.recipients.models import AddressBlock, Recipient
-from tests.support import make
+from tests.support import make, races
 from tests.support.desk import Desk, action_url, text
 from tests.support.recipients import SHARED, emailed, fresh, ledger, run_migration, twins
 
@@ -28,7 +28,7 @@ def test_a_withdrawal_reaches_a_twin_out_of_sight_and_its_waiting_notice_goes_by
     assert there.caregiver.name not in page
     assert "Other records" not in page
     history = Desk("outsider").read(there.caregiver)
-    assert "Changed by what is known of their address" in history
+    assert "Updated to match what was recorded about this address" in history
     assert "They asked." not in history
 
 
@@ -192,3 +192,18 @@ def test_an_upgrade_applies_what_was_recorded_before_blocks_existed():
     assert [route.obstacle or route.channel for route in routes] == [
         *("letter", "email", "safety_hold", "letter", "email")
     ]
+
+
+@pytest.mark.parametrize("code", ["recipient.place_hold", "recipient.withdraw_consent"])
+def test_two_twins_can_be_stopped_at_the_same_moment(code):
+    first, second = (each.caregiver for each in twins())
+    forms = [Desk("supervisor").open(code, each) for each in (first, second)]
+
+    with races.holding(first):
+        one = races.in_background(lambda: forms[0].send(reason="She asked."))
+        races.wait_for_waiters(1)
+        other = races.in_background(lambda: forms[1].send(reason="She asked."))
+        races.wait_for_waiters(2)
+
+    # The second form is stale, since the first has already changed its record.
+    assert (one.result().status_code, other.result().status_code) == (302, 409)

@@ -149,6 +149,7 @@ def test_bad_addresses_do_not_slow_the_channel(processes, mail):
     processes.start("worker", EMAIL_URL=mail.url)
     assert settled() == {"refused": 40}
     assert not Rest.objects.exists()
+    wait_until(lambda: Delivery.objects.filter(recipient__bounced=True).count() == 40)
 
 
 def test_retry_after_rests_telegram_for_every_worker(processes, telegram, mail):

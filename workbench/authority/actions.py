@@ -64,7 +64,7 @@ class Outcome(NamedTuple):
 
 
 # What a form showed: "review:12" to that record's revision.
-Pins = dict[str, int]
+Pins = dict[str, int | str]
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,18 @@ class FormAction(Action[S]):
     is_grave: ClassVar[bool] = False  # Its button is drawn as a warning.
     onward_label: ClassVar[StrOrPromise] = ""  # A second button, which leads to `onward`.
 
+    def lock(self, subject_id: int) -> None:
+        """Lock the subject. An action that changes other records too takes all in order here."""
+        if self.subject:
+            self.subject.lock([subject_id])
+
     def shown(self, subject: S) -> Iterable[Subject]:
         """The records that the form shows. A change to any of them makes it stale."""
         return () if subject is None else (subject,)
+
+    def text_shown(self, standing: Standing, subject: S) -> str:
+        """Return any text that the form works out and shows. A change to it makes it stale."""
+        return ""
 
     def listed(self, standing: Standing, subject: S) -> Iterable[int]:
         """Return the ids of the rows that the form adds up, for `capabilities.listed_on`."""

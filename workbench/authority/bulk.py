@@ -32,7 +32,7 @@ def run(
         seen = dict(pinned[row.pk])
         was_left = seen.pop(LEFT, False)
         try:
-            if pins_of(action.single, row) != seen:
+            if pins_of(current.standing, action.single, row) != seen:
                 raise Stale(_("It changed after you opened the form."))
             proof = current.prove(row, code=action.each)
             if was_left:

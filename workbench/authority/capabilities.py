@@ -41,7 +41,7 @@ def mint(
 ) -> str:
     subject_id = AGENCY if subject is None else subject.pk
     token = _signed(new_token(), standing.person, action, subject_id)
-    selection = {row.pk: pins_of(cast(BulkAction, action).single, row) for row in rows}
+    selection = {row.pk: pins_of(standing, cast(BulkAction, action).single, row) for row in rows}
     selection |= {pk: {} for pk in action.listed(standing, subject)}
     for pk in left:
         selection[pk][LEFT] = True
@@ -116,12 +116,14 @@ def require_fresh(
     capability: Capability, standing: Standing, action: FormAction[Any], subject: Subject | None
 ) -> None:
     moved = moved_pins(capability, standing, action, subject)
-    if records := moved - {"gate", "policy"}:
+    if records := moved - {"gate", "policy", "text"}:
         raise Stale(changes=last_changes(unpin(key) for key in records))
     if "gate" in moved:
         raise Stale(_("The workbench was paused or resumed after you opened this form."))
     if "policy" in moved:
         raise Stale(_("A new policy was published after you opened this form."))
+    if "text" in moved:
+        raise Stale(_("What this form showed has changed since you opened it. Read it again."))
     if capability.session != digest(standing.actor.session):
         raise Stale(_("You signed in again after you opened this form."))
     if standing.now > capability.expires_at:
@@ -154,16 +156,19 @@ def unpin(key: str) -> tuple[str, int]:
     return subject_type, int(pk)
 
 
-def pins_of(action: FormAction[Any], subject: Subject | None) -> Pins:
+def pins_of(standing: Standing, action: FormAction[Any], subject: Subject | None) -> Pins:
     # A record with no revision never changes, so being the same record is enough.
-    return {
+    pins: Pins = {
         pin(record): getattr(record, record.revision_field, 0) for record in action.shown(subject)
     }
+    if text := action.text_shown(standing, subject):
+        pins["text"] = digest(text)
+    return pins
 
 
 def _pins(standing: Standing, action: FormAction[Any], subject: Subject | None) -> Pins:
     return {
         "gate": standing.gate.epoch,
         "policy": standing.policy.version,
-        **pins_of(action, subject),
+        **pins_of(standing, action, subject),
     }

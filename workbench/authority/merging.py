@@ -28,7 +28,7 @@ def catch_up(form: ActionForm, capability: Capability, action: FormAction[Any]) 
     """Put into a bound form what has changed since its capability was minted."""
     moved = capabilities.moved_pins(capability, form.standing, action, form.subject)
     if "policy" in moved:
-        form.merge(capability.pins["policy"])
+        form.merge(int(capability.pins["policy"]))
     if capability.initial is not None and moved - {"gate", "policy"}:
         for field in form:
             # A date that opens as today has moved with the clock, and nobody changed it.

@@ -68,7 +68,7 @@ def _perform(sent: Submission) -> Outcome:
                 return first
     with authority(action.code, actor=sent.actor) as current:
         if action.subject:
-            action.subject.lock([sent.subject_id])
+            action.lock(sent.subject_id)
         elif isinstance(action, BulkAction):
             action.model.lock(capabilities.selected_ids(sent.token, actor=sent.actor))
         if isinstance(vetted := _vet(sent, current.standing), Outcome):

@@ -44,6 +44,8 @@ class Column:
     tones: Mapping[str, str] = field(default_factory=dict)  # Draws each value as a badge.
     remark: Callable[[Any, Standing], SafeString | None] | None = None
     sorted_by: str = ""  # What an index is in order of, if that is not the lookup itself.
+    # Given the values of some rows by id, it returns those that a query could not get right.
+    correct: Callable[[Mapping[int, Any], Standing], Mapping[int, Any]] | None = None
 
     def html(self, value: Any, standing: Standing) -> str:
         if value is None or value == "":
@@ -64,6 +66,17 @@ class Column:
         return str(self.show(value, standing.policy))
 
 
+def corrected(
+    rows: Sequence[Sequence[Any]], columns: Sequence[Column], standing: Standing
+) -> Sequence[Sequence[Any]]:
+    """Return the rows, each an id and then its values, with their columns' corrections."""
+    for at, column in enumerate(columns, start=1):
+        if column.correct:
+            right = column.correct({row[0]: row[at] for row in rows}, standing)
+            rows = [(*row[:at], right.get(row[0], row[at]), *row[at + 1 :]) for row in rows]
+    return rows
+
+
 def draw_rows(
     rows: Sequence[Sequence[Any]],
     columns: Sequence[Column],
@@ -78,7 +91,7 @@ def draw_rows(
     cells = [_cell(column, standing) for column in others]
     select = escape(gettext("Select"))
     lines = []
-    for pk, name, *values in rows:
+    for pk, name, *values in corrected(rows, columns, standing):
         label = first.html(name, standing)
         tick = (
             f'<td class="tick"><label><input type="checkbox" name="ids" value="{pk:d}" form="bulk">'

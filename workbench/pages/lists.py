@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple, cast
 from urllib.parse import urlencode
 
@@ -20,13 +21,15 @@ from workbench.database import compiled
 from workbench.database.search import Sought, matching
 from workbench.locale.lazy import StrOrPromise
 from workbench.pages import downloads
-from workbench.pages.columns import Column, draw_rows
+from workbench.pages.columns import Column, corrected, draw_rows
 from workbench.pages.counts import Counted, Counts
 from workbench.pages.filters import Filter, Inputs, asked_in, office_filter
 from workbench.pages.paging import Order, Split, page_of
 from workbench.pages.rows import Condition, Rows, Source
 
 __all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
+
+CHUNK = 2000  # How many rows of an export are read at a time.
 
 # A tab's rows as conditions that no row meets twice, if those are quicker to count.
 Parts = Callable[[Standing], Sequence[Q]]
@@ -193,11 +196,13 @@ def _heading(column: Column, sort: str, url: Callable[..., str]) -> Link:
 
 def _sheet(standing: Standing, listing: Listing, rows: QuerySet[Any]) -> downloads.Sheet:
     columns = listing.columns
-    values = rows.values_list(*(column.lookup for column in columns)).iterator(chunk_size=2000)
+    values = rows.values_list("pk", *(column.lookup for column in columns)).iterator(CHUNK)
+    chunks = iter(lambda: list(islice(values, CHUNK)), [])
     return downloads.Sheet(
         [column.heading for column in columns],
         (
             [column.exported(value, standing) for column, value in zip(columns, row, strict=True)]
-            for row in values
+            for chunk in chunks
+            for _pk, *row in corrected(chunk, columns, standing)
         ),
     )

@@ -10,11 +10,12 @@ from deliveries.recipients import store as recipients
 from deliveries.recipients import twins
 from deliveries.recipients.actions import Change
 from deliveries.recipients.forms import SEEN_BY_ALL
-from deliveries.recipients.models import Cause, Recipient
+from deliveries.recipients.models import Cause, Recipient, Tie
 from reviews.agreements.caregivers import payee_ids, store
 from reviews.agreements.models import Agreement
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.forms import ActionForm
+from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid
 from workbench.authority.roles import Level, Role
@@ -82,6 +83,12 @@ class Merge(Change):
     template = "reviews/merge.html"
     is_grave = True
 
+    def lock(self, subject_id: int) -> None:
+        """Cases are locked before recipients, and the duplicate is one of this record's twins."""
+        for kept in Recipient.objects.filter(pk=subject_id):
+            Case.lock(Tie.objects.filter(recipient__in=twins.of(kept)).values("case"))
+        super().lock(subject_id)
+
     def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
         super().check(standing, recipient, grant)
         if not twins.visible(recipient, standing).exists():
@@ -95,7 +102,9 @@ class Merge(Change):
             raise Invalid(CHANGED, field="duplicate")
         agreements = payee_ids.lock_agreements(duplicate)  # Now no other can be given to it.
         # One sentence for every cause, so that a refusal does not betray a restricted case.
-        if any(why_not(proof.standing, MoveAgreement.code, each) for each in agreements):
+        if not self.is_theirs(proof.standing, duplicate, proof.grant) or any(
+            why_not(proof.standing, MoveAgreement.code, each) for each in agreements
+        ):
             message = gettext("Other staff look after that record. Ask someone who covers both.")
             raise Invalid(message, field="duplicate")
         payee_ids.redirect_payments(duplicate, agreements, proof=proof)

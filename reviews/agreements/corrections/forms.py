@@ -42,7 +42,8 @@ class StatusForm(CorrectionForm):
     death_stands = forms.BooleanField(
         label=_("Keep the caregiver on record as having died"),
         help_text=_(
-            "If you take their death out of this entry, they are otherwise recorded as alive."
+            "If this correction no longer says that the caregiver died, they will be recorded as "
+            "alive. Check this box if they did die."
         ),
         required=False,
     )
