@@ -56,8 +56,10 @@ def prepare(drafts: Sequence[Draft]) -> list[Delivery]:
     """
     for draft in drafts:
         _require_notifier(draft.proof, draft.case, draft.notice.recipient)
-    once = Delivery.objects.filter(about__in={draft.about for draft in drafts} - {""})
-    taken = set(once.exclude(about="").filter(predecessor=None).values_list(*KEY))
+    taken: set[tuple[Any, ...]] = set()
+    if abouts := {draft.about for draft in drafts} - {""}:
+        once = Delivery.objects.filter(about__in=abouts, predecessor=None)
+        taken.update(once.exclude(about="").values_list(*KEY))
     new = []
     for draft in drafts:
         row = _drafted(draft)
