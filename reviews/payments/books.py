@@ -43,7 +43,9 @@ class Book:
         """
         for each in reversed(self.adjustments):
             if each.stage == Stage.RESOLVED and (chosen := each.recipient):
-                is_theirs = chosen == self.payee or chosen.payee_id == each.payee_id
+                is_theirs = (
+                    chosen == self.payee or clean_identifier(chosen.payee_id) == each.payee_id
+                )
                 is_current = each.payee_id_on_record == self.payee.payee_id
                 if is_theirs and is_current and not chosen.merged_into_id:
                     return chosen, each.payee_id

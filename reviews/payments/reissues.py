@@ -11,7 +11,7 @@ from reviews.payments.books import Book
 from reviews.payments.models import Adjustment
 from workbench.authority.policy import Policy
 from workbench.authority.refusals import Conflict
-from workbench.tables.identifiers import check_identifier
+from workbench.tables.identifiers import check_identifier, clean_identifier
 
 
 class Payee(NamedTuple):
@@ -28,7 +28,7 @@ def payee_with(payee_id: str, book: Book) -> Payee:
         return Payee(book.payee, payee_id, book.payee.payee_id)
     for caregiver in (book.payee, book.agreement.caregiver):
         if caregiver in holders:
-            return Payee(caregiver, caregiver.payee_id, book.payee.payee_id)
+            return Payee(caregiver, clean_identifier(caregiver.payee_id), book.payee.payee_id)
     raise ValidationError(_("The payee id %s belongs to another caregiver.") % payee_id)
 
 

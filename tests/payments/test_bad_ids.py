@@ -107,3 +107,13 @@ def test_a_stored_id_with_stray_characters_reaches_the_bank_without_them():
     monthly.catch_up()
     lines = records(b"".join(file_of(payments.released())).decode("utf-8-sig"))
     assert sorted(line["payee_id"] for line in lines) == ["ZW-7", "ZW-8"]
+
+
+def test_a_reissue_goes_to_the_normal_form_of_a_stored_id():
+    agreement = stored(payee_id="AB\u200b\u20117")
+    payments.disbursed()
+    Desk("finance").do("payment.return", payments.payment(agreement), reason="No such account.")
+
+    payments.resolved(agreement.adjustments.get(), "reissue")
+
+    assert payments.payment(agreement, kind="reissue").payee_id == "AB-7"
