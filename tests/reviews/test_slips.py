@@ -94,6 +94,9 @@ def test_findings_that_no_longer_fit_say_so_before_anyone_presses_approve():
     assert "so return them. New amount applies from: The date cannot be before" in text(page)
     assert "notice that will go out" not in text(page)
     assert "review.approve" not in page.text
+    assert "no longer fit" in text(send_again(desk, page, reason=""))
+    refused = desk.open("review.approve", review).send(date_checked="on")
+    assert (refused.status_code, text(refused).count("no longer fit")) == (409, 1)
     send_again(desk, page, reason="Date it from today")
     assert make.review(review.agreement).stage == "returned"
 
