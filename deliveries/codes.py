@@ -33,7 +33,9 @@ class Found(models.TextChoices):
     LOST = "lost", _("Did not arrive")
 
 
-OUTCOMES = dict(State.choices + Found.choices)
+# Pages show this for a row that a restore stopped, since a supervisor may still choose to send it.
+POSSIBLE_REPEAT = "possible_repeat"
+OUTCOMES = dict(State.choices + Found.choices) | {POSSIBLE_REPEAT: _("Held as a possible repeat")}
 
 # Nothing leads back to prepared or sending, so one row makes at most one provider call.
 MOVES: dict[str, list[State]] = {
@@ -60,7 +62,7 @@ class Obstacle(models.TextChoices):
     NOT_CAREGIVER = "not_caregiver", _("the recipient is no longer the caregiver")
     CHANGED = "changed", _("the recipient's details changed")
     OLDER_CLAIM = "older_claim", _("an older sender may have sent it")
-    RESTORED = "restored", _("it may have gone out in the time that a restore forgot")
+    RESTORED = "restored", _("it may repeat a notice sent before a restore")
     ARRIVED = "arrived", _("the first copy arrived after all")
     TOO_LONG = "too_long", _("it is too long for this channel")
     BOUNCED = "bounced", _("an earlier notice to this address did not arrive")

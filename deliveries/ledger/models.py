@@ -9,7 +9,7 @@ from django.db.models.functions import Lower, Now
 from django.urls import reverse
 from django.utils.translation import gettext
 
-from deliveries.codes import MOVES, OUTCOMES, Found, Medium, Obstacle, State
+from deliveries.codes import MOVES, OUTCOMES, POSSIBLE_REPEAT, Found, Medium, Obstacle, State
 from deliveries.kinds import KIND_LABELS
 from deliveries.recipients.models import Recipient
 from workbench.authority.models import Case, Person, Place, PolicyVersion, Subject
@@ -130,6 +130,7 @@ class Delivery(Subject):
         "unknown": "warn",
         "cancelled": "bad",
         "legacy_unknown": "warn",
+        "possible_repeat": "warn",
         "arrived": "good",
         "lost": "bad",
     }
@@ -255,6 +256,8 @@ class Delivery(Subject):
         """
         if self.never_went is not None:
             return Found.LOST if self.never_went else Found.ARRIVED
+        if self.obstacle == Obstacle.RESTORED:
+            return POSSIBLE_REPEAT
         return State.DELIVERED if self.late_state == State.DELIVERED else self.state
 
     def get_outcome_display(self) -> StrOrPromise:
@@ -263,6 +266,8 @@ class Delivery(Subject):
     @property
     def sentence(self) -> str:
         """Its outcome in plain words."""
+        if self.state == State.CANCELLED:
+            return gettext("Not sent: %s.") % self.get_obstacle_display()
         match self.outcome:
             case Found.LOST:
                 return gettext("It was found not to have arrived.")
@@ -284,8 +289,6 @@ class Delivery(Subject):
                 return gettext("Not sent: the provider did not take it.")
             case State.UNKNOWN:
                 return gettext("It may have arrived, and will not be sent again.")
-            case State.CANCELLED:
-                return gettext("Not sent: %s.") % self.get_obstacle_display()
             case State.LEGACY_UNKNOWN:
                 return gettext("An older sender claimed it, and may have sent it.")
         return gettext("Sent.")

@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
 
-from deliveries.codes import Found, Medium, State
+from deliveries.codes import POSSIBLE_REPEAT, Found, Medium, Obstacle, State
 from deliveries.ledger.models import Channel, Delivery, Endpoint, LateReply, Verdict
 from deliveries.sending import presence
 from workbench.people.caseload import unrestricted
@@ -18,6 +18,7 @@ def outcome() -> Case:
         When(Exists(verdict.filter(never_went=True)), then=Value(Found.LOST.value)),
         When(Exists(verdict), then=Value(Found.ARRIVED.value)),
         When(Exists(receipt), then=Value(State.DELIVERED.value)),
+        When(obstacle=Obstacle.RESTORED, then=Value(POSSIBLE_REPEAT)),
         default=F("state"),
     )
 

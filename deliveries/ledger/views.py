@@ -67,6 +67,7 @@ PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
 def ledger(request: Request) -> HttpResponseBase:
     standing, tab = request.standing, request.GET.get("tab", "")
     has_repeats = tab == "attention" and repeats.waiting(standing).exists()
+    has_unknown = tab == "attention" and repeats.awaiting_findings(standing).exists()
     listing = Listing(
         name="deliveries",
         title=_("Deliveries"),
@@ -102,7 +103,11 @@ def ledger(request: Request) -> HttpResponseBase:
             Filter.on("channel", _("Channel"), _("All channels"), dict(Medium.choices)),
             office_filter(standing, "case__office"),
         ],
-        bulk=[*(repeats.MANY if has_repeats else ()), *BULK.get(tab, ())],
+        bulk=[
+            *(repeats.MANY if has_repeats else ()),
+            *([repeats.FindMany.code] if has_unknown else ()),
+            *BULK.get(tab, ()),
+        ],
         # Rows must not move while someone is ticking them.
         follows=tab not in BULK,
         template="deliveries/ledger.html",
@@ -117,7 +122,7 @@ def ledger(request: Request) -> HttpResponseBase:
 
 
 def possible_repeats(request: Request) -> HttpResponseBase:
-    went_at = Column(_("One of its kind was sent"), "went_at", formats.instant)
+    went_at = Column(_("A similar notice was sent"), "went_at", formats.instant)
     listing = Listing(
         name="notices-that-may-repeat",
         title=_("Notices that may be repeats"),

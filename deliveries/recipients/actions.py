@@ -144,7 +144,7 @@ class RecordDeath(Change):
     )
     floors = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.DeathForm
-    is_grave = True
+    admitted = is_grave = True
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
         return {"death": answers["death"]}

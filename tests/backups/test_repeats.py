@@ -4,12 +4,13 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.urls import reverse
 from django.utils import timezone
 
 from deliveries.codes import Obstacle
 from deliveries.ledger.models import Delivery, Doubt, Rest
 from reviews.reminders import schedule
-from tests.support import make, messages, sending, sweep
+from tests.support import lifecycle, make, messages, sending, sweep
 from tests.support.cutover import why_not
 from tests.support.desk import Desk, records_in
 from tests.support.restores import confirm, reopen, restored
@@ -40,8 +41,20 @@ def test_a_decision_that_is_entered_again_from_the_start_waits_and_says_so():
     assert fates() == [WAITS]
     assert "Notices that may be repeats" in desk.read("/")
     assert "Choose Send or Already told" in desk.read("/deliveries/?tab=attention")
-    assert "It is not known whether" in desk.read(Delivery.objects.get())
+    page = desk.read(Delivery.objects.get())
+    assert "It is not known whether" in page
+    assert "Continued Held as a possible repeat" in page
+    assert "Held as a possible repeat" in desk.read("/deliveries/")
+    assert "Cancelled" not in desk.read(agreement)
     assert (listed(), listed("outsider")) == ([Delivery.objects.get().pk], [])
+
+
+def test_why_does_not_say_that_a_family_with_a_possible_repeat_was_never_told():
+    agreement = make.agreement()
+    reopen(restored())
+    desk = Desk("supervisor")
+    desk.do("agreement.suspend", agreement, **lifecycle.answers_to("agreement.suspend"))
+    assert "Not known: the notice may have" in desk.read(reverse("why", args=[agreement.pk]))
 
 
 def test_send_sends_it_once_and_already_told_sends_nothing():
@@ -76,6 +89,7 @@ def test_notices_that_were_waiting_take_one_finding_together_and_are_then_reissu
     arrived, *lost = (make.notice() for _ in range(3))
     reopen(restored())
     desk, log = Desk("supervisor"), {"evidence": "The mail server's log for that day."}
+    assert "Record a finding" in desk.read("/deliveries/?tab=attention")
     assert "1 of 2" in desk.do("deliveries.find", rows=[unrelated, arrived], arrived="yes", **log)
     assert "2 of 3" in desk.do("deliveries.find", rows=[arrived, *lost], arrived="no", **log)
     assert "2 of 4" in desk.do("deliveries.reissue", rows=[unrelated, arrived, *lost])

@@ -183,12 +183,12 @@ def test_deaths_failed_and_changed_addresses_and_merges_are_listed_until_entered
     assert f"{moved}: moved@example.org" in desk.read(restore)
     assert "To do after the resume" in desk.read(restore)
     assert "moved@" not in Desk("outsider").read(restore) + Desk("admin").read(restore)
+    desk.do("recipient.record_death", died.caregiver, death="nobody", **WHY)
     restores.reopen(restore)
     assert "must be made again" in desk.read("/")
     assert action_url("recipient.merge", kept.caregiver) in desk.get(restore).text
     assert action_url("recipient.disable", duplicate.caregiver) not in desk.get(restore).text
 
-    desk.do("recipient.record_death", died.caregiver, death="nobody", **WHY)
     change_contact(bounced, address="right@example.org")
     change_contact(returned, postal_address="2 New Road")
     change_contact(moved, address="moved.again@example.org")

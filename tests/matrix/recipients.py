@@ -50,7 +50,7 @@ def confirm_address():
     return Try(row.recipient, REASON)
 
 
-@action("recipient.record_death", allowed=SUPERVISORS)
+@action("recipient.record_death", allowed=SUPERVISORS, during_pause=True)
 def record_death():
     return Try(make.agreement().caregiver, {"death": "estate", **REASON})
 

@@ -10,7 +10,7 @@ ACTIONS = {
     "taking authority away": """
         grant.revoke person.disable account.unlink client.revoke client.revoke_key
         organization.revoke recipient.disable recipient.withdraw_consent recipient.place_hold
-        channel.rehearse agreement.restrict""",
+        recipient.record_death channel.rehearse agreement.restrict""",
     "the outcome of what was in flight": """
         delivery.finish command.finish import.report sweep.report letters.posted
         letters.not_posted letter.settle""",

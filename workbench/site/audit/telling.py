@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention.models import Row
 from deliveries.attention.queries import RECEIPTED
-from deliveries.codes import Found, Obstacle, State
+from deliveries.codes import POSSIBLE_REPEAT, Found, State
 from workbench.journal.models import Entry
 
 
@@ -46,6 +46,6 @@ def _told_by(copy: Row) -> Told:
         return Told.YES
     if copy.outcome in (State.PREPARED, State.SENDING):
         return Told.NOT_YET
-    if copy.obstacle == Obstacle.RESTORED:  # The same notice may have gone before the restore.
+    if copy.outcome == POSSIBLE_REPEAT:  # The same notice may have gone before the restore.
         return Told.UNKNOWN
     return Told.UNKNOWN if copy.outcome == State.UNKNOWN and not copy.late_state else Told.NO

@@ -29,7 +29,9 @@ class Command(command.Command):
             added = installation.upgrade()
             in_force = Standing.of(HOST).policy
             if added:
-                self.stdout.write(f"Published policy version {in_force.version}, which adds:")
+                self.stdout.write(
+                    f"Published policy version {in_force.version}, which adds or updates:"
+                )
                 self.stdout.write("\n".join(f"  {'.'.join(keys)}" for keys in added))
             agency = in_force.agency
             held = f"{agency.time_zone.key} and {agency.currency}"
