@@ -27,7 +27,7 @@ class Migration(migrations.Migration):
                     ("not_caregiver", "the recipient is no longer the caregiver"),
                     ("changed", "the recipient's details changed"),
                     ("older_claim", "an older sender may have sent it"),
-                    ("restored", "it may have gone out in the time that a restore forgot"),
+                    ("restored", "it may repeat a notice sent before a restore"),
                     ("arrived", "the first copy arrived after all"),
                     ("too_long", "it is too long for this channel"),
                     ("bounced", "an earlier notice to this address did not arrive"),
