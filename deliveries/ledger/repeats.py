@@ -19,7 +19,10 @@ from workbench.database import compiled
 DOUBT_LASTS = timedelta(days=30)
 FORGOTTEN = gettext_noop("It may have been sent between the backup and the restore.")
 # A row's reply never changes, so the rows of an earlier restore keep version 0.1.0's sentence.
-FORGOTTEN_REPLIES = (FORGOTTEN, "It may have gone out in the time that a restore forgot.")
+FORGOTTEN_REPLIES = (
+    FORGOTTEN,
+    gettext_noop("It may have gone out in the time that a restore forgot."),
+)
 WAITS = _(
     "A notice that may repeat one from before the restore is not sent until a supervisor chooses "
     "Send or Already told."
