@@ -24,10 +24,12 @@ APPEND_ONLY = {
     "holds_receipt",
     "holds_tombstone",
 }
-# The journal keeps what a revoked grant was. Pacing and queues of work are not history.
+# The journal keeps what a revoked grant or a lifted block was. Pacing and queues of work are not
+# history.
 REMOVABLE = {
     "authority_officegrant",
     "authority_casegrant",
+    "deliveries_addressblock",
     "deliveries_rest",
     "deliveries_doubt",
     "payments_queued",
