@@ -1,36 +1,46 @@
 """Tests commit for real, on a private PostgreSQL cluster that is put back before each one."""
 
+import gc
 import os
 
 import pytest
 from django.db import connection
 from django.test import override_settings
 from hypothesis import settings
-from psycopg.conninfo import conninfo_to_dict
 
-from tests.support import cast, snapshot
+from tests.support import cast, database, snapshot
 from tests.support.browser import chromium, window  # noqa: F401
 from tests.support.mail import MailServer
 from tests.support.processes import Processes
 from workbench.database import prepared
-from workbench.runtime.cluster import private_database
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    # What is loaded by now lives to the end, so looking through it for garbage is wasted time.
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(scope="session")
-def database_url(tmp_path_factory, django_db_blocker):
-    with private_database(tmp_path_factory.mktemp("cluster")) as url, django_db_blocker.unblock():
-        parts = conninfo_to_dict(url)
-        connection.settings_dict.update(
-            NAME=parts["dbname"], USER=parts["user"], HOST=parts["host"], PORT=parts["port"]
-        )
-        cast.install()
-        snapshot.take()
-        yield url
-        connection.close()
-        connection.close_pool()
+def database_url(tmp_path_factory, django_db_blocker, pytestconfig):
+    data_dir = tmp_path_factory.mktemp("cluster")
+    with django_db_blocker.unblock():
+        database.copy_migrated(data_dir, cache=pytestconfig.cache.mkdir("clusters"))
+        with database.connected(data_dir) as url:
+            cast.install()
+            snapshot.mark_start()
+            yield url
+
+
+@pytest.fixture
+def durable(agency):
+    """Turn fsync on, as a real installation has it."""
+    database.set_fsync("on")
+    yield
+    database.set_fsync("off")
 
 
 @pytest.fixture(autouse=True)

@@ -41,7 +41,7 @@ def faults():
     return " ".join(sentence for passed, sentence in probe() if not passed)
 
 
-def test_preflight_asks_the_provider_and_gives_the_redirect_uri(provider, processes):
+def test_preflight_asks_the_provider_and_gives_the_redirect_uri(provider, processes, durable):
     read_only = {"PGOPTIONS": "-c default_transaction_read_only=on"}
     ran = processes.run("preflight", **provider.environment, **read_only)
     assert ran.returncode == 0, ran.stdout + ran.stderr

@@ -18,7 +18,7 @@ READ_ONLY = {"PGOPTIONS": "-c default_transaction_read_only=on"}
 
 
 @pytest.fixture(autouse=True)
-def data(agency, tmp_path, monkeypatch):
+def data(durable, tmp_path, monkeypatch):
     """An installation that passes, with one key in a file."""
     monkeypatch.setenv("WORKBENCH_DATA", str(tmp_path / "own"))
     monkeypatch.delenv("WORKBENCH_SECRET_KEY")

@@ -1,0 +1,64 @@
+"""The tests' PostgreSQL cluster, copied from one that is migrated only when a migration changes."""
+
+import fcntl
+import hashlib
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+from django.db import connection
+from psycopg.conninfo import conninfo_to_dict
+
+from tests.support.processes import ROOT
+from tests.support.races import wait_until
+from workbench.runtime.cluster import private_database, program
+from workbench.site import installation
+
+PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
+
+
+@contextmanager
+def connected(data_dir):
+    """Run the cluster in this directory, point Django at it, and yield its URL."""
+    with private_database(data_dir) as url:
+        parts = conninfo_to_dict(url)
+        connection.settings_dict.update(
+            NAME=parts["dbname"], USER=parts["user"], HOST=parts["host"], PORT=parts["port"]
+        )
+        try:
+            yield url
+        finally:
+            connection.close()
+            connection.close_pool()
+
+
+def copy_migrated(data_dir, *, cache):
+    """Put a stopped cluster, with every table and no installation, in the data directory."""
+    migrated = cache / _schema_digest()
+    with (cache / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not migrated.exists():
+            for outdated in cache.glob("*/"):
+                shutil.rmtree(outdated)
+            with connected(cache / "draft"):
+                set_fsync("off")
+                installation.migrate()
+            (cache / "draft").rename(migrated)
+        shutil.copytree(migrated / "postgres", data_dir / "postgres")
+
+
+def set_fsync(value):
+    with connection.cursor() as cursor:
+        cursor.execute(f"ALTER SYSTEM SET fsync = {value}")
+        cursor.execute("SELECT pg_reload_conf()")
+        wait_until(lambda: cursor.execute("SHOW fsync").fetchone() == (value,))
+
+
+def _schema_digest():
+    """Return a digest of the migrations, the libraries' versions and the server's own set-up."""
+    patterns = ("**/migrations/*.py", "**/postgres_server.py")
+    sources = [path for each in PACKAGES for p in patterns for path in (ROOT / each).glob(p)]
+    digest = hashlib.sha256(subprocess.check_output([program("postgres"), "--version"]))
+    for path in [ROOT / "constraints.txt", *sorted(sources)]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
