@@ -4,12 +4,12 @@ from cutover.checkpoint import alerts
 from cutover.verifying import job
 
 
-@app.task
+@app.task(name="cutover.tasks.verify_journal")
 def verify_journal() -> None:
     job.work()
 
 
 @app.periodic(cron="* * * * *")
-@app.task(queueing_lock="alert_owners")
+@app.task(name="cutover.tasks.alert_owners", queueing_lock="alert_owners")
 def alert_owners(timestamp: int) -> None:
     alerts.send_due()

@@ -23,7 +23,7 @@ from workbench.pages import downloads, sessions
 
 RECENT = 6
 LATEST_ENTRIES = 5
-STYLESHEETS = ("workbench/workbench.css", "cutover/room.css")
+STYLESHEETS = ("css/workbench.css", "css/cutover.css")
 
 
 def room(request: Request) -> HttpResponse:

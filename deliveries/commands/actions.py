@@ -75,7 +75,7 @@ class Resume(FormAction[None]):
 class OnAdmission(FormAction[Admission]):
     subject = Admission
     floors = {Role.FINANCE: Level.COUNTY}
-    template = "commands/action.html"
+    template = "payer/action.html"
     from_states: tuple[State, ...] = (State.WAITING, State.BLOCKED)
 
     def check(self, standing: Standing, admission: Admission, grant: Grant | None) -> None:

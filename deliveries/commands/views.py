@@ -97,7 +97,7 @@ SENT = Listing(
     search=["case__search"],
     search_label=_("Search by reference or name"),
     follows=True,
-    template="commands/sent.html",
+    template="payer/sent.html",
 )
 
 
@@ -130,7 +130,7 @@ def admission(request: Request, pk: int) -> HttpResponse:
         "payment_url": reverse(application().payment_route, args=[found.payment]),
         "offers": [offer(standing, code, found) for code in ACTIONS if found.current],
     }
-    return render(request, "commands/admission.html", context)
+    return render(request, "payer/admission.html", context)
 
 
 def _with_open_command(standing: Standing) -> QuerySet[Any]:

@@ -14,7 +14,7 @@ AT_A_TIME = 500
 
 
 @app.periodic(cron="* * * * *")
-@app.task(queueing_lock="expire_holds")
+@app.task(name="deliveries.holds.tasks.expire_holds", queueing_lock="expire_holds")
 def expire_holds(timestamp: int) -> None:
     """No command relies on this: each checks its own hold's time. It keeps the evidence current."""
     overdue = Hold.objects.filter(state=State.LIVE, expires_at__lte=timezone.now())

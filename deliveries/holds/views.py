@@ -50,7 +50,7 @@ HOLDS = Listing(
     topics="hold",
     search=["search"],
     search_label=_("Search by reference or payee"),
-    template="holds/list.html",
+    template="hold_api/list.html",
 )
 COMMANDS = Listing(
     name="served-commands",
@@ -72,7 +72,7 @@ COMMANDS = Listing(
     topics="hold receipt",
     search=["search", "hold__search"],
     search_label=_("Search by key, reference or payee"),
-    template="holds/list.html",
+    template="hold_api/list.html",
 )
 
 
@@ -100,7 +100,7 @@ def hold(request: Request, pk: int) -> HttpResponse:
         "receipts": [(each, OPERATIONS[each.operation], _answer(each)) for each in receipts],
         "tombstones": found.tombstones.order_by("-pk")[:MOST_SHOWN],
     }
-    return render(request, "holds/hold.html", context)
+    return render(request, "hold_api/hold.html", context)
 
 
 def command(request: Request, pk: int) -> HttpResponse:
@@ -111,7 +111,7 @@ def command(request: Request, pk: int) -> HttpResponse:
         "answer": _answer(found),
         "reply": json.dumps(json.loads(found.reply), indent=2, ensure_ascii=False),
     }
-    return render(request, "holds/command.html", context)
+    return render(request, "hold_api/command.html", context)
 
 
 def _answer(receipt: Receipt) -> SafeString:

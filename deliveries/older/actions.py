@@ -42,7 +42,7 @@ class Apply(Action[None]):
 class OnCommand(FormAction[OlderCommand]):
     subject = OlderCommand
     floors = {Role.RELEASE: Level.STATE}
-    template = "older/action.html"
+    template = "legacy_commands/action.html"
     admitted = True
 
     def context(self, standing: Standing, command: OlderCommand) -> dict[str, Any]:

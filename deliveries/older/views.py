@@ -55,7 +55,7 @@ LISTING = Listing(
         Filter.on("direction", _("Direction"), _("Sent and served"), dict(Direction.choices)),
     ),
     bulk=("older.success_many",),
-    template="older/list.html",
+    template="legacy_commands/list.html",
 )
 OFFERED = ("older.link", "older.send_again", AGREE, *reversed(RECORDED_BY.values()))
 
@@ -78,7 +78,7 @@ def older_command(request: Request, pk: int) -> HttpResponse:
         "others": command.others_in_its_month().order_by("pk")[:20],
         "offers": [offer(standing, code, command) for code in OFFERED],
     }
-    return render(request, "older/command.html", context)
+    return render(request, "legacy_commands/command.html", context)
 
 
 def _next_step(command: OlderCommand, standing: Standing) -> StrOrPromise:

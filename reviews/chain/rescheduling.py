@@ -68,7 +68,7 @@ class Reschedule(ReviewAction):
     done = _("Review rescheduled")
     floors = {Role.SUPERVISOR: Level.COUNTY}
     form = RescheduleForm
-    template = "authority/action.html"
+    template = "actions/action.html"
 
     def check(self, standing: Standing, review: Review, grant: Grant | None) -> None:
         super().check(standing, review, grant)

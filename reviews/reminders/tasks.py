@@ -4,6 +4,6 @@ from reviews.reminders import schedule
 
 
 @app.periodic(cron="*/10 * * * *")
-@app.task(queueing_lock="remind")
+@app.task(name="reviews.reminders.tasks.remind", queueing_lock="remind")
 def remind(timestamp: int) -> None:
     schedule.tick()

@@ -5,13 +5,13 @@ from reviews.sweep.codes import State
 from reviews.sweep.models import Run
 
 
-@app.task
+@app.task(name="reviews.sweep.tasks.execute_sweep")
 def execute_sweep(run_id: int) -> None:
     for run in Run.objects.filter(pk=run_id, state=State.EXECUTING):
         engine.execute(run)
 
 
 @app.periodic(cron="* * * * *")
-@app.task(queueing_lock="sweep")
+@app.task(name="reviews.sweep.tasks.sweep", queueing_lock="sweep")
 def sweep(timestamp: int) -> None:
     schedule.tick()

@@ -98,7 +98,7 @@ def test_everything_says_so_and_then_recovers_without_a_restart(running, outage)
             assert (status, headers["Retry-After"]) == (503, "5")
             assert "The database is not answering" in page
         assert get(f"{url}/healthz")[0] == 503
-        assert get(f"{url}/static/workbench/workbench.css")[0] == 200
+        assert get(f"{url}/static/css/workbench.css")[0] == 200
         assert 'lang="ko"' in get(url, **{"Accept-Language": "ko"})[2]
         status, headers, problem = get(f"{url}/api/v2/gate")
         assert (status, headers["Content-Type"]) == (503, "application/problem+json")

@@ -83,7 +83,7 @@ class FormAction(Action[S]):
     label: ClassVar[StrOrPromise]  # The button.
     form: ClassVar[type[ActionForm]] = ActionForm
     explanation: ClassVar[StrOrPromise] = ""
-    template: ClassVar[str] = "authority/action.html"
+    template: ClassVar[str] = "actions/action.html"
     is_grave: ClassVar[bool] = False  # Its button is drawn as a warning.
     onward_label: ClassVar[StrOrPromise] = ""  # A second button, which leads to `onward`.
 
@@ -127,7 +127,7 @@ class BulkAction(FormAction[None]):
 
     each: ClassVar[str]  # The code of the action whose proof every row needs.
     open_to = (ActorKind.PERSON,)
-    template = "authority/bulk.html"
+    template = "actions/bulk.html"
 
     @property
     def single(self) -> FormAction[Any]:

@@ -60,7 +60,7 @@ class StandingMiddleware:
 
 
 def refusal_page(request: HttpRequest, refusal: Refusal, **context: Any) -> HttpResponse:
-    page = render(request, "authority/refused.html", {"refusal": refusal, **context})
+    page = render(request, "actions/refused.html", {"refusal": refusal, **context})
     return with_status(page, refusal)
 
 

@@ -6,7 +6,7 @@ from workbench.authority import capabilities, kept_files
 
 
 @app.periodic(cron="17 * * * *")
-@app.task(queueing_lock="tidy")
+@app.task(name="workbench.authority.tasks.tidy", queueing_lock="tidy")
 def tidy(timestamp: int) -> None:
     """Remove sessions, unused capabilities and kept files that have expired. None is history."""
     capabilities.forget_expired(timezone.now())

@@ -71,7 +71,7 @@ def bulk_report(request: Request, pk: int) -> HttpResponse:
     rows = [(row, left[row.pk]) for row in visible_rows(standing, action, list(left))]
     rows.sort(key=lambda reported: not reported[1])  # What was left still needs someone.
     context = {"action": action, "rows": rows, "back": _way_back(request)}
-    return render(request, "authority/bulk_report.html", context)
+    return render(request, "actions/bulk_report.html", context)
 
 
 def _way_back(request: Request) -> str:

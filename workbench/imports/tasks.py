@@ -17,7 +17,7 @@ from workbench.tables import Problem
 SILENCE = timedelta(minutes=1)
 
 
-@app.task
+@app.task(name="workbench.imports.tasks.process_upload")
 def process_upload(upload_id: int, language: str) -> None:
     """Only its uploader reads an upload's problems, so they are written in their language."""
     upload = Upload.objects.get(pk=upload_id)
@@ -28,7 +28,7 @@ def process_upload(upload_id: int, language: str) -> None:
 
 
 @app.periodic(cron="* * * * *")
-@app.task(queueing_lock="fail_abandoned_uploads")
+@app.task(name="workbench.imports.tasks.fail_abandoned_uploads", queueing_lock="fail_abandoned_uploads")
 def fail_abandoned_uploads(timestamp: int) -> None:
     """An upload whose worker died is never taken up again unasked. Its page says so."""
     jobs = ProcrastinateJob.objects.alias(

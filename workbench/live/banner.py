@@ -25,5 +25,5 @@ def in_each_language() -> dict[str, str]:
     for language, _name in settings.LANGUAGES:
         with translation.override(language):
             context = {"standing": standing, "policy": standing.policy}
-            drawn[language] = render_to_string("pages/gate.html", context)
+            drawn[language] = render_to_string("components/gate.html", context)
     return drawn

@@ -16,7 +16,7 @@ RETRY_SECONDS = 5
 
 
 def error_page(status: int, title: str, sentence: str, **more: object) -> HttpResponse:
-    page = render_to_string("pages/error.html", {"title": title, "sentence": sentence, **more})
+    page = render_to_string("error.html", {"title": title, "sentence": sentence, **more})
     return HttpResponse(page, status=status)
 
 

@@ -67,7 +67,7 @@ class Listing:
     bulk: Sequence[str] = ()  # The codes of bulk actions on its rows.
     default_tab: str = ""
     follows: bool = False  # New rows appear unasked, while nobody is pointing at the list.
-    template: str = "pages/list.html"
+    template: str = "components/list.html"
     context: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -162,7 +162,7 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
         "next": page.after and url(after=page.after),
     }
     only_rows = request.htmx and request.htmx.target == "list"
-    return render(request, "pages/list_rows.html" if only_rows else listing.template, context)
+    return render(request, "components/list_rows.html" if only_rows else listing.template, context)
 
 
 @compiled.once

@@ -42,14 +42,14 @@ def home(request: Request) -> HttpResponse:
         context |= administration.home_context(standing)
         if standing.holds(Role.ADMINISTRATOR):
             context |= {"is_administrator": True, "rehearsing": _rehearsing(standing)}
-    return render(request, "site/home.html", context)
+    return render(request, "dashboard/home.html", context)
 
 
 def trend(request: Request) -> HttpResponse:
     """It reads every late review in reach, so the home page does not wait for it."""
     found = overdue_trend(request.standing)
     offices = found.worst if request.htmx else found.offices
-    return render(request, "site/trend.html", {"trend": found, "offices": offices})
+    return render(request, "dashboard/trend.html", {"trend": found, "offices": offices})
 
 
 @compiled.view

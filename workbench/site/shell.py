@@ -76,7 +76,7 @@ def _link(route: str, is_current: bool, language: str) -> str:
 
 
 def gate(request: Request) -> HttpResponse:
-    response = render(request, "pages/gate.html")
+    response = render(request, "components/gate.html")
     response["Workbench-Access"] = _access(request.standing)
     return response
 

@@ -25,7 +25,7 @@ def _is_reconcilable(command: PendingCommand) -> bool:
 class OnPending(FormAction[PendingCommand]):
     subject = PendingCommand
     floors = {Role.RELEASE: Level.STATE}
-    template = "commands/pending/action.html"
+    template = "payer/pending/action.html"
     admitted = True
 
     def check(self, standing: Standing, command: PendingCommand, grant: Grant | None) -> None:
@@ -59,7 +59,7 @@ class ClassifyMany(FormAction[None]):
     explanation = _("Each gets its own entry in the journal, with this evidence.")
     floors = {Role.RELEASE: Level.STATE}
     form = forms.ManyForm
-    template = "commands/pending/many.html"
+    template = "payer/pending/many.html"
     admitted = True
 
     def check(self, standing: Standing, subject: None, grant: Grant | None) -> None:

@@ -38,7 +38,7 @@ LISTING = Listing(
     topics="pendingcommand release",
     search=("open__key",),
     search_label=_("Key"),
-    template="commands/pending/list.html",
+    template="payer/pending/list.html",
 )
 
 
@@ -66,7 +66,7 @@ def pending_command(request: Request, pk: int) -> HttpResponse:
         "next_step": _next_step(command, standing.gate),
         "offers": [offer(standing, code, command) for code in ACTIONS if command.current],
     }
-    return render(request, "commands/pending/command.html", context)
+    return render(request, "payer/pending/command.html", context)
 
 
 def _next_step(command: PendingCommand, gate: Gate) -> StrOrPromise:

@@ -39,7 +39,7 @@ def docs(request: HttpRequest) -> HttpResponse:
         ],
         "problems": [(kind, kind in problems.FINAL) for kind in list(problems.Kind)],
     }
-    return HttpResponse(render_to_string("holds/api.html", context))
+    return HttpResponse(render_to_string("hold_api/api.html", context))
 
 
 def _messages(operation: dict[str, Any]) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def clients(request: Request) -> HttpResponseBase:
         topics="client organization",
         search=["search"],
         search_label=_("Search by name"),
-        template="holds/clients.html",
+        template="hold_api/clients.html",
         context={
             "offers": [offer(standing, "organization.add")],
             "organizations": Organization.visible_to(standing).order_by("name"),
@@ -64,7 +64,7 @@ def client(request: Request, pk: int) -> HttpResponse:
         "sees_commands": sees_holds(standing),
         "offers": [offer(standing, code, found) for code in codes],
     }
-    return render(request, "holds/client.html", context)
+    return render(request, "hold_api/client.html", context)
 
 
 def organization(request: Request, pk: int) -> HttpResponse:
@@ -79,4 +79,4 @@ def organization(request: Request, pk: int) -> HttpResponse:
         "clients": found.clients.order_by("name"),
         "offers": [offer(standing, code, found) for code in codes],
     }
-    return render(request, "holds/organization.html", context)
+    return render(request, "hold_api/organization.html", context)

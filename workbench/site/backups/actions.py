@@ -162,7 +162,7 @@ class ConfirmPayments(Confirm):
         "Confirm that everything that went to the bank or the payer since then is recorded, from "
         "every office. Whatever is still due can be released once the workbench resumes."
     )
-    template = "backups/confirm_payments.html"
+    template = "restore/confirm_payments.html"
 
     def context(self, standing: Standing, restore: Restore) -> dict[str, Any]:
         sees = standing.covers(None, *self.roles)

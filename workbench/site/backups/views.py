@@ -40,7 +40,7 @@ PAYMENTS = Listing(
     search=["agreement__case__search"],
     search_label=_("Search by reference or name"),
     bulk=[PaidMany.code],
-    template="backups/payments.html",
+    template="restore/payments.html",
 )
 
 
@@ -61,7 +61,7 @@ def restore(request: Request, pk: int) -> HttpResponse:
     if standing.covers(None, *RECONCILERS):
         unmatched = queries.unmatched(found, standing).order_by("pk")[:MOST_UNMATCHED]
         context |= {"figures": queries.figures(found, standing), "unmatched": unmatched}
-    return render(request, "backups/restore.html", context)
+    return render(request, "restore/restore.html", context)
 
 
 def payments(request: Request, pk: int) -> HttpResponseBase:

@@ -53,4 +53,4 @@ def mailbox(request: Request) -> HttpResponse:
         if id_ in rows
     ]
     mails.sort(key=lambda mail: -mail["delivery"].pk)
-    return render(request, "site/mailbox.html", {"mails": mails})
+    return render(request, "demo/mailbox.html", {"mails": mails})

@@ -26,7 +26,7 @@ class Drafting(FormAction[S]):
     explanation = _("You will see what differs and its effect. Nothing changes until you publish.")
     floors = {Role.ADMINISTRATOR: Level.STATE}
     form = ProposalForm
-    template = "site/policy_editor.html"
+    template = "policies/editor.html"
 
 
 class Propose(Drafting[None]):
@@ -83,7 +83,7 @@ class Publish(Decision):
     label = _("Publish")
     done = _("Policy published")
     explanation = _("It applies at once. Forms that are open must be checked again.")
-    template = "site/policy_version.html"
+    template = "policies/version.html"
     exclusive = True
 
     def check(self, standing: Standing, version: PolicyVersion, grant: Grant | None) -> None:

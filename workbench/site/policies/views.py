@@ -23,7 +23,7 @@ def policy(request: Request) -> HttpResponse:
         ],
         "offers": [offer(standing, "policy.propose")],
     }
-    return render(request, "site/policy.html", context)
+    return render(request, "policies/policy.html", context)
 
 
 def version(request: Request, pk: int) -> HttpResponse:
@@ -39,4 +39,4 @@ def notices(request: Request, pk: int) -> HttpResponse:
     found = PolicyVersion.load(request.standing, pk)
     rules = versions.opened(found)
     shown = samples.notices(rules, request.standing.today, rules[Notices].wording)
-    return render(request, "site/policy_notices.html", {"version": found, "samples": shown})
+    return render(request, "policies/notices.html", {"version": found, "samples": shown})

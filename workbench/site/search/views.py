@@ -24,14 +24,14 @@ def search(request: Request) -> HttpResponse:
     standing = request.standing
     text = request.GET.get("q", "").replace("\0", "").strip()[:MOST_LETTERS]
     if not text:
-        return render(request, "site/search.html")
+        return render(request, "dashboard/search.html")
     # An earlier version may have stored one reference in several spellings. Those are listed.
     if len(named := _by_reference(standing.outlook).values(key=identifier_key(text))) == 1:
         return redirect("case", *named[0])
     sought = Search(text)
     sections = [section for kind in KINDS if (section := _section(kind, sought, standing))]
     context = {"sought": text, "query": urlencode({"q": text}), "sections": sections}
-    return render(request, "site/search.html", context)
+    return render(request, "dashboard/search.html", context)
 
 
 @compiled.lookup
