@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import django
 
 from benchmarks.scale import TRIAL
-from workbench.site import environment
+from workbench.config import environment
 
 NAMES = sorted(
     path.stem for path in Path(__file__).parent.glob("*.py") if "\nSIZE = " in path.read_text()
@@ -35,7 +35,7 @@ def main() -> None:
     options = arguments()
     if options.trial:
         os.environ[TRIAL] = "1"
-    os.environ["DJANGO_SETTINGS_MODULE"] = "workbench.site.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = "workbench.config.settings"
     environment.lend_missing_keys()
     django.setup()
 

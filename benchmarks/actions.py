@@ -19,12 +19,12 @@ from benchmarks.answering import answers
 from benchmarks.results import Result, beside, milliseconds, timed, untimed
 from benchmarks.scale import scaled
 from benchmarks.visitor import Unexpected, Visitor
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, BulkAction, FormAction
 from workbench.authority.actors import Actor
 from workbench.authority.models import Person, Subject
-from workbench.authority.offers import Offer, offer
 from workbench.authority.rules import grants_for
-from workbench.authority.standing import Standing
+from workbench.ui.offers import Offer, offer
 
 SIZE = ("normal", "large")
 MOST_GROWTH = 1.5
@@ -49,21 +49,21 @@ class Worker:
         self.records: dict[type[Subject], list[int]] = {}
 
     def offers(self, action: FormAction[Any]) -> Iterator[Offer]:
-        standing = Standing.of(Actor.of(self.visitor.person))
+        access = AccessContext.of(Actor.of(self.visitor.person))
         single = action.single if isinstance(action, BulkAction) else action
-        if single.floors and not grants_for(standing, single.code):
+        if single.minimum_levels and not grants_for(access, single.code):
             return
-        for subject in self._subjects(standing, single.subject):
-            if not (offered := offer(standing, single.code, subject)).refusal:
+        for subject in self._subjects(access, single.subject):
+            if not (offered := offer(access, single.code, subject)).refusal:
                 is_bulk = single is not action and subject
-                yield offer(standing, action.code).on_rows([subject.pk]) if is_bulk else offered
+                yield offer(access, action.code).on_rows([subject.pk]) if is_bulk else offered
 
-    def _subjects(self, standing: Standing, model: type[Subject] | None) -> list[Any]:
+    def _subjects(self, access: AccessContext, model: type[Subject] | None) -> list[Any]:
         if model is None:
             return [None]
         if model not in self.records:
-            self.records[model] = _one_of_each_kind(standing, model)
-        rows = model.visible_to(standing).filter(pk__in=self.records[model]).order_by("-pk")
+            self.records[model] = _one_of_each_kind(access, model)
+        rows = model.visible_to(access).filter(pk__in=self.records[model]).order_by("-pk")
         return list(rows.select_related(*model.loaded_with) if model.loaded_with else rows)
 
     def take(self, offered: Offer, attempt: int, times: Times) -> bool:
@@ -74,7 +74,7 @@ class Worker:
             if 'name="capability"' not in pages[0].text:
                 return False
             times.opening.append(opening)
-            form = offered.action.form(standing=offered.standing, subject=offered.subject)
+            form = offered.action.form(access=offered.access, subject=offered.subject)
             send = partial(
                 self.visitor.post, url, pages[0], **answers(offered.action.code, form, attempt)
             )
@@ -85,9 +85,9 @@ class Worker:
         return len(pages) == 2
 
 
-def _one_of_each_kind(standing: Standing, model: type[Subject]) -> list[int]:
+def _one_of_each_kind(access: AccessContext, model: type[Subject]) -> list[int]:
     """The first and last record in each combination of states."""
-    rows = model.visible_to(standing).order_by()
+    rows = model.visible_to(access).order_by()
     if model is Person:  # Disabling one of the benchmark's own people would end it early.
         rows = rows.exclude(username__in=[n for names in agency.PEOPLE.values() for n in names])
     states = [f.name for f in model._meta.fields if f.choices or isinstance(f, BooleanField)]

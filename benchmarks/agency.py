@@ -16,15 +16,15 @@ from unittest.mock import patch
 from django.db import connection
 from django.db.models import Count
 
-from reviews.chain.models import Review
-from reviews.chain.queries import OPEN
+from reviews.casework.models import Review
+from reviews.casework.queries import OPEN
+from workbench import installation
 from workbench.authority import policy
+from workbench.demo import payer, payments
+from workbench.demo.acting import import_rows
+from workbench.demo.caseload import SIZES, Size
+from workbench.demo.seeding import seed
 from workbench.imports.importer import Options
-from workbench.site import installation
-from workbench.site.demo import payer, payments
-from workbench.site.demo.acting import import_rows
-from workbench.site.demo.caseload import SIZES, Size
-from workbench.site.demo.seeding import seed
 
 PASSWORD = "a benchmark's password"
 SEED = 4711  # Not the demo's, nor one that the product was tuned on.

@@ -31,10 +31,10 @@ def _answer(form: ActionForm, name: str, attempt: int) -> object:
         case forms.BooleanField():
             return "on"
         case forms.DateField():
-            return form.standing.today
+            return form.access.today
         case forms.DateTimeField():  # Each later than the one before it.
             ahead = timedelta(hours=1, minutes=list(form.fields).index(name))
-            return (form.standing.now + ahead).isoformat(timespec="minutes")
+            return (form.access.now + ahead).isoformat(timespec="minutes")
         case forms.IntegerField():  # Decimals too.
             return 650
         case forms.EmailField():
@@ -50,11 +50,11 @@ def _particular(code: str, form: ActionForm) -> dict[str, Any]:
         case "agreement.amend" | "agreement.correct_terms":
             return {"monthly_amount": 600 + uuid4().int % 100}
         case "agreement.create" | "agreement.change_caregiver":
-            month = f"{form.standing.today:%Y-%m}"
+            month = f"{form.access.today:%Y-%m}"
             caregiver = {"name": "New Caregiver", "payee_id": _word(), "address": "new@example.org"}
             return caregiver | {"consent": "on", "first_month": month, "monthly_amount": 650}
         case "batch.release":
-            count, total = sum_of(next_batch(form.standing, form.subject.first_day))
+            count, total = sum_of(next_batch(form.access, form.subject.first_day))
             return {"count": count, "total": total}
         case "client.register" | "client.add_key":
             return {"public_key": tokens.public_half(tokens.new_private_key())}

@@ -17,7 +17,7 @@ from django.urls import include, path
 from benchmarks.results import milliseconds
 from benchmarks.stock_middleware import MIDDLEWARE
 from benchmarks.visitor import Visitor
-from reviews.chain.models import Review
+from reviews.casework.models import Review
 from workbench.authority.models import Office
 
 NAME = "bare view"
@@ -45,7 +45,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     return HttpResponse(PAGE.render({"rows": rows.values("pk", "kind", "due_on", *columns)[:50]}))
 
 
-urlpatterns = [path("", include("workbench.site.urls")), path("bare/", queue)]
+urlpatterns = [path("", include("workbench.config.urls")), path("bare/", queue)]
 
 
 def timer(scope: str) -> Callable[[], float]:

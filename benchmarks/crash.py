@@ -7,7 +7,7 @@ from benchmarks import agency, rivals
 from benchmarks.receivers import Receivers, receiving
 from benchmarks.results import Result
 from benchmarks.sending import PEERS, await_arrivals, environment, port_for, prepare
-from deliveries.codes import Medium, State
+from deliveries.codes import DeliveryState, Medium
 from deliveries.ledger.models import Delivery
 
 SIZE = "small"
@@ -36,7 +36,7 @@ def our_duplicates(channel: Medium, receivers: Receivers) -> tuple[int, int]:
     """And the unknown rows. It waits out the dead worker's leases, when a repeat would come."""
     receivers.forget()
     rows = Delivery.objects.filter(pk__gte=prepare(channel, MESSAGES)[0].pk)
-    unfinished = rows.exclude(state__in=[State.AUDITED, State.UNKNOWN])
+    unfinished = rows.exclude(state__in=[DeliveryState.AUDITED, DeliveryState.UNKNOWN])
     settings = environment(receivers.mail_port, receivers.http_port, SENDERS)
     settings["WORKBENCH_SEND_SECONDS"] = "2"
     with agency.running("worker", **settings) as worker:
@@ -45,7 +45,7 @@ def our_duplicates(channel: Medium, receivers: Receivers) -> tuple[int, int]:
     with agency.running("worker", **settings):
         agency.wait_until(lambda: not unfinished.exists(), "every row has ended")
         time.sleep(1)
-    tally, unknown = receivers.tally(), rows.filter(state=State.UNKNOWN).count()
+    tally, unknown = receivers.tally(), rows.filter(state=DeliveryState.UNKNOWN).count()
     assert unknown, "The kill fell between sends."
     assert tally.different + unknown >= MESSAGES
     return tally.duplicates, unknown

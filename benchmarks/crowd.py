@@ -17,11 +17,11 @@ from benchmarks import agency
 from benchmarks.results import Result, at_most, timed
 from benchmarks.scale import scaled
 from benchmarks.visitor import CSRF, Visitor, capability_in
-from reviews.chain.models import Review
-from reviews.chain.queries import OPEN
+from reviews.casework.models import Review
+from reviews.casework.queries import OPEN
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.models import Person
-from workbench.authority.standing import Standing
 
 SIZE = ("normal", "large")
 MOST_GROWTH = 1.5
@@ -77,7 +77,7 @@ def measure() -> Iterator[Result]:
     times: dict[str, list[float]] = defaultdict(list)
     people = Person.objects.filter(username__endswith=".2", is_active=True).order_by("pk")
     clerks = [Clerk(person, times) for person in people[:PEOPLE]]
-    port, today = agency.free_port(), Standing.of(HOST).today
+    port, today = agency.free_port(), AccessContext.of(HOST).today
 
     async def work_together() -> None:
         await asyncio.gather(*(clerk.work(port, today) for clerk in clerks))

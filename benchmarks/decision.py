@@ -12,11 +12,11 @@ from benchmarks.results import Result, beside, in_turns, milliseconds, timed
 from benchmarks.scale import scaled
 from benchmarks.visitor import Visitor
 from deliveries.ledger.models import Delivery
-from reviews.chain import queries
-from reviews.chain.models import Review
+from reviews.casework import queries
+from reviews.casework.models import Review
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 SIZE = "normal"
 WARM_UP, ROUNDS = scaled((10, 60), trial=(2, 5))
@@ -53,7 +53,7 @@ def measure() -> Iterator[Result]:
 
 def submitted(many: int) -> list[Review]:
     """Renewals in the largest county, made to await approval."""
-    today = Standing.of(HOST).today
+    today = AccessContext.of(HOST).today
     slots = Review.objects.filter(
         queries.OPEN,
         stage="to_do",

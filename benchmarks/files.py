@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from benchmarks.agency import SEED, run, settle
 from benchmarks.results import Result, at_least, at_most
 from benchmarks.scale import scaled
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
-from workbench.site.demo.caseload import AMOUNTS, FAMILY, GIVEN
+from workbench.demo.caseload import AMOUNTS, FAMILY, GIVEN
 from workbench.tables import csv_chunks
 
 SIZE = "empty"
@@ -39,7 +39,7 @@ def measure() -> Iterator[Result]:
 
 def write_agreements(path: Path, many: int) -> None:
     """Each has a caregiver of its own and two open reviews, which is the most work a row makes."""
-    random, today = Random(SEED), Standing.of(HOST).today
+    random, today = Random(SEED), AccessContext.of(HOST).today
 
     def day(first: int, last: int) -> date:
         return today + timedelta(days=random.randint(first, last))

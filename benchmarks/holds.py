@@ -12,9 +12,9 @@ import aiohttp
 
 from benchmarks import agency
 from benchmarks.results import Result, at_least
-from deliveries.holds.callers import audience
-from deliveries.holds.models import Hold, Receipt, State
-from deliveries.holds.registering import register
+from deliveries.hold_api.callers import audience
+from deliveries.hold_api.models import Hold, HoldState, Receipt
+from deliveries.hold_api.registering import register
 from deliveries.protocol import tokens, wire
 from deliveries.protocol.wire import Operation
 from workbench.authority.models import Person
@@ -27,12 +27,12 @@ TARGET = 300
 def measure() -> Iterator[Result]:
     keys = {operation: _register(operation) for operation in (Operation.CREATE, Operation.BIND)}
     for processes in (1, 2):  # The second is one for each core, as a deployment would run.
-        before = Receipt.objects.count(), Hold.objects.filter(state=State.BOUND).count()
+        before = Receipt.objects.count(), Hold.objects.filter(state=HoldState.BOUND).count()
         with ExitStack() as stack:
             ports = [agency.free_port() for _ in range(processes)]
             webs = [stack.enter_context(agency.running("web", "--port", str(p))) for p in ports]
             results = asyncio.run(_drive(ports, keys, [web.pid for web in webs]))
-        bound = Hold.objects.filter(state=State.BOUND).count() - before[1]
+        bound = Hold.objects.filter(state=HoldState.BOUND).count() - before[1]
         assert (bound, Receipt.objects.count() - before[0]) == (PAYMENTS + WARM_UP, 2 * bound)
         yield from results
 

@@ -9,8 +9,8 @@ from importlib import import_module
 
 import django
 
+from workbench.config import environment
 from workbench.runtime.cluster import private_database
-from workbench.site import environment
 
 
 def make(size: str) -> None:

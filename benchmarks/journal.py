@@ -13,8 +13,8 @@ from benchmarks import agency, bare
 from benchmarks.results import Result, at_least, at_most, beside, in_turns, milliseconds
 from benchmarks.scale import scaled
 from benchmarks.visitor import Visitor
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
 
 SIZE = os.environ.get("JOURNAL_SIZE", "large")
@@ -37,7 +37,7 @@ def measure() -> Iterator[Result]:
 
 def _filters() -> dict[str, dict[str, object]]:
     """Values from a year back in the largest county, which both readers may see."""
-    then = Standing.of(HOST).now - timedelta(days=365)
+    then = AccessContext.of(HOST).now - timedelta(days=365)
     day = then.date()
     older = Entry.objects.filter(at__lt=then, office__code="ALDER").order_by("-at")
     approval = older.filter(action="review.approve")[0]
@@ -59,7 +59,7 @@ def _filters() -> dict[str, dict[str, object]]:
 
 
 def _pages(scope: str, visitor: Visitor) -> Iterator[Result]:
-    long_ago = Standing.of(HOST).today - timedelta(days=3 * 365)
+    long_ago = AccessContext.of(HOST).today - timedelta(days=3 * 365)
     urls = {}
     for name, asked in _filters().items():
         urls[f"{name}, first page"] = first = f"/audit/?{urlencode(asked)}"

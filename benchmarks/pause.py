@@ -25,15 +25,15 @@ from benchmarks.receivers import receiving
 from benchmarks.results import Result, p95
 from benchmarks.scale import scaled
 from cutover import store
-from cutover.models import Release, State
+from cutover.releases.models import Release, ReleaseState
 from deliveries.codes import Medium
-from deliveries.holds.callers import audience
-from deliveries.holds.registering import register
+from deliveries.hold_api.callers import audience
+from deliveries.hold_api.registering import register
 from deliveries.protocol import tokens, wire
 from workbench.authority.actors import HOST
+from workbench.authority.hints import Hint
 from workbench.authority.models import Gate, Person
 from workbench.authority.transaction import authority
-from workbench.live.hints import Hint
 
 SIZE = "normal"
 PAGES, ROUNDS = scaled((500, 5), trial=(50, 2))
@@ -147,7 +147,7 @@ def _pause() -> tuple[float, float]:
 def _reopen() -> None:
     """Past the conditions for resuming, which are not what is timed."""
     with authority("install", actor=HOST) as current:
-        Release.objects.filter(state=State.UNDER_WAY).update(state=State.RESUMED)
+        Release.objects.filter(state=ReleaseState.UNDER_WAY).update(state=ReleaseState.RESUMED)
         Gate.objects.update(paused=False, epoch=F("epoch") + 1)
         current.journal.hints.add(Hint("release"))
     connection.close()

@@ -13,11 +13,11 @@ from benchmarks.visitor import Visitor
 from reviews.payments import monthly, queries
 from reviews.payments.drain import drain_some
 from reviews.payments.models import Batch, Month, Queued
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST, Actor
 from workbench.authority.clock import add_months
 from workbench.authority.models import Person
-from workbench.authority.standing import Standing
-from workbench.pages.counts import Counts
+from workbench.ui.counts import Counts
 
 SIZE = "normal"
 MOST_MEGABYTES = 150
@@ -25,7 +25,7 @@ MOST_MEGABYTES = 150
 
 def measure() -> Iterator[Result]:
     # The agency was made with its months calculated, so the next month's are timed.
-    with time_machine.travel(add_months(Standing.of(HOST).today.replace(day=15), 1)):
+    with time_machine.travel(add_months(AccessContext.of(HOST).today.replace(day=15), 1)):
         yield from starmap(Result, _timings())
     yield at_most("peak memory", agency.peak_megabytes(os.getpid()), "MB", MOST_MEGABYTES)
 
@@ -39,17 +39,17 @@ def _timings() -> Iterator[tuple[str, float, str]]:
     yield "monthly job with nothing to do", seconds(monthly.catch_up) * 1000, "ms"
 
     visitor = Visitor("finance")
-    standing = Standing.of(Actor.of(Person.objects.get(username="finance")))
-    month = Month.of(add_months(standing.today, -1))
+    access = AccessContext.of(Actor.of(Person.objects.get(username="finance")))
+    month = Month.of(add_months(access.today, -1))
     works = {
         "month page": partial(visitor.get, "/payments/"),
         "month page, blocked": partial(visitor.get, "/payments/?tab=blocked"),
-        "home page's counts": lambda: Counts(queries.awaiting(standing), up_to=999).read(),
+        "home page's counts": lambda: Counts(queries.awaiting(access), up_to=999).read(),
     }
     for name, milliseconds in medians(works, rounds=9).items():
         yield name, milliseconds, "ms"
 
-    count, total = queries.sum_of(queries.next_batch(standing, month.first_day))
+    count, total = queries.sum_of(queries.next_batch(access, month.first_day))
     url = f"/do/batch.release/{month.pk}/"
     release = partial(visitor.post, url, visitor.get(url), count=count, total=total)
     yield f"release a batch of {count:,}", seconds(release), "s"

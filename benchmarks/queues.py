@@ -12,7 +12,7 @@ from benchmarks.results import Result, beside, in_turns, milliseconds
 from benchmarks.scale import scaled
 from benchmarks.visitor import Visitor
 from reviews.agreements.models import Agreement
-from workbench.site.demo.caseload import SIZES
+from workbench.demo.caseload import SIZES
 
 SIZE = ("normal", "large")
 ONLY_READS = True

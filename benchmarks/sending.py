@@ -21,11 +21,11 @@ from benchmarks import agency, letter, rivals
 from benchmarks.receivers import Receivers, receiving
 from benchmarks.results import Result, in_turns, seconds
 from benchmarks.scale import scaled
-from deliveries.codes import Medium, State
+from deliveries.codes import DeliveryState, Medium
 from deliveries.ledger import store
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.recipients.models import Recipient
-from deliveries.sending import mime
+from deliveries.transports import mime
 from workbench.authority.actors import HOST
 from workbench.authority.models import Case
 from workbench.authority.transaction import authority
@@ -86,7 +86,9 @@ def our_rate(channel: Medium, receivers: Receivers, senders: int, many: int) -> 
     settings = environment(receivers.mail_port, receivers.http_port, senders)
     with agency.running("worker", **settings):
         await_arrivals(receivers, many)
-        agency.wait_until(lambda: not ours.exclude(state=State.AUDITED).exists(), "all is audited")
+        agency.wait_until(
+            lambda: not ours.exclude(state=DeliveryState.AUDITED).exists(), "all is audited"
+        )
     span = journal.filter(subject_type="delivery").aggregate(first=Min("at"), last=Max("at"))
     return many / float((span["last"] - span["first"]).total_seconds())
 

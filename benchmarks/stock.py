@@ -16,7 +16,7 @@ from benchmarks.scale import scaled
 ROOT = Path(__file__).parents[1]
 MADE_FROM = [
     *(f"{top}/**/migrations/*.py" for top in ("workbench", "deliveries", "reviews", "cutover")),
-    "workbench/site/demo/**/*.py",
+    "workbench/demo/**/*.py",
     "benchmarks/agency.py",
 ]
 

@@ -14,13 +14,13 @@ from benchmarks.results import Result, at_least, at_most, seconds
 from reviews.agreements.models import Agreement
 from reviews.reminders import schedule as reminders
 from reviews.sweep import queries, schedule
-from reviews.sweep.codes import Hold, State
+from reviews.sweep.codes import Hold, RunState
 from reviews.sweep.models import Run
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.models import Office, Person
 from workbench.authority.roles import Level
-from workbench.authority.standing import Standing
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 SIZE = "large"
 
@@ -30,8 +30,8 @@ def measure() -> Iterator[Result]:
     # The agency was made with today's sweep and notices, so tomorrow's are timed.
     with time_machine.travel(timezone.now() + timedelta(days=1)):
         notices, observing = seconds(reminders.tick), seconds(schedule.tick)
-    assert Run.objects.latest("pk").state == State.OBSERVED
-    assert Run.objects.latest("pk").as_of > Standing.of(HOST).today
+    assert Run.objects.latest("pk").state == RunState.OBSERVED
+    assert Run.objects.latest("pk").as_of > AccessContext.of(HOST).today
     yield Result(f"a day's reminders and warnings, {agreements}", notices, "s")
     yield at_most(f"observe {agreements}", observing, "s", 5)
 
@@ -52,11 +52,11 @@ def measure() -> Iterator[Result]:
             patience=300,
         )
         act(person, "sweep.execute", run, **counts)
-        executing = Run.objects.filter(pk=run.pk, state=State.EXECUTING)
+        executing = Run.objects.filter(pk=run.pk, state=RunState.EXECUTING)
         wait_until(lambda: not executing.exists(), "the sweep has ended", patience=600)
         megabytes = peak_megabytes(worker.pid)
     run.refresh_from_db()
-    assert run.state == State.COMPLETED
+    assert run.state == RunState.COMPLETED
     assert run.started_at
     assert run.ended_at
     rate = (

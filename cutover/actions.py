@@ -16,18 +16,18 @@ import cutover.verifying.actions
 import cutover.verifying.conditions  # noqa: F401
 from cutover import store
 from cutover.conditions import registry
-from cutover.releases.base import FLOORS, OnRelease, outcome
+from cutover.dashboard.panels import terms
+from cutover.releases.base import RELEASE_STAFF, OnRelease, outcome
 from cutover.releases.forms import PauseForm, ReasonForm
-from cutover.releases.models import Release, State
-from cutover.room.panels import terms
+from cutover.releases.models import Release, ReleaseState
 from cutover.runbook.forms import NoteForm
 from cutover.runbook.queries import steps
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Paused
-from workbench.authority.standing import Grant, Standing
-from workbench.pages import formats
+from workbench.ui import formats
 
 STOPS_EVERYONE = _(
     "Every page, command and worker stops writing and sending. Reading goes on. "
@@ -40,14 +40,14 @@ class Pause(FormAction[None]):
     label = _("Pause the workbench")
     done = _("Workbench paused")
     explanation = STOPS_EVERYONE
-    floors = FLOORS
+    minimum_levels = RELEASE_STAFF
     open_to = (ActorKind.HOST,)
     form = PauseForm
-    admitted = exclusive = ends_imports = is_grave = True
+    allowed_during_pause = exclusive = ends_imports = is_grave = True
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         release = store.pause(proof=proof, reason=answers["reason"])
-        if proof.standing.gate.paused:
+        if proof.access.gate.paused:
             return outcome(release, gettext("You joined the pause under way, %s.") % release)
         return outcome(release, gettext("The pause has begun, as %s.") % release)
 
@@ -58,26 +58,26 @@ class Start(OnRelease):
     done = _("Cutover started")
     explanation = STOPS_EVERYONE
     template = "cutover/approve.html"
-    states = (State.APPROVED,)
+    states = (ReleaseState.APPROVED,)
     needs_owner = exclusive = ends_imports = is_grave = True
-    admitted = True  # It goes on writing once it has closed the gate.
+    allowed_during_pause = True  # It goes on writing once it has closed the gate.
 
-    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
-        super().check(standing, release, grant)
-        if standing.gate.paused:
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        super().check(access, release, grant)
+        if access.gate.paused:
             raise Paused(_("The workbench is paused already. One release is under way at a time."))
-        if standing.now < release.cutover_at:
-            when = formats.instant(release.cutover_at, standing.policy)
+        if access.now < release.cutover_at:
+            when = formats.instant(release.cutover_at, access.policy)
             raise Conflict(gettext("It is approved for %s. To start sooner, edit it.") % when)
-        if standing.now >= release.checkpoint_at:
+        if access.now >= release.checkpoint_at:
             raise Conflict(_("Its checkpoint has passed. Edit it to give a new time."))
-        if release.notice_ends_on and standing.today > release.notice_ends_on:
+        if release.notice_ends_on and access.today > release.notice_ends_on:
             raise Conflict(_("Its notice period has ended. Edit it to give a new one."))
         if gone := release.departed():
             raise Conflict(gettext("%s no longer has the release role. Edit its owners.") % gone)
 
-    def context(self, standing: Standing, release: Release) -> dict[str, Any]:
-        return terms(standing, release)
+    def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
+        return terms(access, release)
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
         store.start(release, proof=proof)
@@ -86,15 +86,15 @@ class Start(OnRelease):
 
 class Reopen(OnRelease):
     template = "cutover/reopen.html"
-    needs_owner = admitted = exclusive = True
+    needs_owner = allowed_during_pause = exclusive = True
 
     is_rollback: ClassVar[bool]
 
-    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
-        super().check(standing, release, grant)
-        registry.require(registry.judge(registry.Occasion(release, standing, self.is_rollback)))
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        super().check(access, release, grant)
+        registry.require(registry.judge(registry.Occasion(release, access, self.is_rollback)))
 
-    def context(self, standing: Standing, release: Release) -> dict[str, Any]:
+    def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
         return {"release": release, "undone": [step for step in steps(release) if not step.is_done]}
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:

@@ -1,6 +1,6 @@
 from cutover.checkpoint.models import Alert
 from cutover.conditions.models import Reading
-from cutover.releases.models import Approval, Kind, Release, State
+from cutover.releases.models import Approval, Release, ReleaseKind, ReleaseState
 from cutover.runbook.models import Check, Evidence, Result, Step
 from cutover.verifying.models import JournalRun
 
@@ -10,10 +10,10 @@ __all__ = [
     "Check",
     "Evidence",
     "JournalRun",
-    "Kind",
     "Reading",
     "Release",
+    "ReleaseKind",
+    "ReleaseState",
     "Result",
-    "State",
     "Step",
 ]

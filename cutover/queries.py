@@ -2,8 +2,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from deliveries.commands import queries as commands
 from deliveries.ledger import queries as ledger
+from deliveries.payer import queries as commands
 from workbench.authority.models import Gate
 
 

@@ -5,7 +5,7 @@ from django.db.models import F
 from cutover.conditions import registry
 from cutover.conditions import store as readings
 from cutover.releases import store as releases
-from cutover.releases.models import LONGEST_WAIT, Kind, Release, State
+from cutover.releases.models import LONGEST_WAIT, Release, ReleaseKind, ReleaseState
 from cutover.runbook.queries import needs_protocol_checks
 from cutover.verifying import store as runs
 from cutover.verifying.queries import finished_run, last_entry
@@ -22,7 +22,7 @@ def pause(*, proof: Proof, reason: str) -> Release:
         release.save(update_fields=["revision"])  # A resume form opened earlier has not seen this.
         proof.record(release, event="cutover.join", reason=reason)
         return release
-    release = _unplanned(Kind.EMERGENCY, reason, proof)
+    release = _unplanned(ReleaseKind.EMERGENCY, reason, proof)
     release.mark = mark_now()
     return _begin(release, proof)
 
@@ -31,9 +31,9 @@ def begin_restore(*, proof: Proof, reason: str) -> Release:
     """A restore has a record of its own, even if the backup was taken during a pause."""
     proof.require("cutover.restore")
     if earlier := Release.under_way():
-        _end(earlier, State.SUPERSEDED, proof)
+        _end(earlier, ReleaseState.SUPERSEDED, proof)
         proof.record(earlier, event="cutover.supersede", reason=reason)
-    release = _begin(_unplanned(Kind.RESTORE, reason, proof), proof)
+    release = _begin(_unplanned(ReleaseKind.RESTORE, reason, proof), proof)
     runs.ask(release, since="", proof=proof)
     return release
 
@@ -49,7 +49,7 @@ def start(release: Release, *, proof: Proof) -> None:
 def reopen(release: Release, *, is_rollback: bool, proof: Proof, note: str) -> None:
     """The gate's lock is exclusive here, so nothing can change between judging and opening."""
     proof.require("cutover.roll_back" if is_rollback else "cutover.resume", on=release)
-    occasion = registry.Occasion(release, proof.standing, is_rollback, is_final=True)
+    occasion = registry.Occasion(release, proof.access, is_rollback, is_final=True)
     judged = registry.judge_for_the_record(occasion)
     if any(finding.blocks for _each, finding in judged):
         registry.require(registry.judge(occasion))  # To refuse in the reader's own language.
@@ -57,20 +57,20 @@ def reopen(release: Release, *, is_rollback: bool, proof: Proof, note: str) -> N
     readings.keep(release, judged, proof=proof)
     if not is_rollback:
         releases.retire_clients(release, proof=proof)
-    if release.kind == Kind.RESTORE:
+    if release.kind == ReleaseKind.RESTORE:
         restoring.start_counting(proof=proof)
-    _end(release, State.ROLLED_BACK if is_rollback else State.RESUMED, proof)
+    _end(release, ReleaseState.ROLLED_BACK if is_rollback else ReleaseState.RESUMED, proof)
     Gate.objects.update(paused=False, reason="", checkpoint_at=None, epoch=F("epoch") + 1)
     proof.record(release, reason=note)
 
 
-def _unplanned(kind: Kind, reason: str, proof: Proof) -> Release:
-    now = proof.standing.now
+def _unplanned(kind: ReleaseKind, reason: str, proof: Proof) -> Release:
+    now = proof.access.now
     return Release(kind=kind, reason=reason, cutover_at=now, checkpoint_at=now + LONGEST_WAIT)
 
 
 def _begin(release: Release, proof: Proof) -> Release:
-    release.state, release.started_at = State.UNDER_WAY, proof.standing.now
+    release.state, release.started_at = ReleaseState.UNDER_WAY, proof.access.now
     release.last_entry = last_entry()
     release.save()
     Gate.objects.update(
@@ -83,7 +83,7 @@ def _begin(release: Release, proof: Proof) -> Release:
     return release
 
 
-def _end(release: Release, state: State, proof: Proof) -> None:
+def _end(release: Release, state: ReleaseState, proof: Proof) -> None:
     release.needed_protocol_checks = needs_protocol_checks()
-    release.state, release.ended_at = state, proof.standing.now
+    release.state, release.ended_at = state, proof.access.now
     release.save(update_fields=["state", "ended_at", "needed_protocol_checks"])

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from cutover.room import views
+from cutover.dashboard import views
 
 urlpatterns = [
     path("cutover/", views.room, name="cutover"),

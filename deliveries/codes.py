@@ -15,7 +15,7 @@ class Medium(models.TextChoices):
 PERSONAL = [(medium.value, medium.label) for medium in Medium if medium != Medium.WEBHOOK]
 
 
-class State(models.TextChoices):
+class DeliveryState(models.TextChoices):
     PREPARED = "prepared", _("Prepared")
     SENDING = "sending", _("Sending")
     DELIVERED = "delivered", _("Delivered")
@@ -35,13 +35,15 @@ class Found(models.TextChoices):
 
 # Pages show this for a row that a restore stopped, since a supervisor may still choose to send it.
 POSSIBLE_REPEAT = "possible_repeat"
-OUTCOMES = dict(State.choices + Found.choices) | {POSSIBLE_REPEAT: _("Held as a possible repeat")}
+OUTCOMES = dict(DeliveryState.choices + Found.choices) | {
+    POSSIBLE_REPEAT: _("Held as a possible repeat")
+}
 
 # Nothing leads back to prepared or sending, so one row makes at most one provider call.
-MOVES: dict[str, list[State]] = {
-    State.PREPARED: [State.SENDING, State.CANCELLED],
-    State.SENDING: [State.DELIVERED, State.REFUSED, State.UNKNOWN],
-    State.DELIVERED: [State.AUDITED],
+MOVES: dict[str, list[DeliveryState]] = {
+    DeliveryState.PREPARED: [DeliveryState.SENDING, DeliveryState.CANCELLED],
+    DeliveryState.SENDING: [DeliveryState.DELIVERED, DeliveryState.REFUSED, DeliveryState.UNKNOWN],
+    DeliveryState.DELIVERED: [DeliveryState.AUDITED],
 }
 
 

@@ -41,7 +41,7 @@ def publish(events: Sequence[Event]) -> None:
 
 
 def _row(event: Event, endpoint: str) -> Delivery:
-    payload = {"type": event.type, "timestamp": event.proof.standing.now, "data": dict(event.data)}
+    payload = {"type": event.type, "timestamp": event.proof.access.now, "data": dict(event.data)}
     return store.new_row(
         event.proof,
         kind=KIND,

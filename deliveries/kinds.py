@@ -4,29 +4,29 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.authority.standing import Standing
-from workbench.locale.lazy import StrOrPromise
+from workbench.authority.access import AccessContext
+from workbench.lazy import StrOrPromise
 
 if TYPE_CHECKING:
     from deliveries.ledger.models import Delivery
     from deliveries.notices import Notice
 
 # A kind's part in `ledger.obstacles`. It gives an obstacle for the id of each row that must not go.
-Recheck = Callable[[Sequence["Delivery"], Standing], Mapping[int, str]]
+Recheck = Callable[[Sequence["Delivery"], AccessContext], Mapping[int, str]]
 # Gives new words for the id of each row that its recheck found to be out of date.
-Reword = Callable[[Sequence["Delivery"], Standing], Mapping[int, "Notice"]]
+Reword = Callable[[Sequence["Delivery"], AccessContext], Mapping[int, "Notice"]]
 
 EVERY_NOTICE = ("recipient", "agency")
 
 
-class Kind(NamedTuple):
+class NoticeKind(NamedTuple):
     placeholders: tuple[str, ...]  # With none, its text does not come from the policy.
     recheck: Recheck | None
     is_scheduled: bool
     reword: Reword | None = None
 
 
-KINDS: dict[str, Kind] = {}
+KINDS: dict[str, NoticeKind] = {}
 KIND_LABELS: dict[str, StrOrPromise] = {}
 WORDING_FILES: list[Path] = []  # TOML with the default wording of each app's notices.
 
@@ -39,5 +39,5 @@ def declare(
     reword: Reword | None = None,
     is_scheduled: bool = False,
 ) -> None:
-    KINDS[code] = Kind(placeholders, recheck, is_scheduled, reword)
+    KINDS[code] = NoticeKind(placeholders, recheck, is_scheduled, reword)
     KIND_LABELS[code] = label

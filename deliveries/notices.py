@@ -14,7 +14,7 @@ from deliveries.policy import PLACEHOLDER, Notices
 from deliveries.recipients.models import Recipient, Route
 from workbench.authority.policy import Policy, Words, say
 from workbench.authority.tokens import digest
-from workbench.pages import formats
+from workbench.ui import formats
 
 Fact = str | date | Decimal | Words
 

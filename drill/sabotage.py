@@ -8,7 +8,7 @@ PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
 SABOTAGE = {
     "pin": (
         "workbench/authority/perform.py",
-        "capabilities.require_fresh(capability, standing, action, subject)",
+        "capabilities.require_fresh(capability, access, action, subject)",
         "pass",
     ),
     "lock": ("workbench/authority/perform.py", "action.lock(sent.subject_id)", "pass"),

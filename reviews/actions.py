@@ -4,8 +4,8 @@ from reviews.agreements.caregivers import actions as caregivers
 from reviews.agreements.caregivers import merging, payee_ids
 from reviews.agreements.corrections import actions as corrections
 from reviews.agreements.custody import actions as custody
-from reviews.chain import actions as chain
-from reviews.chain import rescheduling
+from reviews.casework import actions as chain
+from reviews.casework import rescheduling
 
 __all__ = [
     "agreements",

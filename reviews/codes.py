@@ -26,12 +26,12 @@ NAMED_REASONS = (
 )
 
 
-class Kind(models.TextChoices):
+class ReviewKind(models.TextChoices):
     PAPER = "paper", _("Paper review")
     RENEWAL = "renewal", _("Renewal")
 
 
-class State(models.TextChoices):
+class ReviewState(models.TextChoices):
     OPEN = "open", _("Open")
     COMPLETED = "completed", _("Completed")
     SUPERSEDED = "superseded", _("Superseded")

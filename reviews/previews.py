@@ -11,15 +11,15 @@ from django.utils.translation import gettext as _
 
 from deliveries.codes import Obstacle
 from deliveries.notices import Notice
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, FormAction
-from workbench.authority.kept_files import KeptFiles
-from workbench.authority.middleware import Request
 from workbench.authority.models import Subject
-from workbench.authority.offers import Offer, offer
 from workbench.authority.perform import load_subject
 from workbench.authority.refusals import NotFound, NotPermitted
-from workbench.authority.standing import Standing
-from workbench.authority.views import do
+from workbench.ui.kept_files import KeptFiles
+from workbench.ui.offers import Offer, offer
+from workbench.ui.requests import Request
+from workbench.ui.views import do
 
 S = TypeVar("S", bound=Subject)
 Answers = Mapping[str, Any]
@@ -33,7 +33,7 @@ class Notifying(FormAction[S]):
     # Whether its answers can change the wording.
     has_preview: ClassVar[bool] = True
 
-    def notices(self, standing: Standing, subject: S, answers: Answers) -> list[Notice]:
+    def notices(self, access: AccessContext, subject: S, answers: Answers) -> list[Notice]:
         """What these answers would send, worded before anything changes."""
         return []
 
@@ -46,7 +46,7 @@ def foreseen(offered: Offer) -> list[Notice]:
     if form.is_bound:
         form.is_valid()
         given = form.cleaned_data
-    return action.notices(offered.standing, offered.subject, defaultdict(lambda: BLANK, given))
+    return action.notices(offered.access, offered.subject, defaultdict(lambda: BLANK, given))
 
 
 def fate_of(notices: Sequence[Notice]) -> str:
@@ -61,26 +61,26 @@ def fate_of(notices: Sequence[Notice]) -> str:
 
 def preview(request: Request, code: str, subject_id: int) -> HttpResponse:
     """The form again, as typed. It writes nothing, and the form's own capability still serves."""
-    action, standing = ACTIONS.get(code), request.standing
+    action, access = ACTIONS.get(code), request.access
     if not isinstance(action, Notifying):
         raise NotFound
     if request.method != "POST":
         return do(request, code, subject_id)
-    subject = load_subject(standing, action, subject_id)
-    offered = offer(standing, code, subject)
+    subject = load_subject(access, action, subject_id)
+    offered = offer(access, code, subject)
     if isinstance(offered.refusal, NotPermitted):
         raise offered.refusal
     data: QueryDict = request.POST
     if not request.htmx:  # The whole page is drawn again, with its file inputs empty.
-        kept = KeptFiles(standing.person, action, subject_id)
+        kept = KeptFiles(access.person, action, subject_id)
         kept.add_ticked(data, request.FILES)
         data = kept.keep(data, request.FILES)
     offered = replace(
         offered,
-        form=action.form(data, standing=standing, subject=subject),
+        form=action.form(data, access=access, subject=subject),
         token=request.POST.get("capability", ""),
     )
     context = {"offer": offered, "subject": subject}
     if request.htmx:
         return render(request, "reviews/preview.html", context)
-    return render(request, action.template, action.context(standing, subject) | context)
+    return render(request, action.template, action.context(access, subject) | context)

@@ -14,17 +14,16 @@ from typing import Any, NamedTuple
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from deliveries.codes import Obstacle
-from deliveries.codes import State as DeliveryState
+from deliveries.codes import DeliveryState, Obstacle
 from deliveries.ledger.models import Delivery
 from deliveries.notices import Fact, Notice, misstates
 from reviews.agreements import notices
 from reviews.agreements.models import Agreement, Terms
-from reviews.chain.models import Review
-from reviews.codes import LIVE, UNENDED, Kind, State, Status
+from reviews.casework.models import Review
+from reviews.codes import LIVE, UNENDED, ReviewKind, ReviewState, Status
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.policy import Policy
-from workbench.authority.standing import Standing
 from workbench.database import compiled
 
 STARTS = {"activated", "reinstated"}
@@ -67,7 +66,7 @@ class Issued(NamedTuple):
     authorized_as: str
 
 
-def still_true(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+def still_true(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return an obstacle for the id of each notice that must not go with the words that it has."""
     agreements = _agreements(rows)
     ledger: dict[int, dict[int, Issued]] = defaultdict(dict)
@@ -77,20 +76,20 @@ def still_true(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
     for row in rows:
         agreement, renewal_due = agreements[row.case_id or 0]
         later = _news_since(row, ledger[agreement.pk])
-        if why := _obstacle(row, agreement, renewal_due, later, standing):
+        if why := _obstacle(row, agreement, renewal_due, later, access):
             found[row.pk] = why
         elif "transferred" in later and row.kind in CORRECTABLE | PER_DIEM_NEWS:
             transferred.append(row)
-    return found | _naming_a_former_office(transferred, standing)
+    return found | _naming_a_former_office(transferred, access)
 
 
-def reword(rows: Sequence[Delivery], standing: Standing) -> dict[int, Notice]:
+def reword(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]:
     """Write each out-of-date notice again, from its agreement as that now stands."""
-    agreements, policy = _agreements(rows, "case__office", "caregiver"), standing.policy
+    agreements, policy = _agreements(rows, "case__office", "caregiver"), access.policy
     amounts = defaultdict(list)
     for terms in Terms.objects.filter(agreement__in=agreements).order_by("pk"):
         amounts[terms.agreement_id].append(terms.monthly_amount)
-    reviews = Review.objects.filter(agreement__in=agreements, state=State.COMPLETED)
+    reviews = Review.objects.filter(agreement__in=agreements, state=ReviewState.COMPLETED)
     days = reviews.order_by("completed_on").values_list("agreement", "completed_on")
     completed = {agreement: day for agreement, day in days if day}
     reworded = {}
@@ -123,7 +122,9 @@ def _agreements(
 
 @compiled.lookup
 def _with_renewal_due(related: tuple[str, ...]) -> QuerySet[Agreement]:
-    renewal = Review.objects.filter(agreement=OuterRef("pk"), kind=Kind.RENEWAL, state=State.OPEN)
+    renewal = Review.objects.filter(
+        agreement=OuterRef("pk"), kind=ReviewKind.RENEWAL, state=ReviewState.OPEN
+    )
     found = Agreement.objects.filter(pk__in=compiled.GivenIds("ids"))
     if related:
         found = found.select_related(*related)
@@ -139,7 +140,7 @@ def _issued() -> QuerySet[Delivery, Any]:
     return decisions.values_list("case", *Issued._fields)
 
 
-def _naming_a_former_office(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+def _naming_a_former_office(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return an obstacle for each notice that would send the family to the wrong office."""
     if not rows:
         return {}
@@ -148,7 +149,7 @@ def _naming_a_former_office(rows: Sequence[Delivery], standing: Standing) -> dic
     return {
         row.pk: Obstacle.OUTDATED
         for row in rows
-        if _misstates(row, {"office": offices[row.case_id or 0]}, standing.policy)
+        if _misstates(row, {"office": offices[row.case_id or 0]}, access.policy)
     }
 
 
@@ -172,7 +173,7 @@ def _obstacle(
     agreement: Agreement,
     renewal_due: date | None,
     later: set[str],
-    standing: Standing,
+    access: AccessContext,
 ) -> str:
     kind = row.kind
     if (row.recipient_id == agreement.caregiver_id) == (kind == "caregiver_ends"):
@@ -181,9 +182,9 @@ def _obstacle(
         return Obstacle.CORRECTED
     if _is_overtaken(kind, agreement, later):
         return Obstacle.OVERTAKEN
-    if not _has_its_status(kind, agreement, later, standing.today):
+    if not _has_its_status(kind, agreement, later, access.today):
         return Obstacle.OUTDATED if kind in AMOUNT_NEWS else Obstacle.OVERTAKEN
-    if kind in CORRECTABLE - STOPS and _has_old_details(row, agreement, renewal_due, standing):
+    if kind in CORRECTABLE - STOPS and _has_old_details(row, agreement, renewal_due, access):
         # That a review changed nothing is no longer news once another decision has been told.
         is_old_news = kind in REVIEW_NEWS and later & CORRECTABLE
         return Obstacle.OVERTAKEN if is_old_news else Obstacle.OUTDATED
@@ -209,16 +210,16 @@ def _has_its_status(kind: str, agreement: Agreement, later: set[str], today: dat
 
 
 def _has_old_details(
-    row: Delivery, agreement: Agreement, renewal_due: date | None, standing: Standing
+    row: Delivery, agreement: Agreement, renewal_due: date | None, access: AccessContext
 ) -> bool:
-    policy = standing.policy
+    policy = access.policy
     facts: dict[str, Fact] = {"monthly_amount": agreement.monthly_amount}
     if row.kind == "corrected":
         facts = notices.present_facts(agreement, policy)
     elif renewal_due:
         facts["renewal_due"] = facts["next_renewal"] = renewal_due
-        if renewal_due < standing.today:
-            facts["next_renewal"] = notices.next_renewal(renewal_due, policy, standing.today)
+        if renewal_due < access.today:
+            facts["next_renewal"] = notices.next_renewal(renewal_due, policy, access.today)
     return _misstates(row, facts, policy)
 
 

@@ -2,7 +2,7 @@ from django.urls import include, path
 
 from reviews import previews
 from reviews.agreements import views as agreements
-from reviews.chain import views as chain
+from reviews.casework import views as chain
 
 urlpatterns = [
     path("reviews/", chain.queue, name="queue"),

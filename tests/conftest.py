@@ -77,7 +77,7 @@ def processes(agency, database_url, tmp_path):
     environment = {
         **os.environ,
         "DATABASE_URL": database_url,
-        "DJANGO_SETTINGS_MODULE": "workbench.site.settings",
+        "DJANGO_SETTINGS_MODULE": "workbench.config.settings",
         "WORKBENCH_DATA": str(tmp_path / "data"),
     }
     with Processes(environment, tmp_path) as started:

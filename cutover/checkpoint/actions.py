@@ -9,19 +9,19 @@ from cutover.releases.base import OnRelease, outcome
 from cutover.releases.models import Release
 from cutover.runbook.queries import steps
 from cutover.runbook.store import PlannedStep
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Role
-from workbench.authority.standing import Grant, Standing
 from workbench.people.queries import state_holders
 
 
 class Amendment(OnRelease):
     """An edit of the record under way. One that has no owners needs nobody's approval."""
 
-    admitted = True
+    allowed_during_pause = True
 
     def outcome(self, release: Release) -> Outcome:
         if not release.is_planned:
@@ -69,8 +69,8 @@ class Replace(Amendment):
     form = forms.ReplacementForm
     needs_plan = True
 
-    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
-        super().check(standing, release, grant)
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        super().check(access, release, grant)
         if not state_holders(Role.RELEASE).exclude(pk__in=release.owners.all()).exists():
             raise Conflict(
                 _(
@@ -101,4 +101,4 @@ class Alert(Action[Release]):
     done = _("Overdue alert")
     subject = Release
     open_to = (ActorKind.SYSTEM,)
-    admitted = True
+    allowed_during_pause = True

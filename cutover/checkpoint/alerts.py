@@ -13,15 +13,15 @@ from cutover.checkpoint import store
 from cutover.checkpoint.models import Alert
 from cutover.releases.models import Release
 from deliveries.ledger.models import Delivery
-from deliveries.sending.email import Email, EmailLine
-from deliveries.sending.transport import Unreachable
+from deliveries.transports.email import Email, EmailLine
+from deliveries.transports.transport import Unreachable
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Person
 from workbench.authority.roles import Role
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
-from workbench.pages import formats
 from workbench.people.queries import state_holders
+from workbench.ui import formats
 
 logger = logging.getLogger(__name__)
 
@@ -34,14 +34,14 @@ def audience(release: Release) -> QuerySet[Person]:
 
 
 def send_due() -> None:
-    standing = Standing.of(SYSTEM)
+    access = AccessContext.of(SYSTEM)
     if not (release := Release.under_way()):
         return
     with asyncio.Runner() as runner:
-        for person in _owed(release, standing):
+        for person in _owed(release, access):
             line = Email().line()
             try:
-                _send(runner, line, release, person, standing)
+                _send(runner, line, release, person, access)
             except Unreachable as error:
                 logger.warning("%s is overdue, and no alert can be sent yet: %s", release, error)
                 return
@@ -49,22 +49,26 @@ def send_due() -> None:
                 runner.run(line.close())
 
 
-def _owed(release: Release, standing: Standing) -> list[Person]:
-    if not release.is_overdue(standing.now):
+def _owed(release: Release, access: AccessContext) -> list[Person]:
+    if not release.is_overdue(access.now):
         return []
     told = release.alerts.filter(checkpoint_at=release.checkpoint_at).values("person")
     return list(audience(release).exclude(email="").exclude(pk__in=told))
 
 
 def _send(
-    runner: asyncio.Runner, line: EmailLine, release: Release, person: Person, standing: Standing
+    runner: asyncio.Runner,
+    line: EmailLine,
+    release: Release,
+    person: Person,
+    access: AccessContext,
 ) -> None:
     """Connect, claim, call, finish. A server that is down therefore costs nobody their alert."""
     runner.run(line.get_ready())
     if not (alert := _claim(release.pk, person)):
         return
     deadline = runner.get_loop().time() + settings.SEND_SECONDS
-    result = runner.run(line.send(_message(alert, standing), deadline=deadline))
+    result = runner.run(line.send(_message(alert, access), deadline=deadline))
     with authority("cutover.alert", actor=SYSTEM) as current:
         store.finish(alert, result, proof=current.prove(alert.release))
 
@@ -72,18 +76,18 @@ def _send(
 def _claim(release_id: int, person: Person) -> Alert | None:
     with authority("cutover.alert", actor=SYSTEM) as current:
         Release.lock([release_id])
-        release = Release.load(current.standing, release_id)
-        if person not in _owed(release, current.standing):
+        release = Release.load(current.access, release_id)
+        if person not in _owed(release, current.access):
             return None
         return store.claim(release, person, proof=current.prove(release))
 
 
-def _message(alert: Alert, standing: Standing) -> Delivery:
+def _message(alert: Alert, access: AccessContext) -> Delivery:
     """In the shape that the transport takes. It is never saved."""
     words = {
         "release": alert.release,
         "reason": alert.release.reason,
-        "when": formats.instant(alert.checkpoint_at, standing.policy),
+        "when": formats.instant(alert.checkpoint_at, access.policy),
         "url": settings.WORKBENCH_URL + reverse("cutover"),
     }
     body = gettext(

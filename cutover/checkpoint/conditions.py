@@ -5,12 +5,12 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.conditions.registry import Finding, Occasion, condition
-from cutover.releases.models import Kind, Release
+from cutover.releases.models import Release, ReleaseKind
 from workbench.journal.queries import history
-from workbench.pages import formats
+from workbench.ui import formats
 
 
-@condition("approved", _("Every owner approves"), kinds=[Kind.PLANNED])
+@condition("approved", _("Every owner approves"), kinds=[ReleaseKind.PLANNED])
 def approved(occasion: Occasion) -> Finding:
     if gone := occasion.release.departed():
         return Finding(False, gettext("%s no longer has the release role. Replace them.") % gone)
@@ -20,16 +20,16 @@ def approved(occasion: Occasion) -> Finding:
     return Finding(True, gettext("All have approved the record as it stands."))
 
 
-@condition("checkpoint", _("Checkpoint"), kinds=[Kind.PLANNED], on_rollback=False)
+@condition("checkpoint", _("Checkpoint"), kinds=[ReleaseKind.PLANNED], on_rollback=False)
 def checkpoint(occasion: Occasion) -> Finding:
     """The owners approved the rollback rule beforehand, so going back needs no new decision."""
     release = occasion.release
     if not release.started_at:
         return Finding(None, gettext("This is judged once the pause has begun."))
-    now = release.ended_at or occasion.standing.now
+    now = release.ended_at or occasion.access.now
     if not (missed_at := _first_missed(release, now)):
         return Finding(True, gettext("It has not been missed."))
-    missed = gettext("It was missed at %s.") % formats.instant(missed_at, occasion.standing.policy)
+    missed = gettext("It was missed at %s.") % formats.instant(missed_at, occasion.access.policy)
     if now < release.checkpoint_at:
         later = gettext("The owners extended it afterwards.")
         return Finding(False, f"{missed} {later}", is_excused=True)

@@ -12,9 +12,9 @@ from cutover.runbook.forms import READ_BY_ALL, RunbookForm
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Person
 from workbench.authority.roles import Role
-from workbench.pages import formats
-from workbench.pages.fields import NoteField
+from workbench.forms.fields import NoteField
 from workbench.people.queries import state_holders
+from workbench.ui import formats
 
 
 class ExtensionForm(ReasonForm):
@@ -24,7 +24,7 @@ class ExtensionForm(ReasonForm):
 
     def clean_extend_to(self) -> datetime:
         wanted: datetime = self.cleaned_data["extend_to"]
-        now, policy = self.standing.now, self.standing.policy
+        now, policy = self.access.now, self.access.policy
         if wanted <= (earliest := max(now, self.subject.checkpoint_at)):
             words = gettext("The new checkpoint must be later than %s.")
             raise forms.ValidationError(words % formats.instant(earliest, policy))
@@ -52,7 +52,7 @@ class RecoveryForm(RunbookForm):
     def fit(self) -> None:
         release = self.subject
         self.initial.update(recovery_plan=release.recovery_plan, accepted=release.accepted)
-        judged = registry.judge(registry.Occasion(release, self.standing))
+        judged = registry.judge(registry.Occasion(release, self.access))
         if faults := [(found.fault, found.detail) for _each, found in judged if found.fault]:
             self.choose("accepted", faults)
         else:

@@ -1,7 +1,7 @@
 from django.db import models
 
 from cutover.releases.models import Release
-from deliveries.codes import State
+from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Delivery
 from workbench.authority.models import Person
 from workbench.database.guards import guard, kept, only_moves
@@ -13,7 +13,7 @@ class Alert(models.Model):
     release = models.ForeignKey(Release, models.PROTECT, related_name="alerts", db_index=False)
     checkpoint_at = models.DateTimeField()
     person = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
-    state = models.CharField(choices=State, default=State.UNKNOWN)
+    state = models.CharField(choices=DeliveryState, default=DeliveryState.UNKNOWN)
     reply = models.TextField(blank=True)
 
     TONES = Delivery.TONES
@@ -27,7 +27,16 @@ class Alert(models.Model):
         triggers = [
             guard(),
             kept(),
-            only_moves("state", {State.UNKNOWN: [State.UNKNOWN, State.DELIVERED, State.REFUSED]}),
+            only_moves(
+                "state",
+                {
+                    DeliveryState.UNKNOWN: [
+                        DeliveryState.UNKNOWN,
+                        DeliveryState.DELIVERED,
+                        DeliveryState.REFUSED,
+                    ]
+                },
+            ),
         ]
 
     def __str__(self) -> str:

@@ -1,6 +1,6 @@
 from cutover.checkpoint.models import Alert
 from cutover.releases.models import Release
-from deliveries.sending.transport import Result
+from deliveries.transports.transport import Result
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 

@@ -23,7 +23,7 @@ class Rehearse(OnRelease):
     states = AHEAD
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
-        judged = registry.judge_for_the_record(registry.Occasion(release, proof.standing))
+        judged = registry.judge_for_the_record(registry.Occasion(release, proof.access))
         store.keep(release, judged, proof=proof)
         runs.ask(release, since="", proof=proof)
         unmet = [str(each.label) for each, finding in judged if finding.is_met is False]

@@ -10,7 +10,7 @@ from cutover.inventory import builds
 from cutover.inventory import queries as inventory
 from cutover.inventory.models import Duty
 from cutover.queries import in_flight
-from cutover.releases.models import Kind
+from cutover.releases.models import ReleaseKind
 from cutover.runbook.queries import weakness
 
 MOST_NAMED = 3
@@ -31,11 +31,11 @@ def drained(occasion: Occasion) -> Finding:
     return Finding(False, detail)
 
 
-@condition("classified", _("Pending commands classified"), kinds=[Kind.PLANNED])
+@condition("classified", _("Pending commands classified"), kinds=[ReleaseKind.PLANNED])
 def classified(occasion: Occasion) -> Finding:
     if occasion.release.is_ahead:
         return Finding(None, gettext("This is judged once the pause has begun."))
-    if not (many := inventory.unclassified(occasion.standing.gate)):
+    if not (many := inventory.unclassified(occasion.access.gate)):
         return Finding(True, gettext("None is without a class."))
     words = ngettext(
         "%d pending command is not classified.", "%d pending commands are not classified.", many
@@ -80,7 +80,7 @@ def one_build(occasion: Occasion) -> Finding:
     return Finding(True, gettext("All run build %s, which has every protection.") % running[0])
 
 
-@condition("listed", _("A listed build is running"), kinds=[Kind.PLANNED], on_resume=False)
+@condition("listed", _("A listed build is running"), kinds=[ReleaseKind.PLANNED], on_resume=False)
 def listed(occasion: Occasion) -> Finding:
     if unlisted := [build for build in _running() if build not in occasion.release.builds]:
         return Finding(False, gettext("Build %s is not listed for a rollback.") % unlisted[0])

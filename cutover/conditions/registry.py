@@ -7,15 +7,15 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils.translation import gettext, override
 
-from cutover.releases.models import Kind, Release
+from cutover.releases.models import Release, ReleaseKind
+from workbench.authority.access import AccessContext
 from workbench.authority.refusals import Conflict
-from workbench.authority.standing import Standing
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 
 
 class Occasion(NamedTuple):
     release: Release
-    standing: Standing
+    access: AccessContext
     is_rollback: bool = False
     # It is the reopening transaction that asks. Otherwise it may be a page, once a second.
     is_final: bool = False
@@ -45,7 +45,7 @@ class Condition(NamedTuple):
     code: str
     label: StrOrPromise
     judge: Judge
-    kinds: Collection[Kind]
+    kinds: Collection[ReleaseKind]
     on_resume: bool
     on_rollback: bool
 
@@ -59,7 +59,7 @@ def condition(
     code: str,
     label: StrOrPromise,
     *,
-    kinds: Collection[Kind] = tuple(Kind),
+    kinds: Collection[ReleaseKind] = tuple(ReleaseKind),
     on_resume: bool = True,
     on_rollback: bool = True,
 ) -> Callable[[Judge], Judge]:

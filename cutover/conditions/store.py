@@ -11,6 +11,6 @@ def keep(release: Release, judged: Sequence[Judged], *, proof: Proof) -> None:
     Reading.objects.create(
         release=release,
         is_rehearsal=release.is_ahead,
-        at=proof.standing.now,
+        at=proof.access.now,
         findings=[[each.code, finding.is_met, finding.detail] for each, finding in judged],
     )

@@ -7,7 +7,7 @@ class InventoryConfig(AppConfig):
 
     def ready(self) -> None:
         from cutover.inventory import queries
-        from deliveries.commands.pending import owners
+        from deliveries.payer.pending import owners
 
         owners.register(queries.owns_the_pause)
         autodiscover_modules("unfinished")

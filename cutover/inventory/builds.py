@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("cutover", "deliveries", "reviews", "workbench")
+ASSET_FOLDERS = ("locale", "static", "templates")
 # Named, so that bytecode and an editor's leftovers, which differ by machine, do not count.
 SOURCES = {".py", ".html", ".txt", ".toml", ".css", ".js", ".svg", ".po", ".mo"}
 LENGTH = 12
@@ -33,15 +34,17 @@ def current() -> str:
 def identify(root: Path) -> str:
     """A digest of the source, which is the same for a checkout and for the wheel made from it."""
     digest = sha256()
-    for name in sorted(_sources(root)):
-        content = (root / name).read_bytes().replace(b"\r\n", b"\n")
+    for name, path in sorted(_sources(root)):
+        content = path.read_bytes().replace(b"\r\n", b"\n")
         digest.update(f"{name}\0{len(content)}\0".encode() + content)
     return digest.hexdigest()[:LENGTH]
 
 
-def _sources(root: Path) -> Iterator[str]:
-    for package in PACKAGES:
-        for path in (root / package).rglob("*"):
+def _sources(root: Path) -> Iterator[tuple[str, Path]]:
+    """Yield each source file with the name that it has in the wheel."""
+    for folder in (*PACKAGES, *ASSET_FOLDERS):
+        prefix = "workbench/" if folder in ASSET_FOLDERS else ""
+        for path in (root / folder).rglob("*"):
             name = path.relative_to(root).as_posix()
             if path.suffix in SOURCES and "/." not in name and path.is_file():
-                yield name
+                yield prefix + name, path

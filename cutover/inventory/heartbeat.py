@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from cutover.inventory import builds
 from cutover.inventory.models import Duty
-from deliveries.sending import presence
+from deliveries.transports import presence
 
 BEAT = """
     INSERT INTO inventory_process (id, role, host, pid, build, protections, started_at, beat_at)

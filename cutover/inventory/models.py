@@ -5,7 +5,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from cutover.inventory.builds import Protection
-from deliveries.sending.presence import BEAT_SECONDS
+from deliveries.transports.presence import BEAT_SECONDS
 
 SILENT_AFTER = timedelta(seconds=3 * BEAT_SECONDS)
 

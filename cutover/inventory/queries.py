@@ -6,15 +6,15 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from cutover.inventory.models import Process
-from cutover.models import Release
-from deliveries.commands.pending import queries as commands
-from deliveries.sending import presence
+from cutover.releases.models import Release
+from deliveries.payer.pending import queries as commands
+from deliveries.transports import presence
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Gate, Person
 from workbench.authority.roles import Role
-from workbench.authority.standing import Standing
 from workbench.database import compiled
-from workbench.locale.lazy import StrOrPromise
-from workbench.pages.counts import Counts
+from workbench.lazy import StrOrPromise
+from workbench.ui.counts import Counts
 
 # A machine that lost its power keeps its lock for hours, and must not keep the agency paused.
 GONE_AFTER = timedelta(minutes=5)
@@ -49,13 +49,13 @@ def live_builds() -> set[str]:
     return {process.build for process in live()}
 
 
-def oversees(standing: Standing) -> bool:
-    return standing.is_machine or standing.covers(None, *OVERSEERS)
+def oversees(access: AccessContext) -> bool:
+    return access.is_machine or access.covers(None, *OVERSEERS)
 
 
-def pending(standing: Standing) -> list[tuple[Work, str]]:
+def pending(access: AccessContext) -> list[tuple[Work, str]]:
     """Each kind of which there is any, with its count. These span all offices, so few may ask."""
-    if not oversees(standing):
+    if not oversees(access):
         return []
     counts = _counts().read().values()
     return [(work, count) for work, count in zip(WORK, counts, strict=True) if count != "0"]

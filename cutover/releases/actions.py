@@ -3,14 +3,14 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from cutover.dashboard.panels import terms
 from cutover.releases import forms, store
-from cutover.releases.base import FLOORS, OnRelease, outcome
-from cutover.releases.models import AHEAD, Release, State
-from cutover.room.panels import terms
+from cutover.releases.base import RELEASE_STAFF, OnRelease, outcome
+from cutover.releases.models import AHEAD, Release, ReleaseState
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
-from workbench.authority.standing import Grant, Standing
 
 
 class Plan(FormAction[None]):
@@ -18,7 +18,7 @@ class Plan(FormAction[None]):
     label = _("Plan a cutover")
     done = _("Cutover planned")
     explanation = _("This makes a draft. Nothing pauses until every owner approves and one starts.")
-    floors = FLOORS
+    minimum_levels = RELEASE_STAFF
     form = forms.PlanForm
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
@@ -45,17 +45,19 @@ class Approve(OnRelease):
     done = _("Approved by an owner")
     explanation = _("You approve exactly this, with no conditions. Any edit voids your approval.")
     template = "cutover/approve.html"
-    states = (*AHEAD, State.UNDER_WAY)
+    states = (*AHEAD, ReleaseState.UNDER_WAY)
     needs_plan = needs_owner = True
-    admitted = exclusive = True  # The last approval of an extension moves the gate's checkpoint.
+    allowed_during_pause = exclusive = (
+        True  # The last approval of an extension moves the gate's checkpoint.
+    )
 
-    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
-        super().check(standing, release, grant)
-        if standing.person not in release.awaited():
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        super().check(access, release, grant)
+        if access.person not in release.awaited():
             raise Conflict(_("You have approved it as it stands."))
 
-    def context(self, standing: Standing, release: Release) -> dict[str, Any]:
-        return terms(standing, release)
+    def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
+        return terms(access, release)
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
         store.approve(release, proof=proof)

@@ -4,22 +4,22 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from cutover.releases.models import Release, State
+from cutover.releases.models import Release, ReleaseState
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 
-FLOORS = {Role.RELEASE: Level.STATE}
+RELEASE_STAFF = {Role.RELEASE: Level.STATE}
 ENDED = _("This release has ended.")
 NOT_IN_STATE = {
-    State.DRAFT.value: _("This release is a draft, which not every owner has approved."),
-    State.APPROVED.value: _("This release is approved, and has not started."),
-    State.UNDER_WAY.value: _("This release is under way."),
+    ReleaseState.DRAFT.value: _("This release is a draft, which not every owner has approved."),
+    ReleaseState.APPROVED.value: _("This release is approved, and has not started."),
+    ReleaseState.UNDER_WAY.value: _("This release is under way."),
 }
 
 
-def require_state(release: Release, *states: State) -> None:
+def require_state(release: Release, *states: ReleaseState) -> None:
     if release.state not in states:
         raise Conflict(NOT_IN_STATE.get(release.state, ENDED))
 
@@ -31,21 +31,21 @@ def outcome(release: Release, message: str) -> Outcome:
 
 class OnRelease(FormAction[Release]):
     subject = Release
-    floors = FLOORS
+    minimum_levels = RELEASE_STAFF
     template = "cutover/action.html"
 
-    states: ClassVar[tuple[State, ...]] = (State.UNDER_WAY,)
+    states: ClassVar[tuple[ReleaseState, ...]] = (ReleaseState.UNDER_WAY,)
     needs_plan: ClassVar[bool] = False
     needs_owner: ClassVar[bool] = False
 
-    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
-        if self.needs_owner and not release.is_owned_by(standing.person):
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        if self.needs_owner and not release.is_owned_by(access.person):
             raise NotPermitted(_("Only an owner of this release can do this."))
         require_state(release, *self.states)
         if self.needs_plan and not release.is_planned:
             raise Conflict(_("This is only for a planned cutover."))
 
-    def context(self, standing: Standing, release: Release) -> dict[str, Any]:
+    def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
         return {"release": release}
 
     def outcome(self, release: Release) -> Outcome:

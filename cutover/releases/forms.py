@@ -7,12 +7,12 @@ from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import LONGEST_NOTICE, LONGEST_WAIT
 from cutover.runbook.forms import READ_BY_ALL, RunbookForm
-from deliveries.holds.clients.models import Client
+from deliveries.hold_api.clients.models import Client
 from workbench.authority.clock import business_day
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Person
-from workbench.pages import formats
-from workbench.pages.fields import DayField, NoteField
+from workbench.forms.fields import DayField, NoteField
+from workbench.ui import formats
 
 RETIRING = ("retires", "published_on", "notice_ends_on")
 OWN_COLUMNS = ("reason", "cutover_at", "checkpoint_at", "covers", *RETIRING[1:])
@@ -89,20 +89,20 @@ class PlanForm(RunbookForm, PauseForm):
 
     def fit(self) -> None:
         super().fit()
-        standing, release = self.standing, self.subject
-        zone = standing.policy.agency.time_zone
+        access, release = self.access, self.subject
+        zone = access.policy.agency.time_zone
         self.fields["cutover_at"].help_text = (
             gettext("In the agency's time zone, %s. It cannot be started earlier.") % zone
         )
         officers = Person.objects.filter(username__in=self.officers).order_by("name")
-        clients = Client.visible_to(standing).filter(retired_at=None).order_by("name")
+        clients = Client.visible_to(access).filter(retired_at=None).order_by("name")
         for name, choices in (("owners", officers), ("retires", clients)):
             cast("forms.ModelMultipleChoiceField[Any]", self.fields[name]).queryset = choices
         if release:
             self.initial.update({name: getattr(release, name) for name in OWN_COLUMNS})
             self.initial.update(owners=release.owned_by, retires=list(release.retires.all()))
         else:
-            self.initial["owners"] = [standing.person]
+            self.initial["owners"] = [access.person]
         if not clients.exists():
             for name in RETIRING:
                 del self.fields[name]
@@ -124,7 +124,7 @@ class PlanForm(RunbookForm, PauseForm):
             self.add_error(
                 "checkpoint_at", _("The checkpoint can be at most four hours after the cutover.")
             )
-        elif checkpoint_at <= self.standing.now:
+        elif checkpoint_at <= self.access.now:
             self.add_error("checkpoint_at", _("That checkpoint has already passed."))
 
     def _check_notice(self, cutover_at: datetime) -> None:
@@ -134,7 +134,7 @@ class PlanForm(RunbookForm, PauseForm):
             if not self.has_error(name):
                 self.add_error(name, _("Retiring a client needs both dates of its notice."))
             return
-        policy = self.standing.policy
+        policy = self.access.policy
         day = business_day(cutover_at, policy.agency.time_zone)
         if last - first > LONGEST_NOTICE:
             words = gettext("The notice period can run for at most 14 days, to %s.")

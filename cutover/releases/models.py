@@ -10,11 +10,11 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.holds.clients.models import Client
+from deliveries.hold_api.clients.models import Client
 from workbench.authority import tokens
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Person, Subject
 from workbench.authority.roles import Role
-from workbench.authority.standing import Standing
 from workbench.database import compiled
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
 from workbench.people.queries import state_holders
@@ -25,13 +25,13 @@ LONGEST_NOTICE = timedelta(days=14)
 RELEASE = compiled.Given("release")
 
 
-class Kind(models.TextChoices):
+class ReleaseKind(models.TextChoices):
     PLANNED = "planned", _("Planned cutover")
     EMERGENCY = "emergency", _("Emergency pause")
     RESTORE = "restore", _("Restore from a backup")
 
 
-class State(models.TextChoices):
+class ReleaseState(models.TextChoices):
     DRAFT = "draft", _("Draft")
     APPROVED = "approved", _("Approved")
     UNDER_WAY = "under_way", _("Under way")
@@ -42,11 +42,16 @@ class State(models.TextChoices):
     SUPERSEDED = "superseded", _("Ended by a restore")
 
 
-AHEAD = (State.DRAFT, State.APPROVED)
+AHEAD = (ReleaseState.DRAFT, ReleaseState.APPROVED)
 MOVES: dict[str, list[str]] = {
-    State.DRAFT: [*AHEAD, State.ABANDONED],
-    State.APPROVED: [*AHEAD, State.UNDER_WAY, State.ABANDONED],
-    State.UNDER_WAY: [State.UNDER_WAY, State.RESUMED, State.ROLLED_BACK, State.SUPERSEDED],
+    ReleaseState.DRAFT: [*AHEAD, ReleaseState.ABANDONED],
+    ReleaseState.APPROVED: [*AHEAD, ReleaseState.UNDER_WAY, ReleaseState.ABANDONED],
+    ReleaseState.UNDER_WAY: [
+        ReleaseState.UNDER_WAY,
+        ReleaseState.RESUMED,
+        ReleaseState.ROLLED_BACK,
+        ReleaseState.SUPERSEDED,
+    ],
 }
 # The actions that can change what owners approve.
 EDITS = ("cutover.plan", "cutover.edit", "cutover.extend", "cutover.recover", "cutover.replace")
@@ -55,8 +60,8 @@ EDITS = ("cutover.plan", "cutover.edit", "cutover.extend", "cutover.recover", "c
 class Release(Subject):
     """The record of one pause. Only a planned one has owners, a runbook and builds."""
 
-    kind = models.CharField(choices=Kind)
-    state = models.CharField(choices=State)
+    kind = models.CharField(choices=ReleaseKind)
+    state = models.CharField(choices=ReleaseState)
     reason = models.TextField(help_text="Every page shows it during the pause.")
     cutover_at = models.DateTimeField()
     checkpoint_at = models.DateTimeField()
@@ -92,7 +97,7 @@ class Release(Subject):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["state"], condition=Q(state=State.UNDER_WAY), name="one_under_way"
+                fields=["state"], condition=Q(state=ReleaseState.UNDER_WAY), name="one_under_way"
             ),
             models.CheckConstraint(
                 condition=Q(started_at__isnull=False)
@@ -113,18 +118,18 @@ class Release(Subject):
         return reverse("release", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Release"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Release"]:
         """A pause stops everyone, so all staff may read about it."""
         releases = cls.objects.all()
-        return releases if standing.grants or standing.is_machine else releases.none()
+        return releases if access.grants or access.is_machine else releases.none()
 
     @classmethod
     def under_way(cls) -> "Release | None":
-        return cls.objects.filter(state=State.UNDER_WAY).first()
+        return cls.objects.filter(state=ReleaseState.UNDER_WAY).first()
 
     @property
     def is_planned(self) -> bool:
-        return self.kind == Kind.PLANNED
+        return self.kind == ReleaseKind.PLANNED
 
     @property
     def is_ahead(self) -> bool:
@@ -132,7 +137,7 @@ class Release(Subject):
 
     @property
     def is_under_way(self) -> bool:
-        return self.state == State.UNDER_WAY
+        return self.state == ReleaseState.UNDER_WAY
 
     def is_overdue(self, now: datetime) -> bool:
         return self.is_under_way and now >= self.checkpoint_at

@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.utils.translation import gettext, override
 
-from cutover.releases.models import EDITS, Approval, Kind, Release, State
+from cutover.releases.models import EDITS, Approval, Release, ReleaseKind, ReleaseState
 from cutover.runbook import queries
 from cutover.runbook import store as runbook
 from workbench.authority.models import Gate
@@ -16,7 +16,7 @@ APART = ("owners", "retires", "steps", "checks")  # The terms that have tables o
 
 def plan(terms: Mapping[str, Any], *, proof: Proof) -> Release:
     proof.require("cutover.plan")
-    release = Release(kind=Kind.PLANNED, state=State.DRAFT)
+    release = Release(kind=ReleaseKind.PLANNED, state=ReleaseState.DRAFT)
     _write(release, terms, proof)
     runbook.add_protocol_checks(release, proof=proof)
     proof.record(release, after=_as_journalled(release))
@@ -29,7 +29,7 @@ def edit(release: Release, terms: Mapping[str, Any], *, proof: Proof, reason: st
     before = _as_journalled(release)
     release.edition += 1
     if release.is_ahead:
-        release.state = State.DRAFT
+        release.state = ReleaseState.DRAFT
     _write(release, terms, proof)
     after = _as_journalled(release)
     if not (changed := [name for name in after if after[name] != before[name]]):
@@ -42,10 +42,8 @@ def edit(release: Release, terms: Mapping[str, Any], *, proof: Proof, reason: st
 
 def approve(release: Release, *, proof: Proof) -> None:
     proof.require("cutover.approve", on=release)
-    standing = proof.standing
-    Approval.objects.create(
-        release=release, digest=release.digest, by=standing.person, at=standing.now
-    )
+    access = proof.access
+    Approval.objects.create(release=release, digest=release.digest, by=access.person, at=access.now)
     proof.record(release, after={"release_digest": release.digest})
     if not release.awaited():
         _take_effect(release, proof)
@@ -53,7 +51,7 @@ def approve(release: Release, *, proof: Proof) -> None:
 
 def abandon(release: Release, *, reason: str, proof: Proof) -> None:
     proof.require("cutover.abandon", on=release)
-    release.state, release.ended_at = State.ABANDONED, proof.standing.now
+    release.state, release.ended_at = ReleaseState.ABANDONED, proof.access.now
     release.save(update_fields=["state", "ended_at"])
     proof.record(release, reason=reason)
 
@@ -69,8 +67,8 @@ def retire_clients(release: Release, *, proof: Proof) -> None:
 
 
 def _take_effect(release: Release, proof: Proof) -> None:
-    if release.state == State.DRAFT:
-        release.state = State.APPROVED
+    if release.state == ReleaseState.DRAFT:
+        release.state = ReleaseState.APPROVED
         release.save(update_fields=["state"])
     elif release.extend_to:
         before = {"checkpoint_at": release.checkpoint_at}

@@ -3,28 +3,28 @@ from typing import Any, ClassVar
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from cutover.models import State
+from cutover.releases.models import ReleaseState
 from cutover.restore import conditions, panels, served, store
 from cutover.restore.forms import AccessForm, ConfirmationForm, Listed
 from cutover.restore.models import Matter, Restore
 from deliveries.ledger import restoring
 from deliveries.ledger.models import RESTORING
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Role
-from workbench.authority.standing import Grant, Standing
-from workbench.locale.lazy import StrOrPromise
-from workbench.pages import formats
+from workbench.lazy import StrOrPromise
+from workbench.ui import formats
 
 
 class Begin(Action[Any]):
     code = RESTORING
     done = _("Workbench restored")
     open_to = (ActorKind.HOST,)
-    admitted = exclusive = notifies = True
+    allowed_during_pause = exclusive = notifies = True
 
 
 class OnRestore(FormAction[Restore]):
@@ -32,13 +32,13 @@ class OnRestore(FormAction[Restore]):
 
     subject = Restore
     open_to = (ActorKind.PERSON,)
-    admitted = True
+    allowed_during_pause = True
     template = "restore/action.html"
     roles: ClassVar[tuple[Role, ...]] = (Role.FINANCE,)
     needs: ClassVar[StrOrPromise] = _("This needs the finance role at the state office.")
 
-    def check(self, standing: Standing, restore: Restore, grant: Grant | None) -> None:
-        if not standing.covers(None, *self.roles):
+    def check(self, access: AccessContext, restore: Restore, grant: Grant | None) -> None:
+        if not access.covers(None, *self.roles):
             raise NotPermitted(self.needs)
 
 
@@ -46,11 +46,11 @@ class Confirm(OnRestore):
     matter: ClassVar[Matter]
     form: ClassVar[type[ActionForm]] = ConfirmationForm
 
-    def check(self, standing: Standing, restore: Restore, grant: Grant | None) -> None:
-        super().check(standing, restore, grant)
+    def check(self, access: AccessContext, restore: Restore, grant: Grant | None) -> None:
+        super().check(access, restore, grant)
         if restore.confirmations.filter(matter=self.matter).exists():
             raise Conflict(_("This has been confirmed already."))
-        if restore.release.state != State.UNDER_WAY:
+        if restore.release.state != ReleaseState.UNDER_WAY:
             raise Conflict(_("This restore's pause has ended."))
         if not conditions.ARISES[self.matter]():
             raise Conflict(_("The backup has no service client."))
@@ -68,18 +68,18 @@ class GiveList(OnRestore):
         """How many of its rows were news. The proof is for the whole agency."""
         raise NotImplementedError
 
-    def unseen(self, listed: Listed, standing: Standing) -> list[str]:
+    def unseen(self, listed: Listed, access: AccessContext) -> list[str]:
         """Its references to cases that the giver may not see. No page shows this."""
         return []
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
         listed: Listed = answers["file"]
         rows, news = len(listed.rows), self.record(listed, restore, proof.transaction.prove())
-        unseen = self.unseen(listed, proof.standing)
+        unseen = self.unseen(listed, proof.access)
         store.note_list(
             restore, digest=listed.digest, rows=rows, news=news, unseen=unseen, proof=proof
         )
-        policy = proof.standing.policy
+        policy = proof.access.policy
         counts = {"rows": formats.number(rows, policy), "news": formats.number(news, policy)}
         message = gettext("Listed: %(rows)s. Not known here until now: %(news)s.") % counts
         if names := ", ".join(listed.unread_sheets):
@@ -104,8 +104,8 @@ class ConfirmAccess(Confirm):
     roles = (Role.ADMINISTRATOR, Role.RELEASE)
     needs = _("This needs the administrator or release role at the state office.")
 
-    def context(self, standing: Standing, restore: Restore) -> dict[str, Any]:
-        return {"taken": panels.taken_away(restore, standing)}
+    def context(self, access: AccessContext, restore: Restore) -> dict[str, Any]:
+        return {"taken": panels.taken_away(restore, access)}
 
 
 class CatchUp(OnRestore):
@@ -117,15 +117,15 @@ class CatchUp(OnRestore):
         "the restore lost. New notices then go out without waiting for a supervisor, unless one "
         "like them is known to have gone. Those that are waiting now still need a choice."
     )
-    admitted = False
+    allowed_during_pause = False
     roles = (Role.SUPERVISOR,)
     needs = _("This needs the supervisor role at the state office.")
 
-    def check(self, standing: Standing, restore: Restore, grant: Grant | None) -> None:
-        super().check(standing, restore, grant)
+    def check(self, access: AccessContext, restore: Restore, grant: Grant | None) -> None:
+        super().check(access, restore, grant)
         if not restore.is_latest():
             raise Conflict(_("There has been another restore since this one."))
-        if not restoring.general_doubts(standing.today).exists():
+        if not restoring.general_doubts(access.today).exists():
             raise Conflict(_("New notices already go out without waiting."))
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:

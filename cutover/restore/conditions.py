@@ -8,11 +8,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.conditions.registry import Finding, Occasion, condition
-from cutover.models import Kind
+from cutover.releases.models import ReleaseKind
 from cutover.restore import unfinished
 from cutover.restore.models import Confirmation, Matter
-from deliveries.holds.models import Client
-from workbench.locale.lazy import StrOrPromise
+from deliveries.hold_api.models import Client
+from workbench.lazy import StrOrPromise
 
 # Whether there is anything of each matter to vouch for.
 ARISES: dict[Matter, Callable[[], bool]] = {}
@@ -23,7 +23,7 @@ def require_confirmation(
 ) -> None:
     ARISES[matter] = arises
 
-    @condition(f"restore_{matter}", matter.label, kinds=[Kind.RESTORE])
+    @condition(f"restore_{matter}", matter.label, kinds=[ReleaseKind.RESTORE])
     def confirmed(occasion: Occasion) -> Finding:
         url = reverse("restore", args=[occasion.release.pk])
         given = Confirmation.objects.filter(restore=occasion.release.pk, matter=matter)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from cutover.restore import withdrawals
 from workbench.authority.forms import ActionForm, file_digest
 from workbench.authority.refusals import Invalid
-from workbench.pages.fields import MEGABYTE, FileField, NoteField
+from workbench.forms.fields import MEGABYTE, FileField, NoteField
 from workbench.tables import (
     BadFile,
     BadRecord,
@@ -92,7 +92,7 @@ class ListForm(ActionForm):
                 raise forms.ValidationError(list(map(str, bad.problems))) from bad
 
     def _read(self, path: Path, digest: str) -> Listed:
-        agency = self.standing.policy.agency
+        agency = self.access.policy.agency
         conventions = Conventions(agency.currency, agency.legacy_encoding)
         table = read_table(path, self.columns, conventions, LIMITS)
         read, records = self.reader(), {}

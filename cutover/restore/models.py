@@ -3,9 +3,9 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from cutover.models import Release, State
+from cutover.releases.models import Release, ReleaseState
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Person, Subject
-from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, revised
 
 
@@ -65,12 +65,12 @@ class Restore(Subject):
         return reverse("restore", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Restore"]:
-        return cls.objects.filter(release__in=Release.visible_to(standing))
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Restore"]:
+        return cls.objects.filter(release__in=Release.visible_to(access))
 
     @classmethod
     def under_way(cls) -> "Restore | None":
-        return cls.objects.filter(release__state=State.UNDER_WAY).first()
+        return cls.objects.filter(release__state=ReleaseState.UNDER_WAY).first()
 
     def is_latest(self) -> bool:
         return not Restore.objects.filter(pk__gt=self.pk).exists()

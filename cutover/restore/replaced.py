@@ -8,7 +8,7 @@ from django.db.models import Max
 from psycopg import Connection
 from pydantic import BaseModel
 
-from cutover.models import Kind, Release
+from cutover.releases.models import Release, ReleaseKind
 from cutover.restore import unfinished
 from deliveries.ledger.restoring import Sent
 from workbench.journal.models import Entry
@@ -41,6 +41,6 @@ class Replaced(BaseModel):
 
     def forgot_nothing(self) -> bool:
         """Whether it knows all that happened after the backup. A restore of its own forgot some."""
-        restores = Release.objects.filter(kind=Kind.RESTORE)
+        restores = Release.objects.filter(kind=ReleaseKind.RESTORE)
         last_restore_at = restores.aggregate(last=Max("started_at"))["last"]
         return self.is_sound and last_restore_at == self.last_restore_at

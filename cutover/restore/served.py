@@ -12,13 +12,13 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from cutover.restore.forms import ListForm
-from deliveries.holds.models import Client, Hold, State, Tombstone
+from deliveries.hold_api.models import Client, Hold, HoldState, Tombstone
 from deliveries.protocol.parsing import validate
 from deliveries.protocol.problems import Refused
 from deliveries.protocol.schemas import IDENTIFIER, PLACES, CreateHold
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
-from workbench.tables import BadRecord, Column, Kind, parse_money, plain
+from workbench.tables import BadRecord, Column, ColumnKind, parse_money, plain
 
 LIST_SERVED = "restore.list_served"
 AT_ONCE = 2000
@@ -41,7 +41,7 @@ class Contradiction(Exception):
 class ServedForm(ListForm):
     columns = [
         *(Column(name, required=True) for name in ("id", *TERMS)),
-        *(Column(name, Kind.CODE, required=True) for name in ("client", "state")),
+        *(Column(name, ColumnKind.CODE, required=True) for name in ("client", "state")),
         *(Column(name, max_length=255) for name in ("bind_intent", "noncommit_intent")),
     ]
 
@@ -68,12 +68,12 @@ def reconcile(listed: Sequence[Told], *, proof: Proof) -> int:
 
 
 def _reconcile(listed: Sequence[Told], proof: Proof) -> int:
-    now = proof.standing.now
+    now = proof.access.now
     known = Hold.objects.in_bulk([each.hold.public_id for each in listed], field_name="public_id")
     claiming = Hold.objects.filter(
         organization__in={each.hold.organization_id for each in listed},
         reference__in=[each.hold.reference for each in listed],
-        state__in=[State.LIVE, State.BOUND],
+        state__in=[HoldState.LIVE, HoldState.BOUND],
     )
     claims = {_claim(hold): known.get(hold.public_id, hold) for hold in claiming}
     buried = set(Tombstone.objects.filter(hold__in=known.values()).values_list("hold", "intent"))
@@ -86,23 +86,27 @@ def _reconcile(listed: Sequence[Told], proof: Proof) -> int:
         said, hold = told.hold, known.get(told.hold.public_id)
         if hold is not None:
             _require_same(told, hold, buried)
-        rival = claims.get(_claim(said)) if said.state == State.BOUND else None
+        rival = claims.get(_claim(said)) if said.state == HoldState.BOUND else None
         if rival is not None and rival is not hold:
-            if rival.state == State.BOUND:
+            if rival.state == HoldState.BOUND:
                 raise Contradiction(told, _("Another hold on its reference is bound."))
-            if rival.state == State.LIVE:
-                end(rival, State.EXPIRED)
+            if rival.state == HoldState.LIVE:
+                end(rival, HoldState.EXPIRED)
                 ended.append(rival)
         if hold is None:
             hold = said
             hold.created_at = hold.expires_at = now
             # Nobody knows when a live one was to end. Its partner can hold the reference anew.
-            end(hold, State.EXPIRED if said.state == State.LIVE else said.state, said.bind_intent)
+            end(
+                hold,
+                HoldState.EXPIRED if said.state == HoldState.LIVE else said.state,
+                said.bind_intent,
+            )
             added.append(hold)
-        elif hold.state == State.LIVE and said.state != State.LIVE:
+        elif hold.state == HoldState.LIVE and said.state != HoldState.LIVE:
             end(hold, said.state, said.bind_intent)
             ended.append(hold)
-        if hold.state == State.BOUND:
+        if hold.state == HoldState.BOUND:
             claims[_claim(hold)] = hold
         if told.noncommit and (hold.pk, told.noncommit) not in buried:
             tombstones.append(Tombstone(hold=hold, intent=told.noncommit, at=now))
@@ -121,13 +125,13 @@ def _require_same(told: Told, hold: Hold, buried: set[tuple[int, str]]) -> None:
     said = told.hold
     if any(getattr(said, name) != getattr(hold, name) for name in ("organization_id", *TERMS)):
         raise Contradiction(told, _("The hold with this id has other terms, or is another's."))
-    if hold.state == State.BOUND:
+    if hold.state == HoldState.BOUND:
         # A partner that never heard its bind answered still has the hold as live.
-        agrees = said.state == State.LIVE or said.bind_intent == hold.bind_intent
+        agrees = said.state == HoldState.LIVE or said.bind_intent == hold.bind_intent
         agrees &= told.noncommit != hold.bind_intent
     else:
-        can_bind = hold.state == State.LIVE and (hold.pk, said.bind_intent) not in buried
-        agrees = can_bind or said.state != State.BOUND
+        can_bind = hold.state == HoldState.LIVE and (hold.pk, said.bind_intent) not in buried
+        agrees = can_bind or said.state != HoldState.BOUND
     if not agrees:
         raise Contradiction(told, _("The hold is recorded here as having ended otherwise."))
 
@@ -142,9 +146,9 @@ def _told(row: dict[str, Any], clients: dict[str, Client]) -> Told:
     if row["client"] not in clients:
         faults["client"] = _("No service client is called %s.") % row["client"]
     intent, noncommit = row["bind_intent"], row["noncommit_intent"]
-    if row["state"] not in State.values:
+    if row["state"] not in HoldState.values:
         faults["state"] = _("Its state is not live, bound, expired or released.")
-    elif (row["state"] == State.BOUND) != bool(intent) or (intent and intent == noncommit):
+    elif (row["state"] == HoldState.BOUND) != bool(intent) or (intent and intent == noncommit):
         faults["bind_intent"] = _(
             "A bound hold needs the intent that bound it, and no other has one."
         )

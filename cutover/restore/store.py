@@ -16,7 +16,7 @@ from cutover.store import begin_restore
 from deliveries.ledger.models import RESTORING
 from workbench.authority.models import Capability, Gate, Person
 from workbench.authority.proofs import Proof
-from workbench.pages import formats
+from workbench.ui import formats
 
 CONFIRMED_BY = {matter: f"restore.confirm_{matter}" for matter in Matter}
 
@@ -27,10 +27,10 @@ def begin(since: datetime, *, proof: Proof) -> Restore:
     if earlier := Restore.under_way():  # What that one forgot was never reconciled either.
         since = min(since, earlier.since)
     # Partners are told that the epoch only rises, and they have seen the forgotten ones.
-    minutes = max(0, (proof.standing.now - since) // timedelta(minutes=1))
+    minutes = max(0, (proof.access.now - since) // timedelta(minutes=1))
     Gate.objects.update(epoch=F("epoch") + 100 + minutes)
     reason = _("Restored to %s. What happened since then is being reconciled.")
-    shown = formats.instant(since, proof.standing.policy)
+    shown = formats.instant(since, proof.access.policy)
     return Restore(release=begin_restore(proof=proof, reason=reason % shown), since=since)
 
 
@@ -80,9 +80,9 @@ def confirm(
     restore: Restore, matter: Matter, *, evidence: str, leaves_some: bool, proof: Proof
 ) -> None:
     proof.require(CONFIRMED_BY[matter], on=restore)
-    standing = proof.standing
+    access = proof.access
     Confirmation.objects.create(
-        restore=restore, matter=matter, evidence=evidence, by=standing.person, at=standing.now
+        restore=restore, matter=matter, evidence=evidence, by=access.person, at=access.now
     )
     if matter == Matter.ACCESS:
         Gate.objects.update(allowed_people=None)

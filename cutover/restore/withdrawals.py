@@ -12,13 +12,13 @@ from django.utils.translation import gettext
 
 from cutover.restore.models import Restore, Taken, Withdrawal
 from deliveries.codes import Medium
-from deliveries.holds.clients.models import Client, Organization
+from deliveries.hold_api.clients.models import Client, Organization
 from deliveries.ledger.models import Channel
 from deliveries.recipients.models import Recipient, Tie
 from workbench.accounts.models import Identity
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, CaseGrant, OfficeGrant, Person
 from workbench.authority.roles import Role
-from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
 from workbench.people.queries import describe_held
 
@@ -114,20 +114,20 @@ def worth_keeping(withdrawals: Sequence[Withdrawal]) -> list[Withdrawal]:
     return [each for each in withdrawals if not is_done.get(id(each), each.kind not in ON_CASES)]
 
 
-def visible(listed: Sequence[Item], standing: Standing) -> list[Item]:
+def visible(listed: Sequence[Item], access: AccessContext) -> list[Item]:
     """Returns the items that they may know of. A case is hidden as if it were restricted again."""
-    cases = Case.visible_to(standing).filter(pk__in=[each.case.pk for each in listed if each.case])
+    cases = Case.visible_to(access).filter(pk__in=[each.case.pk for each in listed if each.case])
     seen = set(cases.values_list("pk", flat=True))
-    if not standing.covers(None, Role.AUDITOR):
+    if not access.covers(None, Role.AUDITOR):
         kept = keepers(listed)
         for item in listed:
             if item.kind == Taken.RESTRICTION and not item.is_done:
-                was_let_in = standing.person.username in item.withdrawal.facts["people"]
+                was_let_in = access.person.username in item.withdrawal.facts["people"]
                 # If none of its own supervisors is left, another must be able to restrict it.
-                stands_in = item.record.pk not in kept and standing.holds(Role.SUPERVISOR)
+                stands_in = item.record.pk not in kept and access.holds(Role.SUPERVISOR)
                 if not (was_let_in or stands_in):
                     seen.discard(item.record.pk)
-    sees_staff = standing.covers(None, *STAFF_READERS)
+    sees_staff = access.covers(None, *STAFF_READERS)
     once: dict[object, Item] = {}  # A recipient is listed through each of their cases.
     for item in listed:
         if item.case.pk in seen if item.case else sees_staff:

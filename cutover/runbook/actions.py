@@ -3,14 +3,14 @@ from typing import Any, ClassVar, TypeVar
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from cutover.releases.base import FLOORS, outcome, require_state
-from cutover.releases.models import AHEAD, State
+from cutover.releases.base import RELEASE_STAFF, outcome, require_state
+from cutover.releases.models import AHEAD, ReleaseState
 from cutover.runbook import forms, store
 from cutover.runbook.models import Check, Line, Result, Step
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
-from workbench.authority.standing import Grant, Standing
 
 L = TypeVar("L", bound=Line)
 
@@ -18,13 +18,13 @@ L = TypeVar("L", bound=Line)
 class OnLine(FormAction[L]):
     """Open to anyone with the role, so that nothing waits for an absent person."""
 
-    floors = FLOORS
+    minimum_levels = RELEASE_STAFF
     template = "cutover/line.html"
-    admitted = True
+    allowed_during_pause = True
 
-    states: ClassVar[tuple[State, ...]] = (State.APPROVED, State.UNDER_WAY)
+    states: ClassVar[tuple[ReleaseState, ...]] = (ReleaseState.APPROVED, ReleaseState.UNDER_WAY)
 
-    def check(self, standing: Standing, line: L, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, line: L, grant: Grant | None) -> None:
         require_state(line.release, *self.states)
         if line.is_dropped:
             raise Conflict(_("An edit took this out of the runbook."))
@@ -38,8 +38,8 @@ class Tick(OnLine[Step]):
     form = forms.NoteForm
     is_done: ClassVar[bool] = True
 
-    def check(self, standing: Standing, step: Step, grant: Grant | None) -> None:
-        super().check(standing, step, grant)
+    def check(self, access: AccessContext, step: Step, grant: Grant | None) -> None:
+        super().check(access, step, grant)
         if self.is_done and step.is_too_early:
             raise Conflict(_("This step belongs in the pause, which has not begun."))
         if step.is_done == self.is_done:
@@ -63,7 +63,7 @@ class Record(OnLine[Check]):
     done = _("Check recorded")
     subject = Check
     form = forms.ResultForm
-    states = (*AHEAD, State.UNDER_WAY)
+    states = (*AHEAD, ReleaseState.UNDER_WAY)
 
     def run(self, proof: Proof, check: Check, answers: dict[str, Any]) -> Outcome:
         store.record(result := Result(of=check, **answers), proof=proof)

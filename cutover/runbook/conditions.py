@@ -2,11 +2,11 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.conditions.registry import Finding, Occasion, condition
-from cutover.releases.models import Kind
+from cutover.releases.models import ReleaseKind
 from cutover.runbook import queries
 
 
-@condition("checks", _("Every check passed"), kinds=[Kind.PLANNED], on_rollback=False)
+@condition("checks", _("Every check passed"), kinds=[ReleaseKind.PLANNED], on_rollback=False)
 def checks(occasion: Occasion) -> Finding | None:
     """These test the new build. Their failure is a reason to roll back, so it cannot forbid it."""
     if not (listed := queries.checked(occasion.release)):

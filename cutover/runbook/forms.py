@@ -11,7 +11,7 @@ from cutover.runbook.models import Evidence
 from cutover.runbook.store import PlannedStep
 from workbench.authority.forms import ActionForm
 from workbench.authority.roles import Role
-from workbench.pages.fields import NoteField
+from workbench.forms.fields import NoteField
 from workbench.people.queries import state_holders
 
 MOST_LINES = 100
@@ -79,7 +79,7 @@ class RunbookForm(ActionForm):
         self.fields["steps"].help_text = gettext(
             "One to a line, after its owner's username, as in “%(you)s: Take a backup”. "
             "Owners can be: %(all)s."
-        ) % {"you": self.standing.person.username, "all": ", ".join(sorted(self.officers))}
+        ) % {"you": self.access.person.username, "all": ", ".join(sorted(self.officers))}
         if not (release := self.subject):
             self.initial["builds"] = [builds.current()]
             return

@@ -5,8 +5,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import Release
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Person, Subject
-from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, revised
 
 
@@ -47,8 +47,8 @@ class Line(Subject):
         return self.release.get_absolute_url()
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet[Any]:
-        return cls._default_manager.filter(release__in=Release.visible_to(standing))
+    def visible_to(cls, access: AccessContext) -> models.QuerySet[Any]:
+        return cls._default_manager.filter(release__in=Release.visible_to(access))
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:

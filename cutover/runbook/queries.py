@@ -6,8 +6,8 @@ from django.utils.translation import gettext
 from cutover.inventory.models import Process
 from cutover.releases.models import RELEASE, Release
 from cutover.runbook.models import Check, Result, Step
-from deliveries.commands import payer
-from deliveries.holds.clients.models import Client
+from deliveries.hold_api.clients.models import Client
+from deliveries.payer import payer
 from workbench.database import compiled
 
 

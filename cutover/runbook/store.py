@@ -35,8 +35,8 @@ def set_checks(release: Release, checks: Sequence[tuple[str, int]], *, proof: Pr
 
 def tick(step: Step, *, is_done: bool, note: str, proof: Proof) -> None:
     proof.require("cutover.tick" if is_done else "cutover.untick", on=step)
-    standing = proof.standing
-    step.done_by, step.done_at = (standing.person, standing.now) if is_done else (None, None)
+    access = proof.access
+    step.done_by, step.done_at = (access.person, access.now) if is_done else (None, None)
     step.note = note
     step.save(update_fields=["done_by", "done_at", "note"])
     proof.record(step.release, after={"runbook_step": step.text}, reason=note)
@@ -45,7 +45,7 @@ def tick(step: Step, *, is_done: bool, note: str, proof: Proof) -> None:
 def record(result: Result, *, proof: Proof) -> None:
     check = result.of
     proof.require("cutover.record", on=check)
-    result.by, result.at = proof.standing.person, proof.standing.now
+    result.by, result.at = proof.access.person, proof.access.now
     result.is_rehearsal = check.release.is_ahead
     result.save()
     check.save(update_fields=["revision"])  # A form opened earlier has not seen this result.

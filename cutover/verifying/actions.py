@@ -3,13 +3,13 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.base import OnRelease
-from cutover.releases.models import AHEAD, Release, State
+from cutover.releases.models import AHEAD, Release, ReleaseState
 from cutover.verifying import queries, store
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
-from workbench.authority.standing import Grant, Standing
 
 
 class Verify(OnRelease):
@@ -20,12 +20,12 @@ class Verify(OnRelease):
         "A worker reads the whole journal in the background or, for an emergency pause, the "
         "entries since it began. It stops nobody's work."
     )
-    states = (*AHEAD, State.UNDER_WAY)
-    admitted = True
+    states = (*AHEAD, ReleaseState.UNDER_WAY)
+    allowed_during_pause = True
 
-    def check(self, standing: Standing, release: Release, grant: Grant | None) -> None:
-        super().check(standing, release, grant)
-        if (run := queries.newest_run(release)) and run.is_alive(standing.now):
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        super().check(access, release, grant)
+        if (run := queries.newest_run(release)) and run.is_alive(access.now):
             raise Conflict(_("The journal is being verified."))
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
@@ -39,4 +39,4 @@ class Report(Action[Release]):
     done = _("Journal check finished")
     subject = Release
     open_to = (ActorKind.SYSTEM,)
-    admitted = True
+    allowed_during_pause = True

@@ -3,14 +3,14 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.conditions.registry import Finding, Occasion, condition
-from cutover.releases.models import Kind
+from cutover.releases.models import ReleaseKind
 from cutover.verifying import queries
 from cutover.verifying.models import JournalRun
 from workbench.authority.actions import ACTIONS
 from workbench.authority.tokens import digest
 from workbench.journal.models import Entry
-from workbench.pages import formats
 from workbench.seals.verifying import verify
+from workbench.ui import formats
 
 # Reopening holds up sign-ins and outcomes while it reads, so more than this is left to a run.
 MOST_SINCE = 50_000
@@ -25,7 +25,7 @@ def admitted(occasion: Occasion) -> Finding:
     if (first := occasion.release.last_entry) is None:
         return Finding(None, gettext("This is judged once the pause has begun."))
     since = Entry.objects.filter(pk__gt=first).annotate(proof=PROOF).order_by("-pk")
-    allowed = [code for code, action in ACTIONS.items() if action.admitted]
+    allowed = [code for code, action in ACTIONS.items() if action.allowed_during_pause]
     strays = since.exclude(action__in=allowed).exclude(proof__in=allowed)
     if not (many := strays.count()):
         return Finding(True, gettext("Every entry since the pause began is of an admitted action."))
@@ -43,7 +43,7 @@ def admitted(occasion: Occasion) -> Finding:
 def journal(occasion: Occasion) -> Finding:
     release = occasion.release
     run = queries.finished_run(release)
-    if run is None and release.kind != Kind.EMERGENCY:
+    if run is None and release.kind != ReleaseKind.EMERGENCY:
         return Finding(False, gettext("No run of the journal check has finished."))
     mark, known = (run.mark, run.faults) if run else (release.mark, [])
     if queries.entries_after(mark) > MOST_SINCE:
@@ -66,7 +66,7 @@ def _of_run(run: JournalRun | None, occasion: Occasion) -> Finding:
         if occasion.is_final:
             return Finding(True, gettext("The entries since the pause began are sound."))
         return Finding(None, gettext("Resuming checks the entries since the pause began."))
-    when = formats.instant(run.ended_at, occasion.standing.policy)
+    when = formats.instant(run.ended_at, occasion.access.policy)
     if occasion.is_final:
         return Finding(True, gettext("Sound at %s, and so are the entries since.") % when)
     return Finding(True, gettext("Sound at %s. Reopening checks the entries since.") % when)

@@ -1,6 +1,6 @@
 from django.db.models import Max
 
-from cutover.releases.models import Kind, Release
+from cutover.releases.models import Release, ReleaseKind
 from cutover.verifying.models import JournalRun
 from workbench.journal.models import Entry
 from workbench.seals import saved
@@ -29,5 +29,5 @@ def faults(report: Report, release: Release) -> list[str]:
     return sorted(
         f"{each.kind} {each.subject_type} {each.subject_id}"
         for each in report.findings
-        if release.kind != Kind.EMERGENCY or each.subject_type in ("entry", "seal")
+        if release.kind != ReleaseKind.EMERGENCY or each.subject_type in ("entry", "seal")
     )

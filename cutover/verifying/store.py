@@ -3,8 +3,8 @@ from procrastinate.contrib.django import app
 from cutover.releases.models import Release
 from cutover.verifying import queries
 from cutover.verifying.models import JournalRun
+from workbench.authority.hints import Hint
 from workbench.authority.proofs import Proof
-from workbench.live.hints import Hint
 
 ASKERS = ("cutover.verify", "cutover.rehearse", "cutover.start", "cutover.restore")
 
@@ -12,7 +12,7 @@ ASKERS = ("cutover.verify", "cutover.rehearse", "cutover.start", "cutover.restor
 def ask(release: Release, *, since: str, proof: Proof) -> None:
     """Queue a run, unless one is going."""
     proof.require(*ASKERS, on=release)
-    now = proof.standing.now
+    now = proof.access.now
     if (newest := queries.newest_run(release)) and newest.is_alive(now):
         return
     expected = queries.entries_after(since)
@@ -23,7 +23,7 @@ def ask(release: Release, *, since: str, proof: Proof) -> None:
 def advance(run: JournalRun, *, proof: Proof) -> None:
     """Progress is no history, so only the end is journalled."""
     proof.require("cutover.report", on=run.release)
-    run.is_claimed, run.beat_at = True, proof.standing.now
+    run.is_claimed, run.beat_at = True, proof.access.now
     run.save()
     proof.transaction.journal.hints.add(Hint("journalrun"))
     if run.ended_at:

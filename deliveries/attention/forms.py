@@ -7,7 +7,7 @@ from deliveries.attention import queries, rules
 from deliveries.codes import Medium
 from deliveries.ledger.queries import still_with_sender
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import NoteField
+from workbench.forms.fields import NoteField
 from workbench.people.forms import ReasonForm
 
 FINDINGS = {True: ("yes", _("It arrived")), False: ("no", _("It did not arrive"))}
@@ -72,8 +72,8 @@ class BatchForm(ActionForm):
     """Its page shows the letters that it read, since checking each once more is slow."""
 
     def fit(self) -> None:
-        self.letters = list(queries.to_confirm(self.subject, self.standing))
-        self.take_out = rules.to_take_out(self.letters, self.standing)
+        self.letters = list(queries.to_confirm(self.subject, self.access))
+        self.take_out = rules.to_take_out(self.letters, self.access)
 
 
 class NotPostedForm(BatchForm, ReasonForm):

@@ -12,16 +12,16 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries import events
 from deliveries.attention.claim_files import ClaimFolder
-from deliveries.codes import State
+from deliveries.codes import DeliveryState
 from deliveries.kinds import KINDS
 from deliveries.ledger import obstacles
 from deliveries.ledger.by_hand import OlderClaim, add_older_claims
 from deliveries.ledger.models import Delivery
 from deliveries.recipients.models import Tie
+from workbench.authority.access import AccessContext
 from workbench.authority.proofs import Proof
-from workbench.authority.standing import Standing
 from workbench.imports.importer import BadCell, Importer, Rows, Values, one_of
-from workbench.tables import Column, Conventions, Kind, Problem, Row
+from workbench.tables import Column, ColumnKind, Conventions, Problem, Row
 from workbench.tables.identifiers import IdentifierKey, identifier_key
 from workbench.tables.problems import excerpt
 
@@ -36,8 +36,8 @@ class Claims(Importer[OlderClaim]):
     done = _("Older sender's claims imported")
     columns = [
         Column("recipient", required=True, max_length=60),
-        Column("date", Kind.DATE, required=True),
-        Column("kind", Kind.CODE, required=True),
+        Column("date", ColumnKind.DATE, required=True),
+        Column("kind", ColumnKind.CODE, required=True),
     ]
 
     folder: ClaimFolder | None = None
@@ -51,7 +51,7 @@ class Claims(Importer[OlderClaim]):
 
     def begin(self) -> None:
         self.kinds = sorted(KINDS.keys() - {events.KIND})
-        sealed = Delivery.objects.filter(state=State.LEGACY_UNKNOWN)
+        sealed = Delivery.objects.filter(state=DeliveryState.LEGACY_UNKNOWN)
         self.known = set(sealed.values_list(*obstacles.CLAIM))
 
     def look_up(self, rows: Sequence[Row]) -> None:
@@ -65,7 +65,7 @@ class Claims(Importer[OlderClaim]):
     def read(self, values: Values) -> OlderClaim | None:
         tie = self.attempt(self._tie, values)
         kind = self.attempt(one_of, values, "kind", self.kinds)
-        if (day := values["date"]) > self.standing.today + AHEAD:
+        if (day := values["date"]) > self.access.today + AHEAD:
             raise BadCell("date", gettext("%s is in the future.") % day)
         if not tie or not kind:
             return None
@@ -78,8 +78,10 @@ class Claims(Importer[OlderClaim]):
         add_older_claims(claims, proof=proof)
 
     @classmethod
-    def export(cls, standing: Standing) -> Iterable[Sequence[object]]:
-        sealed = Delivery.visible_to(standing).filter(state=State.LEGACY_UNKNOWN).order_by("pk")
+    def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
+        sealed = (
+            Delivery.visible_to(access).filter(state=DeliveryState.LEGACY_UNKNOWN).order_by("pk")
+        )
         name = Coalesce(NullIf("recipient__payee_id", Value("")), "case__reference")
         return sealed.values_list(name, "business_day", "kind").iterator()
 

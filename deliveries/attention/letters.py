@@ -17,15 +17,15 @@ from deliveries.attention.forms import NotPostedForm, PostedForm
 from deliveries.attention.models import LetterBatch
 from deliveries.ledger import by_hand
 from deliveries.ledger.models import Delivery
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.models import Office
-from workbench.authority.offers import Offer
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize, cases_in_reach, why_not
-from workbench.authority.standing import Grant, Standing
+from workbench.ui.offers import Offer
 
 MOST_IN_A_BATCH = 200
 POSTERS = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
@@ -34,14 +34,14 @@ POSTERS = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
 class Print(Action[Delivery]):
     code = "letter.print"
     done = _("Letter printed")
-    floors = POSTERS
+    minimum_levels = POSTERS
 
 
 class Settle(Action[Delivery]):
     code = "letter.settle"
     done = _("Letter confirmed")
-    floors = POSTERS
-    admitted = True
+    minimum_levels = POSTERS
+    allowed_during_pause = True
 
 
 class MakeBatch(FormAction[Office]):
@@ -56,19 +56,19 @@ class MakeBatch(FormAction[Office]):
     open_to = (ActorKind.PERSON,)
     template = "attention/make_batch.html"
 
-    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
-        authorize(standing, ACTIONS[Print.code], office)
-        if not _printable(standing, office).exists():
+    def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
+        authorize(access, ACTIONS[Print.code], office)
+        if not _printable(access, office).exists():
             raise Conflict(_("No letter of this office is waiting to be printed."))
 
-    def context(self, standing: Standing, office: Office) -> dict[str, Any]:
-        return {"letters": len(_oldest(standing, office))}
+    def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
+        return {"letters": len(_oldest(access, office))}
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
-        ids = _oldest(proof.standing, office)
+        ids = _oldest(proof.access, office)
         Delivery.lock(ids)
         # Read again under the locks: a case may have been moved or restricted during the wait.
-        rows = _printable(proof.standing, office).filter(pk__in=ids)
+        rows = _printable(proof.access, office).filter(pk__in=ids)
         proofs = _prove_each(proof, rows.select_related(*Delivery.loaded_with), Print.code)
         if not (batch := store.make_batch(office, proofs, proof=proof)):
             message = gettext("None of those letters may go any longer. See Needs attention.")
@@ -81,15 +81,15 @@ class OnBatch(FormAction[LetterBatch]):
 
     subject = LetterBatch
     open_to = (ActorKind.PERSON,)
-    admitted = True
+    allowed_during_pause = True
     template = "attention/settle.html"
 
-    def check(self, standing: Standing, batch: LetterBatch, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, batch: LetterBatch, grant: Grant | None) -> None:
         # With none in their reach, any one of them gives the reason.
-        theirs = queries.to_confirm(batch, standing).first()
-        if not (letter := theirs or queries.unconfirmed(batch, standing).first()):
+        theirs = queries.to_confirm(batch, access).first()
+        if not (letter := theirs or queries.unconfirmed(batch, access).first()):
             raise Conflict(_("Every letter of this batch has been confirmed."))
-        authorize(standing, ACTIONS[Settle.code], letter)
+        authorize(access, ACTIONS[Settle.code], letter)
 
 
 class Posted(OnBatch):
@@ -99,9 +99,9 @@ class Posted(OnBatch):
     form = PostedForm
 
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
-        letters, left_out = queries.to_confirm(batch, proof.standing), set(answers["left_out"])
+        letters, left_out = queries.to_confirm(batch, proof.access), set(answers["left_out"])
         posted = [row for row in letters if row.pk not in left_out]
-        words = {"batch": batch, "name": proof.standing.person, "day": proof.standing.today}
+        words = {"batch": batch, "name": proof.access.person, "day": proof.access.today}
         with override(settings.LANGUAGE_CODE):  # They are stored.
             went = gettext("%(batch)s: confirmed as posted by %(name)s on %(day)s.") % words
             stayed = gettext("%(batch)s: left out of the post by %(name)s.") % words
@@ -131,23 +131,23 @@ class NotPosted(OnBatch):
     is_grave = True
 
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
-        proofs = _prove_each(proof, queries.to_confirm(batch, proof.standing), Settle.code)
+        proofs = _prove_each(proof, queries.to_confirm(batch, proof.access), Settle.code)
         by_hand.settle_letters(proofs, posted=False, note=answers["reason"])
         return Outcome(gettext("%s was not posted.") % batch, batch.get_absolute_url())
 
 
-def offer_batch(standing: Standing, office: Office) -> Offer:
+def offer_batch(access: AccessContext, office: Office) -> Offer:
     """For an office whose letters were just counted, so that a page of offices reads no more."""
-    return Offer(standing, MakeBatch(), office, why_not(standing, Print.code, office))
+    return Offer(access, MakeBatch(), office, why_not(access, Print.code, office))
 
 
-def _printable(standing: Standing, office: Office) -> QuerySet[Delivery]:
-    in_reach = cases_in_reach(standing, Print.code, "case__")
-    return queries.letters_to_print(standing).filter(in_reach, case__office=office).order_by("pk")
+def _printable(access: AccessContext, office: Office) -> QuerySet[Delivery]:
+    in_reach = cases_in_reach(access, Print.code, "case__")
+    return queries.letters_to_print(access).filter(in_reach, case__office=office).order_by("pk")
 
 
-def _oldest(standing: Standing, office: Office) -> list[int]:
-    return list(_printable(standing, office).values_list("pk", flat=True)[:MOST_IN_A_BATCH])
+def _oldest(access: AccessContext, office: Office) -> list[int]:
+    return list(_printable(access, office).values_list("pk", flat=True)[:MOST_IN_A_BATCH])
 
 
 def _prove_each(proof: Proof, rows: Iterable[Delivery], code: str) -> list[Proof]:

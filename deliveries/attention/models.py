@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils.translation import gettext
 
 from deliveries.ledger.models import Delivery
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, Person, Place, Subject
-from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard
 
 
@@ -139,9 +139,9 @@ class LetterBatch(Subject):
         return reverse("letter_batch", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["LetterBatch"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["LetterBatch"]:
         """Through any of its letters. They see only those letters."""
-        sheets = Sheet.objects.filter(standing.sees_case("delivery__case__"), batch=OuterRef("pk"))
+        sheets = Sheet.objects.filter(access.sees_case("delivery__case__"), batch=OuterRef("pk"))
         return cls.objects.filter(Exists(sheets))
 
     @classmethod

@@ -8,7 +8,7 @@ from django.db.models.lookups import LessThan
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention.models import Finding, LetterBatch, closed
-from deliveries.codes import OBSOLETE, Medium, Obstacle, State
+from deliveries.codes import OBSOLETE, DeliveryState, Medium, Obstacle
 from deliveries.kinds import KINDS
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery, Verdict
@@ -21,17 +21,17 @@ from deliveries.recipients.models import (
     UNWRITTEN_TO,
     Recipient,
 )
+from workbench.authority.access import AccessContext
 from workbench.authority.rules import cases_in_reach
-from workbench.authority.standing import Standing
 
 LONG_WAIT = timedelta(hours=1)
 LONG_WAIT_FOR_A_LETTER = timedelta(days=1)  # It waits for a person, who may print once a day.
 
-RECEIPTED = (State.DELIVERED, State.AUDITED)
-NOT_SENT = (State.REFUSED, State.CANCELLED)
+RECEIPTED = (DeliveryState.DELIVERED, DeliveryState.AUDITED)
+NOT_SENT = (DeliveryState.REFUSED, DeliveryState.CANCELLED)
 
-LATE_RECEIPT = Q(late_reply__state=State.DELIVERED)
-PRINTED = Q(channel=Medium.LETTER, state=State.SENDING)
+LATE_RECEIPT = Q(late_reply__state=DeliveryState.DELIVERED)
+PRINTED = Q(channel=Medium.LETTER, state=DeliveryState.SENDING)
 # Printing a letter does not end its wait, since the family still does not have it.
 SINCE = Case(When(PRINTED, then=F("prepared_at")), default=F("moved_at"))
 
@@ -65,16 +65,19 @@ def arrived() -> Q:
 
 def may_repeat() -> Q:
     """It may repeat a notice that a restore forgot, and no supervisor has chosen yet."""
-    return Q(~closed(), state=State.CANCELLED, obstacle=Obstacle.RESTORED, successor=None)
+    return Q(~closed(), state=DeliveryState.CANCELLED, obstacle=Obstacle.RESTORED, successor=None)
 
 
 def troubles(now: datetime) -> list[Q]:
     """The ways to need attention. No row has two, and an index serves each."""
     unsettled = ~closed() & Q(successor=None)
-    went_wrong = Q(state__in=[*NOT_SENT, State.UNKNOWN], verdict=None)
+    went_wrong = Q(state__in=[*NOT_SENT, DeliveryState.UNKNOWN], verdict=None)
     # An older claim has no text to send again. The notice that it stopped is listed instead.
-    lost = Q(verdict__never_went=True) & ~Q(state=State.LEGACY_UNKNOWN)
-    waiting, in_flight = _too_long(now, State.PREPARED), _too_long(now, State.SENDING)
+    lost = Q(verdict__never_went=True) & ~Q(state=DeliveryState.LEGACY_UNKNOWN)
+    waiting, in_flight = (
+        _too_long(now, DeliveryState.PREPARED),
+        _too_long(now, DeliveryState.SENDING),
+    )
     return [unsettled & went_wrong, unsettled & lost, waiting | in_flight]
 
 
@@ -84,10 +87,10 @@ def needs_attention(now: datetime, among: QuerySet[Delivery]) -> Q:
     return Q(pk__in=first.union(*others, all=True))
 
 
-def _too_long(now: datetime, state: State) -> Q:
+def _too_long(now: datetime, state: DeliveryState) -> Q:
     """A test for each channel, as the indexes of waiting rows are kept."""
     tests = [Q(state=state, channel=Medium.LETTER, prepared_at__lt=now - LONG_WAIT_FOR_A_LETTER)]
-    since = "moved_at__lt" if state == State.SENDING else "prepared_at__lt"
+    since = "moved_at__lt" if state == DeliveryState.SENDING else "prepared_at__lt"
     for channel in Medium:
         if channel != Medium.LETTER:
             tests.append(Q((since, now - LONG_WAIT), state=state, channel=channel))
@@ -105,7 +108,7 @@ def next_step(today: date) -> Case:
     """The `Step` for a row that needs attention. The first that fits is taken."""
     still_claimed = Delivery.objects.filter(
         ~found(arrived=False),
-        state=State.LEGACY_UNKNOWN,
+        state=DeliveryState.LEGACY_UNKNOWN,
         **{pin: OuterRef(pin) for pin in ("recipient", "business_day", "kind")},
     )
     overturned = Finding.objects.filter(
@@ -118,12 +121,12 @@ def next_step(today: date) -> Case:
     to_estate, has_died = Q(role=ESTATE), Q(recipient__death__in=DIED)
     misaddressed = (to_estate & ~has_died) | (~to_estate & has_died)
     steps = {
-        Step.WILL_LAPSE: day_has_passed(today) & Q(state=State.PREPARED),
+        Step.WILL_LAPSE: day_has_passed(today) & Q(state=DeliveryState.PREPARED),
         Step.PRINT: Q(Exists(ledger.sendable(Medium.LETTER).filter(pk=OuterRef("pk")))),
         Step.CONFIRM: PRINTED,
-        Step.CHECK_CHANNEL: Q(state__in=[State.PREPARED, State.SENDING]),
+        Step.CHECK_CHANNEL: Q(state__in=[DeliveryState.PREPARED, DeliveryState.SENDING]),
         Step.RECORD: LATE_RECEIPT & Q(verdict=None),
-        Step.FIND: Q(state=State.UNKNOWN, verdict=None),
+        Step.FIND: Q(state=DeliveryState.UNKNOWN, verdict=None),
         Step.CLOSE: LATE_RECEIPT | Q(obstacle__in=OBSOLETE) | needless | misaddressed,
         Step.EXPIRED: day_has_passed(today),
         Step.ASK_OLDER: Q(Exists(still_claimed)),
@@ -135,20 +138,20 @@ def next_step(today: date) -> Case:
     return Case(*whens, default=Value(Step.REISSUE.value))
 
 
-def letters_to_print(standing: Standing) -> QuerySet[Delivery]:
-    return Delivery.visible_to(standing) & ledger.sendable(Medium.LETTER)
+def letters_to_print(access: AccessContext) -> QuerySet[Delivery]:
+    return Delivery.visible_to(access) & ledger.sendable(Medium.LETTER)
 
 
-def letters_of(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
+def letters_of(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
     """Those that they may see, in the order in which they are printed."""
-    rows = Delivery.visible_to(standing).filter(sheet__batch=batch)
+    rows = Delivery.visible_to(access).filter(sheet__batch=batch)
     return rows.select_related(*Delivery.loaded_with, "sheet", "verdict").order_by("pk")
 
 
-def unconfirmed(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
-    return letters_of(batch, standing).filter(PRINTED)
+def unconfirmed(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
+    return letters_of(batch, access).filter(PRINTED)
 
 
-def to_confirm(batch: LetterBatch, standing: Standing) -> QuerySet[Delivery]:
+def to_confirm(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
     """The unconfirmed letters that are theirs to settle."""
-    return unconfirmed(batch, standing).filter(cases_in_reach(standing, "letter.settle", "case__"))
+    return unconfirmed(batch, access).filter(cases_in_reach(access, "letter.settle", "case__"))

@@ -13,26 +13,26 @@ from deliveries.attention import rows, store
 from deliveries.attention.forms import EvidenceForm, ReissueForm
 from deliveries.attention.models import Row
 from deliveries.attention.queries import may_repeat
-from deliveries.codes import Obstacle, State
+from deliveries.codes import DeliveryState, Obstacle
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.repeats import FORGOTTEN_REPLIES, made_unknown
 from workbench.authority import rules
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import ACTIONS, BulkAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
-from workbench.authority.standing import Grant, Standing
 
 
 def is_waiting(row: Row) -> bool:
     return row.obstacle == Obstacle.RESTORED and not (row.reissued_as or row.is_closed)
 
 
-def waiting(standing: Standing) -> QuerySet[Delivery]:
-    return Delivery.visible_to(standing).filter(may_repeat())
+def waiting(access: AccessContext) -> QuerySet[Delivery]:
+    return Delivery.visible_to(access).filter(may_repeat())
 
 
-def awaiting_findings(standing: Standing) -> QuerySet[Delivery]:
-    return Delivery.visible_to(standing).filter(made_unknown())
+def awaiting_findings(access: AccessContext) -> QuerySet[Delivery]:
+    return Delivery.visible_to(access).filter(made_unknown())
 
 
 class Send(rows.Reissue):
@@ -42,8 +42,8 @@ class Send(rows.Reissue):
     explanation = _("Choose this if the family has not been told, or should be told again.")
     template = "attention/repeat.html"
 
-    def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
-        _check_choice(standing, row, rows.Reissue.code)
+    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+        _check_choice(access, row, rows.Reissue.code)
 
     def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
         (successor,) = _send([proof], answers["reason"])
@@ -58,8 +58,8 @@ class AlreadyTold(rows.OnRow):
     template = Send.template
     form = ReissueForm
 
-    def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
-        _check_choice(standing, row, rows.Close.code)
+    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+        _check_choice(access, row, rows.Close.code)
 
     def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
         _close([proof], answers["reason"])
@@ -110,7 +110,7 @@ class FindMany(BulkAction):
         row = cast(Row, proof.subject)
         if row.reply not in FORGOTTEN_REPLIES or row.never_went is not None:
             raise Conflict(_("This one needs a finding of its own. Open it to record one."))
-        if row.late_state == State.DELIVERED and not answers["arrived"]:
+        if row.late_state == DeliveryState.DELIVERED and not answers["arrived"]:
             raise Conflict(_("It has a receipt, so it was sent. If it bounced, open it to say so."))
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
@@ -120,10 +120,10 @@ class FindMany(BulkAction):
 ONE, MANY = (Send.code, AlreadyTold.code), (SendMany.code, AlreadyToldMany.code)
 
 
-def _check_choice(standing: Standing, row: Row, effect: str) -> None:
+def _check_choice(access: AccessContext, row: Row, effect: str) -> None:
     if not is_waiting(row):
         raise Conflict(_("It is not waiting for this choice."))
-    rules.authorize(standing, ACTIONS[effect], row)
+    rules.authorize(access, ACTIONS[effect], row)
 
 
 def _send(proofs: Sequence[Proof], note: str) -> list[Delivery]:

@@ -10,21 +10,21 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.attention import rules, store
 from deliveries.attention.forms import FindingForm, ReissueForm
 from deliveries.attention.models import Row
-from deliveries.codes import Obstacle, State
+from deliveries.codes import DeliveryState, Obstacle
 from deliveries.recipients import blocks, twins
 from deliveries.recipients.models import Recipient
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import BulkAction, FormAction, Outcome
 from workbench.authority.models import Case, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 from workbench.people.forms import ReasonForm
 
 
 class OnRow(FormAction[Row]):
     subject = Row
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     template = "attention/row_action.html"
 
 
@@ -40,14 +40,14 @@ class Find(OnRow):
         twins.lock(Recipient.objects.filter(pk__in=row.values("recipient")))
         super().lock(subject_id)
 
-    def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
         rules.check_finding(row)
 
     def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
         store.find([proof], arrived=answers["arrived"], evidence=answers["evidence"])
         message = gettext("The finding on %s is recorded.") % row
-        later = Row.load(proof.standing, row.newest_issue())
-        if answers["arrived"] and later.state == State.PREPARED:
+        later = Row.load(proof.access, row.newest_issue())
+        if answers["arrived"] and later.state == DeliveryState.PREPARED:
             stop = proof.transaction.prove(later, code=Stop.code)
             store.stop([stop], reason=answers["evidence"], why=Obstacle.ARRIVED)
             message = gettext("The finding on %s is recorded, and its reissue is stopped.") % row
@@ -71,15 +71,15 @@ class Reissue(OnRow):
     def shown(self, row: Row) -> Iterable[Subject]:
         return (row, row.recipient) if row.recipient else (row,)
 
-    def text_shown(self, standing: Standing, row: Row) -> str:
-        again = rules.as_reissued(row, standing)
+    def text_shown(self, access: AccessContext, row: Row) -> str:
+        again = rules.as_reissued(row, access)
         return f"{again.channel}\n{again.address}\n{again.subject}\n{again.body}"
 
-    def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
-        rules.check_reissue(row, standing)
+    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+        rules.check_reissue(row, access)
 
-    def context(self, standing: Standing, row: Row) -> dict[str, Any]:
-        again = rules.as_reissued(row, standing)
+    def context(self, access: AccessContext, row: Row) -> dict[str, Any]:
+        again = rules.as_reissued(row, access)
         return {"destination": rules.destination(again), "text": again}
 
     def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
@@ -94,7 +94,7 @@ class Close(OnRow):
     explanation = _("Closing sends nothing. It takes a row off Needs attention, with your reason.")
     form = ReasonForm
 
-    def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
         rules.check_closure(row)
 
     def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
@@ -110,8 +110,8 @@ class Stop(OnRow):
     form = ReasonForm
     notifies = is_grave = True
 
-    def check(self, standing: Standing, row: Row, grant: Grant | None) -> None:
-        if row.state != State.PREPARED:
+    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+        if row.state != DeliveryState.PREPARED:
             raise Conflict(_("It is no longer waiting to be sent."))
 
     def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:

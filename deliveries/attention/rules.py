@@ -7,14 +7,14 @@ from django.utils.translation import gettext as _
 
 from deliveries.attention.models import Row
 from deliveries.attention.queries import LATE_RECEIPT, NOT_SENT, RECEIPTED, arrived
-from deliveries.codes import OBSOLETE, Medium, Obstacle, State
+from deliveries.codes import OBSOLETE, DeliveryState, Medium, Obstacle
 from deliveries.ledger import obstacles, reissues
 from deliveries.ledger.by_hand import IN_DOUBT
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import disabled_endpoints
 from deliveries.notices import excess
+from workbench.authority.access import AccessContext
 from workbench.authority.refusals import Conflict
-from workbench.authority.standing import Standing
 
 
 def check_finding(row: Row) -> None:
@@ -31,18 +31,18 @@ def possible_findings(row: Row) -> list[bool]:
     return [False] if row.state in RECEIPTED else [True, False]
 
 
-def check_reissue(row: Row, standing: Standing) -> None:
-    if row.state == State.LEGACY_UNKNOWN:
+def check_reissue(row: Row, access: AccessContext) -> None:
+    if row.state == DeliveryState.LEGACY_UNKNOWN:
         raise Conflict(_("An older claim has no text. Reissue the notice that it stopped."))
     _check_not_gone(row)
-    if row.state == State.UNKNOWN and not row.never_went:
+    if row.state == DeliveryState.UNKNOWN and not row.never_went:
         raise Conflict(_("It may have arrived. It needs a finding that it did not."))
-    if row.late_state == State.DELIVERED:
+    if row.late_state == DeliveryState.DELIVERED:
         raise Conflict(_("The provider's receipt for it came late, so it did go."))
     earlier = Delivery.objects.filter(pk__in=list(_predecessors(row)))
     if row.predecessor_id and earlier.filter(arrived() | LATE_RECEIPT).exists():
         raise Conflict(_("An earlier issue of it is now known to have arrived."))
-    if why := _obstacle_now(row, standing):
+    if why := _obstacle_now(row, access):
         raise Conflict(_("It cannot be sent: %s.") % Obstacle(why).label)
     if row.channel == Medium.WEBHOOK and (
         row.address not in settings.WEBHOOKS or disabled_endpoints().filter(name=row.address)
@@ -51,7 +51,7 @@ def check_reissue(row: Row, standing: Standing) -> None:
 
 
 def check_closure(row: Row) -> None:
-    if row.state == State.LEGACY_UNKNOWN:
+    if row.state == DeliveryState.LEGACY_UNKNOWN:
         raise Conflict(_("An older claim does not need attention."))
     _check_not_gone(row)
     if row.is_closed:
@@ -70,14 +70,14 @@ def destination(row: Delivery) -> str:
     }
 
 
-def as_reissued(row: Delivery, standing: Standing) -> Delivery:
+def as_reissued(row: Delivery, access: AccessContext) -> Delivery:
     """Return an unsaved copy with the words and the address that a reissue would have."""
-    return reissues.as_of_now([row], standing)[row.pk]
+    return reissues.as_of_now([row], access)[row.pk]
 
 
-def to_take_out(letters: Sequence[Delivery], standing: Standing) -> dict[Delivery, str]:
+def to_take_out(letters: Sequence[Delivery], access: AccessContext) -> dict[Delivery, str]:
     """Printed letters that would be stopped now. Unlike an email, a letter can still be caught."""
-    found = obstacles.of(letters, standing)
+    found = obstacles.of(letters, access)
     return {
         row: str(Obstacle(why).label)
         for row in letters
@@ -88,7 +88,7 @@ def to_take_out(letters: Sequence[Delivery], standing: Standing) -> dict[Deliver
 def _check_not_gone(row: Row) -> None:
     if row.reissued_as:
         raise Conflict(_("It has already been reissued."))
-    if row.state in (State.PREPARED, State.SENDING):
+    if row.state in (DeliveryState.PREPARED, DeliveryState.SENDING):
         raise Conflict(_("It is still on its way."))
     if row.never_went is False:
         raise Conflict(_("It was found to have arrived."))
@@ -96,14 +96,14 @@ def _check_not_gone(row: Row) -> None:
         raise Conflict(_("It was delivered."))
 
 
-def _obstacle_now(row: Row, standing: Standing) -> str:
+def _obstacle_now(row: Row, access: AccessContext) -> str:
     """What would stop a successor."""
     if row.obstacle in OBSOLETE:
         return row.obstacle
-    again = as_reissued(row, standing)
+    again = as_reissued(row, access)
     # After a merge, an older claim stays with the record that the row was first addressed to.
     claimed = obstacles.older_claims([row]) if again.recipient != row.recipient else {}
-    if why := (claimed | obstacles.of([again], standing)).get(row.pk):
+    if why := (claimed | obstacles.of([again], access)).get(row.pk):
         return why
     return Obstacle.TOO_LONG if excess(again.channel, again.subject, again.body) else ""
 

@@ -24,8 +24,8 @@ def find(proofs: Sequence[Proof], *, arrived: bool, evidence: str) -> None:
                 newest_issue_id=row.newest_issue(),
                 arrived=arrived,
                 evidence=evidence,
-                found_by=proof.standing.person,
-                found_at=proof.standing.now,
+                found_by=proof.access.person,
+                found_at=proof.access.now,
             )
         )
         proof.record(row, after={"arrived": arrived}, reason=evidence)
@@ -46,8 +46,8 @@ def close(proofs: Sequence[Proof], *, reason: str) -> None:
                 delivery=row,
                 last_finding=row.last_finding,
                 reason=reason,
-                closed_by=proof.standing.person,
-                closed_at=proof.standing.now,
+                closed_by=proof.access.person,
+                closed_at=proof.access.now,
             )
         )
         proof.record(row, reason=reason)
@@ -66,13 +66,13 @@ def make_batch(office: Office, proofs: Sequence[Proof], *, proof: Proof) -> Lett
     proof.require("letters.batch", on=office)
     if not (letters := by_hand.print_letters(proofs)):
         return None
-    standing = proof.standing
-    agency = standing.policy.agency
+    access = proof.access
+    agency = access.policy.agency
     batch = LetterBatch.objects.create(
         office=office,
-        printed_by=standing.person,
-        printed_at=standing.now,
-        printed_on=standing.today,
+        printed_by=access.person,
+        printed_at=access.now,
+        printed_on=access.today,
         sender=f"{say(agency.name, agency.languages[0])}\n{office.name}",
     )
     bulk.insert(

@@ -6,13 +6,13 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.codes import Medium
 from deliveries.ledger import queries, store
 from deliveries.ledger.models import Endpoint
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
-from workbench.authority.standing import Grant, Standing
 from workbench.people.forms import ReasonForm
 
 
@@ -29,7 +29,7 @@ class Finish(Action[None]):
     code = "delivery.finish"
     done = _("Outcomes recorded")
     open_to = (ActorKind.SYSTEM,)
-    admitted = finds_by_key = True
+    allowed_during_pause = finds_by_key = True
 
 
 class Bounce(Action[None]):
@@ -49,16 +49,16 @@ class EnableEndpoint(FormAction[Endpoint]):
         "An event that it refused is in Needs attention, for a supervisor to reissue."
     )
     subject = Endpoint
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = ReasonForm
     template = "deliveries/enable_endpoint.html"
 
-    def check(self, standing: Standing, endpoint: Endpoint, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, endpoint: Endpoint, grant: Grant | None) -> None:
         if endpoint.is_enabled:
             raise Conflict(_("This endpoint is already enabled."))
 
-    def context(self, standing: Standing, endpoint: Endpoint) -> dict[str, Any]:
-        if endpoint.is_enabled or not grants_for(standing, self.code):
+    def context(self, access: AccessContext, endpoint: Endpoint) -> dict[str, Any]:
+        if endpoint.is_enabled or not grants_for(access, self.code):
             return {}
         return {
             "waiting": queries.backlog(

@@ -7,14 +7,19 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from deliveries.codes import Medium, Obstacle, State
+from deliveries.codes import DeliveryState, Medium, Obstacle
 from deliveries.ledger import obstacles, queries, store
 from deliveries.ledger.models import Delivery, Verdict
 from deliveries.recipients.models import Recipient
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 
-IN_DOUBT = (State.UNKNOWN, State.LEGACY_UNKNOWN, State.DELIVERED, State.AUDITED)
+IN_DOUBT = (
+    DeliveryState.UNKNOWN,
+    DeliveryState.LEGACY_UNKNOWN,
+    DeliveryState.DELIVERED,
+    DeliveryState.AUDITED,
+)
 
 
 class OlderClaim(NamedTuple):
@@ -46,7 +51,7 @@ def settle_letters(proofs: Sequence[Proof], *, posted: bool, note: str) -> None:
     letters = _letters(proofs)
     for proof, row in letters:
         row.reply = note
-        store.step(row, State.DELIVERED if posted else State.REFUSED, proof=proof)
+        store.step(row, DeliveryState.DELIVERED if posted else DeliveryState.REFUSED, proof=proof)
     store.save([row for _proof, row in letters])
 
 
@@ -71,14 +76,14 @@ def add_older_claims(claims: Sequence[OlderClaim], *, proof: Proof) -> list[Deli
     """Sealed rows for those that are new. The caller holds their recipients' locks."""
     proof.require("import.claims")
     sealed = Delivery.objects.filter(
-        state=State.LEGACY_UNKNOWN,
+        state=DeliveryState.LEGACY_UNKNOWN,
         recipient__in={claim.recipient.pk for claim in claims},
         business_day__in={claim.business_day for claim in claims},
     )
     known = set(sealed.values_list(*obstacles.CLAIM))
     wanted = {(claim.recipient.pk, claim.business_day, claim.kind): claim for claim in claims}
     rows = [
-        store.new_row(proof, state=State.LEGACY_UNKNOWN, channel="", **claim._asdict())
+        store.new_row(proof, state=DeliveryState.LEGACY_UNKNOWN, channel="", **claim._asdict())
         for key, claim in wanted.items()
         if key not in known
     ]

@@ -10,15 +10,15 @@ from deliveries.attention.queries import arrived
 from deliveries.codes import Medium
 from deliveries.ledger import queries, store
 from deliveries.ledger.models import Channel, Delivery
-from deliveries.sending import health
+from deliveries.transports import health
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
-from workbench.authority.standing import Grant, Standing
-from workbench.pages.fields import NoteField
+from workbench.forms.fields import NoteField
 from workbench.people.forms import ReasonForm
 
 NO_TEST_MESSAGE = _(
@@ -46,19 +46,19 @@ class GoLive(FormAction[Channel]):
     label = _("Go live")
     done = _("Channel taken live")
     subject = Channel
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = GoLiveForm
     template = "deliveries/go_live.html"
     exclusive = is_grave = True
 
-    def check(self, standing: Standing, channel: Channel, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, channel: Channel, grant: Grant | None) -> None:
         if channel.is_live:
             raise Conflict(_("This channel is already live."))
         if not _tested_at(channel):
             raise Conflict(NO_TEST_EVENT if channel.name == Medium.WEBHOOK else NO_TEST_MESSAGE)
 
-    def context(self, standing: Standing, channel: Channel) -> dict[str, Any]:
-        if channel.is_live or not grants_for(standing, self.code):
+    def context(self, access: AccessContext, channel: Channel) -> dict[str, Any]:
+        if channel.is_live or not grants_for(access, self.code):
             return {}
         return {
             "is_set_up": health.is_configured(channel.name),
@@ -77,11 +77,11 @@ class Rehearse(FormAction[Channel]):
     done = _("Channel returned to rehearsal")
     explanation = _("Only test recipients will be sent to. Other messages will wait.")
     subject = Channel
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = ReasonForm
-    exclusive = admitted = True
+    exclusive = allowed_during_pause = True
 
-    def check(self, standing: Standing, channel: Channel, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, channel: Channel, grant: Grant | None) -> None:
         if not channel.is_live:
             raise Conflict(_("This channel is already in rehearsal."))
 

@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.models import CharField, F, Func, QuerySet, Value
 from django.db.models.functions import Now
 
-from deliveries.codes import Medium, State
+from deliveries.codes import DeliveryState, Medium
 from deliveries.ledger import queries
 from deliveries.ledger.models import Delivery, Rest
 from workbench.authority.proofs import Proof
@@ -50,7 +50,7 @@ class Lane(NamedTuple):
     def spaces_chats(self) -> bool:
         return self.channel == Medium.TELEGRAM and self.per_second > 0
 
-    def rows(self, state: State) -> QuerySet[Delivery]:
+    def rows(self, state: DeliveryState) -> QuerySet[Delivery]:
         rows = Delivery.objects.filter(state=state, channel=self.channel)
         return rows.filter(address=self.endpoint) if self.endpoint else rows
 
@@ -76,7 +76,7 @@ class Pace(NamedTuple):
             return 0
         if self.strikes:
             # Each try can cost a row, so one goes at a time until one gets through.
-            return 0 if lane.rows(State.SENDING).exists() else min(most, 1)
+            return 0 if lane.rows(DeliveryState.SENDING).exists() else min(most, 1)
         return min(most, max(1, int(lane.per_second * BURST_SECONDS))) if lane.per_second else most
 
 

@@ -9,14 +9,22 @@ from django.db.models.functions import Lower, Now
 from django.urls import reverse
 from django.utils.translation import gettext
 
-from deliveries.codes import MOVES, OUTCOMES, POSSIBLE_REPEAT, Found, Medium, Obstacle, State
+from deliveries.codes import (
+    MOVES,
+    OUTCOMES,
+    POSSIBLE_REPEAT,
+    DeliveryState,
+    Found,
+    Medium,
+    Obstacle,
+)
 from deliveries.kinds import KIND_LABELS
 from deliveries.recipients.models import Recipient
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Place, PolicyVersion, Subject
 from workbench.authority.roles import CASE_READERS
-from workbench.authority.standing import Standing
 from workbench.database.guards import ACTION_SETTING, append_only, guard, kept, only_moves, revised
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 
 # All that a move may change. Every other column is a pin.
 MOVING = ("state", "obstacle", "reply", "sender", "lease_ends_at", "moved_at")
@@ -41,7 +49,7 @@ class Channel(Subject):
         return reverse("deliveries")
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Channel"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Channel"]:
         return cls.objects.all()
 
 
@@ -62,7 +70,7 @@ class Endpoint(Subject):
         return reverse("deliveries")
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Endpoint"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Endpoint"]:
         return cls.objects.all()
 
 
@@ -112,7 +120,7 @@ class Delivery(Subject):
     predecessor = models.OneToOneField("self", models.PROTECT, null=True, related_name="successor")
     prepared_at = models.DateTimeField()
 
-    state = models.CharField(choices=State, default=State.PREPARED)
+    state = models.CharField(choices=DeliveryState, default=DeliveryState.PREPARED)
     obstacle = models.CharField(choices=Obstacle, blank=True)
     reply = models.TextField(blank=True, help_text="The receipt, or what went wrong.")
     sender = models.IntegerField(null=True, help_text="The worker that still owes its outcome.")
@@ -139,17 +147,17 @@ class Delivery(Subject):
         indexes = [
             models.Index(
                 fields=["state", "channel", "id"],
-                condition=~Q(state=State.AUDITED),
+                condition=~Q(state=DeliveryState.AUDITED),
                 name="delivery_unfinished",
             ),
             models.Index(
                 fields=["channel", "prepared_at", "id"],
-                condition=Q(state=State.PREPARED) & ~Q(channel=Medium.WEBHOOK),
+                condition=Q(state=DeliveryState.PREPARED) & ~Q(channel=Medium.WEBHOOK),
                 name="delivery_waiting",
             ),
             models.Index(
                 fields=["address", "prepared_at", "id"],
-                condition=Q(state=State.PREPARED, channel=Medium.WEBHOOK),
+                condition=Q(state=DeliveryState.PREPARED, channel=Medium.WEBHOOK),
                 name="event_waiting",
             ),
             models.Index(Lower("address"), condition=ELECTRONIC, name="delivery_by_address"),
@@ -168,7 +176,7 @@ class Delivery(Subject):
             ),
             models.UniqueConstraint(
                 fields=["recipient", "business_day", "kind"],
-                condition=Q(state=State.LEGACY_UNKNOWN),
+                condition=Q(state=DeliveryState.LEGACY_UNKNOWN),
                 name="claimed_once",
             ),
             models.CheckConstraint(
@@ -176,27 +184,34 @@ class Delivery(Subject):
                 name="only_events_lack_a_recipient",
             ),
             models.CheckConstraint(
-                condition=~Q(state__in=[State.DELIVERED, State.AUDITED]) | ~Q(reply=""),
+                condition=~Q(state__in=[DeliveryState.DELIVERED, DeliveryState.AUDITED])
+                | ~Q(reply=""),
                 name="delivered_has_receipt",
             ),
             models.CheckConstraint(
-                condition=~Q(state=State.SENDING)
+                condition=~Q(state=DeliveryState.SENDING)
                 | (Q(channel=Medium.LETTER) ^ Q(lease_ends_at__isnull=False)),
                 name="sending_has_lease",
             ),
             models.CheckConstraint(
-                condition=Q(state=State.CANCELLED) ^ Q(obstacle=""), name="cancelled_says_why"
+                condition=Q(state=DeliveryState.CANCELLED) ^ Q(obstacle=""),
+                name="cancelled_says_why",
             ),
         ]
         triggers = [
             guard(),
             kept(),
-            only_moves("state", MOVES | {State.PREPARED: [*MOVES[State.PREPARED], State.UNKNOWN]}),
+            only_moves(
+                "state",
+                MOVES
+                | {DeliveryState.PREPARED: [*MOVES[DeliveryState.PREPARED], DeliveryState.UNKNOWN]},
+            ),
             pgtrigger.Protect(
                 name="unsent_is_known",
                 operation=pgtrigger.Update,
                 condition=pgtrigger.Condition(
-                    f"(OLD.state = '{State.PREPARED}' AND NEW.state = '{State.UNKNOWN}'"
+                    f"(OLD.state = '{DeliveryState.PREPARED}'"
+                    f" AND NEW.state = '{DeliveryState.UNKNOWN}'"
                     f" AND current_setting('{ACTION_SETTING}') <> '{RESTORING}')"
                 ),
             ),
@@ -204,8 +219,8 @@ class Delivery(Subject):
             pgtrigger.Protect(
                 name="starts_prepared",
                 operation=pgtrigger.Insert,
-                condition=~pgtrigger.Q(new__state=State.PREPARED.value)
-                & ~pgtrigger.Q(new__state=State.LEGACY_UNKNOWN.value),
+                condition=~pgtrigger.Q(new__state=DeliveryState.PREPARED.value)
+                & ~pgtrigger.Q(new__state=DeliveryState.LEGACY_UNKNOWN.value),
             ),
         ]
 
@@ -216,9 +231,9 @@ class Delivery(Subject):
         return reverse("delivery", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Delivery"]:
-        seen = standing.sees_case("case__")
-        if seen and standing.covers(None, *CASE_READERS):
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Delivery"]:
+        seen = access.sees_case("case__")
+        if seen and access.covers(None, *CASE_READERS):
             seen |= Q(case=None)
         return cls.objects.filter(seen)
 
@@ -245,7 +260,7 @@ class Delivery(Subject):
     @cached_property
     def late_state(self) -> str | None:
         """The state that the provider's reply would have given it, if that came too late."""
-        is_late = self.state == State.UNKNOWN and hasattr(self, "late_reply")
+        is_late = self.state == DeliveryState.UNKNOWN and hasattr(self, "late_reply")
         return self.late_reply.state if is_late else None
 
     @property
@@ -258,7 +273,7 @@ class Delivery(Subject):
             return Found.LOST if self.never_went else Found.ARRIVED
         if self.obstacle == Obstacle.RESTORED:
             return POSSIBLE_REPEAT
-        return State.DELIVERED if self.late_state == State.DELIVERED else self.state
+        return DeliveryState.DELIVERED if self.late_state == DeliveryState.DELIVERED else self.state
 
     def get_outcome_display(self) -> StrOrPromise:
         return OUTCOMES[self.outcome]
@@ -266,30 +281,30 @@ class Delivery(Subject):
     @property
     def sentence(self) -> str:
         """Its outcome in plain words."""
-        if self.state == State.CANCELLED:
+        if self.state == DeliveryState.CANCELLED:
             return gettext("Not sent: %s.") % self.get_obstacle_display()
         match self.outcome:
             case Found.LOST:
                 return gettext("It was found not to have arrived.")
             case Found.ARRIVED:
                 return gettext("It was found to have arrived.")
-            case State.DELIVERED if self.late_state:
+            case DeliveryState.DELIVERED if self.late_state:
                 return gettext("Its receipt came late: it was sent.")
-            case State.UNKNOWN if self.late_state == State.REFUSED:
+            case DeliveryState.UNKNOWN if self.late_state == DeliveryState.REFUSED:
                 return gettext("A late reply says that it was not sent.")
-            case State.PREPARED:
+            case DeliveryState.PREPARED:
                 return gettext("Waiting to be sent.")
-            case State.SENDING if self.channel == Medium.LETTER:
+            case DeliveryState.SENDING if self.channel == Medium.LETTER:
                 return gettext("Printed, and not yet confirmed as posted.")
-            case State.SENDING:
+            case DeliveryState.SENDING:
                 return gettext("Being sent now.")
-            case State.REFUSED if self.channel == Medium.LETTER:
+            case DeliveryState.REFUSED if self.channel == Medium.LETTER:
                 return gettext("Not sent: it was printed, but not posted.")
-            case State.REFUSED:
+            case DeliveryState.REFUSED:
                 return gettext("Not sent: the provider did not take it.")
-            case State.UNKNOWN:
+            case DeliveryState.UNKNOWN:
                 return gettext("It may have arrived, and will not be sent again.")
-            case State.LEGACY_UNKNOWN:
+            case DeliveryState.LEGACY_UNKNOWN:
                 return gettext("An older sender claimed it, and may have sent it.")
         return gettext("Sent.")
 
@@ -300,7 +315,7 @@ class LateReply(models.Model):
     delivery = models.OneToOneField(
         Delivery, models.PROTECT, primary_key=True, related_name="late_reply"
     )
-    state = models.CharField(choices=State, help_text="What the row would have become.")
+    state = models.CharField(choices=DeliveryState, help_text="What the row would have become.")
     reply = models.TextField()
     received_at = models.DateTimeField()
 

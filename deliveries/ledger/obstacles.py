@@ -10,12 +10,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from deliveries.codes import OBSOLETE, Medium, Obstacle, State
+from deliveries.codes import OBSOLETE, DeliveryState, Medium, Obstacle
 from deliveries.kinds import KINDS
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
 from deliveries.recipients import twins
-from workbench.authority.standing import Standing
+from workbench.authority.access import AccessContext
 from workbench.database import compiled
 
 CLAIM = ("recipient_id", "business_day", "kind")
@@ -24,12 +24,12 @@ claim_of = attrgetter(*CLAIM)
 HARMLESS = (Obstacle.OWNER, Obstacle.CHANGED)
 
 
-def of(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+def of(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return the gravest obstacle for the id of each row that has one.
 
     A caller that acts on the answer holds the locks on the rows' recipients.
     """
-    words, copies = of_words(rows, standing), older_claims(rows) | _second_copies(rows)
+    words, copies = of_words(rows, access), older_claims(rows) | _second_copies(rows)
     blocked = twins.obstacles({row.recipient for row in rows if row.recipient})
     found = {}
     for row in rows:
@@ -40,14 +40,16 @@ def of(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
     return found
 
 
-def of_words(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+def of_words(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return the obstacles that the rows' own words meet, wherever they might be sent."""
-    rows = [row for row in rows if row.state != State.LEGACY_UNKNOWN]  # Those have no words.
-    found = notes.outdated(rows, standing.today)
+    rows = [
+        row for row in rows if row.state != DeliveryState.LEGACY_UNKNOWN
+    ]  # Those have no words.
+    found = notes.outdated(rows, access.today)
     for recheck in {KINDS[row.kind].recheck for row in rows if row.kind in KINDS}:
         if recheck:
             same = {code for code, kind in KINDS.items() if kind.recheck == recheck}
-            found |= recheck([row for row in rows if row.kind in same], standing)
+            found |= recheck([row for row in rows if row.kind in same], access)
     return found
 
 
@@ -87,7 +89,7 @@ def older_claims(rows: Sequence[Delivery]) -> dict[int, str]:
 @compiled.lookup
 def _standing_claims() -> QuerySet[Delivery, Any]:
     theirs = Delivery.objects.filter(recipient__in=compiled.GivenIds("recipients"))
-    claims = theirs.filter(state=State.LEGACY_UNKNOWN).exclude(verdict__never_went=True)
+    claims = theirs.filter(state=DeliveryState.LEGACY_UNKNOWN).exclude(verdict__never_went=True)
     return claims.values_list(*CLAIM)
 
 
@@ -100,7 +102,7 @@ def _second_copies(rows: Sequence[Delivery]) -> dict[int, str]:
         facts = earlier.values_list("pk", "predecessor", "late_reply__state", "verdict__never_went")
         next_heirs = {}
         for pk, predecessor, late_state, never_went in facts:
-            if never_went is False or late_state == State.DELIVERED:
+            if never_went is False or late_state == DeliveryState.DELIVERED:
                 found[heirs[pk]] = Obstacle.ARRIVED
             elif predecessor:
                 next_heirs[predecessor] = heirs[pk]

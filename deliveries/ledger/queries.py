@@ -4,27 +4,27 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
 
-from deliveries.codes import POSSIBLE_REPEAT, Found, Medium, Obstacle, State
+from deliveries.codes import POSSIBLE_REPEAT, DeliveryState, Found, Medium, Obstacle
 from deliveries.ledger.models import Channel, Delivery, Endpoint, LateReply, Verdict
-from deliveries.sending import presence
+from deliveries.transports import presence
 from workbench.people.caseload import unrestricted
 
 
 def outcome() -> Case:
     """Return `Delivery.outcome` as an expression, for lists."""
     verdict = Verdict.objects.filter(delivery=OuterRef("pk"))
-    receipt = LateReply.objects.filter(delivery=OuterRef("pk"), state=State.DELIVERED)
+    receipt = LateReply.objects.filter(delivery=OuterRef("pk"), state=DeliveryState.DELIVERED)
     return Case(
         When(Exists(verdict.filter(never_went=True)), then=Value(Found.LOST.value)),
         When(Exists(verdict), then=Value(Found.ARRIVED.value)),
-        When(Exists(receipt), then=Value(State.DELIVERED.value)),
+        When(Exists(receipt), then=Value(DeliveryState.DELIVERED.value)),
         When(obstacle=Obstacle.RESTORED, then=Value(POSSIBLE_REPEAT)),
         default=F("state"),
     )
 
 
 def waiting(channel: str) -> QuerySet[Delivery]:
-    return Delivery.objects.filter(state=State.PREPARED, channel=channel)
+    return Delivery.objects.filter(state=DeliveryState.PREPARED, channel=channel)
 
 
 def backlog(rows: QuerySet[Delivery]) -> dict[str, Any]:
@@ -54,13 +54,15 @@ def disabled_endpoints() -> QuerySet[Endpoint]:
 
 def in_flight() -> int:
     """A printed letter is in a person's hands, so a pause does not wait for it."""
-    return Delivery.objects.filter(state=State.SENDING).exclude(channel=Medium.LETTER).count()
+    return (
+        Delivery.objects.filter(state=DeliveryState.SENDING).exclude(channel=Medium.LETTER).count()
+    )
 
 
 def still_with_sender(rows: Sequence[Delivery]) -> set[int]:
     """The ids of rows whose sender has neither said how the call ended, nor stopped."""
-    held = {row.pk for row in rows if row.state == State.SENDING}
-    if owed := [row for row in rows if row.state == State.UNKNOWN and row.sender]:
+    held = {row.pk for row in rows if row.state == DeliveryState.SENDING}
+    if owed := [row for row in rows if row.state == DeliveryState.UNKNOWN and row.sender]:
         running = presence.running()
         answered = set(LateReply.objects.filter(delivery__in=owed).values_list("pk", flat=True))
         held |= {row.pk for row in owed if row.sender in running} - answered

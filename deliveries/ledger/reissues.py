@@ -9,12 +9,12 @@ from deliveries.ledger import obstacles
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
 from deliveries.messages.codes import KIND as MESSAGE
-from workbench.authority.standing import Standing
+from workbench.authority.access import AccessContext
 
 WORDS = ("kind", "language", "subject", "body", "template_digest")
 
 
-def as_of_now(rows: Sequence[Delivery], standing: Standing) -> dict[int, Delivery]:
+def as_of_now(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Delivery]:
     """Return an unsaved copy of each row, by id, with today's address and standing note.
 
     A copy keeps its row's words unless they are out of date. The form shows these copies, and
@@ -22,21 +22,21 @@ def as_of_now(rows: Sequence[Delivery], standing: Standing) -> dict[int, Deliver
     """
     copies = [_readdressed(row) for row in rows]
     rewordable = [row for row in copies if row.kind in KINDS and KINDS[row.kind].reword]
-    found = obstacles.of_words(rewordable, standing)
+    found = obstacles.of_words(rewordable, access)
     outdated = [row for row in rewordable if found.get(row.pk) == Obstacle.OUTDATED]
     by_id = {row.pk: row for row in copies}
     for reword in filter(None, {KINDS[row.kind].reword for row in outdated}):
         theirs = [row for row in outdated if KINDS[row.kind].reword == reword]
-        for pk, notice in reword(theirs, standing).items():
+        for pk, notice in reword(theirs, access).items():
             for name in WORDS:
                 setattr(by_id[pk], name, getattr(notice, name))
-    notes.carry(copies, standing.today)
+    notes.carry(copies, access.today)
     return by_id
 
 
-def obsolete(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+def obsolete(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return, by id, why no reissue could make a row's words fit to send."""
-    found = obstacles.of_words([_readdressed(row) for row in rows], standing)
+    found = obstacles.of_words([_readdressed(row) for row in rows], access)
     return {pk: why for pk, why in found.items() if why in OBSOLETE}
 
 

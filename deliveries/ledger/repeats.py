@@ -8,11 +8,11 @@ from django.db.models import DateField, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
-from deliveries.codes import Obstacle, State
+from deliveries.codes import DeliveryState, Obstacle
 from deliveries.kinds import KINDS
 from deliveries.ledger.models import Delivery, Doubt
+from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
-from workbench.authority.standing import Standing
 from workbench.database import compiled
 
 # Long enough to enter the lost work again. A notice after that is about something new.
@@ -30,7 +30,7 @@ WAITS = _(
 CURRENT = Q(ends_on=None) | Q(ends_on__gte=compiled.Given("today", DateField))
 
 
-def stop(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+def stop(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Returns an obstacle for the id of each row that must wait.
 
     A notice that is known to have gone is doubted until it is first repeated, however late that
@@ -40,17 +40,17 @@ def stop(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
     if not notices:
         return {}
     by_case = defaultdict(list)
-    for doubt in _doubts().models(cases={row.case_id for row in notices}, today=standing.today):
+    for doubt in _doubts().models(cases={row.case_id for row in notices}, today=access.today):
         by_case[doubt.case_id].append(doubt)
     met = {}
     for row in notices:
         its_own = by_case[None] + by_case[row.case_id]
-        if doubts := [doubt for doubt in its_own if _covers(doubt, row, standing)]:
+        if doubts := [doubt for doubt in its_own if _covers(doubt, row, access)]:
             met[row] = doubts
     if not met:
         return {}
     known = [doubt.pk for doubts in met.values() for doubt in doubts if doubt.sent_at]
-    Doubt.objects.filter(pk__in=known, ends_on=None).update(ends_on=standing.today + DOUBT_LASTS)
+    Doubt.objects.filter(pk__in=known, ends_on=None).update(ends_on=access.today + DOUBT_LASTS)
     chosen_at = _chosen_at(list(met))
     return {
         row.pk: Obstacle.RESTORED
@@ -61,7 +61,7 @@ def stop(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
 
 def made_unknown() -> Q:
     """Matches the rows that a restore made unknown, and that have no finding yet."""
-    return Q(state=State.UNKNOWN, reply__in=FORGOTTEN_REPLIES, verdict=None)
+    return Q(state=DeliveryState.UNKNOWN, reply__in=FORGOTTEN_REPLIES, verdict=None)
 
 
 def known_to_have_gone() -> QuerySet[Doubt]:
@@ -74,10 +74,10 @@ def _doubts() -> QuerySet[Doubt]:
     return Doubt.objects.filter(CURRENT, Q(case__in=compiled.GivenIds("cases")) | Q(case=None))
 
 
-def _covers(doubt: Doubt, row: Delivery, standing: Standing) -> bool:
+def _covers(doubt: Doubt, row: Delivery, access: AccessContext) -> bool:
     if row.kind in KINDS and KINDS[row.kind].is_scheduled:
         # One that fell due after the restore cannot have gone before it.
-        restored_on = business_day(doubt.restored_at, standing.policy.agency.time_zone)
+        restored_on = business_day(doubt.restored_at, access.policy.agency.time_zone)
         if row.business_day > restored_on:
             return False
     is_its_case = (row.case_id or 0) > doubt.after_case

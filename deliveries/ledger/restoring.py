@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Max, Q, QuerySet
 
-from deliveries.codes import State
+from deliveries.codes import DeliveryState
 from deliveries.kinds import KINDS
 from deliveries.ledger import batches, store
 from deliveries.ledger.models import RESTORING, Delivery, Doubt, LateReply
@@ -35,12 +35,12 @@ class Sent(NamedTuple):
 def forget_unfinished(*, proof: Proof) -> int:
     """Every row that was waiting or on its way becomes unknown. Gives how many."""
     proof.require(RESTORING)
-    unfinished = Delivery.objects.filter(state__in=[State.PREPARED, State.SENDING])
+    unfinished = Delivery.objects.filter(state__in=[DeliveryState.PREPARED, DeliveryState.SENDING])
     ids = list(unfinished.order_by("pk").values_list("pk", flat=True))
     for start in range(0, len(ids), AT_ONCE):
         rows = batches.read(ids[start : start + AT_ONCE], "case", "owner")
         for row in rows:
-            row.state, row.moved_at, row.reply = State.UNKNOWN, proof.standing.now, FORGOTTEN
+            row.state, row.moved_at, row.reply = DeliveryState.UNKNOWN, proof.access.now, FORGOTTEN
             row.sender = None
             store.record(proof, row, reply=row.reply)
         store.save(rows)
@@ -61,7 +61,7 @@ def keep_receipts(sent: Sequence[Sent], *, proof: Proof) -> None:
         if not found and row.case and row.kind in KINDS and KINDS[row.kind].is_scheduled:
             found = by_day.get((row.case.reference, row.kind, row.about, row.business_day))
         if found:
-            said = {"state": State.DELIVERED, "reply": found.reply, "received_at": found.at}
+            said = {"state": DeliveryState.DELIVERED, "reply": found.reply, "received_at": found.at}
             replies.append(LateReply(delivery=row, **said))
             proof.record(row, event="delivery.late_reply", after={"reply": found.reply})
     LateReply.objects.bulk_create(replies, batch_size=AT_ONCE)
@@ -70,7 +70,7 @@ def keep_receipts(sent: Sequence[Sent], *, proof: Proof) -> None:
 def doubt(sent: Sequence[Sent], *, is_complete: bool, proof: Proof) -> None:
     """Makes notices wait that may repeat forgotten ones. Unless `sent` is complete, any may."""
     proof.require(RESTORING)
-    doubted = partial(Doubt, restored_at=proof.standing.now)
+    doubted = partial(Doubt, restored_at=proof.access.now)
     here = Delivery.objects.filter(attempt__in=[each.attempt for each in sent])
     remembered = set(here.values_list("attempt", flat=True))
     forgotten = [each for each in sent if each.attempt not in remembered]
@@ -94,7 +94,7 @@ def doubt(sent: Sequence[Sent], *, is_complete: bool, proof: Proof) -> None:
 def start_counting(*, proof: Proof) -> None:
     """Starts the days of doubt. Nobody can enter lost work until the workbench has reopened."""
     proof.require("cutover.resume", on=proof.subject)
-    ends_on = proof.standing.today + DOUBT_LASTS
+    ends_on = proof.access.today + DOUBT_LASTS
     Doubt.objects.filter(ends_on=None, sent_at=None).update(ends_on=ends_on)
 
 
@@ -105,4 +105,4 @@ def general_doubts(today: date) -> QuerySet[Doubt]:
 
 def end_general_doubts(*, proof: Proof) -> None:
     proof.require(CAUGHT_UP, on=proof.subject)
-    general_doubts(proof.standing.today).delete()
+    general_doubts(proof.access.today).delete()

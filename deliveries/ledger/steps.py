@@ -10,13 +10,13 @@ from django.db.models import Exists, F, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
-from deliveries.codes import Medium, State
+from deliveries.codes import DeliveryState, Medium
 from deliveries.ledger import batches, lanes, store
 from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery, LateReply
 from deliveries.recipients import blocks, twins
 from deliveries.recipients.models import Recipient
-from deliveries.sending.transport import Result
+from deliveries.transports.transport import Result
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Gate
 from workbench.authority.proofs import Proof
@@ -61,7 +61,7 @@ def claim(lane: Lane, most: int, *, worker: int, ended: Ended = ()) -> Claimed:
         proof = current.prove()
         _finish(current, lane, ended)
         pace = lanes.take_turn(lane)
-        if pace.strikes and any(result.state == State.DELIVERED for _row, result in ended):
+        if pace.strikes and any(result.state == DeliveryState.DELIVERED for _row, result in ended):
             lanes.forgive(lane, proof=current.prove(code="delivery.finish"))
             pace = lanes.pace(lane)
         if not (allowed := pace.allows(lane, most)):
@@ -84,27 +84,29 @@ def finish(lane: Lane, ended: Ended) -> None:
     """Store what the provider said. Safe to repeat, for when a commit's outcome was lost."""
     with authority("delivery.finish", actor=SYSTEM) as current:
         _finish(current, lane, ended)
-        is_well = any(result.state == State.DELIVERED for _row, result in ended)
+        is_well = any(result.state == DeliveryState.DELIVERED for _row, result in ended)
         if is_well and lanes.pace(lane).strikes:
             lanes.forgive(lane, proof=current.prove())
 
 
 def release(lane: Lane, *, worker: int, but: Collection[int]) -> None:
     """A claim can commit without its sender hearing so. Its rows provably never went."""
-    orphans = lane.rows(State.SENDING).filter(sender=worker).exclude(pk__in=but)
-    never_called = Result(State.REFUSED, NEVER_CALLED, is_personal=True)
+    orphans = lane.rows(DeliveryState.SENDING).filter(sender=worker).exclude(pk__in=but)
+    never_called = Result(DeliveryState.REFUSED, NEVER_CALLED, is_personal=True)
     if rows := list(orphans.select_related("case", "owner")):
         finish(lane, [(row, never_called) for row in rows])
 
 
 def audit() -> bool:
     """Close rows that hold a receipt, and say if more are left. It makes no call."""
-    return _close(Delivery.objects.filter(state=State.DELIVERED), State.AUDITED)
+    return _close(Delivery.objects.filter(state=DeliveryState.DELIVERED), DeliveryState.AUDITED)
 
 
 def reap() -> bool:
     """A row whose lease has run out may have gone, and nobody can now say."""
-    return _close(Delivery.objects.filter(leases.LAPSED, state=State.SENDING), State.UNKNOWN)
+    return _close(
+        Delivery.objects.filter(leases.LAPSED, state=DeliveryState.SENDING), DeliveryState.UNKNOWN
+    )
 
 
 def record_bounces() -> None:
@@ -114,7 +116,7 @@ def record_bounces() -> None:
     moves its recipient's epoch, so each refusal counts once, even after the address is confirmed.
     """
     refused = Delivery.objects.filter(
-        state=State.REFUSED,
+        state=DeliveryState.REFUSED,
         channel=Medium.EMAIL,
         moved_at__gt=Now() - timedelta(days=1),
         reply__regex=NO_SUCH_ADDRESS,
@@ -139,7 +141,7 @@ def _finish(current: Transaction, lane: Lane, ended: Ended) -> None:
     moved = []
     for row, result in ended:
         row.state = owed[row.attempt]
-        if row.state == State.SENDING:
+        if row.state == DeliveryState.SENDING:
             row.reply, row.sender = result.reply, None
             store.step(row, result.state, proof=proof)
             moved.append(row)
@@ -164,12 +166,12 @@ def _nameless(reply: str, row: Delivery) -> str:
 
 def _keep_late(row: Delivery, result: Result, proof: Proof) -> None:
     """An unknown row never changes, so a late reply is kept beside it as evidence."""
-    said = {"state": result.state, "reply": result.reply, "received_at": proof.standing.now}
+    said = {"state": result.state, "reply": result.reply, "received_at": proof.access.now}
     if LateReply.objects.get_or_create(delivery_id=row.pk, defaults=said)[1]:
         proof.record(row, event="delivery.late_reply", after={"reply": result.reply})
 
 
-def _close(due: QuerySet[Delivery], state: State) -> bool:
+def _close(due: QuerySet[Delivery], state: DeliveryState) -> bool:
     if not due.exists():
         return False
     with authority("delivery.finish", actor=SYSTEM) as current:

@@ -12,7 +12,7 @@ from uuid import uuid4
 from django.conf import settings
 from django.utils.encoding import punycode
 
-from deliveries.codes import MOVES, OBSOLETE, Medium, Obstacle, State
+from deliveries.codes import MOVES, OBSOLETE, DeliveryState, Medium, Obstacle
 from deliveries.ledger import obstacles, reissues, repeats
 from deliveries.ledger.models import MOVING, Channel, Delivery, Endpoint, Verdict
 from deliveries.messages import notes
@@ -27,12 +27,12 @@ _key = attrgetter(*KEY)
 
 # The actions whose proofs can take a row to each state. Whoever may notify may also cancel.
 MOVERS = {
-    State.SENDING: ("delivery.claim", "letter.print"),
-    State.CANCELLED: ("delivery.claim", "letter.print"),
-    State.DELIVERED: ("delivery.finish", "letter.settle"),
-    State.REFUSED: ("delivery.finish", "letter.settle"),
-    State.UNKNOWN: ("delivery.finish",),
-    State.AUDITED: ("delivery.finish",),
+    DeliveryState.SENDING: ("delivery.claim", "letter.print"),
+    DeliveryState.CANCELLED: ("delivery.claim", "letter.print"),
+    DeliveryState.DELIVERED: ("delivery.finish", "letter.settle"),
+    DeliveryState.REFUSED: ("delivery.finish", "letter.settle"),
+    DeliveryState.UNKNOWN: ("delivery.finish",),
+    DeliveryState.AUDITED: ("delivery.finish",),
 }
 
 Proven = tuple[Proof, Delivery]
@@ -83,21 +83,21 @@ def reissue_each(proofs: Sequence[Proof]) -> list[Delivery]:
 
 def cancel(rows: Sequence[Delivery], why: Obstacle, *, proof: Proof) -> None:
     """Those of the rows that have not gone. The caller holds their recipients' locks."""
-    waiting = [row for row in rows if row.state == State.PREPARED]
+    waiting = [row for row in rows if row.state == DeliveryState.PREPARED]
     for row in waiting:
         row.obstacle = why
-    move(waiting, State.CANCELLED, proof=proof)
+    move(waiting, DeliveryState.CANCELLED, proof=proof)
 
 
 def cancel_waiting(recipient: Recipient, *, proof: Proof) -> list[Delivery]:
     """After a change to a recipient, whose lock keeps any sender from claiming these."""
-    waiting = recipient.deliveries.filter(state=State.PREPARED).order_by("pk")
+    waiting = recipient.deliveries.filter(state=DeliveryState.PREPARED).order_by("pk")
     rows = list(waiting.select_related("case", "owner"))
-    words = obstacles.of_words(rows, proof.standing)
+    words = obstacles.of_words(rows, proof.access)
     for row in rows:
         why = words.get(row.pk, "")
         row.obstacle = why if why in OBSOLETE else obstacles.of_recipient(row)
-    move(rows, State.CANCELLED, proof=proof)
+    move(rows, DeliveryState.CANCELLED, proof=proof)
     return rows
 
 
@@ -108,33 +108,35 @@ def start(proven: Sequence[Proven]) -> list[Delivery]:
     """
     if not proven:
         return []
-    stopped = obstacles.of([row for _proof, row in proven], proven[0][0].standing)
+    stopped = obstacles.of([row for _proof, row in proven], proven[0][0].access)
     for proof, row in proven:
         if why := stopped.get(row.pk):
             row.obstacle, row.sender, row.lease_ends_at = why, None, None
-        step(row, State.CANCELLED if why else State.SENDING, proof=proof)
+        step(row, DeliveryState.CANCELLED if why else DeliveryState.SENDING, proof=proof)
     save([row for _proof, row in proven])
     _add_successors([(proof, row) for proof, row in proven if row.obstacle == Obstacle.OUTDATED])
-    return [row for _proof, row in proven if row.state == State.SENDING]
+    return [row for _proof, row in proven if row.state == DeliveryState.SENDING]
 
 
-def move(rows: Sequence[Delivery], state: State, *, proof: Proof) -> None:
+def move(rows: Sequence[Delivery], state: DeliveryState, *, proof: Proof) -> None:
     """Save locked rows in a new state, with the obstacle or reply already set on them."""
     for row in rows:
         step(row, state, proof=proof)
     save(rows)
 
 
-def step(row: Delivery, state: State, *, proof: Proof) -> None:
+def step(row: Delivery, state: DeliveryState, *, proof: Proof) -> None:
     """One move and its journal entry. `save` must follow."""
-    if state == State.CANCELLED and proof.action.notifies:
+    if state == DeliveryState.CANCELLED and proof.action.notifies:
         _require_notifier(proof, row.case, row.recipient, row)
     else:
         proof.require(*MOVERS[state], on=row)
     if state not in MOVES.get(row.state, ()):
         raise ValueError(f"A {row.state} delivery cannot become {state}.")
-    row.state, row.moved_at = state, proof.standing.now
-    record(proof, row, obstacle=row.obstacle, reply="" if state == State.AUDITED else row.reply)
+    row.state, row.moved_at = state, proof.access.now
+    record(
+        proof, row, obstacle=row.obstacle, reply="" if state == DeliveryState.AUDITED else row.reply
+    )
 
 
 def save(rows: Sequence[Delivery]) -> None:
@@ -142,19 +144,19 @@ def save(rows: Sequence[Delivery]) -> None:
 
 
 def new_row(proof: Proof, *, business_day: date | None = None, **pins: Any) -> Delivery:
-    standing, attempt = proof.standing, uuid4()
+    access, attempt = proof.access, uuid4()
     if pins["channel"] == Medium.WEBHOOK:
         pins.setdefault("message_id", f"msg_{attempt.hex}")
     elif pins["channel"]:
         pins["message_id"] = f"<{attempt}@{_domain_of(settings.DEFAULT_FROM_EMAIL)}>"
     return Delivery(
-        policy_id=standing.policy.version,
-        business_day=business_day or standing.today,
+        policy_id=access.policy.version,
+        business_day=business_day or access.today,
         authorized_as=proof.action.code,
-        authorized_by=standing.actor.person,
+        authorized_by=access.actor.person,
         attempt=attempt,
-        prepared_at=standing.now,
-        moved_at=standing.now,
+        prepared_at=access.now,
+        moved_at=access.now,
         **pins,
     )
 
@@ -164,15 +166,15 @@ def add(new: Sequence[Proven]) -> list[Delivery]:
     if not new:
         return []
     rows = [row for _proof, row in new]
-    notes.carry(rows, new[0][0].standing.today)
+    notes.carry(rows, new[0][0].access.today)
     bulk.insert(rows)
-    waiting = [row for row in rows if row.state == State.PREPARED]
-    stopped = repeats.stop(waiting, new[0][0].standing) | obstacles.older_claims(waiting)
+    waiting = [row for row in rows if row.state == DeliveryState.PREPARED]
+    stopped = repeats.stop(waiting, new[0][0].access) | obstacles.older_claims(waiting)
     for proof, row in new:
         record(proof, row, channel=row.channel, to=row.address)
-        if row.state == State.PREPARED and (why := _unsendable(row) or stopped.get(row.pk)):
+        if row.state == DeliveryState.PREPARED and (why := _unsendable(row) or stopped.get(row.pk)):
             row.obstacle = why
-            step(row, State.CANCELLED, proof=proof)
+            step(row, DeliveryState.CANCELLED, proof=proof)
     save([row for row in rows if row.obstacle])
     if any(row.obstacle == Obstacle.RESTORED for row in rows):
         new[0][0].transaction.remarks.add(repeats.WAITS)
@@ -219,12 +221,16 @@ def enable_endpoint(endpoint: Endpoint, *, proof: Proof, reason: str) -> None:
 
 def _reissue(proven: Sequence[Proven]) -> list[Delivery]:
     """Issue rows again that are known not to have reached their recipients."""
-    doubtful = {row.pk for _, row in proven if row.state not in (State.REFUSED, State.CANCELLED)}
+    doubtful = {
+        row.pk
+        for _, row in proven
+        if row.state not in (DeliveryState.REFUSED, DeliveryState.CANCELLED)
+    }
     if len(doubtful) > Verdict.objects.filter(pk__in=doubtful, never_went=True).count():
         raise ValueError("A message that may have gone is issued again only after a finding.")
     for proof, row in proven:
         _require_notifier(proof, row.case, row.recipient, row)
-        if row.state == State.LEGACY_UNKNOWN:
+        if row.state == DeliveryState.LEGACY_UNKNOWN:
             raise ValueError("An older claim has no words to issue again.")
     return _add_successors(proven)
 
@@ -232,7 +238,7 @@ def _reissue(proven: Sequence[Proven]) -> list[Delivery]:
 def _add_successors(proven: Sequence[Proven]) -> list[Delivery]:
     if not proven:
         return []
-    again = reissues.as_of_now([row for _proof, row in proven], proven[0][0].standing)
+    again = reissues.as_of_now([row for _proof, row in proven], proven[0][0].access)
     return add([(proof, _successor(row, again[row.pk], proof)) for proof, row in proven])
 
 

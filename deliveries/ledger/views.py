@@ -12,21 +12,21 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.attention import queries as attention
 from deliveries.attention import repeats
 from deliveries.attention.models import LetterBatch, Row
-from deliveries.codes import OUTCOMES, Medium, Obstacle, State
+from deliveries.codes import OUTCOMES, DeliveryState, Medium, Obstacle
 from deliveries.kinds import KIND_LABELS
 from deliveries.ledger import obstacles, queries, reissues
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.ledger.repeats import known_to_have_gone
 from deliveries.ledger.search import SEARCHED
-from deliveries.sending import health, telegram
-from workbench.authority.middleware import Request
-from workbench.authority.offers import offer
+from deliveries.transports import health, telegram
+from workbench.authority.access import AccessContext
 from workbench.authority.roles import CASE_READERS
-from workbench.authority.standing import Standing
 from workbench.database import compiled
-from workbench.pages import formats
-from workbench.pages.columns import Column, age
-from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.ui import formats
+from workbench.ui.columns import Column, age
+from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 BULK = {"attention": ["deliveries.reissue", "deliveries.close"], "waiting": ["deliveries.stop"]}
 TO_REISSUE = (
@@ -38,11 +38,11 @@ TO_REISSUE = (
 ROW_ACTIONS = ("delivery.find", "delivery.reissue", "delivery.close", "delivery.stop")
 
 
-def _close_if_obsolete(steps: Mapping[int, str], standing: Standing) -> dict[int, str]:
+def _close_if_obsolete(steps: Mapping[int, str], access: AccessContext) -> dict[int, str]:
     """Return the step for the rows whose words have ceased to hold since they were stopped."""
     hopeful = Delivery.objects.filter(pk__in=[pk for pk in steps if steps[pk] in TO_REISSUE])
     stopped = list(hopeful.select_related("case", "recipient__merged_into"))
-    return dict.fromkeys(reissues.obsolete(stopped, standing), attention.Step.CLOSE)
+    return dict.fromkeys(reissues.obsolete(stopped, access), attention.Step.CLOSE)
 
 
 WHAT = [
@@ -65,9 +65,9 @@ PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
 
 
 def ledger(request: Request) -> HttpResponseBase:
-    standing, tab = request.standing, request.GET.get("tab", "")
-    has_repeats = tab == "attention" and repeats.waiting(standing).exists()
-    has_unknown = tab == "attention" and repeats.awaiting_findings(standing).exists()
+    access, tab = request.access, request.GET.get("tab", "")
+    has_repeats = tab == "attention" and repeats.waiting(access).exists()
+    has_unknown = tab == "attention" and repeats.awaiting_findings(access).exists()
     listing = Listing(
         name="deliveries",
         title=_("Deliveries"),
@@ -84,11 +84,11 @@ def ledger(request: Request) -> HttpResponseBase:
                 parts=_troubles,
                 columns=[*WHAT, CHANNEL, SINCE, NEXT],
                 sort="id",
-                annotations=partial(_next_step, standing.today),
+                annotations=partial(_next_step, access.today),
             ),
             "waiting": Tab(
                 _("Waiting"),
-                Q(state=State.PREPARED),
+                Q(state=DeliveryState.PREPARED),
                 _("Nothing is waiting."),
                 counted=True,
                 columns=[*WHAT, RECIPIENT, CHANNEL, ADDRESS, SINCE],
@@ -98,10 +98,10 @@ def ledger(request: Request) -> HttpResponseBase:
         search=SEARCHED,
         search_label=_("Search by reference, name, address or Message-ID"),
         filters=[
-            Filter.on("state", _("State"), _("All states"), dict(State.choices)),
+            Filter.on("state", _("State"), _("All states"), dict(DeliveryState.choices)),
             Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),
             Filter.on("channel", _("Channel"), _("All channels"), dict(Medium.choices)),
-            office_filter(standing, "case__office"),
+            office_filter(access, "case__office"),
         ],
         bulk=[
             *(repeats.MANY if has_repeats else ()),
@@ -113,9 +113,9 @@ def ledger(request: Request) -> HttpResponseBase:
         template="deliveries/ledger.html",
         context={
             "has_repeats": has_repeats,
-            "sees_cases": standing.holds(*CASE_READERS),
-            "channels": lambda: _channels(standing),
-            "endpoints": lambda: _endpoints(standing),
+            "sees_cases": access.holds(*CASE_READERS),
+            "channels": lambda: _channels(access),
+            "endpoints": lambda: _endpoints(access),
         },
     )
     return list_page(request, listing, rows)
@@ -135,30 +135,30 @@ def possible_repeats(request: Request) -> HttpResponseBase:
         search_label=_("Search by reference, name or address"),
         filters=[
             Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),
-            office_filter(request.standing, "case__office"),
+            office_filter(request.access, "case__office"),
         ],
         bulk=repeats.MANY,
         template="attention/repeats.html",
     )
     like_it = known_to_have_gone().filter(case=OuterRef("case"), kind=OuterRef("kind"))
-    listed = rows(request.standing).annotate(went_at=Subquery(like_it.values("sent_at")[:1]))
+    listed = rows(request.access).annotate(went_at=Subquery(like_it.values("sent_at")[:1]))
     return list_page(request, listing, listed)
 
 
-def rows(standing: Standing) -> QuerySet[Delivery]:
-    return Delivery.visible_to(standing).annotate(
+def rows(access: AccessContext) -> QuerySet[Delivery]:
+    return Delivery.visible_to(access).annotate(
         reference=Coalesce("case__reference", "subject", "kind", output_field=TextField()),
         outcome_now=queries.outcome(),
         since=attention.SINCE,
     )
 
 
-def _needs_attention(standing: Standing) -> Q:
-    return attention.needs_attention(standing.now, Delivery.visible_to(standing))
+def _needs_attention(access: AccessContext) -> Q:
+    return attention.needs_attention(access.now, Delivery.visible_to(access))
 
 
-def _troubles(standing: Standing) -> list[Q]:
-    return attention.troubles(standing.now)
+def _troubles(access: AccessContext) -> list[Q]:
+    return attention.troubles(access.now)
 
 
 def _next_step(today: date) -> dict[str, Case]:
@@ -166,26 +166,26 @@ def _next_step(today: date) -> dict[str, Case]:
 
 
 @compiled.lookup
-def _to_do(standing: Standing) -> QuerySet[Delivery, Any]:
+def _to_do(access: AccessContext) -> QuerySet[Delivery, Any]:
     row = Delivery.objects.filter(pk=compiled.Given("pk"))
-    to_do = row.filter(attention.needs_attention(standing.now, row))
-    return to_do.values_list(attention.next_step(standing.today))
+    to_do = row.filter(attention.needs_attention(access.now, row))
+    return to_do.values_list(attention.next_step(access.today))
 
 
 def delivery(request: Request, pk: int) -> HttpResponse:
-    standing = request.standing
-    row = Row.load(standing, pk)
-    steps = [step for (step,) in _to_do(standing.outlook).values(pk=pk, now=standing.now)]
-    why = reissues.obsolete([row], standing).get(pk) if steps and steps[0] in TO_REISSUE else None
+    access = request.access
+    row = Row.load(access, pk)
+    steps = [step for (step,) in _to_do(access.outlook).values(pk=pk, now=access.now)]
+    why = reissues.obsolete([row], access).get(pk) if steps and steps[0] in TO_REISSUE else None
     if why:
         steps = [attention.Step.CLOSE]
-    is_waiting = row.state == State.PREPARED
+    is_waiting = row.state == DeliveryState.PREPARED
     may_repeat = repeats.is_waiting(row)
     codes = repeats.ONE if may_repeat else ROW_ACTIONS
     context = {
         "delivery": row,
         "may_repeat": may_repeat,
-        "offers": [offer(standing, code, row) for code in codes],
+        "offers": [offer(access, code, row) for code in codes],
         "next_step": steps and attention.Step(steps[0]).label,
         "obsolete_because": why and Obstacle(why).label,
         "is_held_back": is_waiting and not queries.sendable(row.channel).filter(pk=pk).exists(),
@@ -194,18 +194,18 @@ def delivery(request: Request, pk: int) -> HttpResponse:
         "closure": row.is_closed and row.closures.select_related("closed_by").latest("pk"),
         "batch": row.channel == Medium.LETTER
         and LetterBatch.objects.filter(sheets__delivery=row).first(),
-        "claim": row.obstacle == Obstacle.OLDER_CLAIM and _claim_on(row, standing),
+        "claim": row.obstacle == Obstacle.OLDER_CLAIM and _claim_on(row, access),
         "moved_to": row.channel == Medium.TELEGRAM and telegram.moved_to(row.reply),
     }
     return render(request, "deliveries/delivery.html", context)
 
 
-def _claim_on(row: Delivery, standing: Standing) -> Delivery | None:
+def _claim_on(row: Delivery, access: AccessContext) -> Delivery | None:
     same = dict(zip(obstacles.CLAIM, obstacles.claim_of(row), strict=True))
-    return Delivery.visible_to(standing).filter(state=State.LEGACY_UNKNOWN, **same).first()
+    return Delivery.visible_to(access).filter(state=DeliveryState.LEGACY_UNKNOWN, **same).first()
 
 
-def _channels(standing: Standing) -> list[dict[str, Any]]:
+def _channels(access: AccessContext) -> list[dict[str, Any]]:
     return [
         {
             "channel": channel,
@@ -213,12 +213,12 @@ def _channels(standing: Standing) -> list[dict[str, Any]]:
             # One that is neither set up nor live is simply not in use.
             "trouble": (is_set_up or channel.is_live) and health.trouble(channel.name),
             "offer": offer(
-                standing, "channel.rehearse" if channel.is_live else "channel.go_live", channel
+                access, "channel.rehearse" if channel.is_live else "channel.go_live", channel
             ),
         }
-        for channel in Channel.visible_to(standing).order_by("pk")
+        for channel in Channel.visible_to(access).order_by("pk")
     ]
 
 
-def _endpoints(standing: Standing) -> list[Any]:
-    return [offer(standing, "endpoint.enable", each) for each in queries.disabled_endpoints()]
+def _endpoints(access: AccessContext) -> list[Any]:
+    return [offer(access, "endpoint.enable", each) for each in queries.disabled_endpoints()]

@@ -5,21 +5,21 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.kinds import declare
+from deliveries.labels import language_name
 from deliveries.messages import forms, notes, queries, rules, store
-from deliveries.messages.codes import KIND, State, Step
+from deliveries.messages.codes import KIND, MessageState, Step
 from deliveries.messages.models import Message
 from deliveries.recipients.models import Tie
 from deliveries.recipients.waiting import in_flight
-from deliveries.wording import language_name
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Attempt, FormAction, Outcome
 from workbench.authority.capabilities import pin
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
-from workbench.pages import formats
 from workbench.people.forms import ReasonForm
+from workbench.ui import formats
 
 declare(KIND, _("Message"), recheck=queries.withdrawn)
 
@@ -32,19 +32,19 @@ class Write(FormAction[Tie]):
     done = _("Message written")
     explanation = _("Nothing is sent until a supervisor, other than you, has approved it.")
     subject = Tie
-    floors = STAFF
+    minimum_levels = STAFF
     form = forms.TextForm
     template = "messages/write.html"
 
-    def check(self, standing: Standing, tie: Tie, grant: Grant | None) -> None:
-        rules.require_theirs(standing, tie, grant)
+    def check(self, access: AccessContext, tie: Tie, grant: Grant | None) -> None:
+        rules.require_theirs(access, tie, grant)
         rules.require_caregiver(tie)
 
     def shown(self, tie: Tie) -> Iterable[Subject]:
         return tie.case, tie.recipient
 
-    def context(self, standing: Standing, tie: Tie) -> dict[str, Any]:
-        return {"language_name": language_name(tie.recipient.language, standing.policy)}
+    def context(self, access: AccessContext, tie: Tie) -> dict[str, Any]:
+        return {"language_name": language_name(tie.recipient.language, access.policy)}
 
     def run(self, proof: Proof, tie: Tie, answers: dict[str, Any]) -> Outcome:
         message = store.write(tie, answers["subject_line"], answers["body"], proof=proof)
@@ -53,11 +53,11 @@ class Write(FormAction[Tie]):
 
 class MessageAction(FormAction[Message]):
     subject = Message
-    floors = STAFF
+    minimum_levels = STAFF
     template = "messages/action.html"
 
-    def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
-        rules.require_theirs(standing, message, grant)
+    def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
+        rules.require_theirs(access, message, grant)
 
     def shown(self, message: Message) -> Iterable[Subject]:
         return message.case, message.recipient, message, message.newest
@@ -72,8 +72,8 @@ class Edit(MessageAction):
     template = "messages/write.html"
     notifies = True
 
-    def context(self, standing: Standing, message: Message) -> dict[str, Any]:
-        return {"language_name": language_name(message.recipient.language, standing.policy)}
+    def context(self, access: AccessContext, message: Message) -> dict[str, Any]:
+        return {"language_name": language_name(message.recipient.language, access.policy)}
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         words = answers["subject_line"], answers["body"]
@@ -97,9 +97,9 @@ class Hold(MessageAction):
     form = ReasonForm
     notifies = True
 
-    def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
-        super().check(standing, message, grant)
-        if message.state == State.HELD:
+    def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
+        super().check(access, message, grant)
+        if message.state == MessageState.HELD:
             raise Conflict(_("This message is already held."))
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
@@ -115,13 +115,13 @@ class Release(MessageAction):
     form = ReasonForm
     notifies = True
 
-    def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
-        super().check(standing, message, grant)
+    def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
+        super().check(access, message, grant)
         rules.require_no_safety_hold(message)
-        if message.state != State.HELD:
+        if message.state != MessageState.HELD:
             raise Conflict(_("This message is not held."))
         holder = message.revisions.filter(step=Step.HOLD).latest("number").made_by
-        if grant and grant.role == Role.CASEWORKER and holder != standing.person:
+        if grant and grant.role == Role.CASEWORKER and holder != access.person:
             raise NotPermitted(gettext("Only %s or a supervisor can release it.") % holder)
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
@@ -134,21 +134,21 @@ class Approve(MessageAction):
     label = _("Approve only")
     done = _("Message approved")
     explanation = _("It can then be sent, or made the standing note. Nothing is sent now.")
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
 
-    def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         rules.require_caregiver(message)
         rules.require_no_safety_hold(message)
-        if message.state == State.HELD:
+        if message.state == MessageState.HELD:
             raise Conflict(_("This message is held. It must be released first."))
         if message.is_approved:
             raise Conflict(gettext("%s has already approved this revision.") % message.approved_by)
-        if message.newest.author == standing.person:
+        if message.newest.author == access.person:
             raise NotPermitted(_("You wrote this text, so someone else must approve it."))
 
     def repeated(self, attempt: Attempt[Message]) -> Outcome | None:
         message = attempt.subject
-        same = message.approved_by == attempt.standing.person and _saw_newest(attempt)
+        same = message.approved_by == attempt.access.person and _saw_newest(attempt)
         return _told(message, gettext("“%s” is approved.")) if same else None
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
@@ -164,9 +164,9 @@ class Send(MessageAction):
     done = _("Message issued")
     notifies = True
 
-    def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
-        super().check(standing, message, grant)
-        if message.state == State.ISSUED:
+    def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
+        super().check(access, message, grant)
+        if message.state == MessageState.ISSUED:
             if not rules.may_have_gone(message):
                 raise Conflict(_("It did not reach them. A supervisor can reissue its delivery."))
             raise Conflict(_("This revision was already sent, and will not be sent again."))
@@ -189,8 +189,8 @@ class ApproveAndSend(Approve):
     done = _("Message approved and issued")
     explanation = _("It goes once, exactly as shown.")
 
-    def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
-        super().check(standing, message, grant)
+    def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
+        super().check(access, message, grant)
         rules.require_sendable(message)
 
     def repeated(self, attempt: Attempt[Message]) -> Outcome | None:
@@ -212,22 +212,22 @@ class Activate(MessageAction):
     )
     form = forms.ActivateForm
 
-    def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
-        super().check(standing, message, grant)
+    def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
+        super().check(access, message, grant)
         rules.require_caregiver(message)
         rules.require_no_safety_hold(message)
         rules.require_approved(message)
         if len(message.newest.body) > notes.MOST_CHARACTERS:
             sentence = gettext("A standing note has at most %d characters.")
             raise Conflict(sentence % notes.MOST_CHARACTERS)
-        if message in [note.message for note in notes.in_force(standing, message.recipient)]:
+        if message in [note.message for note in notes.in_force(access, message.recipient)]:
             raise Conflict(_("This message is already the standing note."))
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.activate(message, answers["starts_on"], proof=proof)
         sentence = gettext("“%(subject)s” is the standing note from %(day)s.") % {
             "subject": message.newest,
-            "day": formats.day(answers["starts_on"], proof.standing.policy),
+            "day": formats.day(answers["starts_on"], proof.access.policy),
         }
         return Outcome(sentence, message.get_absolute_url())
 
@@ -240,12 +240,12 @@ class RollBack(MessageAction):
     form = ReasonForm
     template = "messages/roll_back.html"
 
-    def check(self, standing: Standing, message: Message, grant: Grant | None) -> None:
-        super().check(standing, message, grant)
+    def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
+        super().check(access, message, grant)
         if not message.is_note:
             raise Conflict(_("This message is not a standing note."))
 
-    def context(self, standing: Standing, message: Message) -> dict[str, Any]:
+    def context(self, access: AccessContext, message: Message) -> dict[str, Any]:
         return {"note": queries.note_of(message)}
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
@@ -260,7 +260,7 @@ def _saw_newest(attempt: Attempt[Message]) -> bool:
 
 
 def _already_sent(attempt: Attempt[Message]) -> Outcome | None:
-    if attempt.subject.state == State.ISSUED and _saw_newest(attempt):
+    if attempt.subject.state == MessageState.ISSUED and _saw_newest(attempt):
         return _told(attempt.subject, gettext("“%s” was already sent. Nothing more is sent."))
     return None
 

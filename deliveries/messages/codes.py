@@ -5,7 +5,7 @@ from django.utils.translation import pgettext_lazy
 KIND = "message"  # Of its rows in the ledger.
 
 
-class State(models.TextChoices):
+class MessageState(models.TextChoices):
     """That of a message's newest revision."""
 
     WRITTEN = "written", _("Awaiting approval")
@@ -15,11 +15,11 @@ class State(models.TextChoices):
 
 
 # The only way from issued back to approved is through a new revision, so one is sent once.
-MOVES: dict[str, list[State]] = {
-    State.WRITTEN: [State.WRITTEN, State.HELD, State.APPROVED],
-    State.HELD: [State.WRITTEN, State.HELD],
-    State.APPROVED: [State.WRITTEN, State.HELD, State.ISSUED],
-    State.ISSUED: [State.WRITTEN, State.HELD],
+MOVES: dict[str, list[MessageState]] = {
+    MessageState.WRITTEN: [MessageState.WRITTEN, MessageState.HELD, MessageState.APPROVED],
+    MessageState.HELD: [MessageState.WRITTEN, MessageState.HELD],
+    MessageState.APPROVED: [MessageState.WRITTEN, MessageState.HELD, MessageState.ISSUED],
+    MessageState.ISSUED: [MessageState.WRITTEN, MessageState.HELD],
 }
 
 

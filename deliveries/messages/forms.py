@@ -10,7 +10,7 @@ from django.utils.translation import ngettext, pgettext_lazy
 from deliveries.messages.models import Message
 from deliveries.notices import excess
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import DayField, NoteField
+from workbench.forms.fields import DayField, NoteField
 
 # The approver could not see these: controls, and marks that reverse the order of what follows.
 ALL_VISIBLE = RegexValidator(
@@ -65,10 +65,10 @@ class ActivateForm(ActionForm):
     starts_on = DayField(label=_("From"))
 
     def fit(self) -> None:
-        self.initial = {"starts_on": self.standing.today}
+        self.initial = {"starts_on": self.access.today}
 
     def clean_starts_on(self) -> date:
         day: date = self.cleaned_data["starts_on"]
-        if day < self.standing.today:
+        if day < self.access.today:
             raise forms.ValidationError(_("That day has passed. Give today or a later day."))
         return day

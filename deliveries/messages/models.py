@@ -12,20 +12,20 @@ from django.urls import reverse
 from deliveries.codes import OUTCOMES as DELIVERY_OUTCOMES
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery
-from deliveries.messages.codes import KIND, MOVES, State, Step
+from deliveries.messages.codes import KIND, MOVES, MessageState, Step
 from deliveries.notices import Notice
 from deliveries.recipients.models import Recipient, Tie
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Place, Subject
-from workbench.authority.standing import Standing
 from workbench.authority.tokens import digest
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
 from workbench.database.search import search_index, search_text
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 
 MOVING = ("state", "newest", "approved_by", "changed_at")
 # Over `Message` or `Tie`. A former caregiver keeps their tie to a case, but is not written to.
 TO_CAREGIVER = Q(case__agreement__caregiver=F("recipient"))
-OUTCOMES = dict(State.choices) | DELIVERY_OUTCOMES
+OUTCOMES = dict(MessageState.choices) | DELIVERY_OUTCOMES
 
 
 class Message(Subject):
@@ -34,7 +34,7 @@ class Message(Subject):
     case = models.ForeignKey(Case, models.PROTECT, related_name="+")
     recipient = models.ForeignKey(Recipient, models.PROTECT, related_name="+")
     newest = models.ForeignKey("Revision", models.PROTECT, related_name="+")
-    state = models.CharField(choices=State, default=State.WRITTEN)
+    state = models.CharField(choices=MessageState, default=MessageState.WRITTEN)
     approved_by = models.ForeignKey(
         Person, models.PROTECT, null=True, db_index=False, related_name="+"
     )
@@ -47,13 +47,16 @@ class Message(Subject):
     class Meta:
         indexes = [
             models.Index(
-                fields=["state", "id"], condition=~Q(state=State.ISSUED), name="message_unissued"
+                fields=["state", "id"],
+                condition=~Q(state=MessageState.ISSUED),
+                name="message_unissued",
             ),
             models.Index(fields=["changed_at", "id"], name="message_by_change"),
         ]
         constraints = [
             models.CheckConstraint(
-                condition=Q(state__in=[State.APPROVED, State.ISSUED]) ^ Q(approved_by__isnull=True),
+                condition=Q(state__in=[MessageState.APPROVED, MessageState.ISSUED])
+                ^ Q(approved_by__isnull=True),
                 name="message_names_approver",
             )
         ]
@@ -72,24 +75,24 @@ class Message(Subject):
         return reverse("message", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Message"]:
-        return cls.objects.filter(standing.sees_case("case__"))
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Message"]:
+        return cls.objects.filter(access.sees_case("case__"))
 
     @classmethod
-    def listed(cls, standing: Standing) -> models.QuerySet["Message"]:
+    def listed(cls, access: AccessContext) -> models.QuerySet["Message"]:
         """Return the visible messages, with the `outcome` of each read in the same query."""
         copies = Delivery.objects.filter(
             recipient=OuterRef("recipient"), template_digest=OuterRef("newest__digest")
         )
         newest = Subquery(copies.order_by("-pk").values_list(ledger.outcome())[:1])
-        issued = models.Case(When(state=State.ISSUED, then=newest))
+        issued = models.Case(When(state=MessageState.ISSUED, then=newest))
         outcome = Coalesce(issued, F("state"))
-        return cls.visible_to(standing).annotate(outcome=outcome)  # type: ignore[no-redef]
+        return cls.visible_to(access).annotate(outcome=outcome)  # type: ignore[no-redef]
 
     @cached_property
     def outcome(self) -> str:
         """Its state or, once it is issued, the outcome of its newest delivery."""
-        if self.state != State.ISSUED:
+        if self.state != MessageState.ISSUED:
             return self.state
         copies = Delivery.objects.filter(recipient=self.recipient_id, about=self.newest.about)
         return copies.latest("pk").outcome

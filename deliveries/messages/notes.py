@@ -12,8 +12,8 @@ from deliveries.ledger.models import Delivery
 from deliveries.messages.models import TO_CAREGIVER, Message, Note, Revision
 from deliveries.notices import excess
 from deliveries.recipients.models import ESTATE, Recipient
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
-from workbench.authority.standing import Standing
 
 RULE = "\n\n* * *\n\n"
 # With any notice of ordinary length, this still fits in one Telegram message.
@@ -32,13 +32,13 @@ def outdated(rows: Sequence[Delivery], day: date) -> dict[int, str]:
     return {row.pk: Obstacle.OUTDATED for row, body in bodies if body != row.body}
 
 
-def in_force(standing: Standing, recipient: Recipient) -> list[Note]:
+def in_force(access: AccessContext, recipient: Recipient) -> list[Note]:
     """The notes of the cases in sight: those in force today, and those that will be."""
     notes = list(_latest_first().filter(message__recipient=recipient))
     if not notes:
         return []
-    days = {max(note.starts_on, standing.today) for note in notes}
-    chosen = {_choose(notes, case, day) for case in recipient.cases_for(standing) for day in days}
+    days = {max(note.starts_on, access.today) for note in notes}
+    chosen = {_choose(notes, case, day) for case in recipient.cases_for(access) for day in days}
     return [note for note in reversed(notes) if note in chosen]
 
 

@@ -4,18 +4,18 @@ from django.db.models import Q, QuerySet
 
 from deliveries.codes import Obstacle
 from deliveries.ledger.models import Delivery
-from deliveries.messages.codes import KIND, State
+from deliveries.messages.codes import KIND, MessageState
 from deliveries.messages.models import TO_CAREGIVER, Message, Note
+from workbench.authority.access import AccessContext
 from workbench.authority.rules import cases_in_reach
-from workbench.authority.standing import Standing
 
 
-def awaiting(standing: Standing) -> Q:
+def awaiting(access: AccessContext) -> Q:
     """Those that this person could approve now."""
     return (
-        Q(TO_CAREGIVER, state=State.WRITTEN, recipient__safety_hold=False)
-        & ~Q(newest__author=standing.person)
-        & cases_in_reach(standing, "message.approve", "case__")
+        Q(TO_CAREGIVER, state=MessageState.WRITTEN, recipient__safety_hold=False)
+        & ~Q(newest__author=access.person)
+        & cases_in_reach(access, "message.approve", "case__")
     )
 
 
@@ -36,10 +36,10 @@ def note_of(message: Message) -> Note | None:
     return message.notes.filter(is_rolled_back=False).order_by("pk").last()
 
 
-def withdrawn(rows: Sequence[Delivery], standing: Standing) -> dict[int, str]:
+def withdrawn(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return an obstacle for each row that is no longer approved, or is to a former caregiver."""
     issued = Message.objects.filter(
-        state=State.ISSUED,
+        state=MessageState.ISSUED,
         recipient__in={row.recipient_id for row in rows},
         newest__digest__in={row.template_digest for row in rows},
     )

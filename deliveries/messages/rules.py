@@ -8,14 +8,14 @@ from deliveries.messages import forms, queries
 from deliveries.messages.models import TO_CAREGIVER, Message
 from deliveries.recipients.models import DIED, Tie
 from deliveries.recipients.queries import death_changes
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Role
-from workbench.authority.standing import Grant, Standing
 
 
-def require_theirs(standing: Standing, about: Tie | Message, grant: Grant | None) -> None:
+def require_theirs(access: AccessContext, about: Tie | Message, grant: Grant | None) -> None:
     owners = (about.case.owner, about.recipient.owner)
-    if grant and grant.role == Role.CASEWORKER and standing.person not in owners:
+    if grant and grant.role == Role.CASEWORKER and access.person not in owners:
         raise NotPermitted(_("This case is assigned to %s.") % about.case.owner)
 
 

@@ -6,7 +6,7 @@ from deliveries.codes import Obstacle
 from deliveries.ledger import store as ledger
 from deliveries.ledger.models import Delivery
 from deliveries.messages import queries
-from deliveries.messages.codes import State, Step
+from deliveries.messages.codes import MessageState, Step
 from deliveries.messages.models import MOVING, Message, Note, Revision
 from deliveries.recipients import store as recipients
 from deliveries.recipients.models import Tie
@@ -16,9 +16,9 @@ from workbench.database import bulk
 
 def write(tie: Tie, subject: str, body: str, *, proof: Proof) -> Message:
     proof.require(Step.WRITE, on=tie)
-    message = Message(case=tie.case, recipient=tie.recipient, changed_at=proof.standing.now)
+    message = Message(case=tie.case, recipient=tie.recipient, changed_at=proof.access.now)
     bulk.number([message])
-    first = Revision(number=1, subject=subject, body=body, author=proof.standing.person)
+    first = Revision(number=1, subject=subject, body=body, author=proof.access.person)
     _append(message, first, proof=proof)
     bulk.insert([message])
     return message
@@ -27,8 +27,8 @@ def write(tie: Tie, subject: str, body: str, *, proof: Proof) -> Message:
 def edit(message: Message, subject: str, body: str, *, proof: Proof) -> None:
     """A held message stays held."""
     proof.require(Step.EDIT, on=message)
-    state = State.HELD if message.state == State.HELD else State.WRITTEN
-    revision = Revision(subject=subject, body=body, author=proof.standing.person)
+    state = MessageState.HELD if message.state == MessageState.HELD else MessageState.WRITTEN
+    revision = Revision(subject=subject, body=body, author=proof.access.person)
     _revise(message, revision, state, proof=proof)
 
 
@@ -36,20 +36,20 @@ def set_held(message: Message, is_held: bool, *, proof: Proof, reason: str) -> N
     proof.require(Step.HOLD if is_held else Step.RELEASE, on=message)
     last = message.newest
     revision = Revision(subject=last.subject, body=last.body, author=last.author, reason=reason)
-    _revise(message, revision, State.HELD if is_held else State.WRITTEN, proof=proof)
+    _revise(message, revision, MessageState.HELD if is_held else MessageState.WRITTEN, proof=proof)
 
 
 def approve(message: Message, *, proof: Proof) -> None:
     proof.require("message.approve", on=message)
-    message.approved_by = proof.standing.person
-    _move(message, State.APPROVED, proof=proof)
+    message.approved_by = proof.access.person
+    _move(message, MessageState.APPROVED, proof=proof)
     proof.record(message, after=_named(message.newest))
     _renew_carriers(message, proof=proof)
 
 
 def send(message: Message, *, proof: Proof) -> Delivery:
     proof.require("message.send", on=message)
-    _move(message, State.ISSUED, proof=proof)
+    _move(message, MessageState.ISSUED, proof=proof)
     proof.record(message, after=_named(message.newest))
     # Linked as a reissue is, so that a finding on the earlier copy still stops this one.
     about, earlier = message.newest.about, queries.copies_of(message).first()
@@ -72,7 +72,7 @@ def roll_back(message: Message, note: Note, *, proof: Proof, reason: str) -> Non
     recipients.move_epoch(message.recipient, case=message.case, proof=proof)
 
 
-def _revise(message: Message, revision: Revision, state: State, *, proof: Proof) -> None:
+def _revise(message: Message, revision: Revision, state: MessageState, *, proof: Proof) -> None:
     """Any new revision voids the approval, and stops what was waiting to go under it."""
     revision.number, revision.parent_digest = message.newest.number + 1, message.newest.digest
     _append(message, revision, proof=proof)
@@ -90,15 +90,15 @@ def _renew_carriers(message: Message, *, proof: Proof) -> None:
 
 def _append(message: Message, revision: Revision, *, proof: Proof) -> None:
     revision.message, revision.step = message, proof.action.code
-    revision.made_by, revision.made_at = proof.standing.person, proof.standing.now
+    revision.made_by, revision.made_at = proof.access.person, proof.access.now
     revision.digest = revision.true_digest()
     bulk.insert([revision])
     message.newest = revision
     proof.record(message, after=_named(revision), reason=revision.reason)
 
 
-def _move(message: Message, state: State, *, proof: Proof) -> None:
-    message.state, message.changed_at = state, proof.standing.now
+def _move(message: Message, state: MessageState, *, proof: Proof) -> None:
+    message.state, message.changed_at = state, proof.access.now
     bulk.update([message], *MOVING)
 
 

@@ -5,14 +5,14 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from deliveries.messages import notes, queries
-from deliveries.messages.codes import State, Step
+from deliveries.messages.codes import MessageState, Step
 from deliveries.messages.models import OUTCOMES, Message
-from workbench.authority.middleware import Request
-from workbench.authority.offers import offer
 from workbench.authority.rules import grants_for
-from workbench.pages import formats
-from workbench.pages.columns import Column
-from workbench.pages.lists import Listing, Tab, list_page, office_filter
+from workbench.ui import formats
+from workbench.ui.columns import Column
+from workbench.ui.lists import Listing, Tab, list_page, office_filter
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 COLUMNS = [
     Column(pgettext_lazy("message", "Subject"), "newest__subject"),
@@ -25,30 +25,30 @@ COLUMNS = [
 
 # What a message's page offers in each state. The first is drawn as a form, if it is available.
 NEXT = {
-    State.WRITTEN: ["approve_and_send", "approve", "edit", "hold"],
-    State.HELD: ["release", "edit"],
-    State.APPROVED: ["send", "activate", "edit", "hold"],
-    State.ISSUED: ["send", "activate", "edit", "hold"],
+    MessageState.WRITTEN: ["approve_and_send", "approve", "edit", "hold"],
+    MessageState.HELD: ["release", "edit"],
+    MessageState.APPROVED: ["send", "activate", "edit", "hold"],
+    MessageState.ISSUED: ["send", "activate", "edit", "hold"],
 }
 
 
 def messages(request: Request) -> HttpResponseBase:
-    standing = request.standing
-    approves = bool(grants_for(standing, "message.approve"))
+    access = request.access
+    approves = bool(grants_for(access, "message.approve"))
     tabs = {
         "all": Tab(_("All"), Q(), _("No messages yet. Write one from a recipient's page.")),
         "approval": Tab(
             _("For you to approve") if approves else _("Awaiting approval"),
-            queries.awaiting(standing) if approves else Q(state=State.WRITTEN),
+            queries.awaiting(access) if approves else Q(state=MessageState.WRITTEN),
             _("No message awaits approval."),
             counted=True,
             sort="changed",
         ),
         "approved": Tab(
-            _("Approved"), Q(state=State.APPROVED), _("No approved message is unsent.")
+            _("Approved"), Q(state=MessageState.APPROVED), _("No approved message is unsent.")
         ),
-        "held": Tab(_("Held"), Q(state=State.HELD), _("No message is held."), counted=True),
-        "mine": Tab(_("Mine"), Q(newest__author=standing.person), _("You have written none.")),
+        "held": Tab(_("Held"), Q(state=MessageState.HELD), _("No message is held."), counted=True),
+        "mine": Tab(_("Mine"), Q(newest__author=access.person), _("You have written none.")),
     }
     listing = Listing(
         name="messages",
@@ -60,20 +60,20 @@ def messages(request: Request) -> HttpResponseBase:
         topics="message",
         search=["newest__search", "case__search", "recipient__search"],
         search_label=_("Search by subject, reference or name"),
-        filters=[office_filter(standing, "case__office")],
+        filters=[office_filter(access, "case__office")],
         template="messages/messages.html",
     )
-    return list_page(request, listing, Message.listed(standing))
+    return list_page(request, listing, Message.listed(access))
 
 
 def message(request: Request, pk: int) -> HttpResponse:
-    standing = request.standing
-    found = Message.load(standing, pk)
-    steps = NEXT[State(found.state)]
+    access = request.access
+    found = Message.load(access, pk)
+    steps = NEXT[MessageState(found.state)]
     if found.is_note:
         # Its approver came to put the note back in force, not to send it as a message too.
         steps = [*sorted(steps, key=lambda step: step != "approve"), "roll_back"]
-    first, *others = (offer(standing, f"message.{step}", found) for step in steps)
+    first, *others = (offer(access, f"message.{step}", found) for step in steps)
     revisions = list(found.revisions.select_related("made_by").order_by("-number"))
     holds = (each for each in revisions if each.step == Step.HOLD)
     context = {
@@ -81,9 +81,9 @@ def message(request: Request, pk: int) -> HttpResponse:
         # A live refresh takes only the ledger's rows, and so needs no capability.
         "offer": first if request.htmx else first.opened(),
         "offers": others,
-        "hold": next(holds) if found.state == State.HELD else None,
+        "hold": next(holds) if found.state == MessageState.HELD else None,
         "revisions": revisions,
-        "notes": [n for n in notes.in_force(standing, found.recipient) if n.message == found],
+        "notes": [n for n in notes.in_force(access, found.recipient) if n.message == found],
         "deliveries": queries.rows_of(found).select_related("verdict", "late_reply"),
     }
     return render(request, "messages/message.html", context)

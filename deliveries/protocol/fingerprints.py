@@ -9,7 +9,7 @@ import rfc8785
 from pydantic import BaseModel, ConfigDict
 
 from deliveries.protocol.parsing import validate
-from deliveries.protocol.problems import Kind, Refused
+from deliveries.protocol.problems import ProblemKind, Refused
 from deliveries.protocol.schemas import BODIES, Body, Intent
 from deliveries.protocol.wire import VERSION, Operation
 
@@ -58,9 +58,11 @@ class Description(BaseModel):
 def described(value: Any) -> Identity:
     found = validate(Description, value)
     if (found.resource is None) != (found.operation == Operation.CREATE):
-        raise Refused(Kind.INVALID, "Every command but a create has a resource: its hold's id.")
+        raise Refused(
+            ProblemKind.INVALID, "Every command but a create has a resource: its hold's id."
+        )
     if (found.bind_intent is None) == (found.operation == Operation.BIND):
-        raise Refused(Kind.INVALID, "A bind, and nothing else, has a bind_intent.")
+        raise Refused(ProblemKind.INVALID, "A bind, and nothing else, has a bind_intent.")
     return Identity(**vars(found) | {"body": validate(BODIES[found.operation], found.body)})
 
 
@@ -68,4 +70,4 @@ def canonical(value: Any) -> bytes:
     try:
         return rfc8785.dumps(value)
     except rfc8785.CanonicalizationError as error:
-        raise Refused(Kind.INVALID, f"This has no RFC 8785 form: {error}") from error
+        raise Refused(ProblemKind.INVALID, f"This has no RFC 8785 form: {error}") from error

@@ -21,7 +21,7 @@ class Problem(BaseModel):
     errors: list[FieldError] = []
 
 
-class Kind(Enum):
+class ProblemKind(Enum):
     MALFORMED = 400, "The request cannot be read."
     KEY_REQUIRED = 400, "A command needs a valid Idempotency-Key header."
     UNSUPPORTED_VERSION = 400, "A new command needs Scheduling-Protocol-Version: 2.0."
@@ -62,7 +62,7 @@ class Kind(Enum):
         return Problem(type=self.type, title=self.title, status=self.status, detail=detail)
 
     @classmethod
-    def of(cls, body: bytes | str) -> "Kind | None":
+    def of(cls, body: bytes | str) -> "ProblemKind | None":
         """None for a body that is not one of these, such as a proxy's error page."""
         try:
             sent = Problem.model_validate_json(body).type
@@ -74,23 +74,29 @@ class Kind(Enum):
 # These are kept as the key's receipt, so a late copy of the command cannot take effect after all.
 FINAL = frozenset(
     {
-        Kind.REFERENCE_TAKEN,
-        Kind.HOLD_EXPIRED,
-        Kind.HOLD_RELEASED,
-        Kind.ALREADY_BOUND,
-        Kind.INTENT_SETTLED,
+        ProblemKind.REFERENCE_TAKEN,
+        ProblemKind.HOLD_EXPIRED,
+        ProblemKind.HOLD_RELEASED,
+        ProblemKind.ALREADY_BOUND,
+        ProblemKind.INTENT_SETTLED,
     }
 )
 # After these, the same command is to be sent again.
 PASSING = frozenset(
-    {Kind.IN_PROGRESS, Kind.RATE_LIMITED, Kind.SERVER_ERROR, Kind.PAUSED, Kind.UNAVAILABLE}
+    {
+        ProblemKind.IN_PROGRESS,
+        ProblemKind.RATE_LIMITED,
+        ProblemKind.SERVER_ERROR,
+        ProblemKind.PAUSED,
+        ProblemKind.UNAVAILABLE,
+    }
 )
 
 
 class Refused(Exception):
     """Carries a problem to whoever answers the request."""
 
-    def __init__(self, kind: Kind, detail: str = "", *, retry_after: int = 0) -> None:
+    def __init__(self, kind: ProblemKind, detail: str = "", *, retry_after: int = 0) -> None:
         super().__init__(detail or kind.title)
         self.kind = kind
         self.retry_after = retry_after

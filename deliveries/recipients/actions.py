@@ -6,13 +6,13 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.recipients import blocks, forms, store, twins, waiting
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.queries import possible_owners
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 
 # What to say when a block on the address keeps a flag from taking the value that was asked for.
 OVERRULED = {
@@ -26,28 +26,28 @@ ONLY_SUPERVISORS = _("Only a supervisor decides who a rehearsal is sent to.")
 
 class Change(FormAction[Recipient]):
     subject = Recipient
-    floors = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
     notifies = True
     result: ClassVar[StrOrPromise]
 
     def lock(self, subject_id: int) -> None:
         twins.lock(Recipient.objects.filter(pk=subject_id))
 
-    def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         # One sentence for every cause, so that a refusal does not betray a restricted case.
-        if not self.is_theirs(standing, recipient, grant):
+        if not self.is_theirs(access, recipient, grant):
             raise NotPermitted(_("Other staff look after this recipient."))
         if recipient.merged_into_id:
             raise Conflict(_("This record was merged into another. Change that one instead."))
 
-    def is_theirs(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> bool:
+    def is_theirs(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> bool:
         """Whoever can redirect a restricted case's notices could read them."""
-        if grant and grant.role == Role.CASEWORKER and recipient.owner != standing.person:
+        if grant and grant.role == Role.CASEWORKER and recipient.owner != access.person:
             return False
         restricted = set(
             recipient.ties.filter(case__restricted=True).values_list("case", flat=True)
         )
-        return not restricted or not restricted.isdisjoint(standing.granted_cases)
+        return not restricted or not restricted.isdisjoint(access.granted_cases)
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
@@ -72,8 +72,8 @@ class ChangeContact(Change):
     result = _("%s's details are changed.")
     form = forms.ContactForm
 
-    def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
-        super().check(standing, recipient, grant)
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
         if recipient.is_test and grant and grant.role == Role.CASEWORKER:
             raise NotPermitted(ONLY_SUPERVISORS)
 
@@ -92,7 +92,7 @@ class Rename(Change):
         "For the same person under another name or spelling. To pay someone else, change the "
         "agreement's caregiver. Payments and notices that are already prepared keep the old name."
     )
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.NameForm
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
@@ -108,7 +108,7 @@ class ChangeOwner(Change):
     form = forms.OwnerForm
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
-        if chosen := possible_owners(proof.standing, recipient).get(answers["owner"]):
+        if chosen := possible_owners(proof.access, recipient).get(answers["owner"]):
             return chosen
         raise Conflict(_("That person can no longer work on this recipient's cases."))
 
@@ -124,8 +124,8 @@ class ConfirmAddress(Change):
     form = forms.ConfirmAddressForm
     template = "deliveries/confirm_address.html"
 
-    def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
-        super().check(standing, recipient, grant)
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
         if not (recipient.bounced or recipient.returned):
             raise Conflict(_("Nothing has bounced or come back from their present addresses."))
 
@@ -142,9 +142,9 @@ class RecordDeath(Change):
         "Nothing more is addressed to them, on any agreement, and waiting notices are cancelled. "
         "This stops no payment: end each of their agreements, or change its caregiver."
     )
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.DeathForm
-    admitted = is_grave = True
+    allowed_during_pause = is_grave = True
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
         return {"death": answers["death"]}
@@ -156,11 +156,11 @@ class UndoDeath(Change):
     done = _("Recorded as alive")
     result = _("%s is recorded as alive.")
     explanation = _("What was cancelled meanwhile can be reissued from Needs attention.")
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.ReasonForm
 
-    def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
-        super().check(standing, recipient, grant)
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
         if not recipient.death:
             raise Conflict(_("That is already so."))
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from deliveries.recipients.models import Recipient
+from workbench.authority.hints import Hint
 from workbench.authority.proofs import Proof
-from workbench.live.hints import Hint
 
 # The journal words these facts differently for other kinds of record.
 SHARED_NAMES = ("name", "owner", "office", "enabled")

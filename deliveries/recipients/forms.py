@@ -4,14 +4,14 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import PERSONAL, Medium
+from deliveries.labels import language_name
 from deliveries.recipients import twins
 from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Death
 from deliveries.recipients.queries import REAL_ADDRESS, possible_owners
 from deliveries.recipients.store import CONTACT
-from deliveries.wording import language_name
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import NoteField
+from workbench.forms.fields import NoteField
 from workbench.tables.identifiers import clean_email
 
 SEEN_BY_ALL = _("Staff on any of this person's cases can read it, so name no case.")
@@ -31,7 +31,7 @@ class ReissueForm(ActionForm):
 
     def fit(self) -> None:
         reissue = self.fields.pop("reissue")
-        if not self.standing.gate.paused:  # Nothing is prepared during a pause.
+        if not self.access.gate.paused:  # Nothing is prepared during a pause.
             self.fields["reissue"] = reissue
 
 
@@ -106,7 +106,7 @@ class ContactForm(ReissueForm):
 
     def fit(self) -> None:
         super().fit()
-        policy = self.standing.policy
+        policy = self.access.policy
         self.choose("language", {c: language_name(c, policy) for c in policy.agency.languages})
         self.initial = {name: getattr(self.subject, name) for name in CONTACT}
 
@@ -134,7 +134,7 @@ class OwnerForm(ReissueForm):
 
     def fit(self) -> None:
         super().fit()
-        owners = possible_owners(self.standing, self.subject)
+        owners = possible_owners(self.access, self.subject)
         names = {pk: each["owner"].name for pk, each in owners.items()}
         self.choose("owner", {"": _("Choose someone"), **names})
         self.initial = {"owner": self.subject.owner_id}

@@ -11,9 +11,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import PERSONAL, Medium, Obstacle
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person, Place, Subject
 from workbench.authority.roles import Role
-from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, revised
 from workbench.database.search import ALPHABETICAL, search_index, search_text
 from workbench.tables.identifiers import IdentifierKey, identifier_key
@@ -137,18 +137,18 @@ class Recipient(Subject):
         return reverse("recipient", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Recipient"]:
-        ties = Tie.objects.filter(standing.sees_case("case__"), recipient=OuterRef("pk"))
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Recipient"]:
+        ties = Tie.objects.filter(access.sees_case("case__"), recipient=OuterRef("pk"))
         return cls.objects.filter(Exists(ties))
 
     @classmethod
-    def load(cls, standing: Standing, pk: int) -> Self:
+    def load(cls, access: AccessContext, pk: int) -> Self:
         """Their cases may be in several offices, and the staff of each must be able to act."""
-        found = super().load(standing, pk)
-        if not standing.covers(found.office_id, Role.SUPERVISOR):
-            offices = [found.office_id, *found.cases_for(standing).values_list("office", flat=True)]
+        found = super().load(access, pk)
+        if not access.covers(found.office_id, Role.SUPERVISOR):
+            offices = [found.office_id, *found.cases_for(access).values_list("office", flat=True)]
             roles = (Role.SUPERVISOR, Role.CASEWORKER)
-            covered = (pk for role in roles for pk in offices if standing.covers(pk, role))
+            covered = (pk for role in roles for pk in offices if access.covers(pk, role))
             found._through = next(covered, None)
         return found
 
@@ -161,8 +161,8 @@ class Recipient(Subject):
     def place(self) -> Place:
         return Place(self._through or self.office_id, self.owner)
 
-    def cases_for(self, standing: Standing) -> models.QuerySet[Case]:
-        return Case.visible_to(standing).filter(pk__in=self.ties.values("case")).order_by("pk")
+    def cases_for(self, access: AccessContext) -> models.QuerySet[Case]:
+        return Case.visible_to(access).filter(pk__in=self.ties.values("case")).order_by("pk")
 
     @property
     def has_died(self) -> bool:
@@ -253,8 +253,8 @@ class Tie(Subject):
         return reverse("recipient", args=[self.recipient_id])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Tie"]:
-        return cls.objects.filter(standing.sees_case("case__"))
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Tie"]:
+        return cls.objects.filter(access.sees_case("case__"))
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:

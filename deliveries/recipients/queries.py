@@ -3,22 +3,22 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.codes import State
+from deliveries.codes import DeliveryState
 from deliveries.recipients import twins
 from deliveries.recipients.models import Recipient
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Person
 from workbench.authority.roles import CASE_OWNERS, Level
-from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 
 REAL_ADDRESS = _("A real recipient has the same address.")
 
 
-def possible_owners(standing: Standing, recipient: Recipient) -> dict[int, dict[str, Any]]:
+def possible_owners(access: AccessContext, recipient: Recipient) -> dict[int, dict[str, Any]]:
     """By id, whoever could work on one of the cases in sight, and the office of that case."""
     found: dict[int, dict[str, Any]] = {}
-    cases = recipient.cases_for(standing).select_related("office")
+    cases = recipient.cases_for(access).select_related("office")
     # The present office comes first, so that it changes only if it must.
     for case in sorted(cases, key=lambda case: case.office_id != recipient.office_id):
         over_it = Q(officegrant__content_object__in=[case.office_id, case.office.parent_id]) | Q(
@@ -38,7 +38,9 @@ def why_real(recipient: Recipient) -> StrOrPromise:
     """Return what shows that this is a real family and no test recipient, or a blank."""
     if twins.of(recipient).filter(is_test=False).exists():
         return REAL_ADDRESS
-    written_to = recipient.deliveries.exclude(state__in=[State.PREPARED, State.CANCELLED])
+    written_to = recipient.deliveries.exclude(
+        state__in=[DeliveryState.PREPARED, DeliveryState.CANCELLED]
+    )
     if unmarked := _history(recipient).filter(action="recipient.unmark_test").last():
         written_to = written_to.filter(prepared_at__gte=unmarked.at)
     if written_to.exists():

@@ -9,12 +9,12 @@ from deliveries.recipients import blocks, forms, twins
 from deliveries.recipients.actions import ONLY_SUPERVISORS, Change
 from deliveries.recipients.models import Cause, Recipient
 from deliveries.recipients.queries import why_real
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Outcome
 from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 
 
 class Switch(Change):
@@ -24,8 +24,8 @@ class Switch(Change):
     to: ClassVar[bool]
     form: ClassVar[type[ActionForm]] = forms.ReasonForm
 
-    def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
-        super().check(standing, recipient, grant)
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
         if self.is_already_so(recipient):
             raise Conflict(_("That is already so."))
 
@@ -39,13 +39,13 @@ class Switch(Change):
 class Stop(Switch):
     """It only takes authority away, so it waits neither for a pause to end nor for the owner."""
 
-    admitted = is_grave = True
+    allowed_during_pause = is_grave = True
 
-    def is_theirs(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> bool:
+    def is_theirs(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> bool:
         return (
             (grant is not None and grant.role != Role.CASEWORKER)
-            or recipient.owner == standing.person
-            or recipient.cases_for(standing).filter(owner=standing.person).exists()
+            or recipient.owner == access.person
+            or recipient.cases_for(access).filter(owner=access.person).exists()
         )
 
 
@@ -136,8 +136,8 @@ class ClearHold(Switch):
     explanation = Enable.explanation
     flag, to = "safety_hold", False
 
-    def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
-        super().check(standing, recipient, grant)
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
         if twins.is_held_by_a_twin(recipient) and not twins.has_own_hold(recipient):
             raise Conflict(
                 _("The hold was placed on another record with this address, and is cleared there.")
@@ -153,13 +153,13 @@ class MarkTest(Switch):
         "A test recipient is sent to even while a channel is in rehearsal. "
         "Mark only a record whose address is your agency's own."
     )
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.MarkTestForm
     template = "deliveries/mark_test.html"
     flag, to = "is_test", True
 
-    def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
-        super().check(standing, recipient, grant)
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
         # A policy that an earlier version stored still names caseworkers.
         if grant and grant.role == Role.CASEWORKER:
             raise NotPermitted(ONLY_SUPERVISORS)

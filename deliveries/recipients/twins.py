@@ -19,7 +19,7 @@ from deliveries.recipients.models import (
     PostalKey,
     Recipient,
 )
-from workbench.authority.standing import Standing
+from workbench.authority.access import AccessContext
 from workbench.database import compiled
 
 Flags = dict[str, bool]
@@ -49,9 +49,9 @@ def of(recipient: Recipient) -> QuerySet[Recipient]:
     return at(recipient.address, recipient.postal_address).exclude(pk=recipient.pk)
 
 
-def visible(recipient: Recipient, standing: Standing) -> QuerySet[Recipient]:
+def visible(recipient: Recipient, access: AccessContext) -> QuerySet[Recipient]:
     """Return the twins that this reader may see."""
-    return (of(recipient) & Recipient.visible_to(standing)).order_by("pk")
+    return (of(recipient) & Recipient.visible_to(access)).order_by("pk")
 
 
 def namesakes(recipient: Recipient) -> list[Recipient]:

@@ -6,6 +6,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import PERSONAL, Medium
+from deliveries.labels import language_name
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
 from deliveries.messages.models import Message
@@ -25,13 +26,12 @@ from deliveries.recipients.models import (
     Tie,
 )
 from deliveries.recipients.store import SWITCHES
-from deliveries.wording import language_name
-from workbench.authority.middleware import Request
-from workbench.authority.offers import offer
-from workbench.authority.standing import Standing
-from workbench.pages import formats
-from workbench.pages.columns import Column
-from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.authority.access import AccessContext
+from workbench.ui import formats
+from workbench.ui.columns import Column
+from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 MOST_SHOWN = 20
 
@@ -74,7 +74,7 @@ TABS = {
 
 
 def recipients(request: Request) -> HttpResponseBase:
-    standing = request.standing
+    access = request.access
     listing = Listing(
         name="recipients",
         title=_("Recipients"),
@@ -87,7 +87,7 @@ def recipients(request: Request) -> HttpResponseBase:
         search_label=_("Search by name, payee or address"),
         filters=[
             Filter("reached_by", _("Reached by"), _("All channels"), dict(PERSONAL), _reached_by),
-            office_filter(standing, "office"),
+            office_filter(access, "office"),
         ],
     )
     return list_page(request, listing, rows)
@@ -103,21 +103,21 @@ def _reached_by(channel: str) -> Q:
     return way & ~ON_HOLD & ~DISABLED & ~UNWRITTEN_TO
 
 
-def rows(standing: Standing) -> QuerySet[Recipient]:
+def rows(access: AccessContext) -> QuerySet[Recipient]:
     called = Coalesce(NullIf("name", Value("")), Value(gettext("Unnamed caregiver")))
     return (
-        Recipient.visible_to(standing)
+        Recipient.visible_to(access)
         .filter(merged_into=None)
         .annotate(called=called, alphabetical=BY_NAME, reached_by=REACHED_BY)
     )
 
 
 def recipient(request: Request, pk: int) -> HttpResponse:
-    standing = request.standing
-    found = Recipient.load(standing, pk)
-    ties = Tie.visible_to(standing).filter(recipient=found).select_related(*Tie.loaded_with)
-    written = Message.listed(standing).filter(recipient=found).select_related("case", "newest")
-    notices = Delivery.visible_to(standing).filter(recipient=found)
+    access = request.access
+    found = Recipient.load(access, pk)
+    ties = Tie.visible_to(access).filter(recipient=found).select_related(*Tie.loaded_with)
+    written = Message.listed(access).filter(recipient=found).select_related("case", "newest")
+    notices = Delivery.visible_to(access).filter(recipient=found)
     changes = {
         "contact": "recipient.change",
         "name": "recipient.rename",
@@ -126,7 +126,7 @@ def recipient(request: Request, pk: int) -> HttpResponse:
         "death": "recipient.record_death",
     }
     changes |= {flag: codes[not getattr(found, flag)] for flag, codes in SWITCHES.items()}
-    others = list(twins.visible(found, standing)[:MOST_SHOWN])
+    others = list(twins.visible(found, access)[:MOST_SHOWN])
     wanted = {
         "alive": ("recipient.undo_death", found.death),
         "confirm": ("recipient.confirm_address", found.bounced or found.returned),
@@ -139,17 +139,17 @@ def recipient(request: Request, pk: int) -> HttpResponse:
         ),
     }
     changes |= {name: code for name, (code, applies) in wanted.items() if applies}
-    offers = {name: offer(standing, code, found) for name, code in changes.items()}
+    offers = {name: offer(access, code, found) for name, code in changes.items()}
     # Why someone cannot be a test recipient can concern a record that the reader may not see.
     refused = [each.refusal for name, each in offers.items() if name != "is_test"]
     context = {
         "recipient": found,
-        "language_name": language_name(found.language, standing.policy),
-        "ties": [(tie, offer(standing, "message.write", tie)) for tie in ties.order_by("pk")],
-        "twins": [(twin, twin.cases_for(standing)) for twin in others],
-        "merged_into": Recipient.visible_to(standing).filter(pk=found.merged_into_id or 0).first(),
+        "language_name": language_name(found.language, access.policy),
+        "ties": [(tie, offer(access, "message.write", tie)) for tie in ties.order_by("pk")],
+        "twins": [(twin, twin.cases_for(access)) for twin in others],
+        "merged_into": Recipient.visible_to(access).filter(pk=found.merged_into_id or 0).first(),
         "written": written.order_by("-pk")[:MOST_SHOWN],
-        "notes": notes.in_force(standing, found),
+        "notes": notes.in_force(access, found),
         "deliveries": notices.order_by("-pk")[:MOST_SHOWN],
         "changes": offers,
         "refusals": dict.fromkeys(str(refusal) for refusal in refused if refusal),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext, ngettext
 
-from deliveries.codes import OBSOLETE, Medium, Obstacle, State
+from deliveries.codes import OBSOLETE, DeliveryState, Medium, Obstacle
 from deliveries.ledger import store as ledger
 from deliveries.ledger.models import Delivery
 from deliveries.messages.codes import KIND as MESSAGE
@@ -18,7 +18,7 @@ def settle(recipient: Recipient, *, reissue: bool, proof: Proof) -> list[str]:
 
     One out of their sight is never redirected: it waits in Needs attention for its own staff.
     """
-    seen = set(recipient.cases_for(proof.standing).values_list("pk", flat=True))
+    seen = set(recipient.cases_for(proof.access).values_list("pk", flat=True))
     cancelled = ledger.cancel_waiting(recipient, proof=proof)
     channel, address, _obstacle = recipient.route
     again = [
@@ -44,14 +44,14 @@ def settle(recipient: Recipient, *, reissue: bool, proof: Proof) -> list[str]:
         if reissue and (left := [row for row in cancelled if row not in again]):
             why = Obstacle(_why_not(left[0], recipient)).label
             told.append(gettext("Not reissued: %s.") % why)
-    going = recipient.deliveries.filter(state=State.SENDING, case__in=seen)
+    going = recipient.deliveries.filter(state=DeliveryState.SENDING, case__in=seen)
     return told + in_flight(list(going.select_related("case").order_by("pk")))
 
 
 def reroute(recipient: Recipient, *, proof: Proof) -> None:
     """Send what waits by the recipient's new route, after a change that was made elsewhere."""
     cancelled = ledger.cancel_waiting(recipient, proof=proof)
-    if not proof.standing.gate.paused:
+    if not proof.access.gate.paused:
         ledger.reissue([row for row in cancelled if not _why_not(row, recipient)], proof=proof)
 
 
@@ -60,8 +60,8 @@ def hand_over(duplicate: Recipient, kept: Recipient, *, proof: Proof) -> None:
 
     As in `settle`, one that is out of the person's sight is left for its own staff.
     """
-    seen = set(duplicate.cases_for(proof.standing).values_list("pk", flat=True))
-    rows = list(duplicate.deliveries.filter(state=State.PREPARED).order_by("pk"))
+    seen = set(duplicate.cases_for(proof.access).values_list("pk", flat=True))
+    rows = list(duplicate.deliveries.filter(state=DeliveryState.PREPARED).order_by("pk"))
     ledger.cancel(rows, Obstacle.CHANGED, proof=proof)
     notices = [row for row in rows if row.kind != MESSAGE and row.case_id in seen]
     ledger.reissue([row for row in notices if not _why_not(row, kept)], proof=proof)
@@ -77,7 +77,9 @@ def _why_not(row: Delivery, recipient: Recipient) -> str:
 
 def renew(moved: Sequence[tuple[Proof, Recipient]]) -> None:
     """Their epochs moved but not their addresses, so nothing that waits need be lost."""
-    rows = Delivery.objects.filter(state=State.PREPARED, recipient__in=[to for _, to in moved])
+    rows = Delivery.objects.filter(
+        state=DeliveryState.PREPARED, recipient__in=[to for _, to in moved]
+    )
     awaited = set(rows.values_list("recipient", flat=True))
     for proof, recipient in moved:
         if recipient.pk in awaited:
@@ -92,5 +94,5 @@ def in_flight(rows: Sequence[Delivery]) -> list[str]:
         (printed if row.channel == Medium.LETTER else too_late)
         % {"row": row, "address": row.address}
         for row in rows
-        if row.state == State.SENDING
+        if row.state == DeliveryState.SENDING
     ]

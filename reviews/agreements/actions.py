@@ -11,14 +11,14 @@ from reviews.agreements.base import AgreementAction
 from reviews.agreements.caregivers import deaths
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices import notice_about, per_diem_caveat, status_notice
-from reviews.chain import slots
-from reviews.codes import LIVE, Kind, Status
+from reviews.casework import slots
+from reviews.codes import LIVE, ReviewKind, Status
 from reviews.previews import BLANK, Answers
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 
 
 class Start(AgreementAction):
@@ -27,22 +27,24 @@ class Start(AgreementAction):
     notice: ClassVar[str] = "reinstated"
     result = _("%s is reinstated.")
 
-    def check(self, standing: Standing, agreement: Agreement, grant: Grant | None) -> None:
-        super().check(standing, agreement, grant)
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
+        super().check(access, agreement, grant)
         if rules.action_to_start(agreement) != self.code:
             raise Conflict(_("Its present status and reason call for another action."))
-        rules.check_startable(agreement, standing)
+        rules.check_startable(agreement, access)
 
-    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
         on = answers["on"]
         renewal_due: Fact = BLANK
         if agreement.status in LIVE:
-            renewal_due = agreement.open_reviews[Kind.RENEWAL].due_on
+            renewal_due = agreement.open_reviews[ReviewKind.RENEWAL].due_on
         elif isinstance(on, date):
-            renewal_due = slots.dues_on_starting(agreement, on, standing)[Kind.RENEWAL]
+            renewal_due = slots.dues_on_starting(agreement, on, access)[ReviewKind.RENEWAL]
         facts = {"monthly_amount": agreement.monthly_amount, "renewal_due": renewal_due}
-        notice = notice_about(agreement, self.notice, standing.policy, effective_on=on, **facts)
-        return [notice, *per_diem_caveat(agreement, Status.ACTIVE, standing.policy)]
+        notice = notice_about(agreement, self.notice, access.policy, effective_on=on, **facts)
+        return [notice, *per_diem_caveat(agreement, Status.ACTIVE, access.policy)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         store.start(agreement, answers["on"], proof=proof, note=answers["note"])
@@ -70,7 +72,7 @@ class Reinstate(Start):
     label = _("Reinstate")
     done = _("Agreement reinstated")
     explanation = _("Payments are due again from this date.")
-    floors = {Role.SUPERVISOR: Level.REGIONAL}
+    minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
 
 
 class Stop(AgreementAction):
@@ -81,9 +83,11 @@ class Stop(AgreementAction):
     store_notifies = True
     closes_reviews = True
 
-    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
         status, reason, on = self.form.status, answers["reason"], answers["on"]
-        return [status_notice(agreement, status, reason, on, standing.policy)]
+        return [status_notice(agreement, status, reason, on, access.policy)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         reason, on, note = answers["reason"], answers["on"], answers["note"]
@@ -119,8 +123,10 @@ class Terminate(Stop):
     result = _("%s is terminated.")
     form = forms.TerminateForm
 
-    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
-        return super().notices(standing, deaths.foresee(agreement, answers["whose_death"]), answers)
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        return super().notices(access, deaths.foresee(agreement, answers["whose_death"]), answers)
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
         deaths.record(agreement, answers["whose_death"], proof=proof)
@@ -143,7 +149,9 @@ class Amend(AgreementAction):
     explanation = _("Its reviews stay where they are.")
     form = forms.AmendForm
 
-    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
         if agreement.status == Status.PENDING:
             return []
         facts = {
@@ -151,7 +159,7 @@ class Amend(AgreementAction):
             "monthly_amount": answers["monthly_amount"],
             "previous_amount": agreement.monthly_amount,
         }
-        return [notice_about(agreement, "amended", standing.policy, **facts)]
+        return [notice_about(agreement, "amended", access.policy, **facts)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         amount, on = answers["monthly_amount"], answers.get("on", agreement.terms_since)
@@ -168,15 +176,17 @@ class RecordPerDiem(AgreementAction):
     form = forms.PerDiemForm
     statuses = LIVE
 
-    def check(self, standing: Standing, agreement: Agreement, grant: Grant | None) -> None:
-        super().check(standing, agreement, grant)
-        if not rules.has_to_do_with_per_diem(agreement, standing):
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
+        super().check(access, agreement, grant)
+        if not rules.has_to_do_with_per_diem(agreement, access):
             raise Conflict(rules.NO_PER_DIEM)
 
-    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
         if answers["on"] is None:
-            return [notice_about(agreement, "per_diem_removed", standing.policy)]
-        return [notice_about(agreement, "per_diem", standing.policy, effective_on=answers["on"])]
+            return [notice_about(agreement, "per_diem_removed", access.policy)]
+        return [notice_about(agreement, "per_diem", access.policy, effective_on=answers["on"])]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         store.record_per_diem(agreement, answers["on"], proof=proof, note=answers["note"])

@@ -11,39 +11,39 @@ from reviews.agreements import rules
 from reviews.agreements.models import Agreement
 from reviews.codes import UNENDED, Status
 from reviews.previews import Answers, Notifying, fate_of
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Outcome
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
-from workbench.locale.lazy import StrOrPromise
-from workbench.pages.fields import NoteField
+from workbench.forms.fields import NoteField
+from workbench.lazy import StrOrPromise
 
 
 class AgreementAction(Notifying[Agreement]):
     subject = Agreement
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     template = "reviews/action.html"
 
     statuses: ClassVar[tuple[Status, ...]] = UNENDED  # Those in which it can be taken.
     result: ClassVar[StrOrPromise]  # Its banner, with a place for the reference.
     store_notifies: ClassVar[bool] = False  # Its store function prepares the same notice itself.
 
-    def check(self, standing: Standing, agreement: Agreement, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         rules.require_status(agreement, *self.statuses)
 
     def shown(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver, *agreement.open_reviews.values())
 
-    def context(self, standing: Standing, agreement: Agreement) -> dict[str, Any]:
+    def context(self, access: AccessContext, agreement: Agreement) -> dict[str, Any]:
         return {"agreement": agreement}
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         raise NotImplementedError
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
-        notices = self.notices(proof.standing, agreement, answers)
+        notices = self.notices(proof.access, agreement, answers)
         self.change(proof, agreement, answers)
         if not self.store_notifies:
             ledger.prepare([ledger.Draft(proof, notice, agreement.case) for notice in notices])

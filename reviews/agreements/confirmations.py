@@ -12,7 +12,7 @@ from reviews.agreements.duplicates import Seen
 from reviews.policy import Reviews, programme_name
 from workbench.authority.forms import ActionForm
 from workbench.authority.policy import Policy
-from workbench.pages import formats
+from workbench.ui import formats
 
 MOST_NAMED = 5
 
@@ -44,8 +44,8 @@ def confirm_amount(form: ActionForm, programme: str, *, present: Decimal | None 
     amount = form.cleaned_data.get("monthly_amount")
     if amount is None or amount == present:
         return
-    if warning := amount_warning(amount, programme, form.standing.policy):
-        label = _("Confirm %s a month") % formats.money(amount, form.standing.policy)
+    if warning := amount_warning(amount, programme, form.access.policy):
+        label = _("Confirm %s a month") % formats.money(amount, form.access.policy)
         ask(
             form,
             "confirm_amount",

@@ -13,7 +13,7 @@ from django.db.models import Exists, Max, OuterRef
 
 from reviews.agreements.models import Agreement
 from reviews.codes import SUSPENSION_LAPSED, UNENDED, Status
-from workbench.authority.standing import Standing
+from workbench.authority.access import AccessContext
 from workbench.database.search import NameKey, name_keys
 from workbench.tables.identifiers import email_key, identifier_key, is_placeholder
 
@@ -59,8 +59,8 @@ class Seen(NamedTuple):
 class DuplicateFinder:
     """Compares agreements with those on record when it was made, and with each other."""
 
-    def __init__(self, standing: Standing) -> None:
-        self._visible = Agreement.visible_to(standing).filter(pk=OuterRef("pk"))
+    def __init__(self, access: AccessContext) -> None:
+        self._visible = Agreement.visible_to(access).filter(pk=OuterRef("pk"))
         newest = Agreement.objects.aggregate(newest=Max("pk"))["newest"]
         self._on_record = Agreement.objects.filter(pk__lte=newest) if newest else None
         self._children_loaded: set[int] = set()
@@ -115,17 +115,17 @@ class DuplicateFinder:
                 self._seen[mark] = tuple(latest_first[:MOST_KEPT])
 
 
-def duplicates_of(new: Candidate, standing: Standing) -> list[Seen]:
+def duplicates_of(new: Candidate, access: AccessContext) -> list[Seen]:
     """Return its likely duplicates on record, those that the person may not see included."""
-    finder = DuplicateFinder(standing)
+    finder = DuplicateFinder(access)
     finder.look_up([new.child], [new.caregiver])
     return [other for other in finder.add(new) if other.reference != new.reference]
 
 
-def duplicates_on_record(agreement: Agreement, standing: Standing) -> list[Seen]:
+def duplicates_on_record(agreement: Agreement, access: AccessContext) -> list[Seen]:
     """Return the other agreements that are likely duplicates of this one."""
     stored = Agreement.objects.values_list(*COLUMNS).get(pk=agreement.pk)
-    return duplicates_of(Candidate(*stored), standing)
+    return duplicates_of(Candidate(*stored), access)
 
 
 def _marks(each: Candidate, child_key: int, caregiver_key: int) -> list[int]:

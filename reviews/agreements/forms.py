@@ -15,8 +15,8 @@ from reviews.codes import REVIEW_OVERDUE, Status
 from reviews.policy import Reviews
 from workbench.authority.policy import say
 from workbench.authority.refusals import Invalid
-from workbench.pages import formats
-from workbench.pages.fields import DayField, MoneyField
+from workbench.forms.fields import DayField, MoneyField
+from workbench.ui import formats
 
 
 class DatedForm(NotedForm):
@@ -25,18 +25,18 @@ class DatedForm(NotedForm):
     on = DayField(label=_("From"), error_messages={"required": _("Give the date.")})
 
     def earliest(self) -> date:
-        return min(self.subject.status_since, self.standing.today)
+        return min(self.subject.status_since, self.access.today)
 
     def fit(self) -> None:
-        self.initial = {"on": self.standing.today}
+        self.initial = {"on": self.access.today}
         self.fields["on"].help_text = _("From %s up to today.") % formats.day(
-            self.earliest(), self.standing.policy
+            self.earliest(), self.access.policy
         )
 
     def clean_on(self) -> date:
         day: date = self.cleaned_data["on"]
         try:
-            rules.check_day(day, earliest=self.earliest(), standing=self.standing)
+            rules.check_day(day, earliest=self.earliest(), access=self.access)
         except Invalid as why:
             raise forms.ValidationError(str(why)) from why
         return day
@@ -55,7 +55,7 @@ class StartForm(DatedForm):
     def clean(self) -> dict[str, Any]:
         if self.subject.status == Status.PENDING:
             # Whoever created it was told of every likely duplicate but the restricted ones.
-            others = duplicates_on_record(self.subject, self.standing)
+            others = duplicates_on_record(self.subject, self.access)
             confirm_not_duplicate(self, [o for o in others if o.is_restricted], after="on")
         return self.cleaned_data
 
@@ -73,7 +73,7 @@ class StopForm(DatedForm):
 
     def fit(self) -> None:
         super().fit()
-        reasons = self.standing.policy[Reviews].reasons_for(self.status)
+        reasons = self.access.policy[Reviews].reasons_for(self.status)
         self.choose("reason", {code: say(words) for code, words in reasons.items()})
 
 
@@ -140,9 +140,9 @@ class PerDiemForm(NotedForm):
         day: date | None = self.cleaned_data["on"]
         if day == self.subject.per_diem_from:
             raise forms.ValidationError(_("That is on record.") if day else _("Give the date."))
-        if day and not rules.programme_of(self.subject, self.standing).ends_with_per_diem:
+        if day and not rules.programme_of(self.subject, self.access).ends_with_per_diem:
             raise forms.ValidationError(rules.NO_PER_DIEM)
         if day and day < self.subject.start_date:
-            start = formats.day(self.subject.start_date, self.standing.policy)
+            start = formats.day(self.subject.start_date, self.access.policy)
             raise forms.ValidationError(_("The date cannot be before %s.") % start)
         return day

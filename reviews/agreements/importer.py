@@ -24,16 +24,16 @@ from reviews.agreements.confirmations import amount_warning, duplicate_warning
 from reviews.agreements.duplicates import Candidate, DuplicateFinder
 from reviews.agreements.models import Agreement
 from reviews.agreements.store import Opening
-from reviews.codes import LIVE, REVIEW_OVERDUE, SUSPENSION_LAPSED, UNENDED, Kind, Status
+from reviews.codes import LIVE, REVIEW_OVERDUE, SUSPENSION_LAPSED, UNENDED, ReviewKind, Status
 from reviews.policy import Reviews
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import CASE_OWNERS, Level, Role
-from workbench.authority.standing import Standing
 from workbench.database import bulk
+from workbench.forms.fields import check_amount
 from workbench.imports.doubts import Doubt
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
-from workbench.pages.fields import check_amount
 from workbench.people.importers import check_unclosed, office_named
 from workbench.people.offices.queries import offices_by_code
 from workbench.people.queries import people_by_username
@@ -56,7 +56,7 @@ COMPARED = itemgetter(
     "reference", "subject", "recipient", "payee_id", "address", "start_date", *store.STATUS_FIELDS
 )
 # An enum builds these afresh on each use, which shows in an import's time.
-STATUSES, KINDS = Status.values, Kind.values
+STATUSES, KINDS = Status.values, ReviewKind.values
 UNSTARTED = (Status.PENDING, Status.DECLINED)
 CHANNELS = [str(channel) for channel, _label in PERSONAL]
 
@@ -82,8 +82,8 @@ class Agreements(Importer[NewAgreement]):
     needs_payable_from = True
 
     def begin(self) -> None:
-        self.rules = self.standing.policy[Reviews]
-        self.today = self.standing.today
+        self.rules = self.access.policy[Reviews]
+        self.today = self.access.today
         _first, self.last_start = rules.plausible_starts(self.today)
         self.offices = offices_by_code()
         self.state = next((o.pk for o in self.offices.values() if o.level == Level.STATE), None)
@@ -94,9 +94,9 @@ class Agreements(Importer[NewAgreement]):
         self.references: dict[str, int] = {}
         self.spellings: dict[str, str] = {}  # Of the references that differ from their keys.
         self.payees: dict[str, int] = {}
-        self.duplicates = DuplicateFinder(self.standing)
+        self.duplicates = DuplicateFinder(self.access)
         self.amount_warning = lru_cache(maxsize=4096)(
-            partial(amount_warning, policy=self.standing.policy)
+            partial(amount_warning, policy=self.access.policy)
         )
         self.check_amount = lru_cache(maxsize=4096)(check_amount)
         self.totals.update(
@@ -107,7 +107,7 @@ class Agreements(Importer[NewAgreement]):
         references = [row.values["reference"] for row in rows]
         references += [each.stored for each in references if isinstance(each, ShownNumber)]
         named = Agreement.objects.filter(_among("case__reference", references)).order_by("pk")
-        stored = table.rows_of(named, self.standing.policy, "import_digest")
+        stored = table.rows_of(named, self.access.policy, "import_digest")
         self.known = ByIdentifier((row[0], (row, digest)) for *row, digest in stored)
         payees = _among("payee_id", filter(None, (row.values["payee_id"] for row in rows)))
         found = Recipient.objects.filter(payees).exclude(payee_id="").order_by("pk")
@@ -148,12 +148,12 @@ class Agreements(Importer[NewAgreement]):
         carry_access([(o.agreement.case, n.let_in) for o, n in pairs if n.let_in], proof=proof)
 
     @classmethod
-    def export(cls, standing: Standing) -> Iterable[Sequence[object]]:
-        return table.rows_of(Agreement.visible_to(standing).order_by("pk"), standing.policy)
+    def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
+        return table.rows_of(Agreement.visible_to(access).order_by("pk"), access.policy)
 
     def _fill_in(self, values: Values, office: Office | None) -> None:
         """Make the row read as an export of it would."""
-        languages = self.standing.policy.agency.languages
+        languages = self.access.policy.agency.languages
         if office:
             values["office"] = office.code
         if owner := self.people.get(values.get("caseworker", "")):
@@ -253,9 +253,13 @@ class Agreements(Importer[NewAgreement]):
         """Only the reviews that the file names. An import never invents an overdue one."""
         dues = {kind: due for kind in KINDS if (due := values.get(f"{kind}_due"))}
         status, programme = values.get("status"), values.get("programme")
-        if Kind.PAPER in dues and programme and not self.rules.programmes[programme].paper_months:
+        if (
+            ReviewKind.PAPER in dues
+            and programme
+            and not self.rules.programmes[programme].paper_months
+        ):
             self.faults["paper_due"] = gettext("%s has no paper reviews.") % programme
-        if status in LIVE and Kind.RENEWAL not in dues:
+        if status in LIVE and ReviewKind.RENEWAL not in dues:
             message = gettext("An active or suspended agreement needs one.")
             self.faults.setdefault("renewal_due", message)
         elif status and status not in LIVE:

@@ -10,15 +10,15 @@ from django.urls import reverse
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.ordering import AmountOrder
-from reviews.codes import State, Status, WhoseDeath
+from reviews.codes import ReviewState, Status, WhoseDeath
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Place, Subject
-from workbench.authority.standing import Standing
 from workbench.database import compiled
 from workbench.database.compiled import Given
 from workbench.database.guards import append_only, guard, kept, revised
 
 if TYPE_CHECKING:
-    from reviews.chain.models import Review
+    from reviews.casework.models import Review
 
 MONEY: dict[str, Any] = {"max_digits": 14, "decimal_places": 2}
 
@@ -69,8 +69,8 @@ class Agreement(Subject):
         return reverse("case", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Agreement"]:
-        return cls.objects.filter(standing.sees_case("case__"))
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Agreement"]:
+        return cls.objects.filter(access.sees_case("case__"))
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
@@ -99,7 +99,7 @@ class Agreement(Subject):
 @compiled.lookup
 def _open_reviews() -> models.QuerySet["Review"]:
     reviews = apps.get_model("reviews", "Review").objects
-    return reviews.filter(agreement=Given("agreement"), state=State.OPEN).order_by("due_on")  # type: ignore[no-any-return]
+    return reviews.filter(agreement=Given("agreement"), state=ReviewState.OPEN).order_by("due_on")  # type: ignore[no-any-return]
 
 
 class Terms(models.Model):

@@ -8,10 +8,10 @@ from django.utils.translation import gettext_lazy
 from reviews.agreements.models import Agreement
 from reviews.codes import REVIEW_OVERDUE, SUSPENSION_LAPSED, Status
 from reviews.policy import Programme, Reviews
+from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
 from workbench.authority.refusals import Conflict, Invalid
-from workbench.authority.standing import Standing
-from workbench.pages import formats
+from workbench.ui import formats
 
 NO_PER_DIEM = gettext_lazy("A per diem does not end agreements of this programme.")
 
@@ -51,11 +51,11 @@ def action_to_start(agreement: Agreement) -> str:
     raise Conflict(_("This agreement has ended. Only a new agreement can start payments again."))
 
 
-def check_startable(agreement: Agreement, standing: Standing) -> None:
+def check_startable(agreement: Agreement, access: AccessContext) -> None:
     if agreement.status_reason == REVIEW_OVERDUE and not agreement.is_reviewed:
         raise Conflict(_("The overdue review must be completed first."))
-    if (first := earliest_start(agreement)) > standing.today:
-        raise Conflict(_("It cannot start before %s.") % formats.day(first, standing.policy))
+    if (first := earliest_start(agreement)) > access.today:
+        raise Conflict(_("It cannot start before %s.") % formats.day(first, access.policy))
 
 
 def plausible_starts(today: date) -> tuple[date, date]:
@@ -72,17 +72,17 @@ def require_status(agreement: Agreement, *statuses: Status) -> None:
         raise Conflict(_("This agreement is %s.") % agreement.get_status_display().lower())
 
 
-def programme_of(agreement: Agreement, standing: Standing) -> Programme:
-    return standing.policy[Reviews].programmes[agreement.programme]
+def programme_of(agreement: Agreement, access: AccessContext) -> Programme:
+    return access.policy[Reviews].programmes[agreement.programme]
 
 
-def has_to_do_with_per_diem(agreement: Agreement, standing: Standing) -> bool:
+def has_to_do_with_per_diem(agreement: Agreement, access: AccessContext) -> bool:
     """One from an import or an earlier policy stops payments too, so it must be clearable."""
-    return bool(agreement.per_diem_from) or programme_of(agreement, standing).ends_with_per_diem
+    return bool(agreement.per_diem_from) or programme_of(agreement, access).ends_with_per_diem
 
 
-def check_reason(status: Status, reason: str, standing: Standing) -> None:
-    if reason not in standing.policy[Reviews].reasons_for(status):
+def check_reason(status: Status, reason: str, access: AccessContext) -> None:
+    if reason not in access.policy[Reviews].reasons_for(status):
         raise Invalid(
             _("Choose one of the reasons listed under “%s”.") % status.label, field="reason"
         )
@@ -109,11 +109,13 @@ def check_not_backlog(agreement: Agreement, reason: str) -> None:
         )
 
 
-def check_day(day: date, *, earliest: date, standing: Standing, field: str | None = None) -> None:
+def check_day(
+    day: date, *, earliest: date, access: AccessContext, field: str | None = None
+) -> None:
     """Nothing is dated after today, or before the start of what it ends."""
-    if day > standing.today:
+    if day > access.today:
         raise Invalid(_("The date cannot be after today."), field=field)
     if day < earliest:
         raise Invalid(
-            _("The date cannot be before %s.") % formats.day(earliest, standing.policy), field=field
+            _("The date cannot be before %s.") % formats.day(earliest, access.policy), field=field
         )

@@ -10,13 +10,13 @@ from django.db.models import prefetch_related_objects
 
 from deliveries.events import Event, publish
 from deliveries.ledger import store as ledger
-from deliveries.older import store as older
+from deliveries.legacy_commands import store as older
 from deliveries.recipients import store as recipients
 from deliveries.recipients.models import Tie
 from reviews.agreements import notices, rules
 from reviews.agreements.models import Agreement, Interval, Terms
-from reviews.chain import slots
-from reviews.chain.models import Review
+from reviews.casework import slots
+from reviews.casework.models import Review
 from reviews.codes import LIVE, Status
 from reviews.payments import months
 from workbench.authority.proofs import Proof, Uncovered
@@ -74,7 +74,7 @@ def add(openings: Sequence[Opening], *, proof: Proof, note: str = "") -> None:
             if opening.agreement.status != Status.PENDING:
                 raise Uncovered("An agreement is created as pending.")
     agreements = [opening.agreement for opening in openings]
-    imported_on = proof.standing.today if is_import else None
+    imported_on = proof.access.today if is_import else None
     open_cases([agreement.case for agreement in agreements], proof=proof)
     new_caregivers = {id(a.caregiver): a.caregiver for a in agreements if a.caregiver.pk is None}
     recipients.add(list(new_caregivers.values()), proof=proof)
@@ -114,9 +114,7 @@ def append_terms(changes: Sequence[NewTerms]) -> list[Terms]:
         agreement, proof, renews = change.agreement, change.proof, change.cause
         proof.require("agreement.amend", on=agreement)
         if change.starts_on != agreement.terms_since:  # A pending one's may be yet to begin.
-            rules.check_day(
-                change.starts_on, earliest=agreement.terms_since, standing=proof.standing
-            )
+            rules.check_day(change.starts_on, earliest=agreement.terms_since, access=proof.access)
         rows.append(
             Terms(
                 agreement=agreement,
@@ -154,21 +152,19 @@ def record_per_diem(
 def transition(changes: Sequence[Transition]) -> list[Interval]:
     """Every move but one to active, whether by hand, by a review or by the sweep."""
     for change in changes:
-        agreement, standing = change.agreement, change.proof.standing
+        agreement, access = change.agreement, change.proof.access
         code = rules.action_for(agreement, change.status)
         change.proof.require(code, on=agreement, reason=change.reason)
-        rules.check_reason(change.status, change.reason, standing)
+        rules.check_reason(change.status, change.reason, access)
         # An imported application may be dated from a start that has not come.
-        earliest = min(agreement.status_since, standing.today)
-        rules.check_day(change.on, earliest=earliest, standing=standing)
+        earliest = min(agreement.status_since, access.today)
+        rules.check_day(change.on, earliest=earliest, access=access)
     rows = _move(changes)
     ledger.prepare(
         [
             ledger.Draft(
                 c.proof,
-                notices.status_notice(
-                    c.agreement, c.status, c.reason, c.on, c.proof.standing.policy
-                ),
+                notices.status_notice(c.agreement, c.status, c.reason, c.on, c.proof.access.policy),
                 c.agreement.case,
             )
             for c in changes
@@ -180,10 +176,10 @@ def transition(changes: Sequence[Transition]) -> list[Interval]:
 
 def start(agreement: Agreement, on: date, *, proof: Proof, note: str = "") -> None:
     """Activate or reinstate it. The caller sends the notice that was previewed."""
-    standing = proof.standing
+    access = proof.access
     proof.require(rules.action_to_start(agreement), on=agreement)
-    rules.check_startable(agreement, standing)
-    rules.check_day(on, earliest=rules.earliest_start(agreement), standing=standing)
+    rules.check_startable(agreement, access)
+    rules.check_day(on, earliest=rules.earliest_start(agreement), access=access)
     _move([Transition(proof, agreement, Status.ACTIVE, "", on, note)])
 
 

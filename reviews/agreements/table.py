@@ -8,36 +8,35 @@ from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import Case, FilteredRelation, OuterRef, Q, QuerySet, When
 
 from reviews.agreements.models import Agreement
-from reviews.codes import Kind as ReviewKind
-from reviews.codes import State
+from reviews.codes import ReviewKind, ReviewState
 from workbench.authority.models import CaseGrant
 from workbench.authority.policy import Policy
-from workbench.pages.formats import plain_money
-from workbench.tables import Column, Kind
+from workbench.tables import Column, ColumnKind
+from workbench.ui.formats import plain_money
 
 # Each column, with where its value is found.
 LAYOUT = {
     Column("reference", required=True, max_length=60): "case__reference",
     Column("subject", required=True): "case__subject",
-    Column("programme", Kind.CODE, required=True): "programme",
+    Column("programme", ColumnKind.CODE, required=True): "programme",
     Column("office", required=True): "case__office__code",
-    Column("caseworker", Kind.CODE, required=True): "case__owner__username",
-    Column("status", Kind.CODE, required=True): "status",
-    Column("status_since", Kind.DATE): "status_since",
-    Column("status_reason", Kind.CODE): "status_reason",
-    Column("start_date", Kind.DATE, required=True): "start_date",
-    Column("monthly_amount", Kind.MONEY, required=True): "monthly_amount",
-    Column("paper_due", Kind.DATE): "paper__due_on",
-    Column("renewal_due", Kind.DATE): "renewal__due_on",
-    Column("per_diem_from", Kind.DATE): "per_diem_from",
+    Column("caseworker", ColumnKind.CODE, required=True): "case__owner__username",
+    Column("status", ColumnKind.CODE, required=True): "status",
+    Column("status_since", ColumnKind.DATE): "status_since",
+    Column("status_reason", ColumnKind.CODE): "status_reason",
+    Column("start_date", ColumnKind.DATE, required=True): "start_date",
+    Column("monthly_amount", ColumnKind.MONEY, required=True): "monthly_amount",
+    Column("paper_due", ColumnKind.DATE): "paper__due_on",
+    Column("renewal_due", ColumnKind.DATE): "renewal__due_on",
+    Column("per_diem_from", ColumnKind.DATE): "per_diem_from",
     Column("recipient"): "caregiver__name",
     Column("payee_id", max_length=60): "caregiver__payee_id",
-    Column("channel", Kind.CODE): "caregiver__channel",
+    Column("channel", ColumnKind.CODE): "caregiver__channel",
     Column("address", max_length=254): "caregiver__address",
     Column("postal_address", max_length=500, multiline=True): "caregiver__postal_address",
-    Column("consent", Kind.YES_NO): "caregiver__consent",
-    Column("language", Kind.CODE): "caregiver__language",
-    Column("restricted_to", Kind.CODE, max_length=5000): "let_in",
+    Column("consent", ColumnKind.YES_NO): "caregiver__consent",
+    Column("language", ColumnKind.CODE): "caregiver__language",
+    Column("restricted_to", ColumnKind.CODE, max_length=5000): "let_in",
 }
 NAMES = [column.name for column in LAYOUT]
 AMOUNT = NAMES.index("monthly_amount")
@@ -49,7 +48,7 @@ NOBODY = "?"
 def rows_of(agreements: QuerySet[Agreement], policy: Policy, *extra: str) -> Iterator[list[Any]]:
     open_reviews = {
         kind: FilteredRelation(
-            "reviews", condition=Q(reviews__kind=kind, reviews__state=State.OPEN)
+            "reviews", condition=Q(reviews__kind=kind, reviews__state=ReviewState.OPEN)
         )
         for kind in ReviewKind.values
     }

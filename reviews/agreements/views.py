@@ -15,17 +15,17 @@ from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.agreements.ordering import AmountOrder
 from reviews.codes import LIVE, UNENDED, Status
 from reviews.policy import Reviews, programme_name
-from workbench.authority.middleware import Request
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
-from workbench.authority.offers import Offer, offer
 from workbench.authority.refusals import NotPermitted
 from workbench.authority.rules import grants_for
-from workbench.authority.standing import Standing
-from workbench.authority.views import do
-from workbench.pages import formats
-from workbench.pages.columns import Column
-from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.people.caseload import unassigned
+from workbench.ui import formats
+from workbench.ui.columns import Column
+from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.ui.offers import Offer, offer
+from workbench.ui.requests import Request
+from workbench.ui.views import do
 
 # Its rows must be annotated, as `listed` does it.
 MONTHLY = Column(
@@ -69,19 +69,19 @@ TABS = {
 }
 
 
-def programme_filter(standing: Standing, lookup: str) -> Filter:
-    policy = standing.policy
+def programme_filter(access: AccessContext, lookup: str) -> Filter:
+    policy = access.policy
     names = {code: programme_name(code, policy) for code in policy[Reviews].programmes}
     return Filter.on(lookup, _("Programme"), _("All programmes"), names)
 
 
-def listed(standing: Standing) -> QuerySet[Agreement]:
-    return Agreement.visible_to(standing).annotate(amount_order=AmountOrder("monthly_amount"))
+def listed(access: AccessContext) -> QuerySet[Agreement]:
+    return Agreement.visible_to(access).annotate(amount_order=AmountOrder("monthly_amount"))
 
 
 def agreements(request: Request) -> HttpResponseBase:
-    standing = request.standing
-    offices = office_filter(standing, "case__office")
+    access = request.access
+    offices = office_filter(access, "case__office")
     listing = Listing(
         name="agreements",
         title=_("Agreements"),
@@ -92,27 +92,27 @@ def agreements(request: Request) -> HttpResponseBase:
         topics="agreement case",
         search=["case__search", "caregiver__search"],
         search_label=_("Search by reference or name"),
-        filters=[programme_filter(standing, "programme"), offices],
+        filters=[programme_filter(access, "programme"), offices],
         bulk=["agreement.assign_many"],
         template="reviews/agreements.html",
         context={
-            "may_create": bool(grants_for(standing, "agreement.create")),
-            "stranded": partial(_stranded, standing),
+            "may_create": bool(grants_for(access, "agreement.create")),
+            "stranded": partial(_stranded, access),
         },
     )
     return list_page(request, listing, listed)
 
 
 def agreement(request: Request, pk: int) -> HttpResponse:
-    found = Agreement.load(request.standing, pk)
+    found = Agreement.load(request.access, pk)
     context = {
         "agreement": found,
         "reviews": sorted(found.reviews.order_by("-pk"), key=lambda review: not review.is_open),
         "terms": _with_replaced(found.terms.order_by("-pk")),
         "intervals": _with_replaced(found.intervals.order_by("-pk")),
         "let_in": queries.let_into(found.case) if found.case.restricted else (),
-        "duplicates": [o for o in duplicates_on_record(found, request.standing) if o.is_visible],
-        "menu": menu_for(request.standing, found),
+        "duplicates": [o for o in duplicates_on_record(found, request.access) if o.is_visible],
+        "menu": menu_for(request.access, found),
         "deliveries": found.case.deliveries.exclude(recipient=None).order_by("-pk"),
     }
     return render(request, "reviews/agreement.html", context)
@@ -120,8 +120,8 @@ def agreement(request: Request, pk: int) -> HttpResponse:
 
 def new(request: Request) -> HttpResponse:
     """Asks which office it is for, if they have more than one."""
-    offices = queries.offices_for(request.standing, "agreement.create").filter(is_closed=False)
-    offers = [offer(request.standing, "agreement.create", office) for office in offices]
+    offices = queries.offices_for(request.access, "agreement.create").filter(is_closed=False)
+    offers = [offer(request.access, "agreement.create", office) for office in offices]
     if not offers:
         raise NotPermitted(_("None of your roles lets you create an agreement."))
     if len(offers) == 1:
@@ -129,14 +129,14 @@ def new(request: Request) -> HttpResponse:
     return render(request, "reviews/new.html", {"offers": offers})
 
 
-def _stranded(standing: Standing) -> tuple[int, Offer] | None:
+def _stranded(access: AccessContext) -> tuple[int, Offer] | None:
     """How many restricted cases have no supervisor left, and the way to take them over."""
-    grants = grants_for(standing, "agreement.take_over")
-    if not grants or not (cases := queries.offices_of_stranded(standing.outlook).values()):
+    grants = grants_for(access, "agreement.take_over")
+    if not grants or not (cases := queries.offices_of_stranded(access.outlook).values()):
         return None
     widest = next(grant for grant in reversed(grants) if grant.covers(*cases[0]))
     office = Office.objects.get(pk=widest.office_id)
-    return len(cases), offer(standing, "agreement.take_over", office)
+    return len(cases), offer(access, "agreement.take_over", office)
 
 
 def _with_replaced(newest_first: Iterable[Terms | Interval]) -> list[tuple[Any, bool]]:

@@ -6,9 +6,9 @@ from django.utils.functional import lazy
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.commands import application
-from deliveries.commands.payer import configured
-from deliveries.older.queries import unmatched_in
+from deliveries.legacy_commands.queries import unmatched_in
+from deliveries.payer import application
+from deliveries.payer.payer import configured
 from reviews.agreements.models import Agreement
 from reviews.payments import (
     batches,
@@ -21,9 +21,18 @@ from reviews.payments import (
     selection,
     store,
 )
-from reviews.payments.codes import PAYING, STUCK, UNRESOLVED, BatchState, Resolution, Stage, State
+from reviews.payments.codes import (
+    PAYING,
+    STUCK,
+    UNRESOLVED,
+    BatchState,
+    PaymentState,
+    Resolution,
+    Stage,
+)
 from reviews.payments.models import Adjustment, Batch, Month, Payment
 from reviews.payments.recoveries import actions as recoveries
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.models import Subject
@@ -31,8 +40,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
-from workbench.authority.standing import Grant, Standing
-from workbench.pages import formats
+from workbench.ui import formats
 
 __all__ = ["recoveries"]
 
@@ -59,17 +67,17 @@ class Release(FormAction[Payment]):
     done = _("Payment released")
     explanation = lazy(_where_it_goes, str)()
     subject = Payment
-    floors = FINANCE
+    minimum_levels = FINANCE
     template = "payments/release_one.html"
 
     def shown(self, payment: Payment) -> Iterable[Subject]:
         return payment, payment.agreement
 
-    def context(self, standing: Standing, payment: Payment) -> dict[str, Any]:
-        return {"unmatched": unmatched_in(standing, payment.month)}
+    def context(self, access: AccessContext, payment: Payment) -> dict[str, Any]:
+        return {"unmatched": unmatched_in(access, payment.month)}
 
-    def check(self, standing: Standing, payment: Payment, grant: Grant | None) -> None:
-        fence.check(payment, standing)
+    def check(self, access: AccessContext, payment: Payment, grant: Grant | None) -> None:
+        fence.check(payment, access)
 
     def run(self, proof: Proof, payment: Payment, answers: dict[str, Any]) -> Outcome:
         if not (to := configured()):
@@ -91,27 +99,27 @@ class ReleaseMonth(FormAction[Month]):
     form = forms.ReleaseForm
     template = "payments/release.html"
 
-    def check(self, standing: Standing, month: Month, grant: Grant | None) -> None:
-        if not grants_for(standing, Release.code):
+    def check(self, access: AccessContext, month: Month, grant: Grant | None) -> None:
+        if not grants_for(access, Release.code):
             raise NotPermitted(_("This needs the authority to release payments."))
-        fence.check_ended(month.first_day, standing)
-        if not queries.any_ready(standing, month.first_day):
+        fence.check_ended(month.first_day, access)
+        if not queries.any_ready(access, month.first_day):
             raise Conflict(_("No payment in this month is ready to release."))
 
-    def listed(self, standing: Standing, month: Month) -> Iterable[int]:
-        return queries.next_batch(standing, month.first_day).values_list("pk", flat=True)
+    def listed(self, access: AccessContext, month: Month) -> Iterable[int]:
+        return queries.next_batch(access, month.first_day).values_list("pk", flat=True)
 
-    def context(self, standing: Standing, month: Month) -> dict[str, Any]:
-        payments = queries.next_batch(standing, month.first_day)
+    def context(self, access: AccessContext, month: Month) -> dict[str, Any]:
+        payments = queries.next_batch(access, month.first_day)
         return {
             "first_payments": payments.select_related("agreement__case")[: selection.MOST_NAMED],
-            "unmatched": unmatched_in(standing, month.first_day),
-            "with_dead_payee": queries.with_dead_payee(standing, month.first_day),
+            "unmatched": unmatched_in(access, month.first_day),
+            "with_dead_payee": queries.with_dead_payee(access, month.first_day),
             "has_payer": configured() is not None,
             "batch": queries.sum_of(payments),
-            "totals": queries.totals(standing, month.first_day),
-            "missing": queries.count_missing(standing, month.first_day),
-            "change": differences.net_change(standing, month.first_day),
+            "totals": queries.totals(access, month.first_day),
+            "missing": queries.count_missing(access, month.first_day),
+            "change": differences.net_change(access, month.first_day),
         }
 
     def run(self, proof: Proof, month: Month, answers: dict[str, Any]) -> Outcome:
@@ -123,15 +131,15 @@ class ReleaseMonth(FormAction[Month]):
             payer.admit(released, to)
         proof.record(month, after={"month": first, "payments": len(ids), "total": total})
         message = gettext("The payments for %s are on their way to the payer.")
-        return Outcome(message % formats.month(first, proof.standing.policy), reverse("commands"))
+        return Outcome(message % formats.month(first, proof.access.policy), reverse("commands"))
 
 
 class SettleBatch(FormAction[Batch]):
     subject = Batch
-    floors = FINANCE
+    minimum_levels = FINANCE
     template = "payments/act_on_batch.html"
 
-    def check(self, standing: Standing, batch: Batch, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, batch: Batch, grant: Grant | None) -> None:
         if batch.state != BatchState.RELEASED:
             raise Conflict(_("This batch is already %s.") % batch.get_state_display().lower())
 
@@ -174,13 +182,13 @@ class Return(FormAction[Payment]):
     done = _("Payment returned by the bank")
     explanation = _("Whatever is still owed becomes an adjustment, from which it can be reissued.")
     subject = Payment
-    floors = FINANCE
+    minimum_levels = FINANCE
     form = forms.ReasonForm
     template = "payments/act_on_payment.html"
     is_grave = True
 
-    def check(self, standing: Standing, payment: Payment, grant: Grant | None) -> None:
-        if payment.state != State.DISBURSED:
+    def check(self, access: AccessContext, payment: Payment, grant: Grant | None) -> None:
+        if payment.state != PaymentState.DISBURSED:
             raise Conflict(_("Only a disbursed payment can be returned."))
 
     def run(self, proof: Proof, payment: Payment, answers: dict[str, Any]) -> Outcome:
@@ -192,11 +200,11 @@ class Return(FormAction[Payment]):
 
 class OnAdjustment(FormAction[Adjustment]):
     subject = Adjustment
-    floors = FINANCE
+    minimum_levels = FINANCE
     template = "payments/act_on_adjustment.html"
     from_stage: Stage
 
-    def check(self, standing: Standing, adjustment: Adjustment, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, adjustment: Adjustment, grant: Grant | None) -> None:
         if adjustment.stage != self.from_stage:
             raise Conflict(_("This adjustment is %s.") % adjustment.get_stage_display().lower())
 
@@ -228,12 +236,12 @@ class Approve(OnAdjustment):
         # Unlike a reissue, a top-up names no payee of its own.
         return adjustment, adjustment.agreement.payee_for(adjustment.month)
 
-    def check(self, standing: Standing, adjustment: Adjustment, grant: Grant | None) -> None:
-        super().check(standing, adjustment, grant)
-        if adjustment.proposed_by == standing.person:
+    def check(self, access: AccessContext, adjustment: Adjustment, grant: Grant | None) -> None:
+        super().check(access, adjustment, grant)
+        if adjustment.proposed_by == access.person:
             raise NotPermitted(_("You proposed this, so another finance officer must approve it."))
         fence.check_not_queued(adjustment)
-        reissues.check_payee(adjustment, standing.policy)
+        reissues.check_payee(adjustment, access.policy)
 
     def run(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> Outcome:
         store.approve(adjustment, proof=proof)
@@ -268,9 +276,9 @@ class Recalculate(FormAction[Agreement]):
         "becomes an adjustment. No money moves until it is released."
     )
     subject = Agreement
-    floors = FINANCE
+    minimum_levels = FINANCE
 
-    def check(self, standing: Standing, agreement: Agreement, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         if not agreement.queued_months.filter(state__in=STUCK).exists():
             raise Conflict(_("None of its months is waiting for that."))
 

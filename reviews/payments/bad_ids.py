@@ -7,13 +7,13 @@ a partial index that is empty in most agencies.
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
 
-from reviews.payments.codes import Kind, State
+from reviews.payments.codes import PaymentKind, PaymentState
 from reviews.payments.filters import among
 from reviews.payments.models import Payment
 from reviews.payments.models.payments import UNUSABLE_PAYEE
 from workbench.authority import models as authority
 from workbench.database.search import NameKey
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 from workbench.tables.identifiers import IdentifierKey, IsFormula, IsPlaceholder
 
 
@@ -44,18 +44,18 @@ EXPLANATIONS: dict[str, StrOrPromise] = {
 }
 
 
-def _repeats(state: State, *further: State) -> QuerySet[Payment]:
+def _repeats(state: PaymentState, *further: PaymentState) -> QuerySet[Payment]:
     """Return this state's payments that repeat another's, under another spelling of its reference.
 
     The one that is paid is one in a further state, or else that of the oldest agreement.
     """
     cases = authority.Case.with_unclean_references().values("pk")
-    monthly = Payment.objects.filter(among(cases, "agreement"), kind=Kind.MONTHLY).annotate(
+    monthly = Payment.objects.filter(among(cases, "agreement"), kind=PaymentKind.MONTHLY).annotate(
         reference_key=IdentifierKey("agreement__case__reference"),
         child_key=NameKey("agreement__case__subject"),
     )
     before = monthly.filter(
-        Q(state__in=[*further, State.DISBURSED, State.RETURNED])
+        Q(state__in=[*further, PaymentState.DISBURSED, PaymentState.RETURNED])
         | Q(state=state, agreement__lt=OuterRef("agreement")),
         month=OuterRef("month"),
         reference_key=OuterRef("reference_key"),
@@ -70,9 +70,9 @@ PAYMENTS = {
     BadId.PLACEHOLDER: _UNUSABLE_PAYEE.filter(IsPlaceholder("payee_id")).values("pk"),
     BadId.FORMULA_PAYEE: _UNUSABLE_PAYEE.values("pk"),
     BadId.FORMULA_REFERENCE: Payment.objects.filter(
-        among(_FORMULAS, "agreement"), state=State.DUE
+        among(_FORMULAS, "agreement"), state=PaymentState.DUE
     ).values("pk"),
-    BadId.REPEATED: _repeats(State.DUE, State.RELEASED).values("pk"),
+    BadId.REPEATED: _repeats(PaymentState.DUE, PaymentState.RELEASED).values("pk"),
 }
 # The second list holds the first, so these have each payment that any of them has.
 LISTS = list(PAYMENTS.values())[1:]
@@ -86,7 +86,7 @@ BAD_ID_IN_A_BATCH = Case(
     When(IsPlaceholder("payee_id"), then=Value(BadId.PLACEHOLDER.value)),
     When(IsFormula("payee_id"), then=Value(BadId.FORMULA_PAYEE.value)),
     When(agreement__in=_FORMULAS, then=Value(BadId.FORMULA_REFERENCE.value)),
-    When(pk__in=_repeats(State.RELEASED).values("pk"), then=Value(BadId.REPEATED.value)),
+    When(pk__in=_repeats(PaymentState.RELEASED).values("pk"), then=Value(BadId.REPEATED.value)),
 )
 
 

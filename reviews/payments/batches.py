@@ -9,7 +9,7 @@ from babel.numbers import get_currency_precision
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from deliveries.commands.models import Block
+from deliveries.payer.models import Block
 from reviews.payments import books, fence, queries, selection
 from reviews.payments.bad_ids import BAD_ID_IN_A_BATCH, EXPLANATIONS
 from reviews.payments.codes import BatchState
@@ -20,8 +20,8 @@ from workbench.authority.roles import RANK
 from workbench.authority.rules import grants_for
 from workbench.database import bulk
 from workbench.journal.queries import history
-from workbench.pages import formats
 from workbench.tables import csv_chunks
+from workbench.ui import formats
 
 # These are read by programs, so they are never translated.
 FILE_COLUMNS = "batch payment reference month kind payee_id payee amount currency".split()
@@ -30,7 +30,7 @@ FILE_COLUMNS = "batch payment reference month kind payee_id payee amount currenc
 def release(ids: Sequence[int], month: date, total: Decimal, *, proof: Proof) -> Batch:
     """`ids` come from `selection.confirmed`."""
     proof.require("batch.release", on=Month.of(month))
-    grants = grants_for(proof.standing, "payment.release")
+    grants = grants_for(proof.access, "payment.release")
     widest = max(grants, key=lambda grant: RANK[grant.level])
     batch = _add(month, len(ids), total, office_id=widest.office_id, proof=proof)
     for released in selection.proven(ids, proof):
@@ -119,15 +119,15 @@ def file_of(batch: Batch) -> Iterator[bytes]:
 
 
 def _add(month: date, count: int, total: Decimal, *, office_id: int, proof: Proof) -> Batch:
-    standing = proof.standing
+    access = proof.access
     batch = Batch.objects.create(
         month=month,
         office_id=office_id,
         count=count,
         total=total,
-        currency=standing.policy.agency.currency,
-        released_by=standing.person,
-        released_at=standing.now,
+        currency=access.policy.agency.currency,
+        released_by=access.person,
+        released_at=access.now,
     )
     facts = {"month": month, "payments": count, "total": total}
     proof.record(batch, event="batch.release", after=facts)

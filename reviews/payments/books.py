@@ -12,7 +12,7 @@ from django.db.models import prefetch_related_objects
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement, Handover, Interval, Terms
-from reviews.payments.codes import UNRESOLVED, Kind, Resolution, Stage, State
+from reviews.payments.codes import UNRESOLVED, PaymentKind, PaymentState, Resolution, Stage
 from reviews.payments.models import Adjustment, Payment
 from reviews.payments.proration import Due, prorate
 from workbench.authority.policy import Policy
@@ -32,7 +32,7 @@ class Book:
     payments: list[Payment]  # Oldest first, and none void.
     adjustments: list[Adjustment]  # None superseded.
 
-    def in_state(self, *states: State) -> list[Payment]:
+    def in_state(self, *states: PaymentState) -> list[Payment]:
         return [payment for payment in self.payments if payment.state in states]
 
     @property
@@ -63,7 +63,7 @@ class Book:
     @property
     def paid(self) -> Decimal:
         """What has been paid and not returned, or is about to be paid."""
-        payments = self.in_state(State.DUE, State.RELEASED, State.DISBURSED)
+        payments = self.in_state(PaymentState.DUE, PaymentState.RELEASED, PaymentState.DISBURSED)
         return sum((payment.amount for payment in payments), Decimal(0))
 
     @property
@@ -107,12 +107,14 @@ class Book:
 
     @property
     def has_gone(self) -> bool:
-        return bool(self.in_state(State.DISBURSED, State.RETURNED))
+        return bool(self.in_state(PaymentState.DISBURSED, PaymentState.RETURNED))
 
     def paid_elsewhere(self, amount: Decimal, *, payee_id: str, fence: str) -> Payment:
         """A new one that has gone already. It is the month's own, unless that has gone too."""
-        kind: dict[str, Any] = {"kind": Kind.SECOND} if self.has_gone else {"days": self.due.days}
-        paid = self.payment(amount, state=State.DISBURSED, fence=fence, **kind)
+        kind: dict[str, Any] = (
+            {"kind": PaymentKind.SECOND} if self.has_gone else {"days": self.due.days}
+        )
+        paid = self.payment(amount, state=PaymentState.DISBURSED, fence=fence, **kind)
         if payee_id and payee_id != paid.payee_id:
             paid.payee_id, paid.payee_name = payee_id, ""
         return paid
@@ -132,7 +134,7 @@ def read(pairs: Collection[Pair], policy: Policy) -> list[Book]:
     statuses = _histories(Interval, ids, "status")
     terms = _histories(Terms, ids, "monthly_amount")
     these = {"agreement__in": ids, "month__in": {month for _pk, month in pairs}}
-    payments = _by_pair(Payment.objects.filter(**these).exclude(state=State.VOID), by_id)
+    payments = _by_pair(Payment.objects.filter(**these).exclude(state=PaymentState.VOID), by_id)
     live = Adjustment.objects.filter(**these).exclude(stage=Stage.SUPERSEDED)
     adjustments = _by_pair(live.prefetch_related("recipient"), by_id)
     places = get_currency_precision(policy.agency.currency)

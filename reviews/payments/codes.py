@@ -3,14 +3,14 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 
-class Kind(models.TextChoices):
+class PaymentKind(models.TextChoices):
     MONTHLY = "monthly", _("Monthly payment")
     TOP_UP = "top_up", _("Top-up")
     REISSUE = "reissue", pgettext_lazy("payment", "Reissue")
     SECOND = "second", _("Second payment, made elsewhere")
 
 
-class State(models.TextChoices):
+class PaymentState(models.TextChoices):
     DUE = "due", pgettext_lazy("payment", "Due")
     RELEASED = "released", _("Released")  # And so fenced, until it is settled.
     DISBURSED = "disbursed", _("Disbursed")

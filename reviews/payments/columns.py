@@ -5,14 +5,14 @@ from dataclasses import replace
 from django.utils.translation import gettext_lazy as _
 
 from reviews.payments.bad_ids import BadId
-from reviews.payments.codes import BatchState, Kind, State, Wait
+from reviews.payments.codes import BatchState, PaymentKind, PaymentState, Wait
 from reviews.payments.models import Payment, Queued
 from reviews.payments.queries import COMMAND, NO_PAYEE, WITH_PAYER
-from workbench.pages import formats
-from workbench.pages.columns import Column
+from workbench.ui import formats
+from workbench.ui.columns import Column
 
 POSITIONS = {
-    **dict(State.choices),
+    **dict(PaymentState.choices),
     **dict(Wait.choices),
     BatchState.WITHDRAWN.value: BatchState.WITHDRAWN.label,
     **dict(BadId.choices),
@@ -48,7 +48,7 @@ PAYMENTS = [
     *of_case("agreement__"),
     Column(_("Payee"), "payee_name", style="extra"),
     Column(_("Payee id"), "payee_id", style="extra"),
-    Column(_("Kind"), "kind", formats.choice(Kind), style="extra"),
+    Column(_("Kind"), "kind", formats.choice(PaymentKind), style="extra"),
     Column(_("Days"), "days", style="number extra"),
     AMOUNT,
     POSITION,

@@ -8,20 +8,20 @@ from django.db.models import Case, Exists, F, FilteredRelation, OuterRef, Q, Que
 from django.db.models.functions import Coalesce
 
 from reviews.agreements.models import Agreement
-from reviews.payments.codes import Difference, Kind, State
+from reviews.payments.codes import Difference, PaymentKind, PaymentState
 from reviews.payments.filters import among, seen
 from reviews.payments.queries import monthly, sum_of
+from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
-from workbench.authority.standing import Standing
 from workbench.database import compiled
 
 NOTHING = Value(Decimal(0))
 
 
-def listed(standing: Standing, month: date) -> QuerySet[Agreement]:
+def listed(access: AccessContext, month: date) -> QuerySet[Agreement]:
     """The agreements that differ, each with `how`, both payments and the `change`."""
     return (
-        Agreement.visible_to(standing)
+        Agreement.visible_to(access)
         .annotate(
             this=_payment_for(month),
             last=_payment_for(add_months(month, -1)),
@@ -41,31 +41,31 @@ def listed(standing: Standing, month: date) -> QuerySet[Agreement]:
     )
 
 
-def only(standing: Standing, month: date, how: Difference) -> Q:
+def only(access: AccessContext, month: date, how: Difference) -> Q:
     """The same as `how` in `listed`, but read from the payments' index alone."""
-    return among(_ids(standing, month, how))
+    return among(_ids(access, month, how))
 
 
-def count(standing: Standing, month: date) -> str:
+def count(access: AccessContext, month: date) -> str:
     """As a tab counts: "12", or "99+"."""
-    found = len(_first_hundred(standing.outlook, month).values())
+    found = len(_first_hundred(access.outlook, month).values())
     return "99+" if found > 99 else str(found)
 
 
 @compiled.view
-def _first_hundred(standing: Standing, month: date) -> QuerySet[Any, Any]:
+def _first_hundred(access: AccessContext, month: date) -> QuerySet[Any, Any]:
     # Changes of amount come first, since the search for them is the one that can stop early.
     kinds = sorted(Difference, key=lambda how: how not in (Difference.MORE, Difference.LESS))
-    first, *rest = (_ids(standing, month, how)[:100] for how in kinds)
+    first, *rest = (_ids(access, month, how)[:100] for how in kinds)
     return first.union(*rest, all=True)[:100]
 
 
-def net_change(standing: Standing, month: date) -> Decimal:
-    this, last = (monthly(add_months(month, by)).filter(seen(standing)) for by in (0, -1))
+def net_change(access: AccessContext, month: date) -> Decimal:
+    this, last = (monthly(add_months(month, by)).filter(seen(access)) for by in (0, -1))
     return sum_of(this).total - sum_of(last).total
 
 
-def _ids(standing: Standing, month: date, how: Difference) -> QuerySet[Any, Any]:
+def _ids(access: AccessContext, month: date, how: Difference) -> QuerySet[Any, Any]:
     one, other = monthly(month), monthly(add_months(month, -1))
     if how == Difference.STOPPED:
         one, other = other, one
@@ -76,9 +76,9 @@ def _ids(standing: Standing, month: date, how: Difference) -> QuerySet[Any, Any]
         Difference.LESS: Exists(other.filter(same_payee, amount__gt=amount)),
         Difference.PAYEE: Exists(other.exclude(same_payee)),
     }.get(how, ~Exists(other))
-    return one.filter(seen(standing), differs).values("agreement")
+    return one.filter(seen(access), differs).values("agreement")
 
 
 def _payment_for(month: date) -> FilteredRelation:
-    live = Q(payments__kind=Kind.MONTHLY) & ~Q(payments__state=State.VOID)
+    live = Q(payments__kind=PaymentKind.MONTHLY) & ~Q(payments__state=PaymentState.VOID)
     return FilteredRelation("payments", condition=Q(payments__month=month) & live)

@@ -11,12 +11,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from reviews.payments import bad_ids, months
-from reviews.payments.codes import State, Wait
+from reviews.payments.codes import PaymentState, Wait
 from reviews.payments.models import OfAMonth, Outlay, Payment, Queued
 from reviews.payments.queries import AWAITS_COMMAND, WAIT
+from workbench.authority.access import AccessContext
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
-from workbench.authority.standing import Standing
 from workbench.database import bulk
 
 lock = Payment.lock
@@ -27,20 +27,20 @@ AFTER_A_RESTORE = ("payment.count", "payment.reconcile")
 SETTLERS = (*FOR_THE_PAYER, *AFTER_A_RESTORE)
 
 
-def check(payment: Payment, standing: Standing) -> None:
+def check(payment: Payment, access: AccessContext) -> None:
     """Raise a refusal unless it may be released now. `queries.ready` is this as a filter."""
-    if payment.state == State.DUE and payment.awaits_command:
+    if payment.state == PaymentState.DUE and payment.awaits_command:
         raise Conflict(_("A command for this month is unresolved, so no second one can be sent."))
-    check_unchanged(payment, standing)
+    check_unchanged(payment, access)
 
 
-def check_unchanged(payment: Payment, standing: Standing) -> None:
-    if payment.state != State.DUE:
+def check_unchanged(payment: Payment, access: AccessContext) -> None:
+    if payment.state != PaymentState.DUE:
         raise Conflict(
             _("Only a payment that is due can be released. This one is: %s.")
             % payment.get_state_display().lower()
         )
-    check_ended(payment.month, standing)
+    check_ended(payment.month, access)
     if not payment.payee_id:
         raise Conflict(
             _("Its caregiver has no payee id. A supervisor can give one on the caregiver's page.")
@@ -50,8 +50,8 @@ def check_unchanged(payment: Payment, standing: Standing) -> None:
     check_not_queued(payment)
 
 
-def check_ended(month: date, standing: Standing) -> None:
-    if month >= standing.today.replace(day=1):
+def check_ended(month: date, access: AccessContext) -> None:
+    if month >= access.today.replace(day=1):
         raise Conflict(_("Payments are released once their month has ended."))
 
 
@@ -66,7 +66,7 @@ def put_up(released: Sequence[tuple[Proof, Payment, str]]) -> None:
     """Each with its fence's id. From here on they cannot be voided, replaced or released again."""
     for proof, payment, fence in released:
         proof.require_within("payment.release", *SETTLERS, case=payment.agreement.case)
-        payment.state, payment.fence = State.RELEASED, fence
+        payment.state, payment.fence = PaymentState.RELEASED, fence
         proof.record(payment, event="payment.release", after=_facts(payment))
     bulk.update([payment for _proof, payment, _fence in released], "state", "fence")
 
@@ -75,11 +75,13 @@ def settle(fenced: Sequence[tuple[Payment, str]], *, paid: bool, proof: Proof) -
     """Lift these fences, and let any change that waited behind them go ahead."""
     proof.require("batch.disburse" if paid else "batch.withdraw", *SETTLERS, on=proof.subject)
     for payment, fence in fenced:
-        if (payment.state, payment.fence) != (State.RELEASED, fence):
+        if (payment.state, payment.fence) != (PaymentState.RELEASED, fence):
             raise Conflict(_("%s is not behind this fence.") % payment)
         event = "payment.disburse" if paid else "payment.withdraw"
         proof.record(payment, event=event, after=_facts(payment))
-        payment.state, payment.fence = (State.DISBURSED, fence) if paid else (State.DUE, "")
+        payment.state, payment.fence = (
+            (PaymentState.DISBURSED, fence) if paid else (PaymentState.DUE, "")
+        )
     bulk.update([payment for payment, _fence in fenced], "state", "fence")
     wake([payment.agreement_id for payment, _fence in fenced])
 

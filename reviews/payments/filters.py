@@ -5,21 +5,21 @@ from typing import Any
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import BooleanField, Func, Q, QuerySet
 
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.roles import CASE_READERS
 from workbench.authority.rules import cases_in_reach, grants_for
-from workbench.authority.standing import Standing
 
 
-def seen(standing: Standing, field: str = "agreement") -> Q:
+def seen(access: AccessContext, field: str = "agreement") -> Q:
     """Rows whose case, named by this field, they may see."""
-    return _of_cases(standing.sees_case(), field, most=standing.covers(None, *CASE_READERS))
+    return _of_cases(access.sees_case(), field, most=access.covers(None, *CASE_READERS))
 
 
-def in_reach(standing: Standing, code: str) -> Q:
+def in_reach(access: AccessContext, code: str) -> Q:
     """Rows whose case they may take this action on."""
-    is_statewide = any(grant.covers(None) for grant in grants_for(standing, code))
-    return _of_cases(cases_in_reach(standing, code, ""), "agreement", most=is_statewide)
+    is_statewide = any(grant.covers(None) for grant in grants_for(access, code))
+    return _of_cases(cases_in_reach(access, code, ""), "agreement", most=is_statewide)
 
 
 def among(ids: QuerySet[Any, Any], field: str = "pk") -> Q:

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from reviews.payments import books, reissues
 from reviews.payments.codes import Resolution
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import CountField, MoneyField, NoteField
+from workbench.forms.fields import CountField, MoneyField, NoteField
 from workbench.tables.identifiers import clean_identifier
 
 
@@ -44,7 +44,7 @@ class ProposalForm(ActionForm):
 
     def fit(self) -> None:
         if self.subject.is_return:
-            (self.book,) = books.read([self.subject.pair], self.standing.policy)
+            (self.book,) = books.read([self.subject.pair], self.access.policy)
             self.initial = {"payee_id": self.book.paid_to[1]}
             present = self.book.agreement.caregiver
             if present != self.book.payee:

@@ -35,7 +35,7 @@ def record_after_change(proofs: Mapping[Pair, Proof]) -> None:
     """
     approved = Adjustment.objects.filter(agreement__in={pk for pk, _ in proofs}, remaining__gt=0)
     if pairs := sorted(proofs.keys() & set(approved.values_list("agreement", "month"))):
-        found = books.read(pairs, proofs[pairs[0]].standing.policy)
+        found = books.read(pairs, proofs[pairs[0]].access.policy)
         record([(proofs[pair], book) for pair, book in zip(pairs, found, strict=True)])
 
 

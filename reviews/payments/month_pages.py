@@ -12,33 +12,35 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from reviews.payments import columns, differences, queries
-from reviews.payments.codes import Difference, Kind, State
+from reviews.payments.codes import Difference, PaymentKind, PaymentState
 from reviews.payments.models import Batch, Month, Payment
+from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
-from workbench.authority.middleware import Request
-from workbench.authority.offers import offer
 from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role
-from workbench.authority.standing import Standing
 from workbench.database import compiled
-from workbench.pages import formats
-from workbench.pages.columns import Column
-from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.ui import formats
+from workbench.ui.columns import Column
+from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 PAYMENT_TABS = {
-    "all": Tab(_("All"), ~Q(state=State.VOID), _("This month has no payments.")),
+    "all": Tab(_("All"), ~Q(state=PaymentState.VOID), _("This month has no payments.")),
     "due": Tab(
         pgettext_lazy("payment", "Due"), queries.CLEAR, _("No payment is waiting to be released.")
     ),
     "blocked": Tab(_("Blocked"), queries.BLOCKED, _("No payment is blocked.")),
     "released": Tab(_("Released"), queries.RELEASED_HERE, _("Nothing is on its way.")),
-    "disbursed": Tab(_("Disbursed"), Q(state=State.DISBURSED), _("Nothing is disbursed yet.")),
+    "disbursed": Tab(
+        _("Disbursed"), Q(state=PaymentState.DISBURSED), _("Nothing is disbursed yet.")
+    ),
     "returned": Tab(
         pgettext_lazy("payment", "Returned"),
-        Q(state=State.RETURNED),
+        Q(state=PaymentState.RETURNED),
         _("The bank has returned nothing."),
     ),
-    "void": Tab(_("Void"), Q(state=State.VOID), _("No payment was voided.")),
+    "void": Tab(_("Void"), Q(state=PaymentState.VOID), _("No payment was voided.")),
 }
 
 DIFFERENCES = [
@@ -54,15 +56,15 @@ DIFFERENCES = [
 
 
 def payments(request: Request, month: date | None = None) -> HttpResponseBase:
-    standing = request.standing
-    month = month or _month_in_hand(standing)
-    listing = _listing(standing, month, "payments", "agreement__")
+    access = request.access
+    month = month or _month_in_hand(access)
+    listing = _listing(access, month, "payments", "agreement__")
     context = dict(listing.context)
     # Adding up a month reads all of it, so only its front page does.
     if not request.GET:
-        context["summary"] = SimpleLazyObject(partial(_summary, standing, month))
+        context["summary"] = SimpleLazyObject(partial(_summary, access, month))
     if not request.GET or request.GET.get("tab") in ("due", "blocked"):
-        context["steps"] = SimpleLazyObject(partial(_steps, standing, month))
+        context["steps"] = SimpleLazyObject(partial(_steps, access, month))
     listing = replace(
         listing,
         route="payment",
@@ -72,21 +74,21 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
         context=context,
         search=[*listing.search, "recipient__search"],
         filters=[
-            Filter.on("kind", _("Kind"), _("All kinds"), dict(Kind.choices)),
+            Filter.on("kind", _("Kind"), _("All kinds"), dict(PaymentKind.choices)),
             *listing.filters,
         ],
     )
     return list_page(request, listing, partial(_payments, month=month))
 
 
-def _payments(standing: Standing, month: date) -> QuerySet[Any]:
-    return queries.with_position(Payment.visible_to(standing).filter(month=month))
+def _payments(access: AccessContext, month: date) -> QuerySet[Any]:
+    return queries.with_position(Payment.visible_to(access).filter(month=month))
 
 
 def missing(request: Request, month: date) -> HttpResponseBase:
     monthly = Column(_("Monthly"), "monthly_amount", formats.money, style="number extra")
     listing = replace(
-        _listing(request.standing, month, "missing"),
+        _listing(request.access, month, "missing"),
         columns=[*columns.of_case(), columns.WHY, monthly, columns.office()],
         tabs={"all": Tab(_("Missing"), Q(), _("Every agreement that is due a payment has one."))},
     )
@@ -96,7 +98,7 @@ def missing(request: Request, month: date) -> HttpResponseBase:
 def differing(request: Request, month: date) -> HttpResponseBase:
     same = _("No payment differs from the month before in this way.")
     listing = replace(
-        _listing(request.standing, month, "differences"),
+        _listing(request.access, month, "differences"),
         columns=DIFFERENCES,
         tabs={"all": Tab(_("All differences"), Q(), _("This month is the same as the one before."))}
         | {
@@ -107,19 +109,19 @@ def differing(request: Request, month: date) -> HttpResponseBase:
     return list_page(request, listing, partial(differences.listed, month=month))
 
 
-def _month_in_hand(standing: Standing) -> date:
+def _month_in_hand(access: AccessContext) -> date:
     """The one that has just ended, unless the workbench began paying after it."""
-    current = standing.today.replace(day=1)
+    current = access.today.replace(day=1)
     began = Month.objects.filter(pk__lt=Month.of(current).pk).exists()
     return add_months(current, -1) if began or not Month.objects.exists() else current
 
 
-def _listing(standing: Standing, month: date, name: str, path: str = "") -> Listing:
-    if month > standing.today:
+def _listing(access: AccessContext, month: date, name: str, path: str = "") -> Listing:
+    if month > access.today:
         raise NotFound
     return Listing(
         name=f"{name}-{month:%Y-%m}",
-        title=_("Payments for %s") % formats.month(month, standing.policy),
+        title=_("Payments for %s") % formats.month(month, access.policy),
         route="case",
         columns=(),
         sort="reference",
@@ -127,35 +129,35 @@ def _listing(standing: Standing, month: date, name: str, path: str = "") -> List
         topics="payment agreement admission",
         search=[f"{path}case__search"],
         search_label=_("Search by reference or name"),
-        filters=[office_filter(standing, f"{path}case__office")],
+        filters=[office_filter(access, f"{path}case__office")],
         template="payments/month.html",
         context={"month": month},
     )
 
 
-def _steps(standing: Standing, month: date) -> dict[str, Any]:
+def _steps(access: AccessContext, month: date) -> dict[str, Any]:
     """What finance can do next: release this month, or turn to another."""
-    if not standing.holds(Role.FINANCE):
+    if not access.holds(Role.FINANCE):
         return {}
-    others = _months_with_due(standing.outlook).models()
+    others = _months_with_due(access.outlook).models()
     return {
-        "release": offer(standing, "batch.release", Month.of(month)),
+        "release": offer(access, "batch.release", Month.of(month)),
         "other_months": [each for each in others if each.first_day != month],
     }
 
 
-def _summary(standing: Standing, month: date) -> dict[str, Any]:
-    current = standing.today.replace(day=1)
+def _summary(access: AccessContext, month: date) -> dict[str, Any]:
+    current = access.today.replace(day=1)
     earlier = Month.objects.filter(pk__lt=Month.of(month).pk).exists()
     return {
-        **queries.totals(standing, month),
-        "missing": queries.count_missing(standing, month),
-        "differences": differences.count(standing, month),
+        **queries.totals(access, month),
+        "missing": queries.count_missing(access, month),
+        "differences": differences.count(access, month),
         "previous": earlier and add_months(month, -1),
         "next": month < current and add_months(month, 1),
         "opens_on": month == current and add_months(month, 1),
-        "batches": _batches(standing.outlook, month).models(),
-        "is_partial": standing.holds(Role.FINANCE) and not standing.covers(None, Role.FINANCE),
+        "batches": _batches(access.outlook, month).models(),
+        "is_partial": access.holds(Role.FINANCE) and not access.covers(None, Role.FINANCE),
     }
 
 
@@ -163,5 +165,5 @@ _months_with_due = compiled.view(queries.months_with_due)
 
 
 @compiled.view
-def _batches(standing: Standing, month: date) -> QuerySet[Batch]:
-    return Batch.visible_to(standing).filter(month=month).order_by("-pk")[:5]
+def _batches(access: AccessContext, month: date) -> QuerySet[Batch]:
+    return Batch.visible_to(access).filter(month=month).order_by("-pk")[:5]

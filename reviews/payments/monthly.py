@@ -7,13 +7,13 @@ from django.db.models import Q
 
 from reviews.agreements.models import Agreement
 from reviews.payments import months
-from reviews.payments.codes import State, Wait
+from reviews.payments.codes import PaymentState, Wait
 from reviews.payments.drain import RECONCILE, drain_some
 from reviews.payments.models import Payment
 from reviews.payments.queries import IS_QUEUED, unopened
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Case
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
 
 AT_ONCE = 2000
@@ -61,7 +61,7 @@ def catch_up() -> None:
 
 def open_some(after: int) -> int | None:
     """Queue the months of the next agreements that are behind, and give the last one's id."""
-    month = Standing.of(SYSTEM).today.replace(day=1)
+    month = AccessContext.of(SYSTEM).today.replace(day=1)
     behind = Agreement.objects.filter(unopened(month), pk__gt=after).order_by("pk")
     if not (ids := list(behind.values_list("pk", flat=True)[:AT_ONCE])):
         return None
@@ -77,7 +77,7 @@ def open_some(after: int) -> int | None:
 def _queue_new_payee_ids() -> None:
     """A caregiver's id unblocks all of their payments, in whichever case it was given."""
     mended = (
-        Payment.objects.filter(~Q(recipient__payee_id=""), state=State.DUE, payee_id="")
+        Payment.objects.filter(~Q(recipient__payee_id=""), state=PaymentState.DUE, payee_id="")
         .exclude(IS_QUEUED)
         .values_list("agreement", "month")
     )

@@ -43,7 +43,7 @@ def queue(touches: Sequence[Touch]) -> None:
     for touch in touches:
         proof, agreement = touch.proof, touch.agreement
         proof.require_within(proof.action.code, case=agreement.case)
-        current = proof.standing.today.replace(day=1)
+        current = proof.access.today.replace(day=1)
         oldest = add_months(current, -MONTHS_BACK)
         for month in between(max(touch.since, agreement.payable_from), current):
             states[agreement.pk, month] = Wait.OLD if month < oldest else Wait.WAITING

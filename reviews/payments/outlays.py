@@ -12,15 +12,15 @@ from django.db.models import QuerySet
 from django.db.models.functions import Upper
 from django.utils.translation import gettext as _
 
-from deliveries.commands.queries import blocked_months
-from deliveries.older.queries import cases_named
+from deliveries.legacy_commands.queries import cases_named
+from deliveries.payer.queries import blocked_months
 from reviews.payments import books, fence, months, repair
 from reviews.payments.books import Book, Pair
-from reviews.payments.codes import Kind, State, Wait
+from reviews.payments.codes import PaymentKind, PaymentState, Wait
 from reviews.payments.models import Outlay, Payment
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
-from workbench.authority.standing import Standing
 from workbench.database import bulk
 from workbench.tables.identifiers import identifier_key
 
@@ -66,11 +66,11 @@ def record(outlays: Sequence[Outlay], *, proof: Proof) -> int:
     for start in range(0, len(ordered), AT_ONCE):
         some = _unrecorded(ordered[start : start + AT_ONCE])
         pairs = {(cases[each.reference], each.month) for each in some if each.reference in cases}
-        found = {(b.agreement.pk, b.month): b for b in books.read(pairs, proof.standing.policy)}
+        found = {(b.agreement.pk, b.month): b for b in books.read(pairs, proof.access.policy)}
         new: list[Outlay] = []
         for outlay in some:
             book = found.get((cases.get(outlay.reference, 0), outlay.month))
-            if _is_news(outlay, book, new, proof.standing):
+            if _is_news(outlay, book, new, proof.access):
                 new.append(outlay)
         bulk.insert(new)
         news += len(new)
@@ -81,7 +81,7 @@ def record(outlays: Sequence[Outlay], *, proof: Proof) -> int:
 def count_waiting(pairs: Collection[Pair], *, proof: Proof) -> None:
     """The caller holds these months' cases."""
     if waiting := _waiting(pairs):
-        _count(waiting, books.read(waiting, proof.standing.policy), proof)
+        _count(waiting, books.read(waiting, proof.access.policy), proof)
 
 
 def _waiting(pairs: Collection[Pair]) -> dict[Pair, list[Outlay]]:
@@ -107,13 +107,15 @@ def _named(references: Collection[str]) -> QuerySet[Outlay]:
 
 
 def _is_news(
-    outlay: Outlay, book: Book | None, beside: Sequence[Outlay], standing: Standing
+    outlay: Outlay, book: Book | None, beside: Sequence[Outlay], access: AccessContext
 ) -> bool:
-    if outlay.month >= standing.today.replace(day=1):
+    if outlay.month >= access.today.replace(day=1):
         raise Contradiction(outlay, _("Its month has not ended, so it cannot have been released."))
     if book and outlay.month < book.agreement.payable_from:
         raise Contradiction(outlay, _("Its month is before the first that the workbench pays."))
-    if book and (gone := _its(outlay, book.in_state(State.DISBURSED, State.RETURNED))):
+    if book and (
+        gone := _its(outlay, book.in_state(PaymentState.DISBURSED, PaymentState.RETURNED))
+    ):
         if gone.amount != outlay.amount:
             raise Contradiction(outlay, _("It is already recorded as paid, with another amount."))
         return False
@@ -127,7 +129,7 @@ def _is_news(
 
 
 def _part_of(payment: Payment) -> str:
-    return "" if payment.kind == Kind.MONTHLY else f"payment:{payment.pk}"
+    return "" if payment.kind == PaymentKind.MONTHLY else f"payment:{payment.pk}"
 
 
 def _its(outlay: Outlay, payments: Sequence[Payment]) -> Payment | None:
@@ -142,7 +144,7 @@ def _count(waiting: dict[Pair, list[Outlay]], found: Collection[Book], proof: Pr
     counted, settled, written, voided = [], [], [], []
     for book in found:
         pair = book.agreement.pk, book.month
-        if pair in blocked or book.in_state(State.RELEASED):
+        if pair in blocked or book.in_state(PaymentState.RELEASED):
             continue
         for outlay in waiting.get(pair, ()):
             paid = _its(outlay, book.payments)
@@ -156,8 +158,8 @@ def _count(waiting: dict[Pair, list[Outlay]], found: Collection[Book], proof: Pr
                     book.payments = []
                 book.payments.append(paid)
                 written.append(paid)
-            elif paid.state == State.DUE:
-                paid.state = State.DISBURSED  # For the month's next outlay.
+            elif paid.state == PaymentState.DUE:
+                paid.state = PaymentState.DISBURSED  # For the month's next outlay.
                 settled.append((paid, outlay.origin))
             counted.append((outlay, paid))
     repair.write_as_paid(written, instead_of=voided, proof=proof)

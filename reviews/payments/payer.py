@@ -6,12 +6,12 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
-from deliveries.commands import store
-from deliveries.commands.models import Admission, Block
-from deliveries.commands.payer import Payer
-from deliveries.commands.queries import unresolved
+from deliveries.payer import store
+from deliveries.payer.models import Admission, Block
+from deliveries.payer.payer import Payer
+from deliveries.payer.queries import unresolved
 from reviews.payments import books, fence, months, repair
-from reviews.payments.codes import State, Wait
+from reviews.payments.codes import PaymentState, Wait
 from reviews.payments.models import Payment
 from reviews.payments.outlays import NO_PAYEE
 from workbench.authority.models import Case
@@ -48,7 +48,7 @@ def reference(payment: Payment) -> str:
 
 
 class Payments:
-    """The application, as `deliveries.commands.application` describes it."""
+    """The application, as `deliveries.payer.application` describes it."""
 
     release_action = "payment.release"
     payment_route = "payment"
@@ -59,7 +59,7 @@ class Payments:
         changed = {}
         for admission, payment in zip(admissions, _payments_of(admissions), strict=True):
             try:
-                fence.check_unchanged(payment, proof.standing)
+                fence.check_unchanged(payment, proof.access)
             except Refusal as refusal:
                 changed[admission.pk] = str(refusal)
             if payment.pair in blocked:
@@ -89,8 +89,11 @@ class Payments:
         origin: str,
         proof: Proof,
     ) -> None:
-        (book,) = books.read([(case.pk, month)], proof.standing.policy)
-        if book.in_state(State.RELEASED) or unresolved().filter(case=case, month=month).exists():
+        (book,) = books.read([(case.pk, month)], proof.access.policy)
+        if (
+            book.in_state(PaymentState.RELEASED)
+            or unresolved().filter(case=case, month=month).exists()
+        ):
             raise Conflict(_("This month's payment has been released here. Settle that first."))
         if month < book.agreement.payable_from:
             return
@@ -102,8 +105,8 @@ class Payments:
     def count_as_unpaid(self, case: Case, month: date, *, origin: str, proof: Proof) -> bool:
         counted = list(Payment.objects.filter(agreement=case.pk, month=month, fence=origin))
         for payment in counted:
-            if payment.state == State.DISBURSED:
-                payment.state = State.RETURNED
+            if payment.state == PaymentState.DISBURSED:
+                payment.state = PaymentState.RETURNED
                 payment.save(update_fields=["state"])
                 facts = {"month": payment.month, "amount": payment.amount}
                 reason = _("The older system's receipt was found to show no payment.")

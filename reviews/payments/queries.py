@@ -23,10 +23,10 @@ from django.db.models import (
 from django.db.models.functions import Cast, Coalesce, Greatest, Least
 from django.db.models.lookups import GreaterThanOrEqual
 
-from deliveries.commands import queries as commands
-from deliveries.commands.codes import UNRESOLVED as UNDER_WAY
-from deliveries.commands.models import Admission
-from deliveries.commands.payer import configured
+from deliveries.payer import queries as commands
+from deliveries.payer.codes import UNRESOLVED as UNDER_WAY
+from deliveries.payer.models import Admission
+from deliveries.payer.payer import configured
 from deliveries.recipients.models import DEATH, Death, Recipient
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
@@ -36,17 +36,17 @@ from reviews.payments.codes import (
     STUCK,
     UNRESOLVED,
     BatchState,
-    Kind,
+    PaymentKind,
+    PaymentState,
     Progress,
     Stage,
-    State,
 )
 from reviews.payments.filters import among, in_reach, seen
 from reviews.payments.models import Adjustment, Batch, Month, Outlay, Payment, Queued
 from reviews.payments.proration import last_day_of
+from workbench.authority.access import AccessContext
 from workbench.authority.models import CaseGrant, OfficeGrant
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
 from workbench.database import compiled
 
 # A batch holds its cases' locks and the gate while it is written, so it has to stay short.
@@ -59,22 +59,24 @@ WAIT = Subquery(_ITS_MONTH.values("state"))
 AWAITS_COMMAND = Q(*commands.kinds_of_block("agreement"), _connector=Q.OR)
 _WITH_PAYER = commands.unresolved().values("payment")
 # It is still due until it is fenced, but to finance it has been released.
-ADMITTED = Q(state=State.DUE, pk__in=_WITH_PAYER)
-ON_ITS_WAY = Q(state=State.RELEASED) | ADMITTED
+ADMITTED = Q(state=PaymentState.DUE, pk__in=_WITH_PAYER)
+ON_ITS_WAY = Q(state=PaymentState.RELEASED) | ADMITTED
 # The same, for one month: an index can then answer each side of the OR.
-RELEASED_HERE = Q(state=State.RELEASED) | Q(state=State.DUE) & among(_WITH_PAYER)
+RELEASED_HERE = Q(state=PaymentState.RELEASED) | Q(state=PaymentState.DUE) & among(_WITH_PAYER)
 # Naming them all lets a month be added up from the index `payment_by_state` alone.
-IN_ANY_STATE = Q(state__in=State.values)
-CLEAR = Q(state=State.DUE) & ~Q(payee_id="") & ~IS_QUEUED & ~AWAITS_COMMAND & ~among(bad_ids.ALL)
+IN_ANY_STATE = Q(state__in=PaymentState.values)
+CLEAR = (
+    Q(state=PaymentState.DUE) & ~Q(payee_id="") & ~IS_QUEUED & ~AWAITS_COMMAND & ~among(bad_ids.ALL)
+)
 # A union, since each part starts from a short list, whereas an OR would test every due payment.
 _UNPAYABLE, *_WAITING = (
-    Payment.objects.filter(reason, state=State.DUE).values("pk")
+    Payment.objects.filter(reason, state=PaymentState.DUE).values("pk")
     for reason in (Q(payee_id=""), IS_QUEUED, *commands.kinds_of_block("agreement"))
 )
 BLOCKED = Q(pk__in=_UNPAYABLE.union(*_WAITING, *bad_ids.LISTS, all=True)) & ~ADMITTED
 # A payment's state or, if it is blocked, the reason.
 POSITION = Case(
-    When(~Q(state=State.DUE), then="state"),
+    When(~Q(state=PaymentState.DUE), then="state"),
     When(ADMITTED, then=Value(WITH_PAYER)),
     When(AWAITS_COMMAND, then=Value(COMMAND)),
     default=Coalesce(
@@ -99,45 +101,47 @@ def with_position(payments: QuerySet[Payment]) -> QuerySet[Any]:
     return placed
 
 
-def ready(standing: Standing) -> QuerySet[Payment]:
+def ready(access: AccessContext) -> QuerySet[Payment]:
     """What they may release now."""
-    return Payment.visible_to(standing).filter(
-        in_reach(standing, "payment.release"), CLEAR, month__lt=standing.today.replace(day=1)
+    return Payment.visible_to(access).filter(
+        in_reach(access, "payment.release"), CLEAR, month__lt=access.today.replace(day=1)
     )
 
 
-def any_ready(standing: Standing, month: date) -> bool:
-    return bool(_first_ready(standing.outlook, month).values())
+def any_ready(access: AccessContext, month: date) -> bool:
+    return bool(_first_ready(access.outlook, month).values())
 
 
 @compiled.view
-def _first_ready(standing: Standing, month: date) -> QuerySet[Payment, Any]:
-    return ready(standing).filter(month=month).values_list("pk")[:1]
+def _first_ready(access: AccessContext, month: date) -> QuerySet[Payment, Any]:
+    return ready(access).filter(month=month).values_list("pk")[:1]
 
 
-def next_batch(standing: Standing, month: date) -> QuerySet[Payment]:
-    payments = ready(standing).filter(month=month)
+def next_batch(access: AccessContext, month: date) -> QuerySet[Payment]:
+    payments = ready(access).filter(month=month)
     if configured():
         # An agreement's month has one command at a time, so a second top-up waits its turn.
-        its = {"agreement": OuterRef("agreement"), "month": month, "state": State.DUE}
+        its = {"agreement": OuterRef("agreement"), "month": month, "state": PaymentState.DUE}
         earlier = Payment.objects.filter(pk__lt=OuterRef("pk"), **its)
-        payments = payments.filter(Q(kind=Kind.MONTHLY) | ~Exists(earlier))
+        payments = payments.filter(Q(kind=PaymentKind.MONTHLY) | ~Exists(earlier))
     return payments.order_by("pk")[:MOST_IN_A_BATCH]
 
 
-def with_dead_payee(standing: Standing, month: date) -> QuerySet[Payment]:
+def with_dead_payee(access: AccessContext, month: date) -> QuerySet[Payment]:
     """Return the month's ready payments whose payee is on record as having died."""
     dead = Recipient.objects.filter(DEATH).exclude(death=Death.UNCLEAR).values("pk")
-    payments = ready(standing).filter(among(dead, "recipient"), month=month)
+    payments = ready(access).filter(among(dead, "recipient"), month=month)
     return payments.select_related("agreement__case").order_by("pk")
 
 
-def totals(standing: Standing, month: date) -> dict[str, Sums]:
+def totals(access: AccessContext, month: date) -> dict[str, Sums]:
     """The month's payments by state, with the blocked ones apart from the rest that are due."""
 
     def read(which: str) -> dict[str, Sums]:
-        found = _sums(standing.outlook, month, which).values()
-        return dict.fromkeys(State.values, Sums()) | {state: Sums(*rest) for state, *rest in found}
+        found = _sums(access.outlook, month, which).values()
+        return dict.fromkeys(PaymentState.values, Sums()) | {
+            state: Sums(*rest) for state, *rest in found
+        }
 
     sums, blocked, admitted = read("all"), read("blocked")["due"], read("admitted")["due"]
     held = _added(blocked, admitted)
@@ -153,9 +157,9 @@ def totals(standing: Standing, month: date) -> dict[str, Sums]:
 
 
 @compiled.view
-def _sums(standing: Standing, month: date, which: str) -> QuerySet[Payment, Any]:
+def _sums(access: AccessContext, month: date, which: str) -> QuerySet[Payment, Any]:
     rows = {"all": IN_ANY_STATE, "blocked": BLOCKED, "admitted": ADMITTED}[which]
-    payments = Payment.visible_to(standing).filter(rows, month=month)
+    payments = Payment.visible_to(access).filter(rows, month=month)
     sums: QuerySet[Payment, Any] = payments.values_list("state").annotate(
         many=Count("*"), total=Sum("amount")
     )
@@ -171,19 +175,19 @@ def unopened(month: date) -> Q:
     return Q(opened=None) | Q(opened__through__lt=month)
 
 
-def missing(standing: Standing, month: date) -> QuerySet[Agreement]:
+def missing(access: AccessContext, month: date) -> QuerySet[Agreement]:
     """Agreements with no payment for the month that are, or may prove to be, due one.
 
     The first test trusts neither the queue nor the job, so it would show a month that they lost.
     """
     end = last_day_of(month)
     covered = Q(status=Status.ACTIVE, status_since__lte=end, terms_since__lte=end)
-    covered &= _earns_something(month, standing.policy.agency.currency)
+    covered &= _earns_something(month, access.policy.agency.currency)
     queued = Queued.objects.filter(month=month)
     is_queued = Q(pk__in=queued.values("agreement"))
     was_active = Q(status=Status.ACTIVE) | Q(status_since__gt=month) & ~Q(status=Status.PENDING)
     unpaid = Agreement.objects.filter(
-        seen(standing, "pk"),
+        seen(access, "pk"),
         was_active | is_queued,
         ~Exists(monthly(month).filter(agreement=OuterRef("pk"))),
         payable_from__lte=month,
@@ -207,18 +211,18 @@ def _earns_something(month: date, currency: str) -> Q:
     return Q(GreaterThanOrEqual(F("monthly_amount") * days, half_a_cent * end.day))
 
 
-def count_missing(standing: Standing, month: date) -> int:
-    return int(_count_missing(standing.outlook, month).values()[0][0])
+def count_missing(access: AccessContext, month: date) -> int:
+    return int(_count_missing(access.outlook, month).values()[0][0])
 
 
 @compiled.view
-def _count_missing(standing: Standing, month: date) -> QuerySet[Agreement, Any]:
+def _count_missing(access: AccessContext, month: date) -> QuerySet[Agreement, Any]:
     # As a plain function, so that Django leaves the rows ungrouped.
     how_many = Func("pk", function="count", output_field=IntegerField())
-    return missing(standing, month).values_list(how_many)
+    return missing(access, month).values_list(how_many)
 
 
-def months_with_due(standing: Standing) -> QuerySet[Month]:
+def months_with_due(access: AccessContext) -> QuerySet[Month]:
     """Ended months with something still unreleased, such as a late top-up."""
     first_day = Func(
         Cast(OuterRef("pk"), TextField()),
@@ -226,8 +230,8 @@ def months_with_due(standing: Standing) -> QuerySet[Month]:
         function="to_date",
         output_field=DateField(),
     )
-    due = Payment.visible_to(standing).filter(state=State.DUE, month=first_day)
-    return Month.objects.filter(Exists(due), pk__lt=Month.of(standing.today).pk).order_by("pk")
+    due = Payment.visible_to(access).filter(state=PaymentState.DUE, month=first_day)
+    return Month.objects.filter(Exists(due), pk__lt=Month.of(access.today).pk).order_by("pk")
 
 
 def without_finance() -> Q:
@@ -242,7 +246,7 @@ def without_finance() -> Q:
     )
     let_in = CaseGrant.objects.filter(Exists(finance), content_object=OuterRef("pk"))
     its = {"agreement": OuterRef("pk")}
-    unpaid = Payment.objects.filter(state__in=[State.DUE, State.RELEASED], **its)
+    unpaid = Payment.objects.filter(state__in=[PaymentState.DUE, PaymentState.RELEASED], **its)
     recovering = Adjustment.objects.filter(status__in=RECOVERING, **its)
     needs_one = Q(Exists(unpaid)) | Q(Exists(recovering)) | HAS_STUCK_MONTHS
     needs_two = Exists(Adjustment.objects.filter(stage__in=UNRESOLVED, **its))
@@ -250,25 +254,27 @@ def without_finance() -> Q:
     return Q(case__restricted=True) & (needs_one & ~Exists(let_in) | needs_two & ~Exists(two))
 
 
-def awaiting(standing: Standing) -> dict[str, QuerySet[Any]]:
+def awaiting(access: AccessContext) -> dict[str, QuerySet[Any]]:
     """What needs a finance officer, as lists for `Counts`."""
-    adjustments = Adjustment.visible_to(standing)
-    ended = Payment.visible_to(standing).filter(month__lt=standing.today.replace(day=1))
+    adjustments = Adjustment.visible_to(access)
+    ended = Payment.visible_to(access).filter(month__lt=access.today.replace(day=1))
     return {
-        "ready": ready(standing),
+        "ready": ready(access),
         "blocked": ended.filter(BLOCKED),
-        "batches": Batch.visible_to(standing).filter(state=BatchState.RELEASED),
-        "blockers": commands.blockers(standing),
-        "with_payer": Admission.visible_to(standing).filter(stage__in=UNDER_WAY),
-        "delayed": Admission.visible_to(standing).filter(commands.delayed()),
+        "batches": Batch.visible_to(access).filter(state=BatchState.RELEASED),
+        "blockers": commands.blockers(access),
+        "with_payer": Admission.visible_to(access).filter(stage__in=UNDER_WAY),
+        "delayed": Admission.visible_to(access).filter(commands.delayed()),
         "adjustments": adjustments.filter(stage=Stage.OPEN),
-        "approvals": adjustments.filter(stage=Stage.PROPOSED).exclude(proposed_by=standing.person),
+        "approvals": adjustments.filter(stage=Stage.PROPOSED).exclude(proposed_by=access.person),
         "to_confirm": adjustments.filter(status=Progress.TO_CONFIRM),
         "to_collect": adjustments.filter(status=Progress.TO_COLLECT),
-        "stuck": Agreement.visible_to(standing).filter(HAS_STUCK_MONTHS),
+        "stuck": Agreement.visible_to(access).filter(HAS_STUCK_MONTHS),
     }
 
 
 def monthly(month: date) -> QuerySet[Payment]:
     """Written as the condition of the index `one_live_payment` is, so that it can be used."""
-    return Payment.objects.filter(month=month, kind=Kind.MONTHLY).exclude(state=State.VOID)
+    return Payment.objects.filter(month=month, kind=PaymentKind.MONTHLY).exclude(
+        state=PaymentState.VOID
+    )

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from deliveries.commands.queries import blocked_months
+from deliveries.payer.queries import blocked_months
 from reviews.payments import books, lapses, months
 from reviews.payments.books import Book
-from reviews.payments.codes import Kind, Resolution, Stage, State, Wait
+from reviews.payments.codes import PaymentKind, PaymentState, Resolution, Stage, Wait
 from reviews.payments.models import Adjustment, Month, OfAMonth, Outlay, Payment, Queued
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
@@ -47,7 +47,7 @@ class Repairs:
 
         A reissue was approved for one payee id, so two officers must decide again on any other.
         """
-        for payout in reversed(book.in_state(State.DUE)):
+        for payout in reversed(book.in_state(PaymentState.DUE)):
             adjustment = next(each for each in book.adjustments if each.pk == payout.resolves_id)
             is_misdirected = not book.pays_its_payee(payout)
             if book.gap < 0 or (is_misdirected and adjustment.payee_id):
@@ -69,7 +69,7 @@ class Repairs:
             if each.is_return and (each.resolution == Resolution.REISSUE or each.remaining)
             if each.stage == Stage.RESOLVED
         }
-        returned = [p for p in book.in_state(State.RETURNED) if p.pk not in made_good]
+        returned = [p for p in book.in_state(PaymentState.RETURNED) if p.pk not in made_good]
         is_return = bool(returned) and amount > 0
         if earlier := book.unresolved:
             if (earlier.amount, earlier.is_return) == (amount, is_return):
@@ -96,10 +96,10 @@ def repair(queued: Sequence[Queued], *, proof: Proof) -> None:
     rows = {(row.agreement_id, row.month): row.pk for row in queued}
     repairs, fenced, free = Repairs(), [], []
     blocked = blocked_months([row.agreement_id for row in queued])
-    found = books.read(rows, proof.standing.policy)
+    found = books.read(rows, proof.access.policy)
     for book in found:
         proof.require_within(*REPAIRERS, case=book.agreement.case)
-        if book.in_state(State.RELEASED) or (book.agreement.pk, book.month) in blocked:
+        if book.in_state(PaymentState.RELEASED) or (book.agreement.pk, book.month) in blocked:
             fenced.append(rows[book.agreement.pk, book.month])
         else:
             repairs.plan_payments(book)
@@ -157,14 +157,14 @@ def _written(payment: Payment) -> dict[str, object]:
         "amount": payment.amount,
         "payee_id": payment.payee_id,
         "days": payment.days,
-        "pays": None if payment.kind == Kind.MONTHLY else payment.kind,
+        "pays": None if payment.kind == PaymentKind.MONTHLY else payment.kind,
         "stored": {name: getattr(payment, name) for name in stored},
     }
 
 
 def _void(payments: Sequence[Payment], proof: Proof) -> None:
     for payment in payments:
-        payment.state = State.VOID
+        payment.state = PaymentState.VOID
         facts = {"month": payment.month, "amount": payment.amount}
         proof.record(payment, event="payment.void", after=facts)
     bulk.update(payments, "state")

@@ -10,10 +10,10 @@ from django.utils.translation import ngettext
 from reviews.payments import fence, queries
 from reviews.payments.models import Month, Payment
 from workbench.authority import capabilities
+from workbench.authority.access import AccessContext
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Stale
-from workbench.authority.standing import Standing
-from workbench.pages import formats
+from workbench.ui import formats
 
 AT_ONCE = 1000
 MOST_NAMED = 10
@@ -28,14 +28,14 @@ def confirmed(month: date, *, count: int, total: Decimal, proof: Proof) -> list[
     shown = capabilities.listed_on(proof.transaction.journal.capability)
     fence.lock(shown)
     # The wait for those locks may have changed both the payments and who is let into a case.
-    standing = Standing.of(proof.standing.actor)
-    amounts = dict(queries.next_batch(standing, month).values_list("pk", "amount"))
+    access = AccessContext.of(proof.access.actor)
+    amounts = dict(queries.next_batch(access, month).values_list("pk", "amount"))
     figures = _("It is now %(count)s, for %(total)s in all.") % {
-        "count": formats.number(len(amounts), standing.policy),
-        "total": formats.money(sum(amounts.values(), Decimal(0)), standing.policy),
+        "count": formats.number(len(amounts), access.policy),
+        "total": formats.money(sum(amounts.values(), Decimal(0)), access.policy),
     }
     if list(amounts) != shown:
-        changes = _describe_changes(standing, before=set(shown), after=set(amounts))
+        changes = _describe_changes(access, before=set(shown), after=set(amounts))
         opening = _("What is ready to release changed after you opened this form.")
         raise Stale(" ".join([opening, *changes, figures]))
     if (len(amounts), sum(amounts.values())) != (count, total):
@@ -43,15 +43,15 @@ def confirmed(month: date, *, count: int, total: Decimal, proof: Proof) -> list[
     return shown
 
 
-def _describe_changes(standing: Standing, *, before: set[int], after: set[int]) -> list[str]:
+def _describe_changes(access: AccessContext, *, before: set[int], after: set[int]) -> list[str]:
     """Return a sentence for each of the first few changed agreements that the person may see."""
-    changed = Payment.visible_to(standing).filter(pk__in=before ^ after)
+    changed = Payment.visible_to(access).filter(pk__in=before ^ after)
     agreements = sorted(set(changed.values_list("agreement", flat=True)))
     sentences = []
     for agreement_id in agreements[:MOST_NAMED]:
         its = list(changed.filter(agreement=agreement_id).select_related("agreement__case"))
-        was = ", ".join(_describe(each, standing) for each in its if each.pk in before)
-        now = ", ".join(_describe(each, standing) for each in its if each.pk in after)
+        was = ", ".join(_describe(each, access) for each in its if each.pk in before)
+        now = ", ".join(_describe(each, access) for each in its if each.pk in after)
         if was and now:
             sentence = _("%(reference)s was %(was)s, and is now %(now)s.")
         elif was:
@@ -65,9 +65,9 @@ def _describe_changes(standing: Standing, *, before: set[int], after: set[int]) 
     return sentences
 
 
-def _describe(payment: Payment, standing: Standing) -> str:
+def _describe(payment: Payment, access: AccessContext) -> str:
     return _("%(amount)s to %(name)s (%(id)s)") % {
-        "amount": formats.money(payment.amount, standing.policy),
+        "amount": formats.money(payment.amount, access.policy),
         "name": payment.payee_name,
         "id": payment.payee_id,
     }

@@ -5,21 +5,21 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from reviews.payments.codes import Kind
+from reviews.payments.codes import PaymentKind
 from reviews.payments.models import Outlay
 from workbench import tables
 from workbench.tables import BadRecord, Column
 
 COLUMNS = [
     Column("reference", required=True),
-    Column("month", tables.Kind.MONTH),
-    Column("amount", tables.Kind.MONEY, required=True),
-    Column("currency", tables.Kind.CODE),
+    Column("month", tables.ColumnKind.MONTH),
+    Column("amount", tables.ColumnKind.MONEY, required=True),
+    Column("currency", tables.ColumnKind.CODE),
     Column("payee_id"),
     Column("payee"),
-    Column("kind", tables.Kind.CODE),
+    Column("kind", tables.ColumnKind.CODE),
     Column("payment"),
-    Column("state", tables.Kind.CODE),
+    Column("state", tables.ColumnKind.CODE),
 ]
 # As `payer.reference` writes it.
 HOLD = re.compile(r"(.+)/(\d{4}-\d\d)(?:/adjustment-(\d+))?")
@@ -57,9 +57,9 @@ def outlay_of(row: dict[str, Any], *, currency: str) -> Outlay | None:
 
 
 def _part(kind: str, payment: str) -> str:
-    if kind in ("", Kind.MONTHLY):
+    if kind in ("", PaymentKind.MONTHLY):
         return ""
-    if kind not in (Kind.TOP_UP, Kind.REISSUE):
+    if kind not in (PaymentKind.TOP_UP, PaymentKind.REISSUE):
         raise ValueError(_("Its kind is not monthly, top_up or reissue."))
     if not payment.isdecimal():
         raise ValueError(_("A top-up or reissue needs its number, in the column payment."))

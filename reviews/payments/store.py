@@ -5,7 +5,7 @@ from typing import cast
 
 from reviews.agreements.models import Agreement
 from reviews.payments import books, months, repair
-from reviews.payments.codes import PAYING, STUCK, Stage, State, Wait
+from reviews.payments.codes import PAYING, STUCK, PaymentState, Stage, Wait
 from reviews.payments.models import Adjustment, Payment, Queued
 from reviews.payments.models.adjustments import DECISION_FIELDS
 from reviews.payments.reissues import Payee
@@ -17,7 +17,7 @@ RESOLUTION_FIELDS = ("stage", "remaining", *DECISION_FIELDS)
 def record_return(payment: Payment, *, reason: str, proof: Proof) -> None:
     """The month is then short of this money, which its repair turns into an adjustment."""
     proof.require("payment.return", on=payment)
-    payment.state = State.RETURNED
+    payment.state = PaymentState.RETURNED
     payment.save(update_fields=["state"])
     proof.record(payment, after={"month": payment.month, "amount": payment.amount}, reason=reason)
     repair.repair_now(payment, proof=proof)
@@ -29,7 +29,7 @@ def propose(
     """`payee` is whom a reissue is to pay, and None for any other resolution."""
     proof.require("adjustment.propose", on=adjustment)
     adjustment.stage, adjustment.resolution, adjustment.note = Stage.PROPOSED, resolution, note
-    adjustment.proposed_by = proof.standing.person
+    adjustment.proposed_by = proof.access.person
     facts: dict[str, object] = {}
     if payee:
         adjustment.recipient, adjustment.payee_id, adjustment.payee_id_on_record = payee
@@ -41,13 +41,13 @@ def propose(
 
 def approve(adjustment: Adjustment, *, proof: Proof) -> None:
     proof.require("adjustment.approve", on=adjustment)
-    adjustment.stage, adjustment.approved_by = Stage.RESOLVED, proof.standing.person
+    adjustment.stage, adjustment.approved_by = Stage.RESOLVED, proof.access.person
     if adjustment.resolution not in PAYING:
         adjustment.remaining = adjustment.size
     _record(adjustment, "", proof, stored={"is_unconfirmed": False})
     adjustment.save(update_fields=RESOLUTION_FIELDS)
     if adjustment.resolution in PAYING:
-        (book,) = books.read([adjustment.pair], proof.standing.policy)
+        (book,) = books.read([adjustment.pair], proof.access.policy)
         payout = book.payment(adjustment.amount, kind=adjustment.resolution, resolves=adjustment)
         repair.write([payout], proof=proof)
 

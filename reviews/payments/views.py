@@ -5,8 +5,8 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.commands.models import Admission, Block
-from deliveries.older.queries import unmatched_in
+from deliveries.legacy_commands.queries import unmatched_in
+from deliveries.payer.models import Admission, Block
 from reviews.agreements.models import Agreement
 from reviews.payments import batches, books, columns, queries
 from reviews.payments.codes import (
@@ -14,22 +14,22 @@ from reviews.payments.codes import (
     STUCK,
     UNRESOLVED,
     BatchState,
+    PaymentState,
     Progress,
     Resolution,
     Stage,
-    State,
 )
+from reviews.payments.labels import batch_name
 from reviews.payments.models import Adjustment, Batch, OfAMonth, Payment, Queued
-from reviews.payments.wording import batch_name
-from workbench.authority.middleware import Request
-from workbench.authority.offers import Offer, offer
+from workbench.authority.access import AccessContext
+from workbench.authority.exports import Export
 from workbench.authority.refusals import Conflict, NotPermitted
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
-from workbench.journal.actions import Export
-from workbench.pages import downloads, formats
-from workbench.pages.columns import Column
-from workbench.pages.lists import Listing, Tab, list_page, office_filter
+from workbench.ui import downloads, formats
+from workbench.ui.columns import Column
+from workbench.ui.lists import Listing, Tab, list_page, office_filter
+from workbench.ui.offers import Offer, offer
+from workbench.ui.requests import Request
 
 SEARCH_LABEL = _("Search by reference or name")
 
@@ -120,17 +120,17 @@ BATCHES = Listing(
 
 
 def adjustments(request: Request) -> HttpResponseBase:
-    standing = request.standing
-    rows, tabs = Adjustment.visible_to(standing), dict(ADJUSTMENTS.tabs)
+    access = request.access
+    rows, tabs = Adjustment.visible_to(access), dict(ADJUSTMENTS.tabs)
     # Only an agency that ran version 0.1.0 has any to confirm.
     if request.GET.get("tab") != "confirm" and not rows.filter(status=Progress.TO_CONFIRM).exists():
         del tabs["confirm"]
-    filters = [office_filter(standing, "agreement__case__office")]
+    filters = [office_filter(access, "agreement__case__office")]
     return list_page(request, replace(ADJUSTMENTS, tabs=tabs, filters=filters), rows)
 
 
 def batch_list(request: Request) -> HttpResponseBase:
-    return list_page(request, BATCHES, Batch.visible_to(request.standing))
+    return list_page(request, BATCHES, Batch.visible_to(request.access))
 
 
 def held_up(request: Request) -> HttpResponseBase:
@@ -168,27 +168,27 @@ def held_up(request: Request) -> HttpResponseBase:
         bulk=["payment.recalculate_many"],
         template="payments/list.html",
     )
-    rows = Agreement.visible_to(request.standing).annotate(
+    rows = Agreement.visible_to(request.access).annotate(
         why=Subquery(first.values("state")[:1]), earliest=Subquery(first.values("month")[:1])
     )
     return list_page(request, listing, rows)
 
 
 def payment(request: Request, pk: int) -> HttpResponse:
-    standing = request.standing
-    found = Payment.load(standing, pk)
-    codes = {State.DUE: ["payment.release"], State.DISBURSED: ["payment.return"]}
+    access = request.access
+    found = Payment.load(access, pk)
+    codes = {PaymentState.DUE: ["payment.release"], PaymentState.DISBURSED: ["payment.return"]}
     context = {
-        **_of_its_month(found, standing, codes.get(State(found.state), [])),
+        **_of_its_month(found, access, codes.get(PaymentState(found.state), [])),
         "payment": queries.with_position(Payment.objects.filter(pk=pk)).get(),
-        "admissions": Admission.visible_to(standing).filter(payment=found.pk).order_by("-pk"),
-        "batches": Batch.visible_to(standing).filter(lines__payment=found).order_by("-pk"),
+        "admissions": Admission.visible_to(access).filter(payment=found.pk).order_by("-pk"),
+        "batches": Batch.visible_to(access).filter(lines__payment=found).order_by("-pk"),
     }
     return render(request, "payments/payment.html", context)
 
 
 def adjustment(request: Request, pk: int) -> HttpResponse:
-    found = Adjustment.load(request.standing, pk)
+    found = Adjustment.load(request.access, pk)
     receipts = ["adjustment.record_receipt", "adjustment.cancel_receipt"]
     codes: dict[str, list[str]] = {
         Stage.OPEN: ["adjustment.propose"],
@@ -198,16 +198,16 @@ def adjustment(request: Request, pk: int) -> HttpResponse:
         Progress.UNCOLLECTED: receipts,
         Progress.REPAID: ["adjustment.cancel_receipt"],
     }
-    context = _of_its_month(found, request.standing, codes.get(found.status, []))
+    context = _of_its_month(found, request.access, codes.get(found.status, []))
     return render(request, "payments/adjustment.html", {**context, "adjustment": found})
 
 
 def batch(request: Request, pk: int) -> HttpResponseBase:
-    standing = request.standing
-    found = Batch.load(standing, pk)
-    rows = Payment.visible_to(standing).filter(lines__batch=found)
+    access = request.access
+    found = Batch.load(access, pk)
+    rows = Payment.visible_to(access).filter(lines__batch=found)
     is_open = found.state == BatchState.RELEASED
-    is_partial = found.is_partly_hidden_from(standing)
+    is_partial = found.is_partly_hidden_from(access)
     listing = Listing(
         name=f"batch-{pk}-list",
         title=str(found),
@@ -218,7 +218,7 @@ def batch(request: Request, pk: int) -> HttpResponseBase:
             "all": Tab(_("Payments"), Q(), _("Its payments are in cases that you cannot see.")),
             "changed": Tab(
                 _("Changed since release"),
-                Q(state=State.RELEASED, fence=found.fence) & queries.IS_QUEUED,
+                Q(state=PaymentState.RELEASED, fence=found.fence) & queries.IS_QUEUED,
                 _("Nothing is waiting for this batch to be settled."),
             ),
         },
@@ -229,10 +229,10 @@ def batch(request: Request, pk: int) -> HttpResponseBase:
         context={
             "batch": found,
             "is_open": is_open,
-            "offers": _offers(standing, found, ["batch.disburse", "batch.withdraw"] * is_open),
+            "offers": _offers(access, found, ["batch.disburse", "batch.withdraw"] * is_open),
             "is_partial": is_partial,
-            "obstacles": is_open and not is_partial and batches.obstacles(found, standing.policy),
-            "unmatched": is_open and unmatched_in(standing, found.month),
+            "obstacles": is_open and not is_partial and batches.obstacles(found, access.policy),
+            "unmatched": is_open and unmatched_in(access, found.month),
             "changed": is_open and rows.filter(queries.IS_QUEUED).count(),
         },
     )
@@ -244,13 +244,13 @@ def batch(request: Request, pk: int) -> HttpResponseBase:
 def batch_file(request: Request, pk: int) -> HttpResponseBase:
     """The whole file or none of it, and only while the bank has yet to pay it."""
     with authority(Export.code, actor=request.actor) as current:
-        found = Batch.load(current.standing, pk)
+        found = Batch.load(current.access, pk)
         if found.state != BatchState.RELEASED:
             raise Conflict(_("This batch is settled, so its file must not go to the bank again."))
-        if found.is_partly_hidden_from(current.standing):
+        if found.is_partly_hidden_from(current.access):
             raise NotPermitted(_("The file has payments in cases that you cannot see."))
-        if obstacles := batches.obstacles(found, current.standing.policy):
-            offers = _offers(current.standing, found, ["batch.withdraw"])
+        if obstacles := batches.obstacles(found, current.access.policy):
+            offers = _offers(current.access, found, ["batch.withdraw"])
             context = {"batch": found, "obstacles": obstacles, "offers": offers}
             return render(request, "payments/file_refused.html", context, status=409)
         current.prove().record(found, event="batch.download")
@@ -258,18 +258,18 @@ def batch_file(request: Request, pk: int) -> HttpResponseBase:
     return downloads.attachment(chunks, f"batch-{pk}.csv", downloads.TABLE_TYPES["csv"])
 
 
-def _of_its_month(record: OfAMonth, standing: Standing, codes: list[str]) -> dict[str, object]:
+def _of_its_month(record: OfAMonth, access: AccessContext, codes: list[str]) -> dict[str, object]:
     its = {"agreement": record.agreement_id, "month": record.month}
     return {
         "record": record,
-        "offers": _offers(standing, record, codes),
+        "offers": _offers(access, record, codes),
         "blocks": Block.objects.filter(case=record.agreement_id, month=record.month),
         "wait": Queued.objects.filter(**its).first(),
-        "book": not record.wait and books.read([record.pair], standing.policy)[0],
+        "book": not record.wait and books.read([record.pair], access.policy)[0],
         "payments": queries.with_position(Payment.objects.filter(**its)).order_by("-pk"),
         "adjustments": Adjustment.objects.filter(**its).order_by("-pk"),
     }
 
 
-def _offers(standing: Standing, record: OfAMonth | Batch, codes: list[str]) -> list[Offer]:
-    return [offer(standing, code, record) for code in codes]
+def _offers(access: AccessContext, record: OfAMonth | Batch, codes: list[str]) -> list[Offer]:
+    return [offer(access, code, record) for code in codes]

@@ -9,9 +9,9 @@ from deliveries.ledger import store as ledger
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices import notice_about
 from reviews.reminders.kinds import SCHEDULED, Scheduled
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
 from workbench.authority.refusals import Busy, Paused
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import Transaction, authority
 
 STEP = 100
@@ -19,36 +19,38 @@ NOON = time(12)
 
 
 def tick() -> None:
-    standing = Standing.of(SYSTEM)
-    if standing.gate.paused:
+    access = AccessContext.of(SYSTEM)
+    if access.gate.paused:
         return
     with suppress(Paused):
-        for kind, ids in _owed(standing):
+        for kind, ids in _owed(access):
             # They are still owed at the next tick.
             with suppress(Busy), authority("reminder.prepare", actor=SYSTEM) as current:
                 Agreement.lock(ids)
-                _prepare(kind, ids, current, current.standing)
+                _prepare(kind, ids, current, current.access)
 
 
 def prepare_since(first: date, current: Transaction) -> None:
     """For a restore: all that a worker would have prepared, had it run on each day from this."""
-    standing = current.standing
-    for days in range((standing.today - first).days + 1):
+    access = current.access
+    for days in range((access.today - first).days + 1):
         day = first + timedelta(days=days)
-        then = replace(standing, now=datetime.combine(day, NOON, standing.policy.agency.time_zone))
+        then = replace(access, now=datetime.combine(day, NOON, access.policy.agency.time_zone))
         for kind, ids in _owed(then):
             _prepare(kind, ids, current, then)
 
 
-def _owed(standing: Standing) -> Iterator[tuple[Scheduled, Sequence[int]]]:
+def _owed(access: AccessContext) -> Iterator[tuple[Scheduled, Sequence[int]]]:
     for kind in SCHEDULED:
         key = f"{kind.path}pk"
-        owed = list(kind.owed(standing).order_by(key).values_list(key, flat=True))
+        owed = list(kind.owed(access).order_by(key).values_list(key, flat=True))
         for start in range(0, len(owed), STEP):
             yield kind, owed[start : start + STEP]
 
 
-def _prepare(kind: Scheduled, ids: Sequence[int], current: Transaction, as_of: Standing) -> None:
+def _prepare(
+    kind: Scheduled, ids: Sequence[int], current: Transaction, as_of: AccessContext
+) -> None:
     drafts = []
     for each in kind.read(kind.owed(as_of), ids, as_of):
         agreement, about = each.agreement, f"{each.topic} {each.names}"

@@ -7,19 +7,19 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
 from reviews.sweep import queries, scan, store, tasks
-from reviews.sweep.codes import Hold, Leg, Result, State
+from reviews.sweep.codes import Hold, Leg, Result, RunState
 from reviews.sweep.context import run_context
 from reviews.sweep.forms import ExecuteForm, PreviewForm
 from reviews.sweep.legs import Legs
 from reviews.sweep.models import Row, Run
 from reviews.sweep.refusals import PreviewExpired, PreviewSpent, PreviewStale, SweepRunning
 from workbench.authority import rules
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.models import Office, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
 
 
 class Preview(FormAction[Office]):
@@ -31,28 +31,28 @@ class Preview(FormAction[Office]):
         "It changes no agreement."
     )
     subject = Office
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = PreviewForm
     template = "sweep/preview.html"
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
-        standing = proof.standing
+        access = proof.access
         run = Run(
-            as_of=standing.today,
-            state=State.PREVIEWED,
-            created_at=standing.now,
+            as_of=access.today,
+            state=RunState.PREVIEWED,
+            created_at=access.now,
             office=office,
-            previewed_by=standing.person,
+            previewed_by=access.person,
             waived=[hold for hold in Hold.values if hold in answers["include"]],
             reason=answers["reason"],
         )
         store.add_preview(run, proof=proof)
-        among = Agreement.objects.filter(rules.cases_in_reach(standing, self.code, "case__"))
+        among = Agreement.objects.filter(rules.cases_in_reach(access, self.code, "case__"))
         if office.level != Level.STATE:
             below = Office.objects.filter(parent=office).values_list("pk", flat=True)
             among = among.filter(case__office__in=[office.pk, *below])
         for leg in Leg:
-            for page in scan.pages(Legs(standing.policy, run.as_of), leg, among, waived=run.waived):
+            for page in scan.pages(Legs(access.policy, run.as_of), leg, among, waived=run.waived):
                 store.pin(run, leg, page, enforced=True, proof=proof)
         message = gettext("%(run)s is previewed. No agreement has been changed.") % {"run": run}
         return Outcome(message, run.get_absolute_url())
@@ -67,7 +67,7 @@ class Execute(FormAction[Run]):
         "and each family is sent a notice."
     )
     subject = Run
-    floors = {Role.SUPERVISOR: Level.REGIONAL}
+    minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
     form = ExecuteForm
     template = "sweep/execute.html"
     is_grave = True
@@ -76,26 +76,26 @@ class Execute(FormAction[Run]):
         """A preview's rows never change, and its state is compared below, after the counts."""
         return ()
 
-    def context(self, standing: Standing, run: Run) -> dict[str, Any]:
-        return run_context(standing, run)
+    def context(self, access: AccessContext, run: Run) -> dict[str, Any]:
+        return run_context(access, run)
 
     def run(self, proof: Proof, run: Run, answers: dict[str, Any]) -> Outcome:
-        standing = proof.standing
+        access = proof.access
         if run.office_id is None:
             raise PreviewSpent
-        for tally in queries.tallies_for(standing, run):
+        for tally in queries.tallies_for(access, run):
             if (typed := answers[tally.leg] or 0) != tally.chosen:
                 raise PreviewStale(
                     gettext("You confirmed %(typed)d under “%(leg)s”, but the preview has %(is)d.")
                     % {"typed": typed, "leg": tally.leg.label, "is": tally.chosen}
                 )
-        if (state := queries.state_of(run, standing)) != State.PREVIEWED:
-            raise PreviewExpired if state == State.EXPIRED else PreviewSpent
+        if (state := queries.state_of(run, access)) != RunState.PREVIEWED:
+            raise PreviewExpired if state == RunState.EXPIRED else PreviewSpent
         if not store.take_lease(proof=proof):
             raise SweepRunning
         store.start(run, proof=proof)
         # They have not confirmed what they cannot see, even if they are let into it later.
-        seen = Row.visible_to(standing).filter(pk=OuterRef("pk"))
+        seen = Row.visible_to(access).filter(pk=OuterRef("pk"))
         unseen = Row.objects.filter(queries.CHOSEN, ~Exists(seen))
         store.settle(run, unseen, Result.NOT_PERMITTED, proof=proof)
         tasks.execute_sweep.defer(run_id=run.pk)
@@ -116,7 +116,7 @@ class Report(Action[Run]):
     code = "sweep.report"
     done = _("Sweep ended")
     open_to = (ActorKind.SYSTEM, ActorKind.PERSON)
-    admitted = True
+    allowed_during_pause = True
 
 
 class Announce(Action[Run]):

@@ -29,7 +29,7 @@ class Hold(models.TextChoices):
     UNWARNED = "unwarned", _("No warning was delivered in time")
 
 
-class State(models.TextChoices):
+class RunState(models.TextChoices):
     PREVIEWED = "previewed", _("Previewed")
     EXECUTING = "executing", _("Running")
     OBSERVED = "observed", _("Observed")
@@ -38,11 +38,11 @@ class State(models.TextChoices):
     EXPIRED = "expired", _("Expired")
 
 
-FINISHED = (State.OBSERVED, State.COMPLETED, State.FAILED)
+FINISHED = (RunState.OBSERVED, RunState.COMPLETED, RunState.FAILED)
 # A run stays in its state to renew its lease, and to note that its event was prepared.
-MOVES: dict[str, list[State]] = {
-    State.PREVIEWED: [State.EXECUTING, State.EXPIRED],
-    State.EXECUTING: [State.EXECUTING, *FINISHED],
+MOVES: dict[str, list[RunState]] = {
+    RunState.PREVIEWED: [RunState.EXECUTING, RunState.EXPIRED],
+    RunState.EXECUTING: [RunState.EXECUTING, *FINISHED],
     **{state: [state] for state in FINISHED},
 }
 

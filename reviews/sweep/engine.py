@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager
 from reviews.agreements import rules
 from reviews.agreements.models import Agreement
 from reviews.agreements.store import Transition, transition
-from reviews.chain import slots
+from reviews.casework import slots
 from reviews.sweep import announcing, scan, store
-from reviews.sweep.codes import EFFECTS, Failure, Leg, Result, State
+from reviews.sweep.codes import EFFECTS, Failure, Leg, Result, RunState
 from reviews.sweep.legs import Legs
 from reviews.sweep.models import Row, Run
 from reviews.sweep.refusals import LeaseLost
@@ -29,16 +29,16 @@ logger = logging.getLogger(__name__)
 def execute(run: Run) -> None:
     """Enforce a preview that a person has started."""
 
-    def work() -> State:
+    def work() -> RunState:
         enforce(run)
-        return State.COMPLETED
+        return RunState.COMPLETED
 
     see_through(run, work)
 
 
-def see_through(run: Run, work: Callable[[], State]) -> None:
+def see_through(run: Run, work: Callable[[], RunState]) -> None:
     """However the work ends, the run says so. Only a crash leaves that to the next one."""
-    state, failure = State.FAILED, ""
+    state, failure = RunState.FAILED, ""
     try:
         state = work()
     except LeaseLost:
@@ -91,8 +91,8 @@ def _enforce(run: Run, leg: Leg, ids: Sequence[int]) -> None:
         # The floor for executing is checked here, whatever the page checked.
         proof = current.prove(run)
         store.renew_lease(run, proof=proof)
-        standing, locked = current.standing, Agreement.objects.filter(pk__in=ids)
-        pages = scan.pages(Legs(standing.policy, standing.today), leg, locked, waived=run.waived)
+        access, locked = current.access, Agreement.objects.filter(pk__in=ids)
+        pages = scan.pages(Legs(access.policy, access.today), leg, locked, waived=run.waived)
         still = {each.agreement_id: each for page in pages for each in page}
         # A hold is waived for the rows that the preview showed under it, and no others.
         shown = dict(run.rows.filter(agreement__in=ids).values_list("agreement", "hold"))
@@ -123,7 +123,7 @@ def _proof(current: Transaction, leg: Leg, agreement: Agreement) -> Proof | Resu
         if current.actor.person:
             current.prove(agreement)  # It may have been transferred out of their region.
             return current.prove(agreement, code=rules.action_for(agreement, EFFECTS[leg][0]))
-        witness = witness_for(leg, current.standing.policy)
+        witness = witness_for(leg, current.access.policy)
         return current.prove_by(witness, agreement) if witness else Result.SWITCHED_OFF
     except NotPermitted:
         return Result.NOT_PERMITTED
@@ -141,4 +141,4 @@ def _change(
     if found.hold:
         facts["included"] = [found.hold]
     note = run.reason if found.hold else ""
-    return Transition(proof, agreement, *EFFECTS[leg], proof.standing.today, note, facts=facts)
+    return Transition(proof, agreement, *EFFECTS[leg], proof.access.today, note, facts=facts)

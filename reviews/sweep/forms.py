@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.sweep.codes import Hold
 from workbench.authority.forms import ActionForm
-from workbench.pages.fields import CountField, NoteField
+from workbench.forms.fields import CountField, NoteField
 
 
 class PreviewForm(ActionForm):

@@ -10,8 +10,8 @@ from django.db.models.lookups import LessThanOrEqual
 
 from deliveries.attention.queries import arrived
 from deliveries.ledger.models import Delivery
-from reviews.chain import queries as chain
-from reviews.chain.models import Review
+from reviews.casework import queries as chain
+from reviews.casework.models import Review
 from reviews.codes import LIVE, Status
 from reviews.policy import Reviews
 from reviews.sweep.codes import WARNINGS, Hold, Leg

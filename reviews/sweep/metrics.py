@@ -14,11 +14,11 @@ from prometheus_client.registry import Collector
 
 from reviews.agreements.models import Agreement
 from reviews.sweep import queries
-from reviews.sweep.codes import FINISHED, Announcement, Leg, State
+from reviews.sweep.codes import FINISHED, Announcement, Leg, RunState
 from reviews.sweep.legs import Legs
 from reviews.sweep.models import SCHEDULED, Row, Run, Skip
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
 
 TRIGGERS = {"scheduled": SCHEDULED, "manual": ~SCHEDULED}
 
@@ -71,7 +71,7 @@ def _runs() -> Iterator[Metric]:
         counts = dict(finished.values_list("state").annotate(Count("pk")))
         for state in FINISHED:
             runs.add_metric([trigger, state.value], counts.get(state, 0))
-        last = finished.exclude(state=State.FAILED).order_by("ended_at").last()
+        last = finished.exclude(state=RunState.FAILED).order_by("ended_at").last()
         if last and last.started_at and last.ended_at:
             duration.add_metric([trigger], (last.ended_at - last.started_at).total_seconds())
         success.add_metric([trigger], last.ended_at.timestamp() if last and last.ended_at else 0)
@@ -85,8 +85,8 @@ def _rows() -> Iterator[Metric]:
     backlog = GaugeMetricFamily(
         "workbench_sweep_backlog", "Candidates today, held back or not.", labels=["leg"]
     )
-    standing = Standing.of(HOST)
-    legs = Legs(standing.policy, standing.today)
+    access = AccessContext.of(HOST)
+    legs = Legs(access.policy, access.today)
     counts = dict(Row.objects.filter(queries.CHANGED).values_list("leg").annotate(Count("leg")))
     for leg in Leg:
         changed.add_metric([leg.value], counts.get(leg, 0))

@@ -8,11 +8,11 @@ from django.urls import reverse
 from django.utils.translation import gettext
 
 from reviews.agreements.models import Agreement
-from reviews.chain.models import Review
-from reviews.sweep.codes import FINISHED, MOVES, Announcement, Failure, Hold, Leg, Result, State
+from reviews.casework.models import Review
+from reviews.sweep.codes import FINISHED, MOVES, Announcement, Failure, Hold, Leg, Result, RunState
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person, Place, Subject
 from workbench.authority.roles import CASE_READERS, Role
-from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, only_moves
 
 PREVIEW_LIFETIME = timedelta(minutes=30)
@@ -23,7 +23,7 @@ class Run(Subject):
     """One sweep: the day's scheduled one, or a person's preview and what came of it."""
 
     as_of = models.DateField()
-    state = models.CharField(choices=State)
+    state = models.CharField(choices=RunState)
     created_at = models.DateTimeField()
 
     office = models.ForeignKey(Office, models.PROTECT, null=True, db_index=False, related_name="+")
@@ -49,21 +49,21 @@ class Run(Subject):
         indexes = [
             models.Index(
                 fields=["id"],
-                condition=Q(state=State.PREVIEWED) | Q(state__in=FINISHED, announcement=""),
+                condition=Q(state=RunState.PREVIEWED) | Q(state__in=FINISHED, announcement=""),
                 name="run_loose_end",
             )
         ]
         constraints = [
             models.UniqueConstraint(fields=["as_of"], condition=SCHEDULED, name="one_run_a_day"),
             models.UniqueConstraint(
-                fields=["state"], condition=Q(state=State.EXECUTING), name="one_run_at_a_time"
+                fields=["state"], condition=Q(state=RunState.EXECUTING), name="one_run_at_a_time"
             ),
             models.CheckConstraint(
-                condition=Q(state=State.EXECUTING) ^ Q(lease_ends_at__isnull=True),
+                condition=Q(state=RunState.EXECUTING) ^ Q(lease_ends_at__isnull=True),
                 name="running_has_lease",
             ),
             models.CheckConstraint(
-                condition=Q(state=State.FAILED) ^ Q(failure=""), name="failed_says_why"
+                condition=Q(state=RunState.FAILED) ^ Q(failure=""), name="failed_says_why"
             ),
             models.CheckConstraint(
                 condition=Q(waived=[]) | Q(previewed_by__isnull=False) & ~Q(reason=""),
@@ -79,20 +79,20 @@ class Run(Subject):
         return reverse("sweep", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Run"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Run"]:
         """A run says nothing of cases. Its rows do, and each reader sees their own."""
-        if standing.is_machine or standing.covers(None, *CASE_READERS):
+        if access.is_machine or access.covers(None, *CASE_READERS):
             return cls.objects.all()
-        if not standing.holds(*CASE_READERS):
+        if not access.holds(*CASE_READERS):
             return cls.objects.none()
-        theirs = Exists(Row.visible_to(standing).filter(run=OuterRef("pk")))
-        return cls.objects.filter(SCHEDULED | standing.within("office", *CASE_READERS) | theirs)
+        theirs = Exists(Row.visible_to(access).filter(run=OuterRef("pk")))
+        return cls.objects.filter(SCHEDULED | access.within("office", *CASE_READERS) | theirs)
 
     @staticmethod
-    def out_of_date(standing: Standing) -> Q:
+    def out_of_date(access: AccessContext) -> Q:
         """Previews that can no longer be executed, whether or not that is recorded yet."""
-        too_old = Q(created_at__lt=standing.now - PREVIEW_LIFETIME) | ~Q(as_of=standing.today)
-        return Q(state=State.PREVIEWED) & too_old
+        too_old = Q(created_at__lt=access.now - PREVIEW_LIFETIME) | ~Q(as_of=access.today)
+        return Q(state=RunState.PREVIEWED) & too_old
 
     @property
     def place(self) -> Place:
@@ -143,14 +143,14 @@ class Row(models.Model):
         return f"{self.leg} {self.agreement_id}"
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Row"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Row"]:
         """A run is counted whole, so no row is joined to its agreement just to reach its case."""
-        if standing.is_machine or standing.covers(None, Role.AUDITOR):
+        if access.is_machine or access.covers(None, Role.AUDITOR):
             return cls.objects.all()
-        if standing.covers(None, *CASE_READERS):
-            closed = Case.objects.filter(restricted=True).exclude(standing.sees_case())
+        if access.covers(None, *CASE_READERS):
+            closed = Case.objects.filter(restricted=True).exclude(access.sees_case())
             return cls.objects.exclude(agreement__pk__in=closed.values("pk"))
-        return cls.objects.filter(agreement__pk__in=Case.visible_to(standing).values("pk"))
+        return cls.objects.filter(agreement__pk__in=Case.visible_to(access).values("pk"))
 
 
 class Handoff(models.Model):

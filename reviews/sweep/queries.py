@@ -3,9 +3,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
-from reviews.sweep.codes import FINISHED, Leg, Result, State
+from reviews.sweep.codes import FINISHED, Leg, Result, RunState
 from reviews.sweep.models import Row, Run
-from workbench.authority.standing import Standing
+from workbench.authority.access import AccessContext
 from workbench.database import compiled
 
 UNANNOUNCED = Q(state__in=FINISHED, announcement="")
@@ -36,13 +36,13 @@ def tallies(rows: QuerySet[Row]) -> list[Tally]:
     return _in_order(_counted(rows))
 
 
-def tallies_for(standing: Standing, run: Run) -> list[Tally]:
-    return _in_order(_counted_for(standing.outlook).values(run=run.pk))
+def tallies_for(access: AccessContext, run: Run) -> list[Tally]:
+    return _in_order(_counted_for(access.outlook).values(run=run.pk))
 
 
 @compiled.query
-def _counted_for(standing: Standing) -> QuerySet[Row, Any]:
-    return _counted(Row.visible_to(standing).filter(run=compiled.Given("run")))
+def _counted_for(access: AccessContext) -> QuerySet[Row, Any]:
+    return _counted(Row.visible_to(access).filter(run=compiled.Given("run")))
 
 
 def _counted(rows: QuerySet[Row]) -> QuerySet[Row, Any]:
@@ -56,11 +56,11 @@ def _in_order(counted: Iterable[Any]) -> list[Tally]:
     return [Tally(leg, *by_leg.get(leg, ())) for leg in Leg]
 
 
-def state_now(standing: Standing) -> Case:
-    return Case(When(Run.out_of_date(standing), then=Value(State.EXPIRED)), default=F("state"))
+def state_now(access: AccessContext) -> Case:
+    return Case(When(Run.out_of_date(access), then=Value(RunState.EXPIRED)), default=F("state"))
 
 
-def state_of(run: Run, standing: Standing) -> State:
-    if run.state != State.PREVIEWED:
-        return State(run.state)
-    return State(Run.objects.values_list(state_now(standing), flat=True).get(pk=run.pk))
+def state_of(run: Run, access: AccessContext) -> RunState:
+    if run.state != RunState.PREVIEWED:
+        return RunState(run.state)
+    return RunState(Run.objects.values_list(state_now(access), flat=True).get(pk=run.pk))

@@ -2,14 +2,14 @@
 
 from reviews.agreements.models import Agreement
 from reviews.sweep import announcing, engine, queries, scan, store
-from reviews.sweep.codes import Leg, State
+from reviews.sweep.codes import Leg, RunState
 from reviews.sweep.legs import Legs
 from reviews.sweep.models import SCHEDULED, Run
 from reviews.sweep.policy import Sweep
 from reviews.sweep.witnesses import witness_for
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
 from workbench.authority.refusals import NotNow
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
 from workbench.database import leases
 
@@ -28,28 +28,28 @@ def tick() -> None:
 def _begin() -> Run | None:
     """Close what was left open, then start the day's run if it is due."""
     with authority("sweep.observe", actor=SYSTEM) as current:
-        proof, standing = current.prove(), current.standing
+        proof, access = current.prove(), current.access
         is_free = store.take_lease(proof=proof)
-        expired = leases.take(Run.objects.filter(Run.out_of_date(standing)))
+        expired = leases.take(Run.objects.filter(Run.out_of_date(access)))
         for preview in Run.objects.filter(pk__in=expired):
-            store.end(preview, State.EXPIRED, proof=current.prove(preview, code="sweep.report"))
-        if not _is_due(standing):
+            store.end(preview, RunState.EXPIRED, proof=current.prove(preview, code="sweep.report"))
+        if not _is_due(access):
             return None
         if not is_free:
             store.count_skip(proof=proof)
             return None
-        run = Run(as_of=standing.today, created_at=standing.now)
+        run = Run(as_of=access.today, created_at=access.now)
         store.start(run, proof=proof)
     return run
 
 
-def _is_due(standing: Standing) -> bool:
-    today = Run.objects.filter(SCHEDULED, as_of=standing.today)
-    return standing.policy[Sweep].scheduled and not today.exists()
+def _is_due(access: AccessContext) -> bool:
+    today = Run.objects.filter(SCHEDULED, as_of=access.today)
+    return access.policy[Sweep].scheduled and not today.exists()
 
 
-def _sweep(run: Run) -> State:
-    policy = Standing.of(SYSTEM).policy
+def _sweep(run: Run) -> RunState:
+    policy = AccessContext.of(SYSTEM).policy
     legs = Legs(policy, run.as_of)
     enforced = {leg for leg in Leg if witness_for(leg, policy)}
     for leg in Leg:
@@ -63,4 +63,4 @@ def _sweep(run: Run) -> State:
                     begun = Agreement.objects.filter(legs.candidate(leg), pk__in=ids)
                     store.record_handoffs(run, begun, proof=proof)
     engine.enforce(run)
-    return State.COMPLETED if enforced else State.OBSERVED
+    return RunState.COMPLETED if enforced else RunState.OBSERVED

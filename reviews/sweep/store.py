@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 
 from reviews.agreements.models import Agreement
-from reviews.sweep.codes import Announcement, Failure, Leg, Result, State
+from reviews.sweep.codes import Announcement, Failure, Leg, Result, RunState
 from reviews.sweep.models import Handoff, Row, Run, Skip
 from reviews.sweep.refusals import LeaseLost
 from reviews.sweep.scan import Candidate
@@ -52,19 +52,19 @@ def take_lease(*, proof: Proof) -> bool:
     """Whether this transaction may start a run. One whose lease ran out is ended as crashed."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [SPACE, LEASE_LOCK])
-    running = Run.objects.filter(state=State.EXECUTING)
+    running = Run.objects.filter(state=RunState.EXECUTING)
     # A run whose row is locked is in the middle of a step, and so is alive.
     for crashed in Run.objects.filter(pk__in=leases.take(running.filter(leases.LAPSED))):
         reporter = proof.transaction.prove(crashed, code="sweep.report")
-        end(crashed, State.FAILED, Failure.CRASHED, proof=reporter)
+        end(crashed, RunState.FAILED, Failure.CRASHED, proof=reporter)
     return not running.exists()
 
 
 def start(run: Run, *, proof: Proof) -> None:
     """The caller has taken the lease."""
     proof.require(*RUNNERS, on=run)
-    run.state, run.executed_by = State.EXECUTING, proof.standing.actor.person
-    run.started_at, run.lease_ends_at = proof.standing.now, leases.ends_at(LEASE)
+    run.state, run.executed_by = RunState.EXECUTING, proof.access.actor.person
+    run.started_at, run.lease_ends_at = proof.access.now, leases.ends_at(LEASE)
     run.save()
     proof.record(run, after={"as_of": run.as_of})
 
@@ -72,7 +72,7 @@ def start(run: Run, *, proof: Proof) -> None:
 def renew_lease(run: Run, *, proof: Proof) -> None:
     """Every step does this before it commits, so a run that was given up changes nothing more."""
     proof.require(*RUNNERS, on=run)
-    running = Run.objects.filter(pk=run.pk, state=State.EXECUTING)
+    running = Run.objects.filter(pk=run.pk, state=RunState.EXECUTING)
     if not running.update(lease_ends_at=leases.ends_at(LEASE)):
         raise LeaseLost
 
@@ -82,13 +82,11 @@ def settle(run: Run, rows: QuerySet[Row], result: Result, *, proof: Proof) -> No
     rows.filter(run=run).update(result=result)
 
 
-def end(run: Run, state: State, failure: str = "", *, proof: Proof) -> None:
+def end(run: Run, state: RunState, failure: str = "", *, proof: Proof) -> None:
     """Unless it has moved on since it was read."""
     proof.require("sweep.report", on=run)
     as_read = Run.objects.filter(pk=run.pk, state=run.state)
-    if as_read.update(
-        state=state, failure=failure, ended_at=proof.standing.now, lease_ends_at=None
-    ):
+    if as_read.update(state=state, failure=failure, ended_at=proof.access.now, lease_ends_at=None):
         proof.record(run, after={"run_state": state, "run_failure": failure})
 
 
@@ -99,7 +97,7 @@ def announce(run: Run, announcement: Announcement, *, proof: Proof) -> None:
 
 def count_skip(*, proof: Proof) -> None:
     proof.require("sweep.observe")
-    Skip.objects.create(at=proof.standing.now)
+    Skip.objects.create(at=proof.access.now)
 
 
 def record_handoffs(run: Run, begun: QuerySet[Agreement], *, proof: Proof) -> None:

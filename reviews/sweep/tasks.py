@@ -1,13 +1,13 @@
 from procrastinate.contrib.django import app
 
 from reviews.sweep import engine, schedule
-from reviews.sweep.codes import State
+from reviews.sweep.codes import RunState
 from reviews.sweep.models import Run
 
 
 @app.task(name="reviews.sweep.tasks.execute_sweep")
 def execute_sweep(run_id: int) -> None:
-    for run in Run.objects.filter(pk=run_id, state=State.EXECUTING):
+    for run in Run.objects.filter(pk=run_id, state=RunState.EXECUTING):
         engine.execute(run)
 
 

@@ -12,20 +12,20 @@ from reviews.agreements.views import MONTHLY, OFFICE, listed
 from reviews.codes import LIVE, Status
 from reviews.policy import Reviews
 from reviews.sweep import queries
-from reviews.sweep.codes import Hold, Leg, Result, State
+from reviews.sweep.codes import Hold, Leg, Result, RunState
 from reviews.sweep.context import run_context
 from reviews.sweep.models import SCHEDULED, Run
 from reviews.sweep.policy import Sweep
 from reviews.sweep.witnesses import witness_for
-from workbench.authority.middleware import Request
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
-from workbench.authority.offers import offer
 from workbench.authority.roles import CASE_READERS, Level
 from workbench.authority.rules import grants_for
-from workbench.authority.standing import Standing
-from workbench.pages import formats
-from workbench.pages.columns import Column
-from workbench.pages.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.ui import formats
+from workbench.ui.columns import Column
+from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 WHO = [
     Column(_("Reference"), "case__reference", sort="reference"),
@@ -41,9 +41,9 @@ STATUS = Column(_("Status now"), "status", formats.choice(Status), tones=Agreeme
 
 
 def sweeps(request: Request) -> HttpResponseBase:
-    standing = request.standing
+    access = request.access
     offices = Office.objects.filter(
-        pk__in=[grant.office_id for grant in grants_for(standing, "sweep.preview")]
+        pk__in=[grant.office_id for grant in grants_for(access, "sweep.preview")]
     )
     listing = Listing(
         name="sweeps",
@@ -52,7 +52,7 @@ def sweeps(request: Request) -> HttpResponseBase:
         columns=[
             Column(_("Run"), "id", lambda pk, policy: str(Run(pk=pk)), sort="id"),
             Column(_("Made"), "created_at", formats.instant),
-            Column(_("State"), "state_now", formats.choice(State), tones=Run.TONES),
+            Column(_("State"), "state_now", formats.choice(RunState), tones=Run.TONES),
             Column(_("Covers"), "scope", style="extra"),
             Column(_("By"), "by", style="extra"),
         ],
@@ -66,39 +66,39 @@ def sweeps(request: Request) -> HttpResponseBase:
         follows=True,
         template="sweep/sweeps.html",
         context={
-            "offers": [offer(standing, "sweep.preview", each) for each in offices.order_by("name")],
-            "grace_days": standing.policy[Reviews].grace_days,
-            "periods": standing.policy[Sweep],
-            "enforced": {leg.value: witness_for(leg, standing.policy) for leg in Leg},
+            "offers": [offer(access, "sweep.preview", each) for each in offices.order_by("name")],
+            "grace_days": access.policy[Reviews].grace_days,
+            "periods": access.policy[Sweep],
+            "enforced": {leg.value: witness_for(leg, access.policy) for leg in Leg},
         },
     )
     return list_page(request, listing, _runs)
 
 
-def _runs(standing: Standing) -> QuerySet[Any]:
-    runs = Run.visible_to(standing)
-    if own := standing.within("office", *CASE_READERS):
+def _runs(access: AccessContext) -> QuerySet[Any]:
+    runs = Run.visible_to(access)
+    if own := access.within("office", *CASE_READERS):
         # Of any other office's run, every row would be read to find that none is theirs.
-        above = Office.objects.filter(standing.within("pk", *CASE_READERS)).values("parent")
+        above = Office.objects.filter(access.within("pk", *CASE_READERS)).values("parent")
         runs = runs.filter(SCHEDULED | own | Q(office__in=above) | Q(office__level=Level.STATE))
     return runs.annotate(
-        state_now=queries.state_now(standing),
+        state_now=queries.state_now(access),
         scope=Coalesce("office__label", Value(gettext("The whole agency"))),
         by=Coalesce("executed_by__name", "previewed_by__name", Value(gettext("The schedule"))),
     )
 
 
 def sweep(request: Request, pk: int) -> HttpResponseBase:
-    standing = request.standing
-    run = Run.load(standing, pk)
-    context = run_context(standing, run)
+    access = request.access
+    run = Run.load(access, pk)
+    context = run_context(access, run)
     if request.htmx and request.htmx.target == "progress":
         response = render(request, "sweep/progress.html", context)
-        if run.state != State.EXECUTING:
+        if run.state != RunState.EXECUTING:
             response["HX-Refresh"] = "true"
         return response
-    if context["state"] == State.PREVIEWED and context["to_do"]:
-        context["offers"] = [offer(standing, "sweep.execute", run)]
+    if context["state"] == RunState.PREVIEWED and context["to_do"]:
+        context["offers"] = [offer(access, "sweep.execute", run)]
     listing = Listing(
         name=run.label,
         title=str(run),
@@ -112,16 +112,16 @@ def sweep(request: Request, pk: int) -> HttpResponseBase:
         search_label=_("Search by reference or name"),
         filters=[
             Filter.on("leg", _("Leg"), _("All legs"), dict(Leg.choices)),
-            office_filter(standing, "case__office"),
+            office_filter(access, "case__office"),
         ],
         template="sweep/sweep.html",
         context=context,
     )
-    return list_page(request, listing, _with_rows(listed(standing), run))
+    return list_page(request, listing, _with_rows(listed(access), run))
 
 
 def handoffs(request: Request) -> HttpResponseBase:
-    standing = request.standing
+    access = request.access
     listing = Listing(
         name="handoffs",
         title=_("Handoff ledger"),
@@ -148,14 +148,14 @@ def handoffs(request: Request) -> HttpResponseBase:
         topics="agreement",
         search=["case__search"],
         search_label=_("Search by reference or name"),
-        filters=[office_filter(standing, "case__office")],
+        filters=[office_filter(access, "case__office")],
         template="sweep/handoffs.html",
     )
     return list_page(request, listing, _with_handoffs)
 
 
-def _with_handoffs(standing: Standing) -> QuerySet[Any]:
-    recorded = listed(standing).filter(handoffs__isnull=False)
+def _with_handoffs(access: AccessContext) -> QuerySet[Any]:
+    recorded = listed(access).filter(handoffs__isnull=False)
     return recorded.annotate(
         began_on=F("handoffs__per_diem_from"),
         seen_on=F("handoffs__run__as_of"),

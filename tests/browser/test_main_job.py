@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from deliveries.codes import State
+from deliveries.codes import DeliveryState
 from tests.support.browser import assert_accessible, sign_in
 from tests.support.installations import new_machine, output
 from tests.support.processes import ROOT
@@ -123,7 +123,7 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     lead.press("Mark as a test recipient")
     lead.sees("is a test recipient")
     lead.follow("Deliveries")
-    lead.waits_for("cell", str(State.AUDITED.label))
+    lead.waits_for("cell", str(DeliveryState.AUDITED.label))
 
     admin.follow("Deliveries")
     admin.page.get_by_role("link", name=re.compile(r"Go live\s*: Email")).click()
@@ -133,7 +133,7 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     admin.sees("Email is live")
 
     lead.page.goto("/deliveries/?q=00123")
-    lead.waits_for("cell", str(State.AUDITED.label))
+    lead.waits_for("cell", str(DeliveryState.AUDITED.label))
     lead.follow("00123")
     lead.sees("renee@example.org")
     lead.follow("History")

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from django.test import Client
 
-from cutover.models import Release
+from cutover.releases.models import Release
 from reviews.agreements.models import Agreement
 from tests.support import cast, make, snapshot
 from tests.support.answers import DONE, STALE, answer

@@ -4,7 +4,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from cutover.models import Release
+from cutover.releases.models import Release
 from tests.support import cast, cutover, inventory, make
 from tests.support.answers import DONE, STALE, answer
 from tests.support.cutover import fresh, is_paused, terms, why_not

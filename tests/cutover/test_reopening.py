@@ -7,16 +7,16 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from cutover.conditions.registry import CONDITIONS
-from cutover.models import Evidence, Kind
+from cutover.models import Evidence, ReleaseKind
 from cutover.verifying import job
-from deliveries.commands import attempts
-from deliveries.commands.models import Admission, Block
+from deliveries.payer import attempts
+from deliveries.payer.models import Admission, Block
 from tests.support import cast, cutover, holds, inventory, make, older, payer, snapshot
 from tests.support.answers import DONE, answer
 from tests.support.cutover import PASSED, fresh, is_paused, tamper, terms, why_not
 from tests.support.desk import Desk, Form, action_url, text, token_in
+from workbench.demo.acting import act
 from workbench.journal.models import Entry
-from workbench.site.demo.acting import act
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -155,7 +155,8 @@ def test_every_condition_of_a_planned_release_is_taken_away_in_this_file():
     planned = {
         code
         for code, each in CONDITIONS.items()
-        if Kind.PLANNED in each.kinds and not each.judge.__module__.startswith("cutover.restore")
+        if ReleaseKind.PLANNED in each.kinds
+        and not each.judge.__module__.startswith("cutover.restore")
     }
     assert planned == (in_turn | apart) - {"protections", "reversal"}
 

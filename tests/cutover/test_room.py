@@ -9,8 +9,8 @@ from tests.support import cutover
 from tests.support.accounts import signed_in_as
 from tests.support.cutover import moment
 from tests.support.desk import Desk
+from workbench.demo.acting import import_rows
 from workbench.imports.importer import Options
-from workbench.site.demo.acting import import_rows
 
 pytestmark = pytest.mark.usefixtures("agency")
 

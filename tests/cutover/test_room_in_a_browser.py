@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from cutover.models import Release
+from cutover.releases.models import Release
 from tests.support import cast, make
 from tests.support.browser import assert_accessible
 from workbench.authority.models import Gate

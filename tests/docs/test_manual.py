@@ -6,8 +6,8 @@ import pytest
 from django.core.management import get_commands
 
 from tests.support.processes import ROOT
+from workbench.config import providers
 from workbench.runtime.cli import USAGE
-from workbench.site import providers
 
 README, RUNNING = ROOT / "README.md", ROOT / "docs/running.md"
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))

@@ -13,8 +13,8 @@ from tests.support import make, snapshot
 from tests.support.desk import Desk
 from tests.support.english import WORD, english_in
 from workbench.journal.models import Entry
-from workbench.journal.retelling import renamed, retold
 from workbench.locale import catalogues
+from workbench.ui.history.retelling import renamed, retold
 
 matrix.load()
 

@@ -9,8 +9,8 @@ from workbench.locale import catalogues
 SENTENCE = re.compile(r"[A-Z][a-z:]* [^\n<]* [^\n<]*\.")
 # These speak to the command line, the log, the API or a metrics server, which are in English.
 NOT_FOR_PAGES = re.compile(
-    r"/migrations/|^workbench/(runtime|locale|site/(demo|preflight|providers|environment))"
-    r"|^deliveries/(protocol|holds/api|holds/callers)|/metrics\.py$|/probes?\.py$"
+    r"/migrations/|^workbench/(runtime|locale|demo|config/(providers|environment))"
+    r"|^deliveries/(protocol|hold_api/api|hold_api/callers)|/metrics\.py$|/probes?\.py$"
 )
 # A mark itself, a column's note, a log line, or a fault in the program.
 PASSED_OVER = re.compile(

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from deliveries.commands.codes import Outcome
+from deliveries.payer.codes import Outcome
 from tests.matrix import Try, action, page, without_form
 from tests.support.cast import AUDITORS, EVERYONE, FINANCE, READERS, RELEASE
 from tests.support.older import EVIDENCE

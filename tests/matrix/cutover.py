@@ -3,7 +3,7 @@ from django.urls import reverse
 from tests.matrix import Try, action, page, without_form
 from tests.support import cast, cutover, make
 from tests.support.cast import EVERYONE, RELEASE
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 without_form("cutover.report", "cutover.alert")
 WHY = {"reason": "The copy is slow"}

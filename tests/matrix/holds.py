@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from deliveries.holds.models import Hold, Receipt
+from deliveries.hold_api.models import Hold, Receipt
 from deliveries.protocol import tokens
 from tests.matrix import Try, action, page, without_form
 from tests.support.cast import ADMINISTRATORS, AUDITORS, EVERYONE, FINANCE, RELEASE

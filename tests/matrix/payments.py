@@ -4,7 +4,7 @@ from reviews.payments.models import Adjustment, Month
 from tests.matrix import Try, action, page, without_form
 from tests.support import cast, make, payments
 from tests.support.cast import AUDITORS, EVERYONE, FINANCE, READERS
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 without_form("payment.reconcile")
 

@@ -5,7 +5,7 @@ from tests.support import cast, make
 from tests.support.cast import ADMINISTRATORS, AUDITORS, EVERYONE, READERS, RELEASE
 from tests.support.sweep import office
 from workbench.authority.models import OfficeGrant
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 WHY = {"reason": "Agreed"}
 

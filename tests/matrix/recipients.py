@@ -2,7 +2,7 @@ from tests.matrix import Try, action, page, without_form
 from tests.matrix.workbench import with_a_notice
 from tests.support import cast, make, messages, stuck
 from tests.support.cast import EVERYONE, READERS, SUPERVISORS
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 STAFF = SUPERVISORS | {"caseworker"}
 REASON = {"reason": "They asked."}

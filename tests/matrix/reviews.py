@@ -1,7 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from reviews.chain.models import Evidence
+from reviews.casework.models import Evidence
 from tests.matrix import Try, action, page, without_form
 from tests.matrix.workbench import with_a_notice
 from tests.support import cast, lifecycle, make

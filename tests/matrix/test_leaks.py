@@ -19,13 +19,13 @@ from tests import matrix
 from tests.matrix import policies
 from tests.support import audit, cast, crawl, lifecycle, make, messages, older, payments, stuck
 from tests.support.desk import Desk, action_url, records_in
+from workbench.authority import hints
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
 from workbench.authority.models import PolicyVersion, Subject
-from workbench.authority.standing import Standing
+from workbench.demo.acting import act, import_rows
 from workbench.imports.importer import Options
-from workbench.live import hints
-from workbench.live.consumers import LiveConsumer
-from workbench.site.demo.acting import act, import_rows
+from workbench.ui.live.consumers import LiveConsumer
 
 matrix.load()
 
@@ -195,7 +195,7 @@ def test_no_hint_tells_of_a_hidden_case(readers, monkeypatch):
 
     def heard_by(username):
         socket = LiveConsumer()
-        socket.standing = Standing.of(Actor.of(cast.person(username)))
+        socket.access = AccessContext.of(Actor.of(cast.person(username)))
         return {hint.topic for hint in sent if socket.may_know(hint)}
 
     assert heard_by("in.county") == heard_by("in.region") == set()

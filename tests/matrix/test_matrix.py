@@ -6,10 +6,10 @@ from tests import matrix
 from tests.support import cast, crawl, make, snapshot
 from tests.support.desk import Desk, Form, action_url, text, token_in
 from workbench.authority import capabilities
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, FormAction
 from workbench.authority.actors import Actor
 from workbench.authority.models import Case, Gate
-from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
 
 matrix.load()
@@ -19,9 +19,9 @@ pytestmark = pytest.mark.usefixtures("agency")
 
 def forced_form(desk, code, attempt):
     """A form with a real capability, as if it had been opened while they still had authority."""
-    standing = Standing.of(Actor.of(desk.person, session=desk.client.session.session_key))
+    access = AccessContext.of(Actor.of(desk.person, session=desk.client.session.session_key))
     subject, rows = fresh(attempt.subject), [fresh(row) for row in attempt.rows]
-    token = capabilities.mint(standing, ACTIONS[code], subject, rows)
+    token = capabilities.mint(access, ACTIONS[code], subject, rows)
     return Form(desk, action_url(code, subject), token, None)
 
 
@@ -136,4 +136,4 @@ def test_a_pause_refuses_an_action_unless_it_is_listed_as_admitted(code):
     assert (snapshot.business() == before) != during_pause
     # A further effect that is not itself admitted would stop the pause from resuming.
     since = Entry.objects.filter(pk__gt=last)
-    assert all(ACTIONS[entry.facts["proof"]].admitted for entry in since)
+    assert all(ACTIONS[entry.facts["proof"]].allowed_during_pause for entry in since)

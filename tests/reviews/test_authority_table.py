@@ -8,19 +8,19 @@ import pytest
 from reviews.agreements import store
 from reviews.agreements.caregivers.store import change_caregiver
 from reviews.agreements.corrections import store as corrections
-from reviews.chain import store as chain
+from reviews.casework import store as chain
 from reviews.codes import Status
 from tests.support import cast, lifecycle, make, snapshot
 from tests.support.desk import Desk, text
 from workbench.authority import rules
 from workbench.authority import store as cases
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import ACTIONS
 from workbench.authority.actors import SYSTEM, Actor
 from workbench.authority.models import Office
 from workbench.authority.proofs import Proof, Uncovered, Witness
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 from workbench.authority.transaction import authority
 
 pytestmark = pytest.mark.usefixtures("agency")
@@ -53,7 +53,7 @@ TABLE = {
 
 def standings():
     """The caseworker of record, as if they held just one role at just one office."""
-    own = Standing.of(Actor.of(cast.person("caseworker")))
+    own = AccessContext.of(Actor.of(cast.person("caseworker")))
     for office in Office.objects.all():
         reach = frozenset([office.pk, *office.children.values_list("pk", flat=True)])
         for role in Role:
@@ -75,8 +75,8 @@ def test_each_action_on_an_agreement_is_allowed_exactly_where_the_table_says():
 
     allowed = {
         (name, role, office, state)
-        for (role, office, standing), name, state in product(standings(), TABLE, states)
-        if not rules.why_not(standing, f"agreement.{name}", states[state])
+        for (role, office, access), name, state in product(standings(), TABLE, states)
+        if not rules.why_not(access, f"agreement.{name}", states[state])
     }
 
     assert allowed == {
@@ -111,8 +111,8 @@ def test_each_action_on_a_review_is_allowed_exactly_where_the_table_says():
 
     allowed = {
         (name, role, office, state)
-        for (role, office, standing), name, state in product(standings(), table, states)
-        if not rules.why_not(standing, f"review.{name}", states[state])
+        for (role, office, access), name, state in product(standings(), table, states)
+        if not rules.why_not(access, f"review.{name}", states[state])
     }
 
     assert allowed == {(name, *each) for name, row in table.items() for each in product(*row)}

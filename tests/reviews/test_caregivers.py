@@ -8,10 +8,10 @@ from reviews.rechecks import still_true
 from tests.support import cast, make, races
 from tests.support.desk import Desk, text
 from tests.support.lifecycle import application, dues, fresh, new_caregiver, notices
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.clock import add_months
 from workbench.authority.models import Office
-from workbench.authority.standing import Standing
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -99,4 +99,4 @@ def test_a_former_caregiver_is_told_only_that_and_not_who_follows_them():
     farewell = notices(agreement)[-1]
     assert farewell.recipient == agreement.caregiver
     assert "New Caregiver" not in farewell.body
-    assert still_true(notices(agreement), Standing.of(HOST)) == {waiting.pk: "moot"}
+    assert still_true(notices(agreement), AccessContext.of(HOST)) == {waiting.pk: "moot"}

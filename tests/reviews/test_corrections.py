@@ -4,9 +4,9 @@ from reviews.rechecks import still_true
 from tests.support import lifecycle, make
 from tests.support.desk import Desk, text
 from tests.support.lifecycle import dues, fresh, notices
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.clock import add_months
-from workbench.authority.standing import Standing
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -34,7 +34,7 @@ def test_undoing_a_termination_reopens_its_reviews_and_cancels_its_notice():
     wrong, right = notices(agreement)
     assert (wrong.state, wrong.obstacle) == ("cancelled", "corrected")
     assert ": Active." in right.body
-    assert still_true([wrong, right], Standing.of(HOST)) == {wrong.pk: "corrected"}
+    assert still_true([wrong, right], AccessContext.of(HOST)) == {wrong.pk: "corrected"}
 
 
 def test_undoing_a_reviews_termination_opens_that_review_again():

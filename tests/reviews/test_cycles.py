@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from reviews.chain import cycles
+from reviews.casework import cycles
 from reviews.policy import Programme
 
 BOTH = Programme(name={"en": "Both"}, paper_months=6, renewal_months=12)

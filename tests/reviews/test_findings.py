@@ -1,10 +1,10 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from reviews.chain.models import Evidence, Findings
+from reviews.casework.models import Evidence, Findings
 from tests.support import make
 from tests.support.desk import Desk, records_in, text
-from workbench.pages.fields import MEGABYTE
+from workbench.forms.fields import MEGABYTE
 
 pytestmark = pytest.mark.usefixtures("agency")
 

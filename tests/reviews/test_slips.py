@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.chain.models import Findings
+from reviews.casework.models import Findings
 from tests.support import lifecycle, make, payments
 from tests.support.desk import Desk, text
 from tests.support.forms import filled_in, send_again

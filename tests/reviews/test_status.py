@@ -15,10 +15,10 @@ from reviews.policy import Reviews
 from tests.support import cast, lifecycle, make, snapshot
 from tests.support.desk import Desk, records_in, text
 from tests.support.lifecycle import dues, fresh, notices
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST, Actor
 from workbench.authority.clock import add_months
 from workbench.authority.refusals import Invalid
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
 
 pytestmark = pytest.mark.usefixtures("agency")
@@ -227,7 +227,7 @@ def test_a_batch_of_transitions_takes_no_query_per_row():
     def queries_for(many):
         ids = [each.pk for each in make.agreements(many, paper_due=make.day(1))]
         with authority("agreement.terminate", actor=Actor.of(cast.person("regional"))) as current:
-            today = current.standing.today
+            today = current.access.today
             changes = [
                 store.Transition(current.prove(each), each, Status.TERMINATED, "death", today)
                 for each in Agreement.objects.filter(pk__in=ids)
@@ -241,7 +241,7 @@ def test_a_batch_of_transitions_takes_no_query_per_row():
 
 def test_a_policy_cannot_drop_a_programme_in_use_or_a_reason_that_the_rules_name():
     make.agreement(programme="relative-care")
-    policy = Standing.of(HOST).policy
+    policy = AccessContext.of(HOST).policy
     section = policy[Reviews]
 
     def without(programme):

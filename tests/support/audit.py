@@ -9,7 +9,7 @@ from python_calamine import CalamineWorkbook
 
 from tests.support import cast, lifecycle, make
 from tests.support.desk import records_in
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 
 def do(name, agreement, *, by="state.lead", **answers):

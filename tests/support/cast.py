@@ -2,12 +2,12 @@
 
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
+from workbench import installation
 from workbench.authority import policy
 from workbench.authority.models import Person
+from workbench.demo.acting import import_rows
 from workbench.imports.importer import Options
 from workbench.people import invitations
-from workbench.site import installation
-from workbench.site.demo.acting import import_rows
 
 PASSWORD = "a long test password"
 TIME_ZONE = "America/New_York"

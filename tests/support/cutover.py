@@ -12,7 +12,7 @@ from cutover.verifying import job
 from tests.support import cast
 from tests.support.desk import Desk, action_url, text, token_in
 from workbench.authority.models import Gate
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 OWNERS = ("release", "release2")
 PASSED = {"passed": "yes", "evidence_class": Evidence.OBSERVED.value, "evidence": "Seen to work."}

@@ -5,8 +5,8 @@ import io
 from datetime import date
 
 from tests.support.processes import ROOT
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
 from workbench.imports.importer import IMPORTERS, Options
 from workbench.imports.loading import import_file
 from workbench.tables import csv_chunks
@@ -22,7 +22,7 @@ def load(kind, path=None, **options):
 def exported(kind):
     importer = IMPORTERS[kind]
     names = [column.name for column in importer.columns]
-    return b"".join(csv_chunks(names, importer.export(Standing.of(HOST)), bom=False)).decode()
+    return b"".join(csv_chunks(names, importer.export(AccessContext.of(HOST)), bom=False)).decode()
 
 
 def records(text):

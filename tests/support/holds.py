@@ -5,8 +5,8 @@ from uuid import uuid4
 
 from django.test import Client
 
-from deliveries.holds.callers import audience
-from deliveries.holds.registering import register
+from deliveries.hold_api.callers import audience
+from deliveries.hold_api.registering import register
 from deliveries.protocol import tokens
 from tests.support import cast
 

@@ -8,7 +8,7 @@ from django.db.models.functions import Now
 
 from cutover.inventory import builds
 from cutover.inventory.models import Process
-from deliveries.sending import presence
+from deliveries.transports import presence
 from tests.support.races import other_connection
 
 _ids = count(1)

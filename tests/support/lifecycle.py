@@ -4,7 +4,7 @@ from reviews.agreements.models import Agreement
 from tests.support import cast, make
 from workbench.authority.clock import add_months
 from workbench.authority.models import Office
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 
 def codes(names):

@@ -8,24 +8,24 @@ from cutover import store as cutover
 from cutover.verifying import job as journal_check
 from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement
-from reviews.chain.models import Review
+from reviews.casework.models import Review
 from tests.support import cast
 from workbench.authority import policy
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.clock import add_months
 from workbench.authority.models import Case, CaseGrant, Gate, PolicyVersion
-from workbench.authority.standing import Standing
 from workbench.authority.tokens import digest
 from workbench.authority.transaction import authority
+from workbench.demo.acting import act, import_rows, install_live
 from workbench.imports.importer import Options
-from workbench.site.demo.acting import act, import_rows, install_live
 
 OWNERS = {"ALDER": "caseworker", "BIRCH": "birch.worker", "CEDAR": "cedar.worker"}
 _numbers = count(1)
 
 
 def today():
-    return Standing.of(HOST).today
+    return AccessContext.of(HOST).today
 
 
 def day(offset):

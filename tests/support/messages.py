@@ -3,7 +3,7 @@
 from deliveries.messages.models import Message
 from deliveries.recipients.models import Tie
 from tests.support import cast, make
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 SUBJECT, BODY = "Your visit", "We will come on Tuesday.\n\nPlease have the form ready."
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from uuid import uuid4
 
-from deliveries.holds.callers import audience
-from deliveries.older.loading import import_commands
-from deliveries.older.models import OlderCommand
+from deliveries.hold_api.callers import audience
+from deliveries.legacy_commands.loading import import_commands
+from deliveries.legacy_commands.models import OlderCommand
 from tests.support import cast, make, payments
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 EVIDENCE = {"evidence": "The payer's letter, filed under cutover."}
 

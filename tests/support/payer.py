@@ -11,19 +11,19 @@ from django.db import connection
 from django.test import Client as Caller
 from django.test import override_settings
 
-from deliveries.commands import attempts, courier, progress
-from deliveries.commands.codes import Outcome
-from deliveries.commands.models import Admission, Command, PendingCommand
-from deliveries.commands.payer import configured
-from deliveries.commands.replies import Answer
-from deliveries.holds.callers import audience
-from deliveries.holds.registering import register
+from deliveries.hold_api.callers import audience
+from deliveries.hold_api.registering import register
+from deliveries.payer import attempts, courier, progress
+from deliveries.payer.codes import Outcome
+from deliveries.payer.models import Admission, Command, PendingCommand
+from deliveries.payer.payer import configured
+from deliveries.payer.replies import Answer
 from deliveries.protocol import tokens
-from deliveries.sending.http import Host, HttpLine
+from deliveries.transports.http import Host, HttpLine
 from tests.support import cast, make, payments
 from tests.support.http import HttpServer
 from tests.support.races import PATIENCE_SECONDS, in_background
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 SCOPES = {"holder": ["hold.create"], "binder": ["hold.bind", "hold.settle"]}
 KEYS = {name: tokens.new_private_key() for name in SCOPES}

@@ -7,10 +7,10 @@ from django.db.models.functions import Now
 from reviews.payments import monthly, queries
 from reviews.payments.models import Adjustment, Batch, Month, Payment, Queued
 from tests.support import cast, make
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
 from workbench.authority.clock import add_months
-from workbench.authority.standing import Standing
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 
 def month(offset=-1):
@@ -30,8 +30,8 @@ def payment(of=None, offset=-1, kind="monthly"):
 
 def figures(offset=-1, by="finance"):
     """The count and total that the release form shows."""
-    standing = Standing.of(Actor.of(cast.person(by)))
-    sums = queries.sum_of(queries.next_batch(standing, month(offset)))
+    access = AccessContext.of(Actor.of(cast.person(by)))
+    sums = queries.sum_of(queries.next_batch(access, month(offset)))
     return {"count": sums.payments, "total": sums.total}
 
 

@@ -6,14 +6,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.utils import timezone
 
+from cutover.reconciliation import beginning
 from cutover.restore.conditions import ARISES
 from cutover.restore.models import Matter
 from tests.support import cast, make
 from workbench.authority.models import Person
+from workbench.demo.acting import act
 from workbench.people import allowing
 from workbench.runtime.backups import loading
-from workbench.site.backups import beginning
-from workbench.site.demo.acting import act
 from workbench.tables import csv_chunks
 
 VOUCHED = {"evidence": "Checked with the other end.", "vouched": "on"}

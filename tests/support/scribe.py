@@ -23,8 +23,8 @@ def amend(case_id, times):
     for amount in range(1, times + 1):
         with suppress(ChangedMyMind), authority("agreement.amend", actor=actor) as current:
             Agreement.lock([case_id])
-            agreement = Agreement.load(current.standing, case_id)
-            proof, today = current.prove(agreement), current.standing.today
+            agreement = Agreement.load(current.access, case_id)
+            proof, today = current.prove(agreement), current.access.today
             store.append_terms([store.NewTerms(proof, agreement, amount, today, store.Amendment())])
             current.journal.flush()  # It now holds an id, while others take theirs and commit.
             time.sleep(random.random() * 0.05)

@@ -3,7 +3,7 @@
 from django.db import connection, transaction
 
 from workbench.authority.actors import HOST
-from workbench.journal.actions import record_export
+from workbench.authority.exports import record_export
 from workbench.journal.models import Entry
 from workbench.seals import sealing
 from workbench.seals.verifying import verify

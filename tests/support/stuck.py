@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from deliveries.attention.models import LetterBatch, Row
-from deliveries.codes import State
+from deliveries.codes import DeliveryState
 from deliveries.ledger import store
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.recipients.models import Recipient
@@ -12,7 +12,7 @@ from tests.support import cast, make
 from tests.support.desk import records_in
 from workbench.authority.actors import SYSTEM
 from workbench.authority.transaction import authority
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 
 def row(of):
@@ -24,7 +24,7 @@ def ended(state, reply, of=None):
     waiting = Delivery.objects.get(pk=(of or make.notice()).pk)
     with authority("delivery.claim", actor=SYSTEM) as current:
         waiting.lease_ends_at = timezone.now()
-        store.move([waiting], State.SENDING, proof=current.prove())
+        store.move([waiting], DeliveryState.SENDING, proof=current.prove())
     with authority("delivery.finish", actor=SYSTEM) as current:
         waiting.reply = reply
         store.move([waiting], state, proof=current.prove())
@@ -32,15 +32,15 @@ def ended(state, reply, of=None):
 
 
 def refused(of=None):
-    return ended(State.REFUSED, "550 No such mailbox", of)
+    return ended(DeliveryState.REFUSED, "550 No such mailbox", of)
 
 
 def unknown(of=None):
-    return ended(State.UNKNOWN, "The server did not answer.", of)
+    return ended(DeliveryState.UNKNOWN, "The server did not answer.", of)
 
 
 def delivered(of=None):
-    return ended(State.DELIVERED, "250 Queued", of)
+    return ended(DeliveryState.DELIVERED, "250 Queued", of)
 
 
 def rehearsal():

@@ -3,10 +3,10 @@
 from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
-from deliveries.codes import State
+from deliveries.codes import DeliveryState
 from deliveries.ledger import steps
 from deliveries.ledger.lanes import Lane
-from deliveries.sending.transport import Result
+from deliveries.transports.transport import Result
 from reviews.agreements.models import Agreement
 from reviews.reminders import schedule as reminders
 from reviews.sweep import schedule, tasks
@@ -49,7 +49,7 @@ def switch_on(*legs):
     make.change_policy(*((f"enforce_{leg} = false", f"enforce_{leg} = true") for leg in legs))
 
 
-def send_email(state=State.DELIVERED):
+def send_email(state=DeliveryState.DELIVERED):
     """What the sender does with every waiting email, given this answer from its provider."""
     claimed = steps.claim(Lane("email"), 1000, worker=1).rows
     steps.finish(Lane("email"), [(row, Result(state, "A reply")) for row in claimed])

@@ -19,7 +19,7 @@ def write_until_paused(case_id):
         try:
             with authority("agreement.amend", actor=actor) as current:
                 Case.lock([case_id])
-                case = Case.load(current.standing, case_id)
+                case = Case.load(current.access, case_id)
                 proof = current.prove(case.agreement)
                 Case.objects.filter(pk=case_id).update(revision=F("revision") + 1)
                 proof.record(case)

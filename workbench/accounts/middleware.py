@@ -6,8 +6,8 @@ from django.contrib.auth.models import AnonymousUser
 from django.http import HttpResponse
 
 from workbench.accounts import unsent
-from workbench.authority.middleware import Request
-from workbench.pages import sessions
+from workbench.ui import sessions
+from workbench.ui.requests import Request
 
 
 class SessionLifeMiddleware:

@@ -7,15 +7,15 @@ from django.contrib.auth import HASH_SESSION_KEY
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action
 from workbench.authority.actors import Actor, ActorKind
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import NotPermitted
-from workbench.authority.standing import Grant, Standing
 from workbench.authority.transaction import authority
-from workbench.pages import sessions
 from workbench.people import store as people
+from workbench.ui import sessions
 
 RECENT_SECONDS = 10 * 60
 
@@ -23,10 +23,10 @@ RECENT_SECONDS = 10 * 60
 class OwnAccount(Action[Person]):
     subject = Person
     open_to = (ActorKind.PERSON,)
-    admitted = True
+    allowed_during_pause = True
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        if person != standing.person:
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        if person != access.person:
             raise NotPermitted(_("Only its owner can do this to an account."))
         if not person.is_active:
             raise NotPermitted(_("This account is disabled."))

@@ -12,14 +12,14 @@ from workbench.accounts import unsent
 from workbench.accounts.ownership import OwnAccount, own_account
 from workbench.authority.actions import Action
 from workbench.authority.actors import Actor, ActorKind
+from workbench.authority.hints import Hint
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Refusal
 from workbench.authority.transaction import authority
-from workbench.live.hints import Hint
-from workbench.pages import sessions
 from workbench.people.allowing import require_allowed
 from workbench.people.rules import require_passwords
+from workbench.ui import sessions
 
 # In the session while a sign-in is under way: what the journal will say of it.
 ROAD, FACTOR = "road", "second_factor"
@@ -29,7 +29,7 @@ class SignIn(Action[Person]):
     code = "account.sign_in"
     done = _("Signed in")
     open_to = (ActorKind.PERSON,)
-    admitted = True
+    allowed_during_pause = True
 
 
 class SignOut(SignIn):

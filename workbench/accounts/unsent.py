@@ -20,14 +20,14 @@ from workbench.authority import capabilities
 from workbench.authority.actions import ACTIONS, FormAction
 from workbench.authority.actors import Actor
 from workbench.authority.forms import without_secrets
-from workbench.authority.kept_files import Files, KeptFiles
-from workbench.authority.middleware import Request, refusal_page
 from workbench.authority.models import Capability, Person
 from workbench.authority.perform import Submission
 from workbench.authority.refusals import NoCapability, Stale
 from workbench.authority.tokens import digest
-from workbench.authority.views import refused
-from workbench.pages import errors
+from workbench.ui import errors
+from workbench.ui.kept_files import Files, KeptFiles
+from workbench.ui.requests import Request, refusal_page
+from workbench.ui.views import refused
 
 KEY = "unsent"
 MOST_FORMS = 5
@@ -94,11 +94,11 @@ def give_back(request: Request, route: dict[str, Any]) -> HttpResponse | None:
     """Return the form as it stands now, with their answers, the first time its owner opens it."""
     kept = waiting(request.session)
     form = kept.get(request.path, {})
-    is_theirs = form and form["person"] == request.standing.person.pk
+    is_theirs = form and form["person"] == request.access.person.pk
     if not is_theirs or request.htmx or request.method not in ("GET", "POST"):
         return None
     # During a pause it cannot be sent, so it is there again if they come back afterwards.
-    if request.method == "POST" or not request.standing.gate.paused:
+    if request.method == "POST" or not request.access.gate.paused:
         request.session[KEY] = {path: kept[path] for path in kept if path != request.path}
     return _filled_in(request, route, form) if request.method == "GET" else None
 
@@ -149,7 +149,7 @@ def _filled_in(request: Request, route: dict[str, Any], form: dict[str, Any]) ->
     action = cast(FormAction[Any], ACTIONS[route["code"]])
     subject_id, token = route["subject_id"], typed.get("capability", "")
     files: Files = MultiValueDict()
-    KeptFiles(request.standing.person, action, subject_id).add_ticked(typed, files)
+    KeptFiles(request.access.person, action, subject_id).add_ticked(typed, files)
     sent = Submission(request.actor, action, subject_id, token, typed, files)
     return refused(request, sent, Stale(sentence))
 

@@ -9,22 +9,20 @@ from workbench.accounts.factors.queries import app_of, recovery_codes
 from workbench.accounts.identities.queries import identity_of
 from workbench.accounts.identities.views import link_url
 from workbench.accounts.ownership import is_recent
-from workbench.authority.middleware import Request
 from workbench.authority.models import Person
-from workbench.authority.offers import offer
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 
 def account(request: Request) -> HttpResponse:
-    standing = request.standing
-    person = standing.person
+    access = request.access
+    person = access.person
     context = {
         **_ways_in(person),
         "is_recent": is_recent(request),
         "link_url": link_url(request),
-        "password": offer(standing, "account.password", person),
-        "offers": [
-            offer(standing, f"account.{c}", person) for c in ("renew_codes", "remove_factor")
-        ],
+        "password": offer(access, "account.password", person),
+        "offers": [offer(access, f"account.{c}", person) for c in ("renew_codes", "remove_factor")],
         "idle_minutes": settings.IDLE_MINUTES,
     }
     return render(request, "accounts/account.html", context)
@@ -33,8 +31,8 @@ def account(request: Request) -> HttpResponse:
 def panel(request: Request, person: Person) -> str:
     """On a person's page."""
     codes = ["account.reset_factor", *(["account.unlink"] if settings.SINGLE_SIGN_ON else [])]
-    is_own = person == request.standing.person
-    offers = [] if is_own else [offer(request.standing, code, person) for code in codes]
+    is_own = person == request.access.person
+    offers = [] if is_own else [offer(request.access, code, person) for code in codes]
     context = {**_ways_in(person), "offers": offers, "is_own": is_own}
     return render_to_string("accounts/panel.html", context, request)
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, c
 
 from django.utils.translation import gettext
 
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Subject
 from workbench.authority.policy import Fault, Policy, Section, refuse
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 
 if TYPE_CHECKING:
-    from workbench.authority.middleware import Request
     from workbench.authority.proofs import Proof
+    from workbench.ui.requests import Request
 
 S = TypeVar("S", bound=Subject | None)
 
@@ -32,11 +32,11 @@ class Action(Generic[S]):
     subject: ClassVar[type[Subject] | None] = None
 
     # The default policy's entry: each role that may act, with its lowest office.
-    floors: ClassVar[Mapping[Role, Level]] = {}
+    minimum_levels: ClassVar[Mapping[Role, Level]] = {}
     # Actors who need no grant.
     open_to: ClassVar[tuple[ActorKind, ...]] = ()
 
-    admitted: ClassVar[bool] = False  # A pause lets it through.
+    allowed_during_pause: ClassVar[bool] = False  # A pause lets it through.
     exclusive: ClassVar[bool] = False  # It changes the gate, policy, offices, grants or accounts.
     is_import: ClassVar[bool] = False  # It may run for minutes, so a pause cuts it off.
     ends_imports: ClassVar[bool] = False
@@ -51,7 +51,7 @@ class Action(Generic[S]):
                 raise TypeError(f"Two actions have the code {cls.code}.")
             ACTIONS[cls.code] = cls()
 
-    def check(self, standing: Standing, subject: S, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, subject: S, grant: Grant | None) -> None:
         """Raise a refusal unless the subject, as it is now, allows this under this grant."""
 
 
@@ -71,7 +71,7 @@ Pins = dict[str, int | str]
 class Attempt(Generic[S]):
     """A person's valid answers, and what they were looking at when they gave them."""
 
-    standing: Standing
+    access: AccessContext
     subject: S
     answers: dict[str, Any]
     pins: Pins
@@ -96,15 +96,15 @@ class FormAction(Action[S]):
         """The records that the form shows. A change to any of them makes it stale."""
         return () if subject is None else (subject,)
 
-    def text_shown(self, standing: Standing, subject: S) -> str:
+    def text_shown(self, access: AccessContext, subject: S) -> str:
         """Return any text that the form works out and shows. A change to it makes it stale."""
         return ""
 
-    def listed(self, standing: Standing, subject: S) -> Iterable[int]:
+    def listed(self, access: AccessContext, subject: S) -> Iterable[int]:
         """Return the ids of the rows that the form adds up, for `capabilities.listed_on`."""
         return ()
 
-    def context(self, standing: Standing, subject: S) -> dict[str, Any]:
+    def context(self, access: AccessContext, subject: S) -> dict[str, Any]:
         """What the template needs besides the form."""
         return {}
 
@@ -118,7 +118,7 @@ class FormAction(Action[S]):
     def run(self, proof: "Proof", subject: S, answers: dict[str, Any]) -> Outcome:
         raise NotImplementedError
 
-    def onward(self, standing: Standing, subject_id: int) -> str:
+    def onward(self, access: AccessContext, subject_id: int) -> str:
         raise NotImplementedError
 
 
@@ -161,7 +161,9 @@ class Matrix(Section):
             "[authority.floors]",
         ]
         for code, action in sorted(ACTIONS.items()):
-            if floors := ", ".join(f'{role} = "{at}"' for role, at in action.floors.items()):
+            if floors := ", ".join(
+                f'{role} = "{at}"' for role, at in action.minimum_levels.items()
+            ):
                 lines.append(f'"{code}" = {{ {floors} }}')
         return "\n".join(lines) + "\n"
 
@@ -172,15 +174,15 @@ class Matrix(Section):
         for code in self.floors:
             if code not in ACTIONS:
                 yield code, gettext("There is no action called %s.") % code
-            elif not ACTIONS[code].floors:
+            elif not ACTIONS[code].minimum_levels:
                 yield code, gettext("No role is given %s by the policy.") % code
         for code in ("policy.propose", "policy.publish"):
             if Role.ADMINISTRATOR not in self.floors.get(code, {}):
                 yield code, gettext("Administrators must keep it, or nobody could undo this.")
         for code, action in ACTIONS.items():
             # No policy can be published during a pause, and the host appoints only to these two.
-            lost = action.floors.keys() - self.floors.get(code, {}).keys()
-            if action.admitted and Role.RELEASE in lost:
+            lost = action.minimum_levels.keys() - self.floors.get(code, {}).keys()
+            if action.allowed_during_pause and Role.RELEASE in lost:
                 yield code, gettext("The release role must keep it, or a pause might never end.")
-            if action.admitted and Role.FINANCE in lost:
+            if action.allowed_during_pause and Role.FINANCE in lost:
                 yield code, gettext("The finance role must keep it, or a pause might never end.")

@@ -2,7 +2,6 @@ from importlib import import_module
 
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, pre_migrate
-from django.utils.module_loading import autodiscover_modules
 
 from workbench.database import guards
 
@@ -14,4 +13,3 @@ class AuthorityConfig(AppConfig):
         pre_migrate.connect(guards.admit_migrations, sender=self)
         post_migrate.connect(guards.end_migrations, sender=self)
         import_module("workbench.authority.perform")
-        autodiscover_modules("actions", "policy", "wording")

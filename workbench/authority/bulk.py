@@ -6,18 +6,18 @@ from typing import Any
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import BulkAction, Outcome
 from workbench.authority.capabilities import LEFT, pins_of
 from workbench.authority.models import Capability, Subject
 from workbench.authority.refusals import Invalid, Refusal, Stale
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import Transaction
 
 MOST_ROWS = 500
 
 
-def visible_rows(standing: Standing, action: BulkAction, ids: Sequence[int]) -> list[Subject]:
-    rows = action.model.visible_to(standing).filter(pk__in=ids).order_by("pk")
+def visible_rows(access: AccessContext, action: BulkAction, ids: Sequence[int]) -> list[Subject]:
+    rows = action.model.visible_to(access).filter(pk__in=ids).order_by("pk")
     return list(rows.select_related(*action.model.loaded_with))
 
 
@@ -28,11 +28,11 @@ def run(
     if not pinned:
         raise Invalid(_("No row was selected."))
     proofs, report = [], []
-    for row in visible_rows(current.standing, action, list(pinned)):
+    for row in visible_rows(current.access, action, list(pinned)):
         seen = dict(pinned[row.pk])
         was_left = seen.pop(LEFT, False)
         try:
-            if pins_of(current.standing, action.single, row) != seen:
+            if pins_of(current.access, action.single, row) != seen:
                 raise Stale(_("It changed after you opened the form."))
             proof = current.prove(row, code=action.each)
             if was_left:

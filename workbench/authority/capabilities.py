@@ -10,11 +10,11 @@ from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import BulkAction, FormAction, Outcome, Pins
 from workbench.authority.actors import Actor
 from workbench.authority.models import Capability, Person, Subject
 from workbench.authority.refusals import NoCapability, Stale
-from workbench.authority.standing import Standing
 from workbench.authority.tokens import digest, new_token
 from workbench.database import compiled
 from workbench.database.compiled import Given
@@ -32,7 +32,7 @@ TOKEN = re.compile(r"(?P<secret>[\w-]+)\.(?P<person>\d{1,18})\.\w+", re.ASCII)
 
 
 def mint(
-    standing: Standing,
+    access: AccessContext,
     action: FormAction[Any],
     subject: Subject | None,
     rows: Sequence[Subject] = (),
@@ -40,21 +40,21 @@ def mint(
     initial: dict[str, list[str]] | None = None,
 ) -> str:
     subject_id = AGENCY if subject is None else subject.pk
-    token = _signed(new_token(), standing.person, action, subject_id)
-    selection = {row.pk: pins_of(standing, cast(BulkAction, action).single, row) for row in rows}
-    selection |= {pk: {} for pk in action.listed(standing, subject)}
+    token = _signed(new_token(), access.person, action, subject_id)
+    selection = {row.pk: pins_of(access, cast(BulkAction, action).single, row) for row in rows}
+    selection |= {pk: {} for pk in action.listed(access, subject)}
     for pk in left:
         selection[pk][LEFT] = True
     Capability.objects.create(
         token=digest(token),
-        person=standing.person,
-        session=digest(standing.actor.session),
+        person=access.person,
+        session=digest(access.actor.session),
         action=action.code,
         subject_id=subject_id,
-        pins=_pins(standing, action, subject),
+        pins=_pins(access, action, subject),
         selection=selection,
         initial=initial,
-        expires_at=standing.now + LIFETIME,
+        expires_at=access.now + LIFETIME,
     )
     return token
 
@@ -113,9 +113,12 @@ def listed_on(capability_id: int | None) -> list[int]:
 
 
 def require_fresh(
-    capability: Capability, standing: Standing, action: FormAction[Any], subject: Subject | None
+    capability: Capability,
+    access: AccessContext,
+    action: FormAction[Any],
+    subject: Subject | None,
 ) -> None:
-    moved = moved_pins(capability, standing, action, subject)
+    moved = moved_pins(capability, access, action, subject)
     if records := moved - {"gate", "policy", "text"}:
         raise Stale(changes=last_changes(unpin(key) for key in records))
     if "gate" in moved:
@@ -124,16 +127,19 @@ def require_fresh(
         raise Stale(_("A new policy was published after you opened this form."))
     if "text" in moved:
         raise Stale(_("What this form showed has changed since you opened it. Read it again."))
-    if capability.session != digest(standing.actor.session):
+    if capability.session != digest(access.actor.session):
         raise Stale(_("You signed in again after you opened this form."))
-    if standing.now > capability.expires_at:
+    if access.now > capability.expires_at:
         raise Stale(_("This form was open for more than an hour."))
 
 
 def moved_pins(
-    capability: Capability, standing: Standing, action: FormAction[Any], subject: Subject | None
+    capability: Capability,
+    access: AccessContext,
+    action: FormAction[Any],
+    subject: Subject | None,
 ) -> set[str]:
-    now = _pins(standing, action, subject)
+    now = _pins(access, action, subject)
     return {key for key, _revision in now.items() ^ capability.pins.items()}
 
 
@@ -156,19 +162,19 @@ def unpin(key: str) -> tuple[str, int]:
     return subject_type, int(pk)
 
 
-def pins_of(standing: Standing, action: FormAction[Any], subject: Subject | None) -> Pins:
+def pins_of(access: AccessContext, action: FormAction[Any], subject: Subject | None) -> Pins:
     # A record with no revision never changes, so being the same record is enough.
     pins: Pins = {
         pin(record): getattr(record, record.revision_field, 0) for record in action.shown(subject)
     }
-    if text := action.text_shown(standing, subject):
+    if text := action.text_shown(access, subject):
         pins["text"] = digest(text)
     return pins
 
 
-def _pins(standing: Standing, action: FormAction[Any], subject: Subject | None) -> Pins:
+def _pins(access: AccessContext, action: FormAction[Any], subject: Subject | None) -> Pins:
     return {
-        "gate": standing.gate.epoch,
-        "policy": standing.policy.version,
-        **pins_of(standing, action, subject),
+        "gate": access.gate.epoch,
+        "policy": access.policy.version,
+        **pins_of(access, action, subject),
     }

@@ -10,9 +10,9 @@ from django.utils.crypto import salted_hmac
 from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
-from workbench.authority.standing import Standing
-from workbench.pages.fields import FileField, MissingFile, MoneyField
-from workbench.pages.typed import CONTROL, tidy
+from workbench.authority.access import AccessContext
+from workbench.forms.fields import FileField, MissingFile, MoneyField
+from workbench.forms.pasted import CONTROL, tidy
 
 # In PEM or OpenSSH form, in PuTTY's, or as the secret member of a JSON Web Key.
 PRIVATE_KEY = re.compile(
@@ -31,9 +31,9 @@ class ActionForm(forms.Form):
     # The browser's own bubbles would stand in for the error summary, which reads better.
     use_required_attribute = False
 
-    def __init__(self, *args: Any, standing: Standing, subject: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, access: AccessContext, subject: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.standing = standing
+        self.access = access
         self.subject = subject
         # For a form that went stale: the fields that took someone else's change, by label, and
         # those that both people changed, each with what the other person made it.
@@ -46,7 +46,7 @@ class ActionForm(forms.Form):
             # A browser would cut pasted text short without a word. Too much is refused instead.
             field.widget.attrs.pop("maxlength", None)
             if isinstance(field, MoneyField):
-                field.currency = standing.policy.agency.currency
+                field.currency = access.policy.agency.currency
             if isinstance(field, FileField) and isinstance(data, MultiValueDict):
                 field.kept = [(box, box.partition(":")[2]) for box in data.getlist(f"{name}_kept")]
             if _is_line(field) and isinstance(typed := data.get(name), str):

@@ -41,7 +41,7 @@ def take_gate(action: Action[Any]) -> None:
             set_config('{ADMITTED_SETTING}', %s::text, true),
             {BY_KEY * action.finds_by_key}
             {lock}({SPACE}, {GATE})""",
-        [patience, action.code, action.admitted],
+        [patience, action.code, action.allowed_during_pause],
     )
 
 

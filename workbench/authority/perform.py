@@ -12,11 +12,11 @@ from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority import bulk, capabilities, rules
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, Attempt, BulkAction, FormAction, Outcome
 from workbench.authority.actors import Actor, ActorKind
 from workbench.authority.models import Capability, Subject
 from workbench.authority.refusals import AlreadyUsed, Invalid, NotFound, NotNow, Refusal
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
 from workbench.journal.models import REFUSED, Entry
 
@@ -51,9 +51,9 @@ def perform(sent: Submission) -> Outcome:
         raise
 
 
-def load_subject(standing: Standing, action: FormAction[Any], subject_id: int) -> Subject | None:
+def load_subject(access: AccessContext, action: FormAction[Any], subject_id: int) -> Subject | None:
     if action.subject:
-        return action.subject.load(standing, subject_id)
+        return action.subject.load(access, subject_id)
     if subject_id != capabilities.AGENCY:
         raise NotFound
     return None
@@ -64,14 +64,14 @@ def _perform(sent: Submission) -> Outcome:
     if action.exclusive:
         # Its lock stops every writer, so a request that is bound to fail does not get to take it.
         with transaction.atomic():
-            if isinstance(first := _vet(sent, Standing.of(sent.actor)), Outcome):
+            if isinstance(first := _vet(sent, AccessContext.of(sent.actor)), Outcome):
                 return first
     with authority(action.code, actor=sent.actor) as current:
         if action.subject:
             action.lock(sent.subject_id)
         elif isinstance(action, BulkAction):
             action.model.lock(capabilities.selected_ids(sent.token, actor=sent.actor))
-        if isinstance(vetted := _vet(sent, current.standing), Outcome):
+        if isinstance(vetted := _vet(sent, current.access), Outcome):
             return vetted
         current.journal.capability = vetted.capability.pk
         subject, answers = vetted.attempt.subject, vetted.attempt.answers
@@ -85,26 +85,26 @@ def _perform(sent: Submission) -> Outcome:
     return outcome
 
 
-def _vet(sent: Submission, standing: Standing) -> Outcome | Vetted:
+def _vet(sent: Submission, access: AccessContext) -> Outcome | Vetted:
     """The order matters: access before any answer, and replays before the pause and the pins."""
     action = sent.action
     capability = capabilities.take(
         sent.token, actor=sent.actor, action=action, subject_id=sent.subject_id
     )
-    subject = load_subject(standing, action, sent.subject_id)
-    form = action.form(sent.data, sent.files, standing=standing, subject=subject)
+    subject = load_subject(access, action, sent.subject_id)
+    form = action.form(sent.data, sent.files, access=access, subject=subject)
     content = form.content()
     if capability.outcome:
         if capability.content != content:
             raise AlreadyUsed
         return Outcome(*capability.outcome)
     valid = form.is_valid()
-    attempt = Attempt(standing, subject, form.cleaned_data, capability.pins)
+    attempt = Attempt(access, subject, form.cleaned_data, capability.pins)
     if valid and (first := action.repeated(attempt)):
         return first
-    rules.require_open(standing, action)
-    capabilities.require_fresh(capability, standing, action, subject)
-    rules.authorize(standing, action, subject)
+    rules.require_open(access, action)
+    capabilities.require_fresh(capability, access, action, subject)
+    rules.authorize(access, action, subject)
     if not valid:
         raise Invalid
     return Vetted(capability, content, attempt)
@@ -126,7 +126,7 @@ def _record_refusal(sent: Submission, refusal: Refusal) -> None:
     with suppress(NotNow), authority(REFUSED, actor=sent.actor) as current:
         subject = None
         with suppress(NotFound):
-            subject = load_subject(current.standing, sent.action, sent.subject_id)
+            subject = load_subject(current.access, sent.action, sent.subject_id)
         current.prove().record(
             subject, after={"attempted": sent.action.code, "refusal": refusal.code}
         )

@@ -2,9 +2,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action
 from workbench.authority.models import Case, Subject
-from workbench.authority.standing import Grant, Standing
 
 if TYPE_CHECKING:
     from workbench.authority.transaction import Transaction
@@ -37,8 +37,8 @@ class Proof:
     witness: Witness | None = None
 
     @property
-    def standing(self) -> Standing:
-        return self.transaction.standing
+    def access(self) -> AccessContext:
+        return self.transaction.access
 
     def covers(self, *codes: str, on: Subject | None = None, **facts: str) -> bool:
         """`facts` describe the change, and must meet any limits that a witness sets."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from django.utils.translation import gettext_lazy as _
 
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 
 if TYPE_CHECKING:
     from workbench.journal.models import Entry

@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 
 from django.utils.translation import gettext as _
 
+from workbench.authority.hints import Hint
 from workbench.authority.models import Case, CaseGrant, Office, Person
 from workbench.authority.proofs import Proof, Uncovered
 from workbench.authority.refusals import Conflict
 from workbench.database.bulk import insert, update
-from workbench.live.hints import Hint
 
 
 def require_unclosed(office: Office) -> None:

@@ -2,7 +2,8 @@ from django.core.management import call_command
 from django.utils import timezone
 from procrastinate.contrib.django import app
 
-from workbench.authority import capabilities, kept_files
+from workbench.authority import capabilities
+from workbench.ui import kept_files
 
 
 @app.periodic(cron="17 * * * *")

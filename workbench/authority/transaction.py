@@ -8,16 +8,15 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, connection, transaction
 from psycopg.errors import DeadlockDetected, LockNotAvailable
 
-from workbench.authority import locks, rules
+from workbench.authority import hints, locks, rules
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Action
 from workbench.authority.actors import Actor, ActorKind
+from workbench.authority.entries import Writer
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof, Witness
 from workbench.authority.refusals import Busy, ImportInterrupted, NotPermitted
-from workbench.authority.standing import Standing
-from workbench.journal.writer import Writer
-from workbench.live import hints
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 
 
 class Transaction:
@@ -30,22 +29,22 @@ class Transaction:
         self.remarks: set[StrOrPromise] = set()
 
     @cached_property
-    def standing(self) -> Standing:
+    def access(self) -> AccessContext:
         """Read on first use, which must come after the subjects are locked."""
-        return Standing.of(self.actor)
+        return AccessContext.of(self.actor)
 
     def prove(self, subject: Subject | None = None, *, code: str = "") -> Proof:
         """A proof of this transaction's action or, with `code`, of one of its further effects."""
         action = ACTIONS[code] if code else self.action
-        rules.require_open(self.standing, self.action)
-        return Proof(self, action, subject, rules.authorize(self.standing, action, subject))
+        rules.require_open(self.access, self.action)
+        return Proof(self, action, subject, rules.authorize(self.access, action, subject))
 
     def prove_by(self, witness: Witness, subject: Subject) -> Proof:
         """The system's proof for enforcement. It carries no office, and a person cannot use it."""
         if self.actor.kind != ActorKind.SYSTEM:
             raise NotPermitted
-        rules.require_open(self.standing, self.action)
-        ACTIONS[witness.code].check(self.standing, subject, None)
+        rules.require_open(self.access, self.action)
+        ACTIONS[witness.code].check(self.access, subject, None)
         return Proof(self, ACTIONS[witness.code], subject, None, witness)
 
 

@@ -4,16 +4,16 @@ from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize
-from workbench.authority.standing import Grant, Standing
 from workbench.imports import store, tasks
 from workbench.imports.forms import ConfirmForm, UploadForm
-from workbench.imports.models import State, Upload
+from workbench.imports.models import Upload, UploadState
 from workbench.imports.queries import upload_context
 
 autodiscover_modules("importers")
@@ -24,7 +24,7 @@ class UploadFile(FormAction[None]):
     label = _("Upload and preview")
     done = _("File uploaded")
     explanation = _("The file is checked first. Nothing is imported until you confirm.")
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = UploadForm
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
@@ -41,20 +41,20 @@ class Confirm(FormAction[Upload]):
     label = _("Import")
     done = _("Import confirmed")
     subject = Upload
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = ConfirmForm
     template = "imports/upload.html"
 
-    def check(self, standing: Standing, upload: Upload, grant: Grant | None) -> None:
-        authorize(standing, ACTIONS[f"import.{upload.kind}"], None)
-        if upload.state != State.READY:
+    def check(self, access: AccessContext, upload: Upload, grant: Grant | None) -> None:
+        authorize(access, ACTIONS[f"import.{upload.kind}"], None)
+        if upload.state != UploadState.READY:
             raise Conflict(_("This file is not waiting to be imported."))
 
-    def context(self, standing: Standing, upload: Upload) -> dict[str, Any]:
-        return upload_context(standing, upload)
+    def context(self, access: AccessContext, upload: Upload) -> dict[str, Any]:
+        return upload_context(access, upload)
 
     def run(self, proof: Proof, upload: Upload, answers: dict[str, Any]) -> Outcome:
-        store.move(upload, State.IMPORTING, proof=proof)
+        store.move(upload, UploadState.IMPORTING, proof=proof)
         tasks.process_upload.defer(upload_id=upload.pk, language=get_language())
         message = gettext("The import of %(name)s has started.") % {"name": upload}
         return Outcome(message, upload.get_absolute_url())
@@ -66,4 +66,4 @@ class Report(Action[Upload]):
     code = "import.report"
     done = _("File processed")
     open_to = (ActorKind.SYSTEM,)
-    admitted = True
+    allowed_during_pause = True

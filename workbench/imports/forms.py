@@ -5,8 +5,8 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.forms import ActionForm
+from workbench.forms.fields import FileField, MonthField
 from workbench.imports.importer import IMPORTERS
-from workbench.pages.fields import FileField, MonthField
 from workbench.tables import ENCODINGS, MAX_BYTES
 
 

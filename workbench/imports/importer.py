@@ -10,13 +10,13 @@ from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
 from workbench.imports.doubts import Doubt
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
 from workbench.tables import Column, Conventions, Problem, Row, read_table
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ class BadCell(Exception):
 class Importer(Action[None], Generic[T]):
     """One run over one file. `T` is what a new row becomes."""
 
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     open_to = (ActorKind.HOST,)
     is_import = True
 
@@ -66,7 +66,7 @@ class Importer(Action[None], Generic[T]):
     is_interlinked: ClassVar[bool] = False
     needs_payable_from: ClassVar[bool] = False
 
-    standing: Standing
+    access: AccessContext
     options: Options
     totals: dict[str, int | Decimal]  # What a preview shows, under the journal's fact names.
     faults: dict[str, str]  # What is wrong with the row that is being read, by column.
@@ -117,7 +117,7 @@ class Importer(Action[None], Generic[T]):
         raise NotImplementedError
 
     @classmethod
-    def export(cls, standing: Standing) -> Iterable[Sequence[object]]:
+    def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
         """What they may see, in the order of `columns`."""
         raise NotImplementedError
 

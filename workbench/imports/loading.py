@@ -13,11 +13,11 @@ from uuid import uuid4
 from django.db import connection
 from django.utils.translation import gettext as _
 
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.authority.rules import authorize, require_open
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
 from workbench.imports.doubts import Doubts, Unconfirmed
 from workbench.imports.importer import IMPORTERS, Importer, Options, Rows
@@ -55,29 +55,29 @@ def import_file(
     """Raises `BadFile` or a refusal. A dry run only reads, so it also works during a pause."""
     importer = IMPORTERS[kind]()
     importer.options = options
-    standing = Standing.of(actor)
-    authorize(standing, importer, None)
+    access = AccessContext.of(actor)
+    authorize(access, importer, None)
     if not dry_run:
-        require_open(standing, importer)
+        require_open(access, importer)
     if importer.needs_payable_from and not options.payable_from:
         raise Invalid(
             _("Name the first month that the workbench pays, as --payable-from YYYY-MM."),
             field="payable_from",
         )
-    agency = standing.policy.agency
+    agency = access.policy.agency
     conventions = Conventions(
         agency.currency, agency.legacy_encoding, options.date_order, options.encoding
     )
     table = importer.open(path, conventions)
     if dry_run:
-        return _load(importer, table, standing, None, progress)
+        return _load(importer, table, access, None, progress)
 
     with authority(importer.code, actor=actor, run=uuid4().hex) as current:
         proof = current.prove()
         with connection.cursor() as cursor:
             # Checks left to the commit would pile up in the server's memory.
             cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
-        summary = _load(importer, table, current.standing, proof, progress)
+        summary = _load(importer, table, current.access, proof, progress)
         if summary.new:
             facts = {"new_rows": summary.new, **summary.totals}
             if summary.doubts:
@@ -107,12 +107,12 @@ def _collecting_seldom() -> Iterator[None]:
 def _load(
     importer: Importer[Any],
     table: Rows,
-    standing: Standing,
+    access: AccessContext,
     proof: Proof | None,
     progress: Progress,
 ) -> Summary:
     summary = Summary(ignored_columns=table.ignored_columns, unread_sheets=table.unread_sheets)
-    importer.standing, importer.totals = standing, summary.totals
+    importer.access, importer.totals = access, summary.totals
     importer.begin()
     problems: list[Problem] = []
     doubts, confirmed = Doubts(), importer.options.confirmed

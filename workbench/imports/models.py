@@ -3,13 +3,13 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Person, Place, Subject
-from workbench.authority.standing import Standing
 from workbench.database.guards import guard, kept, only_moves, revised
 from workbench.files.models import StoredFile
 
 
-class State(models.TextChoices):
+class UploadState(models.TextChoices):
     CHECKING = "checking", _("Checking")
     READY = "ready", _("Ready to import")
     IMPORTING = "importing", _("Importing")
@@ -17,12 +17,12 @@ class State(models.TextChoices):
     FAILED = "failed", _("Not imported")
 
 
-MOVES: dict[str, list[State]] = {
-    State.CHECKING: [State.READY, State.FAILED],
-    State.READY: [State.IMPORTING],
-    State.IMPORTING: [State.DONE, State.FAILED],
+MOVES: dict[str, list[UploadState]] = {
+    UploadState.CHECKING: [UploadState.READY, UploadState.FAILED],
+    UploadState.READY: [UploadState.IMPORTING],
+    UploadState.IMPORTING: [UploadState.DONE, UploadState.FAILED],
 }
-BUSY = (State.CHECKING, State.IMPORTING)
+BUSY = (UploadState.CHECKING, UploadState.IMPORTING)
 
 
 class Upload(Subject):
@@ -33,7 +33,7 @@ class Upload(Subject):
     payable_from = models.DateField(null=True)
     uploaded_by = models.ForeignKey(Person, models.PROTECT, related_name="+")
     uploaded_at = models.DateTimeField()
-    state = models.CharField(choices=State, default=State.CHECKING)
+    state = models.CharField(choices=UploadState, default=UploadState.CHECKING)
     summary = models.JSONField(null=True, encoder=DjangoJSONEncoder)
     problems = models.JSONField(default=list)
     revision = models.PositiveIntegerField(default=1)
@@ -57,12 +57,12 @@ class Upload(Subject):
         return reverse("upload", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Upload"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Upload"]:
         """Only its uploader, since its problems quote the file."""
         uploads = cls.objects.all()
-        if standing.is_machine:
+        if access.is_machine:
             return uploads
-        return uploads.filter(uploaded_by=standing.person) if standing.grants else uploads.none()
+        return uploads.filter(uploaded_by=access.person) if access.grants else uploads.none()
 
     @property
     def place(self) -> Place:

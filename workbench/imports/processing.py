@@ -16,7 +16,7 @@ from workbench.imports import store
 from workbench.imports.doubts import Unconfirmed
 from workbench.imports.importer import Options
 from workbench.imports.loading import Summary, import_file
-from workbench.imports.models import State, Upload
+from workbench.imports.models import Upload, UploadState
 from workbench.imports.queries import progress_key
 from workbench.tables import BadFile, Problem
 
@@ -26,21 +26,21 @@ def process(upload: Upload) -> None:
         summary = _take_through_importer(upload)
     except Unconfirmed as unconfirmed:
         why = _("The rows to confirm have changed since the preview. Upload the file again.")
-        report(upload, State.FAILED, problems=[Problem(why), *unconfirmed.problems])
+        report(upload, UploadState.FAILED, problems=[Problem(why), *unconfirmed.problems])
     except BadFile as bad:
-        report(upload, State.FAILED, problems=bad.problems)
+        report(upload, UploadState.FAILED, problems=bad.problems)
     except Refusal as refusal:
-        report(upload, State.FAILED, problems=[Problem(str(refusal))])
+        report(upload, UploadState.FAILED, problems=[Problem(str(refusal))])
     else:
-        if upload.state == State.CHECKING:
-            report(upload, State.READY, summary=summary)
+        if upload.state == UploadState.CHECKING:
+            report(upload, UploadState.READY, summary=summary)
 
 
-def report(upload: Upload, state: State, **findings: Any) -> None:
+def report(upload: Upload, state: UploadState, **findings: Any) -> None:
     """Move it on, unless something else already has."""
     with authority("import.report", actor=SYSTEM) as current:
         Upload.lock([upload.pk])
-        now = Upload.load(current.standing, upload.pk)
+        now = Upload.load(current.access, upload.pk)
         if now.state == upload.state:
             store.move(now, state, proof=current.prove(now), **findings)
 
@@ -63,10 +63,10 @@ def _take_through_importer(upload: Upload) -> Summary:
                 Path(copy.name),
                 options,
                 actor=Actor.of(upload.uploaded_by),
-                dry_run=upload.state == State.CHECKING,
+                dry_run=upload.state == UploadState.CHECKING,
                 progress=lambda done, total: aside.submit(cache.set, key, (done, total)),
                 before_commit=lambda proof, summary: store.move(
-                    upload, State.DONE, proof=proof, summary=summary
+                    upload, UploadState.DONE, proof=proof, summary=summary
                 ),
             )
         finally:

@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.cache import cache
 
+from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
-from workbench.authority.standing import Standing
 from workbench.imports.importer import IMPORTERS
 from workbench.imports.loading import MOST_PROBLEMS
 from workbench.imports.models import Upload
-from workbench.journal.wording import FACTS
-from workbench.locale.lazy import StrOrPromise
+from workbench.lazy import StrOrPromise
+from workbench.ui.history.labels import FACTS
 
 
 def progress_key(upload: Upload) -> str:
@@ -21,11 +21,11 @@ def worded(totals: Mapping[str, Any], policy: Policy) -> list[tuple[StrOrPromise
     return [(f.label, f.show(totals[name], policy)) for name, f in FACTS.items() if name in totals]
 
 
-def upload_context(standing: Standing, upload: Upload) -> dict[str, Any]:
+def upload_context(access: AccessContext, upload: Upload) -> dict[str, Any]:
     return {
         "upload": upload,
         "kind": IMPORTERS[upload.kind].label,
-        "totals": worded(upload.summary["totals"], standing.policy) if upload.summary else [],
+        "totals": worded(upload.summary["totals"], access.policy) if upload.summary else [],
         "may_have_more": len(upload.problems) >= MOST_PROBLEMS,
         "progress": cache.get(progress_key(upload)) if upload.is_busy else None,
     }

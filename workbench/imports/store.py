@@ -5,7 +5,7 @@ from typing import Any
 from workbench.authority.proofs import Proof
 from workbench.files.store import keep
 from workbench.imports.loading import Summary
-from workbench.imports.models import State, Upload
+from workbench.imports.models import Upload, UploadState
 from workbench.tables import Problem
 
 
@@ -17,8 +17,8 @@ def add(answers: dict[str, Any], *, proof: Proof) -> Upload:
         date_order=answers["date_order"],
         encoding=answers["encoding"],
         payable_from=answers["payable_from"],
-        uploaded_by=proof.standing.person,
-        uploaded_at=proof.standing.now,
+        uploaded_by=proof.access.person,
+        uploaded_at=proof.access.now,
     )
     proof.record(upload, after={"file_digest": upload.file.digest})
     return upload
@@ -26,17 +26,17 @@ def add(answers: dict[str, Any], *, proof: Proof) -> Upload:
 
 def move(
     upload: Upload,
-    state: State,
+    state: UploadState,
     *,
     proof: Proof,
     summary: Summary | None = None,
     problems: Sequence[Problem] = (),
 ) -> None:
-    mover = {State.IMPORTING: "import.confirm", State.DONE: f"import.{upload.kind}"}
+    mover = {UploadState.IMPORTING: "import.confirm", UploadState.DONE: f"import.{upload.kind}"}
     proof.require(mover.get(state, "import.report"), on=upload)
     proof.record(
         upload,
-        event="import.report" if state == State.DONE else "",
+        event="import.report" if state == UploadState.DONE else "",
         before={"upload_state": upload.state},
         after={"upload_state": state},
     )

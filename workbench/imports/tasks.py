@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from workbench.imports.models import BUSY, State, Upload
+from workbench.imports.models import BUSY, Upload, UploadState
 from workbench.imports.processing import report
 from workbench.tables import Problem
 
@@ -28,7 +28,9 @@ def process_upload(upload_id: int, language: str) -> None:
 
 
 @app.periodic(cron="* * * * *")
-@app.task(name="workbench.imports.tasks.fail_abandoned_uploads", queueing_lock="fail_abandoned_uploads")
+@app.task(
+    name="workbench.imports.tasks.fail_abandoned_uploads", queueing_lock="fail_abandoned_uploads"
+)
 def fail_abandoned_uploads(timestamp: int) -> None:
     """An upload whose worker died is never taken up again unasked. Its page says so."""
     jobs = ProcrastinateJob.objects.alias(
@@ -42,4 +44,4 @@ def fail_abandoned_uploads(timestamp: int) -> None:
 
 def _give_up(upload: Upload) -> None:
     why = _("The work on this file stopped short, or ran out of memory. Nothing was imported.")
-    report(upload, State.FAILED, problems=[Problem(why)])
+    report(upload, UploadState.FAILED, problems=[Problem(why)])

@@ -1,33 +1,33 @@
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from workbench.authority.middleware import Request
-from workbench.authority.offers import offer
 from workbench.authority.refusals import NotFound
 from workbench.imports.importer import IMPORTERS
-from workbench.imports.models import State, Upload
+from workbench.imports.models import Upload, UploadState
 from workbench.imports.queries import upload_context
-from workbench.pages import downloads
+from workbench.ui import downloads
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 RECENT = 20
 
 
 def imports(request: Request) -> HttpResponse:
-    standing = request.standing
+    access = request.access
     context = {
-        "offer": offer(standing, "import.upload").opened(),
-        "uploads": Upload.visible_to(standing).select_related("file").order_by("-pk")[:RECENT],
+        "offer": offer(access, "import.upload").opened(),
+        "uploads": Upload.visible_to(access).select_related("file").order_by("-pk")[:RECENT],
         "importers": [importer() for importer in IMPORTERS.values()],
     }
     return render(request, "imports/imports.html", context)
 
 
 def upload(request: Request, pk: int) -> HttpResponse:
-    standing = request.standing
-    found = Upload.load(standing, pk)
-    context = upload_context(standing, found)
-    if found.state == State.READY and found.summary and found.summary["new"]:
-        context["offer"] = offer(standing, "import.confirm", found).opened()
+    access = request.access
+    found = Upload.load(access, pk)
+    context = upload_context(access, found)
+    if found.state == UploadState.READY and found.summary and found.summary["new"]:
+        context["offer"] = offer(access, "import.confirm", found).opened()
     return render(request, "imports/upload.html", context)
 
 
@@ -35,5 +35,5 @@ def export(request: Request, kind: str, form: str = "csv") -> HttpResponseBase:
     if not (importer := IMPORTERS.get(kind)):
         raise NotFound
     header = [column.name for column in importer.columns]
-    rows = importer.export(request.standing)
+    rows = importer.export(request.access)
     return downloads.table(request, name=kind, form=form, header=header, rows=rows)

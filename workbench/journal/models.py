@@ -15,7 +15,7 @@ from workbench.database.guards import append_only, guard
 from workbench.journal.signing import signed_values, signer
 
 if TYPE_CHECKING:
-    from workbench.authority.standing import Standing
+    from workbench.authority.access import AccessContext
 
 REFUSED = "refused"
 # What an administrator manages, and so may read the history of.
@@ -126,25 +126,25 @@ class Entry(models.Model):
         return reverse("entry", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: "Standing") -> models.QuerySet["Entry"]:
-        if standing.is_machine or standing.covers(None, Role.AUDITOR):
+    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Entry"]:
+        if access.is_machine or access.covers(None, Role.AUDITOR):
             return cls.objects.all()
         seen = Q(pk__in=[])
-        if standing.holds(*CASE_READERS):
-            seen |= _among(Case.visible_to(standing), "case")
+        if access.holds(*CASE_READERS):
+            seen |= _among(Case.visible_to(access), "case")
             for name, model in SEEN_WITH.items():
-                seen |= Q(subject_type=name) & _among(model.visible_to(standing), "subject_id")
-        if standing.covers(None, Role.ADMINISTRATOR):
+                seen |= Q(subject_type=name) & _among(model.visible_to(access), "subject_id")
+        if access.covers(None, Role.ADMINISTRATOR):
             seen |= Q(subject_type__in=ADMINISTERED)
         return cls.objects.filter(seen)
 
-    def opens_for(self, standing: "Standing") -> bool:
+    def opens_for(self, access: "AccessContext") -> bool:
         """`visible_to`, for an entry on the page of a record that they have been shown."""
         return (
-            (self.case_id is not None and standing.holds(*CASE_READERS))
+            (self.case_id is not None and access.holds(*CASE_READERS))
             or self.subject_type in SEEN_WITH
-            or standing.covers(None, Role.AUDITOR)
-            or (self.subject_type in ADMINISTERED and standing.covers(None, Role.ADMINISTRATOR))
+            or access.covers(None, Role.AUDITOR)
+            or (self.subject_type in ADMINISTERED and access.covers(None, Role.ADMINISTRATOR))
         )
 
     @cached_property

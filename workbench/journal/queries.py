@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 
 from workbench.database import compiled
 from workbench.journal.models import REFUSED, Entry
-from workbench.journal.wording import MINOR
+from workbench.ui.history.labels import MINOR
 
 BEYOND_ANY_ID = 2**63 - 1
 

@@ -7,8 +7,8 @@ from babel.messages import Catalog, Message, mofile, pofile
 from babel.messages.extract import DEFAULT_KEYWORDS, extract
 from django.utils.translation.template import templatize
 
-HERE = Path(__file__).parent
-PACKAGES = [HERE.parents[1] / name for name in ("workbench", "deliveries", "reviews", "cutover")]
+ROOT = Path(__file__).parents[2]
+PACKAGES = [ROOT / name for name in ("workbench", "deliveries", "reviews", "cutover", "templates")]
 KEYWORDS = {
     **DEFAULT_KEYWORDS,
     **{
@@ -22,7 +22,7 @@ MOVABLE = re.compile(r"%\(\w+\)[.\d]*[a-z]|</?(?:a|code|em|strong)\b[^>]*>|`[^`]
 
 
 def paths() -> list[Path]:
-    return sorted(HERE.glob("*/LC_MESSAGES/django.po"))
+    return sorted(ROOT.glob("locale/*/LC_MESSAGES/django.po"))
 
 
 def read(path: Path) -> Catalog:
@@ -50,7 +50,7 @@ def update(path: Path, source: Catalog) -> Catalog:
     catalogue = read(path)
     catalogue.update(source, no_fuzzy_matching=True, update_creation_date=False)
     with path.open("wb") as file:
-        pofile.write_po(file, catalogue, width=100, ignore_obsolete=True, include_lineno=False)
+        pofile.write_po(file, catalogue, width=100, ignore_obsolete=True, no_location=True)
     path.with_suffix(".mo").write_bytes(compiled(read(path)))
     return catalogue
 

@@ -7,17 +7,17 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
-from workbench.authority.middleware import Request
 from workbench.authority.models import Office, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted, TooManyGuesses
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 from workbench.people import caseload, forms, rules, store
 from workbench.people.queries import describe, describe_held, grants_of, state_holders
+from workbench.ui.requests import Request
 
 
 class Add(FormAction[None]):
@@ -25,7 +25,7 @@ class Add(FormAction[None]):
     label = _("Add a person")
     done = _("Account added")
     explanation = _("Next you can give them more roles, and a link to set their password.")
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = forms.AddForm
     exclusive = True
 
@@ -41,11 +41,11 @@ class Administration(FormAction[Person]):
     """A change to someone else's account. Nobody can make one to their own."""
 
     subject = Person
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     exclusive = True
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        rules.require_another(standing, person)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        rules.require_another(access, person)
 
 
 class Edit(Administration):
@@ -67,8 +67,8 @@ class Give(Administration):
     explanation = _("A role covers its office and every office below it, from now.")
     form: ClassVar[type[ActionForm]] = forms.GrantForm
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        super().check(standing, person, grant)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        super().check(access, person, grant)
         rules.require_enabled(person)
 
     def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
@@ -85,10 +85,10 @@ class GiveRelease(Give):
     label = _("Give the release role")
     explanation = _("They will hold it at the state office, and can help to end a pause.")
     form = forms.ReasonForm
-    admitted = True
+    allowed_during_pause = True
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        super().check(standing, person, grant)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        super().check(access, person, grant)
         if state_holders(Role.RELEASE).contains(person):
             raise Conflict(_("They already hold the release role."))
 
@@ -104,10 +104,10 @@ class Withdrawal(Administration):
     """
 
     template = "people/withdrawal.html"
-    admitted = is_grave = True
+    allowed_during_pause = is_grave = True
 
-    def context(self, standing: Standing, person: Person) -> dict[str, Any]:
-        return {"caseload": caseload.by_office(standing, Q(owner=person))}
+    def context(self, access: AccessContext, person: Person) -> dict[str, Any]:
+        return {"caseload": caseload.by_office(access, Q(owner=person))}
 
 
 class Revoke(Withdrawal):
@@ -117,8 +117,8 @@ class Revoke(Withdrawal):
     explanation = _("It takes effect at once, on forms that they already have open too.")
     form = forms.RevokeForm
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        super().check(standing, person, grant)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        super().check(access, person, grant)
         if not grants_of(person).exists():
             raise Conflict(_("They hold no role."))
 
@@ -140,8 +140,8 @@ class Disable(Withdrawal):
     explanation = _("They are signed out at once, and their cases count as unassigned.")
     form = forms.ReasonForm
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        super().check(standing, person, grant)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        super().check(access, person, grant)
         if not person.is_active:
             raise Conflict(_("This account is already disabled."))
         rules.require_administrator_besides(person)
@@ -162,8 +162,8 @@ class Enable(Administration):
     )
     form = forms.ReasonForm
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        super().check(standing, person, grant)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        super().check(access, person, grant)
         if person.is_active:
             raise Conflict(_("This account is not disabled."))
 
@@ -180,10 +180,10 @@ class ChangePassword(FormAction[Person]):
     subject = Person
     form = forms.ChangePasswordForm
     open_to = (ActorKind.PERSON,)
-    admitted = True
+    allowed_during_pause = True
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        if person != standing.person:
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        if person != access.person:
             raise NotPermitted(_("A password is changed only by its owner."))
         rules.require_passwords()
         if not person.has_usable_password():
@@ -193,7 +193,7 @@ class ChangePassword(FormAction[Person]):
         """Counted before it is checked, so that guesses made at once cannot pass the limit."""
         if not ratelimit.consume(request, action="change_password"):
             raise TooManyGuesses
-        if check_password(request.POST.get("current", ""), request.standing.person.password):
+        if check_password(request.POST.get("current", ""), request.access.person.password):
             ratelimit.clear(request, action="change_password")
 
     def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:

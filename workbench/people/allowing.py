@@ -16,7 +16,7 @@ class Allow(Action[Person]):
     code = "account.allow"
     done = _("Allowed to sign in before the restore's access is confirmed")
     open_to = (ActorKind.HOST,)
-    admitted = exclusive = True
+    allowed_during_pause = exclusive = True
 
 
 def is_limited() -> bool:

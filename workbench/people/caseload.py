@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, OfficeGrant
 from workbench.authority.roles import CASE_OWNERS, Level, Role
-from workbench.authority.standing import Standing
 
 # Over `Case`: those that are still worked on. The apps above say what that means.
 STILL_OPEN: list[Q] = []
@@ -48,20 +48,20 @@ def open_cases(*which: Q) -> QuerySet[Case]:
     return Case.objects.filter(*STILL_OPEN, *which)
 
 
-def countable(standing: Standing, *which: Q) -> QuerySet[Case]:
+def countable(access: AccessContext, *which: Q) -> QuerySet[Case]:
     """The open cases that they may know the number of. In a small office, a count is a name."""
-    known = standing.sees_case()
-    if known and standing.covers(None, Role.ADMINISTRATOR):  # An empty test passes every case.
+    known = access.sees_case()
+    if known and access.covers(None, Role.ADMINISTRATOR):  # An empty test passes every case.
         known |= Q(restricted=False)
     return open_cases(known, *which)
 
 
-def count_at(standing: Standing, offices: Sequence[int]) -> int:
+def count_at(access: AccessContext, offices: Sequence[int]) -> int:
     """Their open cases, or one more than `MOST_COUNTED`."""
-    return countable(standing, Q(office__in=offices))[: MOST_COUNTED + 1].count()
+    return countable(access, Q(office__in=offices))[: MOST_COUNTED + 1].count()
 
 
-def by_office(standing: Standing, *which: Q) -> list[tuple[str, int]]:
+def by_office(access: AccessContext, *which: Q) -> list[tuple[str, int]]:
     """Each office's name, and how many of these open cases it has."""
-    counted = countable(standing, *which).values("office").annotate(cases=Count("pk"))
+    counted = countable(access, *which).values("office").annotate(cases=Count("pk"))
     return list(counted.order_by("office__label").values_list("office__label", "cases"))

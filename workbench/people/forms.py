@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office, Person
 from workbench.authority.roles import Role
-from workbench.pages.fields import NoteField
+from workbench.forms.fields import NoteField
 from workbench.people import rules
 from workbench.people.queries import (
     describe_held,

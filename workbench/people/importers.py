@@ -8,17 +8,17 @@ from django.db.models import QuerySet, Value
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
 from workbench.people import rules, store
 from workbench.people.offices.queries import offices_by_code
 from workbench.people.offices.store import add_offices
 from workbench.people.queries import people_by_email, people_by_username, revoked_grants
-from workbench.tables import MAX_ROWS, Column, Kind, Row
+from workbench.tables import MAX_ROWS, Column, ColumnKind, Row
 from workbench.tables.identifiers import ByIdentifier, clean_email, clean_identifier, email_key
 
 
@@ -43,7 +43,7 @@ class Offices(Importer[Office]):
     columns = [
         Column("code", required=True, max_length=30),
         Column("name", required=True),
-        Column("level", Kind.CODE, required=True),
+        Column("level", ColumnKind.CODE, required=True),
         Column("parent", max_length=30),
     ]
 
@@ -93,8 +93,8 @@ class Offices(Importer[Office]):
         add_offices(offices, proof=proof)
 
     @classmethod
-    def export(cls, standing: Standing) -> Iterable[Sequence[object]]:
-        offices = Office.visible_to(standing).order_by("pk")
+    def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
+        offices = Office.visible_to(access).order_by("pk")
         return offices.values_list("code", "name", "level", "parent__code")
 
 
@@ -105,13 +105,13 @@ class Staff(Importer[store.NewGrant]):
     done = _("Staff imported")
     exclusive = True
     columns = [
-        Column("username", Kind.CODE, required=True, max_length=rules.MOST_LETTERS),
+        Column("username", ColumnKind.CODE, required=True, max_length=rules.MOST_LETTERS),
         Column("name", required=True),
         Column("email", required=True, max_length=254),
-        Column("role", Kind.CODE, required=True),
+        Column("role", ColumnKind.CODE, required=True),
         Column("office", required=True),
-        Column("enabled", Kind.YES_NO),
-        Column("reinstate", Kind.YES_NO),
+        Column("enabled", ColumnKind.YES_NO),
+        Column("reinstate", ColumnKind.YES_NO),
     ]
 
     def begin(self) -> None:
@@ -140,7 +140,7 @@ class Staff(Importer[store.NewGrant]):
             return None
         self.attempt(check_unclosed, values, "office", office)
         self.attempt(self._check_enabled, values, person)
-        if person == self.standing.actor.person:
+        if person == self.access.actor.person:
             raise BadCell("role", gettext("Only another administrator can change your grants."))
         if (person.pk, role, office.pk) in self.revoked and not values["reinstate"]:
             message = gettext(
@@ -188,8 +188,8 @@ class Staff(Importer[store.NewGrant]):
         store.grant(grants, proof=proof)
 
     @classmethod
-    def export(cls, standing: Standing) -> Iterable[Sequence[object]]:
-        people = Person.visible_to(standing)
+    def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
+        people = Person.visible_to(access)
         grants: QuerySet[Any] = OfficeGrant.objects.filter(user__in=people).order_by("pk")
         return grants.values_list(
             "user__username",

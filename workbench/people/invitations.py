@@ -11,13 +11,13 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import HOST, Actor, ActorKind
 from workbench.authority.models import Office, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotFound
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 from workbench.authority.tokens import digest, new_token
 from workbench.authority.transaction import authority
 from workbench.people import store
@@ -41,17 +41,17 @@ class Invite(FormAction[Person]):
         "days. Their history and their home page will say that you made it."
     )
     subject = Person
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     open_to = (ActorKind.HOST,)
     form = InviteForm
-    admitted = True
+    allowed_during_pause = True
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        require_another(standing, person)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        require_another(access, person)
         require_enabled(person)
 
     def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
-        token = _token(proof.standing.actor, person, proof.standing.now)
+        token = _token(proof.access.actor, person, proof.access.now)
         store.set_invitation(person, proof=proof, digest=digest(token), reason=answers["reason"])
         message = gettext("A link is made for %s.") % person
         return Outcome(message, reverse("invitation_link", args=[person.pk]))
@@ -61,17 +61,17 @@ class Accept(Action[Person]):
     code = "account.accept"
     done = _("Password set")
     open_to = (ActorKind.PERSON,)
-    admitted = True
+    allowed_during_pause = True
 
 
 class Appoint(Action[None]):
     code = "account.appoint"
     done = _("Role given during a pause")
     open_to = (ActorKind.HOST,)
-    admitted = exclusive = True
+    allowed_during_pause = exclusive = True
 
-    def check(self, standing: Standing, subject: None, grant: Grant | None) -> None:
-        if not standing.gate.paused:
+    def check(self, access: AccessContext, subject: None, grant: Grant | None) -> None:
+        if not access.gate.paused:
             raise Conflict(_("The workbench is open, so an administrator can give the role."))
 
 

@@ -5,14 +5,14 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Concat
 from django.utils.translation import gettext_lazy as _
 
+from workbench.authority.access import AccessContext
 from workbench.authority.models import OfficeGrant, Person
-from workbench.authority.offers import offer
 from workbench.authority.policy import Policy
 from workbench.authority.roles import Role
-from workbench.authority.standing import Standing
-from workbench.pages.columns import Column
-from workbench.pages.lists import Filter, Listing, Tab, office_filter
 from workbench.people import caseload, queries
+from workbench.ui.columns import Column
+from workbench.ui.lists import Filter, Listing, Tab, office_filter
+from workbench.ui.offers import offer
 
 SEPARATOR = "\x1f"
 
@@ -38,20 +38,20 @@ COLUMNS = [
 ]
 
 
-def rows(standing: Standing) -> QuerySet[Person]:
-    return Person.visible_to(standing).annotate(roles=roles_held())
+def rows(access: AccessContext) -> QuerySet[Person]:
+    return Person.visible_to(access).annotate(roles=roles_held())
 
 
-def _to_invite(standing: Standing) -> Q:
-    return queries.to_invite(standing.now)
+def _to_invite(access: AccessContext) -> Q:
+    return queries.to_invite(access.now)
 
 
-def _invited(standing: Standing) -> Q:
-    return queries.link_is_live(standing.now)
+def _invited(access: AccessContext) -> Q:
+    return queries.link_is_live(access.now)
 
 
-def _leaving_cases(standing: Standing) -> Q:
-    return Q(pk__in=caseload.countable(standing, caseload.unassigned()).values("owner"))
+def _leaving_cases(access: AccessContext) -> Q:
+    return Q(pk__in=caseload.countable(access, caseload.unassigned()).values("owner"))
 
 
 def tabs() -> dict[str, Tab]:
@@ -69,10 +69,10 @@ def tabs() -> dict[str, Tab]:
     }
 
 
-def staff(standing: Standing, *, role: str) -> Listing:
+def staff(access: AccessContext, *, role: str) -> Listing:
     """With a role and an office both chosen, one grant must have both."""
     of_role = Q(permission__codename=role) if role in Role.values else Q()
-    at = office_filter(standing, "content_object")
+    at = office_filter(access, "content_object")
     return Listing(
         name="people",
         title=_("People"),
@@ -100,5 +100,5 @@ def staff(standing: Standing, *, role: str) -> Listing:
             ),
         ],
         template="people/people.html",
-        context={"offers": [offer(standing, "person.add")]},
+        context={"offers": [offer(access, "person.add")]},
     )

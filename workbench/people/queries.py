@@ -4,10 +4,10 @@ from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, OfficeGrant, Person
 from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
 from workbench.journal.models import Entry
 from workbench.tables.identifiers import ByIdentifier, email_key
 
@@ -35,8 +35,8 @@ def lock_named(username: str) -> Person:
     raise NotFound(_("Nobody has the username %s. Import them as staff first.") % username)
 
 
-def sees_staff(standing: Standing) -> bool:
-    return standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR)
+def sees_staff(access: AccessContext) -> bool:
+    return access.covers(None, Role.ADMINISTRATOR, Role.AUDITOR)
 
 
 def grants_of(person: Person) -> QuerySet[OfficeGrant]:
@@ -75,10 +75,10 @@ def roleless() -> Q:
     return Q(is_active=True) & ~holding()
 
 
-def sensitive_changes(standing: Standing) -> QuerySet[Entry]:
+def sensitive_changes(access: AccessContext) -> QuerySet[Entry]:
     """Nobody can dismiss these, or whoever had taken the account over would."""
     lately = Entry.objects.filter(
-        subject_type="person", action__in=SENSITIVE, at__gt=standing.now - SENSITIVE_FOR
+        subject_type="person", action__in=SENSITIVE, at__gt=access.now - SENSITIVE_FOR
     )
     return lately.order_by("-pk")
 

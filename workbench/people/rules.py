@@ -6,10 +6,10 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, Person
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import RANK, Level, Role
-from workbench.authority.standing import Standing
 from workbench.people.queries import state_holders
 from workbench.tables.identifiers import clean_identifier, email_key
 
@@ -49,8 +49,8 @@ def check_parent(level: str, parent: Office) -> None:
         raise ValidationError(_("A parent must be at a higher level than its office."))
 
 
-def require_another(standing: Standing, person: Person) -> None:
-    if person == standing.actor.person:
+def require_another(access: AccessContext, person: Person) -> None:
+    if person == access.actor.person:
         raise NotPermitted(_("Only another administrator can change your own access."))
 
 

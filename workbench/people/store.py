@@ -3,12 +3,12 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import Permission
 
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
 from workbench.authority.models import Case, CaseGrant, Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Role
 from workbench.authority.rules import grants_for
-from workbench.authority.standing import Standing
 from workbench.authority.store import require_unclosed
 from workbench.database import bulk
 
@@ -113,8 +113,8 @@ def end_sessions(person: Person, *, proof: Proof) -> None:
 
 def set_invitation(person: Person, *, proof: Proof, digest: str, reason: str = "") -> None:
     proof.require("account.invite", on=person)
-    person.invitation, person.invited_at = digest, proof.standing.now
-    person.invited_by = proof.standing.actor.person
+    person.invitation, person.invited_at = digest, proof.access.now
+    person.invited_by = proof.access.actor.person
     person.save(update_fields=["invitation", "invited_at", "invited_by"])
     proof.record(person, reason=reason)
 
@@ -142,7 +142,7 @@ def _facts(role: Role, office: Office) -> dict[str, object]:
 def _cancel_links_from(sender: Person, *, proof: Proof) -> None:
     """A link would otherwise let its maker back in, as someone else, after they lost access."""
     unused = list(Person.objects.filter(invited_by=sender).exclude(invitation=""))
-    if not unused or grants_for(Standing.of(Actor.of(sender)), "account.invite"):
+    if not unused or grants_for(AccessContext.of(Actor.of(sender)), "account.invite"):
         return
     for person in unused:
         person.invitation = ""

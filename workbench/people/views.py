@@ -6,57 +6,57 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from workbench.authority.middleware import Request
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Person
-from workbench.authority.offers import offer
 from workbench.authority.refusals import NotPermitted
 from workbench.authority.roles import Role
 from workbench.authority.rules import grants_for
-from workbench.authority.standing import Standing
-from workbench.pages.lists import list_page
 from workbench.people import caseload, invitations, listing
 from workbench.people.allowing import require_allowed
 from workbench.people.forms import NewPasswordForm
 from workbench.people.panels import PANELS
 from workbench.people.queries import LINK_LIFETIME, grants_of
+from workbench.ui.lists import list_page
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 
 def people(request: Request) -> HttpResponseBase:
-    standing = request.standing
-    staff = listing.staff(standing, role=request.GET.get("role", "").strip())
+    access = request.access
+    staff = listing.staff(access, role=request.GET.get("role", "").strip())
     return list_page(request, staff, listing.rows)
 
 
 def person(request: Request, pk: int) -> HttpResponse:
-    standing = request.standing
-    found = Person.load(standing, pk)
-    link_ends_at = found.invited_at + LINK_LIFETIME if found.invited_at else standing.now
+    access = request.access
+    found = Person.load(access, pk)
+    link_ends_at = found.invited_at + LINK_LIFETIME if found.invited_at else access.now
     context = {
         "person": found,
         "grants": [
             (Role(held.permission.codename).label, held.content_object) for held in grants_of(found)
         ],
-        "link_ends_at": found.invitation and link_ends_at > standing.now and link_ends_at,
-        "left_behind": caseload.by_office(standing, Q(owner=found), caseload.unassigned()),
+        "link_ends_at": found.invitation and link_ends_at > access.now and link_ends_at,
+        "left_behind": caseload.by_office(access, Q(owner=found), caseload.unassigned()),
         "panels": [panel(request, found) for panel in PANELS],
-        "offers": [offer(standing, code, found) for code in _actions_on(found, standing)],
+        "offers": [offer(access, code, found) for code in _actions_on(found, access)],
     }
     return render(request, "people/person.html", context)
 
 
-def _actions_on(found: Person, standing: Standing) -> list[str]:
-    if found == standing.person:
-        return ["account.password", *(["grant.add"] if standing.holds(Role.ADMINISTRATOR) else [])]
+def _actions_on(found: Person, access: AccessContext) -> list[str]:
+    if found == access.person:
+        return ["account.password", *(["grant.add"] if access.holds(Role.ADMINISTRATOR) else [])]
     if not found.is_active:
         return ["person.enable", "person.edit", "grant.revoke"]
-    giving = ["grant.add", "grant.release"] if standing.gate.paused else ["grant.add"]
+    giving = ["grant.add", "grant.release"] if access.gate.paused else ["grant.add"]
     return [*giving, "grant.revoke", "person.edit", "account.invite", "person.disable"]
 
 
 def link(request: Request, pk: int) -> HttpResponse:
     """Shows a new link once, in the session that made it."""
-    found = Person.load(request.standing, pk)
-    if not grants_for(request.standing, invitations.Invite.code):
+    found = Person.load(request.access, pk)
+    if not grants_for(request.access, invitations.Invite.code):
         raise NotPermitted
     made, seen = invitations.link_made_by(request.actor, found), f"link seen {pk}"
     if not made or request.session.get(seen) == found.invitation:

@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.core.management.base import CommandParser
 
+from workbench import installation
 from workbench.authority.refusals import Refusal
 from workbench.runtime.supervision import SupervisionError
-from workbench.site import installation
 from workbench.tables import BadFile
 
 

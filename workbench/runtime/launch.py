@@ -14,8 +14,8 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from cutover.restore import unfinished
+from workbench.config import environment
 from workbench.runtime.cluster import ClusterError, private_database, program
-from workbench.site import environment
 
 NEED_NO_DATABASE = {"help", "check", "makemessages", "compilemessages", "fingerprint"}
 MAY_CREATE = {"init", "demo", "makemigrations"}
@@ -34,7 +34,7 @@ def launch(arguments: list[str]) -> None:
     command = arguments[0]
     if instead := INSTEAD_OF.get(command):
         sys.exit(f"The workbench does not use {command}. Run `workbench {instead}`.")
-    os.environ["DJANGO_SETTINGS_MODULE"] = "workbench.site.settings"  # Never another project's.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "workbench.config.settings"  # Never another project's.
     if command == "demo":
         _isolate_demo()
     try:

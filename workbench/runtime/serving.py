@@ -14,9 +14,9 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
+from workbench.config import environment
 from workbench.runtime import cluster
 from workbench.runtime.supervision import supervise
-from workbench.site import environment
 
 LOOPBACK = "127.0.0.1"
 LOOPBACK_OF = {"": LOOPBACK, "0.0.0.0": LOOPBACK, "::": "::1"}

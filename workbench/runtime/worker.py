@@ -10,12 +10,12 @@ from procrastinate.contrib.django import app
 
 from cutover.inventory.heartbeat import beating
 from cutover.inventory.models import Duty
-from deliveries.commands.courier import Courier
-from deliveries.sending.keeper import Keeper
-from deliveries.sending.loop import Loop
-from deliveries.sending.probes import transports
-from deliveries.sending.sender import Sender
-from workbench.live.hints import listen
+from deliveries.payer.courier import Courier
+from deliveries.transports.keeper import Keeper
+from deliveries.transports.loop import Loop
+from deliveries.transports.probes import transports
+from deliveries.transports.sender import Sender
+from workbench.authority.hints import listen
 
 JOBS_AT_ONCE = 3
 RESTART_SECONDS = 2

@@ -10,7 +10,7 @@ class SealJournal(Action[None]):
     code = "journal.seal"
     done = _("Journal sealed")
     open_to = (ActorKind.SYSTEM, ActorKind.HOST)
-    admitted = True  # What is done during a pause needs sealing as much as anything.
+    allowed_during_pause = True  # What is done during a pause needs sealing as much as anything.
 
 
 class RecordVerification(Action[None]):
@@ -19,4 +19,4 @@ class RecordVerification(Action[None]):
     code = "journal.verify"
     done = _("Journal verified")
     open_to = (ActorKind.SYSTEM, ActorKind.HOST)
-    admitted = True
+    allowed_during_pause = True

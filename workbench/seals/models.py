@@ -10,7 +10,7 @@ from workbench.database.guards import append_only, guard
 from workbench.journal.signing import signer
 
 if TYPE_CHECKING:
-    from workbench.authority.standing import Standing
+    from workbench.authority.access import AccessContext
 
 SIGNED = ("number", "at", "previous", "spans", "entries", "digest", "through", "awaited")
 
@@ -41,13 +41,13 @@ class Seal(models.Model):
         return gettext("Seal %d") % self.number
 
     @classmethod
-    def are_open_to(cls, standing: "Standing") -> bool:
+    def are_open_to(cls, access: "AccessContext") -> bool:
         """Seals count the whole agency's entries, those of restricted cases too."""
-        return standing.is_machine or standing.covers(None, Role.AUDITOR)
+        return access.is_machine or access.covers(None, Role.AUDITOR)
 
     @classmethod
-    def visible_to(cls, standing: "Standing") -> models.QuerySet["Seal"]:
-        return cls.objects.all() if cls.are_open_to(standing) else cls.objects.none()
+    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Seal"]:
+        return cls.objects.all() if cls.are_open_to(access) else cls.objects.none()
 
     @classmethod
     def before_the_first(cls) -> "Seal":
@@ -83,8 +83,8 @@ class Verification(models.Model):
         return f"Verification at {self.at}"
 
     @classmethod
-    def visible_to(cls, standing: "Standing") -> models.QuerySet["Verification"]:
-        return cls.objects.all() if Seal.are_open_to(standing) else cls.objects.none()
+    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Verification"]:
+        return cls.objects.all() if Seal.are_open_to(access) else cls.objects.none()
 
     def true_mac(self) -> str:
         found = (self.entries, self.faults, self.findings, self.saved_seal)

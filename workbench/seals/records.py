@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from workbench.journal.models import REFUSED, Entry
 from workbench.seals import reading
 from workbench.seals.models import Seal
+from workbench.seals.record_checks import BETWEEN, Change, RecordCheck, State
 from workbench.seals.report import MOST_NAMED, Kind, Report
-from workbench.seals.watching import BETWEEN, Change, State, Watch
 
 AT_ONCE = 500
 # What replaying a forged entry, or one of a record whose first entry has gone, can raise.
@@ -22,7 +22,7 @@ UNREADABLE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueErro
 
 
 def check(
-    report: Report, watch: Watch, *, start: Seal | None, advance: Callable[[int], None]
+    report: Report, watch: RecordCheck, *, start: Seal | None, advance: Callable[[int], None]
 ) -> None:
     """Every record of its kind or, from a seal, those that have been journalled since."""
     for some in reading.rows(*_ids(watch, start), at_once=AT_ONCE):
@@ -35,7 +35,7 @@ def check(
         advance(len(ids))
 
 
-def _ids(watch: Watch, start: Seal | None) -> tuple[str, dict[str, Any]]:
+def _ids(watch: RecordCheck, start: Seal | None) -> tuple[str, dict[str, Any]]:
     source, values = reading.since(start)
     named = f"SELECT subject_id FROM {source} WHERE subject_type = %(type)s"
     if start is None:
@@ -49,7 +49,7 @@ def _ids(watch: Watch, start: Seal | None) -> tuple[str, dict[str, Any]]:
     )
 
 
-def _stored(watch: Watch, ids: list[int]) -> dict[int, State]:
+def _stored(watch: RecordCheck, ids: list[int]) -> dict[int, State]:
     key, names = str(watch.model._meta.pk.column), watch.columns
     found = _select(watch.model, key, names, ids)
     states = {row[0]: dict(zip(names, row[1:], strict=True)) for row in found}
@@ -72,7 +72,7 @@ def _select(
     return _fetch(f"SELECT {key}, {columns} FROM {table} WHERE {_among(key, ids)} {rest}")
 
 
-def _journalled(watch: Watch, ids: list[int]) -> dict[int, State]:
+def _journalled(watch: RecordCheck, ids: list[int]) -> dict[int, State]:
     key = "case_id" if watch.also_from else "subject_id"
     types, idle = (
         ", ".join(f"'{code}'" for code in codes)
@@ -107,7 +107,9 @@ def _fetch(statement: str) -> list[tuple[Any, ...]]:
         return psycopg.Cursor(connection.connection).execute(statement, binary=True).fetchall()
 
 
-def _name(report: Report, watch: Watch, pk: int, stored: State | None, journalled: State) -> None:
+def _name(
+    report: Report, watch: RecordCheck, pk: int, stored: State | None, journalled: State
+) -> None:
     facts = {}
     if stored is None:
         kind, sentence = Kind.RECORD_REMOVED, _("The %(record)s was deleted.")
@@ -134,7 +136,7 @@ def _differences(stored: State, journalled: State) -> Iterator[str]:
             yield words(_("%(column)s was for a time %(found)s, not %(due)s"), column, found, due)
 
 
-def _known_as(watch: Watch, pk: int) -> str:
+def _known_as(watch: RecordCheck, pk: int) -> str:
     """The journal's name for it, since the record's own may have been changed or lost."""
     entries = Entry.objects.filter(subject_type=watch.subject_type, subject_id=pk)
     try:

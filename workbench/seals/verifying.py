@@ -15,8 +15,8 @@ from workbench.journal.models import Entry
 from workbench.seals import chain, records, saved, sealing, store
 from workbench.seals.entries import Walk
 from workbench.seals.models import Seal, Verification
+from workbench.seals.record_checks import WATCHES
 from workbench.seals.report import Report
-from workbench.seals.watching import WATCHES
 
 # Told of each step: the table that is being checked, and how many more of its rows are done.
 Progress = Callable[[type[Model], int], None]
@@ -38,7 +38,7 @@ def verify(
 
     A caller that is already in a transaction must hold the gate exclusively, so that nothing moves.
     """
-    autodiscover_modules("watched")
+    autodiscover_modules("verification")
     start = saved.from_text(since) if since else None
     report = Report(began_at=timezone.now(), saved_seal=seal.number if seal else None)
     with _one_moment():

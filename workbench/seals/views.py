@@ -6,16 +6,16 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from workbench.authority.middleware import Request
+from workbench.authority.exports import record_export
 from workbench.authority.refusals import Conflict, NotPermitted
-from workbench.journal.actions import record_export
 from workbench.journal.models import Entry
-from workbench.pages import downloads, formats
-from workbench.pages.columns import Column
-from workbench.pages.filters import Inputs
-from workbench.pages.lists import Listing, Tab, list_page
 from workbench.seals import saved, sealing
 from workbench.seals.models import Seal, Verification
+from workbench.ui import downloads, formats
+from workbench.ui.columns import Column
+from workbench.ui.filters import Inputs
+from workbench.ui.lists import Listing, Tab, list_page
+from workbench.ui.requests import Request
 
 # The worker seals each minute.
 LATE = timedelta(minutes=5)
@@ -32,11 +32,11 @@ COLUMNS = [
 
 
 def seals(request: Request) -> HttpResponseBase:
-    standing = request.standing
-    if not Seal.are_open_to(standing):
+    access = request.access
+    if not Seal.are_open_to(access):
         raise NotPermitted
     latest = sealing.latest()
-    unsealed = Entry.visible_to(standing).filter(pk__gt=latest.through if latest else 0)
+    unsealed = Entry.visible_to(access).filter(pk__gt=latest.through if latest else 0)
     since = unsealed.order_by("pk").values_list("at", flat=True).first()
     listing = Listing(
         name="seals",
@@ -50,21 +50,21 @@ def seals(request: Request) -> HttpResponseBase:
         template="seals/seals.html",
         context={
             "latest": latest,
-            "late_since": since and standing.now - since > LATE and since,
-            "verifications": Verification.visible_to(standing).order_by("-at")[:MOST_VERIFICATIONS],
+            "late_since": since and access.now - since > LATE and since,
+            "verifications": Verification.visible_to(access).order_by("-at")[:MOST_VERIFICATIONS],
         },
     )
-    return list_page(request, listing, Seal.visible_to(standing))
+    return list_page(request, listing, Seal.visible_to(access))
 
 
 def seal(request: Request, pk: int) -> HttpResponse:
-    found = get_object_or_404(Seal.visible_to(request.standing), pk=pk)
+    found = get_object_or_404(Seal.visible_to(request.access), pk=pk)
     context = {"seal": found, "spans": found.spans[:MOST_SPANS], "more": found.spans[MOST_SPANS:]}
     return render(request, "seals/seal.html", context)
 
 
 def seal_file(request: Request, pk: int) -> HttpResponseBase:
-    found = get_object_or_404(Seal.visible_to(request.standing), pk=pk)
+    found = get_object_or_404(Seal.visible_to(request.access), pk=pk)
     if not found.is_genuine:
         raise Conflict(gettext("This seal was altered, so it is no use as evidence."))
     record_export(request.actor, what="seal", selection=str(pk))

@@ -1,15 +1,15 @@
 """Reading and writing CSV and XLSX. Nothing here knows what the rows mean."""
 
-from .columns import Column, Conventions, Kind
-from .dates import read_month
-from .encodings import ENCODINGS, known_encoding
-from .limits import MAX_BYTES, MAX_ROWS, Limits
-from .money import parse_money
-from .problems import BadFile, BadRecord, Problem
-from .reading import Row, Table, not_a_record, read_table
-from .text import plain
-from .writing import csv_chunks
-from .xlsx_writing import xlsx_chunks
+from workbench.tables.columns import Column, ColumnKind, Conventions
+from workbench.tables.dates import read_month
+from workbench.tables.encodings import ENCODINGS, known_encoding
+from workbench.tables.limits import MAX_BYTES, MAX_ROWS, Limits
+from workbench.tables.money import parse_money
+from workbench.tables.problems import BadFile, BadRecord, Problem
+from workbench.tables.reading import Row, Table, not_a_record, read_table
+from workbench.tables.text import plain
+from workbench.tables.writing import csv_chunks
+from workbench.tables.xlsx_writing import xlsx_chunks
 
 __all__ = [
     "ENCODINGS",
@@ -18,8 +18,8 @@ __all__ = [
     "BadFile",
     "BadRecord",
     "Column",
+    "ColumnKind",
     "Conventions",
-    "Kind",
     "Limits",
     "Problem",
     "Row",

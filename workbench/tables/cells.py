@@ -8,16 +8,16 @@ from functools import lru_cache, partial
 
 from django.utils.translation import gettext as _
 
-from .columns import Column, Kind
-from .dates import date_readings, read_month
-from .encodings import check_western
-from .formulas import restore
-from .money import exact_amount, money_readings
-from .notation import CACHED_VALUES
-from .number_formats import FormattedNumber
-from .problems import BadValue
-from .source import ErrorCell, UncalculatedFormula
-from .text import PADDING, read_text, read_yes_no
+from workbench.tables.columns import Column, ColumnKind
+from workbench.tables.dates import date_readings, read_month
+from workbench.tables.encodings import check_western
+from workbench.tables.formulas import restore
+from workbench.tables.money import exact_amount, money_readings
+from workbench.tables.notation import CACHED_VALUES
+from workbench.tables.number_formats import FormattedNumber
+from workbench.tables.problems import BadValue
+from workbench.tables.source import ErrorCell, UncalculatedFormula
+from workbench.tables.text import PADDING, read_text, read_yes_no
 
 Reader = Callable[[object], object]
 
@@ -43,7 +43,7 @@ def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None])
     It passes to `note` each text that has a letter outside ASCII.
     """
     convert = _converter(column, spelling)
-    is_text = column.kind in (Kind.TEXT, Kind.CODE)
+    is_text = column.kind in (ColumnKind.TEXT, ColumnKind.CODE)
     neutralised = spelling.neutralises_formulas and is_text
     checks_spelling = spelling.assumes_western and is_text
 
@@ -62,7 +62,7 @@ def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None])
         elif isinstance(cell, UncalculatedFormula):
             raise BadValue(cell.complaint())
         elif isinstance(cell, FormattedNumber):
-            is_amount = column.kind is Kind.MONEY
+            is_amount = column.kind is ColumnKind.MONEY
             cell = cell.as_amount(spelling.currency) if is_amount else cell.as_shown()
         if checks_spelling and isinstance(cell, str) and not cell.isascii():
             check_western(cell)
@@ -80,15 +80,15 @@ def _converter(column: Column, spelling: Spelling) -> Reader:
         return exact_amount(spelling.currency, amount, cell)
 
     match column.kind:
-        case Kind.TEXT | Kind.CODE:
+        case ColumnKind.TEXT | ColumnKind.CODE:
             return partial(read_text, column)
-        case Kind.DATE:
+        case ColumnKind.DATE:
             return lambda cell: date_readings(cell)[spelling.date_order]
-        case Kind.MONTH:
+        case ColumnKind.MONTH:
             return read_month
-        case Kind.MONEY:
+        case ColumnKind.MONEY:
             return read_money
-        case Kind.YES_NO:
+        case ColumnKind.YES_NO:
             return read_yes_no
 
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Literal
 
 
-class Kind(Enum):
+class ColumnKind(Enum):
     TEXT = auto()  # str, trimmed and in NFC
     CODE = auto()  # TEXT, lower-cased
     DATE = auto()  # datetime.date
@@ -19,14 +19,14 @@ class Column:
     """A required column must be in the header, and filled in every row."""
 
     name: str
-    kind: Kind = Kind.TEXT
+    kind: ColumnKind = ColumnKind.TEXT
     required: bool = False
     max_length: int = 200
     multiline: bool = False
 
     @property
     def blank(self) -> str | None:
-        return "" if self.kind in (Kind.TEXT, Kind.CODE) else None
+        return "" if self.kind in (ColumnKind.TEXT, ColumnKind.CODE) else None
 
 
 @dataclass(frozen=True)

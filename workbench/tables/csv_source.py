@@ -10,13 +10,13 @@ from pathlib import Path
 
 from django.utils.translation import gettext as _
 
-from .columns import Column, Conventions
-from .encodings import unicode_encoding
-from .header import find_header
-from .limits import HEADER_WITHIN_ROWS, MAX_LINE_LENGTH
-from .problems import BadFile, bad_file
-from .source import NumberedCells
-from .text import is_blank
+from workbench.tables.columns import Column, Conventions
+from workbench.tables.encodings import unicode_encoding
+from workbench.tables.header import find_header
+from workbench.tables.limits import HEADER_WITHIN_ROWS, MAX_LINE_LENGTH
+from workbench.tables.problems import BadFile, bad_file
+from workbench.tables.source import NumberedCells
+from workbench.tables.text import is_blank
 
 _DELIMITERS = ",;\t|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)

@@ -7,8 +7,8 @@ from datetime import date, datetime, time
 from dateutil.parser import parserinfo
 from django.utils.translation import gettext as _
 
-from .problems import BadValue
-from .text import plain
+from workbench.tables.problems import BadValue
+from workbench.tables.text import plain
 
 ORDERS = ("mdy", "dmy")
 

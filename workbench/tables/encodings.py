@@ -8,7 +8,7 @@ from charset_normalizer import from_bytes
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from .problems import BadValue
+from workbench.tables.problems import BadValue
 
 # The code pages that spreadsheets save CSV in, by the names that Python gives them.
 ENCODINGS = {

@@ -6,10 +6,10 @@ from itertools import islice, zip_longest
 
 from django.utils.translation import gettext as _
 
-from .columns import Column, Kind
-from .limits import HEADER_WITHIN_ROWS, MAX_COLUMNS
-from .problems import BadFile, Problem, bad_file, excerpt
-from .text import is_blank
+from workbench.tables.columns import Column, ColumnKind
+from workbench.tables.limits import HEADER_WITHIN_ROWS, MAX_COLUMNS
+from workbench.tables.problems import BadFile, Problem, bad_file, excerpt
+from workbench.tables.text import is_blank
 
 _MOST_HEADING_ROWS = 3
 
@@ -102,7 +102,7 @@ class Header:
             return False
         return all(
             any(map(str.isdigit, str(cells[at])))
-            if kind in (Kind.DATE, Kind.MONEY)
+            if kind in (ColumnKind.DATE, ColumnKind.MONEY)
             else not is_blank(cells[at])
             for kind, at in required
         )

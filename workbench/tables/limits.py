@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from .problems import bad_file
+from workbench.tables.problems import bad_file
 
 MAX_BYTES = 250 << 20
 MAX_ROWS = 1_000_000

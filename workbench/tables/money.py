@@ -12,8 +12,8 @@ from babel.core import get_global
 from babel.numbers import get_currency_precision, get_currency_symbol, get_group_symbol
 from django.utils.translation import gettext as _
 
-from .problems import BadValue
-from .text import plain
+from workbench.tables.problems import BadValue
+from workbench.tables.text import plain
 
 MARKS = (".", ",")
 

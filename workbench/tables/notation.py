@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from .dates import ORDERS, date_readings
-from .money import MARKS, ambiguous_amount, money_readings
-from .problems import BadFile, BadValue, bad_file, excerpt
+from workbench.tables.dates import ORDERS, date_readings
+from workbench.tables.money import MARKS, ambiguous_amount, money_readings
+from workbench.tables.problems import BadFile, BadValue, bad_file, excerpt
 
 CACHED_VALUES = 1 << 14
 

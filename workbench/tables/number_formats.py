@@ -10,8 +10,8 @@ from babel import Locale, UnknownLocaleError
 from babel.numbers import get_currency_symbol, get_territory_currencies
 from django.utils.translation import gettext as _
 
-from .money import is_symbol_of
-from .problems import BadValue
+from workbench.tables.money import is_symbol_of
+from workbench.tables.problems import BadValue
 
 # Of the formats that a workbook names only by number, these are the ones that matter here.
 BUILT_IN = {"9": "0%", "10": "0.00%"}

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from .cells import Spelling, cell_reader
-from .columns import Column, Conventions, Kind
-from .csv_source import CsvSource
-from .limits import LARGEST, MAX_BLANK_ROWS, Limits
-from .notation import DateEvidence, MoneyEvidence, Witness
-from .problems import BadValue, Problem, bad_file, excerpt
-from .source import NumberedCells, Source, UncalculatedFormula
-from .text import is_blank
-from .xlsx_source import XlsxSource
+from workbench.tables.cells import Spelling, cell_reader
+from workbench.tables.columns import Column, ColumnKind, Conventions
+from workbench.tables.csv_source import CsvSource
+from workbench.tables.limits import LARGEST, MAX_BLANK_ROWS, Limits
+from workbench.tables.notation import DateEvidence, MoneyEvidence, Witness
+from workbench.tables.problems import BadValue, Problem, bad_file, excerpt
+from workbench.tables.source import NumberedCells, Source, UncalculatedFormula
+from workbench.tables.text import is_blank
+from workbench.tables.xlsx_source import XlsxSource
 
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -62,7 +62,7 @@ class Table:
 
         header = source.header
         dates, amounts = DateEvidence(), MoneyEvidence(conventions.currency)
-        evidence = {Kind.DATE: dates, Kind.MONEY: amounts}
+        evidence = {ColumnKind.DATE: dates, ColumnKind.MONEY: amounts}
         watched = [
             (column.name, position, evidence[column.kind].shows, evidence[column.kind].first)
             for column, position in header.positions.items()

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from workbench.locale.lazy import StrOrPromise
-
-from .header import Header, column_letter
+from workbench.lazy import StrOrPromise
+from workbench.tables.header import Header, column_letter
 
 NumberedCells = tuple[int, Sequence[object]]
 

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from django.utils.translation import gettext as _
 
-from .columns import Column, Kind
-from .problems import BadValue
+from workbench.tables.columns import Column, ColumnKind
+from workbench.tables.problems import BadValue
 
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _ZERO_WIDTH = "\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"
@@ -65,7 +65,7 @@ def read_text(column: Column, cell: object) -> str:
         raise BadValue(_("“%(value)s” is a database's word for no value. Leave it blank."), text)
     if "?" in text and _QUESTION_MARKS.fullmatch(text):
         raise _lost_character(text)
-    if column.kind is Kind.CODE:
+    if column.kind is ColumnKind.CODE:
         text = plain(text).lower()
     if len(text) > column.max_length:
         message = _("This has %(length)s characters, and the most allowed is %(limit)s.")

@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 from itertools import chain, islice
 
-from .formulas import neutralise
+from workbench.tables.formulas import neutralise
 
 _ROWS_PER_CHUNK = 1000
 

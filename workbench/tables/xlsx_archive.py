@@ -9,10 +9,10 @@ from zipfile import ZipFile
 
 from django.utils.translation import gettext as _
 
-from .limits import Limits
-from .number_formats import BUILT_IN, special_format
-from .problems import BadFile, bad_file
-from .xlsx_special_cells import SpecialCellFinder, SpecialCells, column_number
+from workbench.tables.limits import Limits
+from workbench.tables.number_formats import BUILT_IN, special_format
+from workbench.tables.problems import BadFile, bad_file
+from workbench.tables.xlsx_special_cells import SpecialCellFinder, SpecialCells, column_number
 
 _BLOCK_BYTES = 1 << 20
 _MOST_SETTINGS_BYTES = 50 << 20

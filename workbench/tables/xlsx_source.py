@@ -19,13 +19,13 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from .columns import Column
-from .header import Header, find_header
-from .limits import Limits
-from .number_formats import FormattedNumber
-from .problems import BadFile, Problem, bad_file, excerpt
-from .source import ErrorCell, NumberedCells, UncalculatedFormula
-from .xlsx_archive import Archive
+from workbench.tables.columns import Column
+from workbench.tables.header import Header, find_header
+from workbench.tables.limits import Limits
+from workbench.tables.number_formats import FormattedNumber
+from workbench.tables.problems import BadFile, Problem, bad_file, excerpt
+from workbench.tables.source import ErrorCell, NumberedCells, UncalculatedFormula
+from workbench.tables.xlsx_archive import Archive
 
 _DAMAGE = (
     BadZipFile,

@@ -6,10 +6,9 @@ from xml.parsers import expat
 
 from django.utils.translation import gettext_lazy as _
 
-from workbench.locale.lazy import StrOrPromise
-
-from .number_formats import NumberFormat
-from .source import UncalculatedFormula
+from workbench.lazy import StrOrPromise
+from workbench.tables.number_formats import NumberFormat
+from workbench.tables.source import UncalculatedFormula
 
 # Rows and columns are counted from 1, as a spreadsheet does.
 SpecialCells = dict[int, dict[int, NumberFormat | UncalculatedFormula]]

@@ -18,12 +18,12 @@ from reviews.agreements.models import Agreement
 from reviews.agreements.notices import notice_to, stops_in_force
 from reviews.codes import Status
 from reviews.previews import Answers
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.models import Case, Office
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 from workbench.authority.store import require_unclosed
 
 
@@ -44,11 +44,11 @@ class Create(FormAction[Office]):
     done = _("Agreement created")
     explanation = _("It is pending, and nothing is paid or sent, until a supervisor activates it.")
     subject = Office
-    floors = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
     form = forms.CreateForm
     template = "reviews/office_action.html"
 
-    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
         require_unclosed(office)
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
@@ -64,7 +64,7 @@ class Create(FormAction[Office]):
             caregiver=caregiver,
             start_date=start,
             status=Status.PENDING,
-            status_since=min(start, proof.standing.today),
+            status_since=min(start, proof.access.today),
             monthly_amount=answers["monthly_amount"],
             terms_since=start,
             payable_from=start.replace(day=1),
@@ -87,17 +87,19 @@ class ChangeCaregiver(AgreementAction):
     )
     form = forms.ChangeCaregiverForm
 
-    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
         if agreement.status == Status.PENDING:
             return []
         told = {"caregiver_begins": answers["caregiver"], "caregiver_ends": agreement.caregiver}
         notices = [
-            notice_to(to, agreement, kind, standing.policy, effective_on=answers["first_month"])
+            notice_to(to, agreement, kind, access.policy, effective_on=answers["first_month"])
             for kind, to in told.items()
             if isinstance(to, Recipient)
         ]
         if isinstance(answers["caregiver"], Recipient):
-            notices += stops_in_force(answers["caregiver"], agreement, standing.policy)
+            notices += stops_in_force(answers["caregiver"], agreement, access.policy)
         return notices
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:

@@ -7,9 +7,9 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import Medium
+from deliveries.labels import language_name
 from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Recipient
-from deliveries.wording import language_name
 from reviews.agreements.base import NotedForm
 from reviews.agreements.caregivers import store
 from reviews.agreements.confirmations import confirm_amount, confirm_not_duplicate
@@ -21,9 +21,9 @@ from reviews.policy import Reviews
 from workbench.authority.models import Case, Office
 from workbench.authority.policy import say
 from workbench.database.search import matching
-from workbench.pages import formats
-from workbench.pages.fields import DayField, MoneyField, MonthField, NoteField
+from workbench.forms.fields import DayField, MoneyField, MonthField, NoteField
 from workbench.tables.identifiers import check_identifier, clean_email, clean_identifier
+from workbench.ui import formats
 
 MOST_SUGGESTED = 5
 TYPED = ("name", "payee_id", "address", "postal_address")
@@ -53,7 +53,7 @@ class CaregiverForm(NotedForm):
     language = forms.ChoiceField(label=_("Language of notices"), required=False)
 
     def fit(self) -> None:
-        policy = self.standing.policy
+        policy = self.access.policy
         self.choose("language", {c: language_name(c, policy) for c in policy.agency.languages})
 
     def clean_payee_id(self) -> str:
@@ -85,7 +85,7 @@ class CaregiverForm(NotedForm):
 
     def _known(self, typed: str) -> Recipient | None:
         """Only an exact match will do, since this decides who is paid."""
-        visible = Recipient.visible_to(self.standing).select_related("owner").order_by("name", "pk")
+        visible = Recipient.visible_to(self.access).select_related("owner").order_by("name", "pk")
         visible = visible.filter(merged_into=None)
         near = visible.filter(matching(Recipient, typed, ["search"]))
         by_id = visible.filter(Recipient.has_payee_id(typed)).exclude(payee_id="")
@@ -102,7 +102,7 @@ class CaregiverForm(NotedForm):
         details = {name: answers[name] for name in (*TYPED, "consent")}
         caregiver = Recipient(
             channel=Medium.EMAIL if details["address"] else Medium.LETTER,
-            language=answers["language"] or self.standing.policy.agency.languages[0],
+            language=answers["language"] or self.access.policy.agency.languages[0],
             **details,
         )
         faults: dict[str, Any] = {}
@@ -144,10 +144,10 @@ class CreateForm(CaregiverForm):
 
     def fit(self) -> None:
         super().fit()
-        programmes = self.standing.policy[Reviews].programmes
+        programmes = self.access.policy[Reviews].programmes
         self.choose("programme", {c: say(p.name) for c, p in programmes.items() if not p.closed})
         cast(OwnerField, self.fields["owner"]).allow(self.subject)
-        self.initial = {"start_date": self.standing.today, "owner": self.standing.person.pk}
+        self.initial = {"start_date": self.access.today, "owner": self.access.person.pk}
 
     def clean_reference(self) -> str:
         reference = clean_identifier(self.cleaned_data["reference"])
@@ -158,7 +158,7 @@ class CreateForm(CaregiverForm):
 
     def clean_start_date(self) -> date:
         day: date = self.cleaned_data["start_date"]
-        first, last = plausible_starts(self.standing.today)
+        first, last = plausible_starts(self.access.today)
         if not first <= day <= last:
             raise forms.ValidationError(_("Give a date within a year of today."))
         return day
@@ -172,7 +172,7 @@ class CreateForm(CaregiverForm):
             details = (caregiver.name, caregiver.payee_id, caregiver.address)
             new = Candidate("", answers["child"], *details, answers["start_date"])
             # Anyone could try names here to learn of a restricted case, so activation asks instead.
-            others = duplicates_of(new, self.standing)
+            others = duplicates_of(new, self.access)
             told = [other for other in others if other.is_visible or not other.is_restricted]
             confirm_not_duplicate(self, told, after="child")
         return answers
@@ -190,18 +190,18 @@ class ChangeCaregiverForm(CaregiverForm):
 
     def fit(self) -> None:
         super().fit()
-        self.initial = {"first_month": self.standing.today.replace(day=1)}
+        self.initial = {"first_month": self.access.today.replace(day=1)}
 
     def clean_first_month(self) -> date:
         month: date = self.cleaned_data["first_month"]
-        agreement, today = self.subject, self.standing.today
+        agreement, today = self.subject, self.access.today
         earliest = store.earliest_handover(agreement, today)
         if not earliest <= month <= today:
-            first = formats.month(earliest, self.standing.policy)
+            first = formats.month(earliest, self.access.policy)
             raise forms.ValidationError(_("Give a month from %s up to this one.") % first)
         if (last := store.last_released_month(agreement)) and last >= month:
             sentence = _("A payment for %s has gone to the bank, so give a later month.")
-            raise forms.ValidationError(sentence % formats.month(last, self.standing.policy))
+            raise forms.ValidationError(sentence % formats.month(last, self.access.policy))
         return month
 
     def clean(self) -> dict[str, Any]:

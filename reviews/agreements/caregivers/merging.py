@@ -13,6 +13,7 @@ from deliveries.recipients.forms import SEEN_BY_ALL
 from deliveries.recipients.models import Cause, Recipient, Tie
 from reviews.agreements.caregivers import payee_ids, store
 from reviews.agreements.models import Agreement
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Case
@@ -20,8 +21,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import why_not
-from workbench.authority.standing import Grant, Standing
-from workbench.pages.fields import NoteField
+from workbench.forms.fields import NoteField
 
 # A merge must not lift any of these, so the two records have to agree on them first.
 MUST_AGREE = {
@@ -44,12 +44,12 @@ class MergeForm(ActionForm):
     reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
 
     def fit(self) -> None:
-        visible = twins.visible(self.subject, self.standing)
+        visible = twins.visible(self.subject, self.access)
         self.twins = {_version(twin): twin for twin in visible}
         self.choose("duplicate", {key: self._describe(twin) for key, twin in self.twins.items()})
 
     def _describe(self, twin: Recipient) -> str:
-        cases = ", ".join(case.reference for case in twin.cases_for(self.standing))
+        cases = ", ".join(case.reference for case in twin.cases_for(self.access))
         payee = gettext("payee %s") % twin.payee_id if twin.payee_id else gettext("no payee id")
         return f"{twin} ({payee}): {cases}"
 
@@ -78,7 +78,7 @@ class Merge(Change):
         "not been released go to this record's payee id. The duplicate is closed and keeps its "
         "history. Its unsent messages and standing note must be written again."
     )
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = MergeForm
     template = "reviews/merge.html"
     is_grave = True
@@ -89,9 +89,9 @@ class Merge(Change):
             Case.lock(Tie.objects.filter(recipient__in=twins.of(kept)).values("case"))
         super().lock(subject_id)
 
-    def check(self, standing: Standing, recipient: Recipient, grant: Grant | None) -> None:
-        super().check(standing, recipient, grant)
-        if not twins.visible(recipient, standing).exists():
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
+        if not twins.visible(recipient, access).exists():
             raise Conflict(_("No other record that you can see has the same address."))
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
@@ -102,15 +102,15 @@ class Merge(Change):
             raise Invalid(CHANGED, field="duplicate")
         agreements = payee_ids.lock_agreements(duplicate)  # Now no other can be given to it.
         # One sentence for every cause, so that a refusal does not betray a restricted case.
-        if not self.is_theirs(proof.standing, duplicate, proof.grant) or any(
-            why_not(proof.standing, MoveAgreement.code, each) for each in agreements
+        if not self.is_theirs(proof.access, duplicate, proof.grant) or any(
+            why_not(proof.access, MoveAgreement.code, each) for each in agreements
         ):
             message = gettext("Other staff look after that record. Ask someone who covers both.")
             raise Invalid(message, field="duplicate")
         payee_ids.redirect_payments(duplicate, agreements, proof=proof)
         for agreement in (each for each in agreements if each.caregiver_id == duplicate.pk):
             moving = proof.transaction.prove(agreement, code=MoveAgreement.code)
-            month = store.first_unreleased_month(agreement, proof.standing.today)
+            month = store.first_unreleased_month(agreement, proof.access.today)
             store.change_caregiver(agreement, recipient, month, proof=moving, note=reason)
         recipients.merge(duplicate, recipient, proof=proof, reason=reason)
         message = gettext("The duplicate is merged into %s.") % recipient
@@ -122,7 +122,7 @@ class MoveAgreement(Action[Agreement]):
 
     code = "agreement.merge_caregiver"
     done = _("Caregiver's records merged")
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
 
 
 def _version(recipient: Recipient) -> str:

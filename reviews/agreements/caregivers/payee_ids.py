@@ -14,19 +14,19 @@ from deliveries.recipients.models import Recipient
 from reviews.agreements.caregivers.actions import unless_taken
 from reviews.agreements.models import Agreement
 from reviews.payments import months
-from reviews.payments.codes import State
+from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import why_not
-from workbench.authority.standing import Standing
-from workbench.pages.fields import NoteField
+from workbench.forms.fields import NoteField
 from workbench.tables.identifiers import check_identifier, clean_identifier
 
-UNSETTLED = (State.DUE, State.RELEASED)
+UNSETTLED = (PaymentState.DUE, PaymentState.RELEASED)
 
 
 class PayeeIdForm(ActionForm):
@@ -61,16 +61,16 @@ class CorrectPayeeId(Change):
         "For the same person. To pay someone else, change the agreement's caregiver. Every payment "
         "of theirs that has not been released goes to the new id. The family is sent nothing."
     )
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = PayeeIdForm
     template = "reviews/payee_id.html"
 
-    def context(self, standing: Standing, recipient: Recipient) -> dict[str, Any]:
-        return {"cases": recipient.cases_for(standing)}
+    def context(self, access: AccessContext, recipient: Recipient) -> dict[str, Any]:
+        return {"cases": recipient.cases_for(access)}
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
         agreements = lock_agreements(recipient)
-        if any(why_not(proof.standing, RedirectPayments.code, each) for each in agreements):
+        if any(why_not(proof.access, RedirectPayments.code, each) for each in agreements):
             # One sentence for every cause, so that a refusal does not betray a restricted case.
             raise NotPermitted(gettext("Other staff look after this recipient."))
         with unless_taken():
@@ -88,7 +88,7 @@ class RedirectPayments(Action[Agreement]):
 
     code = "agreement.redirect_payments"
     done = _("Payments recalculated for a corrected payee")
-    floors = {Role.SUPERVISOR: Level.COUNTY}
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
 
 
 def lock_agreements(caregiver: Recipient) -> list[Agreement]:

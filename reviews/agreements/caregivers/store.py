@@ -6,7 +6,7 @@ from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.custody.store import bring_caregivers
 from reviews.agreements.models import Agreement, Handover
 from reviews.payments import months
-from reviews.payments.codes import State
+from reviews.payments.codes import PaymentState
 from workbench.authority.clock import add_months
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
@@ -19,7 +19,7 @@ def earliest_handover(agreement: Agreement, today: date) -> date:
 
 
 def last_released_month(agreement: Agreement) -> date | None:
-    gone = agreement.payments.filter(state__in=[State.RELEASED, State.DISBURSED])
+    gone = agreement.payments.filter(state__in=[PaymentState.RELEASED, PaymentState.DISBURSED])
     return gone.order_by("month").values_list("month", flat=True).last()
 
 

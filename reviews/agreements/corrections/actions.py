@@ -16,15 +16,15 @@ from reviews.agreements.notices import (
 )
 from reviews.codes import Status
 from reviews.previews import BLANK, Answers
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
 
 
 class Correct(AgreementAction):
-    floors = {Role.SUPERVISOR: Level.REGIONAL}
+    minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
     statuses = tuple(status for status in Status if status != Status.PENDING)
     result = _("%s is corrected.")
     explanation = _(
@@ -44,8 +44,10 @@ class CorrectStatus(Correct):
     done = _("Status corrected")
     form = forms.StatusForm
 
-    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
-        status, policy = answers["status"], standing.policy
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        status, policy = answers["status"], access.policy
         stands = answers.get("death_stands", False)
         agreement = deaths.foresee(agreement, answers["whose_death"], death_stands=stands)
         words = BLANK if status == BLANK else status_in_words(status, answers["reason"], policy)
@@ -68,13 +70,15 @@ class CorrectTerms(Correct):
     done = _("Terms corrected")
     form = forms.TermsForm
 
-    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
         amount, on = answers["monthly_amount"], answers["on"]
         facts = {"monthly_amount": amount, "amount_from": on}
         if amount != agreement.monthly_amount:
-            facts["replaced_amount"] = replaced_amount(agreement.monthly_amount, standing.policy)
-        notice = self.notice(agreement, standing.policy, **facts)
-        return [notice, *per_diem_caveat(agreement, agreement.status, standing.policy)]
+            facts["replaced_amount"] = replaced_amount(agreement.monthly_amount, access.policy)
+        notice = self.notice(agreement, access.policy, **facts)
+        return [notice, *per_diem_caveat(agreement, agreement.status, access.policy)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         amount, on = answers["monthly_amount"], answers["on"]

@@ -10,8 +10,8 @@ from reviews.agreements.forms import DatedForm
 from reviews.codes import CAREGIVER_DIED, Status
 from reviews.policy import Reviews
 from workbench.authority.policy import say
-from workbench.pages.fields import MoneyField, NoteField
-from workbench.pages.formats import plain_money
+from workbench.forms.fields import MoneyField, NoteField
+from workbench.ui.formats import plain_money
 
 
 class CorrectionForm(DatedForm):
@@ -55,7 +55,7 @@ class StatusForm(CorrectionForm):
         agreement = self.subject
         reasons = {
             status.label: {code: say(words) for code, words in listed.items()}
-            for status, listed in self.standing.policy[Reviews].reasons.items()
+            for status, listed in self.access.policy[Reviews].reasons.items()
         }
         self.choose("reason", {"": _("No reason"), **reasons})
         self.initial = {
@@ -75,7 +75,7 @@ class StatusForm(CorrectionForm):
 
     def clean_reason(self) -> str:
         status, reason = self.cleaned_data.get("status"), str(self.cleaned_data["reason"])
-        if not status or not (listed := self.standing.policy[Reviews].reasons_for(status)):
+        if not status or not (listed := self.access.policy[Reviews].reasons_for(status)):
             return ""
         if reason not in listed:
             sentence = _("Choose one of the reasons listed under “%s”.")
@@ -93,7 +93,7 @@ class TermsForm(CorrectionForm):
 
     def fit(self) -> None:
         super().fit()
-        amount = plain_money(self.subject.monthly_amount, self.standing.policy)
+        amount = plain_money(self.subject.monthly_amount, self.access.policy)
         self.initial = {"monthly_amount": amount, "on": self.subject.terms_since}
 
     def clean(self) -> dict[str, Any]:

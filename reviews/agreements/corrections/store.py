@@ -7,11 +7,11 @@ from typing import TypeVar
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from deliveries.codes import Obstacle, State
+from deliveries.codes import DeliveryState, Obstacle
 from deliveries.ledger import store as ledger
 from reviews.agreements import rules, store
 from reviews.agreements.models import Agreement, Interval, Terms
-from reviews.chain.queries import was_overdue
+from reviews.casework.queries import was_overdue
 from reviews.codes import REVIEW_OVERDUE, Status
 from reviews.payments import months
 from reviews.payments.proration import in_force
@@ -34,7 +34,7 @@ def correct_status(
             sentence = _("It was active before that date, so it was no longer an application.")
             raise Invalid(sentence, field="on")
     else:
-        rules.check_day(on, earliest=agreement.start_date, standing=proof.standing, field="on")
+        rules.check_day(on, earliest=agreement.start_date, access=proof.access, field="on")
     changes = []
     # An imported ending with no known past can keep its first days: nothing is paid for them.
     if earlier or agreement.status == Status.ACTIVE:
@@ -94,6 +94,6 @@ def _carrying_on(earlier: list[Entry], since: date, until: date) -> dict[date, E
 
 def _cancel_overtaken(agreement: Agreement, proof: Proof) -> None:
     waiting = agreement.case.deliveries.filter(
-        recipient=agreement.caregiver, state=State.PREPARED, kind__in=CORRECTABLE
+        recipient=agreement.caregiver, state=DeliveryState.PREPARED, kind__in=CORRECTABLE
     )
     ledger.cancel(list(waiting.order_by("pk")), Obstacle.CORRECTED, proof=proof)

@@ -13,17 +13,17 @@ from reviews.agreements.base import AgreementAction, NotedForm
 from reviews.agreements.custody import forms, queries, store
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices import notice_about
-from reviews.chain.models import Review
+from reviews.casework.models import Review
 from reviews.codes import UNENDED, Status
 from reviews.previews import Answers, fate_of
 from workbench.authority import rules
 from workbench.authority import store as cases
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import ACTIONS, BulkAction, FormAction, Outcome
 from workbench.authority.models import Case, Office, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import CASE_OWNERS, Level, Role
-from workbench.authority.standing import Grant, Standing
 
 
 def check_owner(case: Case, office: Office, answers: Answers) -> None:
@@ -64,11 +64,11 @@ class AssignFromReview(FormAction[Review]):
     label = _("Assign")
     done = _("Case assigned")
     subject = Review
-    floors = Assign.floors
+    minimum_levels = Assign.minimum_levels
     form = forms.AssignForm
 
-    def check(self, standing: Standing, review: Review, grant: Grant | None) -> None:
-        rules.authorize(standing, ACTIONS[Assign.code], review.agreement)
+    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
+        rules.authorize(access, ACTIONS[Assign.code], review.agreement)
 
     def shown(self, review: Review) -> Iterable[Subject]:
         return (review.agreement.case,)
@@ -116,26 +116,28 @@ class Transfer(CaseAction):
     form = forms.TransferForm
     has_preview = True
 
-    def check(self, standing: Standing, agreement: Agreement, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         here = agreement.case.office_id
-        grants = rules.grants_for(standing, self.code)
+        grants = rules.grants_for(access, self.code)
         if not any(each.covers(None) or each.offices - {here} for each in grants):
             raise NotPermitted(_("This needs a supervisor who covers both offices."))
 
     def shown(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver)
 
-    def notices(self, standing: Standing, agreement: Agreement, answers: Answers) -> list[Notice]:
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
         if agreement.status not in UNENDED:
             return []
         office = str(answers["office"])
-        return [notice_about(agreement, "transferred", standing.policy, office=office)]
+        return [notice_about(agreement, "transferred", access.policy, office=office)]
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
         office, case = answers["office"], agreement.case
         check_owner(case, office, answers)
         store.hand_over([(proof, agreement)], answers["owner"], office, note=answers["note"])
-        notices = self.notices(proof.standing, agreement, answers)
+        notices = self.notices(proof.access, agreement, answers)
         ledger.prepare([ledger.Draft(proof, notice, case) for notice in notices])
         moved = gettext("%(case)s is transferred to %(office)s.") % {"case": case, "office": office}
         return Outcome(f"{moved} {fate_of(notices)}".strip(), agreement.get_absolute_url())
@@ -149,11 +151,11 @@ class Restrict(CaseAction):
     explanation = _("Nobody else will find this case in any list, search or export.")
     form = forms.RestrictForm
     notifies = False
-    admitted = True  # As long as it only takes access away.
+    allowed_during_pause = True  # As long as it only takes access away.
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         case = agreement.case
-        if proof.standing.gate.paused and case.restricted:
+        if proof.access.gate.paused and case.restricted:
             for person in answers["people"] - {case.owner, *queries.let_into(case)}:
                 sentence = gettext("%s cannot be let in while the workbench is paused.")
                 raise Invalid(sentence % person, field="people")
@@ -169,7 +171,7 @@ class LiftRestriction(CaseAction):
     form = NotedForm
     notifies = False
 
-    def check(self, standing: Standing, agreement: Agreement, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         if not agreement.case.restricted:
             raise Conflict(_("This case is not restricted."))
 
@@ -188,27 +190,27 @@ class TakeOver(FormAction[Office]):
         "open any more. Its history will say so. You can then choose who else is let in."
     )
     subject = Office
-    floors = {Role.SUPERVISOR: Level.REGIONAL}
+    minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
     form = NotedForm
     template = "reviews/office_action.html"
 
-    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
-        if not self.cases_under(standing, office).exists():
+    def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
+        if not self.cases_under(access, office).exists():
             raise Conflict(_("Every restricted case here has a supervisor."))
 
-    def cases_under(self, standing: Standing, office: Office) -> Any:
-        found = queries.stranded(standing)
+    def cases_under(self, access: AccessContext, office: Office) -> Any:
+        found = queries.stranded(access)
         if office.level == Level.STATE:
             return found
         return found.filter(office__in=[office, *office.children.all()])
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
-        stranded = self.cases_under(proof.standing, office)
+        stranded = self.cases_under(proof.access, office)
         ids = list(stranded.values_list("pk", flat=True))
         Case.lock(ids)
         taken = list(stranded.filter(pk__in=ids).order_by("pk"))
         for case in taken:
-            people = {*queries.let_into(case), proof.standing.person}
+            people = {*queries.let_into(case), proof.access.person}
             cases.let_in(case, people, proof=proof, note=answers["note"])
         count = len(taken)
         message = ngettext("You are let into %d case.", "You are let into %d cases.", count) % count

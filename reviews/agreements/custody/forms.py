@@ -9,11 +9,11 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.base import NotedForm
 from reviews.agreements.custody import queries
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
 from workbench.authority.models import Office, Person, Subject
 from workbench.authority.roles import CASE_OWNERS, CASE_READERS, RANK, Role
-from workbench.authority.standing import Standing
-from workbench.pages.widgets import LongSelect
+from workbench.forms.widgets import LongSelect
 
 
 class OwnerField(forms.ModelChoiceField):  # type: ignore[type-arg]
@@ -50,7 +50,7 @@ class AssignForm(NotedForm):
 
     def fit(self) -> None:
         if self.subject is None:
-            offices = queries.offices_for(self.standing, "agreement.assign")
+            offices = queries.offices_for(self.access, "agreement.assign")
         else:
             offices = Office.objects.filter(pk=self.subject.place.office_id)
         self.owners.allow(offices)
@@ -65,7 +65,7 @@ class AssignForm(NotedForm):
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
         if "owner" in answers:
-            answers["owners_standing"] = Standing.of(Actor.of(answers["owner"]))
+            answers["owners_standing"] = AccessContext.of(Actor.of(answers["owner"]))
         return answers
 
 
@@ -84,7 +84,7 @@ class TransferForm(AssignForm):
     field_order = ["office"]
 
     def fit(self) -> None:
-        offices = queries.offices_for(self.standing, "agreement.transfer")
+        offices = queries.offices_for(self.access, "agreement.transfer")
         others = offices.filter(is_closed=False).exclude(pk=self.subject.case.office_id)
         self.offer("office", others)
         self.owners.allow(others)
@@ -106,14 +106,14 @@ class RestrictForm(NotedForm):
     def fit(self) -> None:
         case = self.subject.case
         readers = queries.staff_over(case.office, *CASE_READERS)
-        self.offer("people", readers.exclude(pk__in=[self.standing.person.pk, case.owner_id]))
+        self.offer("people", readers.exclude(pk__in=[self.access.person.pk, case.owner_id]))
         # Unless someone in finance can see it, the family is not paid.
         usual = queries.staff_over(case.office, Role.FINANCE)
         self.initial = {"people": list(queries.let_into(case) if case.restricted else usual)}
 
     def clean_people(self) -> set[Person]:
         case = self.subject.case
-        people = {*self.cleaned_data["people"], self.standing.person, case.owner}
+        people = {*self.cleaned_data["people"], self.access.person, case.owner}
         if people.isdisjoint(queries.staff_over(case.office, Role.SUPERVISOR)):
             raise forms.ValidationError(_("Let in at least one supervisor."))
         return people

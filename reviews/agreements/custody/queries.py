@@ -5,15 +5,15 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from workbench.authority import rules
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, OfficeGrant, Person
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
 from workbench.database import compiled
 
 
-def offices_for(standing: Standing, code: str) -> QuerySet[Office]:
+def offices_for(access: AccessContext, code: str) -> QuerySet[Office]:
     """Where they hold the authority for an action."""
-    grants, offices = rules.grants_for(standing, code), Office.objects.order_by("name", "pk")
+    grants, offices = rules.grants_for(access, code), Office.objects.order_by("name", "pk")
     if any(grant.covers(None) for grant in grants):
         return offices
     return offices.filter(pk__in={pk for grant in grants for pk in grant.offices})
@@ -37,7 +37,7 @@ def let_into(case: Case) -> QuerySet[Person]:
     return Person.objects.filter(casegrant__content_object=case).order_by("name", "pk")
 
 
-def stranded(standing: Standing) -> QuerySet[Case]:
+def stranded(access: AccessContext) -> QuerySet[Case]:
     """Restricted cases in their reach whose last supervisor has left or lost the role."""
     supervisors = OfficeGrant.objects.filter(
         Q(content_object=OuterRef("office"))
@@ -47,10 +47,10 @@ def stranded(standing: Standing) -> QuerySet[Case]:
         user__is_active=True,
         user__casegrant__content_object=OuterRef("pk"),
     )
-    offices = offices_for(standing, "agreement.take_over")
+    offices = offices_for(access, "agreement.take_over")
     return Case.objects.filter(restricted=True, office__in=offices).exclude(Exists(supervisors))
 
 
 @compiled.view
-def offices_of_stranded(standing: Standing) -> QuerySet[Case, Any]:
-    return stranded(standing).values_list("office")
+def offices_of_stranded(access: AccessContext) -> QuerySet[Case, Any]:
+    return stranded(access).values_list("office")

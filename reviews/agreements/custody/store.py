@@ -54,6 +54,6 @@ def _keep_reachable(
     had_finance = not inside.isdisjoint(queries.staff_over(Office.objects.all(), Role.FINANCE))
     if is_transfer and had_finance and people.isdisjoint(finance):
         people |= finance  # Otherwise nobody could release the family's payments.
-    people |= {case.owner, proof.standing.person}
+    people |= {case.owner, proof.access.person}
     if people != inside:
         cases.let_in(case, people, proof=proof)

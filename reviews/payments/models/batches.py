@@ -10,9 +10,9 @@ from django.utils.translation import gettext
 
 from reviews.payments.codes import BatchState
 from reviews.payments.models.payments import Payment
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person, Place, Subject
 from workbench.authority.roles import Role
-from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
 from workbench.journal.models import Entry
 from workbench.journal.queries import history
@@ -53,14 +53,14 @@ class Batch(Subject):
         return reverse("batch", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Batch"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Batch"]:
         """Its count and total would betray a restricted case, except to whoever released it."""
-        batches = cls.objects.filter(standing.within("office", Role.FINANCE, Role.AUDITOR))
-        if standing.is_machine or standing.covers(None, Role.AUDITOR):
+        batches = cls.objects.filter(access.within("office", Role.FINANCE, Role.AUDITOR))
+        if access.is_machine or access.covers(None, Role.AUDITOR):
             return batches
-        closed = Case.objects.filter(restricted=True).exclude(pk__in=standing.granted_cases)
+        closed = Case.objects.filter(restricted=True).exclude(pk__in=access.granted_cases)
         hidden = Line.objects.filter(payment__agreement__in=closed.values("pk")).values("batch")
-        return batches.filter(Q(released_by=standing.person) | ~Q(pk__in=hidden))
+        return batches.filter(Q(released_by=access.person) | ~Q(pk__in=hidden))
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
@@ -83,8 +83,8 @@ class Batch(Subject):
         released = history(*self.key).filter(action="batch.release").values("pk")
         return Entry.objects.filter(action="restore.forget", pk__gt=released[:1]).exists()
 
-    def is_partly_hidden_from(self, standing: Standing) -> bool:
-        if not (cases := standing.sees_case()):
+    def is_partly_hidden_from(self, access: AccessContext) -> bool:
+        if not (cases := access.sees_case()):
             return False
         hidden = Case.objects.exclude(cases).values("pk")
         return self.lines.filter(payment__agreement__in=hidden).exists()

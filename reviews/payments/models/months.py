@@ -6,8 +6,8 @@ from django.urls import reverse
 
 from reviews.agreements.models import Agreement
 from reviews.payments.codes import Wait
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Subject
-from workbench.authority.standing import Standing
 from workbench.database.guards import append_only, guard, kept
 
 
@@ -30,7 +30,7 @@ class Month(Subject):
         return cls(day.year * 100 + day.month)
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet["Month"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Month"]:
         return cls.objects.all()
 
     @property

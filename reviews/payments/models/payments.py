@@ -8,19 +8,19 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from deliveries.commands.queries import blocked_months
+from deliveries.payer.queries import blocked_months
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY, Agreement
-from reviews.payments.codes import Kind, State
+from reviews.payments.codes import PaymentKind, PaymentState
 from reviews.payments.filters import seen
 from reviews.payments.models.months import Queued
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Place, Subject
-from workbench.authority.standing import Standing
 from workbench.database.guards import guard, kept, only_moves, revised
 from workbench.tables.identifiers import IsFormula, IsPlaceholder
 
 UNUSABLE_PAYEE = Q(
-    Q(IsPlaceholder("payee_id")) | Q(IsFormula("payee_id")), ~Q(payee_id=""), state=State.DUE
+    Q(IsPlaceholder("payee_id")) | Q(IsFormula("payee_id")), ~Q(payee_id=""), state=PaymentState.DUE
 )
 
 
@@ -44,8 +44,8 @@ class OfAMonth(Subject):
         return reverse(self.key[0], args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: Standing) -> models.QuerySet[Any]:
-        return cls._default_manager.filter(seen(standing))
+    def visible_to(cls, access: AccessContext) -> models.QuerySet[Any]:
+        return cls._default_manager.filter(seen(access))
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
@@ -74,8 +74,8 @@ class OfAMonth(Subject):
 class Payment(OfAMonth):
     """Its amount and payee never change. A different one replaces it."""
 
-    kind = models.CharField(choices=Kind, default=Kind.MONTHLY)
-    state = models.CharField(choices=State, default=State.DUE)
+    kind = models.CharField(choices=PaymentKind, default=PaymentKind.MONTHLY)
+    state = models.CharField(choices=PaymentState, default=PaymentState.DUE)
     days = models.PositiveSmallIntegerField(null=True, help_text="That a monthly one pays for.")
     recipient = models.ForeignKey(Recipient, models.PROTECT, related_name="+")
     payee_id = models.CharField(blank=True)
@@ -101,11 +101,13 @@ class Payment(OfAMonth):
                 name="payment_by_state",
             ),
             models.Index(
-                fields=["month", "id"], condition=~Q(kind=Kind.MONTHLY), name="payment_not_monthly"
+                fields=["month", "id"],
+                condition=~Q(kind=PaymentKind.MONTHLY),
+                name="payment_not_monthly",
             ),
             models.Index(
                 fields=["recipient"],
-                condition=Q(state=State.DUE, payee_id=""),
+                condition=Q(state=PaymentState.DUE, payee_id=""),
                 name="payment_without_payee",
             ),
             models.Index(fields=["id"], condition=UNUSABLE_PAYEE, name="payment_unusable_payee"),
@@ -113,26 +115,28 @@ class Payment(OfAMonth):
         constraints = [
             models.UniqueConstraint(
                 fields=["month", "agreement"],
-                condition=Q(kind=Kind.MONTHLY) & ~Q(state=State.VOID),
+                condition=Q(kind=PaymentKind.MONTHLY) & ~Q(state=PaymentState.VOID),
                 include=["amount", "payee_id"],
                 name="one_live_payment",
             ),
             models.UniqueConstraint(
                 fields=["resolves"],
-                condition=Q(resolves__isnull=False) & ~Q(state=State.VOID),
+                condition=Q(resolves__isnull=False) & ~Q(state=PaymentState.VOID),
                 name="one_live_payout",
             ),
             models.CheckConstraint(condition=Q(amount__gt=0), name="payment_positive"),
             models.CheckConstraint(condition=Q(month__day=1), name="payment_a_month"),
             models.CheckConstraint(
-                condition=Q(kind=Kind.MONTHLY, resolves__isnull=True, days__isnull=False)
-                | Q(kind__in=[Kind.TOP_UP, Kind.REISSUE], resolves__isnull=False)
-                | Q(kind=Kind.SECOND, resolves__isnull=True) & ~Q(fence=""),
+                condition=Q(kind=PaymentKind.MONTHLY, resolves__isnull=True, days__isnull=False)
+                | Q(kind__in=[PaymentKind.TOP_UP, PaymentKind.REISSUE], resolves__isnull=False)
+                | Q(kind=PaymentKind.SECOND, resolves__isnull=True) & ~Q(fence=""),
                 name="payment_kind",
             ),
             models.CheckConstraint(
-                condition=Q(state__in=[State.DUE, State.VOID], fence="")
-                | Q(state__in=[State.RELEASED, State.DISBURSED, State.RETURNED])
+                condition=Q(state__in=[PaymentState.DUE, PaymentState.VOID], fence="")
+                | Q(
+                    state__in=[PaymentState.RELEASED, PaymentState.DISBURSED, PaymentState.RETURNED]
+                )
                 & ~Q(fence="")
                 & ~Q(payee_id=""),
                 name="payment_state",
@@ -145,9 +149,9 @@ class Payment(OfAMonth):
             only_moves(
                 "state",
                 {
-                    State.DUE: [State.RELEASED, State.VOID],
-                    State.RELEASED: [State.DISBURSED, State.DUE],
-                    State.DISBURSED: [State.RETURNED],
+                    PaymentState.DUE: [PaymentState.RELEASED, PaymentState.VOID],
+                    PaymentState.RELEASED: [PaymentState.DISBURSED, PaymentState.DUE],
+                    PaymentState.DISBURSED: [PaymentState.RETURNED],
                 },
             ),
             pgtrigger.ReadOnly(name="pinned", exclude=["state", "fence", "revision"]),

@@ -7,19 +7,19 @@ from reviews.payments.codes import UNRESOLVED
 from reviews.payments.forms import ReasonForm
 from reviews.payments.models import Adjustment
 from reviews.payments.recoveries import forms, store
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 
 
 class OnRecovery(FormAction[Adjustment]):
     subject = Adjustment
-    floors = {Role.FINANCE: Level.COUNTY}
+    minimum_levels = {Role.FINANCE: Level.COUNTY}
     template = "payments/act_on_adjustment.html"
 
-    def check(self, standing: Standing, recovery: Adjustment, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
         if not recovery.is_recovery:
             raise Conflict(_("This adjustment is not an approved recovery."))
 
@@ -34,8 +34,8 @@ class RecordReceipt(OnRecovery):
     )
     form = forms.ReceiptForm
 
-    def check(self, standing: Standing, recovery: Adjustment, grant: Grant | None) -> None:
-        super().check(standing, recovery, grant)
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
+        super().check(access, recovery, grant)
         if recovery.collected == recovery.size:
             raise Conflict(_("This recovery has been repaid in full."))
 
@@ -55,8 +55,8 @@ class ConfirmRecovery(OnRecovery):
     )
     form = forms.RepaymentForm
 
-    def check(self, standing: Standing, recovery: Adjustment, grant: Grant | None) -> None:
-        super().check(standing, recovery, grant)
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
+        super().check(access, recovery, grant)
         if not recovery.is_unconfirmed:
             raise Conflict(_("This recovery needs no confirming."))
 
@@ -77,8 +77,8 @@ class CancelReceipt(OnRecovery):
     form = forms.CancelReceiptForm
     is_grave = True
 
-    def check(self, standing: Standing, recovery: Adjustment, grant: Grant | None) -> None:
-        super().check(standing, recovery, grant)
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
+        super().check(access, recovery, grant)
         if not recovery.collected:
             raise Conflict(_("This recovery has no receipt."))
 
@@ -98,8 +98,8 @@ class StopCollecting(OnRecovery):
     )
     form = ReasonForm
 
-    def check(self, standing: Standing, recovery: Adjustment, grant: Grant | None) -> None:
-        super().check(standing, recovery, grant)
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
+        super().check(access, recovery, grant)
         if recovery.is_unconfirmed:
             raise Conflict(_("Confirm what was repaid first."))
         if not recovery.remaining:

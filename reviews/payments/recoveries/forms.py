@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy as _
 from reviews.payments.forms import ReasonForm
 from reviews.payments.models import Adjustment
 from workbench.authority.forms import ActionForm
-from workbench.pages import formats
-from workbench.pages.fields import DayField, MoneyField, require_between
+from workbench.forms.fields import DayField, MoneyField, require_between
+from workbench.ui import formats
 
 
 class RepaymentForm(ActionForm):
@@ -24,19 +24,19 @@ class RepaymentForm(ActionForm):
     )
 
     def fit(self) -> None:
-        self.initial = {"received_on": self.standing.today}
+        self.initial = {"received_on": self.access.today}
 
     def clean_amount(self) -> Decimal:
         amount: Decimal = self.cleaned_data["amount"]
         # Money can arrive after a recovery has lapsed, so the limit is what was approved.
         if amount > (most := self.subject.size - self.subject.collected):
             message = _("Only %s of this recovery has no receipt yet.")
-            raise forms.ValidationError(message % formats.money(most, self.standing.policy))
+            raise forms.ValidationError(message % formats.money(most, self.access.policy))
         return amount
 
     def clean_received_on(self) -> date:
         day: date = self.cleaned_data["received_on"]
-        require_between(day, self.subject.month, self.standing.today)
+        require_between(day, self.subject.month, self.access.today)
         return day
 
 
@@ -64,7 +64,7 @@ class CancelReceiptForm(ReasonForm):
     field_order = ["receipt"]
 
     def fit(self) -> None:
-        policy, choices = self.standing.policy, {}
+        policy, choices = self.access.policy, {}
         for each in self.subject.live_receipts:
             parts = formats.money(each.amount, policy), formats.day(each.received_on, policy)
             choices[each.pk] = " · ".join(filter(None, map(str, (*parts, each.reference))))

@@ -4,12 +4,12 @@ from django import template
 
 from reviews.agreements.models import Agreement
 from reviews.payments import books, columns, queries
-from reviews.payments.codes import PAYING, RECOVERING, STUCK, UNRESOLVED, Stage, State
+from reviews.payments.codes import PAYING, RECOVERING, STUCK, UNRESOLVED, PaymentState, Stage
 from reviews.payments.models import Adjustment, Payment
-from workbench.authority.offers import offer
+from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
-from workbench.authority.standing import Standing
-from workbench.pages.columns import badge
+from workbench.ui.columns import badge
+from workbench.ui.offers import offer
 
 register = template.Library()
 
@@ -35,9 +35,9 @@ def payee_of(adjustment: Adjustment, policy: Policy) -> dict[str, Any] | None:
 
 
 @register.simple_tag
-def payments_of(agreement: Agreement, standing: Standing) -> dict[str, Any]:
+def payments_of(agreement: Agreement, access: AccessContext) -> dict[str, Any]:
     """What the panel on an agreement's page shows."""
-    live = agreement.payments.exclude(state=State.VOID).order_by("-month", "-pk")
+    live = agreement.payments.exclude(state=PaymentState.VOID).order_by("-month", "-pk")
     payments = list(queries.with_position(live))
     queued = list(agreement.queued_months.order_by("-month"))
     unfinished = agreement.adjustments.filter(status__in=[*UNRESOLVED, *RECOVERING])
@@ -47,7 +47,7 @@ def payments_of(agreement: Agreement, standing: Standing) -> dict[str, Any]:
         "earlier": payments[MONTHS_SHOWN:],
         "queued": queued,
         "adjustments": unfinished.order_by("-month"),
-        "offers": [offer(standing, "payment.recalculate", agreement)] if is_stuck else [],
+        "offers": [offer(access, "payment.recalculate", agreement)] if is_stuck else [],
         "without_finance": agreement.case.restricted
         and Agreement.objects.filter(queries.without_finance(), pk=agreement.pk).exists(),
     }

@@ -6,13 +6,13 @@ from decimal import Decimal
 from random import Random
 
 from reviews.agreements.models import Agreement
-from reviews.chain.models import Review
+from reviews.casework.models import Review
 from reviews.payments.models import Adjustment, Payment, Queued
 from tests.support import cast, make
 from tests.support.model.plain import LIVE, Family, days, later
 from tests.support.sweep import local
 from workbench.authority.refusals import Refusal
-from workbench.site.demo.acting import act
+from workbench.demo.acting import act
 
 
 class World:

@@ -8,18 +8,18 @@ from django.utils.translation import gettext_lazy as _
 from workbench.accounts.factors import store
 from workbench.accounts.factors.queries import app_of
 from workbench.accounts.ownership import OwnAccount, require_recent
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import HOST, ActorKind
-from workbench.authority.middleware import Request
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
-from workbench.authority.standing import Grant, Standing
 from workbench.authority.transaction import authority
 from workbench.people import store as people
 from workbench.people.actions import Withdrawal
 from workbench.people.forms import ReasonForm
 from workbench.people.queries import lock_named
+from workbench.ui.requests import Request
 
 
 class Enrol(OwnAccount):
@@ -35,8 +35,8 @@ class UseCode(OwnAccount):
 
 
 class OwnFactor(OwnAccount, FormAction[Person]):
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        super().check(standing, person, grant)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        super().check(access, person, grant)
         _require_app(person)
 
     def screen(self, request: Request) -> None:
@@ -61,8 +61,8 @@ class Remove(OwnFactor):
     explanation = _("You will no longer be asked for a code, and your recovery codes will end.")
     is_grave = True
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        super().check(standing, person, grant)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        super().check(access, person, grant)
         if "totp" in settings.SIGN_IN_REQUIRES:
             raise Conflict(_("Everyone here needs one. You can move it to another app instead."))
 
@@ -86,9 +86,9 @@ class Reset(Withdrawal):
     open_to = (ActorKind.HOST,)
     exclusive = False  # It changes nobody's authority, so an import need not finish first.
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        if not standing.is_machine:
-            super().check(standing, person, grant)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        if not access.is_machine:
+            super().check(access, person, grant)
         _require_app(person)
 
     def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:

@@ -21,9 +21,9 @@ from workbench.accounts.factors.actions import Enrol, UseCode
 from workbench.accounts.factors.forms import CodeForm
 from workbench.accounts.ownership import end_other_sessions, own_account, require_recent
 from workbench.accounts.sign_in import FACTOR, ROAD
-from workbench.authority.middleware import Request
 from workbench.authority.models import Person
 from workbench.authority.refusals import Conflict
+from workbench.ui.requests import Request
 
 
 class Enrolment(LoginStage):
@@ -79,13 +79,13 @@ def first_factor(request: HttpRequest) -> HttpResponse:
 
 def new_factor(request: Request) -> HttpResponse:
     require_recent(request)
-    return _enrol(request, request.standing.person, may_replace=True) or redirect("recovery_codes")
+    return _enrol(request, request.access.person, may_replace=True) or redirect("recovery_codes")
 
 
 def recovery_codes(request: Request) -> HttpResponse:
     require_recent(request)
     context = {
-        "codes": [" ".join(wrap(c, 5)) for c in queries.recovery_codes(request.standing.person)],
+        "codes": [" ".join(wrap(c, 5)) for c in queries.recovery_codes(request.access.person)],
         "onward": get_next_redirect_url(request) or reverse("account"),
     }
     return render(request, "accounts/recovery_codes.html", context)

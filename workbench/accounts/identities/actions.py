@@ -5,11 +5,11 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.accounts.identities import queries, store
 from workbench.accounts.ownership import OwnAccount
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
-from workbench.authority.standing import Grant, Standing
 from workbench.people import store as people
 from workbench.people.actions import Withdrawal
 from workbench.people.forms import ReasonForm
@@ -32,8 +32,8 @@ class Unlink(Withdrawal):
     template = FormAction.template
     exclusive = False  # It changes nobody's authority, so an import need not finish first.
 
-    def check(self, standing: Standing, person: Person, grant: Grant | None) -> None:
-        super().check(standing, person, grant)
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        super().check(access, person, grant)
         if not queries.identity_of(person):
             raise Conflict(_("This account is not linked."))
 

@@ -18,9 +18,9 @@ from workbench.accounts.identities import queries, store
 from workbench.accounts.identities.actions import Link
 from workbench.accounts.ownership import own_account
 from workbench.accounts.sign_in import ROAD
-from workbench.authority.middleware import with_status
 from workbench.authority.models import Person
 from workbench.authority.refusals import NotPermitted, Refusal
+from workbench.ui.requests import with_status
 
 logger = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ def link(person: Person, *, subject: str, ground: str, proof: Proof) -> None:
             person=person,
             issuer=settings.SINGLE_SIGN_ON["issuer"],
             subject=subject,
-            linked_at=proof.standing.now,
+            linked_at=proof.access.now,
         )
     except IntegrityError as error:
         raise Conflict(
@@ -36,7 +36,7 @@ def link(person: Person, *, subject: str, ground: str, proof: Proof) -> None:
 
 def unlink(identity: Identity, *, proof: Proof, reason: str) -> None:
     proof.require("account.unlink", on=identity.person)
-    identity.ended_at = proof.standing.now
+    identity.ended_at = proof.access.now
     identity.save(update_fields=["ended_at"])
     proof.record(identity.person, before=_facts(identity), reason=reason)
 

@@ -15,7 +15,7 @@ from workbench.database.search import ALPHABETICAL, NameKey, search_index, searc
 from workbench.tables.identifiers import IdentifierKey, IsFormula, IsUnclean, identifier_key
 
 if TYPE_CHECKING:
-    from workbench.authority.standing import Standing
+    from workbench.authority.access import AccessContext
 
 
 class Case(Subject):
@@ -67,8 +67,8 @@ class Case(Subject):
         return reverse("case", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: "Standing") -> models.QuerySet["Case"]:
-        return cls.objects.filter(standing.sees_case())
+    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Case"]:
+        return cls.objects.filter(access.sees_case())
 
     @staticmethod
     def has_reference(text: str, path: str = "") -> models.Q:

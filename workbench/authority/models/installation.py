@@ -11,7 +11,7 @@ from workbench.authority.roles import Role
 from workbench.database.guards import append_only, guard, kept
 
 if TYPE_CHECKING:
-    from workbench.authority.standing import Standing
+    from workbench.authority.access import AccessContext
 
 
 class Installation(models.Model):
@@ -46,10 +46,10 @@ class PolicyVersion(Subject):
         return reverse("policy_version", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: "Standing") -> models.QuerySet["PolicyVersion"]:
-        if standing.is_machine or standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR):
+    def visible_to(cls, access: "AccessContext") -> models.QuerySet["PolicyVersion"]:
+        if access.is_machine or access.covers(None, Role.ADMINISTRATOR, Role.AUDITOR):
             return cls.objects.all()
-        return cls.objects.filter(pk=standing.policy.version if standing.grants else None)
+        return cls.objects.filter(pk=access.policy.version if access.grants else None)
 
 
 class Gate(models.Model):

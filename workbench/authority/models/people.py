@@ -15,7 +15,7 @@ from workbench.database.guards import guard, kept, revised
 from workbench.database.search import ALPHABETICAL, search_text
 
 if TYPE_CHECKING:
-    from workbench.authority.standing import Standing
+    from workbench.authority.access import AccessContext
 
 
 class Person(AbstractBaseUser, Subject):
@@ -54,11 +54,11 @@ class Person(AbstractBaseUser, Subject):
         return reverse("person", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: "Standing") -> models.QuerySet["Person"]:
+    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Person"]:
         everyone = cls.objects.all()
-        if standing.covers(None, Role.ADMINISTRATOR, Role.AUDITOR) or standing.is_machine:
+        if access.covers(None, Role.ADMINISTRATOR, Role.AUDITOR) or access.is_machine:
             return everyone
-        return everyone.filter(pk=standing.person.pk)
+        return everyone.filter(pk=access.person.pk)
 
     def check_password(self, raw_password: str) -> bool:
         # Django's own would save a newer hash here, outside any authority transaction.
@@ -116,8 +116,8 @@ class Office(Subject):
         return reverse("office", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, standing: "Standing") -> models.QuerySet["Office"]:
-        return cls.objects.filter(standing.within("pk", *Role))
+    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Office"]:
+        return cls.objects.filter(access.within("pk", *Role))
 
     @property
     def place(self) -> Place:

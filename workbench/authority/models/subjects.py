@@ -7,8 +7,8 @@ from workbench.authority.refusals import NotFound
 from workbench.database import compiled
 
 if TYPE_CHECKING:
+    from workbench.authority.access import AccessContext
     from workbench.authority.models import Case, Person
-    from workbench.authority.standing import Standing
 
 IDS = range(2**63)
 
@@ -33,14 +33,14 @@ class Subject(models.Model):
         abstract = True
 
     @classmethod
-    def visible_to(cls, standing: "Standing") -> models.QuerySet[Any]:
+    def visible_to(cls, access: "AccessContext") -> models.QuerySet[Any]:
         """Where every list, count, search, export and download of this model starts."""
         raise NotImplementedError
 
     @classmethod
-    def load(cls, standing: "Standing", pk: int) -> Self:
+    def load(cls, access: "AccessContext", pk: int) -> Self:
         if pk in IDS:
-            for record in _loading(cls, standing.outlook).models(pk=pk, now=standing.now):
+            for record in _loading(cls, access.outlook).models(pk=pk, now=access.now):
                 return cast(Self, record)
         raise NotFound
 
@@ -76,8 +76,8 @@ class Subject(models.Model):
 
 
 @compiled.lookup
-def _loading(model: type[Subject], standing: "Standing") -> models.QuerySet[Any]:
-    found = model.visible_to(standing).filter(pk=compiled.Given("pk"))
+def _loading(model: type[Subject], access: "AccessContext") -> models.QuerySet[Any]:
+    found = model.visible_to(access).filter(pk=compiled.Given("pk"))
     return found.select_related(*model.loaded_with) if model.loaded_with else found
 
 

@@ -5,12 +5,12 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext, ngettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
+from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome, S
 from workbench.authority.models import Office, OfficeGrant, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Grant, Standing
 from workbench.authority.store import require_unclosed
 from workbench.people import caseload
 from workbench.people.forms import ReasonForm
@@ -28,13 +28,13 @@ def grants_at(office: Office) -> QuerySet[OfficeGrant]:
     return office.grants.select_related("user", "permission").order_by("user__name", "pk")
 
 
-def _has_role_at(standing: Standing, office_id: int | None) -> bool:
+def _has_role_at(access: AccessContext, office_id: int | None) -> bool:
     """Below the state office, whose reach never changes."""
-    return any(g.office_id == office_id and g.level != Level.STATE for g in standing.grants)
+    return any(g.office_id == office_id and g.level != Level.STATE for g in access.grants)
 
 
 class Reorganization(FormAction[S]):
-    floors = {Role.ADMINISTRATOR: Level.STATE}
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     exclusive = True
 
     def outcome(self, office: Office) -> Outcome:
@@ -80,20 +80,20 @@ class Move(Reorganization[Office]):
     form = forms.MoveForm
     template = "people/move.html"
 
-    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
         if office.level != Level.COUNTY:
             raise Conflict(_("Only a county can be moved."))
-        if _has_role_at(standing, office.parent_id):
+        if _has_role_at(access, office.parent_id):
             raise NotPermitted(OWN_REACH % office.parent)
 
-    def context(self, standing: Standing, office: Office) -> dict[str, Any]:
-        if not standing.covers(None, Role.ADMINISTRATOR):
+    def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
+        if not access.covers(None, Role.ADMINISTRATOR):
             return {}
         return {"losers": len(store.regional_staff(office.parent))}
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
         parent = answers["parent"]
-        if _has_role_at(proof.standing, parent.pk):
+        if _has_role_at(proof.access, parent.pk):
             raise Invalid(OWN_REACH % parent, field="parent")
         store.move(office, parent, proof=proof, reason=answers["reason"])
         return self.outcome(office)
@@ -112,15 +112,15 @@ class Close(Reorganization[Office]):
     template = "people/close.html"
     is_grave = True
 
-    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
         require_unclosed(office)
         if office.level == Level.STATE:
             raise Conflict(_("The state office cannot be closed."))
-        if _has_role_at(standing, office.pk):
+        if _has_role_at(access, office.pk):
             raise NotPermitted(OWN_REACH % office)
         if below := office.children.filter(is_closed=False).order_by("name").first():
             raise Conflict(_("Move or close the offices under it first, such as %s.") % below)
-        if 0 < (count := caseload.count_at(standing, [office.pk])) <= caseload.MOST_COUNTED:
+        if 0 < (count := caseload.count_at(access, [office.pk])) <= caseload.MOST_COUNTED:
             sentence = ngettext(
                 "It has %d open case, which a supervisor must first transfer.",
                 "It has %d open cases, which a supervisor must first transfer.",
@@ -133,8 +133,8 @@ class Close(Reorganization[Office]):
     def shown(self, office: Office) -> Iterable[Subject]:
         return (office, *(held.user for held in grants_at(office)))
 
-    def context(self, standing: Standing, office: Office) -> dict[str, Any]:
-        if not standing.covers(None, Role.ADMINISTRATOR):
+    def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
+        if not access.covers(None, Role.ADMINISTRATOR):
             return {}
         return {"grants": [(held.user, describe_held(held)) for held in grants_at(office)]}
 
@@ -157,7 +157,7 @@ class Reopen(Reorganization[Office]):
     subject = Office
     form = ReasonForm
 
-    def check(self, standing: Standing, office: Office, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
         if not office.is_closed:
             raise Conflict(_("This office is not closed."))
         if office.parent:

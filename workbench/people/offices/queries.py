@@ -1,8 +1,8 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, OfficeGrant
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
 from workbench.people import caseload
 from workbench.tables.identifiers import ByIdentifier
 
@@ -12,7 +12,7 @@ def offices_by_code() -> ByIdentifier[Office]:
     return ByIdentifier((office.code, office) for office in offices)
 
 
-def unsupervised(standing: Standing) -> QuerySet[Office]:
+def unsupervised(access: AccessContext) -> QuerySet[Office]:
     """Offices that have open cases, and no supervisor in them or above them."""
     supervisors = OfficeGrant.objects.filter(
         permission__codename=Role.SUPERVISOR, user__is_active=True
@@ -20,5 +20,5 @@ def unsupervised(standing: Standing) -> QuerySet[Office]:
     if supervisors.filter(content_object__level=Level.STATE).exists():
         return Office.objects.none()
     covered = supervisors.values("content_object")
-    bare = Office.visible_to(standing).exclude(pk__in=covered).exclude(parent__in=covered)
-    return bare.filter(Exists(caseload.countable(standing, Q(office=OuterRef("pk")))))
+    bare = Office.visible_to(access).exclude(pk__in=covered).exclude(parent__in=covered)
+    return bare.filter(Exists(caseload.countable(access, Q(office=OuterRef("pk")))))

@@ -5,14 +5,14 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from workbench.authority.middleware import Request
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, OfficeGrant
-from workbench.authority.offers import offer
 from workbench.authority.roles import Level, Role
-from workbench.authority.standing import Standing
 from workbench.people import caseload
 from workbench.people.offices.queries import unsupervised
 from workbench.people.queries import sees_staff
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 
 class Branch(NamedTuple):
@@ -21,13 +21,13 @@ class Branch(NamedTuple):
 
 
 def offices(request: Request) -> HttpResponse:
-    standing = request.standing
-    visible = list(Office.visible_to(standing).order_by("is_closed", "-level", "name"))
-    held = _usable_grants(standing)
+    access = request.access
+    visible = list(Office.visible_to(access).order_by("is_closed", "-level", "name"))
+    held = _usable_grants(access)
     staff = dict(held.values_list("content_object").annotate(Count("user", distinct=True)))
-    left = caseload.countable(standing, caseload.unassigned()).values_list("office")
+    left = caseload.countable(access, caseload.unassigned()).values_list("office")
     unassigned = dict(left.annotate(Count("pk")))
-    alone = set(unsupervised(standing).values_list("pk", flat=True))
+    alone = set(unsupervised(access).values_list("pk", flat=True))
     shown = {each.pk for each in visible}
     roots = [each for each in visible if each.parent_id not in shown]
     context = {
@@ -35,15 +35,15 @@ def offices(request: Request) -> HttpResponse:
             (each, depth, staff.get(each.pk, 0), unassigned.get(each.pk), each.pk in alone)
             for each, depth in _tree(roots, visible)
         ],
-        "sees_staff": sees_staff(standing),
-        "offers": [offer(standing, "office.add")],
+        "sees_staff": sees_staff(access),
+        "offers": [offer(access, "office.add")],
     }
     return render(request, "people/offices.html", context)
 
 
-def _usable_grants(standing: Standing) -> QuerySet[OfficeGrant]:
+def _usable_grants(access: AccessContext) -> QuerySet[OfficeGrant]:
     held = OfficeGrant.objects.filter(user__is_active=True)
-    return held if sees_staff(standing) else held.none()
+    return held if sees_staff(access) else held.none()
 
 
 def _tree(tops: Sequence[Office], among: Sequence[Office], depth: int = 0) -> Iterator[Branch]:
@@ -54,23 +54,23 @@ def _tree(tops: Sequence[Office], among: Sequence[Office], depth: int = 0) -> It
 
 
 def office(request: Request, pk: int) -> HttpResponse:
-    standing = request.standing
-    found = Office.load(standing, pk)
+    access = request.access
+    found = Office.load(access, pk)
     tree = Office.objects.filter(Q(pk=pk) | Q(parent=pk) | Q(parent__parent=pk))
     covered = list(tree.values_list("pk", flat=True))
-    held = _usable_grants(standing).filter(content_object__in=covered)
+    held = _usable_grants(access).filter(content_object__in=covered)
     staff = dict(held.values_list("permission__codename").annotate(Count("user", distinct=True)))
     codes = ["office.rename", "office.move", "office.reopen" if found.is_closed else "office.close"]
     here = Q(office__in=covered)
     context = {
         "office": found,
-        "above": Office.visible_to(standing).filter(children=found).first(),
+        "above": Office.visible_to(access).filter(children=found).first(),
         "below": found.children.order_by("is_closed", "-level", "name"),
         "staff": [(role, staff[role]) for role in Role if role in staff],
-        "cases": caseload.count_at(standing, covered),
+        "cases": caseload.count_at(access, covered),
         "most_counted": caseload.MOST_COUNTED,
-        "unassigned": caseload.countable(standing, here, caseload.unassigned()).count(),
-        "sees_staff": sees_staff(standing),
-        "offers": [offer(standing, code, found) for code in codes],
+        "unassigned": caseload.countable(access, here, caseload.unassigned()).count(),
+        "sees_staff": sees_staff(access),
+        "offers": [offer(access, code, found) for code in codes],
     }
     return render(request, "people/office.html", context)

@@ -6,8 +6,8 @@ Whoever has both the data and the journal key can rewrite history unseen, so no 
 import os
 from pathlib import Path
 
+from workbench.config import environment
 from workbench.runtime.backups import BackupError, archive, files
-from workbench.site import environment
 
 Keys = dict[str, str]  # By their names in `environment.KEYS`.
 

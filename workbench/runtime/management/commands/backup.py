@@ -6,10 +6,11 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
+from workbench import installation
 from workbench.authority.models import Installation
+from workbench.config import environment
 from workbench.runtime import command
 from workbench.runtime.backups import archive, dumping, keys
-from workbench.site import environment, installation
 
 
 class Command(command.Command):

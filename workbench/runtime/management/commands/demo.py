@@ -10,16 +10,16 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.test import override_settings
 
+from workbench import installation
 from workbench.authority import policy
 from workbench.authority.actors import HOST
+from workbench.demo import payer, schema
+from workbench.demo.caseload import CAST, SIZES
+from workbench.demo.mailbox import mail_server
+from workbench.demo.seeding import seed
 from workbench.runtime import command, serving
 from workbench.runtime.progress import bars
 from workbench.seals import sealing
-from workbench.site import installation
-from workbench.site.demo import payer, schema
-from workbench.site.demo.caseload import CAST, SIZES
-from workbench.site.demo.mailbox import mail_server
-from workbench.site.demo.seeding import seed
 
 
 class Command(command.Command):

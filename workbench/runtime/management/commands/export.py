@@ -2,10 +2,10 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
+from workbench.authority.exports import record_export
 from workbench.imports.importer import IMPORTERS
-from workbench.journal.actions import record_export
 from workbench.runtime import command
 from workbench.tables import csv_chunks
 
@@ -26,6 +26,6 @@ class Command(command.Command):
         record_export(HOST, what=kind)
         header = [column.name for column in importer.columns]
         sys.stdout.buffer.writelines(
-            csv_chunks(header, importer.export(Standing.of(HOST)), bom=bom)
+            csv_chunks(header, importer.export(AccessContext.of(HOST)), bom=bom)
         )
         sys.stdout.flush()

@@ -4,13 +4,14 @@ import psycopg
 from django.conf import settings
 from django.core.management import CommandError
 
+from cutover.reconciliation import beginning
 from cutover.restore import unfinished
+from workbench import installation
 from workbench.authority.models import Installation
+from workbench.config import environment
 from workbench.runtime import command
 from workbench.runtime.backups import BackupError, loading
 from workbench.runtime.management.commands.allow import describe_access
-from workbench.site import environment, installation
-from workbench.site.backups import beginning
 
 
 class Command(command.Command):

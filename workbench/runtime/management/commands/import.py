@@ -9,9 +9,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from deliveries.older.loading import import_commands
+from deliveries.legacy_commands.loading import import_commands
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
 from workbench.imports.doubts import Unconfirmed
 from workbench.imports.importer import IMPORTERS, Options
 from workbench.imports.loading import MOST_PROBLEMS, import_file
@@ -101,7 +101,7 @@ class Command(command.Command):
             )
         self._count(kind, summary.new, summary.unchanged, dry_run)
         if summary.new:
-            for label, value in worded(summary.totals, Standing.of(HOST).policy):
+            for label, value in worded(summary.totals, AccessContext.of(HOST).policy):
                 self.stdout.write(f"  {label}: {value}")
         if summary.doubts:
             self.stdout.write("Confirmed:" if options.confirmed else "To be confirmed:")

@@ -6,11 +6,11 @@ from zoneinfo import available_timezones
 from django.conf import settings
 from django.core.management import CommandError
 
+from workbench import installation
 from workbench.authority import policy
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
 from workbench.runtime import command
-from workbench.site import installation
 
 
 class Command(command.Command):
@@ -27,7 +27,7 @@ class Command(command.Command):
             installation.refuse_demo()
             installation.require_own_key(existing)
             added = installation.upgrade()
-            in_force = Standing.of(HOST).policy
+            in_force = AccessContext.of(HOST).policy
             if added:
                 self.stdout.write(
                     f"Published policy version {in_force.version}, which adds or updates:"

@@ -8,12 +8,12 @@ from cutover import store
 from cutover.actions import Pause
 from cutover.queries import in_flight
 from cutover.releases.forms import PauseForm
-from deliveries.codes import State
-from deliveries.commands import attempts
+from deliveries.codes import DeliveryState
 from deliveries.ledger import steps
 from deliveries.ledger.models import Delivery
+from deliveries.payer import attempts
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
 from workbench.authority.transaction import authority
 from workbench.runtime import command
 
@@ -27,7 +27,7 @@ class Command(command.Command):
         parser.add_argument("--reason", required=True, help="shown at the top of every page")
 
     def handle(self, *, reason: str, **options: Any) -> None:
-        form = PauseForm({"reason": reason}, standing=Standing.of(HOST), subject=None)
+        form = PauseForm({"reason": reason}, access=AccessContext.of(HOST), subject=None)
         if not form.is_valid():
             raise CommandError(f"--reason: {form.errors['reason'][0]}")
         with authority(Pause.code, actor=HOST) as current:
@@ -40,7 +40,7 @@ class Command(command.Command):
             steps.reap()
             attempts.reap()
         # A worker would close these a moment later, after the pause had been reported.
-        while Delivery.objects.filter(state=State.DELIVERED).exists():
+        while Delivery.objects.filter(state=DeliveryState.DELIVERED).exists():
             steps.audit()
         self.stdout.write(
             f"Paused, as {release}. Someone with the release role resumes at /cutover/."

@@ -2,8 +2,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from workbench.runtime import command
-from workbench.site import preflight
+from workbench.runtime import command, preflight
 
 
 class Command(command.Command):

@@ -11,10 +11,10 @@ from typing import Any
 import psycopg
 from django.core.management import CommandError
 
+from workbench.config import environment
 from workbench.runtime import command
 from workbench.runtime.backups import archive, dumping, keys, loading, replaced
 from workbench.runtime.cluster import private_database
-from workbench.site import environment
 
 
 class Command(command.Command):

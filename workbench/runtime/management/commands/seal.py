@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
-from workbench.pages.formats import instant
 from workbench.runtime import command
 from workbench.seals import saved, sealing
 from workbench.seals.models import Seal
+from workbench.ui.formats import instant
 
 
 class Command(command.Command):
@@ -19,15 +19,15 @@ class Command(command.Command):
 
     def handle(self, **options: Any) -> None:
         if options["list"]:
-            self._list(Standing.of(HOST))
+            self._list(AccessContext.of(HOST))
             return
         sealing.seal(HOST)
         if not (newest := sealing.latest()):
             raise CommandError("There is nothing genuine to seal. Run `workbench verify`.")
         self.stdout.write(saved.as_text(newest))
 
-    def _list(self, standing: Standing) -> None:
+    def _list(self, access: AccessContext) -> None:
         self.stdout.write("Seal\tMade\tEntries\tUp to entry\tMAC")
-        for seal in Seal.visible_to(standing).order_by("pk").iterator():
-            made = instant(seal.at, standing.policy)
+        for seal in Seal.visible_to(access).order_by("pk").iterator():
+            made = instant(seal.at, access.policy)
             self.stdout.write(f"{seal.number}\t{made}\t{seal.entries}\t{seal.through}\t{seal.mac}")

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from workbench import installation
 from workbench.runtime import command, serving
-from workbench.site import installation
 
 
 class Command(command.Command):

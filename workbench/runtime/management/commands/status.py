@@ -9,10 +9,10 @@ from cutover.inventory import builds
 from cutover.inventory.queries import live
 from cutover.queries import status
 from cutover.releases.models import Release
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
-from workbench.pages.formats import instant
 from workbench.runtime import command
+from workbench.ui.formats import instant
 
 OF_A_PROCESS = ("role", "host", "pid", "build", "protections", "beat_at")
 RESULTS = {True: "passed", False: "failed", None: "not_judged"}
@@ -25,42 +25,42 @@ class Command(command.Command):
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def handle(self, *, json: bool, **options: Any) -> None:
-        standing = Standing.of(HOST)
+        access = AccessContext.of(HOST)
         release = Release.under_way()
         facts = {
-            **asdict(status(standing.gate)),
-            "release": release and _release(release, standing),
+            **asdict(status(access.gate)),
+            "release": release and _release(release, access),
             "build": builds.current(),
             "processes": [{name: getattr(each, name) for name in OF_A_PROCESS} for each in live()],
         }
         if json:
             self.stdout.write(orjson.dumps(facts).decode())
         else:
-            self.stdout.write("\n".join(_in_words(facts, standing)))
+            self.stdout.write("\n".join(_in_words(facts, access)))
 
 
-def _release(release: Release, standing: Standing) -> dict[str, Any]:
+def _release(release: Release, access: AccessContext) -> dict[str, Any]:
     return {
         "id": release.pk,
         "kind": release.kind,
         "started_at": release.started_at,
-        "overdue": release.is_overdue(standing.now),
+        "overdue": release.is_overdue(access.now),
         "conditions": {
             each.code: {
                 "met": not finding.blocks,
                 "result": RESULTS[finding.is_met],
                 "detail": finding.detail,
             }
-            for each, finding in judge(Occasion(release, standing))
+            for each, finding in judge(Occasion(release, access))
         },
     }
 
 
-def _in_words(facts: dict[str, Any], standing: Standing) -> list[str]:
+def _in_words(facts: dict[str, Any], access: AccessContext) -> list[str]:
     lines = ["The gate is {gate}. Messages and commands in flight: {in_flight}.".format(**facts)]
     if facts["checkpoint_at"]:
         lines.append(f"Reason: {facts['reason']}")
-        lines.append(f"Checkpoint: {instant(facts['checkpoint_at'], standing.policy)}")
+        lines.append(f"Checkpoint: {instant(facts['checkpoint_at'], access.policy)}")
     if release := facts["release"]:
         overdue = " It is overdue." if release["overdue"] else ""
         lines.append(f"Release {release['id']} ({release['kind']}) is under way.{overdue}")

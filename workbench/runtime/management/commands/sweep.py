@@ -7,8 +7,8 @@ import orjson
 from reviews.agreements.models import Agreement
 from reviews.sweep.codes import Leg
 from reviews.sweep.legs import Legs
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.standing import Standing
 from workbench.runtime import command
 
 YEARS = range(1900, 3000)
@@ -32,9 +32,9 @@ class Command(command.Command):
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def handle(self, *, as_of: date | None, json: bool, **options: Any) -> None:
-        standing = Standing.of(HOST)
-        legs = Legs(standing.policy, as_of or standing.today)
-        references = Agreement.visible_to(standing).values_list("case__reference", flat=True)
+        access = AccessContext.of(HOST)
+        legs = Legs(access.policy, as_of or access.today)
+        references = Agreement.visible_to(access).values_list("case__reference", flat=True)
         found = {leg.value: sorted(references.filter(legs.candidate(leg))) for leg in Leg}
         if json:
             self.stdout.write(orjson.dumps(found).decode())

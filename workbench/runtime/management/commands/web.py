@@ -9,8 +9,8 @@ from django.db import connection
 
 from cutover.inventory.heartbeat import beating
 from cutover.inventory.models import Duty
+from workbench.config import environment
 from workbench.runtime import command, serving
-from workbench.site import environment
 
 
 class Command(command.Command):
@@ -24,7 +24,7 @@ class Command(command.Command):
         environment.remember_served_url(serving.public_url(host, port))
         connection.close()
         config = uvicorn.Config(
-            "workbench.site.asgi:application",
+            "workbench.config.asgi:application",
             lifespan="on",
             log_config=None,
             access_log=False,

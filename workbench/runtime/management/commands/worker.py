@@ -4,9 +4,9 @@ import uvloop
 from django.conf import settings
 from django.db import connection
 
+from workbench import installation
 from workbench.runtime import command
 from workbench.runtime.worker import work
-from workbench.site import installation
 
 
 class Command(command.Command):

@@ -1,0 +1,53 @@
+"""Replies, and every failure as a problem."""
+
+import logging
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+from django.http import Http404, HttpRequest, HttpResponse, UnreadablePostError
+from ninja.errors import AuthenticationError
+
+from deliveries.protocol.problems import MEDIA_TYPE, ProblemKind, Refused
+from workbench.authority.refusals import NotNow, Paused
+from workbench.ui.requests import RETRY_AFTER_SECONDS
+
+logger = logging.getLogger(__name__)
+
+
+def of_json(status: int, text: str) -> HttpResponse:
+    media_type = MEDIA_TYPE if status >= 400 else "application/json"
+    return HttpResponse(text, status=status, content_type=media_type)
+
+
+def of_problem(refused: Refused) -> HttpResponse:
+    response = of_json(refused.kind.status, refused.problem.model_dump_json())
+    if refused.retry_after:
+        response["Retry-After"] = refused.retry_after
+    if refused.kind is ProblemKind.UNAUTHENTICATED:
+        response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def for_error(request: HttpRequest, error: Any) -> HttpResponse:
+    return of_problem(_refusal(request, error))
+
+
+def _refusal(request: HttpRequest, error: Exception) -> Refused:
+    match error:
+        case Refused():
+            return error
+        case AuthenticationError():
+            return Refused(ProblemKind.UNAUTHENTICATED)
+        case Http404():
+            return Refused(ProblemKind.NOT_FOUND)
+        case UnreadablePostError():
+            return Refused(ProblemKind.MALFORMED)
+        case Paused():
+            return Refused(ProblemKind.PAUSED, retry_after=RETRY_AFTER_SECONDS)
+        case NotNow():
+            return Refused(ProblemKind.UNAVAILABLE, retry_after=1)
+        case OperationalError() | InterfaceError():
+            logger.warning("The database did not answer: %s", str(error).partition("\n")[0])
+            return Refused(ProblemKind.UNAVAILABLE, retry_after=5)
+    logger.error("Failed to answer %s %r", request.method, request.path, exc_info=error)
+    return Refused(ProblemKind.SERVER_ERROR)

@@ -1,0 +1,121 @@
+"""Served holds and commands, for state finance and auditors."""
+
+import json
+from dataclasses import replace
+
+from django.db.models import Q
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from deliveries.hold_api.labels import OPERATIONS, OUTCOMES
+from deliveries.hold_api.models import Client, Hold, HoldState, Organization, Receipt
+from deliveries.protocol.problems import FINAL
+from workbench.ui import formats
+from workbench.ui.columns import Column, badge
+from workbench.ui.lists import Filter, Listing, Tab, list_page
+from workbench.ui.requests import Request
+
+TONES = {**Hold.TONES, "committed": "good", **{kind.slug: "warn" for kind in FINAL}}
+MOST_SHOWN = 50
+
+HOLDS = Listing(
+    name="holds",
+    title=_("Served holds"),
+    route="hold",
+    columns=[
+        Column(_("Reference"), "reference"),
+        Column(_("State"), "state", formats.choice(HoldState), tones=Hold.TONES),
+        Column(_("Payee"), "payee", style="extra"),
+        Column(_("Amount"), "amount", style="number"),
+        Column(_("Currency"), "currency"),
+        Column(_("Organization"), "organization__name", style="extra"),
+        Column(_("Created"), "created_at", formats.instant, style="extra"),
+    ],
+    sort="-id",
+    tabs={
+        "all": Tab(_("All"), Q(), _("No client has created a hold.")),
+        "live": Tab(
+            pgettext_lazy("hold", "Live"),
+            Q(state=HoldState.LIVE),
+            _("No hold is live."),
+            counted=True,
+        ),
+        "bound": Tab(_("Bound"), Q(state=HoldState.BOUND), _("No hold is bound.")),
+        "ended": Tab(
+            _("Expired or released"),
+            Q(state__in=[HoldState.EXPIRED, HoldState.RELEASED]),
+            _("No hold has expired or been released."),
+        ),
+    },
+    topics="hold",
+    search=["search"],
+    search_label=_("Search by reference or payee"),
+    template="hold_api/list.html",
+)
+COMMANDS = Listing(
+    name="served-commands",
+    title=_("Served commands"),
+    route="served_command",
+    columns=[
+        Column(_("Key"), "idempotency_key"),
+        Column(_("Command"), "operation", formats.choice(OPERATIONS)),
+        Column(_("Answer"), "outcome", formats.choice(OUTCOMES), tones=TONES),
+        Column(_("Reference"), "hold__reference", style="extra"),
+        Column(_("Client"), "client__name", style="extra"),
+        Column(_("Received"), "at", formats.instant, style="extra"),
+    ],
+    sort="-id",
+    tabs={
+        "all": Tab(_("All"), Q(), _("No client has sent a command.")),
+        "refused": Tab(_("Refused"), Q(status__gte=400), _("No command was refused for good.")),
+    },
+    topics="hold receipt",
+    search=["search", "hold__search"],
+    search_label=_("Search by key, reference or payee"),
+    template="hold_api/list.html",
+)
+
+
+def holds(request: Request) -> HttpResponseBase:
+    names = dict(Organization.visible_to(request.access).values_list("code", "name"))
+    only = Filter.on("organization__code", _("Organization"), _("All organizations"), names)
+    return list_page(request, replace(HOLDS, filters=[only]), Hold.visible_to(request.access))
+
+
+def commands(request: Request) -> HttpResponseBase:
+    names = Client.visible_to(request.access).order_by("name").values_list("name", "name")
+    filters = [
+        Filter.on("operation", _("Command"), _("All commands"), OPERATIONS),
+        Filter.on("client__name", _("Client"), _("All clients"), dict(names)),
+    ]
+    listing = replace(COMMANDS, filters=filters)
+    return list_page(request, listing, Receipt.visible_to(request.access))
+
+
+def hold(request: Request, pk: int) -> HttpResponse:
+    found = Hold.load(request.access, pk)
+    receipts = found.receipts.select_related("client").order_by("-pk")[:MOST_SHOWN]
+    context = {
+        "hold": found,
+        "receipts": [(each, OPERATIONS[each.operation], _answer(each)) for each in receipts],
+        "tombstones": found.tombstones.order_by("-pk")[:MOST_SHOWN],
+    }
+    return render(request, "hold_api/hold.html", context)
+
+
+def command(request: Request, pk: int) -> HttpResponse:
+    found = Receipt.load(request.access, pk)
+    context = {
+        "receipt": found,
+        "operation": OPERATIONS[found.operation],
+        "answer": _answer(found),
+        "reply": json.dumps(json.loads(found.reply), indent=2, ensure_ascii=False),
+    }
+    return render(request, "hold_api/command.html", context)
+
+
+def _answer(receipt: Receipt) -> SafeString:
+    return badge(OUTCOMES[receipt.outcome], TONES.get(receipt.outcome, "plain"))

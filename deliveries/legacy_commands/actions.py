@@ -1,0 +1,294 @@
+from collections.abc import Sequence
+from typing import Any, ClassVar, cast
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.hold_api.models import Client
+from deliveries.legacy_commands import forms, rules, store
+from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, Finding, Meaning
+from deliveries.legacy_commands.models import Classification, OlderCommand
+from deliveries.payer import outside
+from deliveries.payer.pending.owners import require_owner
+from workbench.authority.access import AccessContext, Grant
+from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
+from workbench.authority.actors import ActorKind
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, Invalid, NotPermitted
+from workbench.authority.roles import Level, Role
+
+# Release staff see no cases, so they can read a command only through another of their roles.
+READERS = {Role.FINANCE: Level.STATE, Role.RELEASE: Level.STATE}
+
+
+class Import(Action[None]):
+    """Exclusive, so that no month is released and no agreement opened while blocks go up."""
+
+    code = "import.commands"
+    done = _("Older commands imported")
+    open_to = (ActorKind.HOST,)
+    allowed_during_pause = exclusive = True
+
+
+class Apply(Action[None]):
+    """What a classification does to a case that its author may not see. No page offers it."""
+
+    code = "older.apply"
+    done = _("Older command's class applied")
+    open_to = (ActorKind.PERSON,)
+    allowed_during_pause = True
+
+
+class OnCommand(FormAction[OlderCommand]):
+    subject = OlderCommand
+    minimum_levels = {Role.RELEASE: Level.STATE}
+    template = "legacy_commands/action.html"
+    allowed_during_pause = True
+
+    def context(self, access: AccessContext, command: OlderCommand) -> dict[str, Any]:
+        return {
+            "is_open": command.is_open_to(access),
+            "proof": rules.proof_of_payment(command, access.policy),
+        }
+
+
+class Link(OnCommand):
+    """It is exclusive for the same reason as the import."""
+
+    code = "older.link"
+    label = _("Link to an agreement")
+    done = _("Linked to an agreement")
+    explanation = _("That agreement's month is then blocked until this command is classified.")
+    minimum_levels = READERS
+    form = forms.LinkForm
+    exclusive = True
+
+    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
+        _require_reader(access, command)
+        if command.is_counted:
+            raise Conflict(_("Its payment is already counted for an agreement."))
+        if command.case_id and not command.is_linked:
+            raise Conflict(_("Its reference matches an agreement."))
+
+    def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
+        case = answers["agreement"]
+        store.link(command, case, answers["month"], reason=answers["evidence"], proof=proof)
+        message = gettext("%(command)s is linked to %(agreement)s.")
+        return Outcome(
+            message % {"command": command, "agreement": case}, command.get_absolute_url()
+        )
+
+
+class Classify(OnCommand):
+    finding: ClassVar[Finding]
+    kept: ClassVar[tuple[str, ...]] = ("evidence", "client")  # The answers that go on its record.
+
+    def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
+        facts = {name: answers[name] for name in self.kept if name in answers}
+        return _classify(Classification(command=command, finding=self.finding, **facts), proof)
+
+
+class Success(Classify):
+    finding = Finding.SUCCESS
+    code = RECORDED_BY[finding]
+    label = _("Classify as proven success")
+    done = _("Classified as proven success")
+    explanation = _(
+        "The payment counts as disbursed at the receipt's amount, and any difference from what "
+        "was due becomes an adjustment. No later classification undoes that."
+    )
+    form = forms.SuccessForm
+    kept = (*Classify.kept, "receipt", "amount")
+
+    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
+        is_proven = command.success or rules.proof_of_payment(command, access.policy)
+        if command.is_served and not is_proven:
+            raise Conflict(_("No receipt that shows a payment was imported with it."))
+
+
+class SuccessMany(BulkAction):
+    """For commands that raise no question. Any that does is left to be looked at alone."""
+
+    code = "older.success_many"
+    each = Success.code
+    label = Success.label
+    done = Success.done
+    explanation = _(
+        "Each is proven by the receipt that it has. No later classification undoes that."
+    )
+    form = forms.EvidenceForm
+    allowed_during_pause = True
+
+    def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
+        rules.require_no_question(cast(OlderCommand, proof.subject), proof.access)
+        if errors := self._form(proof, answers).errors:
+            field, messages = next(iter(errors.items()))
+            unmapped = _("Classify one of its caller's commands alone first, to name the client.")
+            raise Conflict(unmapped if field == "client" else str(messages[0]))
+
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
+        for proof in proofs:
+            form = self._form(proof, answers)
+            if not form.is_valid():
+                raise Conflict(_("A caller's client has just changed. Try again."))
+            self.single.run(proof, proof.subject, form.cleaned_data)
+
+    def _form(self, proof: Proof, answers: dict[str, Any]) -> forms.SuccessForm:
+        command = cast(OlderCommand, proof.subject)
+        data = {**answers, "client": command.usual_client()}
+        return forms.SuccessForm(data, access=proof.access, subject=command)
+
+
+class ReadReceipt(Classify):
+    finding = Finding.READ
+    code = RECORDED_BY[finding]
+    label = _("Say what its receipt means")
+    done = _("Receipt read")
+    explanation = _(
+        "If you are not sure what the receipt means, ask whoever issued it. "
+        "Its month stays blocked until a second person agrees with you."
+    )
+    minimum_levels = READERS
+    form = forms.ReadingForm
+    kept = ("evidence", "receipt", "meaning", "amount")
+
+    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
+        _require_reader(access, command)
+        if command.success and command.success.amount:
+            raise Conflict(_("It is already proven to have been paid."))
+
+
+class Agree(OnCommand):
+    code = AGREE
+    label = _("Agree on what its receipt means")
+    done = _("Receipt's meaning agreed")
+    explanation = _(
+        "If the payment was made, it counts as disbursed and that cannot be undone. "
+        "If it was not, its month can be paid anew."
+    )
+    minimum_levels = READERS
+    form = forms.AgreeForm
+    is_grave = True
+
+    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
+        if command.finding != Finding.READ:
+            raise Conflict(_("Nobody's reading of its receipt is waiting for a second person."))
+        reading = command.history[0]
+        if reading.by == access.person:
+            raise NotPermitted(_("You said what it means, so someone else has to agree."))
+        if grant and grant.role != Role.RELEASE:
+            _require_reader(access, command)
+        if reading.meaning == Meaning.NOT_PAID:
+            rules.require_not_paid(command, access.policy)
+
+    def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
+        reading = command.history[0]
+        agreed = Classification(
+            command=command,
+            finding=Finding.SUCCESS if reading.meaning == Meaning.PAID else Finding.NOT_DONE,
+            receipt=reading.receipt,
+            meaning=reading.meaning,
+            amount=reading.amount,
+            **answers,
+        )
+        return _classify(agreed, proof)
+
+
+class Recovery(Classify):
+    finding = Finding.RECOVERY
+    code = RECORDED_BY[finding]
+    label = _("Classify as reconciled recovery")
+    done = _("Classified as reconciled recovery")
+    explanation = _(
+        "Enter these as the other end confirms them. Each must match the record. "
+        "Nothing is sent until someone authorizes it."
+    )
+    form = forms.RecoveryForm
+    kept = ("evidence", "payer", "payer_client")
+
+    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
+        rules.require_safe_to_send(command, access.policy)
+
+
+class NotDone(Classify):
+    finding = Finding.PROPOSED
+    code = RECORDED_BY[finding]
+    label = _("Classify as proven not done")
+    done = _("First approval as proven not done")
+    explanation = _(
+        "Give the other end's word that it never carried this out and never will. "
+        "You are the first of two approvers, and it stays blocked until the second agrees."
+    )
+    form = forms.MappingForm
+
+    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
+        rules.require_no_sign_of_payment(command, access.policy)
+        if command.finding == Finding.NOT_DONE:
+            raise Conflict(_("It is already proven not done."))
+
+
+class Approve(Classify):
+    finding = Finding.NOT_DONE
+    code = RECORDED_BY[finding]
+    label = _("Approve as proven not done")
+    done = _("Classified as proven not done")
+    explanation = _("Its month can then be paid anew, and this command can never be sent again.")
+    form = forms.ApprovalForm
+    is_grave = True
+
+    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
+        if command.finding != Finding.PROPOSED:
+            raise Conflict(_("It is not waiting for a second approver."))
+        if command.history[0].by == access.person:
+            raise NotPermitted(_("You gave the first approval. The second must be someone else's."))
+        rules.require_no_sign_of_payment(command, access.policy)
+
+
+class Quarantine(Classify):
+    finding = Finding.QUARANTINE
+    code = RECORDED_BY[finding]
+    label = _("Classify as quarantine")
+    done = _("Classified as quarantine")
+    explanation = _("Nothing is sent or answered for it, and its agreement and month are blocked.")
+    form = forms.EvidenceForm
+
+
+class SendAgain(OnCommand):
+    code = "older.send_again"
+    label = _("Authorize sending it again")
+    done = _("Sending again authorized")
+    explanation = _(
+        "This one command goes to the payer as it was recorded, under your name. "
+        "It goes at once, even during a pause."
+    )
+    form = forms.SendAgainForm
+    is_grave = True
+
+    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
+        require_owner(access)
+        if command.finding != Finding.RECOVERY:
+            raise Conflict(_("Only a reconciled recovery can be sent again."))
+        if rules.require_safe_to_send(command, access.policy).audience != command.history[0].payer:
+            raise Conflict(_("The payer has changed since it was reconciled. Classify it again."))
+        if outside.is_being_sent(command.origin, access.gate):
+            raise Conflict(_("This command is already being sent again."))
+
+    def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
+        store.send_again(command, proof=proof)
+        return Outcome(gettext("%s will be sent again.") % command, command.get_absolute_url())
+
+
+def _classify(classification: Classification, proof: Proof) -> Outcome:
+    command = classification.command
+    if client := classification.client:
+        Client.lock([client.pk])
+        taken = OlderCommand.objects.filter(client=client, idempotency_key=command.idempotency_key)
+        if other := taken.exclude(pk=command.pk).first():
+            raise Invalid(gettext("This client has this key already: %s.") % other, "client")
+    store.classify(classification, proof=proof)
+    return Outcome(f"{command}: {command.get_finding_display()}.", command.get_absolute_url())
+
+
+def _require_reader(access: AccessContext, command: OlderCommand) -> None:
+    if not command.is_open_to(access):
+        raise NotPermitted(_("This needs someone who may read its contents, such as finance."))

@@ -1,0 +1,200 @@
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import pgtrigger
+from django.db import models
+from django.db.models import Q
+from django.db.models.lookups import Exact
+from django.urls import reverse
+from django.utils.translation import gettext
+
+from deliveries.hold_api.models import Client
+from deliveries.legacy_commands.codes import ORIGIN, PROVEN, TONES, Direction, Finding, Meaning
+from deliveries.legacy_commands.receipts import Receipt
+from deliveries.payer.models import Command
+from workbench.authority.access import AccessContext
+from workbench.authority.models import Case, Person, Subject
+from workbench.authority.roles import Role
+from workbench.database.guards import append_only, guard, kept, revised
+from workbench.database.search import search_text
+from workbench.tables.identifiers import IdentifierKey, identifier_key
+
+
+class OlderCommand(Subject):
+    """A command as an older system recorded it.
+
+    Its place is the whole agency and never its case, since those who classify it see no cases.
+    """
+
+    direction = models.CharField(choices=Direction)
+    idempotency_key = models.CharField()
+    caller = models.CharField()
+    reference = models.CharField()
+    body = models.TextField()
+    actor = models.CharField()
+    time = models.DateTimeField()
+    # These are blank where nothing was recorded.
+    record_version = models.CharField(blank=True)
+    path = models.CharField(blank=True)
+    headers = models.JSONField(default=list, help_text="Names and values, without credentials.")
+    receipt_status = models.PositiveSmallIntegerField(null=True)
+    receipt_body = models.TextField(blank=True)
+
+    agreement = models.CharField(help_text="The part of the reference that names one.")
+    month = models.DateField(null=True)
+    search = search_text("idempotency_key", "caller")
+
+    # What has been learnt since. The last two are copies of its newest classification's.
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
+    is_linked = models.BooleanField(default=False, help_text="A person chose its case and month.")
+    recorded_month = models.DateField(null=True, help_text="Its month before it was linked.")
+    is_in_doubt = models.BooleanField(
+        default=False, help_text="Version 0.1.0 called it a success on a receipt that proves none."
+    )
+    is_counted = models.BooleanField(default=False, help_text="Its case's month knows it was paid.")
+    finding = models.CharField(choices=Finding, default=Finding.QUARANTINE.value)
+    client = models.ForeignKey(Client, models.PROTECT, null=True, related_name="+", db_index=False)
+    revision = models.PositiveIntegerField(default=1)
+
+    loaded_with = ("case", "client")
+    TONES = TONES
+
+    class Meta:
+        indexes = [
+            models.Index(IdentifierKey("agreement"), "month", name="older_by_agreement"),
+            models.Index(fields=["month"], condition=Q(case=None), name="older_unmatched"),
+            models.Index(fields=["reference"], name="older_by_reference"),
+            models.Index(fields=["finding", "id"], name="older_by_finding"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["idempotency_key", "caller", "direction"], name="one_older_key"
+            ),
+            models.UniqueConstraint(
+                fields=["client", "idempotency_key"], name="one_older_key_a_client"
+            ),
+        ]
+        triggers = [
+            guard(),
+            kept(),
+            revised(),
+            pgtrigger.ReadOnly(
+                name="pinned",
+                exclude=[
+                    *("case", "month", "is_linked", "recorded_month", "is_in_doubt"),
+                    *("is_counted", "finding", "client", "revision", "search"),
+                ],
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return gettext("Older command %(number)s") % {"number": self.pk}
+
+    def get_absolute_url(self) -> str:
+        return reverse("older_command", args=[self.pk])
+
+    @classmethod
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["OlderCommand"]:
+        return cls.objects.all() if access.covers(None, Role.RELEASE) else cls.open_to(access)
+
+    @classmethod
+    def open_to(cls, access: AccessContext) -> models.QuerySet["OlderCommand"]:
+        """Those whose reference, body and receipt they may read too."""
+        if access.is_machine or access.covers(None, Role.AUDITOR):
+            return cls.objects.all()
+        seen = access.sees_case("case__")
+        return cls.objects.filter(
+            seen | Q(case=None) if access.covers(None, Role.FINANCE) else seen
+        )
+
+    def is_open_to(self, access: AccessContext) -> bool:
+        return self.open_to(access).filter(pk=self.pk).exists()
+
+    @classmethod
+    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
+        Case.lock(cls.objects.filter(pk__in=ids).values("case"))
+        super().lock(ids)
+
+    @property
+    def origin(self) -> str:
+        return f"{ORIGIN}{self.pk}"
+
+    @property
+    def is_served(self) -> bool:
+        return self.direction == Direction.SERVED
+
+    @property
+    def blocks(self) -> bool:
+        """A success that was proven before its agreement arrived has yet to be counted."""
+        uncounted = self.finding == Finding.SUCCESS and not self.is_counted
+        return self.case_id is not None and (uncounted or self.finding not in PROVEN)
+
+    @cached_property
+    def history(self) -> list["Classification"]:
+        """Newest first."""
+        return list(self.classifications.select_related("by", "client").order_by("-pk"))
+
+    def last(self, finding: Finding) -> "Classification | None":
+        return next((each for each in self.history if each.finding == finding), None)
+
+    @cached_property
+    def resends(self) -> list[Command]:
+        return list(Command.objects.filter(origin=self.origin).order_by("-pk"))
+
+    @property
+    def receipts(self) -> list[Receipt]:
+        """Return what the other end answered, first and when sent again, and what was pasted in."""
+        answers = [(self.receipt_body, self.receipt_status)]
+        answers += [(each.reply, each.status) for each in reversed(self.resends)]
+        found = [Receipt(text, status) for text, status in answers if status]
+        pasted = dict.fromkeys(each.receipt for each in reversed(self.history) if each.receipt)
+        known = {receipt.text for receipt in found}
+        return found + [Receipt(text) for text in pasted if text not in known]
+
+    @property
+    def success(self) -> "Classification | None":
+        """Return the classification that proved it paid, unless that is in doubt or was undone."""
+        proven = next((each for each in self.history if each.finding in PROVEN), None)
+        stands = proven and proven.finding == Finding.SUCCESS and not self.is_in_doubt
+        return proven if stands else None
+
+    def usual_client(self) -> int | None:
+        """Its own, or else the only one that its caller has been mapped to."""
+        if self.client_id or not self.is_served:
+            return self.client_id
+        mapped = OlderCommand.objects.filter(caller=self.caller).exclude(client=None)
+        clients = list(mapped.values_list("client", flat=True).distinct()[:2])
+        return clients[0] if len(clients) == 1 else None
+
+    def others_in_its_month(self) -> models.QuerySet["OlderCommand"]:
+        if self.month is None:
+            return OlderCommand.objects.none()
+        its_name = Q(Exact(IdentifierKey("agreement"), identifier_key(self.agreement)))
+        same = Q(case=self.case_id) if self.case_id else Q(its_name, case=None)
+        return OlderCommand.objects.filter(same, month=self.month).exclude(pk=self.pk)
+
+
+class Classification(models.Model):
+    """One person's finding about an older command, with what it rests on."""
+
+    command = models.ForeignKey(OlderCommand, models.PROTECT, related_name="classifications")
+    finding = models.CharField(choices=Finding)
+    evidence = models.TextField()
+    by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    at = models.DateTimeField()
+    receipt = models.TextField(blank=True)
+    meaning = models.CharField(choices=Meaning, blank=True, help_text="As a person read it.")
+    amount = models.DecimalField(max_digits=14, decimal_places=2, null=True)
+    client = models.ForeignKey(Client, models.PROTECT, null=True, related_name="+", db_index=False)
+    was_paid_already = models.BooleanField(default=False, help_text="Its month, by something else.")
+    payer = models.CharField(blank=True, help_text="The installation that it was reconciled with.")
+    payer_client = models.CharField(blank=True, help_text="What that one knows its caller as.")
+
+    TONES = TONES
+
+    class Meta:
+        triggers = [guard(), append_only()]
+
+    def __str__(self) -> str:
+        return f"{self.command_id} {self.finding}"

@@ -1,0 +1,179 @@
+"""The writes to older commands, and to the blocks and payments that follow from them."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+
+from django.conf import settings
+from django.utils import translation
+
+from deliveries.legacy_commands import rules
+from deliveries.legacy_commands.codes import AGREE, ORIGIN, PROVEN, RECORDED_BY, Finding
+from deliveries.legacy_commands.models import Classification, OlderCommand
+from deliveries.legacy_commands.queries import cases_named
+from deliveries.legacy_commands.receipts import Receipt
+from deliveries.payer import outside
+from deliveries.payer.codes import CommandState
+from deliveries.payer.models import Block, Command
+from deliveries.protocol.wire import KEY_HEADER, Operation
+from workbench.authority.models import Case
+from workbench.authority.proofs import Proof
+from workbench.database import bulk
+from workbench.tables.identifiers import IdentifierKey
+
+# These describe one connection, and are no part of the command.
+TRANSPORT_HEADERS = {"host", "content-length", "connection", "transfer-encoding", "accept-encoding"}
+
+
+def add(commands: Sequence[OlderCommand], *, proof: Proof) -> None:
+    proof.require("import.commands")
+    OlderCommand.objects.bulk_create(commands, batch_size=1000)
+    _block(commands, proof)
+    _stop_rivals(commands, proof)
+    for command in commands:
+        proof.record(command, event="older.import", after={"older_class": command.finding})
+
+
+def attach(new_cases: Collection[int], *, proof: Proof) -> None:
+    """Block the months of agreements that arrive after their older commands did."""
+    proof.require("import.agreements", "agreement.create", on=proof.subject)
+    new_keys = Case.objects.filter(pk__in=new_cases).values(name=IdentifierKey("reference"))
+    waiting = OlderCommand.objects.alias(name=IdentifierKey("agreement")).filter(
+        name__in=new_keys, case=None, month__isnull=False
+    )
+    if commands := list(waiting.order_by("pk").select_for_update(no_key=True)):
+        cases = cases_named({command.agreement for command in commands})
+        for command in commands:
+            command.case_id = cases[command.agreement]
+            proof.record(command, event="older.match")
+        bulk.update(commands, "case")
+        _block(commands, proof)
+
+
+def link(command: OlderCommand, case: Case, month: date, *, reason: str, proof: Proof) -> None:
+    """Say which agreement and month a command was for, and block only that month."""
+    proof.require("older.link", on=command)
+    effects = proof.transaction.prove(code="older.apply")
+    outside.stop_sending(command.origin, proof=proof)
+    outside.unblock([command.origin], proof=effects)
+    before = {"month": command.month}
+    if not command.is_linked:
+        command.recorded_month = command.month
+    command.case, command.month, command.is_linked = case, month, True
+    command.save(update_fields=["case", "month", "recorded_month", "is_linked"])
+    _stop_rivals([command], effects)
+    _block([command], effects)
+    # Release staff read this history, so the case is stored in it but not shown.
+    after = {"month": month, "stored": {"case_id": case.pk}}
+    proof.record(command, before=before, after=after, reason=reason)
+
+
+def classify(classification: Classification, *, proof: Proof) -> None:
+    command, finding = classification.command, Finding(classification.finding)
+    is_agreed = finding in PROVEN and classification.meaning
+    proof.require(AGREE if is_agreed else RECORDED_BY[finding], on=command)
+    outside.stop_sending(command.origin, proof=proof)
+    classification.by, classification.at = proof.access.person, proof.access.now
+
+    effects = proof.transaction.prove(code="older.apply")
+    if finding == Finding.SUCCESS:
+        _count(classification, effects)
+    elif finding == Finding.NOT_DONE and command.is_counted:
+        _uncount(command, effects)
+    classification.save()
+    before = {"older_class": command.finding}
+    after = {"older_class": finding.value}
+    if classification.meaning:
+        after["older_meaning"] = classification.meaning
+    command.finding = finding
+    command.client = classification.client or command.client
+    command.is_in_doubt &= finding not in PROVEN
+    command.save(update_fields=["finding", "client", "is_counted", "is_in_doubt"])
+    if finding != Finding.NOT_DONE:
+        _stop_rivals([command], effects)
+    if command.blocks:
+        _block([command], effects)
+    elif command.case_id:
+        outside.unblock([command.origin], proof=effects)
+    proof.record(command, before=before, after=after, reason=classification.evidence)
+
+
+def send_again(command: OlderCommand, *, proof: Proof) -> None:
+    proof.require("older.send_again", on=command)
+    headers = {
+        name: text for name, text in command.headers if name.lower() not in TRANSPORT_HEADERS
+    }
+    if KEY_HEADER.lower() not in map(str.lower, headers):
+        headers[KEY_HEADER] = command.idempotency_key
+    recovery = command.history[0]
+    with translation.override(settings.LANGUAGE_CODE):  # It is stored, for every reader.
+        verdict = f"{Finding.RECOVERY.label}: {recovery.by.name}"
+    outside.stop_sending(command.origin, proof=proof)  # One that a pause has held up.
+    outside.send_again(
+        origin=command.origin,
+        client=recovery.payer_client,
+        key=command.idempotency_key,
+        path=command.path or Operation.CREATE.path(),
+        headers=headers,
+        body=command.body,
+        record_version=command.record_version,
+        verdict=verdict,
+        proof=proof,
+    )
+    command.save(update_fields=["revision"])  # A form opened earlier has not seen this.
+    proof.record(command)
+
+
+def _count(classification: Classification, proof: Proof) -> None:
+    """Put a proven payment in its month's books, once, however many records tell of it."""
+    command, amount = classification.command, classification.amount
+    if command.is_counted or not (command.case and command.month and amount):
+        return
+    command.is_counted = True
+    if not rules.is_in_the_books(classification, command.month, amount):
+        classification.was_paid_already = outside.has_gone_out(command.case.pk, command.month)
+        receipt = Receipt(classification.receipt)
+        outside.count_as_paid(
+            command.case,
+            command.month,
+            amount=amount,
+            payee=receipt.says("payee"),
+            payee_id=receipt.says("payee id"),
+            origin=command.origin,
+            proof=proof,
+        )
+
+
+def _uncount(command: OlderCommand, proof: Proof) -> None:
+    """Take back a payment that was counted on a receipt which turned out to prove none."""
+    command.is_counted = False
+    success = command.last(Finding.SUCCESS)
+    if not (success and command.case and command.month):
+        return
+    if outside.count_as_unpaid(command.case, command.month, origin=command.origin, proof=proof):
+        # Another record of this same payment was never counted itself, so it is asked about anew.
+        twins = [other for other, same in rules.counted_in_its_month(success).items() if same]
+        for twin in twins:
+            twin.is_counted = False
+            proof.record(twin, event="older.uncount")
+        bulk.update(twins, "is_counted")
+        _block(twins, proof)
+
+
+def _stop_rivals(commands: Sequence[OlderCommand], proof: Proof) -> None:
+    """Any of these may have paid its month, so no other command for that month goes out."""
+    ids = {command.pk for command in commands}
+    unsent = Command.objects.exclude(state=CommandState.DONE).filter(origin__startswith=ORIGIN)
+    waiting = [origin.removeprefix(ORIGIN) for origin in unsent.values_list("origin", flat=True)]
+    for rival in OlderCommand.objects.filter(pk__in=waiting):
+        if ids.intersection(rival.others_in_its_month().values_list("pk", flat=True)):
+            outside.stop_sending(rival.origin, proof=proof)
+            proof.record(rival, event="older.stop")
+
+
+def _block(commands: Sequence[OlderCommand], proof: Proof) -> None:
+    blocks = [
+        Block(case_id=c.case_id, month=c.month, origin=c.origin, url=c.get_absolute_url())
+        for c in commands
+        if c.blocks and c.case_id and c.month
+    ]
+    outside.block(blocks, proof=proof)

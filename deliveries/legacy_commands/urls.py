@@ -1,0 +1,8 @@
+from django.urls import path
+
+from deliveries.legacy_commands import views
+
+urlpatterns = [
+    path("commands/older/", views.older_commands, name="older_commands"),
+    path("commands/older/<int:pk>/", views.older_command, name="older_command"),
+]

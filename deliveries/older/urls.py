@@ -1,8 +1,0 @@
-from django.urls import path
-
-from deliveries.older import views
-
-urlpatterns = [
-    path("commands/older/", views.older_commands, name="older_commands"),
-    path("commands/older/<int:pk>/", views.older_command, name="older_command"),
-]

@@ -1,0 +1,145 @@
+from typing import Any
+
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.payer import permits, queries, store
+from deliveries.payer.application import application
+from deliveries.payer.codes import CommandState, Stage
+from deliveries.payer.forms import CloseForm
+from deliveries.payer.models import Admission
+from deliveries.payer.pending import actions as pending
+from workbench.authority.access import AccessContext, Grant
+from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actors import ActorKind
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, NotPermitted
+from workbench.authority.roles import Level, Role
+from workbench.authority.rules import grants_for
+
+__all__ = ["pending"]
+
+
+class Claim(Action[None]):
+    code = "command.claim"
+    done = _("Commands claimed")
+    open_to = (ActorKind.SYSTEM,)
+
+
+class Finish(Action[None]):
+    """Records the outcome of what was in flight, which a pause admits."""
+
+    code = "command.finish"
+    done = _("Attempts recorded")
+    open_to = (ActorKind.SYSTEM,)
+    allowed_during_pause = True
+
+
+class Advance(Action[None]):
+    code = "command.advance"
+    done = _("Admissions advanced")
+    open_to = (ActorKind.SYSTEM,)
+
+
+class Recover(Action[None]):
+    """Claims and advances, during a pause, only what a release owner has authorized by name."""
+
+    code = permits.RECOVER
+    done = _("Named commands carried on")
+    open_to = (ActorKind.SYSTEM,)
+    allowed_during_pause = True
+
+
+class Resume(FormAction[None]):
+    code = "command.resume"
+    label = _("Try the payer again")
+    done = _("Denied commands sent again")
+    explanation = _(
+        "Do this once the payer accepts this workbench's clients again. The denied commands are "
+        "sent exactly as they were saved, and then the rest go on."
+    )
+    open_to = (ActorKind.PERSON,)
+
+    def check(self, access: AccessContext, subject: None, grant: Grant | None) -> None:
+        if not grants_for(access, application().release_action):
+            raise NotPermitted(_("This needs the authority to release payments."))
+        if not queries.denials().exists():
+            raise Conflict(_("The payer is not turning this workbench away."))
+
+    def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
+        store.lift_denials(proof=proof)
+        return Outcome(gettext("The denied commands are being sent again."), reverse("commands"))
+
+
+class OnAdmission(FormAction[Admission]):
+    subject = Admission
+    minimum_levels = {Role.FINANCE: Level.COUNTY}
+    template = "payer/action.html"
+    from_states: tuple[CommandState, ...] = (CommandState.WAITING, CommandState.BLOCKED)
+
+    def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
+        if admission.current is None:
+            raise Conflict(_("This admission has ended."))
+        if admission.is_quarantined:
+            raise Conflict(_("It is in quarantine, until release staff classify it again."))
+        if admission.current.state not in self.from_states:
+            raise Conflict(_("The worker is seeing to its command."))
+
+
+class Retry(OnAdmission):
+    code = "admission.retry"
+    label = _("Send again now")
+    done = _("Sent again")
+    explanation = _("The command goes exactly as it was saved, so it cannot take effect twice.")
+
+    def run(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> Outcome:
+        store.send_now(admission, proof=proof)
+        message = gettext("The command for %s is being sent again.") % admission
+        return Outcome(message, admission.get_absolute_url())
+
+
+class Settle(OnAdmission):
+    code = "admission.settle"
+    label = _("Ask the payer to settle")
+    done = _("Settlement asked for")
+    explanation = _(
+        "The payer gives its final word. If the bind took effect, the payment is disbursed. If "
+        "not, it never can, and the payment is due again."
+    )
+
+    def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
+        super().check(access, admission, grant)
+        if admission.stage != Stage.BINDING:
+            raise Conflict(_("Only a bind that has given no evidence can be settled."))
+
+    def run(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> Outcome:
+        store.ask_to_settle(admission, proof=proof)
+        message = gettext("The payer is being asked to settle %s.") % admission
+        return Outcome(message, admission.get_absolute_url())
+
+
+class Close(OnAdmission):
+    code = "admission.close"
+    label = _("Close the blocker")
+    done = _("Blocker closed")
+    explanation = _(
+        "Ask the payer what it has under this reference first. While it has a live or bound hold "
+        "there, it refuses any new release."
+    )
+    form = CloseForm
+    from_states = (CommandState.BLOCKED,)
+    is_grave = True
+
+    def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
+        if admission.is_fenced:
+            raise Conflict(_("It is fenced, and only the payer's word lifts a fence."))
+        super().check(access, admission, grant)
+
+    def run(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> Outcome:
+        paid = answers["finding"] == "paid"
+        store.close(admission, paid=paid, reason=answers["reason"], proof=proof)
+        if answers["amount"]:
+            store.count_other_amount(admission, answers["amount"], proof=proof)
+        message = gettext("The blocker on %s is closed.") % admission
+        return Outcome(message, admission.get_absolute_url())

@@ -1,0 +1,62 @@
+"""What the machinery needs from whoever owns the payments.
+
+Each function is called with the cases locked, which stands for their payments too.
+"""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Protocol
+
+from deliveries.payer.models import Admission
+from workbench.authority.models import Case
+from workbench.authority.proofs import Proof
+
+
+class Application(Protocol):
+    release_action: str  # Whoever may take this action admits payments, and clears their blockers.
+    payment_route: str  # The URL name of a payment's page.
+
+    def check(self, admissions: Sequence[Admission], *, proof: Proof) -> dict[int, str]:
+        """For each admission whose payment may no longer go, by id, the reason."""
+
+    def fence(self, admissions: Sequence[Admission], *, proof: Proof) -> None: ...
+
+    def settle(self, admissions: Sequence[Admission], *, paid: bool, proof: Proof) -> None:
+        """Lift their fences."""
+
+    def unblocked(self, months: Collection[tuple[int, date]]) -> None:
+        """Whatever waited on these cases' months may look again."""
+
+    def has_gone_out(self, case_id: int, month: date) -> bool:
+        """Whether a payment for this month is fenced, or was made."""
+
+    def count_as_paid(
+        self,
+        case: Case,
+        month: date,
+        *,
+        amount: Decimal,
+        payee: str,
+        payee_id: str,
+        origin: str,
+        proof: Proof,
+    ) -> None:
+        """Record a monthly payment that the payer made without any admission.
+
+        `payee` is whatever the receipt calls the payee, which may be a name or an id.
+        """
+
+    def count_as_unpaid(self, case: Case, month: date, *, origin: str, proof: Proof) -> bool:
+        """Record that such a payment never reached its payee, and return whether there was one."""
+
+
+_registered: list[Application] = []
+
+
+def register(owner: Application) -> None:
+    _registered[:] = [owner]
+
+
+def application() -> Application:
+    return _registered[0]

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class PayerConfig(AppConfig):
+    name = "deliveries.payer"
+    label = "commands"  # Its tables and migrations are stored under this label.

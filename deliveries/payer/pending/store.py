@@ -1,0 +1,55 @@
+"""Classes and authorizations. The caller holds the cases' locks."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from deliveries.payer.codes import CommandState, Finding
+from deliveries.payer.models import RULING, Admission, Command, PendingCommand
+from deliveries.payer.store import move
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict
+from workbench.database import bulk
+
+
+def classify(
+    commands: Sequence[PendingCommand], finding: Finding, *, evidence: str, proof: Proof
+) -> None:
+    """This also ends any authorization that they had."""
+    for command in commands:
+        proof.require("pending.classify", "pending.classify_many", on=command)
+        command.finding, command.named_in = finding, None
+    if finding == Finding.QUARANTINE:
+        _hold_back(commands)
+    _save(commands, "pending.classify", evidence, proof)
+
+
+def authorize(command: PendingCommand, *, settle: bool, reason: str, proof: Proof) -> None:
+    """The service may take this one payment to its end, although the workbench is paused."""
+    proof.require("pending.settle" if settle else "pending.recover", on=command)
+    stopped = (CommandState.WAITING, CommandState.BLOCKED)
+    if settle:
+        move(command, stopped, CommandState.CONCLUDED)
+    else:
+        command.commands.filter(state__in=stopped).update(state=CommandState.WAITING, due_at=None)
+    command.finding, command.named_in = Finding.RECOVERY, proof.access.gate.epoch
+    _save([command], proof.action.code, reason, proof)
+
+
+def _hold_back(commands: Sequence[PendingCommand]) -> None:
+    """A worker claims without the case's lock, and passes over a command that is locked."""
+    theirs = Command.objects.filter(admission__in=commands).exclude(state=CommandState.DONE)
+    locked = theirs.order_by("pk").select_for_update(no_key=True)
+    if CommandState.SENDING in locked.values_list("state", flat=True):
+        raise Conflict(_("A command is in flight. Try again once its attempt has ended."))
+
+
+def _save(commands: Sequence[PendingCommand], event: str, reason: str, proof: Proof) -> None:
+    """Release staff and finance each read a history of their own, and both are told."""
+    admissions = Admission.objects.select_related("case__owner").in_bulk([c.pk for c in commands])
+    for command in commands:
+        command.classified_in = proof.access.gate.epoch
+        for subject in (command, admissions[command.pk]):
+            facts = {"pending_class": command.finding}
+            proof.record(subject, event=event, after=facts, reason=reason)
+    bulk.update(commands, *RULING)

@@ -1,0 +1,95 @@
+"""What a payer's reply shows. A success counts only if it is about exactly what was asked."""
+
+from decimal import Decimal
+from typing import NamedTuple
+
+from django.utils.translation import gettext_noop
+from pydantic import ValidationError
+
+from deliveries.payer.codes import Outcome
+from deliveries.payer.models import Admission, Command
+from deliveries.protocol.problems import FINAL, PASSING, ProblemKind
+from deliveries.protocol.schemas import Evidence, Hold, HoldState, Settlement
+from deliveries.protocol.wire import REPLAY_HEADER, Operation
+from deliveries.transports.http import Reply
+
+# A mistaken header must not strand a fenced payment.
+LONGEST_RETRY_AFTER_SECONDS = 60 * 60
+SCHEMAS: dict[str, type[Hold | Settlement]] = {
+    Operation.CREATE: Hold,
+    Operation.RELEASE: Hold,
+    Operation.BIND: Evidence,
+    Operation.SETTLE: Settlement,
+}
+
+
+class Answer(NamedTuple):
+    outcome: Outcome
+    reply: str
+    status: int | None = None
+    is_replay: bool = False
+    retry_after: float = 0
+
+    @property
+    def is_open(self) -> bool:
+        """The same command is to be sent again."""
+        return self.outcome in (Outcome.UNAVAILABLE, Outcome.AMBIGUOUS)
+
+
+def read(command: Command, reply: Reply) -> Answer:
+    kind = ProblemKind.of(reply.body)
+    if reply.status // 100 != 2:
+        # An error's own body is not kept: a gateway's page can echo the request's credential.
+        text = f"{kind.slug}: {kind.title}" if kind else str(reply)
+        outcome = _failure(command, reply.status, kind)
+    elif command.admission is None:
+        outcome, text = Outcome.ACCEPTED, reply.body.decode(errors="replace").replace("\0", "")
+    else:
+        outcome, text = _success(command.operation, command.admission, reply.body)
+    is_replay = reply.headers.get(REPLAY_HEADER) == "true"
+    wait = min(reply.retry_after, LONGEST_RETRY_AFTER_SECONDS)
+    return Answer(outcome, text, reply.status, is_replay, wait)
+
+
+def _failure(command: Command, status: int, kind: ProblemKind | None) -> Outcome:
+    if status in (401, 403) or kind is ProblemKind.NOT_FOUND:
+        return Outcome.DENIED
+    if kind in (ProblemKind.IN_PROGRESS, ProblemKind.SERVER_ERROR) or (
+        kind is None and status >= 500
+    ):
+        return Outcome.AMBIGUOUS
+    if kind in PASSING or (kind is None and status not in (400, 409, 422)):
+        return Outcome.UNAVAILABLE
+    if kind in FINAL and command.operation == Operation.BIND:
+        return Outcome.REFUSED
+    return Outcome.CONFLICT
+
+
+def _success(operation: str, admission: Admission, body: bytes) -> tuple[Outcome, str]:
+    try:
+        told = SCHEMAS[operation].model_validate_json(body)
+        fits = _fits(operation, admission, told)
+    except (ValidationError, ArithmeticError):
+        return Outcome.AMBIGUOUS, gettext_noop("The reply could not be read.")
+    return Outcome.ACCEPTED if fits else Outcome.CONFLICT, told.model_dump_json()
+
+
+def _fits(operation: str, admission: Admission, told: Hold | Settlement) -> bool:
+    intent = str(admission.intent)
+    if isinstance(told, Settlement):
+        if (told.hold_id, told.intent) != (admission.hold, intent):
+            return False
+        if told.outcome == "noncommit":
+            return True
+        return told.evidence is not None and _fits(Operation.BIND, admission, told.evidence)
+    named = ("organization", "reference", "payee", "currency")
+    differs = any(getattr(told, name) != getattr(admission, name) for name in named)
+    if differs or Decimal(told.amount) != admission.amount:
+        return False
+    if operation == Operation.CREATE:
+        return told.state == HoldState.LIVE
+    if told.id != admission.hold:
+        return False
+    if isinstance(told, Evidence):
+        return (told.state, told.bind_intent) == (HoldState.BOUND, intent)
+    return told.state in (HoldState.RELEASED, HoldState.EXPIRED)

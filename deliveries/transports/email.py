@@ -1,0 +1,157 @@
+"""SMTP, driven step by step so that a safe failure can be told from an ambiguous one."""
+
+import asyncio
+import re
+import socket
+import ssl
+from contextlib import suppress
+from email.utils import parseaddr
+from functools import cached_property
+
+from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPResponseException
+from django.conf import settings
+from django.utils.translation import gettext_noop
+
+from deliveries.codes import DeliveryState, Medium
+from deliveries.ledger.lanes import Lane
+from deliveries.ledger.models import Delivery
+from deliveries.transports import mime
+from deliveries.transports.transport import (
+    CONNECT_SECONDS,
+    Result,
+    Unreachable,
+    storable,
+    with_code,
+)
+
+QUIT_SECONDS = 1
+START_OF_BODY = 354
+# Enhanced status codes (RFC 3463) for a bad destination or mailbox; x.1.7 and x.1.8 are ours.
+OF_THE_MAILBOX = re.compile(r"[45]\.(1\.([0-6]|10)|2\.\d+)\b")
+OF_THE_SENDER = re.compile(r"^[45]\.\d+\.\d+|relay|authenticat|sender", re.IGNORECASE)
+
+
+class Email:
+    def __init__(self) -> None:
+        self.lane = Lane(Medium.EMAIL, per_second=settings.EMAIL_PER_SECOND)
+        self.is_configured = bool(settings.EMAIL_HOST)
+        self.identity = ""
+
+    @cached_property
+    def tls(self) -> ssl.SSLContext:
+        return ssl.create_default_context()
+
+    def line(self) -> "EmailLine":
+        return EmailLine(self)
+
+
+class EmailLine:
+    def __init__(self, transport: Email) -> None:
+        self.transport = transport
+        self.client = SMTP(local_hostname=socket.gethostname(), timeout=None)
+        self.mail_from = b"FROM:<%s>" % _sender().encode()
+        self.has_sender = False
+
+    @property
+    def is_ready(self) -> bool:
+        return self.has_sender and self.client.is_connected
+
+    async def get_ready(self) -> None:
+        """As far as MAIL FROM, where a server refuses our sign-in, our address or our pace."""
+        if not self.transport.is_configured:
+            raise Unreachable("EMAIL_URL names no mail server.")
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                if not self.client.is_connected:
+                    await self._connect()
+                await self._say(b"MAIL", self.mail_from)
+        except (SMTPException, OSError, ValueError) as error:
+            self.client.close()
+            raise Unreachable(_describe(error)) from None
+        self.has_sender = True
+
+    async def send(self, row: Delivery, *, deadline: float) -> Result:
+        try:
+            message = mime.message(row, sender=settings.DEFAULT_FROM_EMAIL)
+        except ValueError as error:
+            return Result(DeliveryState.REFUSED, _describe(error), is_personal=True)
+        self.has_sender = is_addressed = may_have_gone = False
+        try:
+            async with asyncio.timeout_at(deadline):
+                await self._say(b"RCPT", b"TO:<%s>" % mime.mailbox(row.address).encode())
+                is_addressed = True
+                code, text = await self.client.execute_command(b"DATA")
+                if code != START_OF_BODY or not (wire := self.client.protocol):
+                    raise SMTPResponseException(code, text)
+                if asyncio.get_running_loop().time() >= deadline:
+                    raise TimeoutError
+                may_have_gone = True
+                wire.write(message.replace(b"\n.", b"\n..") + b".\r\n")
+                receipt = _accepted(*await wire.read_response())
+        except (SMTPException, OSError) as error:
+            self.client.close()
+            # RFC 5321, 4.2.5: after a 4xx or 5xx to the closing dot, the server must not deliver.
+            if isinstance(error, SMTPResponseException) and 400 <= error.code < 600:
+                is_personal = _is_personal(error, is_addressed=is_addressed)
+                return Result(DeliveryState.REFUSED, _describe(error), is_personal)
+            return Result(
+                DeliveryState.UNKNOWN if may_have_gone else DeliveryState.REFUSED, _describe(error)
+            )
+        return Result(DeliveryState.DELIVERED, storable(receipt, settings.EMAIL_HOST_PASSWORD))
+
+    async def close(self) -> None:
+        with suppress(SMTPException, OSError):
+            await self.client.quit(timeout=QUIT_SECONDS)
+        self.client.close()
+
+    async def _connect(self) -> None:
+        is_optional = not (settings.EMAIL_USE_TLS or settings.EMAIL_USE_SSL)
+        await self.client.connect(
+            hostname=settings.EMAIL_HOST,
+            port=settings.EMAIL_PORT,
+            username=settings.EMAIL_HOST_USER or None,
+            password=settings.EMAIL_HOST_PASSWORD or None,
+            use_tls=settings.EMAIL_USE_SSL,
+            # None takes STARTTLS if it is offered. It is verified all the same.
+            start_tls=None
+            if is_optional and not settings.EMAIL_IS_LOCAL
+            else settings.EMAIL_USE_TLS,
+            tls_context=self.transport.tls,
+        )
+        if self.client.is_ehlo_or_helo_needed:
+            await self.client.ehlo()
+        privacy = "verified TLS" if self.client.get_transport_info("sslcontext") else "no TLS"
+        self.transport.identity = (
+            f"{settings.EMAIL_HOST}:{settings.EMAIL_PORT} takes mail from {_sender()} ({privacy})."
+        )
+
+    async def _say(self, *words: bytes) -> None:
+        _accepted(*await self.client.execute_command(*words))
+
+
+def _accepted(code: int, text: str) -> str:
+    if not 200 <= code < 300:
+        raise SMTPResponseException(code, text)
+    return with_code(code, text)
+
+
+def _sender() -> str:
+    return mime.mailbox(parseaddr(settings.DEFAULT_FROM_EMAIL)[1])
+
+
+def _is_personal(refusal: SMTPResponseException, *, is_addressed: bool) -> bool:
+    if OF_THE_MAILBOX.match(refusal.message):
+        return True
+    return not is_addressed and refusal.code >= 550 and not OF_THE_SENDER.search(refusal.message)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, SMTPAuthenticationError):
+        return f"{error.code} The mail server refused the user name or password."
+    said = str(error)
+    if isinstance(error, SMTPResponseException):
+        said = with_code(error.code, error.message)
+    return storable(
+        said or gettext_noop("The mail server did not answer in time."),
+        settings.EMAIL_HOST_PASSWORD,
+    )

@@ -1,0 +1,146 @@
+"""Telegram's Bot API. The token is in every URL, so no URL is logged or stored."""
+
+import asyncio
+import re
+from typing import Any
+
+import orjson
+from django.conf import settings
+from django.utils.translation import gettext_noop
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from deliveries.codes import DeliveryState, Medium
+from deliveries.ledger.lanes import Lane
+from deliveries.ledger.models import Delivery
+from deliveries.notices import as_one_text, excess
+from deliveries.transports.http import Host, HttpLine, Reply
+from deliveries.transports.transport import (
+    CONNECT_SECONDS,
+    Result,
+    Unreachable,
+    storable,
+    with_code,
+)
+
+ADDRESS = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
+MOVED = re.compile(r"The chat has moved to (-?[0-9]+)\.$")
+OF_THE_CHAT, OF_THE_BOT = (400, 403), (401, 404, 429)
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class Parameters(Strict):
+    retry_after: float = 0
+    migrate_to_chat_id: int = 0
+
+
+class Made(Strict):
+    message_id: int | None = None
+    username: str = ""
+
+
+class Answer(Strict):
+    ok: bool
+    result: Made = Made()
+    error_code: int = 0
+    description: str = ""
+    parameters: Parameters = Parameters()
+
+
+class Telegram:
+    def __init__(self) -> None:
+        self.lane = Lane(Medium.TELEGRAM, per_second=settings.TELEGRAM_PER_SECOND)
+        self.is_configured = bool(settings.TELEGRAM_TOKEN)
+        self.host = Host(f"{settings.TELEGRAM_URL.rstrip('/')}/bot{settings.TELEGRAM_TOKEN}")
+        self.send_url = self.host.url / "sendMessage"
+        self.identity = ""  # Forgotten after any trouble, so that the token is tried afresh.
+
+    def line(self) -> "TelegramLine":
+        return TelegramLine(self)
+
+
+class TelegramLine(HttpLine):
+    def __init__(self, bot: Telegram) -> None:
+        super().__init__(bot.host)
+        self.bot = bot
+
+    @property
+    def is_ready(self) -> bool:
+        return super().is_ready and bool(self.bot.identity)
+
+    async def get_ready(self) -> None:
+        if not self.bot.is_configured:
+            raise Unreachable("WORKBENCH_TELEGRAM_TOKEN is not set.")
+        if not self.bot.identity:
+            self.bot.identity = f"The bot @{await self._username()} answers at {self.host}."
+        await super().get_ready()
+
+    async def send(self, row: Delivery, *, deadline: float) -> Result:
+        text = as_one_text(row.subject, row.body)
+        if not (address := ADDRESS.fullmatch(row.address)):
+            return Result(
+                DeliveryState.REFUSED,
+                gettext_noop("This is not the number of a chat."),
+                is_personal=True,
+            )
+        if excess(Medium.TELEGRAM, row.subject, row.body):
+            return Result(
+                DeliveryState.REFUSED,
+                gettext_noop("The text is too long for Telegram."),
+                is_personal=True,
+            )
+        message: dict[str, Any] = {"chat_id": int(address[1]), "text": text}
+        if address[2]:
+            message["message_thread_id"] = int(address[2])
+        reply = await self.post(self.bot.send_url, orjson.dumps(message), deadline=deadline)
+        result = reply if isinstance(reply, Result) else read(reply)
+        if result.is_trouble:
+            self.bot.identity = ""
+        return result
+
+    async def _username(self) -> str:
+        deadline = asyncio.get_running_loop().time() + CONNECT_SECONDS
+        reply = await self.post(self.host.url / "getMe", b"{}", deadline=deadline)
+        if isinstance(reply, Result):
+            raise Unreachable(reply.reply)
+        if not (answer := _answer(reply)) or not answer.ok:
+            raise Unreachable(read(reply).reply)
+        return _hidden(answer.result.username)
+
+
+def read(reply: Reply) -> Result:
+    if not (answer := _answer(reply)):
+        return Result(DeliveryState.UNKNOWN, f"{reply}: the reply could not be read.")
+    if answer.ok and reply.status == 200 and answer.result.message_id is not None:
+        return Result(DeliveryState.DELIVERED, f"Telegram message {answer.result.message_id}")
+    said = _hidden(
+        with_code(reply.status, answer.description or gettext_noop("The reply names no message."))
+    )
+    is_well_formed = not answer.ok and answer.error_code == reply.status
+    # A bot that is logged out answers so to calls in progress too, which may have gone.
+    is_refusal = reply.status in OF_THE_CHAT + OF_THE_BOT and "logged out" not in said.lower()
+    if not (is_well_formed and is_refusal):
+        return Result(DeliveryState.UNKNOWN, said, retry_after=answer.parameters.retry_after)
+    if moved := answer.parameters.migrate_to_chat_id:
+        said += f". The chat has moved to {moved}."
+    return Result(
+        DeliveryState.REFUSED, said, reply.status in OF_THE_CHAT, answer.parameters.retry_after
+    )
+
+
+def moved_to(reply: str) -> str:
+    """The new address that a refusal named, for a person to confirm. It is never followed."""
+    return found[1] if (found := MOVED.search(reply)) else ""
+
+
+def _answer(reply: Reply) -> Answer | None:
+    try:
+        return Answer.model_validate_json(reply.body)
+    except ValidationError:
+        return None
+
+
+def _hidden(text: str) -> str:
+    return storable(text, settings.TELEGRAM_TOKEN.partition(":")[2])

@@ -1,0 +1,244 @@
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.notices import Notice
+from reviews.agreements import rules
+from reviews.agreements.base import NotedForm
+from reviews.casework import effects, forms, queries, store
+from reviews.casework.context import review_context
+from reviews.casework.models import Findings, Review
+from reviews.codes import CAREGIVER_DIED, ReviewState, Status
+from reviews.codes import Outcome as Finding
+from reviews.previews import Answers, Notifying, fate_of
+from workbench.authority.access import AccessContext, Grant
+from workbench.authority.actions import ACTIONS, Attempt, FormAction, Outcome
+from workbench.authority.capabilities import pin
+from workbench.authority.forms import file_digest
+from workbench.authority.models import Subject
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, NotPermitted
+from workbench.authority.roles import Level, Role
+from workbench.authority.rules import authorize, grants_for
+from workbench.files.store import keep
+
+
+class ReviewAction(FormAction[Review]):
+    subject = Review
+    template = "reviews/review.html"
+
+    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
+        if not review.is_open:
+            raise Conflict(gettext("This review is %s.") % review.get_state_display().lower())
+
+    def shown(self, review: Review) -> Iterable[Subject]:
+        agreement = review.agreement
+        yield from (agreement.case, agreement, agreement.caregiver)
+        yield from agreement.open_reviews.values()
+        yield review
+        if review.findings:
+            yield review.findings
+
+    def context(self, access: AccessContext, review: Review) -> dict[str, Any]:
+        return review_context(access, review)
+
+
+class Submit(ReviewAction, Notifying[Review]):
+    code = "review.submit"
+    label = _("Submit findings")
+    done = _("Findings submitted")
+    minimum_levels = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
+    form = forms.FindingsForm
+
+    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
+        owner = review.agreement.case.owner
+        if grant and grant.role == Role.CASEWORKER and owner != access.person:
+            raise NotPermitted(gettext("This case is assigned to %s.") % owner)
+        super().check(access, review, grant)
+        if review.awaits_approval:
+            raise Conflict(_("Findings have been submitted, and await approval."))
+
+    def notices(self, access: AccessContext, review: Review, answers: Answers) -> list[Notice]:
+        """Any other findings are read by an approver before their notice goes."""
+        day = answers["completed_on"]
+        findings = Findings(
+            outcome=answers.get("outcome") or Finding.CONTINUED,
+            completed_on=day if isinstance(day, date) and day <= access.today else access.today,
+        )
+        if not store.completes_itself(review, findings, access.policy):
+            return []
+        return effects.foresee(review, findings, access).notices
+
+    def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
+        review, answers, last = attempt.subject, attempt.answers, attempt.subject.findings
+        if not (
+            last
+            and "draft" not in answers
+            and (review.awaits_approval or review.state == ReviewState.COMPLETED)
+            and last.submitted_by == attempt.access.person
+            and all(getattr(last, name) == answers[name] for name in forms.FINDINGS)
+        ):
+            return None
+        stored = {(file.name, file.digest) for file in review.files}
+        sent = {(file.name, file_digest(file)) for file in answers["attachments"]}
+        same_files = sent <= stored if answers.get("keep_files") else sent == stored
+        return _submitted(review) if same_files else None
+
+    def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
+        access = proof.access
+        files = list(review.files) if answers.get("keep_files") else []
+        files += [keep(upload, proof=proof) for upload in answers["attachments"]]
+        if "draft" in answers:
+            store.save_draft(review, answers["draft"], files, proof=proof)
+            return Outcome(gettext("A draft of %s is saved.") % review, review.get_absolute_url())
+        caregiver = review.agreement.caregiver
+        findings = Findings(
+            review=review,
+            submitted_by=access.person,
+            submitted_at=access.now,
+            deceased=caregiver if answers["whose_death"] in CAREGIVER_DIED else None,
+            **{name: answers[name] for name in forms.FINDINGS},
+        )
+        effects.check(review, findings, access)
+        if needs_approval := not store.completes_itself(review, findings, access.policy):
+            effects.check_approvable(review, findings, access)
+        store.submit(review, findings, files, proof=proof)
+        if needs_approval:
+            return _submitted(review)
+        notices = store.complete(review, findings, proof=proof)
+        return _with_notice(_submitted(review), notices)
+
+
+class Verdict(ReviewAction):
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+
+    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
+        super().check(access, review, grant)
+        if not review.awaits_approval:
+            raise Conflict(_("No findings await approval."))
+
+    def onward(self, access: AccessContext, subject_id: int) -> str:
+        following = queries.next_awaiting(access, after=subject_id)
+        return (
+            reverse("review", args=[following]) if following else f"{reverse('queue')}?tab=approval"
+        )
+
+
+class Approve(Verdict):
+    code = "review.approve"
+    label = _("Approve")
+    onward_label = _("Approve and next")
+    done = _("Review approved")
+    form = forms.ApprovalForm
+    notifies = True
+
+    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
+        super().check(access, review, grant)
+        if review.findings and review.findings.submitted_by == access.person:
+            raise NotPermitted(
+                _("You submitted these findings, so someone else must approve them.")
+            )
+
+    def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
+        """Findings never change, so the same findings led to the same terms and interval."""
+        review = attempt.subject
+        same = (
+            review.completed_by_id == attempt.access.person.pk
+            and review.verdict == attempt.answers["note"]
+            and review.findings is not None
+            and pin(review.findings) in attempt.pins
+        )
+        return _approved(review) if same else None
+
+    def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
+        assert review.findings is not None
+        on = answers.get("on")
+        if why := effects.misfit(review, review.findings, proof.access):
+            raise Conflict(why)
+        notices = store.complete(
+            review, review.findings, proof=proof, note=answers["note"], reinstating_on=on
+        )
+        return _with_notice(_approved(review), notices)
+
+
+class ApproveAndReinstate(Approve, Notifying[Review]):
+    """Both halves take a proof of their own, so each keeps its floor."""
+
+    code = "review.approve_and_reinstate"
+    label = _("Approve and reinstate")
+    onward_label = _("Approve, reinstate and next")
+    form = forms.ReinstatingForm
+
+    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
+        authorize(access, ACTIONS[Approve.code], review)
+        assert review.findings is not None
+        if not effects.foresee(review, review.findings, access).clears_suspension:
+            raise Conflict(_("These findings do not end a suspension for an overdue review."))
+        grants = grants_for(access, "agreement.reinstate_after_review")
+        if not any(each.covers(review.place.office_id) for each in grants):
+            raise NotPermitted(_("You may approve these findings, but not reinstate."))
+
+    def context(self, access: AccessContext, review: Review) -> dict[str, Any]:
+        return review_context(access, review, reinstating=True)
+
+    def notices(self, access: AccessContext, review: Review, answers: Answers) -> list[Notice]:
+        assert review.findings is not None
+        return effects.foresee(review, review.findings, access, answers["on"]).notices
+
+    def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
+        agreement = attempt.subject.agreement
+        same = (agreement.status, agreement.status_since) == (Status.ACTIVE, attempt.answers["on"])
+        return super().repeated(attempt) if same else None
+
+    def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
+        earliest = review.agreement.status_since
+        rules.check_day(answers["on"], earliest=earliest, access=proof.access, field="on")
+        return super().run(proof.transaction.prove(review, code=Approve.code), review, answers)
+
+
+class Return(Verdict):
+    code = "review.return"
+    label = _("Return findings")
+    onward_label = _("Return and next")
+    done = _("Findings returned")
+    form = forms.ReturnForm
+
+    def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
+        store.send_back(review, proof=proof, reason=answers["reason"])
+        return Outcome(gettext("%s is returned.") % review, review.get_absolute_url())
+
+
+class Withdraw(Verdict):
+    code = "review.withdraw"
+    label = _("Withdraw the findings")
+    done = _("Findings withdrawn")
+    explanation = _("They stay in the history, and fill in the form when you submit again.")
+    minimum_levels = Submit.floors
+    form = NotedForm
+
+    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
+        super().check(access, review, grant)
+        if review.findings and review.findings.submitted_by != access.person:
+            raise NotPermitted(_("Only the person who submitted findings can withdraw them."))
+
+    def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
+        store.withdraw(review, proof=proof, note=answers["note"])
+        message = gettext("The findings of %s are withdrawn.") % review
+        return Outcome(message, review.get_absolute_url())
+
+
+def _submitted(review: Review) -> Outcome:
+    message = gettext("%s awaits approval.") if review.is_open else gettext("%s is complete.")
+    return Outcome(message % review, review.get_absolute_url())
+
+
+def _approved(review: Review) -> Outcome:
+    return Outcome(gettext("%s is approved.") % review, review.get_absolute_url())
+
+
+def _with_notice(outcome: Outcome, notices: list[Notice]) -> Outcome:
+    return outcome._replace(message=f"{outcome.message} {fate_of(notices)}")

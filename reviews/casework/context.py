@@ -1,0 +1,122 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from reviews.agreements.models import Agreement
+from reviews.casework import effects, queries
+from reviews.casework.forms import FINDINGS, FindingsForm
+from reviews.casework.models import Draft, Evidence, Review
+from reviews.codes import Outcome, ReviewKind, ReviewState, WhoseDeath
+from reviews.policy import reason_name
+from workbench.authority.access import AccessContext
+from workbench.authority.policy import Policy
+from workbench.database import compiled
+from workbench.forms.fields import DayField
+from workbench.ui import formats
+from workbench.ui.history.labels import FACTS
+from workbench.ui.offers import offer
+
+MOST_NOTICES = 5
+
+
+def review_context(
+    access: AccessContext, review: Review, *, reinstating: bool = False
+) -> dict[str, Any]:
+    """All that the review's page shows, which is also what each of its forms shows."""
+    findings, agreement = review.findings, review.agreement
+    # Findings that a reschedule carried over still belong to the review that they were given for.
+    files = _evidence().models(reviews=[review.pk, findings.review_id]) if findings else []
+    current = [each for each in files if each.findings_id == review.findings_id]
+    earlier = {each.file_id: each for each in files if all(each.file != c.file for c in current)}
+    context: dict[str, Any] = {
+        "review": review,
+        "agreement": agreement,
+        "findings": findings,
+        "evidence": current,
+        "earlier_evidence": list(earlier.values()),
+    }
+    if findings and review.awaits_approval:
+        ahead = effects.foresee(review, findings, access)
+        if reinstating and ahead.clears_suspension:
+            ahead = effects.foresee(review, findings, access, agreement.status_since)
+        others = {
+            "review.approve": _("Approve instead"),
+            "review.return": _("Return findings instead"),
+            "review.withdraw": _("Withdraw the findings"),
+        }
+        if misfit := effects.misfit(review, findings, access):
+            del others["review.approve"]
+        elif ahead.clears_suspension:
+            others["review.approve"] = _("Approve without reinstating")
+            others = {"review.approve_and_reinstate": _("Approve and reinstate instead"), **others}
+        context |= {
+            "effects": ahead,
+            "misfit": misfit,
+            "comparison": _comparison(agreement, ahead, access.policy),
+            "alternatives": [
+                (offer(access, code, review), words) for code, words in others.items()
+            ],
+            "following": queries.approves(access) and queries.next_awaiting(access, review.pk),
+            "lacks_approver": queries.lacks_approver(access, review),
+            "has_waited": findings.submitted_at < queries.waited_too_long(access),
+        }
+    elif review.is_open:
+        if review.kind == ReviewKind.RENEWAL and ReviewKind.PAPER in agreement.open_reviews:
+            context["closing"] = [agreement.open_reviews[ReviewKind.PAPER]]
+        context["offers"] = [
+            offer(access, c, review) for c in ("review.reschedule", "review.assign")
+        ]
+    else:
+        if review.state == ReviewState.SUPERSEDED:
+            context["successor"] = agreement.reviews.filter(previous=review).first()
+        if review.draft:
+            context["draft_answers"] = _as_typed(review.draft, access.policy)
+        sent = agreement.case.deliveries.exclude(recipient=None)
+        context["deliveries"] = sent.order_by("-pk")[:MOST_NOTICES]
+    return context
+
+
+def _as_typed(draft: Draft, policy: Policy) -> list[tuple[Any, Any]]:
+    """Return each question that the draft answered, with the answer in words."""
+    fields, answers = FindingsForm.base_fields, []
+    labels = dict([*Outcome.choices, *WhoseDeath.choices])
+    for name in filter(draft.answers.get, FINDINGS):
+        field, answer = fields[name], draft.answers[name]
+        if isinstance(field, DayField) and (day := field.to_python(answer)):
+            answer = formats.day(day, policy)
+        elif name == "reason":
+            answer = reason_name(answer, policy)
+        elif name in ("outcome", "whose_death"):
+            answer = labels[answer]
+        answers.append((field.label, answer))
+    return answers
+
+
+@compiled.lookup
+def _evidence() -> QuerySet[Evidence]:
+    attached = Evidence.objects.filter(findings__review__in=compiled.GivenIds("reviews"))
+    return attached.select_related("file").order_by("pk")
+
+
+def _comparison(
+    agreement: Agreement, ahead: effects.Effects, policy: Policy
+) -> list[tuple[Any, ...]]:
+    """A label, the value now, the value after approval, and any difference."""
+    dues = ({kind: slot.due_on for kind, slot in agreement.open_reviews.items()}, ahead.dues)
+    amounts = (agreement.monthly_amount, ahead.monthly_amount)
+    rise = ahead.monthly_amount - agreement.monthly_amount
+    difference = (_("%s more") if rise > 0 else _("%s less")) % formats.money(abs(rise), policy)
+    return [
+        (_("Status"), agreement.get_status_display(), str(ahead.status.label), ""),
+        (_("Monthly amount"), *(formats.money(amount, policy) for amount in amounts), difference),
+        *(
+            (
+                FACTS[f"{kind}_due"].label,
+                *(formats.day(due[kind], policy) if kind in due else _("None") for due in dues),
+                "",
+            )
+            for kind in ReviewKind.values
+            if any(kind in due for due in dues)
+        ),
+    ]

@@ -1,0 +1,191 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from reviews.agreements.caregivers.deaths import WhoseDeathField, clean_whose_death
+from reviews.agreements.confirmations import confirm_amount, tie_box
+from reviews.casework import effects
+from reviews.casework.models import Review
+from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Outcome, ReviewKind
+from reviews.policy import Reviews
+from workbench.authority.forms import ActionForm
+from workbench.authority.policy import say
+from workbench.forms.fields import MEGABYTE, DayField, FilesField, MoneyField, NoteField
+from workbench.lazy import StrOrPromise
+from workbench.ui import formats
+from workbench.ui.formats import plain_money
+
+# The answers that findings store as they are.
+FINDINGS = (
+    "completed_on",
+    "outcome",
+    "monthly_amount",
+    "effective_on",
+    "reason",
+    "whose_death",
+    "note",
+    "evidence_reference",
+)
+
+
+class FindingsForm(ActionForm):
+    subject: Review
+
+    outcome = forms.ChoiceField(
+        label=_("Outcome"),
+        widget=forms.RadioSelect,
+        error_messages={
+            "required": _("Choose an outcome."),
+            "invalid_choice": _("Choose a listed outcome. Only a renewal can change the terms."),
+        },
+    )
+    monthly_amount = MoneyField(label=_("New monthly amount"), required=False)
+    effective_on = DayField(
+        label=_("New amount applies from"),
+        help_text=_("Leave it empty for the completion date."),
+        required=False,
+    )
+    reason = forms.ChoiceField(label=_("Reason"), required=False)
+    whose_death = WhoseDeathField()
+    completed_on = DayField(
+        label=_("Completion date"),
+        help_text=_("The next reviews count from it. A suspension or termination starts on it."),
+        error_messages={"required": _("Give the date on which the review was completed.")},
+    )
+    note = NoteField(label=_("What you found"), required=False)
+    evidence_reference = forms.CharField(
+        label=_("Evidence reference"),
+        help_text=_("Where the evidence is filed."),
+        max_length=200,
+        required=False,
+    )
+    attachments = FilesField(
+        label=_("Evidence files"),
+        help_text=_("Up to ten files of 10 MB each."),
+        most_bytes=10 * MEGABYTE,
+        required=False,
+    )
+    keep_files = forms.BooleanField(
+        label=_("Keep the files already given"), required=False, initial=True
+    )
+    # The button that was pressed. It is a field so that it counts as part of what was sent.
+    draft = forms.BooleanField(required=False)
+
+    def fit(self) -> None:
+        review, policy = self.subject, self.access.policy
+        outcomes = dict(Outcome.choices)
+        if review.kind == ReviewKind.PAPER:
+            del outcomes[Outcome.CHANGED]
+        self.choose("outcome", outcomes)
+        reasons = {
+            status.label: {
+                c: say(words)
+                for c, words in policy[Reviews].reasons_for(status).items()
+                if c != REVIEW_OVERDUE
+            }
+            for status in STATUS_AFTER.values()
+        }
+        self.choose("reason", {"": _("Choose a reason"), **reasons})
+        self.initial = {"completed_on": self.access.today}
+        if last := review.findings:
+            self.initial = {name: getattr(last, name) for name in FINDINGS}
+            if last.effective_on == last.completed_on:
+                # It was left to follow the completion date, and must follow a new one too.
+                self.initial["effective_on"] = None
+            if last.monthly_amount is not None:
+                self.initial["monthly_amount"] = plain_money(last.monthly_amount, policy)
+        if review.draft:
+            day = self.fields["completed_on"].to_python(review.draft.answers["completed_on"])
+            self.initial = review.draft.answers | {"completed_on": day}
+        if review.files:
+            self.fields["keep_files"].help_text = ", ".join(file.name for file in review.files)
+        else:
+            del self.fields["keep_files"]
+        del self.fields["draft"]
+        if self.data.get("draft"):
+            for field in self.fields.values():
+                field.required = False
+
+    def clean(self) -> dict[str, Any]:
+        answers = self.cleaned_data
+        kept = len(self.subject.files) if answers.get("keep_files") else 0
+        if kept + len(answers.get("attachments", ())) > FilesField.most_files:
+            self.add_error("attachments", _("With those that you keep, that is over ten files."))
+        if self.data.get("draft"):
+            answers["draft"] = {name: self.data.get(name, "") for name in FINDINGS}
+            return answers
+        if not (outcome := answers.get("outcome")):
+            return answers
+        if outcome == Outcome.CHANGED:
+            if answers.get("monthly_amount", "") is None:
+                self.add_error("monthly_amount", _("Give the new monthly amount."))
+            confirm_amount(self, self.subject.agreement.programme)
+            answers["effective_on"] = answers.get("effective_on") or answers.get("completed_on")
+        else:
+            for name in ("monthly_amount", "effective_on"):
+                self._unasked(name, None, _("This outcome changes no terms. Clear this answer."))
+        if outcome not in STATUS_AFTER:
+            self._unasked("reason", "", _("This outcome takes no reason. Clear this answer."))
+        clean_whose_death(self, answers)
+        return answers
+
+    def _unasked(self, name: str, blank: str | None, fault: StrOrPromise) -> None:
+        """What the form filled in from an earlier outcome is dropped. What they typed never is."""
+        if self.cleaned_data.get(name, blank) == blank:
+            return
+        if self.data[name] == str(self.initial.get(name)):
+            self.cleaned_data[name] = blank
+        else:
+            self.add_error(name, fault)
+
+
+class DecisionForm(ActionForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # The shortcut leads to the field before the buttons. No single key decides anything.
+        [*self.fields.values()][-1].widget.attrs["data-key"] = "d"
+
+
+class ApprovalForm(DecisionForm):
+    date_checked = forms.BooleanField(
+        error_messages={"required": _("Confirm the date, or return the findings for a new one.")}
+    )
+    note = NoteField(
+        label=_("Note (optional)"),
+        help_text=_("It goes in the history, not in the notice."),
+        required=False,
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if box := self.fields.get("date_checked"):
+            tie_box(self, "date_checked", about=(box.label, box.help_text))
+
+    def fit(self) -> None:
+        review, findings = self.subject, self.subject.findings
+        if review.awaits_approval and (doubts := effects.cautions(review, findings, self.access)):
+            day = formats.day(findings.effective_on or findings.completed_on, self.access.policy)
+            self.fields["date_checked"].label = _("It is right to apply this from %s") % day
+            self.fields["date_checked"].help_text = " ".join(doubts)
+        else:
+            del self.fields["date_checked"]
+
+
+class ReinstatingForm(ApprovalForm):
+    on = DayField(
+        label=_("Payments start again from"), error_messages={"required": _("Give the date.")}
+    )
+
+    field_order = ["on"]
+
+    def fit(self) -> None:
+        super().fit()
+        self.initial = {"on": self.subject.agreement.status_since}
+
+
+class ReturnForm(DecisionForm):
+    reason = NoteField(
+        label=_("What needs to change"),
+        error_messages={"required": _("Say what needs to change.")},
+    )

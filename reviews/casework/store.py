@@ -1,0 +1,156 @@
+"""The writes that take a review from findings to completion."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+from deliveries.ledger import store as ledger
+from deliveries.notices import Notice
+from reviews.agreements import rules
+from reviews.agreements import store as agreements
+from reviews.agreements.caregivers import deaths
+from reviews.casework import effects, slots
+from reviews.casework.models import Draft, Evidence, Findings, Review
+from reviews.codes import STATUS_AFTER, Outcome, ReviewKind, ReviewState, Stage
+from reviews.policy import Reviews
+from workbench.authority.policy import Policy
+from workbench.authority.proofs import Proof
+from workbench.database import bulk
+from workbench.files.models import StoredFile
+
+STAGE_FIELDS = ("stage", "stage_at", "findings", "draft", "verdict")
+COMPLETION_FIELDS = ("state", "outcome", "completed_on", "completed_by", "terms", "interval")
+
+
+def completes_itself(review: Review, findings: Findings, policy: Policy) -> bool:
+    return (
+        review.kind == ReviewKind.PAPER
+        and findings.outcome == Outcome.CONTINUED
+        and not policy[Reviews].paper_continued_needs_approval
+    )
+
+
+def submit(
+    review: Review, findings: Findings, files: Sequence[StoredFile], *, proof: Proof
+) -> None:
+    proof.require("review.submit", on=review)
+    bulk.insert([findings])
+    bulk.insert([Evidence(findings=findings, file=file) for file in files])
+    review.findings, review.draft = findings, None
+    _set_stage(review, Stage.SUBMITTED, verdict="", proof=proof)
+    proposed = ("outcome", "completed_on", "monthly_amount", "effective_on")
+    proof.record(
+        review,
+        after={
+            **{name: getattr(findings, name) for name in proposed},
+            "status_reason": findings.reason,
+            "whose_death": findings.whose_death,
+            "evidence": findings.evidence_reference,
+            "files": [file.name for file in files] or None,
+        },
+        reason=findings.note,
+    )
+
+
+def save_draft(
+    review: Review, answers: Mapping[str, str], files: Sequence[StoredFile], *, proof: Proof
+) -> None:
+    proof.require("review.submit", on=review)
+    review.draft = Draft.objects.create(
+        saved_by=proof.access.person,
+        saved_at=proof.access.now,
+        answers=answers,
+        file_ids=[file.pk for file in files],
+    )
+    bulk.update([review], "draft")
+    proof.record(review, event="review.draft")
+
+
+def withdraw(review: Review, *, proof: Proof, note: str) -> None:
+    proof.require("review.withdraw", on=review)
+    _set_stage(review, Stage.TO_DO, verdict="", proof=proof)
+    proof.record(review, reason=note)
+
+
+def reschedule(review: Review, due_on: date, *, proof: Proof, note: str) -> Review:
+    """Return the new review, which takes over the old one's draft, findings and files."""
+    proof.require("review.reschedule", "review.reschedule_outside", on=review)
+    slots.supersede([(proof, review)])
+    slots.open_slots([slots.Slot(proof, review.agreement, review.kind, due_on, review)])
+    moved = review.agreement.open_reviews[review.kind]
+    after = {"due_on": due_on, "stored": {"opens": (review.kind, due_on)}}
+    proof.record(moved, before={"due_on": review.due_on}, after=after, reason=note)
+    return moved
+
+
+def send_back(review: Review, *, proof: Proof, reason: str) -> None:
+    proof.require("review.return", on=review)
+    _set_stage(review, Stage.RETURNED, verdict=reason, proof=proof)
+    proof.record(review, reason=reason)
+
+
+def complete(
+    review: Review,
+    findings: Findings,
+    *,
+    proof: Proof,
+    note: str = "",
+    reinstating_on: date | None = None,
+) -> list[Notice]:
+    """The outcome, its terms or status, the next slots and the notice, which commit together."""
+    access, agreement = proof.access, review.agreement
+    unaided = completes_itself(review, findings, access.policy)
+    proof.require("review.approve", *["review.submit"] * unaided, on=review)
+    if findings.whose_death:
+        deaths.record(agreement, findings.whose_death, proof=proof)
+    ahead = effects.foresee(review, findings, access, reinstating_on)
+    proof.record(
+        review,
+        event="review.complete" if proof.action.code == "review.submit" else "",
+        after={
+            "outcome": findings.outcome,
+            "completed_on": findings.completed_on,
+            **{f"{kind}_due": due_on for kind, due_on in ahead.opens.items()},
+            "stored": {"closes": (review.kind, review.due_on)},
+        },
+        reason=note,
+    )
+
+    if findings.monthly_amount is not None and findings.effective_on:
+        terms = agreements.NewTerms(
+            proof.transaction.prove(agreement, code="agreement.amend"),
+            agreement,
+            findings.monthly_amount,
+            findings.effective_on,
+            agreements.Renewal(new_due=ahead.opens[ReviewKind.RENEWAL]),
+        )
+        (review.terms,) = agreements.append_terms([terms])
+    if status := STATUS_AFTER.get(findings.outcome):
+        change = agreements.Transition(
+            proof.transaction.prove(agreement, code=rules.action_for(agreement, status)),
+            agreement,
+            status,
+            findings.reason,
+            findings.completed_on,
+            completing=review,
+        )
+        (review.interval,) = agreements.transition([change])
+
+    review.state, review.outcome, review.verdict = ReviewState.COMPLETED, findings.outcome, note
+    review.completed_on, review.completed_by = findings.completed_on, access.person
+    bulk.update([review], *COMPLETION_FIELDS, "verdict")
+    slots.supersede([(proof, other) for other in ahead.supersedes if other.is_open])
+    slots.open_slots(
+        [slots.Slot(proof, agreement, kind, due, review) for kind, due in ahead.opens.items()]
+    )
+    if ahead.clears_suspension:
+        agreements.mark_reviewed(agreement, proof=proof)
+    if reinstating_on:
+        own = proof.transaction.prove(agreement, code="agreement.reinstate_after_review")
+        agreements.start(agreement, reinstating_on, proof=own)
+    ledger.prepare([ledger.Draft(proof, notice, agreement.case) for notice in ahead.notices])
+    return ahead.notices
+
+
+def _set_stage(review: Review, stage: Stage, *, verdict: str, proof: Proof) -> None:
+    review.stage, review.stage_at, review.verdict = stage, proof.access.now, verdict
+    bulk.update([review], *STAGE_FIELDS)

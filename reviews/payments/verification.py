@@ -1,0 +1,128 @@
+"""What `workbench verify` compares with the journal: every column that says who gets how much."""
+
+from decimal import Decimal
+
+from reviews.payments import codes
+from reviews.payments.codes import PAYING, BatchState, PaymentKind, Stage
+from reviews.payments.models import Adjustment, Batch, Line, Payment, RecoveryReceipt
+from reviews.payments.outlays import NO_PAYEE
+from reviews.payments.payer import is_an_id
+from workbench.seals.record_checks import Change, Facts, RecordCheck, Rows, State, cents, expect
+
+OF_A_MONTH = ("agreement_id", "month", "amount")
+# The state that each event finds a payment in, and the one that it leaves it in.
+MOVES = {
+    "payment.release": (codes.PaymentState.DUE, codes.PaymentState.RELEASED),
+    "payment.withdraw": (codes.PaymentState.RELEASED, codes.PaymentState.DUE),
+    "payment.disburse": (codes.PaymentState.RELEASED, codes.PaymentState.DISBURSED),
+    "payment.return": (codes.PaymentState.DISBURSED, codes.PaymentState.RETURNED),
+    "payment.void": (codes.PaymentState.DUE, codes.PaymentState.VOID),
+}
+UNPROPOSED = {
+    **{"stage": Stage.OPEN, "resolution": "", "proposed_by_id": None, "approved_by_id": None},
+    **{"recipient_id": None, "payee_id": "", "payee_id_on_record": ""},
+    **{"remaining": cents(0), "collected": cents(0), "is_unconfirmed": False},
+}
+RECEIPT = ("amount", "received_on", "reference", "cancels_id")
+
+
+class Payments(RecordCheck):
+    model = Payment
+    columns = (
+        *OF_A_MONTH,
+        *("kind", "days", "resolves_id", "recipient_id", "payee_id", "payee_name"),
+        *("state", "fence"),
+    )
+    rows = {"batches": Rows(Line, "payment_id", ("batch_id",))}
+
+    def replay(self, state: State, change: Change) -> None:
+        action, _before, after, case, _actor = change
+        if "stored" in after:
+            state.update(
+                after["stored"] | _of_a_month(after, case),
+                kind=after["pays"] or PaymentKind.MONTHLY,
+                days=after["days"],
+                payee_id=after["payee_id"],
+                state=codes.PaymentState.DISBURSED if "fence" in after else codes.PaymentState.DUE,
+                fence=after.get("fence", ""),
+                batches=[],
+            )
+            # Version 0.1.0 took the name on an older receipt for an id. A migration moved it.
+            is_nameless = state["fence"].startswith("older:") and not state["payee_name"]
+            if is_nameless and not is_an_id(state["payee_id"]):
+                state.update(payee_name=state["payee_id"], payee_id=NO_PAYEE)
+        elif state and action in MOVES:
+            _move(state, action, after)
+
+
+class Adjustments(RecordCheck):
+    model = Adjustment
+    columns = (*OF_A_MONTH, "payment_id", "is_return", *UNPROPOSED)
+    rows = {"receipts": Rows(RecoveryReceipt, "adjustment_id", RECEIPT)}
+
+    def replay(self, state: State, change: Change) -> None:
+        action, before, after, case, actor = change
+        if action == "adjustment.open":
+            state.update(after["stored"] | _of_a_month(after, case) | UNPROPOSED, receipts=[])
+        elif action == "adjustment.propose":
+            state.update(stage=Stage.PROPOSED, resolution=after["resolution"], proposed_by_id=actor)
+            state.update(after.get("stored", {}), payee_id=after.get("payee_id", ""))
+        elif action == "adjustment.approve":
+            expect(state, "stage", Stage.PROPOSED)
+            expect(state, "resolution", after["resolution"])
+            expect(state, "amount", cents(after["amount"]))
+            state.update(stage=Stage.RESOLVED, approved_by_id=actor)
+            if after["resolution"] not in PAYING:
+                state["remaining"] = cents(after["amount"]).removeprefix("-")
+                # Version 0.1.0 stored nothing with an approval.
+                state["is_unconfirmed"] = "stored" not in after
+        elif action == "adjustment.turn_down":
+            state.update(UNPROPOSED)
+        elif action == "adjustment.supersede":
+            state.update(stage=Stage.SUPERSEDED)
+        elif "remaining" in after:
+            expect(state, "remaining", cents(before["remaining"]))
+            state["remaining"] = cents(after["remaining"])
+            if action != "adjustment.lapse":
+                _collect(state, after)
+
+
+class Batches(RecordCheck):
+    model = Batch
+    columns = ("month", "count", "total", "state", "released_by_id")
+
+    def replay(self, state: State, change: Change) -> None:
+        action, _before, after, _case, actor = change
+        if action == "batch.release":
+            state.update(month=after["month"], count=after["payments"], total=cents(after["total"]))
+            state.update(state=BatchState.RELEASED, released_by_id=actor)
+        elif action == "batch.disburse":
+            state.update(state=BatchState.DISBURSED)
+        elif action == "batch.withdraw":
+            state.update(state=BatchState.WITHDRAWN)
+
+
+def _collect(state: State, after: Facts) -> None:
+    state["is_unconfirmed"] = False
+    if amount := after.get("received"):
+        state["collected"] = cents(str(Decimal(state["collected"]) + Decimal(amount)))
+        details = after["received_on"], after["receipt_reference"], after["stored"]["cancels_id"]
+        state["receipts"].append((cents(amount), *details))
+
+
+def _move(state: State, action: str, after: Facts) -> None:
+    found, left = MOVES[action]
+    expect(state, "state", found)
+    expect(state, "amount", cents(after["amount"]))
+    state["state"] = left
+    if action == "payment.withdraw":
+        state["fence"] = ""
+    elif action == "payment.release":
+        state["fence"] = after["fence"]
+        carrier, _colon, number = after["fence"].partition(":")
+        if carrier == "batch":
+            state["batches"].append((int(number),))
+
+
+def _of_a_month(after: Facts, case: int) -> State:
+    return {"agreement_id": case, "month": after["month"], "amount": cents(after["amount"])}

@@ -1,0 +1,85 @@
+"""What `workbench verify` compares with the journal: all that decides a status or an amount."""
+
+from bisect import insort
+
+from reviews.agreements.models import Agreement, Handover, Interval, Terms
+from reviews.agreements.store import STATUS_FIELDS, UNSHOWN_FIELDS
+from reviews.casework.models import Review
+from reviews.codes import ReviewKind, Status
+from workbench.seals.record_checks import Change, Facts, RecordCheck, Rows, State, cents, expect
+
+OPENED_WITH = ("programme", "start_date", "payable_from", "per_diem_from", *STATUS_FIELDS)
+DUES = {f"{kind}_due": kind for kind in ReviewKind.values}
+
+
+class Agreements(RecordCheck):
+    model = Agreement
+    columns = (*OPENED_WITH, *UNSHOWN_FIELDS, "monthly_amount")
+    rows = {
+        "terms": Rows(Terms, "agreement_id", ("starts_on", "monthly_amount")),
+        "statuses": Rows(Interval, "agreement_id", ("status", "starts_on", "reason")),
+        "handovers": Rows(Handover, "agreement_id", ("former_id", "first_month")),
+        "open_reviews": Rows(
+            Review, "agreement_id", ("kind", "due_on"), "kind, due_on", "state = 'open'"
+        ),
+    }
+    also_from = ("review",)
+    ignores = ("review.draft", "review.submit", "review.return", "agreement.assign")
+
+    def replay(self, state: State, change: Change) -> None:
+        action, before, after = change[:3]
+        stored = after.get("stored", {})
+        if "payable_from" in after and not state:
+            _open(state, after, stored)
+        elif not state:
+            return
+        elif "status" in after:
+            for name in STATUS_FIELDS:
+                expect(state, name, before[name])
+            _move(state, after)
+        elif action in ("agreement.amend", "agreement.correct_terms"):
+            expect(state, "monthly_amount", cents(before["monthly_amount"]))
+            since, amount = after["effective_on"], cents(after["monthly_amount"])
+            state.update(terms_since=since, monthly_amount=amount)
+            terms = stored.get("terms", [(since, amount)])
+            state["terms"] += [(day, cents(each)) for day, each in terms]
+        elif action == "agreement.record_per_diem":
+            expect(state, "per_diem_from", before["per_diem_from"])
+            state["per_diem_from"] = after["per_diem_from"]
+        elif action in ("agreement.change_caregiver", "agreement.merge_caregiver"):
+            state["handovers"].append((state["caregiver_id"], after["first_month"]))
+            state["caregiver_id"] = stored["caregiver_id"]
+        elif action == "agreement.reviewed":
+            state["is_reviewed"] = True
+        _follow_reviews(state["open_reviews"], action, after, stored)
+
+
+def _open(state: State, after: Facts, stored: Facts) -> None:
+    amount = cents(after["monthly_amount"])
+    state.update(
+        {name: after[name] for name in OPENED_WITH},
+        monthly_amount=amount,
+        terms=[(stored["terms_since"], amount)],
+        statuses=[(Status.ACTIVE, after["start_date"], "")] if stored["was_active"] else [],
+        handovers=[],
+        open_reviews=[],
+    )
+    _move(state, after)
+    state.update({name: stored[name] for name in UNSHOWN_FIELDS})
+
+
+def _move(state: State, after: Facts) -> None:
+    interval = tuple([after[name] for name in STATUS_FIELDS])
+    state.update(zip(STATUS_FIELDS, interval, strict=True), is_reviewed=False)
+    state["statuses"].append(interval)
+
+
+def _follow_reviews(slots: list[tuple[str, ...]], action: str, after: Facts, stored: Facts) -> None:
+    if action == "review.supersede":
+        slots.remove((after["kind"], after["due_on"]))
+    if "closes" in stored:
+        slots.remove(tuple(stored["closes"]))
+    if "opens" in stored:
+        insort(slots, tuple(stored["opens"]))
+    for name in DUES.keys() & after.keys():
+        insort(slots, (DUES[name], after[name]))

@@ -1,0 +1,214 @@
+"""The ledger's own rules, and the database behind them."""
+
+from contextlib import suppress
+from itertools import product
+
+import pytest
+from django.db import DatabaseError, IntegrityError
+from django.db.models.functions import Now
+
+from deliveries import kinds
+from deliveries.codes import DeliveryState, Obstacle
+from deliveries.ledger import by_hand, queries, steps, store
+from deliveries.ledger.lanes import Lane
+from deliveries.ledger.models import MOVING, Channel, Delivery, LateReply
+from deliveries.transports.transport import Result
+from tests.support import make
+from tests.support.races import holding
+from tests.support.sending import notices, proof_of, published, states
+from workbench.authority.actors import HOST
+from workbench.authority.proofs import Uncovered
+from workbench.authority.transaction import authority
+from workbench.journal.models import Entry
+
+pytestmark = pytest.mark.usefixtures("agency")
+
+EMAIL = Lane("email")
+SENT = Result(DeliveryState.DELIVERED, "250 Queued")
+WAY_TO = {
+    "prepared": [],
+    "cancelled": ["cancelled"],
+    "sending": ["sending"],
+    **{state: ["sending", state] for state in ("delivered", "refused", "unknown")},
+    "audited": ["sending", "delivered", "audited"],
+}
+
+
+def force(row, state, **more):
+    columns = {"reply": "250", "lease_ends_at": Now(), "obstacle": "moot" * (state == "cancelled")}
+    with make.past_the_guards():
+        Delivery.objects.filter(pk=row.pk).update(state=state, **columns | more)
+
+
+def by(code, write, *rows, **options):
+    with authority("install", actor=HOST) as current:
+        fresh = Delivery.objects.filter(pk__in=[row.pk for row in rows]).order_by("pk")
+        return write([proof_of(current, code, row) for row in fresh], **options)
+
+
+def claim(lane=EMAIL, most=16):
+    return steps.claim(lane, most, worker=1).rows
+
+
+def older_claim(row):
+    claimed = by_hand.OlderClaim(row.recipient, row.business_day, row.kind, row.case)
+    with authority("install", actor=HOST) as current:
+        return by_hand.add_older_claims([claimed] * 2, proof=proof_of(current, "import.claims"))
+
+
+def test_the_database_allows_the_ledgers_moves_and_no_other():
+    pairs = list(product(WAY_TO, DeliveryState.values))
+    allowed = set()
+    for row, (old, new) in zip(notices(len(pairs)), pairs, strict=True):
+        for state in WAY_TO[old]:
+            force(row, state)
+        with suppress(DatabaseError):
+            force(row, new)
+            allowed.add((old, new))
+    assert allowed == {
+        ("prepared", "sending"),
+        ("prepared", "cancelled"),
+        ("sending", "delivered"),
+        ("sending", "refused"),
+        ("sending", "unknown"),
+        ("delivered", "audited"),
+    }
+
+
+def test_the_database_refuses_a_change_to_any_pin():
+    (row,), (other,) = notices(1), notices(1)
+    others = {
+        "CharField": "other",
+        "TextField": "other",
+        "DateField": make.day(1),
+        "DateTimeField": Now(),
+        "UUIDField": "0" * 32,
+    }
+    for field in Delivery._meta.concrete_fields:
+        if field.name not in MOVING:
+            value = others.get(field.get_internal_type(), other.pk + 1000)
+            with pytest.raises(DatabaseError, match="Cannot update"):
+                force(row, "sending", **{field.attname: value})
+    force(row, "sending")
+
+
+def test_a_claim_takes_no_more_than_asked_and_skips_a_recipient_who_is_being_changed():
+    (changing,), free = notices(1), notices(3)
+    make.live()
+    with holding(changing.recipient):
+        assert claim(most=2) == free[:2]
+    assert claim() == [changing, free[2]]
+
+
+def test_a_batch_costs_the_same_queries_whatever_its_size(django_assert_max_num_queries):
+    notices(100)
+    make.live()
+    ended = [(row, SENT) for row in claim(most=50)]
+    with django_assert_max_num_queries(16):
+        assert len(steps.claim(EMAIL, 50, worker=1, ended=ended).rows) == 50
+
+
+def test_storing_an_outcome_twice_changes_nothing():
+    notices(1)
+    make.live()
+    (row,) = claim()
+    steps.finish(EMAIL, [(row, SENT)])
+    entries = Entry.objects.count()
+    steps.finish(EMAIL, [(row, SENT)])
+    assert (states(), Entry.objects.count()) == ({"delivered": 1}, entries)
+    assert not LateReply.objects.exists()
+
+
+def test_rows_of_a_claim_that_its_sender_never_heard_of_are_refused():
+    notices(3)
+    make.live()
+    calling, lost = claim(most=2)
+    steps.claim(EMAIL, 1, worker=2)
+    steps.release(EMAIL, worker=1, but={calling.pk})
+    assert list(Delivery.objects.exclude(state="sending")) == [lost]
+    assert states() == {"sending": 2, "refused": 1}
+
+
+def test_one_chat_gets_one_message_at_a_time_while_others_go_on():
+    group = notices(2, channel="telegram", address="-42")
+    person = notices(1, channel="telegram", address="7")
+    make.live("telegram")
+    lane = Lane("telegram", per_second=100_000)
+    assert claim(lane) == [group[0], *person]
+    assert not lane.sendable().exists()
+
+
+def test_a_reissue_keeps_its_words_is_rechecked_and_happens_once(monkeypatch):
+    (row,) = notices(1, about="review:1")
+    make.live()
+    steps.finish(EMAIL, [(claim()[0], Result(DeliveryState.REFUSED, "550", is_personal=True))])
+    (again,) = by("review.approve", store.reissue_each, row)
+    assert (again.subject, again.body, again.about) == (row.subject, row.body, row.about)
+    assert again.message_id != row.message_id
+    with pytest.raises(IntegrityError):
+        by("review.approve", store.reissue_each, row)
+    moot = kinds.NoticeKind(
+        (), lambda rows, access: {each.pk: Obstacle.MOOT for each in rows}, False
+    )
+    monkeypatch.setitem(kinds.KINDS, "test", moot)
+    assert (claim(), states(pk=again.pk, obstacle="moot")) == ([], {"cancelled": 1})
+
+
+def test_a_reissued_event_keeps_its_id(partner):
+    (row,) = published()
+    force(row, "cancelled")
+    (again,) = by("review.approve", store.reissue_each, row)
+    assert (again.message_id, again.address, again.body) == (row.message_id, "partner", row.body)
+
+
+def test_an_unknown_row_is_reissued_only_after_a_finding_and_a_late_receipt_stops_the_copy():
+    (row,) = notices(1)
+    make.live()
+    force(row, "sending", sender=1)
+    steps.reap()
+    with pytest.raises(ValueError, match="only after a finding"):
+        by("review.approve", store.reissue_each, row)
+    by("delivery.find", by_hand.conclude, row, never_went=True)
+    (second,) = by("review.approve", store.reissue_each, row)
+    force(second, "cancelled")
+    by("review.approve", store.reissue_each, second)
+    steps.finish(EMAIL, [(row, SENT)])
+    assert LateReply.objects.get().reply == SENT.reply
+    assert (claim(), states()) == ([], {"unknown": 1, "cancelled": 2})
+
+
+def test_an_older_claim_is_sealed_and_blocks_its_day_until_found_not_to_have_gone():
+    agreement = make.agreement()
+    (before,) = notices(1, agreement)
+    make.live()
+    (sealed,) = older_claim(before)
+    assert older_claim(before) == []
+    (after,), other_kind = notices(1, agreement), notices(1, agreement, kind="other")
+    assert claim() == other_kind
+    assert states(obstacle="older_claim") == {"cancelled": 2}
+    for state in DeliveryState.values:
+        with pytest.raises(DatabaseError):
+            force(sealed, state)
+    by("delivery.find", by_hand.conclude, sealed, never_went=True)
+    assert by("review.approve", store.reissue_each, after) == claim()
+
+
+def test_a_letter_is_delivered_on_a_persons_word_and_never_holds_up_a_pause():
+    posted, spoiled = notices(2, consent="no")
+    assert by("letter.print", by_hand.print_letters, posted) == []
+    make.live("letter")
+    with pytest.raises(Uncovered):
+        by("delivery.find", by_hand.print_letters, posted)
+    assert by("letter.print", by_hand.print_letters, posted, spoiled) == [posted, spoiled]
+    assert by("letter.print", by_hand.print_letters, posted) == []
+    steps.reap()
+    assert (states(), queries.in_flight()) == ({"sending": 2}, 0)
+    by("letter.settle", by_hand.settle_letters, posted, posted=True, note="Posted at noon")
+    by("letter.settle", by_hand.settle_letters, spoiled, posted=False, note="The printer jammed")
+    steps.audit()
+    assert states() == {"audited": 1, "refused": 1}
+
+
+def test_every_channel_starts_in_rehearsal():
+    modes = dict(Channel.objects.values_list("name", "is_live"))
+    assert modes == dict.fromkeys(["email", "telegram", "letter", "webhook"], False)

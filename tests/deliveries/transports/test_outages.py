@@ -1,0 +1,55 @@
+"""Many workers and a long outage, with nothing killed: every notice arrives, and only once."""
+
+from collections import Counter
+
+import uvloop
+
+from cutover.inventory.queries import live
+from deliveries.transports.email import Email
+from deliveries.transports.lines import LONGEST_REST_SECONDS, Lines, now
+from tests.support import make
+from tests.support.mail import MailServer
+from tests.support.races import wait_until
+from tests.support.sending import notices, settled
+
+
+def test_four_workers_send_each_of_a_hundred_notices_once(processes, mail):
+    notices(100)
+    for _ in range(4):
+        processes.start("worker", EMAIL_URL=mail.url, WORKBENCH_SENDERS="4")
+    wait_until(lambda: len(live()) == 4)
+
+    mail.is_silent = True
+    make.live()
+    wait_until(lambda: len(mail.received) == 16)  # So all four are sending.
+    mail.is_silent = False
+
+    assert settled() == {"audited": 100}
+    assert Counter(each["Subject"] for each in mail.received) == {f"No. {n}": 1 for n in range(100)}
+
+
+def test_a_mail_server_that_was_down_for_ten_minutes_is_still_tried_and_soon_found(settings):
+    mail = MailServer()
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", mail.port
+    settings.EMAIL_IS_LOCAL = True
+
+    async def outage():
+        lines, down = Lines(Email(), lambda: None), 0
+
+        async def try_when_rested():
+            lines.rest_ends = 0
+            lines.want(1)
+            (opening,) = lines.tasks
+            await opening
+
+        while down < 600:
+            await try_when_rested()
+            assert "Error connecting" in lines.trouble
+            assert 0 < lines.rest_ends - now() <= LONGEST_REST_SECONDS + 1
+            down += lines.rest_seconds
+        with mail:
+            await try_when_rested()
+            assert (len(lines.ready), lines.trouble) == (1, "")
+            await lines.close()
+
+    uvloop.run(outage())

@@ -1,0 +1,189 @@
+"""An earlier build is played by a stored text that lacks what this build has."""
+
+import json
+import re
+from difflib import ndiff
+from pathlib import Path
+
+import pytest
+from django.db import connection, transaction
+
+from reviews.policy import Reviews
+from tests.support import make
+from tests.support.desk import Desk, action_url
+from tests.support.policies import editor
+from workbench import installation
+from workbench.authority import policy
+from workbench.authority.access import AccessContext
+from workbench.authority.actions import Matrix
+from workbench.authority.actors import HOST
+from workbench.authority.models import Gate, PolicyVersion
+from workbench.authority.refusals import Conflict
+from workbench.authority.tokens import digest
+from workbench.journal.models import Entry
+
+LATER = {
+    ("authority", "floors", "office.add"): r'"office.add" = .*\n',
+    ("reminders",): r"\[reminders\]\n.*\n.*\n",
+    ("sweep", "warning_days"): r"# and this long after.*\nwarning_days = .*\n",
+    (
+        "notices",
+        "wording",
+        "transferred",
+    ): r'(?s)\[\S*transferred\].*?ko = """.*?"""\n',
+    ("reviews", "reasons", "terminated", "per_diem_begins"): r"per_diem_begins = .*\n",
+}
+
+pytestmark = pytest.mark.usefixtures("agency")
+
+
+def in_force():
+    return Gate.objects.get().policy
+
+
+def installed_with(text):
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL session_replication_role = replica")
+        PolicyVersion.objects.update(text=text, digest=digest(text))
+    return in_force()
+
+
+def older(*, also=""):
+    text = in_force().text.replace("grace_days = 30", "grace_days = 45  # Set by the board.")
+    for pattern in LATER.values():
+        text, found = re.subn(pattern, "", text, count=1)
+        assert found, pattern
+    return installed_with(text + also)
+
+
+def publish(text):
+    Desk("admin").do("policy.propose", text=text)
+    Desk("admin").do("policy.publish", PolicyVersion.objects.latest("pk"), reason="Agreed")
+
+
+def test_init_publishes_the_additions_once_and_keeps_every_line_of_the_agencys(processes):
+    first = older()
+    make.pause()
+    with pytest.raises(Conflict, match="Run `workbench init`"):
+        installation.require_ready()
+
+    said = processes.run("init").stdout
+
+    assert all(".".join(keys) in said for keys in LATER), said
+    changes = list(ndiff(first.text.splitlines(), in_force().text.splitlines()))
+    assert not [line for line in changes if line.startswith("-")]
+    assert "+ # and this long after a warning is delivered." in changes
+    assert policy.parse(in_force().text)["reviews"].grace_days == 45
+    entry = Entry.objects.get(action="policy.upgrade")
+    assert (entry.subject_id, entry.facts["actor"]) == (in_force().pk, "host")
+    assert installation.upgrade() == []
+    assert PolicyVersion.objects.count() == 2
+    installation.require_ready()
+
+
+def test_on_the_day_of_an_upgrade_authority_is_read_from_the_new_version():
+    agreement, auditor = make.agreement(), Desk("auditor")
+    older()
+    installation.upgrade()
+    assert str(in_force()) in auditor.read(f"/agreements/{agreement.pk}/as-of/")
+
+
+def test_a_new_action_is_denied_until_the_upgrade_and_a_removed_one_stays_denied():
+    first = older()
+    text = first.text.replace('"office.rename" =', '# "office.rename" =')
+    with make.past_the_guards():
+        removed = PolicyVersion.objects.create(parent=first, text=text, digest=digest(text))
+        Gate.objects.update(policy=removed)
+    assert Desk("admin").get(action_url("office.add")).status_code == 403
+
+    installation.upgrade()
+
+    assert Desk("admin").get(action_url("office.add")).status_code == 200
+    assert "office.rename" not in AccessContext.of(HOST).policy[Matrix].floors
+
+
+def test_what_a_build_has_retired_is_ignored_and_left_out_of_the_next_proposal():
+    retired = '[fax]\nnumber = 1\n[notices.wording.telex]\nsubject.en = "{x}"\nbody.en = "{x}"\n'
+    first = older(also=retired + '[authority.floors."fax.send"]\nfinance = "state"\n')
+    installation.upgrade()
+    admin = Desk("admin")
+    assert "Dear Sample" in admin.read(f"{first.get_absolute_url()}notices/")
+
+    publish(editor(admin.open("policy.propose")))
+
+    assert not re.search("fax|telex", in_force().text)
+    assert "grace_days = 45  # Set by the board." in in_force().text
+
+
+def test_going_back_past_an_upgrade_keeps_what_the_agency_has_since_made_of_the_additions():
+    first = older()
+    installation.upgrade()
+    later = in_force().text.replace("warning_days = 10", "warning_days = 20")
+    publish(later.replace("grace_days = 45", "grace_days = 5").replace('"office.add"', "#"))
+
+    publish(editor(Desk("admin").open("policy.revise", first)))
+
+    rules = AccessContext.of(HOST).policy
+    assert (rules[Reviews].grace_days, rules.sections["sweep"].warning_days) == (45, 20)
+    assert "office.add" not in rules[Matrix].floors
+    assert installation.upgrade() == []
+
+
+def test_the_first_releases_policy_opens_and_upgrades_in_its_own_layout():
+    first = installed_with(Path(__file__).with_name("first_release.toml").read_text())
+    opened = AccessContext.of(HOST).policy
+    assert set(opened[Matrix].floors) == {"policy.propose", "policy.publish"}
+
+    installation.upgrade()
+
+    upgraded = policy.parse(in_force().text)
+    assert upgraded | {"authority": opened[Matrix]} == opened.sections
+    assert list(upgraded["reviews"].programmes) == ["kinship"]
+    assert "grace_days = 45  # Set by the board." in in_force().text
+    assert Desk("admin").get(action_url("office.add")).status_code == 200
+    assert Desk("admin").get(first).status_code == 200
+
+
+def with_the_first_releases_wording():
+    text = re.sub(r"\[notice_sentences\]\n(.+\n)+", "", in_force().text)
+    activated = re.search(r"(?s)wording\.activated\].*?\n\[", text)[0]
+    first = activated.replace(
+        "a month. {next_renewal}", "a month. The first renewal is due on {renewal_due}."
+    )
+    for now, then in [
+        (activated, first.replace("{next_renewal}", "첫 갱신 기한은 {renewal_due}입니다.")),
+        ("다. {next_renewal}", "다. 다음 갱신 기한은 {renewal_due}입니다."),
+        ("다. \\\n{next_renewal}", "다. 다음 갱신 기한은 {renewal_due}입니다."),
+        ("{next_renewal}", "The next renewal is due on {renewal_due}."),
+        (" \\\n{replaced_amount}", ""),
+        (" {replaced_amount}", ""),
+    ]:
+        text = text.replace(now, then)
+    return text
+
+
+def test_wording_left_as_the_first_release_shipped_it_becomes_the_new_default():
+    default = policy.parse(in_force().text)["notices"]
+    installed_with(with_the_first_releases_wording())
+    assert AccessContext.of(HOST).policy.sections["notices"] != default
+
+    changed = installation.upgrade()
+
+    assert policy.parse(in_force().text)["notices"] == default
+    assert ("notices", "wording", "continued", "body", "ko") in changed
+    assert installation.upgrade() == []
+
+
+@pytest.mark.parametrize("layout", ["body.en = %s\nbody.ko = %s", "body = {en = %s, ko = %s}"])
+def test_an_agencys_own_wording_and_its_order_of_languages_survive_the_upgrade(layout):
+    text, own = with_the_first_releases_wording(), "직접 쓴 글 {renewal_due}"
+    english = policy.read(text)["notices"]["wording"]["continued"]["body"]["en"]
+    found = re.search(r'(?s)wording\.continued\].*?(body\.en.*?body\.ko = """.*?""")', text)
+    installed_with(text.replace(found[1], layout % (json.dumps(english), json.dumps(own))))
+
+    installation.upgrade()
+
+    now = policy.parse(in_force().text)["notices"].wording["continued"].body
+    assert list(now) == ["en", "ko"]
+    assert "{next_renewal}" in now["en"]
+    assert now["ko"] == own

@@ -1,0 +1,205 @@
+"""Why a month's payment stopped. The page and its export are both drawn from one `Answer`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from django.utils.translation import gettext, ngettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.attention.models import Row
+from deliveries.payer.queries import blocked_months
+from reviews.agreements.models import Agreement
+from reviews.codes import Status
+from reviews.payments import books
+from reviews.payments.bad_ids import EXPLANATIONS
+from reviews.payments.codes import PaymentState, Wait
+from reviews.payments.columns import POSITIONS
+from reviews.payments.models import Adjustment, Payment
+from reviews.payments.proration import Due, in_force, last_day_of
+from reviews.payments.queries import WITH_PAYER, with_position
+from workbench.audit.stops import Stop
+from workbench.audit.telling import told_by
+from workbench.authority.access import AccessContext
+from workbench.authority.policy import Policy
+from workbench.journal.models import Entry
+from workbench.ui import formats
+from workbench.ui.downloads import Sheet
+from workbench.ui.history import labels
+
+# A row of the export, by the keys of `COLUMNS`.
+Line = dict[str, object]
+COLUMNS = {
+    "reference": _("Reference"),
+    "what": _("What"),
+    "reason": _("Reason"),
+    "from": pgettext_lazy("period", "From"),
+    "to": pgettext_lazy("period", "To"),
+    "entry": _("Entry"),
+    "when": _("When"),
+    "who": _("Who"),
+    "why": _("Why"),
+    "told": _("Was the family told?"),
+    "notice": _("Notice"),
+    "channel": _("Channel"),
+    "address": _("Address"),
+    "outcome": _("Outcome"),
+    "reply": _("Reply"),
+    "text": _("Text"),
+    "recipient": _("Recipient"),
+    "outcome_at": _("Outcome as of"),
+    "decision": _("Decision"),
+    "role": _("Role"),
+    "review": _("Review"),
+    "findings": _("Findings"),
+    "run": _("Run"),
+    "amount": _("Amount"),
+    "remark": _("Note"),
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    agreement: Agreement
+    month: date
+    every_stop: list[Stop]
+    stops: list[Stop]  # Those that touch the month.
+    no_stop: str  # What to say if none does.
+    due: Due | None  # None for a month that is not paid from here.
+    holdups: list[str]
+    payments: list[Payment]
+    adjustments: list[Adjustment]
+    damaged: list[Entry]
+
+
+def answer_for(
+    agreement: Agreement,
+    month: date,
+    stops: list[Stop],
+    entries: list[Entry],
+    access: AccessContext,
+) -> Answer:
+    policy = access.policy
+    payments = list(with_position(agreement.payments.filter(month=month)).order_by("-pk"))
+    is_payable = month >= agreement.payable_from
+    no_stop = gettext("No decision stopped the payment for %(month)s, so no notice of one was due.")
+    return Answer(
+        agreement=agreement,
+        month=month,
+        every_stop=stops,
+        stops=[stop for stop in stops if stop.touches(month)],
+        no_stop=no_stop % {"month": formats.month(month, policy)},
+        due=books.read([(agreement.pk, month)], policy)[0].due if is_payable else None,
+        holdups=list(_holdups(agreement, month, payments, access)),
+        payments=payments,
+        adjustments=list(agreement.adjustments.filter(month=month).order_by("-pk")),
+        damaged=[entry for entry in entries if not entry.is_genuine],
+    )
+
+
+def _holdups(
+    agreement: Agreement, month: date, payments: list[Payment], access: AccessContext
+) -> Iterator[str]:
+    """What keeps money from a family although nobody decided to stop it. No notice tells of it."""
+    policy, last = access.policy, last_day_of(month)
+    statuses = list(agreement.intervals.order_by("pk").values_list("starts_on", "status"))
+    if in_force(statuses, last) in (None, Status.PENDING):
+        yield gettext("The agreement had not begun in this month.")
+    elif month < agreement.payable_from:
+        first = formats.month(agreement.payable_from, policy)
+        yield gettext("No month before %s is paid from here.") % first
+    if queued := agreement.queued_months.filter(month=month).first():
+        sentence = gettext("This month's payment may not be up to date. %s.")
+        yield f"{sentence % Wait(queued.state).label} {queued.error}".strip()
+    if (agreement.pk, month) in blocked_months([agreement.pk]):
+        yield gettext("A command to the payer for this month is unresolved.")
+    states = {
+        PaymentState.RELEASED if each.position == WITH_PAYER else each.state for each in payments
+    }
+    if any(payment.state == PaymentState.DUE and not payment.payee_id for payment in payments):
+        yield gettext("The caregiver has no payee id, so the payment cannot be released.")
+    elif blocked := [each.position for each in payments if each.position in EXPLANATIONS]:
+        yield gettext("The payment cannot be released. %s") % EXPLANATIONS[blocked[0]]
+    elif PaymentState.DUE in states and last >= access.today:
+        yield gettext("A month is paid once it has ended.")
+    elif PaymentState.DUE in states:
+        yield gettext("Finance has not released the payment yet.")
+    if PaymentState.RELEASED in states:
+        yield gettext("The payment is released, and not yet confirmed as paid.")
+    if PaymentState.RETURNED in states:
+        yield gettext("The bank returned a payment for this month.")
+
+
+def as_sheet(answer: Answer, policy: Policy) -> Sheet:
+    """Return every stop, newest first, and then the month's money and what holds it up."""
+    lines = [line for stop in answer.every_stop for line in _stop_lines(stop, policy)]
+    month = {"from": answer.month, "to": last_day_of(answer.month)}
+    lines += [month | line for line in _month_lines(answer)]
+    lines += [{"what": labels.DAMAGED, "entry": entry.pk} for entry in answer.damaged]
+    named = ({"reference": answer.agreement, **line} for line in lines)
+    return Sheet(list(COLUMNS.values()), [[line.get(key) for key in COLUMNS] for line in named])
+
+
+def _stop_lines(stop: Stop, policy: Policy) -> Iterator[Line]:
+    """Yield a line for each notice of its decision, of its correction, and that came before it."""
+    own: Line = {"what": stop.label, "reason": stop.reason, "from": stop.since, "to": stop.until}
+    if stop.was_imported:
+        own["remark"] = gettext("It had already stopped when the agreement was imported.")
+    if not stop.steps:
+        yield own | {"told": stop.told.label}
+    for entry, notices in stop.steps:
+        said = labels.tell(entry, policy)
+        line = own | {"entry": entry.pk, "when": _local(entry.at, policy), "decision": said.title}
+        line |= {"who": said.who, "role": said.capacity, "why": said.reason}
+        line["told"] = told_by(notices).label
+        if entry is stop.corrected:
+            line["what"] = gettext("Correction")
+        else:
+            findings = stop.review and stop.review.findings
+            line |= {"review": stop.review, "findings": findings and findings.note}
+            line["run"] = stop.sweep
+            line["remark"] = f"{own.get('remark', '')} {stop.first_recorded}".strip() or None
+        yield from [line | _notice_line(row, policy) for row in notices] or [line]
+    for row in stop.warnings:
+        yield {"what": row.kind_label} | _notice_line(row, policy)
+
+
+def _notice_line(row: Row, policy: Policy) -> Line:
+    return {
+        "notice": row.subject,
+        "recipient": row.recipient,
+        "channel": row.get_channel_display(),
+        "address": row.address,
+        "outcome": row.sentence,
+        "outcome_at": _local(row.moved_at, policy),
+        "reply": row.reply,
+        "text": row.body,
+    }
+
+
+def _month_lines(answer: Answer) -> Iterator[Line]:
+    if not answer.stops:
+        yield {"what": gettext("No stop"), "reason": answer.no_stop}
+    for holdup in answer.holdups:
+        yield {"what": gettext("Held up"), "reason": holdup}
+    if due := answer.due:
+        days = ngettext("%(days)s day", "%(days)s days", due.days) % {"days": due.days}
+        yield {"what": gettext("Due in all"), "amount": due.amount, "remark": days}
+    for adjustment in answer.adjustments:
+        yield {
+            "what": gettext("Adjustment"),
+            "reason": adjustment.get_resolution_display(),
+            "outcome": adjustment.get_status_display(),
+            "amount": adjustment.amount,
+        }
+    for payment in answer.payments:
+        yield {
+            "what": gettext("Payment"),
+            "reason": payment.get_kind_display(),
+            "outcome": POSITIONS[payment.position],
+            "amount": payment.amount,
+        }
+
+
+def _local(instant: datetime, policy: Policy) -> datetime:
+    return instant.astimezone(policy.agency.time_zone).replace(microsecond=0)

@@ -1,0 +1,188 @@
+"""An agreement at the end of a past day: as it was recorded then, and as it is now known."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from itertools import count
+from typing import Any, NamedTuple
+
+from django.http import HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+
+from reviews.agreements.models import Agreement, Interval
+from reviews.codes import LIVE, ReviewKind
+from reviews.payments.proration import in_force
+from workbench.audit.holders import grants_held, held_at, office_as_it_was, offices_over
+from workbench.authority.access import AccessContext
+from workbench.authority.actions import Matrix
+from workbench.authority.models import Office, PolicyVersion
+from workbench.authority.policy import load
+from workbench.authority.roles import RANK, Role
+from workbench.journal.models import Entry
+from workbench.journal.queries import history
+from workbench.lazy import StrOrPromise
+from workbench.ui import downloads
+from workbench.ui.filters import Inputs, asked_in, end_of
+from workbench.ui.history.labels import DAMAGED, FACTS, MINOR
+from workbench.ui.requests import Request
+
+SHOWN = (
+    *("status", "status_since", "status_reason", "monthly_amount", "per_diem_from"),
+    *("paper_due", "renewal_due", "programme", "caregiver", "owner", "office", "let_in"),
+)
+POWERS = {
+    "review.approve": _("Approve reviews"),
+    "agreement.amend": _("Amend"),
+    "agreement.suspend": _("Suspend"),
+    "agreement.terminate": _("Terminate"),
+    "agreement.reinstate": _("Reinstate"),
+    "agreement.correct_status": _("Correct the status"),
+    "payment.release": _("Release payments"),
+    "adjustment.approve": _("Approve adjustments"),
+}
+LAST_ENTRIES = 20
+
+
+class Line(NamedTuple):
+    label: StrOrPromise
+    then: StrOrPromise
+    now: StrOrPromise  # Only if something entered since has changed it for that day.
+
+
+class Holder(NamedTuple):
+    grant: Entry
+    role: StrOrPromise
+    powers: Sequence[StrOrPromise]
+
+
+def as_of(request: Request, pk: int) -> HttpResponseBase:
+    access, inputs = request.access, Inputs(asked_in(request))
+    agreement = Agreement.load(access, pk)
+    day = inputs.day("on", _("At the end of"), default=access.today, latest=access.today)
+    context: dict[str, Any] = {"agreement": agreement, "inputs": inputs, "day": day}
+    if day:
+        moment = end_of(day, access)
+        entries = list(history("case", pk).filter(at__lt=moment))
+        damaged = [entry for entry in entries if not entry.is_genuine]
+        then = recorded(agreement, [entry for entry in entries[::-1] if entry.is_genuine], moment)
+        lines = _lines(then, _in_hindsight(agreement, day, then), access)
+        if "export" in inputs.asked:
+            header = [_("Fact"), _("As recorded then"), _("As now known, if different")]
+            lines += [Line(DAMAGED, str(entry.pk), "") for entry in damaged]
+            return downloads.sheet(request, f"as-of-{pk}-{day}", downloads.Sheet(header, lines))
+        context |= {
+            "lines": lines,
+            "damaged": damaged,
+            "is_revised": any(line.now for line in lines),
+            "last_entries": [e for e in entries if e.action not in MINOR][:LAST_ENTRIES],
+        }
+        if then and access.covers(None, Role.AUDITOR):
+            context |= _authority(then["office_id"], moment, access)
+            context["was_restricted"] = bool(then.get("let_in"))
+    return render(request, "audit/as_of.html", context)
+
+
+def recorded(agreement: Agreement, oldest_first: list[Entry], moment: datetime) -> dict[str, Any]:
+    """The last value that these entries gave each fact."""
+    values: dict[str, Any] = {}
+    dues, closed = set(), set()
+    for entry in oldest_first:
+        after = entry.facts.get("after", {})
+        dues |= {after.get(name) for name in ("paper_due", "renewal_due", "due_on")}
+        if entry.subject_type == "review" and entry.action != "review.submit":
+            if "outcome" in after or entry.action == "review.supersede":
+                closed.add(entry.subject_id)
+        elif entry.subject_type in ("agreement", "case"):
+            values |= after | after.get("stored", {})
+            if "restricted_to" in after:
+                values["let_in"] = [after["restricted_to"]]
+        if entry.subject_type in ("agreement", "case", "review"):
+            values |= {"owner": entry.facts.get("owner"), "office_id": entry.office_id}
+    if not values:
+        return {}
+    # A review's opening has no entry of its own: the change that opened it names its date.
+    unclosed = agreement.reviews.exclude(pk__in=closed).order_by("-pk")
+    earliest = dict(unclosed.values_list("kind", "due_on")) if values.get("status") in LIVE else {}
+    for kind in ReviewKind.values:
+        due_on = earliest.get(kind)
+        values[f"{kind}_due"] = due_on if due_on and str(due_on) in dues else None
+    return values | {"office": str(office_as_it_was(values["office_id"], moment))}
+
+
+def _in_hindsight(agreement: Agreement, day: date, then: dict[str, Any]) -> dict[str, Any]:
+    """What the payments are reckoned from, with every backdated change and correction."""
+    known: dict[str, Any] = {}
+    statuses = [(each.starts_on, each) for each in agreement.intervals.order_by("pk")]
+    if status := in_force(statuses, day):
+        as_recorded = str(status.starts_on) == then.get("status_since")
+        is_unchanged = as_recorded and status.status == then.get("status")
+        known |= {
+            "status": status.status,
+            "status_since": status.starts_on if is_unchanged else _began(status, statuses),
+            "status_reason": status.reason,
+        }
+    if terms := in_force([(t.starts_on, t) for t in agreement.terms.order_by("pk")], day):
+        known["monthly_amount"] = terms.monthly_amount
+    per_diems = filter(None, (agreement.per_diem_from, then.get("per_diem_from")))
+    if any(str(begins) <= str(day) for begins in per_diems):
+        known["per_diem_from"] = agreement.per_diem_from
+    if then and (payee := agreement.payee_for(day.replace(day=1))).pk != then.get("caregiver_id"):
+        known["caregiver"] = str(payee)
+    return known
+
+
+def _began(row: Interval, statuses: list[tuple[date, Interval]]) -> date:
+    """A correction carries an earlier status on by writing it again, from a later date."""
+    before = in_force(statuses, row.starts_on - timedelta(days=1))
+    if row.is_correction and before and (before.status, before.reason) == (row.status, row.reason):
+        return _began(before, statuses)
+    return row.starts_on
+
+
+def _lines(then: dict[str, Any], known: dict[str, Any], access: AccessContext) -> list[Line]:
+    lines = []
+    for name in SHOWN:
+        label, show = FACTS[name]
+        was, now = (
+            "" if value in (None, "") else str(show(value, access.policy))
+            for value in (then.get(name), known.get(name, then.get(name)))
+        )
+        if was or now:
+            lines.append(Line(label, was, "" if now == was else now or _("None")))
+    return lines
+
+
+def _last_genuine(moment: datetime) -> Entry:
+    """There is one, since something was recorded of the agreement."""
+    earlier = Entry.objects.filter(at__lt=moment).order_by("-at", "-pk")
+    return next(entry for skipped in count() if (entry := earlier[skipped]).is_genuine)
+
+
+def _authority(office: int, moment: datetime, access: AccessContext) -> dict[str, Any]:
+    """Those with a role over its office, and what the policy of the day let that role do."""
+    last = _last_genuine(moment)
+    number: int = last.facts["policy"]
+    if last.action in ("policy.publish", "policy.upgrade") and last.subject_id:
+        number = last.subject_id
+    version = PolicyVersion.objects.get(pk=number)
+    floors = load(version.pk, version.digest)[Matrix].floors
+    over = offices_over(office, moment)
+    levels = dict(Office.objects.filter(pk__in=over).values_list("pk", "level"))
+    holders = []
+    grants = list(grants_held(access, moment).filter(held_at(over)))
+    for grant in (each for each in grants if each.is_genuine):
+        role, at = Role(grant.facts["after"]["role"]), grant.facts["after"]["office_id"]
+        powers = [
+            label
+            for code, label in POWERS.items()
+            if (floor := floors.get(code, {}).get(role)) and RANK[levels[at]] >= RANK[floor]
+        ]
+        if powers:
+            holders.append((over.index(at), Holder(grant, role.label, powers)))
+    nearest_first = sorted(holders, key=lambda each: (each[0], each[1].grant.facts["subject"]))
+    return {
+        "holders": [holder for _rank, holder in nearest_first],
+        "damaged_grants": [each for each in grants if not each.is_genuine],
+        "version": version,
+        "office": office,
+    }

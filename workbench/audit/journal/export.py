@@ -1,0 +1,82 @@
+"""The journal as a table, with everything that an entry holds."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import chain
+from typing import Any
+
+import orjson
+from django.db.models import QuerySet, Subquery, Value
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority.access import AccessContext
+from workbench.authority.models import Office
+from workbench.journal.models import Entry
+from workbench.journal.signing import SIGNED, signer
+from workbench.ui.downloads import Sheet
+from workbench.ui.history import labels
+from workbench.ui.paging import Order
+
+AT_A_TIME = 5000
+
+HEADER = [
+    *(_("Entry"), _("When"), _("What"), _("Code"), _("Record"), _("Record type"), _("Record id")),
+    *(_("Office"), _("Its owner then"), _("Who"), _("Role"), _("From office"), _("Why")),
+    *(_("Before"), _("After"), _("Came in by"), _("Authorized as"), _("Capability"), _("Run")),
+    *(_("Policy version"), _("Gate epoch")),
+]
+
+
+def sheet(access: AccessContext, entries: QuerySet[Entry]) -> Sheet:
+    return Sheet(HEADER, _rows(access, entries))
+
+
+def _rows(access: AccessContext, entries: QuerySet[Entry]) -> Iterator[tuple[Any, ...]]:
+    """Values before and after stay as the JSON that was stored, which is exact and quick."""
+    offices = dict(Office.objects.values_list("pk", "label"))
+    zone = access.policy.agency.time_zone
+    title = cache(lambda code: str(labels.title(code)))
+    machine = cache(lambda kind: str(labels.who({"actor": kind})))
+    local = lru_cache(maxsize=1)(lambda at: at.astimezone(zone).replace(microsecond=0))
+    mac_of = signer()
+    damaged: dict[str, Any] = {"subject": str(labels.DAMAGED), "name": str(labels.who({}))}
+    for row in chain.from_iterable(_in_turn(entries)):
+        pk, at, action, subject_type, subject_id, _case, office, _actor, run, detail, mac = row
+        fact = (orjson.loads(detail) if mac_of(row[:-1]) == mac else damaged).get
+        before, after = fact("before"), fact("after")
+        if after:
+            after.pop("stored", None)
+        yield (
+            pk,
+            local(at),
+            title(action),
+            action,
+            fact("subject"),
+            subject_type or None,
+            subject_id,
+            offices.get(office),
+            fact("owner"),
+            fact("name") or machine(fact("actor")),
+            fact("role"),
+            fact("from_office"),
+            fact("reason"),
+            before and orjson.dumps(before).decode(),
+            orjson.dumps(after).decode() if after else None,
+            fact("via"),
+            fact("proof"),
+            fact("capability"),
+            run or None,
+            fact("policy"),
+            fact("epoch"),
+        )
+
+
+def _in_turn(entries: QuerySet[Entry]) -> Iterator[list[Any]]:
+    """By key. For a cursor, the server would copy every row aside before it gave the first."""
+    order = Order("at", descending=str(entries.query.order_by[0]).startswith("-"))
+    rest = whole = order.sort(entries).values_list(*SIGNED, "mac")
+    while rows := list(rest[:AT_A_TIME]):
+        yield rows
+        # As it is stored, since an instant that is out of range reads as another.
+        at: Any = Subquery(Entry.objects.filter(pk=rows[-1][0]).values("at"))
+        rest = whole.filter(order.beyond(at, Value(rows[-1][0])))

@@ -1,0 +1,82 @@
+from collections import Counter
+from typing import Any
+
+from django.db.models import Case, Count, Q, QuerySet, TextChoices, Value, When
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.codes import DeliveryState, Medium
+from deliveries.kinds import KIND_LABELS
+from deliveries.ledger.models import Delivery
+from workbench.audit.reports.report import Figures, Report
+from workbench.authority.access import AccessContext
+from workbench.ui import formats
+from workbench.ui.columns import Column
+from workbench.ui.filters import Inputs
+
+
+class Since(TextChoices):
+    """What has been learned since."""
+
+    UNKNOWN = "unknown", _("Still unknown")
+    ARRIVED = "arrived", _("Arrived")
+    LOST = "lost", _("Did not arrive")
+
+
+SINCE = Case(
+    When(verdict__never_went=True, then=Value(Since.LOST.value)),
+    When(
+        Q(verdict__never_went=False) | Q(late_reply__state=DeliveryState.DELIVERED),
+        then=Value(Since.ARRIVED.value),
+    ),
+    When(late_reply__state=DeliveryState.REFUSED, then=Value(Since.LOST.value)),
+    default=Value(Since.UNKNOWN.value),
+)
+
+
+def _rows(access: AccessContext, inputs: Inputs) -> QuerySet[Delivery]:
+    unknown = Delivery.visible_to(access).filter(state=DeliveryState.UNKNOWN)
+    return unknown.filter(inputs.period(access, "moved_at")).annotate(since=SINCE)
+
+
+def _figures(rows: QuerySet[Any], access: AccessContext) -> Figures:
+    by_channel: dict[str, Counter[str]] = {}
+    for channel, since, count in rows.values_list("channel", "since").annotate(Count("pk")):
+        by_channel.setdefault(channel, Counter())[since] = count
+    totals = sum(by_channel.values(), Counter[str]())
+    return Figures(
+        _("What has been learned since"),
+        [(since.label, totals[since]) for since in Since],
+        _("By channel"),
+        [_("Channel"), *Since.labels],
+        [
+            (Medium(channel).label, *(counts[since] for since in Since))
+            for channel, counts in sorted(by_channel.items())
+        ],
+    )
+
+
+REPORT = Report(
+    slug="unknown",
+    title=_("Unknown deliveries"),
+    question=_("Which messages may or may not have arrived, and has anyone found out?"),
+    empty=_("No delivery's outcome was unknown."),
+    rows=_rows,
+    figures=_figures,
+    route="delivery",
+    columns=[
+        Column(_("When"), "moved_at", formats.instant, sort="at"),
+        Column(_("Reference"), "case__reference"),
+        Column(_("Kind"), "kind", formats.choice(KIND_LABELS)),
+        Column(_("Channel"), "channel", formats.choice(Medium), style="extra"),
+        Column(
+            _("Outcome"),
+            "since",
+            formats.choice(Since),
+            tones={"unknown": "warn", "arrived": "good", "lost": "bad"},
+        ),
+        Column(_("Office"), "case__office__label", style="extra"),
+    ],
+    sort="-at",
+    office="case__office",
+    topics="delivery",
+)

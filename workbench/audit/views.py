@@ -1,0 +1,27 @@
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+
+from workbench.audit.effects import effects_of
+from workbench.audit.journal import views
+from workbench.authority.actors import Via
+from workbench.journal.models import Entry
+from workbench.ui.history import labels
+from workbench.ui.requests import Request
+
+
+def journal(request: Request) -> HttpResponseBase:
+    return views.journal(request, "audit/journal.html")
+
+
+def entry(request: Request, pk: int) -> HttpResponse:
+    access = request.access
+    found = get_object_or_404(Entry.visible_to(access), pk=pk)
+    if not found.is_genuine:
+        return render(request, "audit/forged.html", {"entry": found})
+    context = {
+        "entry": found,
+        "told": labels.tell(found, access.policy),
+        "via": Via(found.facts["via"]).label,
+        "effects": effects_of(found, access),
+    }
+    return render(request, "audit/entry.html", context)

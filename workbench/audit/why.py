@@ -1,0 +1,87 @@
+"""Why did this payment stop, and was the family told?"""
+
+from datetime import date
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import Q
+from django.http import HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+
+from reviews.agreements import views as agreements
+from reviews.agreements.models import Agreement
+from reviews.codes import Status
+from reviews.policy import reason_name
+from workbench.audit.answer import answer_for, as_sheet
+from workbench.audit.stops import Stop, stops_of
+from workbench.authority.refusals import Invalid
+from workbench.forms.fields import MonthField
+from workbench.journal.queries import history
+from workbench.ui import downloads, formats
+from workbench.ui.columns import Column
+from workbench.ui.filters import Inputs, asked_in
+from workbench.ui.lists import Listing, Tab, list_page, office_filter
+from workbench.ui.requests import Request
+
+COLUMNS = [
+    *agreements.COLUMNS[:3],
+    Column(_("Since"), "status_since", formats.day),
+    Column(_("Reason"), "status_reason", reason_name, style="extra long"),
+    Column(_("Per diem from"), "per_diem_from", formats.day, style="extra"),
+    Column(_("Office"), "case__office__label", style="extra"),
+]
+
+
+def stopped(request: Request) -> HttpResponseBase:
+    access = request.access
+    unpaid = ~Q(status__in=[Status.ACTIVE, Status.PENDING]) | Q(per_diem_from__lte=access.today)
+    listing = Listing(
+        name="stopped",
+        title=_("Stopped payments"),
+        route="why",
+        columns=COLUMNS,
+        sort="reference",
+        tabs={
+            "stopped": Tab(
+                _("Stopped now"), unpaid | Q(monthly_amount=0), _("No payment is stopped.")
+            ),
+            "all": Tab(_("Every agreement"), Q(), agreements.TABS["all"].empty),
+        },
+        topics="agreement",
+        search=["case__search", "caregiver__search"],
+        search_label=_("Search by reference or name"),
+        filters=[office_filter(access, "case__office")],
+        template="audit/list.html",
+        context={"question": _("Open one to see why it stopped, and whether the family was told.")},
+    )
+    return list_page(request, listing, Agreement.visible_to(access))
+
+
+def why(request: Request, pk: int) -> HttpResponseBase:
+    access, inputs = request.access, Inputs(asked_in(request))
+    agreement = Agreement.load(access, pk)
+    entries = list(history("agreement", pk))
+    stops = stops_of(agreement, entries, access.policy)
+    usual = _month_in_question(stops, access.today)
+    month = inputs.read("month", _("Month"), _month, type="month", default=f"{usual:%Y-%m}")
+    context: dict[str, Any] = {"agreement": agreement, "inputs": inputs}
+    if month:
+        answer = answer_for(agreement, month, stops, entries, access)
+        if "export" in inputs.asked:
+            return downloads.sheet(request, f"stops-{pk}", as_sheet(answer, access.policy))
+        context |= {"answer": answer, "damaged": answer.damaged}
+    return render(request, "audit/why.html", context)
+
+
+def _month_in_question(stops: list[Stop], today: date) -> date:
+    """That in which the last stop began, if one has."""
+    return next((stop.since for stop in stops if stop.since <= today), today).replace(day=1)
+
+
+def _month(typed: str) -> date:
+    try:
+        month: date = MonthField().clean(typed)
+    except ValidationError as error:
+        raise Invalid(error.messages[0]) from error
+    return month

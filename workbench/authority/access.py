@@ -1,0 +1,162 @@
+"""What is true for one actor at one moment: their grants, the gate, the policy and the date."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import DateTimeField, Q
+from django.utils import timezone
+
+from workbench.authority import clock, policy
+from workbench.authority.actors import Actor, ActorKind
+from workbench.authority.models import Gate, Person
+from workbench.authority.roles import CASE_READERS, RANK, Level, Role
+from workbench.database import prepared
+from workbench.database.compiled import Given
+
+GATE = [field.attname for field in Gate._meta.concrete_fields]
+# Every page and every action reads this, so it is one hand-written statement.
+ACCESS_SQL = f"""
+    SELECT {", ".join(f"gate.{column}" for column in GATE)}, policy.digest,
+        ARRAY(
+            SELECT json_build_array(
+                role.codename, office.id, office.label, office.level,
+                ARRAY(SELECT id FROM authority_office WHERE parent_id = office.id))
+            FROM authority_officegrant AS held
+            JOIN authority_person AS person ON person.id = held.user_id AND person.is_active
+            JOIN authority_office AS office ON office.id = held.content_object_id
+            JOIN auth_permission AS role ON role.id = held.permission_id
+            WHERE held.user_id = %(person)s ORDER BY held.id
+        ) AS grants,
+        ARRAY(SELECT content_object_id FROM authority_casegrant WHERE user_id = %(person)s) AS cases
+    FROM authority_gate AS gate JOIN authority_policyversion AS policy ON policy.id = gate.policy_id
+"""
+
+
+class Grant(NamedTuple):
+    role: Role
+    office_id: int
+    office_name: str
+    level: Level
+    offices: frozenset[int]  # Its own and those directly below, which is all but for the state.
+
+    def covers(self, office_id: int | None) -> bool:
+        return self.level == Level.STATE or office_id in self.offices
+
+
+@dataclass(frozen=True)
+class AccessContext:
+    actor: Actor
+    grants: tuple[Grant, ...]  # The lowest office first.
+    granted_cases: frozenset[int]
+    gate: Gate
+    policy: policy.Policy
+    now: datetime
+
+    @classmethod
+    def of(cls, actor: Actor) -> "AccessContext":
+        (row,) = prepared.run(ACCESS_SQL, {"person": actor.person and actor.person.pk})
+        return cls.from_row(actor, row)
+
+    @classmethod
+    def from_row(cls, actor: Actor, row: Sequence[Any], **more: Any) -> Self:
+        *columns, policy_digest, held, cases = row
+        gate = Gate.from_db(DEFAULT_DB_ALIAS, GATE, columns)
+        grants = (
+            Grant(Role(role), office, name, Level(level), frozenset([office, *below]))
+            for role, office, name, level, below in held
+        )
+        return cls(
+            actor=actor,
+            grants=tuple(sorted(grants, key=lambda grant: RANK[grant.level])),
+            granted_cases=frozenset(cases),
+            gate=gate,
+            policy=policy.load(gate.policy_id, policy_digest),
+            now=timezone.now(),
+            **more,
+        )
+
+    @cached_property
+    def today(self) -> date:
+        return clock.business_day(self.now, self.policy.agency.time_zone)
+
+    @cached_property
+    def outlook(self) -> "Outlook":
+        return Outlook(self)
+
+    @property
+    def is_machine(self) -> bool:
+        """The system and the host hold no grants, and read everything."""
+        return self.actor.kind in (ActorKind.SYSTEM, ActorKind.HOST)
+
+    @property
+    def person(self) -> Person:
+        if self.actor.person is None:
+            raise TypeError(f"The {self.actor.kind} is not a person.")
+        return self.actor.person
+
+    def holds(self, *roles: Role) -> bool:
+        return any(grant.role in roles for grant in self.grants)
+
+    def covers(self, office_id: int | None, *roles: Role) -> bool:
+        """Whether they hold one of the roles over this office; with None, over the whole agency."""
+        return any(grant.role in roles and grant.covers(office_id) for grant in self.grants)
+
+    def within(self, office_field: str, *roles: Role) -> Q:
+        """Rows whose office they cover in one of these roles."""
+        if self.is_machine or self.covers(None, *roles):
+            return Q()
+        offices = {pk for grant in self.grants if grant.role in roles for pk in grant.offices}
+        return Q((f"{office_field}__in", sorted(offices)))
+
+    def sees_case(self, path: str = "") -> Q:
+        """Rows whose case they may see. `path` leads to it, as in "agreement__case__"."""
+        if self.is_machine or self.covers(None, Role.AUDITOR):
+            return Q()
+        return self.within(f"{path}office", *CASE_READERS) & self.let_into_case(path)
+
+    def let_into_case(self, path: str = "") -> Q:
+        unrestricted = Q((f"{path}restricted", False))
+        if not self.granted_cases:
+            return unrestricted
+        return unrestricted | Q((f"{path}pk__in", sorted(self.granted_cases)))
+
+    def sees(self, office_id: int, restricted_case: int | None) -> bool:
+        """`sees_case` for one case that is already known."""
+        return self.covers(None, Role.AUDITOR) or (
+            self.covers(office_id, *CASE_READERS)
+            and (restricted_case is None or restricted_case in self.granted_cases)
+        )
+
+
+class Outlook(AccessContext):
+    """A access as the key to a compiled statement, which is given `now` each time it runs.
+
+    Two are equal only if the same person has the same grants, gate, policy and date. It is made
+    from a access that has just been read, so a statement never carries stale authority.
+    """
+
+    def __init__(self, access: AccessContext) -> None:
+        actor, gate = access.actor, access.gate
+        vars(self).update(
+            actor=replace(actor, session=""),
+            grants=access.grants,
+            granted_cases=access.granted_cases,
+            gate=gate,
+            policy=access.policy,
+            today=access.today,
+            now=Given("now", DateTimeField),
+        )
+        vars(self)["key"] = (
+            *(self.actor, self.grants, self.granted_cases, self.today),
+            *(gate.epoch, gate.paused, id(self.policy)),
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outlook) and vars(self)["key"] == vars(other)["key"]
+
+    def __hash__(self) -> int:
+        return hash(vars(self)["key"])

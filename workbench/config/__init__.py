@@ -1,0 +1,1 @@
+"""Django's settings, the root URLs and the ASGI application."""

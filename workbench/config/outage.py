@@ -1,0 +1,60 @@
+"""Answers at once while the database does not, on no thread: they may all be waiting for it."""
+
+import asyncio
+from io import BytesIO
+from typing import Any
+
+from django.core.handlers.asgi import ASGIRequest
+from django.http import HttpResponse
+from django.utils import translation
+
+from deliveries.hold_api.api import responses
+from deliveries.protocol.problems import ProblemKind, Refused
+from workbench.ui import errors
+from workbench.ui.live.pulse import pulse
+from workbench.ui.middleware import protected
+
+
+async def unless_down(application: Any, scope: Any, receive: Any, send: Any) -> None:
+    """A request that was already waiting is answered too, and its own late answer is dropped.
+
+    It may yet take effect, which is safe: a form or a command that is sent again acts only once.
+    """
+    if pulse.is_lost:
+        await _refuse(scope, send)
+        return
+    refusing: asyncio.Task[None] | None = None
+
+    def give_up() -> None:
+        nonlocal refusing
+        pulse.on_loss.discard(give_up)
+        refusing = asyncio.create_task(_refuse(scope, send))
+
+    async def send_in_time(message: Any) -> None:
+        pulse.on_loss.discard(give_up)
+        if not refusing:
+            await send(message)
+
+    pulse.on_loss.add(give_up)
+    try:
+        await application(scope, receive, send_in_time)
+    finally:
+        pulse.on_loss.discard(give_up)
+        if refusing:
+            await refusing
+
+
+async def _refuse(scope: Any, send: Any) -> None:
+    response = protected(_refusal(ASGIRequest(scope, BytesIO())))
+    headers = [(name.encode(), value.encode()) for name, value in response.items()]
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+    await send({"type": "http.response.body", "body": response.content})
+
+
+def _refusal(request: ASGIRequest) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return responses.of_problem(
+            Refused(ProblemKind.UNAVAILABLE, retry_after=errors.RETRY_SECONDS)
+        )
+    with translation.override(translation.get_language_from_request(request)):
+        return errors.database_down(request)

@@ -1,0 +1,106 @@
+"""The counts on the home page. Each links to the list that it counts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.attention import repeats
+from deliveries.attention.queries import letters_to_print, troubles
+from deliveries.ledger.models import Delivery
+from deliveries.legacy_commands.models import OlderCommand
+from deliveries.legacy_commands.queries import TO_CHECK
+from deliveries.messages import queries as messages
+from deliveries.messages.models import Message
+from reviews.agreements.models import Agreement
+from reviews.casework import queries as chain
+from reviews.casework.models import Review
+from reviews.codes import Status
+from reviews.payments import queries as payments
+from workbench.authority.access import AccessContext
+from workbench.authority.roles import Role
+from workbench.database import compiled
+from workbench.lazy import StrOrPromise
+from workbench.ui.counts import Counted, Counts
+
+
+class Tile(NamedTuple):
+    label: StrOrPromise
+    route: str
+    tab: str
+    rows: Counted
+    tone: str = ""
+    is_steady: bool = False  # Shown even at zero.
+
+    @property
+    def url(self) -> str:
+        return reverse(self.route) + (self.tab and f"?tab={self.tab}")
+
+
+def counted_tiles(access: AccessContext) -> list[tuple[Tile, str]]:
+    tiles, counts = _tiles(access.outlook)
+    counted = zip(tiles, counts.read(now=access.now).values(), strict=True)
+    return [(tile, count) for tile, count in counted if tile.is_steady or count != "0"]
+
+
+@compiled.once
+def _tiles(access: AccessContext) -> tuple[list[Tile], Counts]:
+    tiles: list[Tile] = []
+    if access.holds(Role.CASEWORKER, Role.SUPERVISOR, Role.AUDITOR):
+        tiles += _casework(access)
+    if access.holds(Role.SUPERVISOR):
+        tiles += _supervision(access)
+    if access.holds(Role.FINANCE):
+        tiles += _finance(access)
+    counts = Counts({str(n): tile.rows for n, tile in enumerate(tiles)})
+    # A tile is kept for each person, and its queryset would be most of the process's memory.
+    return [tile._replace(rows=[]) for tile in tiles], counts
+
+
+def _casework(access: AccessContext) -> Iterator[Tile]:
+    reviews = Review.visible_to(access).filter
+    if access.holds(Role.CASEWORKER):
+        yield Tile(_("Mine"), "queue", "mine", reviews(chain.mine(access)), is_steady=True)
+    awaiting = reviews(chain.awaiting(access))
+    overdue = reviews(chain.overdue(access.today))
+    yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, is_steady=True)
+    yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", is_steady=True)
+    yield Tile(_("Due soon"), "queue", "soon", reviews(chain.due_soon(access)), is_steady=True)
+    stuck = [Delivery.visible_to(access).filter(each) for each in troubles(access.now)]
+    yield Tile(_("Notices that need attention"), "deliveries", "attention", stuck, "warn")
+    yield Tile(_("Letters to print"), "letters", "", letters_to_print(access))
+
+
+def _supervision(access: AccessContext) -> Iterator[Tile]:
+    reviews, agreements = Review.visible_to(access).filter, Agreement.visible_to(access).filter
+    if chain.levels_below(access):
+        passed_up = reviews(chain.passed_up(access))
+        yield Tile(_("Passed up to you"), "queue", "passed_up", passed_up, "warn")
+    yield Tile(_("Unassigned"), "queue", "unassigned", reviews(chain.UNASSIGNED), "warn")
+    yield Tile(_("To reinstate"), "agreements", "reinstate", agreements(is_reviewed=True), "warn")
+    yield Tile(_("Applications"), "agreements", "pending", agreements(status=Status.PENDING))
+    yield Tile(_("Notices that may be repeats"), "repeats", "", repeats.waiting(access), "warn")
+    written = Message.visible_to(access).filter(messages.awaiting(access))
+    yield Tile(_("Messages to approve"), "messages", "approval", written)
+    unpaid = agreements(payments.without_finance())
+    yield Tile(
+        _("Restricted, and closed to finance"), "payments_held_up", "restricted", unpaid, "bad"
+    )
+
+
+def _finance(access: AccessContext) -> Iterator[Tile]:
+    rows = payments.awaiting(access)
+    yield Tile(_("Ready to release"), "payments", "due", rows["ready"], is_steady=True)
+    yield Tile(_("Blocked"), "payments", "blocked", rows["blocked"], "bad", is_steady=True)
+    yield Tile(_("Batches with the bank"), "batches", "released", rows["batches"], is_steady=True)
+    yield Tile(_("Adjustments to resolve"), "adjustments", "", rows["adjustments"], "warn", True)
+    yield Tile(_("Adjustments to approve"), "adjustments", "approval", rows["approvals"], "warn")
+    yield Tile(_("Recoveries to confirm"), "adjustments", "confirm", rows["to_confirm"], "warn")
+    yield Tile(_("Recoveries to collect"), "adjustments", "collect", rows["to_collect"])
+    yield Tile(_("Months held up"), "payments_held_up", "", rows["stuck"], "bad")
+    yield Tile(_("On their way to the payer"), "commands", "unresolved", rows["with_payer"])
+    yield Tile(_("Delayed: the payer is failing"), "commands", "delayed", rows["delayed"], "bad")
+    yield Tile(_("Commands blocked"), "commands", "blocked", rows["blockers"], "bad")
+    receipts = OlderCommand.open_to(access).filter(TO_CHECK)
+    yield Tile(_("Older receipts to check"), "older_commands", "receipts", receipts, "bad")

@@ -1,0 +1,77 @@
+"""One finished cutover, and one that is approved and can be started in the next four hours."""
+
+from typing import Any
+
+from cutover.inventory import builds
+from cutover.models import Release
+from cutover.releases.models import LONGEST_WAIT
+from cutover.runbook import queries
+from cutover.verifying import job
+from cutover.verifying.queries import last_entry
+from workbench.authority.access import AccessContext
+from workbench.authority.actors import HOST
+from workbench.authority.models import Person
+from workbench.demo.acting import act
+
+MOST_ENTRIES = 2_000_000
+FINISHED = {
+    "reason": "Moving to the new database server",
+    "covers": "The database moves to a larger server. The build stays the same.",
+    "steps": "release: Take a backup, and copy it off the server\n"
+    "release2: Move the database\n"
+    "release2: Restart web and worker on the new address\n"
+    "release: Open an agreement and its payments",
+    "automated": "Row counts match on both servers",
+    "rollback_rule": "Go back to the old server if the copy has not finished after two hours.",
+}
+NEXT = {
+    "reason": "Upgrading the workbench",
+    "covers": "The new build of web and worker, and its migrations.",
+    "steps": "release: Take a backup, and copy it off the server\n"
+    "release2: Install the new build, and run workbench init\n"
+    "release2: Restart web and worker\n"
+    "release: Open a review and a payment on the new build",
+    "automated": "workbench preflight passes",
+    "stand_in": "A notice reaches the test mailbox",
+    "rollback_rule": "Roll back if any check fails twice, or if the migrations take over an hour.",
+}
+
+
+def seed() -> None:
+    owners = list(Person.objects.filter(username__in=["release", "release2"]).order_by("username"))
+    # Finishing one verifies the whole journal, which would hold up the large demo for minutes.
+    if last_entry() <= MOST_ENTRIES:
+        _finish(_approved(FINISHED, owners), *owners)
+    _approved(NEXT, owners)
+
+
+def _finish(release: Release, first: Person, second: Person) -> None:
+    act(first, "cutover.start", release)
+    job.work()
+    release = Release.objects.get(pk=release.pk)
+    for step in queries.steps(release):
+        act(step.owner, "cutover.tick", step)
+    for check, _result in queries.checked(release):
+        found: dict[str, Any] = {
+            "evidence_class": check.needs,
+            "evidence": "Synthetic evidence, for the demo.",
+        }
+        act(second, "cutover.record", check, passed="yes", **found)
+    act(first, "cutover.resume", release, note="Both owners saw the agreement open.")
+
+
+def _approved(terms: dict[str, Any], owners: list[Person]) -> Release:
+    now = AccessContext.of(HOST).now.replace(second=0, microsecond=0)
+    act(
+        owners[0],
+        "cutover.plan",
+        cutover_at=now.isoformat(),
+        checkpoint_at=(now + LONGEST_WAIT).isoformat(),
+        owners=[owner.pk for owner in owners],
+        builds=builds.current(),
+        **terms,
+    )
+    release = Release.objects.latest("pk")
+    for owner in owners:
+        act(owner, "cutover.approve", release)
+    return release

@@ -1,0 +1,133 @@
+"""Fills a new demo: the imports, then some weeks of casework."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from datetime import timedelta
+from decimal import Decimal
+from functools import partial
+from random import Random
+from typing import Any
+
+from django.contrib.auth.hashers import make_password
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from deliveries.codes import Medium
+from reviews.casework import queries
+from reviews.casework.models import Review
+from reviews.codes import Outcome, ReviewKind, Status
+from workbench.authority.access import AccessContext
+from workbench.authority.actors import HOST
+from workbench.authority.clock import add_months
+from workbench.authority.models import Person
+from workbench.demo import (
+    attention,
+    cutover,
+    lifecycle,
+    messages,
+    older,
+    overrides,
+    payments,
+    sweep,
+)
+from workbench.demo.acting import act, import_rows, install_live
+from workbench.demo.caseload import CAST, SIZES, Caseload, Size
+from workbench.demo.history import writing as history
+from workbench.demo.history.tables import unburdened
+from workbench.imports.importer import Options
+from workbench.people import invitations
+from workbench.seals import sealing
+
+# Told the name of a long step, how much of it is done, and how much there is.
+Steps = Callable[[str, int, int | None], None]
+
+# For each county with casework: who approves, and how many are approved, returned and waiting.
+CASEWORK = {
+    "ALDER": ("supervisor2", 9, 2, 16),
+    "BIRCH": ("outsider", 3, 1, 5),
+    "CEDAR": ("cedar.lead", 2, 0, 3),
+}
+
+FINDINGS: list[dict[str, Any]] = [
+    {"outcome": Outcome.CONTINUED, "note": "Home visit made. School enrolment is confirmed."},
+    {"outcome": Outcome.CHANGED, "note": "The child has moved into the next age band."},
+    {"outcome": Outcome.CONTINUED, "note": "The annual statement is signed. Nothing has changed."},
+    {
+        "outcome": Outcome.SUSPENDED,
+        "reason": "temporarily_absent",
+        "note": "The child is in residential care until the spring.",
+    },
+    {"outcome": Outcome.CONTINUED, "note": "Met the caregiver and the child. All is in order."},
+    {"outcome": Outcome.CHANGED, "note": "An assessment supports the higher rate of care."},
+    {
+        "outcome": Outcome.TERMINATED,
+        "reason": "adoption",
+        "note": "The adoption is final. The court order is on file.",
+    },
+]
+
+
+def seed(
+    size: Size, *, password: str, seed: int = 1, progress: Steps = lambda step, done, total: None
+) -> None:
+    today = AccessContext.of(HOST).today
+    caseload = Caseload(size, today=today, seed=seed)
+    # Names are drawn from short lists, so some families look like duplicates.
+    options = Options(payable_from=add_months(today.replace(day=1), -2), confirmed=True)
+    import_rows("offices", caseload.offices(), options)
+    import_rows("staff", caseload.staff(), options)
+    with unburdened(partial(progress, "Indexes")) if size.entries else nullcontext():
+        progress("Agreements", 0, size.agreements)
+        import_rows("agreements", caseload.agreements(), options, partial(progress, "Agreements"))
+        if size.entries:
+            history.write(size.entries, seed=seed, progress=partial(progress, "History"))
+
+    hashed = make_password(password)
+    for username, *_ in CAST:
+        invitations.accept(invitations.invite(username), hashed_password=hashed)
+    for medium in (Medium.EMAIL, Medium.LETTER):
+        install_live(medium)
+    for county, (approver, *counts) in CASEWORK.items():
+        _casework(county, Person.objects.get(username=approver), Random(seed), *counts)
+    # Payments come late, to work out the months that the others' changes have queued.
+    for_the_tour = [overrides] if size == SIZES["small"] else []
+    for part in (attention, lifecycle, messages, sweep, payments, *for_the_tour, older, cutover):
+        part.seed()
+    sealing.seal(HOST)
+
+
+def _casework(
+    county: str, approver: Person, random: Random, approved: int, returned: int, waiting: int
+) -> None:
+    today = AccessContext.of(HOST).today
+    renewals = Review.objects.filter(
+        queries.OPEN,
+        kind=ReviewKind.RENEWAL,
+        agreement__status=Status.ACTIVE,
+        agreement__case__office__code=county,
+        agreement__caregiver__consent=True,
+        due_on__gt=today - timedelta(days=32),
+    )
+    # The latest to fall overdue are left for other parts, so the queue opens on a plain approval.
+    renewals = renewals.exclude(
+        due_on__range=(today - timedelta(days=8), today - timedelta(days=1))
+    )
+    chosen = list(renewals.order_by("due_on", "pk")[: approved + returned + waiting])
+    random.shuffle(chosen)
+    for index, review in enumerate(chosen):
+        agreement, answers = review.agreement, dict(FINDINGS[index % len(FINDINGS)])
+        if answers["outcome"] == Outcome.CHANGED:
+            answers["monthly_amount"] = agreement.monthly_amount + Decimal("42.50")
+        notes = f"Synthetic visit notes for {agreement}.\n\n{answers['note']}\n"
+        act(
+            agreement.case.owner,
+            "review.submit",
+            review,
+            completed_on=today - timedelta(days=random.randint(0, 12)),
+            evidence_reference=f"Case file {agreement}/{today.year}",
+            files=[SimpleUploadedFile("visit-notes.txt", notes.encode())],
+            **answers,
+        )
+        if index < approved:
+            act(approver, "review.approve", review)
+        elif index < approved + returned:
+            act(approver, "review.return", review, reason="Please attach the signed statement.")

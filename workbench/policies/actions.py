@@ -1,0 +1,118 @@
+from dataclasses import replace
+from typing import Any
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority import rules
+from workbench.authority.access import AccessContext, Grant
+from workbench.authority.actions import ACTIONS, FormAction, Outcome, S
+from workbench.authority.models import PolicyVersion
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, Invalid, NotPermitted
+from workbench.authority.roles import Level, Role
+from workbench.people.forms import ReasonForm
+from workbench.policies import store, versions
+from workbench.policies.context import version_context
+from workbench.policies.forms import ProposalForm, faults_of
+from workbench.ui.history.labels import EVENTS, FACTS, Fact
+
+EVENTS["policy.upgrade"] = _("Policy extended for a new version of the workbench")
+FACTS["settings_added"] = Fact(_("Added"))
+
+
+class Drafting(FormAction[S]):
+    done = _("Policy proposed")
+    explanation = _("You will see what differs and its effect. Nothing changes until you publish.")
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
+    form = ProposalForm
+    template = "policies/editor.html"
+
+
+class Propose(Drafting[None]):
+    code = "policy.propose"
+    label = _("Propose a change")
+
+    def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
+        version = store.propose(answers["text"], proof=proof)
+        message = gettext("%s is proposed, and not yet in force.") % version
+        return Outcome(message, version.get_absolute_url())
+
+
+class Revise(Drafting[PolicyVersion]):
+    """Goes back to an earlier version, or mends a proposal, which it then takes the place of."""
+
+    code = "policy.revise"
+    label = _("Propose from this version")
+    subject = PolicyVersion
+
+    def check(self, access: AccessContext, version: PolicyVersion, grant: Grant | None) -> None:
+        rules.authorize(access, ACTIONS[Propose.code], None)
+
+    def run(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> Outcome:
+        if versions.waiting(proof.access).contains(version):
+            store.withdraw(version, proof=proof, reason="")
+        return Propose().run(proof.transaction.prove(code=Propose.code), None, answers)
+
+
+class Decision(FormAction[PolicyVersion]):
+    subject = PolicyVersion
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
+    form = ReasonForm
+
+    def check(self, access: AccessContext, version: PolicyVersion, grant: Grant | None) -> None:
+        if version.parent_id != access.policy.version:
+            raise Conflict(_("This version was not written from the policy that is now in force."))
+        if not versions.waiting(access).contains(version):
+            raise Conflict(_("This proposal was withdrawn."))
+
+
+class Withdraw(Decision):
+    code = "policy.withdraw"
+    label = _("Withdraw")
+    done = _("Proposal withdrawn")
+    explanation = _("Its text is kept, but nobody can publish it.")
+
+    def run(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> Outcome:
+        store.withdraw(version, proof=proof, reason=answers["reason"])
+        return Outcome(gettext("%s is withdrawn.") % version, version.get_absolute_url())
+
+
+class Publish(Decision):
+    code = "policy.publish"
+    label = _("Publish")
+    done = _("Policy published")
+    explanation = _("It applies at once. Forms that are open must be checked again.")
+    template = "policies/version.html"
+    exclusive = True
+
+    def check(self, access: AccessContext, version: PolicyVersion, grant: Grant | None) -> None:
+        super().check(access, version, grant)
+        if versions.is_own(access, version) and (gains := _own_gains(access, version)):
+            sentence = _("Your proposal gives you %s, so another administrator must publish it.")
+            raise NotPermitted(sentence % ", ".join(gains))
+
+    def context(self, access: AccessContext, version: PolicyVersion) -> dict[str, Any]:
+        return version_context(access, version)
+
+    def run(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> Outcome:
+        if faults := faults_of(version.text, proof.access):  # The records may have moved on.
+            raise Invalid(" ".join(faults))
+        store.publish(version, proof=proof, reason=answers["reason"])
+        return Outcome(gettext("%s is in force.") % version, version.get_absolute_url())
+
+
+def _own_gains(access: AccessContext, version: PolicyVersion) -> list[str]:
+    """The actions that it would open to one of their own grants.
+
+    Administrators may take back what is theirs by default, or a lone one could never add a second.
+    """
+    then = replace(access, policy=versions.opened(version))
+    return [
+        code
+        for code, action in sorted(ACTIONS.items())
+        if any(
+            not (grant.role == Role.ADMINISTRATOR and grant.role in action.minimum_levels)
+            for grant in {*rules.grants_for(then, code)} - {*rules.grants_for(access, code)}
+        )
+    ]

@@ -1,0 +1,188 @@
+"""What publishing a proposal would do. Its counts leave out restricted cases.
+
+Whoever writes proposals chooses the questions, and could narrow a count down to one case.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.db.models import Count, Q, QuerySet
+from django.utils.text import get_text_list
+from django.utils.translation import gettext as _
+
+from deliveries.labels import language_name
+from deliveries.policy import Notices
+from deliveries.recipients.models import Recipient, Tie
+from reviews.agreements.models import Agreement
+from reviews.casework.models import Review
+from reviews.casework.queries import SUBMITTED
+from reviews.codes import LIVE, Status
+from reviews.policy import Reviews
+from reviews.sweep.codes import Leg
+from reviews.sweep.legs import Legs
+from reviews.sweep.policy import Sweep
+from workbench.authority import clock
+from workbench.authority.access import AccessContext
+from workbench.authority.actions import ACTIONS, Matrix
+from workbench.authority.models import Person
+from workbench.authority.policy import Policy, say
+from workbench.authority.roles import RANK, Level, Role
+from workbench.lazy import StrOrPromise
+from workbench.people.caseload import unrestricted
+from workbench.people.queries import holding
+
+
+class Effect(NamedTuple):
+    sentence: str
+    is_grave: bool = False
+
+
+class Candidates(NamedTuple):
+    leg: StrOrPromise
+    now: int
+    then: int
+
+
+def of(access: AccessContext, new: Policy) -> list[Effect]:
+    old = access.policy
+    kinds = (_agency, _enforcement, _programmes, _reasons, _languages, _authority)
+    found = [effect for kind in kinds for effect in kind(old, new)]
+    return sorted(found, key=lambda effect: not effect.is_grave)
+
+
+def candidates(access: AccessContext, new: Policy) -> list[Candidates]:
+    """Held back or not, by the sweep's own rules. Nothing, if the proposal leaves those alone."""
+
+    def count(policy: Policy, leg: Leg) -> int:
+        today = clock.business_day(access.now, policy.agency.time_zone)
+        return _agreements().filter(Legs(policy, today).candidate(leg)).count()
+
+    old = access.policy
+    was, will_be = ((each[Reviews], each[Sweep], each.agency.time_zone) for each in (old, new))
+    if was == will_be:
+        return []
+    return [Candidates(leg.label, count(old, leg), count(new, leg)) for leg in Leg]
+
+
+def _agreements() -> QuerySet[Agreement]:
+    return Agreement.objects.filter(unrestricted("case"))
+
+
+def _agency(old: Policy, new: Policy) -> Iterator[Effect]:
+    if old.agency.name != new.agency.name:
+        yield Effect(_("New notices are signed “%s”.") % say(new.agency.name))
+    if old.agency.time_zone != new.agency.time_zone:
+        sentence = _("The business day turns at midnight in %s, for due dates and the sweep.")
+        yield Effect(sentence % new.agency.time_zone.key, is_grave=True)
+
+
+def _enforcement(old: Policy, new: Policy) -> Iterator[Effect]:
+    for leg in Leg:
+        was, will_be = (
+            each[Sweep].scheduled and getattr(each[Sweep], f"enforce_{leg}") for each in (old, new)
+        )
+        if will_be and not was:
+            sentence = _("The daily run will enforce “%s” with no person deciding.")
+            yield Effect(sentence % leg.label, is_grave=True)
+        elif was and not will_be:
+            yield Effect(_("The daily run will no longer enforce “%s”.") % leg.label)
+
+
+def _programmes(old: Policy, new: Policy) -> Iterator[Effect]:
+    before, after = old[Reviews].programmes, new[Reviews].programmes
+    for code, programme in (before | after).items():
+        name = say(programme.name)
+        if code not in before:
+            yield Effect(_("%s is a new programme.") % name)
+        elif code not in after:
+            yield Effect(_("The programme %s is removed.") % name)
+        elif (was := before[code]) != programme:
+            live = _agreements().filter(programme=code, status__in=LIVE).count()
+            words = {"name": name, "count": live}
+            cycles = {(each.paper_months, each.renewal_months) for each in (was, programme)}
+            if len(cycles) > 1:
+                sentence = _(
+                    "%(name)s has a new cycle. Open reviews keep their dates, and the next follow "
+                    "it. Agreements in force: %(count)d."
+                )
+                yield Effect(sentence % words)
+            if programme.closed and not was.closed:
+                sentence = _("%(name)s takes no new agreements. Those that go on: %(count)d.")
+                yield Effect(sentence % words)
+
+
+def _reasons(old: Policy, new: Policy) -> Iterator[Effect]:
+    for status in Status:
+        for code, name in old[Reviews].reasons_for(status).items():
+            if code in new[Reviews].reasons_for(status):
+                continue
+            used = _agreements().filter(status=status, status_reason=code).count()
+            awaited = Review.objects.filter(
+                SUBMITTED,
+                unrestricted("agreement__case"),
+                findings__outcome=status,
+                findings__reason=code,
+            ).count()
+            sentence = _(
+                "The reason “%(name)s” is removed. Agreements that will show only its code: "
+                "%(used)d. Submitted findings that must be returned: %(awaited)d."
+            )
+            if not (used or awaited):
+                sentence = _("The reason “%(name)s” is removed. No agreement has it now.")
+            words = {"name": say(name), "used": used, "awaited": awaited}
+            yield Effect(sentence % words, is_grave=bool(used or awaited))
+
+
+def _languages(old: Policy, new: Policy) -> Iterator[Effect]:
+    if (old.agency.languages, old[Notices]) == (new.agency.languages, new[Notices]):
+        return
+    tied = Tie.objects.filter(unrestricted("case")).values("recipient")
+    counted = Recipient.objects.filter(pk__in=tied)
+    readers = dict(counted.values_list("language").annotate(Count("pk")))
+    for language in dict.fromkeys([*new.agency.languages, *readers]):
+        name, wordings = language_name(language, new), new[Notices].wording.values()
+        lacking = sum(language not in w.body or language not in w.subject for w in wordings)
+        words = {"language": name, "kinds": lacking, "readers": readers.get(language, 0)}
+        if lacking:
+            sentence = _(
+                "Notices with no wording in %(language)s, which go in another language: "
+                "%(kinds)d. Recipients who read it: %(readers)d."
+            )
+            yield Effect(sentence % words, is_grave=True)
+        elif language in old.agency.languages and language not in new.agency.languages:
+            sentence = _(
+                "%(language)s can no longer be chosen. Recipients who read it: %(readers)d."
+            )
+            yield Effect(sentence % words, is_grave=True)
+
+
+def _authority(old: Policy, new: Policy) -> Iterator[Effect]:
+    for code, action in sorted(ACTIONS.items()):
+        before, after = (each[Matrix].floors.get(code, {}) for each in (old, new))
+        if before == after:
+            continue
+        name = f"“{getattr(action, 'label', action.done)}” ({code})"
+        gained = _("Who gains %(action)s: %(grants)s. People now: %(count)d.")
+        lost = _("Who loses %(action)s: %(grants)s. People now: %(count)d.")
+        for sentence, wider, narrower in ((gained, after, before), (lost, before, after)):
+            if grants := [each for each in _grants(wider) if each not in _grants(narrower)]:
+                people = Person.objects.filter(_can(wider), ~_can(narrower), is_active=True)
+                words = {"action": name, "grants": _in_words(grants), "count": people.count()}
+                yield Effect(sentence % words, is_grave=sentence is gained)
+        if not Person.objects.filter(_can(after), is_active=True).exists():
+            yield Effect(_("Nobody will be able to take %s.") % name, is_grave=True)
+
+
+def _grants(floors: dict[Role, Level]) -> list[tuple[Role, Level]]:
+    return [(role, at) for role, floor in floors.items() for at in Level if RANK[at] >= RANK[floor]]
+
+
+def _can(floors: dict[Role, Level]) -> Q:
+    """Over `Person`."""
+    each = (Q(permission__codename=role, content_object__level=at) for role, at in _grants(floors))
+    return holding(Q(Q(pk=0), *each, _connector=Q.OR))
+
+
+def _in_words(grants: list[tuple[Role, Level]]) -> str:
+    phrases = [f"{role.label} ({level.label.lower()})" for role, level in grants]
+    return str(get_text_list(list(phrases), _("and")))

@@ -1,0 +1,88 @@
+from collections.abc import Iterator
+from typing import Any, cast
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority import policy
+from workbench.authority.access import AccessContext
+from workbench.authority.forms import ActionForm
+from workbench.authority.models import PolicyVersion
+from workbench.forms.fields import NoteField
+from workbench.policies import outline, upgrades, versions
+from workbench.policies.merging import merge_lines
+
+MOST_FAULTS = 20
+
+
+def faults_of(text: str, access: AccessContext) -> list[str]:
+    """Why this text cannot be put in force now, each with its line."""
+    faults: list[policy.Fault] = []
+    try:
+        sections = policy.parse(text)
+    except policy.Faulty as faulty:
+        faults, sections = list(faulty.faults), {}
+    else:
+        faults += _blanks(policy.read(text))
+    for section in sections.values():
+        try:
+            section.require_fit(access.policy)
+        except policy.Faulty as faulty:
+            faults += faulty.faults
+    return outline.located(faults[:MOST_FAULTS], text)
+
+
+def _blanks(document: policy.Document) -> Iterator[policy.Fault]:
+    """A programme or a reason with no name could not be chosen, nor a notice signed."""
+    for keys in outline.leaves(document, ()):
+        if isinstance(value := policy.find(document, keys), str) and not value.strip():
+            yield policy.Fault(keys, str(_("It is empty.")))
+
+
+def _starting_text(version: PolicyVersion | None, in_force: PolicyVersion) -> str:
+    """Return the text that the editor opens with.
+
+    A proposal that a later publication overtook opens as its own changes to the policy in force.
+    Its whole text would undo that publication.
+    """
+    text = upgrades.editable(version or in_force, in_force)
+    if version and version.parent and version.pk not in versions.published(in_force.pk):
+        base, now = (upgrades.editable(each, in_force) for each in (version.parent, in_force))
+        return merge_lines(base, mine=text, theirs=now).text
+    return text
+
+
+class ProposalForm(ActionForm):
+    """It starts from its subject or, with none, from the version in force."""
+
+    text = NoteField(
+        label=_("The policy, as TOML"),
+        max_length=200_000,
+        strip=False,  # Or the lines that errors name would not be the ones that were typed.
+        widget=forms.Textarea(attrs={"rows": 30, "class": "source", "spellcheck": "false"}),
+    )
+
+    def fit(self) -> None:
+        in_force = self.access.gate.policy
+        self.initial = {"text": lambda: _starting_text(self.subject, in_force)}
+
+    def merge(self, policy_version: int) -> None:
+        """Bring into the typed text what was published after this form was opened."""
+        then = PolicyVersion.objects.get(pk=policy_version)
+        earlier, now = (_starting_text(None, each) for each in (then, self.access.gate.policy))
+        typed = self.data.get("text", "").replace("\r\n", "\n")
+        merged = merge_lines(earlier, mine=typed, theirs=now)
+        cast(Any, self.data)["text"] = merged.text
+        label = str(self["text"].label)
+        if merged.text != typed:
+            self.updated.append(label)
+        if merged.passed_over:
+            self.contested.append((label, "\n".join(merged.passed_over)))
+
+    def clean_text(self) -> str:
+        text = self.cleaned_data["text"].rstrip() + "\n"
+        if text.strip() == self.access.gate.policy.text.strip():
+            raise forms.ValidationError(_("This is the policy that is already in force."))
+        if faults := faults_of(text, self.access):
+            raise forms.ValidationError(faults)
+        return str(text)

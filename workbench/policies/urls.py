@@ -1,0 +1,9 @@
+from django.urls import path
+
+from workbench.policies import views
+
+urlpatterns = [
+    path("policy/", views.policy, name="policy"),
+    path("policy/<int:pk>/", views.version, name="policy_version"),
+    path("policy/<int:pk>/notices/", views.notices, name="policy_notices"),
+]

@@ -1,0 +1,42 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from deliveries.policy import Notices
+from workbench.authority.models import PolicyVersion
+from workbench.policies import samples, versions
+from workbench.policies.actions import Publish
+from workbench.policies.context import version_context
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
+
+
+def policy(request: Request) -> HttpResponse:
+    access = request.access
+    fates = versions.fates(access)
+    every = PolicyVersion.visible_to(access).defer("text").order_by("-pk")
+    context = {
+        "version": PolicyVersion.load(access, access.policy.version),
+        "versions": [
+            (each, fates[each.pk], versions.TONES.get(fates[each.pk], "plain"))
+            for each in every
+            if each.pk in fates
+        ],
+        "offers": [offer(access, "policy.propose")],
+    }
+    return render(request, "policies/policy.html", context)
+
+
+def version(request: Request, pk: int) -> HttpResponse:
+    access = request.access
+    found = PolicyVersion.load(access, pk)
+    context = version_context(access, found)
+    if context.get("is_proposed"):
+        context["offer"] = offer(access, Publish.code, found).opened()
+    return render(request, Publish.template, context)
+
+
+def notices(request: Request, pk: int) -> HttpResponse:
+    found = PolicyVersion.load(request.access, pk)
+    rules = versions.opened(found)
+    shown = samples.notices(rules, request.access.today, rules[Notices].wording)
+    return render(request, "policies/notices.html", {"version": found, "samples": shown})

@@ -1,0 +1,74 @@
+"""How an app says what `verify` compares with the journal. It does so in its `watched` module."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any, ClassVar, NamedTuple
+
+from django.db.models import Model
+
+# Column values by name, with dates in ISO form and amounts as `cents` writes them.
+State = dict[str, Any]
+Facts = dict[str, Any]
+
+# In a state: the columns that an entry found to hold what no earlier entry had put there.
+BETWEEN = "between entries"
+
+WATCHES: list["RecordCheck"] = []
+
+
+class Change(NamedTuple):
+    """One entry."""
+
+    action: str
+    before: Facts
+    after: Facts
+    case: int
+    actor: int
+
+
+class Rows(NamedTuple):
+    """A record's rows in another table. They are compared as a list of tuples."""
+
+    model: type[Model]
+    key: str  # The column that holds the record's id.
+    columns: Sequence[str]
+    order: str = "id"
+    where: str = "true"
+
+
+class RecordCheck:
+    """One kind of record, and how its entries add up to what it should now hold.
+
+    Take each value only from the entry that set it. An entry that merely repeats one would pass
+    off as its own whatever the record had been edited to: give such a value to `expect`.
+    """
+
+    model: ClassVar[type[Model]]
+    columns: ClassVar[Sequence[str]]
+    rows: ClassVar[Mapping[str, Rows]] = {}
+    # For a record that shares its case's id: other types of subject whose entries bear on it.
+    also_from: ClassVar[Sequence[str]] = ()
+    # Common actions that change nothing compared, and so need not be read.
+    ignores: ClassVar[Sequence[str]] = ()
+
+    def __init_subclass__(cls) -> None:
+        WATCHES.append(cls())
+
+    @property
+    def subject_type(self) -> str:
+        return str(self.model._meta.model_name)
+
+    def replay(self, state: State, change: Change) -> None:
+        """Apply one entry. The state is empty until the entry that made the record fills it."""
+        raise NotImplementedError
+
+
+def expect(state: State, column: str, found: object) -> None:
+    """This entry found this value. So an edit shows even after it is undone or overwritten."""
+    if state[column] != found:
+        state.setdefault(BETWEEN, {}).setdefault(column, (state[column], found))
+
+
+def cents(amount: str | int) -> str:
+    """As PostgreSQL writes a column of money."""
+    return f"{Decimal(amount) + 0:.2f}"

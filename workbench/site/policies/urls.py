@@ -1,9 +1,0 @@
-from django.urls import path
-
-from workbench.site.policies import views
-
-urlpatterns = [
-    path("policy/", views.policy, name="policy"),
-    path("policy/<int:pk>/", views.version, name="policy_version"),
-    path("policy/<int:pk>/notices/", views.notices, name="policy_notices"),
-]

@@ -1,0 +1,164 @@
+"""One LISTEN connection for each web process, fanned out to that process's sockets."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, ClassVar
+from urllib.parse import parse_qs, urlsplit
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import Error as DatabaseError
+from django.http import HttpRequest
+
+from workbench.authority.access import AccessContext
+from workbench.authority.actors import Actor
+from workbench.authority.hints import Hint, Outbox, listen
+from workbench.authority.models import Person
+from workbench.ui import sessions
+from workbench.ui.live import banner
+from workbench.ui.live.pulse import pulse
+
+COALESCE_SECONDS = 0.1
+# Catches what no hint announces, such as a session that ran out.
+RECHECK_SECONDS = 60
+HANDSHAKE_SECONDS = 1
+ANYTHING, RELEASE = Hint("*"), Hint("release")
+SIGNED_OUT = 4401
+TRY_AGAIN = 4503
+
+
+class LiveConsumer(AsyncJsonWebsocketConsumer):
+    """Sends lists of changed topics and the pause banner, and reads nothing from the page."""
+
+    sockets: ClassVar[set["LiveConsumer"]] = set()
+    # It grows no larger than the kinds of record times the offices, and the restricted cases.
+    heard_at: ClassVar[dict[Hint, float]] = {}
+    banners: ClassVar[Awaitable[dict[str, str]]]  # As read after the latest hint of a release.
+
+    access: AccessContext
+    relay: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        self.pending = self.missed()
+        self.stirred = asyncio.Event()
+        self.stirred.set()
+        # Joined before the check, so that a revocation just after it is not missed.
+        self.sockets.add(self)
+        if not self.is_from_own_page() or await self.recheck():
+            self.sockets.discard(self)
+            await self.close()
+            return
+        await self.accept()
+        self.relay = asyncio.create_task(self.pass_on())
+
+    async def disconnect(self, code: int) -> None:
+        self.sockets.discard(self)
+        if self.relay:
+            self.relay.cancel()
+
+    async def receive(self, *args: Any, **kwargs: Any) -> None:
+        await self.close()
+
+    def asked(self, name: str) -> str:
+        query: str = self.scope["query_string"].decode("latin-1")
+        return parse_qs(query).get(name, [""])[0][:12]
+
+    def missed(self) -> set[Hint]:
+        """What changed after the page was asked for, which it says was `age` milliseconds ago."""
+        if not (age := self.asked("age")).isdecimal():
+            return set()
+        since = time.monotonic() - int(age) / 1000 - HANDSHAKE_SECONDS
+        return {hint for hint, at in self.heard_at.items() if at >= since}
+
+    def is_from_own_page(self) -> bool:
+        """Cookies ignore ports, so a page on another port of this host would have the session."""
+        headers = {name: value.decode("latin-1") for name, value in self.scope["headers"]}
+        scheme = urlsplit(settings.WORKBENCH_URL).scheme
+        own = (settings.WORKBENCH_URL, f"{scheme}://{headers.get(b'host')}")
+        return headers.get(b"origin") in own
+
+    async def pass_on(self) -> None:
+        loop = asyncio.get_running_loop()
+        recheck_at = loop.time() + RECHECK_SECONDS
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(recheck_at):
+                    await self.stirred.wait()
+            self.stirred.clear()
+            hints, self.pending = self.pending, set()
+            if loop.time() >= recheck_at or any(map(self.may_change_access, hints)):
+                before, recheck_at = self.access, loop.time() + RECHECK_SECONDS
+                if code := await self.recheck():
+                    await self.close(code)
+                    return
+                if _access(before) != _access(self.access):
+                    hints.add(ANYTHING)
+            if RELEASE in hints and (language := self.asked("language")):
+                drawn = (await asyncio.shield(self.banners)).get(language)
+                await self.send_json({"banner": drawn} if drawn else ["gate"])
+            if topics := sorted({hint.topic for hint in hints if self.may_know(hint)}):
+                await self.send_json(topics)
+            await asyncio.sleep(COALESCE_SECONDS)
+
+    def may_change_access(self, hint: Hint) -> bool:
+        if hint.office and hint.restricted_case:
+            return self.access.sees(hint.office, None)
+        return hint.topic in ("*", "office") or hint.person == self.access.person.pk
+
+    def may_know(self, hint: Hint) -> bool:
+        return hint.office is None or self.access.sees(hint.office, hint.restricted_case)
+
+    async def recheck(self) -> int | None:
+        """Read their access afresh. If the socket must close, give the code to close with."""
+        session = SessionStore(self.scope["session"].session_key)
+        try:
+            access = await _standing_of(session)
+        except DatabaseError:
+            return TRY_AGAIN
+        if access is None or not access.grants:
+            return SIGNED_OUT
+        if not sessions.is_current(session, self.scope["cookies"]):
+            return TRY_AGAIN  # The browser may have a newer cookie than this socket came with.
+        self.access = access
+        return None
+
+
+async def lifespan(
+    scope: object, receive: Callable[[], Awaitable[object]], send: Callable[[Any], Awaitable[None]]
+) -> None:
+    """Listen, send and feel the database's pulse for as long as the process serves."""
+    await receive()
+    tasks = [asyncio.create_task(work) for work in (_fan_out(), Outbox().run(), pulse.run())]
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    for task in tasks:
+        task.cancel()
+    await send({"type": "lifespan.shutdown.complete"})
+
+
+async def _fan_out() -> None:
+    async for heard in listen():
+        hint = heard or ANYTHING
+        if hint == RELEASE:
+            LiveConsumer.banners = asyncio.create_task(banner.in_each_language())
+        LiveConsumer.heard_at[hint] = time.monotonic()
+        for socket in LiveConsumer.sockets:
+            socket.pending.add(hint)
+            socket.stirred.set()
+
+
+def _access(access: AccessContext) -> object:
+    return access.grants, access.granted_cases
+
+
+@database_sync_to_async
+def _standing_of(session: SessionStore) -> AccessContext | None:
+    request = HttpRequest()
+    request.session = session
+    person = auth.get_user(request)
+    return AccessContext.of(Actor.of(person)) if isinstance(person, Person) else None
