@@ -217,7 +217,7 @@ class Withdraw(Verdict):
     label = _("Withdraw the findings")
     done = _("Findings withdrawn")
     explanation = _("They stay in the history, and fill in the form when you submit again.")
-    minimum_levels = Submit.floors
+    minimum_levels = Submit.minimum_levels
     form = NotedForm
 
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:

@@ -8,7 +8,8 @@ from workbench.tables import Column, ColumnKind
 
 SAMPLES = Path(__file__).parents[3] / "samples"
 NAMES = {
-    ColumnKind.TEXT: "reference subject office caseworker recipient payee_id address postal_address",
+    ColumnKind.TEXT: "reference subject office caseworker recipient payee_id address"
+    " postal_address",
     ColumnKind.CODE: "programme status status_reason channel language",
     ColumnKind.DATE: "status_since start_date paper_due renewal_due per_diem_from",
     ColumnKind.MONEY: "monthly_amount",
