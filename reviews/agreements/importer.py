@@ -30,7 +30,6 @@ from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import CASE_OWNERS, Level, Role
-from workbench.database import bulk
 from workbench.forms.fields import check_amount
 from workbench.imports.doubts import Doubt
 from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
@@ -328,8 +327,7 @@ class Agreements(Importer[NewAgreement]):
         payee_id = values["payee_id"]
         if payee_id and (known := self.caregivers.get(typed_id)):
             return known
-        recipient = bulk.new(
-            Recipient,
+        recipient = Recipient(
             name=values["recipient"],
             payee_id=payee_id,
             office_id=office.pk,
@@ -342,10 +340,8 @@ class Agreements(Importer[NewAgreement]):
 
     def _opening(self, new: NewAgreement) -> Opening:
         values = new.values
-        agreement = bulk.new(
-            Agreement,
-            case=bulk.new(
-                Case,
+        agreement = Agreement(
+            case=Case(
                 reference=values["reference"],
                 subject=values["subject"],
                 office=new.office,

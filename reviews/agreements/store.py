@@ -85,7 +85,7 @@ def add(openings: Sequence[Opening], *, proof: Proof, note: str = "") -> None:
     bulk.insert(agreements)
     older.attach([agreement.pk for agreement in agreements], proof=proof)
     recipients.tie(
-        [bulk.new(Tie, recipient_id=a.caregiver_id, case_id=a.pk) for a in agreements], proof=proof
+        [Tie(recipient_id=a.caregiver_id, case_id=a.pk) for a in agreements], proof=proof
     )
     bulk.insert([_first_terms(agreement) for agreement in agreements])
     bulk.insert([interval for opening in openings for interval in _first_intervals(opening)])
@@ -243,8 +243,7 @@ def _event(change: Transition) -> Event:
 
 
 def _first_terms(agreement: Agreement) -> Terms:
-    return bulk.new(
-        Terms,
+    return Terms(
         agreement_id=agreement.pk,
         monthly_amount=agreement.monthly_amount,
         starts_on=agreement.terms_since,
@@ -256,15 +255,14 @@ def _first_intervals(opening: Opening) -> list[Interval]:
     agreement = opening.agreement
     if not opening.was_active:
         return [_current_interval(agreement)]
-    first = bulk.new(
-        Interval, agreement_id=agreement.pk, status=Status.ACTIVE, starts_on=agreement.start_date
+    first = Interval(
+        agreement_id=agreement.pk, status=Status.ACTIVE, starts_on=agreement.start_date
     )
     return [first, _current_interval(agreement)]
 
 
 def _current_interval(agreement: Agreement) -> Interval:
-    return bulk.new(
-        Interval,
+    return Interval(
         agreement_id=agreement.pk,
         status=agreement.status,
         starts_on=agreement.status_since,

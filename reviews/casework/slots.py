@@ -34,8 +34,7 @@ def open_slots(slots: Sequence[Slot]) -> None:
         _forget_open(slot.agreement)
     bulk.insert(
         [
-            bulk.new(
-                Review,
+            Review(
                 agreement_id=agreement.pk,
                 kind=kind,
                 due_on=due_on,

@@ -136,4 +136,4 @@ def _add(month: date, count: int, total: Decimal, *, office_id: int, proof: Proo
 
 def _fence(batch: Batch, released: Sequence[tuple[Proof, Payment]]) -> None:
     fence.put_up([(proof, payment, batch.fence) for proof, payment in released])
-    bulk.insert([bulk.new(Line, batch=batch, payment_id=each.pk) for _proof, each in released])
+    bulk.insert([Line(batch=batch, payment_id=each.pk) for _proof, each in released])

@@ -35,8 +35,7 @@ def pin(run: Run, leg: Leg, found: Sequence[Candidate], *, enforced: bool, proof
     pinned = set(nearby.values_list("agreement", flat=True))
     bulk.insert(
         [
-            bulk.new(
-                Row,
+            Row(
                 run_id=run.pk,
                 leg=leg.value,
                 is_chosen=enforced and each.is_ready,

@@ -64,8 +64,7 @@ class Writer:
             "epoch": access.gate.epoch,
         }
         self._held.append(
-            bulk.new(
-                Entry,
+            Entry(
                 at=access.now.astimezone(UTC),
                 action=code,
                 subject_type=subject_type,

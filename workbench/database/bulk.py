@@ -3,28 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from operator import attrgetter
-from typing import Any, TypeVar
 
 import orjson
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Model
-from django.db.models.base import ModelState
 
 from workbench.database import prepared
-
-M = TypeVar("M", bound=Model)
-
-
-def new(model: type[M], **columns: Any) -> M:
-    """`model(**columns)` without signals or descriptors, for rows made by the thousand."""
-    blank, row, state = _blank(model), model.__new__(model), ModelState()
-    row.__dict__ = values = {**blank, **columns, "_state": state}
-    for name in columns.keys() - blank.keys():
-        if f"{name}_id" not in blank:
-            raise TypeError(f"{model.__name__} has no column {name}.")
-        related = state.fields_cache[name] = values.pop(name)
-        values[f"{name}_id"] = related.pk
-    return row
 
 
 def number(rows: Sequence[Model]) -> None:
@@ -85,15 +69,6 @@ def _updating(
         WHERE {table}.{key} = sent.{key}
     """  # The limit tells the planner how few there are.
     return statement, columns, attrgetter(*(field.attname for field in fields))
-
-
-@cache
-def _blank(model: type[Model]) -> dict[str, Any]:
-    """A column whose default is worked out for each row is left out, so using it fails loudly."""
-    fields = [field for field in model._meta.concrete_fields if not field.generated]
-    return {
-        f.attname: f.get_default() for f in fields if not (f.has_default() and callable(f.default))
-    }
 
 
 @cache

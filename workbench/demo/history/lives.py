@@ -15,7 +15,6 @@ from reviews.casework.models import Findings, Review
 from reviews.codes import Outcome, ReviewKind, ReviewState, Stage, Status
 from workbench.authority.entries import as_text
 from workbench.authority.roles import Role
-from workbench.database import bulk
 from workbench.demo.history.staff import Draft, Member, Staff
 from workbench.journal.models import REFUSED
 
@@ -157,8 +156,7 @@ class Life:
         self._approve(findings, due, opens)
 
     def _submit(self, review: int, visited: date) -> Findings:
-        findings = bulk.new(
-            Findings,
+        findings = Findings(
             id=next(self.day.findings_ids),
             review_id=review,
             submitted_by_id=self.owner.pk,
@@ -205,8 +203,7 @@ class Life:
 
     def _add_review(self, pk: int, due: date, **columns: object) -> None:
         self.day.reviews.append(
-            bulk.new(
-                Review,
+            Review(
                 id=pk,
                 agreement_id=self.case,
                 kind=ReviewKind.RENEWAL,
