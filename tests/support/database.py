@@ -11,8 +11,8 @@ from psycopg.conninfo import conninfo_to_dict
 
 from tests.support.processes import ROOT
 from tests.support.races import wait_until
+from workbench import installation
 from workbench.runtime.cluster import private_database, program
-from workbench.site import installation
 
 PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
 

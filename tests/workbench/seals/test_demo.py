@@ -13,7 +13,7 @@ MAKE = """
 import dataclasses, sys, django
 django.setup()
 from workbench.authority import policy
-from workbench.site import installation
+from workbench import installation
 from workbench.site.demo import caseload, schema, seeding
 schema.create()
 installation.install(policy.default_text(time_zone="America/New_York", currency="USD"))
