@@ -12,7 +12,6 @@ from deliveries.transports import presence
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Gate, Person
 from workbench.authority.roles import Role
-from workbench.database import compiled
 from workbench.lazy import StrOrPromise
 from workbench.ui.counts import Counts
 
@@ -36,13 +35,9 @@ WORK: list[Work] = []
 def live() -> list[Process]:
     """The web and worker processes that exist now, on any machine."""
     running = presence.running()
-    return [process for process in _heard().models() if process.pk in running]
-
-
-@compiled.lookup
-def _heard() -> QuerySet[Process]:
     lately = Process.objects.filter(beat_at__gt=Now() - GONE_AFTER).order_by("role", "host", "pid")
-    return lately.annotate(silence=Now() - F("beat_at"))  # type: ignore[no-redef]
+    heard = lately.annotate(silence=Now() - F("beat_at"))  # type: ignore[no-redef]
+    return [process for process in heard if process.pk in running]
 
 
 def live_builds() -> set[str]:
@@ -57,13 +52,9 @@ def pending(access: AccessContext) -> list[tuple[Work, str]]:
     """Each kind of which there is any, with its count. These span all offices, so few may ask."""
     if not oversees(access):
         return []
-    counts = _counts().read().values()
+    lists = {str(n): work.rows() for n, work in enumerate(WORK)}
+    counts = Counts(lists, up_to=MOST_COUNTED).read().values()
     return [(work, count) for work, count in zip(WORK, counts, strict=True) if count != "0"]
-
-
-@compiled.once
-def _counts() -> Counts:
-    return Counts({str(n): work.rows() for n, work in enumerate(WORK)}, up_to=MOST_COUNTED)
 
 
 def unclassified(gate: Gate) -> int:

@@ -15,14 +15,12 @@ from workbench.authority import tokens
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Person, Subject
 from workbench.authority.roles import Role
-from workbench.database import compiled
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
 from workbench.people.queries import state_holders
 
 # How far a checkpoint may lie beyond the cutover, or beyond the moment when it is extended.
 LONGEST_WAIT = timedelta(hours=4)
 LONGEST_NOTICE = timedelta(days=14)
-RELEASE = compiled.Given("release")
 
 
 class ReleaseKind(models.TextChoices):
@@ -148,7 +146,7 @@ class Release(Subject):
 
     @cached_property
     def owned_by(self) -> list[Person]:
-        return _owners().models(release=self.pk)
+        return list(self.owners.order_by("name", "pk"))
 
     @cached_property
     def digest(self) -> str:
@@ -179,7 +177,7 @@ class Release(Subject):
 
     def approved_at(self) -> dict[Person, datetime | None]:
         """When each owner approved the record as it now stands."""
-        given = dict(_approvals().values(release=self.pk, digest=self.digest))
+        given = dict(self.approvals.filter(digest=self.digest).values_list("by", "at"))
         return {owner: given.get(owner.pk) for owner in self.owned_by}
 
     def awaited(self) -> list[Person]:
@@ -187,8 +185,8 @@ class Release(Subject):
 
     def departed(self) -> Person | None:
         """An owner who has lost the role, and whose approval therefore carries no authority."""
-        officers = _officers().values()
-        return next((owner for owner in self.owned_by if (owner.pk,) not in officers), None)
+        officers = set(state_holders(Role.RELEASE).values_list("pk", flat=True))
+        return next((owner for owner in self.owned_by if owner.pk not in officers), None)
 
     def is_recovering(self) -> bool:
         """Under a recovery plan that answers this checkpoint, and was not agreed before it."""
@@ -237,20 +235,3 @@ class Approval(models.Model):
 
     def __str__(self) -> str:
         return f"{self.release_id}: {self.by_id}"
-
-
-@compiled.lookup
-def _owners() -> models.QuerySet[Person]:
-    owners = Owner.objects.filter(release=RELEASE).values("person")
-    return Person.objects.filter(pk__in=owners).order_by("name", "pk")
-
-
-@compiled.lookup
-def _officers() -> models.QuerySet[Person, Any]:
-    return state_holders(Role.RELEASE).values_list("pk")
-
-
-@compiled.lookup
-def _approvals() -> models.QuerySet[Approval, Any]:
-    given = Approval.objects.filter(release=RELEASE, digest=compiled.Given("digest"))
-    return given.values_list("by", "at")

@@ -1,14 +1,12 @@
 from typing import NamedTuple
 
-from django.db.models import QuerySet
 from django.utils.translation import gettext
 
 from cutover.inventory.models import Process
-from cutover.releases.models import RELEASE, Release
+from cutover.releases.models import Release
 from cutover.runbook.models import Check, Result, Step
 from deliveries.hold_api.clients.models import Client
 from deliveries.payer import payer
-from workbench.database import compiled
 
 
 class Checked(NamedTuple):
@@ -31,27 +29,24 @@ class Checked(NamedTuple):
 
 
 def steps(release: Release) -> list[Step]:
-    listed = _steps().models(release=release.pk)
-    for step in listed:
-        step.release = release
-    return listed
+    listed = release.steps.filter(is_dropped=False).select_related("owner", "done_by")
+    return list(listed.order_by("position"))
 
 
 def own_checks(release: Release) -> list[Check]:
-    return [check for check in _checks().models(release=release.pk) if not check.code]
+    return list(release.checks.filter(is_dropped=False, code="").order_by("position"))
 
 
 def checked(release: Release) -> list[Checked]:
     """The record's own checks, then the protocol's if they apply."""
-    newest = {result.of_id: result for result in _results().models(release=release.pk)}
-    listed = _checks().models(release=release.pk)
+    results = Result.objects.filter(of__release=release).select_related("by").order_by("pk")
+    newest = {result.of_id: result for result in results}
+    listed = release.checks.filter(is_dropped=False).order_by("position")
     if release.ended_at:  # A client that was registered later adds nothing to what it needed.
         recorded = any(check.code and check.pk in newest for check in listed)
         with_protocol = release.needed_protocol_checks or recorded
     else:
         with_protocol = needs_protocol_checks()
-    for check in listed:
-        check.release = release
     return [
         Checked(check, newest.get(check.pk))
         for check in sorted(listed, key=lambda check: bool(check.code))
@@ -61,22 +56,6 @@ def checked(release: Release) -> list[Checked]:
 
 def needs_protocol_checks() -> bool:
     return bool(payer.configured() or Client.objects.exists())
-
-
-@compiled.lookup
-def _steps() -> QuerySet[Step]:
-    listed = Step.objects.filter(release=RELEASE, is_dropped=False)
-    return listed.select_related("owner", "done_by").order_by("position")
-
-
-@compiled.lookup
-def _checks() -> QuerySet[Check]:
-    return Check.objects.filter(release=RELEASE, is_dropped=False).order_by("position")
-
-
-@compiled.lookup
-def _results() -> QuerySet[Result]:
-    return Result.objects.filter(of__release=RELEASE).select_related("by").order_by("pk")
 
 
 def weakness(process: Process) -> str:
