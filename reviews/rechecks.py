@@ -10,9 +10,9 @@ A notice keeps no facts beside its text, so it is judged by its text and its pla
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Subquery
 
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.ledger.models import Delivery
@@ -24,7 +24,6 @@ from reviews.codes import LIVE, UNENDED, ReviewKind, ReviewState, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.policy import Policy
-from workbench.database import compiled
 
 STARTS = {"activated", "reinstated"}
 STOPS = {"suspended", "terminated", "expired", "declined"}
@@ -70,7 +69,10 @@ def still_true(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str
     """Return an obstacle for the id of each notice that must not go with the words that it has."""
     agreements = _agreements(rows)
     ledger: dict[int, dict[int, Issued]] = defaultdict(dict)
-    for case, *values in _issued().values(cases=agreements):
+    decisions = Delivery.objects.filter(case__in=agreements, kind__in={*CORRECTABLE, *OVERTAKEN_BY})
+    # No decision here led to an older sender's claim.
+    decisions = decisions.exclude(state=DeliveryState.LEGACY_UNKNOWN)
+    for case, *values in decisions.values_list("case", *Issued._fields):
         ledger[case][values[0]] = Issued(*values)
     found, transferred = {}, []
     for row in rows:
@@ -116,28 +118,14 @@ def _agreements(
     rows: Sequence[Delivery], *related: str
 ) -> dict[int, tuple[Agreement, date | None]]:
     """Return their agreements by id, each with the day on which its open renewal is due."""
-    dated: list[Any] = _with_renewal_due(related).models(ids={row.case_id for row in rows})
-    return {agreement.pk: (agreement, agreement.renewal_due) for agreement in dated}
-
-
-@compiled.lookup
-def _with_renewal_due(related: tuple[str, ...]) -> QuerySet[Agreement]:
     renewal = Review.objects.filter(
         agreement=OuterRef("pk"), kind=ReviewKind.RENEWAL, state=ReviewState.OPEN
     )
-    found = Agreement.objects.filter(pk__in=compiled.GivenIds("ids"))
+    found = Agreement.objects.filter(pk__in={row.case_id for row in rows})
     if related:
         found = found.select_related(*related)
-    return found.annotate(renewal_due=Subquery(renewal.values("due_on")))
-
-
-@compiled.lookup
-def _issued() -> QuerySet[Delivery, Any]:
-    theirs = Delivery.objects.filter(case__in=compiled.GivenIds("cases"))
-    decisions = theirs.filter(kind__in={*CORRECTABLE, *OVERTAKEN_BY})
-    # No decision here led to an older sender's claim.
-    decisions = decisions.exclude(state=DeliveryState.LEGACY_UNKNOWN)
-    return decisions.values_list("case", *Issued._fields)
+    dated = found.annotate(renewal_due=Subquery(renewal.values("due_on")))
+    return {agreement.pk: (agreement, agreement.renewal_due) for agreement in dated}
 
 
 def _naming_a_former_office(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:

@@ -3,7 +3,6 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from django.apps import apps
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -13,8 +12,6 @@ from reviews.agreements.ordering import AmountOrder
 from reviews.codes import ReviewState, Status, WhoseDeath
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Place, Subject
-from workbench.database import compiled
-from workbench.database.compiled import Given
 from workbench.database.guards import append_only, guard, kept, revised
 
 if TYPE_CHECKING:
@@ -85,21 +82,13 @@ class Agreement(Subject):
     @cached_property
     def open_reviews(self) -> dict[str, "Review"]:
         """By kind, as first read. What a page shows and what its form pins are then the same."""
-        found = _open_reviews().models(agreement=self.pk)
-        for review in found:
-            review.agreement = self
+        found = self.reviews.filter(state=ReviewState.OPEN).order_by("due_on")
         return {review.kind: review for review in found}
 
     def payee_for(self, month: date) -> Recipient:
         """Who is paid for a month. For many, prefetch `handovers__former`."""
         later = [handover for handover in self.handovers.all() if handover.first_month > month]
         return min(later, key=lambda handover: handover.pk).former if later else self.caregiver
-
-
-@compiled.lookup
-def _open_reviews() -> models.QuerySet["Review"]:
-    reviews = apps.get_model("reviews", "Review").objects
-    return reviews.filter(agreement=Given("agreement"), state=ReviewState.OPEN).order_by("due_on")  # type: ignore[no-any-return]
 
 
 class Terms(models.Model):

@@ -132,7 +132,7 @@ def new(request: Request) -> HttpResponse:
 def _stranded(access: AccessContext) -> tuple[int, Offer] | None:
     """How many restricted cases have no supervisor left, and the way to take them over."""
     grants = grants_for(access, "agreement.take_over")
-    if not grants or not (cases := queries.offices_of_stranded(access.outlook).values()):
+    if not grants or not (cases := queries.stranded(access).values_list("office")):
         return None
     widest = next(grant for grant in reversed(grants) if grant.covers(*cases[0]))
     office = Office.objects.get(pk=widest.office_id)

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from reviews.agreements.models import Agreement
@@ -11,7 +10,6 @@ from reviews.codes import Outcome, ReviewKind, ReviewState, WhoseDeath
 from reviews.policy import reason_name
 from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
-from workbench.database import compiled
 from workbench.forms.fields import DayField
 from workbench.ui import formats
 from workbench.ui.history.labels import FACTS
@@ -26,7 +24,10 @@ def review_context(
     """All that the review's page shows, which is also what each of its forms shows."""
     findings, agreement = review.findings, review.agreement
     # Findings that a reschedule carried over still belong to the review that they were given for.
-    files = _evidence().models(reviews=[review.pk, findings.review_id]) if findings else []
+    files = []
+    if findings:
+        attached = Evidence.objects.filter(findings__review__in=[review.pk, findings.review_id])
+        files = list(attached.select_related("file").order_by("pk"))
     current = [each for each in files if each.findings_id == review.findings_id]
     earlier = {each.file_id: each for each in files if all(each.file != c.file for c in current)}
     context: dict[str, Any] = {
@@ -91,12 +92,6 @@ def _as_typed(draft: Draft, policy: Policy) -> list[tuple[Any, Any]]:
             answer = labels[answer]
         answers.append((field.label, answer))
     return answers
-
-
-@compiled.lookup
-def _evidence() -> QuerySet[Evidence]:
-    attached = Evidence.objects.filter(findings__review__in=compiled.GivenIds("reviews"))
-    return attached.select_related("file").order_by("pk")
 
 
 def _comparison(

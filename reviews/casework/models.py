@@ -180,10 +180,9 @@ class Review(Subject):
         """Those of its draft or, with none, of its last submission."""
         if self.draft:
             return list(StoredFile.objects.filter(pk__in=self.draft.file_ids).order_by("pk"))
-        evidence = Evidence.objects.filter(
-            findings__in=[self.findings_id] if self.findings_id else []
-        )
-        return [each.file for each in evidence.select_related("file").order_by("pk")]
+        if self.findings is None:
+            return []
+        return [each.file for each in self.findings.evidence.select_related("file").order_by("pk")]
 
 
 class Findings(Subject):

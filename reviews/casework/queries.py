@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
 from itertools import combinations
-from typing import Any
 
 from django.db.models import (
     BooleanField,
@@ -11,7 +10,6 @@ from django.db.models import (
     ExpressionWrapper,
     OuterRef,
     Q,
-    QuerySet,
     Value,
 )
 from django.db.models.functions import Lower
@@ -26,8 +24,6 @@ from workbench.authority.actions import Matrix
 from workbench.authority.clock import start_of
 from workbench.authority.models import Case, CaseGrant, OfficeGrant
 from workbench.authority.roles import RANK, Level
-from workbench.database import compiled
-from workbench.database.compiled import Given
 from workbench.people.caseload import unassigned
 from workbench.ui.paging import Order
 
@@ -112,13 +108,7 @@ def no_approver_below(access: AccessContext, levels: Collection[Level]) -> Q:
 def lacks_approver(access: AccessContext, review: Review) -> bool:
     """Return whether nobody at the review's own office can approve it."""
     level = Level(review.agreement.case.office.level)
-    return bool(_unaided(access.outlook, level).values(pk=review.pk))
-
-
-@compiled.lookup
-def _unaided(access: AccessContext, level: Level) -> QuerySet[Review, Any]:
-    unaided = no_approver_below(access, [level])
-    return Review.objects.filter(unaided, pk=Given("pk")).values_list("pk")
+    return Review.objects.filter(no_approver_below(access, [level]), pk=review.pk).exists()
 
 
 def waited_too_long(access: AccessContext, *, offices: int = 1) -> datetime:
@@ -154,16 +144,10 @@ def _past_offices_below(access: AccessContext) -> Q:
 
 def last_completion(review: Review) -> date | None:
     """The completion that its cycle counts from. A paper review does not move a renewal."""
-    found = _completions(review.kind).values(agreement=review.agreement_id)
-    return max((day for (day,) in found), default=None)
-
-
-@compiled.lookup
-def _completions(kind: str) -> QuerySet[Review, Any]:
     done = Review.objects.filter(
-        DONE, agreement=Given("agreement"), kind__in=[ReviewKind.RENEWAL, kind]
-    )
-    return done.exclude(outcome=Outcome.TERMINATED).values_list("completed_on")
+        DONE, agreement=review.agreement_id, kind__in=[ReviewKind.RENEWAL, review.kind]
+    ).exclude(outcome=Outcome.TERMINATED)
+    return done.order_by("completed_on").values_list("completed_on", flat=True).last()
 
 
 def was_overdue(review: Review, day: date) -> bool:
@@ -181,25 +165,12 @@ def next_awaiting(access: AccessContext, after: int) -> int | None:
 
     One that was passed up to them leads only to another: the rest have approvers of their own.
     """
-    for due_on, was_passed_up in _place_in_queue(access.outlook).values(pk=after):
-        for is_onward in (True, False):
-            first = _first_awaiting(access.outlook, was_passed_up, is_onward)
-            for (following,) in first.values(key=due_on, pk=after):
-                return int(following)
+    visible, order = Review.visible_to(access), Order("due_on", descending=False)
+    is_passed_up = _past_offices_below(access) if levels_below(access) else Value(False)
+    columns = ("due_on", ExpressionWrapper(is_passed_up, BooleanField()))
+    for due_on, was_passed_up in visible.filter(pk=after).values_list(*columns):
+        tab = passed_up(access) if was_passed_up else awaiting(access)
+        queue = order.sort(visible.filter(tab)).values_list("pk", flat=True)
+        following = queue.filter(order.beyond(Value(due_on), Value(after))).first()
+        return following or queue.exclude(pk=after).first()
     return None
-
-
-@compiled.lookup
-def _place_in_queue(access: AccessContext) -> QuerySet[Review, Any]:
-    was_passed_up = _past_offices_below(access) if levels_below(access) else Value(False)
-    found = Review.visible_to(access).filter(pk=Given("pk"))
-    return found.values_list("due_on", ExpressionWrapper(was_passed_up, BooleanField()))
-
-
-@compiled.view
-def _first_awaiting(
-    access: AccessContext, is_passed_up: bool, is_onward: bool
-) -> QuerySet[Review, Any]:
-    order, tab = Order("due_on", descending=False), passed_up if is_passed_up else awaiting
-    queue = order.sort(Review.visible_to(access).filter(tab(access)))
-    return queue.filter(order.beyond() if is_onward else ~Q(pk=Given("pk"))).values_list("pk")[:1]

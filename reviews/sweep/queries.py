@@ -1,12 +1,10 @@
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
 from reviews.sweep.codes import FINISHED, Leg, Result, RunState
 from reviews.sweep.models import Row, Run
 from workbench.authority.access import AccessContext
-from workbench.database import compiled
 
 UNANNOUNCED = Q(state__in=FINISHED, announcement="")
 
@@ -33,27 +31,14 @@ class Tally(NamedTuple):
 
 def tallies(rows: QuerySet[Row]) -> list[Tally]:
     """One for each leg, in their order."""
-    return _in_order(_counted(rows))
+    parts = (HELD, READY, CHOSEN, CHANGED, LEFT)
+    counts = {f"n{place}": Count("leg", filter=part) for place, part in enumerate(parts)}
+    by_leg = {leg: found for leg, *found in rows.values_list("leg").annotate(**counts)}
+    return [Tally(leg, *by_leg.get(leg, ())) for leg in Leg]
 
 
 def tallies_for(access: AccessContext, run: Run) -> list[Tally]:
-    return _in_order(_counted_for(access.outlook).values(run=run.pk))
-
-
-@compiled.query
-def _counted_for(access: AccessContext) -> QuerySet[Row, Any]:
-    return _counted(Row.visible_to(access).filter(run=compiled.Given("run")))
-
-
-def _counted(rows: QuerySet[Row]) -> QuerySet[Row, Any]:
-    parts = (HELD, READY, CHOSEN, CHANGED, LEFT)
-    counts = {f"n{place}": Count("leg", filter=part) for place, part in enumerate(parts)}
-    return rows.values_list("leg").annotate(**counts)
-
-
-def _in_order(counted: Iterable[Any]) -> list[Tally]:
-    by_leg = {leg: counts for leg, *counts in counted}
-    return [Tally(leg, *by_leg.get(leg, ())) for leg in Leg]
+    return tallies(Row.visible_to(access).filter(run=run))
 
 
 def state_now(access: AccessContext) -> Case:

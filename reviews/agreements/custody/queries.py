@@ -1,14 +1,11 @@
 """Who can own a case, who can read it, and which cases nobody can look after."""
 
-from typing import Any
-
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, OfficeGrant, Person
 from workbench.authority.roles import Level, Role
-from workbench.database import compiled
 
 
 def offices_for(access: AccessContext, code: str) -> QuerySet[Office]:
@@ -49,8 +46,3 @@ def stranded(access: AccessContext) -> QuerySet[Case]:
     )
     offices = offices_for(access, "agreement.take_over")
     return Case.objects.filter(restricted=True, office__in=offices).exclude(Exists(supervisors))
-
-
-@compiled.view
-def offices_of_stranded(access: AccessContext) -> QuerySet[Case, Any]:
-    return stranded(access).values_list("office")
