@@ -12,11 +12,11 @@ from django.utils.translation import gettext
 from deliveries.codes import Medium, Obstacle
 from deliveries.policy import PLACEHOLDER, Notices
 from deliveries.recipients.models import Recipient, Route
-from workbench.authority.policy import Policy, Words, say
+from workbench.authority.policy import LocalizedText, Policy, localize
 from workbench.authority.tokens import digest
 from workbench.ui import formats
 
-Fact = str | date | Decimal | Words
+Fact = str | date | Decimal | LocalizedText
 
 TELEGRAM_UNITS = 4096
 
@@ -55,7 +55,7 @@ def compose(kind: str, recipient: Recipient, facts: Mapping[str, Fact], policy: 
         **facts,
     }
 
-    subject, body = say(wording.subject, language), say(wording.body, language)
+    subject, body = localize(wording.subject, language), localize(wording.body, language)
     return Notice(
         kind=kind,
         recipient=recipient,
@@ -67,7 +67,7 @@ def compose(kind: str, recipient: Recipient, facts: Mapping[str, Fact], policy: 
     )
 
 
-def sentence(words: Words, facts: Mapping[str, Fact], policy: Policy) -> Words:
+def sentence(words: LocalizedText, facts: Mapping[str, Fact], policy: Policy) -> LocalizedText:
     """Fill in a sentence in each of its languages, so that it can be one of a notice's facts."""
     return {language: _fill(text, facts, policy, language) for language, text in words.items()}
 
@@ -77,7 +77,9 @@ def misstates(
 ) -> bool:
     """Return whether a notice's text lacks any of these facts that its kind's wording gives."""
     wording = policy[Notices].wording[kind]
-    given = PLACEHOLDER.findall(say(wording.subject, language) + say(wording.body, language))
+    given = PLACEHOLDER.findall(
+        localize(wording.subject, language) + localize(wording.body, language)
+    )
     text = " ".join(text.split())
     return any(
         " ".join(_spell(facts[name], policy, language).split()) not in text
@@ -109,7 +111,7 @@ def _spell(fact: Fact, policy: Policy, language: str) -> str:
         case Decimal():
             return formats.money(fact, policy, language)
         case dict():
-            return say(fact, language)
+            return localize(fact, language)
     return fact
 
 

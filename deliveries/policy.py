@@ -6,19 +6,25 @@ from django.utils.translation import gettext as _
 from pydantic import model_validator
 
 from deliveries.kinds import EVERY_NOTICE, KINDS, WORDING_FILES
-from workbench.authority.policy import Fault, Rules, Section, Words, refuse
+from workbench.authority.policy import (
+    LocalizedText,
+    PolicyFault,
+    PolicyTable,
+    Section,
+    raise_faults,
+)
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
-class Wording(Rules):
-    subject: Words
-    body: Words
+class Wording(PolicyTable):
+    subject: LocalizedText
+    body: LocalizedText
 
 
 class Notices(Section):
     key = "notices"
-    catalogues = ("wording",)
+    fixed_key_tables = ("wording",)
     position = 2
 
     wording: dict[str, Wording]
@@ -30,19 +36,19 @@ class Notices(Section):
 
     @model_validator(mode="after")
     def every_kind_can_be_written(self) -> Self:
-        refuse(self._faults())
+        raise_faults(self._faults())
         return self
 
-    def _faults(self) -> Iterator[Fault]:
+    def _faults(self) -> Iterator[PolicyFault]:
         needed = {code for code, kind in KINDS.items() if kind.placeholders}
         for kind in sorted(self.wording.keys() ^ needed):
             why = _("The wording for %s is missing or not needed.") % kind
-            yield Fault((self.key, "wording", kind), why)
+            yield PolicyFault((self.key, "wording", kind), why)
         for kind in sorted(self.wording.keys() & needed):
             for part, words in self.wording[kind]:
                 for language, text in words.items():
                     if why := _fault_of(kind, text):
-                        yield Fault((self.key, "wording", kind, part, language), why)
+                        yield PolicyFault((self.key, "wording", kind, part, language), why)
 
 
 def _fault_of(kind: str, text: str) -> str:

@@ -8,14 +8,14 @@ from reviews.agreements.models import Agreement
 from reviews.codes import NAMED_REASONS, Status
 from workbench.authority.policy import (
     Document,
-    Fault,
     Keys,
+    LocalizedText,
     Policy,
-    Rules,
+    PolicyFault,
+    PolicyTable,
     Section,
-    Words,
-    refuse,
-    say,
+    localize,
+    raise_faults,
 )
 
 Months = Annotated[int, Field(ge=1, le=120, strict=True)]
@@ -26,8 +26,8 @@ ROUGHLY_A_DOLLAR = {"JPY": 100, "KRW": 1000}
 Code = Annotated[str, Field(pattern=r"^[^\s\p{Lu}\p{C}]+$", max_length=60)]
 
 
-class Programme(Rules):
-    name: Words
+class Programme(PolicyTable):
+    name: LocalizedText
     paper_months: Months | None = None
     renewal_months: Months
     ends_with_per_diem: bool = False
@@ -38,7 +38,7 @@ class Programme(Rules):
 
 class Reviews(Section):
     key = "reviews"
-    catalogues = ("statuses",)
+    fixed_key_tables = ("statuses",)
 
     paper_continued_needs_approval: bool
     paper_skipped_within_months: int = Field(ge=0, le=120, strict=True)
@@ -49,8 +49,8 @@ class Reviews(Section):
     lowest_amount: Amount
     highest_amount: Amount
     programmes: dict[Code, Programme] = Field(min_length=1)
-    statuses: dict[Status, Words] = Field(min_length=len(Status))
-    reasons: dict[Status, dict[Code, Words]]
+    statuses: dict[Status, LocalizedText] = Field(min_length=len(Status))
+    reasons: dict[Status, dict[Code, LocalizedText]]
 
     @classmethod
     def defaults_in(cls, currency: str) -> Mapping[str, object]:
@@ -62,28 +62,28 @@ class Reviews(Section):
         yield from super().parts(default)
         yield from ((cls.key, "reasons", status.value, reason) for status, reason in NAMED_REASONS)
 
-    def require_fit(self, in_force: Policy) -> None:
-        refuse(self._faults(in_force))
+    def check_proposal(self, in_force: Policy) -> None:
+        raise_faults(self._faults(in_force))
 
-    def _faults(self, in_force: Policy) -> Iterator[Fault]:
+    def _faults(self, in_force: Policy) -> Iterator[PolicyFault]:
         for status, reason in NAMED_REASONS:
             if reason not in self.reasons_for(status):
                 why = _("The rules rely on the reason %s, so it must stay.") % reason
-                yield Fault((self.key, "reasons", status.value), why)
+                yield PolicyFault((self.key, "reasons", status.value), why)
         for status in (Status.EXPIRED, Status.DECLINED):
             if not self.reasons_for(status):
                 why = _("It needs a reason, or no agreement could be given this status.")
-                yield Fault((self.key, "reasons", status.value), why)
+                yield PolicyFault((self.key, "reasons", status.value), why)
         for code in self.programmes:
             lowest, highest = self.plausible_amounts(code)
             if lowest > highest:
                 why = _("Its lowest amount is above its highest amount.")
-                yield Fault((self.key, "programmes", code), why)
+                yield PolicyFault((self.key, "programmes", code), why)
         dropped = in_force[Reviews].programmes.keys() - self.programmes.keys()
         used = Agreement.objects.filter(programme__in=dropped).order_by("programme")
         for code in used.values_list("programme", flat=True).distinct():
             why = _("Agreements use the programme %s. Mark it closed instead of removing it.")
-            yield Fault((self.key, "programmes"), why % code)
+            yield PolicyFault((self.key, "programmes"), why % code)
 
     def plausible_amounts(self, code: str) -> tuple[int, int]:
         """Return the lowest and highest monthly amounts that need no confirmation."""
@@ -93,14 +93,14 @@ class Reviews(Section):
             self.highest_amount if own.highest_amount is None else own.highest_amount,
         )
 
-    def reasons_for(self, status: str) -> dict[str, Words]:
+    def reasons_for(self, status: str) -> dict[str, LocalizedText]:
         return self.reasons.get(Status(status), {})
 
 
 def programme_name(code: str, policy: Policy) -> str:
     programme = policy[Reviews].programmes.get(code)
-    return say(programme.name) if programme else code
+    return localize(programme.name) if programme else code
 
 
 def reason_name(code: str, policy: Policy) -> str:
-    return next((say(r[code]) for r in policy[Reviews].reasons.values() if code in r), code)
+    return next((localize(r[code]) for r in policy[Reviews].reasons.values() if code in r), code)

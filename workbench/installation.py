@@ -71,7 +71,7 @@ def upgrade() -> list[policy.Keys]:
         proof = current.prove()
         add_channels(proof=proof)
         in_force = current.access.gate.policy
-        if added := upgrades.additions(in_force):
+        if added := upgrades.missing_settings(in_force):
             text = upgrades.with_new_defaults(upgrades.extended(in_force, added))
             added += upgrades.former_defaults(in_force.text)
             store.upgrade(text, added, proof=proof)
@@ -106,6 +106,8 @@ def require_ready() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         raise Conflict(_("The database is from an older version. Run `workbench init` to migrate."))
-    with suppress(policy.Faulty):  # A damaged policy is for `preflight` and `verify` to name.
-        if upgrades.additions(Gate.objects.get().policy):
+    with suppress(
+        policy.InvalidPolicy
+    ):  # A damaged policy is for `preflight` and `verify` to name.
+        if upgrades.missing_settings(Gate.objects.get().policy):
             raise Conflict(_("The policy lacks this version's new settings. Run `workbench init`."))

@@ -13,7 +13,7 @@ from cutover.releases.models import AHEAD, Release, ReleaseState
 from cutover.verifying.queries import newest_run
 from workbench.authority.access import AccessContext
 from workbench.authority.exports import record_export
-from workbench.authority.policy import say
+from workbench.authority.policy import localize
 from workbench.authority.roles import Role
 from workbench.authority.rules import grants_for
 from workbench.journal.queries import history
@@ -69,7 +69,7 @@ def report(request: Request, pk: int) -> HttpResponseBase:
     context = {
         **_record(access, found),
         "history": history(*found.key),
-        "agency": say(access.policy.agency.name),
+        "agency": localize(access.policy.agency.name),
         "address": settings.WORKBENCH_URL,
         "styles": "".join(Path(str(finders.find(name))).read_text("utf-8") for name in STYLESHEETS),
     }

@@ -64,7 +64,7 @@ def begin() -> Restore:
 def _tie_loose_ends() -> None:
     # A command keeps its key and its intent, so the payer will say what became of it.
     if flying := list(attempts.IN_FLIGHT.values_list("pk", "tries")):
-        attempts.finish(dict.fromkeys(flying, attempts.LOST))
+        attempts.finish(dict.fromkeys(flying, attempts.WORKER_LOST))
     # A second event for a run would have a new id, so no partner could tell it from the first.
     with authority("sweep.report", actor=SYSTEM) as current:
         for run in Run.objects.filter(UNANNOUNCED):

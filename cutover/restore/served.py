@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from cutover.restore.forms import ListForm
 from deliveries.hold_api.models import Client, Hold, HoldState, Tombstone
 from deliveries.protocol.parsing import validate
-from deliveries.protocol.problems import Refused
+from deliveries.protocol.problems import ProblemError
 from deliveries.protocol.schemas import IDENTIFIER, PLACES, CreateHold
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
@@ -192,5 +192,5 @@ def _terms(row: dict[str, Any]) -> CreateHold:
             CreateHold,
             {name: row[name] for name in TERMS} | {"amount": amount, "currency": currency},
         )
-    except Refused as refused:
+    except ProblemError as refused:
         raise ValueError(str(refused)) from None

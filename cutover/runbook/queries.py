@@ -6,7 +6,7 @@ from cutover.inventory.models import Process
 from cutover.releases.models import Release
 from cutover.runbook.models import Check, Result, Step
 from deliveries.hold_api.clients.models import Client
-from deliveries.payer import payer
+from deliveries.payer import config
 
 
 class Checked(NamedTuple):
@@ -55,7 +55,7 @@ def checked(release: Release) -> list[Checked]:
 
 
 def needs_protocol_checks() -> bool:
-    return bool(payer.configured() or Client.objects.exists())
+    return bool(config.configured_payer() or Client.objects.exists())
 
 
 def weakness(process: Process) -> str:

@@ -9,7 +9,7 @@ from deliveries.ledger import by_hand
 from deliveries.ledger import store as ledger
 from deliveries.ledger.models import Delivery
 from workbench.authority.models import Office
-from workbench.authority.policy import say
+from workbench.authority.policy import localize
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
@@ -73,7 +73,7 @@ def make_batch(office: Office, proofs: Sequence[Proof], *, proof: Proof) -> Lett
         printed_by=access.person,
         printed_at=access.now,
         printed_on=access.today,
-        sender=f"{say(agency.name, agency.languages[0])}\n{office.name}",
+        sender=f"{localize(agency.name, agency.languages[0])}\n{office.name}",
     )
     bulk.insert(
         [

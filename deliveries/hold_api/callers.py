@@ -12,7 +12,7 @@ from deliveries.hold_api import statements
 from deliveries.hold_api.clients.models import NAME
 from deliveries.hold_api.models import Hold
 from deliveries.protocol import tokens
-from deliveries.protocol.problems import ProblemKind, Refused
+from deliveries.protocol.problems import ProblemError, ProblemKind
 from deliveries.protocol.wire import Scope
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor, ActorKind, Via
@@ -42,16 +42,16 @@ class Caller:
     def require(self, scope: Scope) -> None:
         if self.is_shut_out:
             detail = "It was restored from a backup, and answers no client until access is checked."
-            raise Refused(ProblemKind.PAUSED, detail, retry_after=RETRY_AFTER_SECONDS)
+            raise ProblemError(ProblemKind.PAUSED, detail, retry_after=RETRY_AFTER_SECONDS)
         if scope not in self.scopes:
-            raise Refused(ProblemKind.FORBIDDEN, f"This needs the scope {scope}.")
+            raise ProblemError(ProblemKind.FORBIDDEN, f"This needs the scope {scope}.")
 
     def require_reach(self, hold: Hold | None, scope: Scope) -> Hold:
         """Another's hold is refused just as one that does not exist."""
         if hold is None or hold.organization_id != self.organization_id:
-            raise Refused(ProblemKind.NOT_FOUND)
+            raise ProblemError(ProblemKind.NOT_FOUND)
         if scope == Scope.CREATE and hold.client_id != self.client_id:
-            raise Refused(ProblemKind.NOT_FOUND)
+            raise ProblemError(ProblemKind.NOT_FOUND)
         return hold
 
 
@@ -79,7 +79,7 @@ class CallerAccess(AccessContext):
             current, access = Caller(*rest[:CALLER_COLUMNS]), rest[CALLER_COLUMNS:]
             first = Kept(fingerprint, status, reply) if status else None
             return cls.from_row(caller.actor, access, caller=current, first=first)
-        raise Refused(ProblemKind.UNAUTHENTICATED)
+        raise ProblemError(ProblemKind.UNAUTHENTICATED)
 
 
 @cache
@@ -94,7 +94,7 @@ def identify(token: str) -> Caller:
     by_key = {each.public_key: each for each in _callers(name)} if re.fullmatch(NAME, name) else {}
     if key := tokens.signer(token, by_key, client=name, audience=audience()):
         return by_key[key]
-    raise Refused(ProblemKind.UNAUTHENTICATED)
+    raise ProblemError(ProblemKind.UNAUTHENTICATED)
 
 
 def count_call(caller: Caller) -> None:
@@ -104,7 +104,7 @@ def count_call(caller: Caller) -> None:
     ((calls, _),) = prepared.run(statements.COUNT_CALL, [caller.client_id, minute, now])
     if calls > caller.calls_a_minute:
         detail = f"It may make {caller.calls_a_minute} calls a minute."
-        raise Refused(ProblemKind.RATE_LIMITED, detail, retry_after=60 - now.second)
+        raise ProblemError(ProblemKind.RATE_LIMITED, detail, retry_after=60 - now.second)
 
 
 def _callers(name: str) -> list[Caller]:

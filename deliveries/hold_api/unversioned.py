@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from deliveries.hold_api.models import Client
-from deliveries.protocol.problems import ProblemKind, Refused
+from deliveries.protocol.problems import ProblemError, ProblemKind
 
 # Given the client, the key, the path and the body: a status and its JSON text, or None.
 Source = Callable[[Client, str, str, bytes], tuple[int, str] | None]
@@ -27,7 +27,7 @@ def answer(client: Client, key: str, path: str, body: bytes) -> tuple[int, str]:
     for source in _sources:
         if found := source(client, key, path, body):
             return found
-    raise Refused(ProblemKind.UNSUPPORTED_VERSION)
+    raise ProblemError(ProblemKind.UNSUPPORTED_VERSION)
 
 
 def require_new(client_id: int, organization_id: int, key: str, reference: str | None) -> None:

@@ -12,13 +12,13 @@ from django.utils.translation import pgettext_lazy
 
 from deliveries.hold_api.labels import OPERATIONS, OUTCOMES
 from deliveries.hold_api.models import Client, Hold, HoldState, Organization, Receipt
-from deliveries.protocol.problems import FINAL
+from deliveries.protocol.problems import FINAL_PROBLEMS
 from workbench.ui import formats
 from workbench.ui.columns import Column, badge
 from workbench.ui.lists import Filter, Listing, Tab, list_page
 from workbench.ui.requests import Request
 
-TONES = {**Hold.TONES, "committed": "good", **{kind.slug: "warn" for kind in FINAL}}
+TONES = {**Hold.TONES, "committed": "good", **{kind.slug: "warn" for kind in FINAL_PROBLEMS}}
 MOST_SHOWN = 50
 
 HOLDS = Listing(

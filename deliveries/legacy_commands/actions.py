@@ -6,9 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.hold_api.models import Client
 from deliveries.legacy_commands import forms, rules, store
-from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, Finding, Meaning
+from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, LegacyClass, Meaning
 from deliveries.legacy_commands.models import Classification, OlderCommand
-from deliveries.payer import outside
+from deliveries.payer import legacy
 from deliveries.payer.pending.owners import require_owner
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
@@ -80,7 +80,7 @@ class Link(OnCommand):
 
 
 class Classify(OnCommand):
-    finding: ClassVar[Finding]
+    finding: ClassVar[LegacyClass]
     kept: ClassVar[tuple[str, ...]] = ("evidence", "client")  # The answers that go on its record.
 
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
@@ -89,7 +89,7 @@ class Classify(OnCommand):
 
 
 class Success(Classify):
-    finding = Finding.SUCCESS
+    finding = LegacyClass.SUCCESS
     code = RECORDED_BY[finding]
     label = _("Classify as proven success")
     done = _("Classified as proven success")
@@ -140,7 +140,7 @@ class SuccessMany(BulkAction):
 
 
 class ReadReceipt(Classify):
-    finding = Finding.READ
+    finding = LegacyClass.READ
     code = RECORDED_BY[finding]
     label = _("Say what its receipt means")
     done = _("Receipt read")
@@ -171,7 +171,7 @@ class Agree(OnCommand):
     is_grave = True
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
-        if command.finding != Finding.READ:
+        if command.finding != LegacyClass.READ:
             raise Conflict(_("Nobody's reading of its receipt is waiting for a second person."))
         reading = command.history[0]
         if reading.by == access.person:
@@ -185,7 +185,9 @@ class Agree(OnCommand):
         reading = command.history[0]
         agreed = Classification(
             command=command,
-            finding=Finding.SUCCESS if reading.meaning == Meaning.PAID else Finding.NOT_DONE,
+            finding=LegacyClass.SUCCESS
+            if reading.meaning == Meaning.PAID
+            else LegacyClass.NOT_DONE,
             receipt=reading.receipt,
             meaning=reading.meaning,
             amount=reading.amount,
@@ -195,7 +197,7 @@ class Agree(OnCommand):
 
 
 class Recovery(Classify):
-    finding = Finding.RECOVERY
+    finding = LegacyClass.RECOVERY
     code = RECORDED_BY[finding]
     label = _("Classify as reconciled recovery")
     done = _("Classified as reconciled recovery")
@@ -211,7 +213,7 @@ class Recovery(Classify):
 
 
 class NotDone(Classify):
-    finding = Finding.PROPOSED
+    finding = LegacyClass.PROPOSED
     code = RECORDED_BY[finding]
     label = _("Classify as proven not done")
     done = _("First approval as proven not done")
@@ -223,12 +225,12 @@ class NotDone(Classify):
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         rules.require_no_sign_of_payment(command, access.policy)
-        if command.finding == Finding.NOT_DONE:
+        if command.finding == LegacyClass.NOT_DONE:
             raise Conflict(_("It is already proven not done."))
 
 
 class Approve(Classify):
-    finding = Finding.NOT_DONE
+    finding = LegacyClass.NOT_DONE
     code = RECORDED_BY[finding]
     label = _("Approve as proven not done")
     done = _("Classified as proven not done")
@@ -237,7 +239,7 @@ class Approve(Classify):
     is_grave = True
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
-        if command.finding != Finding.PROPOSED:
+        if command.finding != LegacyClass.PROPOSED:
             raise Conflict(_("It is not waiting for a second approver."))
         if command.history[0].by == access.person:
             raise NotPermitted(_("You gave the first approval. The second must be someone else's."))
@@ -245,7 +247,7 @@ class Approve(Classify):
 
 
 class Quarantine(Classify):
-    finding = Finding.QUARANTINE
+    finding = LegacyClass.QUARANTINE
     code = RECORDED_BY[finding]
     label = _("Classify as quarantine")
     done = _("Classified as quarantine")
@@ -266,11 +268,11 @@ class SendAgain(OnCommand):
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         require_owner(access)
-        if command.finding != Finding.RECOVERY:
+        if command.finding != LegacyClass.RECOVERY:
             raise Conflict(_("Only a reconciled recovery can be sent again."))
         if rules.require_safe_to_send(command, access.policy).audience != command.history[0].payer:
             raise Conflict(_("The payer has changed since it was reconciled. Classify it again."))
-        if outside.is_being_sent(command.origin, access.gate):
+        if legacy.is_being_sent(command.origin, access.gate):
             raise Conflict(_("This command is already being sent again."))
 
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:

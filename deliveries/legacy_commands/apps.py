@@ -7,7 +7,7 @@ class LegacyCommandsConfig(AppConfig):
 
     def ready(self) -> None:
         from deliveries.hold_api import unversioned
-        from deliveries.legacy_commands import serving
+        from deliveries.legacy_commands import served
 
-        unversioned.answer_with(serving.imported_receipt)
-        unversioned.guard_with(serving.refuse_repeats)
+        unversioned.answer_with(served.imported_receipt)
+        unversioned.guard_with(served.refuse_repeats)

@@ -7,7 +7,7 @@ class Direction(models.TextChoices):
     SERVED = "served", _("Served")
 
 
-class Finding(models.TextChoices):
+class LegacyClass(models.TextChoices):
     """The four classes, and the half-way points of those that take two people."""
 
     QUARANTINE = "quarantine", _("Quarantine")
@@ -26,7 +26,7 @@ class Meaning(models.TextChoices):
 
 
 ORIGIN = "older:"  # Before its id, where a block, a payment or a request names one.
-PROVEN = (Finding.SUCCESS, Finding.NOT_DONE)
+PROVEN = (LegacyClass.SUCCESS, LegacyClass.NOT_DONE)
 TONES = {
     "quarantine": "bad",
     "recovery": "warn",
@@ -38,10 +38,10 @@ TONES = {
 # The action that records each. Agreeing with a receipt's reader can record either proven class.
 AGREE = "older.agree"
 RECORDED_BY = {
-    Finding.QUARANTINE: "older.quarantine",
-    Finding.RECOVERY: "older.recovery",
-    Finding.SUCCESS: "older.success",
-    Finding.PROPOSED: "older.not_done",
-    Finding.NOT_DONE: "older.approve",
-    Finding.READ: "older.read_receipt",
+    LegacyClass.QUARANTINE: "older.quarantine",
+    LegacyClass.RECOVERY: "older.recovery",
+    LegacyClass.SUCCESS: "older.success",
+    LegacyClass.PROPOSED: "older.not_done",
+    LegacyClass.NOT_DONE: "older.approve",
+    LegacyClass.READ: "older.read_receipt",
 }

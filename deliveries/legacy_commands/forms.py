@@ -7,13 +7,13 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.hold_api.models import Client
 from deliveries.legacy_commands import credentials, rules
-from deliveries.legacy_commands.codes import Finding, Meaning
+from deliveries.legacy_commands.codes import LegacyClass, Meaning
+from deliveries.legacy_commands.json_text import are_equal
 from deliveries.legacy_commands.models import OlderCommand
-from deliveries.legacy_commands.queries import cases_named
-from deliveries.legacy_commands.receipts import Receipt
-from deliveries.legacy_commands.texts import are_equal
-from deliveries.payer.payer import configured
-from deliveries.protocol.parsing import MOST_BYTES
+from deliveries.legacy_commands.queries import case_ids_by_reference
+from deliveries.legacy_commands.receipts import LegacyReceipt
+from deliveries.payer.config import configured_payer
+from deliveries.protocol.parsing import MAX_BODY_BYTES
 from deliveries.protocol.wire import VERSION_HEADER
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Case
@@ -72,7 +72,7 @@ class MappingForm(EvidenceForm):
 
 class ReceiptField(EvidenceField):
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(max_length=MOST_BYTES, **kwargs)
+        super().__init__(max_length=MAX_BODY_BYTES, **kwargs)
 
 
 class SuccessForm(MappingForm):
@@ -92,9 +92,9 @@ class SuccessForm(MappingForm):
     def fit(self) -> None:
         super().fit()
         command = self.subject
-        self.earlier = command.last(Finding.SUCCESS) if command.is_counted else command.success
+        self.earlier = command.last(LegacyClass.SUCCESS) if command.is_counted else command.success
         if command.success:
-            self.known: Receipt | None = Receipt(command.success.receipt)
+            self.known: LegacyReceipt | None = LegacyReceipt(command.success.receipt)
         else:
             self.known = rules.proof_of_payment(command, self.access.policy)
         if self.known:
@@ -107,11 +107,11 @@ class SuccessForm(MappingForm):
         if success and success.amount:
             answers.update(receipt=success.receipt, amount=success.amount)
         elif not self.errors:
-            receipt = self.known or self._pasted(Receipt(answers["receipt"]))
+            receipt = self.known or self._pasted(LegacyReceipt(answers["receipt"]))
             answers.update(receipt=receipt.text, amount=self._amount(receipt))
         return answers
 
-    def _pasted(self, receipt: Receipt) -> Receipt:
+    def _pasted(self, receipt: LegacyReceipt) -> LegacyReceipt:
         if not rules.is_its_own(self.subject, receipt):
             raise forms.ValidationError(gettext("This receipt is for another reference."))
         if not rules.proof_of_payment(self.subject, self.access.policy, receipt):
@@ -124,7 +124,7 @@ class SuccessForm(MappingForm):
             )
         return receipt
 
-    def _amount(self, receipt: Receipt) -> Decimal | None:
+    def _amount(self, receipt: LegacyReceipt) -> Decimal | None:
         currency, typed = self.access.policy.agency.currency, self.cleaned_data.get("amount")
         if receipt.says("currency").upper() not in ("", currency):
             if self.subject.case_id is None:
@@ -168,7 +168,7 @@ class ReadingForm(EvidenceForm):
         answers, command = self.cleaned_data, self.subject
         if self.errors:
             return answers
-        pasted = Receipt(answers["receipt"]) if answers["receipt"] else None
+        pasted = LegacyReceipt(answers["receipt"]) if answers["receipt"] else None
         answers["receipt"] = (pasted or command.receipts[-1]).text
         if answers["meaning"] == Meaning.PAID:
             self._check_amount(answers["amount"])
@@ -179,13 +179,13 @@ class ReadingForm(EvidenceForm):
         return answers
 
     def _check_amount(self, amount: Decimal | None) -> None:
-        counted = self.subject.last(Finding.SUCCESS) if self.subject.is_counted else None
+        counted = self.subject.last(LegacyClass.SUCCESS) if self.subject.is_counted else None
         if not amount:
             self.add_error("amount", gettext("Give the amount that was paid."))
         elif counted and amount != counted.amount:
             self.add_error("amount", gettext("The receipt is on record with another amount."))
 
-    def _is_ours(self, receipt: Receipt) -> bool:
+    def _is_ours(self, receipt: LegacyReceipt) -> bool:
         return receipt.says("currency").upper() in ("", self.access.policy.agency.currency)
 
 
@@ -204,7 +204,7 @@ class LinkForm(EvidenceForm):
 
     def clean_agreement(self) -> Case:
         typed = self.cleaned_data["agreement"]
-        found = Case.visible_to(self.access).filter(pk=cases_named([typed]).get(typed, 0))
+        found = Case.visible_to(self.access).filter(pk=case_ids_by_reference([typed]).get(typed, 0))
         if case := found.first():
             return case
         raise forms.ValidationError(gettext("No agreement that you can see has this reference."))
@@ -214,7 +214,7 @@ class RecoveryForm(EvidenceForm):
     field_order = ("key", "body", "actor", "payer", "payer_client", "evidence")
 
     key = forms.CharField(label=_("Key"))
-    body = NoteField(label=_("Body"), max_length=MOST_BYTES)
+    body = NoteField(label=_("Body"), max_length=MAX_BODY_BYTES)
     actor = forms.CharField(label=_("Actor"))
     payer = forms.CharField(
         label=_("The payer's installation id"), help_text=_("It begins with urn:workbench:.")
@@ -222,7 +222,7 @@ class RecoveryForm(EvidenceForm):
     payer_client = forms.ChoiceField(label=_("The client that the payer knows this caller as"))
 
     def fit(self) -> None:
-        self.host_payer = configured()
+        self.host_payer = configured_payer()
         names = list(self.host_payer.private_keys) if self.host_payer else []
         # A command with a protocol header executes, and its key is only known under its own caller.
         executes = any(

@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils.translation import gettext
 
 from deliveries.hold_api.models import Client
-from deliveries.legacy_commands.codes import ORIGIN, PROVEN, TONES, Direction, Finding, Meaning
-from deliveries.legacy_commands.receipts import Receipt
+from deliveries.legacy_commands.codes import ORIGIN, PROVEN, TONES, Direction, LegacyClass, Meaning
+from deliveries.legacy_commands.receipts import LegacyReceipt
 from deliveries.payer.models import Command
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Subject
@@ -53,7 +53,7 @@ class OlderCommand(Subject):
         default=False, help_text="Version 0.1.0 called it a success on a receipt that proves none."
     )
     is_counted = models.BooleanField(default=False, help_text="Its case's month knows it was paid.")
-    finding = models.CharField(choices=Finding, default=Finding.QUARANTINE.value)
+    finding = models.CharField(choices=LegacyClass, default=LegacyClass.QUARANTINE.value)
     client = models.ForeignKey(Client, models.PROTECT, null=True, related_name="+", db_index=False)
     revision = models.PositiveIntegerField(default=1)
 
@@ -127,7 +127,7 @@ class OlderCommand(Subject):
     @property
     def blocks(self) -> bool:
         """A success that was proven before its agreement arrived has yet to be counted."""
-        uncounted = self.finding == Finding.SUCCESS and not self.is_counted
+        uncounted = self.finding == LegacyClass.SUCCESS and not self.is_counted
         return self.case_id is not None and (uncounted or self.finding not in PROVEN)
 
     @cached_property
@@ -135,7 +135,7 @@ class OlderCommand(Subject):
         """Newest first."""
         return list(self.classifications.select_related("by", "client").order_by("-pk"))
 
-    def last(self, finding: Finding) -> "Classification | None":
+    def last(self, finding: LegacyClass) -> "Classification | None":
         return next((each for each in self.history if each.finding == finding), None)
 
     @cached_property
@@ -143,20 +143,20 @@ class OlderCommand(Subject):
         return list(Command.objects.filter(origin=self.origin).order_by("-pk"))
 
     @property
-    def receipts(self) -> list[Receipt]:
+    def receipts(self) -> list[LegacyReceipt]:
         """Return what the other end answered, first and when sent again, and what was pasted in."""
         answers = [(self.receipt_body, self.receipt_status)]
         answers += [(each.reply, each.status) for each in reversed(self.resends)]
-        found = [Receipt(text, status) for text, status in answers if status]
+        found = [LegacyReceipt(text, status) for text, status in answers if status]
         pasted = dict.fromkeys(each.receipt for each in reversed(self.history) if each.receipt)
         known = {receipt.text for receipt in found}
-        return found + [Receipt(text) for text in pasted if text not in known]
+        return found + [LegacyReceipt(text) for text in pasted if text not in known]
 
     @property
     def success(self) -> "Classification | None":
         """Return the classification that proved it paid, unless that is in doubt or was undone."""
         proven = next((each for each in self.history if each.finding in PROVEN), None)
-        stands = proven and proven.finding == Finding.SUCCESS and not self.is_in_doubt
+        stands = proven and proven.finding == LegacyClass.SUCCESS and not self.is_in_doubt
         return proven if stands else None
 
     def usual_client(self) -> int | None:
@@ -179,7 +179,7 @@ class Classification(models.Model):
     """One person's finding about an older command, with what it rests on."""
 
     command = models.ForeignKey(OlderCommand, models.PROTECT, related_name="classifications")
-    finding = models.CharField(choices=Finding)
+    finding = models.CharField(choices=LegacyClass)
     evidence = models.TextField()
     by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
     at = models.DateTimeField()

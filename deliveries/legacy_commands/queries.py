@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from deliveries.legacy_commands.codes import PROVEN, Direction, Finding
+from deliveries.legacy_commands.codes import PROVEN, Direction, LegacyClass
 from deliveries.legacy_commands.models import OlderCommand
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
@@ -12,10 +12,10 @@ from workbench.tables.identifiers import IdentifierKey, identifier_key
 
 UNRESOLVED = (
     ~Q(finding__in=PROVEN)
-    | Q(finding=Finding.SUCCESS, case__isnull=False, is_counted=False)
+    | Q(finding=LegacyClass.SUCCESS, case__isnull=False, is_counted=False)
     | Q(is_in_doubt=True)
 )
-TO_CHECK = Q(is_in_doubt=True) | Q(finding=Finding.READ)
+TO_CHECK = Q(is_in_doubt=True) | Q(finding=LegacyClass.READ)
 UNMATCHED = Q(case=None, direction=Direction.SENT)
 
 
@@ -27,12 +27,12 @@ class Unmatched(NamedTuple):
 def unmatched_in(access: AccessContext, month: date) -> Unmatched:
     """Return the commands that may have paid someone for this month, but match no agreement."""
     its_month = Q(month=month) | Q(reference__endswith=f"/{month:%Y-%m}")
-    which = UNMATCHED & its_month & ~Q(finding=Finding.NOT_DONE)
+    which = UNMATCHED & its_month & ~Q(finding=LegacyClass.NOT_DONE)
     first = OlderCommand.open_to(access).filter(which).order_by("pk")[:10]
     return Unmatched(OlderCommand.objects.filter(which).count(), list(first))
 
 
-def cases_named(references: Collection[str]) -> dict[str, int]:
+def case_ids_by_reference(references: Collection[str]) -> dict[str, int]:
     """Return the id of the case that each reference names, however either was typed."""
     keys = {reference: identifier_key(reference) for reference in references}
     cases = Case.objects.annotate(name=IdentifierKey("reference")).filter(name__in={*keys.values()})

@@ -8,8 +8,8 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 
 from deliveries.legacy_commands.records import Record
-from deliveries.protocol.parsing import MOST_BYTES, read_json
-from deliveries.protocol.problems import Refused
+from deliveries.protocol.parsing import MAX_BODY_BYTES, read_json
+from deliveries.protocol.problems import ProblemError
 from workbench.imports.loading import MOST_PROBLEMS
 from workbench.tables import BadFile, Problem
 from workbench.tables.problems import bad_file
@@ -49,9 +49,9 @@ def problem(line: int, message: str, field: str = "") -> Problem:
 def _record(line: str) -> Record:
     try:
         values = read_json(data := line.encode())
-    except Refused as refused:
-        if len(data) > MOST_BYTES:
-            raise ValueError(_("It is longer than %d KB.") % (MOST_BYTES // 1024)) from None
+    except ProblemError as refused:
+        if len(data) > MAX_BODY_BYTES:
+            raise ValueError(_("It is longer than %d KB.") % (MAX_BODY_BYTES // 1024)) from None
         detail = refused.problem.detail.replace("line 1 column", "column")
         why = detail.removeprefix("This is not JSON in UTF-8: ")
         raise ValueError(_("This is not JSON that can be read: %s") % why) from None

@@ -11,7 +11,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from deliveries.legacy_commands.texts import Number, meaning
+from deliveries.legacy_commands.json_text import Number, meaning
 
 PROTOCOL_PAID_WORDS = ("bound", "committed")
 
@@ -38,7 +38,7 @@ _AMOUNT = re.compile(r"[0-9]{1,12}(\.[0-9]{1,2}0*)?")
 
 
 @dataclass(frozen=True)
-class Receipt:
+class LegacyReceipt:
     text: str
     status: int | None = None  # One that a person brings has none.
 

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 
 from deliveries.legacy_commands import credentials, references
 from deliveries.legacy_commands.codes import Direction
+from deliveries.legacy_commands.json_text import member_text
 from deliveries.legacy_commands.models import OlderCommand
-from deliveries.legacy_commands.texts import member_text
 from deliveries.protocol.wire import KEY_HEADER
 from workbench.tables.identifiers import clean_identifier
 from workbench.tables.problems import excerpt

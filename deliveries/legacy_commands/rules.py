@@ -6,14 +6,14 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
-from deliveries.legacy_commands.codes import Finding, Meaning
+from deliveries.legacy_commands.codes import LegacyClass, Meaning
 from deliveries.legacy_commands.models import Classification, OlderCommand
-from deliveries.legacy_commands.policy import OlderCommands
-from deliveries.legacy_commands.receipts import Receipt
-from deliveries.payer import outside
-from deliveries.payer.codes import Stage, Why
+from deliveries.legacy_commands.policy import LegacyCommands
+from deliveries.legacy_commands.receipts import LegacyReceipt
+from deliveries.payer import legacy
+from deliveries.payer.codes import EndReason, Stage
+from deliveries.payer.config import Payer, configured_payer
 from deliveries.payer.models import Admission
-from deliveries.payer.payer import Payer, configured
 from deliveries.protocol.schemas import IDENTIFIER
 from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
@@ -22,14 +22,14 @@ from workbench.tables.identifiers import identifier_key
 
 
 def proof_of_payment(
-    command: OlderCommand, policy: Policy, pasted: Receipt | None = None
-) -> Receipt | None:
+    command: OlderCommand, policy: Policy, pasted: LegacyReceipt | None = None
+) -> LegacyReceipt | None:
     """Return the receipt that proves by itself that this command paid, if there is one.
 
     No other answer that the command got may report a failure, or give another amount.
     """
     receipts = [each for each in (*command.receipts, pasted) if each and each.is_accepted]
-    words = policy[OlderCommands].paid_words
+    words = policy[LegacyCommands].paid_words
     proofs = [each for each in receipts if each.shows_payment(words) and is_its_own(command, each)]
     amounts = {each.amount for each in receipts} - {None}
     if len(amounts) > 1 or any(each.reports_failure for each in receipts):
@@ -37,8 +37,8 @@ def proof_of_payment(
     return next(iter(proofs), None)
 
 
-def is_its_own(command: OlderCommand, receipt: Receipt) -> bool:
-    own = (command.reference, Receipt(command.body).says("reference"), "")
+def is_its_own(command: OlderCommand, receipt: LegacyReceipt) -> bool:
+    own = (command.reference, LegacyReceipt(command.body).says("reference"), "")
     return identifier_key(receipt.says("reference")) in map(identifier_key, own)
 
 
@@ -46,9 +46,9 @@ def needs_a_reader(command: OlderCommand, policy: Policy) -> bool:
     """Return whether a receipt of its might mean that it paid, and nobody has said otherwise."""
     if command.is_in_doubt:
         return True
-    if any(each.finding == Finding.NOT_DONE and each.meaning for each in command.history):
+    if any(each.finding == LegacyClass.NOT_DONE and each.meaning for each in command.history):
         return False
-    words = policy[OlderCommands].paid_words
+    words = policy[LegacyCommands].paid_words
     is_read_as_paid = any(each.meaning == Meaning.PAID for each in command.history)
     return is_read_as_paid or any(each.may_show_payment(words) for each in command.receipts)
 
@@ -80,24 +80,24 @@ def require_no_question(command: OlderCommand, access: AccessContext) -> None:
         raise Conflict(_("It has no receipt that shows a payment."))
     if command.month and command.month > access.today:
         raise Conflict(_("Its month is in the future."))
-    for other in command.others_in_its_month().exclude(finding=Finding.NOT_DONE):
+    for other in command.others_in_its_month().exclude(finding=LegacyClass.NOT_DONE):
         if any(receipt.is_accepted for receipt in other.receipts):
             raise Conflict(_("Its month has two receipts: %s has one too.") % other)
-    if command.case_id and command.month and outside.has_gone_out(command.case_id, command.month):
+    if command.case_id and command.month and legacy.has_gone_out(command.case_id, command.month):
         raise Conflict(_("Its month has already been released or paid."))
 
 
 def counted_in_its_month(success: Classification) -> dict[OlderCommand, bool]:
     """Return the month's other counted commands of this amount, and if each is the same payment."""
-    command, receipt_id = success.command, Receipt(success.receipt).says("id")
+    command, receipt_id = success.command, LegacyReceipt(success.receipt).says("id")
     others = Classification.objects.filter(
         command__in=command.others_in_its_month().filter(is_counted=True),
-        finding=Finding.SUCCESS,
+        finding=LegacyClass.SUCCESS,
         amount=success.amount,
     )
     return {
         other.command: other.command.idempotency_key == command.idempotency_key
-        or bool(receipt_id and Receipt(other.receipt).says("id") == receipt_id)
+        or bool(receipt_id and LegacyReceipt(other.receipt).says("id") == receipt_id)
         for other in others.select_related("command")
     }
 
@@ -107,7 +107,7 @@ def is_in_the_books(success: Classification, month: date, amount: Decimal) -> bo
     if others := counted_in_its_month(success):
         return any(others.values())
     # Finance found the payer's reference taken, by what must have been this command.
-    closed = Admission.objects.filter(stage=Stage.PAID, why=Why.CLOSED, amount=amount)
+    closed = Admission.objects.filter(stage=Stage.PAID, why=EndReason.CLOSED, amount=amount)
     return closed.filter(case=success.command.case, month=month).exists()
 
 
@@ -115,14 +115,14 @@ def require_safe_to_send(command: OlderCommand, policy: Policy) -> Payer:
     if command.is_served:
         raise Conflict(_("The older system served this command, so there is nothing to send."))
     require_no_sign_of_payment(command, policy)
-    if command.last(Finding.NOT_DONE):
+    if command.last(LegacyClass.NOT_DONE):
         raise Conflict(_("It was once proven not done, so another payment may take its place."))
-    if other := command.others_in_its_month().exclude(finding=Finding.NOT_DONE).first():
+    if other := command.others_in_its_month().exclude(finding=LegacyClass.NOT_DONE).first():
         raise Conflict(_("%s is for the same month, and is not proven not done.") % other)
-    if command.case_id and command.month and outside.has_gone_out(command.case_id, command.month):
+    if command.case_id and command.month and legacy.has_gone_out(command.case_id, command.month):
         raise Conflict(_("The workbench has itself released or paid this month."))
     if not re.fullmatch(IDENTIFIER, command.idempotency_key):
         raise Conflict(_("Its key cannot be sent in a header as it was recorded."))
-    if (payer := configured()) is None:
+    if (payer := configured_payer()) is None:
         raise Conflict(_("The host's settings name no payer to send it to."))
     return payer

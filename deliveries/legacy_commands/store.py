@@ -7,11 +7,11 @@ from django.conf import settings
 from django.utils import translation
 
 from deliveries.legacy_commands import rules
-from deliveries.legacy_commands.codes import AGREE, ORIGIN, PROVEN, RECORDED_BY, Finding
+from deliveries.legacy_commands.codes import AGREE, ORIGIN, PROVEN, RECORDED_BY, LegacyClass
 from deliveries.legacy_commands.models import Classification, OlderCommand
-from deliveries.legacy_commands.queries import cases_named
-from deliveries.legacy_commands.receipts import Receipt
-from deliveries.payer import outside
+from deliveries.legacy_commands.queries import case_ids_by_reference
+from deliveries.legacy_commands.receipts import LegacyReceipt
+from deliveries.payer import legacy
 from deliveries.payer.codes import CommandState
 from deliveries.payer.models import Block, Command
 from deliveries.protocol.wire import KEY_HEADER, Operation
@@ -33,7 +33,7 @@ def add(commands: Sequence[OlderCommand], *, proof: Proof) -> None:
         proof.record(command, event="older.import", after={"older_class": command.finding})
 
 
-def attach(new_cases: Collection[int], *, proof: Proof) -> None:
+def match_new_cases(new_cases: Collection[int], *, proof: Proof) -> None:
     """Block the months of agreements that arrive after their older commands did."""
     proof.require("import.agreements", "agreement.create", on=proof.subject)
     new_keys = Case.objects.filter(pk__in=new_cases).values(name=IdentifierKey("reference"))
@@ -41,7 +41,7 @@ def attach(new_cases: Collection[int], *, proof: Proof) -> None:
         name__in=new_keys, case=None, month__isnull=False
     )
     if commands := list(waiting.order_by("pk").select_for_update(no_key=True)):
-        cases = cases_named({command.agreement for command in commands})
+        cases = case_ids_by_reference({command.agreement for command in commands})
         for command in commands:
             command.case_id = cases[command.agreement]
             proof.record(command, event="older.match")
@@ -53,8 +53,8 @@ def link(command: OlderCommand, case: Case, month: date, *, reason: str, proof: 
     """Say which agreement and month a command was for, and block only that month."""
     proof.require("older.link", on=command)
     effects = proof.transaction.prove(code="older.apply")
-    outside.stop_sending(command.origin, proof=proof)
-    outside.unblock([command.origin], proof=effects)
+    legacy.stop_sending(command.origin, proof=proof)
+    legacy.unblock([command.origin], proof=effects)
     before = {"month": command.month}
     if not command.is_linked:
         command.recorded_month = command.month
@@ -68,16 +68,16 @@ def link(command: OlderCommand, case: Case, month: date, *, reason: str, proof: 
 
 
 def classify(classification: Classification, *, proof: Proof) -> None:
-    command, finding = classification.command, Finding(classification.finding)
+    command, finding = classification.command, LegacyClass(classification.finding)
     is_agreed = finding in PROVEN and classification.meaning
     proof.require(AGREE if is_agreed else RECORDED_BY[finding], on=command)
-    outside.stop_sending(command.origin, proof=proof)
+    legacy.stop_sending(command.origin, proof=proof)
     classification.by, classification.at = proof.access.person, proof.access.now
 
     effects = proof.transaction.prove(code="older.apply")
-    if finding == Finding.SUCCESS:
+    if finding == LegacyClass.SUCCESS:
         _count(classification, effects)
-    elif finding == Finding.NOT_DONE and command.is_counted:
+    elif finding == LegacyClass.NOT_DONE and command.is_counted:
         _uncount(command, effects)
     classification.save()
     before = {"older_class": command.finding}
@@ -88,12 +88,12 @@ def classify(classification: Classification, *, proof: Proof) -> None:
     command.client = classification.client or command.client
     command.is_in_doubt &= finding not in PROVEN
     command.save(update_fields=["finding", "client", "is_counted", "is_in_doubt"])
-    if finding != Finding.NOT_DONE:
+    if finding != LegacyClass.NOT_DONE:
         _stop_rivals([command], effects)
     if command.blocks:
         _block([command], effects)
     elif command.case_id:
-        outside.unblock([command.origin], proof=effects)
+        legacy.unblock([command.origin], proof=effects)
     proof.record(command, before=before, after=after, reason=classification.evidence)
 
 
@@ -106,9 +106,9 @@ def send_again(command: OlderCommand, *, proof: Proof) -> None:
         headers[KEY_HEADER] = command.idempotency_key
     recovery = command.history[0]
     with translation.override(settings.LANGUAGE_CODE):  # It is stored, for every reader.
-        verdict = f"{Finding.RECOVERY.label}: {recovery.by.name}"
-    outside.stop_sending(command.origin, proof=proof)  # One that a pause has held up.
-    outside.send_again(
+        verdict = f"{LegacyClass.RECOVERY.label}: {recovery.by.name}"
+    legacy.stop_sending(command.origin, proof=proof)  # One that a pause has held up.
+    legacy.send_again(
         origin=command.origin,
         client=recovery.payer_client,
         key=command.idempotency_key,
@@ -130,9 +130,9 @@ def _count(classification: Classification, proof: Proof) -> None:
         return
     command.is_counted = True
     if not rules.is_in_the_books(classification, command.month, amount):
-        classification.was_paid_already = outside.has_gone_out(command.case.pk, command.month)
-        receipt = Receipt(classification.receipt)
-        outside.count_as_paid(
+        classification.was_paid_already = legacy.has_gone_out(command.case.pk, command.month)
+        receipt = LegacyReceipt(classification.receipt)
+        legacy.count_as_paid(
             command.case,
             command.month,
             amount=amount,
@@ -146,10 +146,10 @@ def _count(classification: Classification, proof: Proof) -> None:
 def _uncount(command: OlderCommand, proof: Proof) -> None:
     """Take back a payment that was counted on a receipt which turned out to prove none."""
     command.is_counted = False
-    success = command.last(Finding.SUCCESS)
+    success = command.last(LegacyClass.SUCCESS)
     if not (success and command.case and command.month):
         return
-    if outside.count_as_unpaid(command.case, command.month, origin=command.origin, proof=proof):
+    if legacy.count_as_unpaid(command.case, command.month, origin=command.origin, proof=proof):
         # Another record of this same payment was never counted itself, so it is asked about anew.
         twins = [other for other, same in rules.counted_in_its_month(success).items() if same]
         for twin in twins:
@@ -166,7 +166,7 @@ def _stop_rivals(commands: Sequence[OlderCommand], proof: Proof) -> None:
     waiting = [origin.removeprefix(ORIGIN) for origin in unsent.values_list("origin", flat=True)]
     for rival in OlderCommand.objects.filter(pk__in=waiting):
         if ids.intersection(rival.others_in_its_month().values_list("pk", flat=True)):
-            outside.stop_sending(rival.origin, proof=proof)
+            legacy.stop_sending(rival.origin, proof=proof)
             proof.record(rival, event="older.stop")
 
 
@@ -176,4 +176,4 @@ def _block(commands: Sequence[OlderCommand], proof: Proof) -> None:
         for c in commands
         if c.blocks and c.case_id and c.month
     ]
-    outside.block(blocks, proof=proof)
+    legacy.block(blocks, proof=proof)

@@ -4,10 +4,10 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.legacy_commands import rules
-from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, TONES, Direction, Finding
+from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, TONES, Direction, LegacyClass
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.queries import TO_CHECK, UNMATCHED, UNRESOLVED
-from deliveries.payer import outside
+from deliveries.payer import legacy
 from deliveries.payer.codes import CommandState
 from workbench.authority.access import AccessContext
 from workbench.lazy import StrOrPromise
@@ -24,7 +24,7 @@ LISTING = Listing(
     route="older_command",
     columns=(
         Column(_("Key"), "idempotency_key", sort="key"),
-        Column(_("Class"), "finding", formats.choice(Finding), tones=TONES),
+        Column(_("Class"), "finding", formats.choice(LegacyClass), tones=TONES),
         Column(_("Month"), "month", formats.month),
         Column(_("Matches an agreement"), "is_matched", formats.yes_no, style="extra"),
         Column(_("Direction"), "direction", formats.choice(Direction), style="extra"),
@@ -51,7 +51,7 @@ LISTING = Listing(
     search=("search",),
     search_label=_("Key or caller"),
     filters=(
-        Filter.on("finding", _("Class"), _("All classes"), dict(Finding.choices)),
+        Filter.on("finding", _("Class"), _("All classes"), dict(LegacyClass.choices)),
         Filter.on("direction", _("Direction"), _("Sent and served"), dict(Direction.choices)),
     ),
     bulk=("older.success_many",),
@@ -82,18 +82,18 @@ def older_command(request: Request, pk: int) -> HttpResponse:
 
 
 def _next_step(command: OlderCommand, access: AccessContext) -> StrOrPromise:
-    if command.finding == Finding.READ:
+    if command.finding == LegacyClass.READ:
         return _("A second person, in finance or with the release role, agrees with that reading.")
     if command.is_in_doubt:
         return _(
             "It was counted as a success on a receipt that does not prove a payment, so the family "
             "may not have been paid. A finance officer reads the receipt and says what it means."
         )
-    if command.finding == Finding.NOT_DONE:
+    if command.finding == LegacyClass.NOT_DONE:
         return _("Nothing. It no longer stands in the way of a new payment.")
     if command.case_id is None and not command.is_served:
         return _("Finance links it to its agreement, unless that agreement has yet to be added.")
-    if command.finding == Finding.SUCCESS:
+    if command.finding == LegacyClass.SUCCESS:
         if command.blocks:
             return _(
                 "Its payment is not counted yet. Classify it as proven success again to count it."
@@ -101,13 +101,13 @@ def _next_step(command: OlderCommand, access: AccessContext) -> StrOrPromise:
         if any(each.was_paid_already for each in command.history):
             return _("Its month was paid twice. Finance resolves the excess as an adjustment.")
         return _("Nothing. It is settled by its receipt.")
-    if command.finding == Finding.PROPOSED:
+    if command.finding == LegacyClass.PROPOSED:
         return _("A second person with the release role reads the evidence and approves it.")
     if command.success or rules.proof_of_payment(command, access.policy):
         return _("It has a receipt. Someone with the release role classifies it as proven success.")
-    if command.finding == Finding.RECOVERY and not command.resends:
+    if command.finding == LegacyClass.RECOVERY and not command.resends:
         return _("Someone with the release role authorizes sending it again.")
-    if outside.is_being_sent(command.origin, access.gate):
+    if legacy.is_being_sent(command.origin, access.gate):
         return _("Wait for the payer's answer. It is being sent again.")
     if any(each.state != CommandState.DONE for each in command.resends):
         return _("It is sent again after the pause, unless a release owner authorizes it now.")

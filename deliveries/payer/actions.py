@@ -5,9 +5,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.payer import permits, queries, store
-from deliveries.payer.application import application
 from deliveries.payer.codes import CommandState, Stage
 from deliveries.payer.forms import CloseForm
+from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission
 from deliveries.payer.pending import actions as pending
 from workbench.authority.access import AccessContext, Grant
@@ -62,7 +62,7 @@ class Resume(FormAction[None]):
     open_to = (ActorKind.PERSON,)
 
     def check(self, access: AccessContext, subject: None, grant: Grant | None) -> None:
-        if not grants_for(access, application().release_action):
+        if not grants_for(access, payment_hooks().release_action):
             raise NotPermitted(_("This needs the authority to release payments."))
         if not queries.denials().exists():
             raise Conflict(_("The payer is not turning this workbench away."))

@@ -3,7 +3,7 @@
 from django.db.models import Case, Q, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.payer.codes import CommandState, Finding, Outcome
+from deliveries.payer.codes import AttemptOutcome, CommandState, PendingClass
 from deliveries.payer.queries import rivalled
 from deliveries.protocol.problems import ProblemKind
 from deliveries.protocol.wire import Operation
@@ -30,15 +30,15 @@ def _told(kind: ProblemKind) -> Q:
 
 
 ADVICE = Case(
-    When(finding=Finding.QUARANTINE, then=Value(Advice.QUARANTINE.value)),
+    When(finding=PendingClass.QUARANTINE, then=Value(Advice.QUARANTINE.value)),
     When(rivalled(), then=Value(Advice.RIVAL.value)),
     When(Q(open__id=None) | ~_open(state=CommandState.BLOCKED), then=Value("")),
     *(
         When(condition, then=Value(advice.value))
         for advice, condition in {
-            Advice.SETTINGS: _open(outcome=Outcome.DENIED, status=None),
-            Advice.RESTORE: _open(outcome=Outcome.DENIED),
-            Advice.FAULT: ~_open(outcome=Outcome.CONFLICT),
+            Advice.SETTINGS: _open(outcome=AttemptOutcome.DENIED, status=None),
+            Advice.RESTORE: _open(outcome=AttemptOutcome.DENIED),
+            Advice.FAULT: ~_open(outcome=AttemptOutcome.CONFLICT),
             Advice.TAKEN: _told(ProblemKind.REFERENCE_TAKEN) | _told(ProblemKind.ALREADY_BOUND),
             Advice.SETTLE: _open(operation=Operation.BIND.value),
             Advice.MEND: _open(operation=Operation.SETTLE.value),

@@ -9,9 +9,9 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
 from deliveries.payer import permits, queries
-from deliveries.payer.codes import CommandState, Outcome
+from deliveries.payer.codes import AttemptOutcome, CommandState
 from deliveries.payer.models import SENDING, Attempt, Command
-from deliveries.payer.replies import Answer
+from deliveries.payer.replies import AttemptResult
 from deliveries.protocol.wire import Operation
 from workbench.authority.actors import SYSTEM
 from workbench.authority.hints import Hint
@@ -22,8 +22,9 @@ from workbench.database import bulk, leases
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 300
 # A bind that is still in doubt after this many attempts is settled instead.
 BIND_ATTEMPTS = 4
-LOST = Answer(
-    Outcome.AMBIGUOUS, gettext_noop("Its worker stopped, or ran out of time, before it heard back.")
+WORKER_LOST = AttemptResult(
+    AttemptOutcome.AMBIGUOUS,
+    gettext_noop("Its worker stopped, or ran out of time, before it heard back."),
 )
 
 DUE = Command.objects.filter(Q(due_at=None) | Q(due_at__lte=Now()), state=CommandState.WAITING)
@@ -61,7 +62,7 @@ def claim(most: int, *, lease: timedelta) -> list[Command]:
     return commands
 
 
-def finish(answers: Mapping[Try, Answer]) -> None:
+def finish(answers: Mapping[Try, AttemptResult]) -> None:
     """An answer that comes after its lease was taken over is dropped: the replay will bring it."""
     with authority("command.finish", actor=SYSTEM) as current:
         locked = IN_FLIGHT.filter(pk__in=[pk for pk, _number in answers]).order_by("pk")
@@ -92,18 +93,18 @@ def finish(answers: Mapping[Try, Answer]) -> None:
         bulk.update([attempt.command for attempt in attempts], *SENDING)
 
 
-def reap() -> None:
+def end_expired_leases() -> None:
     if lapsed := list(IN_FLIGHT.filter(leases.LAPSED).values_list("pk", "tries")):
-        finish(dict.fromkeys(lapsed, LOST))
+        finish(dict.fromkeys(lapsed, WORKER_LOST))
 
 
-def _state_after(command: Command, answer: Answer) -> CommandState:
+def _state_after(command: Command, answer: AttemptResult) -> CommandState:
     if answer.is_open:
         is_spent = command.operation == Operation.BIND and command.tries >= BIND_ATTEMPTS
-        in_doubt = answer.outcome == Outcome.AMBIGUOUS
+        in_doubt = answer.outcome == AttemptOutcome.AMBIGUOUS
         return CommandState.CONCLUDED if is_spent and in_doubt else CommandState.WAITING
     if command.admission_id is None:
         return CommandState.DONE
-    if answer.outcome in (Outcome.DENIED, Outcome.CONFLICT):
+    if answer.outcome in (AttemptOutcome.DENIED, AttemptOutcome.CONFLICT):
         return CommandState.BLOCKED
     return CommandState.CONCLUDED

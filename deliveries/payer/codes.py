@@ -47,7 +47,7 @@ class CommandState(models.TextChoices):
 OPEN = (CommandState.WAITING, CommandState.SENDING, CommandState.CONCLUDED, CommandState.BLOCKED)
 
 
-class Outcome(models.TextChoices):
+class AttemptOutcome(models.TextChoices):
     """What one attempt showed."""
 
     ACCEPTED = "accepted", _("Accepted")
@@ -67,14 +67,14 @@ OUTCOME_TONES = {
 }
 
 
-class Finding(models.TextChoices):
+class PendingClass(models.TextChoices):
     """The classes that a person can give. Paid and not paid are for the payer alone to prove."""
 
     RECOVERY = "recovery", _("Reconciled recovery")
     QUARANTINE = "quarantine", _("Quarantine")
 
 
-class Why(models.TextChoices):
+class EndReason(models.TextChoices):
     """Why an admission did not end with its own bind."""
 
     CHANGED = "changed", _("The payment changed before it was fenced")

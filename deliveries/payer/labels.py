@@ -1,6 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.payer.codes import Finding, Outcome, Stage
+from deliveries.payer.codes import AttemptOutcome, PendingClass, Stage
 from workbench.ui import formats
 from workbench.ui.history.labels import EVENTS, FACTS, MINOR, ROUTES, Fact
 
@@ -20,7 +20,7 @@ EVENTS.update(
     {"admission.unpaid": _("Not paid by the payer"), "admission.block": _("Command blocked")}
 )
 FACTS.update(
-    pending_class=Fact(_("Class"), formats.choice(Finding)),
+    pending_class=Fact(_("Class"), formats.choice(PendingClass)),
     admission_stage=Fact(_("Now"), formats.choice(Stage)),
-    attempt_outcome=Fact(_("Outcome"), formats.choice(Outcome)),
+    attempt_outcome=Fact(_("Outcome"), formats.choice(AttemptOutcome)),
 )

@@ -16,11 +16,11 @@ from deliveries.payer.codes import (
     OPERATIONS,
     OUTCOME_TONES,
     UNRESOLVED,
+    AttemptOutcome,
     CommandState,
-    Finding,
-    Outcome,
+    EndReason,
+    PendingClass,
     Stage,
-    Why,
 )
 from deliveries.transports.transport import with_code
 from workbench.authority.access import AccessContext
@@ -58,8 +58,8 @@ class Admission(Subject):
     hold = models.UUIDField(null=True)
     fenced_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
-    why = models.CharField(choices=Why, blank=True)
-    finding = models.CharField(choices=Finding, blank=True)
+    why = models.CharField(choices=EndReason, blank=True)
+    finding = models.CharField(choices=PendingClass, blank=True)
     classified_in = models.PositiveIntegerField(null=True, help_text="The gate's epoch then.")
     named_in = models.PositiveIntegerField(null=True, help_text=NAMED_IN)
     revision = models.PositiveIntegerField(default=1)
@@ -129,7 +129,7 @@ class Admission(Subject):
 
     @property
     def is_quarantined(self) -> bool:
-        return self.finding == Finding.QUARANTINE
+        return self.finding == PendingClass.QUARANTINE
 
     @cached_property
     def current(self) -> "Command | None":
@@ -191,7 +191,7 @@ class Command(models.Model):
     due_at = models.DateTimeField(null=True, help_text="By the database's clock. Null is at once.")
     lease_ends_at = models.DateTimeField(null=True)
     # Of the last attempt that ended.
-    outcome = models.CharField(choices=Outcome, blank=True)
+    outcome = models.CharField(choices=AttemptOutcome, blank=True)
     status = models.PositiveSmallIntegerField(null=True)
     reply = models.TextField(blank=True)
 
@@ -262,7 +262,7 @@ class Attempt(models.Model):
     number = models.PositiveIntegerField()
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
-    outcome = models.CharField(choices=Outcome, blank=True)
+    outcome = models.CharField(choices=AttemptOutcome, blank=True)
     status = models.PositiveSmallIntegerField(null=True)
     reply = models.TextField(blank=True)
     is_replay = models.BooleanField(default=False)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from deliveries.payer.codes import CommandState, Finding
+from deliveries.payer.codes import CommandState, PendingClass
 from deliveries.payer.models import Admission, Command
 from deliveries.payer.queries import month_is_blocked
 from deliveries.protocol.wire import Operation
@@ -25,7 +25,7 @@ def allowed(commands: QuerySet[Command], gate: Gate) -> QuerySet[Command]:
     """None in quarantine, no bind in a blocked month and, in a pause, only those named in it."""
     unsent_bind = Q(operation=Operation.BIND.value, state=CommandState.WAITING)
     commands = commands.filter(
-        ~Exists(_ITS.filter(finding=Finding.QUARANTINE)),
+        ~Exists(_ITS.filter(finding=PendingClass.QUARANTINE)),
         ~unsent_bind | ~Exists(_ITS.filter(month_is_blocked())),
     )
     if not gate.paused:

@@ -6,7 +6,7 @@ from uuid import UUID
 import aiohttp
 from django.utils.translation import gettext as _
 
-from deliveries.payer.payer import Payer, configured
+from deliveries.payer.config import Payer, configured_payer
 from deliveries.payer.queries import unresolved
 from deliveries.protocol.problems import ProblemKind
 from deliveries.protocol.wire import evidence_path
@@ -16,7 +16,7 @@ from deliveries.transports.transport import CONNECT_SECONDS, Unreachable
 
 def probe() -> list[tuple[bool, str]]:
     """For preflight: whether each check passed, and a sentence."""
-    if payer := configured():
+    if payer := configured_payer():
         return asyncio.run(_probe(payer))
     if unresolved().exists():
         return [(False, _("No payer is set up, but commands to one are unresolved."))]

@@ -3,12 +3,19 @@ from datetime import date
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from deliveries.payer.codes import OPEN, UNRESOLVED, CommandState, Finding, Outcome, Stage
+from deliveries.payer.codes import (
+    OPEN,
+    UNRESOLVED,
+    AttemptOutcome,
+    CommandState,
+    PendingClass,
+    Stage,
+)
 from deliveries.payer.models import Admission, Attempt, Block, Command, open_command
 from workbench.authority.access import AccessContext
 
 UNANSWERED = Command.objects.filter(
-    state__in=OPEN, outcome__in=(Outcome.UNAVAILABLE, Outcome.AMBIGUOUS)
+    state__in=OPEN, outcome__in=(AttemptOutcome.UNAVAILABLE, AttemptOutcome.AMBIGUOUS)
 )
 
 
@@ -16,7 +23,7 @@ def unresolved() -> QuerySet[Admission]:
     return Admission.objects.filter(stage__in=UNRESOLVED)
 
 
-def kinds_of_block(case: str) -> list[Q]:
+def month_block_conditions(case: str) -> list[Q]:
     """The two ways in which a row's `month`, of the case in this field, can await a command."""
     its = {"case": OuterRef(case), "month": OuterRef("month")}
     return [Q(Exists(unresolved().filter(**its))), Q(Exists(Block.objects.filter(**its)))]
@@ -35,7 +42,7 @@ def denials() -> QuerySet[Command]:
     """The payer turned the service itself away. While there is one, nothing is sent."""
     return Command.objects.filter(
         state=CommandState.BLOCKED,
-        outcome=Outcome.DENIED,
+        outcome=AttemptOutcome.DENIED,
         status__in=(401, 403),
         admission__isnull=False,
     )
@@ -67,7 +74,7 @@ def rivalled() -> Q:
 
 def stuck() -> Q:
     """Admissions whose `open` command needs a person."""
-    reasons = Q(open__state=CommandState.BLOCKED) | Q(finding=Finding.QUARANTINE) | rivalled()
+    reasons = Q(open__state=CommandState.BLOCKED) | Q(finding=PendingClass.QUARANTINE) | rivalled()
     return Q(stage__in=UNRESOLVED) & reasons
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from django.utils.translation import gettext_noop
 from pydantic import ValidationError
 
-from deliveries.payer.codes import Outcome
+from deliveries.payer.codes import AttemptOutcome
 from deliveries.payer.models import Admission, Command
-from deliveries.protocol.problems import FINAL, PASSING, ProblemKind
+from deliveries.protocol.problems import FINAL_PROBLEMS, RETRYABLE_PROBLEMS, ProblemKind
 from deliveries.protocol.schemas import Evidence, Hold, HoldState, Settlement
 from deliveries.protocol.wire import REPLAY_HEADER, Operation
 from deliveries.transports.http import Reply
@@ -23,8 +23,8 @@ SCHEMAS: dict[str, type[Hold | Settlement]] = {
 }
 
 
-class Answer(NamedTuple):
-    outcome: Outcome
+class AttemptResult(NamedTuple):
+    outcome: AttemptOutcome
     reply: str
     status: int | None = None
     is_replay: bool = False
@@ -33,45 +33,48 @@ class Answer(NamedTuple):
     @property
     def is_open(self) -> bool:
         """The same command is to be sent again."""
-        return self.outcome in (Outcome.UNAVAILABLE, Outcome.AMBIGUOUS)
+        return self.outcome in (AttemptOutcome.UNAVAILABLE, AttemptOutcome.AMBIGUOUS)
 
 
-def read(command: Command, reply: Reply) -> Answer:
+def read(command: Command, reply: Reply) -> AttemptResult:
     kind = ProblemKind.of(reply.body)
     if reply.status // 100 != 2:
         # An error's own body is not kept: a gateway's page can echo the request's credential.
         text = f"{kind.slug}: {kind.title}" if kind else str(reply)
         outcome = _failure(command, reply.status, kind)
     elif command.admission is None:
-        outcome, text = Outcome.ACCEPTED, reply.body.decode(errors="replace").replace("\0", "")
+        outcome, text = (
+            AttemptOutcome.ACCEPTED,
+            reply.body.decode(errors="replace").replace("\0", ""),
+        )
     else:
         outcome, text = _success(command.operation, command.admission, reply.body)
     is_replay = reply.headers.get(REPLAY_HEADER) == "true"
     wait = min(reply.retry_after, LONGEST_RETRY_AFTER_SECONDS)
-    return Answer(outcome, text, reply.status, is_replay, wait)
+    return AttemptResult(outcome, text, reply.status, is_replay, wait)
 
 
-def _failure(command: Command, status: int, kind: ProblemKind | None) -> Outcome:
+def _failure(command: Command, status: int, kind: ProblemKind | None) -> AttemptOutcome:
     if status in (401, 403) or kind is ProblemKind.NOT_FOUND:
-        return Outcome.DENIED
+        return AttemptOutcome.DENIED
     if kind in (ProblemKind.IN_PROGRESS, ProblemKind.SERVER_ERROR) or (
         kind is None and status >= 500
     ):
-        return Outcome.AMBIGUOUS
-    if kind in PASSING or (kind is None and status not in (400, 409, 422)):
-        return Outcome.UNAVAILABLE
-    if kind in FINAL and command.operation == Operation.BIND:
-        return Outcome.REFUSED
-    return Outcome.CONFLICT
+        return AttemptOutcome.AMBIGUOUS
+    if kind in RETRYABLE_PROBLEMS or (kind is None and status not in (400, 409, 422)):
+        return AttemptOutcome.UNAVAILABLE
+    if kind in FINAL_PROBLEMS and command.operation == Operation.BIND:
+        return AttemptOutcome.REFUSED
+    return AttemptOutcome.CONFLICT
 
 
-def _success(operation: str, admission: Admission, body: bytes) -> tuple[Outcome, str]:
+def _success(operation: str, admission: Admission, body: bytes) -> tuple[AttemptOutcome, str]:
     try:
         told = SCHEMAS[operation].model_validate_json(body)
         fits = _fits(operation, admission, told)
     except (ValidationError, ArithmeticError):
-        return Outcome.AMBIGUOUS, gettext_noop("The reply could not be read.")
-    return Outcome.ACCEPTED if fits else Outcome.CONFLICT, told.model_dump_json()
+        return AttemptOutcome.AMBIGUOUS, gettext_noop("The reply could not be read.")
+    return AttemptOutcome.ACCEPTED if fits else AttemptOutcome.CONFLICT, told.model_dump_json()
 
 
 def _fits(operation: str, admission: Admission, told: Hold | Settlement) -> bool:

@@ -10,13 +10,13 @@ from uuid import uuid4
 from django.utils.translation import gettext as _
 
 from deliveries.payer import queries
-from deliveries.payer.application import application
-from deliveries.payer.codes import SENDS, CommandState, Stage, Why
+from deliveries.payer.codes import SENDS, CommandState, EndReason, Stage
+from deliveries.payer.config import Payer
+from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import PROGRESS, RECORD_VERSION, Admission, Command
-from deliveries.payer.payer import Payer
-from deliveries.protocol.fingerprints import Identity
+from deliveries.protocol.fingerprints import CommandIdentity
 from deliveries.protocol.parsing import validate
-from deliveries.protocol.problems import Refused
+from deliveries.protocol.problems import ProblemError
 from deliveries.protocol.schemas import Body, CreateHold
 from deliveries.protocol.wire import Operation, command_headers
 from workbench.authority.hints import Hint
@@ -30,7 +30,7 @@ HOLD_SECONDS = 24 * 60 * 60
 
 
 @dataclass(frozen=True)
-class Passed:
+class CheckedPayment:
     """A payment with the application's verdict, and a person's proof that they may release it."""
 
     proof: Proof
@@ -44,10 +44,10 @@ class Passed:
     verdict: str
 
 
-def admit(payments: Sequence[Passed], payer: Payer) -> list[Admission]:
+def admit(payments: Sequence[CheckedPayment], payer: Payer) -> list[Admission]:
     admissions, commands = [], []
     for each in payments:
-        each.proof.require_within(application().release_action, case=each.case)
+        each.proof.require_within(payment_hooks().release_action, case=each.case)
         admissions.append(
             Admission(
                 case=each.case,
@@ -87,7 +87,7 @@ def draft(
     operation, key = SENDS[Stage(admission.stage)], str(uuid4())
     intent = str(admission.intent) if operation is Operation.BIND else None
     person = proof.access.actor.person
-    identity = Identity(
+    identity = CommandIdentity(
         operation=operation,
         organization=admission.organization,
         client=client,
@@ -130,19 +130,19 @@ def close(admission: Admission, *, paid: bool, reason: str, proof: Proof) -> Non
     proof.require("admission.close", on=admission)
     move(admission, (CommandState.BLOCKED,), CommandState.DONE)
     if paid:
-        application().fence([admission], proof=proof)
-        application().settle([admission], paid=True, proof=proof)
+        payment_hooks().fence([admission], proof=proof)
+        payment_hooks().settle([admission], paid=True, proof=proof)
     admission.stage = Stage.PAID if paid else Stage.UNPAID
-    admission.why, admission.ended_at = Why.CLOSED, proof.access.now
+    admission.why, admission.ended_at = EndReason.CLOSED, proof.access.now
     bulk.update([admission], *PROGRESS)
-    application().unblocked([(admission.case_id, admission.month)])
+    payment_hooks().unblocked([(admission.case_id, admission.month)])
     proof.record(admission, after={"admission_stage": admission.stage}, reason=reason)
 
 
 def count_other_amount(admission: Admission, amount: Decimal, *, proof: Proof) -> None:
     """Count what another hold paid under a closed admission's reference, in place of its own."""
     proof.require("admission.close", on=admission)
-    application().count_as_paid(
+    payment_hooks().count_as_paid(
         admission.case,
         admission.month,
         amount=amount,
@@ -166,7 +166,7 @@ def move(admission: Admission, sources: Sequence[CommandState], target: CommandS
         raise Stale(_("Its command is being sent just now. Look at it again in a moment."))
 
 
-def _hold(payment: Passed) -> CreateHold:
+def _hold(payment: CheckedPayment) -> CreateHold:
     body = {
         "reference": payment.reference,
         "payee": payment.payee,
@@ -177,7 +177,7 @@ def _hold(payment: Passed) -> CreateHold:
     }
     try:
         return validate(CreateHold, body)
-    except Refused as refused:
+    except ProblemError as refused:
         raise Conflict(
             _("The payer could not take %(reference)s: %(fault)s")
             % {"reference": payment.reference, "fault": refused}

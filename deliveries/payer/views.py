@@ -9,10 +9,17 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.payer import queries
 from deliveries.payer.advice import ADVICE, Advice
-from deliveries.payer.application import application
-from deliveries.payer.codes import FENCED, OUTCOME_TONES, UNRESOLVED, Outcome, Stage, Why
+from deliveries.payer.codes import (
+    FENCED,
+    OUTCOME_TONES,
+    UNRESOLVED,
+    AttemptOutcome,
+    EndReason,
+    Stage,
+)
+from deliveries.payer.config import configured_payer
+from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission, open_command
-from deliveries.payer.payer import configured
 from workbench.authority.access import AccessContext
 from workbench.ui import formats
 from workbench.ui.columns import Column, age
@@ -22,7 +29,12 @@ from workbench.ui.requests import Request
 
 TROUBLES = {
     each.value: each.label
-    for each in (Outcome.DENIED, Outcome.CONFLICT, Outcome.UNAVAILABLE, Outcome.AMBIGUOUS)
+    for each in (
+        AttemptOutcome.DENIED,
+        AttemptOutcome.CONFLICT,
+        AttemptOutcome.UNAVAILABLE,
+        AttemptOutcome.AMBIGUOUS,
+    )
 }
 ACTIONS = ("admission.retry", "admission.settle", "admission.close")
 
@@ -33,7 +45,9 @@ WHAT = [
     Column(_("Amount"), "amount", formats.money, style="number extra"),
     Column(_("Stage"), "stage", formats.choice(Stage), tones=Admission.TONES),
 ]
-OUTCOME = Column(_("Last attempt"), "open__outcome", formats.choice(Outcome), tones=OUTCOME_TONES)
+OUTCOME = Column(
+    _("Last attempt"), "open__outcome", formats.choice(AttemptOutcome), tones=OUTCOME_TONES
+)
 TRIES = Column(_("Attempts"), "open__tries", style="number extra")
 ADMITTED = Column(_("Admitted"), "admitted_at", formats.instant, style="extra")
 FENCE = Column(_("Fenced since"), "fenced_at", formats.instant, remark=age)
@@ -83,7 +97,11 @@ SENT = Listing(
             _("Not paid"),
             Q(stage=Stage.UNPAID),
             _("No admission has ended unpaid."),
-            columns=[*WHAT, Column(_("Why"), "why", formats.choice(Why), style="long"), ADMITTED],
+            columns=[
+                *WHAT,
+                Column(_("Why"), "why", formats.choice(EndReason), style="long"),
+                ADMITTED,
+            ],
         ),
     },
     topics="admission release",
@@ -103,7 +121,7 @@ def sent(request: Request) -> HttpResponseBase:
             office_filter(access, "case__office"),
         ],
         context={
-            "payer": configured(),
+            "payer": configured_payer(),
             "is_denied": queries.denials().exists,
             "is_failing": queries.failures().exists,
             "resume": lambda: offer(access, "command.resume"),
@@ -120,7 +138,7 @@ def admission(request: Request, pk: int) -> HttpResponse:
         "admission": found,
         "commands": found.commands.order_by("-pk").prefetch_related("attempts"),
         "advice": advice and Advice(advice).label,
-        "payment_url": reverse(application().payment_route, args=[found.payment]),
+        "payment_url": reverse(payment_hooks().payment_route, args=[found.payment]),
         "offers": [offer(access, code, found) for code in ACTIONS if found.current],
     }
     return render(request, "payer/admission.html", context)

@@ -9,13 +9,13 @@ import rfc8785
 from pydantic import BaseModel, ConfigDict
 
 from deliveries.protocol.parsing import validate
-from deliveries.protocol.problems import ProblemKind, Refused
+from deliveries.protocol.problems import ProblemError, ProblemKind
 from deliveries.protocol.schemas import BODIES, Body, Intent
 from deliveries.protocol.wire import VERSION, Operation
 
 
 @dataclass(frozen=True, kw_only=True)
-class Identity:
+class CommandIdentity:
     operation: Operation
     organization: str
     client: str
@@ -55,19 +55,19 @@ class Description(BaseModel):
     body: Any = {}
 
 
-def described(value: Any) -> Identity:
+def identity_from_json(value: Any) -> CommandIdentity:
     found = validate(Description, value)
     if (found.resource is None) != (found.operation == Operation.CREATE):
-        raise Refused(
+        raise ProblemError(
             ProblemKind.INVALID, "Every command but a create has a resource: its hold's id."
         )
     if (found.bind_intent is None) == (found.operation == Operation.BIND):
-        raise Refused(ProblemKind.INVALID, "A bind, and nothing else, has a bind_intent.")
-    return Identity(**vars(found) | {"body": validate(BODIES[found.operation], found.body)})
+        raise ProblemError(ProblemKind.INVALID, "A bind, and nothing else, has a bind_intent.")
+    return CommandIdentity(**vars(found) | {"body": validate(BODIES[found.operation], found.body)})
 
 
 def canonical(value: Any) -> bytes:
     try:
         return rfc8785.dumps(value)
     except rfc8785.CanonicalizationError as error:
-        raise Refused(ProblemKind.INVALID, f"This has no RFC 8785 form: {error}") from error
+        raise ProblemError(ProblemKind.INVALID, f"This has no RFC 8785 form: {error}") from error

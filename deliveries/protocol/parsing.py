@@ -6,9 +6,9 @@ from typing import Any, NoReturn, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from deliveries.protocol.problems import FieldError, ProblemKind, Refused
+from deliveries.protocol.problems import FieldError, ProblemError, ProblemKind
 
-MOST_BYTES = 64 * 1024
+MAX_BODY_BYTES = 64 * 1024
 MOST_DEPTH = 16
 MOST_ERRORS = 20
 
@@ -19,14 +19,14 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def read_json(data: bytes) -> Any:
-    if len(data) > MOST_BYTES:
-        raise Refused(ProblemKind.TOO_LARGE)
+    if len(data) > MAX_BODY_BYTES:
+        raise ProblemError(ProblemKind.TOO_LARGE)
     try:
         value = json.loads(data.decode(), object_pairs_hook=_object, parse_constant=_constant)
     except RecursionError:
-        raise Refused(ProblemKind.MALFORMED, _TOO_DEEP) from None
+        raise ProblemError(ProblemKind.MALFORMED, _TOO_DEEP) from None
     except ValueError as error:
-        raise Refused(ProblemKind.MALFORMED, f"This is not JSON in UTF-8: {error}") from None
+        raise ProblemError(ProblemKind.MALFORMED, f"This is not JSON in UTF-8: {error}") from None
     _inspect(value, depth=0)
     return value
 
@@ -41,7 +41,9 @@ def validate(schema: type[M], value: Any) -> M:
             )
             for each in error.errors()[:MOST_ERRORS]
         ]
-    refused = Refused(ProblemKind.INVALID, "; ".join(f"{e.pointer}: {e.detail}" for e in errors))
+    refused = ProblemError(
+        ProblemKind.INVALID, "; ".join(f"{e.pointer}: {e.detail}" for e in errors)
+    )
     refused.problem.errors = errors
     raise refused
 
@@ -54,7 +56,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for name, value in pairs:
         if name in members:
-            raise Refused(
+            raise ProblemError(
                 ProblemKind.MALFORMED, f"The name {name[:60]!a} appears twice in one object."
             )
         members[name] = value
@@ -67,9 +69,11 @@ def _constant(name: str) -> NoReturn:
 
 def _inspect(value: Any, *, depth: int) -> None:
     if isinstance(value, str) and _UNSTORABLE.search(value):
-        raise Refused(ProblemKind.MALFORMED, "Text cannot hold NUL or half of a surrogate pair.")
+        raise ProblemError(
+            ProblemKind.MALFORMED, "Text cannot hold NUL or half of a surrogate pair."
+        )
     if isinstance(value, dict | list):
         if depth == MOST_DEPTH:
-            raise Refused(ProblemKind.MALFORMED, _TOO_DEEP)
+            raise ProblemError(ProblemKind.MALFORMED, _TOO_DEEP)
         for part in [*value, *value.values()] if isinstance(value, dict) else value:
             _inspect(part, depth=depth + 1)

@@ -72,7 +72,7 @@ class ProblemKind(Enum):
 
 
 # These are kept as the key's receipt, so a late copy of the command cannot take effect after all.
-FINAL = frozenset(
+FINAL_PROBLEMS = frozenset(
     {
         ProblemKind.REFERENCE_TAKEN,
         ProblemKind.HOLD_EXPIRED,
@@ -82,7 +82,7 @@ FINAL = frozenset(
     }
 )
 # After these, the same command is to be sent again.
-PASSING = frozenset(
+RETRYABLE_PROBLEMS = frozenset(
     {
         ProblemKind.IN_PROGRESS,
         ProblemKind.RATE_LIMITED,
@@ -93,7 +93,7 @@ PASSING = frozenset(
 )
 
 
-class Refused(Exception):
+class ProblemError(Exception):
     """Carries a problem to whoever answers the request."""
 
     def __init__(self, kind: ProblemKind, detail: str = "", *, retry_after: int = 0) -> None:

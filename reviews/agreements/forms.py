@@ -13,7 +13,7 @@ from reviews.agreements.duplicates import duplicates_on_record
 from reviews.agreements.models import Agreement
 from reviews.codes import REVIEW_OVERDUE, Status
 from reviews.policy import Reviews
-from workbench.authority.policy import say
+from workbench.authority.policy import localize
 from workbench.authority.refusals import Invalid
 from workbench.forms.fields import DayField, MoneyField
 from workbench.ui import formats
@@ -74,7 +74,7 @@ class StopForm(DatedForm):
     def fit(self) -> None:
         super().fit()
         reasons = self.access.policy[Reviews].reasons_for(self.status)
-        self.choose("reason", {code: say(words) for code, words in reasons.items()})
+        self.choose("reason", {code: localize(words) for code, words in reasons.items()})
 
 
 class DeclineForm(StopForm):

@@ -9,7 +9,7 @@ from reviews.agreements.policy import Sentences
 from reviews.codes import Status
 from reviews.policy import Reviews
 from workbench.authority.clock import business_day
-from workbench.authority.policy import Policy, Words, say
+from workbench.authority.policy import LocalizedText, Policy, localize
 
 
 def notice_about(agreement: Agreement, kind: str, policy: Policy, **facts: Fact) -> Notice:
@@ -33,14 +33,14 @@ def notice_to(
     return compose(kind, recipient, about | facts, policy)
 
 
-def next_renewal(due_on: Fact, policy: Policy, today: date) -> Words:
+def next_renewal(due_on: Fact, policy: Policy, today: date) -> LocalizedText:
     """Return the sentence that says when the renewal is due, or was due."""
     sentences, has_passed = policy[Sentences], isinstance(due_on, date) and due_on < today
     words = sentences.renewal_overdue if has_passed else sentences.renewal_ahead
     return sentence(words, {"renewal_due": due_on}, policy)
 
 
-def replaced_amount(amount: Fact, policy: Policy) -> Words:
+def replaced_amount(amount: Fact, policy: Policy) -> LocalizedText:
     """Return the sentence that gives the amount that a correction replaces."""
     return sentence(policy[Sentences].replaced_amount, {"previous_amount": amount}, policy)
 
@@ -55,14 +55,14 @@ def present_facts(agreement: Agreement, policy: Policy) -> dict[str, Fact]:
     }
 
 
-def status_in_words(status: str, reason: str, policy: Policy) -> Words:
+def status_in_words(status: str, reason: str, policy: Policy) -> LocalizedText:
     words = policy[Reviews].statuses[Status(status)]
     if why := policy[Reviews].reasons_for(status).get(reason):
-        return {language: f"{word} ({say(why, language)})" for language, word in words.items()}
+        return {language: f"{word} ({localize(why, language)})" for language, word in words.items()}
     return words
 
 
-def reason_in_words(agreement: Agreement, policy: Policy) -> Words:
+def reason_in_words(agreement: Agreement, policy: Policy) -> LocalizedText:
     """Return the reason for its status, or the status itself if an import gave no reason."""
     rules, status = policy[Reviews], Status(agreement.status)
     return rules.reasons_for(status).get(agreement.status_reason, rules.statuses[status])

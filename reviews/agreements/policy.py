@@ -7,26 +7,26 @@ from django.utils.translation import gettext as _
 from pydantic import model_validator
 
 from deliveries.policy import PLACEHOLDER
-from workbench.authority.policy import Fault, Section, Words, refuse
+from workbench.authority.policy import LocalizedText, PolicyFault, Section, raise_faults
 
 
 class Sentences(Section):
     key = "notice_sentences"
     position = 1
 
-    renewal_ahead: Words
-    renewal_overdue: Words
-    replaced_amount: Words
+    renewal_ahead: LocalizedText
+    renewal_overdue: LocalizedText
+    replaced_amount: LocalizedText
 
     @model_validator(mode="after")
     def each_names_its_fact(self) -> Self:
-        refuse(self._faults())
+        raise_faults(self._faults())
         return self
 
-    def _faults(self) -> Iterator[Fault]:
+    def _faults(self) -> Iterator[PolicyFault]:
         for name, words in self:
             fact = "previous_amount" if name == "replaced_amount" else "renewal_due"
             for language, text in words.items():
                 if set(PLACEHOLDER.findall(text)) != {fact}:
                     why = _("It must have the placeholder {%s}, and no other.") % fact
-                    yield Fault((self.key, name, language), why)
+                    yield PolicyFault((self.key, name, language), why)

@@ -83,7 +83,7 @@ def add(openings: Sequence[Opening], *, proof: Proof, note: str = "") -> None:
         agreement.case, agreement.caregiver = agreement.case, agreement.caregiver
         agreement.imported_on = imported_on
     bulk.insert(agreements)
-    older.attach([agreement.pk for agreement in agreements], proof=proof)
+    older.match_new_cases([agreement.pk for agreement in agreements], proof=proof)
     recipients.tie(
         [Tie(recipient_id=a.caregiver_id, case_id=a.pk) for a in agreements], proof=proof
     )

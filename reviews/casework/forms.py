@@ -10,7 +10,7 @@ from reviews.casework.models import Review
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Outcome, ReviewKind
 from reviews.policy import Reviews
 from workbench.authority.forms import ActionForm
-from workbench.authority.policy import say
+from workbench.authority.policy import localize
 from workbench.forms.fields import MEGABYTE, DayField, FilesField, MoneyField, NoteField
 from workbench.lazy import StrOrPromise
 from workbench.ui import formats
@@ -80,7 +80,7 @@ class FindingsForm(ActionForm):
         self.choose("outcome", outcomes)
         reasons = {
             status.label: {
-                c: say(words)
+                c: localize(words)
                 for c, words in policy[Reviews].reasons_for(status).items()
                 if c != REVIEW_OVERDUE
             }

@@ -7,8 +7,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.legacy_commands.queries import unmatched_in
-from deliveries.payer import application
-from deliveries.payer.payer import configured
+from deliveries.payer import hooks
+from deliveries.payer.config import configured_payer
 from reviews.agreements.models import Agreement
 from reviews.payments import (
     batches,
@@ -46,11 +46,11 @@ __all__ = ["recoveries"]
 
 FINANCE = {Role.FINANCE: Level.COUNTY}
 
-application.register(payer.Payments())
+hooks.register(payer.Payments())
 
 
 def _where_it_goes() -> str:
-    if configured():
+    if configured_payer():
         return gettext("It goes to the payer at once, and cannot be called back.")
     return gettext("It goes into a batch of its own, whose file you then give to the bank.")
 
@@ -80,7 +80,7 @@ class Release(FormAction[Payment]):
         fence.check(payment, access)
 
     def run(self, proof: Proof, payment: Payment, answers: dict[str, Any]) -> Outcome:
-        if not (to := configured()):
+        if not (to := configured_payer()):
             return _released(batches.release_one(payment, proof=proof))
         (admission,) = payer.admit([(proof, payment)], to)
         message = gettext("The payment %s is on its way to the payer.") % payment
@@ -115,7 +115,7 @@ class ReleaseMonth(FormAction[Month]):
             "first_payments": payments.select_related("agreement__case")[: selection.MOST_NAMED],
             "unmatched": unmatched_in(access, month.first_day),
             "with_dead_payee": queries.with_dead_payee(access, month.first_day),
-            "has_payer": configured() is not None,
+            "has_payer": configured_payer() is not None,
             "batch": queries.sum_of(payments),
             "totals": queries.totals(access, month.first_day),
             "missing": queries.count_missing(access, month.first_day),
@@ -125,7 +125,7 @@ class ReleaseMonth(FormAction[Month]):
     def run(self, proof: Proof, month: Month, answers: dict[str, Any]) -> Outcome:
         first, total = month.first_day, answers["total"]
         ids = selection.confirmed(first, proof=proof, **answers)
-        if not (to := configured()):
+        if not (to := configured_payer()):
             return _released(batches.release(ids, first, total, proof=proof))
         for released in selection.proven(ids, proof):
             payer.admit(released, to)

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Upper
 from django.utils.translation import gettext as _
 
-from deliveries.legacy_commands.queries import cases_named
+from deliveries.legacy_commands.queries import case_ids_by_reference
 from deliveries.payer.queries import blocked_months
 from reviews.payments import books, fence, months, repair
 from reviews.payments.books import Book, Pair
@@ -58,7 +58,7 @@ def of(payment: Payment, *, origin: str) -> Outlay:
 def record(outlays: Sequence[Outlay], *, proof: Proof) -> int:
     """Keep and count those that are news, and give how many were. A list can be given twice."""
     proof.require(COUNT)
-    cases = cases_named({outlay.reference for outlay in outlays})
+    cases = case_ids_by_reference({outlay.reference for outlay in outlays})
     Case.lock(list(cases.values()))
     # A month's own payment comes before its top-ups.
     ordered = sorted(outlays, key=lambda outlay: bool(outlay.part))

@@ -7,8 +7,8 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from deliveries.payer import store
+from deliveries.payer.config import Payer
 from deliveries.payer.models import Admission, Block
-from deliveries.payer.payer import Payer
 from deliveries.payer.queries import unresolved
 from reviews.payments import books, fence, months, repair
 from reviews.payments.codes import PaymentState, Wait
@@ -26,7 +26,7 @@ def admit(released: Sequence[tuple[Proof, Payment]], payer: Payer) -> list[Admis
     for proof, payment in released:
         proof.require("payment.release", on=payment)
         passed.append(
-            store.Passed(
+            store.CheckedPayment(
                 proof=proof,
                 case=payment.agreement.case,
                 month=payment.month,
@@ -48,7 +48,7 @@ def reference(payment: Payment) -> str:
 
 
 class Payments:
-    """The application, as `deliveries.payer.application` describes it."""
+    """The application, as `deliveries.payer.hooks` describes it."""
 
     release_action = "payment.release"
     payment_route = "payment"

@@ -25,8 +25,8 @@ from django.db.models.lookups import GreaterThanOrEqual
 
 from deliveries.payer import queries as commands
 from deliveries.payer.codes import UNRESOLVED as UNDER_WAY
+from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Admission
-from deliveries.payer.payer import configured
 from deliveries.recipients.models import DEATH, Death, Recipient
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
@@ -56,7 +56,7 @@ NO_PAYEE, WITH_PAYER, COMMAND = "no_payee", "with_payer", "command"
 _ITS_MONTH = Queued.objects.filter(agreement=OuterRef("agreement"), month=OuterRef("month"))
 IS_QUEUED = Q(Exists(_ITS_MONTH))
 WAIT = Subquery(_ITS_MONTH.values("state"))
-AWAITS_COMMAND = Q(*commands.kinds_of_block("agreement"), _connector=Q.OR)
+AWAITS_COMMAND = Q(*commands.month_block_conditions("agreement"), _connector=Q.OR)
 _WITH_PAYER = commands.unresolved().values("payment")
 # It is still due until it is fenced, but to finance it has been released.
 ADMITTED = Q(state=PaymentState.DUE, pk__in=_WITH_PAYER)
@@ -71,7 +71,7 @@ CLEAR = (
 # A union, since each part starts from a short list, whereas an OR would test every due payment.
 _UNPAYABLE, *_WAITING = (
     Payment.objects.filter(reason, state=PaymentState.DUE).values("pk")
-    for reason in (Q(payee_id=""), IS_QUEUED, *commands.kinds_of_block("agreement"))
+    for reason in (Q(payee_id=""), IS_QUEUED, *commands.month_block_conditions("agreement"))
 )
 BLOCKED = Q(pk__in=_UNPAYABLE.union(*_WAITING, *bad_ids.LISTS, all=True)) & ~ADMITTED
 # A payment's state or, if it is blocked, the reason.
@@ -119,7 +119,7 @@ def _first_ready(access: AccessContext, month: date) -> QuerySet[Payment, Any]:
 
 def next_batch(access: AccessContext, month: date) -> QuerySet[Payment]:
     payments = ready(access).filter(month=month)
-    if configured():
+    if configured_payer():
         # An agreement's month has one command at a time, so a second top-up waits its turn.
         its = {"agreement": OuterRef("agreement"), "month": month, "state": PaymentState.DUE}
         earlier = Payment.objects.filter(pk__lt=OuterRef("pk"), **its)

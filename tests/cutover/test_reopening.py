@@ -236,7 +236,7 @@ def test_reopening_waits_for_commands_and_clears_no_fence_or_quarantine(code):
         (flying,) = attempts.claim(1, lease=payer.LEASE)
         release = cutover.ready()
         assert "still in flight. Start a worker" in why_not(code, release)
-        attempts.finish({(flying.pk, flying.tries): attempts.LOST})
+        attempts.finish({(flying.pk, flying.tries): attempts.WORKER_LOST})
         assert "1 pending command is not classified" in why_not(code, release)
         Desk("release").do("pending.classify", admission, finding="quarantine", evidence="Unsure")
         before = snapshot.business(journal=False)

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from deliveries.payer.codes import Outcome
+from deliveries.payer.codes import AttemptOutcome
 from tests.matrix import Try, action, page, without_form
 from tests.support.cast import AUDITORS, EVERYONE, FINANCE, READERS, RELEASE
 from tests.support.older import EVIDENCE
@@ -17,7 +17,7 @@ action("admission.close", allowed=FINANCE)(
     lambda: Try(blocked(), {"finding": "unpaid", "reason": "The payer released its hold."})
 )
 action("command.resume", allowed=FINANCE)(
-    lambda: blocked(outcome=Outcome.DENIED, status=401) and Try()
+    lambda: blocked(outcome=AttemptOutcome.DENIED, status=401) and Try()
 )
 
 page("pending_commands", open_to=EVERYONE)(lambda: blocked() and reverse("pending_commands"))

@@ -248,11 +248,11 @@ def test_a_policy_cannot_drop_a_programme_in_use_or_a_reason_that_the_rules_name
         kept = {code: each for code, each in section.programmes.items() if code != programme}
         return section.model_copy(update={"programmes": kept})
 
-    without("guardianship").require_fit(policy)
+    without("guardianship").check_proposal(policy)
     with pytest.raises(Invalid, match="relative-care"):
-        without("relative-care").require_fit(policy)
+        without("relative-care").check_proposal(policy)
     with pytest.raises(Invalid, match="review_overdue"):
-        section.model_copy(update={"reasons": {}}).require_fit(policy)
+        section.model_copy(update={"reasons": {}}).check_proposal(policy)
 
 
 def test_a_suspension_for_an_overdue_review_cannot_start_before_it_was_overdue():

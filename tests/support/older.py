@@ -6,7 +6,7 @@ from tempfile import NamedTemporaryFile
 from uuid import uuid4
 
 from deliveries.hold_api.callers import audience
-from deliveries.legacy_commands.loading import import_commands
+from deliveries.legacy_commands.importing import import_commands
 from deliveries.legacy_commands.models import OlderCommand
 from tests.support import cast, make, payments
 from workbench.demo.acting import act

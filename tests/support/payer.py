@@ -13,11 +13,11 @@ from django.test import override_settings
 
 from deliveries.hold_api.callers import audience
 from deliveries.hold_api.registering import register
-from deliveries.payer import attempts, courier, progress
-from deliveries.payer.codes import Outcome
+from deliveries.payer import attempts, sender, stages
+from deliveries.payer.codes import AttemptOutcome
+from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Admission, Command, PendingCommand
-from deliveries.payer.payer import configured
-from deliveries.payer.replies import Answer
+from deliveries.payer.replies import AttemptResult
 from deliveries.protocol import tokens
 from deliveries.transports.http import Host, HttpLine
 from tests.support import cast, make, payments
@@ -102,11 +102,11 @@ def admitted(payment=None, by="finance"):
 
 def call(command):
     async def once():
-        payer = configured()
+        payer = configured_payer()
         line = HttpLine(Host(payer.url))
         deadline = asyncio.get_running_loop().time() + PATIENCE_SECONDS
         try:
-            return await courier.send(command, payer, line, deadline=deadline)
+            return await sender.send(command, payer, line, deadline=deadline)
         finally:
             await line.close()
 
@@ -124,7 +124,7 @@ def attempt():
 
 
 def advance():
-    return progress.advance(configured())
+    return stages.advance(configured_payer())
 
 
 def step():
@@ -143,14 +143,14 @@ def stage(admission):
     return Admission.objects.get(pk=admission.pk).stage
 
 
-def blocked(*, fenced=False, outcome=Outcome.CONFLICT, status=409):
+def blocked(*, fenced=False, outcome=AttemptOutcome.CONFLICT, status=409):
     """An admission with a blocked command, for tests in which nothing is sent."""
     with payer_server():
         admission = admitted()
         if fenced:
             step()
         (command,) = attempts.claim(1, lease=LEASE)
-        attempts.finish({(command.pk, command.tries): Answer(outcome, "", status)})
+        attempts.finish({(command.pk, command.tries): AttemptResult(outcome, "", status)})
     return admission
 
 

@@ -10,7 +10,7 @@ from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Subject
-from workbench.authority.policy import Fault, Policy, Section, refuse
+from workbench.authority.policy import Policy, PolicyFault, Section, raise_faults
 from workbench.authority.roles import Level, Role
 from workbench.lazy import StrOrPromise
 
@@ -148,8 +148,8 @@ class Matrix(Section):
     """Who may take each action. Anything that it does not name is denied."""
 
     key = "authority"
-    catalogues = ("floors",)
-    is_sparse = True
+    fixed_key_tables = ("floors",)
+    allows_omissions = True
     position = 1
 
     floors: dict[str, dict[Role, Level]]
@@ -167,8 +167,8 @@ class Matrix(Section):
                 lines.append(f'"{code}" = {{ {floors} }}')
         return "\n".join(lines) + "\n"
 
-    def require_fit(self, in_force: Policy) -> None:
-        refuse(Fault((self.key, "floors", code), why) for code, why in self._faults())
+    def check_proposal(self, in_force: Policy) -> None:
+        raise_faults(PolicyFault((self.key, "floors", code), why) for code, why in self._faults())
 
     def _faults(self) -> Iterator[tuple[str, str]]:
         for code in self.floors:

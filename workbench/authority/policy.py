@@ -4,7 +4,7 @@ Each app adds a typed section by subclassing `Section`, with its default text in
 `policy.toml` beside the class.
 
 Every stored version must open in every later build. So a model's checks are never tightened: a
-new check goes in `require_fit`, which only proposals meet, and a new field of a nested model has
+new check goes in `check_proposal`, which only proposals meet, and a new field of a nested model has
 a default.
 """
 
@@ -43,7 +43,7 @@ Keys = tuple[str, ...]
 Document = dict[str, Any]
 
 
-class Fault(NamedTuple):
+class PolicyFault(NamedTuple):
     keys: Keys
     why: str
 
@@ -51,29 +51,29 @@ class Fault(NamedTuple):
         return f"{'.'.join(self.keys)}: {self.why}" if self.keys else self.why
 
 
-class Faulty(Invalid):
+class InvalidPolicy(Invalid):
     """All that is wrong with a policy."""
 
-    def __init__(self, faults: Sequence[Fault]) -> None:
+    def __init__(self, faults: Sequence[PolicyFault]) -> None:
         super().__init__(" ".join(map(str, faults)))
         self.faults = faults
 
 
-def refuse(faults: Iterator[Fault] | Sequence[Fault]) -> None:
+def raise_faults(faults: Iterator[PolicyFault] | Sequence[PolicyFault]) -> None:
     if found := list(faults):
-        raise Faulty(found)
+        raise InvalidPolicy(found)
 
 
-class Rules(BaseModel):
+class PolicyTable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Section(Rules):
+class Section(PolicyTable):
     key: ClassVar[str]
     # Its tables whose keys are the build's, such as its actions, and not the agency's own.
-    catalogues: ClassVar[tuple[str, ...]] = ()
+    fixed_key_tables: ClassVar[tuple[str, ...]] = ()
     # Leaving out an entry of a catalogue is a choice, so the default does not stand in for it.
-    is_sparse: ClassVar[bool] = False
+    allows_omissions: ClassVar[bool] = False
     position: ClassVar[int] = 0  # In the default text, which has the long sections last.
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -94,10 +94,10 @@ class Section(Rules):
         """What an upgrade adds, whole, to a policy from before it existed."""
         for name, value in default.items():
             yield (cls.key, name)
-            if name in cls.catalogues:
+            if name in cls.fixed_key_tables:
                 yield from ((cls.key, name, entry) for entry in value)
 
-    def require_fit(self, in_force: "Policy") -> None:
+    def check_proposal(self, in_force: "Policy") -> None:
         """Raise `Faulty` if what is already recorded would not make sense under this section."""
 
 
@@ -123,26 +123,28 @@ def _shared_zone(zone: ZoneInfo) -> ZoneInfo:
 
 Language = Annotated[str, AfterValidator(_known_language)]
 # One phrase in several languages. The first stands in for any that is missing.
-Words = Annotated[dict[Language, Annotated[str, Field(pattern=r"^[^\x00]*$")]], Field(min_length=1)]
+LocalizedText = Annotated[
+    dict[Language, Annotated[str, Field(pattern=r"^[^\x00]*$")]], Field(min_length=1)
+]
 
 
-def say(words: Words, language: str | None = None) -> str:
+def localize(words: LocalizedText, language: str | None = None) -> str:
     return words.get(language or get_language()) or next(iter(words.values()))
 
 
 class Agency(Section):
     key = "agency"
 
-    name: Words
+    name: LocalizedText
     time_zone: Annotated[ZoneInfo, AfterValidator(_shared_zone)]
     currency: Annotated[str, AfterValidator(_known_currency)]
     languages: list[Language] = Field(min_length=1)
     legacy_encoding: Annotated[str, AfterValidator(known_encoding)]
 
-    def require_fit(self, in_force: "Policy") -> None:
+    def check_proposal(self, in_force: "Policy") -> None:
         if self.currency != in_force.agency.currency:
             why = _("The currency cannot change, since amounts are recorded in it.")
-            raise Faulty([Fault((self.key, "currency"), why)])
+            raise InvalidPolicy([PolicyFault((self.key, "currency"), why)])
 
 
 S = TypeVar("S", bound=Section)
@@ -176,12 +178,14 @@ def default_text(*, time_zone: str, currency: str) -> str:
 
 def default_text_for(document: Document) -> str:
     """This build's default, with what `init` asked of the agency whose document this is."""
-    asked = {name: find(document, (Agency.key, name)) for name in ("time_zone", "currency")}
-    refuse([Fault((Agency.key, name), _("It is missing.")) for name in asked if not asked[name]])
+    asked = {name: value_at(document, (Agency.key, name)) for name in ("time_zone", "currency")}
+    raise_faults(
+        [PolicyFault((Agency.key, name), _("It is missing.")) for name in asked if not asked[name]]
+    )
     return default_text(**asked)
 
 
-def find(document: Document, keys: Keys) -> Any:
+def value_at(document: Document, keys: Keys) -> Any:
     """The value there, or None, which TOML cannot hold."""
     value: Any = document
     for key in keys:
@@ -189,59 +193,59 @@ def find(document: Document, keys: Keys) -> Any:
     return value
 
 
-def absent(document: Document, default: Document) -> Iterator[Keys]:
+def missing_keys(document: Document, default: Document) -> Iterator[Keys]:
     """The build's parts that the document lacks, each table before what is in it."""
     for key, section in SECTIONS.items():
         for keys in ((key,), *section.parts(default.get(key, {}))):
-            if find(document, keys) is None:
+            if value_at(document, keys) is None:
                 yield keys
 
 
 def is_optional(keys: Keys) -> bool:
-    return len(keys) > 2 and SECTIONS[keys[0]].is_sparse
+    return len(keys) > 2 and SECTIONS[keys[0]].allows_omissions
 
 
-def retired(document: Document, default: Document) -> Iterator[Keys]:
+def retired_keys(document: Document, default: Document) -> Iterator[Keys]:
     """What the document has that this build knows nothing of."""
     for key, table in document.items():
         if not (section := SECTIONS.get(key)):
             yield (key,)
             continue
         yield from ((key, name) for name in table if name not in section.model_fields)
-        for name in section.catalogues:
+        for name in section.fixed_key_tables:
             entries = table.get(name, ())
             yield from ((key, name, each) for each in entries if each not in default[key][name])
 
 
 def parse(text: str) -> dict[str, Section]:
     """A new text, which must have all that this build needs and nothing else."""
-    return _validate(read(text))
+    return _validate(read_toml(text))
 
 
-def read(text: str) -> Document:
+def read_toml(text: str) -> Document:
     if LONG_KEY.search(text):
-        raise Faulty([Fault((), _("A key has more than %d parts.") % MOST_PARTS)])
+        raise InvalidPolicy([PolicyFault((), _("A key has more than %d parts.") % MOST_PARTS)])
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise Faulty([Fault((), _("This is not valid TOML: %s.") % error)]) from error
+        raise InvalidPolicy([PolicyFault((), _("This is not valid TOML: %s.") % error)]) from error
 
 
-def reopen(text: str) -> dict[str, Section]:
+def parse_stored(text: str) -> dict[str, Section]:
     """A text that any build stored. A setting that it lacks has this build's default."""
-    document = read(text)
+    document = read_toml(text)
     default = tomllib.loads(default_text_for(document))
-    for keys in list(retired(document, default)):
-        del find(document, keys[:-1])[keys[-1]]
-    for keys in absent(document, default):
+    for keys in list(retired_keys(document, default)):
+        del value_at(document, keys[:-1])[keys[-1]]
+    for keys in missing_keys(document, default):
         if not is_optional(keys):
-            is_table = isinstance(value := find(default, keys), dict)
-            is_emptied = is_table and SECTIONS[keys[0]].is_sparse
-            put(document, keys, {} if is_emptied else value)
+            is_table = isinstance(value := value_at(default, keys), dict)
+            is_emptied = is_table and SECTIONS[keys[0]].allows_omissions
+            set_at(document, keys, {} if is_emptied else value)
     return _validate(document)
 
 
-def put(document: Document, keys: Keys, value: Any) -> None:
+def set_at(document: Document, keys: Keys, value: Any) -> None:
     for key in keys[:-1]:
         document = document.setdefault(key, {})
     document[keys[-1]] = value
@@ -250,21 +254,21 @@ def put(document: Document, keys: Keys, value: Any) -> None:
 @lru_cache(maxsize=8)
 def load(version: int, digest: str) -> Policy:
     """A published version never changes, so this cache cannot go stale."""
-    return Policy(version, reopen(PolicyVersion.objects.get(pk=version, digest=digest).text))
+    return Policy(version, parse_stored(PolicyVersion.objects.get(pk=version, digest=digest).text))
 
 
 def _validate(document: Document) -> dict[str, Section]:
     unknown = [key for key in document if key not in SECTIONS]
-    faults = [Fault((key,), _("This is an unknown section: %s.") % key) for key in unknown]
+    faults = [PolicyFault((key,), _("This is an unknown section: %s.") % key) for key in unknown]
     sections = {}
     for key, section in SECTIONS.items():
         try:
             sections[key] = section.model_validate(document.get(key, {}))
         except ValidationError as error:
             faults += (_fault(key, each) for each in error.errors())
-        except Faulty as error:
+        except InvalidPolicy as error:
             faults += error.faults
-    refuse(faults)
+    raise_faults(faults)
     return sections
 
 
@@ -290,13 +294,13 @@ _SENTENCES = {
 }
 
 
-def _fault(section: str, error: ErrorDetails) -> Fault:
+def _fault(section: str, error: ErrorDetails) -> PolicyFault:
     keys = (section, *(key for key in error["loc"] if isinstance(key, str) and key != "[key]"))
     if sentence := _SENTENCES.get(error["type"]):
         facts = {
             key: str(fact).replace("' or '", "', '") for key, fact in error.get("ctx", {}).items()
         }
-        return Fault(keys, str(sentence) % facts)
+        return PolicyFault(keys, str(sentence) % facts)
     if error["type"] == "value_error":
-        return Fault(keys, error["msg"].removeprefix("Value error, "))
-    return Fault(keys, _("This value cannot be used here."))
+        return PolicyFault(keys, error["msg"].removeprefix("Value error, "))
+    return PolicyFault(keys, _("This value cannot be used here."))

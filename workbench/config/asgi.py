@@ -8,7 +8,7 @@ from channels.sessions import SessionMiddlewareStack
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from deliveries.hold_api.api.asgi import WholeRequests
+from deliveries.hold_api.api.asgi import BufferedWsgiApp
 
 pages: Any = get_wsgi_application()
 
@@ -18,7 +18,7 @@ from workbench.ui.live.consumers import LiveConsumer, lifespan  # noqa: E402
 
 for_people = WSGIMiddleware(pages, workers=settings.WEB_THREADS)
 # More threads would serve fewer commands: their many short statements fight over the interpreter.
-for_partners = WholeRequests(pages, threads=settings.API_THREADS)
+for_partners = BufferedWsgiApp(pages, threads=settings.API_THREADS)
 # The page that says that the database is down needs its stylesheet.
 for_assets = WSGIMiddleware(pages, workers=2)
 

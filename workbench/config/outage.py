@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.utils import translation
 
 from deliveries.hold_api.api import responses
-from deliveries.protocol.problems import ProblemKind, Refused
+from deliveries.protocol.problems import ProblemError, ProblemKind
 from workbench.ui import errors
 from workbench.ui.live.pulse import pulse
 from workbench.ui.middleware import protected
@@ -53,8 +53,8 @@ async def _refuse(scope: Any, send: Any) -> None:
 
 def _refusal(request: ASGIRequest) -> HttpResponse:
     if request.path.startswith("/api/"):
-        return responses.of_problem(
-            Refused(ProblemKind.UNAVAILABLE, retry_after=errors.RETRY_SECONDS)
+        return responses.problem_response(
+            ProblemError(ProblemKind.UNAVAILABLE, retry_after=errors.RETRY_SECONDS)
         )
     with translation.override(translation.get_language_from_request(request)):
         return errors.database_down(request)

@@ -68,9 +68,9 @@ def _of_endpoints() -> Iterator[Need]:
 
 
 def _of_policy(access: AccessContext) -> Iterator[Need]:
-    for version in versions.waiting(access):
+    for version in versions.open_proposals(access):
         yield Need(str(version), version.get_absolute_url(), _("It is proposed, and not in force."))
-    if languages := versions.unnamed_in(access.policy):
+    if languages := versions.languages_with_default_name(access.policy):
         names = ", ".join(language_name(each, access.policy) for each in languages)
         why = _("Notices are signed with a stand-in until the policy has its name in: %s.")
         yield Need(_("Name your agency"), reverse("policy"), why % names)

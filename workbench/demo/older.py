@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from deliveries.legacy_commands.loading import import_commands
+from deliveries.legacy_commands.importing import import_commands
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
 from workbench.authority.access import AccessContext

@@ -12,9 +12,9 @@ from django.test import override_settings
 
 from deliveries.hold_api.callers import audience
 from deliveries.hold_api.registering import register
-from deliveries.payer import attempts, progress, replies
+from deliveries.payer import attempts, replies, stages
+from deliveries.payer.config import Payer
 from deliveries.payer.models import Command
-from deliveries.payer.payer import Payer
 from deliveries.protocol import tokens
 from deliveries.protocol.wire import Operation, Scope, command_headers
 from deliveries.transports.http import Reply
@@ -79,7 +79,7 @@ def _leave_fenced(payer: Payer) -> None:
     (hold,) = attempts.claim(1, lease=timedelta(minutes=1))
     reply = _post(hold.path, hold.body, hold.saved_headers | payer.credential(HOLDER))
     attempts.finish({(hold.pk, hold.tries): replies.read(hold, reply)})
-    progress.advance(payer)
+    stages.advance(payer)
     bind = Command.objects.get(operation=Operation.BIND)
     headers = command_headers(bind.key) | payer.credential(BINDER)
     _post(bind.path.replace("/bind", "/settle"), '{"intent": "another-program"}', headers)

@@ -50,7 +50,7 @@ class Revise(Drafting[PolicyVersion]):
         rules.authorize(access, ACTIONS[Propose.code], None)
 
     def run(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> Outcome:
-        if versions.waiting(proof.access).contains(version):
+        if versions.open_proposals(proof.access).contains(version):
             store.withdraw(version, proof=proof, reason="")
         return Propose().run(proof.transaction.prove(code=Propose.code), None, answers)
 
@@ -63,7 +63,7 @@ class Decision(FormAction[PolicyVersion]):
     def check(self, access: AccessContext, version: PolicyVersion, grant: Grant | None) -> None:
         if version.parent_id != access.policy.version:
             raise Conflict(_("This version was not written from the policy that is now in force."))
-        if not versions.waiting(access).contains(version):
+        if not versions.open_proposals(access).contains(version):
             raise Conflict(_("This proposal was withdrawn."))
 
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from deliveries.policy import Notices
 from workbench.authority.access import AccessContext
 from workbench.authority.models import PolicyVersion
-from workbench.authority.policy import find, read
+from workbench.authority.policy import read_toml, value_at
 from workbench.policies import effects, samples, versions
 from workbench.policies.outline import leaves
 from workbench.policies.versions import Fate
@@ -45,12 +45,14 @@ def _reversals(access: AccessContext, proposal: PolicyVersion) -> Iterator[effec
     """Warn of each recent publication that this proposal would undo, naming the settings."""
     recent = versions.published(access.policy.version)[: RECENT_VERSIONS + 1]
     texts = dict(PolicyVersion.objects.filter(pk__in=recent).values_list("pk", "text"))
-    documents = [read(texts[pk]) for pk in recent]
-    proposed, in_force = read(proposal.text), documents[0]
+    documents = [read_toml(texts[pk]) for pk in recent]
+    proposed, in_force = read_toml(proposal.text), documents[0]
     settings = {*leaves(proposed, ()), *leaves(in_force, ())}
-    changed = {keys for keys in settings if find(proposed, keys) != find(in_force, keys)}
+    changed = {keys for keys in settings if value_at(proposed, keys) != value_at(in_force, keys)}
     for pk, before in zip(recent, documents[1:], strict=False):
-        if undone := {keys for keys in changed if find(proposed, keys) == find(before, keys)}:
+        if undone := {
+            keys for keys in changed if value_at(proposed, keys) == value_at(before, keys)
+        }:
             words = {"version": pk, "settings": ", ".join(sorted(map(".".join, undone)))}
             sentence = _("This undoes what version %(version)d changed: %(settings)s.")
             yield effects.Effect(sentence % words, is_grave=True)

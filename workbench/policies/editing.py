@@ -5,14 +5,14 @@ import re
 import tomllib
 from collections.abc import Iterable
 
-from workbench.authority.policy import Document, Keys, find, put
+from workbench.authority.policy import Document, Keys, set_at, value_at
 from workbench.policies.outline import Statement, leaves, statements
 
 
 def add(text: str, keys: Keys, source: str) -> str:
     """With the setting that `source` has at these keys, and with its comments if they fit."""
     wanted = tomllib.loads(text)
-    put(wanted, keys, find(tomllib.loads(source), keys))
+    set_at(wanted, keys, value_at(tomllib.loads(source), keys))
     copied = _copy(text, keys, source)
     return copied if _read(copied) == wanted else _write_out(text, keys, wanted)
 
@@ -20,7 +20,7 @@ def add(text: str, keys: Keys, source: str) -> str:
 def replace(text: str, keys: Keys, source: str) -> str:
     """Give a setting the value that `source` has. It keeps its place, since order can matter."""
     lines, wanted = text.split("\n"), tomllib.loads(text)
-    put(wanted, keys, find(tomllib.loads(source), keys))
+    set_at(wanted, keys, value_at(tomllib.loads(source), keys))
     (ours,) = (each for each in statements(text) if keys in each.leaves)
     (theirs,) = (each for each in statements(source) if keys in each.leaves)
     is_inline = lines[ours.start].partition("=")[2].lstrip().startswith("{")
@@ -63,7 +63,7 @@ def _write_out(text: str, keys: Keys, wanted: Document) -> str:
     above = [each for each in statements(text) if keys[: len(each.table)] == each.table]
     table = max((each.table for each in above), key=len, default=())
     own = [each for each in above if each.table == table]
-    new = _dotted(leaves(find(wanted, keys), keys), table, wanted)
+    new = _dotted(leaves(value_at(wanted, keys), keys), table, wanted)
     at = own[-1].end if own else 0
     lines[at:at] = new
     for each in own:
@@ -82,7 +82,7 @@ def _opened(inline: Statement, written: list[str], keys: Keys, wanted: Document)
 
 def _dotted(settings: Iterable[Keys], table: Keys, document: Document) -> list[str]:
     return [
-        f"{'.'.join(map(_key, keys[len(table) :]))} = {_value(find(document, keys))}"
+        f"{'.'.join(map(_key, keys[len(table) :]))} = {_value(value_at(document, keys))}"
         for keys in settings
     ]
 

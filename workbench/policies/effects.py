@@ -25,7 +25,7 @@ from workbench.authority import clock
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Matrix
 from workbench.authority.models import Person
-from workbench.authority.policy import Policy, say
+from workbench.authority.policy import Policy, localize
 from workbench.authority.roles import RANK, Level, Role
 from workbench.lazy import StrOrPromise
 from workbench.people.caseload import unrestricted
@@ -70,7 +70,7 @@ def _agreements() -> QuerySet[Agreement]:
 
 def _agency(old: Policy, new: Policy) -> Iterator[Effect]:
     if old.agency.name != new.agency.name:
-        yield Effect(_("New notices are signed “%s”.") % say(new.agency.name))
+        yield Effect(_("New notices are signed “%s”.") % localize(new.agency.name))
     if old.agency.time_zone != new.agency.time_zone:
         sentence = _("The business day turns at midnight in %s, for due dates and the sweep.")
         yield Effect(sentence % new.agency.time_zone.key, is_grave=True)
@@ -91,7 +91,7 @@ def _enforcement(old: Policy, new: Policy) -> Iterator[Effect]:
 def _programmes(old: Policy, new: Policy) -> Iterator[Effect]:
     before, after = old[Reviews].programmes, new[Reviews].programmes
     for code, programme in (before | after).items():
-        name = say(programme.name)
+        name = localize(programme.name)
         if code not in before:
             yield Effect(_("%s is a new programme.") % name)
         elif code not in after:
@@ -129,7 +129,7 @@ def _reasons(old: Policy, new: Policy) -> Iterator[Effect]:
             )
             if not (used or awaited):
                 sentence = _("The reason “%(name)s” is removed. No agreement has it now.")
-            words = {"name": say(name), "used": used, "awaited": awaited}
+            words = {"name": localize(name), "used": used, "awaited": awaited}
             yield Effect(sentence % words, is_grave=bool(used or awaited))
 
 

@@ -17,26 +17,26 @@ MOST_FAULTS = 20
 
 def faults_of(text: str, access: AccessContext) -> list[str]:
     """Why this text cannot be put in force now, each with its line."""
-    faults: list[policy.Fault] = []
+    faults: list[policy.PolicyFault] = []
     try:
         sections = policy.parse(text)
-    except policy.Faulty as faulty:
+    except policy.InvalidPolicy as faulty:
         faults, sections = list(faulty.faults), {}
     else:
-        faults += _blanks(policy.read(text))
+        faults += _blanks(policy.read_toml(text))
     for section in sections.values():
         try:
-            section.require_fit(access.policy)
-        except policy.Faulty as faulty:
+            section.check_proposal(access.policy)
+        except policy.InvalidPolicy as faulty:
             faults += faulty.faults
     return outline.located(faults[:MOST_FAULTS], text)
 
 
-def _blanks(document: policy.Document) -> Iterator[policy.Fault]:
+def _blanks(document: policy.Document) -> Iterator[policy.PolicyFault]:
     """A programme or a reason with no name could not be chosen, nor a notice signed."""
     for keys in outline.leaves(document, ()):
-        if isinstance(value := policy.find(document, keys), str) and not value.strip():
-            yield policy.Fault(keys, str(_("It is empty.")))
+        if isinstance(value := policy.value_at(document, keys), str) and not value.strip():
+            yield policy.PolicyFault(keys, str(_("It is empty.")))
 
 
 def _starting_text(version: PolicyVersion | None, in_force: PolicyVersion) -> str:

@@ -8,7 +8,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from workbench.authority import policy
-from workbench.authority.policy import Fault, Keys
+from workbench.authority.policy import Keys, PolicyFault
 
 # Strings and comments are matched only to step over the brackets and line ends in them.
 TOKEN = re.compile(
@@ -42,9 +42,9 @@ def statements(text: str) -> Iterator[Statement]:
     for end in _ends(text + "\n"):
         is_header = lines[start].lstrip().startswith("[")
         try:
-            read = policy.read("\n".join(lines[start:end]) + "\n")
+            read = policy.read_toml("\n".join(lines[start:end]) + "\n")
             found = list(leaves(read, () if is_header else table))
-        except (policy.Faulty, RecursionError):
+        except (policy.InvalidPolicy, RecursionError):
             return
         if read:
             table = found[0] if is_header else table
@@ -72,7 +72,7 @@ def leaves(value: Any, keys: Keys) -> Iterator[Keys]:
         yield keys
 
 
-def located(faults: list[Fault], text: str) -> list[str]:
+def located(faults: list[PolicyFault], text: str) -> list[str]:
     """Each fault with its line, in the order of the text."""
     lines = text.split("\n")
     outline = list(statements(text)) if any(fault.keys for fault in faults) else []
@@ -84,7 +84,7 @@ def located(faults: list[Fault], text: str) -> list[str]:
     return told
 
 
-def _line_of(fault: Fault, outline: list[Statement], lines: list[str]) -> int:
+def _line_of(fault: PolicyFault, outline: list[Statement], lines: list[str]) -> int:
     """From 1. What is missing is placed at the table that should have it, or at 0."""
     if not fault.keys:
         named = re.search(r"at line (\d+)", fault.why)
@@ -96,7 +96,7 @@ def _line_of(fault: Fault, outline: list[Statement], lines: list[str]) -> int:
     return 0
 
 
-def _within(statement: Statement, fault: Fault, lines: list[str]) -> int:
+def _within(statement: Statement, fault: PolicyFault, lines: list[str]) -> int:
     """In a long text, the line of the placeholder that the fault names."""
     named = re.search(r"\{[^{}]*\}", fault.why)
     span = range(statement.start, statement.end)

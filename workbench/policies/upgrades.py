@@ -24,19 +24,21 @@ FORMER_WORDING = {
 }
 
 
-def additions(version: PolicyVersion) -> list[Keys]:
+def missing_settings(version: PolicyVersion) -> list[Keys]:
     """The build's parts that this version lacks, but for those that an earlier one had.
 
     A part that was there once was taken out on purpose, and stays out.
     """
-    document = policy.read(version.text)
-    lacking = list(policy.absent(document, tomllib.loads(policy.default_text_for(document))))
+    document = policy.read_toml(version.text)
+    lacking = list(policy.missing_keys(document, tomllib.loads(policy.default_text_for(document))))
     earlier = PolicyVersion.objects.filter(pk__lt=version.pk).order_by("pk")
     for text in earlier.values_list("text", flat=True).iterator(chunk_size=10):
         if not any(map(policy.is_optional, lacking)):
             break
         had = tomllib.loads(text)
-        lacking = [k for k in lacking if not policy.is_optional(k) or policy.find(had, k) is None]
+        lacking = [
+            k for k in lacking if not policy.is_optional(k) or policy.value_at(had, k) is None
+        ]
     return [k for k in lacking if not any(k[:depth] in lacking for depth in range(1, len(k)))]
 
 
@@ -46,7 +48,7 @@ def extended(version: PolicyVersion, parts: list[Keys], *, source: str = "") -> 
     source = source or policy.default_text_for(tomllib.loads(text))
     offered = tomllib.loads(source)
     for keys in parts:
-        if policy.find(offered, keys) is not None:
+        if policy.value_at(offered, keys) is not None:
             text = editing.add(text, keys, source)
     return text
 
@@ -58,7 +60,7 @@ def former_defaults(text: str) -> list[Keys]:
     return [
         keys
         for keys, start in digests.items()
-        if digest(policy.find(document, keys) or "").startswith(start)
+        if digest(policy.value_at(document, keys) or "").startswith(start)
     ]
 
 
@@ -72,8 +74,8 @@ def with_new_defaults(text: str) -> str:
 
 def editable(version: PolicyVersion, in_force: PolicyVersion) -> str:
     """Its text as a proposal to this build. What it never knew of stays as it is in force."""
-    text = extended(version, additions(version), source=in_force.text)
+    text = extended(version, missing_settings(version), source=in_force.text)
     document = tomllib.loads(text)
-    for keys in policy.retired(document, tomllib.loads(policy.default_text_for(document))):
+    for keys in policy.retired_keys(document, tomllib.loads(policy.default_text_for(document))):
         text = editing.remove(text, keys)
     return text

@@ -20,7 +20,7 @@ class Fate(models.TextChoices):
 TONES = {Fate.IN_FORCE: "good", Fate.PROPOSED: "info"}
 
 
-def waiting(access: AccessContext) -> QuerySet[PolicyVersion]:
+def open_proposals(access: AccessContext) -> QuerySet[PolicyVersion]:
     """The proposals that can be published: written from the one in force, and not withdrawn."""
     withdrawn = Entry.objects.filter(subject_type="policyversion", action="policy.withdraw")
     proposed = PolicyVersion.visible_to(access).filter(parent=access.policy.version)
@@ -34,7 +34,7 @@ def is_own(access: AccessContext, version: PolicyVersion) -> bool:
 
 def fates(access: AccessContext) -> dict[int, Fate]:
     found = dict.fromkeys(PolicyVersion.objects.values_list("pk", flat=True), Fate.UNUSED)
-    found |= dict.fromkeys(waiting(access).values_list("pk", flat=True), Fate.PROPOSED)
+    found |= dict.fromkeys(open_proposals(access).values_list("pk", flat=True), Fate.PROPOSED)
     found |= dict.fromkeys(published(access.policy.version), Fate.REPLACED)
     return found | {access.policy.version: Fate.IN_FORCE}
 
@@ -52,11 +52,13 @@ def published(in_force: int) -> list[int]:
 
 def opened(version: PolicyVersion) -> policy.Policy:
     """Past the cache, which is for the one in force."""
-    return policy.Policy(version.pk, policy.reopen(version.text))
+    return policy.Policy(version.pk, policy.parse_stored(version.text))
 
 
-def unnamed_in(in_force: policy.Policy) -> list[str]:
+def languages_with_default_name(in_force: policy.Policy) -> list[str]:
     """The languages whose notices are still signed with the default's stand-in."""
     agency = in_force.agency
     default = policy.Agency.default_text()
-    return [each for each in agency.languages if f'"{policy.say(agency.name, each)}"' in default]
+    return [
+        each for each in agency.languages if f'"{policy.localize(agency.name, each)}"' in default
+    ]

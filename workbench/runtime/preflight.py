@@ -109,7 +109,7 @@ def policy_in_force() -> Iterator[Result]:
         yield Result(False, _("%s is not the text that was published.") % version)
         return
     try:
-        agency = policy.Policy(version.pk, policy.reopen(version.text)).agency
+        agency = policy.Policy(version.pk, policy.parse_stored(version.text)).agency
     except Refusal as refusal:
         yield Result(False, str(refusal))
         return

@@ -10,7 +10,7 @@ from procrastinate.contrib.django import app
 
 from cutover.inventory.heartbeat import beating
 from cutover.inventory.models import Duty
-from deliveries.payer.courier import Courier
+from deliveries.payer.sender import CommandSender
 from deliveries.transports.keeper import Keeper
 from deliveries.transports.loop import Loop
 from deliveries.transports.probes import transports
@@ -31,7 +31,7 @@ async def work() -> None:
 
 async def _work(worker: int) -> None:
     senders = [Sender(transport, worker=worker) for transport in transports()]
-    keeper, courier = Keeper(senders), Courier()
+    keeper, courier = Keeper(senders), CommandSender()
     callers = [*senders, courier]
     jobs = asyncio.create_task(_run_jobs())
     keeping = asyncio.create_task(keeper.run())

@@ -12,10 +12,10 @@ from typing import Any
 
 from a2wsgi.wsgi import build_environ
 
-from deliveries.protocol.parsing import MOST_BYTES
+from deliveries.protocol.parsing import MAX_BODY_BYTES
 
 
-class WholeRequests:
+class BufferedWsgiApp:
     def __init__(self, handler: Any, *, threads: int) -> None:
         self.handler, self.threads = handler, ThreadPoolExecutor(threads, "API")
 
@@ -23,8 +23,8 @@ class WholeRequests:
         body: Any = BytesIO()
         environ = build_environ(scope, body)
         # What is too large is refused from its length, or from its first bytes past the limit.
-        has_more = int(environ.get("CONTENT_LENGTH") or 0) <= MOST_BYTES
-        while has_more and body.tell() <= MOST_BYTES:
+        has_more = int(environ.get("CONTENT_LENGTH") or 0) <= MAX_BODY_BYTES
+        while has_more and body.tell() <= MAX_BODY_BYTES:
             if (message := await receive())["type"] == "http.disconnect":
                 return
             body.write(message["body"])

@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 
 from deliveries.hold_api.api import responses
-from deliveries.protocol.parsing import MOST_BYTES
-from deliveries.protocol.problems import ProblemKind, Refused
+from deliveries.protocol.parsing import MAX_BODY_BYTES
+from deliveries.protocol.problems import ProblemError, ProblemKind
 from workbench.ui.middleware import CONTENT_SECURITY_POLICY, Handler
 
 URLCONF = "deliveries.hold_api.api.urls"
@@ -28,12 +28,12 @@ def serve_api(get_response: Handler) -> Handler:
 
 
 def _dispatch(request: HttpRequest) -> HttpResponse:
-    if int(request.META.get("CONTENT_LENGTH") or 0) > MOST_BYTES:
-        raise Refused(ProblemKind.TOO_LARGE)
+    if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_BODY_BYTES:
+        raise ProblemError(ProblemKind.TOO_LARGE)
     match = request.resolver_match = resolve(request.path_info, URLCONF)
     response: HttpResponse = match.func(request, **match.kwargs)
     if response.status_code == ProblemKind.METHOD_NOT_ALLOWED.status:
         allowed = response["Allow"]
-        response = responses.of_problem(Refused(ProblemKind.METHOD_NOT_ALLOWED))
+        response = responses.problem_response(ProblemError(ProblemKind.METHOD_NOT_ALLOWED))
         response["Allow"] = allowed
     return response

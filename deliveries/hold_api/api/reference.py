@@ -37,7 +37,9 @@ def docs(request: HttpRequest) -> HttpResponse:
             {**schema, "name": name, "fields": _fields(schema)}
             for name, schema in document()["components"]["schemas"].items()
         ],
-        "problems": [(kind, kind in problems.FINAL) for kind in list(problems.ProblemKind)],
+        "problems": [
+            (kind, kind in problems.FINAL_PROBLEMS) for kind in list(problems.ProblemKind)
+        ],
     }
     return HttpResponse(render_to_string("hold_api/api.html", context))
 

@@ -6,16 +6,16 @@ from uuid import UUID
 from django.http import HttpRequest
 
 from deliveries.hold_api.callers import Caller
-from deliveries.hold_api.once import Command
+from deliveries.hold_api.idempotency import Command
 from deliveries.protocol import parsing, schemas, wire
-from deliveries.protocol.fingerprints import Identity
-from deliveries.protocol.problems import ProblemKind, Refused
+from deliveries.protocol.fingerprints import CommandIdentity
+from deliveries.protocol.problems import ProblemError, ProblemKind
 from deliveries.protocol.wire import Operation
 
 
 def key_of(request: HttpRequest) -> str:
     if not (key := _identifier(request.headers.get(wire.KEY_HEADER, ""))):
-        raise Refused(ProblemKind.KEY_REQUIRED, schemas.IDENTIFIER_RULE)
+        raise ProblemError(ProblemKind.KEY_REQUIRED, schemas.IDENTIFIER_RULE)
     return key
 
 
@@ -23,9 +23,9 @@ def body_of(request: HttpRequest) -> bytes:
     # Django takes a chunked body for an empty one.
     is_chunked = "Transfer-Encoding" in request.headers
     stream = request.META["wsgi.input"] if is_chunked else request
-    data = bytes(stream.read(parsing.MOST_BYTES + 1))
-    if len(data) > parsing.MOST_BYTES:
-        raise Refused(ProblemKind.TOO_LARGE)
+    data = bytes(stream.read(parsing.MAX_BODY_BYTES + 1))
+    if len(data) > parsing.MAX_BODY_BYTES:
+        raise ProblemError(ProblemKind.TOO_LARGE)
     return data
 
 
@@ -34,13 +34,13 @@ def command_of(
 ) -> Command:
     key, data = key_of(request), body_of(request)
     if data and request.content_type != "application/json":
-        raise Refused(ProblemKind.UNSUPPORTED_MEDIA_TYPE)
+        raise ProblemError(ProblemKind.UNSUPPORTED_MEDIA_TYPE)
     value = parsing.read_json(data or b"{}")
-    identity: Identity | Refused
+    identity: CommandIdentity | ProblemError
     try:
         if request.headers[wire.VERSION_HEADER] != wire.VERSION:
-            raise Refused(ProblemKind.UNSUPPORTED_VERSION)
-        identity = Identity(
+            raise ProblemError(ProblemKind.UNSUPPORTED_VERSION)
+        identity = CommandIdentity(
             operation=operation,
             organization=caller.organization,
             client=caller.name,
@@ -48,7 +48,7 @@ def command_of(
             bind_intent=_intent(request, operation),
             body=parsing.validate(schemas.BODIES[operation], value),
         )
-    except Refused as flaw:
+    except ProblemError as flaw:
         identity = flaw
     return Command(operation, resource, key, data.decode(), identity)
 
@@ -57,10 +57,10 @@ def _intent(request: HttpRequest, operation: Operation) -> str | None:
     sent = request.headers.get(wire.INTENT_HEADER)
     if operation != Operation.BIND:
         if sent is not None:
-            raise Refused(ProblemKind.BAD_INTENT)
+            raise ProblemError(ProblemKind.BAD_INTENT)
         return None
     if not (intent := _identifier(sent or "")):
-        raise Refused(ProblemKind.BAD_INTENT, schemas.IDENTIFIER_RULE)
+        raise ProblemError(ProblemKind.BAD_INTENT, schemas.IDENTIFIER_RULE)
     return intent
 
 

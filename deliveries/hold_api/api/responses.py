@@ -7,7 +7,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, UnreadablePostError
 from ninja.errors import AuthenticationError
 
-from deliveries.protocol.problems import MEDIA_TYPE, ProblemKind, Refused
+from deliveries.protocol.problems import MEDIA_TYPE, ProblemError, ProblemKind
 from workbench.authority.refusals import NotNow, Paused
 from workbench.ui.requests import RETRY_AFTER_SECONDS
 
@@ -19,7 +19,7 @@ def of_json(status: int, text: str) -> HttpResponse:
     return HttpResponse(text, status=status, content_type=media_type)
 
 
-def of_problem(refused: Refused) -> HttpResponse:
+def problem_response(refused: ProblemError) -> HttpResponse:
     response = of_json(refused.kind.status, refused.problem.model_dump_json())
     if refused.retry_after:
         response["Retry-After"] = refused.retry_after
@@ -29,25 +29,25 @@ def of_problem(refused: Refused) -> HttpResponse:
 
 
 def for_error(request: HttpRequest, error: Any) -> HttpResponse:
-    return of_problem(_refusal(request, error))
+    return problem_response(_refusal(request, error))
 
 
-def _refusal(request: HttpRequest, error: Exception) -> Refused:
+def _refusal(request: HttpRequest, error: Exception) -> ProblemError:
     match error:
-        case Refused():
+        case ProblemError():
             return error
         case AuthenticationError():
-            return Refused(ProblemKind.UNAUTHENTICATED)
+            return ProblemError(ProblemKind.UNAUTHENTICATED)
         case Http404():
-            return Refused(ProblemKind.NOT_FOUND)
+            return ProblemError(ProblemKind.NOT_FOUND)
         case UnreadablePostError():
-            return Refused(ProblemKind.MALFORMED)
+            return ProblemError(ProblemKind.MALFORMED)
         case Paused():
-            return Refused(ProblemKind.PAUSED, retry_after=RETRY_AFTER_SECONDS)
+            return ProblemError(ProblemKind.PAUSED, retry_after=RETRY_AFTER_SECONDS)
         case NotNow():
-            return Refused(ProblemKind.UNAVAILABLE, retry_after=1)
+            return ProblemError(ProblemKind.UNAVAILABLE, retry_after=1)
         case OperationalError() | InterfaceError():
             logger.warning("The database did not answer: %s", str(error).partition("\n")[0])
-            return Refused(ProblemKind.UNAVAILABLE, retry_after=5)
+            return ProblemError(ProblemKind.UNAVAILABLE, retry_after=5)
     logger.error("Failed to answer %s %r", request.method, request.path, exc_info=error)
-    return Refused(ProblemKind.SERVER_ERROR)
+    return ProblemError(ProblemKind.SERVER_ERROR)

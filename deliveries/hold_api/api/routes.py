@@ -8,7 +8,7 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
 
-from deliveries.hold_api import callers, once, operations, unversioned
+from deliveries.hold_api import callers, idempotency, operations, unversioned
 from deliveries.hold_api.api import requests, responses
 from deliveries.hold_api.api.description import about_command, about_problems
 from deliveries.hold_api.callers import Caller
@@ -109,11 +109,15 @@ def _serve(request: Call, operation: Operation, hold_id: UUID | None) -> HttpRes
     caller = request.auth
     caller.require(operation.scope)
     if wire.VERSION_HEADER in request.headers:
-        answer = once.answer(caller, requests.command_of(request, caller, operation, hold_id))
+        answer = idempotency.answer(
+            caller, requests.command_of(request, caller, operation, hold_id)
+        )
     else:
         key, body = requests.key_of(request), requests.body_of(request)
         client = Client.objects.get(pk=caller.client_id)
-        answer = once.Answer(*unversioned.answer(client, key, request.path, body), is_replay=True)
+        answer = idempotency.Answer(
+            *unversioned.answer(client, key, request.path, body), is_replay=True
+        )
     response = responses.of_json(answer.status, answer.text)
     if answer.is_replay:
         response[wire.REPLAY_HEADER] = "true"

@@ -1,7 +1,7 @@
 from django.apps.registry import Apps
 from django.db import migrations
 
-from deliveries.legacy_commands.receipts import Receipt
+from deliveries.legacy_commands.receipts import LegacyReceipt
 from deliveries.legacy_commands.references import split
 from workbench.tables.identifiers import IdentifierKey, identifier_key
 
@@ -16,9 +16,9 @@ def doubt_unproven_successes(apps: Apps, schema_editor: object) -> None:
     )
     doubted = set()
     for pk, text, first_text, first_status in rows.iterator():
-        first = Receipt(first_text, first_status)
+        first = LegacyReceipt(first_text, first_status)
         is_denied = first_status and first.is_accepted and first.reports_failure
-        if is_denied or not Receipt(text).shows_payment(PAID_WORDS):
+        if is_denied or not LegacyReceipt(text).shows_payment(PAID_WORDS):
             doubted.add(pk)
     apps.get_model("older", "OlderCommand").objects.filter(pk__in=doubted).update(is_in_doubt=True)
 

@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.payer.codes import CommandState, Finding, Stage
+from deliveries.payer.codes import CommandState, PendingClass, Stage
 from deliveries.payer.models import PendingCommand
 from deliveries.payer.pending import forms, queries, store
 from deliveries.payer.pending.owners import require_owner
@@ -43,8 +43,8 @@ class Classify(OnPending):
     form = forms.ClassForm
 
     def run(self, proof: Proof, command: PendingCommand, answers: dict[str, Any]) -> Outcome:
-        finding = Finding(answers["finding"])
-        if finding == Finding.RECOVERY and not _is_reconcilable(command):
+        finding = PendingClass(answers["finding"])
+        if finding == PendingClass.RECOVERY and not _is_reconcilable(command):
             raise Invalid(ELSEWHERE, "finding")
         store.classify([command], finding, evidence=answers["evidence"], proof=proof)
         return Outcome(f"{command}: {finding.label}.", command.get_absolute_url())
@@ -70,12 +70,15 @@ class ClassifyMany(FormAction[None]):
         return {name: group.count() for name, group in self._groups(access).items()}
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
-        group, finding = self._groups(proof.access)[answers["which"]], Finding(answers["finding"])
+        group, finding = (
+            self._groups(proof.access)[answers["which"]],
+            PendingClass(answers["finding"]),
+        )
         PendingCommand.lock(ids := list(group.values_list("pk", flat=True)))
         group = group.filter(pk__in=ids)
         if len(commands := list(group.order_by("pk"))) != answers["count"]:
             raise Invalid(gettext("Their number is %d.") % len(commands), "count")
-        if finding == Finding.RECOVERY:
+        if finding == PendingClass.RECOVERY:
             commands = list(group.filter(queries.reconcilable()).order_by("pk"))
         store.classify(commands, finding, evidence=answers["evidence"], proof=proof)
         many = len(commands)

@@ -1,7 +1,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.payer.codes import Finding
+from deliveries.payer.codes import PendingClass
 from workbench.authority.forms import ActionForm
 from workbench.forms.fields import CountField, NoteField
 
@@ -23,8 +23,10 @@ class ClassForm(EvidenceForm):
         label=_("Class"),
         widget=forms.RadioSelect,
         choices={
-            Finding.RECOVERY.value: _("Reconciled recovery: go on once the workbench is open"),
-            Finding.QUARANTINE.value: _("Quarantine: send nothing until it is classified again"),
+            PendingClass.RECOVERY.value: _("Reconciled recovery: go on once the workbench is open"),
+            PendingClass.QUARANTINE.value: _(
+                "Quarantine: send nothing until it is classified again"
+            ),
         },
     )
 

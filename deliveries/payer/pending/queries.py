@@ -1,11 +1,11 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from deliveries.payer.codes import UNRESOLVED, CommandState, Finding
+from deliveries.payer.codes import UNRESOLVED, CommandState, PendingClass
+from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Command, PendingCommand
-from deliveries.payer.payer import configured
 from workbench.authority.models import Gate
 
-QUARANTINED = Q(finding=Finding.QUARANTINE)
+QUARANTINED = Q(finding=PendingClass.QUARANTINE)
 
 
 def pending() -> QuerySet[PendingCommand]:
@@ -19,7 +19,7 @@ def unclassified(gate: Gate) -> Q:
 
 def reconcilable() -> Q:
     """Its key, body and actor are pinned, so only the other end's identity can have changed."""
-    if (payer := configured()) is None:
+    if (payer := configured_payer()) is None:
         return Q(pk__in=[])
     its = Command.objects.filter(admission=OuterRef("pk")).exclude(state=CommandState.DONE)
     return Q(Exists(its.filter(payer=payer.audience, client__in=list(payer.private_keys))))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from deliveries.payer.codes import CommandState, Finding
+from deliveries.payer.codes import CommandState, PendingClass
 from deliveries.payer.models import RULING, Admission, Command, PendingCommand
 from deliveries.payer.store import move
 from workbench.authority.proofs import Proof
@@ -13,13 +13,13 @@ from workbench.database import bulk
 
 
 def classify(
-    commands: Sequence[PendingCommand], finding: Finding, *, evidence: str, proof: Proof
+    commands: Sequence[PendingCommand], finding: PendingClass, *, evidence: str, proof: Proof
 ) -> None:
     """This also ends any authorization that they had."""
     for command in commands:
         proof.require("pending.classify", "pending.classify_many", on=command)
         command.finding, command.named_in = finding, None
-    if finding == Finding.QUARANTINE:
+    if finding == PendingClass.QUARANTINE:
         _hold_back(commands)
     _save(commands, "pending.classify", evidence, proof)
 
@@ -32,7 +32,7 @@ def authorize(command: PendingCommand, *, settle: bool, reason: str, proof: Proo
         move(command, stopped, CommandState.CONCLUDED)
     else:
         command.commands.filter(state__in=stopped).update(state=CommandState.WAITING, due_at=None)
-    command.finding, command.named_in = Finding.RECOVERY, proof.access.gate.epoch
+    command.finding, command.named_in = PendingClass.RECOVERY, proof.access.gate.epoch
     _save([command], proof.action.code, reason, proof)
 
 

@@ -5,7 +5,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.payer.codes import FENCED, UNRESOLVED, CommandState, Finding, Stage
+from deliveries.payer.codes import FENCED, UNRESOLVED, CommandState, PendingClass, Stage
 from deliveries.payer.models import PendingCommand
 from deliveries.payer.pending import queries
 from deliveries.payer.views import FENCE, OUTCOME
@@ -28,7 +28,7 @@ LISTING = Listing(
     columns=(
         Column(_("Key"), "open__key"),
         Column(_("Stage"), "stage", formats.choice(Stage), tones=PendingCommand.TONES),
-        Column(_("Class"), "class_now", formats.choice(Finding), tones=PendingCommand.TONES),
+        Column(_("Class"), "class_now", formats.choice(PendingClass), tones=PendingCommand.TONES),
         Column(_("Month"), "month", formats.month, style="extra"),
         replace(OUTCOME, style="extra"),
         replace(FENCE, style="extra"),

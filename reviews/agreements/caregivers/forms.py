@@ -19,7 +19,7 @@ from reviews.agreements.models import Agreement
 from reviews.agreements.rules import plausible_starts
 from reviews.policy import Reviews
 from workbench.authority.models import Case, Office
-from workbench.authority.policy import say
+from workbench.authority.policy import localize
 from workbench.database.search import matching
 from workbench.forms.fields import DayField, MoneyField, MonthField, NoteField
 from workbench.tables.identifiers import check_identifier, clean_email, clean_identifier
@@ -145,7 +145,9 @@ class CreateForm(CaregiverForm):
     def fit(self) -> None:
         super().fit()
         programmes = self.access.policy[Reviews].programmes
-        self.choose("programme", {c: say(p.name) for c, p in programmes.items() if not p.closed})
+        self.choose(
+            "programme", {c: localize(p.name) for c, p in programmes.items() if not p.closed}
+        )
         cast(OwnerField, self.fields["owner"]).allow(self.subject)
         self.initial = {"start_date": self.access.today, "owner": self.access.person.pk}
 

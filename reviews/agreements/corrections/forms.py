@@ -9,7 +9,7 @@ from reviews.agreements.confirmations import confirm_amount
 from reviews.agreements.forms import DatedForm
 from reviews.codes import CAREGIVER_DIED, Status
 from reviews.policy import Reviews
-from workbench.authority.policy import say
+from workbench.authority.policy import localize
 from workbench.forms.fields import MoneyField, NoteField
 from workbench.ui.formats import plain_money
 
@@ -54,7 +54,7 @@ class StatusForm(CorrectionForm):
         super().fit()
         agreement = self.subject
         reasons = {
-            status.label: {code: say(words) for code, words in listed.items()}
+            status.label: {code: localize(words) for code, words in listed.items()}
             for status, listed in self.access.policy[Reviews].reasons.items()
         }
         self.choose("reason", {"": _("No reason"), **reasons})

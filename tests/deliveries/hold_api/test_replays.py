@@ -5,7 +5,7 @@ import time_machine
 from django.utils import timezone
 
 from deliveries.hold_api.models import Hold, Receipt
-from deliveries.protocol.fingerprints import described
+from deliveries.protocol.fingerprints import identity_from_json
 from tests.support import holds, make, snapshot
 from tests.support.holds import BODY, said
 
@@ -110,4 +110,7 @@ def test_the_kept_fingerprint_is_the_published_one(creator):
     creator.hold()
     command = {"operation": "hold.create", "organization": "partner", "client": "creator"}
 
-    assert Receipt.objects.get().fingerprint == described(command | {"body": BODY}).fingerprint()
+    assert (
+        Receipt.objects.get().fingerprint
+        == identity_from_json(command | {"body": BODY}).fingerprint()
+    )

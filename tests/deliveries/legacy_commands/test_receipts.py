@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from deliveries.legacy_commands.models import OlderCommand
-from deliveries.legacy_commands.receipts import Receipt
+from deliveries.legacy_commands.receipts import LegacyReceipt
 from reviews.payments import monthly
 from reviews.payments.models import Payment
 from tests.support import make, older, payments
@@ -57,13 +57,13 @@ def body(facts):
 
 @pytest.mark.parametrize("facts", PROOFS + NO_PROOFS, ids=json.dumps)
 def test_a_receipt_proves_payment_only_if_it_says_so_and_nothing_in_it_disagrees(facts):
-    receipt = Receipt(json.dumps(body(facts)), 200)
+    receipt = LegacyReceipt(json.dumps(body(facts)), 200)
     assert receipt.shows_payment(["paid", "disbursed"]) == (facts in PROOFS)
 
 
 @pytest.mark.parametrize("status", [202, 302, 409, 500])
 def test_a_request_that_was_not_carried_out_proves_nothing(status):
-    assert not Receipt('{"status": "paid"}', status).shows_payment(["paid"])
+    assert not LegacyReceipt('{"status": "paid"}', status).shows_payment(["paid"])
 
 
 NAMES = st.sampled_from(["id", "batch", "transfer", "bank", "data", "items", "fee", "createdAt"])
@@ -86,7 +86,7 @@ DENIALS = st.sampled_from(
 
 
 def proves(facts):
-    return Receipt(json.dumps(facts), 200).shows_payment(["paid"])
+    return LegacyReceipt(json.dumps(facts), 200).shows_payment(["paid"])
 
 
 @given(EXTRAS, CLAIMS, NAMES)

@@ -137,7 +137,7 @@ def test_a_command_in_flight_cannot_be_put_in_quarantine(payer):
     make.pause()
     desk, answers = Desk("release"), {"finding": "quarantine", **EVIDENCE}
     assert "is in flight" in text(desk.open("pending.classify", admission).send(**answers))
-    attempts.finish({(flying.pk, flying.tries): attempts.LOST})
+    attempts.finish({(flying.pk, flying.tries): attempts.WORKER_LOST})
     assert "It is in quarantine" in classify(admission, "quarantine")
 
 

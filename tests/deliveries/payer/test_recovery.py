@@ -12,10 +12,10 @@ from django.utils.http import http_date
 from cutover.queries import status
 from deliveries.hold_api.clients.models import Client
 from deliveries.hold_api.models import Hold, Tombstone
-from deliveries.payer import attempts, outside
-from deliveries.payer.courier import Courier
+from deliveries.payer import attempts, legacy
 from deliveries.payer.models import Attempt, Command
 from deliveries.payer.probe import probe
+from deliveries.payer.sender import CommandSender
 from deliveries.protocol.problems import ProblemKind
 from reviews.payments import monthly
 from reviews.payments.models import Adjustment, Payment
@@ -189,7 +189,7 @@ def test_a_command_waits_as_long_as_the_payer_asks_within_reason(payer, said, se
 
 def test_a_worker_that_is_asked_to_wait_sends_no_other_command_meanwhile(payer):
     async def turns():
-        courier = Courier()
+        courier = CommandSender()
         for _ in range(2):
             await courier.in_thread(admitted)
             await courier.turn()
@@ -320,7 +320,7 @@ def test_an_answer_that_outlives_its_lease_cannot_disturb_the_next_attempt(payer
     admission = admitted()
     (first,) = attempts.claim(1, lease=timedelta())
     late = call(first)
-    attempts.reap()
+    attempts.end_expired_leases()
     (second,) = wait_until(lambda: attempts.claim(1, lease=LEASE))
     attempts.finish({(first.pk, first.tries): late})
     assert outcomes() == ["ambiguous", ""]
@@ -344,7 +344,7 @@ def test_a_worker_killed_in_the_middle_of_a_bind_is_made_good_by_another(payer, 
 
 def test_a_recorded_command_goes_as_it_was_with_no_new_header(payer):
     with authority("install", actor=Actor.of(cast.person("finance"))) as current:
-        outside.send_again(
+        legacy.send_again(
             origin="older:1",
             client="holder",
             key="old-1",

@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 
 from deliveries.payer import attempts
-from deliveries.payer.codes import Outcome
-from deliveries.payer.replies import Answer
+from deliveries.payer.codes import AttemptOutcome
+from deliveries.payer.replies import AttemptResult
 from tests.support import payments
 from tests.support.desk import Desk, records_in
 from tests.support.payer import LEASE, admitted, run
@@ -27,7 +27,11 @@ def test_no_page_calls_a_payment_due_once_it_is_on_its_way(payer):
 
 @pytest.mark.parametrize(
     ("outcome", "status"),
-    [(Outcome.UNAVAILABLE, 503), (Outcome.AMBIGUOUS, None), (Outcome.DENIED, 401)],
+    [
+        (AttemptOutcome.UNAVAILABLE, 503),
+        (AttemptOutcome.AMBIGUOUS, None),
+        (AttemptOutcome.DENIED, 401),
+    ],
 )
 def test_home_counts_every_payment_that_waits_behind_a_failing_payer(payer, outcome, status):
     waiting = [admitted(payments.payment(each)).pk for each in payments.calculated(3)]
@@ -36,13 +40,13 @@ def test_home_counts_every_payment_that_waits_behind_a_failing_payer(payer, outc
     assert "payer is failing" not in finance.read("/") + admin.read("/")
 
     (command,) = attempts.claim(1, lease=LEASE)
-    attempts.finish({(command.pk, command.tries): Answer(outcome, "", status)})
+    attempts.finish({(command.pk, command.tries): AttemptResult(outcome, "", status)})
 
     assert "3 Delayed: the payer is failing" in finance.read("/")
     assert records_in(finance.get("/commands/?tab=delayed")) == waiting
     assert FAILING in admin.read("/")
 
-    if outcome == Outcome.DENIED:
+    if outcome == AttemptOutcome.DENIED:
         finance.do("command.resume")
     run()
     assert "payer" not in finance.read("/") + admin.read("/")

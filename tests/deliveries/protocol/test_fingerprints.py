@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from deliveries.protocol.fingerprints import canonical, described
-from deliveries.protocol.problems import Refused
+from deliveries.protocol.fingerprints import canonical, identity_from_json
+from deliveries.protocol.problems import ProblemError
 from tests.support.processes import ROOT, WORKBENCH
 
 VECTORS = re.findall(r"```text\n(.+)\n(.+)\n(v1:.+)\n```", (ROOT / "docs/api.md").read_text())
@@ -24,7 +24,7 @@ PINNED = [
 def test_the_published_vectors_hold_and_never_change():
     assert [fingerprint for _file, _form, fingerprint in VECTORS] == PINNED
     for file, form, fingerprint in VECTORS:
-        identity = described(json.loads(file))
+        identity = identity_from_json(json.loads(file))
         assert identity.canonical() == form.encode()
         assert identity.fingerprint() == fingerprint
         assert hashlib.sha256(form.encode()).hexdigest() == fingerprint.removeprefix("v1:")
@@ -41,8 +41,8 @@ def test_names_sort_by_utf16_and_numbers_are_written_as_ecmascript_does():
     [({"resource": None}, "resource"), ({"bind_intent": None}, "bind_intent"), ({"x": 1}, "#/x")],
 )
 def test_a_description_of_no_possible_request_is_refused(change, cause):
-    with pytest.raises(Refused, match=cause):
-        described(json.loads(VECTORS[3][0]) | change)
+    with pytest.raises(ProblemError, match=cause):
+        identity_from_json(json.loads(VECTORS[3][0]) | change)
 
 
 def test_the_command_needs_no_installation_and_makes_none(tmp_path):

@@ -4,7 +4,7 @@ import tomllib
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from workbench.authority.policy import find, put
+from workbench.authority.policy import set_at, value_at
 from workbench.policies import editing
 from workbench.policies.outline import leaves
 
@@ -52,11 +52,11 @@ def some_keys(document, data):
 @given(DOCUMENTS, TABLES, st.data())
 def test_a_setting_is_added_to_any_layout_and_no_line_is_lost(document, value, data):
     text, keys, offered = text_of(document, data), (*some_keys(document, data)[:-1], "new"), {}
-    put(offered, keys, value)
+    set_at(offered, keys, value)
 
     added = editing.add(text, keys, text_of(offered, data))
 
-    put(document, keys, value)
+    set_at(document, keys, value)
     assert tomllib.loads(added) == document
     assert all(line in added for line in text.splitlines())
 
@@ -64,6 +64,6 @@ def test_a_setting_is_added_to_any_layout_and_no_line_is_lost(document, value, d
 @given(DOCUMENTS, st.data())
 def test_a_setting_is_removed_from_any_layout(document, data):
     text, keys = text_of(document, data), some_keys(document, data)
-    assume(len(find(document, keys[:-1])) > 1)
-    del find(document, keys[:-1])[keys[-1]]
+    assume(len(value_at(document, keys[:-1])) > 1)
+    del value_at(document, keys[:-1])[keys[-1]]
     assert tomllib.loads(editing.remove(text, keys)) == document

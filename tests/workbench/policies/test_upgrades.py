@@ -177,7 +177,7 @@ def test_wording_left_as_the_first_release_shipped_it_becomes_the_new_default():
 @pytest.mark.parametrize("layout", ["body.en = %s\nbody.ko = %s", "body = {en = %s, ko = %s}"])
 def test_an_agencys_own_wording_and_its_order_of_languages_survive_the_upgrade(layout):
     text, own = with_the_first_releases_wording(), "직접 쓴 글 {renewal_due}"
-    english = policy.read(text)["notices"]["wording"]["continued"]["body"]["en"]
+    english = policy.read_toml(text)["notices"]["wording"]["continued"]["body"]["en"]
     found = re.search(r'(?s)wording\.continued\].*?(body\.en.*?body\.ko = """.*?""")', text)
     installed_with(text.replace(found[1], layout % (json.dumps(english), json.dumps(own))))
 

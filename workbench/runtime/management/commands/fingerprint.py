@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from deliveries.protocol import fingerprints, parsing
-from deliveries.protocol.problems import Refused
+from deliveries.protocol.problems import ProblemError
 from workbench.runtime import command
 
 
@@ -25,18 +25,18 @@ class Command(command.Command):
 
     def handle(self, *, file: str, canonical: bool, **options: Any) -> None:
         with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
-            data = stream.read(parsing.MOST_BYTES + 1)
-        if len(data) > parsing.MOST_BYTES:
-            raise CommandError(f"{file} is over {parsing.MOST_BYTES // 1024} KB.")
+            data = stream.read(parsing.MAX_BODY_BYTES + 1)
+        if len(data) > parsing.MAX_BODY_BYTES:
+            raise CommandError(f"{file} is over {parsing.MAX_BODY_BYTES // 1024} KB.")
         try:
             value = parsing.read_json(data.decode(json.detect_encoding(data)).encode())
             if not canonical:
-                self.stdout.write(fingerprints.described(value).fingerprint())
+                self.stdout.write(fingerprints.identity_from_json(value).fingerprint())
             elif isinstance(value, dict) and "operation" in value:
-                sys.stdout.buffer.write(fingerprints.described(value).canonical())
+                sys.stdout.buffer.write(fingerprints.identity_from_json(value).canonical())
             else:
                 sys.stdout.buffer.write(fingerprints.canonical(value))
         except UnicodeDecodeError as error:
             raise CommandError(f"{file} is not UTF-8 or UTF-16 text.") from error
-        except Refused as refused:
+        except ProblemError as refused:
             raise CommandError(f"{file}: {refused}") from refused

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from deliveries.legacy_commands.loading import import_commands
+from deliveries.legacy_commands.importing import import_commands
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.imports.doubts import Unconfirmed

@@ -38,7 +38,7 @@ class Command(command.Command):
             time.sleep(POLL_SECONDS)
             # In case no worker is left to do it.
             steps.reap()
-            attempts.reap()
+            attempts.end_expired_leases()
         # A worker would close these a moment later, after the pause had been reported.
         while Delivery.objects.filter(state=DeliveryState.DELIVERED).exists():
             steps.audit()

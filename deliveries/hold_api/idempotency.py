@@ -12,8 +12,8 @@ from deliveries.hold_api.callers import Caller, CallerAccess
 from deliveries.hold_api.models import Hold, Receipt
 from deliveries.hold_api.operations import Result
 from deliveries.protocol import schemas
-from deliveries.protocol.fingerprints import Identity
-from deliveries.protocol.problems import FINAL, ProblemKind, Refused
+from deliveries.protocol.fingerprints import CommandIdentity
+from deliveries.protocol.problems import FINAL_PROBLEMS, ProblemError, ProblemKind
 from deliveries.protocol.wire import Operation
 from workbench.authority import rules
 from workbench.authority.proofs import Proof
@@ -28,7 +28,7 @@ class Command:
     key: str
     text: str
     # Or why it could not be a new command. Under a spent key, that makes it a conflict.
-    identity: Identity | Refused
+    identity: CommandIdentity | ProblemError
 
 
 class Answer(NamedTuple):
@@ -40,7 +40,7 @@ class Answer(NamedTuple):
 def answer(caller: Caller, command: Command) -> Answer:
     """The order matters: access before any receipt, and receipts before the pause."""
     identity = command.identity
-    fingerprint = identity.fingerprint() if isinstance(identity, Identity) else ""
+    fingerprint = identity.fingerprint() if isinstance(identity, CommandIdentity) else ""
     with authority(command.operation.value, actor=caller.actor) as current:
         _lock_key(caller, command.key)
         hold = _lock_hold(caller, command.resource)
@@ -48,12 +48,12 @@ def answer(caller: Caller, command: Command) -> Answer:
         rules.authorize(current.access, current.action, hold)
         if first := access.first:
             if first.fingerprint != fingerprint:
-                raise Refused(ProblemKind.IDENTITY_CONFLICT)
+                raise ProblemError(ProblemKind.IDENTITY_CONFLICT)
             return Answer(first.status, first.reply, is_replay=True)
-        if isinstance(identity, Refused):
+        if isinstance(identity, ProblemError):
             raise identity
         if access.caller.is_retired and command.operation in (Operation.CREATE, Operation.BIND):
-            raise Refused(ProblemKind.RETIRED)
+            raise ProblemError(ProblemKind.RETIRED)
         proof = current.prove(hold)
         result = _older_refusal(command.key, identity, hold, caller) or _run(
             identity, hold, caller, proof
@@ -81,7 +81,7 @@ def _lock_key(caller: Caller, key: str) -> None:
         prepared.run(statements.LOCK_KEY, [key, caller.client_id])
     except OperationalError as error:
         if isinstance(error.__cause__, LockNotAvailable):
-            raise Refused(ProblemKind.IN_PROGRESS, retry_after=1) from error
+            raise ProblemError(ProblemKind.IN_PROGRESS, retry_after=1) from error
         raise
 
 
@@ -93,19 +93,19 @@ def _lock_hold(caller: Caller, resource: UUID | None) -> Hold | None:
 
 
 def _older_refusal(
-    key: str, identity: Identity, hold: Hold | None, caller: Caller
+    key: str, identity: CommandIdentity, hold: Hold | None, caller: Caller
 ) -> Result | None:
     reference = identity.body.reference if isinstance(identity.body, schemas.CreateHold) else None
     try:
         unversioned.require_new(caller.client_id, caller.organization_id, key, reference)
-    except Refused as refused:
-        if refused.kind not in FINAL:
+    except ProblemError as refused:
+        if refused.kind not in FINAL_PROBLEMS:
             raise
         return operations.refusal(hold, refused.kind, refused.problem.detail)
     return None
 
 
-def _run(identity: Identity, hold: Hold | None, caller: Caller, proof: Proof) -> Result:
+def _run(identity: CommandIdentity, hold: Hold | None, caller: Caller, proof: Proof) -> Result:
     body = identity.body
     if isinstance(body, schemas.CreateHold):
         return operations.create(body, caller, proof)

@@ -8,10 +8,10 @@ from uuid import uuid4
 from django.utils.translation import gettext as _
 
 from deliveries.legacy_commands import reading, references, store
+from deliveries.legacy_commands.json_text import are_equal
 from deliveries.legacy_commands.models import OlderCommand
-from deliveries.legacy_commands.queries import cases_named
+from deliveries.legacy_commands.queries import case_ids_by_reference
 from deliveries.legacy_commands.records import Record
-from deliveries.legacy_commands.texts import are_equal
 from workbench.authority.actors import HOST
 from workbench.authority.transaction import authority
 from workbench.imports.loading import MOST_PROBLEMS
@@ -66,7 +66,9 @@ def _new(records: dict[int, Record], problems: list[Problem]) -> list[OlderComma
 def _match(records: dict[int, Record]) -> Iterator[Problem]:
     """Give each command its case, and yield a problem for any that might block the wrong month."""
     commands = [record.command for record in records.values()]
-    cases = cases_named({name for each in commands for name in (each.agreement, each.reference)})
+    cases = case_ids_by_reference(
+        {name for each in commands for name in (each.agreement, each.reference)}
+    )
     unmatched = {}
     for line, record in records.items():
         command, parts = record.command, references.split(record.command.reference)
@@ -83,7 +85,7 @@ def _match(records: dict[int, Record]) -> Iterator[Problem]:
         command.case_id = cases.get(command.agreement)
         if command.case_id is None and not (record.names_agreement or command.is_served):
             unmatched[line] = references.fragments(command.agreement)
-    near = cases_named(set().union(*unmatched.values()))
+    near = case_ids_by_reference(set().union(*unmatched.values()))
     for line, fragments in unmatched.items():
         if not fragments.isdisjoint(near):
             message = _(

@@ -7,11 +7,11 @@ from django.conf import settings
 from django.utils.translation import gettext_noop
 
 from deliveries.codes import DeliveryState as Delivery
-from deliveries.payer import attempts, progress, replies
-from deliveries.payer.codes import Outcome
+from deliveries.payer import attempts, replies, stages
+from deliveries.payer.codes import AttemptOutcome
+from deliveries.payer.config import Payer, configured_payer
 from deliveries.payer.models import Command
-from deliveries.payer.payer import Payer, configured
-from deliveries.payer.replies import Answer
+from deliveries.payer.replies import AttemptResult
 from deliveries.transports.http import Host, HttpLine, Reply
 from deliveries.transports.lines import now
 from deliveries.transports.loop import POLL_SECONDS, Loop
@@ -23,19 +23,20 @@ LEASE_MARGIN_SECONDS = 2
 # After this many failures in a row the payer is taken to be down, and is tried one at a time.
 FAILURES_TO_REST = 8
 LONGEST_REST_SECONDS = 30
-ELSEWHERE = Answer(
-    Outcome.DENIED, gettext_noop("Not sent: the settings no longer name its payer and client.")
+ELSEWHERE = AttemptResult(
+    AttemptOutcome.DENIED,
+    gettext_noop("Not sent: the settings no longer name its payer and client."),
 )
 
 
-class Courier(Loop):
+class CommandSender(Loop):
     def __init__(self) -> None:
         super().__init__()
-        self.payer = configured()
+        self.payer = configured_payer()
         self.host = Host(self.payer.url if self.payer else "")
         self.idle_lines: list[HttpLine] = []
         self.calls: set[asyncio.Task[None]] = set()
-        self.answers: dict[attempts.Try, Answer] = {}
+        self.answers: dict[attempts.Try, AttemptResult] = {}
         self.failures = self.rests = 0
         self.reap_due = self.rest_ends = self.quiet_ends = 0.0
 
@@ -52,13 +53,13 @@ class Courier(Loop):
         await self.record()
         if now() >= self.reap_due:
             self.reap_due = now() + POLL_SECONDS
-            await self.in_thread(attempts.reap)
+            await self.in_thread(attempts.end_expired_leases)
         if self.payer is None or self.stopping:
             return POLL_SECONDS
-        advanced = await self.in_thread(progress.advance, self.payer)
+        advanced = await self.in_thread(stages.advance, self.payer)
         await self.start_calls(self.payer)
         await asyncio.sleep(GATHER_SECONDS)
-        return 0 if advanced == progress.AT_ONCE else POLL_SECONDS
+        return 0 if advanced == stages.AT_ONCE else POLL_SECONDS
 
     async def record(self) -> None:
         if answers := dict(self.answers):
@@ -92,7 +93,7 @@ class Courier(Loop):
         finally:
             self.idle_lines.append(line)
         self.answers[command.pk, command.tries] = answer
-        if answer.outcome == Outcome.UNAVAILABLE:
+        if answer.outcome == AttemptOutcome.UNAVAILABLE:
             # A rate limit or a pause is about the caller, so the other commands wait too.
             asked = min(answer.retry_after, attempts.LONGEST_WAIT_SECONDS)
             self.quiet_ends = max(self.quiet_ends, now() + asked)
@@ -102,7 +103,7 @@ class Courier(Loop):
             self.failures, self.rests, self.rest_ends = 0, 0, 0.0
 
 
-async def send(command: Command, payer: Payer, line: HttpLine, *, deadline: float) -> Answer:
+async def send(command: Command, payer: Payer, line: HttpLine, *, deadline: float) -> AttemptResult:
     """One request, with no retry and no redirect. Its credential lives only in this call."""
     if command.payer != payer.audience or command.client not in payer.private_keys:
         return ELSEWHERE
@@ -117,4 +118,6 @@ async def send(command: Command, payer: Payer, line: HttpLine, *, deadline: floa
         answer, token = replies.read(command, reply), credential["Authorization"].split()[-1]
         return answer._replace(reply=answer.reply.replace(token, "[hidden]"))
     never_left = reply.state == Delivery.REFUSED
-    return Answer(Outcome.UNAVAILABLE if never_left else Outcome.AMBIGUOUS, reply.reply)
+    return AttemptResult(
+        AttemptOutcome.UNAVAILABLE if never_left else AttemptOutcome.AMBIGUOUS, reply.reply
+    )

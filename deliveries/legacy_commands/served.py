@@ -5,10 +5,10 @@ import re
 from django.db.models import Q
 
 from deliveries.hold_api.models import Client
-from deliveries.legacy_commands.codes import PROVEN, Direction, Finding
+from deliveries.legacy_commands.codes import PROVEN, Direction, LegacyClass
+from deliveries.legacy_commands.json_text import are_equal
 from deliveries.legacy_commands.models import OlderCommand
-from deliveries.legacy_commands.texts import are_equal
-from deliveries.protocol.problems import ProblemKind, Refused
+from deliveries.protocol.problems import ProblemError, ProblemKind
 from deliveries.protocol.wire import Operation
 from workbench.database import prepared
 
@@ -22,7 +22,7 @@ def imported_receipt(client: Client, key: str, path: str, body: bytes) -> tuple[
         return None
     same_path = _operation(path) == _operation(command.path or Operation.CREATE.path())
     if not (same_path and are_equal(body.decode(errors="surrogateescape"), command.body)):
-        raise Refused(ProblemKind.IDENTITY_CONFLICT)
+        raise ProblemError(ProblemKind.IDENTITY_CONFLICT)
     return (command.receipt_status, command.receipt_body) if command.receipt_status else None
 
 
@@ -34,12 +34,12 @@ def refuse_repeats(client_id: int, organization_id: int, key: str, reference: st
     clashes = Q(client=client_id, idempotency_key=key)
     if reference is not None:
         its_own = Q(client=None) | Q(client__organization=organization_id)
-        clashes |= Q(reference=reference) & its_own & ~Q(finding=Finding.NOT_DONE)
+        clashes |= Q(reference=reference) & its_own & ~Q(finding=LegacyClass.NOT_DONE)
     found = list(SERVED.filter(clashes).values_list("client", "idempotency_key"))
     if (client_id, key) in found:
-        raise Refused(ProblemKind.IDENTITY_CONFLICT)
+        raise ProblemError(ProblemKind.IDENTITY_CONFLICT)
     if found:
-        raise Refused(ProblemKind.REFERENCE_TAKEN)
+        raise ProblemError(ProblemKind.REFERENCE_TAKEN)
 
 
 def _operation(path: str) -> str:

@@ -30,5 +30,5 @@ class Payer:
         return {"Authorization": f"Bearer {token}"}
 
 
-def configured() -> Payer | None:
+def configured_payer() -> Payer | None:
     return Payer(**settings.PAYER) if settings.PAYER else None

@@ -11,10 +11,10 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from deliveries.payer import permits
-from deliveries.payer.application import application
 from deliveries.payer.codes import CommandState
+from deliveries.payer.config import configured_payer
+from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Block, Command
-from deliveries.payer.payer import configured
 from deliveries.payer.queries import unresolved
 from workbench.authority.hints import Hint
 from workbench.authority.models import Case, Gate
@@ -33,13 +33,13 @@ def unblock(origins: Collection[str], *, proof: Proof) -> None:
     blocks = Block.objects.filter(origin__in=origins)
     months = set(blocks.values_list("case", "month"))
     blocks.delete()
-    application().unblocked(months)
+    payment_hooks().unblocked(months)
 
 
 def has_gone_out(case_id: int, month: date) -> bool:
     """Whether this workbench has paid the month, or may be paying it."""
     is_admitted = unresolved().filter(case=case_id, month=month).exists()
-    return is_admitted or application().has_gone_out(case_id, month)
+    return is_admitted or payment_hooks().has_gone_out(case_id, month)
 
 
 def count_as_paid(
@@ -54,7 +54,7 @@ def count_as_paid(
 ) -> None:
     """Any difference from what was due becomes an adjustment, once the month is unblocked."""
     proof.require_within(proof.action.code, case=case)
-    application().count_as_paid(
+    payment_hooks().count_as_paid(
         case, month, amount=amount, payee=payee, payee_id=payee_id, origin=origin, proof=proof
     )
 
@@ -62,7 +62,7 @@ def count_as_paid(
 def count_as_unpaid(case: Case, month: date, *, origin: str, proof: Proof) -> bool:
     """Take back what `count_as_paid` recorded, and return whether it had recorded anything."""
     proof.require_within(proof.action.code, case=case)
-    return application().count_as_unpaid(case, month, origin=origin, proof=proof)
+    return payment_hooks().count_as_unpaid(case, month, origin=origin, proof=proof)
 
 
 def send_again(
@@ -82,7 +82,7 @@ def send_again(
     It goes during the pause in which it is authorized, and during no later one.
     """
     proof.require(proof.action.code, on=proof.subject)
-    payer = configured()
+    payer = configured_payer()
     if payer is None or client not in payer.private_keys:
         raise Conflict(_("The host's settings have no payer with a client called %s.") % client)
     if Command.objects.filter(origin=origin).exclude(state=CommandState.DONE).exists():

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from deliveries.protocol.parsing import read_json
-from deliveries.protocol.problems import Refused
+from deliveries.protocol.problems import ProblemError
 
 _SPACE = " \t\r\n"
 
@@ -22,7 +22,7 @@ def meaning(text: str) -> Any:
     try:
         read_json(data)
         return json.loads(text, parse_int=_number, parse_float=_number)
-    except (Refused, ArithmeticError):
+    except (ProblemError, ArithmeticError):
         return data
 
 

@@ -13,7 +13,7 @@ from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 
 
-class Application(Protocol):
+class PaymentHooks(Protocol):
     release_action: str  # Whoever may take this action admits payments, and clears their blockers.
     payment_route: str  # The URL name of a payment's page.
 
@@ -51,12 +51,12 @@ class Application(Protocol):
         """Record that such a payment never reached its payee, and return whether there was one."""
 
 
-_registered: list[Application] = []
+_registered: list[PaymentHooks] = []
 
 
-def register(owner: Application) -> None:
+def register(owner: PaymentHooks) -> None:
     _registered[:] = [owner]
 
 
-def application() -> Application:
+def payment_hooks() -> PaymentHooks:
     return _registered[0]

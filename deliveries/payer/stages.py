@@ -13,10 +13,10 @@ from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
 from deliveries.payer import permits, store
-from deliveries.payer.application import application
-from deliveries.payer.codes import SENDS, CommandState, Outcome, Stage, Why
+from deliveries.payer.codes import SENDS, AttemptOutcome, CommandState, EndReason, Stage
+from deliveries.payer.config import Payer
+from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import PROGRESS, Admission, Command
-from deliveries.payer.payer import Payer
 from deliveries.protocol.schemas import BindHold, Body, Hold, ReleaseHold, SettleHold, Settlement
 from deliveries.protocol.wire import Operation
 from workbench.authority.models import Gate
@@ -68,7 +68,7 @@ def _advance(ids: Sequence[int], payer: Payer, gate: Gate) -> None:
         )
         bulk.update([_its(command) for command in commands], *PROGRESS)
         bulk.insert(step.saved)
-        application().unblocked(step.ended)
+        payment_hooks().unblocked(step.ended)
 
 
 def _give_up(ids: Sequence[int], gate: Gate) -> None:
@@ -90,23 +90,23 @@ class Step:
 
     def after_holds(self, commands: Sequence[Command]) -> None:
         admissions = [_its(command) for command in commands]
-        changed = application().check(admissions, proof=self.proof)
+        changed = payment_hooks().check(admissions, proof=self.proof)
         for command, admission in zip(commands, admissions, strict=True):
             admission.hold = Hold.model_validate_json(command.reply).id
             if admission.pk in changed:
-                admission.why = Why.CHANGED
+                admission.why = EndReason.CHANGED
                 self.follow(command, Stage.RELEASING, ReleaseHold(), changed[admission.pk])
             else:
                 admission.fenced_at = self.proof.access.now
                 self.follow(command, Stage.BINDING, BindHold(), _("Checked again, and unchanged."))
-        application().fence([each for each in admissions if each.is_fenced], proof=self.proof)
+        payment_hooks().fence([each for each in admissions if each.is_fenced], proof=self.proof)
 
     def after_binds(self, commands: Sequence[Command]) -> None:
         """Only committed evidence, or a settlement of noncommit, lifts a fence."""
         paid, unpaid = [], []
         for command in commands:
             admission, is_bind = _its(command), command.operation == Operation.BIND
-            if is_bind and command.outcome != Outcome.ACCEPTED:
+            if is_bind and command.outcome != AttemptOutcome.ACCEPTED:
                 body = SettleHold(intent=str(admission.intent))
                 self.follow(command, Stage.SETTLING, body, _("The bind gave no evidence."))
             elif is_bind or Settlement.model_validate_json(command.reply).outcome == "committed":
@@ -114,10 +114,10 @@ class Step:
                 self.end(admission, Stage.PAID)
             else:
                 unpaid.append(admission)
-                admission.why = Why.NONCOMMIT
+                admission.why = EndReason.NONCOMMIT
                 self.follow(command, Stage.RELEASING, ReleaseHold(), _("It can never be bound."))
-        application().settle(paid, paid=True, proof=self.proof)
-        application().settle(unpaid, paid=False, proof=self.proof)
+        payment_hooks().settle(paid, paid=True, proof=self.proof)
+        payment_hooks().settle(unpaid, paid=False, proof=self.proof)
 
     def follow(self, last: Command, stage: Stage, body: Body, verdict: str) -> None:
         admission, client = _its(last), self.payer.client_for(SENDS[stage])
