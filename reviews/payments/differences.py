@@ -13,7 +13,6 @@ from reviews.payments.filters import among, seen
 from reviews.payments.queries import monthly, sum_of
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
-from workbench.database import compiled
 
 NOTHING = Value(Decimal(0))
 
@@ -48,16 +47,11 @@ def only(access: AccessContext, month: date, how: Difference) -> Q:
 
 def count(access: AccessContext, month: date) -> str:
     """As a tab counts: "12", or "99+"."""
-    found = len(_first_hundred(access.outlook, month).values())
-    return "99+" if found > 99 else str(found)
-
-
-@compiled.view
-def _first_hundred(access: AccessContext, month: date) -> QuerySet[Any, Any]:
     # Changes of amount come first, since the search for them is the one that can stop early.
     kinds = sorted(Difference, key=lambda how: how not in (Difference.MORE, Difference.LESS))
     first, *rest = (_ids(access, month, how)[:100] for how in kinds)
-    return first.union(*rest, all=True)[:100]
+    found = len(first.union(*rest, all=True)[:100])
+    return "99+" if found > 99 else str(found)
 
 
 def net_change(access: AccessContext, month: date) -> Decimal:

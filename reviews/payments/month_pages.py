@@ -18,7 +18,6 @@ from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
 from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role
-from workbench.database import compiled
 from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
@@ -139,7 +138,7 @@ def _steps(access: AccessContext, month: date) -> dict[str, Any]:
     """What finance can do next: release this month, or turn to another."""
     if not access.holds(Role.FINANCE):
         return {}
-    others = _months_with_due(access.outlook).models()
+    others = queries.months_with_due(access)
     return {
         "release": offer(access, "batch.release", Month.of(month)),
         "other_months": [each for each in others if each.first_day != month],
@@ -156,14 +155,6 @@ def _summary(access: AccessContext, month: date) -> dict[str, Any]:
         "previous": earlier and add_months(month, -1),
         "next": month < current and add_months(month, 1),
         "opens_on": month == current and add_months(month, 1),
-        "batches": _batches(access.outlook, month).models(),
+        "batches": Batch.visible_to(access).filter(month=month).order_by("-pk")[:5],
         "is_partial": access.holds(Role.FINANCE) and not access.covers(None, Role.FINANCE),
     }
-
-
-_months_with_due = compiled.view(queries.months_with_due)
-
-
-@compiled.view
-def _batches(access: AccessContext, month: date) -> QuerySet[Batch]:
-    return Batch.visible_to(access).filter(month=month).order_by("-pk")[:5]

@@ -47,7 +47,6 @@ from reviews.payments.proration import last_day_of
 from workbench.authority.access import AccessContext
 from workbench.authority.models import CaseGrant, OfficeGrant
 from workbench.authority.roles import Level, Role
-from workbench.database import compiled
 
 # A batch holds its cases' locks and the gate while it is written, so it has to stay short.
 MOST_IN_A_BATCH = 25_000
@@ -109,12 +108,7 @@ def ready(access: AccessContext) -> QuerySet[Payment]:
 
 
 def any_ready(access: AccessContext, month: date) -> bool:
-    return bool(_first_ready(access.outlook, month).values())
-
-
-@compiled.view
-def _first_ready(access: AccessContext, month: date) -> QuerySet[Payment, Any]:
-    return ready(access).filter(month=month).values_list("pk")[:1]
+    return ready(access).filter(month=month).exists()
 
 
 def next_batch(access: AccessContext, month: date) -> QuerySet[Payment]:
@@ -138,7 +132,7 @@ def totals(access: AccessContext, month: date) -> dict[str, Sums]:
     """The month's payments by state, with the blocked ones apart from the rest that are due."""
 
     def read(which: str) -> dict[str, Sums]:
-        found = _sums(access.outlook, month, which).values()
+        found = _sums(access, month, which)
         return dict.fromkeys(PaymentState.values, Sums()) | {
             state: Sums(*rest) for state, *rest in found
         }
@@ -156,7 +150,6 @@ def totals(access: AccessContext, month: date) -> dict[str, Sums]:
     }
 
 
-@compiled.view
 def _sums(access: AccessContext, month: date, which: str) -> QuerySet[Payment, Any]:
     rows = {"all": IN_ANY_STATE, "blocked": BLOCKED, "admitted": ADMITTED}[which]
     payments = Payment.visible_to(access).filter(rows, month=month)
@@ -212,14 +205,7 @@ def _earns_something(month: date, currency: str) -> Q:
 
 
 def count_missing(access: AccessContext, month: date) -> int:
-    return int(_count_missing(access.outlook, month).values()[0][0])
-
-
-@compiled.view
-def _count_missing(access: AccessContext, month: date) -> QuerySet[Agreement, Any]:
-    # As a plain function, so that Django leaves the rows ungrouped.
-    how_many = Func("pk", function="count", output_field=IntegerField())
-    return missing(access, month).values_list(how_many)
+    return missing(access, month).count()
 
 
 def months_with_due(access: AccessContext) -> QuerySet[Month]:

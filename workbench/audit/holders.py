@@ -3,7 +3,6 @@
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 from django.db.models import Exists, Func, OuterRef, Q, QuerySet, TextField, Value
 from django.http import HttpResponseBase
@@ -13,7 +12,6 @@ from workbench.audit.journal.columns import RECORD, WHO, checked, fact
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, Person
 from workbench.authority.roles import Level, Role
-from workbench.database import compiled
 from workbench.database.search import matching
 from workbench.journal.models import Entry
 from workbench.ui import formats
@@ -81,7 +79,7 @@ def holders(request: Request) -> HttpResponseBase:
     today = access.today
     day = inputs.day("on", _("At the end of"), default=today, latest=today) or today
     moment = end_of(day, access)
-    offices = _state_office(access.outlook).values()
+    offices = Office.visible_to(access).filter(level=Level.STATE).values_list("pk", "label")
     listing = Listing(
         name="authority",
         title=_("Who held authority"),
@@ -109,11 +107,6 @@ def holders(request: Request) -> HttpResponseBase:
 
 def _of_people(access: AccessContext, moment: datetime, people: Q) -> QuerySet[Entry]:
     return grants_held(access, moment).filter(people)
-
-
-@compiled.view
-def _state_office(access: AccessContext) -> QuerySet[Office, Any]:
-    return Office.visible_to(access).filter(level=Level.STATE).values_list("pk", "label")
 
 
 def _matching_people(typed: str) -> Q:

@@ -15,7 +15,6 @@ from reviews.codes import UNENDED
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Person
 from workbench.authority.roles import Role
-from workbench.database import compiled
 from workbench.journal.models import Entry
 from workbench.people import caseload, queries
 from workbench.people.offices.queries import unsupervised
@@ -34,7 +33,7 @@ class Need(NamedTuple):
 
 
 def home_context(access: AccessContext) -> dict[str, Any]:
-    own = _own_changes(access.outlook).models(now=access.now)
+    own = list(_own_changes(access))
     context: dict[str, Any] = {"own_changes": own}
     if access.covers(None, Role.ADMINISTRATOR):
         context["needs"] = [
@@ -48,7 +47,6 @@ def home_context(access: AccessContext) -> dict[str, Any]:
     return context
 
 
-@compiled.view
 def _own_changes(access: AccessContext) -> QuerySet[Entry]:
     own = queries.sensitive_changes(access).filter(subject_id=access.person.pk)
     # Everyone's first link may be the host's, and would only teach them to ignore the warning.

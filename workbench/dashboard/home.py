@@ -16,7 +16,6 @@ from workbench.authority.roles import Role
 from workbench.dashboard import administration, pauses
 from workbench.dashboard.tiles import counted_tiles
 from workbench.dashboard.trend import overdue_trend
-from workbench.database import compiled
 from workbench.ui.requests import Request
 
 UP_NEXT = 8
@@ -35,9 +34,9 @@ def home(request: Request) -> HttpResponse:
     if is_wanted("awaited"):
         context["awaited"] = pauses.waiting_for(access)
     if is_wanted("to-approve") and queries.approves(access):
-        context["to_approve"] = _to_approve(access.outlook).models()
+        context["to_approve"] = _to_approve(access)
     if is_wanted("to-review") and access.holds(Role.CASEWORKER):
-        context["to_review"] = _to_review(access.outlook).models()
+        context["to_review"] = _to_review(access)
     if is_wanted("administration"):
         context |= administration.home_context(access)
         if access.holds(Role.ADMINISTRATOR):
@@ -52,13 +51,11 @@ def trend(request: Request) -> HttpResponse:
     return render(request, "dashboard/trend.html", {"trend": found, "offices": offices})
 
 
-@compiled.view
 def _to_approve(access: AccessContext) -> QuerySet[Review]:
     awaiting = _reviews(access).filter(queries.awaiting(access))
     return awaiting.order_by("-agreement__monthly_amount", "due_on")[:UP_NEXT]
 
 
-@compiled.view
 def _to_review(access: AccessContext) -> QuerySet[Review]:
     theirs = _reviews(access).filter(queries.mine(access) & ~queries.SUBMITTED)
     returned_first = ExpressionWrapper(queries.RETURNED, BooleanField()).desc()

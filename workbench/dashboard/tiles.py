@@ -20,7 +20,6 @@ from reviews.codes import Status
 from reviews.payments import queries as payments
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import Role
-from workbench.database import compiled
 from workbench.lazy import StrOrPromise
 from workbench.ui.counts import Counted, Counts
 
@@ -39,13 +38,6 @@ class Tile(NamedTuple):
 
 
 def counted_tiles(access: AccessContext) -> list[tuple[Tile, str]]:
-    tiles, counts = _tiles(access.outlook)
-    counted = zip(tiles, counts.read(now=access.now).values(), strict=True)
-    return [(tile, count) for tile, count in counted if tile.is_steady or count != "0"]
-
-
-@compiled.once
-def _tiles(access: AccessContext) -> tuple[list[Tile], Counts]:
     tiles: list[Tile] = []
     if access.holds(Role.CASEWORKER, Role.SUPERVISOR, Role.AUDITOR):
         tiles += _casework(access)
@@ -54,8 +46,8 @@ def _tiles(access: AccessContext) -> tuple[list[Tile], Counts]:
     if access.holds(Role.FINANCE):
         tiles += _finance(access)
     counts = Counts({str(n): tile.rows for n, tile in enumerate(tiles)})
-    # A tile is kept for each person, and its queryset would be most of the process's memory.
-    return [tile._replace(rows=[]) for tile in tiles], counts
+    counted = zip(tiles, counts.read().values(), strict=True)
+    return [(tile, count) for tile, count in counted if tile.is_steady or count != "0"]
 
 
 def _casework(access: AccessContext) -> Iterator[Tile]:

@@ -10,7 +10,6 @@ from reviews.casework import queries
 from reviews.casework.models import Review
 from workbench.authority.access import AccessContext
 from workbench.authority.rules import cases_in_reach
-from workbench.database import compiled
 from workbench.ui import charts, formats
 
 WEEKS = 10
@@ -53,7 +52,7 @@ class Trend:
 
 def overdue_trend(access: AccessContext) -> Trend:
     """For the offices that they supervise, or else see. It lacks reviews done before an import."""
-    rows = _by_office(access.outlook).values()
+    rows = _by_office(access)
     offices = [OfficeTrend(pk, name, weeks) for pk, name, *weeks in rows if any(weeks)]
     return Trend(_days(access), sorted(offices, key=lambda each: (-each.now, each.name)))
 
@@ -62,7 +61,6 @@ def _days(access: AccessContext) -> list[date]:
     return [access.today - timedelta(weeks=ago) for ago in range(WEEKS, -1, -1)]
 
 
-@compiled.view
 def _by_office(access: AccessContext) -> QuerySet[Review, Any]:
     days = _days(access)
     reviews = Review.visible_to(access).filter(_open_after(days[0]), due_on__lt=access.today)

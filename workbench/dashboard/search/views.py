@@ -1,7 +1,6 @@
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Q, QuerySet, TextField
 from django.db.models.lookups import Exact
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -10,7 +9,6 @@ from django.urls import reverse
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.dashboard.search.kinds import KINDS, Kind
-from workbench.database import compiled
 from workbench.database.search import Search
 from workbench.tables.identifiers import IdentifierKey, identifier_key
 from workbench.ui.columns import draw_rows
@@ -26,18 +24,13 @@ def search(request: Request) -> HttpResponse:
     if not text:
         return render(request, "dashboard/search.html")
     # An earlier version may have stored one reference in several spellings. Those are listed.
-    if len(named := _by_reference(access.outlook).values(key=identifier_key(text))) == 1:
+    cases = Case.visible_to(access).filter(Exact(IdentifierKey("reference"), identifier_key(text)))
+    if len(named := cases.values_list("pk")) == 1:
         return redirect("case", *named[0])
     sought = Search(text)
     sections = [section for kind in KINDS if (section := _section(kind, sought, access))]
     context = {"sought": text, "query": urlencode({"q": text}), "sections": sections}
     return render(request, "dashboard/search.html", context)
-
-
-@compiled.lookup
-def _by_reference(access: AccessContext) -> QuerySet[Case, Any]:
-    named = Q(Exact(IdentifierKey("reference"), compiled.Given("key", TextField)))
-    return Case.visible_to(access).filter(named).values_list("pk")
 
 
 def _section(kind: Kind, sought: Search, access: AccessContext) -> dict[str, Any]:
