@@ -6,7 +6,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, OfficeGrant
-from workbench.authority.roles import CASE_OWNERS, Level, Role
+from workbench.authority.roles import CASE_OWNERS, Role
 
 # Over `Case`: those that are still worked on. The apps above say what that means.
 STILL_OPEN: list[Q] = []
@@ -19,15 +19,8 @@ def unassigned(path: str = "") -> Q:
 
     `path` leads to the case, as in "agreement__case__".
     """
-    above = Q(content_object__level=Level.STATE) | Q(
-        content_object__children=OuterRef(f"{path}office")
-    )
-    usable = OfficeGrant.objects.filter(
-        Q(content_object=OuterRef(f"{path}office")) | above,
-        user=OuterRef(f"{path}owner"),
-        user__is_active=True,
-        permission__codename__in=CASE_OWNERS,
-    )
+    grants = OfficeGrant.objects.over(OuterRef(f"{path}office"), *CASE_OWNERS)
+    usable = grants.filter(user=OuterRef(f"{path}owner"))
     # The first test only saves making the second for every case.
     may_be = Q((f"{path}owner__has_lost_reach", True)) | Q((f"{path}owner__is_active", False))
     return may_be & ~Q(Exists(usable))

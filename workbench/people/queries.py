@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, OfficeGrant, Person
 from workbench.authority.refusals import NotFound
-from workbench.authority.roles import Level, Role
+from workbench.authority.roles import Role
 from workbench.journal.models import Entry
 from workbench.tables.identifiers import ByIdentifier, email_key
 
@@ -46,11 +46,7 @@ def grants_of(person: Person) -> QuerySet[OfficeGrant]:
 
 def state_holders(role: Role) -> QuerySet[Person]:
     """The people who can use this role at the state office now."""
-    return Person.objects.filter(
-        is_active=True,
-        officegrant__permission__codename=role,
-        officegrant__content_object__level=Level.STATE,
-    )
+    return OfficeGrant.objects.over(None, role).holders()
 
 
 def holding(*grants: Q) -> Q:

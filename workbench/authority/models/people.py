@@ -3,10 +3,11 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.hashers import check_password
 from django.db import models
-from django.db.models import Case, Q, Value, When
+from django.db.models import Case, OuterRef, Q, Subquery, Value, When
 from django.db.models.functions import Concat, Upper
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
+from guardian.managers import UserObjectPermissionManager
 from guardian.models import UserObjectPermissionBase
 
 from workbench.authority.models.subjects import Place, Subject
@@ -124,10 +125,54 @@ class Office(Subject):
         return Place(self.pk)
 
 
+# One office, any of several, an office's id in an outer query, or None for the whole agency.
+Offices = Office | models.QuerySet[Office] | OuterRef | None
+
+
+class OfficeGrantQuerySet(models.QuerySet["OfficeGrant"]):
+    def over(self, office: Offices, *roles: Role, include_disabled: bool = False) -> Self:
+        """Return the grants by which enabled people hold one of these roles over an office.
+
+        With no roles given, every role counts.
+        """
+        grants = self.filter(_at_or_above(office))
+        if roles:
+            grants = grants.filter(permission__codename__in=roles)
+        return grants if include_disabled else grants.filter(user__is_active=True)
+
+    def holders(self) -> models.QuerySet[Person]:
+        """Return the people who hold these grants, each once."""
+        return Person.objects.filter(pk__in=self.values("user"))
+
+
+def _at_or_above(office: Offices) -> Q:
+    """Match the grants at an office, at its parent or at the state: the tree has three levels."""
+    at_state = Q(content_object=Subquery(Office.objects.filter(level=Level.STATE).values("pk")))
+    if office is None:
+        return at_state
+    if isinstance(office, models.QuerySet):
+        parents = office.values("parent")
+        return Q(content_object__in=office) | Q(content_object__in=parents) | at_state
+    parent = _parent_of(office) if isinstance(office, OuterRef) else office.parent_id
+    return Q(content_object=office) | Q(content_object=parent) | at_state
+
+
+def _parent_of(office: OuterRef) -> OuterRef:
+    path: str | OuterRef = office.name
+    if isinstance(path, OuterRef):
+        return OuterRef(_parent_of(path))
+    return OuterRef("parent" if path == "pk" else f"{path}__parent")
+
+
+OfficeGrantManager = UserObjectPermissionManager.from_queryset(OfficeGrantQuerySet)
+
+
 class OfficeGrant(UserObjectPermissionBase):
     """A role at an office and every office below it. The permission's codename is the role."""
 
     content_object = models.ForeignKey(Office, models.PROTECT, related_name="grants")
+
+    objects = OfficeGrantManager()
 
     class Meta(UserObjectPermissionBase.Meta):
         triggers = [guard()]

@@ -2,7 +2,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, OfficeGrant
-from workbench.authority.roles import Level, Role
+from workbench.authority.roles import Role
 from workbench.people import caseload
 from workbench.tables.identifiers import ByIdentifier
 
@@ -14,11 +14,6 @@ def offices_by_code() -> ByIdentifier[Office]:
 
 def unsupervised(access: AccessContext) -> QuerySet[Office]:
     """Offices that have open cases, and no supervisor in them or above them."""
-    supervisors = OfficeGrant.objects.filter(
-        permission__codename=Role.SUPERVISOR, user__is_active=True
-    )
-    if supervisors.filter(content_object__level=Level.STATE).exists():
-        return Office.objects.none()
-    covered = supervisors.values("content_object")
-    bare = Office.visible_to(access).exclude(pk__in=covered).exclude(parent__in=covered)
+    supervisors = OfficeGrant.objects.over(OuterRef("pk"), Role.SUPERVISOR)
+    bare = Office.visible_to(access).exclude(Exists(supervisors))
     return bare.filter(Exists(caseload.countable(access, Q(office=OuterRef("pk")))))
