@@ -6,9 +6,6 @@ It is made when a row is claimed, printed, printed again, confirmed as mailed or
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import Any
-
-from django.db.models import QuerySet
 
 from deliveries.codes import OBSOLETE, DeliveryState, Medium, Obstacle
 from deliveries.kinds import KINDS
@@ -16,7 +13,6 @@ from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
 from deliveries.recipients import twins
 from workbench.authority.access import AccessContext
-from workbench.database import compiled
 
 CLAIM = ("recipient_id", "business_day", "kind")
 claim_of = attrgetter(*CLAIM)
@@ -82,15 +78,9 @@ def older_claims(rows: Sequence[Delivery]) -> dict[int, str]:
     """The rows that an older sender may have sent, for want of a finding that it never did."""
     if not (recipients := {row.recipient_id for row in rows if row.recipient_id}):
         return {}
-    taken = set(_standing_claims().values(recipients=recipients))
+    claims = Delivery.objects.filter(recipient__in=recipients, state=DeliveryState.LEGACY_UNKNOWN)
+    taken = set(claims.exclude(verdict__never_went=True).values_list(*CLAIM))
     return {row.pk: Obstacle.OLDER_CLAIM for row in rows if claim_of(row) in taken}
-
-
-@compiled.lookup
-def _standing_claims() -> QuerySet[Delivery, Any]:
-    theirs = Delivery.objects.filter(recipient__in=compiled.GivenIds("recipients"))
-    claims = theirs.filter(state=DeliveryState.LEGACY_UNKNOWN).exclude(verdict__never_went=True)
-    return claims.values_list(*CLAIM)
 
 
 def _second_copies(rows: Sequence[Delivery]) -> dict[int, str]:

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
-from django.db.models import DateField, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
@@ -13,7 +13,6 @@ from deliveries.kinds import KINDS
 from deliveries.ledger.models import Delivery, Doubt
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
-from workbench.database import compiled
 
 # Long enough to enter the lost work again. A notice after that is about something new.
 DOUBT_LASTS = timedelta(days=30)
@@ -27,7 +26,6 @@ WAITS = _(
     "A notice that may repeat one from before the restore is not sent until a supervisor chooses "
     "Send or Already told."
 )
-CURRENT = Q(ends_on=None) | Q(ends_on__gte=compiled.Given("today", DateField))
 
 
 def stop(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
@@ -40,7 +38,8 @@ def stop(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     if not notices:
         return {}
     by_case = defaultdict(list)
-    for doubt in _doubts().models(cases={row.case_id for row in notices}, today=access.today):
+    cases = {row.case_id for row in notices}
+    for doubt in in_force(access.today).filter(Q(case__in=cases) | Q(case=None)):
         by_case[doubt.case_id].append(doubt)
     met = {}
     for row in notices:
@@ -69,9 +68,8 @@ def known_to_have_gone() -> QuerySet[Doubt]:
     return Doubt.objects.exclude(sent_at=None).order_by("-sent_at")
 
 
-@compiled.lookup
-def _doubts() -> QuerySet[Doubt]:
-    return Doubt.objects.filter(CURRENT, Q(case__in=compiled.GivenIds("cases")) | Q(case=None))
+def in_force(today: date) -> QuerySet[Doubt]:
+    return Doubt.objects.filter(Q(ends_on=None) | Q(ends_on__gte=today))
 
 
 def _covers(doubt: Doubt, row: Delivery, access: AccessContext) -> bool:

@@ -10,7 +10,7 @@ from django.db.models import Max, Q, QuerySet
 
 from deliveries.codes import DeliveryState
 from deliveries.kinds import KINDS
-from deliveries.ledger import batches, store
+from deliveries.ledger import store
 from deliveries.ledger.models import RESTORING, Delivery, Doubt, LateReply
 from deliveries.ledger.repeats import DOUBT_LASTS, FORGOTTEN, made_unknown
 from workbench.authority.models import Case
@@ -38,7 +38,8 @@ def forget_unfinished(*, proof: Proof) -> int:
     unfinished = Delivery.objects.filter(state__in=[DeliveryState.PREPARED, DeliveryState.SENDING])
     ids = list(unfinished.order_by("pk").values_list("pk", flat=True))
     for start in range(0, len(ids), AT_ONCE):
-        rows = batches.read(ids[start : start + AT_ONCE], "case", "owner")
+        batch = Delivery.objects.filter(pk__in=ids[start : start + AT_ONCE])
+        rows = list(batch.select_related("case", "owner").order_by("pk"))
         for row in rows:
             row.state, row.moved_at, row.reply = DeliveryState.UNKNOWN, proof.access.now, FORGOTTEN
             row.sender = None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import Exists, F, QuerySet
@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
 from deliveries.codes import DeliveryState, Medium
-from deliveries.ledger import batches, lanes, store
+from deliveries.ledger import lanes, store
 from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery, LateReply
 from deliveries.recipients import blocks, twins
@@ -21,7 +21,7 @@ from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Gate
 from workbench.authority.proofs import Proof
 from workbench.authority.transaction import Transaction, authority
-from workbench.database import compiled, leases
+from workbench.database import leases
 
 BATCH, MOST_BOUNCES = 500, 20
 # The permanent status codes for a bad destination address (RFC 3463 and RFC 7505).
@@ -66,9 +66,7 @@ def claim(lane: Lane, most: int, *, worker: int, ended: Ended = ()) -> Claimed:
             pace = lanes.pace(lane)
         if not (allowed := pace.allows(lane, most)):
             return Claimed([], Demand(0, pace.wait))
-        rows = batches.read(
-            [pk for pk, _also in _taking(lane, allowed).values()], *Delivery.loaded_with
-        )
+        rows = _read(_lock_oldest(lane, allowed), *Delivery.loaded_with)
         is_full = len(rows) == most
         if lane.spaces_chats:
             rows = lanes.one_for_each_chat(rows)
@@ -134,7 +132,8 @@ def record_bounces() -> None:
 def _finish(current: Transaction, lane: Lane, ended: Ended) -> None:
     if not ended:
         return
-    locked = _locking().values(ids=[row.pk for row, _result in ended])
+    rows = Delivery.objects.filter(pk__in=[row.pk for row, _result in ended]).order_by("pk")
+    locked = rows.select_for_update(no_key=True).values_list("attempt", "state", "sender")
     owed = {attempt: state for attempt, state, sender in locked if sender is not None}
     proof = current.prove(code="delivery.finish")
     ended = [(row, result) for row, result in ended if row.attempt in owed]
@@ -175,21 +174,20 @@ def _close(due: QuerySet[Delivery], state: DeliveryState) -> bool:
     if not due.exists():
         return False
     with authority("delivery.finish", actor=SYSTEM) as current:
-        rows = batches.read(leases.take(due, BATCH), "case", "owner")
+        rows = _read(leases.take(due, BATCH), "case", "owner")
         for row in rows:
             row.reply = row.reply or ABANDONED
         store.move(rows, state, proof=current.prove())
     return len(rows) == BATCH
 
 
-@compiled.lookup
-def _locking() -> QuerySet[Delivery, Any]:
-    rows = Delivery.objects.filter(pk__in=compiled.GivenIds("ids")).order_by("pk")
-    return rows.select_for_update(no_key=True).values_list("attempt", "state", "sender")
-
-
-@compiled.lookup
-def _taking(lane: Lane, most: int) -> QuerySet[Delivery, Any]:
-    """Locks the oldest rows and their recipients, skipping any that others hold."""
+def _lock_oldest(lane: Lane, most: int) -> list[int]:
+    """Lock the oldest rows and their recipients, skipping any that others hold."""
     rows = lane.sendable().select_for_update(no_key=True, skip_locked=True)
-    return rows.values_list("pk", "address" if lane.endpoint else "recipient__epoch")[:most]
+    # Selecting a column of the recipient joins that table, and so locks its rows too.
+    locked = rows.values_list("pk", "address" if lane.endpoint else "recipient__epoch")
+    return [pk for pk, _joined in locked[:most]]
+
+
+def _read(ids: Collection[int], *relations: str) -> list[Delivery]:
+    return list(Delivery.objects.filter(pk__in=ids).select_related(*relations).order_by("pk"))

@@ -21,7 +21,6 @@ from deliveries.ledger.search import SEARCHED
 from deliveries.transports import health, telegram
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import CASE_READERS
-from workbench.database import compiled
 from workbench.ui import formats
 from workbench.ui.columns import Column, age
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
@@ -165,17 +164,12 @@ def _next_step(today: date) -> dict[str, Case]:
     return {"next_step": attention.next_step(today)}
 
 
-@compiled.lookup
-def _to_do(access: AccessContext) -> QuerySet[Delivery, Any]:
-    row = Delivery.objects.filter(pk=compiled.Given("pk"))
-    to_do = row.filter(attention.needs_attention(access.now, row))
-    return to_do.values_list(attention.next_step(access.today))
-
-
 def delivery(request: Request, pk: int) -> HttpResponse:
     access = request.access
     row = Row.load(access, pk)
-    steps = [step for (step,) in _to_do(access.outlook).values(pk=pk, now=access.now)]
+    this = Delivery.objects.filter(pk=pk)
+    to_do = this.filter(attention.needs_attention(access.now, this))
+    steps = list(to_do.values_list(attention.next_step(access.today), flat=True))
     why = reissues.obsolete([row], access).get(pk) if steps and steps[0] in TO_REISSUE else None
     if why:
         steps = [attention.Step.CLOSE]

@@ -20,7 +20,6 @@ from deliveries.recipients.models import (
     Recipient,
 )
 from workbench.authority.access import AccessContext
-from workbench.database import compiled
 
 Flags = dict[str, bool]
 
@@ -110,7 +109,10 @@ def obstacles(recipients: Collection[Recipient]) -> dict[int, str]:
         return {}
     by_id = {recipient.pk: recipient for recipient in recipients}
     found: dict[int, str] = {}
-    for pk, is_held, is_withdrawn in _blocked().values(ids=list(by_id)):
+    blocked = _with_blocks(Recipient.objects.filter(pk__in=by_id))
+    for pk, is_held, is_withdrawn in blocked.values_list(
+        "pk", Cause.HOLD.value, Cause.WITHDRAWAL.value
+    ):
         if is_held:
             found[pk] = Obstacle.SAFETY_HOLD
         elif is_withdrawn and by_id[pk].route.channel != Medium.LETTER:
@@ -124,12 +126,6 @@ def obstacles(recipients: Collection[Recipient]) -> dict[int, str]:
 def _words_of(name: str) -> set[str]:
     """Initials are left out, since one record may have a middle one that the other lacks."""
     return {word for word in re.findall(r"\w+", name.casefold()) if not INITIAL.fullmatch(word)}
-
-
-@compiled.lookup
-def _blocked() -> QuerySet[Recipient, Any]:
-    recipients = Recipient.objects.filter(pk__in=compiled.GivenIds("ids"))
-    return _with_blocks(recipients).values_list("pk", Cause.HOLD.value, Cause.WITHDRAWAL.value)
 
 
 def _with_keys(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
