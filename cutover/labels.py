@@ -3,56 +3,55 @@ import re
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from cutover.releases.models import Release
 from cutover.runbook.models import Evidence
 from deliveries.codes import DeliveryState
 from workbench.ui import formats
-from workbench.ui.history.labels import EVENTS, FACTS, ROUTES, Fact
-from workbench.ui.history.retelling import KINDS, renamed, retold
+from workbench.ui.history.entries import stored_text
+from workbench.ui.history.labels import Fact, numbered
 
 
 def _with_needs_renamed(checks: str) -> str:
     """Each is stored with the evidence that it needs, in brackets and in English."""
-    return re.sub(r"(?<=\()[^()]+(?=\)(; |$))", lambda needs: renamed(needs[0]), checks)
+    return re.sub(r"(?<=\()[^()]+(?=\)(; |$))", lambda needs: gettext(needs[0]), checks)
 
 
-KINDS.append(Evidence.labels)
-ROUTES["release"] = "release"
-EVENTS.update(
-    {
-        "cutover.join": _("Pause joined"),
-        "cutover.supersede": _("Ended by a restore"),
-        "cutover.extended": _("Checkpoint extended"),
-        "cutover.alerted": _("Alert's outcome recorded"),
-        "client.retire": _("Client retired"),
-    }
-)
-FACTS.update(
-    release_reason=Fact(_("Reason"), lambda reason, policy: retold(reason)),
-    release_covers=Fact(_("Covers")),
-    release_owners=Fact(_("Owners")),
-    release_digest=Fact(_("Digest"), lambda digest, policy: digest[:12]),
-    cutover_at=Fact(_("Cutover"), formats.instant),
-    checkpoint_at=Fact(_("Checkpoint"), formats.instant),
-    extend_to=Fact(_("Proposed checkpoint"), formats.instant),
-    runbook_steps=Fact(_("Steps")),
-    runbook_preparation=Fact(_("Steps before the pause")),
-    runbook_step=Fact(_("Step")),
-    runbook_checks=Fact(_("Checks"), lambda checks, policy: _with_needs_renamed(checks)),
-    runbook_check=Fact(_("Check")),
-    check_passed=Fact(_("Passed"), formats.yes_no),
-    evidence_class=Fact(_("Evidence"), formats.choice(Evidence)),
-    rollback_rule=Fact(_("Rollback rule")),
-    listed_builds=Fact(_("Listed builds")),
-    retired_clients=Fact(_("Retires the clients numbered")),
-    notice_published_on=Fact(_("Notice published"), formats.day),
-    notice_ends_on=Fact(_("Notice ends"), formats.day),
-    recovery_plan=Fact(_("Recovery plan")),
-    accepted_faults=Fact(_("Accepted faults")),
-    conditions_unmet=Fact(
+ROUTES = {"release": "release"}
+NAMES = {"release": numbered(Release)}
+EVENTS = {
+    "cutover.join": _("Pause joined"),
+    "cutover.supersede": _("Ended by a restore"),
+    "cutover.extended": _("Checkpoint extended"),
+    "cutover.alerted": _("Alert's outcome recorded"),
+    "client.retire": _("Client retired"),
+}
+FACTS = {
+    "release_reason": Fact(_("Reason"), lambda reason, policy: stored_text(reason)),
+    "release_covers": Fact(_("Covers")),
+    "release_owners": Fact(_("Owners")),
+    "release_digest": Fact(_("Digest"), lambda digest, policy: digest[:12]),
+    "cutover_at": Fact(_("Cutover"), formats.instant),
+    "checkpoint_at": Fact(_("Checkpoint"), formats.instant),
+    "extend_to": Fact(_("Proposed checkpoint"), formats.instant),
+    "runbook_steps": Fact(_("Steps")),
+    "runbook_preparation": Fact(_("Steps before the pause")),
+    "runbook_step": Fact(_("Step")),
+    "runbook_checks": Fact(_("Checks"), lambda checks, policy: _with_needs_renamed(checks)),
+    "runbook_check": Fact(_("Check")),
+    "check_passed": Fact(_("Passed"), formats.yes_no),
+    "evidence_class": Fact(_("Evidence"), formats.choice(Evidence)),
+    "rollback_rule": Fact(_("Rollback rule")),
+    "listed_builds": Fact(_("Listed builds")),
+    "retired_clients": Fact(_("Retires the clients numbered")),
+    "notice_published_on": Fact(_("Notice published"), formats.day),
+    "notice_ends_on": Fact(_("Notice ends"), formats.day),
+    "recovery_plan": Fact(_("Recovery plan")),
+    "accepted_faults": Fact(_("Accepted faults")),
+    "conditions_unmet": Fact(
         _("Not met"), lambda labels, policy: "; ".join(map(gettext, labels.split("; ")))
     ),
-    entries_verified=Fact(_("Entries read"), formats.number),
-    journal_faults=Fact(_("Faults"), formats.number),
-    alerted=Fact(_("To")),
-    alert_outcome=Fact(_("Outcome"), formats.choice(DeliveryState)),
-)
+    "entries_verified": Fact(_("Entries read"), formats.number),
+    "journal_faults": Fact(_("Faults"), formats.number),
+    "alerted": Fact(_("To")),
+    "alert_outcome": Fact(_("Outcome"), formats.choice(DeliveryState)),
+}

@@ -1,65 +1,77 @@
+from collections.abc import Mapping
+from typing import Any
+
 from babel import Locale
-from django.utils.translation import get_language, to_locale
+from django.utils.translation import get_language, gettext, to_locale
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import Medium, Obstacle
 from deliveries.kinds import KIND_LABELS
-from deliveries.recipients.models import Death, Recipient
+from deliveries.recipients.models import Death
 from workbench.authority.policy import Policy
-from workbench.journal.models import SEEN_WITH
 from workbench.ui import formats
-from workbench.ui.history.labels import EVENTS, FACTS, MINOR, ROUTES, Fact
-from workbench.ui.history.retelling import KINDS, retold
+from workbench.ui.history.entries import stored_text
+from workbench.ui.history.labels import Fact
 
 
 def language_name(code: str, policy: Policy) -> str:
     return Locale.parse(code).get_display_name(to_locale(get_language())) or code
 
 
-SEEN_WITH["recipient"] = Recipient
-KINDS.extend([Medium.labels, KIND_LABELS.values()])
-ROUTES.update(delivery="delivery", recipient="recipient")
-EVENTS.update(
-    {
-        "recipient.add": _("Recipient added"),
-        "delivery.prepared": _("Notice prepared"),
-        "delivery.sending": _("Notice being sent"),
-        "delivery.delivered": _("Notice delivered"),
-        "delivery.audited": _("Notice's receipt audited"),
-        "delivery.refused": _("Notice not sent"),
-        "delivery.unknown": _("Notice may have arrived"),
-        "delivery.cancelled": _("Notice cancelled"),
-        "delivery.late_reply": _("Provider's reply arrived late"),
-        "delivery.legacy_unknown": _("Older sender's claim imported"),
-        "event.prepared": _("Event prepared for a partner"),
-        "event.sending": _("Event being sent"),
-        "event.delivered": _("Event delivered"),
-        "event.audited": _("Event's receipt audited"),
-        "event.refused": _("Event refused by the partner"),
-        "event.unknown": _("Event may have arrived"),
-        "event.cancelled": _("Event cancelled"),
-        "endpoint.disable": _("Webhook endpoint disabled"),
-    }
-)
-MINOR.update({"delivery.sending", "delivery.audited"})
-MINOR.update({"event.prepared", "event.sending", "event.delivered", "event.audited"})
-FACTS.update(
-    recipient_name=Fact(_("Name")),
-    payee_id=Fact(_("Payee")),
-    channel=Fact(_("Channel"), formats.choice(Medium)),
-    address=Fact(_("Address")),
-    postal_address=Fact(_("Postal address")),
-    consent=Fact(_("Consent"), formats.yes_no),
-    language=Fact(_("Language"), language_name),
-    is_test=Fact(_("Test recipient"), formats.yes_no),
-    bounced=Fact(_("Address bounced"), formats.yes_no),
-    returned=Fact(_("Letter came back"), formats.yes_no),
-    death=Fact(_("Death"), formats.choice(Death)),
-    duplicate=Fact(_("Duplicate record")),
-    merged_into=Fact(_("Merged into")),
-    is_live=Fact(_("Live"), formats.yes_no),
-    is_enabled=Fact(_("Enabled"), formats.yes_no),
-    to=Fact(_("To")),
-    obstacle=Fact(_("Because"), formats.choice(Obstacle)),
-    reply=Fact(_("Reply"), lambda reply, policy: retold(reply)),
-)
+def delivery_name(pk: int, facts: Mapping[str, Any]) -> str:
+    if "kind" not in facts:  # Version 0.1.0 stored only the English name.
+        return str(facts["subject"])
+    kind = KIND_LABELS.get(facts["kind"], facts["kind"])
+    return f"{facts['reference']}: {kind}" if "reference" in facts else str(kind)
+
+
+NAMES = {"delivery": delivery_name, "channel": lambda pk, facts: gettext(facts["subject"])}
+ROUTES = {"delivery": "delivery", "recipient": "recipient"}
+EVENTS = {
+    "recipient.add": _("Recipient added"),
+    "delivery.prepared": _("Notice prepared"),
+    "delivery.sending": _("Notice being sent"),
+    "delivery.delivered": _("Notice delivered"),
+    "delivery.audited": _("Notice's receipt audited"),
+    "delivery.refused": _("Notice not sent"),
+    "delivery.unknown": _("Notice may have arrived"),
+    "delivery.cancelled": _("Notice cancelled"),
+    "delivery.late_reply": _("Provider's reply arrived late"),
+    "delivery.legacy_unknown": _("Older sender's claim imported"),
+    "event.prepared": _("Event prepared for a partner"),
+    "event.sending": _("Event being sent"),
+    "event.delivered": _("Event delivered"),
+    "event.audited": _("Event's receipt audited"),
+    "event.refused": _("Event refused by the partner"),
+    "event.unknown": _("Event may have arrived"),
+    "event.cancelled": _("Event cancelled"),
+    "endpoint.disable": _("Webhook endpoint disabled"),
+}
+ROUTINE_EVENTS = {
+    "delivery.sending",
+    "delivery.audited",
+    "event.prepared",
+    "event.sending",
+    "event.delivered",
+    "event.audited",
+}
+FACTS = {
+    "recipient_name": Fact(_("Name")),
+    "payee_id": Fact(_("Payee")),
+    "channel": Fact(_("Channel"), formats.choice(Medium)),
+    "address": Fact(_("Address")),
+    "postal_address": Fact(_("Postal address")),
+    "consent": Fact(_("Consent"), formats.yes_no),
+    "language": Fact(_("Language"), language_name),
+    "is_test": Fact(_("Test recipient"), formats.yes_no),
+    "bounced": Fact(_("Address bounced"), formats.yes_no),
+    "returned": Fact(_("Letter came back"), formats.yes_no),
+    "death": Fact(_("Death"), formats.choice(Death)),
+    "duplicate": Fact(_("Duplicate record")),
+    "merged_into": Fact(_("Merged into")),
+    "is_live": Fact(_("Live"), formats.yes_no),
+    "is_enabled": Fact(_("Enabled"), formats.yes_no),
+    "to": Fact(_("To")),
+    "obstacle": Fact(_("Because"), formats.choice(Obstacle)),
+    "reply": Fact(_("Reply"), lambda reply, policy: stored_text(reply)),
+}

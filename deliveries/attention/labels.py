@@ -1,10 +1,12 @@
 from django.utils.translation import gettext_lazy as _
 
+from deliveries.attention.models import LetterBatch
 from workbench.ui import formats
-from workbench.ui.history.labels import FACTS, ROUTES, Fact
+from workbench.ui.history.labels import Fact, numbered
 
-ROUTES.update(letterbatch="letter_batch")
-FACTS.update(
-    arrived=Fact(_("Arrived"), formats.yes_no),
-    letters=Fact(_("Letters"), formats.number),
-)
+ROUTES = {"letterbatch": "letter_batch"}
+NAMES = {"letterbatch": numbered(LetterBatch)}
+FACTS = {
+    "arrived": Fact(_("Arrived"), formats.yes_no),
+    "letters": Fact(_("Letters"), formats.number),
+}

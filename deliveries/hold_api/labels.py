@@ -6,7 +6,7 @@ from deliveries.hold_api.store import ANSWERED
 from deliveries.protocol.problems import ProblemKind
 from deliveries.protocol.wire import Operation
 from workbench.ui import formats
-from workbench.ui.history.labels import EVENTS, FACTS, ROUTES, Fact
+from workbench.ui.history.labels import Fact
 
 OPERATIONS = {
     Operation.CREATE.value: _("Create"),
@@ -26,14 +26,19 @@ OUTCOMES = {
     ProblemKind.INTENT_SETTLED.slug: _("Refused: intent settled"),
 }
 
-ROUTES.update(hold="hold", receipt="served_command", client="client", organization="organization")
-EVENTS[ANSWERED] = _("Command answered with no change")
-FACTS.update(
-    expires_at=Fact(_("Expires"), formats.instant),
-    bind_intent=Fact(_("Intent")),
-    served_operation=Fact(_("Command"), formats.choice(OPERATIONS)),
-    served_outcome=Fact(_("Answer"), formats.choice(OUTCOMES)),
-    scopes=Fact(_("Scopes")),
-    calls_a_minute=Fact(_("Most calls a minute"), formats.number),
-    public_key=Fact(_("Key")),
-)
+ROUTES = {
+    "hold": "hold",
+    "receipt": "served_command",
+    "client": "client",
+    "organization": "organization",
+}
+EVENTS = {ANSWERED: _("Command answered with no change")}
+FACTS = {
+    "expires_at": Fact(_("Expires"), formats.instant),
+    "bind_intent": Fact(_("Intent")),
+    "served_operation": Fact(_("Command"), formats.choice(OPERATIONS)),
+    "served_outcome": Fact(_("Answer"), formats.choice(OUTCOMES)),
+    "scopes": Fact(_("Scopes")),
+    "calls_a_minute": Fact(_("Most calls a minute"), formats.number),
+    "public_key": Fact(_("Key")),
+}

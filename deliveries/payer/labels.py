@@ -1,8 +1,9 @@
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.payer.codes import AttemptOutcome, PendingClass, Stage
+from deliveries.payer.models import PendingCommand
 from workbench.ui import formats
-from workbench.ui.history.labels import EVENTS, FACTS, MINOR, ROUTES, Fact
+from workbench.ui.history.labels import Fact, numbered
 
 STEPS = {
     "admission.admit": _("Admitted for the payer"),
@@ -12,15 +13,16 @@ STEPS = {
     "admission.paid": _("Paid by the payer"),
 }
 
-ROUTES["admission"] = "admission"
-ROUTES["pendingcommand"] = "pending_command"
-MINOR.update(STEPS, ["pending.classify"])
-EVENTS.update(STEPS)
-EVENTS.update(
-    {"admission.unpaid": _("Not paid by the payer"), "admission.block": _("Command blocked")}
-)
-FACTS.update(
-    pending_class=Fact(_("Class"), formats.choice(PendingClass)),
-    admission_stage=Fact(_("Now"), formats.choice(Stage)),
-    attempt_outcome=Fact(_("Outcome"), formats.choice(AttemptOutcome)),
-)
+ROUTES = {"admission": "admission", "pendingcommand": "pending_command"}
+NAMES = {"pendingcommand": numbered(PendingCommand)}
+ROUTINE_EVENTS = {*STEPS, "pending.classify"}
+EVENTS = {
+    **STEPS,
+    "admission.unpaid": _("Not paid by the payer"),
+    "admission.block": _("Command blocked"),
+}
+FACTS = {
+    "pending_class": Fact(_("Class"), formats.choice(PendingClass)),
+    "admission_stage": Fact(_("Now"), formats.choice(Stage)),
+    "attempt_outcome": Fact(_("Outcome"), formats.choice(AttemptOutcome)),
+}

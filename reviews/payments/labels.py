@@ -2,9 +2,10 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from reviews.payments.codes import PaymentKind, Resolution
+from reviews.payments.models import Batch
 from workbench.authority.policy import Policy
 from workbench.ui import formats
-from workbench.ui.history.labels import EVENTS, FACTS, MINOR, ROUTES, Fact
+from workbench.ui.history.labels import Fact, numbered
 
 
 def batch_name(number: int | str, policy: Policy) -> str:
@@ -20,38 +21,37 @@ def fence_name(fence: str, policy: Policy) -> str:
     return gettext("An older command") if carrier == "older" else gettext("A hold at the payer")
 
 
-ROUTES.update(payment="payment", adjustment="adjustment", batch="batch")
+NAMES = {"batch": numbered(Batch)}
+ROUTES = {"payment": "payment", "adjustment": "adjustment", "batch": "batch"}
 # An agreement's own history would otherwise be mostly these, three times a month.
-MINOR.update({"payment.write", "payment.void", "payment.release", "payment.disburse"})
-EVENTS.update(
-    {
-        "payment.open": _("Payment months queued"),
-        "payment.write": _("Payment calculated"),
-        "payment.void": _("Payment voided"),
-        "payment.disburse": _("Payment disbursed"),
-        "payment.withdraw": _("Payment not made, and due again"),
-        "payment.fail": _("A month could not be calculated"),
-        "adjustment.open": _("Adjustment opened"),
-        "adjustment.supersede": _("Adjustment superseded"),
-        "adjustment.lapse": _("Reduced, because the month's difference shrank"),
-        "batch.download": _("File downloaded"),
-    }
-)
-FACTS.update(
-    month=Fact(_("Month"), formats.month),
-    months=Fact(
+ROUTINE_EVENTS = {"payment.write", "payment.void", "payment.release", "payment.disburse"}
+EVENTS = {
+    "payment.open": _("Payment months queued"),
+    "payment.write": _("Payment calculated"),
+    "payment.void": _("Payment voided"),
+    "payment.disburse": _("Payment disbursed"),
+    "payment.withdraw": _("Payment not made, and due again"),
+    "payment.fail": _("A month could not be calculated"),
+    "adjustment.open": _("Adjustment opened"),
+    "adjustment.supersede": _("Adjustment superseded"),
+    "adjustment.lapse": _("Reduced, because the month's difference shrank"),
+    "batch.download": _("File downloaded"),
+}
+FACTS = {
+    "month": Fact(_("Month"), formats.month),
+    "months": Fact(
         _("Months"), lambda months, policy: ", ".join(formats.month(m, policy) for m in months)
     ),
-    amount=Fact(_("Amount"), formats.money),
-    total=Fact(_("Total"), formats.money),
-    days=Fact(_("Days paid"), formats.number),
-    pays=Fact(_("Kind"), formats.choice(PaymentKind)),
-    payments=Fact(_("Payments"), formats.number),
-    queued=Fact(_("Queued"), formats.number),
-    resolution=Fact(_("Resolution"), formats.choice(Resolution)),
-    remaining=Fact(_("Remaining"), formats.money),
-    received=Fact(_("Amount repaid"), formats.money),
-    received_on=Fact(_("Date received"), formats.day),
-    receipt_reference=Fact(_("Check or deposit number")),
-    fence=Fact(pgettext_lazy("payment", "Under"), fence_name),
-)
+    "amount": Fact(_("Amount"), formats.money),
+    "total": Fact(_("Total"), formats.money),
+    "days": Fact(_("Days paid"), formats.number),
+    "pays": Fact(_("Kind"), formats.choice(PaymentKind)),
+    "payments": Fact(_("Payments"), formats.number),
+    "queued": Fact(_("Queued"), formats.number),
+    "resolution": Fact(_("Resolution"), formats.choice(Resolution)),
+    "remaining": Fact(_("Remaining"), formats.money),
+    "received": Fact(_("Amount repaid"), formats.money),
+    "received_on": Fact(_("Date received"), formats.day),
+    "receipt_reference": Fact(_("Check or deposit number")),
+    "fence": Fact(pgettext_lazy("payment", "Under"), fence_name),
+}

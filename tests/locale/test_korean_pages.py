@@ -14,7 +14,7 @@ from tests.support.desk import Desk
 from tests.support.english import WORD, english_in
 from workbench.journal.models import Entry
 from workbench.locale import catalogues
-from workbench.ui.history.retelling import renamed, retold
+from workbench.ui.history.entries import record_name, stored_text
 
 matrix.load()
 
@@ -97,14 +97,11 @@ def test_names_that_were_stored_in_english_are_read_in_korean():
 
 def test_a_sentence_that_the_workbench_stored_is_read_in_korean():
     with translation.override("ko"):
-        assert retold("Checked again, and unchanged.") == "다시 확인했으며 변경이 없습니다."
-        assert retold("Checked by Zoë.") == "Checked by Zoë."
+        assert stored_text("Checked again, and unchanged.") == "다시 확인했으며 변경이 없습니다."
+        assert stored_text("Checked by Zoë.") == "Checked by Zoë."
 
 
-@pytest.mark.parametrize(
-    ("stored", "read"), [("Batch 12", "묶음 12"), ("Batch 12 Road",) * 2, ("County of Alder",) * 2]
-)
-def test_only_the_workbenchs_own_names_are_translated(stored, read):
+def test_a_record_is_named_from_its_type_and_id_and_never_from_its_stored_name():
     with translation.override("ko"):
-        assert renamed(stored) == read
-        assert retold(stored) == stored
+        assert record_name("batch", 12, {"subject": "Batch 12"}) == "묶음 12"
+        assert record_name("person", 12, {"subject": "Batch 12"}) == "Batch 12"

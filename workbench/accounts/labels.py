@@ -1,8 +1,7 @@
 from django.utils.translation import gettext_lazy as _
 
-from workbench.people.queries import SENSITIVE
 from workbench.ui import formats
-from workbench.ui.history.labels import FACTS, Fact
+from workbench.ui.history.labels import Fact
 
 ROADS = {"password": _("A password"), "oidc": _("Single sign-on")}
 FACTORS = {"totp": _("An authenticator app"), "recovery_codes": _("A recovery code")}
@@ -12,14 +11,11 @@ GROUNDS = {
     "invitation": _("An invitation link"),
 }
 
-FACTS.update(
-    road=Fact(_("With"), formats.choice(ROADS)),
-    second_factor=Fact(_("Second factor"), formats.choice(FACTORS)),
-    recovery_codes=Fact(_("Recovery codes left")),
-    provider=Fact(_("Provider")),
-    provider_subject=Fact(_("Known there as")),
-    linked_by=Fact(_("Linked by"), formats.choice(GROUNDS)),
-)
-SENSITIVE.update(
-    f"account.{code}" for code in ("link", "unlink", "remove_factor", "reset_factor", "use_code")
-)
+FACTS = {
+    "road": Fact(_("With"), formats.choice(ROADS)),
+    "second_factor": Fact(_("Second factor"), formats.choice(FACTORS)),
+    "recovery_codes": Fact(_("Recovery codes left")),
+    "provider": Fact(_("Provider")),
+    "provider_subject": Fact(_("Known there as")),
+    "linked_by": Fact(_("Linked by"), formats.choice(GROUNDS)),
+}

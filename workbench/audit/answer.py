@@ -25,7 +25,7 @@ from workbench.authority.policy import Policy
 from workbench.journal.models import Entry
 from workbench.ui import formats
 from workbench.ui.downloads import Sheet
-from workbench.ui.history import labels
+from workbench.ui.history.entries import DAMAGED, describe
 
 # A row of the export, by the keys of `COLUMNS`.
 Line = dict[str, object]
@@ -135,7 +135,7 @@ def as_sheet(answer: Answer, policy: Policy) -> Sheet:
     lines = [line for stop in answer.every_stop for line in _stop_lines(stop, policy)]
     month = {"from": answer.month, "to": last_day_of(answer.month)}
     lines += [month | line for line in _month_lines(answer)]
-    lines += [{"what": labels.DAMAGED, "entry": entry.pk} for entry in answer.damaged]
+    lines += [{"what": DAMAGED, "entry": entry.pk} for entry in answer.damaged]
     named = ({"reference": answer.agreement, **line} for line in lines)
     return Sheet(list(COLUMNS.values()), [[line.get(key) for key in COLUMNS] for line in named])
 
@@ -148,7 +148,7 @@ def _stop_lines(stop: Stop, policy: Policy) -> Iterator[Line]:
     if not stop.steps:
         yield own | {"told": stop.told.label}
     for entry, notices in stop.steps:
-        said = labels.tell(entry, policy)
+        said = describe(entry, policy)
         line = own | {"entry": entry.pk, "when": _local(entry.at, policy), "decision": said.title}
         line |= {"who": said.who, "role": said.capacity, "why": said.reason}
         line["told"] = told_by(notices).label

@@ -23,7 +23,8 @@ from workbench.journal.queries import history
 from workbench.lazy import StrOrPromise
 from workbench.ui import downloads
 from workbench.ui.filters import Inputs, asked_in, end_of
-from workbench.ui.history.labels import DAMAGED, FACTS, MINOR
+from workbench.ui.history.entries import DAMAGED
+from workbench.ui.history.labels import FACTS, ROUTINE_EVENTS
 from workbench.ui.requests import Request
 
 SHOWN = (
@@ -74,7 +75,7 @@ def as_of(request: Request, pk: int) -> HttpResponseBase:
             "lines": lines,
             "damaged": damaged,
             "is_revised": any(line.now for line in lines),
-            "last_entries": [e for e in entries if e.action not in MINOR][:LAST_ENTRIES],
+            "last_entries": [e for e in entries if e.action not in ROUTINE_EVENTS][:LAST_ENTRIES],
         }
         if then and access.covers(None, Role.AUDITOR):
             context |= _authority(then["office_id"], moment, access)

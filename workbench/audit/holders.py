@@ -17,6 +17,7 @@ from workbench.journal.models import Entry
 from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.filters import Inputs, asked_in, end_of
+from workbench.ui.history.queries import visible_entries
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.requests import Request
 
@@ -41,7 +42,7 @@ def grants_held(access: AccessContext, moment: datetime) -> QuerySet[Entry]:
         Q(action="person.disable") | Q(action="person.add", detail__contains='"enabled":false'),
         ~Exists(later.filter(action="person.enable")),
     )
-    given = Entry.visible_to(access) & earlier.filter(action="grant.add")
+    given = visible_entries(access) & earlier.filter(action="grant.add")
     return given.alias(**_grant("after")).filter(
         ~Exists(taken.filter(Q(role=OuterRef("role"), held_at=OuterRef("held_at")))),
         ~Exists(shut_out),

@@ -4,8 +4,8 @@ from django.shortcuts import get_object_or_404, render
 from workbench.audit.effects import effects_of
 from workbench.audit.journal import views
 from workbench.authority.actors import Via
-from workbench.journal.models import Entry
-from workbench.ui.history import labels
+from workbench.ui.history import entries
+from workbench.ui.history.queries import visible_entries
 from workbench.ui.requests import Request
 
 
@@ -15,12 +15,12 @@ def journal(request: Request) -> HttpResponseBase:
 
 def entry(request: Request, pk: int) -> HttpResponse:
     access = request.access
-    found = get_object_or_404(Entry.visible_to(access), pk=pk)
+    found = get_object_or_404(visible_entries(access), pk=pk)
     if not found.is_genuine:
         return render(request, "audit/forged.html", {"entry": found})
     context = {
         "entry": found,
-        "told": labels.tell(found, access.policy),
+        "told": entries.describe(found, access.policy),
         "via": Via(found.facts["via"]).label,
         "effects": effects_of(found, access),
     }

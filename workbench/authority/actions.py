@@ -16,7 +16,6 @@ from workbench.lazy import StrOrPromise
 
 if TYPE_CHECKING:
     from workbench.authority.proofs import Proof
-    from workbench.ui.requests import Request
 
 S = TypeVar("S", bound=Subject | None)
 
@@ -107,9 +106,6 @@ class FormAction(Action[S]):
     def context(self, access: AccessContext, subject: S) -> dict[str, Any]:
         """What the template needs besides the form."""
         return {}
-
-    def screen(self, request: "Request") -> None:
-        """Refuse a POST before its transaction, whose rollback would undo anything counted."""
 
     def repeated(self, attempt: Attempt[S]) -> Outcome | None:
         """The first result, if exactly this was already done through another copy of the form."""

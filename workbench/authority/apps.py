@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, pre_migrate
 
@@ -12,4 +10,3 @@ class AuthorityConfig(AppConfig):
     def ready(self) -> None:
         pre_migrate.connect(guards.admit_migrations, sender=self)
         post_migrate.connect(guards.end_migrations, sender=self)
-        import_module("workbench.authority.perform")

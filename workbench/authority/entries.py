@@ -9,13 +9,15 @@ from django.utils import translation
 from workbench.authority.hints import Hint
 from workbench.authority.models import Place, Subject
 from workbench.database import bulk
-from workbench.journal.models import REFUSED, SEEN_WITH, Entry
+from workbench.journal.models import REFUSED, Entry
 from workbench.journal.signing import signed_values, signer
 
 if TYPE_CHECKING:
     from workbench.authority.proofs import Proof
 
 MOST_HELD = 5000
+# The models, by subject type, that belong to no one case. Whoever sees the record sees its entries.
+SHARED_BY_CASES = {"recipient": "deliveries.Recipient"}
 
 
 class Writer:
@@ -43,9 +45,12 @@ class Writer:
         actor = access.actor
         place = Place() if subject is None else subject.place
         subject_type, subject_id = ("", None) if subject is None else subject.key
+        kind = getattr(subject, "kind", None)
         # Names are copied in, so that history outlives a rename.
         detail = {
             "subject": subject,
+            "kind": kind,
+            "reference": kind and place.case and place.case.reference,
             "before": before,
             "after": after,
             "reason": reason,
@@ -77,7 +82,7 @@ class Writer:
             )
         )
         # A record that is seen through its cases is hinted through them too, by its own store.
-        if subject is not None and code != REFUSED and subject_type not in SEEN_WITH:
+        if subject is not None and code != REFUSED and subject_type not in SHARED_BY_CASES:
             self.hints.add(Hint.about(subject_type, subject.pk, place))
         if len(self._held) >= MOST_HELD:
             self.flush()

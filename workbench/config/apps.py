@@ -1,12 +1,11 @@
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from django.apps import AppConfig
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
-# Where a topic declares its actions, its part of the policy, and its words for the journal.
-DECLARATIONS = ("actions.py", "actions/*.py", "policy.py", "labels.py")
 # The actions that are declared beside the only code that takes them.
 OTHER_MODULES = ("workbench.installation", "workbench.dashboard.administration")
 
@@ -15,11 +14,22 @@ class WorkbenchConfig(AppConfig):
     name = "workbench.config"
 
     def ready(self) -> None:
-        """Import every topic's declarations. Django's own discovery looks only at an app's top."""
-        for pattern in DECLARATIONS:
-            for package in PACKAGES:
-                for path in sorted((ROOT / package).rglob(pattern)):
-                    if path.stem != "__init__":
-                        import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+        """Load every topic's actions, its section of the policy and its words for the journal."""
+        from workbench.ui.history import labels
+
+        discover("actions.py", "actions/*.py", "policy.py")
         for name in OTHER_MODULES:
             import_module(name)
+        for module in discover("labels.py"):
+            labels.include(module)
+
+
+def discover(*patterns: str) -> list[ModuleType]:
+    """Import the modules with these names at any depth. Django's own looks only at an app's top."""
+    paths = [
+        path.relative_to(ROOT).with_suffix("")
+        for pattern in patterns
+        for package in PACKAGES
+        for path in sorted((ROOT / package).rglob(pattern))
+    ]
+    return [import_module(".".join(path.parts)) for path in paths if path.name != "__init__"]

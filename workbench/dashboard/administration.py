@@ -19,7 +19,8 @@ from workbench.journal.models import Entry
 from workbench.people import caseload, queries
 from workbench.people.offices.queries import unsupervised
 from workbench.policies import versions
-from workbench.ui.history.labels import Told, tell
+from workbench.ui.history.entries import Description, describe
+from workbench.ui.history.queries import visible_entries
 
 caseload.STILL_OPEN.append(Q(agreement__status__in=UNENDED))
 
@@ -101,15 +102,15 @@ def _of_people(access: AccessContext) -> Iterator[Need]:
         yield Need(_("Give two people the release role"), _people("role=release"), why)
 
 
-def _by_other_administrators(access: AccessContext) -> list[Told]:
+def _by_other_administrators(access: AccessContext) -> list[Description]:
     """So that each can see what the others do with accounts."""
-    theirs = Entry.visible_to(access).filter(
+    theirs = visible_entries(access).filter(
         subject_type="person",
         action__in={*queries.SENSITIVE, "grant.add", "person.enable"},
         at__gt=access.now - queries.SENSITIVE_FOR,
         actor__in=queries.state_holders(Role.ADMINISTRATOR).exclude(pk=access.person.pk),
     )
-    return [tell(entry, access.policy) for entry in theirs.order_by("-pk")[:MOST_OF_OTHERS]]
+    return [describe(entry, access.policy) for entry in theirs.order_by("-pk")[:MOST_OF_OTHERS]]
 
 
 def _people(query: str = "") -> str:

@@ -1,24 +1,19 @@
 import hashlib
 import hmac
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 from django.conf import settings
 from django.db import models
-from django.db.models import OuterRef, Q, Subquery, Value
+from django.db.models import Q
 from django.urls import reverse
 
-from workbench.authority.models import Case, Subject
-from workbench.authority.roles import CASE_READERS, Role
 from workbench.database.guards import append_only, guard
 from workbench.journal.signing import signed_values, signer
 
-if TYPE_CHECKING:
-    from workbench.authority.access import AccessContext
-
 REFUSED = "refused"
-# What an administrator manages, and so may read the history of.
+# The subject types that an administrator manages, and so may read the history of.
 ADMINISTERED = (
     "person",
     "office",
@@ -29,11 +24,9 @@ ADMINISTERED = (
     "client",
     "organization",
 )
-# What bears on who held which role. A person's other entries are mostly sign-ins, and many.
+# The actions that decide who held which role. A person's other entries are mostly sign-ins.
 OF_AUTHORITY = ("grant.add", "grant.revoke", "person.add", "person.disable", "person.enable")
 APPROVALS = ("review.approve", "review.approve_and_reinstate")
-# Records with no case of their own, whose entries are seen by whoever sees the record.
-SEEN_WITH: dict[str, type[Subject]] = {}
 # Ids are not in the order of time: a long transaction takes its ids late.
 NEWEST = ["at", "id"]
 
@@ -125,45 +118,18 @@ class Entry(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("entry", args=[self.pk])
 
-    @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Entry"]:
-        if access.is_machine or access.covers(None, Role.AUDITOR):
-            return cls.objects.all()
-        seen = Q(pk__in=[])
-        if access.holds(*CASE_READERS):
-            seen |= _among(Case.visible_to(access), "case")
-            for name, model in SEEN_WITH.items():
-                seen |= Q(subject_type=name) & _among(model.visible_to(access), "subject_id")
-        if access.covers(None, Role.ADMINISTRATOR):
-            seen |= Q(subject_type__in=ADMINISTERED)
-        return cls.objects.filter(seen)
-
-    def opens_for(self, access: "AccessContext") -> bool:
-        """`visible_to`, for an entry on the page of a record that they have been shown."""
-        return (
-            (self.case_id is not None and access.holds(*CASE_READERS))
-            or self.subject_type in SEEN_WITH
-            or access.covers(None, Role.AUDITOR)
-            or (self.subject_type in ADMINISTERED and access.covers(None, Role.ADMINISTRATOR))
-        )
-
     @cached_property
     def is_genuine(self) -> bool:
         return signer()(signed_values(self)) == self.mac
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        """A damaged entry has none: its text could be anything."""
+        """Return the parsed `detail`, or nothing if the entry is damaged and could say anything."""
         return dict(orjson.loads(self.detail)) if self.is_genuine else {}
 
 
-def _among(records: models.QuerySet[Any], column: str) -> Q:
-    """Looked up entry by entry. Given EXISTS, PostgreSQL may read all the records for one page."""
-    return Q(Subquery(records.filter(pk=OuterRef(column)).values(found=Value(True))))
-
-
 def sign(message: bytes) -> bytes:
-    """The key is not in the database, so the database's owner cannot forge an entry."""
+    """Return an HMAC under the journal key, which the database's owner does not have."""
     return hmac.digest(settings.JOURNAL_KEY.encode(), message, hashlib.sha256)
 
 

@@ -13,7 +13,15 @@ from workbench.tables.identifiers import ByIdentifier, email_key
 
 LINK_LIFETIME = timedelta(days=3)
 # Entries that would show an account being taken over. Ways of signing in add their own.
-SENSITIVE = {"person.edit", "account.invite"}
+SENSITIVE = {
+    "person.edit",
+    "account.invite",
+    "account.link",
+    "account.unlink",
+    "account.remove_factor",
+    "account.reset_factor",
+    "account.use_code",
+}
 SENSITIVE_FOR = timedelta(days=30)
 # Over `Person`: those who have ever had a way in besides a password. Each way adds its own.
 OTHER_WAYS_IN: list[Q] = []

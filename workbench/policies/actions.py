@@ -15,10 +15,6 @@ from workbench.people.forms import ReasonForm
 from workbench.policies import store, versions
 from workbench.policies.context import version_context
 from workbench.policies.forms import ProposalForm, faults_of
-from workbench.ui.history.labels import EVENTS, FACTS, Fact
-
-EVENTS["policy.upgrade"] = _("Policy extended for a new version of the workbench")
-FACTS["settings_added"] = Fact(_("Added"))
 
 
 class Drafting(FormAction[S]):

@@ -8,12 +8,12 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.exports import record_export
 from workbench.authority.refusals import Conflict, NotPermitted
-from workbench.journal.models import Entry
 from workbench.seals import saved, sealing
 from workbench.seals.models import Seal, Verification
 from workbench.ui import downloads, formats
 from workbench.ui.columns import Column
 from workbench.ui.filters import Inputs
+from workbench.ui.history.queries import visible_entries
 from workbench.ui.lists import Listing, Tab, list_page
 from workbench.ui.requests import Request
 
@@ -36,7 +36,7 @@ def seals(request: Request) -> HttpResponseBase:
     if not Seal.are_open_to(access):
         raise NotPermitted
     latest = sealing.latest()
-    unsealed = Entry.visible_to(access).filter(pk__gt=latest.through if latest else 0)
+    unsealed = visible_entries(access).filter(pk__gt=latest.through if latest else 0)
     since = unsealed.order_by("pk").values_list("at", flat=True).first()
     listing = Listing(
         name="seals",

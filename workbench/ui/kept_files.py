@@ -7,7 +7,6 @@ Sending the form with that box is the same as choosing the file again.
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from typing import Any, TypeAlias
 
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
@@ -22,7 +21,6 @@ from workbench.authority.forms import file_digest
 from workbench.authority.models import KeptFile, KeptPart, Person
 from workbench.forms.fields import MEGABYTE, FileField, FilesField, MissingFile
 
-LIFETIME = timedelta(days=1)
 # Room for two of the largest imports. Past either limit, a person's oldest files make way.
 MOST_BYTES_EACH = 500 * MEGABYTE
 MOST_FILES_EACH = 100
@@ -105,7 +103,3 @@ class KeptFiles:
                 return file
             file.close()
         return MissingFile(name, digest)
-
-
-def forget_expired(now: datetime) -> None:
-    KeptFile.objects.filter(kept_at__lt=now - LIFETIME).delete()

@@ -1,7 +1,7 @@
 """The one view that serves and receives every action's form."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -31,6 +31,14 @@ from workbench.ui.offers import Offer, offer
 from workbench.ui.requests import Request, refusal_page, with_status
 
 
+@runtime_checkable
+class Screened(Protocol):
+    """An action that looks at the request itself, such as to limit guesses at a password."""
+
+    def screen(self, request: Request) -> None:
+        """Refuse a POST before its transaction, whose rollback would undo anything counted."""
+
+
 @require_http_methods(["GET", "HEAD", "POST"])
 def do(request: Request, code: str, subject_id: int) -> HttpResponse:
     action = ACTIONS.get(code)
@@ -48,7 +56,8 @@ def do(request: Request, code: str, subject_id: int) -> HttpResponse:
     kept = KeptFiles(request.access.person, action, subject_id)
     kept.add_ticked(request.POST, request.FILES)
     try:
-        action.screen(request)
+        if isinstance(action, Screened):
+            action.screen(request)
         outcome = perform(sent)
     except Refusal as refusal:
         return refused(request, sent, refusal)

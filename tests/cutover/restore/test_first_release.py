@@ -16,7 +16,7 @@ from workbench.accounts.factors.adapter import FactorAdapter
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.journal.models import Entry
-from workbench.ui.history.labels import tell
+from workbench.ui.history.entries import describe
 
 FROZEN = Path(__file__).with_name("first_release")
 KEY = "tests-journal" * 5
@@ -33,7 +33,7 @@ def test_the_first_releases_backup_restores_verifies_and_reads(processes, spare,
     output(spare.run("allow", "supervisor"))
     spare.move_in()
     policy = AccessContext.of(HOST).policy
-    assert len([tell(entry, policy) for entry in Entry.objects.all()]) >= ENTRIES
+    assert len([describe(entry, policy) for entry in Entry.objects.all()]) >= ENTRIES
     page = Desk("supervisor").read(Agreement.objects.get(case__reference="T-00002"))
     assert all(words in page for words in ("Zoë 은지", "$612.50", "Review approved"))
     assert Payment.objects.get(state="disbursed").amount == 600

@@ -15,6 +15,7 @@ from tests.support.answers import DONE, answer
 from tests.support.desk import Desk, text
 from tests.support.forms import filled_in, send_again
 from workbench.authority.models import KeptFile, KeptPart
+from workbench.authority.tasks import tidy
 from workbench.files.models import StoredFile
 from workbench.forms.fields import MEGABYTE
 from workbench.ui import kept_files
@@ -118,9 +119,10 @@ def test_an_import_that_comes_back_after_a_sign_in_does_not_ask_for_its_file(age
 
 def test_a_file_that_is_no_longer_kept_is_asked_for_and_never_left_out(form):
     page = invalid(form, [upload()])
-    kept_files.forget_expired(timezone.now())
+    tidy(0)
     assert KeptFile.objects.exists()
-    kept_files.forget_expired(timezone.now() + timedelta(hours=25))
+    KeptFile.objects.update(kept_at=timezone.now() - timedelta(hours=25))
+    tidy(0)
     refused = send_again(form.desk, page, outcome="continued")
     assert "visit.txt is no longer kept. Choose it again." in text(refused)
 

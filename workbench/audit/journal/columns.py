@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from django.db.models import Func, TextField, Value
@@ -15,59 +15,64 @@ from workbench.journal.signing import SIGNED, signer
 from workbench.lazy import StrOrPromise
 from workbench.ui import formats
 from workbench.ui.columns import Column, badge
-from workbench.ui.history import labels
-from workbench.ui.history.retelling import renamed, retold
+from workbench.ui.history import entries
 
 NO_FACTS = "{}"
 
 
-class GenuineDetail(Func):
-    """An entry's `detail`, or no facts. The key is not in the database, so Python judges."""
+class CheckedEntry(NamedTuple):
+    subject_type: str
+    subject_id: int | None
+    detail: str  # `NO_FACTS` if the entry is damaged.
+
+
+class CheckedColumns(Func):
+    """Selects an entry's signed columns, and checks its MAC in Python, where the key is."""
 
     template = "json_build_array(%(expressions)s)::text"
     output_field = TextField()
 
     def get_db_converters(self, connection: Any) -> list[Any]:
-        return [lambda stored, expression, connection: _detail_if_genuine(stored)]
+        return [lambda stored, expression, connection: _check(stored)]
 
 
 @lru_cache(maxsize=1)  # Several columns of a row ask in turn.
-def _detail_if_genuine(stored: str) -> str:
-    pk, at, *others, detail, mac = orjson.loads(stored)
-    is_genuine = signer()([pk, instants.from_text(at), *others, detail]).hex() == mac
-    return str(detail) if is_genuine else NO_FACTS
+def _check(stored: str) -> CheckedEntry:
+    *values, mac = orjson.loads(stored)
+    entry = dict(zip(SIGNED, values, strict=True))
+    entry["at"] = instants.from_text(entry["at"])
+    detail = entry["detail"] if signer()(list(entry.values())).hex() == mac else NO_FACTS
+    return CheckedEntry(entry["subject_type"], entry["subject_id"], detail)
 
 
-def checked() -> dict[str, GenuineDetail]:
-    """The annotations of a tab that has these columns."""
-    return {"genuine": GenuineDetail(*SIGNED, Func("mac", Value("hex"), function="encode"))}
+def checked() -> dict[str, CheckedColumns]:
+    """Return the annotations that a tab with these columns needs."""
+    return {"genuine": CheckedColumns(*SIGNED, Func("mac", Value("hex"), function="encode"))}
 
 
-def fact(heading: StrOrPromise, words: Callable[[Any], StrOrPromise], **more: Any) -> Column:
-    """`words` is given the facts of a genuine entry."""
+def fact(heading: StrOrPromise, words: Callable[[Any], StrOrPromise], **options: Any) -> Column:
+    """Return a column that shows what `words` makes of a genuine entry's facts."""
 
-    def show(detail: str, policy: object) -> StrOrPromise:
-        return "" if detail == NO_FACTS else words(orjson.loads(detail))
+    def show(entry: CheckedEntry, policy: object) -> StrOrPromise:
+        return "" if entry.detail == NO_FACTS else words(orjson.loads(entry.detail))
 
-    return Column(heading, "genuine", show, **more)
-
-
-def _record(detail: str, policy: object) -> StrOrPromise:
-    if detail == NO_FACTS:
-        return labels.DAMAGED
-    return renamed(orjson.loads(detail).get("subject", ""))
+    return Column(heading, "genuine", show, **options)
 
 
-def _warning(detail: str, access: AccessContext) -> SafeString | None:
-    return badge(_("Cannot be trusted"), "bad") if detail == NO_FACTS else None
+def _record(entry: CheckedEntry, policy: object) -> str:
+    return entries.record_name(entry.subject_type, entry.subject_id, orjson.loads(entry.detail))
+
+
+def _warning(entry: CheckedEntry, access: AccessContext) -> SafeString | None:
+    return badge(_("Cannot be trusted"), "bad") if entry.detail == NO_FACTS else None
 
 
 RECORD = Column(_("Record"), "genuine", _record, remark=_warning)
-WHO = fact(_("Who"), labels.who)
+WHO = fact(_("Who"), entries.actor_name)
 COLUMNS = [
     Column(_("When"), "at", formats.instant, sort="at"),
-    Column(_("What"), "action", labels.title),
+    Column(_("What"), "action", entries.title),
     RECORD,
     WHO,
-    fact(_("Why"), lambda facts: retold(facts.get("reason", "")), style="extra long"),
+    fact(_("Why"), lambda facts: entries.stored_text(facts.get("reason", "")), style="extra long"),
 ]

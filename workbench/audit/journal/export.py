@@ -14,7 +14,7 @@ from workbench.authority.models import Office
 from workbench.journal.models import Entry
 from workbench.journal.signing import SIGNED, signer
 from workbench.ui.downloads import Sheet
-from workbench.ui.history import labels
+from workbench.ui.history.entries import DAMAGED, actor_name, title
 from workbench.ui.paging import Order
 
 AT_A_TIME = 5000
@@ -35,11 +35,11 @@ def _rows(access: AccessContext, entries: QuerySet[Entry]) -> Iterator[tuple[Any
     """Values before and after stay as the JSON that was stored, which is exact and quick."""
     offices = dict(Office.objects.values_list("pk", "label"))
     zone = access.policy.agency.time_zone
-    title = cache(lambda code: str(labels.title(code)))
-    machine = cache(lambda kind: str(labels.who({"actor": kind})))
+    title_of = cache(lambda code: str(title(code)))
+    machine = cache(lambda kind: str(actor_name({"actor": kind})))
     local = lru_cache(maxsize=1)(lambda at: at.astimezone(zone).replace(microsecond=0))
     mac_of = signer()
-    damaged: dict[str, Any] = {"subject": str(labels.DAMAGED), "name": str(labels.who({}))}
+    damaged: dict[str, Any] = {"subject": str(DAMAGED), "name": str(actor_name({}))}
     for row in chain.from_iterable(_in_turn(entries)):
         pk, at, action, subject_type, subject_id, _case, office, _actor, run, detail, mac = row
         fact = (orjson.loads(detail) if mac_of(row[:-1]) == mac else damaged).get
@@ -49,7 +49,7 @@ def _rows(access: AccessContext, entries: QuerySet[Entry]) -> Iterator[tuple[Any
         yield (
             pk,
             local(at),
-            title(action),
+            title_of(action),
             action,
             fact("subject"),
             subject_type or None,

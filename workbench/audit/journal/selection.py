@@ -17,6 +17,7 @@ from workbench.journal.models import ADMINISTERED, Entry
 from workbench.journal.queries import about
 from workbench.tables.identifiers import clean_identifier
 from workbench.ui.filters import Inputs
+from workbench.ui.history.queries import visible_entries
 from workbench.ui.paging import Split
 from workbench.ui.rows import Rows
 
@@ -48,7 +49,7 @@ def select(access: AccessContext, inputs: Inputs, offices: list[int] | None) -> 
         happened_here, theirs = _in_their_offices(access)
         tests.append(happened_here)
         split = _split("actor", Person, people) or _split("office", Office, offices or theirs)
-    return Selection(Entry.visible_to(access).filter(*tests), split, subject)
+    return Selection(visible_entries(access).filter(*tests), split, subject)
 
 
 def _in_their_offices(access: AccessContext) -> tuple[Q, list[int] | None]:

@@ -12,8 +12,7 @@ from workbench.audit.journal.selection import select
 from workbench.authority.actions import ACTIONS
 from workbench.journal.models import REFUSED
 from workbench.ui.filters import Inputs, asked_in
-from workbench.ui.history import labels
-from workbench.ui.history.retelling import renamed
+from workbench.ui.history import entries, labels
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.requests import Request
 
@@ -35,7 +34,9 @@ def journal(request: Request, template: str) -> HttpResponseBase:
     context: dict[str, Any] = {}
     if selection.subject and (newest := selection.entries.order_by("-pk").first()):
         is_case = inputs.asked["subject"].startswith("case:")
-        context["only"] = newest.case if is_case else renamed(newest.facts.get("subject", ""))
+        context["only"] = (
+            newest.case if is_case else entries.describe(newest, access.policy).subject
+        )
     listing = Listing(
         name="journal",
         title=_("History"),
@@ -60,7 +61,7 @@ def journal(request: Request, template: str) -> HttpResponseBase:
 @cache
 def _titles(language: str) -> dict[str, str]:
     """In alphabetical order. Titles that two codes share are told apart by their codes."""
-    titles = {code: str(labels.title(code)) for code in [*ACTIONS, *labels.EVENTS]}
+    titles = {code: str(entries.title(code)) for code in [*ACTIONS, *labels.EVENTS]}
     words = list(titles.values())
     return {
         code: title if words.count(title) == 1 else f"{title} ({code})"

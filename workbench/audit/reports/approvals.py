@@ -17,6 +17,7 @@ from workbench.journal.models import APPROVALS, Entry
 from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.filters import Inputs
+from workbench.ui.history.queries import visible_entries
 
 BANDS = [_("Under 1 day"), _("1 to 3 days"), _("3 to 7 days"), _("7 to 14 days"), _("Longer")]
 BAND_ENDS = [1, 3, 7, 14]
@@ -32,7 +33,7 @@ class Seconds(Func):
 
 def _rows(access: AccessContext, inputs: Inputs) -> QuerySet[Entry]:
     """Only the journal has the moment of an approval. A review's last stage is its submission."""
-    approvals = Entry.visible_to(access).filter(
+    approvals = visible_entries(access).filter(
         inputs.period(access, "at", days=90), action__in=APPROVALS
     )
     submission = Review.objects.filter(pk=OuterRef("subject_id")).values("stage_at")

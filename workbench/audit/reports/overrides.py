@@ -7,7 +7,8 @@ from workbench.authority.access import AccessContext
 from workbench.journal.models import Entry
 from workbench.ui.columns import Column
 from workbench.ui.filters import Inputs
-from workbench.ui.history import labels
+from workbench.ui.history.entries import title
+from workbench.ui.history.queries import visible_entries
 
 REINSTATEMENTS = ("agreement.reinstate", "agreement.reinstate_after_review")
 # Where a person set aside what the rules, the record or the payer would have had.
@@ -21,7 +22,7 @@ HAS_REASON = Q(detail__contains='"reason":')
 
 
 def _rows(access: AccessContext, inputs: Inputs) -> QuerySet[Entry]:
-    return Entry.visible_to(access).filter(
+    return visible_entries(access).filter(
         inputs.period(access, "at", days=365),
         Q(action__in=REINSTATEMENTS) | HAS_REASON,
         ~Q(action="sweep.preview") | Q(detail__contains='"included":['),
@@ -38,7 +39,7 @@ def _figures(entries: QuerySet[Entry], access: AccessContext) -> Figures:
     )
     return Figures(
         _("By kind"),
-        [(labels.title(code), count) for code, count in kinds],
+        [(title(code), count) for code, count in kinds],
         _("By person"),
         [_("Person"), _("Overrides"), _("Reinstatements"), _("Total")],
         [row[1:] for row in people.order_by("-all", "actor__name")],

@@ -12,10 +12,10 @@ from workbench.audit.reports.report import Report
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import CASE_READERS, Role
 from workbench.lazy import StrOrPromise
-from workbench.ui.history import labels
+from workbench.ui.history import entries
 
 register = template.Library()
-register.filter("told", labels.tell)
+register.filter("told", entries.describe)
 
 
 class Part(NamedTuple):

@@ -1,100 +1,52 @@
-"""Entries store codes. They are put into the reader's words here, when they are read."""
+"""The words for the codes that journal entries store, gathered from each topic's `labels.py`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Callable, Mapping
+from types import ModuleType
 from typing import Any, NamedTuple
 
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.actions import ACTIONS
-from workbench.authority.actors import ActorKind
-from workbench.authority.policy import Policy
-from workbench.authority.roles import Role
-from workbench.journal.models import Entry
+from workbench.authority.models import PolicyVersion
 from workbench.lazy import StrOrPromise
 from workbench.ui import formats
-from workbench.ui.history.retelling import renamed, retold
 
 
 class Fact(NamedTuple):
+    """How to show one of the values in an entry's `before` and `after`."""
+
     label: StrOrPromise
     show: formats.Format = formats.text
 
 
-# Each app adds its own, in its `wording` module.
+# Given a record's id and an entry's facts, it returns the record's name in the reader's language.
+RecordName = Callable[[int, Mapping[str, Any]], StrOrPromise]
+
+
+def numbered(model: Callable[..., object]) -> RecordName:
+    """Name the records of a model that are known by their id alone, such as "Batch 12"."""
+    return lambda pk, facts: str(model(pk=pk))
+
+
+# Titles for what an action causes. An action's own title is its `done`.
 EVENTS: dict[str, StrOrPromise] = {}
-FACTS: dict[str, Fact] = {}
-ROUTES: dict[str, str] = {}  # A subject type's page, by its URL name.
-UNSHOWN = {"office_id", "parent_id", "stored"}  # Facts that are there to be looked up by.
-MINOR: set[str] = set()  # Events that only their own subject's timeline shows.
-DAMAGED = _("Damaged entry")
+# Routine steps, which a case's timeline leaves to the timeline of their own record.
+ROUTINE_EVENTS: set[str] = set()
+FACTS = {
+    "attempted": Fact(_("Tried"), lambda code, _: str(getattr(ACTIONS.get(code), "label", code))),
+    "refusal": Fact(_("Refused as")),
+    "exported": Fact(_("Records")),
+    "selection": Fact(_("Selection")),
+}
+# By subject type: the URL name of a record's page, and how to name it if the workbench named it.
+ROUTES = {"policyversion": "policy_version"}
+NAMES = {"policyversion": numbered(PolicyVersion)}
 
 
-def title(code: str, policy: Policy | None = None) -> StrOrPromise:
-    return ACTIONS[code].done if code in ACTIONS else EVENTS.get(code, code)
-
-
-ROUTES["policyversion"] = "policy_version"
-FACTS.update(
-    attempted=Fact(_("Tried"), lambda code, policy: str(getattr(ACTIONS.get(code), "label", code))),
-    refusal=Fact(_("Refused as")),
-    exported=Fact(_("Records")),
-    selection=Fact(_("Selection")),
-)
-
-
-class Change(NamedTuple):
-    label: StrOrPromise
-    before: StrOrPromise
-    after: StrOrPromise
-
-
-@dataclass(frozen=True)
-class Told:
-    """An entry in words."""
-
-    at: datetime
-    title: StrOrPromise
-    subject: str
-    url: str
-    who: StrOrPromise
-    capacity: str
-    reason: str
-    changes: list[Change]
-    is_damaged: bool
-
-
-def tell(entry: Entry, policy: Policy) -> Told:
-    facts = entry.facts
-    before, after = facts.get("before", {}), facts.get("after", {})
-    route = ROUTES.get(entry.subject_type)
-    changes = []
-    for name in after | before:
-        if name in UNSHOWN:
-            continue
-        fact = FACTS.get(name, Fact(name))
-        old, new = (
-            "" if values.get(name) in (None, "") else fact.show(values[name], policy)
-            for values in (before, after)
-        )
-        if old != new:
-            changes.append(Change(fact.label, old, new))
-    return Told(
-        at=entry.at,
-        title=title(entry.action),
-        subject=renamed(facts.get("subject", "")) if facts else str(DAMAGED),
-        url=reverse(route, args=[entry.subject_id]) if route and facts else "",
-        who=who(facts),
-        capacity=f"{Role(facts['role']).label}, {facts['from_office']}" if "role" in facts else "",
-        reason=retold(facts.get("reason", "")),
-        changes=changes,
-        is_damaged=not entry.is_genuine,
-    )
-
-
-def who(facts: Mapping[str, Any]) -> StrOrPromise:
-    if not facts:
-        return _("Unknown")
-    return facts.get("name") or ActorKind(facts["actor"]).label
+def include(labels: ModuleType) -> None:
+    """Add what a topic's `labels.py` declares."""
+    EVENTS.update(getattr(labels, "EVENTS", {}))
+    ROUTINE_EVENTS.update(getattr(labels, "ROUTINE_EVENTS", ()))
+    FACTS.update(getattr(labels, "FACTS", {}))
+    ROUTES.update(getattr(labels, "ROUTES", {}))
+    NAMES.update(getattr(labels, "NAMES", {}))

@@ -10,13 +10,13 @@ from django.utils.translation import get_language
 
 from workbench.authority.policy import Policy
 from workbench.ui import columns, formats
-from workbench.ui.history.retelling import retold
+from workbench.ui.history.entries import stored_text
 from workbench.ui.offers import Offer
 
 register = template.Library()
 
 register.simple_tag(columns.badge)
-register.filter(retold)
+register.filter(stored_text)
 
 
 @register.simple_tag

@@ -1,0 +1,94 @@
+"""Puts journal entries into the reader's words, from their codes and facts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from workbench.authority.actions import ACTIONS
+from workbench.authority.actors import ActorKind
+from workbench.authority.policy import Policy
+from workbench.authority.roles import Role
+from workbench.journal.models import Entry
+from workbench.lazy import StrOrPromise
+from workbench.ui.history.labels import EVENTS, FACTS, NAMES, ROUTES, Fact
+
+DAMAGED = _("Damaged entry")
+# These are stored for queries and for `workbench verify`, and mean nothing to a reader.
+HIDDEN_FACTS = {"office_id", "parent_id", "stored"}
+
+
+class Change(NamedTuple):
+    label: StrOrPromise
+    before: StrOrPromise
+    after: StrOrPromise
+
+
+@dataclass(frozen=True)
+class Description:
+    at: datetime
+    title: StrOrPromise
+    subject: str
+    url: str
+    who: StrOrPromise
+    capacity: str  # The role and office that they acted in.
+    reason: str
+    changes: list[Change]
+    is_damaged: bool
+
+
+def describe(entry: Entry, policy: Policy) -> Description:
+    facts, route = entry.facts, ROUTES.get(entry.subject_type)
+    return Description(
+        at=entry.at,
+        title=title(entry.action),
+        subject=record_name(entry.subject_type, entry.subject_id, facts),
+        url=reverse(route, args=[entry.subject_id]) if route and facts else "",
+        who=actor_name(facts),
+        capacity=f"{Role(facts['role']).label}, {facts['from_office']}" if "role" in facts else "",
+        reason=stored_text(facts.get("reason", "")),
+        changes=list(_changes(facts.get("before", {}), facts.get("after", {}), policy)),
+        is_damaged=not entry.is_genuine,
+    )
+
+
+def title(code: str, policy: Policy | None = None) -> StrOrPromise:
+    return ACTIONS[code].done if code in ACTIONS else EVENTS.get(code, code)
+
+
+def actor_name(facts: Mapping[str, Any]) -> StrOrPromise:
+    if not facts:
+        return _("Unknown")
+    return facts.get("name") or ActorKind(facts["actor"]).label
+
+
+def record_name(subject_type: str, subject_id: int | None, facts: Mapping[str, Any]) -> str:
+    """Return the name that an entry's record had at the time."""
+    if not facts:
+        return str(DAMAGED)
+    if subject_type in NAMES and subject_id is not None:
+        return str(NAMES[subject_type](subject_id, facts))
+    return str(facts.get("subject", ""))
+
+
+def stored_text(text: str) -> str:
+    """Translate a reason or a receipt that the workbench wrote. Typed text is unchanged."""
+    return gettext(text) if text.endswith(".") else text
+
+
+def _changes(
+    before: Mapping[str, Any], after: Mapping[str, Any], policy: Policy
+) -> Iterator[Change]:
+    for name in {**after, **before}:
+        if name not in HIDDEN_FACTS:
+            fact = FACTS.get(name, Fact(name))
+            old, new = (
+                "" if values.get(name) in (None, "") else fact.show(values[name], policy)
+                for values in (before, after)
+            )
+            if old != new:
+                yield Change(fact.label, old, new)
