@@ -16,7 +16,7 @@ from unittest.mock import patch
 from django.db import connection
 from django.db.models import Count
 
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
 from reviews.casework.queries import OPEN
 from workbench import installation
 from workbench.authority import policy

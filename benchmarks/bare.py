@@ -17,7 +17,7 @@ from django.urls import include, path
 from benchmarks.results import milliseconds
 from benchmarks.stock_middleware import MIDDLEWARE
 from benchmarks.visitor import Visitor
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
 from workbench.authority.models import Office
 
 NAME = "bare view"

@@ -17,7 +17,7 @@ from benchmarks import agency
 from benchmarks.results import Result, at_most, timed
 from benchmarks.scale import scaled
 from benchmarks.visitor import CSRF, Visitor, capability_in
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
 from reviews.casework.queries import OPEN
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST

@@ -12,8 +12,8 @@ from benchmarks.results import Result, beside, in_turns, milliseconds, timed
 from benchmarks.scale import scaled
 from benchmarks.visitor import Visitor
 from deliveries.ledger.models import Delivery
+from reviews.agreements.models import Review
 from reviews.casework import queries
-from reviews.casework.models import Review
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.demo.acting import act

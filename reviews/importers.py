@@ -1,3 +1,3 @@
-from reviews.agreements.importer import Agreements
+from reviews.lifecycle.intake.importer import Agreements
 
 __all__ = ["Agreements"]

@@ -4,8 +4,8 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from reviews.agreements.policy import programme_name, reason_name
 from reviews.codes import Outcome, ReviewKind, Status, WhoseDeath
-from reviews.policy import programme_name, reason_name
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact
 

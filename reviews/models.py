@@ -1,4 +1,4 @@
-from reviews.agreements.models import Agreement, Handover, Interval, Terms
-from reviews.casework.models import Draft, Evidence, Findings, Review
+from reviews.agreements.models import Agreement, Handover, Interval, Review, Terms
+from reviews.casework.models import Draft, Evidence, Findings
 
 __all__ = ["Agreement", "Draft", "Evidence", "Findings", "Handover", "Interval", "Review", "Terms"]

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
-from reviews import previews
 from reviews.agreements import views as agreements
+from reviews.agreements.notices import previews
 from reviews.casework import views as chain
 
 urlpatterns = [

@@ -2,10 +2,9 @@
 
 from bisect import insort
 
-from reviews.agreements.models import Agreement, Handover, Interval, Terms
-from reviews.agreements.store import STATUS_FIELDS, UNSHOWN_FIELDS
-from reviews.casework.models import Review
+from reviews.agreements.models import Agreement, Handover, Interval, Review, Terms
 from reviews.codes import ReviewKind, Status
+from reviews.lifecycle.store import STATUS_FIELDS, UNSHOWN_FIELDS
 from workbench.seals.record_checks import Change, Facts, RecordCheck, Rows, State, cents, expect
 
 OPENED_WITH = ("programme", "start_date", "payable_from", "per_diem_from", *STATUS_FIELDS)

@@ -1,148 +1,24 @@
-from datetime import date
-from decimal import Decimal
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from reviews.agreements import rules
-from reviews.agreements.base import NotedForm
-from reviews.agreements.caregivers.deaths import WhoseDeathField, clean_whose_death
-from reviews.agreements.confirmations import confirm_amount, confirm_not_duplicate
-from reviews.agreements.duplicates import duplicates_on_record
-from reviews.agreements.models import Agreement
-from reviews.codes import REVIEW_OVERDUE, Status
-from reviews.policy import Reviews
-from workbench.authority.policy import localize
-from workbench.authority.refusals import Invalid
-from workbench.forms.fields import DayField, MoneyField
-from workbench.ui import formats
+from workbench.authority.forms import ActionForm
+from workbench.forms.fields import NoteField
 
 
-class DatedForm(NotedForm):
-    subject: Agreement
+class NotedForm(ActionForm):
+    """Its last question is why, for the history."""
 
-    on = DayField(label=_("From"), error_messages={"required": _("Give the date.")})
-
-    def earliest(self) -> date:
-        return min(self.subject.status_since, self.access.today)
-
-    def fit(self) -> None:
-        self.initial = {"on": self.access.today}
-        self.fields["on"].help_text = _("From %s up to today.") % formats.day(
-            self.earliest(), self.access.policy
-        )
-
-    def clean_on(self) -> date:
-        day: date = self.cleaned_data["on"]
-        try:
-            rules.check_day(day, earliest=self.earliest(), access=self.access)
-        except Invalid as why:
-            raise forms.ValidationError(str(why)) from why
-        return day
-
-
-class StartForm(DatedForm):
-    def earliest(self) -> date:
-        return rules.earliest_start(self.subject)
-
-    def fit(self) -> None:
-        super().fit()
-        # After an overdue review the family was eligible all along. After others, nobody knows.
-        if self.subject.status == Status.PENDING or self.subject.status_reason == REVIEW_OVERDUE:
-            self.initial["on"] = self.earliest()
-
-    def clean(self) -> dict[str, Any]:
-        if self.subject.status == Status.PENDING:
-            # Whoever created it was told of every likely duplicate but the restricted ones.
-            others = duplicates_on_record(self.subject, self.access)
-            confirm_not_duplicate(self, [o for o in others if o.is_restricted], after="on")
-        return self.cleaned_data
-
-
-class StopForm(DatedForm):
-    status: ClassVar[Status]
-
-    reason = forms.ChoiceField(
-        label=_("Reason"),
-        widget=forms.RadioSelect,
-        error_messages={"required": _("Choose a reason.")},
+    note = NoteField(
+        label=_("Note (optional)"),
+        help_text=_("It goes in the history, not in any notice."),
+        required=False,
     )
 
-    field_order = ["reason"]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["note"] = self.fields.pop("note")
 
-    def fit(self) -> None:
-        super().fit()
-        reasons = self.access.policy[Reviews].reasons_for(self.status)
-        self.choose("reason", {code: localize(words) for code, words in reasons.items()})
-
-
-class DeclineForm(StopForm):
-    status = Status.DECLINED
-
-
-class SuspendForm(StopForm):
-    status = Status.SUSPENDED
-
-
-class TerminateForm(StopForm):
-    status = Status.TERMINATED
-
-    whose_death = WhoseDeathField()
-
-    field_order = ["reason", "whose_death"]
-
-    def clean(self) -> dict[str, Any]:
-        clean_whose_death(self, self.cleaned_data)
-        return self.cleaned_data
-
-
-class ExpireForm(StopForm):
-    status = Status.EXPIRED
-
-
-class AmendForm(DatedForm):
-    monthly_amount = MoneyField(
-        label=_("New monthly amount"), error_messages={"required": _("Give the new amount.")}
-    )
-
-    field_order = ["monthly_amount"]
-
-    def earliest(self) -> date:
-        return self.subject.terms_since
-
-    def fit(self) -> None:
-        super().fit()
-        if self.subject.status == Status.PENDING:
-            del self.fields["on"]  # Nothing was ever paid, so the amount applies from the start.
-
-    def clean_monthly_amount(self) -> Decimal:
-        if self.cleaned_data["monthly_amount"] == self.subject.monthly_amount:
-            raise forms.ValidationError(_("That is the present amount."))
-        return cast(Decimal, self.cleaned_data["monthly_amount"])
-
-    def clean(self) -> dict[str, Any]:
-        confirm_amount(self, self.subject.programme)
-        return self.cleaned_data
-
-
-class PerDiemForm(NotedForm):
-    subject: Agreement
-
-    on = DayField(label=_("The per diem begins on"), required=False)
-
-    def fit(self) -> None:
-        if self.subject.per_diem_from:
-            self.initial = {"on": self.subject.per_diem_from}
-            self.fields["on"].help_text = _("Clear the date if there is no per diem after all.")
-
-    def clean_on(self) -> date | None:
-        day: date | None = self.cleaned_data["on"]
-        if day == self.subject.per_diem_from:
-            raise forms.ValidationError(_("That is on record.") if day else _("Give the date."))
-        if day and not rules.programme_of(self.subject, self.access).ends_with_per_diem:
-            raise forms.ValidationError(rules.NO_PER_DIEM)
-        if day and day < self.subject.start_date:
-            start = formats.day(self.subject.start_date, self.access.policy)
-            raise forms.ValidationError(_("The date cannot be before %s.") % start)
-        return day
+    def offer(self, name: str, rows: Any) -> None:
+        cast("forms.ModelChoiceField[Any]", self.fields[name]).queryset = rows

@@ -5,9 +5,14 @@ from datetime import date
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviews.agreements.models import Agreement
-from reviews.codes import REVIEW_OVERDUE, SUSPENSION_LAPSED, Status
-from reviews.policy import Programme, Reviews
+from reviews.agreements.models import Agreement, Review
+from reviews.agreements.policy import Programme, Reviews
+from reviews.codes import (
+    REVIEW_OVERDUE,
+    SUSPENSION_LAPSED,
+    Outcome,
+    Status,
+)
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
 from workbench.authority.refusals import Conflict, Invalid
@@ -119,3 +124,13 @@ def check_day(
         raise Invalid(
             _("The date cannot be before %s.") % formats.day(earliest, access.policy), field=field
         )
+
+
+def was_overdue(review: Review, day: date) -> bool:
+    """Whether this open review was overdue on that day, however it has been moved since."""
+    slot: Review | None = review
+    while slot and slot.outcome in ("", Outcome.TERMINATED):
+        if slot.due_on < day <= (slot.superseded_on or slot.completed_on or day):
+            return True
+        slot = slot.previous
+    return False

@@ -1,23 +1,25 @@
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
+from reviews.agreements import rules
+from reviews.agreements.actions import AgreementAction
 from reviews.agreements.custody import queries
 from reviews.agreements.duplicates import duplicates_on_record
-from reviews.agreements.menu import menu_for
 from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.agreements.ordering import AmountOrder
+from reviews.agreements.policy import Reviews, programme_name
 from reviews.codes import LIVE, UNENDED, Status
-from reviews.policy import Reviews, programme_name
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
-from workbench.authority.refusals import NotPermitted
+from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.rules import grants_for
 from workbench.people.caseload import unassigned
 from workbench.ui import formats
@@ -94,7 +96,7 @@ def agreements(request: Request) -> HttpResponseBase:
         search_label=_("Search by reference or name"),
         filters=[programme_filter(access, "programme"), offices],
         bulk=["agreement.assign_many"],
-        template="reviews/agreements.html",
+        template="agreements/agreements.html",
         context={
             "may_create": bool(grants_for(access, "agreement.create")),
             "stranded": partial(_stranded, access),
@@ -115,7 +117,7 @@ def agreement(request: Request, pk: int) -> HttpResponse:
         "menu": menu_for(request.access, found),
         "deliveries": found.case.deliveries.exclude(recipient=None).order_by("-pk"),
     }
-    return render(request, "reviews/agreement.html", context)
+    return render(request, "agreements/agreement.html", context)
 
 
 def new(request: Request) -> HttpResponse:
@@ -126,7 +128,7 @@ def new(request: Request) -> HttpResponse:
         raise NotPermitted(_("None of your roles lets you create an agreement."))
     if len(offers) == 1:
         return do(request, "agreement.create", offices[0].pk)
-    return render(request, "reviews/new.html", {"offers": offers})
+    return render(request, "agreements/new.html", {"offers": offers})
 
 
 def _stranded(access: AccessContext) -> tuple[int, Offer] | None:
@@ -146,3 +148,36 @@ def _with_replaced(newest_first: Iterable[Terms | Interval]) -> list[tuple[Any, 
         rows.append((row, row.starts_on >= taken_from))
         taken_from = min(taken_from, row.starts_on)
     return rows
+
+
+OFTEN = ("decline", "amend", "assign")
+
+SELDOM = (
+    *("suspend", "terminate", "expire", "change_caregiver", "record_per_diem", "transfer"),
+    *("restrict", "lift_restriction", "correct_status", "correct_terms"),
+)
+
+
+class Menu(NamedTuple):
+    buttons: list[Offer]
+    more: list[Offer]  # Those that are available, then those that are not.
+
+
+def menu_for(access: AccessContext, agreement: Agreement) -> Menu:
+    """What makes no sense for it is left out. Anything else that is unavailable says why."""
+    often, seldom = ([f"agreement.{name}" for name in names] for names in (OFTEN, SELDOM))
+    with suppress(Conflict):
+        often.insert(0, rules.action_to_start(agreement))
+    senseless = {
+        "agreement.suspend": agreement.status == Status.SUSPENDED,
+        "agreement.lift_restriction": not agreement.case.restricted,
+        "agreement.record_per_diem": not rules.has_to_do_with_per_diem(agreement, access),
+    }
+    offers = [offer(access, code, agreement) for code in often + seldom if not senseless.get(code)]
+    offers = [o for o in offers if agreement.status in cast(AgreementAction, o.action).statuses]
+    tie = agreement.caregiver.ties.get(case=agreement.case)
+    tie.case = agreement.case
+    offers.append(offer(access, "message.write", tie))
+    buttons = [each for each in offers if each.action.code in often and not each.refusal]
+    more = [each for each in offers if each not in buttons]
+    return Menu(buttons, sorted(more, key=lambda each: each.refusal is not None))

@@ -8,28 +8,33 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.notices import Notice
 from reviews.agreements import rules
-from reviews.agreements.base import NotedForm
+from reviews.agreements.forms import NotedForm
+from reviews.agreements.models import Review
+from reviews.agreements.notices.previews import Answers, Notifying, fate_of
 from reviews.casework import effects, forms, queries, store
 from reviews.casework.context import review_context
-from reviews.casework.models import Findings, Review
+from reviews.casework.forms import RescheduleForm, window_in_words
+from reviews.casework.models import Findings
+from reviews.casework.queries import window_ends
 from reviews.codes import CAREGIVER_DIED, ReviewState, Status
 from reviews.codes import Outcome as Finding
-from reviews.previews import Answers, Notifying, fate_of
 from workbench.authority.access import AccessContext, Grant
-from workbench.authority.actions import ACTIONS, Attempt, FormAction, Outcome
+from workbench.authority.actions import ACTIONS, Action, Attempt, FormAction, Outcome
 from workbench.authority.capabilities import pin
+from workbench.authority.clock import add_months
 from workbench.authority.forms import file_digest
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Conflict, NotPermitted
+from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize, grants_for
 from workbench.files.store import keep
+from workbench.ui import formats
 
 
 class ReviewAction(FormAction[Review]):
     subject = Review
-    template = "reviews/review.html"
+    template = "casework/review.html"
 
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
         if not review.is_open:
@@ -242,3 +247,57 @@ def _approved(review: Review) -> Outcome:
 
 def _with_notice(outcome: Outcome, notices: list[Notice]) -> Outcome:
     return outcome._replace(message=f"{outcome.message} {fate_of(notices)}")
+
+
+MOST_MONTHS_AHEAD = 60  # Further than this is a slip in the year.
+
+
+class RescheduleOutside(Action[Review]):
+    code = "review.reschedule_outside"
+    done = _("Review rescheduled outside its window")
+    subject = Review
+    minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
+
+
+class Reschedule(ReviewAction):
+    code = "review.reschedule"
+    label = _("Reschedule")
+    done = _("Review rescheduled")
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+    form = RescheduleForm
+    template = "actions/action.html"
+
+    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
+        super().check(access, review, grant)
+        if review.awaits_approval:
+            raise Conflict(_("Findings await approval. Approve or return them first."))
+
+    def context(self, access: AccessContext, review: Review) -> dict[str, Any]:
+        return {}
+
+    def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
+        review = attempt.subject
+        if review.state == ReviewState.SUPERSEDED:
+            message = gettext("%s was already superseded, so nothing has changed.") % review
+            return Outcome(message, review.agreement.get_absolute_url())
+        if review.is_open and review.due_on == attempt.answers["due_on"]:
+            return _now_due(review, attempt.access)
+        return None
+
+    def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
+        access, due_on = proof.access, answers["due_on"]
+        if not review.agreement.start_date <= due_on <= add_months(access.today, MOST_MONTHS_AHEAD):
+            sentence = _("Give a date between the agreement's start and five years from now.")
+            raise Invalid(sentence, field="due_on")
+        if not access.today <= due_on <= window_ends(review, access):
+            try:
+                proof = proof.transaction.prove(review, code=RescheduleOutside.code)
+            except NotPermitted as why:
+                outside = gettext("That date is outside it.")
+                raise NotPermitted(f"{window_in_words(review, access)} {outside} {why}") from why
+        return _now_due(store.reschedule(review, due_on, proof=proof, note=answers["note"]), access)
+
+
+def _now_due(review: Review, access: AccessContext) -> Outcome:
+    words = {"review": review, "day": formats.day(review.due_on, access.policy)}
+    return Outcome(gettext("%(review)s is due on %(day)s.") % words, review.get_absolute_url())

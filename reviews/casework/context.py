@@ -2,12 +2,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from reviews.agreements.models import Agreement
+from reviews.agreements.models import Agreement, Review
+from reviews.agreements.policy import reason_name
 from reviews.casework import effects, queries
 from reviews.casework.forms import FINDINGS, FindingsForm
-from reviews.casework.models import Draft, Evidence, Review
+from reviews.casework.models import Draft, Evidence
 from reviews.codes import Outcome, ReviewKind, ReviewState, WhoseDeath
-from reviews.policy import reason_name
 from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
 from workbench.forms.fields import DayField

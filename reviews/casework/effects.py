@@ -9,13 +9,15 @@ from django.utils.translation import gettext as _
 
 from deliveries.notices import Fact, Notice
 from reviews.agreements import rules
-from reviews.agreements.caregivers import deaths
-from reviews.agreements.notices import notice_about, per_diem_caveat, status_notice
-from reviews.casework import cycles, queries
-from reviews.casework.models import Findings, Review
+from reviews.agreements.models import Review
+from reviews.agreements.notices.wording import notice_about, per_diem_caveat, status_notice
+from reviews.agreements.policy import Reviews
+from reviews.casework import queries
+from reviews.casework.models import Findings
 from reviews.codes import DEATH, REVIEW_OVERDUE, STATUS_AFTER, Outcome, ReviewKind, Status
+from reviews.lifecycle import due_dates
+from reviews.lifecycle.caregivers import deaths
 from reviews.payments.codes import PaymentState
-from reviews.policy import Reviews
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
 from workbench.authority.policy import Policy
@@ -140,16 +142,16 @@ def foresee(
     if findings.outcome == Outcome.TERMINATED:
         opens = {}
     elif review.kind == ReviewKind.RENEWAL:
-        opens = cycles.cycle_from(day, programme)
+        opens = due_dates.cycle_from(day, programme)
     else:
         stays = {kind: other.due_on for kind, other in others.items()}
-        opens = cycles.paper_after(
+        opens = due_dates.paper_after(
             day,
             programme,
             renewal_due=stays[ReviewKind.RENEWAL],
             skipped_within_months=section.paper_skipped_within_months,
         )
-    opens = cycles.not_overdue(opens, access.today)
+    opens = due_dates.not_overdue(opens, access.today)
     dues = stays | opens
     amount = (
         agreement.monthly_amount if findings.monthly_amount is None else findings.monthly_amount
@@ -159,7 +161,7 @@ def foresee(
         agreement.status_reason == REVIEW_OVERDUE
         and findings.outcome not in STATUS_AFTER
         and min(dues.values()) >= agreement.status_since
-        and not any(queries.was_overdue(others[kind], agreement.status_since) for kind in stays)
+        and not any(rules.was_overdue(others[kind], agreement.status_since) for kind in stays)
     )
     if findings.outcome in STATUS_AFTER:
         after = deaths.foresee(agreement, findings.whose_death)

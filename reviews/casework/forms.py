@@ -1,14 +1,18 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reviews.agreements.caregivers.deaths import WhoseDeathField, clean_whose_death
-from reviews.agreements.confirmations import confirm_amount, tie_box
+from reviews.agreements.forms import NotedForm
+from reviews.agreements.models import Review
+from reviews.agreements.policy import Reviews
 from reviews.casework import effects
-from reviews.casework.models import Review
+from reviews.casework.queries import window_ends
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Outcome, ReviewKind
-from reviews.policy import Reviews
+from reviews.lifecycle.caregivers.deaths import WhoseDeathField, clean_whose_death
+from reviews.lifecycle.confirmations import confirm_amount, tie_box
+from workbench.authority.access import AccessContext
 from workbench.authority.forms import ActionForm
 from workbench.authority.policy import localize
 from workbench.forms.fields import MEGABYTE, DayField, FilesField, MoneyField, NoteField
@@ -189,3 +193,20 @@ class ReturnForm(DecisionForm):
         label=_("What needs to change"),
         error_messages={"required": _("Say what needs to change.")},
     )
+
+
+def window_in_words(review: Review, access: AccessContext) -> str:
+    end = window_ends(review, access)
+    if end < access.today:
+        sentence = gettext("Its natural window closed on %s.")
+    else:
+        sentence = gettext("Its natural window runs from today to %s.")
+    return sentence % formats.day(end, access.policy)
+
+
+class RescheduleForm(NotedForm):
+    due_on = DayField(label=_("New due date"), error_messages={"required": _("Give the date.")})
+
+    def fit(self) -> None:
+        self.initial = {"due_on": self.subject.due_on}
+        self.fields["due_on"].help_text = window_in_words(self.subject, self.access)

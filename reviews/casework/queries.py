@@ -15,9 +15,12 @@ from django.db.models import (
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact, Range
 
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
+from reviews.agreements.policy import Reviews
+from reviews.agreements.rules import programme_of
+from reviews.casework import queries
 from reviews.codes import Outcome, ReviewKind, ReviewState, Stage
-from reviews.policy import Reviews
+from reviews.lifecycle import due_dates
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Matrix
@@ -150,16 +153,6 @@ def last_completion(review: Review) -> date | None:
     return done.order_by("completed_on").values_list("completed_on", flat=True).last()
 
 
-def was_overdue(review: Review, day: date) -> bool:
-    """Whether this open review was overdue on that day, however it has been moved since."""
-    slot: Review | None = review
-    while slot and slot.outcome in ("", Outcome.TERMINATED):
-        if slot.due_on < day <= (slot.superseded_on or slot.completed_on or day):
-            return True
-        slot = slot.previous
-    return False
-
-
 def next_awaiting(access: AccessContext, after: int) -> int | None:
     """The id of the one that follows in their queue, or else of its first.
 
@@ -174,3 +167,16 @@ def next_awaiting(access: AccessContext, after: int) -> int | None:
         following = queue.filter(order.beyond(Value(due_on), Value(after))).first()
         return following or queue.exclude(pk=after).first()
     return None
+
+
+def window_ends(review: Review, access: AccessContext) -> date:
+    """The last completion plus the cycle and the grace.
+
+    With no completion here, the first slot stands in: it was set from the activation, or by an
+    import from a completion that we never saw.
+    """
+    agreement = review.agreement
+    last = queries.last_completion(review)
+    due = due_dates.cycle_from(last, programme_of(agreement, access)) if last else {}
+    first = agreement.reviews.filter(kind=review.kind).earliest("pk")
+    return due.get(review.kind, first.due_on) + timedelta(days=access.policy[Reviews].grace_days)

@@ -6,12 +6,14 @@ from datetime import date
 from deliveries.ledger import store as ledger
 from deliveries.notices import Notice
 from reviews.agreements import rules
-from reviews.agreements import store as agreements
-from reviews.agreements.caregivers import deaths
-from reviews.casework import effects, slots
-from reviews.casework.models import Draft, Evidence, Findings, Review
+from reviews.agreements.models import Review
+from reviews.agreements.policy import Reviews
+from reviews.casework import effects
+from reviews.casework.models import Draft, Evidence, Findings
 from reviews.codes import STATUS_AFTER, Outcome, ReviewKind, ReviewState, Stage
-from reviews.policy import Reviews
+from reviews.lifecycle import scheduling
+from reviews.lifecycle import store as agreements
+from reviews.lifecycle.caregivers import deaths
 from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
@@ -74,8 +76,8 @@ def withdraw(review: Review, *, proof: Proof, note: str) -> None:
 def reschedule(review: Review, due_on: date, *, proof: Proof, note: str) -> Review:
     """Return the new review, which takes over the old one's draft, findings and files."""
     proof.require("review.reschedule", "review.reschedule_outside", on=review)
-    slots.supersede([(proof, review)])
-    slots.open_slots([slots.Slot(proof, review.agreement, review.kind, due_on, review)])
+    scheduling.supersede([(proof, review)])
+    scheduling.open_slots([scheduling.Slot(proof, review.agreement, review.kind, due_on, review)])
     moved = review.agreement.open_reviews[review.kind]
     after = {"due_on": due_on, "stored": {"opens": (review.kind, due_on)}}
     proof.record(moved, before={"due_on": review.due_on}, after=after, reason=note)
@@ -138,9 +140,9 @@ def complete(
     review.state, review.outcome, review.verdict = ReviewState.COMPLETED, findings.outcome, note
     review.completed_on, review.completed_by = findings.completed_on, access.person
     bulk.update([review], *COMPLETION_FIELDS, "verdict")
-    slots.supersede([(proof, other) for other in ahead.supersedes if other.is_open])
-    slots.open_slots(
-        [slots.Slot(proof, agreement, kind, due, review) for kind, due in ahead.opens.items()]
+    scheduling.supersede([(proof, other) for other in ahead.supersedes if other.is_open])
+    scheduling.open_slots(
+        [scheduling.Slot(proof, agreement, kind, due, review) for kind, due in ahead.opens.items()]
     )
     if ahead.clears_suspension:
         agreements.mark_reviewed(agreement, proof=proof)

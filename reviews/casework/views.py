@@ -8,9 +8,10 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements import views as agreements
+from reviews.agreements.models import Review
 from reviews.agreements.ordering import AmountOrder
 from reviews.casework import queries
-from reviews.casework.models import Evidence, Review
+from reviews.casework.models import Evidence
 from reviews.codes import Outcome, ReviewKind, Stage
 from workbench.authority.access import AccessContext
 from workbench.authority.refusals import NotFound
@@ -131,7 +132,7 @@ def review(request: Request, pk: int) -> HttpResponse:
         offered = offer(access, "review.return", found)
     if found.is_open:
         context["offer"] = offered.opened()
-    return render(request, "reviews/review.html", context)
+    return render(request, "casework/review.html", context)
 
 
 def evidence(request: Request, pk: int) -> HttpResponseBase:

@@ -11,9 +11,8 @@ from deliveries.attention.queries import NOT_SENT, day_has_passed, found
 from deliveries.codes import Obstacle
 from deliveries.ledger.models import Delivery
 from deliveries.notices import Fact
-from reviews.agreements.models import Agreement
+from reviews.agreements.models import Agreement, Review
 from reviews.casework import queries as chain
-from reviews.casework.models import Review
 from reviews.codes import LIVE, ReviewKind
 from reviews.reminders.policy import Reminders
 from reviews.sweep.codes import WARNINGS, Hold, Leg

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from deliveries.ledger import store as ledger
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices import notice_about
+from reviews.agreements.notices.wording import notice_about
 from reviews.reminders.kinds import SCHEDULED, Scheduled
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM

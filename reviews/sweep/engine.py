@@ -7,14 +7,14 @@ from contextlib import AbstractContextManager
 
 from reviews.agreements import rules
 from reviews.agreements.models import Agreement
-from reviews.agreements.store import Transition, transition
-from reviews.casework import slots
+from reviews.lifecycle import scheduling
+from reviews.lifecycle.store import Transition, transition
 from reviews.sweep import announcing, scan, store
 from reviews.sweep.codes import EFFECTS, Failure, Leg, Result, RunState
 from reviews.sweep.legs import Legs
 from reviews.sweep.models import Row, Run
+from reviews.sweep.policy import witness_for
 from reviews.sweep.refusals import LeaseLost
-from reviews.sweep.witnesses import witness_for
 from workbench.authority.actors import SYSTEM, Actor
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Busy, Conflict, NotPermitted, Paused
@@ -97,7 +97,7 @@ def _enforce(run: Run, leg: Leg, ids: Sequence[int]) -> None:
         # A hold is waived for the rows that the preview showed under it, and no others.
         shown = dict(run.rows.filter(agreement__in=ids).values_list("agreement", "hold"))
         agreements = list(locked.select_related(*Agreement.loaded_with))
-        slots.load_open(agreements)
+        scheduling.load_open(agreements)
 
         results, changes = defaultdict(list), []
         for agreement in agreements:

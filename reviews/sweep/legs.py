@@ -10,10 +10,10 @@ from django.db.models.lookups import LessThanOrEqual
 
 from deliveries.attention.queries import arrived
 from deliveries.ledger.models import Delivery
+from reviews.agreements.models import Review
+from reviews.agreements.policy import Reviews
 from reviews.casework import queries as chain
-from reviews.casework.models import Review
 from reviews.codes import LIVE, Status
-from reviews.policy import Reviews
 from reviews.sweep.codes import WARNINGS, Hold, Leg
 from reviews.sweep.policy import Sweep
 from workbench.authority.clock import add_months, start_of

@@ -7,8 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils.translation import gettext
 
-from reviews.agreements.models import Agreement
-from reviews.casework.models import Review
+from reviews.agreements.models import Agreement, Review
 from reviews.sweep.codes import FINISHED, MOVES, Announcement, Failure, Hold, Leg, Result, RunState
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person, Place, Subject

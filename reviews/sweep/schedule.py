@@ -5,8 +5,7 @@ from reviews.sweep import announcing, engine, queries, scan, store
 from reviews.sweep.codes import Leg, RunState
 from reviews.sweep.legs import Legs
 from reviews.sweep.models import SCHEDULED, Run
-from reviews.sweep.policy import Sweep
-from reviews.sweep.witnesses import witness_for
+from reviews.sweep.policy import Sweep, witness_for
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
 from workbench.authority.refusals import NotNow

@@ -8,15 +8,14 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
+from reviews.agreements.policy import Reviews
 from reviews.agreements.views import MONTHLY, OFFICE, listed
 from reviews.codes import LIVE, Status
-from reviews.policy import Reviews
 from reviews.sweep import queries
 from reviews.sweep.codes import Hold, Leg, Result, RunState
 from reviews.sweep.context import run_context
 from reviews.sweep.models import SCHEDULED, Run
-from reviews.sweep.policy import Sweep
-from reviews.sweep.witnesses import witness_for
+from reviews.sweep.policy import Sweep, witness_for
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
 from workbench.authority.roles import CASE_READERS, Level

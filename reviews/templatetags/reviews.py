@@ -1,7 +1,7 @@
 from django import template
 
-from reviews.policy import programme_name, reason_name
-from reviews.previews import foreseen
+from reviews.agreements.notices.previews import foreseen
+from reviews.agreements.policy import programme_name, reason_name
 from workbench.people.caseload import is_unassigned
 
 register = template.Library()

@@ -6,7 +6,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
 from tests.support import make
 from tests.support.browser import sign_in
 from tests.support.cast import PASSWORD

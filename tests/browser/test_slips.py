@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
 from tests.support import make
 
 # The guard is an animation. Held at its start, it lasts however slow the machine is.

@@ -5,11 +5,11 @@ from itertools import product
 
 import pytest
 
-from reviews.agreements import store
-from reviews.agreements.caregivers.store import change_caregiver
-from reviews.agreements.corrections import store as corrections
 from reviews.casework import store as chain
 from reviews.codes import Status
+from reviews.lifecycle import store
+from reviews.lifecycle.caregivers.store import change_caregiver
+from reviews.lifecycle.corrections import store as corrections
 from tests.support import cast, lifecycle, make, snapshot
 from tests.support.desk import Desk, text
 from workbench.authority import rules

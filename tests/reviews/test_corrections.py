@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.rechecks import still_true
+from reviews.agreements.notices.rechecks import still_true
 from tests.support import lifecycle, make
 from tests.support.desk import Desk, text
 from tests.support.lifecycle import dues, fresh, notices

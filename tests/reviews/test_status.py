@@ -7,11 +7,11 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from deliveries.ledger.models import Delivery
-from reviews.agreements import store
 from reviews.agreements.models import Agreement
+from reviews.agreements.policy import Reviews
 from reviews.codes import Status
+from reviews.lifecycle import store
 from reviews.payments.models import Queued
-from reviews.policy import Reviews
 from tests.support import cast, lifecycle, make, snapshot
 from tests.support.desk import Desk, records_in, text
 from tests.support.lifecycle import dues, fresh, notices

@@ -5,7 +5,7 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
 from tests.support import make
 from tests.support.desk import Desk, records_in, text
 

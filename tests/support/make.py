@@ -7,8 +7,7 @@ from itertools import count
 from cutover import store as cutover
 from cutover.verifying import job as journal_check
 from deliveries.ledger.models import Delivery
-from reviews.agreements.models import Agreement
-from reviews.casework.models import Review
+from reviews.agreements.models import Agreement, Review
 from tests.support import cast
 from workbench.authority import policy
 from workbench.authority.access import AccessContext

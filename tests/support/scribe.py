@@ -13,8 +13,8 @@ class ChangedMyMind(Exception):
 
 
 def amend(case_id, times):
-    from reviews.agreements import store
     from reviews.agreements.models import Agreement
+    from reviews.lifecycle import store
     from tests.support import cast
     from workbench.authority.actors import Actor
     from workbench.authority.transaction import authority

@@ -11,12 +11,11 @@ from django.utils.translation import gettext as _
 
 from deliveries.attention.models import Row
 from deliveries.kinds import KINDS
-from reviews.agreements.models import Agreement, Interval, Terms
-from reviews.casework.models import Review
+from reviews.agreements.models import Agreement, Interval, Review, Terms
+from reviews.agreements.notices.rechecks import AMOUNT_NEWS
+from reviews.agreements.policy import reason_name
 from reviews.codes import Status
 from reviews.payments.proration import in_force, last_day_of
-from reviews.policy import reason_name
-from reviews.rechecks import AMOUNT_NEWS
 from reviews.sweep.models import Run
 from workbench.audit.telling import Told, notices_of, told_by
 from workbench.authority.policy import Policy

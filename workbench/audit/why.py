@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements import views as agreements
 from reviews.agreements.models import Agreement
+from reviews.agreements.policy import reason_name
 from reviews.codes import Status
-from reviews.policy import reason_name
 from workbench.audit.answer import answer_for, as_sheet
 from workbench.audit.stops import Stop, stops_of
 from workbench.authority.refusals import Invalid

@@ -9,8 +9,8 @@ from django.shortcuts import render
 from deliveries.codes import Medium
 from deliveries.ledger.models import Channel
 from deliveries.transports.health import is_configured
+from reviews.agreements.models import Review
 from reviews.casework import queries
-from reviews.casework.models import Review
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import Role
 from workbench.dashboard import administration, pauses

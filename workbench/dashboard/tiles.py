@@ -13,9 +13,8 @@ from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.queries import TO_CHECK
 from deliveries.messages import queries as messages
 from deliveries.messages.models import Message
-from reviews.agreements.models import Agreement
+from reviews.agreements.models import Agreement, Review
 from reviews.casework import queries as chain
-from reviews.casework.models import Review
 from reviews.codes import Status
 from reviews.payments import queries as payments
 from workbench.authority.access import AccessContext

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
+from reviews.agreements.models import Review
 from reviews.casework import queries
-from reviews.casework.models import Review
 from workbench.authority.access import AccessContext
 from workbench.authority.rules import cases_in_reach
 from workbench.ui import charts, formats

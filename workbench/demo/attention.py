@@ -2,8 +2,8 @@
 
 from deliveries.attention.models import LetterBatch, Row
 from deliveries.codes import Medium
+from reviews.agreements.models import Review
 from reviews.casework import queries
-from reviews.casework.models import Review
 from reviews.codes import Outcome, ReviewKind, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST

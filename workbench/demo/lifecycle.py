@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from reviews.agreements.models import Agreement
+from reviews.agreements.models import Agreement, Review
 from reviews.casework import queries
-from reviews.casework.models import Review
 from reviews.codes import REVIEW_OVERDUE, Outcome, ReviewKind, Stage, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST

@@ -12,8 +12,8 @@ from django.contrib.auth.hashers import make_password
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from deliveries.codes import Medium
+from reviews.agreements.models import Review
 from reviews.casework import queries
-from reviews.casework.models import Review
 from reviews.codes import Outcome, ReviewKind, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST

@@ -13,11 +13,10 @@ from django.utils.translation import gettext as _
 from deliveries.labels import language_name
 from deliveries.policy import Notices
 from deliveries.recipients.models import Recipient, Tie
-from reviews.agreements.models import Agreement
-from reviews.casework.models import Review
+from reviews.agreements.models import Agreement, Review
+from reviews.agreements.policy import Reviews
 from reviews.casework.queries import SUBMITTED
 from reviews.codes import LIVE, Status
-from reviews.policy import Reviews
 from reviews.sweep.codes import Leg
 from reviews.sweep.legs import Legs
 from reviews.sweep.policy import Sweep

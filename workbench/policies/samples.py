@@ -9,9 +9,9 @@ from deliveries.kinds import KIND_LABELS, KINDS
 from deliveries.labels import language_name
 from deliveries.notices import Fact, Notice, compose
 from deliveries.recipients.models import Recipient
-from reviews.agreements.notices import next_renewal, replaced_amount
+from reviews.agreements.notices.wording import next_renewal, replaced_amount
+from reviews.agreements.policy import Reviews
 from reviews.codes import Status
-from reviews.policy import Reviews
 from workbench.authority.clock import add_months
 from workbench.authority.policy import Policy
 from workbench.lazy import StrOrPromise

@@ -9,13 +9,13 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.ledger import store as ledger
 from deliveries.notices import Notice
-from reviews.agreements.base import AgreementAction, NotedForm
+from reviews.agreements.actions import AgreementAction
 from reviews.agreements.custody import forms, queries, store
-from reviews.agreements.models import Agreement
-from reviews.agreements.notices import notice_about
-from reviews.casework.models import Review
+from reviews.agreements.forms import NotedForm
+from reviews.agreements.models import Agreement, Review
+from reviews.agreements.notices.previews import Answers, fate_of
+from reviews.agreements.notices.wording import notice_about
 from reviews.codes import UNENDED, Status
-from reviews.previews import Answers, fate_of
 from workbench.authority import rules
 from workbench.authority import store as cases
 from workbench.authority.access import AccessContext, Grant
@@ -83,7 +83,7 @@ class AssignMany(BulkAction):
     each = Assign.code
     label = _("Assign the selected")
     done = _("Cases assigned")
-    template = "reviews/assign_many.html"
+    template = "agreements/assign_many.html"
     form = forms.AssignForm
 
     def agreement_of(self, proof: Proof) -> Agreement:
@@ -192,7 +192,7 @@ class TakeOver(FormAction[Office]):
     subject = Office
     minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
     form = NotedForm
-    template = "reviews/office_action.html"
+    template = "agreements/office_action.html"
 
     def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
         if not self.cases_under(access, office).exists():

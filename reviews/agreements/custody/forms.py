@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from django.utils.choices import CallableChoiceIterator
 from django.utils.translation import gettext_lazy as _
 
-from reviews.agreements.base import NotedForm
 from reviews.agreements.custody import queries
+from reviews.agreements.forms import NotedForm
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
 from workbench.authority.models import Office, Person, Subject

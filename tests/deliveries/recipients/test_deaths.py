@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 
 from deliveries.ledger.models import Delivery
-from reviews.agreements.models import Agreement
-from reviews.casework.models import Findings, Review
+from reviews.agreements.models import Agreement, Review
+from reviews.casework.models import Findings
 from tests.support import lifecycle, make, messages, stuck
 from tests.support.desk import Desk, action_url, text, token_in
 from tests.support.recipients import fresh, ledger, run_migration

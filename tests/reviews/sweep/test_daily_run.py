@@ -4,11 +4,11 @@ from datetime import timedelta
 import pytest
 
 from deliveries.ledger.models import Delivery
-from reviews.agreements.store import Transition, transition
+from reviews.lifecycle.store import Transition, transition
 from reviews.sweep import schedule
 from reviews.sweep.codes import EFFECTS, Leg
 from reviews.sweep.models import Handoff, Run
-from reviews.sweep.witnesses import witness_for
+from reviews.sweep.policy import witness_for
 from tests.support import cast, make, snapshot, sweep
 from tests.support.desk import Desk, records_in
 from tests.support.races import at_once, holding, in_background, wait_for_waiters

@@ -5,8 +5,7 @@ from datetime import date
 from decimal import Decimal
 from random import Random
 
-from reviews.agreements.models import Agreement
-from reviews.casework.models import Review
+from reviews.agreements.models import Agreement, Review
 from reviews.payments.models import Adjustment, Payment, Queued
 from tests.support import cast, make
 from tests.support.model.plain import LIVE, Family, days, later

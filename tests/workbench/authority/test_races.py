@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from deliveries.ledger.models import Delivery
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
 from tests.support import cast, make, snapshot
 from tests.support.answers import DONE, STALE, answer
 from tests.support.desk import Desk, text, token_in

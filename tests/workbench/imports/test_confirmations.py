@@ -8,9 +8,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from reviews.agreements.importer import Agreements
 from reviews.agreements.models import Agreement
-from reviews.policy import Reviews
+from reviews.agreements.policy import Reviews
+from reviews.lifecycle.intake.importer import Agreements
 from tests.support import make
 from tests.support.answers import answer
 from tests.support.desk import Desk, text

@@ -4,8 +4,8 @@ import pytest
 from xlsxwriter import Workbook
 
 from deliveries.recipients.models import Recipient
-from reviews.agreements.importer import Agreements
 from reviews.agreements.models import Agreement
+from reviews.lifecycle.intake.importer import Agreements
 from tests.support import cast, files, make
 from tests.support.answers import answer
 from tests.support.desk import Desk, text

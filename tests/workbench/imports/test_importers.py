@@ -2,9 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.agreements.importer import Agreements
-from reviews.agreements.models import Agreement
-from reviews.casework.models import Review
+from reviews.agreements.models import Agreement, Review
+from reviews.lifecycle.intake.importer import Agreements
 from tests.support import cast, make, snapshot
 from tests.support.desk import Desk
 from tests.support.files import OPTIONS, SAMPLES, exported, load, records, sample

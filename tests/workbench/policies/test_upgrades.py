@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from django.db import connection, transaction
 
-from reviews.policy import Reviews
+from reviews.agreements.policy import Reviews
 from tests.support import make
 from tests.support.desk import Desk, action_url
 from tests.support.policies import editor

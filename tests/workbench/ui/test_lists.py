@@ -10,7 +10,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
 
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
 from tests.support import make
 from tests.support.desk import Desk, records_in, text
 from workbench.authority.access import AccessContext

@@ -8,7 +8,7 @@ from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import FloatField, Func, OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext_lazy as _
 
-from reviews.casework.models import Review
+from reviews.agreements.models import Review
 from workbench.audit.journal.columns import RECORD, WHO, checked
 from workbench.audit.reports.report import Figures, Report
 from workbench.authority.access import AccessContext

@@ -3,8 +3,8 @@ from datetime import timedelta
 from django.db.models import Count, Min, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from reviews.agreements.models import Review
 from reviews.casework import queries
-from reviews.casework.models import Review
 from reviews.codes import ReviewKind, Stage
 from workbench.audit.reports.report import Figures, Report
 from workbench.authority.access import AccessContext

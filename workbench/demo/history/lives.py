@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import orjson
 from django.db.models import Max
 
-from reviews.agreements.store import STATUS_FIELDS
-from reviews.casework.models import Findings, Review
+from reviews.agreements.models import Review
+from reviews.casework.models import Findings
 from reviews.codes import Outcome, ReviewKind, ReviewState, Stage, Status
+from reviews.lifecycle.store import STATUS_FIELDS
 from workbench.authority.entries import as_text
 from workbench.authority.roles import Role
 from workbench.demo.history.staff import Draft, Member, Staff

@@ -11,7 +11,8 @@ from random import Random
 from django.core.management.color import no_style
 from django.db import connection
 
-from reviews.casework.models import Findings, Review
+from reviews.agreements.models import Review
+from reviews.casework.models import Findings
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.transaction import authority

@@ -1,0 +1,37 @@
+"""The kinds of decision notice. Their default wording is in notices.toml."""
+
+from functools import partial
+from pathlib import Path
+
+from django.utils.translation import gettext_lazy as _
+
+from deliveries import kinds
+from reviews.agreements.notices.rechecks import reword, still_true
+
+ABOUT = ("reference", "subject", "programme", "office")
+DECISION = (*ABOUT, "effective_on")
+PAYING = (*DECISION, "monthly_amount", "renewal_due", "next_renewal")
+CONTINUING = (*PAYING, "completed_on")
+CHANGING = (*CONTINUING, "previous_amount")
+CORRECTING = (*DECISION, "status", "monthly_amount", "amount_from", "replaced_amount")
+
+declare = partial(kinds.declare, recheck=still_true, reword=reword)
+
+kinds.WORDING_FILES.append(Path(__file__).with_name("notices.toml"))
+declare("continued", _("Continued"), *CONTINUING)
+declare("continued_with_changes", _("Renewed with changes"), *CHANGING)
+declare("still_suspended", _("Reviewed, still suspended"), *CONTINUING)
+declare("changed_while_suspended", _("Renewed with changes, still suspended"), *CHANGING)
+declare("suspended", _("Suspension"), *DECISION, "reason")
+declare("terminated", _("Termination"), *DECISION, "reason")
+declare("expired", _("Expiry"), *DECISION, "reason")
+declare("declined", _("Application declined"), *DECISION, "reason")
+declare("activated", _("Agreement begun"), *PAYING)
+declare("reinstated", _("Reinstatement"), *PAYING)
+declare("amended", _("Amendment"), *DECISION, "monthly_amount", "previous_amount")
+declare("corrected", _("Correction"), *CORRECTING)
+declare("per_diem", _("Per diem recorded"), *DECISION)
+declare("per_diem_removed", _("Per diem removed"), *ABOUT)
+declare("caregiver_begins", _("To the new caregiver"), *DECISION)
+declare("caregiver_ends", _("To the former caregiver"), *DECISION)
+declare("transferred", _("Transfer"), *ABOUT)

@@ -1,0 +1,214 @@
+"""Whether a decision notice is still true, and its new words when it is only partly true.
+
+A notice announces one thing, such as a status or an amount, and mentions others. A later notice
+about the same thing overtakes it, and it never goes. If only something that it mentions has
+changed, the family still needs its news, so it is out of date and is written again.
+
+A notice keeps no facts beside its text, so it is judged by its text and its place in the ledger.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from django.db.models import OuterRef, Subquery
+
+from deliveries.codes import DeliveryState, Obstacle
+from deliveries.ledger.models import Delivery
+from deliveries.notices import Fact, Notice, misstates
+from reviews.agreements.models import Agreement, Review, Terms
+from reviews.agreements.notices import wording
+from reviews.codes import LIVE, UNENDED, ReviewKind, ReviewState, Status
+from workbench.authority.access import AccessContext
+from workbench.authority.models import Case
+from workbench.authority.policy import Policy
+
+STARTS = {"activated", "reinstated"}
+STOPS = {"suspended", "terminated", "expired", "declined"}
+STATUS_NEWS = STARTS | STOPS
+AMOUNT_NEWS = {"amended", "continued_with_changes", "changed_while_suspended"}
+REVIEW_NEWS = {"continued", "still_suspended"}
+PER_DIEM_NEWS = {"per_diem", "per_diem_removed"}
+# A correction's own notice states both the status and the amount, so it overtakes all of these.
+CORRECTABLE = {*STATUS_NEWS, *AMOUNT_NEWS, *REVIEW_NEWS, "corrected"}
+
+OVERTAKEN_BY = {
+    kind: same_news
+    for same_news in (
+        STATUS_NEWS,
+        AMOUNT_NEWS,
+        PER_DIEM_NEWS,
+        {"transferred"},
+        {"caregiver_begins"},
+        {"caregiver_ends"},
+    )
+    for kind in same_news
+}
+SAYS_PAYMENTS_GO_ON = {*STARTS, "continued", "continued_with_changes"}
+TRUE_ONLY_WHILE: dict[str, Sequence[str]] = {
+    **dict.fromkeys(SAYS_PAYMENTS_GO_ON, (Status.ACTIVE,)),
+    **dict.fromkeys(("still_suspended", "changed_while_suspended"), (Status.SUSPENDED,)),
+    **dict.fromkeys(("transferred", "caregiver_begins"), UNENDED),
+    **{status: [status] for status in STOPS},
+}
+
+
+class Issued(NamedTuple):
+    """The little that is read of each notice in a case's ledger."""
+
+    pk: int
+    predecessor: int | None
+    kind: str
+    recipient: int
+    authorized_as: str
+
+
+def still_true(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
+    """Return an obstacle for the id of each notice that must not go with the words that it has."""
+    agreements = _agreements(rows)
+    ledger: dict[int, dict[int, Issued]] = defaultdict(dict)
+    decisions = Delivery.objects.filter(case__in=agreements, kind__in={*CORRECTABLE, *OVERTAKEN_BY})
+    # No decision here led to an older sender's claim.
+    decisions = decisions.exclude(state=DeliveryState.LEGACY_UNKNOWN)
+    for case, *values in decisions.values_list("case", *Issued._fields):
+        ledger[case][values[0]] = Issued(*values)
+    found, transferred = {}, []
+    for row in rows:
+        agreement, renewal_due = agreements[row.case_id or 0]
+        later = _news_since(row, ledger[agreement.pk])
+        if why := _obstacle(row, agreement, renewal_due, later, access):
+            found[row.pk] = why
+        elif "transferred" in later and row.kind in CORRECTABLE | PER_DIEM_NEWS:
+            transferred.append(row)
+    return found | _naming_a_former_office(transferred, access)
+
+
+def reword(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]:
+    """Write each out-of-date notice again, from its agreement as that now stands."""
+    agreements, policy = _agreements(rows, "case__office", "caregiver"), access.policy
+    amounts = defaultdict(list)
+    for terms in Terms.objects.filter(agreement__in=agreements).order_by("pk"):
+        amounts[terms.agreement_id].append(terms.monthly_amount)
+    reviews = Review.objects.filter(agreement__in=agreements, state=ReviewState.COMPLETED)
+    days = reviews.order_by("completed_on").values_list("agreement", "completed_on")
+    completed = {agreement: day for agreement, day in days if day}
+    reworded = {}
+    for row in rows:
+        agreement, renewal_due = agreements[row.case_id or 0]
+        kind, facts = row.kind, wording.present_facts(agreement, policy)
+        if renewal_due:
+            facts["renewal_due"] = renewal_due
+        if kind in AMOUNT_NEWS:
+            # An amendment's notice says nothing of the status or of the next renewal.
+            kind, facts["effective_on"] = "amended", agreement.terms_since
+            facts["previous_amount"] = amounts[agreement.pk][-2]
+        elif kind in REVIEW_NEWS:
+            facts["effective_on"] = facts["completed_on"] = completed[agreement.pk]
+        elif kind in STOPS:
+            facts["reason"] = wording.reason_in_words(agreement, policy)
+        elif kind == "per_diem" and agreement.per_diem_from:
+            facts["effective_on"] = agreement.per_diem_from
+        reworded[row.pk] = wording.notice_about(agreement, kind, policy, **facts)
+    return reworded
+
+
+def _agreements(
+    rows: Sequence[Delivery], *related: str
+) -> dict[int, tuple[Agreement, date | None]]:
+    """Return their agreements by id, each with the day on which its open renewal is due."""
+    renewal = Review.objects.filter(
+        agreement=OuterRef("pk"), kind=ReviewKind.RENEWAL, state=ReviewState.OPEN
+    )
+    found = Agreement.objects.filter(pk__in={row.case_id for row in rows})
+    if related:
+        found = found.select_related(*related)
+    dated = found.annotate(renewal_due=Subquery(renewal.values("due_on")))
+    return {agreement.pk: (agreement, agreement.renewal_due) for agreement in dated}
+
+
+def _naming_a_former_office(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
+    """Return an obstacle for each notice that would send the family to the wrong office."""
+    if not rows:
+        return {}
+    cases = Case.objects.filter(pk__in={row.case_id for row in rows})
+    offices = dict(cases.values_list("pk", "office__name"))
+    return {
+        row.pk: Obstacle.OUTDATED
+        for row in rows
+        if _misstates(row, {"office": offices[row.case_id or 0]}, access.policy)
+    }
+
+
+def _news_since(row: Delivery, ledger: dict[int, Issued]) -> set[str]:
+    """Return the kinds of notice that decisions have led to since the one that led to this row."""
+    first = ledger[row.pk]
+    while first.predecessor:
+        first = ledger[first.predecessor]
+    return {
+        each.kind
+        for each in ledger.values()
+        if each.pk > first.pk and not each.predecessor
+        # Other decisions only repeat a per diem, and each former caregiver has their own notice.
+        if each.kind != "per_diem" or each.authorized_as == "agreement.record_per_diem"
+        if each.kind != "caregiver_ends" or each.recipient == row.recipient_id
+    }
+
+
+def _obstacle(
+    row: Delivery,
+    agreement: Agreement,
+    renewal_due: date | None,
+    later: set[str],
+    access: AccessContext,
+) -> str:
+    kind = row.kind
+    if (row.recipient_id == agreement.caregiver_id) == (kind == "caregiver_ends"):
+        return Obstacle.MOOT
+    if kind in CORRECTABLE and "corrected" in later:
+        return Obstacle.CORRECTED
+    if _is_overtaken(kind, agreement, later):
+        return Obstacle.OVERTAKEN
+    if not _has_its_status(kind, agreement, later, access.today):
+        return Obstacle.OUTDATED if kind in AMOUNT_NEWS else Obstacle.OVERTAKEN
+    if kind in CORRECTABLE - STOPS and _has_old_details(row, agreement, renewal_due, access):
+        # That a review changed nothing is no longer news once another decision has been told.
+        is_old_news = kind in REVIEW_NEWS and later & CORRECTABLE
+        return Obstacle.OVERTAKEN if is_old_news else Obstacle.OUTDATED
+    return ""
+
+
+def _is_overtaken(kind: str, agreement: Agreement, later: set[str]) -> bool:
+    if kind == "corrected":
+        return bool(later & STATUS_NEWS and later & (AMOUNT_NEWS | STARTS))
+    was_never_paid = (
+        agreement.status not in LIVE and agreement.status_since <= agreement.terms_since
+    )
+    if kind in AMOUNT_NEWS and was_never_paid:
+        return True
+    return not later.isdisjoint(OVERTAKEN_BY.get(kind, ()))
+
+
+def _has_its_status(kind: str, agreement: Agreement, later: set[str], today: date) -> bool:
+    has_per_diem = agreement.per_diem_from is not None and agreement.per_diem_from <= today
+    if kind in SAYS_PAYMENTS_GO_ON and has_per_diem and "per_diem" in later:
+        return False
+    return kind not in TRUE_ONLY_WHILE or agreement.status in TRUE_ONLY_WHILE[kind]
+
+
+def _has_old_details(
+    row: Delivery, agreement: Agreement, renewal_due: date | None, access: AccessContext
+) -> bool:
+    policy = access.policy
+    facts: dict[str, Fact] = {"monthly_amount": agreement.monthly_amount}
+    if row.kind == "corrected":
+        facts = wording.present_facts(agreement, policy)
+    elif renewal_due:
+        facts["renewal_due"] = facts["next_renewal"] = renewal_due
+        if renewal_due < access.today:
+            facts["next_renewal"] = wording.next_renewal(renewal_due, policy, access.today)
+    return _misstates(row, facts, policy)
+
+
+def _misstates(row: Delivery, facts: dict[str, Fact], policy: Policy) -> bool:
+    return misstates(f"{row.subject}\n{row.body}", row.kind, row.language, facts, policy)

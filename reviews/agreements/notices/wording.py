@@ -1,0 +1,93 @@
+from datetime import date
+
+from django.utils import timezone
+
+from deliveries.notices import Fact, Notice, compose, sentence
+from deliveries.recipients.models import Recipient
+from reviews.agreements.models import Agreement
+from reviews.agreements.notices.policy import Sentences
+from reviews.agreements.policy import Reviews
+from reviews.codes import Status
+from workbench.authority.clock import business_day
+from workbench.authority.policy import LocalizedText, Policy, localize
+
+
+def notice_about(agreement: Agreement, kind: str, policy: Policy, **facts: Fact) -> Notice:
+    return notice_to(agreement.caregiver, agreement, kind, policy, **facts)
+
+
+def notice_to(
+    recipient: Recipient, agreement: Agreement, kind: str, policy: Policy, **facts: Fact
+) -> Notice:
+    case = agreement.case
+    about: dict[str, Fact] = {
+        "reference": case.reference,
+        "subject": case.subject,
+        "programme": policy[Reviews].programmes[agreement.programme].name,
+        "office": case.office.name,
+        "replaced_amount": "",
+    }
+    if "renewal_due" in facts:
+        today = business_day(timezone.now(), policy.agency.time_zone)
+        about["next_renewal"] = next_renewal(facts["renewal_due"], policy, today)
+    return compose(kind, recipient, about | facts, policy)
+
+
+def next_renewal(due_on: Fact, policy: Policy, today: date) -> LocalizedText:
+    """Return the sentence that says when the renewal is due, or was due."""
+    sentences, has_passed = policy[Sentences], isinstance(due_on, date) and due_on < today
+    words = sentences.renewal_overdue if has_passed else sentences.renewal_ahead
+    return sentence(words, {"renewal_due": due_on}, policy)
+
+
+def replaced_amount(amount: Fact, policy: Policy) -> LocalizedText:
+    """Return the sentence that gives the amount that a correction replaces."""
+    return sentence(policy[Sentences].replaced_amount, {"previous_amount": amount}, policy)
+
+
+def present_facts(agreement: Agreement, policy: Policy) -> dict[str, Fact]:
+    """Return its status and its amount as they are on record, for a notice that states them."""
+    return {
+        "status": status_in_words(agreement.status, agreement.status_reason, policy),
+        "effective_on": agreement.status_since,
+        "monthly_amount": agreement.monthly_amount,
+        "amount_from": agreement.terms_since,
+    }
+
+
+def status_in_words(status: str, reason: str, policy: Policy) -> LocalizedText:
+    words = policy[Reviews].statuses[Status(status)]
+    if why := policy[Reviews].reasons_for(status).get(reason):
+        return {language: f"{word} ({localize(why, language)})" for language, word in words.items()}
+    return words
+
+
+def reason_in_words(agreement: Agreement, policy: Policy) -> LocalizedText:
+    """Return the reason for its status, or the status itself if an import gave no reason."""
+    rules, status = policy[Reviews], Status(agreement.status)
+    return rules.reasons_for(status).get(agreement.status_reason, rules.statuses[status])
+
+
+def per_diem_caveat(agreement: Agreement, status: str, policy: Policy) -> list[Notice]:
+    """It follows any notice that payments go on, which a per diem would otherwise make untrue."""
+    if status != Status.ACTIVE or agreement.per_diem_from is None:
+        return []
+    return [notice_about(agreement, "per_diem", policy, effective_on=agreement.per_diem_from)]
+
+
+def stops_in_force(recipient: Recipient, agreement: Agreement, policy: Policy) -> list[Notice]:
+    """Return the notices that tell a new caregiver why payments are not being made, or will end."""
+    told: dict[str, dict[str, Fact]] = {}
+    if agreement.status == Status.SUSPENDED:
+        words = reason_in_words(agreement, policy)
+        told["suspended"] = {"effective_on": agreement.status_since, "reason": words}
+    if agreement.per_diem_from:
+        told["per_diem"] = {"effective_on": agreement.per_diem_from}
+    return [notice_to(recipient, agreement, kind, policy, **facts) for kind, facts in told.items()]
+
+
+def status_notice(
+    agreement: Agreement, status: str, reason: str, on: date, policy: Policy
+) -> Notice:
+    words = policy[Reviews].reasons_for(status).get(reason, reason)
+    return notice_about(agreement, status, policy, effective_on=on, reason=words)

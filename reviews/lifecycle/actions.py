@@ -1,0 +1,192 @@
+"""The actions that change an agreement's status or terms."""
+
+from datetime import date
+from typing import Any, ClassVar
+
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.notices import Fact, Notice
+from reviews.agreements import rules
+from reviews.agreements.actions import AgreementAction
+from reviews.agreements.models import Agreement
+from reviews.agreements.notices.previews import BLANK, Answers
+from reviews.agreements.notices.wording import notice_about, per_diem_caveat, status_notice
+from reviews.codes import LIVE, ReviewKind, Status
+from reviews.lifecycle import forms, scheduling, store
+from reviews.lifecycle.caregivers import deaths
+from workbench.authority.access import AccessContext, Grant
+from workbench.authority.actions import Outcome
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict
+from workbench.authority.roles import Level, Role
+
+
+class Start(AgreementAction):
+    form = forms.StartForm
+    statuses = tuple(Status)
+    notice: ClassVar[str] = "reinstated"
+    result = _("%s is reinstated.")
+
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
+        super().check(access, agreement, grant)
+        if rules.action_to_start(agreement) != self.code:
+            raise Conflict(_("Its present status and reason call for another action."))
+        rules.check_startable(agreement, access)
+
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        on = answers["on"]
+        renewal_due: Fact = BLANK
+        if agreement.status in LIVE:
+            renewal_due = agreement.open_reviews[ReviewKind.RENEWAL].due_on
+        elif isinstance(on, date):
+            renewal_due = scheduling.dues_on_starting(agreement, on, access)[ReviewKind.RENEWAL]
+        facts = {"monthly_amount": agreement.monthly_amount, "renewal_due": renewal_due}
+        notice = notice_about(agreement, self.notice, access.policy, effective_on=on, **facts)
+        return [notice, *per_diem_caveat(agreement, Status.ACTIVE, access.policy)]
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        store.start(agreement, answers["on"], proof=proof, note=answers["note"])
+
+
+class Activate(Start):
+    code = "agreement.activate"
+    label = _("Activate")
+    done = _("Agreement activated")
+    result = _("%s is active.")
+    explanation = _("Payments are due from this date, and the first reviews count from it.")
+    statuses = (Status.PENDING,)
+    notice = "activated"
+
+
+class ReinstateAfterReview(Start):
+    code = "agreement.reinstate_after_review"
+    label = _("Reinstate after its review")
+    done = _("Agreement reinstated")
+    explanation = _("Payments are due again from this date.")
+
+
+class Reinstate(Start):
+    code = "agreement.reinstate"
+    label = _("Reinstate")
+    done = _("Agreement reinstated")
+    explanation = _("Payments are due again from this date.")
+    minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
+
+
+class Stop(AgreementAction):
+    form: ClassVar[type[forms.StopForm]]
+    statuses: ClassVar[tuple[Status, ...]] = LIVE
+    explanation = _("No payment is due from this date. Its open reviews are closed.")
+    is_grave = True
+    store_notifies = True
+    closes_reviews = True
+
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        status, reason, on = self.form.status, answers["reason"], answers["on"]
+        return [status_notice(agreement, status, reason, on, access.policy)]
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        reason, on, note = answers["reason"], answers["on"], answers["note"]
+        rules.check_reason_holds(agreement, reason, on)
+        rules.check_not_backlog(agreement, reason)
+        store.transition([store.Transition(proof, agreement, self.form.status, reason, on, note)])
+
+
+class Decline(Stop):
+    code = "agreement.decline"
+    label = _("Decline")
+    done = _("Agreement declined")
+    result = _("%s is declined.")
+    explanation = _("The application is closed, and nothing is paid.")
+    form = forms.DeclineForm
+    statuses = (Status.PENDING,)
+
+
+class Suspend(Stop):
+    code = "agreement.suspend"
+    label = _("Suspend")
+    done = _("Agreement suspended")
+    result = _("%s is suspended.")
+    explanation = _("No payment is due from this date until it is reinstated.")
+    form = forms.SuspendForm
+    closes_reviews = False
+
+
+class Terminate(Stop):
+    code = "agreement.terminate"
+    label = _("Terminate")
+    done = _("Agreement terminated")
+    result = _("%s is terminated.")
+    form = forms.TerminateForm
+
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        return super().notices(access, deaths.foresee(agreement, answers["whose_death"]), answers)
+
+    def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
+        deaths.record(agreement, answers["whose_death"], proof=proof)
+        return super().run(proof, agreement, answers)
+
+
+class Expire(Stop):
+    code = "agreement.expire"
+    label = _("Record its expiry")
+    done = _("Agreement expired")
+    result = _("%s has expired.")
+    form = forms.ExpireForm
+
+
+class Amend(AgreementAction):
+    code = "agreement.amend"
+    label = _("Amend the amount")
+    done = _("Terms amended")
+    result = _("%s is amended.")
+    explanation = _("Its reviews stay where they are.")
+    form = forms.AmendForm
+
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        if agreement.status == Status.PENDING:
+            return []
+        facts = {
+            "effective_on": answers["on"],
+            "monthly_amount": answers["monthly_amount"],
+            "previous_amount": agreement.monthly_amount,
+        }
+        return [notice_about(agreement, "amended", access.policy, **facts)]
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        amount, on = answers["monthly_amount"], answers.get("on", agreement.terms_since)
+        terms = store.NewTerms(proof, agreement, amount, on, store.Amendment(), answers["note"])
+        store.append_terms([terms])
+
+
+class RecordPerDiem(AgreementAction):
+    code = "agreement.record_per_diem"
+    label = _("Record a per diem")
+    done = _("Per diem recorded")
+    result = _("The per diem of %s is updated.")
+    explanation = _("No payment is due from that day. The sweep then ends the agreement.")
+    form = forms.PerDiemForm
+    statuses = LIVE
+
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
+        super().check(access, agreement, grant)
+        if not rules.has_to_do_with_per_diem(agreement, access):
+            raise Conflict(rules.NO_PER_DIEM)
+
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        if answers["on"] is None:
+            return [notice_about(agreement, "per_diem_removed", access.policy)]
+        return [notice_about(agreement, "per_diem", access.policy, effective_on=answers["on"])]
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        store.record_per_diem(agreement, answers["on"], proof=proof, note=answers["note"])

@@ -1,0 +1,160 @@
+"""The actions that say who is paid: creating an agreement, and changing its caregiver."""
+
+from typing import Any
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.notices import Notice
+from deliveries.recipients import store as recipients
+from deliveries.recipients import twins, waiting
+from deliveries.recipients.actions import Change
+from deliveries.recipients.models import Recipient, Tie
+from reviews.agreements.actions import AgreementAction
+from reviews.agreements.models import Agreement
+from reviews.agreements.notices.previews import Answers
+from reviews.agreements.notices.wording import notice_to, stops_in_force
+from reviews.codes import Status
+from reviews.lifecycle.caregivers import forms, store
+from reviews.lifecycle.caregivers.forms import CHANGED, MergeForm, PayeeIdForm
+from reviews.lifecycle.caregivers.store import lock_agreements, redirect_payments, unless_taken
+from workbench.authority.access import AccessContext, Grant
+from workbench.authority.actions import Action, Outcome
+from workbench.authority.models import Case
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, Invalid, NotPermitted
+from workbench.authority.roles import Level, Role
+from workbench.authority.rules import why_not
+
+
+class ChangeCaregiver(AgreementAction):
+    code = "agreement.change_caregiver"
+    label = _("Change the caregiver")
+    done = _("Caregiver changed")
+    result = _("%s has a new caregiver.")
+    explanation = _(
+        "For another person. If only the payee id is wrong or missing, correct it on the "
+        "caregiver's own page instead."
+    )
+    form = forms.ChangeCaregiverForm
+
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        if agreement.status == Status.PENDING:
+            return []
+        told = {"caregiver_begins": answers["caregiver"], "caregiver_ends": agreement.caregiver}
+        notices = [
+            notice_to(to, agreement, kind, access.policy, effective_on=answers["first_month"])
+            for kind, to in told.items()
+            if isinstance(to, Recipient)
+        ]
+        if isinstance(answers["caregiver"], Recipient):
+            notices += stops_in_force(answers["caregiver"], agreement, access.policy)
+        return notices
+
+    def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
+        if (caregiver := answers["caregiver"]).pk:
+            # This lock comes out of order, so it must not wait: that could be a deadlock.
+            one = Recipient.objects.select_for_update(no_key=True, nowait=True)
+            answers["caregiver"] = one.get(pk=caregiver.pk)
+        with unless_taken():
+            return super().run(proof, agreement, answers)
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        caregiver, month = answers["caregiver"], answers["first_month"]
+        store.change_caregiver(agreement, caregiver, month, proof=proof, note=answers["note"])
+
+
+class CorrectPayeeId(Change):
+    code = "recipient.correct_payee_id"
+    label = _("Correct the payee id")
+    done = _("Payee id corrected")
+    explanation = _(
+        "For the same person. To pay someone else, change the agreement's caregiver. Every payment "
+        "of theirs that has not been released goes to the new id. The family is sent nothing."
+    )
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+    form = PayeeIdForm
+    template = "agreements/payee_id.html"
+
+    def context(self, access: AccessContext, recipient: Recipient) -> dict[str, Any]:
+        return {"cases": recipient.cases_for(access)}
+
+    def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
+        agreements = lock_agreements(recipient)
+        if any(why_not(proof.access, RedirectPayments.code, each) for each in agreements):
+            # One sentence for every cause, so that a refusal does not betray a restricted case.
+            raise NotPermitted(gettext("Other staff look after this recipient."))
+        with unless_taken():
+            values = {"payee_id": answers["payee_id"]}
+            recipients.change(recipient, values, proof=proof, reason=answers["reason"])
+        waiting.renew([(proof, recipient)])
+        redirect_payments(recipient, agreements, proof=proof)
+        message = gettext("%(name)s's payee id is now %(id)s.")
+        facts = {"name": recipient, "id": recipient.payee_id}
+        return Outcome(message % facts, recipient.get_absolute_url())
+
+
+class RedirectPayments(Action[Agreement]):
+    """Has an agreement's payments recalculated, after its payee was given another id or merged."""
+
+    code = "agreement.redirect_payments"
+    done = _("Payments recalculated for a corrected payee")
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+
+
+class Merge(Change):
+    code = "recipient.merge"
+    label = _("Merge a duplicate into this record")
+    done = _("Duplicate merged into this record")
+    explanation = _(
+        "The duplicate's agreements and waiting notices move to this record. Payments that have "
+        "not been released go to this record's payee id. The duplicate is closed and keeps its "
+        "history. Its unsent messages and standing note must be written again."
+    )
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+    form = MergeForm
+    template = "agreements/merge.html"
+    is_grave = True
+
+    def lock(self, subject_id: int) -> None:
+        """Cases are locked before recipients, and the duplicate is one of this record's twins."""
+        for kept in Recipient.objects.filter(pk=subject_id):
+            Case.lock(Tie.objects.filter(recipient__in=twins.of(kept)).values("case"))
+        super().lock(subject_id)
+
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
+        if not twins.visible(recipient, access).exists():
+            raise Conflict(_("No other record that you can see has the same address."))
+
+    def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
+        duplicate, reason = answers["duplicate"], answers["reason"]
+        store.lock_agreements(duplicate)
+        Recipient.lock([duplicate.pk])
+        if not Recipient.objects.filter(pk=duplicate.pk, epoch=duplicate.epoch).exists():
+            raise Invalid(CHANGED, field="duplicate")
+        agreements = store.lock_agreements(duplicate)  # Now no other can be given to it.
+        # One sentence for every cause, so that a refusal does not betray a restricted case.
+        if not self.is_theirs(proof.access, duplicate, proof.grant) or any(
+            why_not(proof.access, MoveAgreement.code, each) for each in agreements
+        ):
+            message = gettext("Other staff look after that record. Ask someone who covers both.")
+            raise Invalid(message, field="duplicate")
+        store.redirect_payments(duplicate, agreements, proof=proof)
+        for agreement in (each for each in agreements if each.caregiver_id == duplicate.pk):
+            moving = proof.transaction.prove(agreement, code=MoveAgreement.code)
+            month = store.first_unreleased_month(agreement, proof.access.today)
+            store.change_caregiver(agreement, recipient, month, proof=moving, note=reason)
+        recipients.merge(duplicate, recipient, proof=proof, reason=reason)
+        message = gettext("The duplicate is merged into %s.") % recipient
+        return Outcome(message, recipient.get_absolute_url())
+
+
+class MoveAgreement(Action[Agreement]):
+    """Moves one agreement, ended or not, to the record that a merge keeps. It sends no notice."""
+
+    code = "agreement.merge_caregiver"
+    done = _("Caregiver's records merged")
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}

@@ -1,0 +1,233 @@
+"""The two forms that name a caregiver, who is either on record already or new."""
+
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.codes import Medium
+from deliveries.labels import language_name
+from deliveries.recipients import twins
+from deliveries.recipients.addresses import check_address
+from deliveries.recipients.forms import SEEN_BY_ALL
+from deliveries.recipients.models import Cause, Recipient
+from reviews.agreements.forms import NotedForm
+from reviews.agreements.models import Agreement
+from reviews.lifecycle.caregivers import store
+from workbench.authority.forms import ActionForm
+from workbench.database.search import matching
+from workbench.forms.fields import MonthField, NoteField
+from workbench.tables.identifiers import check_identifier, clean_email, clean_identifier
+from workbench.ui import formats
+
+MOST_SUGGESTED = 5
+TYPED = ("name", "payee_id", "address", "postal_address")
+
+
+class CaregiverForm(NotedForm):
+    known = forms.CharField(
+        label=_("Caregiver on record"),
+        help_text=_("Their payee id or full name. For someone new, fill in the rest instead."),
+        max_length=200,
+        required=False,
+    )
+    name = forms.CharField(label=_("New caregiver's name"), max_length=200, required=False)
+    payee_id = forms.CharField(
+        label=_("Payee id"),
+        help_text=_("As the payment system knows them."),
+        max_length=60,
+        required=False,
+    )
+    postal_address = NoteField(label=_("Postal address"), max_length=500, required=False)
+    address = forms.CharField(label=_("Email address"), max_length=254, required=False)
+    consent = forms.BooleanField(
+        label=_("Consents to notices by email"),
+        help_text=_("Without consent, notices go by letter."),
+        required=False,
+    )
+    language = forms.ChoiceField(label=_("Language of notices"), required=False)
+
+    def fit(self) -> None:
+        policy = self.access.policy
+        self.choose("language", {c: language_name(c, policy) for c in policy.agency.languages})
+
+    def clean_payee_id(self) -> str:
+        if payee_id := clean_identifier(self.cleaned_data["payee_id"]):
+            check_identifier(payee_id)
+        return payee_id
+
+    def clean_address(self) -> str:
+        return clean_email(self.cleaned_data["address"])
+
+    def clean(self) -> dict[str, Any]:
+        answers = self.cleaned_data
+        if any(name not in answers for name in ("known", "language", *TYPED)):
+            return answers
+        is_new = any(answers[name] for name in TYPED)
+        if bool(answers["known"]) == is_new:
+            self.add_error(
+                "known",
+                _("Name a caregiver on record or add a new one, not both.")
+                if is_new
+                else _("Name a caregiver on record, or add a new one."),
+            )
+        elif caregiver := self._new(answers) if is_new else self._known(answers["known"]):
+            if caregiver.has_died:
+                self.add_error("known", _("%s is on record as having died.") % caregiver)
+            else:
+                answers["caregiver"] = caregiver
+        return answers
+
+    def _known(self, typed: str) -> Recipient | None:
+        """Only an exact match will do, since this decides who is paid."""
+        visible = Recipient.visible_to(self.access).select_related("owner").order_by("name", "pk")
+        visible = visible.filter(merged_into=None)
+        near = visible.filter(matching(Recipient, typed, ["search"]))
+        by_id = visible.filter(Recipient.has_payee_id(typed)).exclude(payee_id="")
+        for exactly in (by_id.filter(payee_id=typed), near.filter(name__iexact=typed), by_id):
+            if len(found := exactly[:2]) == 1:
+                return found[0]
+        if some := [f"{each} ({each.payee_id})" for each in near[:MOST_SUGGESTED]]:
+            self.add_error("known", _("Give the payee id of one of: %s.") % "; ".join(some))
+        else:
+            self.add_error("known", _("No caregiver that you can see has that payee id or name."))
+        return None
+
+    def _new(self, answers: dict[str, Any]) -> Recipient | None:
+        details = {name: answers[name] for name in (*TYPED, "consent")}
+        caregiver = Recipient(
+            channel=Medium.EMAIL if details["address"] else Medium.LETTER,
+            language=answers["language"] or self.access.policy.agency.languages[0],
+            **details,
+        )
+        faults: dict[str, Any] = {}
+        if not caregiver.name:
+            faults["name"] = _("Give the caregiver's name.")
+        if not caregiver.payee_id:
+            faults["payee_id"] = _("Give the payee id. Nobody can be paid without one.")
+        elif Recipient.objects.filter(Recipient.has_payee_id(caregiver.payee_id)).exists():
+            faults["payee_id"] = _(
+                "That payee is on record. Name them above or, if they are not found there, ask "
+                "a supervisor who covers their office too."
+            )
+        if caregiver.route.obstacle:
+            faults["postal_address"] = _("Give one, or an email address with their consent.")
+        try:
+            check_address(caregiver.channel, caregiver.address)
+        except forms.ValidationError as error:
+            faults["address"] = error
+        for name, fault in faults.items():
+            self.add_error(name, fault)
+        return None if faults else caregiver
+
+
+class ChangeCaregiverForm(CaregiverForm):
+    subject: Agreement
+
+    first_month = MonthField(
+        label=_("First month that is theirs"),
+        help_text=_("A month is paid to one caregiver. Earlier months stay with the present one."),
+    )
+
+    field_order = ["first_month"]
+
+    def fit(self) -> None:
+        super().fit()
+        self.initial = {"first_month": self.access.today.replace(day=1)}
+
+    def clean_first_month(self) -> date:
+        month: date = self.cleaned_data["first_month"]
+        agreement, today = self.subject, self.access.today
+        earliest = store.earliest_handover(agreement, today)
+        if not earliest <= month <= today:
+            first = formats.month(earliest, self.access.policy)
+            raise forms.ValidationError(_("Give a month from %s up to this one.") % first)
+        if (last := store.last_released_month(agreement)) and last >= month:
+            sentence = _("A payment for %s has gone to the bank, so give a later month.")
+            raise forms.ValidationError(sentence % formats.month(last, self.access.policy))
+        return month
+
+    def clean(self) -> dict[str, Any]:
+        answers = super().clean()
+        if answers.get("caregiver") == self.subject.caregiver:
+            self.add_error("known", _("That is the present caregiver."))
+            del answers["caregiver"]
+        return answers
+
+
+class PayeeIdForm(ActionForm):
+    subject: Recipient
+
+    payee_id = forms.CharField(
+        label=_("Payee id"), help_text=_("As the payment system knows them."), max_length=60
+    )
+    reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
+
+    def clean_payee_id(self) -> str:
+        payee_id = clean_identifier(self.cleaned_data["payee_id"])
+        check_identifier(payee_id)
+        if payee_id == self.subject.payee_id:
+            raise forms.ValidationError(gettext("That is already their payee id."))
+        others = Recipient.objects.exclude(pk=self.subject.pk)
+        if others.filter(Recipient.has_payee_id(payee_id)).exists():
+            raise forms.ValidationError(
+                gettext(
+                    "Another record has that payee id. If it is the same person, merge the two "
+                    "records, or change the agreement's caregiver to that one."
+                )
+            )
+        return payee_id
+
+
+# A merge must not lift any of these, so the two records have to agree on them first.
+MUST_AGREE = {
+    "safety_hold": _("Only one of the two is on a safety hold."),
+    "enabled": _("Only one of the two is disabled."),
+    "death": _("The two records do not say the same about a death."),
+    "is_test": _("Only one of the two is a test recipient."),
+}
+
+CHANGED = _("That record has changed since you opened this page. Check it and choose again.")
+
+
+class MergeForm(ActionForm):
+    subject: Recipient
+
+    duplicate = forms.ChoiceField(
+        label=_("Which record is the same person?"),
+        widget=forms.RadioSelect,
+        error_messages={"invalid_choice": CHANGED},
+    )
+    reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
+
+    def fit(self) -> None:
+        visible = twins.visible(self.subject, self.access)
+        self.twins = {_version(twin): twin for twin in visible}
+        self.choose("duplicate", {key: self._describe(twin) for key, twin in self.twins.items()})
+
+    def _describe(self, twin: Recipient) -> str:
+        cases = ", ".join(case.reference for case in twin.cases_for(self.access))
+        payee = gettext("payee %s") % twin.payee_id if twin.payee_id else gettext("no payee id")
+        return f"{twin} ({payee}): {cases}"
+
+    def clean_duplicate(self) -> Recipient:
+        kept, duplicate = self.subject, self.twins[self.cleaned_data["duplicate"]]
+        if duplicate.payee_id and not kept.payee_id:
+            raise forms.ValidationError(
+                _("Only that record has a payee id. Open it, and merge this one into it instead.")
+            )
+        for name, fault in MUST_AGREE.items():
+            if getattr(kept, name) != getattr(duplicate, name):
+                raise forms.ValidationError(gettext("%s Make them agree first.") % fault)
+        if kept.consent and twins.blocks_on(duplicate, Cause.WITHDRAWAL).exists():
+            raise forms.ValidationError(
+                _("Consent was withdrawn on that record. Withdraw it on this one first.")
+            )
+        return duplicate
+
+
+def _version(recipient: Recipient) -> str:
+    """The epoch is part of the choice, so that a record that has since changed is not merged."""
+    return f"{recipient.pk}:{recipient.epoch}"

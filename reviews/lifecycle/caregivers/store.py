@@ -1,0 +1,101 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+
+from django.db import IntegrityError
+from django.utils.translation import gettext_lazy as _
+from psycopg.errors import UniqueViolation
+
+from deliveries.recipients import store as recipients
+from deliveries.recipients import twins
+from deliveries.recipients.models import Recipient, Tie
+from reviews.agreements.custody.store import bring_caregivers
+from reviews.agreements.models import Agreement, Handover
+from reviews.payments import months
+from reviews.payments.codes import PaymentState
+from reviews.payments.models import Payment
+from workbench.authority.clock import add_months
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Invalid
+from workbench.database import bulk
+
+
+def earliest_handover(agreement: Agreement, today: date) -> date:
+    """Return the agreement's first month, or that of its last change of caregiver."""
+    handed = agreement.handovers.values_list("first_month", flat=True)
+    return max([min(agreement.start_date, today).replace(day=1), *handed])
+
+
+def last_released_month(agreement: Agreement) -> date | None:
+    gone = agreement.payments.filter(state__in=[PaymentState.RELEASED, PaymentState.DISBURSED])
+    return gone.order_by("month").values_list("month", flat=True).last()
+
+
+def first_unreleased_month(agreement: Agreement, today: date) -> date:
+    """Return the earliest month that can still be given to another payee."""
+    earliest, last = earliest_handover(agreement, today), last_released_month(agreement)
+    return max(earliest, add_months(last, 1)) if last else earliest
+
+
+def change_caregiver(
+    agreement: Agreement, caregiver: Recipient, first_month: date, *, proof: Proof, note: str
+) -> None:
+    case, former = agreement.case, agreement.caregiver
+    # A merge tells the family nothing, so its proof covers only a record with the same address.
+    is_twin = caregiver.pk and twins.of(caregiver).filter(pk=former.pk).exists()
+    actions = recipients.REPLACING if is_twin else ("agreement.change_caregiver",)
+    proof.require(*actions, on=agreement)
+    if caregiver.pk is None:
+        caregiver.office, caregiver.owner = case.office, case.owner
+        recipients.add([caregiver], proof=proof)
+    if not caregiver.ties.filter(case=case).exists():
+        recipients.tie([Tie(recipient=caregiver, case=case)], proof=proof)
+    bulk.insert([Handover(agreement=agreement, former=former, first_month=first_month)])
+    agreement.caregiver = caregiver
+    bulk.update([agreement], "caregiver")
+    proof.record(
+        agreement,
+        before={"caregiver": former, "payee_id": former.payee_id},
+        after={
+            "caregiver": caregiver,
+            "payee_id": caregiver.payee_id,
+            "first_month": first_month,
+            "stored": {"caregiver_id": caregiver.pk},
+        },
+        reason=note,
+    )
+    bring_caregivers([(proof, agreement)])
+    months.queue([months.Touch(proof, agreement, first_month)])
+
+
+@contextmanager
+def unless_taken() -> Iterator[None]:
+    """No lock stands for a reference or a payee that does not exist yet, so the index decides."""
+    try:
+        yield
+    except IntegrityError as error:
+        if not isinstance(error.__cause__, UniqueViolation):
+            raise
+        raise Invalid(_("Someone has just used that reference or payee id.")) from error
+
+
+UNSETTLED = (PaymentState.DUE, PaymentState.RELEASED)
+
+
+def lock_agreements(caregiver: Recipient) -> list[Agreement]:
+    """Lock and return this caregiver's agreements, and any former one that has yet to pay them."""
+    unsettled = Payment.objects.filter(recipient=caregiver, state__in=UNSETTLED)
+    present = Agreement.objects.filter(caregiver=caregiver).values("pk")
+    paying = Agreement.objects.filter(pk__in=present.union(unsettled.values("agreement")))
+    Agreement.lock(paying.values("pk"))
+    return list(paying.select_related(*Agreement.loaded_with).order_by("pk"))
+
+
+def redirect_payments(caregiver: Recipient, agreements: list[Agreement], *, proof: Proof) -> None:
+    """Queue each agreement's months, from the first that has yet to pay this caregiver."""
+    for agreement in agreements:
+        theirs = agreement.payments.filter(recipient=caregiver, state__in=UNSETTLED)
+        if first := theirs.order_by("month").first():
+            further = proof.transaction.prove(agreement, code="agreement.redirect_payments")
+            further.record(agreement, after={"first_month": first.month})
+            months.queue([months.Touch(further, agreement, first.month)])

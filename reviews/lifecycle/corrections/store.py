@@ -1,0 +1,100 @@
+"""A correction takes the place of the newest entry, by appending rows: none is ever changed."""
+
+from datetime import date
+from decimal import Decimal
+from typing import TypeVar
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from deliveries.codes import DeliveryState, Obstacle
+from deliveries.ledger import store as ledger
+from reviews.agreements import rules
+from reviews.agreements.models import Agreement, Interval, Terms
+from reviews.agreements.notices.rechecks import CORRECTABLE
+from reviews.agreements.rules import was_overdue
+from reviews.codes import REVIEW_OVERDUE, Status
+from reviews.lifecycle import store
+from reviews.payments import months
+from reviews.payments.proration import in_force
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Invalid
+from workbench.database import bulk
+
+Entry = TypeVar("Entry", Interval, Terms)
+
+
+def correct_status(
+    agreement: Agreement, status: Status, reason: str, on: date, *, proof: Proof, note: str
+) -> None:
+    earlier = _before_the_newest(agreement.intervals.all())
+    if status in (Status.PENDING, Status.DECLINED):
+        # An application can come before any terms, and is amended as one that was never paid.
+        past = _carrying_on(earlier, agreement.start_date, on) if earlier else {}
+        if any(was.status == Status.ACTIVE for was in past.values()):
+            sentence = _("It was active before that date, so it was no longer an application.")
+            raise Invalid(sentence, field="on")
+    else:
+        rules.check_day(on, earliest=agreement.start_date, access=proof.access, field="on")
+    changes = []
+    # An imported ending with no known past can keep its first days: nothing is paid for them.
+    if earlier or agreement.status == Status.ACTIVE:
+        for day, was in _carrying_on(earlier, agreement.status_since, on).items():
+            changes.append(store.Transition(proof, agreement, Status(was.status), was.reason, day))
+    store.correct_status([*changes, store.Transition(proof, agreement, status, reason, on, note)])
+    reviews = agreement.open_reviews.values()
+    if reason == REVIEW_OVERDUE and not any(was_overdue(review, on) for review in reviews):
+        store.mark_reviewed(agreement, proof=proof)
+    _cancel_overtaken(agreement, proof)
+
+
+def correct_terms(
+    agreement: Agreement, amount: Decimal, on: date, *, proof: Proof, note: str
+) -> None:
+    proof.require("agreement.correct_terms", on=agreement)
+    since = agreement.terms_since
+    between = _carrying_on(_before_the_newest(agreement.terms.all()), since, on)
+    amounts = {day: was.monthly_amount for day, was in between.items()} | {on: amount}
+    terms, cause = sorted(amounts.items()), Terms.Cause.CORRECTION
+    bulk.insert(
+        [
+            Terms(agreement=agreement, monthly_amount=each, starts_on=day, cause=cause)
+            for day, each in terms
+        ]
+    )
+    proof.record(
+        agreement,
+        before={"monthly_amount": agreement.monthly_amount, "effective_on": since},
+        after={"monthly_amount": amount, "effective_on": on, "stored": {"terms": terms}},
+        reason=note,
+    )
+    agreement.monthly_amount, agreement.terms_since = amount, on
+    bulk.update([agreement], "monthly_amount", "terms_since")
+    months.queue([months.Touch(proof, agreement, min(amounts))])
+    _cancel_overtaken(agreement, proof)
+
+
+def _before_the_newest(entries: QuerySet[Entry]) -> list[Entry]:
+    """The history without its newest entry, or the corrections already made to that entry."""
+    rows = list(entries.order_by("pk"))
+    newest = max(index for index, row in enumerate(rows) if not row.is_correction)
+    # Once a first entry has been corrected, it is all that there is to go back to.
+    return rows[:newest] or rows[:-1][:1]
+
+
+def _carrying_on(earlier: list[Entry], since: date, until: date) -> dict[date, Entry]:
+    """What that history says of the days between, by the day on which each part begins."""
+    if until <= since:
+        return {}
+    if not earlier:
+        raise Invalid(_("Nothing came before this entry, so it cannot start later."), field="on")
+    days = {since, *(row.starts_on for row in earlier if since < row.starts_on < until)}
+    history = [(row.starts_on, row) for row in earlier]
+    return {day: in_force(history, day) or earlier[0] for day in sorted(days)}
+
+
+def _cancel_overtaken(agreement: Agreement, proof: Proof) -> None:
+    waiting = agreement.case.deliveries.filter(
+        recipient=agreement.caregiver, state=DeliveryState.PREPARED, kind__in=CORRECTABLE
+    )
+    ledger.cancel(list(waiting.order_by("pk")), Obstacle.CORRECTED, proof=proof)

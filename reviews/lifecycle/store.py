@@ -1,0 +1,270 @@
+"""The writes to agreements. Each takes any number of changes, with a proof for each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import prefetch_related_objects
+
+from deliveries.events import Event, publish
+from deliveries.ledger import store as ledger
+from deliveries.legacy_commands import store as older
+from deliveries.recipients import store as recipients
+from deliveries.recipients.models import Tie
+from reviews.agreements import rules
+from reviews.agreements.models import Agreement, Interval, Review, Terms
+from reviews.agreements.notices import wording
+from reviews.codes import LIVE, Status
+from reviews.lifecycle import scheduling
+from reviews.payments import months
+from workbench.authority.proofs import Proof, Uncovered
+from workbench.authority.store import open_cases
+from workbench.database import bulk
+
+STATUS_FIELDS = ("status", "status_since", "status_reason")
+UNSHOWN_FIELDS = ("caregiver_id", "terms_since", "is_reviewed")
+
+
+@dataclass(frozen=True)
+class Opening:
+    agreement: Agreement  # Unsaved, as are its case and perhaps its caregiver.
+    was_active: bool  # From its start until its present status began.
+    dues: dict[str, date]  # Its open reviews, by kind.
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """New terms that leave the renewal where it is."""
+
+
+@dataclass(frozen=True)
+class Renewal:
+    new_due: date
+
+
+@dataclass(frozen=True)
+class NewTerms:
+    proof: Proof
+    agreement: Agreement
+    monthly_amount: Decimal
+    starts_on: date
+    cause: Amendment | Renewal
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Transition:
+    proof: Proof
+    agreement: Agreement
+    status: Status
+    reason: str
+    on: date
+    note: str = ""
+    completing: Review | None = None  # The review whose outcome it is, which an ending spares.
+    facts: Mapping[str, Any] = field(default_factory=dict)  # More for its journal entry.
+
+
+def add(openings: Sequence[Opening], *, proof: Proof, note: str = "") -> None:
+    is_import = proof.covers("import.agreements")
+    if not is_import:
+        for opening in openings:
+            proof.require("agreement.create", on=opening.agreement.case.office)
+            if opening.agreement.status != Status.PENDING:
+                raise Uncovered("An agreement is created as pending.")
+    agreements = [opening.agreement for opening in openings]
+    imported_on = proof.access.today if is_import else None
+    open_cases([agreement.case for agreement in agreements], proof=proof)
+    new_caregivers = {id(a.caregiver): a.caregiver for a in agreements if a.caregiver.pk is None}
+    recipients.add(list(new_caregivers.values()), proof=proof)
+    for agreement in agreements:
+        # Assigning them again picks up the ids that they have just been given.
+        agreement.case, agreement.caregiver = agreement.case, agreement.caregiver
+        agreement.imported_on = imported_on
+    bulk.insert(agreements)
+    older.match_new_cases([agreement.pk for agreement in agreements], proof=proof)
+    recipients.tie(
+        [Tie(recipient_id=a.caregiver_id, case_id=a.pk) for a in agreements], proof=proof
+    )
+    bulk.insert([_first_terms(agreement) for agreement in agreements])
+    bulk.insert([interval for opening in openings for interval in _first_intervals(opening)])
+    scheduling.open_slots(
+        [
+            scheduling.Slot(proof, opening.agreement, kind, due_on)
+            for opening in openings
+            for kind, due_on in opening.dues.items()
+        ]
+    )
+    shown = ("programme", "start_date", *STATUS_FIELDS, "monthly_amount", "per_diem_from")
+    for opening in openings:
+        agreement = opening.agreement
+        facts = {name: getattr(agreement, name) for name in (*shown, "payable_from", "caregiver")}
+        facts |= {f"{kind}_due": due_on for kind, due_on in opening.dues.items()}
+        facts["stored"] = {name: getattr(agreement, name) for name in UNSHOWN_FIELDS}
+        facts["stored"]["was_active"] = opening.was_active
+        proof.record(
+            agreement, event="agreement.import" if is_import else "", after=facts, reason=note
+        )
+
+
+def append_terms(changes: Sequence[NewTerms]) -> list[Terms]:
+    rows = []
+    for change in changes:
+        agreement, proof, renews = change.agreement, change.proof, change.cause
+        proof.require("agreement.amend", on=agreement)
+        if change.starts_on != agreement.terms_since:  # A pending one's may be yet to begin.
+            rules.check_day(change.starts_on, earliest=agreement.terms_since, access=proof.access)
+        rows.append(
+            Terms(
+                agreement=agreement,
+                monthly_amount=change.monthly_amount,
+                starts_on=change.starts_on,
+                cause=Terms.Cause.RENEWAL if isinstance(renews, Renewal) else Terms.Cause.AMENDMENT,
+                renewal_due=renews.new_due if isinstance(renews, Renewal) else None,
+            )
+        )
+        proof.record(
+            agreement,
+            before={"monthly_amount": agreement.monthly_amount},
+            after={"monthly_amount": change.monthly_amount, "effective_on": change.starts_on},
+            reason=change.note,
+        )
+        agreement.monthly_amount, agreement.terms_since = change.monthly_amount, change.starts_on
+    bulk.insert(rows)
+    bulk.update([change.agreement for change in changes], "monthly_amount", "terms_since")
+    months.queue([months.Touch(c.proof, c.agreement, c.starts_on) for c in changes])
+    return rows
+
+
+def record_per_diem(
+    agreement: Agreement, begins_on: date | None, *, proof: Proof, note: str
+) -> None:
+    proof.require("agreement.record_per_diem", on=agreement)
+    was, agreement.per_diem_from = agreement.per_diem_from, begins_on
+    bulk.update([agreement], "per_diem_from")
+    proof.record(
+        agreement, before={"per_diem_from": was}, after={"per_diem_from": begins_on}, reason=note
+    )
+    months.queue([months.Touch(proof, agreement, min(filter(None, (was, begins_on))))])
+
+
+def transition(changes: Sequence[Transition]) -> list[Interval]:
+    """Every move but one to active, whether by hand, by a review or by the sweep."""
+    for change in changes:
+        agreement, access = change.agreement, change.proof.access
+        code = rules.action_for(agreement, change.status)
+        change.proof.require(code, on=agreement, reason=change.reason)
+        rules.check_reason(change.status, change.reason, access)
+        # An imported application may be dated from a start that has not come.
+        earliest = min(agreement.status_since, access.today)
+        rules.check_day(change.on, earliest=earliest, access=access)
+    rows = _move(changes)
+    ledger.prepare(
+        [
+            ledger.Draft(
+                c.proof,
+                wording.status_notice(c.agreement, c.status, c.reason, c.on, c.proof.access.policy),
+                c.agreement.case,
+            )
+            for c in changes
+            if c.completing is None  # A review sends the notice that its approver saw.
+        ]
+    )
+    return rows
+
+
+def start(agreement: Agreement, on: date, *, proof: Proof, note: str = "") -> None:
+    """Activate or reinstate it. The caller sends the notice that was previewed."""
+    access = proof.access
+    proof.require(rules.action_to_start(agreement), on=agreement)
+    rules.check_startable(agreement, access)
+    rules.check_day(on, earliest=rules.earliest_start(agreement), access=access)
+    _move([Transition(proof, agreement, Status.ACTIVE, "", on, note)])
+
+
+def correct_status(changes: Sequence[Transition]) -> None:
+    """Any status from any date. Each change is of the same agreement, and follows the last."""
+    for change in changes:
+        change.proof.require("agreement.correct_status", on=change.agreement)
+    _move(changes)
+
+
+def mark_reviewed(agreement: Agreement, *, proof: Proof) -> None:
+    proof.require_within(*scheduling.COMPLETERS, "agreement.correct_status", case=agreement.case)
+    agreement.is_reviewed = True
+    bulk.update([agreement], "is_reviewed")
+    proof.record(agreement, event="agreement.reviewed")
+
+
+def _move(changes: Sequence[Transition]) -> list[Interval]:
+    """The one place where a status changes, with all that must follow from it."""
+    prefetch_related_objects([change.agreement for change in changes], *Agreement.loaded_with)
+    last = {change.agreement.pk: change for change in changes}
+    ending = [c for c in last.values() if c.status not in LIVE and c.agreement.status in LIVE]
+    opening = {
+        pk: scheduling.to_start(c.proof, c.agreement, c.on)
+        for pk, c in last.items()
+        if c.status in LIVE and c.agreement.status not in LIVE
+    }
+    rows = []
+    for change in changes:
+        agreement = change.agreement
+        before = {name: getattr(agreement, name) for name in STATUS_FIELDS}
+        after = dict(zip(STATUS_FIELDS, (change.status, change.on, change.reason), strict=True))
+        vars(agreement).update(after, is_reviewed=False)
+        opened = opening.get(agreement.pk, ()) if change is last[agreement.pk] else ()
+        dues = {f"{slot.kind}_due": slot.due_on for slot in opened}
+        facts = {**after, **dues, **change.facts}
+        change.proof.record(agreement, before=before, after=facts, reason=change.note)
+        rows.append(_current_interval(agreement))
+        rows[-1].is_correction = change.proof.action.code == "agreement.correct_status"
+    bulk.insert(rows)
+    bulk.update([change.agreement for change in last.values()], *STATUS_FIELDS, "is_reviewed")
+    scheduling.load_open([change.agreement for change in ending])
+    scheduling.supersede(
+        [
+            (change.proof, review)
+            for change in ending
+            for review in change.agreement.open_reviews.values()
+            if review != change.completing
+        ]
+    )
+    scheduling.open_slots([slot for each in opening.values() for slot in each])
+    months.queue([months.Touch(c.proof, c.agreement, c.on) for c in changes])
+    publish([_event(change) for change in changes])
+    return rows
+
+
+def _event(change: Transition) -> Event:
+    case = change.agreement.case
+    data = {"reference": case.reference, "reason": change.reason, "effective_on": change.on}
+    return Event(change.proof, f"agreement.{change.status}", data, case)
+
+
+def _first_terms(agreement: Agreement) -> Terms:
+    return Terms(
+        agreement_id=agreement.pk,
+        monthly_amount=agreement.monthly_amount,
+        starts_on=agreement.terms_since,
+        cause=Terms.Cause.START,
+    )
+
+
+def _first_intervals(opening: Opening) -> list[Interval]:
+    agreement = opening.agreement
+    if not opening.was_active:
+        return [_current_interval(agreement)]
+    first = Interval(
+        agreement_id=agreement.pk, status=Status.ACTIVE, starts_on=agreement.start_date
+    )
+    return [first, _current_interval(agreement)]
+
+
+def _current_interval(agreement: Agreement) -> Interval:
+    return Interval(
+        agreement_id=agreement.pk,
+        status=agreement.status,
+        starts_on=agreement.status_since,
+        reason=agreement.status_reason,
+    )
