@@ -11,7 +11,6 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import NotNow
 from workbench.authority.transaction import authority
 
-logger = logging.getLogger(__name__)
 
 
 def announce(run_id: int) -> None:
