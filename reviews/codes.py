@@ -13,7 +13,7 @@ class Status(models.TextChoices):
 
 # An agreement in one of these always has an open renewal.
 LIVE = (Status.ACTIVE, Status.SUSPENDED)
-UNENDED = (Status.PENDING, *LIVE)
+NOT_ENDED = (Status.PENDING, *LIVE)
 
 # The reasons that the rules know by name. The rest are the policy's own.
 DEATH = "death"
@@ -37,7 +37,7 @@ class ReviewState(models.TextChoices):
     SUPERSEDED = "superseded", _("Superseded")
 
 
-class Stage(models.TextChoices):
+class ReviewStage(models.TextChoices):
     """Whose turn it is on an open review."""
 
     TO_DO = "to_do", _("To do")
@@ -45,7 +45,7 @@ class Stage(models.TextChoices):
     RETURNED = "returned", _("Returned")
 
 
-class Outcome(models.TextChoices):
+class ReviewOutcome(models.TextChoices):
     CONTINUED = "continued", _("Continued")
     CHANGED = "continued_with_changes", _("Continued with changes")
     SUSPENDED = "suspended", _("Suspended")
@@ -54,8 +54,8 @@ class Outcome(models.TextChoices):
 
 # The outcomes that change the agreement's status.
 STATUS_AFTER: dict[str, Status] = {
-    Outcome.SUSPENDED: Status.SUSPENDED,
-    Outcome.TERMINATED: Status.TERMINATED,
+    ReviewOutcome.SUSPENDED: Status.SUSPENDED,
+    ReviewOutcome.TERMINATED: Status.TERMINATED,
 }
 
 

@@ -1,3 +1,3 @@
-from reviews.lifecycle.intake.importer import Agreements
+from reviews.lifecycle.intake.importer import AgreementImporter
 
-__all__ = ["Agreements"]
+__all__ = ["AgreementImporter"]

@@ -5,7 +5,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.policy import programme_name, reason_name
-from reviews.codes import Outcome, ReviewKind, Status, WhoseDeath
+from reviews.codes import ReviewKind, ReviewOutcome, Status, WhoseDeath
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact
 
@@ -45,7 +45,7 @@ FACTS = {
     "first_month": Fact(_("First month"), formats.month),
     "kind": Fact(_("Kind"), formats.choice(ReviewKind)),
     "due_on": Fact(_("Due"), formats.day),
-    "outcome": Fact(_("Outcome"), formats.choice(Outcome)),
+    "outcome": Fact(_("Outcome"), formats.choice(ReviewOutcome)),
     "completed_on": Fact(_("Completed"), formats.day),
     "paper_due": Fact(_("Paper review due"), formats.day),
     "renewal_due": Fact(_("Renewal due"), formats.day),

@@ -4,7 +4,8 @@ from bisect import insort
 
 from reviews.agreements.models import Agreement, Handover, Interval, Review, Terms
 from reviews.codes import ReviewKind, Status
-from reviews.lifecycle.store import STATUS_FIELDS, UNSHOWN_FIELDS
+from reviews.lifecycle.intake.store import STORED_FIELDS
+from reviews.lifecycle.store import STATUS_FIELDS
 from workbench.seals.record_checks import Change, Facts, RecordCheck, Rows, State, cents, expect
 
 OPENED_WITH = ("programme", "start_date", "payable_from", "per_diem_from", *STATUS_FIELDS)
@@ -13,7 +14,7 @@ DUES = {f"{kind}_due": kind for kind in ReviewKind.values}
 
 class Agreements(RecordCheck):
     model = Agreement
-    columns = (*OPENED_WITH, *UNSHOWN_FIELDS, "monthly_amount")
+    columns = (*OPENED_WITH, *STORED_FIELDS, "monthly_amount")
     rows = {
         "terms": Rows(Terms, "agreement_id", ("starts_on", "monthly_amount")),
         "statuses": Rows(Interval, "agreement_id", ("status", "starts_on", "reason")),
@@ -64,7 +65,7 @@ def _open(state: State, after: Facts, stored: Facts) -> None:
         open_reviews=[],
     )
     _move(state, after)
-    state.update({name: stored[name] for name in UNSHOWN_FIELDS})
+    state.update({name: stored[name] for name in STORED_FIELDS})
 
 
 def _move(state: State, after: Facts) -> None:

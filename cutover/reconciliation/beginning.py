@@ -69,7 +69,7 @@ def _tie_loose_ends() -> None:
     with authority("sweep.report", actor=SYSTEM) as current:
         for run in Run.objects.filter(UNANNOUNCED):
             proof = current.prove(run, code="sweep.announce")
-            sweeps.announce(run, Announcement.FAILED, proof=proof)
+            sweeps.record_announcement(run, Announcement.FAILED, proof=proof)
 
 
 def _skip_numbers(forgotten: timedelta) -> None:

@@ -7,7 +7,7 @@ from deliveries.ledger import store as ledger
 from reviews.agreements import rules
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices.previews import Answers, Notifying, fate_of
-from reviews.codes import UNENDED, Status
+from reviews.codes import NOT_ENDED, Status
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Outcome
 from workbench.authority.models import Subject
@@ -21,7 +21,7 @@ class AgreementAction(Notifying[Agreement]):
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     template = "agreements/action.html"
 
-    statuses: ClassVar[tuple[Status, ...]] = UNENDED  # Those in which it can be taken.
+    statuses: ClassVar[tuple[Status, ...]] = NOT_ENDED  # Those in which it can be taken.
     result: ClassVar[StrOrPromise]  # Its banner, with a place for the reference.
     store_notifies: ClassVar[bool] = False  # Its store function prepares the same notice itself.
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from django.db.models import Exists, Max, OuterRef
 
 from reviews.agreements.models import Agreement
-from reviews.codes import SUSPENSION_LAPSED, UNENDED, Status
+from reviews.codes import NOT_ENDED, SUSPENSION_LAPSED, Status
 from workbench.authority.access import AccessContext
 from workbench.database.search import NameKey, name_keys
 from workbench.tables.identifiers import email_key, identifier_key, is_placeholder
@@ -42,7 +42,7 @@ class Candidate(NamedTuple):
     @property
     def ends_on(self) -> date:
         """The first day that it can never be paid for. A lapsed one can still be reinstated."""
-        if self.status in UNENDED or self.status_reason == SUSPENSION_LAPSED:
+        if self.status in NOT_ENDED or self.status_reason == SUSPENSION_LAPSED:
             return date.max
         return date.min if self.status == Status.DECLINED else self.status_since
 

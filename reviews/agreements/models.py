@@ -11,7 +11,15 @@ from django.utils.translation import gettext
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.ordering import AmountOrder
-from reviews.codes import STATUS_AFTER, Outcome, ReviewKind, ReviewState, Stage, Status, WhoseDeath
+from reviews.codes import (
+    STATUS_AFTER,
+    ReviewKind,
+    ReviewOutcome,
+    ReviewStage,
+    ReviewState,
+    Status,
+    WhoseDeath,
+)
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Place, Subject
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
@@ -183,7 +191,7 @@ class Review(Subject):
     superseded_on = models.DateField(null=True)
     revision = models.PositiveIntegerField(default=1)
 
-    stage = models.CharField(choices=Stage, default=Stage.TO_DO)
+    stage = models.CharField(choices=ReviewStage, default=ReviewStage.TO_DO)
     stage_at = models.DateTimeField(null=True)
     findings = models.ForeignKey(
         "Findings", models.PROTECT, null=True, db_index=False, related_name="+"
@@ -191,7 +199,7 @@ class Review(Subject):
     draft = models.ForeignKey("Draft", models.PROTECT, null=True, db_index=False, related_name="+")
     verdict = models.TextField(blank=True, help_text="The approver's note, or why it came back.")
 
-    outcome = models.CharField(choices=Outcome, blank=True)
+    outcome = models.CharField(choices=ReviewOutcome, blank=True)
     completed_on = models.DateField(null=True)
     completed_by = models.ForeignKey(
         Person, models.PROTECT, null=True, db_index=False, related_name="+"
@@ -232,7 +240,7 @@ class Review(Subject):
                 Lower("stage"),  # For the reason, see `queries.SUBMITTED`.
                 "due_on",
                 "id",
-                condition=Q(state=ReviewState.OPEN, stage=Stage.SUBMITTED),
+                condition=Q(state=ReviewState.OPEN, stage=ReviewStage.SUBMITTED),
                 name="review_submitted",
             ),
             models.Index(
@@ -250,12 +258,14 @@ class Review(Subject):
             models.CheckConstraint(
                 name="review_codes",
                 condition=Q(
-                    kind__in=ReviewKind.values, state__in=ReviewState.values, stage__in=Stage.values
+                    kind__in=ReviewKind.values,
+                    state__in=ReviewState.values,
+                    stage__in=ReviewStage.values,
                 ),
             ),
             models.CheckConstraint(
                 name="review_stage",
-                condition=Q(stage=Stage.TO_DO) | not_null("findings", "stage_at"),
+                condition=Q(stage=ReviewStage.TO_DO) | not_null("findings", "stage_at"),
             ),
             models.CheckConstraint(
                 name="review_completion",
@@ -270,8 +280,8 @@ class Review(Subject):
             ),
             models.CheckConstraint(
                 name="review_links",
-                condition=Q(outcome__in=["", Outcome.CONTINUED]) & null("terms", "interval")
-                | Q(outcome=Outcome.CHANGED, kind=ReviewKind.RENEWAL)
+                condition=Q(outcome__in=["", ReviewOutcome.CONTINUED]) & null("terms", "interval")
+                | Q(outcome=ReviewOutcome.CHANGED, kind=ReviewKind.RENEWAL)
                 & not_null("terms")
                 & null("interval")
                 | Q(outcome__in=STOPPING) & not_null("interval") & null("terms"),
@@ -311,7 +321,7 @@ class Review(Subject):
 
     @property
     def awaits_approval(self) -> bool:
-        return self.is_open and self.stage == Stage.SUBMITTED
+        return self.is_open and self.stage == ReviewStage.SUBMITTED
 
     @property
     def has_unfinished_work(self) -> bool:

@@ -7,12 +7,7 @@ from django.utils.translation import gettext_lazy
 
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.policy import Programme, Reviews
-from reviews.codes import (
-    REVIEW_OVERDUE,
-    SUSPENSION_LAPSED,
-    Outcome,
-    Status,
-)
+from reviews.codes import REVIEW_OVERDUE, SUSPENSION_LAPSED, ReviewOutcome, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
 from workbench.authority.refusals import Conflict, Invalid
@@ -129,7 +124,7 @@ def check_day(
 def was_overdue(review: Review, day: date) -> bool:
     """Whether this open review was overdue on that day, however it has been moved since."""
     slot: Review | None = review
-    while slot and slot.outcome in ("", Outcome.TERMINATED):
+    while slot and slot.outcome in ("", ReviewOutcome.TERMINATED):
         if slot.due_on < day <= (slot.superseded_on or slot.completed_on or day):
             return True
         slot = slot.previous

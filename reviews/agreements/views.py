@@ -16,7 +16,7 @@ from reviews.agreements.duplicates import duplicates_on_record
 from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.agreements.ordering import AmountOrder
 from reviews.agreements.policy import Reviews, programme_name
-from reviews.codes import LIVE, UNENDED, Status
+from reviews.codes import LIVE, NOT_ENDED, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
 from workbench.authority.refusals import Conflict, NotPermitted
@@ -61,7 +61,7 @@ TABS = {
     ),
     "unassigned": Tab(
         _("Unassigned"),
-        Q(unassigned("case__"), status__in=UNENDED),
+        Q(unassigned("case__"), status__in=NOT_ENDED),
         _("Every agreement has a caseworker."),
     ),
     "restricted": Tab(
@@ -112,7 +112,7 @@ def agreement(request: Request, pk: int) -> HttpResponse:
         "reviews": sorted(found.reviews.order_by("-pk"), key=lambda review: not review.is_open),
         "terms": _with_replaced(found.terms.order_by("-pk")),
         "intervals": _with_replaced(found.intervals.order_by("-pk")),
-        "let_in": queries.let_into(found.case) if found.case.restricted else (),
+        "let_in": queries.people_let_in(found.case) if found.case.restricted else (),
         "duplicates": [o for o in duplicates_on_record(found, request.access) if o.is_visible],
         "menu": menu_for(request.access, found),
         "deliveries": found.case.deliveries.exclude(recipient=None).order_by("-pk"),

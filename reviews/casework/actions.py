@@ -17,7 +17,7 @@ from reviews.casework.forms import RescheduleForm, window_in_words
 from reviews.casework.models import Findings
 from reviews.casework.queries import window_ends
 from reviews.codes import CAREGIVER_DIED, ReviewState, Status
-from reviews.codes import Outcome as Finding
+from reviews.codes import ReviewOutcome as Finding
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import ACTIONS, Action, Attempt, FormAction, Outcome
 from workbench.authority.capabilities import pin
@@ -213,7 +213,7 @@ class Return(Verdict):
     form = forms.ReturnForm
 
     def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
-        store.send_back(review, proof=proof, reason=answers["reason"])
+        store.return_findings(review, proof=proof, reason=answers["reason"])
         return Outcome(gettext("%s is returned.") % review, review.get_absolute_url())
 
 

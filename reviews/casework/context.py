@@ -7,7 +7,7 @@ from reviews.agreements.policy import reason_name
 from reviews.casework import effects, queries
 from reviews.casework.forms import FINDINGS, FindingsForm
 from reviews.casework.models import Draft, Evidence
-from reviews.codes import Outcome, ReviewKind, ReviewState, WhoseDeath
+from reviews.codes import ReviewKind, ReviewOutcome, ReviewState, WhoseDeath
 from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
 from workbench.forms.fields import DayField
@@ -58,7 +58,7 @@ def review_context(
             "alternatives": [
                 (offer(access, code, review), words) for code, words in others.items()
             ],
-            "following": queries.approves(access) and queries.next_awaiting(access, review.pk),
+            "following": queries.is_approver(access) and queries.next_awaiting(access, review.pk),
             "lacks_approver": queries.lacks_approver(access, review),
             "has_waited": findings.submitted_at < queries.waited_too_long(access),
         }
@@ -81,7 +81,7 @@ def review_context(
 def _as_typed(draft: Draft, policy: Policy) -> list[tuple[Any, Any]]:
     """Return each question that the draft answered, with the answer in words."""
     fields, answers = FindingsForm.base_fields, []
-    labels = dict([*Outcome.choices, *WhoseDeath.choices])
+    labels = dict([*ReviewOutcome.choices, *WhoseDeath.choices])
     for name in filter(draft.answers.get, FINDINGS):
         field, answer = fields[name], draft.answers[name]
         if isinstance(field, DayField) and (day := field.to_python(answer)):

@@ -14,7 +14,7 @@ from reviews.agreements.notices.wording import notice_about, per_diem_caveat, st
 from reviews.agreements.policy import Reviews
 from reviews.casework import queries
 from reviews.casework.models import Findings
-from reviews.codes import DEATH, REVIEW_OVERDUE, STATUS_AFTER, Outcome, ReviewKind, Status
+from reviews.codes import DEATH, REVIEW_OVERDUE, STATUS_AFTER, ReviewKind, ReviewOutcome, Status
 from reviews.lifecycle import due_dates
 from reviews.lifecycle.caregivers import deaths
 from reviews.payments.codes import PaymentState
@@ -139,7 +139,7 @@ def foresee(
     programme = section.programmes[agreement.programme]
     others = {kind: other for kind, other in agreement.open_reviews.items() if kind != review.kind}
     stays: dict[str, date] = {}
-    if findings.outcome == Outcome.TERMINATED:
+    if findings.outcome == ReviewOutcome.TERMINATED:
         opens = {}
     elif review.kind == ReviewKind.RENEWAL:
         opens = due_dates.cycle_from(day, programme)
@@ -171,10 +171,10 @@ def foresee(
             status = Status.ACTIVE
         told: dict[str, Fact] = {}
         if status == Status.SUSPENDED:
-            is_changed = findings.outcome == Outcome.CHANGED
+            is_changed = findings.outcome == ReviewOutcome.CHANGED
             kind = "changed_while_suspended" if is_changed else "still_suspended"
             told[kind] = findings.effective_on or day
-        elif findings.outcome == Outcome.CHANGED or not reinstating_on:
+        elif findings.outcome == ReviewOutcome.CHANGED or not reinstating_on:
             told[findings.outcome] = findings.effective_on or day
         if reinstating_on:
             told["reinstated"] = reinstating_on

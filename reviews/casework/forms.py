@@ -9,7 +9,7 @@ from reviews.agreements.models import Review
 from reviews.agreements.policy import Reviews
 from reviews.casework import effects
 from reviews.casework.queries import window_ends
-from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, Outcome, ReviewKind
+from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, ReviewKind, ReviewOutcome
 from reviews.lifecycle.caregivers.deaths import WhoseDeathField, clean_whose_death
 from reviews.lifecycle.confirmations import confirm_amount, tie_box
 from workbench.authority.access import AccessContext
@@ -78,9 +78,9 @@ class FindingsForm(ActionForm):
 
     def fit(self) -> None:
         review, policy = self.subject, self.access.policy
-        outcomes = dict(Outcome.choices)
+        outcomes = dict(ReviewOutcome.choices)
         if review.kind == ReviewKind.PAPER:
-            del outcomes[Outcome.CHANGED]
+            del outcomes[ReviewOutcome.CHANGED]
         self.choose("outcome", outcomes)
         reasons = {
             status.label: {
@@ -121,7 +121,7 @@ class FindingsForm(ActionForm):
             return answers
         if not (outcome := answers.get("outcome")):
             return answers
-        if outcome == Outcome.CHANGED:
+        if outcome == ReviewOutcome.CHANGED:
             if answers.get("monthly_amount", "") is None:
                 self.add_error("monthly_amount", _("Give the new monthly amount."))
             confirm_amount(self, self.subject.agreement.programme)

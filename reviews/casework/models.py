@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY, STOPPING, Review, not_null, null
-from reviews.codes import Outcome, WhoseDeath
+from reviews.codes import ReviewOutcome, WhoseDeath
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Person, Subject
 from workbench.database.guards import append_only, guard
@@ -18,7 +18,7 @@ class Findings(Subject):
     submitted_by = models.ForeignKey(Person, models.PROTECT, db_index=False, related_name="+")
     submitted_at = models.DateTimeField()
     completed_on = models.DateField()
-    outcome = models.CharField(choices=Outcome)
+    outcome = models.CharField(choices=ReviewOutcome)
     monthly_amount = models.DecimalField(null=True, **MONEY)
     effective_on = models.DateField(null=True)
     reason = models.CharField(blank=True)
@@ -40,11 +40,11 @@ class Findings(Subject):
         constraints = [
             models.CheckConstraint(
                 name="findings_proposal",
-                condition=Q(outcome=Outcome.CHANGED, reason="")
+                condition=Q(outcome=ReviewOutcome.CHANGED, reason="")
                 & not_null("monthly_amount", "effective_on")
                 | null("monthly_amount", "effective_on")
                 & (
-                    Q(outcome=Outcome.CONTINUED, reason="")
+                    Q(outcome=ReviewOutcome.CONTINUED, reason="")
                     | Q(outcome__in=STOPPING) & ~Q(reason="")
                 ),
             )

@@ -19,7 +19,7 @@ from reviews.agreements.models import Review
 from reviews.agreements.policy import Reviews
 from reviews.agreements.rules import programme_of
 from reviews.casework import queries
-from reviews.codes import Outcome, ReviewKind, ReviewState, Stage
+from reviews.codes import ReviewKind, ReviewOutcome, ReviewStage, ReviewState
 from reviews.lifecycle import due_dates
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
@@ -36,8 +36,10 @@ OPEN = Q(state=ReviewState.OPEN)
 DONE = Q(state=ReviewState.COMPLETED)
 # Completed reviews keep this stage, so the planner would expect most open ones to have it, and
 # read them all. It has no statistics for the last test, which it therefore takes for a rare thing.
-SUBMITTED = OPEN & Q(stage=Stage.SUBMITTED) & Q(Exact(Lower("stage"), Stage.SUBMITTED.value))
-RETURNED = OPEN & Q(stage=Stage.RETURNED)
+SUBMITTED = (
+    OPEN & Q(stage=ReviewStage.SUBMITTED) & Q(Exact(Lower("stage"), ReviewStage.SUBMITTED.value))
+)
+RETURNED = OPEN & Q(stage=ReviewStage.RETURNED)
 UNASSIGNED = OPEN & unassigned(CASE)
 
 
@@ -54,13 +56,13 @@ def mine(access: AccessContext) -> Q:
     return OPEN & Q(agreement__case__owner=access.person)
 
 
-def approves(access: AccessContext) -> bool:
+def is_approver(access: AccessContext) -> bool:
     return bool(rules.grants_for(access, "review.approve"))
 
 
-def awaiting(access: AccessContext) -> Q:
+def awaiting_approval(access: AccessContext) -> Q:
     """For an approver, what they can approve, from the offices below theirs too."""
-    if not approves(access):
+    if not is_approver(access):
         return SUBMITTED
     in_reach = rules.cases_in_reach(access, "review.approve", CASE)
     return SUBMITTED & in_reach & ~Q(findings__submitted_by=access.person)
@@ -130,8 +132,8 @@ def passed_up(access: AccessContext) -> Q:
     """Match the findings that are theirs to approve because no office below them has done so."""
     # As in `SUBMITTED`, but rarer still. Expecting thousands, the planner starts parallel workers,
     # which takes longer than the whole page.
-    rare = Q(Range(Lower("stage"), [Stage.SUBMITTED.value] * 2))
-    return awaiting(access) & rare & _past_offices_below(access)
+    rare = Q(Range(Lower("stage"), [ReviewStage.SUBMITTED.value] * 2))
+    return awaiting_approval(access) & rare & _past_offices_below(access)
 
 
 def _past_offices_below(access: AccessContext) -> Q:
@@ -149,7 +151,7 @@ def last_completion(review: Review) -> date | None:
     """The completion that its cycle counts from. A paper review does not move a renewal."""
     done = Review.objects.filter(
         DONE, agreement=review.agreement_id, kind__in=[ReviewKind.RENEWAL, review.kind]
-    ).exclude(outcome=Outcome.TERMINATED)
+    ).exclude(outcome=ReviewOutcome.TERMINATED)
     return done.order_by("completed_on").values_list("completed_on", flat=True).last()
 
 
@@ -162,7 +164,7 @@ def next_awaiting(access: AccessContext, after: int) -> int | None:
     is_passed_up = _past_offices_below(access) if levels_below(access) else Value(False)
     columns = ("due_on", ExpressionWrapper(is_passed_up, BooleanField()))
     for due_on, was_passed_up in visible.filter(pk=after).values_list(*columns):
-        tab = passed_up(access) if was_passed_up else awaiting(access)
+        tab = passed_up(access) if was_passed_up else awaiting_approval(access)
         queue = order.sort(visible.filter(tab)).values_list("pk", flat=True)
         following = queue.filter(order.beyond(Value(due_on), Value(after))).first()
         return following or queue.exclude(pk=after).first()

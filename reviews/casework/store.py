@@ -10,7 +10,7 @@ from reviews.agreements.models import Review
 from reviews.agreements.policy import Reviews
 from reviews.casework import effects
 from reviews.casework.models import Draft, Evidence, Findings
-from reviews.codes import STATUS_AFTER, Outcome, ReviewKind, ReviewState, Stage
+from reviews.codes import STATUS_AFTER, ReviewKind, ReviewOutcome, ReviewStage, ReviewState
 from reviews.lifecycle import scheduling
 from reviews.lifecycle import store as agreements
 from reviews.lifecycle.caregivers import deaths
@@ -26,7 +26,7 @@ COMPLETION_FIELDS = ("state", "outcome", "completed_on", "completed_by", "terms"
 def completes_itself(review: Review, findings: Findings, policy: Policy) -> bool:
     return (
         review.kind == ReviewKind.PAPER
-        and findings.outcome == Outcome.CONTINUED
+        and findings.outcome == ReviewOutcome.CONTINUED
         and not policy[Reviews].paper_continued_needs_approval
     )
 
@@ -38,7 +38,7 @@ def submit(
     bulk.insert([findings])
     bulk.insert([Evidence(findings=findings, file=file) for file in files])
     review.findings, review.draft = findings, None
-    _set_stage(review, Stage.SUBMITTED, verdict="", proof=proof)
+    _set_stage(review, ReviewStage.SUBMITTED, verdict="", proof=proof)
     proposed = ("outcome", "completed_on", "monthly_amount", "effective_on")
     proof.record(
         review,
@@ -69,7 +69,7 @@ def save_draft(
 
 def withdraw(review: Review, *, proof: Proof, note: str) -> None:
     proof.require("review.withdraw", on=review)
-    _set_stage(review, Stage.TO_DO, verdict="", proof=proof)
+    _set_stage(review, ReviewStage.TO_DO, verdict="", proof=proof)
     proof.record(review, reason=note)
 
 
@@ -84,9 +84,9 @@ def reschedule(review: Review, due_on: date, *, proof: Proof, note: str) -> Revi
     return moved
 
 
-def send_back(review: Review, *, proof: Proof, reason: str) -> None:
+def return_findings(review: Review, *, proof: Proof, reason: str) -> None:
     proof.require("review.return", on=review)
-    _set_stage(review, Stage.RETURNED, verdict=reason, proof=proof)
+    _set_stage(review, ReviewStage.RETURNED, verdict=reason, proof=proof)
     proof.record(review, reason=reason)
 
 
@@ -127,7 +127,7 @@ def complete(
         )
         (review.terms,) = agreements.append_terms([terms])
     if status := STATUS_AFTER.get(findings.outcome):
-        change = agreements.Transition(
+        change = agreements.StatusChange(
             proof.transaction.prove(agreement, code=rules.action_for(agreement, status)),
             agreement,
             status,
@@ -135,7 +135,7 @@ def complete(
             findings.completed_on,
             completing=review,
         )
-        (review.interval,) = agreements.transition([change])
+        (review.interval,) = agreements.change_status([change])
 
     review.state, review.outcome, review.verdict = ReviewState.COMPLETED, findings.outcome, note
     review.completed_on, review.completed_by = findings.completed_on, access.person
@@ -153,6 +153,6 @@ def complete(
     return ahead.notices
 
 
-def _set_stage(review: Review, stage: Stage, *, verdict: str, proof: Proof) -> None:
+def _set_stage(review: Review, stage: ReviewStage, *, verdict: str, proof: Proof) -> None:
     review.stage, review.stage_at, review.verdict = stage, proof.access.now, verdict
     bulk.update([review], *STAGE_FIELDS)

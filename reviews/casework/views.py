@@ -12,7 +12,7 @@ from reviews.agreements.models import Review
 from reviews.agreements.ordering import AmountOrder
 from reviews.casework import queries
 from reviews.casework.models import Evidence
-from reviews.codes import Outcome, ReviewKind, Stage
+from reviews.codes import ReviewKind, ReviewOutcome, ReviewStage
 from workbench.authority.access import AccessContext
 from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role
@@ -39,10 +39,12 @@ MONTHLY = replace(
 OWNER = Column(_("Caseworker"), "agreement__case__owner__name", style="extra")
 OFFICE = Column(_("Office"), "agreement__case__office__label", style="extra")
 DUE = Column(_("Due"), "due_on", formats.day, sort="due", remark=_lateness)
-STAGE = Column(_("Stage"), "stage", formats.choice(Stage), style="extra", tones=Review.TONES)
-PROPOSED = Column(_("Proposed"), "findings__outcome", formats.choice(Outcome), tones=Review.TONES)
+STAGE = Column(_("Stage"), "stage", formats.choice(ReviewStage), style="extra", tones=Review.TONES)
+PROPOSED = Column(
+    _("Proposed"), "findings__outcome", formats.choice(ReviewOutcome), tones=Review.TONES
+)
 COMPLETED = Column(_("Completed"), "completed_on", formats.day, sort="completed")
-OUTCOME = Column(_("Outcome"), "outcome", formats.choice(Outcome), tones=Review.TONES)
+OUTCOME = Column(_("Outcome"), "outcome", formats.choice(ReviewOutcome), tones=Review.TONES)
 
 KIND_FILTER = Filter.on("kind", _("Kind"), _("Both kinds"), dict(ReviewKind.choices))
 
@@ -58,7 +60,7 @@ def _tabs(access: AccessContext, office: list[Column]) -> dict[str, Tab]:
         ),
         "approval": Tab(
             _("Awaiting approval"),
-            queries.awaiting,
+            queries.awaiting_approval,
             _("Nothing awaits approval."),
             counted=True,
             columns=proposals,
@@ -101,7 +103,7 @@ def queue(request: Request) -> HttpResponseBase:
         columns=[*WHO, DUE, STAGE, MONTHLY, OWNER, *office],
         sort="due",
         tabs=_tabs(access, office),
-        default_tab="approval" if queries.approves(access) else own,
+        default_tab="approval" if queries.is_approver(access) else own,
         topics="review agreement",
         bulk=["review.assign_many"],
         search=["agreement__case__search", "agreement__caregiver__search"],

@@ -93,7 +93,9 @@ class Stop(AgreementAction):
         reason, on, note = answers["reason"], answers["on"], answers["note"]
         rules.check_reason_holds(agreement, reason, on)
         rules.check_not_backlog(agreement, reason)
-        store.transition([store.Transition(proof, agreement, self.form.status, reason, on, note)])
+        store.change_status(
+            [store.StatusChange(proof, agreement, self.form.status, reason, on, note)]
+        )
 
 
 class Decline(Stop):

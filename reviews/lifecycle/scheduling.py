@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.policy import Reviews
-from reviews.codes import Outcome, ReviewKind, ReviewState, Status
+from reviews.codes import ReviewKind, ReviewOutcome, ReviewState, Status
 from reviews.lifecycle import due_dates
 from workbench.authority.access import AccessContext
 from workbench.authority.proofs import Proof
@@ -87,7 +87,7 @@ def dues_on_starting(agreement: Agreement, on: date, access: AccessContext) -> d
     closed = {
         kind: review.due_on
         for kind, review in newest.items()
-        if review.state == ReviewState.SUPERSEDED or review.outcome == Outcome.TERMINATED
+        if review.state == ReviewState.SUPERSEDED or review.outcome == ReviewOutcome.TERMINATED
     }
     if ReviewKind.RENEWAL not in closed or agreement.status == Status.PENDING:
         closed = due_dates.cycle_from(on, access.policy[Reviews].programmes[agreement.programme])

@@ -10,28 +10,16 @@ from django.db.models import prefetch_related_objects
 
 from deliveries.events import Event, publish
 from deliveries.ledger import store as ledger
-from deliveries.legacy_commands import store as older
-from deliveries.recipients import store as recipients
-from deliveries.recipients.models import Tie
 from reviews.agreements import rules
 from reviews.agreements.models import Agreement, Interval, Review, Terms
 from reviews.agreements.notices import wording
 from reviews.codes import LIVE, Status
 from reviews.lifecycle import scheduling
 from reviews.payments import months
-from workbench.authority.proofs import Proof, Uncovered
-from workbench.authority.store import open_cases
+from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
 STATUS_FIELDS = ("status", "status_since", "status_reason")
-UNSHOWN_FIELDS = ("caregiver_id", "terms_since", "is_reviewed")
-
-
-@dataclass(frozen=True)
-class Opening:
-    agreement: Agreement  # Unsaved, as are its case and perhaps its caregiver.
-    was_active: bool  # From its start until its present status began.
-    dues: dict[str, date]  # Its open reviews, by kind.
 
 
 @dataclass(frozen=True)
@@ -55,7 +43,7 @@ class NewTerms:
 
 
 @dataclass(frozen=True)
-class Transition:
+class StatusChange:
     proof: Proof
     agreement: Agreement
     status: Status
@@ -64,48 +52,6 @@ class Transition:
     note: str = ""
     completing: Review | None = None  # The review whose outcome it is, which an ending spares.
     facts: Mapping[str, Any] = field(default_factory=dict)  # More for its journal entry.
-
-
-def add(openings: Sequence[Opening], *, proof: Proof, note: str = "") -> None:
-    is_import = proof.covers("import.agreements")
-    if not is_import:
-        for opening in openings:
-            proof.require("agreement.create", on=opening.agreement.case.office)
-            if opening.agreement.status != Status.PENDING:
-                raise Uncovered("An agreement is created as pending.")
-    agreements = [opening.agreement for opening in openings]
-    imported_on = proof.access.today if is_import else None
-    open_cases([agreement.case for agreement in agreements], proof=proof)
-    new_caregivers = {id(a.caregiver): a.caregiver for a in agreements if a.caregiver.pk is None}
-    recipients.add(list(new_caregivers.values()), proof=proof)
-    for agreement in agreements:
-        # Assigning them again picks up the ids that they have just been given.
-        agreement.case, agreement.caregiver = agreement.case, agreement.caregiver
-        agreement.imported_on = imported_on
-    bulk.insert(agreements)
-    older.match_new_cases([agreement.pk for agreement in agreements], proof=proof)
-    recipients.tie(
-        [Tie(recipient_id=a.caregiver_id, case_id=a.pk) for a in agreements], proof=proof
-    )
-    bulk.insert([_first_terms(agreement) for agreement in agreements])
-    bulk.insert([interval for opening in openings for interval in _first_intervals(opening)])
-    scheduling.open_slots(
-        [
-            scheduling.Slot(proof, opening.agreement, kind, due_on)
-            for opening in openings
-            for kind, due_on in opening.dues.items()
-        ]
-    )
-    shown = ("programme", "start_date", *STATUS_FIELDS, "monthly_amount", "per_diem_from")
-    for opening in openings:
-        agreement = opening.agreement
-        facts = {name: getattr(agreement, name) for name in (*shown, "payable_from", "caregiver")}
-        facts |= {f"{kind}_due": due_on for kind, due_on in opening.dues.items()}
-        facts["stored"] = {name: getattr(agreement, name) for name in UNSHOWN_FIELDS}
-        facts["stored"]["was_active"] = opening.was_active
-        proof.record(
-            agreement, event="agreement.import" if is_import else "", after=facts, reason=note
-        )
 
 
 def append_terms(changes: Sequence[NewTerms]) -> list[Terms]:
@@ -149,7 +95,7 @@ def record_per_diem(
     months.queue([months.Touch(proof, agreement, min(filter(None, (was, begins_on))))])
 
 
-def transition(changes: Sequence[Transition]) -> list[Interval]:
+def change_status(changes: Sequence[StatusChange]) -> list[Interval]:
     """Every move but one to active, whether by hand, by a review or by the sweep."""
     for change in changes:
         agreement, access = change.agreement, change.proof.access
@@ -180,10 +126,10 @@ def start(agreement: Agreement, on: date, *, proof: Proof, note: str = "") -> No
     proof.require(rules.action_to_start(agreement), on=agreement)
     rules.check_startable(agreement, access)
     rules.check_day(on, earliest=rules.earliest_start(agreement), access=access)
-    _move([Transition(proof, agreement, Status.ACTIVE, "", on, note)])
+    _move([StatusChange(proof, agreement, Status.ACTIVE, "", on, note)])
 
 
-def correct_status(changes: Sequence[Transition]) -> None:
+def correct_status(changes: Sequence[StatusChange]) -> None:
     """Any status from any date. Each change is of the same agreement, and follows the last."""
     for change in changes:
         change.proof.require("agreement.correct_status", on=change.agreement)
@@ -197,7 +143,7 @@ def mark_reviewed(agreement: Agreement, *, proof: Proof) -> None:
     proof.record(agreement, event="agreement.reviewed")
 
 
-def _move(changes: Sequence[Transition]) -> list[Interval]:
+def _move(changes: Sequence[StatusChange]) -> list[Interval]:
     """The one place where a status changes, with all that must follow from it."""
     prefetch_related_objects([change.agreement for change in changes], *Agreement.loaded_with)
     last = {change.agreement.pk: change for change in changes}
@@ -217,7 +163,7 @@ def _move(changes: Sequence[Transition]) -> list[Interval]:
         dues = {f"{slot.kind}_due": slot.due_on for slot in opened}
         facts = {**after, **dues, **change.facts}
         change.proof.record(agreement, before=before, after=facts, reason=change.note)
-        rows.append(_current_interval(agreement))
+        rows.append(current_interval(agreement))
         rows[-1].is_correction = change.proof.action.code == "agreement.correct_status"
     bulk.insert(rows)
     bulk.update([change.agreement for change in last.values()], *STATUS_FIELDS, "is_reviewed")
@@ -236,32 +182,13 @@ def _move(changes: Sequence[Transition]) -> list[Interval]:
     return rows
 
 
-def _event(change: Transition) -> Event:
+def _event(change: StatusChange) -> Event:
     case = change.agreement.case
     data = {"reference": case.reference, "reason": change.reason, "effective_on": change.on}
     return Event(change.proof, f"agreement.{change.status}", data, case)
 
 
-def _first_terms(agreement: Agreement) -> Terms:
-    return Terms(
-        agreement_id=agreement.pk,
-        monthly_amount=agreement.monthly_amount,
-        starts_on=agreement.terms_since,
-        cause=Terms.Cause.START,
-    )
-
-
-def _first_intervals(opening: Opening) -> list[Interval]:
-    agreement = opening.agreement
-    if not opening.was_active:
-        return [_current_interval(agreement)]
-    first = Interval(
-        agreement_id=agreement.pk, status=Status.ACTIVE, starts_on=agreement.start_date
-    )
-    return [first, _current_interval(agreement)]
-
-
-def _current_interval(agreement: Agreement) -> Interval:
+def current_interval(agreement: Agreement) -> Interval:
     return Interval(
         agreement_id=agreement.pk,
         status=agreement.status,

@@ -16,8 +16,8 @@ from reviews.casework import queries as chain
 from reviews.codes import LIVE, ReviewKind
 from reviews.reminders.policy import Reminders
 from reviews.sweep.codes import WARNINGS, Hold, Leg
-from reviews.sweep.legs import Legs, notices_of_review, notices_of_suspension
 from reviews.sweep.policy import Sweep
+from reviews.sweep.rules import SweepRules, notices_of_review, notices_of_suspension
 from workbench.authority.access import AccessContext
 
 
@@ -81,7 +81,7 @@ class RenewalReminder(Scheduled):
 
     def relevant(self, access: AccessContext) -> QuerySet[Review]:
         ahead = _ahead(access)
-        ending = Legs(access.policy, access.today).candidate(Leg.HANDOFF)
+        ending = SweepRules(access.policy, access.today).candidate(Leg.HANDOFF)
         return Review.objects.filter(
             chain.OPEN & ~chain.SUBMITTED,
             # The system that it came from was responsible until it was imported.
@@ -136,13 +136,13 @@ def _ahead(access: AccessContext) -> timedelta:
     return timedelta(days=access.policy[Reminders].renewal_days)
 
 
-def _once_warned(access: AccessContext) -> Legs:
+def _once_warned(access: AccessContext) -> SweepRules:
     """The rules as of the first day that a warning delivered today allows."""
     wait = timedelta(days=access.policy[Sweep].warning_days)
-    return Legs(access.policy, access.today + wait)
+    return SweepRules(access.policy, access.today + wait)
 
 
-def _at_risk(legs: Legs, leg: Leg) -> QuerySet[Agreement]:
+def _at_risk(legs: SweepRules, leg: Leg) -> QuerySet[Agreement]:
     """Candidates that nothing but the lack of a warning would hold back."""
     others = (~rule for hold, rule in legs.holds(leg).items() if hold != Hold.UNWARNED)
     return Agreement.objects.filter(legs.candidate(leg), *others)

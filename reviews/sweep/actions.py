@@ -6,13 +6,13 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
-from reviews.sweep import queries, scan, store, tasks
-from reviews.sweep.codes import Hold, Leg, Result, RunState
-from reviews.sweep.context import run_context
+from reviews.sweep import queries, store, tasks
+from reviews.sweep.codes import Hold, Leg, RowResult, RunState
 from reviews.sweep.forms import ExecuteForm, PreviewForm
-from reviews.sweep.legs import Legs
 from reviews.sweep.models import Row, Run
+from reviews.sweep.queries import run_context
 from reviews.sweep.refusals import PreviewExpired, PreviewSpent, PreviewStale, SweepRunning
+from reviews.sweep.rules import SweepRules, pages
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
@@ -52,7 +52,7 @@ class Preview(FormAction[Office]):
             below = Office.objects.filter(parent=office).values_list("pk", flat=True)
             among = among.filter(case__office__in=[office.pk, *below])
         for leg in Leg:
-            for page in scan.pages(Legs(access.policy, run.as_of), leg, among, waived=run.waived):
+            for page in pages(SweepRules(access.policy, run.as_of), leg, among, waived=run.waived):
                 store.pin(run, leg, page, enforced=True, proof=proof)
         message = gettext("%(run)s is previewed. No agreement has been changed.") % {"run": run}
         return Outcome(message, run.get_absolute_url())
@@ -97,7 +97,7 @@ class Execute(FormAction[Run]):
         # They have not confirmed what they cannot see, even if they are let into it later.
         seen = Row.visible_to(access).filter(pk=OuterRef("pk"))
         unseen = Row.objects.filter(queries.CHOSEN, ~Exists(seen))
-        store.settle(run, unseen, Result.NOT_PERMITTED, proof=proof)
+        store.settle(run, unseen, RowResult.NOT_PERMITTED, proof=proof)
         tasks.execute_sweep.defer(run_id=run.pk)
         return Outcome(gettext("%(run)s has started.") % {"run": run}, run.get_absolute_url())
 

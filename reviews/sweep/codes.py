@@ -61,7 +61,7 @@ class Announcement(models.TextChoices):
     FAILED = "failed"
 
 
-class Result(models.TextChoices):
+class RowResult(models.TextChoices):
     CHANGED = "changed", _("Changed")
     MOVED_ON = "moved_on", _("Left: it no longer met the rule")
     HELD = "held", _("Left: it had since been held back")

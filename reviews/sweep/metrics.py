@@ -15,8 +15,8 @@ from prometheus_client.registry import Collector
 from reviews.agreements.models import Agreement
 from reviews.sweep import queries
 from reviews.sweep.codes import FINISHED, Announcement, Leg, RunState
-from reviews.sweep.legs import Legs
 from reviews.sweep.models import SCHEDULED, Row, Run, Skip
+from reviews.sweep.rules import SweepRules
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 
@@ -86,7 +86,7 @@ def _rows() -> Iterator[Metric]:
         "workbench_sweep_backlog", "Candidates today, held back or not.", labels=["leg"]
     )
     access = AccessContext.of(HOST)
-    legs = Legs(access.policy, access.today)
+    legs = SweepRules(access.policy, access.today)
     counts = dict(Row.objects.filter(queries.CHANGED).values_list("leg").annotate(Count("leg")))
     for leg in Leg:
         changed.add_metric([leg.value], counts.get(leg, 0))

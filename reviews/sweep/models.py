@@ -8,7 +8,16 @@ from django.urls import reverse
 from django.utils.translation import gettext
 
 from reviews.agreements.models import Agreement, Review
-from reviews.sweep.codes import FINISHED, MOVES, Announcement, Failure, Hold, Leg, Result, RunState
+from reviews.sweep.codes import (
+    FINISHED,
+    MOVES,
+    Announcement,
+    Failure,
+    Hold,
+    Leg,
+    RowResult,
+    RunState,
+)
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person, Place, Subject
 from workbench.authority.roles import CASE_READERS, Role
@@ -118,11 +127,11 @@ class Row(models.Model):
     hold = models.CharField(choices=Hold, blank=True)
     is_ready = models.BooleanField(help_text="Nothing holds it back, or a person included it.")
     is_chosen = models.BooleanField(help_text="It is ready, and the run is to enforce its leg.")
-    result = models.CharField(choices=Result, blank=True)
+    result = models.CharField(choices=RowResult, blank=True)
 
     class Meta:
         indexes = [
-            models.Index(fields=["leg"], condition=Q(result=Result.CHANGED), name="row_changed")
+            models.Index(fields=["leg"], condition=Q(result=RowResult.CHANGED), name="row_changed")
         ]
         constraints = [
             models.UniqueConstraint(fields=["run", "agreement"], name="one_row_a_run"),
@@ -134,7 +143,7 @@ class Row(models.Model):
         triggers = [
             guard(),
             kept(),
-            only_moves("result", {"": Result}),
+            only_moves("result", {"": RowResult}),
             pgtrigger.ReadOnly(name="pins", exclude=["result"]),
         ]
 

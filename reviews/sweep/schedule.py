@@ -1,11 +1,11 @@
 """The daily run. It is asked for every minute, so no clock change or downtime can skip a day."""
 
 from reviews.agreements.models import Agreement
-from reviews.sweep import announcing, engine, queries, scan, store
+from reviews.sweep import engine, queries, rules, store
 from reviews.sweep.codes import Leg, RunState
-from reviews.sweep.legs import Legs
 from reviews.sweep.models import SCHEDULED, Run
 from reviews.sweep.policy import Sweep, witness_for
+from reviews.sweep.rules import SweepRules
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
 from workbench.authority.refusals import NotNow
@@ -19,7 +19,7 @@ def tick() -> None:
     except NotNow:
         return
     for pk in list(Run.objects.filter(queries.UNANNOUNCED).values_list("pk", flat=True)):
-        announcing.announce(pk)
+        engine.announce(pk)
     if run:
         engine.see_through(run, lambda: _sweep(run))
 
@@ -49,10 +49,10 @@ def _is_due(access: AccessContext) -> bool:
 
 def _sweep(run: Run) -> RunState:
     policy = AccessContext.of(SYSTEM).policy
-    legs = Legs(policy, run.as_of)
+    legs = SweepRules(policy, run.as_of)
     enforced = {leg for leg in Leg if witness_for(leg, policy)}
     for leg in Leg:
-        for page in scan.pages(legs, leg, Agreement.objects.all()):
+        for page in rules.pages(legs, leg, Agreement.objects.all()):
             with engine.step(run) as current:
                 proof = current.prove()
                 store.renew_lease(run, proof=proof)

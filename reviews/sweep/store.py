@@ -7,10 +7,10 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 
 from reviews.agreements.models import Agreement
-from reviews.sweep.codes import Announcement, Failure, Leg, Result, RunState
+from reviews.sweep.codes import Announcement, Failure, Leg, RowResult, RunState
 from reviews.sweep.models import Handoff, Row, Run, Skip
 from reviews.sweep.refusals import LeaseLost
-from reviews.sweep.scan import Candidate
+from reviews.sweep.rules import Candidate
 from workbench.authority.locks import SPACE
 from workbench.authority.proofs import Proof
 from workbench.database import bulk, leases
@@ -76,7 +76,7 @@ def renew_lease(run: Run, *, proof: Proof) -> None:
         raise LeaseLost
 
 
-def settle(run: Run, rows: QuerySet[Row], result: Result, *, proof: Proof) -> None:
+def settle(run: Run, rows: QuerySet[Row], result: RowResult, *, proof: Proof) -> None:
     proof.require(*RUNNERS, on=run)
     rows.filter(run=run).update(result=result)
 
@@ -89,7 +89,7 @@ def end(run: Run, state: RunState, failure: str = "", *, proof: Proof) -> None:
         proof.record(run, after={"run_state": state, "run_failure": failure})
 
 
-def announce(run: Run, announcement: Announcement, *, proof: Proof) -> None:
+def record_announcement(run: Run, announcement: Announcement, *, proof: Proof) -> None:
     proof.require("sweep.announce", on=run)
     Run.objects.filter(pk=run.pk, announcement="").update(announcement=announcement)
 

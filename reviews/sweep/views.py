@@ -12,10 +12,10 @@ from reviews.agreements.policy import Reviews
 from reviews.agreements.views import MONTHLY, OFFICE, listed
 from reviews.codes import LIVE, Status
 from reviews.sweep import queries
-from reviews.sweep.codes import Hold, Leg, Result, RunState
-from reviews.sweep.context import run_context
+from reviews.sweep.codes import Hold, Leg, RowResult, RunState
 from reviews.sweep.models import SCHEDULED, Run
 from reviews.sweep.policy import Sweep, witness_for
+from reviews.sweep.queries import run_context
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
 from workbench.authority.roles import CASE_READERS, Level
@@ -35,7 +35,7 @@ LEG = Column(_("Leg"), "leg", formats.choice(Leg))
 DUE = Column(_("Review due"), "due_on", formats.day, style="extra")
 HOLD = Column(_("Held back because"), "hold", formats.choice(Hold), style="long")
 INCLUDED = Column(_("Included although"), "hold", formats.choice(Hold), style="long")
-RESULT = Column(_("Result"), "result", formats.choice(Result), style="long")
+RESULT = Column(_("Result"), "result", formats.choice(RowResult), style="long")
 STATUS = Column(_("Status now"), "status", formats.choice(Status), tones=Agreement.TONES)
 
 

@@ -147,7 +147,9 @@ def test_a_form_opened_before_the_case_changed_is_refused_and_keeps_what_was_typ
 
 
 def moving_to(status, reason):
-    return lambda a, p: store.transition([store.Transition(p, a, status, reason, make.today())])
+    return lambda a, p: store.change_status(
+        [store.StatusChange(p, a, status, reason, make.today())]
+    )
 
 
 def placing(office, owner):

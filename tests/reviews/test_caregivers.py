@@ -4,7 +4,7 @@ import pytest
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.rechecks import still_true
+from reviews.agreements.notices.rechecks import find_obstacles
 from tests.support import cast, make, races
 from tests.support.desk import Desk, text
 from tests.support.lifecycle import application, dues, fresh, new_caregiver, notices
@@ -99,4 +99,4 @@ def test_a_former_caregiver_is_told_only_that_and_not_who_follows_them():
     farewell = notices(agreement)[-1]
     assert farewell.recipient == agreement.caregiver
     assert "New Caregiver" not in farewell.body
-    assert still_true(notices(agreement), AccessContext.of(HOST)) == {waiting.pk: "moot"}
+    assert find_obstacles(notices(agreement), AccessContext.of(HOST)) == {waiting.pk: "moot"}

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from reviews.codes import Outcome
+from reviews.codes import ReviewOutcome
 from tests.support import make
 
 pytestmark = pytest.mark.usefixtures("agency")
@@ -47,7 +47,7 @@ def test_each_outcome_has_exactly_its_links(completed):
     names = ("kind", "outcome", "terms_id", "interval_id")
     shapes = product(
         ["paper", "renewal", "other", None],
-        [*Outcome.values, "other", "", None],
+        [*ReviewOutcome.values, "other", "", None],
         [terms, None],
         [interval, None],
     )
@@ -90,7 +90,7 @@ def test_findings_propose_exactly_what_their_outcome_needs():
         "evidence_reference": "",
     }
     names = ("outcome", "monthly_amount", "effective_on", "reason")
-    shapes = product([*Outcome.values, "", None], [5, None], [day, None], ["why", "", None])
+    shapes = product([*ReviewOutcome.values, "", None], [5, None], [day, None], ["why", "", None])
     with make.past_the_guards():
         taken = {
             s

@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.agreements.notices.rechecks import still_true
+from reviews.agreements.notices.rechecks import find_obstacles
 from tests.support import lifecycle, make
 from tests.support.desk import Desk, text
 from tests.support.lifecycle import dues, fresh, notices
@@ -34,7 +34,7 @@ def test_undoing_a_termination_reopens_its_reviews_and_cancels_its_notice():
     wrong, right = notices(agreement)
     assert (wrong.state, wrong.obstacle) == ("cancelled", "corrected")
     assert ": Active." in right.body
-    assert still_true([wrong, right], AccessContext.of(HOST)) == {wrong.pk: "corrected"}
+    assert find_obstacles([wrong, right], AccessContext.of(HOST)) == {wrong.pk: "corrected"}
 
 
 def test_undoing_a_reviews_termination_opens_that_review_again():

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.agreements.custody.queries import let_into
+from reviews.agreements.custody.queries import people_let_in
 from tests.support import cast, lifecycle, make, races
 from tests.support.desk import Desk, action_url, records_in, text
 from tests.support.lifecycle import fresh, notices
@@ -19,7 +19,7 @@ def pk(username):
 
 
 def inside(agreement):
-    return {person.username for person in let_into(agreement.case)}
+    return {person.username for person in people_let_in(agreement.case)}
 
 
 def restricted(*others, by="supervisor"):

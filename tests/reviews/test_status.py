@@ -229,11 +229,11 @@ def test_a_batch_of_transitions_takes_no_query_per_row():
         with authority("agreement.terminate", actor=Actor.of(cast.person("regional"))) as current:
             today = current.access.today
             changes = [
-                store.Transition(current.prove(each), each, Status.TERMINATED, "death", today)
+                store.StatusChange(current.prove(each), each, Status.TERMINATED, "death", today)
                 for each in Agreement.objects.filter(pk__in=ids)
             ]
             with CaptureQueriesContext(connection) as queries:
-                store.transition(changes)
+                store.change_status(changes)
         return len(queries)
 
     assert queries_for(40) == queries_for(2)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from deliveries.attention.models import Row
 from deliveries.kinds import KINDS
 from reviews.agreements.models import Agreement, Interval, Review, Terms
-from reviews.agreements.notices.rechecks import AMOUNT_NEWS
+from reviews.agreements.notices.rechecks import AMOUNT_KINDS
 from reviews.agreements.policy import reason_name
 from reviews.codes import Status
 from reviews.payments.proration import in_force, last_day_of
@@ -102,7 +102,7 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
     for terms, since, until in _stretches(every_terms):
         if not terms.monthly_amount:
             label = _("Monthly amount of %s") % formats.money(terms.monthly_amount, policy)
-            stop = Stop(label, "", since, until, tuple(AMOUNT_NEWS))
+            stop = Stop(label, "", since, until, tuple(AMOUNT_KINDS))
             earlier = _corrected(terms, every_terms, attrgetter("monthly_amount"))
             stop.trace(*(_of_terms(row, entries) for row in (terms, earlier) if row))
             stop.review = reviews.filter(terms=earlier or terms).first()

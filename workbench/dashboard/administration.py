@@ -11,7 +11,7 @@ from django.utils.translation import ngettext
 from deliveries.labels import language_name
 from deliveries.ledger.queries import disabled_endpoints
 from deliveries.payer import queries as commands
-from reviews.codes import UNENDED
+from reviews.codes import NOT_ENDED
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Person
 from workbench.authority.roles import Role
@@ -22,7 +22,7 @@ from workbench.policies import versions
 from workbench.ui.history.entries import Description, describe
 from workbench.ui.history.queries import visible_entries
 
-caseload.STILL_OPEN.append(Q(agreement__status__in=UNENDED))
+caseload.STILL_OPEN.append(Q(agreement__status__in=NOT_ENDED))
 
 MOST_OF_OTHERS = 5
 

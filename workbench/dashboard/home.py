@@ -33,7 +33,7 @@ def home(request: Request) -> HttpResponse:
         context["tiles"] = counted_tiles(access)
     if is_wanted("awaited"):
         context["awaited"] = pauses.waiting_for(access)
-    if is_wanted("to-approve") and queries.approves(access):
+    if is_wanted("to-approve") and queries.is_approver(access):
         context["to_approve"] = _to_approve(access)
     if is_wanted("to-review") and access.holds(Role.CASEWORKER):
         context["to_review"] = _to_review(access)
@@ -52,7 +52,7 @@ def trend(request: Request) -> HttpResponse:
 
 
 def _to_approve(access: AccessContext) -> QuerySet[Review]:
-    awaiting = _reviews(access).filter(queries.awaiting(access))
+    awaiting = _reviews(access).filter(queries.awaiting_approval(access))
     return awaiting.order_by("-agreement__monthly_amount", "due_on")[:UP_NEXT]
 
 

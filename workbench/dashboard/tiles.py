@@ -53,7 +53,7 @@ def _casework(access: AccessContext) -> Iterator[Tile]:
     reviews = Review.visible_to(access).filter
     if access.holds(Role.CASEWORKER):
         yield Tile(_("Mine"), "queue", "mine", reviews(chain.mine(access)), is_steady=True)
-    awaiting = reviews(chain.awaiting(access))
+    awaiting = reviews(chain.awaiting_approval(access))
     overdue = reviews(chain.overdue(access.today))
     yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, is_steady=True)
     yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", is_steady=True)

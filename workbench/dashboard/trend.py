@@ -64,7 +64,7 @@ def _days(access: AccessContext) -> list[date]:
 def _by_office(access: AccessContext) -> QuerySet[Review, Any]:
     days = _days(access)
     reviews = Review.visible_to(access).filter(_open_after(days[0]), due_on__lt=access.today)
-    if queries.approves(access):
+    if queries.is_approver(access):
         reviews = reviews.filter(cases_in_reach(access, "review.approve", queries.CASE))
     counts = {
         f"week{n}": Count("pk", filter=Q(due_on__lt=day) & _open_after(day))

@@ -4,7 +4,7 @@ from deliveries.attention.models import LetterBatch, Row
 from deliveries.codes import Medium
 from reviews.agreements.models import Review
 from reviews.casework import queries
-from reviews.codes import Outcome, ReviewKind, Status
+from reviews.codes import ReviewKind, ReviewOutcome, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.models import Office, Person
@@ -37,7 +37,9 @@ def _renew(reviews: list[Review], approver: Person) -> None:
     today = AccessContext.of(HOST).today
     for review in reviews:
         caseworker = review.agreement.case.owner
-        act(caseworker, "review.submit", review, outcome=Outcome.CONTINUED, completed_on=today)
+        act(
+            caseworker, "review.submit", review, outcome=ReviewOutcome.CONTINUED, completed_on=today
+        )
         act(approver, "review.approve", review)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from reviews.agreements.models import Agreement, Review
 from reviews.casework import queries
-from reviews.codes import REVIEW_OVERDUE, Outcome, ReviewKind, Stage, Status
+from reviews.codes import REVIEW_OVERDUE, ReviewKind, ReviewOutcome, ReviewStage, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.models import Office, Person
@@ -31,12 +31,18 @@ def seed() -> None:
     )
     active = Agreement.objects.filter(case__office=office, status=Status.ACTIVE)
     overdue = Review.objects.filter(
-        queries.overdue(today), agreement__in=active, kind=ReviewKind.RENEWAL, stage=Stage.TO_DO
+        queries.overdue(today),
+        agreement__in=active,
+        kind=ReviewKind.RENEWAL,
+        stage=ReviewStage.TO_DO,
     )
     for is_approved, review in enumerate(overdue.order_by("-due_on", "pk")[:2]):
         agreement = review.agreement
         act(supervisor, "agreement.suspend", agreement, reason=REVIEW_OVERDUE, on=today)
-        findings: dict[str, Any] = {"outcome": Outcome.CONTINUED, "note": "The statement is in."}
+        findings: dict[str, Any] = {
+            "outcome": ReviewOutcome.CONTINUED,
+            "note": "The statement is in.",
+        }
         act(agreement.case.owner, "review.submit", review, completed_on=today, **findings)
         if is_approved:
             act(Person.objects.get(username="regional"), "review.approve", review)

@@ -14,7 +14,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from deliveries.codes import Medium
 from reviews.agreements.models import Review
 from reviews.casework import queries
-from reviews.codes import Outcome, ReviewKind, Status
+from reviews.codes import ReviewKind, ReviewOutcome, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.clock import add_months
@@ -48,18 +48,24 @@ CASEWORK = {
 }
 
 FINDINGS: list[dict[str, Any]] = [
-    {"outcome": Outcome.CONTINUED, "note": "Home visit made. School enrolment is confirmed."},
-    {"outcome": Outcome.CHANGED, "note": "The child has moved into the next age band."},
-    {"outcome": Outcome.CONTINUED, "note": "The annual statement is signed. Nothing has changed."},
+    {"outcome": ReviewOutcome.CONTINUED, "note": "Home visit made. School enrolment is confirmed."},
+    {"outcome": ReviewOutcome.CHANGED, "note": "The child has moved into the next age band."},
     {
-        "outcome": Outcome.SUSPENDED,
+        "outcome": ReviewOutcome.CONTINUED,
+        "note": "The annual statement is signed. Nothing has changed.",
+    },
+    {
+        "outcome": ReviewOutcome.SUSPENDED,
         "reason": "temporarily_absent",
         "note": "The child is in residential care until the spring.",
     },
-    {"outcome": Outcome.CONTINUED, "note": "Met the caregiver and the child. All is in order."},
-    {"outcome": Outcome.CHANGED, "note": "An assessment supports the higher rate of care."},
     {
-        "outcome": Outcome.TERMINATED,
+        "outcome": ReviewOutcome.CONTINUED,
+        "note": "Met the caregiver and the child. All is in order.",
+    },
+    {"outcome": ReviewOutcome.CHANGED, "note": "An assessment supports the higher rate of care."},
+    {
+        "outcome": ReviewOutcome.TERMINATED,
         "reason": "adoption",
         "note": "The adoption is final. The court order is on file.",
     },
@@ -115,7 +121,7 @@ def _casework(
     random.shuffle(chosen)
     for index, review in enumerate(chosen):
         agreement, answers = review.agreement, dict(FINDINGS[index % len(FINDINGS)])
-        if answers["outcome"] == Outcome.CHANGED:
+        if answers["outcome"] == ReviewOutcome.CHANGED:
             answers["monthly_amount"] = agreement.monthly_amount + Decimal("42.50")
         notes = f"Synthetic visit notes for {agreement}.\n\n{answers['note']}\n"
         act(

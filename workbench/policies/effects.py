@@ -18,8 +18,8 @@ from reviews.agreements.policy import Reviews
 from reviews.casework.queries import SUBMITTED
 from reviews.codes import LIVE, Status
 from reviews.sweep.codes import Leg
-from reviews.sweep.legs import Legs
 from reviews.sweep.policy import Sweep
+from reviews.sweep.rules import SweepRules
 from workbench.authority import clock
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Matrix
@@ -54,7 +54,7 @@ def candidates(access: AccessContext, new: Policy) -> list[Candidates]:
 
     def count(policy: Policy, leg: Leg) -> int:
         today = clock.business_day(access.now, policy.agency.time_zone)
-        return _agreements().filter(Legs(policy, today).candidate(leg)).count()
+        return _agreements().filter(SweepRules(policy, today).candidate(leg)).count()
 
     old = access.policy
     was, will_be = ((each[Reviews], each[Sweep], each.agency.time_zone) for each in (old, new))

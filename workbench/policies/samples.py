@@ -9,7 +9,7 @@ from deliveries.kinds import KIND_LABELS, KINDS
 from deliveries.labels import language_name
 from deliveries.notices import Fact, Notice, compose
 from deliveries.recipients.models import Recipient
-from reviews.agreements.notices.wording import next_renewal, replaced_amount
+from reviews.agreements.notices.wording import next_renewal_sentence, replaced_amount_sentence
 from reviews.agreements.policy import Reviews
 from reviews.codes import Status
 from workbench.authority.clock import add_months
@@ -56,8 +56,8 @@ def _notice(kind: str, language: str, policy: Policy, today: date) -> Notice:
         "monthly_amount": Decimal(1250),
         "previous_amount": Decimal(1100),
         "renewal_due": add_months(today, 12),
-        "next_renewal": next_renewal(add_months(today, 12), policy, today),
-        "replaced_amount": replaced_amount(Decimal(1100), policy),
+        "next_renewal": next_renewal_sentence(add_months(today, 12), policy, today),
+        "replaced_amount": replaced_amount_sentence(Decimal(1100), policy),
     }
     # The other placeholders are all dates.
     facts = {name: known.get(name, today) for name in KINDS[kind].placeholders}

@@ -15,7 +15,7 @@ from reviews.agreements.forms import NotedForm
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.notices.previews import Answers, fate_of
 from reviews.agreements.notices.wording import notice_about
-from reviews.codes import UNENDED, Status
+from reviews.codes import NOT_ENDED, Status
 from workbench.authority import rules
 from workbench.authority import store as cases
 from workbench.authority.access import AccessContext, Grant
@@ -128,7 +128,7 @@ class Transfer(CaseAction):
     def notices(
         self, access: AccessContext, agreement: Agreement, answers: Answers
     ) -> list[Notice]:
-        if agreement.status not in UNENDED:
+        if agreement.status not in NOT_ENDED:
             return []
         office = str(answers["office"])
         return [notice_about(agreement, "transferred", access.policy, office=office)]
@@ -156,7 +156,7 @@ class Restrict(CaseAction):
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         case = agreement.case
         if proof.access.gate.paused and case.restricted:
-            for person in answers["people"] - {case.owner, *queries.let_into(case)}:
+            for person in answers["people"] - {case.owner, *queries.people_let_in(case)}:
                 sentence = gettext("%s cannot be let in while the workbench is paused.")
                 raise Invalid(sentence % person, field="people")
         cases.let_in(case, answers["people"], proof=proof, note=answers["note"])
@@ -210,7 +210,7 @@ class TakeOver(FormAction[Office]):
         Case.lock(ids)
         taken = list(stranded.filter(pk__in=ids).order_by("pk"))
         for case in taken:
-            people = {*queries.let_into(case), proof.access.person}
+            people = {*queries.people_let_in(case), proof.access.person}
             cases.let_in(case, people, proof=proof, note=answers["note"])
         count = len(taken)
         message = ngettext("You are let into %d case.", "You are let into %d cases.", count) % count

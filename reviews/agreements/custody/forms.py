@@ -109,7 +109,7 @@ class RestrictForm(NotedForm):
         self.offer("people", readers.exclude(pk__in=[self.access.person.pk, case.owner_id]))
         # Unless someone in finance can see it, the family is not paid.
         usual = queries.staff_over(case.office, Role.FINANCE)
-        self.initial = {"people": list(queries.let_into(case) if case.restricted else usual)}
+        self.initial = {"people": list(queries.people_let_in(case) if case.restricted else usual)}
 
     def clean_people(self) -> set[Person]:
         case = self.subject.case

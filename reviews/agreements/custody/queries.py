@@ -30,7 +30,7 @@ def grants_over(offices: QuerySet[Office] | Office, *roles: Role) -> QuerySet[Of
     return OfficeGrant.objects.filter(content_object__in=over, permission__codename__in=roles)
 
 
-def let_into(case: Case) -> QuerySet[Person]:
+def people_let_in(case: Case) -> QuerySet[Person]:
     return Person.objects.filter(casegrant__content_object=case).order_by("name", "pk")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from deliveries.recipients import store as recipients
 from reviews.agreements.custody import queries
 from reviews.agreements.models import Agreement
-from reviews.codes import UNENDED
+from reviews.codes import NOT_ENDED
 from workbench.authority import store as cases
 from workbench.authority.models import Office, Person
 from workbench.authority.proofs import Proof
@@ -29,13 +29,13 @@ def hand_over(
 def bring_caregivers(held: Sequence[Held]) -> None:
     """A caregiver follows their case, unless another of theirs keeps them where they are."""
     theirs = Agreement.objects.filter(
-        caregiver__in={agreement.caregiver_id for _proof, agreement in held}, status__in=UNENDED
+        caregiver__in={agreement.caregiver_id for _proof, agreement in held}, status__in=NOT_ENDED
     )
     places = set(theirs.values_list("caregiver", "case__office", "case__owner"))
     moves = {
         a.caregiver_id: (proof, a.caregiver, a.case)
         for proof, a in held
-        if a.status in UNENDED
+        if a.status in NOT_ENDED
         and (a.caregiver_id, a.caregiver.office_id, a.caregiver.owner_id) not in places
     }
     recipients.follow(list(moves.values()))
@@ -46,7 +46,7 @@ def _keep_reachable(
 ) -> None:
     """The new owner comes in. Whoever was in only as its owner, or for the old office, goes."""
     case = agreement.case
-    inside = set(queries.let_into(case))
+    inside = set(queries.people_let_in(case))
     people = inside & set(queries.staff_over(case.office, *CASE_READERS))
     if former not in queries.staff_over(case.office, Role.SUPERVISOR):
         people.discard(former)

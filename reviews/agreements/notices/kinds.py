@@ -6,7 +6,7 @@ from pathlib import Path
 from django.utils.translation import gettext_lazy as _
 
 from deliveries import kinds
-from reviews.agreements.notices.rechecks import reword, still_true
+from reviews.agreements.notices.rechecks import find_obstacles, reword
 
 ABOUT = ("reference", "subject", "programme", "office")
 DECISION = (*ABOUT, "effective_on")
@@ -15,7 +15,7 @@ CONTINUING = (*PAYING, "completed_on")
 CHANGING = (*CONTINUING, "previous_amount")
 CORRECTING = (*DECISION, "status", "monthly_amount", "amount_from", "replaced_amount")
 
-declare = partial(kinds.declare, recheck=still_true, reword=reword)
+declare = partial(kinds.declare, recheck=find_obstacles, reword=reword)
 
 kinds.WORDING_FILES.append(Path(__file__).with_name("notices.toml"))
 declare("continued", _("Continued"), *CONTINUING)

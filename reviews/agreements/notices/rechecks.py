@@ -19,7 +19,7 @@ from deliveries.ledger.models import Delivery
 from deliveries.notices import Fact, Notice, misstates
 from reviews.agreements.models import Agreement, Review, Terms
 from reviews.agreements.notices import wording
-from reviews.codes import LIVE, UNENDED, ReviewKind, ReviewState, Status
+from reviews.codes import LIVE, NOT_ENDED, ReviewKind, ReviewState, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.policy import Policy
@@ -27,17 +27,17 @@ from workbench.authority.policy import Policy
 STARTS = {"activated", "reinstated"}
 STOPS = {"suspended", "terminated", "expired", "declined"}
 STATUS_NEWS = STARTS | STOPS
-AMOUNT_NEWS = {"amended", "continued_with_changes", "changed_while_suspended"}
+AMOUNT_KINDS = {"amended", "continued_with_changes", "changed_while_suspended"}
 REVIEW_NEWS = {"continued", "still_suspended"}
 PER_DIEM_NEWS = {"per_diem", "per_diem_removed"}
 # A correction's own notice states both the status and the amount, so it overtakes all of these.
-CORRECTABLE = {*STATUS_NEWS, *AMOUNT_NEWS, *REVIEW_NEWS, "corrected"}
+CORRECTABLE = {*STATUS_NEWS, *AMOUNT_KINDS, *REVIEW_NEWS, "corrected"}
 
 OVERTAKEN_BY = {
     kind: same_news
     for same_news in (
         STATUS_NEWS,
-        AMOUNT_NEWS,
+        AMOUNT_KINDS,
         PER_DIEM_NEWS,
         {"transferred"},
         {"caregiver_begins"},
@@ -49,7 +49,7 @@ SAYS_PAYMENTS_GO_ON = {*STARTS, "continued", "continued_with_changes"}
 TRUE_ONLY_WHILE: dict[str, Sequence[str]] = {
     **dict.fromkeys(SAYS_PAYMENTS_GO_ON, (Status.ACTIVE,)),
     **dict.fromkeys(("still_suspended", "changed_while_suspended"), (Status.SUSPENDED,)),
-    **dict.fromkeys(("transferred", "caregiver_begins"), UNENDED),
+    **dict.fromkeys(("transferred", "caregiver_begins"), NOT_ENDED),
     **{status: [status] for status in STOPS},
 }
 
@@ -64,7 +64,7 @@ class Issued(NamedTuple):
     authorized_as: str
 
 
-def still_true(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
+def find_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return an obstacle for the id of each notice that must not go with the words that it has."""
     agreements = _agreements(rows)
     ledger: dict[int, dict[int, Issued]] = defaultdict(dict)
@@ -99,7 +99,7 @@ def reword(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]
         kind, facts = row.kind, wording.present_facts(agreement, policy)
         if renewal_due:
             facts["renewal_due"] = renewal_due
-        if kind in AMOUNT_NEWS:
+        if kind in AMOUNT_KINDS:
             # An amendment's notice says nothing of the status or of the next renewal.
             kind, facts["effective_on"] = "amended", agreement.terms_since
             facts["previous_amount"] = amounts[agreement.pk][-2]
@@ -170,7 +170,7 @@ def _obstacle(
     if _is_overtaken(kind, agreement, later):
         return Obstacle.OVERTAKEN
     if not _has_its_status(kind, agreement, later, access.today):
-        return Obstacle.OUTDATED if kind in AMOUNT_NEWS else Obstacle.OVERTAKEN
+        return Obstacle.OUTDATED if kind in AMOUNT_KINDS else Obstacle.OVERTAKEN
     if kind in CORRECTABLE - STOPS and _has_old_details(row, agreement, renewal_due, access):
         # That a review changed nothing is no longer news once another decision has been told.
         is_old_news = kind in REVIEW_NEWS and later & CORRECTABLE
@@ -180,11 +180,11 @@ def _obstacle(
 
 def _is_overtaken(kind: str, agreement: Agreement, later: set[str]) -> bool:
     if kind == "corrected":
-        return bool(later & STATUS_NEWS and later & (AMOUNT_NEWS | STARTS))
+        return bool(later & STATUS_NEWS and later & (AMOUNT_KINDS | STARTS))
     was_never_paid = (
         agreement.status not in LIVE and agreement.status_since <= agreement.terms_since
     )
-    if kind in AMOUNT_NEWS and was_never_paid:
+    if kind in AMOUNT_KINDS and was_never_paid:
         return True
     return not later.isdisjoint(OVERTAKEN_BY.get(kind, ()))
 
@@ -206,7 +206,7 @@ def _has_old_details(
     elif renewal_due:
         facts["renewal_due"] = facts["next_renewal"] = renewal_due
         if renewal_due < access.today:
-            facts["next_renewal"] = wording.next_renewal(renewal_due, policy, access.today)
+            facts["next_renewal"] = wording.next_renewal_sentence(renewal_due, policy, access.today)
     return _misstates(row, facts, policy)
 
 

@@ -29,18 +29,18 @@ def notice_to(
     }
     if "renewal_due" in facts:
         today = business_day(timezone.now(), policy.agency.time_zone)
-        about["next_renewal"] = next_renewal(facts["renewal_due"], policy, today)
+        about["next_renewal"] = next_renewal_sentence(facts["renewal_due"], policy, today)
     return compose(kind, recipient, about | facts, policy)
 
 
-def next_renewal(due_on: Fact, policy: Policy, today: date) -> LocalizedText:
+def next_renewal_sentence(due_on: Fact, policy: Policy, today: date) -> LocalizedText:
     """Return the sentence that says when the renewal is due, or was due."""
     sentences, has_passed = policy[Sentences], isinstance(due_on, date) and due_on < today
     words = sentences.renewal_overdue if has_passed else sentences.renewal_ahead
     return sentence(words, {"renewal_due": due_on}, policy)
 
 
-def replaced_amount(amount: Fact, policy: Policy) -> LocalizedText:
+def replaced_amount_sentence(amount: Fact, policy: Policy) -> LocalizedText:
     """Return the sentence that gives the amount that a correction replaces."""
     return sentence(policy[Sentences].replaced_amount, {"previous_amount": amount}, policy)
 

@@ -10,7 +10,7 @@ from reviews.agreements.notices.wording import (
     notice_about,
     per_diem_caveat,
     present_facts,
-    replaced_amount,
+    replaced_amount_sentence,
     status_in_words,
 )
 from reviews.codes import Status
@@ -76,7 +76,9 @@ class CorrectTerms(Correct):
         amount, on = answers["monthly_amount"], answers["on"]
         facts = {"monthly_amount": amount, "amount_from": on}
         if amount != agreement.monthly_amount:
-            facts["replaced_amount"] = replaced_amount(agreement.monthly_amount, access.policy)
+            facts["replaced_amount"] = replaced_amount_sentence(
+                agreement.monthly_amount, access.policy
+            )
         notice = self.notice(agreement, access.policy, **facts)
         return [notice, *per_diem_caveat(agreement, agreement.status, access.policy)]
 

@@ -40,8 +40,10 @@ def correct_status(
     # An imported ending with no known past can keep its first days: nothing is paid for them.
     if earlier or agreement.status == Status.ACTIVE:
         for day, was in _carrying_on(earlier, agreement.status_since, on).items():
-            changes.append(store.Transition(proof, agreement, Status(was.status), was.reason, day))
-    store.correct_status([*changes, store.Transition(proof, agreement, status, reason, on, note)])
+            changes.append(
+                store.StatusChange(proof, agreement, Status(was.status), was.reason, day)
+            )
+    store.correct_status([*changes, store.StatusChange(proof, agreement, status, reason, on, note)])
     reviews = agreement.open_reviews.values()
     if reason == REVIEW_OVERDUE and not any(was_overdue(review, on) for review in reviews):
         store.mark_reviewed(agreement, proof=proof)

@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
-from reviews.lifecycle import store as agreements
 from reviews.lifecycle.caregivers.store import unless_taken
+from reviews.lifecycle.intake import store
 from reviews.lifecycle.intake.forms import CreateForm
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
@@ -47,8 +47,8 @@ class Create(FormAction[Office]):
             terms_since=start,
             payable_from=start.replace(day=1),
         )
-        opening = agreements.Opening(agreement, was_active=False, dues={})
+        opening = store.NewAgreement(agreement, was_active=False, dues={})
         with unless_taken():
-            agreements.add([opening], proof=proof, note=answers["note"])
+            store.add_agreements([opening], proof=proof, note=answers["note"])
         message = gettext("%s is created, and awaits activation.") % agreement
         return Outcome(message, agreement.get_absolute_url())

@@ -23,11 +23,11 @@ from reviews.agreements import rules
 from reviews.agreements.duplicates import Candidate, DuplicateFinder
 from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Reviews
-from reviews.codes import LIVE, REVIEW_OVERDUE, SUSPENSION_LAPSED, UNENDED, ReviewKind, Status
+from reviews.codes import LIVE, NOT_ENDED, REVIEW_OVERDUE, SUSPENSION_LAPSED, ReviewKind, Status
 from reviews.lifecycle import store
 from reviews.lifecycle.confirmations import amount_warning, duplicate_warning
 from reviews.lifecycle.intake import table
-from reviews.lifecycle.store import Opening
+from reviews.lifecycle.intake.store import NewAgreement, add_agreements
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
@@ -62,7 +62,7 @@ UNSTARTED = (Status.PENDING, Status.DECLINED)
 CHANNELS = [str(channel) for channel, _label in PERSONAL]
 
 
-class NewAgreement(NamedTuple):
+class CheckedRow(NamedTuple):
     """A row that has passed its checks. A dry run goes no further, so it builds no agreement."""
 
     values: Values
@@ -74,7 +74,7 @@ class NewAgreement(NamedTuple):
     let_in: list[Person]  # Nobody, unless its case is restricted.
 
 
-class Agreements(Importer[NewAgreement]):
+class AgreementImporter(Importer[CheckedRow]):
     code = "import.agreements"
     kind = "agreements"
     label = _("Agreements")
@@ -116,7 +116,7 @@ class Agreements(Importer[NewAgreement]):
         new = [row.values for row in rows if not self.known.get(row.values["reference"])]
         self.duplicates.look_up(map(itemgetter("subject"), new), map(itemgetter("recipient"), new))
 
-    def read(self, values: Values) -> NewAgreement | None:
+    def read(self, values: Values) -> CheckedRow | None:
         office = self.attempt(office_named, values, "office", self.offices)
         self._fill_in(values, office)
         typed = {name: values[name] for name in IDENTIFIERS if name in values}
@@ -140,11 +140,11 @@ class Agreements(Importer[NewAgreement]):
             self.totals["placeholder_ids"] = self.totals.get("placeholder_ids", 0) + 1
         self._doubt(values)
         caregiver = self._caregiver(values, typed["payee_id"], office, owner)
-        return NewAgreement(values, digest, office, owner, caregiver, dues, let_in)
+        return CheckedRow(values, digest, office, owner, caregiver, dues, let_in)
 
-    def store(self, new: Sequence[NewAgreement], *, proof: Proof) -> None:
+    def store(self, new: Sequence[CheckedRow], *, proof: Proof) -> None:
         openings = list(map(self._opening, new))
-        store.add(openings, proof=proof)
+        add_agreements(openings, proof=proof)
         pairs = zip(openings, new, strict=True)
         carry_access([(o.agreement.case, n.let_in) for o, n in pairs if n.let_in], proof=proof)
 
@@ -307,7 +307,7 @@ class Agreements(Importer[NewAgreement]):
             if known.merged_into_id:
                 message = gettext("The record with %s was merged into another. Give that one's id.")
                 raise BadCell("payee_id", message % payee_id)
-            if known.has_died and values.get("status") in UNENDED:
+            if known.has_died and values.get("status") in NOT_ENDED:
                 message = gettext("The caregiver with %s is on record as having died.")
                 raise BadCell("payee_id", message % payee_id)
             details = {name: getattr(known, name) for name in CONTACT}
@@ -340,7 +340,7 @@ class Agreements(Importer[NewAgreement]):
             self.caregivers.add(payee_id, recipient)
         return recipient
 
-    def _opening(self, new: NewAgreement) -> Opening:
+    def _opening(self, new: CheckedRow) -> NewAgreement:
         values = new.values
         agreement = Agreement(
             case=Case(
@@ -360,7 +360,7 @@ class Agreements(Importer[NewAgreement]):
         agreement.status_since = min(agreement.status_since, self.today)
         if agreement.status_reason == REVIEW_OVERDUE and new.dues:
             agreement.is_reviewed = min(new.dues.values()) >= agreement.status_since
-        return Opening(agreement, _was_active(agreement), new.dues)
+        return NewAgreement(agreement, _was_active(agreement), new.dues)
 
     def _count(self, values: Values, dues: dict[str, Any]) -> None:
         if values["status"] == Status.ACTIVE:

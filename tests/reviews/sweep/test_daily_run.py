@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from deliveries.ledger.models import Delivery
-from reviews.lifecycle.store import Transition, transition
+from reviews.lifecycle.store import StatusChange, change_status
 from reviews.sweep import schedule
 from reviews.sweep.codes import EFFECTS, Leg
 from reviews.sweep.models import Handoff, Run
@@ -69,7 +69,7 @@ def test_no_switch_can_be_spent_on_another_leg(switch, spent_on):
     def spend():
         with authority("sweep.observe", actor=SYSTEM) as current:
             proof = current.prove_by(witness_for(switch, current.access.policy), agreement)
-            transition([Transition(proof, agreement, *EFFECTS[spent_on], make.today())])
+            change_status([StatusChange(proof, agreement, *EFFECTS[spent_on], make.today())])
 
     if switch == spent_on:
         spend()

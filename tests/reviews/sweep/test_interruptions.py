@@ -6,7 +6,7 @@ from django.db.models import F
 from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement
 from reviews.sweep import schedule
-from reviews.sweep.engine import STEP
+from reviews.sweep.engine import BATCH_SIZE
 from reviews.sweep.models import Run, Skip
 from tests.support import make, sweep
 from tests.support.desk import Desk, records_in
@@ -90,7 +90,7 @@ def test_the_daily_run_waits_for_a_manual_one():
 
 
 def test_a_pause_stops_a_run_between_steps_and_the_run_says_so():
-    run, agreements = started(STEP + 1)
+    run, agreements = started(BATCH_SIZE + 1)
     with holding(agreements[0].case):
         running = in_background(lambda: sweep.work(run))
         wait_for_waiters(1)
@@ -99,7 +99,7 @@ def test_a_pause_stops_a_run_between_steps_and_the_run_says_so():
     running.result()
 
     assert (run.state, run.failure, run.announcement) == ("failed", "paused", "")
-    assert suspensions() == [each.pk for each in agreements[:STEP]]
+    assert suspensions() == [each.pk for each in agreements[:BATCH_SIZE]]
     assert "The workbench was paused, which stopped it." in Desk("regional").read(run)
     make.resume(pausing.result())
     schedule.tick()
@@ -127,7 +127,7 @@ def test_a_run_that_was_given_up_for_dead_changes_nothing_more():
 
 def test_a_worker_killed_mid_sweep_loses_and_repeats_nothing(processes):
     make.change_policy(("scheduled = true", "scheduled = false"))
-    run, agreements = started(STEP + 5)
+    run, agreements = started(BATCH_SIZE + 5)
     ids = [each.pk for each in agreements]
     # The second step has changed its agreements by the time that it needs this row.
     with holding(run.rows.get(agreement=ids[-1])):
@@ -136,7 +136,7 @@ def test_a_worker_killed_mid_sweep_loses_and_repeats_nothing(processes):
         wait_for_waiters(1)
         worker.kill()
         worker.wait()
-    assert suspensions() == ids[:STEP]
+    assert suspensions() == ids[:BATCH_SIZE]
 
     let_the_lease_run_out()
     again = sweep.preview()

@@ -5,7 +5,7 @@ import pytest
 from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Delivery
 from reviews.reminders import schedule as reminders
-from reviews.sweep.legs import last_start_lapsed_by
+from reviews.sweep.rules import last_start_lapsed_by
 from tests.support import cast, make, stuck, sweep
 from tests.support.sweep import local
 from workbench.authority.clock import add_months

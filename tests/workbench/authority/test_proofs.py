@@ -35,7 +35,7 @@ def test_a_proof_dies_with_its_transaction_and_no_later_one_revives_it(review):
     with as_supervisor("review.return") as current:
         proof = current.prove(review)
     with pytest.raises(Uncovered), as_supervisor("review.return"):
-        store.send_back(review, proof=proof, reason="Late")
+        store.return_findings(review, proof=proof, reason="Late")
 
 
 def test_a_store_function_refuses_a_proof_of_something_else(review):

@@ -10,7 +10,7 @@ from django.core.management import CommandError, call_command
 
 from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Reviews
-from reviews.lifecycle.intake.importer import Agreements
+from reviews.lifecycle.intake.importer import AgreementImporter
 from tests.support import make
 from tests.support.answers import answer
 from tests.support.desk import Desk, text
@@ -65,7 +65,7 @@ def box_in(response, name):
 def test_the_same_child_with_the_same_caregiver_is_questioned(monkeypatch, where, second, expected):
     rows = [TWICE[0], TWICE[1] | second]
     if where == "two batches":
-        monkeypatch.setattr(Agreements, "batch_size", 1)
+        monkeypatch.setattr(AgreementImporter, "batch_size", 1)
     if where == "on record":
         assert not is_questioned(rows.pop(0))
     assert is_questioned(*rows) == expected

@@ -5,7 +5,7 @@ from xlsxwriter import Workbook
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
-from reviews.lifecycle.intake.importer import Agreements
+from reviews.lifecycle.intake.importer import AgreementImporter
 from tests.support import cast, files, make
 from tests.support.answers import answer
 from tests.support.desk import Desk, text
@@ -50,7 +50,7 @@ def test_a_row_repeated_with_other_capitals_in_its_reference_is_the_same_row(fir
 
 @pytest.mark.parametrize("batch_size", [1, 2])
 def test_a_caregivers_rows_may_give_the_address_in_other_capitals(monkeypatch, batch_size):
-    monkeypatch.setattr(Agreements, "batch_size", batch_size)
+    monkeypatch.setattr(AgreementImporter, "batch_size", batch_size)
     sibling = agreement_row(reference="R-2", subject="Kit Vale", address="Jo@Example.org")
     assert load(agreement_row(), sibling) == (2, 0)
     assert Recipient.objects.get().address == "jo@example.org"

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from reviews.agreements.models import Agreement, Review
-from reviews.lifecycle.intake.importer import Agreements
+from reviews.lifecycle.intake.importer import AgreementImporter
 from tests.support import cast, make, snapshot
 from tests.support.desk import Desk
 from tests.support.files import OPTIONS, SAMPLES, exported, load, records, sample
@@ -207,7 +207,9 @@ BAD_CELLS = {
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_bad_cell_is_named_by_row_and_column_and_nothing_changes(kind, monkeypatch):
-    monkeypatch.setattr(Agreements, "batch_size", 1)  # The good row is written before the bad one.
+    monkeypatch.setattr(
+        AgreementImporter, "batch_size", 1
+    )  # The good row is written before the bad one.
     first, second = good_rows(kind)
     before = snapshot.business()
     for column, value, told in BAD_CELLS[kind]:
@@ -223,7 +225,7 @@ def test_a_bad_cell_is_named_by_row_and_column_and_nothing_changes(kind, monkeyp
 @pytest.mark.parametrize("dry_run", [True, False])
 @pytest.mark.parametrize("batch_size", [1, 2000])
 def test_one_payee_cannot_have_two_addresses(monkeypatch, tmp_path, dry_run, batch_size):
-    monkeypatch.setattr(Agreements, "batch_size", batch_size)
+    monkeypatch.setattr(AgreementImporter, "batch_size", batch_size)
     path = tmp_path / "agreements.csv"
     path.write_bytes((SAMPLES / path.name).read_bytes().replace(b"kim@", b"other@", 1))
     with pytest.raises(BadFile, match=r"Row 6, .*P-04"):

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Review
 from reviews.casework import queries
-from reviews.codes import ReviewKind, Stage
+from reviews.codes import ReviewKind, ReviewStage
 from workbench.audit.reports.report import Figures, Report
 from workbench.authority.access import AccessContext
 from workbench.ui import formats
@@ -51,7 +51,7 @@ REPORT = Report(
         Column(_("Reference"), f"{queries.CASE}reference"),
         Column(_("Kind"), "kind", formats.choice(ReviewKind)),
         Column(_("Due"), "due_on", formats.day, sort="due"),
-        Column(_("Stage"), "stage", formats.choice(Stage), tones=Review.TONES),
+        Column(_("Stage"), "stage", formats.choice(ReviewStage), tones=Review.TONES),
         Column(_("Caseworker"), f"{queries.CASE}owner__name", style="extra"),
         Column(_("Office"), f"{OFFICE}__label"),
     ],

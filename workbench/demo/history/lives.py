@@ -12,7 +12,7 @@ from django.db.models import Max
 
 from reviews.agreements.models import Review
 from reviews.casework.models import Findings
-from reviews.codes import Outcome, ReviewKind, ReviewState, Stage, Status
+from reviews.codes import ReviewKind, ReviewOutcome, ReviewStage, ReviewState, Status
 from reviews.lifecycle.store import STATUS_FIELDS
 from workbench.authority.entries import as_text
 from workbench.authority.roles import Role
@@ -163,7 +163,7 @@ class Life:
             submitted_by_id=self.owner.pk,
             submitted_at=self.day.now,
             completed_on=visited,
-            outcome=Outcome.CONTINUED,
+            outcome=ReviewOutcome.CONTINUED,
             note=self.day.random.choice(NOTES),
             evidence_reference=f"Case file {self.reference}/{visited.year}",
         )
@@ -183,7 +183,7 @@ class Life:
             pk,
             due,
             state=ReviewState.COMPLETED,
-            stage=Stage.SUBMITTED,
+            stage=ReviewStage.SUBMITTED,
             stage_at=findings.submitted_at,
             findings_id=findings.pk,
             completed_by_id=approver.pk,

@@ -6,7 +6,7 @@ import orjson
 
 from reviews.agreements.models import Agreement
 from reviews.sweep.codes import Leg
-from reviews.sweep.legs import Legs
+from reviews.sweep.rules import SweepRules
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.runtime import command
@@ -33,7 +33,7 @@ class Command(command.Command):
 
     def handle(self, *, as_of: date | None, json: bool, **options: Any) -> None:
         access = AccessContext.of(HOST)
-        legs = Legs(access.policy, as_of or access.today)
+        legs = SweepRules(access.policy, as_of or access.today)
         references = Agreement.visible_to(access).values_list("case__reference", flat=True)
         found = {leg.value: sorted(references.filter(legs.candidate(leg))) for leg in Leg}
         if json:

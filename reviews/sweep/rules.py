@@ -1,16 +1,17 @@
 """The sweep's rules. Each is one Q over `Agreement`, for the scan, the recheck and the warnings."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import Case, CharField, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Concat, Right
 from django.db.models.lookups import LessThanOrEqual
 
 from deliveries.attention.queries import arrived
 from deliveries.ledger.models import Delivery
-from reviews.agreements.models import Review
+from reviews.agreements.models import Agreement, Review
 from reviews.agreements.policy import Reviews
 from reviews.casework import queries as chain
 from reviews.codes import LIVE, Status
@@ -54,7 +55,7 @@ def notices_of_suspension(kind: str) -> QuerySet[Delivery]:
 
 
 @dataclass(frozen=True)
-class Legs:
+class SweepRules:
     """The rules as of one business day."""
 
     policy: Policy
@@ -122,3 +123,31 @@ class Legs:
 
     def _start_of(self, *, days_ago: int) -> datetime:
         return start_of(self.day - timedelta(days=days_ago), self.policy.agency.time_zone)
+
+
+PAGE = 5000
+
+
+class Candidate(NamedTuple):
+    agreement_id: int
+    review_id: int | None
+    hold: str  # A hold that was waived is named only if no other applies.
+    is_ready: bool
+
+
+def pages(
+    legs: SweepRules, leg: Leg, among: QuerySet[Agreement], *, waived: Collection[str] = ()
+) -> Iterator[list[Candidate]]:
+    """By key, so that memory stays flat and each page can be a transaction of its own."""
+    holds = sorted(legs.holds(leg).items(), key=lambda each: each[0] in waived)
+    first_hold = Case(*(When(rule, then=Value(hold)) for hold, rule in holds), default=Value(""))
+    # Asked of one agreement at a time. Asked of many, the planner first reads all the open reviews.
+    own = Agreement.objects.filter(pk=OuterRef("pk")).values(hold=first_hold)
+    found = among.filter(legs.candidate(leg)).order_by("pk")
+    rows = found.values_list("pk", legs.trigger(leg), Subquery(own))
+    after = 0
+    while page := list(rows.filter(pk__gt=after)[:PAGE]):
+        yield [Candidate(pk, review, hold, hold in ("", *waived)) for pk, review, hold in page]
+        if len(page) < PAGE:
+            return
+        after = page[-1][0]

@@ -1,0 +1,84 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from deliveries.legacy_commands import store as older
+from deliveries.recipients import store as recipients
+from deliveries.recipients.models import Tie
+from reviews.agreements.models import Agreement, Interval, Terms
+from reviews.codes import Status
+from reviews.lifecycle import scheduling
+from reviews.lifecycle.store import STATUS_FIELDS, current_interval
+from workbench.authority.proofs import Proof, Uncovered
+from workbench.authority.store import open_cases
+from workbench.database import bulk
+
+STORED_FIELDS = ("caregiver_id", "terms_since", "is_reviewed")
+
+
+@dataclass(frozen=True)
+class NewAgreement:
+    agreement: Agreement  # Unsaved, as are its case and perhaps its caregiver.
+    was_active: bool  # From its start until its present status began.
+    dues: dict[str, date]  # Its open reviews, by kind.
+
+
+def add_agreements(openings: Sequence[NewAgreement], *, proof: Proof, note: str = "") -> None:
+    is_import = proof.covers("import.agreements")
+    if not is_import:
+        for opening in openings:
+            proof.require("agreement.create", on=opening.agreement.case.office)
+            if opening.agreement.status != Status.PENDING:
+                raise Uncovered("An agreement is created as pending.")
+    agreements = [opening.agreement for opening in openings]
+    imported_on = proof.access.today if is_import else None
+    open_cases([agreement.case for agreement in agreements], proof=proof)
+    new_caregivers = {id(a.caregiver): a.caregiver for a in agreements if a.caregiver.pk is None}
+    recipients.add(list(new_caregivers.values()), proof=proof)
+    for agreement in agreements:
+        # Assigning them again picks up the ids that they have just been given.
+        agreement.case, agreement.caregiver = agreement.case, agreement.caregiver
+        agreement.imported_on = imported_on
+    bulk.insert(agreements)
+    older.match_new_cases([agreement.pk for agreement in agreements], proof=proof)
+    recipients.tie(
+        [Tie(recipient_id=a.caregiver_id, case_id=a.pk) for a in agreements], proof=proof
+    )
+    bulk.insert([_first_terms(agreement) for agreement in agreements])
+    bulk.insert([interval for opening in openings for interval in _first_intervals(opening)])
+    scheduling.open_slots(
+        [
+            scheduling.Slot(proof, opening.agreement, kind, due_on)
+            for opening in openings
+            for kind, due_on in opening.dues.items()
+        ]
+    )
+    shown = ("programme", "start_date", *STATUS_FIELDS, "monthly_amount", "per_diem_from")
+    for opening in openings:
+        agreement = opening.agreement
+        facts = {name: getattr(agreement, name) for name in (*shown, "payable_from", "caregiver")}
+        facts |= {f"{kind}_due": due_on for kind, due_on in opening.dues.items()}
+        facts["stored"] = {name: getattr(agreement, name) for name in STORED_FIELDS}
+        facts["stored"]["was_active"] = opening.was_active
+        proof.record(
+            agreement, event="agreement.import" if is_import else "", after=facts, reason=note
+        )
+
+
+def _first_terms(agreement: Agreement) -> Terms:
+    return Terms(
+        agreement_id=agreement.pk,
+        monthly_amount=agreement.monthly_amount,
+        starts_on=agreement.terms_since,
+        cause=Terms.Cause.START,
+    )
+
+
+def _first_intervals(opening: NewAgreement) -> list[Interval]:
+    agreement = opening.agreement
+    if not opening.was_active:
+        return [current_interval(agreement)]
+    first = Interval(
+        agreement_id=agreement.pk, status=Status.ACTIVE, starts_on=agreement.start_date
+    )
+    return [first, current_interval(agreement)]
