@@ -10,8 +10,9 @@ import time_machine
 from benchmarks import agency
 from benchmarks.results import Result, at_most, medians, seconds
 from benchmarks.visitor import Visitor
-from reviews.payments import monthly, queries
-from reviews.payments.drain import drain_some
+from reviews.payments import queries
+from reviews.payments.jobs import monthly
+from reviews.payments.jobs.drain_queue import drain_some
 from reviews.payments.models import Batch, Month, Queued
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST, Actor
@@ -60,4 +61,4 @@ def _timings() -> Iterator[tuple[str, float, str]]:
 def _open_all() -> None:
     after: int | None = 0
     while after is not None:
-        after = monthly.open_some(after)
+        after = monthly.open_next(after)

@@ -14,7 +14,7 @@ from cutover.restore.actions import Confirm, GiveList
 from cutover.restore.conditions import require_confirmation
 from cutover.restore.forms import Listed, ListForm
 from cutover.restore.models import Matter, Restore
-from reviews.payments import fence, outlays, statements
+from reviews.payments import disbursement_lists, disbursements, fence
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Outlay, Payment
 from workbench.authority.access import AccessContext, Grant
@@ -37,7 +37,7 @@ require_confirmation(
 
 
 class PaidListForm(ListForm):
-    columns = statements.COLUMNS
+    columns = disbursement_lists.COLUMNS
 
     total = MoneyField(
         label=_("Total paid"),
@@ -46,15 +46,15 @@ class PaidListForm(ListForm):
 
     def reader(self) -> Callable[[dict[str, Any]], Outlay | None]:
         currency = self.access.policy.agency.currency
-        amounts: dict[outlays.Identity, Decimal] = {}
+        amounts: dict[disbursements.Identity, Decimal] = {}
         unclean = Case.with_unclean_references().order_by("pk").values_list("reference", flat=True)
         stored = ByIdentifier((reference, reference) for reference in unclean)
 
         def read(row: dict[str, Any]) -> Outlay | None:
-            if (outlay := statements.outlay_of(row, currency=currency)) is None:
+            if (outlay := disbursement_lists.parse_row(row, currency=currency)) is None:
                 return None
             outlay.reference = stored.get(outlay.reference) or clean_identifier(outlay.reference)
-            if (earlier := amounts.get(identity := outlays.identity(outlay))) is None:
+            if (earlier := amounts.get(identity := disbursements.identity(outlay))) is None:
                 amounts[identity] = outlay.amount
                 return outlay
             if earlier != outlay.amount:
@@ -83,7 +83,7 @@ class EvidenceForm(ActionForm):
 class Count(Action[None]):
     """The effect of the actions below, which have each proved their own authority first."""
 
-    code = outlays.COUNT
+    code = disbursements.COUNT
     done = _("Payments counted as paid")
     open_to = (ActorKind.PERSON,)
     allowed_during_pause = True
@@ -104,10 +104,10 @@ class ListPaid(GiveList):
         for outlay in listed.rows.values():
             outlay.origin = restore.origin
         try:
-            return outlays.record(
-                list(listed.rows.values()), proof=proof.transaction.prove(code=outlays.COUNT)
+            return disbursements.record(
+                list(listed.rows.values()), proof=proof.transaction.prove(code=disbursements.COUNT)
             )
-        except outlays.Contradiction as why:
+        except disbursements.Contradiction as why:
             raise listed.refusal(why.outlay, why) from why
 
     def unseen(self, listed: Listed, access: AccessContext) -> list[str]:
@@ -173,10 +173,10 @@ def _record_paid(proofs: Sequence[Proof], evidence: str) -> Restore:
     restore, paid = cast(Restore, Restore.under_way()), []
     for proof in proofs:
         payment = cast(Payment, proof.subject)
-        paid.append(outlays.of(payment, origin=restore.origin))
+        paid.append(disbursements.for_payment(payment, origin=restore.origin))
         proof.record(payment, reason=evidence)
     try:
-        outlays.record(paid, proof=proofs[0].transaction.prove(code=outlays.COUNT))
-    except outlays.Contradiction as why:
+        disbursements.record(paid, proof=proofs[0].transaction.prove(code=disbursements.COUNT))
+    except disbursements.Contradiction as why:
         raise Conflict(f"{why.outlay}: {why}") from why
     return restore

@@ -15,7 +15,7 @@ from reviews.agreements.models import Agreement, Interval, Review, Terms
 from reviews.agreements.notices import wording
 from reviews.codes import LIVE, Status
 from reviews.lifecycle import scheduling
-from reviews.payments import months
+from reviews.payments.calculation import month_queue
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
@@ -79,7 +79,9 @@ def append_terms(changes: Sequence[NewTerms]) -> list[Terms]:
         agreement.monthly_amount, agreement.terms_since = change.monthly_amount, change.starts_on
     bulk.insert(rows)
     bulk.update([change.agreement for change in changes], "monthly_amount", "terms_since")
-    months.queue([months.Touch(c.proof, c.agreement, c.starts_on) for c in changes])
+    month_queue.add_changed(
+        [month_queue.AgreementChange(c.proof, c.agreement, c.starts_on) for c in changes]
+    )
     return rows
 
 
@@ -92,7 +94,9 @@ def record_per_diem(
     proof.record(
         agreement, before={"per_diem_from": was}, after={"per_diem_from": begins_on}, reason=note
     )
-    months.queue([months.Touch(proof, agreement, min(filter(None, (was, begins_on))))])
+    month_queue.add_changed(
+        [month_queue.AgreementChange(proof, agreement, min(filter(None, (was, begins_on))))]
+    )
 
 
 def change_status(changes: Sequence[StatusChange]) -> list[Interval]:
@@ -177,7 +181,9 @@ def _move(changes: Sequence[StatusChange]) -> list[Interval]:
         ]
     )
     scheduling.open_slots([slot for each in opening.values() for slot in each])
-    months.queue([months.Touch(c.proof, c.agreement, c.on) for c in changes])
+    month_queue.add_changed(
+        [month_queue.AgreementChange(c.proof, c.agreement, c.on) for c in changes]
+    )
     publish([_event(change) for change in changes])
     return rows
 

@@ -25,10 +25,10 @@ from reviews.payments.codes import (
     PAYING,
     STUCK,
     UNRESOLVED,
+    AdjustmentStage,
     BatchState,
     PaymentState,
     Resolution,
-    Stage,
 )
 from reviews.payments.models import Adjustment, Batch, Month, Payment
 from reviews.payments.recoveries import actions as recoveries
@@ -202,7 +202,7 @@ class OnAdjustment(FormAction[Adjustment]):
     subject = Adjustment
     minimum_levels = FINANCE
     template = "payments/act_on_adjustment.html"
-    from_stage: Stage
+    from_stage: AdjustmentStage
 
     def check(self, access: AccessContext, adjustment: Adjustment, grant: Grant | None) -> None:
         if adjustment.stage != self.from_stage:
@@ -215,7 +215,7 @@ class Propose(OnAdjustment):
     done = _("Resolution proposed")
     explanation = _("A second finance officer has to approve it.")
     form = forms.ProposalForm
-    from_stage = Stage.OPEN
+    from_stage = AdjustmentStage.OPEN
 
     def run(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> Outcome:
         note, payee = answers["note"], answers.get("payee")
@@ -228,7 +228,7 @@ class Approve(OnAdjustment):
     code = "adjustment.approve"
     label = _("Approve")
     done = _("Resolution approved")
-    from_stage = Stage.PROPOSED
+    from_stage = AdjustmentStage.PROPOSED
 
     def shown(self, adjustment: Adjustment) -> Iterable[Subject]:
         if adjustment.resolution != Resolution.TOP_UP:
@@ -259,7 +259,7 @@ class TurnDown(OnAdjustment):
     label = _("Turn down")
     done = _("Resolution turned down")
     form = forms.ReasonForm
-    from_stage = Stage.PROPOSED
+    from_stage = AdjustmentStage.PROPOSED
 
     def run(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> Outcome:
         store.turn_down(adjustment, reason=answers["reason"], proof=proof)

@@ -10,8 +10,9 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from deliveries.payer.models import Block
-from reviews.payments import books, fence, queries, selection
+from reviews.payments import fence, queries, selection
 from reviews.payments.bad_ids import BAD_ID_IN_A_BATCH, EXPLANATIONS
+from reviews.payments.calculation import balances
 from reviews.payments.codes import BatchState
 from reviews.payments.models import Batch, Line, Month, Outlay, Payment
 from workbench.authority.policy import Policy
@@ -96,7 +97,7 @@ def _with_bad_ids(payments: QuerySet[Payment]) -> Iterator[Obstacle]:
 def _no_longer_due(payments: QuerySet[Payment], policy: Policy) -> Iterator[Obstacle]:
     """Yield those that would overpay or go to the wrong person. A top-up can follow a short one."""
     changed = list(payments.filter(queries.IS_QUEUED))
-    months = books.read([payment.pair for payment in changed], policy)
+    months = balances.read([payment.pair for payment in changed], policy)
     for payment, book in zip(changed, months, strict=True):
         if not book.pays_its_payee(payment):
             yield Obstacle(payment, _("This month's payment now goes to another payee."))

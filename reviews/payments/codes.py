@@ -18,7 +18,7 @@ class PaymentState(models.TextChoices):
     VOID = "void", _("Void")
 
 
-class Wait(models.TextChoices):
+class QueueState(models.TextChoices):
     """Why a month is in the queue."""
 
     WAITING = "waiting", _("Being recalculated")
@@ -28,7 +28,7 @@ class Wait(models.TextChoices):
 
 
 # The drain leaves these for a person.
-STUCK = (Wait.OLD, Wait.FAILED)
+STUCK = (QueueState.OLD, QueueState.FAILED)
 
 
 class Difference(models.TextChoices):
@@ -47,7 +47,7 @@ class BatchState(models.TextChoices):
     WITHDRAWN = "withdrawn", _("Withdrawn")
 
 
-class Stage(models.TextChoices):
+class AdjustmentStage(models.TextChoices):
     """How far an adjustment has come."""
 
     OPEN = "open", _("Open")
@@ -56,10 +56,10 @@ class Stage(models.TextChoices):
     SUPERSEDED = "superseded", _("Superseded")
 
 
-UNRESOLVED = (Stage.OPEN, Stage.PROPOSED)
+UNRESOLVED = (AdjustmentStage.OPEN, AdjustmentStage.PROPOSED)
 
 
-class Progress(models.TextChoices):
+class AdjustmentProgress(models.TextChoices):
     """What has become of a recovery or a write-off since it was approved."""
 
     TO_CONFIRM = "to_confirm", _("To confirm")
@@ -70,7 +70,7 @@ class Progress(models.TextChoices):
 
 
 # A recovery is not finished while it has one of these statuses.
-RECOVERING = (Progress.TO_CONFIRM, Progress.TO_COLLECT)
+RECOVERING = (AdjustmentProgress.TO_CONFIRM, AdjustmentProgress.TO_COLLECT)
 
 
 class Resolution(models.TextChoices):

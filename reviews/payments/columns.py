@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.utils.translation import gettext_lazy as _
 
 from reviews.payments.bad_ids import BadId
-from reviews.payments.codes import BatchState, PaymentKind, PaymentState, Wait
+from reviews.payments.codes import BatchState, PaymentKind, PaymentState, QueueState
 from reviews.payments.models import Payment, Queued
 from reviews.payments.queries import COMMAND, NO_PAYEE, WITH_PAYER
 from workbench.ui import formats
@@ -13,7 +13,7 @@ from workbench.ui.columns import Column
 
 POSITIONS = {
     **dict(PaymentState.choices),
-    **dict(Wait.choices),
+    **dict(QueueState.choices),
     BatchState.WITHDRAWN.value: BatchState.WITHDRAWN.label,
     **dict(BadId.choices),
     NO_PAYEE: _("No payee id"),

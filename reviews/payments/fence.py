@@ -10,8 +10,9 @@ from datetime import date
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from reviews.payments import bad_ids, months
-from reviews.payments.codes import PaymentState, Wait
+from reviews.payments import bad_ids
+from reviews.payments.calculation import month_queue
+from reviews.payments.codes import PaymentState, QueueState
 from reviews.payments.models import OfAMonth, Outlay, Payment, Queued
 from reviews.payments.queries import AWAITS_COMMAND, WAIT
 from workbench.authority.access import AccessContext
@@ -58,7 +59,7 @@ def check_ended(month: date, access: AccessContext) -> None:
 def check_not_queued(record: OfAMonth) -> None:
     if record.wait:
         raise Conflict(
-            _("Its month has to be recalculated first: %s.") % Wait(record.wait).label.lower()
+            _("Its month has to be recalculated first: %s.") % QueueState(record.wait).label.lower()
         )
 
 
@@ -88,9 +89,11 @@ def settle(fenced: Sequence[tuple[Payment, str]], *, paid: bool, proof: Proof) -
 
 def wake(agreement_ids: Sequence[int]) -> None:
     """Give the drain back the months that it left behind a fence or an unresolved command."""
-    waited = Queued.objects.filter(state=Wait.FENCED, agreement__in=agreement_ids)
+    waited = Queued.objects.filter(state=QueueState.FENCED, agreement__in=agreement_ids)
     paid = [(pk, outlay.month) for pk, outlay in Outlay.waiting(agreement_ids)]
-    months.put(dict.fromkeys([*waited.values_list("agreement", "month"), *paid], Wait.WAITING))
+    month_queue.add(
+        dict.fromkeys([*waited.values_list("agreement", "month"), *paid], QueueState.WAITING)
+    )
 
 
 def journalled(payments: QuerySet[Payment]) -> QuerySet[Payment]:

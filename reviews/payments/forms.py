@@ -3,7 +3,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from reviews.payments import books, reissues
+from reviews.payments import reissues
+from reviews.payments.calculation import balances
 from reviews.payments.codes import Resolution
 from workbench.authority.forms import ActionForm
 from workbench.forms.fields import CountField, MoneyField, NoteField
@@ -44,7 +45,7 @@ class ProposalForm(ActionForm):
 
     def fit(self) -> None:
         if self.subject.is_return:
-            (self.book,) = books.read([self.subject.pair], self.access.policy)
+            (self.book,) = balances.read([self.subject.pair], self.access.policy)
             self.initial = {"payee_id": self.book.paid_to[1]}
             present = self.book.agreement.caregiver
             if present != self.book.payee:

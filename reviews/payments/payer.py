@@ -10,10 +10,12 @@ from deliveries.payer import store
 from deliveries.payer.config import Payer
 from deliveries.payer.models import Admission, Block
 from deliveries.payer.queries import unresolved
-from reviews.payments import books, fence, months, repair
-from reviews.payments.codes import PaymentState, Wait
+from reviews.payments import fence
+from reviews.payments.calculation import balances, recalculation
+from reviews.payments.calculation import month_queue as months
+from reviews.payments.codes import PaymentState, QueueState
+from reviews.payments.disbursements import NO_PAYEE
 from reviews.payments.models import Payment
-from reviews.payments.outlays import NO_PAYEE
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Refusal
@@ -89,7 +91,7 @@ class Payments:
         origin: str,
         proof: Proof,
     ) -> None:
-        (book,) = books.read([(case.pk, month)], proof.access.policy)
+        (book,) = balances.read([(case.pk, month)], proof.access.policy)
         if (
             book.in_state(PaymentState.RELEASED)
             or unresolved().filter(case=case, month=month).exists()
@@ -99,8 +101,10 @@ class Payments:
             return
         paid = book.paid_elsewhere(amount, payee_id="", fence=origin)
         paid.payee_id, paid.payee_name = _payee_on_receipt(paid, payee, payee_id)
-        repair.write_as_paid([paid], instead_of=[] if book.has_gone else book.payments, proof=proof)
-        months.put({paid.pair: Wait.WAITING})
+        recalculation.write_as_paid(
+            [paid], instead_of=[] if book.has_gone else book.payments, proof=proof
+        )
+        months.add({paid.pair: QueueState.WAITING})
 
     def count_as_unpaid(self, case: Case, month: date, *, origin: str, proof: Proof) -> bool:
         counted = list(Payment.objects.filter(agreement=case.pk, month=month, fence=origin))
@@ -111,7 +115,7 @@ class Payments:
                 facts = {"month": payment.month, "amount": payment.amount}
                 reason = _("The older system's receipt was found to show no payment.")
                 proof.record(payment, event="payment.return", after=facts, reason=reason)
-                months.put({payment.pair: Wait.WAITING})
+                months.add({payment.pair: QueueState.WAITING})
         return bool(counted)
 
 

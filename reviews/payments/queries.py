@@ -31,19 +31,19 @@ from deliveries.recipients.models import DEATH, Death, Recipient
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
 from reviews.payments import bad_ids
+from reviews.payments.calculation.proration import last_day_of
 from reviews.payments.codes import (
     RECOVERING,
     STUCK,
     UNRESOLVED,
+    AdjustmentProgress,
+    AdjustmentStage,
     BatchState,
     PaymentKind,
     PaymentState,
-    Progress,
-    Stage,
 )
 from reviews.payments.filters import among, in_reach, seen
 from reviews.payments.models import Adjustment, Batch, Month, Outlay, Payment, Queued
-from reviews.payments.proration import last_day_of
 from workbench.authority.access import AccessContext
 from workbench.authority.models import CaseGrant, OfficeGrant
 from workbench.authority.roles import Level, Role
@@ -251,10 +251,12 @@ def awaiting(access: AccessContext) -> dict[str, QuerySet[Any]]:
         "blockers": commands.blockers(access),
         "with_payer": Admission.visible_to(access).filter(stage__in=UNDER_WAY),
         "delayed": Admission.visible_to(access).filter(commands.delayed()),
-        "adjustments": adjustments.filter(stage=Stage.OPEN),
-        "approvals": adjustments.filter(stage=Stage.PROPOSED).exclude(proposed_by=access.person),
-        "to_confirm": adjustments.filter(status=Progress.TO_CONFIRM),
-        "to_collect": adjustments.filter(status=Progress.TO_COLLECT),
+        "adjustments": adjustments.filter(stage=AdjustmentStage.OPEN),
+        "approvals": adjustments.filter(stage=AdjustmentStage.PROPOSED).exclude(
+            proposed_by=access.person
+        ),
+        "to_confirm": adjustments.filter(status=AdjustmentProgress.TO_CONFIRM),
+        "to_collect": adjustments.filter(status=AdjustmentProgress.TO_COLLECT),
         "stuck": Agreement.visible_to(access).filter(HAS_STUCK_MONTHS),
     }
 

@@ -6,8 +6,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from deliveries.recipients.models import Recipient
-from reviews.payments import books
-from reviews.payments.books import Book
+from reviews.payments.calculation import balances
+from reviews.payments.calculation.balances import Book
 from reviews.payments.models import Adjustment
 from workbench.authority.policy import Policy
 from workbench.authority.refusals import Conflict
@@ -36,7 +36,7 @@ def check_payee(adjustment: Adjustment, policy: Policy) -> None:
     """Raise a refusal if a proposed reissue can no longer go to the id that it names."""
     if not adjustment.payee_id:
         return
-    (book,) = books.read([adjustment.pair], policy)
+    (book,) = balances.read([adjustment.pair], policy)
     try:
         payee = payee_with(adjustment.payee_id, book)
     except ValidationError as error:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import cast
 
 from reviews.agreements.models import Agreement
-from reviews.payments import books, months, repair
-from reviews.payments.codes import PAYING, STUCK, PaymentState, Stage, Wait
+from reviews.payments.calculation import balances, month_queue, recalculation
+from reviews.payments.codes import PAYING, STUCK, AdjustmentStage, PaymentState, QueueState
 from reviews.payments.models import Adjustment, Payment, Queued
 from reviews.payments.models.adjustments import DECISION_FIELDS
 from reviews.payments.reissues import Payee
@@ -20,7 +20,7 @@ def record_return(payment: Payment, *, reason: str, proof: Proof) -> None:
     payment.state = PaymentState.RETURNED
     payment.save(update_fields=["state"])
     proof.record(payment, after={"month": payment.month, "amount": payment.amount}, reason=reason)
-    repair.repair_now(payment, proof=proof)
+    recalculation.repair_now(payment, proof=proof)
 
 
 def propose(
@@ -28,7 +28,11 @@ def propose(
 ) -> None:
     """`payee` is whom a reissue is to pay, and None for any other resolution."""
     proof.require("adjustment.propose", on=adjustment)
-    adjustment.stage, adjustment.resolution, adjustment.note = Stage.PROPOSED, resolution, note
+    adjustment.stage, adjustment.resolution, adjustment.note = (
+        AdjustmentStage.PROPOSED,
+        resolution,
+        note,
+    )
     adjustment.proposed_by = proof.access.person
     facts: dict[str, object] = {}
     if payee:
@@ -41,21 +45,21 @@ def propose(
 
 def approve(adjustment: Adjustment, *, proof: Proof) -> None:
     proof.require("adjustment.approve", on=adjustment)
-    adjustment.stage, adjustment.approved_by = Stage.RESOLVED, proof.access.person
+    adjustment.stage, adjustment.approved_by = AdjustmentStage.RESOLVED, proof.access.person
     if adjustment.resolution not in PAYING:
         adjustment.remaining = adjustment.size
     _record(adjustment, "", proof, stored={"is_unconfirmed": False})
     adjustment.save(update_fields=RESOLUTION_FIELDS)
     if adjustment.resolution in PAYING:
-        (book,) = books.read([adjustment.pair], proof.access.policy)
+        (book,) = balances.read([adjustment.pair], proof.access.policy)
         payout = book.payment(adjustment.amount, kind=adjustment.resolution, resolves=adjustment)
-        repair.write([payout], proof=proof)
+        recalculation.write([payout], proof=proof)
 
 
 def turn_down(adjustment: Adjustment, *, reason: str, proof: Proof) -> None:
     proof.require("adjustment.turn_down", on=adjustment)
     _record(adjustment, reason, proof)
-    adjustment.stage, adjustment.resolution, adjustment.note = Stage.OPEN, "", ""
+    adjustment.stage, adjustment.resolution, adjustment.note = AdjustmentStage.OPEN, "", ""
     adjustment.proposed_by = adjustment.recipient = None
     adjustment.payee_id = adjustment.payee_id_on_record = ""
     adjustment.save(update_fields=RESOLUTION_FIELDS)
@@ -70,7 +74,7 @@ def recalculate(proofs: Sequence[Proof]) -> None:
         proof.require("payment.recalculate", on=proof.subject)
         theirs = [month for agreement_id, month in pairs if agreement_id == pk]
         proof.record(proof.subject, after={"months": theirs})
-    months.put(dict.fromkeys(pairs, Wait.WAITING))
+    month_queue.add(dict.fromkeys(pairs, QueueState.WAITING))
 
 
 def _record(adjustment: Adjustment, reason: str, proof: Proof, **more: object) -> None:

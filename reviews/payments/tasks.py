@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from procrastinate.contrib.django import app
 
-from reviews.payments import monthly, months
-from reviews.payments.drain import drain_some
+from reviews.payments.calculation import month_queue
+from reviews.payments.jobs import monthly
+from reviews.payments.jobs.drain_queue import drain_some
 from workbench.authority.refusals import NotNow
 
 MONTHLY_TASK = "payments.monthly"
@@ -19,9 +20,9 @@ def open_months(timestamp: int = 0) -> None:
     _take_a_turn(MONTHLY_TASK, monthly.steps())
 
 
-@app.task(name=months.DRAIN_TASK)
+@app.task(name=month_queue.DRAIN_TASK)
 def drain() -> None:
-    _take_a_turn(months.DRAIN_TASK, iter(drain_some, 0))
+    _take_a_turn(month_queue.DRAIN_TASK, iter(drain_some, 0))
 
 
 def _take_a_turn(task: str, steps: Iterable[object]) -> None:
@@ -30,5 +31,5 @@ def _take_a_turn(task: str, steps: Iterable[object]) -> None:
     with suppress(NotNow):
         for _step in steps:
             if time.monotonic() > ends:
-                months.call(task)
+                month_queue.call(task)
                 return

@@ -3,9 +3,9 @@
 from decimal import Decimal
 
 from reviews.payments import codes
-from reviews.payments.codes import PAYING, BatchState, PaymentKind, Stage
+from reviews.payments.codes import PAYING, AdjustmentStage, BatchState, PaymentKind
+from reviews.payments.disbursements import NO_PAYEE
 from reviews.payments.models import Adjustment, Batch, Line, Payment, RecoveryReceipt
-from reviews.payments.outlays import NO_PAYEE
 from reviews.payments.payer import is_an_id
 from workbench.seals.record_checks import Change, Facts, RecordCheck, Rows, State, cents, expect
 
@@ -19,7 +19,12 @@ MOVES = {
     "payment.void": (codes.PaymentState.DUE, codes.PaymentState.VOID),
 }
 UNPROPOSED = {
-    **{"stage": Stage.OPEN, "resolution": "", "proposed_by_id": None, "approved_by_id": None},
+    **{
+        "stage": AdjustmentStage.OPEN,
+        "resolution": "",
+        "proposed_by_id": None,
+        "approved_by_id": None,
+    },
     **{"recipient_id": None, "payee_id": "", "payee_id_on_record": ""},
     **{"remaining": cents(0), "collected": cents(0), "is_unconfirmed": False},
 }
@@ -65,13 +70,15 @@ class Adjustments(RecordCheck):
         if action == "adjustment.open":
             state.update(after["stored"] | _of_a_month(after, case) | UNPROPOSED, receipts=[])
         elif action == "adjustment.propose":
-            state.update(stage=Stage.PROPOSED, resolution=after["resolution"], proposed_by_id=actor)
+            state.update(
+                stage=AdjustmentStage.PROPOSED, resolution=after["resolution"], proposed_by_id=actor
+            )
             state.update(after.get("stored", {}), payee_id=after.get("payee_id", ""))
         elif action == "adjustment.approve":
-            expect(state, "stage", Stage.PROPOSED)
+            expect(state, "stage", AdjustmentStage.PROPOSED)
             expect(state, "resolution", after["resolution"])
             expect(state, "amount", cents(after["amount"]))
-            state.update(stage=Stage.RESOLVED, approved_by_id=actor)
+            state.update(stage=AdjustmentStage.RESOLVED, approved_by_id=actor)
             if after["resolution"] not in PAYING:
                 state["remaining"] = cents(after["amount"]).removeprefix("-")
                 # Version 0.1.0 stored nothing with an approval.
@@ -79,7 +86,7 @@ class Adjustments(RecordCheck):
         elif action == "adjustment.turn_down":
             state.update(UNPROPOSED)
         elif action == "adjustment.supersede":
-            state.update(stage=Stage.SUPERSEDED)
+            state.update(stage=AdjustmentStage.SUPERSEDED)
         elif "remaining" in after:
             expect(state, "remaining", cents(before["remaining"]))
             state["remaining"] = cents(after["remaining"])

@@ -8,16 +8,17 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.legacy_commands.queries import unmatched_in
 from deliveries.payer.models import Admission, Block
 from reviews.agreements.models import Agreement
-from reviews.payments import batches, books, columns, queries
+from reviews.payments import batches, columns, queries
+from reviews.payments.calculation import balances
 from reviews.payments.codes import (
     RECOVERING,
     STUCK,
     UNRESOLVED,
+    AdjustmentProgress,
+    AdjustmentStage,
     BatchState,
     PaymentState,
-    Progress,
     Resolution,
-    Stage,
 )
 from reviews.payments.labels import batch_name
 from reviews.payments.models import Adjustment, Batch, OfAMonth, Payment, Queued
@@ -36,7 +37,7 @@ SEARCH_LABEL = _("Search by reference or name")
 ADJUSTMENT_STATUS = Column(
     _("State"),
     "status",
-    formats.choice(dict(Stage.choices + Progress.choices)),
+    formats.choice(dict(AdjustmentStage.choices + AdjustmentProgress.choices)),
     tones=Adjustment.TONES,
 )
 RECOVERIES = [
@@ -65,24 +66,27 @@ ADJUSTMENTS = Listing(
             _("Unresolved"), Q(stage__in=UNRESOLVED), _("No adjustment is waiting."), counted=True
         ),
         "approval": Tab(
-            _("Awaiting approval"), Q(stage=Stage.PROPOSED), _("None awaits approval."), True
+            _("Awaiting approval"),
+            Q(stage=AdjustmentStage.PROPOSED),
+            _("None awaits approval."),
+            True,
         ),
         "confirm": Tab(
             _("To confirm"),
-            Q(status=Progress.TO_CONFIRM),
+            Q(status=AdjustmentProgress.TO_CONFIRM),
             _("No recovery from before the upgrade is waiting to be confirmed."),
             counted=True,
         ),
         "collect": Tab(
             _("To collect"),
-            Q(status=Progress.TO_COLLECT),
+            Q(status=AdjustmentProgress.TO_COLLECT),
             _("No recovery is waiting for money."),
             counted=True,
             columns=RECOVERIES,
         ),
         "resolved": Tab(
             _("Resolved"),
-            Q(stage=Stage.RESOLVED) & ~Q(status__in=RECOVERING),
+            Q(stage=AdjustmentStage.RESOLVED) & ~Q(status__in=RECOVERING),
             _("None is resolved yet."),
             sort="-id",
         ),
@@ -123,7 +127,10 @@ def adjustments(request: Request) -> HttpResponseBase:
     access = request.access
     rows, tabs = Adjustment.visible_to(access), dict(ADJUSTMENTS.tabs)
     # Only an agency that ran version 0.1.0 has any to confirm.
-    if request.GET.get("tab") != "confirm" and not rows.filter(status=Progress.TO_CONFIRM).exists():
+    if (
+        request.GET.get("tab") != "confirm"
+        and not rows.filter(status=AdjustmentProgress.TO_CONFIRM).exists()
+    ):
         del tabs["confirm"]
     filters = [office_filter(access, "agreement__case__office")]
     return list_page(request, replace(ADJUSTMENTS, tabs=tabs, filters=filters), rows)
@@ -191,12 +198,12 @@ def adjustment(request: Request, pk: int) -> HttpResponse:
     found = Adjustment.load(request.access, pk)
     receipts = ["adjustment.record_receipt", "adjustment.cancel_receipt"]
     codes: dict[str, list[str]] = {
-        Stage.OPEN: ["adjustment.propose"],
-        Stage.PROPOSED: ["adjustment.approve", "adjustment.turn_down"],
-        Progress.TO_CONFIRM: ["adjustment.confirm_recovery"],
-        Progress.TO_COLLECT: [*receipts, "adjustment.stop_collecting"],
-        Progress.UNCOLLECTED: receipts,
-        Progress.REPAID: ["adjustment.cancel_receipt"],
+        AdjustmentStage.OPEN: ["adjustment.propose"],
+        AdjustmentStage.PROPOSED: ["adjustment.approve", "adjustment.turn_down"],
+        AdjustmentProgress.TO_CONFIRM: ["adjustment.confirm_recovery"],
+        AdjustmentProgress.TO_COLLECT: [*receipts, "adjustment.stop_collecting"],
+        AdjustmentProgress.UNCOLLECTED: receipts,
+        AdjustmentProgress.REPAID: ["adjustment.cancel_receipt"],
     }
     context = _of_its_month(found, request.access, codes.get(found.status, []))
     return render(request, "payments/adjustment.html", {**context, "adjustment": found})
@@ -265,7 +272,7 @@ def _of_its_month(record: OfAMonth, access: AccessContext, codes: list[str]) -> 
         "offers": _offers(access, record, codes),
         "blocks": Block.objects.filter(case=record.agreement_id, month=record.month),
         "wait": Queued.objects.filter(**its).first(),
-        "book": not record.wait and books.read([record.pair], access.policy)[0],
+        "book": not record.wait and balances.read([record.pair], access.policy)[0],
         "payments": queries.with_position(Payment.objects.filter(**its)).order_by("-pk"),
         "adjustments": Adjustment.objects.filter(**its).order_by("-pk"),
     }

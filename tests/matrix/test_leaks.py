@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from deliveries.ledger.models import Channel
 from reviews.agreements.models import Agreement
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Month
 from tests import matrix
 from tests.matrix import policies

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from tests.support import cast, lifecycle, make, payments
 from tests.support.desk import Desk, text
 from tests.support.lifecycle import fresh, notices

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 from django.db.models.functions import Now
 
-from reviews.payments import monthly, queries
+from reviews.payments import queries
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Batch, Month, Payment, Queued
 from tests.support import cast, make
 from workbench.authority.access import AccessContext

@@ -11,12 +11,12 @@ from deliveries.attention.models import Row
 from deliveries.payer.queries import blocked_months
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
-from reviews.payments import books
 from reviews.payments.bad_ids import EXPLANATIONS
-from reviews.payments.codes import PaymentState, Wait
+from reviews.payments.calculation import balances
+from reviews.payments.calculation.proration import Due, in_force, last_day_of
+from reviews.payments.codes import PaymentState, QueueState
 from reviews.payments.columns import POSITIONS
 from reviews.payments.models import Adjustment, Payment
-from reviews.payments.proration import Due, in_force, last_day_of
 from reviews.payments.queries import WITH_PAYER, with_position
 from workbench.audit.stops import Stop
 from workbench.audit.telling import told_by
@@ -89,7 +89,7 @@ def answer_for(
         every_stop=stops,
         stops=[stop for stop in stops if stop.touches(month)],
         no_stop=no_stop % {"month": formats.month(month, policy)},
-        due=books.read([(agreement.pk, month)], policy)[0].due if is_payable else None,
+        due=balances.read([(agreement.pk, month)], policy)[0].due if is_payable else None,
         holdups=list(_holdups(agreement, month, payments, access)),
         payments=payments,
         adjustments=list(agreement.adjustments.filter(month=month).order_by("-pk")),
@@ -110,7 +110,7 @@ def _holdups(
         yield gettext("No month before %s is paid from here.") % first
     if queued := agreement.queued_months.filter(month=month).first():
         sentence = gettext("This month's payment may not be up to date. %s.")
-        yield f"{sentence % Wait(queued.state).label} {queued.error}".strip()
+        yield f"{sentence % QueueState(queued.state).label} {queued.error}".strip()
     if (agreement.pk, month) in blocked_months([agreement.pk]):
         yield gettext("A command to the payer for this month is unresolved.")
     states = {

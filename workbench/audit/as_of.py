@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement, Interval
 from reviews.codes import LIVE, ReviewKind
-from reviews.payments.proration import in_force
+from reviews.payments.calculation.proration import in_force
 from workbench.audit.holders import grants_held, held_at, office_as_it_was, offices_over
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Matrix

@@ -15,7 +15,7 @@ from reviews.agreements.models import Agreement, Interval, Review, Terms
 from reviews.agreements.notices.rechecks import AMOUNT_KINDS
 from reviews.agreements.policy import reason_name
 from reviews.codes import Status
-from reviews.payments.proration import in_force, last_day_of
+from reviews.payments.calculation.proration import in_force, last_day_of
 from reviews.sweep.models import Run
 from workbench.audit.telling import Told, notices_of, told_by
 from workbench.authority.policy import Policy

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.models import Person

@@ -4,7 +4,8 @@ from decimal import Decimal
 
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
-from reviews.payments import monthly, queries
+from reviews.payments import queries
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Batch, Month, Payment
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor

@@ -11,7 +11,7 @@ from deliveries.recipients import twins
 from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.custody.store import bring_caregivers
 from reviews.agreements.models import Agreement, Handover
-from reviews.payments import months
+from reviews.payments.calculation import month_queue
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
 from workbench.authority.clock import add_months
@@ -65,7 +65,7 @@ def change_caregiver(
         reason=note,
     )
     bring_caregivers([(proof, agreement)])
-    months.queue([months.Touch(proof, agreement, first_month)])
+    month_queue.add_changed([month_queue.AgreementChange(proof, agreement, first_month)])
 
 
 @contextmanager
@@ -98,4 +98,4 @@ def redirect_payments(caregiver: Recipient, agreements: list[Agreement], *, proo
         if first := theirs.order_by("month").first():
             further = proof.transaction.prove(agreement, code="agreement.redirect_payments")
             further.record(agreement, after={"first_month": first.month})
-            months.queue([months.Touch(further, agreement, first.month)])
+            month_queue.add_changed([month_queue.AgreementChange(further, agreement, first.month)])

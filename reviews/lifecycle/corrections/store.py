@@ -15,8 +15,8 @@ from reviews.agreements.notices.rechecks import CORRECTABLE
 from reviews.agreements.rules import was_overdue
 from reviews.codes import REVIEW_OVERDUE, Status
 from reviews.lifecycle import store
-from reviews.payments import months
-from reviews.payments.proration import in_force
+from reviews.payments.calculation import month_queue
+from reviews.payments.calculation.proration import in_force
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.database import bulk
@@ -72,7 +72,7 @@ def correct_terms(
     )
     agreement.monthly_amount, agreement.terms_since = amount, on
     bulk.update([agreement], "monthly_amount", "terms_since")
-    months.queue([months.Touch(proof, agreement, min(amounts))])
+    month_queue.add_changed([month_queue.AgreementChange(proof, agreement, min(amounts))])
     _cancel_overtaken(agreement, proof)
 
 

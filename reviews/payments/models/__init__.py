@@ -1,7 +1,7 @@
 from reviews.payments.models.adjustments import Adjustment, RecoveryReceipt
 from reviews.payments.models.batches import Batch, Line
+from reviews.payments.models.disbursements import Outlay
 from reviews.payments.models.months import Month, Opened, Queued
-from reviews.payments.models.outlays import Outlay
 from reviews.payments.models.payments import OfAMonth, Payment
 
 __all__ = [

@@ -7,13 +7,13 @@ from django.db.models.functions import Abs
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY
-from reviews.payments.codes import UNRESOLVED, Progress, Resolution, Stage
+from reviews.payments.codes import UNRESOLVED, AdjustmentProgress, AdjustmentStage, Resolution
 from reviews.payments.models.payments import OfAMonth, Payment
 from workbench.authority.models import Person
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
 
-RECOVERY = Q(stage=Stage.RESOLVED, resolution=Resolution.RECOVERY)
-WRITE_OFF = Q(stage=Stage.RESOLVED, resolution=Resolution.WRITE_OFF)
+RECOVERY = Q(stage=AdjustmentStage.RESOLVED, resolution=Resolution.RECOVERY)
+WRITE_OFF = Q(stage=AdjustmentStage.RESOLVED, resolution=Resolution.WRITE_OFF)
 DECISION_FIELDS = (
     *("resolution", "note", "proposed_by", "approved_by"),
     *("recipient", "payee_id", "payee_id_on_record"),
@@ -25,7 +25,7 @@ class Adjustment(OfAMonth):
 
     payment = models.ForeignKey(Payment, models.PROTECT, related_name="adjustments")
     is_return = models.BooleanField(help_text="It makes good a payment that the bank returned.")
-    stage = models.CharField(choices=Stage, default=Stage.OPEN)
+    stage = models.CharField(choices=AdjustmentStage, default=AdjustmentStage.OPEN)
     resolution = models.CharField(choices=Resolution, blank=True)
     note = models.TextField(blank=True)
     proposed_by = models.ForeignKey(
@@ -58,16 +58,18 @@ class Adjustment(OfAMonth):
     )
     status = models.GeneratedField(
         expression=Case(
-            When(RECOVERY & Q(is_unconfirmed=True), then=Value(Progress.TO_CONFIRM.value)),
-            When(RECOVERY & Q(remaining__gt=0), then=Value(Progress.TO_COLLECT.value)),
-            When(RECOVERY & Q(collected=-F("amount")), then=Value(Progress.REPAID.value)),
-            When(RECOVERY, then=Value(Progress.UNCOLLECTED.value)),
-            When(WRITE_OFF & Q(remaining=0), then=Value(Progress.LAPSED.value)),
+            When(
+                RECOVERY & Q(is_unconfirmed=True), then=Value(AdjustmentProgress.TO_CONFIRM.value)
+            ),
+            When(RECOVERY & Q(remaining__gt=0), then=Value(AdjustmentProgress.TO_COLLECT.value)),
+            When(RECOVERY & Q(collected=-F("amount")), then=Value(AdjustmentProgress.REPAID.value)),
+            When(RECOVERY, then=Value(AdjustmentProgress.UNCOLLECTED.value)),
+            When(WRITE_OFF & Q(remaining=0), then=Value(AdjustmentProgress.LAPSED.value)),
             default="stage",
         ),
         output_field=models.CharField(),
         db_persist=True,
-        choices=[*Stage.choices, *Progress.choices],
+        choices=[*AdjustmentStage.choices, *AdjustmentProgress.choices],
     )
 
     loaded_with = (*Payment.loaded_with, "payment", "proposed_by", "approved_by")
@@ -96,13 +98,13 @@ class Adjustment(OfAMonth):
                 name="resolution_fits",
             ),
             models.CheckConstraint(
-                condition=Q(stage=Stage.SUPERSEDED)
-                | Q(stage=Stage.OPEN, resolution="", proposed_by=None, approved_by=None)
+                condition=Q(stage=AdjustmentStage.SUPERSEDED)
+                | Q(stage=AdjustmentStage.OPEN, resolution="", proposed_by=None, approved_by=None)
                 | ~Q(resolution="")
                 & Q(proposed_by__isnull=False)
                 & (
-                    Q(stage=Stage.PROPOSED, approved_by=None)
-                    | Q(stage=Stage.RESOLVED, approved_by__isnull=False)
+                    Q(stage=AdjustmentStage.PROPOSED, approved_by=None)
+                    | Q(stage=AdjustmentStage.RESOLVED, approved_by__isnull=False)
                     & (Q(approved_by__lt=F("proposed_by")) | Q(approved_by__gt=F("proposed_by")))
                 ),
                 name="adjustment_stage",
@@ -122,16 +124,23 @@ class Adjustment(OfAMonth):
             only_moves(
                 "stage",
                 {
-                    Stage.OPEN: [Stage.PROPOSED, Stage.SUPERSEDED],
-                    Stage.PROPOSED: [Stage.OPEN, Stage.RESOLVED, Stage.SUPERSEDED],
-                    Stage.RESOLVED: [Stage.RESOLVED, Stage.SUPERSEDED],
+                    AdjustmentStage.OPEN: [AdjustmentStage.PROPOSED, AdjustmentStage.SUPERSEDED],
+                    AdjustmentStage.PROPOSED: [
+                        AdjustmentStage.OPEN,
+                        AdjustmentStage.RESOLVED,
+                        AdjustmentStage.SUPERSEDED,
+                    ],
+                    AdjustmentStage.RESOLVED: [
+                        AdjustmentStage.RESOLVED,
+                        AdjustmentStage.SUPERSEDED,
+                    ],
                 },
             ),
             pgtrigger.ReadOnly(name="pinned", fields=["agreement", "month", "amount", "payment"]),
             pgtrigger.Protect(
                 name="as_approved",
                 operation=pgtrigger.Update,
-                condition=pgtrigger.Q(old__stage=Stage.RESOLVED)
+                condition=pgtrigger.Q(old__stage=AdjustmentStage.RESOLVED)
                 & pgtrigger.Q(
                     *(
                         (f"old__{name}__df", pgtrigger.F(f"new__{name}"))
@@ -149,7 +158,7 @@ class Adjustment(OfAMonth):
     @property
     def is_recovery(self) -> bool:
         """Whether two officers have agreed that the family is to repay it."""
-        return (self.stage, self.resolution) == (Stage.RESOLVED, Resolution.RECOVERY)
+        return (self.stage, self.resolution) == (AdjustmentStage.RESOLVED, Resolution.RECOVERY)
 
     @property
     def live_receipts(self) -> models.QuerySet["RecoveryReceipt"]:

@@ -5,7 +5,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from reviews.agreements.models import Agreement
-from reviews.payments.codes import Wait
+from reviews.payments.codes import QueueState
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Subject
 from workbench.database.guards import append_only, guard, kept
@@ -60,7 +60,7 @@ class Queued(models.Model):
         Agreement, models.PROTECT, related_name="queued_months", db_index=False
     )
     month = models.DateField()
-    state = models.CharField(choices=Wait, db_default=Wait.WAITING.value)
+    state = models.CharField(choices=QueueState, db_default=QueueState.WAITING.value)
     attempts = models.PositiveSmallIntegerField(db_default=0)
     lease_ends_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True, db_default="")
@@ -71,7 +71,7 @@ class Queued(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["agreement", "month"], name="queued_once"),
             models.CheckConstraint(condition=Q(month__day=1), name="queued_a_month"),
-            models.CheckConstraint(condition=Q(state__in=Wait.values), name="queued_state"),
+            models.CheckConstraint(condition=Q(state__in=QueueState.values), name="queued_state"),
         ]
         triggers = [guard()]
 

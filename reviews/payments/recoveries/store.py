@@ -1,8 +1,8 @@
 from datetime import date
 from decimal import Decimal
 
+from reviews.payments.calculation.recalculation import repair_now
 from reviews.payments.models import Adjustment, RecoveryReceipt
-from reviews.payments.repair import repair_now
 from workbench.authority.proofs import Proof
 
 

@@ -3,8 +3,16 @@ from typing import Any
 from django import template
 
 from reviews.agreements.models import Agreement
-from reviews.payments import books, columns, queries
-from reviews.payments.codes import PAYING, RECOVERING, STUCK, UNRESOLVED, PaymentState, Stage
+from reviews.payments import columns, queries
+from reviews.payments.calculation import balances
+from reviews.payments.codes import (
+    PAYING,
+    RECOVERING,
+    STUCK,
+    UNRESOLVED,
+    AdjustmentStage,
+    PaymentState,
+)
 from reviews.payments.models import Adjustment, Payment
 from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
@@ -25,10 +33,10 @@ def position_of(payment: Payment) -> str:
 @register.simple_tag
 def payee_of(adjustment: Adjustment, policy: Policy) -> dict[str, Any] | None:
     """Return whom a reissue names or, while it awaits approval, whom a top-up would pay."""
-    if adjustment.recipient and adjustment.stage != Stage.SUPERSEDED:
+    if adjustment.recipient and adjustment.stage != AdjustmentStage.SUPERSEDED:
         recipient, payee_id = adjustment.recipient, adjustment.payee_id
-    elif adjustment.stage == Stage.PROPOSED and adjustment.resolution in PAYING:
-        recipient, payee_id = books.read([adjustment.pair], policy)[0].paid_to
+    elif adjustment.stage == AdjustmentStage.PROPOSED and adjustment.resolution in PAYING:
+        recipient, payee_id = balances.read([adjustment.pair], policy)[0].paid_to
     else:
         return None
     return {"recipient": recipient, "payee_id": payee_id}

@@ -13,7 +13,7 @@ import gzip
 from pathlib import Path
 
 from cutover.restore.models import Restore
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment
 from tests.support import make, restores, seals
 from tests.support.desk import Desk, action_url, records_in

@@ -10,7 +10,7 @@ from cutover.restore.models import Restore
 from deliveries.hold_api.models import Hold
 from deliveries.ledger.models import Delivery
 from deliveries.payer.queries import unresolved
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Batch, Month, Payment
 from reviews.reminders import schedule
 from tests.support import make, payer, payments, restores, sending

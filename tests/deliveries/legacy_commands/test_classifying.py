@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from deliveries.legacy_commands.models import OlderCommand
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment
 from tests.support import make, older, payer, payments
 from tests.support.browser import assert_accessible

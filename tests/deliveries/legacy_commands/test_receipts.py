@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.receipts import LegacyReceipt
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Payment
 from tests.support import make, older, payments
 from tests.support.desk import Desk, action_url, text, token_in

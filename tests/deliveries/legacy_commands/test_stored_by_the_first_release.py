@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from deliveries.legacy_commands import store
 from deliveries.legacy_commands.models import Classification, OlderCommand
-from reviews.payments import monthly, payer
+from reviews.payments import payer
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, make, older, payments, seals
 from tests.support.desk import Desk, action_url, records_in, text, token_in

@@ -17,7 +17,7 @@ from deliveries.payer.models import Attempt, Command
 from deliveries.payer.probe import probe
 from deliveries.payer.sender import CommandSender
 from deliveries.protocol.problems import ProblemKind
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, make, payments, seals, snapshot
 from tests.support.desk import Desk, action_url, records_in, text

@@ -6,7 +6,7 @@ import pytest
 from deliveries.hold_api.models import Hold
 from deliveries.payer import legacy
 from deliveries.payer.models import Admission, Block, Command
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Batch, Month, Payment, Queued
 from tests.support import cast, make, payments
 from tests.support.desk import Desk, action_url, records_in, text

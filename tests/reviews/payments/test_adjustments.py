@@ -1,6 +1,7 @@
 import pytest
 
-from reviews.payments import monthly, queries
+from reviews.payments import queries
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, payments
 from tests.support.desk import Desk, action_url, text

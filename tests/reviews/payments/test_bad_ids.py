@@ -7,8 +7,8 @@ import pytest
 from django.apps import apps
 
 from deliveries.recipients.models import Recipient
-from reviews.payments import monthly
 from reviews.payments.batches import file_of
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Payment
 from tests.support import make, payments
 from tests.support.desk import Desk, action_url, text, token_in

@@ -6,7 +6,7 @@ import pgtrigger
 import pytest
 
 from deliveries.recipients.models import Recipient
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Payment
 from tests.support import make, older, payments
 from tests.support.desk import Desk, action_url, text

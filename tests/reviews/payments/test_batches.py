@@ -4,7 +4,8 @@ from datetime import timedelta
 import pytest
 
 from deliveries.recipients.models import Recipient
-from reviews.payments import monthly, queries
+from reviews.payments import queries
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Batch, Line, Month, Payment
 from tests.support import cast, make, payments
 from tests.support.desk import Desk, action_url, records_in, text, token_in

@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, make, payments, seals
 from workbench.demo.acting import act

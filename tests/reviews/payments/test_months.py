@@ -7,8 +7,9 @@ from django.test.utils import CaptureQueriesContext
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from deliveries.recipients.models import Recipient
-from reviews.payments import drain, monthly, tasks
+from reviews.payments import tasks
 from reviews.payments.codes import Difference
+from reviews.payments.jobs import drain_queue, monthly
 from reviews.payments.models import Payment, Queued
 from tests.support import make, payments, snapshot
 from tests.support.desk import Desk, records_in
@@ -174,7 +175,7 @@ def test_a_month_that_keeps_failing_spares_the_rest_and_is_shown_for_another_try
         broken.intervals.create(status="active", starts_on=month())
     finance = Desk("finance")
 
-    for _attempt in range(drain.MOST_ATTEMPTS):
+    for _attempt in range(drain_queue.MOST_ATTEMPTS):
         monthly.catch_up()
         assert Queued.objects.get().state == "waiting"
         payments.lapse_leases()
@@ -199,7 +200,7 @@ def test_a_change_that_arrives_after_the_claim_is_not_lost():
     with holding(agreement.case):
         change = in_background(lambda: form.send(monthly_amount="800.00", on=month()))
         wait_for_waiters(1)
-        draining = in_background(drain.drain_some)
+        draining = in_background(drain_queue.drain_some)
         wait_for_waiters(2)
     assert (change.result().status_code, draining.result()) == (302, 2)
     tasks.drain()
@@ -209,8 +210,8 @@ def test_a_change_that_arrives_after_the_claim_is_not_lost():
 
 def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(processes):
     agreements = make.agreements(130)
-    monthly.open_some(0)
-    assert Queued.objects.count() > drain.AT_ONCE
+    monthly.open_next(0)
+    assert Queued.objects.count() > drain_queue.AT_ONCE
 
     # The last agreement's payments cannot be committed while their payee is held like this.
     with holding(agreements[-1].caregiver) as other:
@@ -225,7 +226,7 @@ def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(pr
         worker.wait()
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted")
-    assert Payment.objects.count() == drain.AT_ONCE
+    assert Payment.objects.count() == drain_queue.AT_ONCE
     assert not Queued.objects.filter(lease_ends_at=None).exists()
 
     payments.lapse_leases()

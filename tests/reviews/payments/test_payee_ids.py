@@ -4,7 +4,7 @@ import pytest
 
 from deliveries.ledger.models import Delivery
 from deliveries.recipients.models import Recipient
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Month, Payment
 from tests.support import cast, make, older, payments, seals
 from tests.support.desk import Desk, text

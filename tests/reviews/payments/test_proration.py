@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviews.payments.proration import prorate
+from reviews.payments.calculation.proration import prorate
 
 JUNE, LONG_AGO = date(2026, 6, 1), date(2020, 1, 1)
 ACTIVE = [(LONG_AGO, "active")]

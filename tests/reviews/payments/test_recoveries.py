@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment, RecoveryReceipt
 from tests.support import make, payments, seals
 from tests.support.desk import Desk, action_url, records_in, text

@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment
 from tests.support import make, payments, seals
 from tests.support.desk import Desk, action_url, text

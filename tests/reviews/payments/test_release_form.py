@@ -3,7 +3,7 @@
 import pytest
 
 from deliveries.payer.models import Admission
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Batch, Month
 from tests.support import make, older, payer, payments
 from tests.support.desk import Desk, text, token_in

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from django.urls import reverse
 
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment
 from tests.support import make, payments, restores
 from tests.support.desk import Desk, action_url, records_in

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from reviews.payments import drain, monthly
+from reviews.payments.jobs import drain_queue, monthly
 from reviews.payments.models import Adjustment, Batch, Month, Payment, Queued
 from reviews.sweep.models import Run
 from tests.support import sweep
@@ -18,9 +18,9 @@ def pass_time(world):
 def run_jobs_in_part(world):
     """As when a worker's turn ends, or it is stopped."""
     if world.random.random() < 0.5:
-        monthly.open_some(0)
+        monthly.open_next(0)
     else:
-        world.reached["a drain"] += bool(drain.drain_some())
+        world.reached["a drain"] += bool(drain_queue.drain_some())
 
 
 def run_jobs(world):

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Delivery
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from tests.support import audit, cast, lifecycle, make, payments, sweep
 from tests.support.desk import Desk, records_in
 from workbench.demo.acting import act

@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Batch, Month
 from tests.support import make, sweep
 from tests.support.desk import Desk, records_in, text

@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection, transaction
 
-from reviews.payments import monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Payment
 from tests.support import cast, lifecycle, make, payments
 from tests.support.seals import as_owner, found, said, sealed

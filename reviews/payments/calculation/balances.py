@@ -12,9 +12,15 @@ from django.db.models import prefetch_related_objects
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement, Handover, Interval, Terms
-from reviews.payments.codes import UNRESOLVED, PaymentKind, PaymentState, Resolution, Stage
+from reviews.payments.calculation.proration import Due, prorate
+from reviews.payments.codes import (
+    UNRESOLVED,
+    AdjustmentStage,
+    PaymentKind,
+    PaymentState,
+    Resolution,
+)
 from reviews.payments.models import Adjustment, Payment
-from reviews.payments.proration import Due, prorate
 from workbench.authority.policy import Policy
 from workbench.tables.identifiers import clean_identifier
 
@@ -42,7 +48,7 @@ class Book:
         The payee that two officers chose for a reissue holds until an id on record changes.
         """
         for each in reversed(self.adjustments):
-            if each.stage == Stage.RESOLVED and (chosen := each.recipient):
+            if each.stage == AdjustmentStage.RESOLVED and (chosen := each.recipient):
                 is_theirs = (
                     chosen == self.payee or clean_identifier(chosen.payee_id) == each.payee_id
                 )
@@ -135,7 +141,7 @@ def read(pairs: Collection[Pair], policy: Policy) -> list[Book]:
     terms = _histories(Terms, ids, "monthly_amount")
     these = {"agreement__in": ids, "month__in": {month for _pk, month in pairs}}
     payments = _by_pair(Payment.objects.filter(**these).exclude(state=PaymentState.VOID), by_id)
-    live = Adjustment.objects.filter(**these).exclude(stage=Stage.SUPERSEDED)
+    live = Adjustment.objects.filter(**these).exclude(stage=AdjustmentStage.SUPERSEDED)
     adjustments = _by_pair(live.prefetch_related("recipient"), by_id)
     places = get_currency_precision(policy.agency.currency)
     books = []

@@ -4,9 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from deliveries.payer.queries import blocked_months
-from reviews.payments import books, lapses, months
-from reviews.payments.books import Book
-from reviews.payments.codes import PaymentKind, PaymentState, Resolution, Stage, Wait
+from reviews.payments.calculation import balances, lapsed_adjustments
+from reviews.payments.calculation import month_queue as months
+from reviews.payments.calculation.balances import Book
+from reviews.payments.codes import (
+    AdjustmentStage,
+    PaymentKind,
+    PaymentState,
+    QueueState,
+    Resolution,
+)
 from reviews.payments.models import Adjustment, Month, OfAMonth, Outlay, Payment, Queued
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
@@ -67,7 +74,7 @@ class Repairs:
             each.payment_id
             for each in book.adjustments
             if each.is_return and (each.resolution == Resolution.REISSUE or each.remaining)
-            if each.stage == Stage.RESOLVED
+            if each.stage == AdjustmentStage.RESOLVED
         }
         returned = [p for p in book.in_state(PaymentState.RETURNED) if p.pk not in made_good]
         is_return = bool(returned) and amount > 0
@@ -96,7 +103,7 @@ def repair(queued: Sequence[Queued], *, proof: Proof) -> None:
     rows = {(row.agreement_id, row.month): row.pk for row in queued}
     repairs, fenced, free = Repairs(), [], []
     blocked = blocked_months([row.agreement_id for row in queued])
-    found = books.read(rows, proof.access.policy)
+    found = balances.read(rows, proof.access.policy)
     for book in found:
         proof.require_within(*REPAIRERS, case=book.agreement.case)
         if book.in_state(PaymentState.RELEASED) or (book.agreement.pk, book.month) in blocked:
@@ -105,7 +112,7 @@ def repair(queued: Sequence[Queued], *, proof: Proof) -> None:
             repairs.plan_payments(book)
             free.append(book)
     # Voiding a top-up changes its month's gap, so lapses come after that and before adjustments.
-    lapses.record([(proof, book) for book in found if book.adjustments])
+    lapsed_adjustments.record([(proof, book) for book in found if book.adjustments])
     for book in free:
         if book.has_gone:
             repairs.plan_adjustment(book)
@@ -113,13 +120,15 @@ def repair(queued: Sequence[Queued], *, proof: Proof) -> None:
     _supersede(repairs.superseded, proof)
     write(repairs.written, proof=proof)
     _open(repairs.opened, proof)
-    Queued.objects.filter(pk__in=fenced).update(state=Wait.FENCED, attempts=0, lease_ends_at=None)
+    Queued.objects.filter(pk__in=fenced).update(
+        state=QueueState.FENCED, attempts=0, lease_ends_at=None
+    )
     Queued.objects.filter(pk__in=set(rows.values()) - set(fenced)).delete()
 
 
 def repair_now(record: OfAMonth, *, proof: Proof) -> None:
     """Repair this record's month at once, so that the person who changed it sees what follows."""
-    months.put({record.pair: Wait.WAITING})
+    months.add({record.pair: QueueState.WAITING})
     # Money that a restore forgot has to be counted first, and only the worker may do that.
     if all(outlay.month != record.month for _pk, outlay in Outlay.waiting([record.agreement_id])):
         queued = Queued.objects.filter(agreement=record.agreement_id, month=record.month)
@@ -172,7 +181,7 @@ def _void(payments: Sequence[Payment], proof: Proof) -> None:
 
 def _supersede(adjustments: Sequence[Adjustment], proof: Proof) -> None:
     for adjustment in adjustments:
-        adjustment.stage = Stage.SUPERSEDED
+        adjustment.stage = AdjustmentStage.SUPERSEDED
         proof.record(adjustment, event="adjustment.supersede", after={"month": adjustment.month})
     bulk.update(adjustments, "stage")
 

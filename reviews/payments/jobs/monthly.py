@@ -6,9 +6,9 @@ from django.db import connection
 from django.db.models import Q
 
 from reviews.agreements.models import Agreement
-from reviews.payments import months
-from reviews.payments.codes import PaymentState, Wait
-from reviews.payments.drain import RECONCILE, drain_some
+from reviews.payments.calculation import month_queue
+from reviews.payments.codes import PaymentState, QueueState
+from reviews.payments.jobs.drain_queue import RECONCILE, drain_some
 from reviews.payments.models import Payment
 from reviews.payments.queries import IS_QUEUED, unopened
 from workbench.authority.access import AccessContext
@@ -46,7 +46,7 @@ def steps() -> Iterator[None]:
     after: int | None = 0
     openings = 0
     while after is not None:
-        after, openings = open_some(after), openings + 1
+        after, openings = open_next(after), openings + 1
         if after and openings.bit_count() == 1:
             _refresh_statistics()
         yield
@@ -59,7 +59,7 @@ def catch_up() -> None:
         pass
 
 
-def open_some(after: int) -> int | None:
+def open_next(after: int) -> int | None:
     """Queue the months of the next agreements that are behind, and give the last one's id."""
     month = AccessContext.of(SYSTEM).today.replace(day=1)
     behind = Agreement.objects.filter(unopened(month), pk__gt=after).order_by("pk")
@@ -85,7 +85,7 @@ def _queue_new_payee_ids() -> None:
         with authority(RECONCILE, actor=SYSTEM) as current:
             Case.lock([pk for pk, _month in pairs])
             current.prove()
-            months.put(dict.fromkeys(pairs, Wait.WAITING))
+            month_queue.add(dict.fromkeys(pairs, QueueState.WAITING))
 
 
 def _refresh_statistics() -> None:

@@ -14,9 +14,10 @@ from django.utils.translation import gettext as _
 
 from deliveries.legacy_commands.queries import case_ids_by_reference
 from deliveries.payer.queries import blocked_months
-from reviews.payments import books, fence, months, repair
-from reviews.payments.books import Book, Pair
-from reviews.payments.codes import PaymentKind, PaymentState, Wait
+from reviews.payments import fence
+from reviews.payments.calculation import balances, month_queue, recalculation
+from reviews.payments.calculation.balances import Book, Pair
+from reviews.payments.codes import PaymentKind, PaymentState, QueueState
 from reviews.payments.models import Outlay, Payment
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
@@ -43,7 +44,7 @@ def identity(outlay: Outlay) -> Identity:
     return outlay.reference.upper(), outlay.month, outlay.part
 
 
-def of(payment: Payment, *, origin: str) -> Outlay:
+def for_payment(payment: Payment, *, origin: str) -> Outlay:
     """That this very payment went."""
     return Outlay(
         reference=payment.agreement.case.reference,
@@ -66,7 +67,7 @@ def record(outlays: Sequence[Outlay], *, proof: Proof) -> int:
     for start in range(0, len(ordered), AT_ONCE):
         some = _unrecorded(ordered[start : start + AT_ONCE])
         pairs = {(cases[each.reference], each.month) for each in some if each.reference in cases}
-        found = {(b.agreement.pk, b.month): b for b in books.read(pairs, proof.access.policy)}
+        found = {(b.agreement.pk, b.month): b for b in balances.read(pairs, proof.access.policy)}
         new: list[Outlay] = []
         for outlay in some:
             book = found.get((cases.get(outlay.reference, 0), outlay.month))
@@ -81,7 +82,7 @@ def record(outlays: Sequence[Outlay], *, proof: Proof) -> int:
 def count_waiting(pairs: Collection[Pair], *, proof: Proof) -> None:
     """The caller holds these months' cases."""
     if waiting := _waiting(pairs):
-        _count(waiting, books.read(waiting, proof.access.policy), proof)
+        _count(waiting, balances.read(waiting, proof.access.policy), proof)
 
 
 def _waiting(pairs: Collection[Pair]) -> dict[Pair, list[Outlay]]:
@@ -162,7 +163,7 @@ def _count(waiting: dict[Pair, list[Outlay]], found: Collection[Book], proof: Pr
                 paid.state = PaymentState.DISBURSED  # For the month's next outlay.
                 settled.append((paid, outlay.origin))
             counted.append((outlay, paid))
-    repair.write_as_paid(written, instead_of=voided, proof=proof)
+    recalculation.write_as_paid(written, instead_of=voided, proof=proof)
     for outlay, paid in counted:
         outlay.payment = paid
     bulk.update([outlay for outlay, _paid in counted], "payment")
@@ -170,7 +171,7 @@ def _count(waiting: dict[Pair, list[Outlay]], found: Collection[Book], proof: Pr
         fence.put_up([(proof, *each) for each in settled])
         fence.settle(settled, paid=True, proof=proof)
     # Any difference from what is due becomes an adjustment.
-    months.put(dict.fromkeys([paid.pair for paid in written], Wait.WAITING))
+    month_queue.add(dict.fromkeys([paid.pair for paid in written], QueueState.WAITING))
 
 
 def _same_payee(outlay: Outlay, payment: Payment) -> bool:

@@ -27,7 +27,7 @@ PAID = {"", "paid", "disbursed", "bound"}
 UNBOUND = {"live", "expired", "released"}
 
 
-def outlay_of(row: dict[str, Any], *, currency: str) -> Outlay | None:
+def parse_row(row: dict[str, Any], *, currency: str) -> Outlay | None:
     """Return None for a hold that was never bound. Raise BadRecord with all the row's faults."""
     reference, month, payee_id = row["reference"], row["month"], row["payee_id"]
     faults = {}

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
-from reviews.payments import books
-from reviews.payments.books import Book, Pair
+from reviews.payments.calculation import balances
+from reviews.payments.calculation.balances import Book, Pair
 from reviews.payments.codes import Resolution
 from reviews.payments.models import Adjustment
 from workbench.authority.proofs import Proof
@@ -35,7 +35,7 @@ def record_after_change(proofs: Mapping[Pair, Proof]) -> None:
     """
     approved = Adjustment.objects.filter(agreement__in={pk for pk, _ in proofs}, remaining__gt=0)
     if pairs := sorted(proofs.keys() & set(approved.values_list("agreement", "month"))):
-        found = books.read(pairs, proofs[pairs[0]].access.policy)
+        found = balances.read(pairs, proofs[pairs[0]].access.policy)
         record([(proofs[pair], book) for pair, book in zip(pairs, found, strict=True)])
 
 

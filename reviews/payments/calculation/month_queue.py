@@ -10,8 +10,8 @@ from procrastinate.contrib.django import app
 from procrastinate.exceptions import AlreadyEnqueued
 
 from reviews.agreements.models import Agreement
-from reviews.payments import lapses
-from reviews.payments.codes import Wait
+from reviews.payments.calculation import lapsed_adjustments
+from reviews.payments.codes import QueueState
 from workbench.authority.clock import add_months
 from workbench.authority.proofs import Proof
 
@@ -29,7 +29,7 @@ QUEUE = """
 
 
 @dataclass(frozen=True)
-class Touch:
+class AgreementChange:
     """A change to an agreement's coverage, terms, per diem or payee, from a date on."""
 
     proof: Proof
@@ -37,7 +37,7 @@ class Touch:
     since: date
 
 
-def queue(touches: Sequence[Touch]) -> None:
+def add_changed(touches: Sequence[AgreementChange]) -> None:
     """Queue every payable month from each change's date to the current one."""
     states, proofs = {}, {}
     for touch in touches:
@@ -46,13 +46,13 @@ def queue(touches: Sequence[Touch]) -> None:
         current = proof.access.today.replace(day=1)
         oldest = add_months(current, -MONTHS_BACK)
         for month in between(max(touch.since, agreement.payable_from), current):
-            states[agreement.pk, month] = Wait.OLD if month < oldest else Wait.WAITING
+            states[agreement.pk, month] = QueueState.OLD if month < oldest else QueueState.WAITING
             proofs[agreement.pk, month] = proof
-    lapses.record_after_change(proofs)
-    put(states)
+    lapsed_adjustments.record_after_change(proofs)
+    add(states)
 
 
-def put(states: dict[tuple[int, date], Wait]) -> None:
+def add(states: dict[tuple[int, date], QueueState]) -> None:
     """Queue these agreements' months afresh. Their cases must be locked."""
     if states:
         with connection.cursor() as cursor:

@@ -7,10 +7,10 @@ from datetime import timedelta
 from django.db.models import F, Q
 
 from reviews.agreements.models import Agreement
-from reviews.payments import outlays
-from reviews.payments.codes import Wait
+from reviews.payments import disbursements
+from reviews.payments.calculation.recalculation import repair
+from reviews.payments.codes import QueueState
 from reviews.payments.models import Queued
-from reviews.payments.repair import repair
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Case
 from workbench.authority.refusals import Busy, NotNow
@@ -23,7 +23,7 @@ MOST_ATTEMPTS = 5
 # How long until a month is tried again, whether it failed or its worker died.
 LEASE = timedelta(minutes=1)
 
-WAITING = Queued.objects.filter(state=Wait.WAITING)
+WAITING = Queued.objects.filter(state=QueueState.WAITING)
 CLAIMABLE = WAITING.filter(Q(lease_ends_at=None) | leases.LAPSED)
 # A change since the claim has cleared the lease and the count, and earns a fresh start.
 CLAIMED = WAITING.filter(lease_ends_at__isnull=False, attempts__gt=0)
@@ -61,7 +61,9 @@ def _repair(ids: Sequence[int]) -> None:
         with authority(RECONCILE, actor=SYSTEM) as current:
             Case.lock(Queued.objects.filter(pk__in=ids).values("agreement"))
             queued, proof = list(WAITING.filter(pk__in=ids).order_by("pk")), current.prove()
-            outlays.count_waiting({(row.agreement_id, row.month) for row in queued}, proof=proof)
+            disbursements.count_waiting(
+                {(row.agreement_id, row.month) for row in queued}, proof=proof
+            )
             repair(queued, proof=proof)
     except NotNow:
         raise
@@ -98,4 +100,4 @@ def _give_up_on_spent() -> None:
             proof.record(
                 by_id[row.agreement_id], event="payment.fail", after=facts, reason=row.error
             )
-        rows.update(state=Wait.FAILED, lease_ends_at=None)
+        rows.update(state=QueueState.FAILED, lease_ends_at=None)
