@@ -18,13 +18,13 @@ from django.db.models import Count
 
 from reviews.agreements.models import Review
 from reviews.casework.queries import OPEN
-from workbench import installation
 from workbench.authority import policy
 from workbench.demo import payer, payments
 from workbench.demo.acting import import_rows
 from workbench.demo.caseload import SIZES, Size
 from workbench.demo.seeding import seed
 from workbench.imports.importer import Options
+from workbench.installation import installing
 
 PASSWORD = "a benchmark's password"
 SEED = 4711  # Not the demo's, nor one that the product was tuned on.
@@ -40,8 +40,8 @@ PEOPLE = {
 
 def make(size: str) -> None:
     """A demo agency of that size, or with "empty", a new installation."""
-    installation.migrate()
-    installation.install(policy.default_text(time_zone=TIME_ZONE, currency="USD"))
+    installing.migrate()
+    installing.install(policy.default_text(time_zone=TIME_ZONE, currency="USD"))
     if size != "empty":
         # A large demo leaves its payments to the worker, which would then disturb every timing.
         with patch.object(payments, "MOST_AGREEMENTS", math.inf):

@@ -24,8 +24,8 @@ from benchmarks import agency, sending
 from benchmarks.receivers import receiving
 from benchmarks.results import Result, p95
 from benchmarks.scale import scaled
-from cutover import store
 from cutover.releases.models import Release, ReleaseState
+from cutover.releases.store import pause
 from deliveries.codes import Medium
 from deliveries.hold_api.callers import audience
 from deliveries.hold_api.registering import register
@@ -138,7 +138,7 @@ def _pause() -> tuple[float, float]:
     Gate.objects.get()  # So that connecting is not timed.
     start = time.perf_counter()
     with authority("cutover.pause", actor=HOST) as current:
-        store.pause(proof=current.prove(), reason=REASON)
+        pause(proof=current.prove(), reason=REASON)
     end = time.perf_counter()
     connection.close()
     return start, end

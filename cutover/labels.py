@@ -4,7 +4,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import Release
-from cutover.runbook.models import Evidence
+from cutover.releases.runbook.models import Evidence
 from deliveries.codes import DeliveryState
 from workbench.ui import formats
 from workbench.ui.history.entries import stored_text

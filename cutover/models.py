@@ -1,8 +1,7 @@
-from cutover.checkpoint.models import Alert
-from cutover.conditions.models import Reading
-from cutover.releases.models import Approval, Release, ReleaseKind, ReleaseState
-from cutover.runbook.models import Check, Evidence, Result, Step
-from cutover.verifying.models import JournalRun
+from cutover.checks.models import Reading
+from cutover.releases.journal_check.models import JournalRun
+from cutover.releases.models import Alert, Approval, Release, ReleaseKind, ReleaseState
+from cutover.releases.runbook.models import Check, Evidence, Result, Step
 
 __all__ = [
     "Alert",

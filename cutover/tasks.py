@@ -1,7 +1,7 @@
 from procrastinate.contrib.django import app
 
-from cutover.checkpoint import alerts
-from cutover.verifying import job
+from cutover.releases import alerts
+from cutover.releases.journal_check import job
 
 
 @app.task(name="cutover.tasks.verify_journal")

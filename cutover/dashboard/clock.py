@@ -27,9 +27,9 @@ def of(release: Release, now: datetime) -> Clock | None:
         label, target = gettext("Past the checkpoint"), release.checkpoint_at
     elif release.is_under_way:
         label, target = gettext("To the checkpoint"), release.checkpoint_at
-    elif release.is_ahead and now < release.cutover_at <= now + FURTHEST:
+    elif release.is_upcoming and now < release.cutover_at <= now + FURTHEST:
         label, target = gettext("To the cutover"), release.cutover_at
-    elif release.is_ahead and release.cutover_at <= now < release.checkpoint_at:
+    elif release.is_upcoming and release.cutover_at <= now < release.checkpoint_at:
         label, target = gettext("Left to start and finish"), release.checkpoint_at
     else:
         return None

@@ -8,9 +8,10 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from cutover.dashboard import clock, panels
-from cutover.queries import status
-from cutover.releases.models import AHEAD, Release, ReleaseState
-from cutover.verifying.queries import newest_run
+from cutover.inventory.queries import gate_status
+from cutover.releases import queries
+from cutover.releases.journal_check.queries import newest_run
+from cutover.releases.models import UPCOMING, Release, ReleaseState
 from workbench.authority.access import AccessContext
 from workbench.authority.exports import record_export
 from workbench.authority.policy import localize
@@ -26,12 +27,12 @@ LATEST_ENTRIES = 5
 STYLESHEETS = ("css/workbench.css", "css/cutover.css")
 
 
-def room(request: Request) -> HttpResponse:
+def dashboard(request: Request) -> HttpResponse:
     """The release under way, or else the next one, or else the last."""
     access = request.access
     releases = Release.visible_to(access)
     last = releases.exclude(started_at=None).order_by("started_at", "pk").last()
-    ahead = releases.filter(state__in=AHEAD).order_by("cutover_at", "pk")
+    ahead = releases.filter(state__in=UPCOMING).order_by("cutover_at", "pk")
     # One whose time has passed can only be edited, and must not hide one that can be started.
     coming = ahead.filter(checkpoint_at__gt=access.now)
     shown = last if last and last.is_under_way else coming.first() or ahead.last() or last
@@ -49,7 +50,7 @@ def room(request: Request) -> HttpResponse:
         "offers": [offer(access, code) for code in codes],
         "idles": not _is_screen(access),
     }
-    response = render(request, "cutover/room.html", context)
+    response = render(request, "cutover/dashboard.html", context)
     if _is_screen(access):
         sessions.keep_awake(request, response)
     return response
@@ -85,13 +86,13 @@ def _is_screen(access: AccessContext) -> bool:
 
 
 def _gate(access: AccessContext, shown: Release | None) -> dict[str, Any]:
-    return {"status": status(access.gate), "clock": shown and clock.of(shown, access.now)}
+    return {"status": gate_status(access.gate), "clock": shown and clock.of(shown, access.now)}
 
 
 def _record(access: AccessContext, shown: Release | None) -> dict[str, Any]:
     if shown is None:
         return {}
-    context = panels.terms(access, shown)
+    context = queries.terms(access, shown)
     conditions, run = panels.conditions(access, shown), newest_run(shown)
     is_officer = not shown.ended_at and bool(grants_for(access, "cutover.record"))
     return {

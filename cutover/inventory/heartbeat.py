@@ -12,7 +12,7 @@ import psycopg
 from django.utils import timezone
 
 from cutover.inventory import builds
-from cutover.inventory.models import Duty
+from cutover.inventory.models import ProcessRole
 from deliveries.transports import presence
 
 BEAT = """
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 class Heart:
-    def __init__(self, role: Duty) -> None:
+    def __init__(self, role: ProcessRole) -> None:
         self.id = secrets.randbelow(2**31 - 1) + 1
         where = socket.gethostname(), os.getpid()
         what = builds.current(), builds.Protection.values
@@ -52,7 +52,7 @@ class Heart:
 
 
 @asynccontextmanager
-async def beating(role: Duty) -> AsyncIterator[int]:
+async def beating(role: ProcessRole) -> AsyncIterator[int]:
     """Gives the process's id. The body starts only once it is listed, so none works unseen."""
     heart = Heart(role)
     holding = asyncio.create_task(presence.hold(heart.id, heart.beat))

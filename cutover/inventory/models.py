@@ -2,6 +2,7 @@ from datetime import timedelta
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.inventory.builds import Protection
@@ -10,7 +11,7 @@ from deliveries.transports.presence import BEAT_SECONDS
 SILENT_AFTER = timedelta(seconds=3 * BEAT_SECONDS)
 
 
-class Duty(models.TextChoices):
+class ProcessRole(models.TextChoices):
     WEB = "web", _("Web")
     WORKER = "worker", _("Worker")
 
@@ -19,7 +20,7 @@ class Process(models.Model):
     """A process's own word about itself. It is no business record, so it beats through a pause."""
 
     id = models.IntegerField(primary_key=True, help_text="The key of its presence lock.")
-    role = models.CharField(choices=Duty)
+    role = models.CharField(choices=ProcessRole)
     host = models.CharField()
     pid = models.PositiveIntegerField()
     build = models.CharField()
@@ -33,8 +34,14 @@ class Process(models.Model):
         return f"{self.role} {self.host}:{self.pid}"
 
     @property
-    def lacks(self) -> list[Protection]:
+    def missing_protections(self) -> list[Protection]:
         return [each for each in Protection if each not in self.protections]
+
+    def describe_missing_protections(self) -> str:
+        return gettext("Build %(build)s does not enforce: %(protections)s.") % {
+            "build": self.build,
+            "protections": ", ".join(str(each.label) for each in self.missing_protections),
+        }
 
     @property
     def is_silent(self) -> bool:

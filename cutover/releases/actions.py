@@ -3,14 +3,20 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from cutover.dashboard.panels import terms
 from cutover.releases import forms, store
-from cutover.releases.base import RELEASE_STAFF, OnRelease, outcome
-from cutover.releases.models import AHEAD, Release, ReleaseState
+from cutover.releases.base import RELEASE_STAFF, Amendment, OnRelease, outcome
+from cutover.releases.models import UPCOMING, Release, ReleaseState
+from cutover.releases.queries import terms
+from cutover.releases.runbook.queries import steps
+from cutover.releases.runbook.store import PlannedStep
 from workbench.authority.access import AccessContext, Grant
-from workbench.authority.actions import FormAction, Outcome
+from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Conflict
+from workbench.authority.refusals import Conflict, Paused
+from workbench.authority.roles import Role
+from workbench.people.queries import state_holders
+from workbench.ui import formats
 
 
 class Plan(FormAction[None]):
@@ -32,7 +38,7 @@ class Edit(OnRelease):
     done = _("Plan edited")
     explanation = _("Any change voids every approval.")
     form = forms.PlanForm
-    states = AHEAD
+    states = UPCOMING
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
         store.edit(release, answers, proof=proof)
@@ -45,7 +51,7 @@ class Approve(OnRelease):
     done = _("Approved by an owner")
     explanation = _("You approve exactly this, with no conditions. Any edit voids your approval.")
     template = "cutover/approve.html"
-    states = (*AHEAD, ReleaseState.UNDER_WAY)
+    states = (*UPCOMING, ReleaseState.UNDER_WAY)
     needs_plan = needs_owner = True
     allowed_during_pause = exclusive = (
         True  # The last approval of an extension moves the gate's checkpoint.
@@ -72,9 +78,123 @@ class Abandon(OnRelease):
     done = _("Cutover abandoned")
     explanation = _("It can never be started. Its record stays.")
     form = forms.ReasonForm
-    states = AHEAD
+    states = UPCOMING
     is_grave = True
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
         store.abandon(release, reason=answers["reason"], proof=proof)
         return self.outcome(release)
+
+
+STOPS_EVERYONE = _(
+    "Every page, command and worker stops writing and sending. Reading goes on. "
+    "An import that is running is undone."
+)
+
+
+class Pause(FormAction[None]):
+    code = "cutover.pause"
+    label = _("Pause the workbench")
+    done = _("Workbench paused")
+    explanation = STOPS_EVERYONE
+    minimum_levels = RELEASE_STAFF
+    open_to = (ActorKind.HOST,)
+    form = forms.PauseForm
+    allowed_during_pause = exclusive = ends_imports = is_grave = True
+
+    def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
+        release = store.pause(proof=proof, reason=answers["reason"])
+        if proof.access.gate.paused:
+            return outcome(release, gettext("You joined the pause under way, %s.") % release)
+        return outcome(release, gettext("The pause has begun, as %s.") % release)
+
+
+class Start(OnRelease):
+    code = "cutover.start"
+    label = _("Start the cutover")
+    done = _("Cutover started")
+    explanation = STOPS_EVERYONE
+    template = "cutover/approve.html"
+    states = (ReleaseState.APPROVED,)
+    needs_owner = exclusive = ends_imports = is_grave = True
+    allowed_during_pause = True  # It goes on writing once it has closed the gate.
+
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        super().check(access, release, grant)
+        if access.gate.paused:
+            raise Paused(_("The workbench is paused already. One release is under way at a time."))
+        if access.now < release.cutover_at:
+            when = formats.instant(release.cutover_at, access.policy)
+            raise Conflict(gettext("It is approved for %s. To start sooner, edit it.") % when)
+        if access.now >= release.checkpoint_at:
+            raise Conflict(_("Its checkpoint has passed. Edit it to give a new time."))
+        if release.notice_ends_on and access.today > release.notice_ends_on:
+            raise Conflict(_("Its notice period has ended. Edit it to give a new one."))
+        if gone := release.owner_without_role():
+            raise Conflict(gettext("%s no longer has the release role. Edit its owners.") % gone)
+
+    def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
+        return terms(access, release)
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        store.start(release, proof=proof)
+        return outcome(release, gettext("The pause has begun, as %s.") % release)
+
+
+class Extend(Amendment):
+    code = "cutover.extend"
+    label = _("Extend the checkpoint")
+    done = _("Extension proposed")
+    explanation = _("In a planned cutover, the checkpoint moves once every owner has approved.")
+    form = forms.ExtensionForm
+    needs_owner = exclusive = True
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        terms = {"extend_to": answers["extend_to"]}
+        store.edit(release, terms, proof=proof, reason=answers["reason"])
+        return self.outcome(release)
+
+
+class Replace(Amendment):
+    """Open to anyone with the role, since every owner may be absent."""
+
+    code = "cutover.replace"
+    label = _("Replace an owner")
+    done = _("Owner replaced")
+    explanation = _("Their unfinished steps pass on too. Every owner must then approve again.")
+    form = forms.ReplacementForm
+    needs_plan = True
+
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        super().check(access, release, grant)
+        if not state_holders(Role.RELEASE).exclude(pk__in=release.owners.all()).exists():
+            raise Conflict(
+                _(
+                    "Everyone with the release role is already an owner. An administrator can "
+                    "give it to someone else, and so can the host, with `workbench appoint`."
+                )
+            )
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        absent, successor = answers["absent"], answers["successor"]
+        terms = {
+            "owners": [successor if each == absent else each for each in release.owned_by],
+            "steps": [
+                PlannedStep(
+                    step.text,
+                    successor if step.owner == absent and not step.is_done else step.owner,
+                    step.is_preparation,
+                )
+                for step in steps(release)
+            ],
+        }
+        store.edit(release, terms, proof=proof, reason=answers["reason"])
+        return self.outcome(release)
+
+
+class Alert(Action[Release]):
+    code = "cutover.alert"
+    done = _("Overdue alert")
+    subject = Release
+    open_to = (ActorKind.SYSTEM,)
+    allowed_during_pause = True

@@ -51,3 +51,14 @@ class OnRelease(FormAction[Release]):
     def outcome(self, release: Release) -> Outcome:
         words = {"done": self.done, "release": release}
         return outcome(release, gettext("%(done)s: %(release)s.") % words)
+
+
+class Amendment(OnRelease):
+    """An edit of the record under way. One that has no owners needs nobody's approval."""
+
+    allowed_during_pause = True
+
+    def outcome(self, release: Release) -> Outcome:
+        if not release.is_planned:
+            return outcome(release, gettext("%s is changed.") % release)
+        return outcome(release, gettext("%s is changed. Every owner must approve it.") % release)

@@ -6,12 +6,14 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import LONGEST_NOTICE, LONGEST_WAIT
-from cutover.runbook.forms import READ_BY_ALL, RunbookForm
+from cutover.releases.runbook.forms import READ_BY_ALL, RunbookForm
 from deliveries.hold_api.clients.models import Client
 from workbench.authority.clock import business_day
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Person
+from workbench.authority.roles import Role
 from workbench.forms.fields import DayField, NoteField
+from workbench.people.queries import state_holders
 from workbench.ui import formats
 
 RETIRING = ("retires", "published_on", "notice_ends_on")
@@ -143,3 +145,44 @@ class PlanForm(RunbookForm, PauseForm):
             words = gettext("The notice period must contain the cutover, on %s.")
             name = "published_on" if day < first else "notice_ends_on"
             self.add_error(name, words % formats.day(day, policy))
+
+
+class ExtensionForm(ReasonForm):
+    extend_to = MomentField(label=_("New checkpoint"), help_text=_("At most four hours from now."))
+
+    field_order = ["extend_to"]
+
+    def clean_extend_to(self) -> datetime:
+        wanted: datetime = self.cleaned_data["extend_to"]
+        now, policy = self.access.now, self.access.policy
+        if wanted <= (earliest := max(now, self.subject.checkpoint_at)):
+            words = gettext("The new checkpoint must be later than %s.")
+            raise forms.ValidationError(words % formats.instant(earliest, policy))
+        if wanted > now + LONGEST_WAIT:
+            words = gettext("The new checkpoint can be no later than %s, four hours from now.")
+            raise forms.ValidationError(words % formats.instant(now + LONGEST_WAIT, policy))
+        return wanted
+
+
+class ReplacementForm(ActionForm):
+    absent = forms.ModelChoiceField(
+        Person.objects.none(),
+        label=_("Owner who is absent"),
+        widget=forms.RadioSelect,
+        error_messages={"required": _("Choose the owner to replace.")},
+    )
+    successor = forms.ModelChoiceField(
+        Person.objects.none(),
+        label=_("Who takes their place"),
+        widget=forms.RadioSelect,
+        error_messages={"required": _("Choose who takes their place.")},
+    )
+    reason = ReasonForm.base_fields["reason"]
+
+    def fit(self) -> None:
+        """Never another owner, so that the number of people who must agree cannot fall."""
+        owners = self.subject.owners.all()
+        others = state_holders(Role.RELEASE).exclude(pk__in=owners)
+        for name, people in (("absent", owners), ("successor", others)):
+            field = cast("forms.ModelChoiceField[Person]", self.fields[name])
+            field.queryset = people.order_by("name")

@@ -10,7 +10,9 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from deliveries.codes import DeliveryState
 from deliveries.hold_api.clients.models import Client
+from deliveries.ledger.models import Delivery
 from workbench.authority import tokens
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Person, Subject
@@ -40,10 +42,10 @@ class ReleaseState(models.TextChoices):
     SUPERSEDED = "superseded", _("Ended by a restore")
 
 
-AHEAD = (ReleaseState.DRAFT, ReleaseState.APPROVED)
+UPCOMING = (ReleaseState.DRAFT, ReleaseState.APPROVED)
 MOVES: dict[str, list[str]] = {
-    ReleaseState.DRAFT: [*AHEAD, ReleaseState.ABANDONED],
-    ReleaseState.APPROVED: [*AHEAD, ReleaseState.UNDER_WAY, ReleaseState.ABANDONED],
+    ReleaseState.DRAFT: [*UPCOMING, ReleaseState.ABANDONED],
+    ReleaseState.APPROVED: [*UPCOMING, ReleaseState.UNDER_WAY, ReleaseState.ABANDONED],
     ReleaseState.UNDER_WAY: [
         ReleaseState.UNDER_WAY,
         ReleaseState.RESUMED,
@@ -130,8 +132,8 @@ class Release(Subject):
         return self.kind == ReleaseKind.PLANNED
 
     @property
-    def is_ahead(self) -> bool:
-        return self.state in AHEAD
+    def is_upcoming(self) -> bool:
+        return self.state in UPCOMING
 
     @property
     def is_under_way(self) -> bool:
@@ -183,7 +185,7 @@ class Release(Subject):
     def awaited(self) -> list[Person]:
         return [owner for owner, at in self.approved_at().items() if at is None]
 
-    def departed(self) -> Person | None:
+    def owner_without_role(self) -> Person | None:
         """An owner who has lost the role, and whose approval therefore carries no authority."""
         officers = set(state_holders(Role.RELEASE).values_list("pk", flat=True))
         return next((owner for owner in self.owned_by if owner.pk not in officers), None)
@@ -235,3 +237,39 @@ class Approval(models.Model):
 
     def __str__(self) -> str:
         return f"{self.release_id}: {self.by_id}"
+
+
+class Alert(models.Model):
+    """One email about one overdue checkpoint. It commits as unknown before the call is made."""
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="alerts", db_index=False)
+    checkpoint_at = models.DateTimeField()
+    person = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
+    state = models.CharField(choices=DeliveryState, default=DeliveryState.UNKNOWN)
+    reply = models.TextField(blank=True)
+
+    TONES = Delivery.TONES
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["release", "checkpoint_at", "person"], name="alerted_once"
+            )
+        ]
+        triggers = [
+            guard(),
+            kept(),
+            only_moves(
+                "state",
+                {
+                    DeliveryState.UNKNOWN: [
+                        DeliveryState.UNKNOWN,
+                        DeliveryState.DELIVERED,
+                        DeliveryState.REFUSED,
+                    ]
+                },
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.release_id}: {self.person_id}"

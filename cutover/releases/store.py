@@ -2,14 +2,27 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
+from django.db.models import F
 from django.utils.translation import gettext, override
 
-from cutover.releases.models import EDITS, Approval, Release, ReleaseKind, ReleaseState
-from cutover.runbook import queries
-from cutover.runbook import store as runbook
-from workbench.authority.models import Gate
+from cutover.releases.journal_check import store as journal_check
+from cutover.releases.journal_check.queries import finished_run, last_entry
+from cutover.releases.models import (
+    EDITS,
+    LONGEST_WAIT,
+    Alert,
+    Approval,
+    Release,
+    ReleaseKind,
+    ReleaseState,
+)
+from cutover.releases.runbook import queries
+from cutover.releases.runbook import store as runbook
+from deliveries.transports.transport import Result
+from workbench.authority.models import Gate, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
+from workbench.seals.verifying import mark_now
 
 APART = ("owners", "retires", "steps", "checks")  # The terms that have tables of their own.
 
@@ -28,7 +41,7 @@ def edit(release: Release, terms: Mapping[str, Any], *, proof: Proof, reason: st
     proof.require(*EDITS, on=release)
     before = _as_journalled(release)
     release.edition += 1
-    if release.is_ahead:
+    if release.is_upcoming:
         release.state = ReleaseState.DRAFT
     _write(release, terms, proof)
     after = _as_journalled(release)
@@ -56,14 +69,59 @@ def abandon(release: Release, *, reason: str, proof: Proof) -> None:
     proof.record(release, reason=reason)
 
 
-def retire_clients(release: Release, *, proof: Proof) -> None:
-    """The pause has refused their new work since the cutover. This keeps it so."""
-    proof.require("cutover.resume", on=release)
-    for client in release.retires.filter(retired_at=None):
-        client.retired_at = release.started_at
-        client.save(update_fields=["retired_at"])
-        with override(settings.LANGUAGE_CODE):
-            proof.record(client, event="client.retire", reason=str(release))
+def pause(*, proof: Proof, reason: str) -> Release:
+    """Pausing while paused joins the record under way, and keeps its conditions."""
+    proof.require("cutover.pause")
+    if release := Release.under_way():
+        release.save(update_fields=["revision"])  # A resume form opened earlier has not seen this.
+        proof.record(release, event="cutover.join", reason=reason)
+        return release
+    release = _unplanned(ReleaseKind.EMERGENCY, reason, proof)
+    release.mark = mark_now()
+    return _begin(release, proof)
+
+
+def begin_restore(*, proof: Proof, reason: str) -> Release:
+    """A restore has a record of its own, even if the backup was taken during a pause."""
+    proof.require("cutover.restore")
+    if earlier := Release.under_way():
+        _end(earlier, ReleaseState.SUPERSEDED, proof)
+        proof.record(earlier, event="cutover.supersede", reason=reason)
+    release = _begin(_unplanned(ReleaseKind.RESTORE, reason, proof), proof)
+    journal_check.request_run(release, since="", proof=proof)
+    return release
+
+
+def start(release: Release, *, proof: Proof) -> None:
+    proof.require("cutover.start", on=release)
+    _begin(release, proof)
+    rehearsed = finished_run(release)
+    since = rehearsed.mark if rehearsed and not rehearsed.faults else ""
+    journal_check.request_run(release, since=since, proof=proof)
+
+
+def open_gate(release: Release, *, is_rollback: bool, note: str, proof: Proof) -> None:
+    """End the release and its pause. The caller must have evaluated the conditions."""
+    proof.require("cutover.roll_back" if is_rollback else "cutover.resume", on=release)
+    if not is_rollback:
+        _retire_clients(release, proof)
+    _end(release, ReleaseState.ROLLED_BACK if is_rollback else ReleaseState.RESUMED, proof)
+    Gate.objects.update(paused=False, reason="", checkpoint_at=None, epoch=F("epoch") + 1)
+    proof.record(release, reason=note)
+
+
+def claim_alert(release: Release, person: Person, *, proof: Proof) -> Alert:
+    proof.require("cutover.alert", on=release)
+    proof.record(release, after={"alerted": person.name})
+    return Alert.objects.create(release=release, checkpoint_at=release.checkpoint_at, person=person)
+
+
+def finish_alert(alert: Alert, result: Result, *, proof: Proof) -> None:
+    proof.require("cutover.alert", on=alert.release)
+    alert.state, alert.reply = result.state, result.reply
+    alert.save(update_fields=["state", "reply"])
+    facts = {"alerted": alert.person.name, "alert_outcome": alert.state}
+    proof.record(alert.release, event="cutover.alerted", after=facts)
 
 
 def _take_effect(release: Release, proof: Proof) -> None:
@@ -117,3 +175,37 @@ def _as_journalled(release: Release) -> dict[str, Any]:
         "recovery_plan": release.recovery_plan,
         "accepted_faults": ", ".join(release.accepted),
     }
+
+
+def _unplanned(kind: ReleaseKind, reason: str, proof: Proof) -> Release:
+    now = proof.access.now
+    return Release(kind=kind, reason=reason, cutover_at=now, checkpoint_at=now + LONGEST_WAIT)
+
+
+def _begin(release: Release, proof: Proof) -> Release:
+    release.state, release.started_at = ReleaseState.UNDER_WAY, proof.access.now
+    release.last_entry = last_entry()
+    release.save()
+    Gate.objects.update(
+        paused=True,
+        reason=release.reason,
+        checkpoint_at=release.checkpoint_at,
+        epoch=F("epoch") + 1,
+    )
+    proof.record(release, after={"checkpoint_at": release.checkpoint_at}, reason=release.reason)
+    return release
+
+
+def _end(release: Release, state: ReleaseState, proof: Proof) -> None:
+    release.needed_protocol_checks = queries.needs_protocol_checks()
+    release.state, release.ended_at = state, proof.access.now
+    release.save(update_fields=["state", "ended_at", "needed_protocol_checks"])
+
+
+def _retire_clients(release: Release, proof: Proof) -> None:
+    """The pause has refused their new work since the cutover. This keeps it so."""
+    for client in release.retires.filter(retired_at=None):
+        client.retired_at = release.started_at
+        client.save(update_fields=["retired_at"])
+        with override(settings.LANGUAGE_CODE):
+            proof.record(client, event="client.retire", reason=str(release))

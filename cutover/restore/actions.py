@@ -1,21 +1,32 @@
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, cast
 
+from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import ReleaseState
-from cutover.restore import conditions, panels, served, store
-from cutover.restore.forms import AccessForm, ConfirmationForm, Listed
-from cutover.restore.models import Matter, Restore
+from cutover.restore import partner_holds, payments, queries, store
+from cutover.restore.forms import (
+    AccessForm,
+    ConfirmationForm,
+    EvidenceForm,
+    Listed,
+    PaidListForm,
+)
+from cutover.restore.models import ConfirmationKind, Restore
 from deliveries.ledger import restoring
 from deliveries.ledger.models import RESTORING
+from reviews.payments import disbursements, fence
+from reviews.payments.codes import PaymentState
+from reviews.payments.models import Payment
 from workbench.authority.access import AccessContext, Grant
-from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
-from workbench.authority.roles import Role
+from workbench.authority.roles import Level, Role
 from workbench.lazy import StrOrPromise
 from workbench.ui import formats
 
@@ -43,7 +54,7 @@ class OnRestore(FormAction[Restore]):
 
 
 class Confirm(OnRestore):
-    matter: ClassVar[Matter]
+    matter: ClassVar[ConfirmationKind]
     form: ClassVar[type[ActionForm]] = ConfirmationForm
 
     def check(self, access: AccessContext, restore: Restore, grant: Grant | None) -> None:
@@ -52,7 +63,7 @@ class Confirm(OnRestore):
             raise Conflict(_("This has been confirmed already."))
         if restore.release.state != ReleaseState.UNDER_WAY:
             raise Conflict(_("This restore's pause has ended."))
-        if not conditions.ARISES[self.matter]():
+        if not queries.needs_confirmation(self.matter):
             raise Conflict(_("The backup has no service client."))
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
@@ -89,7 +100,7 @@ class GiveList(OnRestore):
 
 
 class ConfirmAccess(Confirm):
-    matter = Matter.ACCESS
+    matter = ConfirmationKind.ACCESS
     code = store.CONFIRMED_BY[matter]
     label = _("Confirm access")
     done = matter.label
@@ -105,7 +116,7 @@ class ConfirmAccess(Confirm):
     needs = _("This needs the administrator or release role at the state office.")
 
     def context(self, access: AccessContext, restore: Restore) -> dict[str, Any]:
-        return {"taken": panels.taken_away(restore, access)}
+        return {"taken": queries.taken_away(restore, access)}
 
 
 class CatchUp(OnRestore):
@@ -135,7 +146,7 @@ class CatchUp(OnRestore):
 
 
 class ListServed(GiveList):
-    code = served.LIST_SERVED
+    code = partner_holds.LIST_SERVED
     label = _("Give a partner's list")
     done = _("Partner's holds recorded")
     explanation = _(
@@ -143,18 +154,18 @@ class ListServed(GiveList):
         "columns id, client, reference, payee, amount, currency, state, bind_intent and "
         "noncommit_intent. This cannot be undone."
     )
-    form = served.ServedForm
+    form = partner_holds.ServedForm
     exclusive = True
 
     def record(self, listed: Listed, restore: Restore, proof: Proof) -> int:
         try:
-            return served.reconcile(list(listed.rows.values()), proof=proof)
-        except served.Contradiction as why:
+            return partner_holds.reconcile(list(listed.rows.values()), proof=proof)
+        except partner_holds.Contradiction as why:
             raise listed.refusal(why.told, why) from why
 
 
 class ConfirmServed(Confirm):
-    matter = Matter.SERVED
+    matter = ConfirmationKind.SERVED
     code = store.CONFIRMED_BY[matter]
     label = _("Confirm the served commands")
     done = matter.label
@@ -162,3 +173,105 @@ class ConfirmServed(Confirm):
         "Confirm that every partner has listed its holds since then, or says that it made none. "
         "A bound hold that is left out can be held and bound a second time."
     )
+
+
+class Count(Action[None]):
+    """The effect of the actions below, which have each proved their own authority first."""
+
+    code = disbursements.COUNT
+    done = _("Payments counted as paid")
+    open_to = (ActorKind.PERSON,)
+    allowed_during_pause = True
+
+
+class ListPaid(GiveList):
+    code = "restore.list_paid"
+    label = _("Give a list of what was paid")
+    done = _("Payments since the backup recorded")
+    explanation = _(
+        "Give each batch file that went to the bank since then, the payer's list of holds, or "
+        "any table with the columns reference, month and amount. Its payments count as "
+        "disbursed, which cannot be undone."
+    )
+    form = PaidListForm
+
+    def record(self, listed: Listed, restore: Restore, proof: Proof) -> int:
+        for outlay in listed.rows.values():
+            outlay.origin = restore.origin
+        try:
+            return disbursements.record(
+                list(listed.rows.values()), proof=proof.transaction.prove(code=disbursements.COUNT)
+            )
+        except disbursements.Contradiction as why:
+            raise listed.refusal(why.outlay, why) from why
+
+    def unseen(self, listed: Listed, access: AccessContext) -> list[str]:
+        named = {outlay.reference.upper() for outlay in listed.rows.values()}
+        return [name for name in payments.hidden_references(access) if name in named]
+
+
+class Paid(FormAction[Payment]):
+    code = "restore.paid"
+    label = _("Record as already paid")
+    done = _("Found to have been paid since the backup")
+    explanation = _("It counts as disbursed, which cannot be undone.")
+    subject = Payment
+    minimum_levels = {Role.FINANCE: Level.COUNTY}
+    form = EvidenceForm
+    template = "payments/act_on_payment.html"
+    allowed_during_pause = True
+
+    def check(self, access: AccessContext, payment: Payment, grant: Grant | None) -> None:
+        if not (access.gate.paused and Restore.under_way()):
+            raise Conflict(_("No restore is being reconciled."))
+        if payment.state not in (PaymentState.DUE, PaymentState.RELEASED):
+            raise Conflict(_("This payment is: %s.") % payment.get_state_display().lower())
+        fence.check_ended(payment.month, access)
+
+    def run(self, proof: Proof, payment: Payment, answers: dict[str, Any]) -> Outcome:
+        restore = _record_paid([proof], answers["evidence"])
+        message = gettext("The payment %s is recorded as paid.") % payment
+        return Outcome(message, reverse("restore_payments", args=[restore.pk]))
+
+
+class PaidMany(BulkAction):
+    code = "restore.paid_many"
+    each = Paid.code
+    label = Paid.label
+    done = _("Recorded as already paid")
+    explanation = _("They count as disbursed, which cannot be undone.")
+    form = EvidenceForm
+    allowed_during_pause = True
+
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
+        if proofs:
+            _record_paid(proofs, answers["evidence"])
+
+
+class ConfirmPayments(Confirm):
+    matter = ConfirmationKind.PAYMENTS
+    code = store.CONFIRMED_BY[matter]
+    label = _("Confirm the payments")
+    done = matter.label
+    explanation = _(
+        "Confirm that everything that went to the bank or the payer since then is recorded, from "
+        "every office. Whatever is still due can be released once the workbench resumes."
+    )
+    template = "restore/confirm_payments.html"
+
+    def context(self, access: AccessContext, restore: Restore) -> dict[str, Any]:
+        sees = access.covers(None, *self.roles)
+        return {"figures": sees and payments.figures(restore, access)}
+
+
+def _record_paid(proofs: Sequence[Proof], evidence: str) -> Restore:
+    restore, paid = cast(Restore, Restore.under_way()), []
+    for proof in proofs:
+        payment = cast(Payment, proof.subject)
+        paid.append(disbursements.for_payment(payment, origin=restore.origin))
+        proof.record(payment, reason=evidence)
+    try:
+        disbursements.record(paid, proof=proofs[0].transaction.prove(code=disbursements.COUNT))
+    except disbursements.Contradiction as why:
+        raise Conflict(f"{why.outlay}: {why}") from why
+    return restore

@@ -1,17 +1,22 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any, ClassVar
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from cutover.restore import withdrawals
+from cutover.restore import lost_changes
+from reviews.payments import disbursement_lists, disbursements
+from reviews.payments.models import Outlay
 from workbench.authority.forms import ActionForm, file_digest
+from workbench.authority.models import Case
 from workbench.authority.refusals import Invalid
-from workbench.forms.fields import MEGABYTE, FileField, NoteField
+from workbench.forms.fields import MEGABYTE, FileField, MoneyField, NoteField
 from workbench.tables import (
     BadFile,
     BadRecord,
@@ -23,6 +28,8 @@ from workbench.tables import (
     not_a_record,
     read_table,
 )
+from workbench.tables.identifiers import ByIdentifier, clean_identifier
+from workbench.ui import formats
 
 # Less than an import's, since a list is read in the web process.
 LIMITS = Limits(rows=100_000, bytes=100 * MEGABYTE)
@@ -49,7 +56,7 @@ class AccessForm(ConfirmationForm):
     )
 
     def fit(self) -> None:
-        if not any(item.gives_access for item in withdrawals.items(self.subject)):
+        if not any(item.gives_access for item in lost_changes.items(self.subject)):
             del self.fields["leave"]
 
 
@@ -121,3 +128,47 @@ def _other_faults(row: Row, error: ValueError) -> list[Problem]:
     for problem in row.problems:
         faults.pop(str(problem.column), None)
     return [Problem(" ".join(faults.values()), row.number)] if faults else []
+
+
+class PaidListForm(ListForm):
+    columns = disbursement_lists.COLUMNS
+
+    total = MoneyField(
+        label=_("Total paid"),
+        help_text=_("As the bank or the payer gives it. The file must add up to this."),
+    )
+
+    def reader(self) -> Callable[[dict[str, Any]], Outlay | None]:
+        currency = self.access.policy.agency.currency
+        amounts: dict[disbursements.Identity, Decimal] = {}
+        unclean = Case.with_unclean_references().order_by("pk").values_list("reference", flat=True)
+        stored = ByIdentifier((reference, reference) for reference in unclean)
+
+        def read(row: dict[str, Any]) -> Outlay | None:
+            if (outlay := disbursement_lists.parse_row(row, currency=currency)) is None:
+                return None
+            outlay.reference = stored.get(outlay.reference) or clean_identifier(outlay.reference)
+            if (earlier := amounts.get(identity := disbursements.identity(outlay))) is None:
+                amounts[identity] = outlay.amount
+                return outlay
+            if earlier != outlay.amount:
+                raise ValueError(gettext("An earlier row gives another amount for this payment."))
+            return None
+
+        return read
+
+    def clean(self) -> dict[str, Any]:
+        answers = self.cleaned_data
+        if "file" in answers and "total" in answers:
+            listed, policy = answers["file"].rows.values(), self.access.policy
+            if (total := sum((each.amount for each in listed), Decimal(0))) != answers["total"]:
+                shown = formats.money(total, policy)
+                self.add_error("total", gettext("The file's payments add up to %s.") % shown)
+        return answers
+
+
+class EvidenceForm(ActionForm):
+    evidence = NoteField(
+        label=_("How you know"),
+        help_text=_("Such as the bank's reference, or the number of the batch."),
+    )

@@ -9,7 +9,7 @@ from workbench.authority.models import Person, Subject
 from workbench.database.guards import append_only, guard, kept, revised
 
 
-class Matter(models.TextChoices):
+class ConfirmationKind(models.TextChoices):
     """What a restore may have forgotten, that only a person can vouch for."""
 
     ACCESS = "access", _("Access confirmed")
@@ -17,7 +17,7 @@ class Matter(models.TextChoices):
     SERVED = "served", _("Served commands reconciled")
 
 
-class Taken(models.TextChoices):
+class WithdrawalKind(models.TextChoices):
     """The ways in which access or contact can have been taken away after a backup."""
 
     ACCOUNT = "account", _("Account disabled")
@@ -84,7 +84,7 @@ class Withdrawal(models.Model):
     """Access that the replaced database had taken away, and that the backup still gives."""
 
     restore = models.ForeignKey(Restore, models.PROTECT, related_name="withdrawals")
-    kind = models.CharField(choices=Taken)
+    kind = models.CharField(choices=WithdrawalKind)
     name = models.CharField(help_text="A username, a case's reference, or another record's name.")
     facts = models.JSONField(help_text="What else its kind needs, such as the role.")
 
@@ -99,7 +99,7 @@ class Confirmation(models.Model):
     restore = models.ForeignKey(
         Restore, models.PROTECT, related_name="confirmations", db_index=False
     )
-    matter = models.CharField(choices=Matter)
+    matter = models.CharField(choices=ConfirmationKind)
     evidence = models.TextField()
     by = models.ForeignKey(Person, models.PROTECT, related_name="+", db_index=False)
     at = models.DateTimeField()

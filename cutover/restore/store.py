@@ -10,15 +10,21 @@ from django.db import connection
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from cutover.restore import withdrawals
-from cutover.restore.models import Confirmation, Matter, Restore, Taken, Withdrawal
-from cutover.store import begin_restore
+from cutover.releases.store import begin_restore
+from cutover.restore import lost_changes
+from cutover.restore.models import (
+    Confirmation,
+    ConfirmationKind,
+    Restore,
+    Withdrawal,
+    WithdrawalKind,
+)
 from deliveries.ledger.models import RESTORING
 from workbench.authority.models import Capability, Gate, Person
 from workbench.authority.proofs import Proof
 from workbench.ui import formats
 
-CONFIRMED_BY = {matter: f"restore.confirm_{matter}" for matter in Matter}
+CONFIRMED_BY = {matter: f"restore.confirm_{matter}" for matter in ConfirmationKind}
 
 
 def begin(since: datetime, *, proof: Proof) -> Restore:
@@ -42,9 +48,9 @@ def keep_withdrawals(restore: Restore, taken: Iterable[Sequence[Any]], *, proof:
         Withdrawal(restore=restore, kind=kind, name=name, facts=facts)
         for kind, name, facts in once.values()
     ]
-    kept = Withdrawal.objects.bulk_create(withdrawals.worth_keeping(listed), batch_size=2000)
+    kept = Withdrawal.objects.bulk_create(lost_changes.worth_keeping(listed), batch_size=2000)
     # No ordinary action ends a password, and it may have been changed because it had leaked.
-    changed = [each.name for each in kept if each.kind == Taken.PASSWORD]
+    changed = [each.name for each in kept if each.kind == WithdrawalKind.PASSWORD]
     for person in Person.objects.filter(username__in=changed):
         person.set_unusable_password()
         person.save(update_fields=["password"])
@@ -77,14 +83,14 @@ def end_what_was_open(*, proof: Proof) -> None:
 
 
 def confirm(
-    restore: Restore, matter: Matter, *, evidence: str, leaves_some: bool, proof: Proof
+    restore: Restore, matter: ConfirmationKind, *, evidence: str, leaves_some: bool, proof: Proof
 ) -> None:
     proof.require(CONFIRMED_BY[matter], on=restore)
     access = proof.access
     Confirmation.objects.create(
         restore=restore, matter=matter, evidence=evidence, by=access.person, at=access.now
     )
-    if matter == Matter.ACCESS:
+    if matter == ConfirmationKind.ACCESS:
         Gate.objects.update(allowed_people=None)
     proof.record(restore, after={"access_left": True} if leaves_some else None)
 

@@ -4,7 +4,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from cutover.verifying import conditions, job
+from cutover.checks import journal as journal_conditions
+from cutover.releases.journal_check import job
 from tests.support import cutover, make
 from tests.support.cutover import is_paused, tamper, terms, why_not
 from tests.support.desk import Desk, text
@@ -102,7 +103,7 @@ def test_an_entry_altered_during_an_emergency_pause_must_be_faced_by_one_officer
 
 
 def test_more_entries_than_the_reopening_may_read_are_left_to_a_run(monkeypatch):
-    monkeypatch.setattr(conditions, "MOST_SINCE", 5)
+    monkeypatch.setattr(journal_conditions, "MAX_UNCHECKED_ENTRIES", 5)
     release = make.pause()
     assert "Too many entries are unchecked" in why_not("cutover.resume", release)
     Desk("release").do("cutover.verify", release)

@@ -6,9 +6,9 @@ import time_machine
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from cutover.conditions.registry import CONDITIONS
+from cutover.checks.conditions import CONDITIONS
 from cutover.models import Evidence, ReleaseKind
-from cutover.verifying import job
+from cutover.releases.journal_check import job
 from deliveries.payer import attempts
 from deliveries.payer.models import Admission, Block
 from tests.support import cast, cutover, holds, inventory, make, older, payer, snapshot
@@ -155,8 +155,7 @@ def test_every_condition_of_a_planned_release_is_taken_away_in_this_file():
     planned = {
         code
         for code, each in CONDITIONS.items()
-        if ReleaseKind.PLANNED in each.kinds
-        and not each.judge.__module__.startswith("cutover.restore")
+        if ReleaseKind.PLANNED in each.kinds and not code.startswith("restore_")
     }
     assert planned == (in_turn | apart) - {"protections", "reversal"}
 

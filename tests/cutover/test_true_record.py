@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 import time_machine
 
-from cutover.runbook import queries
+from cutover.releases.runbook import queries
 from tests.support import cutover, holds, make
 from tests.support.cutover import PASSED, fresh, moment, terms, why_not
 from tests.support.desk import Desk

@@ -2,11 +2,11 @@
 
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
-from workbench import installation
 from workbench.authority import policy
 from workbench.authority.models import Person
 from workbench.demo.acting import import_rows
 from workbench.imports.importer import Options
+from workbench.installation import installing
 from workbench.people import invitations
 
 PASSWORD = "a long test password"
@@ -62,8 +62,8 @@ def name_of(username):
 
 
 def install():
-    installation.migrate()
-    installation.install(policy.default_text(time_zone=TIME_ZONE, currency="USD"))
+    installing.migrate()
+    installing.install(policy.default_text(time_zone=TIME_ZONE, currency="USD"))
     columns = ("code", "name", "level", "parent")
     import_rows("offices", [dict(zip(columns, row, strict=True)) for row in OFFICES], Options())
     staff = [

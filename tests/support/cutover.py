@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from cutover.inventory import builds
 from cutover.models import Evidence, Release
-from cutover.runbook import queries
-from cutover.verifying import job
+from cutover.releases.journal_check import job
+from cutover.releases.runbook import queries
 from tests.support import cast
 from tests.support.desk import Desk, action_url, text, token_in
 from workbench.authority.models import Gate
@@ -62,7 +62,7 @@ def started(**changes):
 
 
 def pass_checks(release):
-    for check, _result in queries.checked(fresh(release)):
+    for check, _result in queries.check_statuses(fresh(release)):
         act(cast.person("release"), "cutover.record", check, **PASSED)
 
 

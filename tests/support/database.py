@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from tests.support.processes import ROOT
 from tests.support.races import wait_until
-from workbench import installation
+from workbench.installation import installing
 from workbench.runtime.cluster import private_database, program
 
 PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
@@ -42,7 +42,7 @@ def copy_migrated(data_dir, *, cache):
                 shutil.rmtree(outdated)
             with connected(cache / "draft"):
                 set_fsync("off")
-                installation.migrate()
+                installing.migrate()
             (cache / "draft").rename(migrated)
         shutil.copytree(migrated / "postgres", data_dir / "postgres")
 

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 from itertools import count
 
-from cutover import store as cutover
-from cutover.verifying import job as journal_check
+from cutover.releases import store
+from cutover.releases.journal_check import job as journal_check
 from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement, Review
 from tests.support import cast
@@ -89,7 +89,7 @@ def live(channel="email"):
 
 def pause(reason="A cutover"):
     with authority("cutover.pause", actor=HOST) as current:
-        return cutover.pause(proof=current.prove(), reason=reason)
+        return store.pause(proof=current.prove(), reason=reason)
 
 
 def resume(release):

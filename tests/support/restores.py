@@ -6,9 +6,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.utils import timezone
 
-from cutover.reconciliation import beginning
-from cutover.restore.conditions import ARISES
-from cutover.restore.models import Matter
+from cutover.restore import finishing
+from cutover.restore.models import ConfirmationKind
+from cutover.restore.queries import needs_confirmation
 from tests.support import cast, make
 from workbench.authority.models import Person
 from workbench.demo.acting import act
@@ -17,14 +17,18 @@ from workbench.runtime.backups import loading
 from workbench.tables import csv_chunks
 
 VOUCHED = {"evidence": "Checked with the other end.", "vouched": "on"}
-CONFIRMERS = {Matter.ACCESS: "admin", Matter.PAYMENTS: "finance", Matter.SERVED: "finance"}
+CONFIRMERS = {
+    ConfirmationKind.ACCESS: "admin",
+    ConfirmationKind.PAYMENTS: "finance",
+    ConfirmationKind.SERVED: "finance",
+}
 
 
 def restored(days=0, *, allowed=None):
     """Unless told whom, the command line then lets everybody sign in."""
     connection.ensure_connection()
     loading.mark(connection.connection, timezone.now() - timedelta(days=days))
-    restore = beginning.begin()
+    restore = finishing.finish()
     allow(allowed)
     return restore
 
@@ -36,7 +40,7 @@ def allow(usernames=None):
 
 def confirm(restore, *, but=None, only=None):
     for matter, username in CONFIRMERS.items():
-        if matter != but and only in (None, matter) and ARISES[matter]():
+        if matter != but and only in (None, matter) and needs_confirmation(matter):
             act(cast.person(username), f"restore.confirm_{matter}", restore, **VOUCHED)
 
 

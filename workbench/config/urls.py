@@ -17,8 +17,6 @@ urlpatterns = [
     path("", include("deliveries.payer.urls")),
     path("", include("deliveries.legacy_commands.urls")),
     path("", include("cutover.urls")),
-    path("", include("cutover.inventory.urls")),
-    path("", include("cutover.reconciliation.urls")),
     path("", include("workbench.seals.urls")),
     path("", include("workbench.audit.urls")),
     path("", include("workbench.dashboard.search.urls")),

@@ -6,8 +6,8 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from cutover.releases.models import Release, ReleaseState
-from cutover.restore.models import Matter, Restore
-from cutover.restore.panels import taken_away
+from cutover.restore.models import ConfirmationKind, Restore
+from cutover.restore.queries import taken_away
 from cutover.restore.store import CONFIRMED_BY
 from deliveries.ledger.repeats import DOUBT_LASTS
 from workbench.authority.access import AccessContext
@@ -38,9 +38,11 @@ def _confirmations(access: AccessContext) -> Iterator[Need]:
     if not (access.gate.paused and (restore := Restore.under_way())):
         return
     why = {
-        Matter.ACCESS: _("It cannot resume until access is confirmed."),
-        Matter.PAYMENTS: _("It cannot resume until finance has reconciled the payments."),
-        Matter.SERVED: _("It cannot resume until finance has reconciled the served commands."),
+        ConfirmationKind.ACCESS: _("It cannot resume until access is confirmed."),
+        ConfirmationKind.PAYMENTS: _("It cannot resume until finance has reconciled the payments."),
+        ConfirmationKind.SERVED: _(
+            "It cannot resume until finance has reconciled the served commands."
+        ),
     }
     for matter, code in CONFIRMED_BY.items():
         if not offer(access, code, restore).refusal:

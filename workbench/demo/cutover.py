@@ -4,10 +4,10 @@ from typing import Any
 
 from cutover.inventory import builds
 from cutover.models import Release
+from cutover.releases.journal_check import job
+from cutover.releases.journal_check.queries import last_entry
 from cutover.releases.models import LONGEST_WAIT
-from cutover.runbook import queries
-from cutover.verifying import job
-from cutover.verifying.queries import last_entry
+from cutover.releases.runbook import queries
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.models import Person
@@ -51,7 +51,7 @@ def _finish(release: Release, first: Person, second: Person) -> None:
     release = Release.objects.get(pk=release.pk)
     for step in queries.steps(release):
         act(step.owner, "cutover.tick", step)
-    for check, _result in queries.checked(release):
+    for check, _result in queries.check_statuses(release):
         found: dict[str, Any] = {
             "evidence_class": check.needs,
             "evidence": "Synthetic evidence, for the demo.",

@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from workbench import installation
+from workbench.installation import installing
 
 # Its migrations are SQL, which its models only look into.
 LEFT_TO_MIGRATE = "procrastinate"
@@ -33,4 +33,4 @@ def create() -> None:
                 for app, name in MigrationLoader(None).disk_migrations
                 if app != LEFT_TO_MIGRATE
             )
-    installation.migrate()
+    installing.migrate()

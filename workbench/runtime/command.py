@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.core.management.base import CommandParser
 
-from workbench import installation
 from workbench.authority.refusals import Refusal
+from workbench.installation import readiness
 from workbench.runtime.supervision import SupervisionError
 from workbench.tables import BadFile
 
@@ -34,7 +34,7 @@ class Command(BaseCommand):
                 raise CommandError("An argument is not UTF-8. Check the terminal's encoding.")
         try:
             if self.needs_installation:
-                installation.require_ready()
+                readiness.require_ready()
             return super().execute(*args, **options)
         except (Refusal, SupervisionError, BadFile) as error:
             raise CommandError(error) from error

@@ -13,7 +13,7 @@ from django.core.management import execute_from_command_line, get_commands
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from cutover.restore import unfinished
+from cutover.restore import marker
 from workbench.config import environment
 from workbench.runtime.cluster import ClusterError, private_database, program
 
@@ -101,7 +101,7 @@ def _put_on_path(name: str) -> None:
 def _look_at_database(command: str) -> None:
     # The pool would only say that it timed out. This says why, at once.
     with psycopg.connect(environment.database_url(), connect_timeout=10) as database:
-        if command not in DURING_A_RESTORE and unfinished.exists(database):
+        if command not in DURING_A_RESTORE and marker.exists(database):
             raise ClusterError("A restore was not finished. Run `workbench restore --finish`.")
 
 

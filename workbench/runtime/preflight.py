@@ -25,7 +25,6 @@ from deliveries.recipients import twins
 from deliveries.recipients.models import Recipient
 from deliveries.transports import health
 from deliveries.transports.probes import probe
-from workbench import installation
 from workbench.accounts.probe import probe as probe_sign_in
 from workbench.authority import policy
 from workbench.authority.models import Gate
@@ -33,6 +32,7 @@ from workbench.authority.refusals import Refusal
 from workbench.authority.tokens import digest
 from workbench.config import environment
 from workbench.database.guards import ACTION_SETTING
+from workbench.installation import readiness
 from workbench.journal.models import Entry
 
 MOST_SKEW = timedelta(seconds=5)
@@ -48,7 +48,7 @@ def run() -> Iterator[Result]:
     yield from _or_else(host_settings, _("The settings are sound."))
     yield from _or_else(files, _("The data directory and keys are closed to other users."))
     try:
-        installation.require_ready()
+        readiness.require_ready()
     except Refusal as refusal:
         yield Result(False, str(refusal))
         return

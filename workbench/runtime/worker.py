@@ -9,7 +9,7 @@ from typing import Any, cast
 from procrastinate.contrib.django import app
 
 from cutover.inventory.heartbeat import beating
-from cutover.inventory.models import Duty
+from cutover.inventory.models import ProcessRole
 from deliveries.payer.sender import CommandSender
 from deliveries.transports.keeper import Keeper
 from deliveries.transports.loop import Loop
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 async def work() -> None:
     """Until SIGTERM or SIGINT, and then until every call in flight has its outcome stored."""
-    async with beating(Duty.WORKER) as worker:
+    async with beating(ProcessRole.WORKER) as worker:
         await _work(worker)
 
 

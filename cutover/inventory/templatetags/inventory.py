@@ -4,6 +4,7 @@ from django import template
 from django.db.models import Count
 
 from cutover.inventory import queries
+from cutover.inventory.pending_work import counts as pending_counts
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.queries import UNRESOLVED
 from deliveries.payer.pending.queries import QUARANTINED, pending
@@ -16,7 +17,7 @@ register = template.Library()
 @register.inclusion_tag("inventory/writers.html")
 def writers(access: AccessContext) -> dict[str, Any]:
     """Machines' names are shown only to those who look after them."""
-    processes = queries.live()
+    processes = queries.live_processes()
     return {
         "processes": processes,
         "is_mixed": len({each.build for each in processes}) > 1,
@@ -27,7 +28,7 @@ def writers(access: AccessContext) -> dict[str, Any]:
 
 @register.inclusion_tag("inventory/pending.html")
 def pending_work(access: AccessContext) -> dict[str, Any]:
-    return {"is_shown": queries.oversees(access), "counts": queries.pending(access)}
+    return {"is_shown": True, "counts": pending_counts()} if queries.oversees(access) else {}
 
 
 @register.inclusion_tag("inventory/classification.html")

@@ -50,19 +50,19 @@ def test_a_build_changes_with_any_kind_of_source_file(copy):
 def test_real_processes_are_listed_beat_through_a_pause_and_go_when_killed(processes):
     processes.serve("web")
     worker = processes.start("worker")
-    web, listed = wait_until(lambda: len(found := queries.live()) == 2 and found)
+    web, listed = wait_until(lambda: len(found := queries.live_processes()) == 2 and found)
     assert (web.role, listed.role, listed.pid) == ("web", "worker", worker.pid)
     assert {(each.host, each.build) for each in (web, listed)} == {
         (socket.gethostname(), builds.current())
     }
-    assert web.lacks == listed.lacks == []
+    assert web.missing_protections == listed.missing_protections == []
 
     make.pause()
-    last = max(each.beat_at for each in queries.live())
-    wait_until(lambda: min(each.beat_at for each in queries.live()) > last)
+    last = max(each.beat_at for each in queries.live_processes())
+    wait_until(lambda: min(each.beat_at for each in queries.live_processes()) > last)
 
     worker.send_signal(signal.SIGKILL)
-    wait_until(lambda: queries.live() == [web])
+    wait_until(lambda: queries.live_processes() == [web])
 
 
 def test_a_frozen_process_counts_until_it_has_been_silent_for_minutes(agency):
@@ -70,7 +70,7 @@ def test_a_frozen_process_counts_until_it_has_been_silent_for_minutes(agency):
         running(build="frozen", silence=timedelta(minutes=1)),
         running(build="unplugged", silence=timedelta(minutes=6)),
     ):
-        assert queries.live_builds() == {"frozen"}
+        assert [process.build for process in queries.live_processes()] == ["frozen"]
         assert "Silent" in panel("writers")
 
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from cutover.inventory.queries import live
+from cutover.inventory.queries import live_processes
 from cutover.releases.models import Release
 from deliveries.protocol.wire import command_headers
 from reviews.payments.models import Month
@@ -131,7 +131,7 @@ def test_nothing_is_written_or_sent_from_the_report_of_a_pause_until_its_resume(
         for _ in range(2):
             processes.start("worker", **providers.environment)
         urls = [processes.serve("web", **providers.environment) for _ in range(2)]
-        wait_until(lambda: len(live()) == 4)
+        wait_until(lambda: len(live_processes()) == 4)
         return urls
 
     with ExitStack() as stack:
@@ -148,7 +148,7 @@ def test_nothing_is_written_or_sent_from_the_report_of_a_pause_until_its_resume(
 
     for process in processes.started:
         process.kill()
-    wait_until(lambda: not live())
+    wait_until(lambda: not live_processes())
     with make.past_the_guards():
         for model in (Gate, Release):
             model.objects.update(checkpoint_at=timezone.now() - timedelta(minutes=1))

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from django.db import DatabaseError
 from django.utils import timezone
 
-from cutover.restore.models import Matter
+from cutover.restore.models import ConfirmationKind
 from deliveries.ledger import steps
 from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery
@@ -40,7 +40,7 @@ def test_sessions_forms_and_invitations_end():
         invitations.invited(token)
 
 
-@pytest.mark.parametrize("matter", Matter)
+@pytest.mark.parametrize("matter", ConfirmationKind)
 def test_it_does_not_resume_until_each_matter_is_confirmed(matter):
     make.agreement()
     holds.creator()

@@ -7,8 +7,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from cutover.restore import withdrawals
-from cutover.restore.models import Restore, Taken
+from cutover.restore import lost_changes
+from cutover.restore.models import Restore, WithdrawalKind
 from deliveries.attention.models import LetterBatch
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.recipients.store import CONTACT
@@ -44,7 +44,7 @@ def restore_over(agency, back_up, spare):
 
 
 def still_to_do(restore):
-    return sorted(item.kind for item in withdrawals.items(restore) if not item.is_done)
+    return sorted(item.kind for item in lost_changes.items(restore) if not item.is_done)
 
 
 def take_away_from_staff(client):
@@ -90,7 +90,8 @@ def test_what_was_taken_away_is_listed_for_those_who_may_know_and_taken_away_aga
     restore, said = restore_over(file)
 
     assert still_to_do(restore) == sorted(
-        set(Taken) - {Taken.RETIREMENT, Taken.SCOPE, *withdrawals.CASEWORK}
+        set(WithdrawalKind)
+        - {WithdrawalKind.RETIREMENT, WithdrawalKind.SCOPE, *lost_changes.CASEWORK}
     )
     assert "allow one of: supervisor." in said
     assert signed_in_as(with_password("caseworker2")) is None
@@ -109,7 +110,7 @@ def test_what_was_taken_away_is_listed_for_those_who_may_know_and_taken_away_aga
 
     take_away_from_staff(client)
     take_away_on_cases(plain, secret)
-    assert still_to_do(restore) == [Taken.PASSWORD]
+    assert still_to_do(restore) == [WithdrawalKind.PASSWORD]
     restores.allow(["finance"])
     restores.reopen(restore)
     assert signed_in_as(with_password("regional")) is None
@@ -135,7 +136,7 @@ def test_a_retired_client_and_narrowed_scopes_are_listed_until_they_are_put_righ
     assert "Client retired: old To do again Revoke access" in page
     assert f"narrowed: wide It kept only: {narrowed.scopes[0]} To do after the resume" in page
     admin.do("client.revoke", retired, **WHY)
-    assert still_to_do(restore) == [Taken.SCOPE]
+    assert still_to_do(restore) == [WithdrawalKind.SCOPE]
     admin.do("restore.confirm_access", restore, leave="on", **VOUCHED)
     restores.confirm(restore, but="access")
     make.resume(restore.release)
@@ -177,7 +178,7 @@ def test_deaths_failed_and_changed_addresses_and_merges_are_listed_until_entered
 
     restore, _said = restore_over(file)
 
-    assert still_to_do(restore) == sorted(withdrawals.CASEWORK)
+    assert still_to_do(restore) == sorted(lost_changes.CASEWORK)
     restores.allow()
     desk = Desk("supervisor")
     assert f"{moved}: moved@example.org" in desk.read(restore)
@@ -263,7 +264,7 @@ def test_a_second_restore_keeps_the_list_and_a_lost_case_is_listed_once_it_is_ba
     restore_over(file, "--discard")
     restore, _said = restore_over(file)
 
-    assert still_to_do(restore) == [Taken.ACCOUNT]
+    assert still_to_do(restore) == [WithdrawalKind.ACCOUNT]
     restores.allow()
     Desk("admin").do("restore.confirm_access", restore, leave="on", **VOUCHED)
     Desk("finance").do("restore.confirm_payments", restore, **VOUCHED)
@@ -276,7 +277,7 @@ def test_a_second_restore_keeps_the_list_and_a_lost_case_is_listed_once_it_is_ba
     restores.confirm(restore, but="access")
     make.resume(restore.release)
     make.agreement(**lost)
-    assert still_to_do(restore) == [Taken.ACCOUNT, Taken.HOLD]
+    assert still_to_do(restore) == [WithdrawalKind.ACCOUNT, WithdrawalKind.HOLD]
     assert "must be made again" in Desk("supervisor").read("/")
 
 

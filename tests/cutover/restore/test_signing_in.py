@@ -6,7 +6,7 @@ from django.test import Client
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from cutover.restore.models import Matter
+from cutover.restore.models import ConfirmationKind
 from tests.support import accounts, cast, holds, make
 from tests.support.accounts import signed_in_as, with_password
 from tests.support.desk import Desk, text
@@ -22,7 +22,7 @@ SHUT_OUT = "only the people who are checking it can sign in"
 
 def confirm_access(restore):
     allow(["admin"])
-    confirm(restore, only=Matter.ACCESS)
+    confirm(restore, only=ConfirmationKind.ACCESS)
 
 
 def test_a_password_lets_in_nobody_else_until_access_is_confirmed():

@@ -9,7 +9,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 from django.utils.http import http_date
 
-from cutover.queries import status
+from cutover.inventory.queries import gate_status
 from deliveries.hold_api.clients.models import Client
 from deliveries.hold_api.models import Hold, Tombstone
 from deliveries.payer import attempts, legacy
@@ -307,9 +307,9 @@ def test_a_pause_waits_for_an_attempt_in_flight_records_it_and_sends_nothing_mor
     (command,) = attempts.claim(1, lease=LEASE)
     answer = call(command)
     release = make.pause()
-    assert status(Gate.objects.get()).gate == "draining"
+    assert gate_status(Gate.objects.get()).gate == "draining"
     attempts.finish({(command.pk, command.tries): answer})
-    assert (status(Gate.objects.get()).gate, outcomes()) == ("paused", ["accepted"])
+    assert (gate_status(Gate.objects.get()).gate, outcomes()) == ("paused", ["accepted"])
     assert (advance(), attempts.claim(1, lease=LEASE)) == (0, [])
     make.resume(release)
     run()

@@ -4,7 +4,7 @@ from collections import Counter
 
 import uvloop
 
-from cutover.inventory.queries import live
+from cutover.inventory.queries import live_processes
 from deliveries.transports.email import Email
 from deliveries.transports.lines import LONGEST_REST_SECONDS, Lines, now
 from tests.support import make
@@ -17,7 +17,7 @@ def test_four_workers_send_each_of_a_hundred_notices_once(processes, mail):
     notices(100)
     for _ in range(4):
         processes.start("worker", EMAIL_URL=mail.url, WORKBENCH_SENDERS="4")
-    wait_until(lambda: len(live()) == 4)
+    wait_until(lambda: len(live_processes()) == 4)
 
     mail.is_silent = True
     make.live()

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 from django.db import connection
 
-from cutover.queries import status
+from cutover.inventory.queries import gate_status
 from deliveries.ledger import queries
 from deliveries.ledger.models import Delivery, Endpoint, LateReply, Rest
 from deliveries.transports import health, presence
@@ -65,10 +65,10 @@ def test_a_pause_drains_and_then_nothing_is_sent_until_it_ends(processes, mail):
     processes.start("worker", EMAIL_URL=mail.url, WORKBENCH_SENDERS="2")
     wait_until(lambda: len(mail.received) == 2)
     release = make.pause()
-    assert status(Gate.objects.get()).gate == "draining"
+    assert gate_status(Gate.objects.get()).gate == "draining"
     mail.is_silent = False
     wait_until(lambda: states()["audited"] == 2)
-    assert status(Gate.objects.get()).gate == "paused"
+    assert gate_status(Gate.objects.get()).gate == "paused"
     assert (states()["prepared"], len(mail.received)) == (3, 2)
     make.resume(release)
     assert (settled(), len(mail.received)) == ({"audited": 5}, 5)

@@ -12,7 +12,6 @@ from reviews.agreements.policy import Reviews
 from tests.support import make
 from tests.support.desk import Desk, action_url
 from tests.support.policies import editor
-from workbench import installation
 from workbench.authority import policy
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Matrix
@@ -20,6 +19,7 @@ from workbench.authority.actors import HOST
 from workbench.authority.models import Gate, PolicyVersion
 from workbench.authority.refusals import Conflict
 from workbench.authority.tokens import digest
+from workbench.installation import installing, readiness
 from workbench.journal.models import Entry
 
 LATER = {
@@ -65,7 +65,7 @@ def test_init_publishes_the_additions_once_and_keeps_every_line_of_the_agencys(p
     first = older()
     make.pause()
     with pytest.raises(Conflict, match="Run `workbench init`"):
-        installation.require_ready()
+        readiness.require_ready()
 
     said = processes.run("init").stdout
 
@@ -76,15 +76,15 @@ def test_init_publishes_the_additions_once_and_keeps_every_line_of_the_agencys(p
     assert policy.parse(in_force().text)["reviews"].grace_days == 45
     entry = Entry.objects.get(action="policy.upgrade")
     assert (entry.subject_id, entry.facts["actor"]) == (in_force().pk, "host")
-    assert installation.upgrade() == []
+    assert installing.upgrade() == []
     assert PolicyVersion.objects.count() == 2
-    installation.require_ready()
+    readiness.require_ready()
 
 
 def test_on_the_day_of_an_upgrade_authority_is_read_from_the_new_version():
     agreement, auditor = make.agreement(), Desk("auditor")
     older()
-    installation.upgrade()
+    installing.upgrade()
     assert str(in_force()) in auditor.read(f"/agreements/{agreement.pk}/as-of/")
 
 
@@ -96,7 +96,7 @@ def test_a_new_action_is_denied_until_the_upgrade_and_a_removed_one_stays_denied
         Gate.objects.update(policy=removed)
     assert Desk("admin").get(action_url("office.add")).status_code == 403
 
-    installation.upgrade()
+    installing.upgrade()
 
     assert Desk("admin").get(action_url("office.add")).status_code == 200
     assert "office.rename" not in AccessContext.of(HOST).policy[Matrix].floors
@@ -105,7 +105,7 @@ def test_a_new_action_is_denied_until_the_upgrade_and_a_removed_one_stays_denied
 def test_what_a_build_has_retired_is_ignored_and_left_out_of_the_next_proposal():
     retired = '[fax]\nnumber = 1\n[notices.wording.telex]\nsubject.en = "{x}"\nbody.en = "{x}"\n'
     first = older(also=retired + '[authority.floors."fax.send"]\nfinance = "state"\n')
-    installation.upgrade()
+    installing.upgrade()
     admin = Desk("admin")
     assert "Dear Sample" in admin.read(f"{first.get_absolute_url()}notices/")
 
@@ -117,7 +117,7 @@ def test_what_a_build_has_retired_is_ignored_and_left_out_of_the_next_proposal()
 
 def test_going_back_past_an_upgrade_keeps_what_the_agency_has_since_made_of_the_additions():
     first = older()
-    installation.upgrade()
+    installing.upgrade()
     later = in_force().text.replace("warning_days = 10", "warning_days = 20")
     publish(later.replace("grace_days = 45", "grace_days = 5").replace('"office.add"', "#"))
 
@@ -126,7 +126,7 @@ def test_going_back_past_an_upgrade_keeps_what_the_agency_has_since_made_of_the_
     rules = AccessContext.of(HOST).policy
     assert (rules[Reviews].grace_days, rules.sections["sweep"].warning_days) == (45, 20)
     assert "office.add" not in rules[Matrix].floors
-    assert installation.upgrade() == []
+    assert installing.upgrade() == []
 
 
 def test_the_first_releases_policy_opens_and_upgrades_in_its_own_layout():
@@ -134,7 +134,7 @@ def test_the_first_releases_policy_opens_and_upgrades_in_its_own_layout():
     opened = AccessContext.of(HOST).policy
     assert set(opened[Matrix].floors) == {"policy.propose", "policy.publish"}
 
-    installation.upgrade()
+    installing.upgrade()
 
     upgraded = policy.parse(in_force().text)
     assert upgraded | {"authority": opened[Matrix]} == opened.sections
@@ -167,11 +167,11 @@ def test_wording_left_as_the_first_release_shipped_it_becomes_the_new_default():
     installed_with(with_the_first_releases_wording())
     assert AccessContext.of(HOST).policy.sections["notices"] != default
 
-    changed = installation.upgrade()
+    changed = installing.upgrade()
 
     assert policy.parse(in_force().text)["notices"] == default
     assert ("notices", "wording", "continued", "body", "ko") in changed
-    assert installation.upgrade() == []
+    assert installing.upgrade() == []
 
 
 @pytest.mark.parametrize("layout", ["body.en = %s\nbody.ko = %s", "body = {en = %s, ko = %s}"])
@@ -181,7 +181,7 @@ def test_an_agencys_own_wording_and_its_order_of_languages_survive_the_upgrade(l
     found = re.search(r'(?s)wording\.continued\].*?(body\.en.*?body\.ko = """.*?""")', text)
     installed_with(text.replace(found[1], layout % (json.dumps(english), json.dumps(own))))
 
-    installation.upgrade()
+    installing.upgrade()
 
     now = policy.parse(in_force().text)["notices"].wording["continued"].body
     assert list(now) == ["en", "ko"]

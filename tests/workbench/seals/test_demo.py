@@ -13,10 +13,10 @@ MAKE = """
 import dataclasses, sys, django
 django.setup()
 from workbench.authority import policy
-from workbench import installation
+from workbench.installation import installing
 from workbench.site.demo import caseload, schema, seeding
 schema.create()
-installation.install(policy.default_text(time_zone="America/New_York", currency="USD"))
+installing.install(policy.default_text(time_zone="America/New_York", currency="USD"))
 size = dataclasses.replace(caseload.SIZES["small"], entries=int(sys.argv[1]))
 seeding.seed(size, password="a long test password")
 """

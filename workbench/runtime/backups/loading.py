@@ -11,8 +11,8 @@ from django.contrib.postgres.operations import CreateExtension
 from django.db.migrations.loader import MigrationLoader
 from psycopg import Connection, sql
 
-from cutover.restore import unfinished
-from cutover.restore.replaced import Replaced
+from cutover.restore import marker
+from cutover.restore.replaced import ReplacedDatabase
 from workbench.authority.locks import GATE, SPACE
 from workbench.authority.models import Installation
 from workbench.runtime.backups import BackupError, archive
@@ -101,7 +101,7 @@ def require_alone(database: Connection[Any]) -> None:
         time.sleep(0.05)
 
 
-def load(url: str, backup: archive.Archive, replaced: Replaced | None) -> None:
+def load(url: str, backup: archive.Archive, replaced: ReplacedDatabase | None) -> None:
     manifest = backup.manifest
     version, reader = nearest("pg_restore", at_least=manifest.dump_version)
     _version, psql = nearest("psql", at_least=version)
@@ -119,7 +119,7 @@ def load(url: str, backup: archive.Archive, replaced: Replaced | None) -> None:
                 return
             raise
         # Not --single-transaction, which commits when its input ends, however early that is.
-        marking = unfinished.marking(manifest.taken_at, replaced.as_text() if replaced else "")
+        marking = marker.marking(manifest.taken_at, replaced.as_text() if replaced else "")
         ending = f"RESET search_path; {marking} COMMIT;"
         feed(session, [ending.encode()])
 
@@ -128,7 +128,7 @@ def mark(database: Connection[Any], since: datetime) -> None:
     """For data that PostgreSQL itself brought back."""
     with database.transaction():
         database.execute("SELECT pg_advisory_xact_lock(%s, %s)", [SPACE, GATE])
-        database.execute(unfinished.marking(since))
+        database.execute(marker.marking(since))
 
 
 def _preparing() -> Iterator[str]:

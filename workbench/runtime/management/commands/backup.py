@@ -6,9 +6,9 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
 
-from workbench import installation
 from workbench.authority.models import Installation
 from workbench.config import environment
+from workbench.installation import readiness
 from workbench.runtime import command
 from workbench.runtime.backups import archive, dumping, keys
 
@@ -38,9 +38,9 @@ class Command(command.Command):
         if not (file or key_file):
             raise CommandError("Name the file to write, or a directory for it.")
         if Installation._meta.db_table not in connection.introspection.table_names():
-            raise CommandError(installation.NOT_SET_UP)
+            raise CommandError(readiness.NOT_SET_UP)
         # An older version's table may lack the other columns.
-        installation.require_own_key(Installation.objects.only("key_fingerprint").get())
+        readiness.require_own_key(Installation.objects.only("key_fingerprint").get())
         key = settings.JOURNAL_KEY
         path = file and dumping.destination(file, key=key, replace=replace)
         if key_file:

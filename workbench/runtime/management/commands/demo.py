@@ -10,13 +10,13 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.test import override_settings
 
-from workbench import installation
 from workbench.authority import policy
 from workbench.authority.actors import HOST
 from workbench.demo import payer, schema
 from workbench.demo.caseload import CAST, SIZES
 from workbench.demo.mailbox import mail_server
 from workbench.demo.seeding import seed
+from workbench.installation import installing, readiness
 from workbench.runtime import command, serving
 from workbench.runtime.progress import bars
 from workbench.seals import sealing
@@ -62,7 +62,7 @@ class Command(command.Command):
     def prepare(self, size: str | None) -> str:
         """Make the demo if it is new, and give its password."""
         where, made = settings.DATA_DIR, settings.DATA_DIR / "demo-made.json"
-        if existing := installation.existing():
+        if existing := readiness.existing():
             if not existing.is_demo:
                 raise CommandError(
                     f"The database of {where} holds a real installation, so the demo will not "
@@ -73,10 +73,10 @@ class Command(command.Command):
                 raise CommandError(
                     f"The demo in {where} is unfinished or of another size. Delete it first."
                 )
-            installation.require_own_key(existing)
-            installation.upgrade()
+            readiness.require_own_key(existing)
+            installing.upgrade()
             return str(facts["password"])
-        if os.environ.get("DATABASE_URL") and installation.has_foreign_tables():
+        if os.environ.get("DATABASE_URL") and readiness.has_foreign_tables():
             raise CommandError(
                 "DATABASE_URL names a database that is in use, so the demo will not touch it. "
                 "Unset DATABASE_URL."
@@ -85,7 +85,7 @@ class Command(command.Command):
         size, password = size or "small", secrets.token_urlsafe(12)
         schema.create()
         text = policy.default_text(time_zone="America/New_York", currency="USD")
-        installation.install(text, is_demo=True)
+        installing.install(text, is_demo=True)
         # The host's own payer, if it has one, is left alone.
         with override_settings(PAYER=None), bars() as bar:
             task = cache(bar.add_task)

@@ -4,14 +4,13 @@ import psycopg
 from django.conf import settings
 from django.core.management import CommandError
 
-from cutover.reconciliation import beginning
-from cutover.restore import unfinished
-from workbench import installation
+from cutover.restore import finishing, marker
+from cutover.restore.queries import describe_access
 from workbench.authority.models import Installation
 from workbench.config import environment
+from workbench.installation import installing, readiness
 from workbench.runtime import command
 from workbench.runtime.backups import BackupError, loading
-from workbench.runtime.management.commands.allow import describe_access
 
 
 class Command(command.Command):
@@ -20,7 +19,7 @@ class Command(command.Command):
 
     def handle(self, **options: Any) -> None:
         with psycopg.connect(environment.database_url(), autocommit=True) as database:
-            if not unfinished.exists(database):
+            if not marker.exists(database):
                 raise CommandError("No restore is waiting to be finished.")
             try:
                 loading.require_alone(database)
@@ -29,10 +28,10 @@ class Command(command.Command):
                     "The workbench is paused, but other processes are using the database. Stop "
                     "them on every machine, and run `workbench restore --finish`."
                 ) from None
-            installation.require_own_key(Installation.objects.only("key_fingerprint").get())
-            installation.upgrade()
+            readiness.require_own_key(Installation.objects.only("key_fingerprint").get())
+            installing.upgrade()
             database.execute("ANALYZE")  # A dump holds no statistics.
-        restore = beginning.begin()
+        restore = finishing.finish()
         self.stdout.write(
             f"Restored, and paused as {restore.release}. Nothing since "
             f"{restore.since:%Y-%m-%d %H:%M:%S %Z} is remembered."

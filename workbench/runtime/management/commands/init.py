@@ -6,10 +6,10 @@ from zoneinfo import available_timezones
 from django.conf import settings
 from django.core.management import CommandError
 
-from workbench import installation
 from workbench.authority import policy
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
+from workbench.installation import installing, readiness
 from workbench.runtime import command
 
 
@@ -23,10 +23,10 @@ class Command(command.Command):
 
     def handle(self, *, time_zone: str | None, currency: str | None, **options: Any) -> None:
         time_zone = time_zone and _known_zone(time_zone)
-        if existing := installation.existing():
-            installation.refuse_demo()
-            installation.require_own_key(existing)
-            added = installation.upgrade()
+        if existing := readiness.existing():
+            readiness.refuse_demo()
+            readiness.require_own_key(existing)
+            added = installing.upgrade()
             in_force = AccessContext.of(HOST).policy
             if added:
                 self.stdout.write(
@@ -39,7 +39,7 @@ class Command(command.Command):
                 raise CommandError(f"This installation uses {held}, which init does not change.")
             self.stdout.write(f"Already set up, with {held}. The database is up to date.")
             return
-        if installation.has_foreign_tables():  # A restore would replace those too.
+        if readiness.has_foreign_tables():  # A restore would replace those too.
             raise CommandError("The database holds another program's tables. Use an empty one.")
         text = policy.default_text(
             time_zone=time_zone
@@ -47,8 +47,8 @@ class Command(command.Command):
             currency=currency or _ask("Currency, such as USD", "--currency").upper(),
         )
         policy.parse(text)
-        installation.migrate()
-        installation.install(text)
+        installing.migrate()
+        installing.install(text)
         self.stdout.write(
             f"Set up in {settings.DATA_DIR}.\n"
             "Next: import offices, staff and agreements, invite people, and serve."

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from cutover import store
-from cutover.actions import Pause
-from cutover.queries import in_flight
+from cutover.inventory.queries import in_flight
+from cutover.releases.actions import Pause
 from cutover.releases.forms import PauseForm
+from cutover.releases.store import pause
 from deliveries.codes import DeliveryState
 from deliveries.ledger import steps
 from deliveries.ledger.models import Delivery
@@ -31,7 +31,7 @@ class Command(command.Command):
         if not form.is_valid():
             raise CommandError(f"--reason: {form.errors['reason'][0]}")
         with authority(Pause.code, actor=HOST) as current:
-            release = store.pause(proof=current.prove(), reason=form.cleaned_data["reason"])
+            release = pause(proof=current.prove(), reason=form.cleaned_data["reason"])
         if flying := in_flight():
             self.stderr.write(f"Draining: {flying} in flight.")
         while in_flight():

@@ -11,9 +11,10 @@ from typing import Any
 import psycopg
 from django.core.management import CommandError
 
+from cutover.restore import replaced as restore_replaced
 from workbench.config import environment
 from workbench.runtime import command
-from workbench.runtime.backups import archive, dumping, keys, loading, replaced
+from workbench.runtime.backups import archive, dumping, keys, loading
 from workbench.runtime.cluster import private_database
 
 
@@ -81,7 +82,9 @@ class Command(command.Command):
                             f"and put the backup from {taken} in its place."
                         )
                     loading.require_alone(database)
-                    read = replaced.read(database, backup.manifest.taken_at, is_sound=replace)
+                    read = restore_replaced.read(
+                        database, backup.manifest.taken_at, is_sound=replace
+                    )
                 if is_taken and replace:
                     self.keep_present()
                 loading.load(url, backup, read)

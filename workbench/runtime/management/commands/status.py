@@ -1,21 +1,13 @@
 from argparse import ArgumentParser
-from dataclasses import asdict
 from typing import Any
 
 import orjson
 
-from cutover.conditions.registry import Occasion, judge
-from cutover.inventory import builds
-from cutover.inventory.queries import live
-from cutover.queries import status
-from cutover.releases.models import Release
+from cutover.checks.queries import status_report
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.runtime import command
 from workbench.ui.formats import instant
-
-OF_A_PROCESS = ("role", "host", "pid", "build", "protections", "beat_at")
-RESULTS = {True: "passed", False: "failed", None: "not_judged"}
 
 
 class Command(command.Command):
@@ -26,34 +18,11 @@ class Command(command.Command):
 
     def handle(self, *, json: bool, **options: Any) -> None:
         access = AccessContext.of(HOST)
-        release = Release.under_way()
-        facts = {
-            **asdict(status(access.gate)),
-            "release": release and _release(release, access),
-            "build": builds.current(),
-            "processes": [{name: getattr(each, name) for name in OF_A_PROCESS} for each in live()],
-        }
+        facts = status_report(access)
         if json:
             self.stdout.write(orjson.dumps(facts).decode())
         else:
             self.stdout.write("\n".join(_in_words(facts, access)))
-
-
-def _release(release: Release, access: AccessContext) -> dict[str, Any]:
-    return {
-        "id": release.pk,
-        "kind": release.kind,
-        "started_at": release.started_at,
-        "overdue": release.is_overdue(access.now),
-        "conditions": {
-            each.code: {
-                "met": not finding.blocks,
-                "result": RESULTS[finding.is_met],
-                "detail": finding.detail,
-            }
-            for each, finding in judge(Occasion(release, access))
-        },
-    }
 
 
 def _in_words(facts: dict[str, Any], access: AccessContext) -> list[str]:

@@ -8,7 +8,7 @@ import uvloop
 from django.db import connection
 
 from cutover.inventory.heartbeat import beating
-from cutover.inventory.models import Duty
+from cutover.inventory.models import ProcessRole
 from workbench.config import environment
 from workbench.runtime import command, serving
 
@@ -38,5 +38,5 @@ class Command(command.Command):
 
 
 async def _serve(config: uvicorn.Config, listener: socket) -> None:
-    async with beating(Duty.WEB):
+    async with beating(ProcessRole.WEB):
         await uvicorn.Server(config).serve(sockets=[listener])

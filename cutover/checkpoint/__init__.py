@@ -1,1 +1,0 @@
-"""A pause that overruns: alerts, extensions, recovery plans and absent owners."""

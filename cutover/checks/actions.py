@@ -1,0 +1,95 @@
+from collections import Counter
+from typing import Any, ClassVar
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from cutover.checks import conditions, store
+from cutover.checks.forms import RecoveryForm
+from cutover.checks.results import ConditionContext
+from cutover.releases import store as releases
+from cutover.releases.base import Amendment, OnRelease, outcome
+from cutover.releases.forms import ReasonForm
+from cutover.releases.models import UPCOMING, Release
+from cutover.releases.runbook.forms import NoteForm
+from cutover.releases.runbook.queries import steps
+from workbench.authority.access import AccessContext, Grant
+from workbench.authority.actions import Outcome
+from workbench.authority.proofs import Proof
+
+
+class Recover(Amendment):
+    code = "cutover.recover"
+    label = _("Write a recovery plan")
+    done = _("Recovery plan written")
+    explanation = _(
+        "It takes the place of any proposed extension, and every owner must approve it. "
+        "Steps and checks whose words stay the same keep what is recorded of them."
+    )
+    form = RecoveryForm
+    needs_owner = True
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        releases.edit(release, {**answers, "extend_to": None}, proof=proof)
+        return self.outcome(release)
+
+
+class Rehearse(OnRelease):
+    code = "cutover.rehearse"
+    label = _("Rehearse")
+    done = _("Rehearsed")
+    explanation = _(
+        "This records how the conditions for resuming stand now, and has a worker verify the whole "
+        "journal, so that the pause need not wait for that. Nothing is paused."
+    )
+    states = UPCOMING
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        results = store.rehearse(release, proof=proof)
+        counts = Counter(result.is_met for result in results.values())
+        message = gettext("%(release)s is rehearsed: %(met)d of %(all)d conditions are met now.")
+        message %= {"release": release, "met": counts[True], "all": len(results)}
+        if counts[None]:
+            message += " " + gettext("%d cannot be judged yet.") % counts[None]
+        return outcome(release, message)
+
+
+class Reopen(OnRelease):
+    template = "cutover/reopen.html"
+    needs_owner = allowed_during_pause = exclusive = True
+
+    is_rollback: ClassVar[bool]
+
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        super().check(access, release, grant)
+        context = ConditionContext(release, access, self.is_rollback)
+        conditions.require_met(conditions.evaluate(context))
+
+    def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
+        return {"release": release, "undone": [step for step in steps(release) if not step.is_done]}
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        note = answers["reason" if self.is_rollback else "note"]
+        store.reopen(release, is_rollback=self.is_rollback, proof=proof, note=note)
+        return outcome(release, gettext("The workbench is open again, and %s is over.") % release)
+
+
+class Resume(Reopen):
+    code = "cutover.resume"
+    label = _("Resume")
+    done = _("Workbench resumed")
+    explanation = _("Writing and sending start again. Forms opened earlier must be checked again.")
+    form = NoteForm
+    is_rollback = False
+
+
+class RollBack(Reopen):
+    code = "cutover.roll_back"
+    label = _("Roll back")
+    done = _("Cutover rolled back")
+    explanation = _(
+        "This reopens the workbench on the listed build that is now running. It undoes no data, "
+        "clears no fence or quarantine, and retires no client."
+    )
+    form = ReasonForm
+    is_rollback = needs_plan = is_grave = True

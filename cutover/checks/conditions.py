@@ -1,0 +1,91 @@
+"""The list of conditions for reopening. The dashboard, a rehearsal and the reopening all use it."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from django.conf import settings
+from django.utils.translation import gettext, override
+from django.utils.translation import gettext_lazy as _
+
+from cutover.checks import journal, plan, restores, system
+from cutover.checks.results import ConditionContext, ConditionResult
+from cutover.releases.models import ReleaseKind
+from cutover.restore.models import ConfirmationKind
+from workbench.authority.refusals import Conflict
+from workbench.lazy import StrOrPromise
+
+
+class Condition(NamedTuple):
+    label: StrOrPromise
+    # It only reads, and returns None if there is nothing to evaluate.
+    evaluate: Callable[[ConditionContext], ConditionResult | None]
+    kinds: Collection[ReleaseKind] = tuple(ReleaseKind)
+    blocks_resume: bool = True
+    blocks_rollback: bool = True
+
+
+PLANNED, RESTORE = [ReleaseKind.PLANNED], [ReleaseKind.RESTORE]
+
+
+def _confirmation(kind: ConfirmationKind) -> Condition:
+    return Condition(kind.label, partial(restores.confirmed, kind), RESTORE)
+
+
+# The keys are stored with each release, and `workbench status --json` prints them.
+CONDITIONS = {
+    "restore_access": _confirmation(ConfirmationKind.ACCESS),
+    "restore_served": _confirmation(ConfirmationKind.SERVED),
+    "restore_finished": Condition(_("No restore half done"), restores.finished),
+    "restore_payments": _confirmation(ConfirmationKind.PAYMENTS),
+    "approved": Condition(_("Every owner approves"), plan.approved, PLANNED),
+    # The owners approved the rollback rule beforehand, so going back needs no new decision.
+    "checkpoint": Condition(_("Checkpoint"), plan.checkpoint_met, PLANNED, blocks_rollback=False),
+    "drained": Condition(_("Nothing in flight"), system.drained),
+    "classified": Condition(_("Pending commands classified"), system.commands_classified, PLANNED),
+    "guards": Condition(_("Guards on every table"), system.tables_guarded),
+    "migrations": Condition(_("Migrations applied"), system.migrated),
+    "one_build": Condition(_("All processes on one build"), system.on_one_build),
+    "listed": Condition(
+        _("A listed build is running"), system.on_listed_build, PLANNED, blocks_resume=False
+    ),
+    # These test the new build. Their failure is a reason to roll back, so it cannot forbid that.
+    "checks": Condition(
+        _("Every check passed"), plan.checks_passed, PLANNED, blocks_rollback=False
+    ),
+    "admitted": Condition(_("Only admitted actions"), journal.only_allowed_actions),
+    "journal": Condition(_("Journal verified"), journal.verified),
+}
+
+
+def evaluate(context: ConditionContext) -> dict[str, ConditionResult]:
+    """Return the result of each condition that applies to the release, by its code.
+
+    A rollback also evaluates the conditions that cannot stop it, so that its record has them.
+    """
+    results = {}
+    for code, condition in CONDITIONS.items():
+        is_needed = condition.blocks_resume or context.is_rollback
+        if not (is_needed and context.release.kind in condition.kinds):
+            continue
+        if not (result := condition.evaluate(context)):
+            continue
+        if result.fault in context.release.accepted:
+            text = gettext("%s The recovery plan accepts this.") % result.detail
+            result = replace(result, is_excused=True, text=text)
+        elif context.is_rollback and not condition.blocks_rollback:
+            result = replace(result, is_excused=True)
+        results[code] = result
+    return results
+
+
+def evaluate_for_storage(context: ConditionContext) -> dict[str, ConditionResult]:
+    """Evaluate the conditions in the installation's language, because every reader shares them."""
+    with override(settings.LANGUAGE_CODE):
+        return evaluate(context)
+
+
+def require_met(results: dict[str, ConditionResult]) -> None:
+    if unmet := [result.detail for result in results.values() if result.blocks]:
+        raise Conflict(" ".join(unmet))

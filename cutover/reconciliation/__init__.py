@@ -1,1 +1,0 @@
-"""Where a restore meets reviews and payments, which `cutover` may not import."""

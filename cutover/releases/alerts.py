@@ -1,0 +1,103 @@
+"""Telling people that a pause is overdue. The ledger is paused too, so these go beside it."""
+
+import asyncio
+import logging
+from email.utils import make_msgid
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.translation import get_language, gettext
+
+from cutover.releases.models import Alert, Release
+from cutover.releases.store import claim_alert, finish_alert
+from deliveries.ledger.models import Delivery
+from deliveries.transports.email import Email, EmailLine
+from deliveries.transports.transport import Unreachable
+from workbench.authority.access import AccessContext
+from workbench.authority.actors import SYSTEM
+from workbench.authority.models import Person
+from workbench.authority.roles import Role
+from workbench.authority.transaction import authority
+from workbench.people.queries import state_holders
+from workbench.ui import formats
+
+logger = logging.getLogger(__name__)
+
+
+def audience(release: Release) -> QuerySet[Person]:
+    """Its owners who still hold the role. With none of those, everyone who does."""
+    holders = state_holders(Role.RELEASE).order_by("name")
+    owners = holders.filter(pk__in=release.owners.all())
+    return owners if owners.exists() else holders
+
+
+def send_due() -> None:
+    access = AccessContext.of(SYSTEM)
+    if not (release := Release.under_way()):
+        return
+    with asyncio.Runner() as runner:
+        for person in _owed(release, access):
+            line = Email().line()
+            try:
+                _send(runner, line, release, person, access)
+            except Unreachable as error:
+                logger.warning("%s is overdue, and no alert can be sent yet: %s", release, error)
+                return
+            finally:
+                runner.run(line.close())
+
+
+def _owed(release: Release, access: AccessContext) -> list[Person]:
+    if not release.is_overdue(access.now):
+        return []
+    told = release.alerts.filter(checkpoint_at=release.checkpoint_at).values("person")
+    return list(audience(release).exclude(email="").exclude(pk__in=told))
+
+
+def _send(
+    runner: asyncio.Runner,
+    line: EmailLine,
+    release: Release,
+    person: Person,
+    access: AccessContext,
+) -> None:
+    """Connect, claim, call, finish. A server that is down therefore costs nobody their alert."""
+    runner.run(line.get_ready())
+    if not (alert := _claim(release.pk, person)):
+        return
+    deadline = runner.get_loop().time() + settings.SEND_SECONDS
+    result = runner.run(line.send(_message(alert, access), deadline=deadline))
+    with authority("cutover.alert", actor=SYSTEM) as current:
+        finish_alert(alert, result, proof=current.prove(alert.release))
+
+
+def _claim(release_id: int, person: Person) -> Alert | None:
+    with authority("cutover.alert", actor=SYSTEM) as current:
+        Release.lock([release_id])
+        release = Release.load(current.access, release_id)
+        if person not in _owed(release, current.access):
+            return None
+        return claim_alert(release, person, proof=current.prove(release))
+
+
+def _message(alert: Alert, access: AccessContext) -> Delivery:
+    """In the shape that the transport takes. It is never saved."""
+    words = {
+        "release": alert.release,
+        "reason": alert.release.reason,
+        "when": formats.instant(alert.checkpoint_at, access.policy),
+        "url": settings.WORKBENCH_URL + reverse("cutover"),
+    }
+    body = gettext(
+        "The workbench is still paused, and the checkpoint of %(release)s was %(when)s.\n\n"
+        "Reason for the pause: %(reason)s\n\n"
+        "Nothing reopens by itself. Decide what happens next at %(url)s\n"
+    )
+    return Delivery(
+        address=alert.person.email,
+        subject=gettext("%(release)s is overdue, and the workbench is still paused") % words,
+        body=body % words,
+        language=get_language(),
+        message_id=make_msgid(domain="workbench.invalid"),
+    )

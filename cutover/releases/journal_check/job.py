@@ -1,0 +1,68 @@
+"""A run reads one snapshot and holds no gate, so it goes on before a pause and during one."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+
+from django.db import connection
+from django.db.models import Model
+from django.utils import timezone
+
+from cutover.releases.journal_check import queries, store
+from cutover.releases.journal_check.models import JournalRun
+from cutover.releases.models import Release
+from workbench.authority.actors import SYSTEM
+from workbench.authority.refusals import NotNow
+from workbench.authority.transaction import authority
+from workbench.journal.models import Entry
+from workbench.seals import sealing, verifying
+from workbench.seals.report import Report
+
+BEAT_SECONDS = 1
+
+
+def work() -> None:
+    waiting = JournalRun.objects.filter(is_claimed=False, release__ended_at=None)
+    for run in waiting.select_related("release").order_by("pk"):
+        with authority("cutover.report", actor=SYSTEM) as current:
+            Release.lock([run.release_id])
+            if not waiting.contains(run):
+                continue
+            store.advance(run, proof=current.prove(run.release))
+        _carry_out(run)
+
+
+def _carry_out(run: JournalRun) -> None:
+    # On a thread, because its connection is read-only until it ends and could save no progress.
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(_read, run)
+        while wait([reading], BEAT_SECONDS).not_done:
+            with suppress(NotNow):
+                _save(run)
+    report = reading.result()
+    run.faults = queries.faults(report, run.release)
+    run.unnamed = report.unnamed if run.faults else 0
+    run.ended_at = timezone.now()
+    _save(run)
+    if not run.since:
+        verifying.record(report, actor=SYSTEM)
+
+
+def _read(run: JournalRun) -> Report:
+    def count(model: type[Model], rows: int) -> None:
+        if model is Entry:
+            run.entries += rows
+        else:
+            run.records += rows
+
+    try:
+        with suppress(NotNow):
+            sealing.seal()  # So that little is left for the reopening to read.
+        run.mark = verifying.mark_now()
+        return verifying.verify(since=run.since, progress=count)
+    finally:
+        connection.close()
+
+
+def _save(run: JournalRun) -> None:
+    with authority("cutover.report", actor=SYSTEM) as current:
+        store.advance(run, proof=current.prove(run.release))

@@ -1,0 +1,93 @@
+from dataclasses import replace
+from typing import Any, cast
+
+from django.db.models import Q
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+
+from cutover.releases.models import ReleaseState
+from cutover.restore import payments, store
+from cutover.restore.actions import Confirm, ListPaid, PaidMany
+from cutover.restore.models import ConfirmationKind, Restore
+from cutover.restore.partner_holds import LIST_SERVED
+from cutover.restore.queries import needs_confirmation, taken_away
+from deliveries.ledger import restoring
+from reviews.payments import columns
+from reviews.payments.queries import ON_ITS_WAY, with_position
+from workbench.authority.access import AccessContext
+from workbench.authority.refusals import NotFound
+from workbench.authority.roles import Role
+from workbench.ui.lists import Listing, Tab, list_page, office_filter
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
+
+LISTS = {ConfirmationKind.PAYMENTS: ListPaid.code, ConfirmationKind.SERVED: LIST_SERVED}
+RECONCILERS = (Role.FINANCE, Role.AUDITOR)
+MOST_UNMATCHED = 50
+
+PAYMENTS = Listing(
+    name="payments-since-backup",
+    title=_("Payments that could have gone"),
+    route="payment",
+    columns=[*columns.PAYMENTS[:2], columns.MONTH, *columns.PAYMENTS[2:]],
+    sort="id",
+    tabs={},
+    topics="payment",
+    search=["agreement__case__search"],
+    search_label=_("Search by reference or name"),
+    bulk=[PaidMany.code],
+    template="restore/payments.html",
+)
+
+
+def restore(request: Request, pk: int) -> HttpResponse:
+    access = request.access
+    found = Restore.load(access, pk)
+    context: dict[str, Any] = {
+        "restore": found,
+        "is_under_way": found.release.state == ReleaseState.UNDER_WAY,
+        "lists_payments": access.holds(*RECONCILERS),
+        "doubt": restoring.general_doubts(access.today).order_by("kind", "-pk").first()
+        if found.is_latest()
+        else None,
+        "taken": taken_away(found, access),
+        "catch_up": [offer(access, restoring.CAUGHT_UP, found)],
+        **{str(matter): _matter(matter, found, access) for matter in ConfirmationKind},
+    }
+    if access.covers(None, *RECONCILERS):
+        unmatched = payments.unmatched(found, access).order_by("pk")[:MOST_UNMATCHED]
+        context |= {"figures": payments.figures(found, access), "unmatched": unmatched}
+    return render(request, "restore/restore.html", context)
+
+
+def payment_list(request: Request, pk: int) -> HttpResponseBase:
+    access = request.access
+    found = Restore.load(access, pk)
+    if not access.holds(*RECONCILERS):
+        raise NotFound
+    listing = replace(
+        PAYMENTS,
+        tabs={
+            "due": Tab(_("Still due"), payments.STILL_DUE, _("Nothing is due."), counted=True),
+            "released": Tab(_("On their way"), ON_ITS_WAY, _("None was on its way."), counted=True),
+            "paid": Tab(_("Paid since"), Q(fence=found.origin), _("None is recorded as paid.")),
+        },
+        filters=[office_filter(access, "agreement__case__office")],
+        context={"restore": found},
+    )
+    return list_page(request, listing, with_position(payments.could_have_gone(access)))
+
+
+def _matter(matter: ConfirmationKind, found: Restore, access: AccessContext) -> dict[str, Any]:
+    codes = [*([LISTS[matter]] if matter in LISTS else []), store.CONFIRMED_BY[matter]]
+    offers = [offer(access, code, found) for code in codes]
+    return {
+        "arises": needs_confirmation(matter),
+        "confirmation": found.confirmations.filter(matter=matter).select_related("by").first(),
+        "offers": offers,
+        # Evidence may name a case or a person.
+        "shows_evidence": access.covers(
+            None, Role.AUDITOR, *cast(Confirm, offers[-1].action).roles
+        ),
+    }

@@ -1,0 +1,44 @@
+"""Setting a database up as an installation, and checking that it is one before it is used."""
+
+from django.core.management import call_command
+
+from deliveries.ledger.store import add_channels
+from workbench.authority import policy
+from workbench.authority.actors import HOST
+from workbench.authority.models import Gate, Installation, PolicyVersion
+from workbench.authority.tokens import digest
+from workbench.authority.transaction import authority
+from workbench.installation.actions import Install
+from workbench.journal.models import key_fingerprint
+from workbench.policies import store, upgrades
+
+
+def migrate() -> None:
+    call_command("migrate", verbosity=0, skip_checks=True)
+    call_command("createcachetable", verbosity=0)
+
+
+def install(policy_text: str, *, is_demo: bool = False) -> None:
+    """No proof can come before the gate and the policy, so those two are written without one."""
+    policy.parse(policy_text)
+    with authority(Install.code, actor=HOST) as current:
+        Installation.objects.create(is_demo=is_demo, key_fingerprint=key_fingerprint())
+        version = PolicyVersion.objects.create(text=policy_text, digest=digest(policy_text))
+        Gate.objects.create(policy=version)
+        proof = current.prove()
+        proof.record(version, after={"file_digest": version.digest})
+        add_channels(proof=proof)
+
+
+def upgrade() -> list[policy.Keys]:
+    """Bring the database and the policy up to this build. Gives what the policy gained."""
+    migrate()
+    with authority(Install.code, actor=HOST) as current:
+        proof = current.prove()
+        add_channels(proof=proof)
+        in_force = current.access.gate.policy
+        if added := upgrades.missing_settings(in_force):
+            text = upgrades.with_new_defaults(upgrades.extended(in_force, added))
+            added += upgrades.former_defaults(in_force.text)
+            store.upgrade(text, added, proof=proof)
+    return added
