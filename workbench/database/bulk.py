@@ -1,14 +1,17 @@
-"""Writing model instances, as quickly for one row as for a million."""
+"""Write model instances with one statement, whether there is one row or a million."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
 from operator import attrgetter
 
 import orjson
+from django.core.exceptions import FieldDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Model
 
 from workbench.database import prepared
+
+ValueReader = Callable[[Model], Sequence[object]]
 
 
 def number(rows: Sequence[Model]) -> None:
@@ -24,13 +27,13 @@ def number(rows: Sequence[Model]) -> None:
 
 
 def insert(rows: Sequence[Model]) -> None:
-    """Rows of one model. Their values must be ones that psycopg adapts as they are."""
+    """Insert rows of one model. Their values must be ones that psycopg adapts as they are."""
     if not rows:
         return
     number(rows)
-    target, marks, values = _layout(type(rows[0]))
+    target, placeholders, values = _insert_parts(type(rows[0]))
     if len(rows) == 1:  # COPY would take three round trips.
-        prepared.run(f"INSERT INTO {target} VALUES ({marks})", values(rows[0]))
+        prepared.run(f"INSERT INTO {target} VALUES ({placeholders})", values(rows[0]))
     else:
         with (
             connection.cursor() as cursor,
@@ -47,18 +50,28 @@ def update(rows: Sequence[Model], *names: str) -> None:
     """Save these fields of rows of one model, in one statement."""
     if not rows:
         return
-    statement, columns, values = _updating(type(rows[0]), names)
-    # As JSON, which is made several times as quickly as a set of arrays.
+    statement, columns, values = _update_parts(type(rows[0]), names)
+    # JSON is made several times as quickly as a set of arrays.
     sent = orjson.dumps([dict(zip(columns, values(row), strict=True)) for row in rows], default=str)
-    prepared.run(statement, [sent.decode(), len(rows)], keep_plan=len(rows) == 1)
+    prepared.run(statement, [sent.decode(), len(rows)], prepare=len(rows) == 1)
 
 
 @cache
-def _updating(
-    model: type[Model], names: tuple[str, ...]
-) -> tuple[str, list[str], Callable[[Model], Sequence[object]]]:
-    """The statement, the columns that it is sent, and what reads them from a row."""
+def _insert_parts(model: type[Model]) -> tuple[str, str, ValueReader]:
+    """Return the table with its columns, a placeholder for each, and a reader of a row's values."""
     meta, quote = model._meta, connection.ops.quote_name
+    fields = [field for field in meta.concrete_fields if not field.generated]
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    values = attrgetter(*(field.attname for field in fields))
+    return f"{quote(meta.db_table)} ({columns})", ", ".join(["%s"] * len(fields)), values
+
+
+@cache
+def _update_parts(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[str], ValueReader]:
+    """Return the statement, the columns that it is sent, and a reader of a row's values."""
+    meta, quote = model._meta, connection.ops.quote_name
+    if unknown := set(names) - {field.name for field in meta.concrete_fields}:
+        raise FieldDoesNotExist(f"{model.__name__} has no column for {', '.join(sorted(unknown))}.")
     fields = [meta.pk, *(field for field in meta.concrete_fields if field.name in names)]
     columns = [str(field.column) for field in fields]
     table, (key, *changed) = quote(meta.db_table), map(quote, columns)
@@ -67,15 +80,5 @@ def _updating(
         UPDATE {table} SET {", ".join(f"{column} = sent.{column}" for column in changed)}
         FROM (SELECT * FROM json_to_recordset(%s) AS row({types}) LIMIT %s) AS sent
         WHERE {table}.{key} = sent.{key}
-    """  # The limit tells the planner how few there are.
+    """  # The limit tells the planner how few rows there are.
     return statement, columns, attrgetter(*(field.attname for field in fields))
-
-
-@cache
-def _layout(model: type[Model]) -> tuple[str, str, Callable[[Model], Sequence[object]]]:
-    """The table with its columns, a placeholder for each, and what reads them from a row."""
-    meta, quote = model._meta, connection.ops.quote_name
-    fields = [field for field in meta.concrete_fields if not field.generated]
-    columns = ", ".join(quote(str(field.column)) for field in fields)
-    values = attrgetter(*(field.attname for field in fields))
-    return f"{quote(meta.db_table)} ({columns})", ", ".join(["%s"] * len(fields)), values

@@ -1,24 +1,30 @@
-"""Hand-written statements that nearly every request runs, planned once for each connection."""
+"""Run a frequent statement so that PostgreSQL plans it only once for each connection."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import psycopg
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import connection
+
+
+class _PreparingCursor(psycopg.Cursor[Any]):
+    """Binds parameters on the server. Django's own cursor writes them into the text."""
+
+    prepare: bool
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
+        return super().execute(query, params, prepare=self.prepare)
 
 
 def run(
-    statement: str, values: Sequence[Any] | Mapping[str, Any] = (), *, keep_plan: bool = True
+    statement: str, values: Sequence[Any] | Mapping[str, Any] = (), *, prepare: bool = True
 ) -> list[tuple[Any, ...]]:
-    """On Django's own connection and transaction.
+    """Run a statement in Django's transaction and execute wrappers, and return its rows.
 
     A plan may date from when a table was empty, so beware of searching one that grows fast.
     """
-    database = connections[DEFAULT_DB_ALIAS]
-    with database.wrap_database_errors:
-        database.close_if_health_check_failed()
-        database.ensure_connection()
-        database.validate_no_broken_transaction()
-        cursor = psycopg.Cursor(database.connection)
-        cursor.execute(statement, values, prepare=keep_plan)
-        return [] if cursor.rownumber is None else cursor.fetchall()
+    with connection.cursor() as cursor:
+        cursor.cursor = preparing = _PreparingCursor(connection.connection)
+        preparing.prepare = prepare
+        cursor.execute(statement, values)
+        return [] if preparing.rownumber is None else cursor.fetchall()
