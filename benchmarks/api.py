@@ -15,12 +15,12 @@ from benchmarks.results import Result, timed, untimed
 from benchmarks.scale import scaled
 from benchmarks.tour import routes
 from benchmarks.visitor import send
+from deliveries.clients.authentication import audience
 from deliveries.hold_api.api import urls
-from deliveries.hold_api.callers import audience
-from deliveries.hold_api.registering import register
 from deliveries.protocol import tokens, wire
 from deliveries.protocol.wire import Operation, Scope
 from workbench.authority.models import Person
+from workbench.demo.clients import register
 
 SIZE = "normal"
 ROUNDS = scaled(100, trial=5)

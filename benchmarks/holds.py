@@ -12,12 +12,12 @@ import aiohttp
 
 from benchmarks import agency
 from benchmarks.results import Result, at_least
-from deliveries.hold_api.callers import audience
+from deliveries.clients.authentication import audience
 from deliveries.hold_api.models import Hold, HoldState, Receipt
-from deliveries.hold_api.registering import register
 from deliveries.protocol import tokens, wire
 from deliveries.protocol.wire import Operation
 from workbench.authority.models import Person
+from workbench.demo.clients import register
 
 SIZE = "small"
 PAYMENTS, WARM_UP, AT_ONCE = 1500, 50, 8

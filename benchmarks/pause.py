@@ -26,14 +26,14 @@ from benchmarks.results import Result, p95
 from benchmarks.scale import scaled
 from cutover.releases.models import Release, ReleaseState
 from cutover.releases.store import pause
+from deliveries.clients.authentication import audience
 from deliveries.codes import Medium
-from deliveries.hold_api.callers import audience
-from deliveries.hold_api.registering import register
 from deliveries.protocol import tokens, wire
 from workbench.authority.actors import HOST
 from workbench.authority.hints import Hint
 from workbench.authority.models import Gate, Person
 from workbench.authority.transaction import authority
+from workbench.demo.clients import register
 
 SIZE = "normal"
 PAGES, ROUNDS = scaled((500, 5), trial=(50, 2))

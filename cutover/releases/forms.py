@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import LONGEST_NOTICE, LONGEST_WAIT
 from cutover.releases.runbook.forms import READ_BY_ALL, RunbookForm
-from deliveries.hold_api.clients.models import Client
+from deliveries.clients.models import Client
 from workbench.authority.clock import business_day
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Person

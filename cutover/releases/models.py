@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from deliveries.clients.models import Client
 from deliveries.codes import DeliveryState
-from deliveries.hold_api.clients.models import Client
 from deliveries.ledger.models import Delivery
 from workbench.authority import tokens
 from workbench.authority.access import AccessContext

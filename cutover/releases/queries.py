@@ -2,7 +2,7 @@ from typing import Any
 
 from cutover.releases.models import Release
 from cutover.releases.runbook import queries as runbook
-from deliveries.hold_api.clients.models import Client
+from deliveries.clients.models import Client
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Person
 

@@ -11,8 +11,8 @@ from django.db.models.functions import Upper
 from django.utils.translation import gettext
 
 from cutover.restore.models import Restore, Withdrawal, WithdrawalKind
+from deliveries.clients.models import Client, Organization
 from deliveries.codes import Medium
-from deliveries.hold_api.clients.models import Client, Organization
 from deliveries.ledger.models import Channel
 from deliveries.recipients.models import Recipient, Tie
 from workbench.accounts.models import Identity

@@ -12,7 +12,8 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from cutover.restore.forms import ListForm
-from deliveries.hold_api.models import Client, Hold, HoldState, Tombstone
+from deliveries.clients.models import Client
+from deliveries.hold_api.models import Hold, HoldState, Tombstone
 from deliveries.protocol.parsing import validate
 from deliveries.protocol.problems import ProblemError
 from deliveries.protocol.schemas import IDENTIFIER, PLACES, CreateHold

@@ -9,7 +9,7 @@ from django.urls import reverse
 from cutover.restore import lost_changes
 from cutover.restore.lost_changes import OF_PEOPLE, REMEDIES, STAFF_READERS, Item
 from cutover.restore.models import ConfirmationKind, Restore, WithdrawalKind
-from deliveries.hold_api.clients.models import Client
+from deliveries.clients.models import Client
 from deliveries.recipients.models import Recipient
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, FormAction

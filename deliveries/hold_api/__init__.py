@@ -1,1 +1,1 @@
-"""The serving end of the hold protocol: its clients, its holds and its permanent receipts."""
+"""The serving end of the hold protocol: the API, its holds and its permanent receipts."""

@@ -1,13 +1,14 @@
-"""What a service client may do. Administrators' actions are in `clients`."""
+"""The actions that a service client takes through the API, and the expiry of holds."""
 
 from typing import ClassVar
 
 from django.utils.translation import gettext_lazy as _
 
-import deliveries.hold_api.clients.actions  # noqa: F401 (registers them)
-from deliveries.hold_api.callers import CallerAccess
+from deliveries.clients.authentication import Caller
 from deliveries.hold_api.models import Hold
-from deliveries.protocol.wire import Operation
+from deliveries.hold_api.queries import CallerAccess
+from deliveries.protocol.problems import ProblemError, ProblemKind
+from deliveries.protocol.wire import Operation, Scope
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
@@ -16,7 +17,16 @@ from workbench.authority.refusals import NotPermitted
 EXPIRE = "hold.expire"
 
 
-class Served(Action[Hold | None]):
+def require_own_hold(caller: Caller, hold: Hold | None, scope: Scope) -> Hold:
+    """Return the hold if the caller may use it. Anyone else's is refused as if it did not exist."""
+    if hold is None or hold.organization_id != caller.organization_id:
+        raise ProblemError(ProblemKind.NOT_FOUND)
+    if scope == Scope.CREATE and hold.client_id != caller.client_id:
+        raise ProblemError(ProblemKind.NOT_FOUND)
+    return hold
+
+
+class ClientAction(Action[Hold | None]):
     operation: ClassVar[Operation]
     open_to = (ActorKind.SERVICE,)
     finds_by_key = True
@@ -24,30 +34,30 @@ class Served(Action[Hold | None]):
     def check(self, access: AccessContext, hold: Hold | None, grant: Grant | None) -> None:
         if not isinstance(access, CallerAccess):
             raise NotPermitted
-        access.caller.require(self.operation.scope)
+        access.caller.require_scope(self.operation.scope)
         if self.operation != Operation.CREATE:
-            access.caller.require_reach(hold, self.operation.scope)
+            require_own_hold(access.caller, hold, self.operation.scope)
 
 
-class Create(Served):
+class Create(ClientAction):
     operation = Operation.CREATE
     code = operation.value
     done = _("Hold created")
 
 
-class Release(Served):
+class Release(ClientAction):
     operation = Operation.RELEASE
     code = operation.value
     done = _("Hold released")
 
 
-class Bind(Served):
+class Bind(ClientAction):
     operation = Operation.BIND
     code = operation.value
     done = _("Hold bound")
 
 
-class Settle(Served):
+class Settle(ClientAction):
     operation = Operation.SETTLE
     code = operation.value
     done = _("Intent settled as noncommit")

@@ -1,16 +1,15 @@
-"""A command, from its key to its receipt: it runs once, and is answered the same way for ever."""
+"""Run each command once, and give the same answer whenever its key is sent again."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import OperationalError, connection
-from psycopg.errors import LockNotAvailable
-
-from deliveries.hold_api import operations, statements, store, unversioned
-from deliveries.hold_api.callers import Caller, CallerAccess
+from deliveries.clients.authentication import Caller
+from deliveries.hold_api import operations, queries, store
+from deliveries.hold_api.actions import require_own_hold
 from deliveries.hold_api.models import Hold, Receipt
-from deliveries.hold_api.operations import Result
+from deliveries.hold_api.operations import CommandResult
+from deliveries.legacy_commands import served as legacy
 from deliveries.protocol import schemas
 from deliveries.protocol.fingerprints import CommandIdentity
 from deliveries.protocol.problems import FINAL_PROBLEMS, ProblemError, ProblemKind
@@ -18,46 +17,47 @@ from deliveries.protocol.wire import Operation
 from workbench.authority import rules
 from workbench.authority.proofs import Proof
 from workbench.authority.transaction import authority
-from workbench.database import prepared
 
 
 @dataclass(frozen=True)
-class Command:
+class IncomingCommand:
     operation: Operation
-    resource: UUID | None
+    hold_id: UUID | None
     key: str
     text: str
-    # Or why it could not be a new command. Under a spent key, that makes it a conflict.
+    # An invalid command carries its error, because under a used key it gets a conflict instead.
     identity: CommandIdentity | ProblemError
 
 
-class Answer(NamedTuple):
+class ApiReply(NamedTuple):
     status: int
     text: str
     is_replay: bool
 
 
-def answer(caller: Caller, command: Command) -> Answer:
-    """The order matters: access before any receipt, and receipts before the pause."""
+def answer(caller: Caller, command: IncomingCommand) -> ApiReply:
+    """Run a new command and store its receipt, or replay the receipt that its key already has.
+
+    The order matters: access is checked before any receipt is shown, and a receipt is replayed
+    before the pause is checked.
+    """
     identity = command.identity
     fingerprint = identity.fingerprint() if isinstance(identity, CommandIdentity) else ""
     with authority(command.operation.value, actor=caller.actor) as current:
-        _lock_key(caller, command.key)
-        hold = _lock_hold(caller, command.resource)
-        current.access = access = CallerAccess.afresh(caller, command.key)
+        queries.lock_key(caller, command.key)
+        hold = queries.lock_hold(caller, command.hold_id) if command.hold_id else None
+        current.access = access = queries.CallerAccess.read(caller, command.key)
         rules.authorize(current.access, current.action, hold)
-        if first := access.first:
+        if first := access.first_reply:
             if first.fingerprint != fingerprint:
                 raise ProblemError(ProblemKind.IDENTITY_CONFLICT)
-            return Answer(first.status, first.reply, is_replay=True)
+            return ApiReply(first.status, first.text, is_replay=True)
         if isinstance(identity, ProblemError):
             raise identity
         if access.caller.is_retired and command.operation in (Operation.CREATE, Operation.BIND):
             raise ProblemError(ProblemKind.RETIRED)
         proof = current.prove(hold)
-        result = _older_refusal(command.key, identity, hold, caller) or _run(
-            identity, hold, caller, proof
-        )
+        result = _run(command.key, identity, hold, caller, proof)
         receipt = Receipt(
             client_id=caller.client_id,
             idempotency_key=command.key,
@@ -72,44 +72,29 @@ def answer(caller: Caller, command: Command) -> Answer:
             outcome=result.outcome,
             at=proof.access.now,
         )
-        store.keep(receipt, took_effect=result.took_effect, proof=proof)
-    return Answer(receipt.status, receipt.reply, is_replay=False)
+        store.save_receipt(receipt, took_effect=result.took_effect, proof=proof)
+    return ApiReply(receipt.status, receipt.reply, is_replay=False)
 
 
-def _lock_key(caller: Caller, key: str) -> None:
-    try:
-        prepared.run(statements.LOCK_KEY, [key, caller.client_id])
-    except OperationalError as error:
-        if isinstance(error.__cause__, LockNotAvailable):
-            raise ProblemError(ProblemKind.IN_PROGRESS, retry_after=1) from error
-        raise
+def answer_unversioned(caller: Caller, key: str, path: str, body: bytes) -> ApiReply:
+    """Replay a legacy command's receipt. A request with no protocol version never executes."""
+    if receipt := legacy.imported_receipt(caller, key, path, body):
+        return ApiReply(*receipt, is_replay=True)
+    raise ProblemError(ProblemKind.UNSUPPORTED_VERSION)
 
 
-def _lock_hold(caller: Caller, resource: UUID | None) -> Hold | None:
-    if resource is not None:
-        for row in prepared.run(statements.LOCK_HOLD, [resource, caller.organization_id]):
-            return Hold.from_db(connection.alias, statements.HOLD_COLUMNS, row)
-    return None
-
-
-def _older_refusal(
-    key: str, identity: CommandIdentity, hold: Hold | None, caller: Caller
-) -> Result | None:
-    reference = identity.body.reference if isinstance(identity.body, schemas.CreateHold) else None
-    try:
-        unversioned.require_new(caller.client_id, caller.organization_id, key, reference)
-    except ProblemError as refused:
-        if refused.kind not in FINAL_PROBLEMS:
-            raise
-        return operations.refusal(hold, refused.kind, refused.problem.detail)
-    return None
-
-
-def _run(identity: CommandIdentity, hold: Hold | None, caller: Caller, proof: Proof) -> Result:
+def _run(
+    key: str, identity: CommandIdentity, hold: Hold | None, caller: Caller, proof: Proof
+) -> CommandResult:
     body = identity.body
+    reference = body.reference if isinstance(body, schemas.CreateHold) else None
+    if problem := legacy.conflict_with(caller, key, reference):
+        if problem not in FINAL_PROBLEMS:
+            raise ProblemError(problem)
+        return operations.refusal(hold, problem)
     if isinstance(body, schemas.CreateHold):
         return operations.create(body, caller, proof)
-    hold = caller.require_reach(hold, identity.operation.scope)
+    hold = require_own_hold(caller, hold, identity.operation.scope)
     store.expire_overdue([hold], proof=proof)
     if isinstance(body, schemas.SettleHold):
         return operations.settle(hold, body.intent, caller, proof)

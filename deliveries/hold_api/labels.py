@@ -2,7 +2,6 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from deliveries.hold_api.models import HoldState
-from deliveries.hold_api.store import ANSWERED
 from deliveries.protocol.problems import ProblemKind
 from deliveries.protocol.wire import Operation
 from workbench.ui import formats
@@ -32,7 +31,7 @@ ROUTES = {
     "client": "client",
     "organization": "organization",
 }
-EVENTS = {ANSWERED: _("Command answered with no change")}
+EVENTS = {"hold.answer": _("Command answered with no change")}
 FACTS = {
     "expires_at": Fact(_("Expires"), formats.instant),
     "bind_intent": Fact(_("Intent")),

@@ -1,4 +1,3 @@
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import pgtrigger
@@ -8,30 +7,12 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from deliveries.hold_api.clients.models import Client, Meter, Organization, PublicKey
+from deliveries.clients.models import Client, Organization, sees_holds
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Subject
-from workbench.authority.roles import Role
 from workbench.database.guards import append_only, guard, kept, only_moves
 from workbench.database.search import search_text
 from workbench.tables.identifiers import CleanIdentifier
-
-if TYPE_CHECKING:
-    from workbench.authority.access import AccessContext
-
-__all__ = [
-    "Client",
-    "Hold",
-    "HoldState",
-    "Meter",
-    "Organization",
-    "PublicKey",
-    "Receipt",
-    "Tombstone",
-]
-
-
-def sees_holds(access: "AccessContext") -> bool:
-    return access.is_machine or access.covers(None, Role.FINANCE, Role.AUDITOR)
 
 
 class HoldState(models.TextChoices):
@@ -110,12 +91,12 @@ class Hold(Subject):
         return reverse("hold", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Hold"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Hold"]:
         return cls.objects.all() if sees_holds(access) else cls.objects.none()
 
 
 class Receipt(Subject):
-    """One command and its answer, which every replay of it gets for ever."""
+    """One command and its reply, which is kept forever and given to every replay."""
 
     client = models.ForeignKey(
         Client, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
@@ -151,7 +132,7 @@ class Receipt(Subject):
         return reverse("served_command", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Receipt"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Receipt"]:
         return cls.objects.all() if sees_holds(access) else cls.objects.none()
 
 

@@ -10,16 +10,16 @@ from workbench.authority.actors import SYSTEM
 from workbench.authority.refusals import NotNow
 from workbench.authority.transaction import authority
 
-AT_A_TIME = 500
+BATCH_SIZE = 500
 
 
 @app.periodic(cron="* * * * *")
 @app.task(name="deliveries.holds.tasks.expire_holds", queueing_lock="expire_holds")
 def expire_holds(timestamp: int) -> None:
-    """No command relies on this: each checks its own hold's time. It keeps the evidence current."""
+    """Expire overdue holds to keep their evidence current. Commands check the time themselves."""
     overdue = Hold.objects.filter(state=HoldState.LIVE, expires_at__lte=timezone.now())
     with suppress(NotNow):
-        while ids := list(overdue.values_list("pk", flat=True)[:AT_A_TIME]):
+        while ids := list(overdue.values_list("pk", flat=True)[:BATCH_SIZE]):
             with authority(EXPIRE, actor=SYSTEM) as current:
                 Hold.lock(ids)
                 store.expire_overdue(list(Hold.objects.filter(pk__in=ids)), proof=current.prove())

@@ -1,9 +1,9 @@
-"""Pages. The API has its own URLs, in `api`."""
+"""The staff pages for holds and clients. The API's own URLs are in `api.urls`."""
 
 from django.urls import path
 
+from deliveries.clients import views as clients
 from deliveries.hold_api import views
-from deliveries.hold_api.clients import views as clients
 
 urlpatterns = [
     path("holds/", views.holds, name="holds"),

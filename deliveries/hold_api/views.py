@@ -1,4 +1,4 @@
-"""Served holds and commands, for state finance and auditors."""
+"""The pages that show served holds and commands to state finance and auditors."""
 
 import json
 from dataclasses import replace
@@ -10,8 +10,9 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from deliveries.clients.models import Client, Organization
 from deliveries.hold_api.labels import OPERATIONS, OUTCOMES
-from deliveries.hold_api.models import Client, Hold, HoldState, Organization, Receipt
+from deliveries.hold_api.models import Hold, HoldState, Receipt
 from deliveries.protocol.problems import FINAL_PROBLEMS
 from workbench.ui import formats
 from workbench.ui.columns import Column, badge
@@ -19,7 +20,7 @@ from workbench.ui.lists import Filter, Listing, Tab, list_page
 from workbench.ui.requests import Request
 
 TONES = {**Hold.TONES, "committed": "good", **{kind.slug: "warn" for kind in FINAL_PROBLEMS}}
-MOST_SHOWN = 50
+MAX_SHOWN = 50
 
 HOLDS = Listing(
     name="holds",
@@ -81,8 +82,12 @@ COMMANDS = Listing(
 
 def holds(request: Request) -> HttpResponseBase:
     names = dict(Organization.visible_to(request.access).values_list("code", "name"))
-    only = Filter.on("organization__code", _("Organization"), _("All organizations"), names)
-    return list_page(request, replace(HOLDS, filters=[only]), Hold.visible_to(request.access))
+    organization_filter = Filter.on(
+        "organization__code", _("Organization"), _("All organizations"), names
+    )
+    return list_page(
+        request, replace(HOLDS, filters=[organization_filter]), Hold.visible_to(request.access)
+    )
 
 
 def commands(request: Request) -> HttpResponseBase:
@@ -97,11 +102,11 @@ def commands(request: Request) -> HttpResponseBase:
 
 def hold(request: Request, pk: int) -> HttpResponse:
     found = Hold.load(request.access, pk)
-    receipts = found.receipts.select_related("client").order_by("-pk")[:MOST_SHOWN]
+    receipts = found.receipts.select_related("client").order_by("-pk")[:MAX_SHOWN]
     context = {
         "hold": found,
-        "receipts": [(each, OPERATIONS[each.operation], _answer(each)) for each in receipts],
-        "tombstones": found.tombstones.order_by("-pk")[:MOST_SHOWN],
+        "receipts": [(each, OPERATIONS[each.operation], _outcome_badge(each)) for each in receipts],
+        "tombstones": found.tombstones.order_by("-pk")[:MAX_SHOWN],
     }
     return render(request, "hold_api/hold.html", context)
 
@@ -111,11 +116,11 @@ def command(request: Request, pk: int) -> HttpResponse:
     context = {
         "receipt": found,
         "operation": OPERATIONS[found.operation],
-        "answer": _answer(found),
+        "answer": _outcome_badge(found),
         "reply": json.dumps(json.loads(found.reply), indent=2, ensure_ascii=False),
     }
     return render(request, "hold_api/command.html", context)
 
 
-def _answer(receipt: Receipt) -> SafeString:
+def _outcome_badge(receipt: Receipt) -> SafeString:
     return badge(OUTCOMES[receipt.outcome], TONES.get(receipt.outcome, "plain"))

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, cast
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.hold_api.models import Client
+from deliveries.clients.models import Client
 from deliveries.legacy_commands import forms, rules, store
 from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, LegacyClass, Meaning
 from deliveries.legacy_commands.models import Classification, OlderCommand

@@ -5,7 +5,7 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.hold_api.models import Client
+from deliveries.clients.models import Client
 from deliveries.legacy_commands import credentials, rules
 from deliveries.legacy_commands.codes import LegacyClass, Meaning
 from deliveries.legacy_commands.json_text import are_equal

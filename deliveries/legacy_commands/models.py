@@ -9,7 +9,7 @@ from django.db.models.lookups import Exact
 from django.urls import reverse
 from django.utils.translation import gettext
 
-from deliveries.hold_api.models import Client
+from deliveries.clients.models import Client
 from deliveries.legacy_commands.codes import ORIGIN, PROVEN, TONES, Direction, LegacyClass, Meaning
 from deliveries.legacy_commands.receipts import LegacyReceipt
 from deliveries.payer.models import Command

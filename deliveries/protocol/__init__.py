@@ -1,1 +1,1 @@
-"""The hold protocol, as both ends speak it. Nothing here needs Django or a database."""
+"""The hold protocol, as both ends speak it. Nothing here needs settings or a database."""

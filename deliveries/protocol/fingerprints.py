@@ -1,4 +1,4 @@
-"""What makes two requests the same command. A version's fingerprints never change."""
+"""Fingerprints, which tell whether two requests are the same command. They must never change."""
 
 import hashlib
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from deliveries.protocol.wire import VERSION, Operation
 
 @dataclass(frozen=True, kw_only=True)
 class CommandIdentity:
+    """Everything that a command's fingerprint covers."""
+
     operation: Operation
     organization: str
     client: str
@@ -56,6 +58,7 @@ class Description(BaseModel):
 
 
 def identity_from_json(value: Any) -> CommandIdentity:
+    """Return the identity of a command that is given in the form of `Description`."""
     found = validate(Description, value)
     if (found.resource is None) != (found.operation == Operation.CREATE):
         raise ProblemError(
@@ -67,6 +70,7 @@ def identity_from_json(value: Any) -> CommandIdentity:
 
 
 def canonical(value: Any) -> bytes:
+    """Return the value as canonical JSON (RFC 8785)."""
     try:
         return rfc8785.dumps(value)
     except rfc8785.CanonicalizationError as error:

@@ -1,4 +1,4 @@
-"""Reading a body so that it can mean only one thing."""
+"""Parse and validate JSON bodies, refusing any that two parsers could read differently."""
 
 import json
 import re
@@ -9,11 +9,11 @@ from pydantic import BaseModel, ValidationError
 from deliveries.protocol.problems import FieldError, ProblemError, ProblemKind
 
 MAX_BODY_BYTES = 64 * 1024
-MOST_DEPTH = 16
-MOST_ERRORS = 20
+MAX_DEPTH = 16
+MAX_ERRORS = 20
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_TOO_DEEP = f"The JSON is nested more than {MOST_DEPTH} deep."
+_TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} deep."
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -22,12 +22,14 @@ def read_json(data: bytes) -> Any:
     if len(data) > MAX_BODY_BYTES:
         raise ProblemError(ProblemKind.TOO_LARGE)
     try:
-        value = json.loads(data.decode(), object_pairs_hook=_object, parse_constant=_constant)
+        value = json.loads(
+            data.decode(), object_pairs_hook=_without_duplicates, parse_constant=_refuse_constant
+        )
     except RecursionError:
         raise ProblemError(ProblemKind.MALFORMED, _TOO_DEEP) from None
     except ValueError as error:
         raise ProblemError(ProblemKind.MALFORMED, f"This is not JSON in UTF-8: {error}") from None
-    _inspect(value, depth=0)
+    _check_depth_and_text(value, depth=0)
     return value
 
 
@@ -39,20 +41,20 @@ def validate(schema: type[M], value: Any) -> M:
             FieldError(
                 pointer=_pointer(each["loc"]), detail=each["msg"].removeprefix("Value error, ")
             )
-            for each in error.errors()[:MOST_ERRORS]
+            for each in error.errors()[:MAX_ERRORS]
         ]
-    refused = ProblemError(
+    invalid = ProblemError(
         ProblemKind.INVALID, "; ".join(f"{e.pointer}: {e.detail}" for e in errors)
     )
-    refused.problem.errors = errors
-    raise refused
+    invalid.problem.errors = errors
+    raise invalid
 
 
 def _pointer(location: tuple[int | str, ...]) -> str:
     return "/".join(["#", *(str(step).replace("~", "~0").replace("/", "~1") for step in location)])
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for name, value in pairs:
         if name in members:
@@ -63,17 +65,17 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def _constant(name: str) -> NoReturn:
+def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value")
 
 
-def _inspect(value: Any, *, depth: int) -> None:
+def _check_depth_and_text(value: Any, *, depth: int) -> None:
     if isinstance(value, str) and _UNSTORABLE.search(value):
         raise ProblemError(
             ProblemKind.MALFORMED, "Text cannot hold NUL or half of a surrogate pair."
         )
     if isinstance(value, dict | list):
-        if depth == MOST_DEPTH:
+        if depth == MAX_DEPTH:
             raise ProblemError(ProblemKind.MALFORMED, _TOO_DEEP)
         for part in [*value, *value.values()] if isinstance(value, dict) else value:
-            _inspect(part, depth=depth + 1)
+            _check_depth_and_text(part, depth=depth + 1)

@@ -63,7 +63,7 @@ class ProblemKind(Enum):
 
     @classmethod
     def of(cls, body: bytes | str) -> "ProblemKind | None":
-        """None for a body that is not one of these, such as a proxy's error page."""
+        """Return the kind of problem in a response body, or None for any other body."""
         try:
             sent = Problem.model_validate_json(body).type
         except ValidationError:
@@ -94,7 +94,7 @@ RETRYABLE_PROBLEMS = frozenset(
 
 
 class ProblemError(Exception):
-    """Carries a problem to whoever answers the request."""
+    """An exception that the API answers with a problem."""
 
     def __init__(self, kind: ProblemKind, detail: str = "", *, retry_after: int = 0) -> None:
         super().__init__(detail or kind.title)

@@ -1,4 +1,7 @@
-"""Requests and replies. Validating a request also normalizes it."""
+"""Request and response bodies. Their names and docstrings are published in the OpenAPI document.
+
+Validating a request also normalizes it.
+"""
 
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -30,7 +33,7 @@ PLACES = {
     **dict.fromkeys("CLF UYW".split(), 4),
 }
 
-# Quoting one needs no escapes, and two joined by a proxy are not one.
+# It has no character that quoting would escape, and no comma, with which a proxy joins headers.
 IDENTIFIER = r"[\x21\x23-\x2b\x2d-\x5b\x5d-\x7e]{1,255}"
 IDENTIFIER_RULE = (
     "It is 1 to 255 printable ASCII characters, with no space, comma, quotation mark or backslash."
@@ -47,7 +50,7 @@ Instant = Annotated[
     WithJsonSchema({"type": "string", "format": "date-time"}),
 ]
 Intent = Annotated[str, Field(pattern=f"^{IDENTIFIER}$")]
-Line = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
+SingleLine = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
 
 
 class Body(BaseModel):
@@ -55,11 +58,11 @@ class Body(BaseModel):
 
 
 class CreateHold(Body):
-    reference: Line = Field(
+    reference: SingleLine = Field(
         description="What is paid for. At most one hold on it is live or bound.",
         examples=["A-1001/2026-03"],
     )
-    payee: Line = Field(examples=["Caregiver 1001"])
+    payee: SingleLine = Field(examples=["Caregiver 1001"])
     amount: str = Field(
         pattern=r"^[0-9]{1,15}(\.[0-9]{1,6})?$",
         description="A decimal above zero, as a string, exact in the currency's places.",

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from django.utils.http import urlsafe_base64_decode
 
 LIFETIME_SECONDS = 60
-OLDEST_SECONDS = 5 * 60
+MAX_AGE_SECONDS = 5 * 60
 CLOCK_SKEW_SECONDS = 30
 RSA_BITS = range(2048, 8193)
 
@@ -22,7 +22,7 @@ PrivateKey = ed25519.Ed25519PrivateKey | ec.EllipticCurvePrivateKey | rsa.RSAPri
 
 
 class BadKey(ValueError):
-    """It is not a usable key in PEM form."""
+    """The text is not a usable key in PEM form."""
 
 
 def new_private_key() -> str:
@@ -68,7 +68,7 @@ def load_public(text: str) -> PublicKey:
 
 
 def algorithm(key: PublicKey) -> str:
-    """The key decides it. A token's own header never does."""
+    """Return the key's signing algorithm. A token's own header is never trusted for this."""
     if isinstance(key, ed25519.Ed25519PublicKey):
         return "EdDSA"
     if isinstance(key, ec.EllipticCurvePublicKey) and isinstance(key.curve, ec.SECP256R1):
@@ -85,7 +85,7 @@ def sign(private_key: str, *, client: str, audience: str) -> str:
 
 
 def claimed_client(token: str) -> str | None:
-    """Whose keys to try. It proves nothing."""
+    """Return the token's unverified issuer, which says only whose keys to try."""
     try:
         name = json.loads(urlsafe_base64_decode(token.split(".")[1]))["iss"]
     except (ValueError, LookupError, TypeError, RecursionError):
@@ -93,8 +93,10 @@ def claimed_client(token: str) -> str | None:
     return name if isinstance(name, str) else None
 
 
-def signer(token: str, public_keys: Iterable[str], *, client: str, audience: str) -> str | None:
-    """Which of these keys signed it, if it is from this client, for this audience, and fresh."""
+def signing_key(
+    token: str, public_keys: Iterable[str], *, client: str, audience: str
+) -> str | None:
+    """Return the key that signed a fresh token from this client to this audience, or None."""
     for text in public_keys:
         key = load_public(text)
         try:
@@ -108,5 +110,5 @@ def signer(token: str, public_keys: Iterable[str], *, client: str, audience: str
             )
         except (jwt.PyJWTError, TypeError, OverflowError):
             continue
-        return text if time.time() - int(claims["iat"]) <= OLDEST_SECONDS else None
+        return text if time.time() - int(claims["iat"]) <= MAX_AGE_SECONDS else None
     return None

@@ -41,6 +41,6 @@ def evidence_path(hold_id: object) -> str:
 
 
 def command_headers(key: str, *, bind_intent: str | None = None) -> dict[str, str]:
-    """All but the credential, which is made afresh for each attempt and never saved."""
+    """Return a command's headers, except the credential, which each attempt makes anew."""
     headers = {"Content-Type": "application/json", KEY_HEADER: key, VERSION_HEADER: VERSION}
     return headers if bind_intent is None else {**headers, INTENT_HEADER: bind_intent}

@@ -5,10 +5,10 @@ from uuid import uuid4
 
 from django.test import Client
 
-from deliveries.hold_api.callers import audience
-from deliveries.hold_api.registering import register
+from deliveries.clients.authentication import audience
 from deliveries.protocol import tokens
 from tests.support import cast
+from workbench.demo.clients import register
 
 BODY = {"reference": "R-1/March", "payee": "Payee One", "amount": "1040.50", "currency": "USD"}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from uuid import uuid4
 
-from deliveries.hold_api.callers import audience
+from deliveries.clients.authentication import audience
 from deliveries.legacy_commands.importing import import_commands
 from deliveries.legacy_commands.models import OlderCommand
 from tests.support import cast, make, payments

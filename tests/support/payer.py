@@ -11,8 +11,7 @@ from django.db import connection
 from django.test import Client as Caller
 from django.test import override_settings
 
-from deliveries.hold_api.callers import audience
-from deliveries.hold_api.registering import register
+from deliveries.clients.authentication import audience
 from deliveries.payer import attempts, sender, stages
 from deliveries.payer.codes import AttemptOutcome
 from deliveries.payer.config import configured_payer
@@ -24,6 +23,7 @@ from tests.support import cast, make, payments
 from tests.support.http import HttpServer
 from tests.support.races import PATIENCE_SECONDS, in_background
 from workbench.demo.acting import act
+from workbench.demo.clients import register
 
 SCOPES = {"holder": ["hold.create"], "binder": ["hold.bind", "hold.settle"]}
 KEYS = {name: tokens.new_private_key() for name in SCOPES}

@@ -10,8 +10,7 @@ from django.conf import settings
 from django.test import Client as Caller
 from django.test import override_settings
 
-from deliveries.hold_api.callers import audience
-from deliveries.hold_api.registering import register
+from deliveries.clients.authentication import audience
 from deliveries.payer import attempts, replies, stages
 from deliveries.payer.config import Payer
 from deliveries.payer.models import Command
@@ -25,6 +24,7 @@ from workbench.authority.clock import add_months
 from workbench.authority.models import Person
 from workbench.config import environment
 from workbench.demo.acting import act
+from workbench.demo.clients import register
 
 ORGANIZATION, HOLDER, BINDER = "demo", "demo-holder", "demo-binder"
 SCOPES = {HOLDER: [Scope.CREATE], BINDER: [Scope.BIND, Scope.SETTLE]}

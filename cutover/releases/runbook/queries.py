@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 from cutover.releases.models import Release
 from cutover.releases.runbook.models import Check, Result, Step
-from deliveries.hold_api.clients.models import Client
+from deliveries.clients.models import Client
 from deliveries.payer import config
 
 

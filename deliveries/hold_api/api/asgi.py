@@ -16,6 +16,8 @@ from deliveries.protocol.parsing import MAX_BODY_BYTES
 
 
 class BufferedWsgiApp:
+    """An ASGI app that reads a whole request, and then calls a WSGI handler on a thread."""
+
     def __init__(self, handler: Any, *, threads: int) -> None:
         self.handler, self.threads = handler, ThreadPoolExecutor(threads, "API")
 
@@ -31,10 +33,10 @@ class BufferedWsgiApp:
             has_more = message["more_body"]
         body.seek(0)
         loop = asyncio.get_running_loop()
-        for message in await loop.run_in_executor(self.threads, self.answer, environ):
+        for message in await loop.run_in_executor(self.threads, self.call_handler, environ):
             await send(message)
 
-    def answer(self, environ: Any) -> list[dict[str, Any]]:
+    def call_handler(self, environ: Any) -> list[dict[str, Any]]:
         start: dict[str, Any] = {"type": "http.response.start"}
 
         def start_response(status: str, headers: list[tuple[str, str]]) -> None:

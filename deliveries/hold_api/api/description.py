@@ -1,6 +1,7 @@
-"""What the OpenAPI document says of headers, bodies and problems.
+"""The parts of the OpenAPI document that describe headers, bodies and problems.
 
-Commands read these for themselves, since a spent key must be recognised before they are judged.
+Django Ninja cannot derive them. The routes parse their own requests, because a used key must be
+recognized before the request is validated.
 """
 
 from collections.abc import Iterable
@@ -12,13 +13,13 @@ from deliveries.protocol import problems, schemas, wire
 from deliveries.protocol.problems import ProblemKind
 from deliveries.protocol.wire import Operation
 
-OF_ANY_CALL = (
+CALL_PROBLEMS = (
     ProblemKind.UNAUTHENTICATED,
     ProblemKind.RATE_LIMITED,
     ProblemKind.TOO_LARGE,
     ProblemKind.UNAVAILABLE,
 )
-OF_ANY_COMMAND = (
+COMMAND_PROBLEMS = (
     ProblemKind.MALFORMED,
     ProblemKind.KEY_REQUIRED,
     ProblemKind.UNSUPPORTED_VERSION,
@@ -31,10 +32,10 @@ OF_ANY_COMMAND = (
     ProblemKind.INVALID,
     ProblemKind.PAUSED,
 )
-COMPONENT = "#/components/schemas/{model}"
+SCHEMA_REF = "#/components/schemas/{model}"
 
 
-def about_command(operation: Operation, refusals: Iterable[ProblemKind]) -> dict[str, Any]:
+def describe_command(operation: Operation, refusals: Iterable[ProblemKind]) -> dict[str, Any]:
     identifier = {"type": "string", "pattern": f"^{schemas.IDENTIFIER}$"}
     version = {"type": "string", "enum": [wire.VERSION]}
     headers = [
@@ -45,7 +46,7 @@ def about_command(operation: Operation, refusals: Iterable[ProblemKind]) -> dict
         headers.append(_header(wire.INTENT_HEADER, identifier, "The name to settle this bind by."))
     body = schemas.BODIES[operation]
     return {
-        **about_problems([*OF_ANY_COMMAND, *refusals]),
+        **describe_problems([*COMMAND_PROBLEMS, *refusals]),
         "parameters": headers,
         "requestBody": {
             "required": bool(body.model_fields),
@@ -54,9 +55,9 @@ def about_command(operation: Operation, refusals: Iterable[ProblemKind]) -> dict
     }
 
 
-def about_problems(kinds: Iterable[ProblemKind]) -> dict[str, Any]:
+def describe_problems(kinds: Iterable[ProblemKind]) -> dict[str, Any]:
     slugs: dict[int, list[str]] = {}
-    for kind in sorted([*OF_ANY_CALL, *kinds], key=lambda kind: kind.status):
+    for kind in sorted([*CALL_PROBLEMS, *kinds], key=lambda kind: kind.status):
         slugs.setdefault(kind.status, []).append(kind.slug)
     content = _content(problems.MEDIA_TYPE, "Problem")
     return {
@@ -68,17 +69,17 @@ def about_problems(kinds: Iterable[ProblemKind]) -> dict[str, Any]:
 
 
 def components() -> dict[str, Any]:
-    found: dict[str, Any] = {}
+    schemas_by_name: dict[str, Any] = {}
     models: list[type[BaseModel]] = [*schemas.BODIES.values(), problems.Problem]
     for model in models:
-        schema = model.model_json_schema(ref_template=COMPONENT)
-        found |= schema.pop("$defs", {}) | {model.__name__: schema}
-    return found
+        schema = model.model_json_schema(ref_template=SCHEMA_REF)
+        schemas_by_name |= schema.pop("$defs", {}) | {model.__name__: schema}
+    return schemas_by_name
 
 
-def _header(name: str, schema: dict[str, Any], about: str) -> dict[str, Any]:
-    return {"in": "header", "name": name, "required": True, "schema": schema, "description": about}
+def _header(name: str, schema: dict[str, Any], text: str) -> dict[str, Any]:
+    return {"in": "header", "name": name, "required": True, "schema": schema, "description": text}
 
 
 def _content(media_type: str, model: str) -> dict[str, Any]:
-    return {media_type: {"schema": {"$ref": COMPONENT.format(model=model)}}}
+    return {media_type: {"schema": {"$ref": SCHEMA_REF.format(model=model)}}}

@@ -1,5 +1,3 @@
-"""Everything under /api/ is answered here, so no session, cookie or CSRF check ever meets it."""
-
 from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 
@@ -12,13 +10,15 @@ URLCONF = "deliveries.hold_api.api.urls"
 
 
 def serve_api(get_response: Handler) -> Handler:
+    """Answer requests under /api/ before the session, cookie and CSRF middleware can run."""
+
     def handle(request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith("/api/"):
             return get_response(request)
         try:
             response = _dispatch(request)
         except Exception as error:
-            response = responses.for_error(request, error)
+            response = responses.error_response(request, error)
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         response["Cache-Control"] = "no-store"
         response["Content-Length"] = len(response.content)

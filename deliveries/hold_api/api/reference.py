@@ -1,4 +1,4 @@
-"""The OpenAPI document, and a page drawn from it that needs no script and no other host."""
+"""Serve the OpenAPI document, and a reference page that needs no script and no other host."""
 
 from functools import cache
 from typing import Any
@@ -29,9 +29,9 @@ def docs(request: HttpRequest) -> HttpResponse:
     context = {
         "info": document()["info"],
         "operations": [
-            {**about, "method": method.upper(), "path": path, **_messages(about)}
+            {**details, "method": method.upper(), "path": path, **_request_and_responses(details)}
             for path, methods in document()["paths"].items()
-            for method, about in methods.items()
+            for method, details in methods.items()
         ],
         "schemas": [
             {**schema, "name": name, "fields": _fields(schema)}
@@ -44,7 +44,7 @@ def docs(request: HttpRequest) -> HttpResponse:
     return HttpResponse(render_to_string("hold_api/api.html", context))
 
 
-def _messages(operation: dict[str, Any]) -> dict[str, Any]:
+def _request_and_responses(operation: dict[str, Any]) -> dict[str, Any]:
     (status, success), *failures = sorted(operation["responses"].items())
     return {
         "takes": _schema_of(operation["requestBody"]) if "requestBody" in operation else "",
@@ -55,14 +55,14 @@ def _messages(operation: dict[str, Any]) -> dict[str, Any]:
 
 
 def _schema_of(message: dict[str, Any]) -> str:
-    return _type(message["content"]["application/json"]["schema"])
+    return _type_name(message["content"]["application/json"]["schema"])
 
 
 def _fields(schema: dict[str, Any]) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "type": _type(field),
+            "type": _type_name(field),
             "is_optional": name not in schema.get("required", ()),
             "about": field.get("description", ""),
         }
@@ -70,10 +70,10 @@ def _fields(schema: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def _type(schema: dict[str, Any]) -> str:
+def _type_name(schema: dict[str, Any]) -> str:
     if "$ref" in schema:
         return str(schema["$ref"]).rpartition("/")[2]
     if "items" in schema:
-        return f"{_type(schema['items'])}[]"
-    choices = schema.get("enum") or [_type(each) for each in schema.get("anyOf", ())]
+        return f"{_type_name(schema['items'])}[]"
+    choices = schema.get("enum") or [_type_name(each) for each in schema.get("anyOf", ())]
     return " | ".join(choices) or str(schema.get("format") or schema["type"])

@@ -1,25 +1,25 @@
-"""Reading a command out of an HTTP request."""
+"""Read a command from an HTTP request."""
 
 import re
 from uuid import UUID
 
 from django.http import HttpRequest
 
-from deliveries.hold_api.callers import Caller
-from deliveries.hold_api.idempotency import Command
+from deliveries.clients.authentication import Caller
+from deliveries.hold_api.idempotency import IncomingCommand
 from deliveries.protocol import parsing, schemas, wire
 from deliveries.protocol.fingerprints import CommandIdentity
 from deliveries.protocol.problems import ProblemError, ProblemKind
 from deliveries.protocol.wire import Operation
 
 
-def key_of(request: HttpRequest) -> str:
+def read_key(request: HttpRequest) -> str:
     if not (key := _identifier(request.headers.get(wire.KEY_HEADER, ""))):
         raise ProblemError(ProblemKind.KEY_REQUIRED, schemas.IDENTIFIER_RULE)
     return key
 
 
-def body_of(request: HttpRequest) -> bytes:
+def read_body(request: HttpRequest) -> bytes:
     # Django takes a chunked body for an empty one.
     is_chunked = "Transfer-Encoding" in request.headers
     stream = request.META["wsgi.input"] if is_chunked else request
@@ -29,10 +29,10 @@ def body_of(request: HttpRequest) -> bytes:
     return data
 
 
-def command_of(
+def read_command(
     request: HttpRequest, caller: Caller, operation: Operation, resource: UUID | None
-) -> Command:
-    key, data = key_of(request), body_of(request)
+) -> IncomingCommand:
+    key, data = read_key(request), read_body(request)
     if data and request.content_type != "application/json":
         raise ProblemError(ProblemKind.UNSUPPORTED_MEDIA_TYPE)
     value = parsing.read_json(data or b"{}")
@@ -48,9 +48,9 @@ def command_of(
             bind_intent=_intent(request, operation),
             body=parsing.validate(schemas.BODIES[operation], value),
         )
-    except ProblemError as flaw:
-        identity = flaw
-    return Command(operation, resource, key, data.decode(), identity)
+    except ProblemError as error:
+        identity = error
+    return IncomingCommand(operation, resource, key, data.decode(), identity)
 
 
 def _intent(request: HttpRequest, operation: Operation) -> str | None:
@@ -65,6 +65,9 @@ def _intent(request: HttpRequest, operation: Operation) -> str | None:
 
 
 def _identifier(header: str) -> str | None:
-    """Bare or quoted. A header that was sent twice arrives with a comma, and so is refused."""
+    """Return the header's value without any quotes, or None if it is not an identifier.
+
+    A header that was sent twice arrives with a comma, and so is refused.
+    """
     found = re.fullmatch(f'("?)({schemas.IDENTIFIER})\\1', header)
     return found[2] if found else None

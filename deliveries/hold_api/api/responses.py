@@ -1,4 +1,4 @@
-"""Replies, and every failure as a problem."""
+"""Build the API's responses. Every failure becomes an RFC 9457 problem."""
 
 import logging
 from typing import Any
@@ -14,25 +14,25 @@ from workbench.ui.requests import RETRY_AFTER_SECONDS
 logger = logging.getLogger(__name__)
 
 
-def of_json(status: int, text: str) -> HttpResponse:
+def json_response(status: int, text: str) -> HttpResponse:
     media_type = MEDIA_TYPE if status >= 400 else "application/json"
     return HttpResponse(text, status=status, content_type=media_type)
 
 
-def problem_response(refused: ProblemError) -> HttpResponse:
-    response = of_json(refused.kind.status, refused.problem.model_dump_json())
-    if refused.retry_after:
-        response["Retry-After"] = refused.retry_after
-    if refused.kind is ProblemKind.UNAUTHENTICATED:
+def problem_response(error: ProblemError) -> HttpResponse:
+    response = json_response(error.kind.status, error.problem.model_dump_json())
+    if error.retry_after:
+        response["Retry-After"] = error.retry_after
+    if error.kind is ProblemKind.UNAUTHENTICATED:
         response["WWW-Authenticate"] = "Bearer"
     return response
 
 
-def for_error(request: HttpRequest, error: Any) -> HttpResponse:
-    return problem_response(_refusal(request, error))
+def error_response(request: HttpRequest, error: Any) -> HttpResponse:
+    return problem_response(_as_problem(request, error))
 
 
-def _refusal(request: HttpRequest, error: Exception) -> ProblemError:
+def _as_problem(request: HttpRequest, error: Exception) -> ProblemError:
     match error:
         case ProblemError():
             return error

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from allauth.mfa.models import Authenticator
 
-from deliveries.hold_api.callers import audience
+from deliveries.clients.authentication import audience
 from reviews.agreements.models import Agreement
 from reviews.payments.models import Payment
 from tests.support.desk import Desk

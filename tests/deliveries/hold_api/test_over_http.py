@@ -13,8 +13,9 @@ from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from schemathesis import GenerationMode, checks
 
-from deliveries.hold_api.callers import audience
-from deliveries.hold_api.models import Hold, Meter
+from deliveries.clients.authentication import audience
+from deliveries.clients.models import Meter
+from deliveries.hold_api.models import Hold
 from deliveries.protocol import wire
 from deliveries.protocol.problems import ProblemKind
 from tests.support import holds

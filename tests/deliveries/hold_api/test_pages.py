@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from deliveries.hold_api.models import Client, Hold, Receipt
+from deliveries.clients.models import Client
+from deliveries.hold_api.models import Hold, Receipt
 from deliveries.protocol import tokens
 from tests.support import cast
 from tests.support.browser import assert_accessible

@@ -1,6 +1,6 @@
 import pytest
 
-from deliveries.hold_api.models import Client
+from deliveries.clients.models import Client
 from deliveries.payer import attempts
 from tests.support import make, older, payer, payments
 from tests.support.desk import Desk, action_url, text, token_in

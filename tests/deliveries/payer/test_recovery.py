@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.http import http_date
 
 from cutover.inventory.queries import gate_status
-from deliveries.hold_api.clients.models import Client
+from deliveries.clients.models import Client
 from deliveries.hold_api.models import Hold, Tombstone
 from deliveries.payer import attempts, legacy
 from deliveries.payer.models import Attempt, Command

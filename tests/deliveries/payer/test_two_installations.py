@@ -8,7 +8,7 @@ from contextlib import suppress
 import aiohttp
 from aiohttp import web
 
-from deliveries.hold_api.callers import audience
+from deliveries.clients.authentication import audience
 from deliveries.hold_api.models import Hold
 from deliveries.payer.models import Admission, Attempt
 from deliveries.payer.queries import unresolved

@@ -13,7 +13,7 @@ PUBLIC = tokens.public_half(PRIVATE)
 
 
 def accepted(token, public=PUBLIC):
-    return tokens.signer(token, [public], client="payer", audience="here") == public
+    return tokens.signing_key(token, [public], client="payer", audience="here") == public
 
 
 def claims(*, age=0, **changes):

@@ -1,5 +1,3 @@
-from typing import TYPE_CHECKING
-
 import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -7,26 +5,29 @@ from django.db.models import Q
 from django.urls import reverse
 
 from deliveries.protocol.wire import Scope
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Subject
 from workbench.authority.roles import Role
 from workbench.database.guards import guard, kept, revised
 from workbench.database.search import search_text
 
-if TYPE_CHECKING:
-    from workbench.authority.access import AccessContext
-
+APP_LABEL = "holds"  # These tables are created by the hold API's migrations.
 # Fingerprints and tokens carry these names, so they never change.
-NAME = r"[a-z0-9][a-z0-9._-]{0,59}"
+NAME_PATTERN = r"[a-z0-9][a-z0-9._-]{0,59}"
 DEFAULT_CALLS_A_MINUTE = 30_000
 
 
-def sees_clients(access: "AccessContext") -> bool:
+def sees_clients(access: AccessContext) -> bool:
     roles = (Role.ADMINISTRATOR, Role.AUDITOR, Role.FINANCE, Role.RELEASE)
     return access.is_machine or access.covers(None, *roles)
 
 
+def sees_holds(access: AccessContext) -> bool:
+    return access.is_machine or access.covers(None, Role.FINANCE, Role.AUDITOR)
+
+
 class Organization(Subject):
-    """A partner. Its clients share its holds, and reach no others."""
+    """A partner, whose clients share its holds and can use no other partner's."""
 
     code = models.CharField(max_length=60, unique=True)
     name = models.CharField(max_length=200)
@@ -34,6 +35,7 @@ class Organization(Subject):
     revision = models.PositiveIntegerField(default=1)
 
     class Meta:
+        app_label = APP_LABEL
         triggers = [guard(), kept(), revised(), pgtrigger.ReadOnly(name="pinned", fields=["code"])]
 
     def __str__(self) -> str:
@@ -43,7 +45,7 @@ class Organization(Subject):
         return reverse("organization", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Organization"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Organization"]:
         return cls.objects.all() if sees_clients(access) else cls.objects.none()
 
 
@@ -62,6 +64,7 @@ class Client(Subject):
     loaded_with = ("organization",)
 
     class Meta:
+        app_label = APP_LABEL
         constraints = [
             models.CheckConstraint(
                 condition=Q(scopes=[Scope.CREATE.value])
@@ -83,12 +86,12 @@ class Client(Subject):
         return reverse("client", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Client"]:
+    def visible_to(cls, access: AccessContext) -> models.QuerySet["Client"]:
         return cls.objects.all() if sees_clients(access) else cls.objects.none()
 
 
 class PublicKey(models.Model):
-    """It belongs to one client for good, so that one secret never holds two clients' scopes."""
+    """A client's key. It can never move, so that one secret never has two clients' scopes."""
 
     client = models.ForeignKey(Client, models.PROTECT, related_name="keys")
     pem = models.TextField()
@@ -98,6 +101,7 @@ class PublicKey(models.Model):
     revoked_at = models.DateTimeField(null=True)
 
     class Meta:
+        app_label = APP_LABEL
         triggers = [
             guard(),
             kept(),
@@ -114,12 +118,15 @@ class PublicKey(models.Model):
 
 
 class Meter(models.Model):
-    """A client's calls in the current minute. It is not history, and it counts during a pause."""
+    """A client's count of calls in this minute. It has no guard, so it counts during a pause."""
 
     client = models.OneToOneField(Client, models.PROTECT, primary_key=True, related_name="meter")
     minute = models.BigIntegerField()
     calls = models.PositiveIntegerField()
     last_call_at = models.DateTimeField()
+
+    class Meta:
+        app_label = APP_LABEL
 
     def __str__(self) -> str:
         return f"{self.client_id}: {self.calls}"

@@ -5,10 +5,9 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from deliveries.hold_api.callers import audience
-from deliveries.hold_api.clients.forms import SCOPES
-from deliveries.hold_api.clients.models import Client, Organization
-from deliveries.hold_api.models import sees_holds
+from deliveries.clients.authentication import audience
+from deliveries.clients.forms import SCOPES
+from deliveries.clients.models import Client, Organization, sees_holds
 from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.lists import Listing, Tab, list_page
@@ -40,7 +39,7 @@ def clients(request: Request) -> HttpResponseBase:
         topics="client organization",
         search=["search"],
         search_label=_("Search by name"),
-        template="hold_api/clients.html",
+        template="clients/clients.html",
         context={
             "offers": [offer(access, "organization.add")],
             "organizations": Organization.visible_to(access).order_by("name"),
@@ -64,7 +63,7 @@ def client(request: Request, pk: int) -> HttpResponse:
         "sees_commands": sees_holds(access),
         "offers": [offer(access, code, found) for code in codes],
     }
-    return render(request, "hold_api/client.html", context)
+    return render(request, "clients/client.html", context)
 
 
 def organization(request: Request, pk: int) -> HttpResponse:
@@ -79,4 +78,4 @@ def organization(request: Request, pk: int) -> HttpResponse:
         "clients": found.clients.order_by("name"),
         "offers": [offer(access, code, found) for code in codes],
     }
-    return render(request, "hold_api/organization.html", context)
+    return render(request, "clients/organization.html", context)

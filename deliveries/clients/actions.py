@@ -3,8 +3,8 @@ from typing import Any, ClassVar
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.hold_api.clients import forms, store
-from deliveries.hold_api.clients.models import Client, Organization
+from deliveries.clients import forms, store
+from deliveries.clients.models import Client, Organization
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome, S
 from workbench.authority.proofs import Proof
@@ -13,8 +13,8 @@ from workbench.authority.roles import Level, Role
 from workbench.people.forms import ReasonForm
 
 
-class Administration(FormAction[S]):
-    """Exclusive, so that no command still runs on the old authority once this has answered."""
+class AccessChange(FormAction[S]):
+    """A change to API access. It is exclusive, so no command outlives the access that it had."""
 
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     exclusive = True
@@ -24,7 +24,7 @@ class Administration(FormAction[S]):
         return Outcome(gettext("%(done)s: %(name)s.") % words, record.get_absolute_url())
 
 
-class AddOrganization(Administration[None]):
+class AddOrganization(AccessChange[None]):
     code = "organization.add"
     label = _("Add an organization")
     done = _("Organization added")
@@ -35,7 +35,7 @@ class AddOrganization(Administration[None]):
         return self.outcome(store.add_organization(**answers, proof=proof))
 
 
-class Register(Administration[Organization]):
+class Register(AccessChange[Organization]):
     code = "client.register"
     label = _("Register a client")
     done = _("Client registered")
@@ -54,7 +54,7 @@ class Register(Administration[Organization]):
         return self.outcome(client)
 
 
-class Change(Administration[Client]):
+class Change(AccessChange[Client]):
     code = "client.change"
     label = _("Change scopes or rate")
     done = _("Client changed")
@@ -66,7 +66,7 @@ class Change(Administration[Client]):
         return self.outcome(client)
 
 
-class AddKey(Administration[Client]):
+class AddKey(AccessChange[Client]):
     code = "client.add_key"
     label = _("Add a key")
     done = _("Key added")
@@ -75,15 +75,15 @@ class AddKey(Administration[Client]):
     form = forms.KeyForm
 
     def check(self, access: AccessContext, client: Client, grant: Grant | None) -> None:
-        if client.keys.filter(revoked_at=None).count() >= forms.MOST_KEYS:
-            raise Conflict(_("A client has at most %d keys. Revoke one first.") % forms.MOST_KEYS)
+        if client.keys.filter(revoked_at=None).count() >= forms.MAX_KEYS:
+            raise Conflict(_("A client has at most %d keys. Revoke one first.") % forms.MAX_KEYS)
 
     def run(self, proof: Proof, client: Client, answers: dict[str, Any]) -> Outcome:
         store.add_key(client, answers["public_key"], proof=proof)
         return self.outcome(client)
 
 
-class RevokeKey(Administration[Client]):
+class RevokeKey(AccessChange[Client]):
     code = "client.revoke_key"
     label = _("Revoke a key")
     done = _("Key revoked")
@@ -101,7 +101,7 @@ class RevokeKey(Administration[Client]):
         return self.outcome(client)
 
 
-class Switch(Administration[Client | Organization]):
+class SetActive(AccessChange[Client | Organization]):
     activates: ClassVar[bool]
     form = ReasonForm
 
@@ -116,7 +116,7 @@ class Switch(Administration[Client | Organization]):
         return self.outcome(record)
 
 
-class RevokeClient(Switch):
+class RevokeClient(SetActive):
     code = "client.revoke"
     label = _("Revoke access")
     done = _("Client revoked")
@@ -126,7 +126,7 @@ class RevokeClient(Switch):
     allowed_during_pause = is_grave = True
 
 
-class RestoreClient(Switch):
+class RestoreClient(SetActive):
     code = "client.restore"
     label = _("Restore access")
     done = _("Client restored")
@@ -135,7 +135,7 @@ class RestoreClient(Switch):
     activates = True
 
 
-class RevokeOrganization(Switch):
+class RevokeOrganization(SetActive):
     code = "organization.revoke"
     label = _("Revoke access")
     done = _("Organization revoked")
@@ -145,7 +145,7 @@ class RevokeOrganization(Switch):
     allowed_during_pause = is_grave = True
 
 
-class RestoreOrganization(Switch):
+class RestoreOrganization(SetActive):
     code = "organization.restore"
     label = _("Restore access")
     done = _("Organization restored")

@@ -1,4 +1,4 @@
-from deliveries.hold_api.clients.models import Client, Organization, PublicKey
+from deliveries.clients.models import Client, Organization, PublicKey
 from deliveries.protocol import tokens
 from workbench.authority.proofs import Proof
 
@@ -14,15 +14,15 @@ def register(client: Client, key: tokens.PublicKey, *, proof: Proof) -> None:
     proof.require("client.register", on=client.organization)
     client.save()
     added = _add_key(client, key, proof)
-    proof.record(client, after={**_access(client), "public_key": str(added)})
+    proof.record(client, after={**_access_facts(client), "public_key": str(added)})
 
 
 def change(client: Client, *, scopes: list[str], calls_a_minute: int, proof: Proof) -> None:
     proof.require("client.change", on=client)
-    before = _access(client)
+    before = _access_facts(client)
     client.scopes, client.calls_a_minute = scopes, calls_a_minute
     client.save(update_fields=["scopes", "calls_a_minute"])
-    proof.record(client, before=before, after=_access(client))
+    proof.record(client, before=before, after=_access_facts(client))
 
 
 def add_key(client: Client, key: tokens.PublicKey, *, proof: Proof) -> None:
@@ -56,5 +56,5 @@ def _add_key(client: Client, key: tokens.PublicKey, proof: Proof) -> PublicKey:
     )
 
 
-def _access(client: Client) -> dict[str, object]:
+def _access_facts(client: Client) -> dict[str, object]:
     return {"scopes": ", ".join(client.scopes), "calls_a_minute": client.calls_a_minute}

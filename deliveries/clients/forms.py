@@ -4,9 +4,9 @@ from typing import Any, cast
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.hold_api.clients.models import (
+from deliveries.clients.models import (
     DEFAULT_CALLS_A_MINUTE,
-    NAME,
+    NAME_PATTERN,
     Client,
     Organization,
     PublicKey,
@@ -24,13 +24,15 @@ SCOPES = {
     Scope.SETTLE.value: _("Settle"),
 }
 NAME_RULE = _("Use lower-case letters, digits, dots, hyphens and underscores, 60 at most.")
-MOST_KEYS = 5
-PUBLIC_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PUBLIC KEY-----[^-]*-----END [A-Z ]*PUBLIC KEY-----")
+MAX_KEYS = 5
+PUBLIC_KEY_BLOCK = re.compile(
+    r"-----BEGIN [A-Z ]*PUBLIC KEY-----[^-]*-----END [A-Z ]*PUBLIC KEY-----"
+)
 
 
 def name_field(label: Any, help_text: Any) -> forms.RegexField:
     return forms.RegexField(
-        rf"\A{NAME}\Z",
+        rf"\A{NAME_PATTERN}\Z",
         label=label,
         help_text=help_text,
         strip=True,
@@ -52,7 +54,7 @@ class OrganizationForm(ActionForm):
 class PublicKeyField(NoteField):
     def without_secrets(self, typed: str) -> str:
         """Return only what is marked as public, since anything else may be a private key."""
-        return "\n".join(PUBLIC_BLOCK.findall(typed))
+        return "\n".join(PUBLIC_KEY_BLOCK.findall(typed))
 
 
 class KeyForm(ActionForm):
@@ -114,7 +116,7 @@ class RegisterForm(AccessForm, KeyForm):
 class ChangeForm(AccessForm):
     def fit(self) -> None:
         client = cast(Client, self.subject)
-        # Crossing over would let one client bind the holds that it made.
+        # Changing between the two kinds of scope would let one client bind the holds that it made.
         creates = Scope.CREATE in client.scopes
         self.choose("scopes", {k: v for k, v in SCOPES.items() if (k == Scope.CREATE) == creates})
         self.initial = {"scopes": client.scopes, "calls_a_minute": client.calls_a_minute}

@@ -1,0 +1,1 @@
+"""Who may call the hold API: organizations, their service clients, and their public keys."""

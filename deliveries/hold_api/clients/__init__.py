@@ -1,1 +1,0 @@
-"""Who may call the API: organizations, their service clients, and public keys."""
