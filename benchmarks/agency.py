@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from unittest.mock import patch
@@ -16,13 +16,14 @@ from unittest.mock import patch
 from django.db import connection
 from django.db.models import Count
 
+from benchmarks.history import writing
+from benchmarks.history.tables import without_indexes_or_keys
 from reviews.agreements.models import Review
 from reviews.casework.queries import OPEN
 from workbench.authority import policy
-from workbench.demo import payer, payments
+from workbench.demo import payer, payments, seeding
 from workbench.demo.acting import import_rows
 from workbench.demo.caseload import SIZES, Size
-from workbench.demo.seeding import seed
 from workbench.imports.importer import Options
 from workbench.installation import installing
 
@@ -30,7 +31,9 @@ PASSWORD = "a benchmark's password"
 SEED = 4711  # Not the demo's, nor one that the product was tuned on.
 TIME_ZONE = "America/New_York"
 # It stands in for the two larger sizes, and is made in the same way.
-TRIAL = Size(regions=2, counties=6, caseworkers=2, agreements=2100, entries=42_000)
+TRIAL = Size(regions=2, counties=6, caseworkers=2, agreements=2100)
+# How many journal entries of earlier years each agreement has, on average.
+ENTRIES_EACH = 20
 # Who stands for the largest county, and for the state.
 PEOPLE = {
     "county": ["supervisor", "caseworker", "supervisor2"],
@@ -43,12 +46,21 @@ def make(size: str) -> None:
     installing.migrate()
     installing.install(policy.default_text(time_zone=TIME_ZONE, currency="USD"))
     if size != "empty":
+        chosen = TRIAL if size == "trial" else SIZES[size]
+        import_with_history(chosen, 0 if size == "small" else ENTRIES_EACH * chosen.agreements)
         # A large demo leaves its payments to the worker, which would then disturb every timing.
         with patch.object(payments, "MOST_AGREEMENTS", math.inf):
-            seed(TRIAL if size == "trial" else SIZES[size], password=PASSWORD, seed=SEED)
+            seeding.add_casework(chosen, seed=SEED, password=PASSWORD)
         payer.seed()
         _add_state_supervisor()
         settle()
+
+
+def import_with_history(size: Size, entries: int) -> None:
+    with without_indexes_or_keys() if entries else nullcontext():
+        seeding.import_caseload(size, seed=SEED, progress=lambda done, total: None)
+        if entries:
+            writing.write(entries, seed=SEED)
 
 
 def _add_state_supervisor() -> None:

@@ -18,6 +18,7 @@ MADE_FROM = [
     *(f"{top}/**/migrations/*.py" for top in ("workbench", "deliveries", "reviews", "cutover")),
     "workbench/demo/**/*.py",
     "benchmarks/agency.py",
+    "benchmarks/history/*.py",
 ]
 
 

@@ -9,11 +9,10 @@ from django.db import connection
 from django.utils import translation
 
 from tests import matrix
-from tests.support import make, snapshot
+from tests.support import catalogs, make, snapshot
 from tests.support.desk import Desk
 from tests.support.english import WORD, english_in
 from workbench.journal.models import Entry
-from workbench.locale import catalogues
 from workbench.ui.history.entries import record_name, stored_text
 
 matrix.load()
@@ -53,7 +52,7 @@ def data():
 
 @cache
 def own_sentences():
-    return {each.id for each in catalogues.read(*catalogues.paths()) if str(each.id).endswith(".")}
+    return {each.id for each in catalogs.korean() if str(each.id).endswith(".")}
 
 
 def in_korean(username):

@@ -4,12 +4,12 @@ import ast
 import re
 from pathlib import Path
 
-from workbench.locale import catalogues
+from workbench.config.apps import PACKAGES, ROOT
 
 SENTENCE = re.compile(r"[A-Z][a-z:]* [^\n<]* [^\n<]*\.")
 # These speak to the command line, the log, the API or a metrics server, which are in English.
 NOT_FOR_PAGES = re.compile(
-    r"/migrations/|^workbench/(runtime|locale|demo|config/(providers|environment))"
+    r"/migrations/|^workbench/(runtime|demo|config/(providers|environment))"
     r"|^deliveries/(protocol|hold_api/api|hold_api/callers)|/metrics\.py$|/probes?\.py$"
 )
 # A mark itself, a column's note, a log line, or a fault in the program.
@@ -37,8 +37,8 @@ def unmarked(node):
 
 
 def test_no_module_has_a_sentence_that_is_not_marked():
-    root = catalogues.PACKAGES[0].parent
-    paths = [each.relative_to(root) for top in catalogues.PACKAGES for each in top.rglob("*.py")]
+    root = ROOT
+    paths = [each.relative_to(root) for top in PACKAGES for each in (root / top).rglob("*.py")]
     found = [
         f"{path}:{node.lineno} {node.value}"
         for path in paths

@@ -25,7 +25,7 @@ class WorkbenchConfig(AppConfig):
 
 
 def discover(*patterns: str) -> list[ModuleType]:
-    """Import the modules with these names at any depth. Django's own looks only at an app's top."""
+    """Import the modules with these names at any depth. Django looks only at an app's top."""
     paths = [
         path.relative_to(ROOT).with_suffix("")
         for pattern in patterns

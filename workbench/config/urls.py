@@ -2,7 +2,6 @@ from django.conf import settings
 from django.urls import include, path
 
 from workbench.dashboard import home, shell
-from workbench.demo import mailbox
 from workbench.imports import views as imports
 from workbench.ui.views import bulk_report, do
 
@@ -31,7 +30,7 @@ urlpatterns = [
     path("accounts/", include("workbench.accounts.urls")),
 ]
 if settings.DEMO_MAILBOX:
-    urlpatterns.append(path("mailbox/", mailbox.mailbox, name="mailbox"))
+    urlpatterns.append(path("", include("workbench.demo.urls")))
 
 handler400 = "workbench.ui.errors.bad_request"
 handler404 = "workbench.ui.errors.not_found"

@@ -47,13 +47,12 @@ class Size:
     counties: int
     caseworkers: int  # In each county.
     agreements: int
-    entries: int = 0  # Of history, written in bulk.
 
 
 SIZES = {
     "small": Size(regions=2, counties=6, caseworkers=2, agreements=300),
-    "normal": Size(regions=14, counties=159, caseworkers=18, agreements=50_000, entries=1_000_000),
-    "large": Size(regions=14, counties=159, caseworkers=49, agreements=500_000, entries=10_000_000),
+    "normal": Size(regions=14, counties=159, caseworkers=18, agreements=50_000),
+    "large": Size(regions=14, counties=159, caseworkers=49, agreements=500_000),
 }
 
 

@@ -1,10 +1,7 @@
 """Fills a new demo: the imports, then some weeks of casework."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
 from datetime import timedelta
 from decimal import Decimal
-from functools import partial
 from random import Random
 from typing import Any
 
@@ -22,23 +19,19 @@ from workbench.authority.models import Person
 from workbench.demo import (
     attention,
     cutover,
+    legacy_commands,
     lifecycle,
     messages,
-    older,
     overrides,
     payments,
     sweep,
 )
 from workbench.demo.acting import act, import_rows, install_live
 from workbench.demo.caseload import CAST, SIZES, Caseload, Size
-from workbench.demo.history import writing as history
-from workbench.demo.history.tables import unburdened
 from workbench.imports.importer import Options
+from workbench.imports.loading import Progress
 from workbench.people import invitations
 from workbench.seals import sealing
-
-# Told the name of a long step, how much of it is done, and how much there is.
-Steps = Callable[[str, int, int | None], None]
 
 # For each county with casework: who approves, and how many are approved, returned and waiting.
 CASEWORK = {
@@ -72,21 +65,24 @@ FINDINGS: list[dict[str, Any]] = [
 ]
 
 
-def seed(
-    size: Size, *, password: str, seed: int = 1, progress: Steps = lambda step, done, total: None
-) -> None:
+def seed(size: Size, *, password: str, progress: Progress = lambda done, total: None) -> None:
+    import_caseload(size, seed=1, progress=progress)
+    add_casework(size, seed=1, password=password)
+
+
+def import_caseload(size: Size, *, seed: int, progress: Progress) -> None:
     today = AccessContext.of(HOST).today
     caseload = Caseload(size, today=today, seed=seed)
     # Names are drawn from short lists, so some families look like duplicates.
     options = Options(payable_from=add_months(today.replace(day=1), -2), confirmed=True)
     import_rows("offices", caseload.offices(), options)
     import_rows("staff", caseload.staff(), options)
-    with unburdened(partial(progress, "Indexes")) if size.entries else nullcontext():
-        progress("Agreements", 0, size.agreements)
-        import_rows("agreements", caseload.agreements(), options, partial(progress, "Agreements"))
-        if size.entries:
-            history.write(size.entries, seed=seed, progress=partial(progress, "History"))
+    progress(0, size.agreements)
+    import_rows("agreements", caseload.agreements(), options, progress)
 
+
+def add_casework(size: Size, *, seed: int, password: str) -> None:
+    """Give the demo's people their password, and have them do some weeks' work."""
     hashed = make_password(password)
     for username, *_ in CAST:
         invitations.accept(invitations.invite(username), hashed_password=hashed)
@@ -96,7 +92,16 @@ def seed(
         _casework(county, Person.objects.get(username=approver), Random(seed), *counts)
     # Payments come late, to work out the months that the others' changes have queued.
     for_the_tour = [overrides] if size == SIZES["small"] else []
-    for part in (attention, lifecycle, messages, sweep, payments, *for_the_tour, older, cutover):
+    for part in (
+        attention,
+        lifecycle,
+        messages,
+        sweep,
+        payments,
+        *for_the_tour,
+        legacy_commands,
+        cutover,
+    ):
         part.seed()
     sealing.seal(HOST)
 

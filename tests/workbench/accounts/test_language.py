@@ -12,7 +12,6 @@ from django.utils.translation import trans_real
 from tests import matrix
 from tests.support import make, snapshot
 from tests.support.desk import Desk, text
-from workbench.locale import catalogues
 
 for module in pkgutil.iter_modules(matrix.__path__):
     if not module.name.startswith("test_"):
@@ -119,23 +118,3 @@ def test_what_an_action_stores_does_not_depend_on_who_clicked(agency, marked_kor
     assert form.send(**attempt.answers).status_code == 302
 
     assert tables_holding(rf"{MARK}|\d{{4}}(년|\. \d+\. )") == []
-
-
-def test_each_compiled_catalogue_is_its_source_as_it_stands():
-    (path,) = catalogues.paths()
-    fresh = catalogues.compiled(catalogues.read(path))
-    assert path.with_suffix(".mo").read_bytes() == fresh, "Run: python -m workbench.locale"
-
-
-def test_updating_a_catalogue_keeps_its_translations_and_finds_code_and_templates(tmp_path):
-    path = tmp_path / "django.po"
-    path.write_bytes(catalogues.paths()[0].read_bytes())
-
-    catalogues.update(path, catalogues.marked())
-
-    updated = catalogues.read(path)
-    assert updated["Sign in"].string == "로그인"
-    assert "Skip to the content" in updated
-    assert "You may not do this." in updated
-    assert updated["%(rows)s row on this page."].pluralizable
-    assert "로그인".encode() in path.with_suffix(".mo").read_bytes()

@@ -10,15 +10,16 @@ from tests.support.processes import ROOT
 from workbench.runtime.cluster import private_database
 
 MAKE = """
-import dataclasses, sys, django
+import sys, django
 django.setup()
-from workbench.authority import policy
+from benchmarks.agency import import_with_history
 from workbench.installation import installing
-from workbench.site.demo import caseload, schema, seeding
+from workbench.authority import policy
+from workbench.demo import caseload, schema, seeding
 schema.create()
 installing.install(policy.default_text(time_zone="America/New_York", currency="USD"))
-size = dataclasses.replace(caseload.SIZES["small"], entries=int(sys.argv[1]))
-seeding.seed(size, password="a long test password")
+import_with_history(caseload.SIZES["small"], int(sys.argv[1]))
+seeding.add_casework(caseload.SIZES["small"], seed=1, password="a long test password")
 """
 # Apart from what does not matter: names, the spelling of casts, and the width of unused ids.
 SCHEMA = """

@@ -2,7 +2,6 @@ import json
 import os
 import secrets
 from argparse import ArgumentParser
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -88,13 +87,11 @@ class Command(command.Command):
         installing.install(text, is_demo=True)
         # The host's own payer, if it has one, is left alone.
         with override_settings(PAYER=None), bars() as bar:
-            task = cache(bar.add_task)
+            task = bar.add_task("Agreements")
             seed(
                 SIZES[size],
                 password=password,
-                progress=lambda step, done, total: bar.update(
-                    task(step), completed=done, total=total
-                ),
+                progress=lambda done, total: bar.update(task, completed=done, total=total),
             )
         payer.seed()
         sealing.seal(HOST)

@@ -2,7 +2,7 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sized
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import accumulate
 from operator import itemgetter
@@ -11,14 +11,14 @@ from random import Random
 from django.core.management.color import no_style
 from django.db import connection
 
+from benchmarks.history.lives import Day, Imported, Life, Waits
+from benchmarks.history.staff import Draft, Staff
 from reviews.agreements.models import Review
 from reviews.casework.models import Findings
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.transaction import authority
 from workbench.database import bulk
-from workbench.demo.history.lives import Day, Imported, Life, Waits
-from workbench.demo.history.staff import Draft, Staff
 from workbench.journal.models import Entry
 from workbench.journal.signing import SIGNED, signer
 from workbench.seals import store
@@ -62,13 +62,13 @@ class Journal:
         self.written = pk
 
 
-def write(entries: int, *, seed: int, progress: Callable[[int, int], None]) -> None:
+def write(entries: int, *, seed: int) -> None:
     """Up to yesterday. It replaces the journal, which must hold nothing yet but the imports."""
     if Seal.objects.exists():
         raise RuntimeError("This journal has been sealed, so it is in use.")
     gc.disable()  # Nothing here makes a cycle, and each collection would visit every life.
     try:
-        History(entries, Random(seed)).write(progress)
+        History(entries, Random(seed)).write()
     finally:
         gc.enable()
 
@@ -90,7 +90,7 @@ class History:
             before.exclude(action="import.agreements").order_by("pk").values_list(*SIGNED[2:])
         )
 
-    def write(self, progress: Callable[[int, int], None]) -> None:
+    def write(self) -> None:
         targets = self._targets()
         with authority(SealJournal.code, actor=HOST) as current, connection.cursor() as cursor:
             cursor.execute(
@@ -103,7 +103,6 @@ class History:
             self.day.staff.link(self._at(eve, 23))
             for today, target in targets.items():
                 self._write_day(today, target)
-                progress(self.journal.written, self.entries)
             store.add(self.journal.seals, proof=current.prove())
             for reset in connection.ops.sequence_reset_sql(no_style(), [Entry, Review, Findings]):
                 cursor.execute(reset)

@@ -1,6 +1,6 @@
-"""Loading a new demo's tables at speed. None of this is for a database that is in use."""
+"""Loading a benchmark's tables at speed. None of this is for a database that is in use."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -23,16 +23,13 @@ FOREIGN_KEYS = """
 
 
 @contextmanager
-def unburdened(progress: Callable[[int, int], None]) -> Iterator[None]:
+def without_indexes_or_keys() -> Iterator[None]:
     """Building an index or checking a key once, afterwards, is far quicker than row by row."""
     indexes, keys = _take_away(JOURNAL_INDEXES), _take_away(FOREIGN_KEYS)
     yield
     # Adding a key locks two tables, so keys are added one at a time.
-    steps = [*indexes, ";".join(keys)]
-    progress(0, len(steps))
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        for done, _ in enumerate(pool.map(_run_apart, steps), start=1):
-            progress(done, len(steps))
+        list(pool.map(_run_apart, [*indexes, ";".join(keys)]))
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
 

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import orjson
 from django.db.models import Max
 
+from benchmarks.history.staff import Draft, Member, Staff
 from reviews.agreements.models import Review
 from reviews.casework.models import Findings
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewStage, ReviewState, Status
 from reviews.lifecycle.store import STATUS_FIELDS
 from workbench.authority.entries import as_text
 from workbench.authority.roles import Role
-from workbench.demo.history.staff import Draft, Member, Staff
 from workbench.journal.models import REFUSED
 
 NOTES = [

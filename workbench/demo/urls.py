@@ -1,0 +1,5 @@
+from django.urls import path
+
+from workbench.demo import mailbox
+
+urlpatterns = [path("mailbox/", mailbox.mailbox, name="mailbox")]
