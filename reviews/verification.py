@@ -6,7 +6,15 @@ from reviews.agreements.models import Agreement, Handover, Interval, Review, Ter
 from reviews.codes import ReviewKind, Status
 from reviews.lifecycle.intake.store import STORED_FIELDS
 from reviews.lifecycle.store import STATUS_FIELDS
-from workbench.seals.record_checks import Change, Facts, RecordCheck, Rows, State, cents, expect
+from workbench.seals.record_checks import (
+    Change,
+    ChildRows,
+    Facts,
+    RecordCheck,
+    RecordState,
+    cents,
+    expect,
+)
 
 OPENED_WITH = ("programme", "start_date", "payable_from", "per_diem_from", *STATUS_FIELDS)
 DUES = {f"{kind}_due": kind for kind in ReviewKind.values}
@@ -16,17 +24,17 @@ class Agreements(RecordCheck):
     model = Agreement
     columns = (*OPENED_WITH, *STORED_FIELDS, "monthly_amount")
     rows = {
-        "terms": Rows(Terms, "agreement_id", ("starts_on", "monthly_amount")),
-        "statuses": Rows(Interval, "agreement_id", ("status", "starts_on", "reason")),
-        "handovers": Rows(Handover, "agreement_id", ("former_id", "first_month")),
-        "open_reviews": Rows(
+        "terms": ChildRows(Terms, "agreement_id", ("starts_on", "monthly_amount")),
+        "statuses": ChildRows(Interval, "agreement_id", ("status", "starts_on", "reason")),
+        "handovers": ChildRows(Handover, "agreement_id", ("former_id", "first_month")),
+        "open_reviews": ChildRows(
             Review, "agreement_id", ("kind", "due_on"), "kind, due_on", "state = 'open'"
         ),
     }
     also_from = ("review",)
     ignores = ("review.draft", "review.submit", "review.return", "agreement.assign")
 
-    def replay(self, state: State, change: Change) -> None:
+    def replay(self, state: RecordState, change: Change) -> None:
         action, before, after = change[:3]
         stored = after.get("stored", {})
         if "payable_from" in after and not state:
@@ -54,7 +62,7 @@ class Agreements(RecordCheck):
         _follow_reviews(state["open_reviews"], action, after, stored)
 
 
-def _open(state: State, after: Facts, stored: Facts) -> None:
+def _open(state: RecordState, after: Facts, stored: Facts) -> None:
     amount = cents(after["monthly_amount"])
     state.update(
         {name: after[name] for name in OPENED_WITH},
@@ -68,7 +76,7 @@ def _open(state: State, after: Facts, stored: Facts) -> None:
     state.update({name: stored[name] for name in STORED_FIELDS})
 
 
-def _move(state: State, after: Facts) -> None:
+def _move(state: RecordState, after: Facts) -> None:
     interval = tuple([after[name] for name in STATUS_FIELDS])
     state.update(zip(STATUS_FIELDS, interval, strict=True), is_reviewed=False)
     state["statuses"].append(interval)

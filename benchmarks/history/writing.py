@@ -24,7 +24,7 @@ from workbench.journal.signing import SIGNED, signer
 from workbench.seals import store
 from workbench.seals.actions import SealJournal
 from workbench.seals.models import Seal
-from workbench.seals.sealing import Tally
+from workbench.seals.sealing import SealBuilder
 
 # The hours of the agency's day between which things happen.
 OVERNIGHT, ARRIVING, WORKING, LEAVING = (2.0, 2.1), (7.5, 9.0), (9.0, 16.5), (16.5, 18.0)
@@ -49,7 +49,7 @@ class Journal:
         self._mac_of = signer()
 
     def write(self, timed: Iterable[tuple[datetime, Draft]], *, sealed_at: datetime) -> None:
-        tally, mac_of, pk = Tally(), self._mac_of, self.written
+        tally, mac_of, pk = SealBuilder(), self._mac_of, self.written
         with connection.cursor() as cursor, cursor.copy(COPY) as copy:
             copy.set_types(TYPES)
             for pk, (at, draft) in enumerate(timed, start=self.written + 1):

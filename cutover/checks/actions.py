@@ -92,4 +92,4 @@ class RollBack(Reopen):
         "clears no fence or quarantine, and retires no client."
     )
     form = ReasonForm
-    is_rollback = needs_plan = is_grave = True
+    is_rollback = needs_plan = is_dangerous = True

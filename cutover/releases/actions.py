@@ -79,7 +79,7 @@ class Abandon(OnRelease):
     explanation = _("It can never be started. Its record stays.")
     form = forms.ReasonForm
     states = UPCOMING
-    is_grave = True
+    is_dangerous = True
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
         store.abandon(release, reason=answers["reason"], proof=proof)
@@ -100,7 +100,7 @@ class Pause(FormAction[None]):
     minimum_levels = RELEASE_STAFF
     open_to = (ActorKind.HOST,)
     form = forms.PauseForm
-    allowed_during_pause = exclusive = ends_imports = is_grave = True
+    allowed_during_pause = exclusive = ends_imports = is_dangerous = True
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         release = store.pause(proof=proof, reason=answers["reason"])
@@ -116,7 +116,7 @@ class Start(OnRelease):
     explanation = STOPS_EVERYONE
     template = "cutover/approve.html"
     states = (ReleaseState.APPROVED,)
-    needs_owner = exclusive = ends_imports = is_grave = True
+    needs_owner = exclusive = ends_imports = is_dangerous = True
     allowed_during_pause = True  # It goes on writing once it has closed the gate.
 
     def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:

@@ -128,7 +128,7 @@ class NotPosted(OnBatch):
         "supervisor can reissue them."
     )
     form = NotPostedForm
-    is_grave = True
+    is_dangerous = True
 
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
         proofs = _prove_each(proof, queries.to_confirm(batch, proof.access), Settle.code)

@@ -108,7 +108,7 @@ class Stop(OnRow):
     done = _("Stopped before it was sent")
     explanation = _("A stopped row is cancelled and closed. It can be reissued later.")
     form = ReasonForm
-    notifies = is_grave = True
+    notifies = is_dangerous = True
 
     def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
         if row.state != DeliveryState.PREPARED:
@@ -151,7 +151,7 @@ class StopMany(BulkAction):
     done = _("Rows stopped")
     explanation = Stop.explanation
     form = ReasonForm
-    is_grave = True
+    is_dangerous = True
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
         store.stop(proofs, reason=answers["reason"])

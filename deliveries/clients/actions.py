@@ -90,7 +90,7 @@ class RevokeKey(AccessChange[Client]):
     explanation = _("Tokens signed with it are refused at once, and it can never be used again.")
     subject = Client
     form = forms.RevokeKeyForm
-    allowed_during_pause = is_grave = True
+    allowed_during_pause = is_dangerous = True
 
     def check(self, access: AccessContext, client: Client, grant: Grant | None) -> None:
         if not client.keys.filter(revoked_at=None).exists():
@@ -123,7 +123,7 @@ class RevokeClient(SetActive):
     explanation = _("All its calls are refused at once, replays too. Its holds and receipts stay.")
     subject = Client
     activates = False
-    allowed_during_pause = is_grave = True
+    allowed_during_pause = is_dangerous = True
 
 
 class RestoreClient(SetActive):
@@ -142,7 +142,7 @@ class RevokeOrganization(SetActive):
     explanation = _("All its clients are refused at once. Its holds and receipts stay.")
     subject = Organization
     activates = False
-    allowed_during_pause = is_grave = True
+    allowed_during_pause = is_dangerous = True
 
 
 class RestoreOrganization(SetActive):

@@ -49,7 +49,7 @@ class GoLive(FormAction[Channel]):
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = GoLiveForm
     template = "deliveries/go_live.html"
-    exclusive = is_grave = True
+    exclusive = is_dangerous = True
 
     def check(self, access: AccessContext, channel: Channel, grant: Grant | None) -> None:
         if channel.is_live:

@@ -168,7 +168,7 @@ class Agree(OnCommand):
     )
     minimum_levels = READERS
     form = forms.AgreeForm
-    is_grave = True
+    is_dangerous = True
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         if command.finding != LegacyClass.READ:
@@ -236,7 +236,7 @@ class Approve(Classify):
     done = _("Classified as proven not done")
     explanation = _("Its month can then be paid anew, and this command can never be sent again.")
     form = forms.ApprovalForm
-    is_grave = True
+    is_dangerous = True
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         if command.finding != LegacyClass.PROPOSED:
@@ -264,7 +264,7 @@ class SendAgain(OnCommand):
         "It goes at once, even during a pause."
     )
     form = forms.SendAgainForm
-    is_grave = True
+    is_dangerous = True
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         require_owner(access)

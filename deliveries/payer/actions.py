@@ -129,7 +129,7 @@ class Close(OnAdmission):
     )
     form = CloseForm
     from_states = (CommandState.BLOCKED,)
-    is_grave = True
+    is_dangerous = True
 
     def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
         if admission.is_fenced:

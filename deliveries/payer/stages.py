@@ -21,7 +21,7 @@ from deliveries.protocol.schemas import BindHold, Body, Hold, ReleaseHold, Settl
 from deliveries.protocol.wire import Operation
 from workbench.authority.models import Gate
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import NotNow
+from workbench.authority.refusals import TryLater
 from workbench.database import bulk
 
 AT_ONCE = 200
@@ -39,7 +39,7 @@ def advance(payer: Payer) -> int:
     for some in turns:
         try:
             _advance(some, payer, gate)
-        except (NotNow, OperationalError, InterfaceError):
+        except (TryLater, OperationalError, InterfaceError):
             raise  # No admission is at fault, so none is blocked for it.
         except Exception:
             if len(some) > 1:

@@ -144,7 +144,7 @@ class RecordDeath(Change):
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.DeathForm
-    allowed_during_pause = is_grave = True
+    allowed_during_pause = is_dangerous = True
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
         return {"death": answers["death"]}

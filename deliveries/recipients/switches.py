@@ -39,7 +39,7 @@ class Switch(Change):
 class Stop(Switch):
     """It only takes authority away, so it waits neither for a pause to end nor for the owner."""
 
-    allowed_during_pause = is_grave = True
+    allowed_during_pause = is_dangerous = True
 
     def is_theirs(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> bool:
         return (

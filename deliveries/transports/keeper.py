@@ -9,7 +9,7 @@ from deliveries.transports import health
 from deliveries.transports.lines import now
 from deliveries.transports.loop import CALM_SECONDS, POLL_SECONDS, Loop
 from deliveries.transports.sender import Sender
-from workbench.authority.refusals import NotNow
+from workbench.authority.refusals import TryLater
 
 REPORT_SECONDS = health.HEARD_FOR_SECONDS / 3
 
@@ -35,7 +35,7 @@ class Keeper(Loop):
         while await self.in_thread(steps.audit):
             pass
         if is_due:
-            with suppress(NotNow):  # They are still there after a pause or a lock.
+            with suppress(TryLater):  # They are still there after a pause or a lock.
                 await self.in_thread(steps.record_bounces)
         if not self.stopping:
             await asyncio.sleep(CALM_SECONDS)

@@ -9,7 +9,7 @@ from typing import ParamSpec, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
-from workbench.authority.refusals import NotNow
+from workbench.authority.refusals import TryLater
 
 POLL_SECONDS = 1
 # However many hints arrive, a loop with nothing to do looks only this often.
@@ -48,7 +48,7 @@ class Loop:
             except Exception as error:
                 if isinstance(error, OperationalError | InterfaceError):
                     logger.warning("The worker cannot reach the database: %s", error)
-                elif not isinstance(error, NotNow):
+                elif not isinstance(error, TryLater):
                     logger.exception("The worker failed, and will look again.")
                 await asyncio.sleep(POLL_SECONDS)
                 continue

@@ -136,7 +136,7 @@ class Verdict(ReviewAction):
 class Approve(Verdict):
     code = "review.approve"
     label = _("Approve")
-    onward_label = _("Approve and next")
+    next_label = _("Approve and next")
     done = _("Review approved")
     form = forms.ApprovalForm
     notifies = True
@@ -175,7 +175,7 @@ class ApproveAndReinstate(Approve, Notifying[Review]):
 
     code = "review.approve_and_reinstate"
     label = _("Approve and reinstate")
-    onward_label = _("Approve, reinstate and next")
+    next_label = _("Approve, reinstate and next")
     form = forms.ReinstatingForm
 
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
@@ -208,7 +208,7 @@ class ApproveAndReinstate(Approve, Notifying[Review]):
 class Return(Verdict):
     code = "review.return"
     label = _("Return findings")
-    onward_label = _("Return and next")
+    next_label = _("Return and next")
     done = _("Findings returned")
     form = forms.ReturnForm
 

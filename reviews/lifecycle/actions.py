@@ -79,7 +79,7 @@ class Stop(AgreementAction):
     form: ClassVar[type[forms.StopForm]]
     statuses: ClassVar[tuple[Status, ...]] = LIVE
     explanation = _("No payment is due from this date. Its open reviews are closed.")
-    is_grave = True
+    is_dangerous = True
     store_notifies = True
     closes_reviews = True
 

@@ -168,7 +168,7 @@ class Withdraw(SettleBatch):
         "families will be paid twice."
     )
     form = forms.WithdrawForm
-    is_grave = True
+    is_dangerous = True
 
     def run(self, proof: Proof, batch: Batch, answers: dict[str, Any]) -> Outcome:
         batches.settle(batch, BatchState.WITHDRAWN, reason=answers["reason"], proof=proof)
@@ -185,7 +185,7 @@ class Return(FormAction[Payment]):
     minimum_levels = FINANCE
     form = forms.ReasonForm
     template = "payments/act_on_payment.html"
-    is_grave = True
+    is_dangerous = True
 
     def check(self, access: AccessContext, payment: Payment, grant: Grant | None) -> None:
         if payment.state != PaymentState.DISBURSED:

@@ -7,7 +7,7 @@ from procrastinate.contrib.django import app
 from reviews.payments.calculation import month_queue
 from reviews.payments.jobs import monthly
 from reviews.payments.jobs.drain_queue import drain_some
-from workbench.authority.refusals import NotNow
+from workbench.authority.refusals import TryLater
 
 MONTHLY_TASK = "payments.monthly"
 TURN_SECONDS = 5
@@ -28,7 +28,7 @@ def drain() -> None:
 def _take_a_turn(task: str, steps: Iterable[object]) -> None:
     """Long work goes to the back of the line, so that other jobs and a shutdown do not wait."""
     ends = time.monotonic() + TURN_SECONDS
-    with suppress(NotNow):
+    with suppress(TryLater):
         for _step in steps:
             if time.monotonic() > ends:
                 month_queue.call(task)

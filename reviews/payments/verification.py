@@ -7,7 +7,15 @@ from reviews.payments.codes import PAYING, AdjustmentStage, BatchState, PaymentK
 from reviews.payments.disbursements import NO_PAYEE
 from reviews.payments.models import Adjustment, Batch, Line, Payment, RecoveryReceipt
 from reviews.payments.payer import is_an_id
-from workbench.seals.record_checks import Change, Facts, RecordCheck, Rows, State, cents, expect
+from workbench.seals.record_checks import (
+    Change,
+    ChildRows,
+    Facts,
+    RecordCheck,
+    RecordState,
+    cents,
+    expect,
+)
 
 OF_A_MONTH = ("agreement_id", "month", "amount")
 # The state that each event finds a payment in, and the one that it leaves it in.
@@ -38,9 +46,9 @@ class Payments(RecordCheck):
         *("kind", "days", "resolves_id", "recipient_id", "payee_id", "payee_name"),
         *("state", "fence"),
     )
-    rows = {"batches": Rows(Line, "payment_id", ("batch_id",))}
+    rows = {"batches": ChildRows(Line, "payment_id", ("batch_id",))}
 
-    def replay(self, state: State, change: Change) -> None:
+    def replay(self, state: RecordState, change: Change) -> None:
         action, _before, after, case, _actor = change
         if "stored" in after:
             state.update(
@@ -63,9 +71,9 @@ class Payments(RecordCheck):
 class Adjustments(RecordCheck):
     model = Adjustment
     columns = (*OF_A_MONTH, "payment_id", "is_return", *UNPROPOSED)
-    rows = {"receipts": Rows(RecoveryReceipt, "adjustment_id", RECEIPT)}
+    rows = {"receipts": ChildRows(RecoveryReceipt, "adjustment_id", RECEIPT)}
 
-    def replay(self, state: State, change: Change) -> None:
+    def replay(self, state: RecordState, change: Change) -> None:
         action, before, after, case, actor = change
         if action == "adjustment.open":
             state.update(after["stored"] | _of_a_month(after, case) | UNPROPOSED, receipts=[])
@@ -98,7 +106,7 @@ class Batches(RecordCheck):
     model = Batch
     columns = ("month", "count", "total", "state", "released_by_id")
 
-    def replay(self, state: State, change: Change) -> None:
+    def replay(self, state: RecordState, change: Change) -> None:
         action, _before, after, _case, actor = change
         if action == "batch.release":
             state.update(month=after["month"], count=after["payments"], total=cents(after["total"]))
@@ -109,7 +117,7 @@ class Batches(RecordCheck):
             state.update(state=BatchState.WITHDRAWN)
 
 
-def _collect(state: State, after: Facts) -> None:
+def _collect(state: RecordState, after: Facts) -> None:
     state["is_unconfirmed"] = False
     if amount := after.get("received"):
         state["collected"] = cents(str(Decimal(state["collected"]) + Decimal(amount)))
@@ -117,7 +125,7 @@ def _collect(state: State, after: Facts) -> None:
         state["receipts"].append((cents(amount), *details))
 
 
-def _move(state: State, action: str, after: Facts) -> None:
+def _move(state: RecordState, action: str, after: Facts) -> None:
     found, left = MOVES[action]
     expect(state, "state", found)
     expect(state, "amount", cents(after["amount"]))
@@ -131,5 +139,5 @@ def _move(state: State, action: str, after: Facts) -> None:
             state["batches"].append((int(number),))
 
 
-def _of_a_month(after: Facts, case: int) -> State:
+def _of_a_month(after: Facts, case: int) -> RecordState:
     return {"agreement_id": case, "month": after["month"], "amount": cents(after["amount"])}

@@ -70,7 +70,7 @@ class Execute(FormAction[Run]):
     minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
     form = ExecuteForm
     template = "sweep/execute.html"
-    is_grave = True
+    is_dangerous = True
 
     def shown(self, run: Run) -> Iterable[Subject]:
         """A preview's rows never change, and its state is compared below, after the counts."""

@@ -19,7 +19,7 @@ from reviews.sweep.refusals import LeaseLost
 from reviews.sweep.rules import Candidate, SweepRules
 from workbench.authority.actors import SYSTEM, Actor
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Busy, Conflict, NotNow, NotPermitted, Paused
+from workbench.authority.refusals import Busy, Conflict, NotPermitted, Paused, TryLater
 from workbench.authority.transaction import Transaction, authority
 
 # A pause waits for the step in hand, and so does anyone who needs one of its cases.
@@ -157,7 +157,7 @@ def announce(run_id: int) -> None:
                 proof = current.prove(run)
                 store.record_announcement(run, Announcement.PREPARED, proof=proof)
                 publish([_event(run, proof)])
-    except NotNow:
+    except TryLater:
         return  # The first tick after the pause comes back to it.
     except Exception:
         logger.exception("The event for sweep %s could not be prepared.", run_id)

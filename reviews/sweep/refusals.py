@@ -1,6 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from workbench.authority.refusals import Conflict, NotNow
+from workbench.authority.refusals import Conflict, TryLater
 
 
 class PreviewStale(Conflict):
@@ -17,7 +17,7 @@ class PreviewSpent(Conflict):
     sentence = _("This sweep has already been started.")
 
 
-class SweepRunning(NotNow):
+class SweepRunning(TryLater):
     code = "sweep-running"
     sentence = _("Another sweep is running. Try again when it has finished.")
 

@@ -8,7 +8,7 @@ from reviews.sweep.policy import Sweep, witness_for
 from reviews.sweep.rules import SweepRules
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
-from workbench.authority.refusals import NotNow
+from workbench.authority.refusals import TryLater
 from workbench.authority.transaction import authority
 from workbench.database import leases
 
@@ -16,7 +16,7 @@ from workbench.database import leases
 def tick() -> None:
     try:
         run = _begin()
-    except NotNow:
+    except TryLater:
         return
     for pk in list(Run.objects.filter(queries.UNANNOUNCED).values_list("pk", flat=True)):
         engine.announce(pk)

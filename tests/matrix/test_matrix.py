@@ -21,7 +21,7 @@ def forced_form(desk, code, attempt):
     """A form with a real capability, as if it had been opened while they still had authority."""
     access = AccessContext.of(Actor.of(desk.person, session=desk.client.session.session_key))
     subject, rows = fresh(attempt.subject), [fresh(row) for row in attempt.rows]
-    token = capabilities.mint(access, ACTIONS[code], subject, rows)
+    token = capabilities.issue(access, ACTIONS[code], subject, rows)
     return Form(desk, action_url(code, subject), token, None)
 
 

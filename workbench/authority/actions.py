@@ -83,8 +83,8 @@ class FormAction(Action[S]):
     form: ClassVar[type[ActionForm]] = ActionForm
     explanation: ClassVar[StrOrPromise] = ""
     template: ClassVar[str] = "actions/action.html"
-    is_grave: ClassVar[bool] = False  # Its button is drawn as a warning.
-    onward_label: ClassVar[StrOrPromise] = ""  # A second button, which leads to `onward`.
+    is_dangerous: ClassVar[bool] = False  # Its button is drawn as a warning.
+    next_label: ClassVar[StrOrPromise] = ""  # A second button, which leads to `onward`.
 
     def lock(self, subject_id: int) -> None:
         """Lock the subject. An action that changes other records too takes all in order here."""

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import BulkAction, Outcome
-from workbench.authority.capabilities import LEFT, pins_of
+from workbench.authority.capabilities import SKIPPED, pins_of
 from workbench.authority.models import Capability, Subject
 from workbench.authority.refusals import Invalid, Refusal, Stale
 from workbench.authority.transaction import Transaction
@@ -30,7 +30,7 @@ def run(
     proofs, report = [], []
     for row in visible_rows(current.access, action, list(pinned)):
         seen = dict(pinned[row.pk])
-        was_left = seen.pop(LEFT, False)
+        was_left = seen.pop(SKIPPED, False)
         try:
             if pins_of(current.access, action.single, row) != seen:
                 raise Stale(_("It changed after you opened the form."))

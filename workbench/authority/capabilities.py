@@ -27,11 +27,11 @@ KEPT_AFTER_EXPIRY = timedelta(days=7)
 # The subject id of an action on the whole agency.
 AGENCY = 0
 # Among the pins of a bulk action's row: the form said that this one would be left.
-LEFT = "left"
+SKIPPED = "left"
 TOKEN = re.compile(r"(?P<secret>[\w-]+)\.(?P<person>\d{1,18})\.\w+", re.ASCII)
 
 
-def mint(
+def issue(
     access: AccessContext,
     action: FormAction[Any],
     subject: Subject | None,
@@ -44,7 +44,7 @@ def mint(
     selection = {row.pk: pins_of(access, cast(BulkAction, action).single, row) for row in rows}
     selection |= {pk: {} for pk in action.listed(access, subject)}
     for pk in left:
-        selection[pk][LEFT] = True
+        selection[pk][SKIPPED] = True
     Capability.objects.create(
         token=digest(token),
         person=access.person,
@@ -118,7 +118,7 @@ def require_fresh(
     action: FormAction[Any],
     subject: Subject | None,
 ) -> None:
-    moved = moved_pins(capability, access, action, subject)
+    moved = changed_pins(capability, access, action, subject)
     if records := moved - {"gate", "policy", "text"}:
         raise Stale(changes=last_changes(unpin(key) for key in records))
     if "gate" in moved:
@@ -133,7 +133,7 @@ def require_fresh(
         raise Stale(_("This form was open for more than an hour."))
 
 
-def moved_pins(
+def changed_pins(
     capability: Capability,
     access: AccessContext,
     action: FormAction[Any],

@@ -55,7 +55,7 @@ class ActionForm(forms.Form):
     def fit(self) -> None:
         """Set the choices and initial values that depend on the subject or the policy."""
 
-    def fit_rows(self, rows: Sequence[Any]) -> None:
+    def narrow_to_rows(self, rows: Sequence[Any]) -> None:
         """Narrow a bulk action's choices to those that suit its rows, before it is drawn."""
 
     def merge(self, policy_version: int) -> None:

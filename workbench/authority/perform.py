@@ -16,7 +16,7 @@ from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, Attempt, BulkAction, FormAction, Outcome
 from workbench.authority.actors import Actor, ActorKind
 from workbench.authority.models import Capability, Subject
-from workbench.authority.refusals import AlreadyUsed, Invalid, NotFound, NotNow, Refusal
+from workbench.authority.refusals import AlreadyUsed, Invalid, NotFound, Refusal, TryLater
 from workbench.authority.transaction import authority
 from workbench.journal.models import REFUSED, Entry
 
@@ -44,7 +44,7 @@ def perform(sent: Submission) -> Outcome:
     """Carry the action out, answer with its first result, or raise the refusal."""
     try:
         return _perform(sent)
-    except (Invalid, NotNow):
+    except (Invalid, TryLater):
         raise
     except Refusal as refusal:
         _record_refusal(sent, refusal)
@@ -123,7 +123,7 @@ def _record_refusal(sent: Submission, refusal: Refusal) -> None:
     )
     if lately.count() >= MOST_REFUSALS_AN_HOUR:
         return
-    with suppress(NotNow), authority(REFUSED, actor=sent.actor) as current:
+    with suppress(TryLater), authority(REFUSED, actor=sent.actor) as current:
         subject = None
         with suppress(NotFound):
             subject = load_subject(current.access, sent.action, sent.subject_id)

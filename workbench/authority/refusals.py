@@ -37,7 +37,7 @@ class NoCapability(NotPermitted):
     sentence = _("This form was not opened by you. Open it again from the record's page.")
 
 
-class ShutOut(NotPermitted):
+class LockedOut(NotPermitted):
     code = "shut-out"
     sentence = _(
         "The workbench was restored from a backup, and staff access is being checked. Until that "
@@ -76,31 +76,31 @@ class Invalid(Refusal):
         self.field = field
 
 
-class NotNow(Refusal):
+class TryLater(Refusal):
     """Nothing is wrong with the request, and it can be made again later."""
 
 
-class Paused(NotNow):
+class Paused(TryLater):
     code = "paused"
     sentence = _("The workbench is paused, so nothing can be changed until it resumes.")
 
 
-class Busy(NotNow):
+class Busy(TryLater):
     code = "busy"
     sentence = _("Other work is holding this record. Nothing was changed; try again in a moment.")
 
 
-class TooManyGuesses(NotNow):
+class TooManyGuesses(TryLater):
     code = "too-many-guesses"
     sentence = _("There were too many wrong passwords. Try again in a few minutes.")
 
 
-class ImportRunning(NotNow):
+class ImportRunning(TryLater):
     code = "import-running"
     sentence = _("An import is running. Try again when it has finished.")
 
 
-class ImportInterrupted(NotNow):
+class ImportInterrupted(TryLater):
     code = "import-interrupted"
     sentence = _(
         "The import was cut off by a pause or a lost connection. Run it again when the "

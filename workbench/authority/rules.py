@@ -9,14 +9,14 @@ from django.utils.translation import gettext as _
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import ACTIONS, Action, Matrix
 from workbench.authority.models import Place, Subject
-from workbench.authority.refusals import NotPermitted, Paused, Refusal, ShutOut
+from workbench.authority.refusals import LockedOut, NotPermitted, Paused, Refusal
 from workbench.authority.roles import RANK, Level, Role
 
 
 def authorize(access: AccessContext, action: Action[Any], subject: Subject | None) -> Grant | None:
     """The grant under which they may act (none, where none is needed), or a raised refusal."""
     if access.actor.person and access.gate.shuts_out(access.actor.person.pk):
-        raise ShutOut
+        raise LockedOut
     if access.actor.kind in action.open_to:
         action.check(access, subject, None)
         return None

@@ -11,7 +11,7 @@ from django.utils import translation
 from deliveries.hold_api.api import responses
 from deliveries.protocol.problems import ProblemError, ProblemKind
 from workbench.ui import errors
-from workbench.ui.live.pulse import pulse
+from workbench.ui.live.database_monitor import monitor
 from workbench.ui.middleware import protected
 
 
@@ -20,26 +20,26 @@ async def unless_down(application: Any, scope: Any, receive: Any, send: Any) -> 
 
     It may yet take effect, which is safe: a form or a command that is sent again acts only once.
     """
-    if pulse.is_lost:
+    if monitor.is_lost:
         await _refuse(scope, send)
         return
     refusing: asyncio.Task[None] | None = None
 
     def give_up() -> None:
         nonlocal refusing
-        pulse.on_loss.discard(give_up)
+        monitor.on_loss.discard(give_up)
         refusing = asyncio.create_task(_refuse(scope, send))
 
     async def send_in_time(message: Any) -> None:
-        pulse.on_loss.discard(give_up)
+        monitor.on_loss.discard(give_up)
         if not refusing:
             await send(message)
 
-    pulse.on_loss.add(give_up)
+    monitor.on_loss.add(give_up)
     try:
         await application(scope, receive, send_in_time)
     finally:
-        pulse.on_loss.discard(give_up)
+        monitor.on_loss.discard(give_up)
         if refusing:
             await refusing
 

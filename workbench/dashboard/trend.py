@@ -32,7 +32,7 @@ class OfficeTrend(NamedTuple):
 
     @property
     def points(self) -> str:
-        return charts.spark(self.counts)
+        return charts.sparkline(self.counts)
 
 
 @dataclass(frozen=True)

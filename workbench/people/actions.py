@@ -104,7 +104,7 @@ class Withdrawal(Administration):
     """
 
     template = "people/withdrawal.html"
-    allowed_during_pause = is_grave = True
+    allowed_during_pause = is_dangerous = True
 
     def context(self, access: AccessContext, person: Person) -> dict[str, Any]:
         return {"caseload": caseload.by_office(access, Q(owner=person))}

@@ -6,7 +6,7 @@ from workbench.authority.actions import Action
 from workbench.authority.actors import HOST, ActorKind
 from workbench.authority.models import Gate, Person
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import ShutOut
+from workbench.authority.refusals import LockedOut
 from workbench.authority.transaction import authority
 from workbench.people.queries import lock_named
 from workbench.people.rules import require_enabled
@@ -25,7 +25,7 @@ def is_limited() -> bool:
 
 def require_allowed(person: Person) -> None:
     if Gate.objects.get().shuts_out(person.pk):
-        raise ShutOut
+        raise LockedOut
 
 
 def allow(*usernames: str) -> None:

@@ -55,7 +55,7 @@ def _reversals(access: AccessContext, proposal: PolicyVersion) -> Iterator[effec
         }:
             words = {"version": pk, "settings": ", ".join(sorted(map(".".join, undone)))}
             sentence = _("This undoes what version %(version)d changed: %(settings)s.")
-            yield effects.Effect(sentence % words, is_grave=True)
+            yield effects.Effect(sentence % words, is_dangerous=True)
             changed -= undone
 
 

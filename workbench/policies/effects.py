@@ -33,7 +33,7 @@ from workbench.people.queries import holding
 
 class Effect(NamedTuple):
     sentence: str
-    is_grave: bool = False
+    is_dangerous: bool = False
 
 
 class Candidates(NamedTuple):
@@ -46,7 +46,7 @@ def of(access: AccessContext, new: Policy) -> list[Effect]:
     old = access.policy
     kinds = (_agency, _enforcement, _programmes, _reasons, _languages, _authority)
     found = [effect for kind in kinds for effect in kind(old, new)]
-    return sorted(found, key=lambda effect: not effect.is_grave)
+    return sorted(found, key=lambda effect: not effect.is_dangerous)
 
 
 def candidates(access: AccessContext, new: Policy) -> list[Candidates]:
@@ -72,7 +72,7 @@ def _agency(old: Policy, new: Policy) -> Iterator[Effect]:
         yield Effect(_("New notices are signed “%s”.") % localize(new.agency.name))
     if old.agency.time_zone != new.agency.time_zone:
         sentence = _("The business day turns at midnight in %s, for due dates and the sweep.")
-        yield Effect(sentence % new.agency.time_zone.key, is_grave=True)
+        yield Effect(sentence % new.agency.time_zone.key, is_dangerous=True)
 
 
 def _enforcement(old: Policy, new: Policy) -> Iterator[Effect]:
@@ -82,7 +82,7 @@ def _enforcement(old: Policy, new: Policy) -> Iterator[Effect]:
         )
         if will_be and not was:
             sentence = _("The daily run will enforce “%s” with no person deciding.")
-            yield Effect(sentence % leg.label, is_grave=True)
+            yield Effect(sentence % leg.label, is_dangerous=True)
         elif was and not will_be:
             yield Effect(_("The daily run will no longer enforce “%s”.") % leg.label)
 
@@ -129,7 +129,7 @@ def _reasons(old: Policy, new: Policy) -> Iterator[Effect]:
             if not (used or awaited):
                 sentence = _("The reason “%(name)s” is removed. No agreement has it now.")
             words = {"name": localize(name), "used": used, "awaited": awaited}
-            yield Effect(sentence % words, is_grave=bool(used or awaited))
+            yield Effect(sentence % words, is_dangerous=bool(used or awaited))
 
 
 def _languages(old: Policy, new: Policy) -> Iterator[Effect]:
@@ -147,12 +147,12 @@ def _languages(old: Policy, new: Policy) -> Iterator[Effect]:
                 "Notices with no wording in %(language)s, which go in another language: "
                 "%(kinds)d. Recipients who read it: %(readers)d."
             )
-            yield Effect(sentence % words, is_grave=True)
+            yield Effect(sentence % words, is_dangerous=True)
         elif language in old.agency.languages and language not in new.agency.languages:
             sentence = _(
                 "%(language)s can no longer be chosen. Recipients who read it: %(readers)d."
             )
-            yield Effect(sentence % words, is_grave=True)
+            yield Effect(sentence % words, is_dangerous=True)
 
 
 def _authority(old: Policy, new: Policy) -> Iterator[Effect]:
@@ -167,9 +167,9 @@ def _authority(old: Policy, new: Policy) -> Iterator[Effect]:
             if grants := [each for each in _grants(wider) if each not in _grants(narrower)]:
                 people = Person.objects.filter(_can(wider), ~_can(narrower), is_active=True)
                 words = {"action": name, "grants": _in_words(grants), "count": people.count()}
-                yield Effect(sentence % words, is_grave=sentence is gained)
+                yield Effect(sentence % words, is_dangerous=sentence is gained)
         if not Person.objects.filter(_can(after), is_active=True).exists():
-            yield Effect(_("Nobody will be able to take %s.") % name, is_grave=True)
+            yield Effect(_("Nobody will be able to take %s.") % name, is_dangerous=True)
 
 
 def _grants(floors: dict[Role, Level]) -> list[tuple[Role, Level]]:

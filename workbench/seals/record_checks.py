@@ -7,11 +7,11 @@ from typing import Any, ClassVar, NamedTuple
 from django.db.models import Model
 
 # Column values by name, with dates in ISO form and amounts as `cents` writes them.
-State = dict[str, Any]
+RecordState = dict[str, Any]
 Facts = dict[str, Any]
 
 # In a state: the columns that an entry found to hold what no earlier entry had put there.
-BETWEEN = "between entries"
+EDITED_BETWEEN_ENTRIES = "between entries"
 
 WATCHES: list["RecordCheck"] = []
 
@@ -26,7 +26,7 @@ class Change(NamedTuple):
     actor: int
 
 
-class Rows(NamedTuple):
+class ChildRows(NamedTuple):
     """A record's rows in another table. They are compared as a list of tuples."""
 
     model: type[Model]
@@ -45,7 +45,7 @@ class RecordCheck:
 
     model: ClassVar[type[Model]]
     columns: ClassVar[Sequence[str]]
-    rows: ClassVar[Mapping[str, Rows]] = {}
+    rows: ClassVar[Mapping[str, ChildRows]] = {}
     # For a record that shares its case's id: other types of subject whose entries bear on it.
     also_from: ClassVar[Sequence[str]] = ()
     # Common actions that change nothing compared, and so need not be read.
@@ -58,15 +58,15 @@ class RecordCheck:
     def subject_type(self) -> str:
         return str(self.model._meta.model_name)
 
-    def replay(self, state: State, change: Change) -> None:
+    def replay(self, state: RecordState, change: Change) -> None:
         """Apply one entry. The state is empty until the entry that made the record fills it."""
         raise NotImplementedError
 
 
-def expect(state: State, column: str, found: object) -> None:
+def expect(state: RecordState, column: str, found: object) -> None:
     """This entry found this value. So an edit shows even after it is undone or overwritten."""
     if state[column] != found:
-        state.setdefault(BETWEEN, {}).setdefault(column, (state[column], found))
+        state.setdefault(EDITED_BETWEEN_ENTRIES, {}).setdefault(column, (state[column], found))
 
 
 def cents(amount: str | int) -> str:

@@ -5,20 +5,24 @@ awaits. A later seal takes each of these up, or drops it once nobody can commit 
 """
 
 import hashlib
+import json
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
 
+import orjson
 from django.db import connection, transaction
 from django.db.models import Max
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from workbench.authority.actors import SYSTEM, Actor
+from workbench.authority.refusals import Invalid
 from workbench.authority.transaction import authority
 from workbench.journal.signing import signer
-from workbench.seals import reading, spans, store
+from workbench.seals import queries, spans, store
 from workbench.seals.actions import SealJournal
-from workbench.seals.models import Seal
+from workbench.seals.models import SIGNED, Seal
 
 # Whoever takes an id from a sequence holds this lock on it until their transaction has ended.
 IDS_ARE_HELD = """SELECT EXISTS (
@@ -28,7 +32,7 @@ IDS_ARE_HELD = """SELECT EXISTS (
         AND mode = 'RowExclusiveLock')"""
 
 
-class Tally:
+class SealBuilder:
     """The entries for one seal, which are added in the order of their ids."""
 
     def __init__(self) -> None:
@@ -71,7 +75,7 @@ def seal(actor: Actor = SYSTEM) -> None:
 
 def latest() -> Seal | None:
     """A forged seal is passed over: it must neither stop the sealing nor be handed to anyone."""
-    with transaction.atomic(), closing(reading.seals(newest_first=True)) as seals:
+    with transaction.atomic(), closing(queries.seals(newest_first=True)) as seals:
         return next((each for each in seals if each.is_genuine), None)
 
 
@@ -82,8 +86,8 @@ def _next() -> Seal | None:
     # Asked before the entries are read: if nobody holds an id now, each awaited one is either
     # among them or was rolled back.
     awaited = previous.awaited if previous.awaited and _ids_are_held() else []
-    tally, mac_of = Tally(), signer()
-    for some in reading.entries(after=previous):
+    tally, mac_of = SealBuilder(), signer()
+    for some in queries.entries(after=previous):
         for row in some:
             if mac_of(row[:-1]) == row[-1]:  # A seal never vouches for a forgery.
                 tally.add(row[0], row[-1])
@@ -96,3 +100,20 @@ def _ids_are_held() -> bool:
     with connection.cursor() as cursor:
         cursor.execute(IDS_ARE_HELD)
         return bool(cursor.fetchone()[0])
+
+
+def seal_to_text(seal: Seal) -> str:
+    return orjson.dumps(seal.signed | {"mac": seal.mac}).decode()
+
+
+def seal_from_text(text: str | bytes) -> Seal:
+    try:
+        values = json.loads(text)  # Unlike orjson, it takes the encodings that Windows saves in.
+        seal = Seal(**{name: values[name] for name in (*SIGNED, "mac")})
+        seal.at = datetime.fromisoformat(values["at"])
+        is_genuine = seal.is_genuine
+    except (KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
+        raise Invalid(_("This is not a saved seal.")) from error
+    if not is_genuine:
+        raise Invalid(_("This seal is another installation's, or was changed after it was saved."))
+    return seal

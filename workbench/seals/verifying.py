@@ -12,11 +12,12 @@ from django.utils.module_loading import autodiscover_modules
 from workbench.authority.actors import Actor
 from workbench.authority.transaction import authority
 from workbench.journal.models import Entry
-from workbench.seals import chain, records, saved, sealing, store
-from workbench.seals.entries import Walk
+from workbench.seals import sealing, store
 from workbench.seals.models import Seal, Verification
 from workbench.seals.record_checks import WATCHES
-from workbench.seals.report import Report
+from workbench.seals.verification import chain, records
+from workbench.seals.verification.entries import EntryCheck
+from workbench.seals.verification.report import VerificationReport
 
 # Told of each step: the table that is being checked, and how many more of its rows are done.
 Progress = Callable[[type[Model], int], None]
@@ -30,7 +31,7 @@ ONE_MOMENT = """
 
 def verify(
     *, since: str = "", seal: Seal | None = None, progress: Progress = lambda model, rows: None
-) -> Report:
+) -> VerificationReport:
     """Check everything as it stood at one moment. Writers carry on, and nothing is written.
 
     With `since`, the `mark` of an earlier report, it checks only the seals and entries that came
@@ -39,19 +40,19 @@ def verify(
     A caller that is already in a transaction must hold the gate exclusively, so that nothing moves.
     """
     autodiscover_modules("verification")
-    start = saved.from_text(since) if since else None
-    report = Report(began_at=timezone.now(), saved_seal=seal.number if seal else None)
+    start = sealing.seal_from_text(since) if since else None
+    report = VerificationReport(began_at=timezone.now(), saved_seal=seal.number if seal else None)
     with _one_moment():
         seals = chain.check(report, start=start, saved=[each for each in (start, seal) if each])
-        Walk(report, seals, start).run(partial(progress, Entry))
+        EntryCheck(report, seals, start).run(partial(progress, Entry))
         for watch in WATCHES:
             records.check(report, watch, start=start, advance=partial(progress, watch.model))
     if report.is_clean and seals.newest.number:
-        report.mark = saved.as_text(seals.newest)
+        report.mark = sealing.seal_to_text(seals.newest)
     return report
 
 
-def record(report: Report, *, actor: Actor) -> None:
+def record(report: VerificationReport, *, actor: Actor) -> None:
     """Store the result of a check of the whole journal, for the Seals page to show."""
     verification = Verification(
         at=report.began_at,
@@ -67,7 +68,7 @@ def record(report: Report, *, actor: Actor) -> None:
 def mark_now() -> str:
     """A mark from which to verify what happens from now on, whatever came before."""
     newest = sealing.latest()
-    return saved.as_text(newest) if newest else ""
+    return sealing.seal_to_text(newest) if newest else ""
 
 
 @contextmanager

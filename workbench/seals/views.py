@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.exports import record_export
 from workbench.authority.refusals import Conflict, NotPermitted
-from workbench.seals import saved, sealing
+from workbench.seals import sealing
 from workbench.seals.models import Seal, Verification
 from workbench.ui import downloads, formats
 from workbench.ui.columns import Column
@@ -68,5 +68,5 @@ def seal_file(request: Request, pk: int) -> HttpResponseBase:
     if not found.is_genuine:
         raise Conflict(gettext("This seal was altered, so it is no use as evidence."))
     record_export(request.actor, what="seal", selection=str(pk))
-    text = f"{saved.as_text(found)}\n".encode()
+    text = f"{sealing.seal_to_text(found)}\n".encode()
     return downloads.attachment(iter([text]), f"seal-{pk}.json", "application/json")

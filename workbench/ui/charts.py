@@ -32,7 +32,7 @@ def bars(labels: Sequence[str], values: Sequence[int]) -> list[Bar]:
     ]
 
 
-def spark(values: Sequence[int]) -> str:
+def sparkline(values: Sequence[int]) -> str:
     """A polyline's points, on a scale that starts from zero."""
     step, most = SPARK_WIDTH / (len(values) - 1), max(*values, 1)
     return " ".join(
@@ -41,7 +41,7 @@ def spark(values: Sequence[int]) -> str:
     )
 
 
-class Level(NamedTuple):
+class HorizontalBar(NamedTuple):
     """A bar that lies on its side, under its label. It stretches, and its words do not."""
 
     label: object
@@ -50,9 +50,9 @@ class Level(NamedTuple):
     percent: str
 
 
-def levels(values: Sequence[tuple[object, int]]) -> list[Level]:
+def horizontal_bars(values: Sequence[tuple[object, int]]) -> list[HorizontalBar]:
     most = max([1, *(value for _label, value in values)])
     return [
-        Level(label, value, index * LEVEL_HEIGHT, f"{100 * value / most:.1f}%")
+        HorizontalBar(label, value, index * LEVEL_HEIGHT, f"{100 * value / most:.1f}%")
         for index, (label, value) in enumerate(values)
     ]

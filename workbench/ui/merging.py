@@ -26,7 +26,7 @@ def digests(form: ActionForm) -> dict[str, list[str]]:
 
 def catch_up(form: ActionForm, capability: Capability, action: FormAction[Any]) -> None:
     """Put into a bound form what has changed since its capability was minted."""
-    moved = capabilities.moved_pins(capability, form.access, action, form.subject)
+    moved = capabilities.changed_pins(capability, form.access, action, form.subject)
     if "policy" in moved:
         form.merge(int(capability.pins["policy"]))
     if capability.initial is not None and moved - {"gate", "policy"}:

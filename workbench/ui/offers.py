@@ -44,7 +44,7 @@ class Offer:
 
     def showing(self, form: ActionForm) -> "Offer":
         if self.rows:
-            form.fit_rows([row for row, _refusal in self.rows])
+            form.narrow_to_rows([row for row, _refusal in self.rows])
         return replace(self, form=form)
 
     def opened(self, form: ActionForm | None = None) -> "Offer":
@@ -54,7 +54,7 @@ class Offer:
         form = form or self.action.form(access=self.access, subject=self.subject)
         return replace(
             self.showing(form),
-            token=capabilities.mint(
+            token=capabilities.issue(
                 self.access,
                 self.action,
                 self.subject,

@@ -16,10 +16,10 @@ from workbench.authority.refusals import (
     Conflict,
     Invalid,
     NotFound,
-    NotNow,
     NotPermitted,
     Refusal,
     TooManyGuesses,
+    TryLater,
 )
 
 STATUS = {
@@ -28,7 +28,7 @@ STATUS = {
     Conflict: 409,
     Invalid: 422,
     TooManyGuesses: 429,
-    NotNow: 503,
+    TryLater: 503,
 }
 RETRY_AFTER_SECONDS = 60
 
@@ -66,6 +66,6 @@ def refusal_page(request: HttpRequest, refusal: Refusal, **context: Any) -> Http
 
 def with_status(response: HttpResponse, refusal: Refusal) -> HttpResponse:
     response.status_code = next(code for kind, code in STATUS.items() if isinstance(refusal, kind))
-    if isinstance(refusal, NotNow):
+    if isinstance(refusal, TryLater):
         response["Retry-After"] = RETRY_AFTER_SECONDS
     return response

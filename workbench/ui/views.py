@@ -21,9 +21,9 @@ from workbench.authority.refusals import (
     Invalid,
     NoCapability,
     NotFound,
-    NotNow,
     NotPermitted,
     Refusal,
+    TryLater,
 )
 from workbench.ui import merging
 from workbench.ui.kept_files import KeptFiles
@@ -63,7 +63,7 @@ def do(request: Request, code: str, subject_id: int) -> HttpResponse:
         return refused(request, sent, refusal)
     kept.forget()
     messages.success(request, outcome.message)
-    if action.onward_label and "onward" in request.POST:
+    if action.next_label and "onward" in request.POST:
         return redirect(action.onward(request.access, subject_id))
     if isinstance(action, BulkAction) and (back := _way_back(request)):
         return redirect(f"{outcome.url}?{urlencode({'back': back})}")
@@ -113,7 +113,7 @@ def refused(request: Request, sent: Submission, refusal: Refusal) -> HttpRespons
     ticked = list(capability.selection) if capability else data.get("listed_rows", "").split()
     offered = offer(access, action.code, subject).on_rows(_ids(ticked))
     # Its pins still say what they saw, so the same capability serves for another try.
-    is_same_form = isinstance(refusal, Invalid | NotNow) or isinstance(offered.refusal, NotNow)
+    is_same_form = isinstance(refusal, Invalid | TryLater) or isinstance(offered.refusal, TryLater)
     if sent.files and (is_same_form or not offered.refusal):
         data = KeptFiles(access.person, action, sent.subject_id).keep(data, sent.files)
     form = action.form(data, sent.files, access=access, subject=subject)

@@ -11,11 +11,11 @@ from cutover.releases.journal_check import queries, store
 from cutover.releases.journal_check.models import JournalRun
 from cutover.releases.models import Release
 from workbench.authority.actors import SYSTEM
-from workbench.authority.refusals import NotNow
+from workbench.authority.refusals import TryLater
 from workbench.authority.transaction import authority
 from workbench.journal.models import Entry
 from workbench.seals import sealing, verifying
-from workbench.seals.report import Report
+from workbench.seals.verification.report import VerificationReport
 
 BEAT_SECONDS = 1
 
@@ -36,7 +36,7 @@ def _carry_out(run: JournalRun) -> None:
     with ThreadPoolExecutor(1) as pool:
         reading = pool.submit(_read, run)
         while wait([reading], BEAT_SECONDS).not_done:
-            with suppress(NotNow):
+            with suppress(TryLater):
                 _save(run)
     report = reading.result()
     run.faults = queries.faults(report, run.release)
@@ -47,7 +47,7 @@ def _carry_out(run: JournalRun) -> None:
         verifying.record(report, actor=SYSTEM)
 
 
-def _read(run: JournalRun) -> Report:
+def _read(run: JournalRun) -> VerificationReport:
     def count(model: type[Model], rows: int) -> None:
         if model is Entry:
             run.entries += rows
@@ -55,7 +55,7 @@ def _read(run: JournalRun) -> Report:
             run.records += rows
 
     try:
-        with suppress(NotNow):
+        with suppress(TryLater):
             sealing.seal()  # So that little is left for the reopening to read.
         run.mark = verifying.mark_now()
         return verifying.verify(since=run.since, progress=count)

@@ -3,8 +3,8 @@ from django.db.models import Max
 from cutover.releases.journal_check.models import JournalRun
 from cutover.releases.models import Release, ReleaseKind
 from workbench.journal.models import Entry
-from workbench.seals import saved
-from workbench.seals.report import Report
+from workbench.seals import sealing
+from workbench.seals.verification.report import VerificationReport
 
 
 def newest_run(release: Release) -> JournalRun | None:
@@ -21,10 +21,10 @@ def last_entry() -> int:
 
 def entries_after(mark: str) -> int:
     """Near enough, and at once: ids have gaps, and counting would read them all."""
-    return max(0, last_entry() - (saved.from_text(mark).through if mark else 0))
+    return max(0, last_entry() - (sealing.seal_from_text(mark).through if mark else 0))
 
 
-def faults(report: Report, release: Release) -> list[str]:
+def faults(report: VerificationReport, release: Release) -> list[str]:
     """An emergency pause answers for the entries made during it, and not for older records."""
     return sorted(
         f"{each.kind} {each.subject_type} {each.subject_id}"

@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse, UnreadablePostError
 from ninja.errors import AuthenticationError
 
 from deliveries.protocol.problems import MEDIA_TYPE, ProblemError, ProblemKind
-from workbench.authority.refusals import NotNow, Paused
+from workbench.authority.refusals import Paused, TryLater
 from workbench.ui.requests import RETRY_AFTER_SECONDS
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def _as_problem(request: HttpRequest, error: Exception) -> ProblemError:
             return ProblemError(ProblemKind.MALFORMED)
         case Paused():
             return ProblemError(ProblemKind.PAUSED, retry_after=RETRY_AFTER_SECONDS)
-        case NotNow():
+        case TryLater():
             return ProblemError(ProblemKind.UNAVAILABLE, retry_after=1)
         case OperationalError() | InterfaceError():
             logger.warning("The database did not answer: %s", str(error).partition("\n")[0])

@@ -104,7 +104,7 @@ class Recover(OnPending):
         "end, which may pay it. Everything else stays stopped."
     )
     form = forms.EvidenceForm
-    is_grave = True
+    is_dangerous = True
     settles = False
 
     def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:
@@ -126,7 +126,7 @@ class Settle(Recover):
         "The bind is not sent again. The payer gives its final word: either it has paid, or it "
         "never will and the payment is due again. Everything else stays stopped."
     )
-    is_grave = False
+    is_dangerous = False
     settles = True
 
     def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:

@@ -55,7 +55,7 @@ class AssignForm(NotedForm):
             offices = Office.objects.filter(pk=self.subject.place.office_id)
         self.owners.allow(offices)
 
-    def fit_rows(self, rows: Sequence[Subject]) -> None:
+    def narrow_to_rows(self, rows: Sequence[Subject]) -> None:
         self.owners.show(Office.objects.filter(pk__in={row.place.office_id for row in rows}))
 
     @property

@@ -116,7 +116,7 @@ class Merge(Change):
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = MergeForm
     template = "agreements/merge.html"
-    is_grave = True
+    is_dangerous = True
 
     def lock(self, subject_id: int) -> None:
         """Cases are locked before recipients, and the duplicate is one of this record's twins."""

@@ -13,7 +13,7 @@ from reviews.payments.codes import QueueState
 from reviews.payments.models import Queued
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Case
-from workbench.authority.refusals import Busy, NotNow
+from workbench.authority.refusals import Busy, TryLater
 from workbench.authority.transaction import authority
 from workbench.database import leases
 
@@ -65,7 +65,7 @@ def _repair(ids: Sequence[int]) -> None:
                 {(row.agreement_id, row.month) for row in queued}, proof=proof
             )
             repair(queued, proof=proof)
-    except NotNow:
+    except TryLater:
         raise
     except Exception as error:
         if half := len(ids) // 2:

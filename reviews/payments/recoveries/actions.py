@@ -75,7 +75,7 @@ class CancelReceipt(OnRecovery):
         "counts as repaid."
     )
     form = forms.CancelReceiptForm
-    is_grave = True
+    is_dangerous = True
 
     def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
         super().check(access, recovery, grant)

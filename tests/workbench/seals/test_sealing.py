@@ -16,7 +16,7 @@ from workbench.journal.models import Entry
 from workbench.journal.signing import SIGNED, signer
 from workbench.runtime.cluster import private_database
 from workbench.runtime.postgres_programs import program
-from workbench.seals import saved, sealing, spans
+from workbench.seals import sealing, spans
 from workbench.seals.models import Seal
 from workbench.seals.verifying import verify
 
@@ -154,13 +154,13 @@ def test_seals_hold_in_a_dump_restored_into_another_cluster(processes, database_
     with other_connection() as unfinished:
         write_on(unfinished)
         entries(1)
-        kept.write_text(saved.as_text(sealed()))
+        kept.write_text(sealing.seal_to_text(sealed()))
         entries(1)
         subprocess.run([program("pg_dump"), "-N", "snapshot", "-f", dump, database_url], check=True)
     with private_database(tmp_path / "other") as url:
         restore = [program("psql"), "-q1", "-v", "ON_ERROR_STOP=1", "-f", dump, url]
         subprocess.run(restore, check=True, capture_output=True)
-        later = saved.from_text(processes.run("seal", DATABASE_URL=url).stdout)
+        later = sealing.seal_from_text(processes.run("seal", DATABASE_URL=url).stdout)
         ran = processes.run("verify", "--seal", kept, DATABASE_URL=url)
     assert (later.number, later.awaited) == (2, [])
     assert "(not yet sealed: 0), seals 2" in ran.stdout

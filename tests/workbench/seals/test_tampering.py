@@ -7,9 +7,9 @@ from tests.support.seals import as_owner, entries, found, said, sealed
 from workbench.authority.refusals import Invalid
 from workbench.journal.models import Entry
 from workbench.journal.signing import SIGNED
-from workbench.seals import saved
+from workbench.seals import sealing
 from workbench.seals.models import Seal
-from workbench.seals.report import MOST_NAMED
+from workbench.seals.verification.report import MOST_NAMED
 from workbench.seals.verifying import mark_now, verify
 
 COPIED = ", ".join([*SIGNED[1:], "mac"])
@@ -167,7 +167,7 @@ def test_a_forged_seal_does_not_stop_the_sealing(ids):
 
 
 def test_only_a_saved_seal_shows_a_journal_cut_short(ids):
-    kept = saved.from_text(saved.as_text(sealed()))
+    kept = sealing.seal_from_text(sealing.seal_to_text(sealed()))
     assert found(seal=kept) == []
     cut_short(at=ids[6])
     assert found() == []
@@ -193,18 +193,18 @@ def test_an_emptied_journal_shows(ids):
 
 
 def test_a_saved_seal_that_was_edited_or_is_anothers_is_refused(ids, settings):
-    text = saved.as_text(sealed())
-    assert saved.from_text(text) == Seal.objects.get(number=4)
+    text = sealing.seal_to_text(sealed())
+    assert sealing.seal_from_text(text) == Seal.objects.get(number=4)
     for encoding in ("utf-8-sig", "utf-16"):
-        assert saved.from_text(f"{text}\r\n".encode(encoding)).number == 4
+        assert sealing.seal_from_text(f"{text}\r\n".encode(encoding)).number == 4
     with pytest.raises(Invalid, match="was changed"):
-        saved.from_text(text.replace('"number":4', '"number":3'))
+        sealing.seal_from_text(text.replace('"number":4', '"number":3'))
     for nonsense in ("", "[]", "{}", "7", "[" * 100_000, b"\xff", text[:-9]):
         with pytest.raises(Invalid, match="not a saved seal"):
-            saved.from_text(nonsense)
+            sealing.seal_from_text(nonsense)
     settings.JOURNAL_KEY = "another key"
     with pytest.raises(Invalid, match="another installation's"):
-        saved.from_text(text)
+        sealing.seal_from_text(text)
 
 
 def test_the_first_of_many_faults_are_named_and_the_rest_counted(ids):

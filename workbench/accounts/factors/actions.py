@@ -59,7 +59,7 @@ class Remove(OwnFactor):
     label = _("Remove the second factor")
     done = _("Second factor removed")
     explanation = _("You will no longer be asked for a code, and your recovery codes will end.")
-    is_grave = True
+    is_dangerous = True
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
         super().check(access, person, grant)

@@ -29,7 +29,7 @@ def report(request: Request, slug: str) -> HttpResponseBase:
         figures = found.figures(rows, access)
         context = {
             "figures": figures,
-            "bars": charts.levels(figures.chart),
+            "bars": charts.horizontal_bars(figures.chart),
             "first_rows": figures.table[:MOST_IN_SIGHT],
             "other_rows": figures.table[MOST_IN_SIGHT:],
             "here": url,

@@ -110,7 +110,7 @@ class Close(Reorganization[Office]):
     subject = Office
     form = ReasonForm
     template = "people/close.html"
-    is_grave = True
+    is_dangerous = True
 
     def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
         require_unclosed(office)

@@ -14,14 +14,15 @@ from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseError
 from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.utils import translation
 
 from workbench.authority.access import AccessContext
-from workbench.authority.actors import Actor
+from workbench.authority.actors import SYSTEM, Actor
 from workbench.authority.hints import Hint, Outbox, listen
 from workbench.authority.models import Person
 from workbench.ui import sessions
-from workbench.ui.live import banner
-from workbench.ui.live.pulse import pulse
+from workbench.ui.live.database_monitor import monitor
 
 COALESCE_SECONDS = 0.1
 # Catches what no hint announces, such as a session that ran out.
@@ -133,7 +134,7 @@ async def lifespan(
 ) -> None:
     """Listen, send and feel the database's pulse for as long as the process serves."""
     await receive()
-    tasks = [asyncio.create_task(work) for work in (_fan_out(), Outbox().run(), pulse.run())]
+    tasks = [asyncio.create_task(work) for work in (_fan_out(), Outbox().run(), monitor.run())]
     await send({"type": "lifespan.startup.complete"})
     await receive()
     for task in tasks:
@@ -145,7 +146,7 @@ async def _fan_out() -> None:
     async for heard in listen():
         hint = heard or ANYTHING
         if hint == RELEASE:
-            LiveConsumer.banners = asyncio.create_task(banner.in_each_language())
+            LiveConsumer.banners = asyncio.create_task(render_banners())
         LiveConsumer.heard_at[hint] = time.monotonic()
         for socket in LiveConsumer.sockets:
             socket.pending.add(hint)
@@ -162,3 +163,18 @@ def _standing_of(session: SessionStore) -> AccessContext | None:
     request.session = session
     person = auth.get_user(request)
     return AccessContext.of(Actor.of(person)) if isinstance(person, Person) else None
+
+
+@database_sync_to_async
+def render_banners() -> dict[str, str]:
+    """Empty while the database cannot be read."""
+    try:
+        access = AccessContext.of(SYSTEM)
+    except DatabaseError:
+        return {}
+    drawn: dict[str, str] = {}
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            context = {"access": access, "policy": access.policy}
+            drawn[language] = render_to_string("components/gate.html", context)
+    return drawn

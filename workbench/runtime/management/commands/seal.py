@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.runtime import command
-from workbench.seals import saved, sealing
+from workbench.seals import sealing
 from workbench.seals.models import Seal
 from workbench.ui.formats import instant
 
@@ -24,7 +24,7 @@ class Command(command.Command):
         sealing.seal(HOST)
         if not (newest := sealing.latest()):
             raise CommandError("There is nothing genuine to seal. Run `workbench verify`.")
-        self.stdout.write(saved.as_text(newest))
+        self.stdout.write(sealing.seal_to_text(newest))
 
     def _list(self, access: AccessContext) -> None:
         self.stdout.write("Seal\tMade\tEntries\tUp to entry\tMAC")

@@ -10,12 +10,12 @@ from django.db.models import Model
 from rich.progress import TaskID
 
 from workbench.authority.actors import HOST
-from workbench.authority.refusals import Invalid, NotNow
+from workbench.authority.refusals import Invalid, TryLater
 from workbench.runtime import command
 from workbench.runtime.progress import bars
-from workbench.seals import saved
+from workbench.seals import sealing
 from workbench.seals.models import Seal
-from workbench.seals.report import Report
+from workbench.seals.verification.report import VerificationReport
 from workbench.seals.verifying import record, verify
 
 MOST_BYTES = 10_000_000
@@ -45,7 +45,7 @@ class Command(command.Command):
         self.stdout.write(_as_json(report) if json else _in_words(report, kept))
         try:
             record(report, actor=HOST)
-        except (DatabaseError, NotNow):
+        except (DatabaseError, TryLater):
             # The check itself only reads, so it is as good on a replica or a read-only account.
             self.stderr.write("The database did not store this result, so no page will show it.")
         if not report.is_clean:
@@ -55,7 +55,7 @@ class Command(command.Command):
 def _read(path: Path) -> Seal:
     try:
         with path.open("rb") as file:
-            return saved.from_text(file.read(MOST_BYTES))
+            return sealing.seal_from_text(file.read(MOST_BYTES))
     except OSError as error:
         raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
     except Invalid as error:
@@ -72,7 +72,7 @@ def _size(model: type[Model]) -> float | None:
     return rows if rows > 0 else None
 
 
-def _in_words(report: Report, kept: Seal | None) -> str:
+def _in_words(report: VerificationReport, kept: Seal | None) -> str:
     lines = [str(finding) for finding in report.findings]
     if report.unnamed:
         lines.append(f"Further faults of these kinds: {report.unnamed:,}.")
@@ -90,7 +90,7 @@ def _in_words(report: Report, kept: Seal | None) -> str:
     return "\n".join(lines)
 
 
-def _as_json(report: Report) -> str:
+def _as_json(report: VerificationReport) -> str:
     counted = {name: getattr(report, name) for name in ("entries", "unsealed", "seals", "records")}
     found = {"findings": [each._asdict() for each in report.findings], "unnamed": report.unnamed}
     return orjson.dumps({"clean": report.is_clean} | counted | found).decode()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 MOST_NAMED = 20
 
 
-class Kind(StrEnum):
+class FaultKind(StrEnum):
     CUT_SHORT = "journal_cut_short"
     SEAL_ALTERED = "seal_altered"
     SEAL_REMOVED = "seal_removed"
@@ -22,8 +22,8 @@ class Kind(StrEnum):
     RECORD_INSERTED = "record_inserted"
 
 
-class Finding(NamedTuple):
-    kind: Kind
+class Fault(NamedTuple):
+    kind: FaultKind
     subject_type: str  # "entry", "seal", or a record's type in the journal.
     subject_id: int
     sentence: str
@@ -33,15 +33,15 @@ class Finding(NamedTuple):
 
 
 @dataclass
-class Report:
+class VerificationReport:
     began_at: datetime
     saved_seal: int | None  # The number of the saved seal that it was given.
     entries: int = 0
     unsealed: int = 0
     seals: int = 0
     records: int = 0
-    findings: list[Finding] = field(default_factory=list)
-    counts: Counter[Kind] = field(default_factory=Counter)
+    findings: list[Fault] = field(default_factory=list)
+    counts: Counter[FaultKind] = field(default_factory=Counter)
     # The newest seal, as text. Only a clean run has one, so no later run starts beyond a fault.
     mark: str = ""
 
@@ -53,7 +53,7 @@ class Report:
     def unnamed(self) -> int:
         return self.counts.total() - len(self.findings)
 
-    def find(self, kind: Kind, subject_type: str, subject_id: int, sentence: str) -> None:
+    def find(self, kind: FaultKind, subject_type: str, subject_id: int, sentence: str) -> None:
         self.counts[kind] += 1
         if self.counts[kind] <= MOST_NAMED:
-            self.findings.append(Finding(kind, subject_type, subject_id, sentence))
+            self.findings.append(Fault(kind, subject_type, subject_id, sentence))

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from workbench.journal.signing import signer
-from workbench.seals import reading, spans
-from workbench.seals.chain import Chain
+from workbench.seals import queries, spans
 from workbench.seals.models import Seal
-from workbench.seals.report import Kind, Report
+from workbench.seals.verification.chain import Chain
+from workbench.seals.verification.report import FaultKind, VerificationReport
 
 SPANS = """
     SELECT spans[n][1], spans[n][2], number, CASE WHEN n = array_length(spans, 1) THEN digest END
@@ -20,17 +20,17 @@ SPANS = """
 """
 
 
-class Sealed(NamedTuple):
+class SealedSpan(NamedTuple):
     first: Any
     last: Any
     seal: int
     digest: str | None  # On a seal's last span.
 
 
-NO_MORE = Sealed(math.inf, math.inf, 0, None)
+NO_MORE = SealedSpan(math.inf, math.inf, 0, None)
 
 
-class Walk:
+class EntryCheck:
     """It holds a hash for each seal that it is partway through, which is seldom more than two."""
 
     # Of the span that it is in. The ends are infinite once there are no more spans.
@@ -38,7 +38,7 @@ class Walk:
     last: Any
     add: Callable[[bytes], None]
 
-    def __init__(self, report: Report, chain: Chain, start: Seal | None) -> None:
+    def __init__(self, report: VerificationReport, chain: Chain, start: Seal | None) -> None:
         self.report, self.chain, self.start = report, chain, start
         self.hashes: dict[int, Any] = {}
         self.explained: set[int] = set()  # Seals whose digest is bound to differ.
@@ -47,7 +47,7 @@ class Walk:
 
     def run(self, advance: Callable[[int], None]) -> None:
         mac_of = signer()
-        for some in reading.entries(after=self.start):
+        for some in queries.entries(after=self.start):
             for row in some:
                 pk, mac = row[0], row[-1]
                 is_genuine = mac_of(row[:-1]) == mac
@@ -72,21 +72,21 @@ class Walk:
         if is_genuine:
             self.add(mac)
         else:
-            self._blame(Kind.ENTRY_ALTERED, pk, _("Entry %d was altered.") % pk)
+            self._blame(FaultKind.ENTRY_ALTERED, pk, _("Entry %d was altered.") % pk)
         self.expected = pk + 1
 
     def _unsealed(self, pk: int, is_genuine: bool) -> None:
         newest = self.chain.newest
         if not is_genuine:
             sentence = _("Entry %d was inserted, or altered before it was sealed.")
-            self.report.find(Kind.ENTRY_INSERTED, "entry", pk, sentence % pk)
+            self.report.find(FaultKind.ENTRY_INSERTED, "entry", pk, sentence % pk)
         elif self.chain.is_whole and pk <= newest.through and not spans.holds(newest.awaited, pk):
             sentence = _("Entry %d was inserted: it was not there when its neighbours were sealed.")
-            self.report.find(Kind.ENTRY_INSERTED, "entry", pk, sentence % pk)
+            self.report.find(FaultKind.ENTRY_INSERTED, "entry", pk, sentence % pk)
         else:
             self.report.unsealed += 1
 
-    def _enter(self, span: Sealed) -> None:
+    def _enter(self, span: SealedSpan) -> None:
         self.span, self.expected, self.last = span, span.first, span.last
         self.add = self.hashes.setdefault(span.seal, hashlib.sha256()).update
 
@@ -98,23 +98,23 @@ class Walk:
             if found != span.digest and span.seal not in self.explained:
                 # Its MAC is good, so it comes from a copy of this database that went its own way.
                 sentence = _("An entry under seal %d was replaced by another with the same id.")
-                self.report.find(Kind.ENTRY_ALTERED, "seal", span.seal, sentence % span.seal)
+                self.report.find(FaultKind.ENTRY_ALTERED, "seal", span.seal, sentence % span.seal)
             self.explained.discard(span.seal)
         self._enter(next(self.ahead, NO_MORE))
 
     def _miss(self, *, until: int) -> None:
         first = self.expected
         if first == until:
-            self._blame(Kind.ENTRY_REMOVED, first, _("Entry %d was removed.") % first)
+            self._blame(FaultKind.ENTRY_REMOVED, first, _("Entry %d was removed.") % first)
         elif first < until:
             sentence = _("Entries %(first)d to %(last)d were removed.")
-            self._blame(Kind.ENTRY_REMOVED, first, sentence % {"first": first, "last": until})
+            self._blame(FaultKind.ENTRY_REMOVED, first, sentence % {"first": first, "last": until})
 
-    def _blame(self, kind: Kind, pk: int, sentence: str) -> None:
+    def _blame(self, kind: FaultKind, pk: int, sentence: str) -> None:
         self.explained.add(self.span.seal)
         self.report.find(kind, "entry", pk, sentence)
 
-    def _spans(self) -> Iterator[Sealed]:
+    def _spans(self) -> Iterator[SealedSpan]:
         after = self.start.number if self.start else 0
-        for some in reading.rows(SPANS, [after, self.chain.altered]):
-            yield from map(Sealed._make, some)
+        for some in queries.rows(SPANS, [after, self.chain.altered]):
+            yield from map(SealedSpan._make, some)

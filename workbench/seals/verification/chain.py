@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
 
-from workbench.seals import reading
+from workbench.seals import queries
 from workbench.seals.models import Seal
-from workbench.seals.report import Kind, Report
+from workbench.seals.verification.report import FaultKind, VerificationReport
 
 
 @dataclass
@@ -18,26 +18,26 @@ class Chain:
     altered: list[int] = field(default_factory=list)
 
 
-def check(report: Report, *, start: Seal | None, saved: Sequence[Seal]) -> Chain:
+def check(report: VerificationReport, *, start: Seal | None, saved: Sequence[Seal]) -> Chain:
     """The seals after `start`, and that those which were saved are still there."""
     chain = Chain(start or Seal.before_the_first())
     number, links_to = chain.newest.number, chain.newest.mac
-    for seal in reading.seals(after=start):
+    for seal in queries.seals(after=start):
         report.seals += 1
         if not seal.is_genuine:
             sentence = _("Seal %d was altered or inserted.") % seal.number
-            report.find(Kind.SEAL_ALTERED, "seal", seal.number, sentence)
+            report.find(FaultKind.SEAL_ALTERED, "seal", seal.number, sentence)
             chain.altered.append(seal.number)
             if seal.number == number + 1:
                 number, links_to = seal.number, ""
             continue
         if seal.number > number + 1:
             report.find(
-                Kind.SEAL_REMOVED, "seal", number + 1, _removed(number + 1, seal.number - 1)
+                FaultKind.SEAL_REMOVED, "seal", number + 1, _removed(number + 1, seal.number - 1)
             )
         elif links_to and seal.previous != links_to:
             sentence = _("Seal %d does not follow the one before it: one of them was replaced.")
-            report.find(Kind.SEAL_ALTERED, "seal", seal.number, sentence % seal.number)
+            report.find(FaultKind.SEAL_ALTERED, "seal", seal.number, sentence % seal.number)
             chain.altered.append(seal.number)
         chain.newest, number, links_to = seal, seal.number, seal.mac
     chain.is_whole = report.is_clean
@@ -46,7 +46,7 @@ def check(report: Report, *, start: Seal | None, saved: Sequence[Seal]) -> Chain
     return chain
 
 
-def _check_saved(report: Report, saved: Seal) -> None:
+def _check_saved(report: VerificationReport, saved: Seal) -> None:
     if Seal.objects.filter(number=saved.number, mac=saved.mac).exists():
         return
     facts = {"seal": saved.number, "through": saved.through}
@@ -60,7 +60,7 @@ def _check_saved(report: Report, saved: Seal) -> None:
             "The journal was cut short: its seals end before the saved seal %(seal)d, which "
             "reached entry %(through)d."
         )
-    report.find(Kind.CUT_SHORT, "seal", saved.number, sentence % facts)
+    report.find(FaultKind.CUT_SHORT, "seal", saved.number, sentence % facts)
 
 
 def _removed(first: int, last: int) -> str:

@@ -11,10 +11,10 @@ from django.db.models import DateField, DecimalField, Model
 from django.utils.translation import gettext as _
 
 from workbench.journal.models import REFUSED, Entry
-from workbench.seals import reading
+from workbench.seals import queries
 from workbench.seals.models import Seal
-from workbench.seals.record_checks import BETWEEN, Change, RecordCheck, State
-from workbench.seals.report import MOST_NAMED, Kind, Report
+from workbench.seals.record_checks import EDITED_BETWEEN_ENTRIES, Change, RecordCheck, RecordState
+from workbench.seals.verification.report import MOST_NAMED, FaultKind, VerificationReport
 
 AT_ONCE = 500
 # What replaying a forged entry, or one of a record whose first entry has gone, can raise.
@@ -22,10 +22,14 @@ UNREADABLE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueErro
 
 
 def check(
-    report: Report, watch: RecordCheck, *, start: Seal | None, advance: Callable[[int], None]
+    report: VerificationReport,
+    watch: RecordCheck,
+    *,
+    start: Seal | None,
+    advance: Callable[[int], None],
 ) -> None:
     """Every record of its kind or, from a seal, those that have been journalled since."""
-    for some in reading.rows(*_ids(watch, start), at_once=AT_ONCE):
+    for some in queries.rows(*_ids(watch, start), at_once=AT_ONCE):
         ids = [pk for (pk,) in some]
         stored, journalled = _stored(watch, ids), _journalled(watch, ids)
         for pk in ids:
@@ -36,7 +40,7 @@ def check(
 
 
 def _ids(watch: RecordCheck, start: Seal | None) -> tuple[str, dict[str, Any]]:
-    source, values = reading.since(start)
+    source, values = queries.since(start)
     named = f"SELECT subject_id FROM {source} WHERE subject_type = %(type)s"
     if start is None:
         more = f"SELECT {watch.model._meta.pk.column} FROM {watch.model._meta.db_table}"
@@ -49,7 +53,7 @@ def _ids(watch: RecordCheck, start: Seal | None) -> tuple[str, dict[str, Any]]:
     )
 
 
-def _stored(watch: RecordCheck, ids: list[int]) -> dict[int, State]:
+def _stored(watch: RecordCheck, ids: list[int]) -> dict[int, RecordState]:
     key, names = str(watch.model._meta.pk.column), watch.columns
     found = _select(watch.model, key, names, ids)
     states = {row[0]: dict(zip(names, row[1:], strict=True)) for row in found}
@@ -72,7 +76,7 @@ def _select(
     return _fetch(f"SELECT {key}, {columns} FROM {table} WHERE {_among(key, ids)} {rest}")
 
 
-def _journalled(watch: RecordCheck, ids: list[int]) -> dict[int, State]:
+def _journalled(watch: RecordCheck, ids: list[int]) -> dict[int, RecordState]:
     key = "case_id" if watch.also_from else "subject_id"
     types, idle = (
         ", ".join(f"'{code}'" for code in codes)
@@ -84,7 +88,7 @@ def _journalled(watch: RecordCheck, ids: list[int]) -> dict[int, State]:
         WHERE {_among(key, ids)} AND subject_type IN ({types}) AND action NOT IN ({idle})"""
     )
     found.sort()  # A record is locked while its entries take their ids, so this is their order.
-    states: dict[int, State] = defaultdict(dict)
+    states: dict[int, RecordState] = defaultdict(dict)
     for _entry, pk, action, detail, case, actor in found:
         try:
             facts = orjson.loads(detail)
@@ -108,30 +112,37 @@ def _fetch(statement: str) -> list[tuple[Any, ...]]:
 
 
 def _name(
-    report: Report, watch: RecordCheck, pk: int, stored: State | None, journalled: State
+    report: VerificationReport,
+    watch: RecordCheck,
+    pk: int,
+    stored: RecordState | None,
+    journalled: RecordState,
 ) -> None:
     facts = {}
     if stored is None:
-        kind, sentence = Kind.RECORD_REMOVED, _("The %(record)s was deleted.")
+        kind, sentence = FaultKind.RECORD_REMOVED, _("The %(record)s was deleted.")
     elif not journalled:
-        kind = Kind.RECORD_INSERTED
+        kind = FaultKind.RECORD_INSERTED
         sentence = _("The %(record)s was inserted: the journal does not record its making.")
     else:
-        kind, sentence = Kind.RECORD_ALTERED, _("The %(record)s differs from the journal: %(how)s.")
+        kind, sentence = (
+            FaultKind.RECORD_ALTERED,
+            _("The %(record)s differs from the journal: %(how)s."),
+        )
         facts["how"] = "; ".join(_differences(stored, journalled))
     known_as = _known_as(watch, pk) if report.counts[kind] < MOST_NAMED else ""
     facts["record"] = f"{watch.model._meta.verbose_name} {pk}{known_as}"
     report.find(kind, watch.subject_type, pk, sentence % facts)
 
 
-def _differences(stored: State, journalled: State) -> Iterator[str]:
+def _differences(stored: RecordState, journalled: RecordState) -> Iterator[str]:
     def words(sentence: str, column: str, found: object, due: object) -> str:
         return sentence % {"column": column, "found": _show(found), "due": _show(due)}
 
     for column, found in stored.items():
         if found != (due := journalled.get(column)):
             yield words(_("%(column)s is %(found)s, not %(due)s"), column, found, due)
-    for column, (due, found) in journalled.get(BETWEEN, {}).items():
+    for column, (due, found) in journalled.get(EDITED_BETWEEN_ENTRIES, {}).items():
         if stored[column] == journalled[column]:
             yield words(_("%(column)s was for a time %(found)s, not %(due)s"), column, found, due)
 

@@ -19,7 +19,7 @@ MOST_MISSED = 6
 logger = logging.getLogger(__name__)
 
 
-class Pulse:
+class DatabaseMonitor:
     def __init__(self) -> None:
         self.is_lost = False
         self.missed = 0
@@ -64,4 +64,4 @@ class Pulse:
                 tell()
 
 
-pulse = Pulse()
+monitor = DatabaseMonitor()
