@@ -24,6 +24,10 @@ class SessionStore(db.SessionStore):
 
 
 class Backend(AuthenticationBackend):
+    def get_all_permissions(self, user_obj: Person, obj: object = None) -> set[str]:
+        """Return nothing, because every permission is held on an office or a case."""
+        return set()
+
     def get_user(self, user_id: int) -> Person | None:
         return next(iter(_person().models(pk=user_id)), None)
 

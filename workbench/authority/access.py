@@ -1,19 +1,20 @@
-"""What is true for one actor at one moment: their grants, the gate, the policy and the date."""
+"""Reads what a request or transaction needs to know about its actor, in one statement."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import DateTimeField, Q
+from django.db.models import DateTimeField
 from django.utils import timezone
 
 from workbench.authority import clock, policy
 from workbench.authority.actors import Actor, ActorKind
 from workbench.authority.models import Gate, Person
-from workbench.authority.roles import CASE_READERS, RANK, Level, Role
+from workbench.authority.roles import RANK, Level, Role
+from workbench.authority.scope import Grant, Scope
 from workbench.database import prepared
 from workbench.database.compiled import Given
 
@@ -36,33 +37,24 @@ ACCESS_SQL = f"""
 """
 
 
-class Grant(NamedTuple):
-    role: Role
-    office_id: int
-    office_name: str
-    level: Level
-    offices: frozenset[int]  # Its own and those directly below, which is all but for the state.
-
-    def covers(self, office_id: int | None) -> bool:
-        return self.level == Level.STATE or office_id in self.offices
-
-
 @dataclass(frozen=True)
-class AccessContext:
+class AccessContext(Scope):
+    """One actor's grants, with the gate, the policy and the time, as read at one moment."""
+
     actor: Actor
-    grants: tuple[Grant, ...]  # The lowest office first.
-    granted_cases: frozenset[int]
     gate: Gate
     policy: policy.Policy
     now: datetime
 
     @classmethod
     def of(cls, actor: Actor) -> "AccessContext":
+        """Read the actor's access afresh. A disabled person has no grants."""
         (row,) = prepared.run(ACCESS_SQL, {"person": actor.person and actor.person.pk})
         return cls.from_row(actor, row)
 
     @classmethod
     def from_row(cls, actor: Actor, row: Sequence[Any], **more: Any) -> Self:
+        """Build it from a row of `ACCESS_SQL`."""
         *columns, policy_digest, held, cases = row
         gate = Gate.from_db(DEFAULT_DB_ALIAS, GATE, columns)
         grants = (
@@ -89,7 +81,6 @@ class AccessContext:
 
     @property
     def is_machine(self) -> bool:
-        """The system and the host hold no grants, and read everything."""
         return self.actor.kind in (ActorKind.SYSTEM, ActorKind.HOST)
 
     @property
@@ -97,39 +88,6 @@ class AccessContext:
         if self.actor.person is None:
             raise TypeError(f"The {self.actor.kind} is not a person.")
         return self.actor.person
-
-    def holds(self, *roles: Role) -> bool:
-        return any(grant.role in roles for grant in self.grants)
-
-    def covers(self, office_id: int | None, *roles: Role) -> bool:
-        """Whether they hold one of the roles over this office; with None, over the whole agency."""
-        return any(grant.role in roles and grant.covers(office_id) for grant in self.grants)
-
-    def within(self, office_field: str, *roles: Role) -> Q:
-        """Rows whose office they cover in one of these roles."""
-        if self.is_machine or self.covers(None, *roles):
-            return Q()
-        offices = {pk for grant in self.grants if grant.role in roles for pk in grant.offices}
-        return Q((f"{office_field}__in", sorted(offices)))
-
-    def sees_case(self, path: str = "") -> Q:
-        """Rows whose case they may see. `path` leads to it, as in "agreement__case__"."""
-        if self.is_machine or self.covers(None, Role.AUDITOR):
-            return Q()
-        return self.within(f"{path}office", *CASE_READERS) & self.let_into_case(path)
-
-    def let_into_case(self, path: str = "") -> Q:
-        unrestricted = Q((f"{path}restricted", False))
-        if not self.granted_cases:
-            return unrestricted
-        return unrestricted | Q((f"{path}pk__in", sorted(self.granted_cases)))
-
-    def sees(self, office_id: int, restricted_case: int | None) -> bool:
-        """`sees_case` for one case that is already known."""
-        return self.covers(None, Role.AUDITOR) or (
-            self.covers(office_id, *CASE_READERS)
-            and (restricted_case is None or restricted_case in self.granted_cases)
-        )
 
 
 class Outlook(AccessContext):

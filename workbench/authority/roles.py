@@ -1,3 +1,5 @@
+"""The roles that people hold, and the levels of the offices at which they hold them."""
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy

@@ -159,8 +159,10 @@ CACHES = {
 AUTH_USER_MODEL = "authority.Person"
 AUTHENTICATION_BACKENDS = [
     "workbench.accounts.backends.Backend",
-    "guardian.backends.ObjectPermissionBackend",
+    "workbench.authority.backends.OfficeTreeBackend",
 ]
+# guardian looks for its own backend by name, and so misses a subclass.
+SILENCED_SYSTEM_CHECKS = ["guardian.W001"]
 _VALIDATORS = "django.contrib.auth.password_validation"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_VALIDATORS}.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},

@@ -1,11 +1,14 @@
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
-from django.contrib.auth.models import Permission
+from guardian.shortcuts import assign_perm, remove_perm
 
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
-from workbench.authority.models import Case, CaseGrant, Office, OfficeGrant, Person
+from workbench.authority.models import Case, Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Role
 from workbench.authority.rules import grants_for
@@ -34,18 +37,9 @@ def grant(grants: Sequence[NewGrant], *, proof: Proof, reason: str = "") -> None
         for_release = ("grant.release",) if role == Role.RELEASE else ()
         proof.require("import.staff", "account.appoint", "grant.add", *for_release, on=person)
         require_unclosed(office)
-    roles = {
-        permission.codename: permission
-        for permission in Permission.objects.filter(
-            content_type__app_label="authority", content_type__model="office"
-        )
-    }
-    bulk.insert(
-        [
-            OfficeGrant(user=person, permission=roles[role], content_object=office)
-            for person, role, office in grants
-        ]
-    )
+    # Consecutive grants only, since their ids give the order in which they are shown and exported.
+    for (role, office), alike in groupby(grants, attrgetter("role", "office")):
+        assign_perm(role, [each.person for each in alike], office)
     bulk.update(list({each.person for each in grants}), "revision")
     for person, role, office in grants:
         proof.record(person, event="grant.add", after=_facts(role, office), reason=reason)
@@ -54,16 +48,12 @@ def grant(grants: Sequence[NewGrant], *, proof: Proof, reason: str = "") -> None
 def carry_access(cases: Sequence[tuple[Case, Sequence[Person]]], *, proof: Proof) -> None:
     """Let into each newly imported, restricted case the people whom its row names."""
     proof.require("import.agreements")
-    if not cases:
-        return
-    view = Permission.objects.get(content_type__app_label="authority", codename="view_case")
-    bulk.insert(
-        [
-            CaseGrant(user=person, permission=view, content_object=case)
-            for case, people in cases
-            for person in people
-        ]
-    )
+    cases_by_person = defaultdict(list)
+    for case, people in cases:
+        for person in people:
+            cases_by_person[person].append(case)
+    for person, theirs in cases_by_person.items():
+        assign_perm("view_case", person, theirs)
     for case, people in cases:
         names = ", ".join(person.name for person in people)
         proof.record(case, event="case.carry_access", after={"restricted_to": names})
@@ -72,7 +62,7 @@ def carry_access(cases: Sequence[tuple[Case, Sequence[Person]]], *, proof: Proof
 def revoke(held: OfficeGrant, *, proof: Proof, reason: str) -> None:
     proof.require("grant.revoke", on=held.user)
     before = _facts(Role(held.permission.codename), held.content_object)
-    held.delete()
+    remove_perm(held.permission, held.user, held.content_object)
     held.user.has_lost_reach = True
     bulk.update([held.user], "has_lost_reach")
     proof.record(held.user, before=before, reason=reason)

@@ -1,5 +1,3 @@
-from typing import TYPE_CHECKING
-
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db import models
 from django.db.models import Func
@@ -10,16 +8,14 @@ from guardian.models import UserObjectPermissionBase
 
 from workbench.authority.models.people import Office, Person
 from workbench.authority.models.subjects import Place, Subject
+from workbench.authority.scope import Scope
 from workbench.database.guards import guard, kept, revised
 from workbench.database.search import ALPHABETICAL, NameKey, search_index, search_text
 from workbench.tables.identifiers import IdentifierKey, IsFormula, IsUnclean, identifier_key
 
-if TYPE_CHECKING:
-    from workbench.authority.access import AccessContext
-
 
 class Case(Subject):
-    """What a family's records are called and who may see them. They all point here."""
+    """The name, office and owner that all of one family's records share and point to."""
 
     reference = models.CharField(max_length=60)
     subject = models.CharField(
@@ -41,7 +37,7 @@ class Case(Subject):
             models.Index(fields=["office", "reference", "id"], name="case_by_office_reference"),
             search_index("case_search"),
             models.Index(IdentifierKey("reference"), name="case_reference_key"),
-            # Only an earlier version stored such references, so both are short.
+            # Only release 0.1.0 could store such references, so both indexes are small.
             models.Index(
                 fields=["id"],
                 condition=models.Q(IsUnclean("reference")),
@@ -67,7 +63,7 @@ class Case(Subject):
         return reverse("case", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Case"]:
+    def visible_to(cls, access: Scope) -> models.QuerySet["Case"]:
         return cls.objects.filter(access.sees_case())
 
     @staticmethod

@@ -1,7 +1,8 @@
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.hashers import check_password
+from django.contrib.auth.models import PermissionsMixin
 from django.db import models
 from django.db.models import Case, OuterRef, Q, Subquery, Value, When
 from django.db.models.functions import Concat, Upper
@@ -12,11 +13,9 @@ from guardian.models import UserObjectPermissionBase
 
 from workbench.authority.models.subjects import Place, Subject
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Scope
 from workbench.database.guards import guard, kept, revised
 from workbench.database.search import ALPHABETICAL, search_text
-
-if TYPE_CHECKING:
-    from workbench.authority.access import AccessContext
 
 
 class Person(AbstractBaseUser, Subject):
@@ -44,6 +43,11 @@ class Person(AbstractBaseUser, Subject):
     USERNAME_FIELD = "username"
     is_superuser = False
 
+    # These ask the authentication backends. The mixin itself would add groups and superusers.
+    has_perm = PermissionsMixin.has_perm
+    has_perms = PermissionsMixin.has_perms
+    get_all_permissions = PermissionsMixin.get_all_permissions
+
     class Meta:
         indexes = [models.Index(fields=["name", "id"], name="person_by_name")]
         triggers = [guard(), kept(), revised()]
@@ -55,7 +59,7 @@ class Person(AbstractBaseUser, Subject):
         return reverse("person", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Person"]:
+    def visible_to(cls, access: Scope) -> models.QuerySet["Person"]:
         everyone = cls.objects.all()
         if access.covers(None, Role.ADMINISTRATOR, Role.AUDITOR) or access.is_machine:
             return everyone
@@ -66,16 +70,17 @@ class Person(AbstractBaseUser, Subject):
         return check_password(raw_password, self.password)
 
     def get_session_auth_hash(self) -> str:
-        """Not of the password, whose hash is renewed at sign-in.
+        """Return a hash that changes each time the person is signed out everywhere.
 
-        Django only ignores a disabled account's sessions, so enabling it would revive them.
+        Django's is made from the password hash, which a sign-in may upgrade. It would also let a
+        disabled account's sessions work again once the account is enabled.
         """
-        era = f"{self.pk} {self.times_signed_out}"
-        return salted_hmac("session", era, algorithm="sha256").hexdigest()
+        version = f"{self.pk} {self.times_signed_out}"
+        return salted_hmac("session", version, algorithm="sha256").hexdigest()
 
 
 class Office(Subject):
-    """One state office, regional offices under it, and counties under either."""
+    """An office. There is one state office, with regions under it and counties under either."""
 
     code = models.CharField(max_length=30)
     name = models.CharField(max_length=200, db_collation=ALPHABETICAL)
@@ -117,7 +122,7 @@ class Office(Subject):
         return reverse("office", args=[self.pk])
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Office"]:
+    def visible_to(cls, access: Scope) -> models.QuerySet["Office"]:
         return cls.objects.filter(access.within("pk", *Role))
 
     @property
