@@ -49,16 +49,16 @@ class Journal:
         self._mac_of = signer()
 
     def write(self, timed: Iterable[tuple[datetime, Draft]], *, sealed_at: datetime) -> None:
-        tally, mac_of, pk = SealBuilder(), self._mac_of, self.written
+        builder, mac_of, pk = SealBuilder(), self._mac_of, self.written
         with connection.cursor() as cursor, cursor.copy(COPY) as copy:
             copy.set_types(TYPES)
             for pk, (at, draft) in enumerate(timed, start=self.written + 1):
                 row = (pk, at, *draft)
-                tally.add(pk, mac := mac_of(row))
+                builder.add(pk, mac := mac_of(row))
                 copy.write_row((*row, mac))
-        if tally.spans:
+        if builder.spans:
             previous = self.seals[-1] if self.seals else Seal.before_the_first()
-            self.seals.append(tally.seal(previous, number=previous.number + 1, at=sealed_at))
+            self.seals.append(builder.seal(previous, number=previous.number + 1, at=sealed_at))
         self.written = pk
 
 

@@ -126,7 +126,7 @@ class Verdict(ReviewAction):
         if not review.awaits_approval:
             raise Conflict(_("No findings await approval."))
 
-    def onward(self, access: AccessContext, subject_id: int) -> str:
+    def next_url(self, access: AccessContext, subject_id: int) -> str:
         following = queries.next_awaiting(access, after=subject_id)
         return (
             reverse("review", args=[following]) if following else f"{reverse('queue')}?tab=approval"

@@ -26,16 +26,16 @@ class Action(Generic[S]):
     """A kind of change, and who may make it."""
 
     code: ClassVar[str]
-    done: ClassVar[StrOrPromise]  # What the journal calls it.
+    done: ClassVar[StrOrPromise]  # Its title in the journal.
     # The model that it is taken on. With none, it is taken on the whole agency.
     subject: ClassVar[type[Subject] | None] = None
 
-    # The default policy's entry: each role that may act, with its lowest office.
+    # The default policy's entry: each role that may act, with the lowest level of office.
     minimum_levels: ClassVar[Mapping[Role, Level]] = {}
-    # Actors who need no grant.
+    # The kinds of actor that may take it without a grant.
     open_to: ClassVar[tuple[ActorKind, ...]] = ()
 
-    allowed_during_pause: ClassVar[bool] = False  # A pause lets it through.
+    allowed_during_pause: ClassVar[bool] = False
     exclusive: ClassVar[bool] = False  # It changes the gate, policy, offices, grants or accounts.
     is_import: ClassVar[bool] = False  # It may run for minutes, so a pause cuts it off.
     ends_imports: ClassVar[bool] = False
@@ -55,14 +55,15 @@ class Action(Generic[S]):
 
 
 class Outcome(NamedTuple):
-    message: str  # Names the record.
+    """What to tell the person after an action, and where to send them."""
+
+    message: str
     url: str
-    rows: Sequence[
-        tuple[int, str]
-    ] = ()  # Of a bulk action: each id, and why it was left if it was.
+    # For a bulk action: each row's id, with why it was skipped if it was.
+    rows: Sequence[tuple[int, str]] = ()
 
 
-# What a form showed: "review:12" to that record's revision.
+# The revision of each record that a form showed, under a key such as "review:12".
 Pins = dict[str, int | str]
 
 
@@ -84,7 +85,7 @@ class FormAction(Action[S]):
     explanation: ClassVar[StrOrPromise] = ""
     template: ClassVar[str] = "actions/action.html"
     is_dangerous: ClassVar[bool] = False  # Its button is drawn as a warning.
-    next_label: ClassVar[StrOrPromise] = ""  # A second button, which leads to `onward`.
+    next_label: ClassVar[StrOrPromise] = ""  # A second button, which leads to `next_url`.
 
     def lock(self, subject_id: int) -> None:
         """Lock the subject. An action that changes other records too takes all in order here."""
@@ -92,7 +93,7 @@ class FormAction(Action[S]):
             self.subject.lock([subject_id])
 
     def shown(self, subject: S) -> Iterable[Subject]:
-        """The records that the form shows. A change to any of them makes it stale."""
+        """Return the records that the form shows. A change to any of them makes it stale."""
         return () if subject is None else (subject,)
 
     def text_shown(self, access: AccessContext, subject: S) -> str:
@@ -104,22 +105,22 @@ class FormAction(Action[S]):
         return ()
 
     def context(self, access: AccessContext, subject: S) -> dict[str, Any]:
-        """What the template needs besides the form."""
+        """Return what the template needs besides the form."""
         return {}
 
     def repeated(self, attempt: Attempt[S]) -> Outcome | None:
-        """The first result, if exactly this was already done through another copy of the form."""
+        """Return the first result, if this was already done through another copy of the form."""
         return None
 
     def run(self, proof: "Proof", subject: S, answers: dict[str, Any]) -> Outcome:
         raise NotImplementedError
 
-    def onward(self, access: AccessContext, subject_id: int) -> str:
+    def next_url(self, access: AccessContext, subject_id: int) -> str:
         raise NotImplementedError
 
 
 class BulkAction(FormAction[None]):
-    """Another action, taken on the rows ticked in a list. Each row stands or falls alone."""
+    """Takes another action on each row that was ticked in a list. A refused row is skipped."""
 
     each: ClassVar[str]  # The code of the action whose proof every row needs.
     open_to = (ActorKind.PERSON,)
@@ -157,10 +158,10 @@ class Matrix(Section):
             "[authority.floors]",
         ]
         for code, action in sorted(ACTIONS.items()):
-            if floors := ", ".join(
+            if levels := ", ".join(
                 f'{role} = "{at}"' for role, at in action.minimum_levels.items()
             ):
-                lines.append(f'"{code}" = {{ {floors} }}')
+                lines.append(f'"{code}" = {{ {levels} }}')
         return "\n".join(lines) + "\n"
 
     def check_proposal(self, in_force: Policy) -> None:

@@ -1,4 +1,4 @@
-"""Carrying out a bulk action: one capability, and a proof or a reason for every row."""
+"""Carries out a bulk action, with one capability, and a proof or a reason for every row."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -30,12 +30,12 @@ def run(
     proofs, report = [], []
     for row in visible_rows(current.access, action, list(pinned)):
         seen = dict(pinned[row.pk])
-        was_left = seen.pop(SKIPPED, False)
+        was_skipped = seen.pop(SKIPPED, False)
         try:
             if pins_of(current.access, action.single, row) != seen:
                 raise Stale(_("It changed after you opened the form."))
             proof = current.prove(row, code=action.each)
-            if was_left:
+            if was_skipped:
                 raise Stale(_("The form said that it would be left. It can be done now."))
             action.check_row(proof, answers)
         except Refusal as refusal:

@@ -26,7 +26,7 @@ KEPT_AFTER_EXPIRY = timedelta(days=7)
 
 # The subject id of an action on the whole agency.
 AGENCY = 0
-# Among the pins of a bulk action's row: the form said that this one would be left.
+# A key among a row's pins, set if the bulk form said that the row would be skipped.
 SKIPPED = "left"
 TOKEN = re.compile(r"(?P<secret>[\w-]+)\.(?P<person>\d{1,18})\.\w+", re.ASCII)
 
@@ -36,14 +36,15 @@ def issue(
     action: FormAction[Any],
     subject: Subject | None,
     rows: Sequence[Subject] = (),
-    left: Collection[int] = (),
+    skipped: Collection[int] = (),
     initial: dict[str, list[str]] | None = None,
 ) -> str:
+    """Store what a form shows and who opened it, and return the token for the form to carry."""
     subject_id = AGENCY if subject is None else subject.pk
     token = _signed(new_token(), access.person, action, subject_id)
     selection = {row.pk: pins_of(access, cast(BulkAction, action).single, row) for row in rows}
     selection |= {pk: {} for pk in action.listed(access, subject)}
-    for pk in left:
+    for pk in skipped:
         selection[pk][SKIPPED] = True
     Capability.objects.create(
         token=digest(token),
@@ -76,7 +77,7 @@ def _signed(secret: str, person: Person, action: FormAction[Any], subject_id: in
 
 
 def take(token: str, *, actor: Actor, action: FormAction[Any], subject_id: int) -> Capability:
-    """Lock it, so that of two presses one waits and then finds the other's result."""
+    """Lock and return a capability. Of two presses, one waits and finds the other's result."""
     for capability in _taking().models(
         token=digest(token), person=actor.person and actor.person.pk
     ):
@@ -149,7 +150,7 @@ def spend(capability: Capability, *, content: str, outcome: Outcome) -> None:
 
 
 def forget_expired(now: datetime) -> None:
-    """Spent ones are kept for good, so that a replay is answered however late it comes."""
+    """Delete old unused capabilities. Used ones stay, so that a late replay is answered."""
     Capability.objects.filter(outcome__isnull=True, expires_at__lt=now - KEPT_AFTER_EXPIRY).delete()
 
 

@@ -15,5 +15,5 @@ def start_of(day: date, zone: ZoneInfo) -> datetime:
 
 
 def add_months(day: date, months: int) -> date:
-    """Clamps to the month's end: 31 August plus six months is the last day of February."""
+    """Add months, stopping at a month's end: August 31 plus six months ends February."""
     return day + relativedelta(months=months)

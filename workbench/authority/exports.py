@@ -6,7 +6,7 @@ from workbench.authority.transaction import authority
 
 
 class Export(Action[None]):
-    """Anyone may export what they can see. This only puts it on record."""
+    """Puts an export on record. Anyone may export what they can see."""
 
     code = "export"
     done = _("Exported")

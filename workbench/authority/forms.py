@@ -87,13 +87,13 @@ class ActionForm(forms.Form):
             cast(Any, self.data)[name] = safe
 
     def _is_doubled(self, name: str) -> bool:
-        """Django would take the last answer, and say nothing of the others."""
+        """Return whether a field was sent with two values. Django would silently take the last."""
         takes_many = getattr(self.fields[name].widget, "allow_multiple_selected", False)
         answers = self.data.getlist(name) if isinstance(self.data, MultiValueDict) else ()
         return not takes_many and len(set(answers)) > 1
 
     def content(self) -> str:
-        """A digest of the answers as they were sent. It is keyed, since one may be a password."""
+        """Return a digest of the answers as sent. It is keyed, since one may be a password."""
         answers = {
             name: field.widget.value_from_datadict(self.data, self.files, name)
             for name, field in self.base_fields.items()
@@ -113,7 +113,7 @@ def without_secrets(field: forms.Field | None, typed: str) -> str:
 
 
 def _is_line(field: forms.Field) -> bool:
-    """One line of typed text. A password is taken exactly as it comes."""
+    """Return whether a field is one line of text. A password is not: it is taken as it comes."""
     return isinstance(field.widget, forms.TextInput | forms.EmailInput)
 
 

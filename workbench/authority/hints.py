@@ -1,4 +1,7 @@
-"""Hints carry no data and may be lost: pages and workers also poll."""
+"""Tells open pages and workers that something changed, through PostgreSQL's NOTIFY.
+
+A hint carries no data and may be lost, so pages and workers also poll.
+"""
 
 import asyncio
 import json
@@ -23,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 class Hint(NamedTuple):
-    """That some record of this type changed, and enough of its place to decide who is told."""
+    """Says that a record of this type changed, and where, which decides who is told."""
 
     topic: str
     office: int | None = None
@@ -48,20 +51,20 @@ class Outbox:
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
         self.waiting: SimpleQueue[Hint] = SimpleQueue()
-        self.stirred = asyncio.Event()
+        self.changed = asyncio.Event()
 
     def put(self, hints: Collection[Hint]) -> None:
         for hint in hints:
             self.waiting.put(hint)
-        if not self.stirred.is_set():
-            self.loop.call_soon_threadsafe(self.stirred.set)
+        if not self.changed.is_set():
+            self.loop.call_soon_threadsafe(self.changed.set)
 
     async def run(self) -> None:
         Outbox.current = self
         try:
             while True:
-                await self.stirred.wait()
-                self.stirred.clear()
+                await self.changed.wait()
+                self.changed.clear()
                 hints = {self.waiting.get() for _ in range(self.waiting.qsize())}
                 await database_sync_to_async(_notify, thread_sensitive=False)(hints)
                 await asyncio.sleep(BURST_SECONDS)
@@ -70,7 +73,7 @@ class Outbox:
 
 
 def send(hints: Collection[Hint]) -> None:
-    """Called after the commit, because NOTIFY inside a transaction makes commits take turns."""
+    """Send hints. Call it after the commit: NOTIFY in a transaction makes commits take turns."""
     if hints and (outbox := Outbox.current):
         outbox.put(hints)
     else:
@@ -90,25 +93,25 @@ def _notify(hints: Collection[Hint]) -> None:
 
 
 async def connect() -> psycopg.AsyncConnection[Any]:
-    """A connection outside the pool, for what lasts as long as a session does."""
+    """Open a connection outside the pool, for a LISTEN or a lock that must last."""
     parameters = connection.get_connection_params()
     del parameters["cursor_factory"], parameters["context"]
     return await psycopg.AsyncConnection.connect(autocommit=True, **parameters)
 
 
 async def listen() -> AsyncIterator[Hint | None]:
-    """Every hint, for ever. None says that some may have been missed."""
+    """Yield each hint as it comes, and None whenever some may have been missed."""
     was_lost = False
     while True:
         try:
-            async with await connect() as link:
-                await link.execute(f"LISTEN {CHANNEL}")
+            async with await connect() as listener:
+                await listener.execute(f"LISTEN {CHANNEL}")
                 if was_lost:
                     await asyncio.to_thread(_replace_dead_connections)
                     was_lost = False
                 yield None
-                async for notice in link.notifies():
-                    yield Hint(*json.loads(notice.payload))
+                async for notification in listener.notifies():
+                    yield Hint(*json.loads(notification.payload))
         except psycopg.OperationalError as error:
             if not was_lost:
                 logger.warning("Not listening for changes: %s", str(error).partition("\n")[0])

@@ -30,9 +30,9 @@ IMPORTERS = f"""
 def take_gate(action: Action[Any]) -> None:
     """Take the lock once, in the action's mode, and tell the guards which action this is."""
     if action.is_import or action.exclusive:
-        _settle_with_imports(action)
+        _take_import_lock(action)
     lock = "pg_advisory_xact_lock" if action.exclusive else "pg_advisory_xact_lock_shared"
-    patience = PAUSE_LOCK_TIMEOUT if action.ends_imports else LOCK_TIMEOUT
+    timeout = PAUSE_LOCK_TIMEOUT if action.ends_imports else LOCK_TIMEOUT
     prepared.run(
         f"""SELECT set_config('lock_timeout', %s, true),
             set_config('idle_in_transaction_session_timeout', '{IDLE_TIMEOUT}', true),
@@ -41,14 +41,14 @@ def take_gate(action: Action[Any]) -> None:
             set_config('{ADMITTED_SETTING}', %s::text, true),
             {BY_KEY * action.finds_by_key}
             {lock}({SPACE}, {GATE})""",
-        [patience, action.code, action.allowed_during_pause],
+        [timeout, action.code, action.allowed_during_pause],
     )
 
 
-def _settle_with_imports(action: Action[Any]) -> None:
-    """An import holds the gate for minutes, and all writers would queue behind whoever waited.
+def _take_import_lock(action: Action[Any]) -> None:
+    """Take the import lock without waiting for an import: a pause ends it, and others are refused.
 
-    So nobody waits for one: a pause ends its connection, and anything else is refused.
+    An import holds the gate for minutes, and every writer would queue behind whoever waited.
     """
     lock = "pg_try_advisory_xact_lock" if action.is_import else "pg_try_advisory_xact_lock_shared"
     with connection.cursor() as cursor:

@@ -1,4 +1,4 @@
-"""A sent form, from its capability to its commit."""
+"""Carries out a submitted form, from checking its capability to the commit."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Submission:
 
 
 @dataclass(frozen=True)
-class Vetted:
+class Checked:
     capability: Capability
     content: str
     attempt: Attempt[Any]
@@ -64,29 +64,32 @@ def _perform(sent: Submission) -> Outcome:
     if action.exclusive:
         # Its lock stops every writer, so a request that is bound to fail does not get to take it.
         with transaction.atomic():
-            if isinstance(first := _vet(sent, AccessContext.of(sent.actor)), Outcome):
+            if isinstance(first := _check(sent, AccessContext.of(sent.actor)), Outcome):
                 return first
     with authority(action.code, actor=sent.actor) as current:
         if action.subject:
             action.lock(sent.subject_id)
         elif isinstance(action, BulkAction):
             action.model.lock(capabilities.selected_ids(sent.token, actor=sent.actor))
-        if isinstance(vetted := _vet(sent, current.access), Outcome):
-            return vetted
-        current.journal.capability = vetted.capability.pk
-        subject, answers = vetted.attempt.subject, vetted.attempt.answers
+        if isinstance(checked := _check(sent, current.access), Outcome):
+            return checked
+        current.journal.capability = checked.capability.pk
+        subject, answers = checked.attempt.subject, checked.attempt.answers
         if isinstance(action, BulkAction):
-            outcome = bulk.run(current, action, vetted.capability, answers)
+            outcome = bulk.run(current, action, checked.capability, answers)
         else:
             outcome = action.run(current.prove(subject), subject, answers)
         message = " ".join([outcome.message, *sorted(map(str, current.remarks))])
         outcome = outcome._replace(message=message)
-        capabilities.spend(vetted.capability, content=vetted.content, outcome=outcome)
+        capabilities.spend(checked.capability, content=checked.content, outcome=outcome)
     return outcome
 
 
-def _vet(sent: Submission, access: AccessContext) -> Outcome | Vetted:
-    """The order matters: access before any answer, and replays before the pause and the pins."""
+def _check(sent: Submission, access: AccessContext) -> Outcome | Checked:
+    """Check a submission, or return its first result if it is a replay.
+
+    The order matters: access comes before any answer, and replays before the pause and the pins.
+    """
     action = sent.action
     capability = capabilities.take(
         sent.token, actor=sent.actor, action=action, subject_id=sent.subject_id
@@ -107,7 +110,7 @@ def _vet(sent: Submission, access: AccessContext) -> Outcome | Vetted:
     rules.authorize(access, action, subject)
     if not valid:
         raise Invalid
-    return Vetted(capability, content, attempt)
+    return Checked(capability, content, attempt)
 
 
 class RecordRefusal(Action[None]):
@@ -117,7 +120,7 @@ class RecordRefusal(Action[None]):
 
 
 def _record_refusal(sent: Submission, refusal: Refusal) -> None:
-    """Runs after the rollback, and so often and no more, so that nobody can flood the journal."""
+    """Journal a refusal after the rollback, up to a limit, so that nobody floods the journal."""
     lately = Entry.objects.filter(
         actor=sent.actor.person, action=REFUSED, at__gt=timezone.now() - timedelta(hours=1)
     )

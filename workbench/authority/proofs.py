@@ -16,7 +16,7 @@ class Uncovered(Exception):
 
 @dataclass(frozen=True)
 class Witness:
-    """That a switch in the policy lets the system take one action, in one way only."""
+    """Shows that a switch in the policy lets the system take one action, within these limits."""
 
     switch: str
     code: str
@@ -25,7 +25,7 @@ class Witness:
 
 @dataclass(frozen=True)
 class Proof:
-    """That this actor may take this action on this subject, for as long as the locks are held.
+    """Shows that this actor may take this action on this subject, while the locks are held.
 
     Only a `Transaction` makes one. With no subject, it is for the whole agency.
     """
@@ -41,17 +41,17 @@ class Proof:
         return self.transaction.access
 
     def covers(self, *codes: str, on: Subject | None = None, **facts: str) -> bool:
-        """`facts` describe the change, and must meet any limits that a witness sets."""
+        """Return whether it allows a change. `facts` must meet any limits that a witness sets."""
         limits = self.witness.limits if self.witness else {}
         return self._reaches(codes, on) and limits.items() <= facts.items()
 
     def require(self, *codes: str, on: Subject | None = None, **facts: str) -> None:
-        """What each store function does first, naming the change that it really makes."""
+        """Fail unless it allows a change. A store function calls this first, for what it does."""
         if not self.covers(*codes, on=on, **facts):
             raise Uncovered(f"A proof of {self.action.code} does not cover {codes} on {on!r}.")
 
     def require_within(self, *codes: str, case: Case) -> None:
-        """For what follows from the change, in other records of the subject's own case."""
+        """Fail unless it allows a change to another record of its subject's case."""
         in_case = self.subject is not None and self.subject.place.case == case
         if not self._reaches(codes, self.subject if in_case else case):
             raise Uncovered(f"A proof of {self.action.code} does not cover {codes} in {case}.")

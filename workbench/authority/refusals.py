@@ -66,7 +66,7 @@ class Stale(Conflict):
 
 
 class Invalid(Refusal):
-    """The input is at fault. `field` names the form field to mend, if there is one."""
+    """The input is at fault. `field` names the form field to correct, if there is one."""
 
     code = "invalid"
     sentence = _("Some answers need to be corrected.")

@@ -30,17 +30,17 @@ class Transaction:
 
     @cached_property
     def access(self) -> AccessContext:
-        """Read on first use, which must come after the subjects are locked."""
+        """Read the actor's access on first use, which must come after the subjects are locked."""
         return AccessContext.of(self.actor)
 
     def prove(self, subject: Subject | None = None, *, code: str = "") -> Proof:
-        """A proof of this transaction's action or, with `code`, of one of its further effects."""
+        """Return a proof of this transaction's action or, with `code`, of a further effect."""
         action = ACTIONS[code] if code else self.action
         rules.require_open(self.access, self.action)
         return Proof(self, action, subject, rules.authorize(self.access, action, subject))
 
     def prove_by(self, witness: Witness, subject: Subject) -> Proof:
-        """The system's proof for enforcement. It carries no office, and a person cannot use it."""
+        """Return the system's proof for enforcement. It has no office, and no person gets one."""
         if self.actor.kind != ActorKind.SYSTEM:
             raise NotPermitted
         rules.require_open(self.access, self.action)

@@ -1,4 +1,4 @@
-"""Answers at once while the database does not, on no thread: they may all be waiting for it."""
+"""Answers 503 while the database is down. It uses no thread, since all may be waiting for it."""
 
 import asyncio
 from io import BytesIO
@@ -16,30 +16,31 @@ from workbench.ui.middleware import protected
 
 
 async def unless_down(application: Any, scope: Any, receive: Any, send: Any) -> None:
-    """A request that was already waiting is answered too, and its own late answer is dropped.
+    """Pass a request to the application, or answer 503 if the database is or goes down.
 
-    It may yet take effect, which is safe: a form or a command that is sent again acts only once.
+    The application's own late answer is then dropped. The request may yet take effect, which is
+    safe, since a form or a command that is sent again acts only once.
     """
-    if monitor.is_lost:
+    if monitor.is_down:
         await _refuse(scope, send)
         return
     refusing: asyncio.Task[None] | None = None
 
     def give_up() -> None:
         nonlocal refusing
-        monitor.on_loss.discard(give_up)
+        monitor.on_outage.discard(give_up)
         refusing = asyncio.create_task(_refuse(scope, send))
 
     async def send_in_time(message: Any) -> None:
-        monitor.on_loss.discard(give_up)
+        monitor.on_outage.discard(give_up)
         if not refusing:
             await send(message)
 
-    monitor.on_loss.add(give_up)
+    monitor.on_outage.add(give_up)
     try:
         await application(scope, receive, send_in_time)
     finally:
-        monitor.on_loss.discard(give_up)
+        monitor.on_outage.discard(give_up)
         if refusing:
             await refusing
 

@@ -156,6 +156,15 @@ CACHES = {
     }
 }
 
+# What `workbench verify` compares with the journal.
+RECORD_CHECKS = [
+    "deliveries.verification.Payees",
+    "reviews.verification.Agreements",
+    "reviews.payments.verification.Payments",
+    "reviews.payments.verification.Adjustments",
+    "reviews.payments.verification.Batches",
+]
+
 AUTH_USER_MODEL = "authority.Person"
 AUTHENTICATION_BACKENDS = [
     "workbench.accounts.backends.Backend",

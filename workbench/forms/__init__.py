@@ -1,0 +1,1 @@
+"""Form fields and widgets that know nothing of actions or authority."""

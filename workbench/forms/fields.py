@@ -21,7 +21,7 @@ FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2199, 12, 31)
 
 
 class DayField(forms.DateField):
-    """ISO only, which is what the browser's picker sends: 01/02 would be a guess."""
+    """Takes only ISO dates, as the browser's picker sends them. 01/02 would be a guess."""
 
     # With a `max`, the picker takes no fifth digit in a year.
     widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date", "max": str(LAST_DAY)})
@@ -66,7 +66,7 @@ class CountField(forms.IntegerField):
 
 
 class MoneyField(forms.CharField):
-    """An action's form sets `currency` from the policy."""
+    """An amount of money. `ActionForm` sets its `currency` from the policy."""
 
     widget = forms.TextInput(attrs={"inputmode": "decimal", "class": "short"})
     currency: str

@@ -1,4 +1,4 @@
-"""What comes along unseen when text is pasted from an email, a document or a spreadsheet."""
+"""Removes the invisible characters that come with text pasted from an email or a document."""
 
 import re
 import unicodedata
@@ -11,5 +11,5 @@ CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e]")
 
 
 def tidy(line: str) -> str:
-    """Two lines that look the same become the same."""
+    """Return a line in normal form, so that two lines that look the same are equal."""
     return unicodedata.normalize("NFC", line.translate(_UNSEEN)).strip(PADDING)

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 
 class LongSelect(forms.Select):
-    """For hundreds of options, which are joined here: Django renders a template for each."""
+    """A select for hundreds of options. Django's own would render a template for each one."""
 
     def use_required_attribute(self, initial: Any) -> bool:
         return False  # Django would read the choices a second time to decide.

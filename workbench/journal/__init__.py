@@ -1,1 +1,1 @@
-"""Every change, with its true actor, kept for good."""
+"""The journal: one signed entry for every change. `authority` writes it, and `seals` checks it."""

@@ -1,4 +1,4 @@
-"""An entry's MAC: one definition, for the writer and the verifier."""
+"""Computes an entry's MAC, for both the writer and the verifier."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -8,7 +8,7 @@ import orjson
 from cryptography.hazmat.primitives import hashes, hmac
 from django.conf import settings
 
-# Every stored value, the id too, so that a copy of an entry is no entry. `at` is in UTC.
+# Every column is signed, the id too, so that a copied entry is not genuine. `at` is in UTC.
 SIGNED = (
     "id",
     "at",
@@ -25,7 +25,7 @@ signed_values = attrgetter(*SIGNED)
 
 
 def signer() -> Callable[[Sequence[object]], bytes]:
-    """HMAC-SHA256 over a JSON array of values."""
+    """Return the function that gives the HMAC-SHA256 of values, taken as a JSON array."""
     return _signer(settings.JOURNAL_KEY)
 
 

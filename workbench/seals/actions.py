@@ -5,7 +5,7 @@ from workbench.authority.actors import ActorKind
 
 
 class SealJournal(Action[None]):
-    """A seal is its own record. An entry for it would need a seal, and so on for ever."""
+    """Adds a seal. It writes no entry, since that entry would need a seal of its own."""
 
     code = "journal.seal"
     done = _("Journal sealed")

@@ -42,7 +42,7 @@ class Seal(models.Model):
 
     @classmethod
     def are_open_to(cls, access: "AccessContext") -> bool:
-        """Seals count the whole agency's entries, those of restricted cases too."""
+        """Return whether they may read seals, which count the entries of restricted cases too."""
         return access.is_machine or access.covers(None, Role.AUDITOR)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Reading tables of any size, whose owner may have put anything in them."""
+"""Reads the journal and the seals in batches. The tables' owner may have put anything in them."""
 
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from django.db import connection
 from workbench.journal.signing import SIGNED
 from workbench.seals.models import Seal
 
-AT_ONCE = 2000
+BATCH_SIZE = 2000
 # PostgreSQL holds instants that Python cannot. Such a one reads as None, which no MAC matches.
 AT = "CASE WHEN at BETWEEN '0002-01-01' AND '9998-01-01' THEN at END"
 
@@ -23,18 +23,18 @@ SINCE = """(
 
 
 def rows(
-    statement: str, values: Any = None, at_once: int = AT_ONCE
+    statement: str, values: Any = None, batch_size: int = BATCH_SIZE
 ) -> Iterator[list[tuple[Any, ...]]]:
-    """Some at a time, from a cursor in the caller's transaction."""
+    """Yield a statement's rows in batches, from a cursor in the caller's transaction."""
     name = f"seals_{uuid4().hex}"
     with connection.wrap_database_errors, connection.connection.cursor(name, binary=True) as cursor:
         cursor.execute(statement, values)
-        while some := cursor.fetchmany(at_once):
-            yield some
+        while batch := cursor.fetchmany(batch_size):
+            yield batch
 
 
 def since(seal: Seal | None) -> tuple[str, dict[str, Any]]:
-    """What to select from for the entries that come after a seal or, with None, for them all."""
+    """Return the FROM clause and values for the entries after a seal or, with None, for all."""
     if seal is None:
         return "journal_entry AS entry", {}
     firsts, lasts = ([span[end] for span in seal.awaited] for end in (0, 1))
@@ -42,7 +42,7 @@ def since(seal: Seal | None) -> tuple[str, dict[str, Any]]:
 
 
 def entries(after: Seal | None) -> Iterator[Sequence[tuple[Any, ...]]]:
-    """In the order of their ids. A row is the signed values, and then the MAC."""
+    """Yield batches of entries by id. A row is the signed values, and then the MAC."""
     source, values = since(after)
     columns = ", ".join(AT if column == "at" else column for column in SIGNED)
     return rows(f"SELECT {columns}, mac FROM {source} ORDER BY id", values)
@@ -54,5 +54,5 @@ def seals(*, after: Seal | None = None, newest_first: bool = False) -> Generator
     later = f"WHERE number > {after.number:d}" if after else ""
     order = "DESC" if newest_first else "ASC"
     statement = f"SELECT {columns} FROM seals_seal {later} ORDER BY number {order}"
-    for some in rows(statement, at_once=50):
-        yield from (Seal.from_db(connection.alias, names, row) for row in some)
+    for batch in rows(statement, batch_size=50):
+        yield from (Seal.from_db(connection.alias, names, row) for row in batch)

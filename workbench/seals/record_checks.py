@@ -1,4 +1,4 @@
-"""How an app says what `verify` compares with the journal. It does so in its `watched` module."""
+"""How an app says what `verify` compares with the journal. The setting RECORD_CHECKS lists them."""
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -10,14 +10,12 @@ from django.db.models import Model
 RecordState = dict[str, Any]
 Facts = dict[str, Any]
 
-# In a state: the columns that an entry found to hold what no earlier entry had put there.
+# A state's key for the columns in which an entry found a value that no earlier entry had set.
 EDITED_BETWEEN_ENTRIES = "between entries"
-
-WATCHES: list["RecordCheck"] = []
 
 
 class Change(NamedTuple):
-    """One entry."""
+    """The parts of one journal entry that `replay` is given."""
 
     action: str
     before: Facts
@@ -37,7 +35,7 @@ class ChildRows(NamedTuple):
 
 
 class RecordCheck:
-    """One kind of record, and how its entries add up to what it should now hold.
+    """Works out from its entries what one kind of record should hold.
 
     Take each value only from the entry that set it. An entry that merely repeats one would pass
     off as its own whatever the record had been edited to: give such a value to `expect`.
@@ -51,9 +49,6 @@ class RecordCheck:
     # Common actions that change nothing compared, and so need not be read.
     ignores: ClassVar[Sequence[str]] = ()
 
-    def __init_subclass__(cls) -> None:
-        WATCHES.append(cls())
-
     @property
     def subject_type(self) -> str:
         return str(self.model._meta.model_name)
@@ -64,11 +59,11 @@ class RecordCheck:
 
 
 def expect(state: RecordState, column: str, found: object) -> None:
-    """This entry found this value. So an edit shows even after it is undone or overwritten."""
+    """Note the value that an entry found, so that an edit shows even after it is overwritten."""
     if state[column] != found:
         state.setdefault(EDITED_BETWEEN_ENTRIES, {}).setdefault(column, (state[column], found))
 
 
 def cents(amount: str | int) -> str:
-    """As PostgreSQL writes a column of money."""
+    """Return an amount as PostgreSQL writes it, with two decimal places."""
     return f"{Decimal(amount) + 0:.2f}"

@@ -1,4 +1,4 @@
-"""Making the next seal. Writers know nothing of it, and never wait for it.
+"""Makes the next seal. Writers know nothing of it, and never wait for it.
 
 Ids commit out of order, so a seal lists the ids that it covers, and those below them that it still
 awaits. A later seal takes each of these up, or drops it once nobody can commit it any more.
@@ -33,7 +33,7 @@ IDS_ARE_HELD = """SELECT EXISTS (
 
 
 class SealBuilder:
-    """The entries for one seal, which are added in the order of their ids."""
+    """Makes one seal from entries that are added in the order of their ids."""
 
     def __init__(self) -> None:
         self.spans: list[list[int]] = []
@@ -74,7 +74,7 @@ def seal(actor: Actor = SYSTEM) -> None:
 
 
 def latest() -> Seal | None:
-    """A forged seal is passed over: it must neither stop the sealing nor be handed to anyone."""
+    """Return the newest genuine seal. A forged one must not stop the sealing or be handed out."""
     with transaction.atomic(), closing(queries.seals(newest_first=True)) as seals:
         return next((each for each in seals if each.is_genuine), None)
 
@@ -86,14 +86,14 @@ def _next() -> Seal | None:
     # Asked before the entries are read: if nobody holds an id now, each awaited one is either
     # among them or was rolled back.
     awaited = previous.awaited if previous.awaited and _ids_are_held() else []
-    tally, mac_of = SealBuilder(), signer()
-    for some in queries.entries(after=previous):
-        for row in some:
+    builder, mac_of = SealBuilder(), signer()
+    for batch in queries.entries(after=previous):
+        for row in batch:
             if mac_of(row[:-1]) == row[-1]:  # A seal never vouches for a forgery.
-                tally.add(row[0], row[-1])
-    if not tally.spans:
+                builder.add(row[0], row[-1])
+    if not builder.spans:
         return None
-    return tally.seal(previous, number=number, at=timezone.now(), awaited=awaited)
+    return builder.seal(previous, number=number, at=timezone.now(), awaited=awaited)
 
 
 def _ids_are_held() -> bool:
@@ -103,6 +103,7 @@ def _ids_are_held() -> bool:
 
 
 def seal_to_text(seal: Seal) -> str:
+    """Return a seal as text, to be kept where the database's owner cannot reach it."""
     return orjson.dumps(seal.signed | {"mac": seal.mac}).decode()
 
 

@@ -6,7 +6,7 @@ Span = Sequence[int]  # Its first id and its last.
 
 
 def without(whole: Iterable[Span], taken: Sequence[Span]) -> list[Span]:
-    """What is left of `whole`."""
+    """Return the spans of `whole` that are left when those in `taken` are removed."""
     left: list[Span] = []
     for first, last in whole:
         for start, end in taken:

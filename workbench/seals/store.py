@@ -5,7 +5,7 @@ from workbench.seals.models import Seal, Verification
 
 
 def add(seals: Sequence[Seal], *, proof: Proof) -> None:
-    """Of two workers that made the same seal at once, the second has nothing to add."""
+    """Store new seals. If two workers made the same one at once, the second adds nothing."""
     proof.require("journal.seal")
     Seal.objects.bulk_create(seals, ignore_conflicts=True)
 

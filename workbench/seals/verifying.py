@@ -1,28 +1,28 @@
-"""Verifying the journal, its seals and the records that it tells of."""
+"""Verifies the journal, its seals and the records that it describes."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Model
 from django.utils import timezone
-from django.utils.module_loading import autodiscover_modules
+from django.utils.module_loading import import_string
 
 from workbench.authority.actors import Actor
 from workbench.authority.transaction import authority
 from workbench.journal.models import Entry
 from workbench.seals import sealing, store
 from workbench.seals.models import Seal, Verification
-from workbench.seals.record_checks import WATCHES
 from workbench.seals.verification import chain, records
 from workbench.seals.verification.entries import EntryCheck
 from workbench.seals.verification.report import VerificationReport
 
-# Told of each step: the table that is being checked, and how many more of its rows are done.
+# It is called with the table that is being checked, and how many more of its rows are done.
 Progress = Callable[[type[Model], int], None]
 
-ONE_MOMENT = """
+BEGIN_SNAPSHOT = """
     SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
     SET LOCAL jit = off;
     SET LOCAL work_mem = '64MB'
@@ -39,14 +39,14 @@ def verify(
 
     A caller that is already in a transaction must hold the gate exclusively, so that nothing moves.
     """
-    autodiscover_modules("verification")
     start = sealing.seal_from_text(since) if since else None
     report = VerificationReport(began_at=timezone.now(), saved_seal=seal.number if seal else None)
-    with _one_moment():
+    with _snapshot():
         seals = chain.check(report, start=start, saved=[each for each in (start, seal) if each])
         EntryCheck(report, seals, start).run(partial(progress, Entry))
-        for watch in WATCHES:
-            records.check(report, watch, start=start, advance=partial(progress, watch.model))
+        for path in settings.RECORD_CHECKS:
+            check = import_string(path)()
+            records.check(report, check, start=start, advance=partial(progress, check.model))
     if report.is_clean and seals.newest.number:
         report.mark = sealing.seal_to_text(seals.newest)
     return report
@@ -66,16 +66,16 @@ def record(report: VerificationReport, *, actor: Actor) -> None:
 
 
 def mark_now() -> str:
-    """A mark from which to verify what happens from now on, whatever came before."""
+    """Return the newest seal as text, which `verify` takes as `since`."""
     newest = sealing.latest()
     return sealing.seal_to_text(newest) if newest else ""
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
+def _snapshot() -> Iterator[None]:
     is_own = not connection.in_atomic_block
     with transaction.atomic():
         if is_own:
             with connection.cursor() as cursor:
-                cursor.execute(ONE_MOMENT)
+                cursor.execute(BEGIN_SNAPSHOT)
         yield

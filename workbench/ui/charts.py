@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 WIDTH, HEIGHT = 480, 110
 SPARK_WIDTH, SPARK_HEIGHT = 128, 24
-LEVEL_HEIGHT = 38
+ROW_HEIGHT = 38
 
 
 class Bar(NamedTuple):
@@ -33,7 +33,7 @@ def bars(labels: Sequence[str], values: Sequence[int]) -> list[Bar]:
 
 
 def sparkline(values: Sequence[int]) -> str:
-    """A polyline's points, on a scale that starts from zero."""
+    """Return a polyline's points, on a scale that starts from zero."""
     step, most = SPARK_WIDTH / (len(values) - 1), max(*values, 1)
     return " ".join(
         f"{index * step:.0f},{SPARK_HEIGHT * (1 - value / most):.1f}"
@@ -53,6 +53,6 @@ class HorizontalBar(NamedTuple):
 def horizontal_bars(values: Sequence[tuple[object, int]]) -> list[HorizontalBar]:
     most = max([1, *(value for _label, value in values)])
     return [
-        HorizontalBar(label, value, index * LEVEL_HEIGHT, f"{100 * value / most:.1f}%")
+        HorizontalBar(label, value, index * ROW_HEIGHT, f"{100 * value / most:.1f}%")
         for index, (label, value) in enumerate(values)
     ]

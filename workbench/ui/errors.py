@@ -1,4 +1,4 @@
-"""Pages for faults. All but the 404 are drawn without the database, which may be the fault."""
+"""Error pages. All but the 404 are rendered without the database, which may be the cause."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Values as people read them. Each also takes the text that the journal stores for its value."""
+"""Formats values for people. Each function also takes the text that the journal stores."""
 
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
@@ -44,7 +44,7 @@ def money(value: Decimal | str, policy: Policy, language: str | None = None) -> 
 
 
 def plain_money(value: Decimal, policy: Policy) -> Decimal:
-    """With the currency's own places, for a file."""
+    """Return an amount with its currency's decimal places, for an exported file."""
     return round(value, numbers.get_currency_precision(policy.agency.currency))
 
 

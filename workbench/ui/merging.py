@@ -25,7 +25,7 @@ def digests(form: ActionForm) -> dict[str, list[str]]:
 
 
 def catch_up(form: ActionForm, capability: Capability, action: FormAction[Any]) -> None:
-    """Put into a bound form what has changed since its capability was minted."""
+    """Put into a bound form what has changed since its capability was issued."""
     moved = capabilities.changed_pins(capability, form.access, action, form.subject)
     if "policy" in moved:
         form.merge(int(capability.pins["policy"]))

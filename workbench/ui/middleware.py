@@ -52,7 +52,7 @@ def protected(response: HttpResponse) -> HttpResponse:
 
 class LoginRequiredMiddleware(middleware.LoginRequiredMiddleware):
     def handle_no_permission(self, request: Any, view_func: Any) -> Any:
-        """A fragment's request gets a whole-page sign-in that returns to the page it was on."""
+        """Send an htmx request to a whole sign-in page, which returns to the page it was on."""
         if not request.htmx:
             return super().handle_no_permission(request, view_func)
         here = urlsplit(request.htmx.current_url or "/")._replace(scheme="", netloc="").geturl()

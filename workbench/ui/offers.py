@@ -23,7 +23,7 @@ class Offer:
     refusal: Refusal | None
     form: ActionForm | None = None
     token: str = ""
-    rows: Sequence[tuple[Subject, Refusal | None]] = ()  # What a bulk action was opened on.
+    rows: Sequence[tuple[Subject, Refusal | None]] = ()  # The rows ticked for a bulk action.
 
     @property
     def url(self) -> str:
@@ -48,7 +48,7 @@ class Offer:
         return replace(self, form=form)
 
     def opened(self, form: ActionForm | None = None) -> "Offer":
-        """With its form and a new capability, if the action is available."""
+        """Return this offer with its form and, if the action is available, a new capability."""
         if self.refusal:
             return self.showing(form) if form else self
         form = form or self.action.form(access=self.access, subject=self.subject)
@@ -59,13 +59,13 @@ class Offer:
                 self.action,
                 self.subject,
                 [row for row, _refusal in self.rows],
-                left=[row.pk for row, refusal in self.rows if refusal],
+                skipped=[row.pk for row, refusal in self.rows if refusal],
                 initial=merging.digests(form),
             ),
         )
 
 
 def offer(access: AccessContext, code: str, subject: Subject | None = None) -> Offer:
-    """Writes nothing, and mints nothing until it is opened."""
+    """Return the action as this person may take it. Nothing is written until it is opened."""
     action = cast(FormAction[Any], ACTIONS[code])
     return Offer(access, action, subject, rules.why_not(access, code, subject))

@@ -1,4 +1,4 @@
-"""Gives each signed-in request its access, and turns refusals into responses."""
+"""Gives each signed-in request its `AccessContext`, and turns refusals into responses."""
 
 from collections.abc import Callable
 from typing import Any, cast

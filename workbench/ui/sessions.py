@@ -1,4 +1,4 @@
-"""When a session ends. The last activity is in a signed cookie, so noting it writes nothing."""
+"""Ends sessions. The last activity is in a signed cookie, so noting it writes nothing."""
 
 import time
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ def age(session: SessionBase) -> float:
 
 
 def is_current(session: SessionBase, cookies: Mapping[str, str]) -> bool:
-    """Not idle, not too old, and begun under every requirement that is in force now."""
+    """Return whether a session is recent enough, and met every sign-in requirement in force."""
     idle = age(session)
     with suppress(BadSignature):
         idle = min(idle, time.time() - int(_signer(session).unsign(cookies.get(COOKIE, ""))))
@@ -34,7 +34,7 @@ def is_current(session: SessionBase, cookies: Mapping[str, str]) -> bool:
 
 
 def note_activity(request: HttpRequest, response: HttpResponse) -> None:
-    """A part of a page that fetches itself again is not the person's doing."""
+    """Count a request as activity, unless a part of the page was only refreshing itself."""
     headers = request.headers
     is_own_refresh = "HX-Request" in headers and headers.get("HX-Trigger") == headers.get(
         "HX-Target"

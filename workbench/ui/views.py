@@ -64,14 +64,14 @@ def do(request: Request, code: str, subject_id: int) -> HttpResponse:
     kept.forget()
     messages.success(request, outcome.message)
     if action.next_label and "onward" in request.POST:
-        return redirect(action.onward(request.access, subject_id))
-    if isinstance(action, BulkAction) and (back := _way_back(request)):
+        return redirect(action.next_url(request.access, subject_id))
+    if isinstance(action, BulkAction) and (back := _list_url(request)):
         return redirect(f"{outcome.url}?{urlencode({'back': back})}")
     return redirect(outcome.url)
 
 
 def bulk_report(request: Request, pk: int) -> HttpResponse:
-    """What one of their own bulk actions did, row by row."""
+    """Show what one of their own bulk actions did, row by row."""
     access = request.access
     spent = get_object_or_404(Capability, pk=pk, person=access.person, outcome__isnull=False)
     action = ACTIONS[spent.action]
@@ -80,12 +80,12 @@ def bulk_report(request: Request, pk: int) -> HttpResponse:
     left = dict(Outcome(*spent.outcome).rows)
     rows = [(row, left[row.pk]) for row in visible_rows(access, action, list(left))]
     rows.sort(key=lambda reported: not reported[1])  # What was left still needs someone.
-    context = {"action": action, "rows": rows, "back": _way_back(request)}
+    context = {"action": action, "rows": rows, "back": _list_url(request)}
     return render(request, "actions/bulk_report.html", context)
 
 
-def _way_back(request: Request) -> str:
-    """The list in which a bulk action's rows were ticked."""
+def _list_url(request: Request) -> str:
+    """Return the URL of the list in which a bulk action's rows were ticked."""
     back = (request.POST or request.GET).get("back", "")
     return back if url_has_allowed_host_and_scheme(back, allowed_hosts=None) else ""
 
@@ -98,7 +98,7 @@ def _ids(given: list[str]) -> list[int]:
 
 
 def refused(request: Request, sent: Submission, refusal: Refusal) -> HttpResponse:
-    """The record as it is now, with why nothing was done and what they typed."""
+    """Show the record as it is now, with why nothing was done and what they typed."""
     if isinstance(refusal, NoCapability):
         return refusal_page(request, refusal, typed=_typed(sent))
     access = request.access = AccessContext.of(request.actor)
@@ -135,7 +135,7 @@ def _page(request: Request, offered: Offer, **extra: Any) -> HttpResponse:
     context = {} if hidden else action.context(access, subject)
     template = FormAction.template if hidden else action.template
     if isinstance(action, BulkAction):
-        extra["back"] = _way_back(request)
+        extra["back"] = _list_url(request)
     return render(request, template, {**context, "offer": offered, "subject": subject, **extra})
 
 

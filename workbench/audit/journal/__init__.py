@@ -1,0 +1,1 @@
+"""The journal as a list, with its filters and its export."""

@@ -17,7 +17,7 @@ from workbench.ui.downloads import Sheet
 from workbench.ui.history.entries import DAMAGED, actor_name, title
 from workbench.ui.paging import Order
 
-AT_A_TIME = 5000
+BATCH_SIZE = 5000
 
 HEADER = [
     *(_("Entry"), _("When"), _("What"), _("Code"), _("Record"), _("Record type"), _("Record id")),
@@ -32,7 +32,7 @@ def sheet(access: AccessContext, entries: QuerySet[Entry]) -> Sheet:
 
 
 def _rows(access: AccessContext, entries: QuerySet[Entry]) -> Iterator[tuple[Any, ...]]:
-    """Values before and after stay as the JSON that was stored, which is exact and quick."""
+    """Yield a row for each entry. Values before and after stay JSON, which is exact and quick."""
     offices = dict(Office.objects.values_list("pk", "label"))
     zone = access.policy.agency.time_zone
     title_of = cache(lambda code: str(title(code)))
@@ -40,7 +40,7 @@ def _rows(access: AccessContext, entries: QuerySet[Entry]) -> Iterator[tuple[Any
     local = lru_cache(maxsize=1)(lambda at: at.astimezone(zone).replace(microsecond=0))
     mac_of = signer()
     damaged: dict[str, Any] = {"subject": str(DAMAGED), "name": str(actor_name({}))}
-    for row in chain.from_iterable(_in_turn(entries)):
+    for row in chain.from_iterable(_batches(entries)):
         pk, at, action, subject_type, subject_id, _case, office, _actor, run, detail, mac = row
         fact = (orjson.loads(detail) if mac_of(row[:-1]) == mac else damaged).get
         before, after = fact("before"), fact("after")
@@ -71,11 +71,11 @@ def _rows(access: AccessContext, entries: QuerySet[Entry]) -> Iterator[tuple[Any
         )
 
 
-def _in_turn(entries: QuerySet[Entry]) -> Iterator[list[Any]]:
-    """By key. For a cursor, the server would copy every row aside before it gave the first."""
+def _batches(entries: QuerySet[Entry]) -> Iterator[list[Any]]:
+    """Yield batches by key. For a cursor, the server would copy every row before giving one."""
     order = Order("at", descending=str(entries.query.order_by[0]).startswith("-"))
     rest = whole = order.sort(entries).values_list(*SIGNED, "mac")
-    while rows := list(rest[:AT_A_TIME]):
+    while rows := list(rest[:BATCH_SIZE]):
         yield rows
         # As it is stored, since an instant that is out of range reads as another.
         at: Any = Subquery(Entry.objects.filter(pk=rows[-1][0]).values("at"))

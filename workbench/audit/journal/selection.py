@@ -33,7 +33,7 @@ class Selection:
 
 
 def select(access: AccessContext, inputs: Inputs, offices: list[int] | None) -> Selection:
-    """`offices` are those chosen, by which the caller narrows the entries."""
+    """Return the entries that the typed filters match. The caller narrows them to `offices`."""
     cases = inputs.read("q", _("Case reference or name"), partial(_cases, access), type="search")
     people = inputs.read("person", _("Person"), _people)
     run = inputs.read("run", _("Run"), str)
@@ -53,7 +53,7 @@ def select(access: AccessContext, inputs: Inputs, offices: list[int] | None) -> 
 
 
 def _in_their_offices(access: AccessContext) -> tuple[Q, list[int] | None]:
-    """What happened in their offices, and those offices if that is all there is to find."""
+    """Return the filter for their offices' entries, and those offices if nothing else matches."""
     if access.covers(None, Role.AUDITOR) or not access.holds(*CASE_READERS):
         return Q(), None
     here = access.within("office", *CASE_READERS)
@@ -65,7 +65,7 @@ def _in_their_offices(access: AccessContext) -> tuple[Q, list[int] | None]:
 
 
 def _of_run(run: str) -> Q:
-    """With its first and last moments, by which an office's or a person's index can seek it."""
+    """Return the filter for one run, with its time range so that the other indexes serve."""
     span = Entry.objects.filter(run=run).aggregate(first=Min("at"), last=Max("at"))
     return Q(run=run, at__range=(span["first"], span["last"])) if span["first"] else Q(pk__in=[])
 
@@ -81,7 +81,7 @@ def _cases(access: AccessContext, typed: str) -> list[int]:
 
 
 def _people(typed: str) -> list[int]:
-    """Among all staff: no name is shown but those in entries that the reader may see."""
+    """Search all staff. No name is shown but those in entries that the reader may see."""
     return _named(Person.objects.all(), Q(username=clean_identifier(typed).lower()), typed)
 
 

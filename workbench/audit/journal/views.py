@@ -60,7 +60,7 @@ def journal(request: Request, template: str) -> HttpResponseBase:
 
 @cache
 def _titles(language: str) -> dict[str, str]:
-    """In alphabetical order. Titles that two codes share are told apart by their codes."""
+    """Return each code's title, in alphabetical order. A shared title has its code added."""
     titles = {code: str(entries.title(code)) for code in [*ACTIONS, *labels.EVENTS]}
     words = list(titles.values())
     return {

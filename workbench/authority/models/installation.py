@@ -30,7 +30,7 @@ class Installation(models.Model):
 
 
 class PolicyVersion(Subject):
-    """A proposal, until the gate points to it."""
+    """One text of the policy. It is a proposal until the gate points to it."""
 
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     text = models.TextField()

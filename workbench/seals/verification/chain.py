@@ -1,4 +1,4 @@
-"""Checking the seals: each is as it was made, follows the one before, and none has gone."""
+"""Checks that each seal is as it was made and follows the one before, and that none is gone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,14 +12,14 @@ from workbench.seals.verification.report import FaultKind, VerificationReport
 
 @dataclass
 class Chain:
-    newest: Seal  # Of the genuine ones.
+    newest: Seal  # The newest genuine seal.
     is_whole: bool = True
     # Altered seals say nothing that can be trusted about entries.
     altered: list[int] = field(default_factory=list)
 
 
 def check(report: VerificationReport, *, start: Seal | None, saved: Sequence[Seal]) -> Chain:
-    """The seals after `start`, and that those which were saved are still there."""
+    """Check the seals after `start`, and that the saved ones are still there."""
     chain = Chain(start or Seal.before_the_first())
     number, links_to = chain.newest.number, chain.newest.mac
     for seal in queries.seals(after=start):

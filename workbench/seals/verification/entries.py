@@ -1,4 +1,4 @@
-"""Checking the entries: one pass over them, beside the spans of every seal, in the order of ids."""
+"""Checks the entries in one pass, in the order of their ids, against the spans of the seals."""
 
 import hashlib
 import math
@@ -31,9 +31,9 @@ NO_MORE = SealedSpan(math.inf, math.inf, 0, None)
 
 
 class EntryCheck:
-    """It holds a hash for each seal that it is partway through, which is seldom more than two."""
+    """Goes through the entries once, with a running hash for each seal that it is partway in."""
 
-    # Of the span that it is in. The ends are infinite once there are no more spans.
+    # The next id and the last id of the current span. Both are infinite after the last span.
     expected: Any
     last: Any
     add: Callable[[bytes], None]
@@ -42,37 +42,37 @@ class EntryCheck:
         self.report, self.chain, self.start = report, chain, start
         self.hashes: dict[int, Any] = {}
         self.explained: set[int] = set()  # Seals whose digest is bound to differ.
-        self.ahead = self._spans()
-        self._enter(next(self.ahead, NO_MORE))
+        self.spans_ahead = self._spans()
+        self._enter(next(self.spans_ahead, NO_MORE))
 
     def run(self, advance: Callable[[int], None]) -> None:
         mac_of = signer()
-        for some in queries.entries(after=self.start):
-            for row in some:
+        for batch in queries.entries(after=self.start):
+            for row in batch:
                 pk, mac = row[0], row[-1]
                 is_genuine = mac_of(row[:-1]) == mac
                 if is_genuine and pk == self.expected and pk <= self.last:
                     self.add(mac)
                     self.expected += 1
                 else:
-                    self._meet(pk, mac, is_genuine)
-            self.report.entries += len(some)
-            advance(len(some))
+                    self._check_unexpected(pk, mac, is_genuine)
+            self.report.entries += len(batch)
+            advance(len(batch))
         while self.span is not NO_MORE:
             self._leave()
 
-    def _meet(self, pk: int, mac: bytes, is_genuine: bool) -> None:
-        """Any entry but a genuine one that is next in its span."""
+    def _check_unexpected(self, pk: int, mac: bytes, is_genuine: bool) -> None:
+        """Deal with an entry that is altered, or is not the next one in the current span."""
         while pk > self.last:
             self._leave()
         if pk < self.expected:
             self._unsealed(pk, is_genuine)
             return
-        self._miss(until=pk - 1)
+        self._report_missing(until=pk - 1)
         if is_genuine:
             self.add(mac)
         else:
-            self._blame(FaultKind.ENTRY_ALTERED, pk, _("Entry %d was altered.") % pk)
+            self._report(FaultKind.ENTRY_ALTERED, pk, _("Entry %d was altered.") % pk)
         self.expected = pk + 1
 
     def _unsealed(self, pk: int, is_genuine: bool) -> None:
@@ -92,7 +92,7 @@ class EntryCheck:
 
     def _leave(self) -> None:
         span = self.span
-        self._miss(until=span.last)
+        self._report_missing(until=span.last)
         if span.digest:
             found = self.hashes.pop(span.seal).hexdigest()
             if found != span.digest and span.seal not in self.explained:
@@ -100,21 +100,21 @@ class EntryCheck:
                 sentence = _("An entry under seal %d was replaced by another with the same id.")
                 self.report.find(FaultKind.ENTRY_ALTERED, "seal", span.seal, sentence % span.seal)
             self.explained.discard(span.seal)
-        self._enter(next(self.ahead, NO_MORE))
+        self._enter(next(self.spans_ahead, NO_MORE))
 
-    def _miss(self, *, until: int) -> None:
+    def _report_missing(self, *, until: int) -> None:
         first = self.expected
         if first == until:
-            self._blame(FaultKind.ENTRY_REMOVED, first, _("Entry %d was removed.") % first)
+            self._report(FaultKind.ENTRY_REMOVED, first, _("Entry %d was removed.") % first)
         elif first < until:
             sentence = _("Entries %(first)d to %(last)d were removed.")
-            self._blame(FaultKind.ENTRY_REMOVED, first, sentence % {"first": first, "last": until})
+            self._report(FaultKind.ENTRY_REMOVED, first, sentence % {"first": first, "last": until})
 
-    def _blame(self, kind: FaultKind, pk: int, sentence: str) -> None:
+    def _report(self, kind: FaultKind, pk: int, sentence: str) -> None:
         self.explained.add(self.span.seal)
         self.report.find(kind, "entry", pk, sentence)
 
     def _spans(self) -> Iterator[SealedSpan]:
         after = self.start.number if self.start else 0
-        for some in queries.rows(SPANS, [after, self.chain.altered]):
-            yield from map(SealedSpan._make, some)
+        for batch in queries.rows(SPANS, [after, self.chain.altered]):
+            yield from map(SealedSpan._make, batch)

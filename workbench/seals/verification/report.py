@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-# Of each kind. The rest are counted, so that memory stays the same however much is wrong.
+# So many faults of each kind are named. The rest are only counted, to bound the memory used.
 MOST_NAMED = 20
 
 

@@ -38,16 +38,16 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
 
     sockets: ClassVar[set["LiveConsumer"]] = set()
     # It grows no larger than the kinds of record times the offices, and the restricted cases.
-    heard_at: ClassVar[dict[Hint, float]] = {}
+    last_hinted_at: ClassVar[dict[Hint, float]] = {}
     banners: ClassVar[Awaitable[dict[str, str]]]  # As read after the latest hint of a release.
 
     access: AccessContext
     relay: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
-        self.pending = self.missed()
-        self.stirred = asyncio.Event()
-        self.stirred.set()
+        self.pending = self.hints_missed()
+        self.changed = asyncio.Event()
+        self.changed.set()
         # Joined before the check, so that a revocation just after it is not missed.
         self.sockets.add(self)
         if not self.is_from_own_page() or await self.recheck():
@@ -55,7 +55,7 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
             await self.close()
             return
         await self.accept()
-        self.relay = asyncio.create_task(self.pass_on())
+        self.relay = asyncio.create_task(self.relay_hints())
 
     async def disconnect(self, code: int) -> None:
         self.sockets.discard(self)
@@ -65,43 +65,43 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
     async def receive(self, *args: Any, **kwargs: Any) -> None:
         await self.close()
 
-    def asked(self, name: str) -> str:
+    def query_value(self, name: str) -> str:
         query: str = self.scope["query_string"].decode("latin-1")
         return parse_qs(query).get(name, [""])[0][:12]
 
-    def missed(self) -> set[Hint]:
-        """What changed after the page was asked for, which it says was `age` milliseconds ago."""
-        if not (age := self.asked("age")).isdecimal():
+    def hints_missed(self) -> set[Hint]:
+        """Return the hints since the page was requested, which was `age` milliseconds ago."""
+        if not (age := self.query_value("age")).isdecimal():
             return set()
         since = time.monotonic() - int(age) / 1000 - HANDSHAKE_SECONDS
-        return {hint for hint, at in self.heard_at.items() if at >= since}
+        return {hint for hint, at in self.last_hinted_at.items() if at >= since}
 
     def is_from_own_page(self) -> bool:
-        """Cookies ignore ports, so a page on another port of this host would have the session."""
+        """Check the origin, since a page on another port of this host has the same cookies."""
         headers = {name: value.decode("latin-1") for name, value in self.scope["headers"]}
         scheme = urlsplit(settings.WORKBENCH_URL).scheme
         own = (settings.WORKBENCH_URL, f"{scheme}://{headers.get(b'host')}")
         return headers.get(b"origin") in own
 
-    async def pass_on(self) -> None:
+    async def relay_hints(self) -> None:
         loop = asyncio.get_running_loop()
         recheck_at = loop.time() + RECHECK_SECONDS
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(recheck_at):
-                    await self.stirred.wait()
-            self.stirred.clear()
+                    await self.changed.wait()
+            self.changed.clear()
             hints, self.pending = self.pending, set()
             if loop.time() >= recheck_at or any(map(self.may_change_access, hints)):
                 before, recheck_at = self.access, loop.time() + RECHECK_SECONDS
                 if code := await self.recheck():
                     await self.close(code)
                     return
-                if _access(before) != _access(self.access):
+                if _grants(before) != _grants(self.access):
                     hints.add(ANYTHING)
-            if RELEASE in hints and (language := self.asked("language")):
-                drawn = (await asyncio.shield(self.banners)).get(language)
-                await self.send_json({"banner": drawn} if drawn else ["gate"])
+            if RELEASE in hints and (language := self.query_value("language")):
+                rendered = (await asyncio.shield(self.banners)).get(language)
+                await self.send_json({"banner": rendered} if rendered else ["gate"])
             if topics := sorted({hint.topic for hint in hints if self.may_know(hint)}):
                 await self.send_json(topics)
             await asyncio.sleep(COALESCE_SECONDS)
@@ -115,10 +115,10 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         return hint.office is None or self.access.sees(hint.office, hint.restricted_case)
 
     async def recheck(self) -> int | None:
-        """Read their access afresh. If the socket must close, give the code to close with."""
+        """Read their access afresh. If the socket must close, return the code to close with."""
         session = SessionStore(self.scope["session"].session_key)
         try:
-            access = await _standing_of(session)
+            access = await _access_of(session)
         except DatabaseError:
             return TRY_AGAIN
         if access is None or not access.grants:
@@ -132,7 +132,7 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
 async def lifespan(
     scope: object, receive: Callable[[], Awaitable[object]], send: Callable[[Any], Awaitable[None]]
 ) -> None:
-    """Listen, send and feel the database's pulse for as long as the process serves."""
+    """Relay hints and monitor the database for as long as the process serves."""
     await receive()
     tasks = [asyncio.create_task(work) for work in (_fan_out(), Outbox().run(), monitor.run())]
     await send({"type": "lifespan.startup.complete"})
@@ -143,22 +143,22 @@ async def lifespan(
 
 
 async def _fan_out() -> None:
-    async for heard in listen():
-        hint = heard or ANYTHING
+    async for received in listen():
+        hint = received or ANYTHING
         if hint == RELEASE:
             LiveConsumer.banners = asyncio.create_task(render_banners())
-        LiveConsumer.heard_at[hint] = time.monotonic()
+        LiveConsumer.last_hinted_at[hint] = time.monotonic()
         for socket in LiveConsumer.sockets:
             socket.pending.add(hint)
-            socket.stirred.set()
+            socket.changed.set()
 
 
-def _access(access: AccessContext) -> object:
+def _grants(access: AccessContext) -> object:
     return access.grants, access.granted_cases
 
 
 @database_sync_to_async
-def _standing_of(session: SessionStore) -> AccessContext | None:
+def _access_of(session: SessionStore) -> AccessContext | None:
     request = HttpRequest()
     request.session = session
     person = auth.get_user(request)
@@ -167,14 +167,18 @@ def _standing_of(session: SessionStore) -> AccessContext | None:
 
 @database_sync_to_async
 def render_banners() -> dict[str, str]:
-    """Empty while the database cannot be read."""
+    """Return the pause banner in each language, or nothing while the database cannot be read.
+
+    It is the only content that a socket carries. All staff may read it, and every open page
+    fetching it at the same moment would take seconds.
+    """
     try:
         access = AccessContext.of(SYSTEM)
     except DatabaseError:
         return {}
-    drawn: dict[str, str] = {}
+    rendered: dict[str, str] = {}
     for language, _name in settings.LANGUAGES:
         with translation.override(language):
             context = {"access": access, "policy": access.policy}
-            drawn[language] = render_to_string("components/gate.html", context)
-    return drawn
+            rendered[language] = render_to_string("components/gate.html", context)
+    return rendered

@@ -1,4 +1,4 @@
-"""Whether the database is answering, known without waiting for it.
+"""Knows whether the database is answering, without waiting for it.
 
 A request cannot find this out for itself. The pool makes it wait for a connection that will not
 come, and a database that is frozen or cut off never refuses: it only stays silent.
@@ -12,8 +12,8 @@ import psycopg
 
 from workbench.authority.hints import connect
 
-BEAT_SECONDS = 0.5
-# Beats are counted, not seconds, so that a stall of this process is not blamed on the database.
+PING_SECONDS = 0.5
+# Pings are counted, not seconds, so that a stall of this process is not blamed on the database.
 MOST_MISSED = 6
 
 logger = logging.getLogger(__name__)
@@ -21,47 +21,49 @@ logger = logging.getLogger(__name__)
 
 class DatabaseMonitor:
     def __init__(self) -> None:
-        self.is_lost = False
+        self.is_down = False
         self.missed = 0
-        self.on_loss: set[Callable[[], None]] = set()
+        self.on_outage: set[Callable[[], None]] = set()
 
     async def run(self) -> None:
-        await asyncio.gather(self._beat(), self._count())
+        await asyncio.gather(self._ping(), self._count_missed())
 
-    async def _beat(self) -> None:
+    async def _ping(self) -> None:
         while True:
-            link = None
+            connection = None
             try:
-                async with await connect() as link:
+                async with await connect() as connection:
                     while True:
-                        await link.execute("")
-                        self._found()
-                        # Nothing is listened for: unlike a sleep, this ends if the link breaks.
-                        await anext(link.notifies(timeout=BEAT_SECONDS), None)
+                        await connection.execute("")
+                        self._mark_up()
+                        # Nothing is listened for. Unlike a sleep, this ends on a disconnect.
+                        await anext(connection.notifies(timeout=PING_SECONDS), None)
             except psycopg.OperationalError as error:
-                if link is None:  # One broken link proves nothing, but a refused one does.
-                    self._lose(str(error).partition("\n")[0])
-                if self.is_lost:
-                    await asyncio.sleep(BEAT_SECONDS)
+                if (
+                    connection is None
+                ):  # One broken connection proves nothing, but a refused one does.
+                    self._mark_down(str(error).partition("\n")[0])
+                if self.is_down:
+                    await asyncio.sleep(PING_SECONDS)
 
-    async def _count(self) -> None:
+    async def _count_missed(self) -> None:
         while True:
-            await asyncio.sleep(BEAT_SECONDS)
+            await asyncio.sleep(PING_SECONDS)
             self.missed += 1
             if self.missed > MOST_MISSED:
-                self._lose("it has gone silent")
+                self._mark_down("it has gone silent")
 
-    def _found(self) -> None:
-        if self.is_lost:
+    def _mark_up(self) -> None:
+        if self.is_down:
             logger.warning("The database is answering again.")
-        self.is_lost, self.missed = False, 0
+        self.is_down, self.missed = False, 0
 
-    def _lose(self, why: str) -> None:
-        if not self.is_lost:
+    def _mark_down(self, why: str) -> None:
+        if not self.is_down:
             logger.warning("The database is not answering: %s", why)
-            self.is_lost = True
-            for tell in list(self.on_loss):
-                tell()
+            self.is_down = True
+            for callback in list(self.on_outage):
+                callback()
 
 
 monitor = DatabaseMonitor()
