@@ -12,7 +12,6 @@ from tests.support import cast, database, snapshot
 from tests.support.browser import chromium, window  # noqa: F401
 from tests.support.mail import MailServer
 from tests.support.processes import Processes
-from workbench.database import prepared
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -48,19 +47,6 @@ def own_settings():
     """A set-up may assign to `settings`, and they are put back after its test."""
     with override_settings():
         yield
-
-
-@pytest.fixture(autouse=True)
-def prepared_statements_count(monkeypatch):
-    """They go around Django's cursor, so a test that counts queries would not see them."""
-    run = prepared.run
-
-    def logged(statement, *values, **how):
-        if connection.queries_logged:
-            connection.queries_log.append({"sql": statement, "time": "0"})
-        return run(statement, *values, **how)
-
-    monkeypatch.setattr(prepared, "run", logged)
 
 
 @pytest.fixture
