@@ -13,7 +13,7 @@ from benchmarks.visitor import Visitor
 from reviews.payments import queries
 from reviews.payments.jobs import monthly
 from reviews.payments.jobs.drain_queue import drain_some
-from reviews.payments.models import Batch, Month, Queued
+from reviews.payments.models import Batch, Month, QueuedMonth
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST, Actor
 from workbench.authority.clock import add_months
@@ -33,7 +33,7 @@ def measure() -> Iterator[Result]:
 
 def _timings() -> Iterator[tuple[str, float, str]]:
     opening = seconds(_open_all)
-    months = Queued.objects.count()
+    months = QueuedMonth.objects.count()
     yield "monthly job", months / opening, "months a second"
     yield "drain", months / seconds(lambda: sum(iter(drain_some, 0))), "months a second"
     agency.settle()

@@ -13,7 +13,7 @@ from deliveries.legacy_commands.models import OlderCommand
 from deliveries.payer import queries as commands
 from deliveries.payer.codes import FENCED
 from reviews.payments.codes import BatchState
-from reviews.payments.models import Batch, Queued
+from reviews.payments.models import Batch, QueuedMonth
 from reviews.sweep import codes as sweep
 from reviews.sweep.models import Run
 from workbench.imports.models import BUSY, Upload
@@ -72,7 +72,7 @@ KINDS = [
     ),
     WorkKind(
         _("Months to recalculate"),
-        Queued.objects.filter(unrestricted("agreement__case")),
+        QueuedMonth.objects.filter(unrestricted("agreement__case")),
         _("Done after a pause"),
     ),
     WorkKind(

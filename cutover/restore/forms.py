@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from cutover.restore import lost_changes
 from reviews.payments import disbursement_lists, disbursements
-from reviews.payments.models import Outlay
+from reviews.payments.models import Disbursement
 from workbench.authority.forms import ActionForm, file_digest
 from workbench.authority.models import Case
 from workbench.authority.refusals import Invalid
@@ -138,13 +138,13 @@ class PaidListForm(ListForm):
         help_text=_("As the bank or the payer gives it. The file must add up to this."),
     )
 
-    def reader(self) -> Callable[[dict[str, Any]], Outlay | None]:
+    def reader(self) -> Callable[[dict[str, Any]], Disbursement | None]:
         currency = self.access.policy.agency.currency
         amounts: dict[disbursements.Identity, Decimal] = {}
         unclean = Case.with_unclean_references().order_by("pk").values_list("reference", flat=True)
         stored = ByIdentifier((reference, reference) for reference in unclean)
 
-        def read(row: dict[str, Any]) -> Outlay | None:
+        def read(row: dict[str, Any]) -> Disbursement | None:
             if (outlay := disbursement_lists.parse_row(row, currency=currency)) is None:
                 return None
             outlay.reference = stored.get(outlay.reference) or clean_identifier(outlay.reference)

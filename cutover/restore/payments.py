@@ -7,7 +7,7 @@ from django.db.models.functions import Upper
 
 from cutover.restore.models import Restore
 from reviews.payments.codes import PaymentState
-from reviews.payments.models import Outlay, Payment
+from reviews.payments.models import Disbursement, Payment
 from reviews.payments.queries import ADMITTED, ON_ITS_WAY, Sums, sum_of
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
@@ -34,16 +34,16 @@ def hidden_references(access: AccessContext) -> QuerySet[Case, str]:
     return hidden.values_list(Upper("reference"), flat=True)
 
 
-def outlays(restore: Restore, access: AccessContext) -> QuerySet[Outlay]:
+def outlays(restore: Restore, access: AccessContext) -> QuerySet[Disbursement]:
     """A hidden case's are left out, but not for whoever listed it: the gap would betray it."""
     own = history(*restore.key).filter(actor=access.person)
     stored = (entry.facts.get("after", {}).get("stored", {}) for entry in own)
     listed = [name for each in stored for name in each.get("unseen", ())]
-    recorded = Outlay.objects.filter(origin=restore.origin).alias(name=Upper("reference"))
+    recorded = Disbursement.objects.filter(origin=restore.origin).alias(name=Upper("reference"))
     return recorded.filter(~Q(name__in=hidden_references(access)) | Q(name__in=listed))
 
 
-def unmatched(restore: Restore, access: AccessContext) -> QuerySet[Outlay]:
+def unmatched(restore: Restore, access: AccessContext) -> QuerySet[Disbursement]:
     """A hidden case that they listed looks like one that is not here."""
     seen = Case.objects.filter(access.sees_case()).alias(name=Upper("reference"))
     its = seen.filter(name=Upper(OuterRef("reference")))

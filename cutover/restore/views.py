@@ -14,7 +14,7 @@ from cutover.restore.partner_holds import LIST_SERVED
 from cutover.restore.queries import needs_confirmation, taken_away
 from deliveries.ledger import restoring
 from reviews.payments import columns
-from reviews.payments.queries import ON_ITS_WAY, with_position
+from reviews.payments.queries import ON_ITS_WAY, with_status
 from workbench.authority.access import AccessContext
 from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role
@@ -76,7 +76,7 @@ def payment_list(request: Request, pk: int) -> HttpResponseBase:
         filters=[office_filter(access, "agreement__case__office")],
         context={"restore": found},
     )
-    return list_page(request, listing, with_position(payments.could_have_gone(access)))
+    return list_page(request, listing, with_status(payments.could_have_gone(access)))
 
 
 def _matter(matter: ConfirmationKind, found: Restore, access: AccessContext) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from reviews.payments import fence, queries, selection
 from reviews.payments.bad_ids import BAD_ID_IN_A_BATCH, EXPLANATIONS
 from reviews.payments.calculation import balances
 from reviews.payments.codes import BatchState
-from reviews.payments.models import Batch, Line, Month, Outlay, Payment
+from reviews.payments.models import Batch, BatchLine, Disbursement, Month, Payment
 from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import RANK
@@ -81,7 +81,7 @@ def _paid_elsewhere(payments: QuerySet[Payment], month: date) -> Iterator[Obstac
     why = _("An older command may have paid this month already.")
     reasons = {case_id: (why, url) for case_id, url in blocks.values_list("case", "url")}
     why = _("It was recorded as paid after a restore.")
-    for agreement_id, outlay in Outlay.waiting(list(agreements)):
+    for agreement_id, outlay in Disbursement.waiting(list(agreements)):
         if outlay.month == month:
             reasons[agreement_id] = why, ""
     for payment in payments.filter(agreement__in=reasons):
@@ -137,4 +137,4 @@ def _add(month: date, count: int, total: Decimal, *, office_id: int, proof: Proo
 
 def _fence(batch: Batch, released: Sequence[tuple[Proof, Payment]]) -> None:
     fence.put_up([(proof, payment, batch.fence) for proof, payment in released])
-    bulk.insert([Line(batch=batch, payment_id=each.pk) for _proof, each in released])
+    bulk.insert([BatchLine(batch=batch, payment_id=each.pk) for _proof, each in released])

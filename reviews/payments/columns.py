@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.payments.bad_ids import BadId
 from reviews.payments.codes import BatchState, PaymentKind, PaymentState, QueueState
-from reviews.payments.models import Payment, Queued
+from reviews.payments.models import Payment, QueuedMonth
 from reviews.payments.queries import COMMAND, NO_PAYEE, WITH_PAYER
 from workbench.ui import formats
 from workbench.ui.columns import Column
@@ -22,7 +22,7 @@ POSITIONS = {
 }
 TONES = {
     **Payment.TONES,
-    **Queued.TONES,
+    **QueuedMonth.TONES,
     **dict.fromkeys(BadId.values, "bad"),
     NO_PAYEE: "bad",
     WITH_PAYER: "warn",

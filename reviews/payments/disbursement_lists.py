@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from reviews.payments.codes import PaymentKind
-from reviews.payments.models import Outlay
+from reviews.payments.models import Disbursement
 from workbench import tables
 from workbench.tables import BadRecord, Column
 
@@ -27,7 +27,7 @@ PAID = {"", "paid", "disbursed", "bound"}
 UNBOUND = {"live", "expired", "released"}
 
 
-def parse_row(row: dict[str, Any], *, currency: str) -> Outlay | None:
+def parse_row(row: dict[str, Any], *, currency: str) -> Disbursement | None:
     """Return None for a hold that was never bound. Raise BadRecord with all the row's faults."""
     reference, month, payee_id = row["reference"], row["month"], row["payee_id"]
     faults = {}
@@ -51,7 +51,7 @@ def parse_row(row: dict[str, Any], *, currency: str) -> Outlay | None:
         faults["month"] = _("Give its month as year-month, such as 2027-01.")
     if faults:
         raise BadRecord(faults)
-    return Outlay(
+    return Disbursement(
         reference=reference, month=month, part=part, amount=row["amount"], payee_id=payee_id
     )
 

@@ -18,7 +18,7 @@ from reviews.payments import fence
 from reviews.payments.calculation import balances, month_queue, recalculation
 from reviews.payments.calculation.balances import Book, Pair
 from reviews.payments.codes import PaymentKind, PaymentState, QueueState
-from reviews.payments.models import Outlay, Payment
+from reviews.payments.models import Disbursement, Payment
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
@@ -35,18 +35,18 @@ Identity = tuple[str, date, str]
 class Contradiction(Exception):
     """An outlay cannot be true. The text says why, and gives no figure that the list did not."""
 
-    def __init__(self, outlay: Outlay, why: str) -> None:
+    def __init__(self, outlay: Disbursement, why: str) -> None:
         super().__init__(why)
         self.outlay = outlay
 
 
-def identity(outlay: Outlay) -> Identity:
+def identity(outlay: Disbursement) -> Identity:
     return outlay.reference.upper(), outlay.month, outlay.part
 
 
-def for_payment(payment: Payment, *, origin: str) -> Outlay:
+def for_payment(payment: Payment, *, origin: str) -> Disbursement:
     """That this very payment went."""
-    return Outlay(
+    return Disbursement(
         reference=payment.agreement.case.reference,
         month=payment.month,
         part=_part_of(payment),
@@ -56,7 +56,7 @@ def for_payment(payment: Payment, *, origin: str) -> Outlay:
     )
 
 
-def record(outlays: Sequence[Outlay], *, proof: Proof) -> int:
+def record(outlays: Sequence[Disbursement], *, proof: Proof) -> int:
     """Keep and count those that are news, and give how many were. A list can be given twice."""
     proof.require(COUNT)
     cases = case_ids_by_reference({outlay.reference for outlay in outlays})
@@ -68,7 +68,7 @@ def record(outlays: Sequence[Outlay], *, proof: Proof) -> int:
         some = _unrecorded(ordered[start : start + AT_ONCE])
         pairs = {(cases[each.reference], each.month) for each in some if each.reference in cases}
         found = {(b.agreement.pk, b.month): b for b in balances.read(pairs, proof.access.policy)}
-        new: list[Outlay] = []
+        new: list[Disbursement] = []
         for outlay in some:
             book = found.get((cases.get(outlay.reference, 0), outlay.month))
             if _is_news(outlay, book, new, proof.access):
@@ -85,15 +85,15 @@ def count_waiting(pairs: Collection[Pair], *, proof: Proof) -> None:
         _count(waiting, balances.read(waiting, proof.access.policy), proof)
 
 
-def _waiting(pairs: Collection[Pair]) -> dict[Pair, list[Outlay]]:
+def _waiting(pairs: Collection[Pair]) -> dict[Pair, list[Disbursement]]:
     waiting = defaultdict(list)
-    for pk, outlay in Outlay.waiting([pk for pk, _month in pairs]):
+    for pk, outlay in Disbursement.waiting([pk for pk, _month in pairs]):
         if (pk, outlay.month) in pairs:
             waiting[pk, outlay.month].append(outlay)
     return waiting
 
 
-def _unrecorded(outlays: Sequence[Outlay]) -> list[Outlay]:
+def _unrecorded(outlays: Sequence[Disbursement]) -> list[Disbursement]:
     earlier = _named({outlay.reference for outlay in outlays})
     amounts = {identity(outlay): outlay.amount for outlay in earlier}
     for outlay in outlays:
@@ -102,13 +102,13 @@ def _unrecorded(outlays: Sequence[Outlay]) -> list[Outlay]:
     return [outlay for outlay in outlays if identity(outlay) not in amounts]
 
 
-def _named(references: Collection[str]) -> QuerySet[Outlay]:
+def _named(references: Collection[str]) -> QuerySet[Disbursement]:
     capitals = [reference.upper() for reference in references]
-    return Outlay.objects.alias(name=Upper("reference")).filter(name__in=capitals)
+    return Disbursement.objects.alias(name=Upper("reference")).filter(name__in=capitals)
 
 
 def _is_news(
-    outlay: Outlay, book: Book | None, beside: Sequence[Outlay], access: AccessContext
+    outlay: Disbursement, book: Book | None, beside: Sequence[Disbursement], access: AccessContext
 ) -> bool:
     if outlay.month >= access.today.replace(day=1):
         raise Contradiction(outlay, _("Its month has not ended, so it cannot have been released."))
@@ -133,14 +133,14 @@ def _part_of(payment: Payment) -> str:
     return "" if payment.kind == PaymentKind.MONTHLY else f"payment:{payment.pk}"
 
 
-def _its(outlay: Outlay, payments: Sequence[Payment]) -> Payment | None:
+def _its(outlay: Disbursement, payments: Sequence[Payment]) -> Payment | None:
     for payment in payments:
         if outlay.part in (_part_of(payment), f"adjustment:{payment.resolves_id}"):
             return payment
     return None
 
 
-def _count(waiting: dict[Pair, list[Outlay]], found: Collection[Book], proof: Proof) -> None:
+def _count(waiting: dict[Pair, list[Disbursement]], found: Collection[Book], proof: Proof) -> None:
     blocked = blocked_months([pk for pk, _month in waiting])
     counted, settled, written, voided = [], [], [], []
     for book in found:
@@ -174,6 +174,6 @@ def _count(waiting: dict[Pair, list[Outlay]], found: Collection[Book], proof: Pr
     month_queue.add(dict.fromkeys([paid.pair for paid in written], QueueState.WAITING))
 
 
-def _same_payee(outlay: Outlay, payment: Payment) -> bool:
+def _same_payee(outlay: Disbursement, payment: Payment) -> bool:
     ours = identifier_key(payment.payee_id)
     return bool(ours) and identifier_key(outlay.payee_id) in ("", ours)

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from reviews.payments import bad_ids
 from reviews.payments.calculation import month_queue
 from reviews.payments.codes import PaymentState, QueueState
-from reviews.payments.models import OfAMonth, Outlay, Payment, Queued
+from reviews.payments.models import Disbursement, MonthRecord, Payment, QueuedMonth
 from reviews.payments.queries import AWAITS_COMMAND, WAIT
 from workbench.authority.access import AccessContext
 from workbench.authority.proofs import Proof
@@ -56,7 +56,7 @@ def check_ended(month: date, access: AccessContext) -> None:
         raise Conflict(_("Payments are released once their month has ended."))
 
 
-def check_not_queued(record: OfAMonth) -> None:
+def check_not_queued(record: MonthRecord) -> None:
     if record.wait:
         raise Conflict(
             _("Its month has to be recalculated first: %s.") % QueueState(record.wait).label.lower()
@@ -89,8 +89,8 @@ def settle(fenced: Sequence[tuple[Payment, str]], *, paid: bool, proof: Proof) -
 
 def wake(agreement_ids: Sequence[int]) -> None:
     """Give the drain back the months that it left behind a fence or an unresolved command."""
-    waited = Queued.objects.filter(state=QueueState.FENCED, agreement__in=agreement_ids)
-    paid = [(pk, outlay.month) for pk, outlay in Outlay.waiting(agreement_ids)]
+    waited = QueuedMonth.objects.filter(state=QueueState.FENCED, agreement__in=agreement_ids)
+    paid = [(pk, outlay.month) for pk, outlay in Disbursement.waiting(agreement_ids)]
     month_queue.add(
         dict.fromkeys([*waited.values_list("agreement", "month"), *paid], QueueState.WAITING)
     )

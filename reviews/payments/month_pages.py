@@ -81,7 +81,7 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
 
 
 def _payments(access: AccessContext, month: date) -> QuerySet[Any]:
-    return queries.with_position(Payment.visible_to(access).filter(month=month))
+    return queries.with_status(Payment.visible_to(access).filter(month=month))
 
 
 def missing(request: Request, month: date) -> HttpResponseBase:

@@ -43,7 +43,7 @@ from reviews.payments.codes import (
     PaymentState,
 )
 from reviews.payments.filters import among, in_reach, seen
-from reviews.payments.models import Adjustment, Batch, Month, Outlay, Payment, Queued
+from reviews.payments.models import Adjustment, Batch, Disbursement, Month, Payment, QueuedMonth
 from workbench.authority.access import AccessContext
 from workbench.authority.models import CaseGrant, OfficeGrant
 from workbench.authority.roles import Level, Role
@@ -52,7 +52,7 @@ from workbench.authority.roles import Level, Role
 MOST_IN_A_BATCH = 25_000
 NO_PAYEE, WITH_PAYER, COMMAND = "no_payee", "with_payer", "command"
 
-_ITS_MONTH = Queued.objects.filter(agreement=OuterRef("agreement"), month=OuterRef("month"))
+_ITS_MONTH = QueuedMonth.objects.filter(agreement=OuterRef("agreement"), month=OuterRef("month"))
 IS_QUEUED = Q(Exists(_ITS_MONTH))
 WAIT = Subquery(_ITS_MONTH.values("state"))
 AWAITS_COMMAND = Q(*commands.month_block_conditions("agreement"), _connector=Q.OR)
@@ -82,7 +82,7 @@ POSITION = Case(
         WAIT, bad_ids.BAD_ID, Case(When(payee_id="", then=Value(NO_PAYEE)), default="state")
     ),
 )
-HAS_STUCK_MONTHS = Q(pk__in=Queued.objects.filter(state__in=STUCK).values("agreement"))
+HAS_STUCK_MONTHS = Q(pk__in=QueuedMonth.objects.filter(state__in=STUCK).values("agreement"))
 
 
 class Sums(NamedTuple):
@@ -90,11 +90,11 @@ class Sums(NamedTuple):
     total: Decimal = Decimal(0)
 
 
-def sum_of(payments: QuerySet[Payment] | QuerySet[Outlay]) -> Sums:
+def sum_of(payments: QuerySet[Payment] | QuerySet[Disbursement]) -> Sums:
     return Sums(**payments.aggregate(payments=Count("*"), total=Sum("amount", default=0)))
 
 
-def with_position(payments: QuerySet[Payment]) -> QuerySet[Any]:
+def with_status(payments: QuerySet[Payment]) -> QuerySet[Any]:
     """Give each payment a `position`: its state or, if it is due, what it is waiting for."""
     placed: QuerySet[Any] = payments.annotate(position=POSITION)  # type: ignore[no-redef]
     return placed
@@ -176,7 +176,7 @@ def missing(access: AccessContext, month: date) -> QuerySet[Agreement]:
     end = last_day_of(month)
     covered = Q(status=Status.ACTIVE, status_since__lte=end, terms_since__lte=end)
     covered &= _earns_something(month, access.policy.agency.currency)
-    queued = Queued.objects.filter(month=month)
+    queued = QueuedMonth.objects.filter(month=month)
     is_queued = Q(pk__in=queued.values("agreement"))
     was_active = Q(status=Status.ACTIVE) | Q(status_since__gt=month) & ~Q(status=Status.PENDING)
     unpaid = Agreement.objects.filter(

@@ -6,7 +6,7 @@ from typing import cast
 from reviews.agreements.models import Agreement
 from reviews.payments.calculation import balances, month_queue, recalculation
 from reviews.payments.codes import PAYING, STUCK, AdjustmentStage, PaymentState, QueueState
-from reviews.payments.models import Adjustment, Payment, Queued
+from reviews.payments.models import Adjustment, Payment, QueuedMonth
 from reviews.payments.models.adjustments import DECISION_FIELDS
 from reviews.payments.reissues import Payee
 from workbench.authority.proofs import Proof
@@ -68,7 +68,7 @@ def turn_down(adjustment: Adjustment, *, reason: str, proof: Proof) -> None:
 def recalculate(proofs: Sequence[Proof]) -> None:
     """Give each agreement's old and failed months to the drain."""
     by_id = {cast(Agreement, proof.subject).pk: proof for proof in proofs}
-    stuck = Queued.objects.filter(agreement__in=by_id, state__in=STUCK).order_by("month")
+    stuck = QueuedMonth.objects.filter(agreement__in=by_id, state__in=STUCK).order_by("month")
     pairs = list(stuck.values_list("agreement", "month"))
     for pk, proof in by_id.items():
         proof.require("payment.recalculate", on=proof.subject)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from reviews.payments import codes
 from reviews.payments.codes import PAYING, AdjustmentStage, BatchState, PaymentKind
 from reviews.payments.disbursements import NO_PAYEE
-from reviews.payments.models import Adjustment, Batch, Line, Payment, RecoveryReceipt
+from reviews.payments.models import Adjustment, Batch, BatchLine, Payment, RecoveryReceipt
 from reviews.payments.payer import is_an_id
 from workbench.seals.record_checks import (
     Change,
@@ -46,7 +46,7 @@ class Payments(RecordCheck):
         *("kind", "days", "resolves_id", "recipient_id", "payee_id", "payee_name"),
         *("state", "fence"),
     )
-    rows = {"batches": ChildRows(Line, "payment_id", ("batch_id",))}
+    rows = {"batches": ChildRows(BatchLine, "payment_id", ("batch_id",))}
 
     def replay(self, state: RecordState, change: Change) -> None:
         action, _before, after, case, _actor = change

@@ -21,7 +21,7 @@ from reviews.payments.codes import (
     Resolution,
 )
 from reviews.payments.labels import batch_name
-from reviews.payments.models import Adjustment, Batch, OfAMonth, Payment, Queued
+from reviews.payments.models import Adjustment, Batch, MonthRecord, Payment, QueuedMonth
 from workbench.authority.access import AccessContext
 from workbench.authority.exports import Export
 from workbench.authority.refusals import Conflict, NotPermitted
@@ -142,7 +142,7 @@ def batch_list(request: Request) -> HttpResponseBase:
 
 def held_up(request: Request) -> HttpResponseBase:
     """Agreements whose payments will not move until a person steps in."""
-    first = Queued.objects.filter(agreement=OuterRef("pk"), state__in=STUCK).order_by("month")
+    first = QueuedMonth.objects.filter(agreement=OuterRef("pk"), state__in=STUCK).order_by("month")
     listing = Listing(
         name="held-up",
         title=_("Held up"),
@@ -187,7 +187,7 @@ def payment(request: Request, pk: int) -> HttpResponse:
     codes = {PaymentState.DUE: ["payment.release"], PaymentState.DISBURSED: ["payment.return"]}
     context = {
         **_of_its_month(found, access, codes.get(PaymentState(found.state), [])),
-        "payment": queries.with_position(Payment.objects.filter(pk=pk)).get(),
+        "payment": queries.with_status(Payment.objects.filter(pk=pk)).get(),
         "admissions": Admission.visible_to(access).filter(payment=found.pk).order_by("-pk"),
         "batches": Batch.visible_to(access).filter(lines__payment=found).order_by("-pk"),
     }
@@ -265,18 +265,20 @@ def batch_file(request: Request, pk: int) -> HttpResponseBase:
     return downloads.attachment(chunks, f"batch-{pk}.csv", downloads.TABLE_TYPES["csv"])
 
 
-def _of_its_month(record: OfAMonth, access: AccessContext, codes: list[str]) -> dict[str, object]:
+def _of_its_month(
+    record: MonthRecord, access: AccessContext, codes: list[str]
+) -> dict[str, object]:
     its = {"agreement": record.agreement_id, "month": record.month}
     return {
         "record": record,
         "offers": _offers(access, record, codes),
         "blocks": Block.objects.filter(case=record.agreement_id, month=record.month),
-        "wait": Queued.objects.filter(**its).first(),
+        "wait": QueuedMonth.objects.filter(**its).first(),
         "book": not record.wait and balances.read([record.pair], access.policy)[0],
-        "payments": queries.with_position(Payment.objects.filter(**its)).order_by("-pk"),
+        "payments": queries.with_status(Payment.objects.filter(**its)).order_by("-pk"),
         "adjustments": Adjustment.objects.filter(**its).order_by("-pk"),
     }
 
 
-def _offers(access: AccessContext, record: OfAMonth | Batch, codes: list[str]) -> list[Offer]:
+def _offers(access: AccessContext, record: MonthRecord | Batch, codes: list[str]) -> list[Offer]:
     return [offer(access, code, record) for code in codes]

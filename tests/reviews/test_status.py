@@ -11,7 +11,7 @@ from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Reviews
 from reviews.codes import Status
 from reviews.lifecycle import store
-from reviews.payments.models import Queued
+from reviews.payments.models import QueuedMonth
 from tests.support import cast, lifecycle, make, snapshot
 from tests.support.desk import Desk, records_in, text
 from tests.support.lifecycle import dues, fresh, notices
@@ -60,7 +60,7 @@ def test_a_decision_sends_the_notice_that_was_previewed_and_queues_its_months(na
         assert each.state == "prepared"
         assert " ".join(each.body.split()) in text(preview)
         assert "…" not in each.body
-    queued = Queued.objects.filter(agreement=agreement, month=make.today().replace(day=1))
+    queued = QueuedMonth.objects.filter(agreement=agreement, month=make.today().replace(day=1))
     assert queued.exists() == (name != "transfer")
 
 

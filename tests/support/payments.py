@@ -6,7 +6,7 @@ from django.db.models.functions import Now
 
 from reviews.payments import queries
 from reviews.payments.jobs import monthly
-from reviews.payments.models import Adjustment, Batch, Month, Payment, Queued
+from reviews.payments.models import Adjustment, Batch, Month, Payment, QueuedMonth
 from tests.support import cast, make
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
@@ -90,4 +90,5 @@ def with_old_months():
 
 def lapse_leases():
     with make.past_the_guards():
-        Queued.objects.exclude(lease_ends_at=None).update(lease_ends_at=Now() - timedelta(hours=1))
+        leased = QueuedMonth.objects.exclude(lease_ends_at=None)
+        leased.update(lease_ends_at=Now() - timedelta(hours=1))

@@ -17,7 +17,7 @@ from reviews.payments.calculation.proration import Due, in_force, last_day_of
 from reviews.payments.codes import PaymentState, QueueState
 from reviews.payments.columns import POSITIONS
 from reviews.payments.models import Adjustment, Payment
-from reviews.payments.queries import WITH_PAYER, with_position
+from reviews.payments.queries import WITH_PAYER, with_status
 from workbench.audit.stops import Stop
 from workbench.audit.telling import told_by
 from workbench.authority.access import AccessContext
@@ -80,7 +80,7 @@ def answer_for(
     access: AccessContext,
 ) -> Answer:
     policy = access.policy
-    payments = list(with_position(agreement.payments.filter(month=month)).order_by("-pk"))
+    payments = list(with_status(agreement.payments.filter(month=month)).order_by("-pk"))
     is_payable = month >= agreement.payable_from
     no_stop = gettext("No decision stopped the payment for %(month)s, so no notice of one was due.")
     return Answer(

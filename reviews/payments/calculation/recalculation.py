@@ -14,7 +14,14 @@ from reviews.payments.codes import (
     QueueState,
     Resolution,
 )
-from reviews.payments.models import Adjustment, Month, OfAMonth, Outlay, Payment, Queued
+from reviews.payments.models import (
+    Adjustment,
+    Disbursement,
+    Month,
+    MonthRecord,
+    Payment,
+    QueuedMonth,
+)
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
@@ -94,7 +101,7 @@ class Repairs:
             )
 
 
-def repair(queued: Sequence[Queued], *, proof: Proof) -> None:
+def repair(queued: Sequence[QueuedMonth], *, proof: Proof) -> None:
     """Repair these months and take them off the queue. A fenced one stays until it is settled,
     and so does one with an unresolved command.
 
@@ -120,18 +127,18 @@ def repair(queued: Sequence[Queued], *, proof: Proof) -> None:
     _supersede(repairs.superseded, proof)
     write(repairs.written, proof=proof)
     _open(repairs.opened, proof)
-    Queued.objects.filter(pk__in=fenced).update(
+    QueuedMonth.objects.filter(pk__in=fenced).update(
         state=QueueState.FENCED, attempts=0, lease_ends_at=None
     )
-    Queued.objects.filter(pk__in=set(rows.values()) - set(fenced)).delete()
+    QueuedMonth.objects.filter(pk__in=set(rows.values()) - set(fenced)).delete()
 
 
-def repair_now(record: OfAMonth, *, proof: Proof) -> None:
+def repair_now(record: MonthRecord, *, proof: Proof) -> None:
     """Repair this record's month at once, so that the person who changed it sees what follows."""
     months.add({record.pair: QueueState.WAITING})
     # Money that a restore forgot has to be counted first, and only the worker may do that.
-    if all(outlay.month != record.month for _pk, outlay in Outlay.waiting([record.agreement_id])):
-        queued = Queued.objects.filter(agreement=record.agreement_id, month=record.month)
+    if all(d.month != record.month for _, d in Disbursement.waiting([record.agreement_id])):
+        queued = QueuedMonth.objects.filter(agreement=record.agreement_id, month=record.month)
         repair(list(queued), proof=proof)
 
 

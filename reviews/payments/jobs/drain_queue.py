@@ -10,7 +10,7 @@ from reviews.agreements.models import Agreement
 from reviews.payments import disbursements
 from reviews.payments.calculation.recalculation import repair
 from reviews.payments.codes import QueueState
-from reviews.payments.models import Queued
+from reviews.payments.models import QueuedMonth
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Case
 from workbench.authority.refusals import Busy, TryLater
@@ -23,7 +23,7 @@ MOST_ATTEMPTS = 5
 # How long until a month is tried again, whether it failed or its worker died.
 LEASE = timedelta(minutes=1)
 
-WAITING = Queued.objects.filter(state=QueueState.WAITING)
+WAITING = QueuedMonth.objects.filter(state=QueueState.WAITING)
 CLAIMABLE = WAITING.filter(Q(lease_ends_at=None) | leases.LAPSED)
 # A change since the claim has cleared the lease and the count, and earns a fresh start.
 CLAIMED = WAITING.filter(lease_ends_at__isnull=False, attempts__gt=0)
@@ -49,7 +49,7 @@ def _claim() -> list[int]:
     with authority(RECONCILE, actor=SYSTEM) as current:
         current.prove()
         ids = leases.take(CLAIMABLE.filter(attempts__lt=MOST_ATTEMPTS), AT_ONCE)
-        Queued.objects.filter(pk__in=ids).update(
+        QueuedMonth.objects.filter(pk__in=ids).update(
             attempts=F("attempts") + 1, lease_ends_at=leases.ends_at(LEASE)
         )
     return ids
@@ -59,7 +59,7 @@ def _repair(ids: Sequence[int]) -> None:
     """If they fail together, each half is tried, until what fails stands alone."""
     try:
         with authority(RECONCILE, actor=SYSTEM) as current:
-            Case.lock(Queued.objects.filter(pk__in=ids).values("agreement"))
+            Case.lock(QueuedMonth.objects.filter(pk__in=ids).values("agreement"))
             queued, proof = list(WAITING.filter(pk__in=ids).order_by("pk")), current.prove()
             disbursements.count_waiting(
                 {(row.agreement_id, row.month) for row in queued}, proof=proof
@@ -83,7 +83,7 @@ def _uncount(ids: Sequence[int]) -> None:
     with authority(RECONCILE, actor=SYSTEM) as current:
         current.prove()
         held = leases.take(CLAIMED.filter(pk__in=ids))
-        Queued.objects.filter(pk__in=held).update(attempts=F("attempts") - 1)
+        QueuedMonth.objects.filter(pk__in=held).update(attempts=F("attempts") - 1)
 
 
 def _give_up_on_spent() -> None:
@@ -92,7 +92,7 @@ def _give_up_on_spent() -> None:
         return
     with authority(RECONCILE, actor=SYSTEM) as current:
         proof = current.prove()
-        rows = Queued.objects.filter(pk__in=leases.take(spent, AT_ONCE))
+        rows = QueuedMonth.objects.filter(pk__in=leases.take(spent, AT_ONCE))
         agreements = Agreement.objects.select_related("case__owner")
         by_id = agreements.in_bulk(rows.values_list("agreement", flat=True))
         for row in rows:

@@ -1,18 +1,18 @@
 from reviews.payments.models.adjustments import Adjustment, RecoveryReceipt
-from reviews.payments.models.batches import Batch, Line
-from reviews.payments.models.disbursements import Outlay
-from reviews.payments.models.months import Month, Opened, Queued
-from reviews.payments.models.payments import OfAMonth, Payment
+from reviews.payments.models.batches import Batch, BatchLine
+from reviews.payments.models.disbursements import Disbursement
+from reviews.payments.models.months import Month, MonthlyJobProgress, QueuedMonth
+from reviews.payments.models.payments import MonthRecord, Payment
 
 __all__ = [
     "Adjustment",
     "Batch",
-    "Line",
+    "BatchLine",
+    "Disbursement",
     "Month",
-    "OfAMonth",
-    "Opened",
-    "Outlay",
+    "MonthRecord",
+    "MonthlyJobProgress",
     "Payment",
-    "Queued",
+    "QueuedMonth",
     "RecoveryReceipt",
 ]

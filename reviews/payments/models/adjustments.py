@@ -8,7 +8,7 @@ from django.db.models.functions import Abs
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY
 from reviews.payments.codes import UNRESOLVED, AdjustmentProgress, AdjustmentStage, Resolution
-from reviews.payments.models.payments import OfAMonth, Payment
+from reviews.payments.models.payments import MonthRecord, Payment
 from workbench.authority.models import Person
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
 
@@ -20,7 +20,7 @@ DECISION_FIELDS = (
 )
 
 
-class Adjustment(OfAMonth):
+class Adjustment(MonthRecord):
     """What a month that was paid still owes the family or, below zero, the agency."""
 
     payment = models.ForeignKey(Payment, models.PROTECT, related_name="adjustments")

@@ -59,12 +59,14 @@ class Batch(Subject):
         if access.is_machine or access.covers(None, Role.AUDITOR):
             return batches
         closed = Case.objects.filter(restricted=True).exclude(pk__in=access.granted_cases)
-        hidden = Line.objects.filter(payment__agreement__in=closed.values("pk")).values("batch")
+        hidden = BatchLine.objects.filter(payment__agreement__in=closed.values("pk")).values(
+            "batch"
+        )
         return batches.filter(Q(released_by=access.person) | ~Q(pk__in=hidden))
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
-        Payment.lock(Line.objects.filter(batch__in=ids).values("payment"))
+        Payment.lock(BatchLine.objects.filter(batch__in=ids).values("payment"))
         super().lock(ids)
 
     @property
@@ -90,13 +92,14 @@ class Batch(Subject):
         return self.lines.filter(payment__agreement__in=hidden).exists()
 
 
-class Line(models.Model):
+class BatchLine(models.Model):
     """A payment's place in a batch, which it keeps even if the batch is withdrawn."""
 
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="lines", db_index=False)
     payment = models.ForeignKey(Payment, models.PROTECT, related_name="lines")
 
     class Meta:
+        db_table = "payments_line"
         constraints = [models.UniqueConstraint(fields=["batch", "payment"], name="one_line")]
         triggers = [guard(), append_only()]
 

@@ -10,7 +10,7 @@ from reviews.payments.models.payments import Payment
 from workbench.database.guards import guard, kept
 
 
-class Outlay(models.Model):
+class Disbursement(models.Model):
     """The bank's or the payer's word that money went out, in time that a restore has forgotten.
 
     It names its agreement as they do, since the agreement itself may be among what was lost.
@@ -29,6 +29,7 @@ class Outlay(models.Model):
     )
 
     class Meta:
+        db_table = "payments_outlay"
         indexes = [
             models.Index(Upper("reference"), condition=Q(payment=None), name="outlay_waiting")
         ]
@@ -42,7 +43,7 @@ class Outlay(models.Model):
         return f"{self.reference} {self.month:%Y-%m}"
 
     @classmethod
-    def waiting(cls, agreement_ids: Sequence[int]) -> list[tuple[int, "Outlay"]]:
+    def waiting(cls, agreement_ids: Sequence[int]) -> list[tuple[int, "Disbursement"]]:
         """Those of these agreements that are not counted yet, each with its agreement's id."""
         found = cls.objects.raw(
             """SELECT outlay.*, its.id AS agreement FROM payments_outlay AS outlay

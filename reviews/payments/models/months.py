@@ -38,7 +38,7 @@ class Month(Subject):
         return date(*divmod(self.pk, 100), 1)
 
 
-class Opened(models.Model):
+class MonthlyJobProgress(models.Model):
     """How far the monthly job has come with one agreement."""
 
     agreement = models.OneToOneField(
@@ -47,13 +47,14 @@ class Opened(models.Model):
     through = models.DateField()
 
     class Meta:
+        db_table = "payments_opened"
         triggers = [guard(), kept()]
 
     def __str__(self) -> str:
         return f"{self.pk} through {self.through:%Y-%m}"
 
 
-class Queued(models.Model):
+class QueuedMonth(models.Model):
     """An agreement's month whose payments have yet to be checked against what is due."""
 
     agreement = models.ForeignKey(
@@ -68,6 +69,7 @@ class Queued(models.Model):
     TONES = {"waiting": "info", "fenced": "info", "old": "warn", "failed": "bad"}
 
     class Meta:
+        db_table = "payments_queued"
         constraints = [
             models.UniqueConstraint(fields=["agreement", "month"], name="queued_once"),
             models.CheckConstraint(condition=Q(month__day=1), name="queued_a_month"),

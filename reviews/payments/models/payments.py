@@ -13,7 +13,7 @@ from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY, Agreement
 from reviews.payments.codes import PaymentKind, PaymentState
 from reviews.payments.filters import seen
-from reviews.payments.models.months import Queued
+from reviews.payments.models.months import QueuedMonth
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Place, Subject
 from workbench.database.guards import guard, kept, only_moves, revised
@@ -24,7 +24,7 @@ UNUSABLE_PAYEE = Q(
 )
 
 
-class OfAMonth(Subject):
+class MonthRecord(Subject):
     """Money in one month of one agreement. It is seen and locked with its case."""
 
     agreement = models.ForeignKey(
@@ -62,7 +62,7 @@ class OfAMonth(Subject):
     @cached_property
     def wait(self) -> str | None:
         """Why its month is queued, if it is. A query for many can annotate this."""
-        queued = Queued.objects.filter(agreement=self.agreement_id, month=self.month)
+        queued = QueuedMonth.objects.filter(agreement=self.agreement_id, month=self.month)
         return queued.values_list("state", flat=True).first()
 
     @cached_property
@@ -71,7 +71,7 @@ class OfAMonth(Subject):
         return bool(blocked_months([self.agreement_id]) & {self.pair})
 
 
-class Payment(OfAMonth):
+class Payment(MonthRecord):
     """Its amount and payee never change. A different one replaces it."""
 
     kind = models.CharField(choices=PaymentKind, default=PaymentKind.MONTHLY)
@@ -85,7 +85,7 @@ class Payment(OfAMonth):
     )
     fence = models.CharField(blank=True, help_text="What it was released under: batch:12, for one.")
 
-    position: str  # Only on those that come from `queries.with_position`.
+    position: str  # Only on those that come from `queries.with_status`.
 
     loaded_with = ("agreement__case__owner", "agreement__case__office")
     TONES = {"due": "info", "released": "warn", "disbursed": "good", "returned": "bad"}

@@ -26,7 +26,7 @@ MONTHS_SHOWN = 12
 
 @register.simple_tag
 def position_of(payment: Payment) -> str:
-    """Return the badge of a payment that came from `queries.with_position`."""
+    """Return the badge of a payment that came from `queries.with_status`."""
     return badge(columns.POSITIONS[payment.position], columns.TONES.get(payment.position, "plain"))
 
 
@@ -46,7 +46,7 @@ def payee_of(adjustment: Adjustment, policy: Policy) -> dict[str, Any] | None:
 def payments_of(agreement: Agreement, access: AccessContext) -> dict[str, Any]:
     """What the panel on an agreement's page shows."""
     live = agreement.payments.exclude(state=PaymentState.VOID).order_by("-month", "-pk")
-    payments = list(queries.with_position(live))
+    payments = list(queries.with_status(live))
     queued = list(agreement.queued_months.order_by("-month"))
     unfinished = agreement.adjustments.filter(status__in=[*UNRESOLVED, *RECOVERING])
     is_stuck = any(row.state in STUCK for row in queued)

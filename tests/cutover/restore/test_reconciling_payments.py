@@ -7,7 +7,7 @@ from django.urls import reverse
 from xlsxwriter import Workbook
 
 from reviews.payments.jobs import monthly
-from reviews.payments.models import Adjustment, Outlay, Payment
+from reviews.payments.models import Adjustment, Disbursement, Payment
 from tests.support import make, payments
 from tests.support.desk import Desk, records_in, text
 from tests.support.installations import output
@@ -43,7 +43,7 @@ def test_listed_payments_are_disbursed_once_and_the_rest_stay_due():
         assert give(restore, row, row, total="600").status_code == 302
     reopened(restore)
     assert (books(listed), books(other)) == (["monthly disbursed 600.00"], ["monthly due 600.00"])
-    assert Outlay.objects.count() == 1
+    assert Disbursement.objects.count() == 1
 
 
 def test_forgotten_terms_payees_and_top_ups_become_adjustments_and_not_payments(processes):
@@ -182,7 +182,7 @@ def test_a_list_with_a_fault_names_its_row_and_changes_nothing():
     for sentence, fault in FAULTS.items():
         response = give(restore, first, second | fault, total=fault.get("total"))
         assert (response.status_code, sentence in text(response)) == (422, True), text(response)
-    assert not Outlay.objects.exists()
+    assert not Disbursement.objects.exists()
     assert give(restore, first, second).status_code == 302
 
 
@@ -202,7 +202,7 @@ def test_a_workbook_past_a_lists_limits_is_refused_before_it_is_loaded(stray, se
     form = Desk("finance").open("restore.list_paid", restore)
     response = form.send(file=SimpleUploadedFile("list.xlsx", saved.getvalue()), total="600")
     assert (response.status_code, sentence in text(response)) == (422, True), text(response)
-    assert not Outlay.objects.exists()
+    assert not Disbursement.objects.exists()
 
 
 def test_a_listed_payment_finds_its_agreement_however_either_spells_the_reference():

@@ -7,7 +7,7 @@ from deliveries.hold_api.models import Hold
 from deliveries.payer import legacy
 from deliveries.payer.models import Admission, Block, Command
 from reviews.payments.jobs import monthly
-from reviews.payments.models import Adjustment, Batch, Month, Payment, Queued
+from reviews.payments.models import Adjustment, Batch, Month, Payment, QueuedMonth
 from tests.support import cast, make, payments
 from tests.support.desk import Desk, action_url, records_in, text
 from tests.support.payer import admitted, advance, attempt, run, stage, step
@@ -163,7 +163,7 @@ def test_a_suspension_after_the_fence_lets_the_bind_go_and_becomes_an_adjustment
     monthly.catch_up()
     assert (state(payment), Hold.objects.get().amount) == ("disbursed", "600.00")
     assert Adjustment.objects.get().amount < 0
-    assert not Queued.objects.exists()
+    assert not QueuedMonth.objects.exists()
 
 
 def test_top_ups_have_references_of_their_own_and_go_one_at_a_time(payer):

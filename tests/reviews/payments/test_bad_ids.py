@@ -4,7 +4,7 @@ from importlib import import_module
 
 import pgtrigger
 import pytest
-from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 
 from deliveries.recipients.models import Recipient
 from reviews.payments.batches import file_of
@@ -100,6 +100,7 @@ def test_a_stored_id_with_stray_characters_reaches_the_bank_without_them():
     as_typed = "ZW\u200b\u20117"
     calculated_before = stored(payee_id=as_typed)
     stored(payee_id="ZW\u200b\u20118")
+    apps = MigrationLoader(None).project_state(("payments", "0007_names_out_of_payee_ids")).apps
     unpinned = pgtrigger.ignore("payments.Payment:pinned", "payments.Payment:only_moves")
     with make.past_the_guards(), unpinned:
         Payment.objects.filter(agreement=calculated_before).update(payee_id=as_typed)

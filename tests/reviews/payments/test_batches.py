@@ -6,7 +6,7 @@ import pytest
 from deliveries.recipients.models import Recipient
 from reviews.payments import queries
 from reviews.payments.jobs import monthly
-from reviews.payments.models import Adjustment, Batch, Line, Month, Payment
+from reviews.payments.models import Adjustment, Batch, BatchLine, Month, Payment
 from tests.support import cast, make, payments
 from tests.support.desk import Desk, action_url, records_in, text, token_in
 from tests.support.payments import month
@@ -137,7 +137,7 @@ def test_of_two_releases_at_once_one_is_made():
     )
 
     assert sorted(response.status_code for response in responses) == [302, 409, 409]
-    assert Line.objects.count() == Batch.objects.get().count
+    assert BatchLine.objects.count() == Batch.objects.get().count
 
 
 def test_a_batch_is_disbursed_or_withdrawn_but_not_both():

@@ -10,7 +10,7 @@ from deliveries.recipients.models import Recipient
 from reviews.payments import tasks
 from reviews.payments.codes import Difference
 from reviews.payments.jobs import drain_queue, monthly
-from reviews.payments.models import Payment, Queued
+from reviews.payments.models import Payment, QueuedMonth
 from tests.support import make, payments, snapshot
 from tests.support.desk import Desk, records_in
 from tests.support.payments import month
@@ -121,7 +121,7 @@ def test_a_change_never_reaches_before_the_first_payable_month():
 
     payments.amend(agreement, "700.00", month(-6))
 
-    assert set(Queued.objects.values_list("month", flat=True)) == {month(), month(0)}
+    assert set(QueuedMonth.objects.values_list("month", flat=True)) == {month(), month(0)}
 
 
 def test_each_month_is_paid_to_its_own_caregiver_even_when_it_is_repaired_later():
@@ -177,7 +177,7 @@ def test_a_month_that_keeps_failing_spares_the_rest_and_is_shown_for_another_try
 
     for _attempt in range(drain_queue.MOST_ATTEMPTS):
         monthly.catch_up()
-        assert Queued.objects.get().state == "waiting"
+        assert QueuedMonth.objects.get().state == "waiting"
         payments.lapse_leases()
     monthly.catch_up()
 
@@ -211,7 +211,7 @@ def test_a_change_that_arrives_after_the_claim_is_not_lost():
 def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(processes):
     agreements = make.agreements(130)
     monthly.open_next(0)
-    assert Queued.objects.count() > drain_queue.AT_ONCE
+    assert QueuedMonth.objects.count() > drain_queue.AT_ONCE
 
     # The last agreement's payments cannot be committed while their payee is held like this.
     with holding(agreements[-1].caregiver) as other:
@@ -227,12 +227,12 @@ def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(pr
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted")
     assert Payment.objects.count() == drain_queue.AT_ONCE
-    assert not Queued.objects.filter(lease_ends_at=None).exists()
+    assert not QueuedMonth.objects.filter(lease_ends_at=None).exists()
 
     payments.lapse_leases()
     tasks.drain()
 
-    assert not Queued.objects.exists()
+    assert not QueuedMonth.objects.exists()
     assert Payment.objects.count() == Entry.objects.filter(action="payment.write").count() == 520
 
 

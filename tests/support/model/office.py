@@ -3,7 +3,7 @@
 from collections import Counter
 
 from reviews.payments.jobs import drain_queue, monthly
-from reviews.payments.models import Adjustment, Batch, Month, Payment, Queued
+from reviews.payments.models import Adjustment, Batch, Month, Payment, QueuedMonth
 from reviews.sweep.models import Run
 from tests.support import sweep
 from tests.support.model.plain import days, later
@@ -24,7 +24,7 @@ def run_jobs_in_part(world):
 
 
 def run_jobs(world):
-    for row in Queued.objects.filter(state="old").order_by("pk")[:1]:
+    for row in QueuedMonth.objects.filter(state="old").order_by("pk")[:1]:
         world.attempt("finance", "payment.recalculate", row.agreement, allowed=True)
     monthly.catch_up()
     world.compare_months()
@@ -59,7 +59,7 @@ def _account(world, record):
 def release(world):
     """The jobs may be behind, and still nothing may go that the model does not owe."""
     due = Payment.objects.filter(state="due", month__lt=world.today.replace(day=1))
-    waiting = set(Queued.objects.values_list("agreement", "month"))
+    waiting = set(QueuedMonth.objects.values_list("agreement", "month"))
     if not (candidates := list(due.select_related("agreement__case").order_by("-month", "pk"))):
         return
     chosen = world.random.choice(candidates[:8])

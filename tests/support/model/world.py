@@ -6,7 +6,7 @@ from decimal import Decimal
 from random import Random
 
 from reviews.agreements.models import Agreement, Review
-from reviews.payments.models import Adjustment, Payment, Queued
+from reviews.payments.models import Adjustment, Payment, QueuedMonth
 from tests.support import cast, make
 from tests.support.model.plain import LIVE, Family, days, later
 from tests.support.sweep import local
@@ -112,7 +112,7 @@ class World:
             payments[(*payment.pair, payment.state)].append(payment)
         for adjustment in Adjustment.objects.filter(stage__in=["open", "proposed"]):
             unresolved[adjustment.pair].append(adjustment.amount)
-        queued = {(row.agreement_id, row.month): row.state for row in Queued.objects.all()}
+        queued = {(row.agreement_id, row.month): row.state for row in QueuedMonth.objects.all()}
         for agreement, family in self.families.items():
             month = later(family.payable_from, -1)
             while month <= self.today:
