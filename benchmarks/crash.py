@@ -7,7 +7,7 @@ from benchmarks import agency, rivals
 from benchmarks.receivers import Receivers, receiving
 from benchmarks.results import Result
 from benchmarks.sending import PEERS, await_arrivals, environment, port_for, prepare
-from deliveries.codes import DeliveryState, Medium
+from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger.models import Delivery
 
 SIZE = "small"
@@ -32,7 +32,7 @@ def measure() -> Iterator[Result]:
                 )
 
 
-def our_duplicates(channel: Medium, receivers: Receivers) -> tuple[int, int]:
+def our_duplicates(channel: ChannelName, receivers: Receivers) -> tuple[int, int]:
     """And the unknown rows. It waits out the dead worker's leases, when a repeat would come."""
     receivers.forget()
     rows = Delivery.objects.filter(pk__gte=prepare(channel, MESSAGES)[0].pk)
@@ -51,7 +51,7 @@ def our_duplicates(channel: Medium, receivers: Receivers) -> tuple[int, int]:
     return tally.duplicates, unknown
 
 
-def peer_duplicates(program: str, database: str, channel: Medium, receivers: Receivers) -> int:
+def peer_duplicates(program: str, database: str, channel: ChannelName, receivers: Receivers) -> int:
     receivers.forget()
     orders = {"many": MESSAGES, "senders": SENDERS, "port": port_for(channel, receivers)}
     with rivals.running(program, database, **orders):

@@ -27,7 +27,7 @@ from benchmarks.scale import scaled
 from cutover.releases.models import Release, ReleaseState
 from cutover.releases.store import pause
 from deliveries.clients.authentication import audience
-from deliveries.codes import Medium
+from deliveries.codes import ChannelName
 from deliveries.protocol import tokens, wire
 from workbench.authority.actors import HOST
 from workbench.authority.hints import Hint
@@ -53,7 +53,7 @@ class Round(NamedTuple):
 def measure() -> Iterator[Result]:
     staff = Person.objects.filter(is_active=True, officegrant__isnull=False).distinct()
     sessions = [_session(person) for person in islice(cycle(staff.order_by("pk")[:PAGES]), PAGES)]
-    sending.prepare(Medium.WEBHOOK, MESSAGES_A_ROUND * ROUNDS)
+    sending.prepare(ChannelName.WEBHOOK, MESSAGES_A_ROUND * ROUNDS)
     token, ports = _partner(), [agency.free_port() for _ in range(WEBS)]
     with ExitStack() as stack:
         to = stack.enter_context(receiving(agency.free_port(), agency.free_port(), delay=0.01))

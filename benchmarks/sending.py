@@ -21,7 +21,7 @@ from benchmarks import agency, letter, rivals
 from benchmarks.receivers import Receivers, receiving
 from benchmarks.results import Result, in_turns, seconds
 from benchmarks.scale import scaled
-from deliveries.codes import DeliveryState, Medium
+from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger import store
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.recipients.models import Recipient
@@ -39,8 +39,8 @@ RUNS = scaled(
 )
 # Each peer's package, and its program.
 PEERS = {
-    Medium.WEBHOOK: {"procrastinate": "procrastinate_webhooks", "dbos": "dbos_webhooks"},
-    Medium.EMAIL: {"django-post-office": "post_office_emails"},
+    ChannelName.WEBHOOK: {"procrastinate": "procrastinate_webhooks", "dbos": "dbos_webhooks"},
+    ChannelName.EMAIL: {"django-post-office": "post_office_emails"},
 }
 TUNING = {"post_office_emails": {"batch": 2000}}
 FASTER, SHARE_OF_BARE_EMAIL = 2, 0.8
@@ -60,7 +60,9 @@ def measure() -> Iterator[Result]:
                     yield judged(channel, delay, senders, rates)
 
 
-def judged(channel: Medium, delay: float, senders: int, rates: dict[str, list[float]]) -> Result:
+def judged(
+    channel: ChannelName, delay: float, senders: int, rates: dict[str, list[float]]
+) -> Result:
     receiver = f"{delay * 1000:.0f} ms" if delay else "instant"
     name = f"{channel.label}, {receiver} receiver, {senders} senders"
     note = "rounds: " + "; ".join(
@@ -70,7 +72,7 @@ def judged(channel: Medium, delay: float, senders: int, rates: dict[str, list[fl
     ours, bare = peers.pop("ours"), peers.pop(BARE)
     best = max(peers, key=peers.__getitem__)
     least, target = FASTER * peers[best], f"{FASTER} times as fast"
-    if channel == Medium.EMAIL and SHARE_OF_BARE_EMAIL * bare < least:
+    if channel == ChannelName.EMAIL and SHARE_OF_BARE_EMAIL * bare < least:
         least = SHARE_OF_BARE_EMAIL * bare
         target = f"{SHARE_OF_BARE_EMAIL:.0%} of the {BARE}'s {bare:,.0f}"
     if least * delay > senders:
@@ -78,7 +80,7 @@ def judged(channel: Medium, delay: float, senders: int, rates: dict[str, list[fl
     return Result(name, ours, "a second", target, ours >= least, peers[best], best, note=note)
 
 
-def our_rate(channel: Medium, receivers: Receivers, senders: int, many: int) -> float:
+def our_rate(channel: ChannelName, receivers: Receivers, senders: int, many: int) -> float:
     receivers.forget()
     first = prepare(channel, many)[0].pk
     ours = Delivery.objects.filter(pk__gte=first)
@@ -96,7 +98,7 @@ def our_rate(channel: Medium, receivers: Receivers, senders: int, many: int) -> 
 def peer_rate(
     server: rivals.Server,
     program: str,
-    channel: Medium,
+    channel: ChannelName,
     receivers: Receivers,
     senders: int,
     many: int,
@@ -113,8 +115,8 @@ def await_arrivals(receivers: Receivers, many: int, *, every: float = 0.2) -> No
     agency.wait_until(lambda: receivers.tally().different >= many, f"{many} arrive", every=every)
 
 
-def port_for(channel: Medium, receivers: Receivers) -> int:
-    return receivers.mail_port if channel == Medium.EMAIL else receivers.http_port
+def port_for(channel: ChannelName, receivers: Receivers) -> int:
+    return receivers.mail_port if channel == ChannelName.EMAIL else receivers.http_port
 
 
 def environment(mail_port: int, http_port: int, senders: int) -> dict[str, str]:
@@ -129,12 +131,12 @@ def environment(mail_port: int, http_port: int, senders: int) -> dict[str, str]:
     }
 
 
-def prepare(channel: Medium, many: int) -> list[Delivery]:
+def prepare(channel: ChannelName, many: int) -> list[Delivery]:
     people = zip(Case.objects.all(), Recipient.objects.select_related("owner"), strict=False)
     reachable = [
         (case, to)
         for case, to in people
-        if not to.route.obstacle and channel in (to.route.channel, Medium.WEBHOOK)
+        if not to.route.obstacle and channel in (to.route.channel, ChannelName.WEBHOOK)
     ]
     words: dict[str, Any] = {
         "kind": "benchmark",
@@ -146,10 +148,10 @@ def prepare(channel: Medium, many: int) -> list[Delivery]:
         Channel.objects.filter(name=channel).update(is_live=True)
         for number, (case, to) in enumerate(islice(cycle(reachable), many)):
             words["body"] = letter.body(number)
-            address = "partner" if channel == Medium.WEBHOOK else to.route.address
+            address = "partner" if channel == ChannelName.WEBHOOK else to.route.address
             row = store.new_row(proof, channel=channel, address=address, **words)
             row.case = case
-            if channel != Medium.WEBHOOK:
+            if channel != ChannelName.WEBHOOK:
                 row.recipient, row.recipient_epoch, row.owner = to, to.epoch, to.owner
             rows.append(row)
         store.add([(proof, row) for row in rows])
@@ -157,7 +159,7 @@ def prepare(channel: Medium, many: int) -> list[Delivery]:
     return rows
 
 
-def bare_rate(channel: Medium, receivers: Receivers, senders: int, many: int) -> float:
+def bare_rate(channel: ChannelName, receivers: Receivers, senders: int, many: int) -> float:
     """The same client libraries and as many connections, with no database and ready-made bytes."""
     queue, port = iter(range(many)), port_for(channel, receivers)
     row = Delivery.objects.filter(channel=channel).latest("pk")
@@ -175,7 +177,7 @@ def bare_rate(channel: Medium, receivers: Receivers, senders: int, many: int) ->
                     await response.read()
 
     async def send_all() -> None:
-        send = mail if channel == Medium.EMAIL else post
+        send = mail if channel == ChannelName.EMAIL else post
         await asyncio.gather(*(send() for _ in range(senders)))
 
     return many / seconds(lambda: uvloop.run(send_all()))

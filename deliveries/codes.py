@@ -2,7 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 
-class Medium(models.TextChoices):
+class ChannelName(models.TextChoices):
     """The name of a channel."""
 
     EMAIL = "email", _("Email")
@@ -12,7 +12,9 @@ class Medium(models.TextChoices):
 
 
 # The channels that a recipient may have. A webhook goes to a partner's system, never to a person.
-PERSONAL = [(medium.value, medium.label) for medium in Medium if medium != Medium.WEBHOOK]
+RECIPIENT_CHANNELS = [
+    (medium.value, medium.label) for medium in ChannelName if medium != ChannelName.WEBHOOK
+]
 
 
 class DeliveryState(models.TextChoices):
@@ -26,7 +28,7 @@ class DeliveryState(models.TextChoices):
     LEGACY_UNKNOWN = "legacy_unknown", _("Older claim")
 
 
-class Found(models.TextChoices):
+class FindingResult(models.TextChoices):
     """What someone found out about a delivery. Pages show it in place of the stored state."""
 
     ARRIVED = "arrived", _("Arrived")
@@ -35,12 +37,12 @@ class Found(models.TextChoices):
 
 # Pages show this for a row that a restore stopped, since a supervisor may still choose to send it.
 POSSIBLE_REPEAT = "possible_repeat"
-OUTCOMES = dict(DeliveryState.choices + Found.choices) | {
+OUTCOMES = dict(DeliveryState.choices + FindingResult.choices) | {
     POSSIBLE_REPEAT: _("Held as a possible repeat")
 }
 
 # Nothing leads back to prepared or sending, so one row makes at most one provider call.
-MOVES: dict[str, list[DeliveryState]] = {
+TRANSITIONS: dict[str, list[DeliveryState]] = {
     DeliveryState.PREPARED: [DeliveryState.SENDING, DeliveryState.CANCELLED],
     DeliveryState.SENDING: [DeliveryState.DELIVERED, DeliveryState.REFUSED, DeliveryState.UNKNOWN],
     DeliveryState.DELIVERED: [DeliveryState.AUDITED],
@@ -84,3 +86,9 @@ OBSOLETE = (
     Obstacle.WITHDRAWN,
     Obstacle.NOT_CAREGIVER,
 )
+
+
+MESSAGE_KIND = "message"  # Of its rows in the ledger.
+
+
+NOTE_SEPARATOR = "\n\n* * *\n\n"

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from deliveries import kinds
-from deliveries.codes import Medium
+from deliveries.codes import ChannelName
 from deliveries.ledger import store
 from deliveries.ledger.models import Delivery
 from workbench.authority.models import Case
@@ -47,7 +47,7 @@ def _row(event: Event, endpoint: str) -> Delivery:
         kind=KIND,
         case=event.case,
         role="partner",
-        channel=Medium.WEBHOOK,
+        channel=ChannelName.WEBHOOK,
         address=endpoint,
         subject=event.type,
         body=orjson.dumps(payload, default=str, option=orjson.OPT_UTC_Z).decode(),

@@ -5,7 +5,7 @@ from babel import Locale
 from django.utils.translation import get_language, gettext, to_locale
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.codes import Medium, Obstacle
+from deliveries.codes import ChannelName, Obstacle
 from deliveries.kinds import KIND_LABELS
 from deliveries.recipients.models import Death
 from workbench.authority.policy import Policy
@@ -58,7 +58,7 @@ ROUTINE_EVENTS = {
 FACTS = {
     "recipient_name": Fact(_("Name")),
     "payee_id": Fact(_("Payee")),
-    "channel": Fact(_("Channel"), formats.choice(Medium)),
+    "channel": Fact(_("Channel"), formats.choice(ChannelName)),
     "address": Fact(_("Address")),
     "postal_address": Fact(_("Postal address")),
     "consent": Fact(_("Consent"), formats.yes_no),

@@ -1,4 +1,5 @@
 from deliveries.ledger.models import Channel, Delivery, Endpoint, LateReply, Rest, Verdict
+from deliveries.letters.models import LetterBatch, Sheet
 from deliveries.recipients.models import AddressBlock, Recipient, Tie
 
 __all__ = [
@@ -7,8 +8,10 @@ __all__ = [
     "Delivery",
     "Endpoint",
     "LateReply",
+    "LetterBatch",
     "Recipient",
     "Rest",
+    "Sheet",
     "Tie",
     "Verdict",
 ]

@@ -9,7 +9,7 @@ from functools import lru_cache
 from babel.dates import format_date
 from django.utils.translation import gettext
 
-from deliveries.codes import Medium, Obstacle
+from deliveries.codes import ChannelName, Obstacle
 from deliveries.policy import PLACEHOLDER, Notices
 from deliveries.recipients.models import Recipient, Route
 from workbench.authority.policy import LocalizedText, Policy, localize
@@ -38,7 +38,7 @@ class Notice:
         if obstacle:
             return gettext("It cannot be sent: %s.") % Obstacle(obstacle).label
         return gettext("%(channel)s to %(name)s, %(address)s") % {
-            "channel": Medium(channel).label,
+            "channel": ChannelName(channel).label,
             "name": self.recipient.addressee() or self.recipient,
             "address": address,
         }
@@ -67,7 +67,9 @@ def compose(kind: str, recipient: Recipient, facts: Mapping[str, Fact], policy: 
     )
 
 
-def sentence(words: LocalizedText, facts: Mapping[str, Fact], policy: Policy) -> LocalizedText:
+def fill_translations(
+    words: LocalizedText, facts: Mapping[str, Fact], policy: Policy
+) -> LocalizedText:
     """Fill in a sentence in each of its languages, so that it can be one of a notice's facts."""
     return {language: _fill(text, facts, policy, language) for language, text in words.items()}
 
@@ -92,9 +94,9 @@ def as_one_text(subject: str, body: str) -> str:
     return f"{subject}\n\n{body}" if subject else body
 
 
-def excess(channel: str, subject: str, body: str) -> int:
+def excess_length(channel: str, subject: str, body: str) -> int:
     """By how much a text is too long for a channel. Telegram counts in UTF-16 units."""
-    if channel != Medium.TELEGRAM:
+    if channel != ChannelName.TELEGRAM:
         return 0
     return max(0, len(as_one_text(subject, body).encode("utf-16-le")) // 2 - TELEGRAM_UNITS)
 

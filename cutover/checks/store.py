@@ -34,7 +34,7 @@ def reopen(release: Release, *, is_rollback: bool, proof: Proof, note: str) -> N
     conditions.require_met(results)
     _save_reading(release, results, proof)
     if release.kind == ReleaseKind.RESTORE:
-        restoring.start_counting(proof=proof)
+        restoring.start_repeat_window(proof=proof)
     releases.open_gate(release, is_rollback=is_rollback, note=note, proof=proof)
 
 

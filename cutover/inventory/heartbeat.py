@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from cutover.inventory import builds
 from cutover.inventory.models import ProcessRole
-from deliveries.transports import presence
+from deliveries import liveness
 
 BEAT = """
     INSERT INTO inventory_process (id, role, host, pid, build, protections, started_at, beat_at)
@@ -35,7 +35,7 @@ class Heart:
         self.has_tried = asyncio.Event()
         self.is_failing = False
 
-    async def beat(self, link: presence.Link) -> None:
+    async def beat(self, link: liveness.Link) -> None:
         """A beat that is refused must not cost the lock, which the ledger relies on."""
         try:
             if not self.has_tried.is_set():
@@ -55,7 +55,7 @@ class Heart:
 async def beating(role: ProcessRole) -> AsyncIterator[int]:
     """Gives the process's id. The body starts only once it is listed, so none works unseen."""
     heart = Heart(role)
-    holding = asyncio.create_task(presence.hold(heart.id, heart.beat))
+    holding = asyncio.create_task(liveness.hold_lock(heart.id, heart.beat))
     try:
         await heart.has_tried.wait()
         yield heart.id

@@ -6,9 +6,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.inventory.builds import Protection
-from deliveries.transports.presence import BEAT_SECONDS
+from deliveries.liveness import HEARTBEAT_SECONDS
 
-SILENT_AFTER = timedelta(seconds=3 * BEAT_SECONDS)
+SILENT_AFTER = timedelta(seconds=3 * HEARTBEAT_SECONDS)
 
 
 class ProcessRole(models.TextChoices):

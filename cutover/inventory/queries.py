@@ -6,10 +6,10 @@ from django.db.models import F
 from django.db.models.functions import Now
 
 from cutover.inventory.models import Process
+from deliveries import liveness
 from deliveries.ledger import queries as ledger
 from deliveries.payer import queries as commands
 from deliveries.payer.pending import queries as pending_commands
-from deliveries.transports import presence
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Gate
 from workbench.authority.roles import Role
@@ -21,7 +21,7 @@ OVERSEERS = (Role.RELEASE, Role.AUDITOR)
 
 def live_processes() -> list[Process]:
     """The web and worker processes that exist now, on any machine."""
-    running = presence.running()
+    running = liveness.running_ids()
     lately = Process.objects.filter(beat_at__gt=Now() - GONE_AFTER).order_by("role", "host", "pid")
     heard = lately.annotate(silence=Now() - F("beat_at"))  # type: ignore[no-redef]
     return [process for process in heard if process.pk in running]

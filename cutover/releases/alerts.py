@@ -12,8 +12,8 @@ from django.utils.translation import get_language, gettext
 from cutover.releases.models import Alert, Release
 from cutover.releases.store import claim_alert, finish_alert
 from deliveries.ledger.models import Delivery
-from deliveries.transports.email import Email, EmailLine
-from deliveries.transports.transport import Unreachable
+from deliveries.transports.contract import Unreachable
+from deliveries.transports.email import Email, EmailConnection
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Person
@@ -57,7 +57,7 @@ def _owed(release: Release, access: AccessContext) -> list[Person]:
 
 def _send(
     runner: asyncio.Runner,
-    line: EmailLine,
+    line: EmailConnection,
     release: Release,
     person: Person,
     access: AccessContext,

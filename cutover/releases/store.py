@@ -18,7 +18,7 @@ from cutover.releases.models import (
 )
 from cutover.releases.runbook import queries
 from cutover.releases.runbook import store as runbook
-from deliveries.transports.transport import Result
+from deliveries.transports.contract import SendResult
 from workbench.authority.models import Gate, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
@@ -116,7 +116,7 @@ def claim_alert(release: Release, person: Person, *, proof: Proof) -> Alert:
     return Alert.objects.create(release=release, checkpoint_at=release.checkpoint_at, person=person)
 
 
-def finish_alert(alert: Alert, result: Result, *, proof: Proof) -> None:
+def finish_alert(alert: Alert, result: SendResult, *, proof: Proof) -> None:
     proof.require("cutover.alert", on=alert.release)
     alert.state, alert.reply = result.state, result.reply
     alert.save(update_fields=["state", "reply"])

@@ -16,7 +16,7 @@ from cutover.restore.forms import (
 )
 from cutover.restore.models import ConfirmationKind, Restore
 from deliveries.ledger import restoring
-from deliveries.ledger.models import RESTORING
+from deliveries.ledger.models import RESTORE_ACTION
 from reviews.payments import disbursements, fence
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
@@ -32,7 +32,7 @@ from workbench.ui import formats
 
 
 class Begin(Action[Any]):
-    code = RESTORING
+    code = RESTORE_ACTION
     done = _("Workbench restored")
     open_to = (ActorKind.HOST,)
     allowed_during_pause = exclusive = notifies = True
@@ -136,11 +136,11 @@ class CatchUp(OnRestore):
         super().check(access, restore, grant)
         if not restore.is_latest():
             raise Conflict(_("There has been another restore since this one."))
-        if not restoring.general_doubts(access.today).exists():
+        if not restoring.general_possible_repeats(access.today).exists():
             raise Conflict(_("New notices already go out without waiting."))
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
-        restoring.end_general_doubts(proof=proof)
+        restoring.end_general_possible_repeats(proof=proof)
         proof.record(restore)
         return Outcome(f"{restore}: {self.done}.", restore.get_absolute_url())
 

@@ -10,7 +10,7 @@ from cutover.restore import marker, store
 from cutover.restore.models import Restore, Withdrawal
 from cutover.restore.replaced import ReplacedDatabase
 from deliveries.ledger import restoring
-from deliveries.ledger.models import RESTORING
+from deliveries.ledger.models import RESTORE_ACTION
 from deliveries.payer import attempts
 from reviews.payments.models import Adjustment, Batch, Payment
 from reviews.reminders import schedule
@@ -35,7 +35,7 @@ SKIPS: dict[type[Model], tuple[int, int]] = {
 def finish() -> Restore:
     """All but the loose ends is one transaction, which also lifts the mark. So it can be rerun."""
     _tie_loose_ends()
-    with authority(RESTORING, actor=HOST) as current:
+    with authority(RESTORE_ACTION, actor=HOST) as current:
         proof, access = current.prove(), current.access
         store.end_what_was_open(proof=proof)
         replaced = ReplacedDatabase.kept_in(connection.connection)
@@ -51,10 +51,10 @@ def finish() -> Restore:
         del current.access  # Entries from here on belong to the restore's own epoch.
         first = clock.business_day(restore.since, access.policy.agency.time_zone)
         schedule.prepare_since(first, current)
-        restore.unknown = restoring.forget_unfinished(proof=proof)
+        restore.unknown = restoring.mark_unfinished_unknown(proof=proof)
         sent = replaced.sent if replaced else []
         restoring.keep_receipts(sent, proof=proof)
-        restoring.doubt(sent, is_complete=is_complete, proof=proof)
+        restoring.add_possible_repeats(sent, is_complete=is_complete, proof=proof)
         _skip_numbers(access.now - restore.since)
         store.keep(restore, proof=proof)
         store.keep_withdrawals(restore, taken, proof=proof)

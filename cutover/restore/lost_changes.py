@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 
 from cutover.restore.models import Restore, Withdrawal, WithdrawalKind
 from deliveries.clients.models import Client, Organization
-from deliveries.codes import Medium
+from deliveries.codes import ChannelName
 from deliveries.ledger.models import Channel
 from deliveries.recipients.models import Recipient, Tie
 from workbench.accounts.models import Identity
@@ -261,7 +261,9 @@ def _is_done_for(recipient: Recipient, withdrawal: Withdrawal, changed_at: datet
         case WithdrawalKind.DEATH:
             return recipient.has_died
         case WithdrawalKind.BOUNCE:
-            return recipient.route.channel == Medium.LETTER or not _has(recipient, "address", facts)
+            return recipient.route.channel == ChannelName.LETTER or not _has(
+                recipient, "address", facts
+            )
         case WithdrawalKind.RETURN:
             return recipient.returned or not _has(recipient, "postal_address", facts)
         case WithdrawalKind.MERGE:  # It may have been made the other way around this time.

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from cutover.releases.models import Release, ReleaseKind
 from cutover.restore import marker
 from cutover.restore.models import WithdrawalKind
-from deliveries.ledger.restoring import Sent
+from deliveries.ledger.restoring import SentNotice
 from workbench.journal.models import Entry
 
 
@@ -23,7 +23,7 @@ class ReplacedDatabase(BaseModel):
     last_restore_at: datetime | None
     is_sound: bool
     taken: list[tuple[str, str, dict[str, Any]]]  # The kind, name and facts of each `Withdrawal`.
-    sent: list[Sent]
+    sent: list[SentNotice]
 
     @classmethod
     def kept_in(cls, database: Connection[Any]) -> Self | None:

@@ -19,7 +19,7 @@ from cutover.restore.models import (
     Withdrawal,
     WithdrawalKind,
 )
-from deliveries.ledger.models import RESTORING
+from deliveries.ledger.models import RESTORE_ACTION
 from workbench.authority.models import Capability, Gate, Person
 from workbench.authority.proofs import Proof
 from workbench.ui import formats
@@ -29,7 +29,7 @@ CONFIRMED_BY = {matter: f"restore.confirm_{matter}" for matter in ConfirmationKi
 
 def begin(since: datetime, *, proof: Proof) -> Restore:
     """Unsaved, until the caller has counted what became unknown."""
-    proof.require(RESTORING)
+    proof.require(RESTORE_ACTION)
     if earlier := Restore.under_way():  # What that one forgot was never reconciled either.
         since = min(since, earlier.since)
     # Partners are told that the epoch only rises, and they have seen the forgotten ones.
@@ -42,7 +42,7 @@ def begin(since: datetime, *, proof: Proof) -> Restore:
 
 def keep_withdrawals(restore: Restore, taken: Iterable[Sequence[Any]], *, proof: Proof) -> None:
     """Stores those that the backup lacks, given the kind, name and facts of each."""
-    proof.require(RESTORING)
+    proof.require(RESTORE_ACTION)
     once = {json.dumps(each, sort_keys=True): each for each in taken}
     listed = [
         Withdrawal(restore=restore, kind=kind, name=name, facts=facts)
@@ -58,7 +58,7 @@ def keep_withdrawals(restore: Restore, taken: Iterable[Sequence[Any]], *, proof:
 
 
 def keep(restore: Restore, *, proof: Proof) -> None:
-    proof.require(RESTORING)
+    proof.require(RESTORE_ACTION)
     restore.save(force_insert=True)
     facts = {"restored_to": restore.since, "made_unknown": restore.unknown}
     proof.record(restore, event="restore.forget", after=facts)
@@ -66,7 +66,7 @@ def keep(restore: Restore, *, proof: Proof) -> None:
 
 def end_what_was_open(*, proof: Proof) -> None:
     """Any of these may have been used or ended since."""
-    proof.require(RESTORING)
+    proof.require(RESTORE_ACTION)
     Gate.objects.update(allowed_people=[])
     Session.objects.all().delete()
     Capability.objects.all().delete()

@@ -48,7 +48,7 @@ def restore(request: Request, pk: int) -> HttpResponse:
         "restore": found,
         "is_under_way": found.release.state == ReleaseState.UNDER_WAY,
         "lists_payments": access.holds(*RECONCILERS),
-        "doubt": restoring.general_doubts(access.today).order_by("kind", "-pk").first()
+        "doubt": restoring.general_possible_repeats(access.today).order_by("kind", "-pk").first()
         if found.is_latest()
         else None,
         "taken": taken_away(found, access),

@@ -3,12 +3,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention import queries, rules
-from deliveries.codes import Medium
-from deliveries.ledger.queries import still_with_sender
+from deliveries.attention import rules
+from deliveries.codes import ChannelName
+from deliveries.ledger.queries import RECEIPTED, still_with_sender
 from workbench.authority.forms import ActionForm
 from workbench.forms.fields import NoteField
-from workbench.people.forms import ReasonForm
 
 FINDINGS = {True: ("yes", _("It arrived")), False: ("no", _("It did not arrive"))}
 
@@ -40,9 +39,9 @@ class FindingForm(EvidenceForm):
 
     def fit(self) -> None:
         row = self.subject
-        was_taken = row.state in queries.RECEIPTED
+        was_taken = row.state in RECEIPTED
         # A provider that took a message can only have bounced it. A letter may just be lost.
-        self.is_bounce = was_taken and row.channel != Medium.LETTER
+        self.is_bounce = was_taken and row.channel != ChannelName.LETTER
         self.initial = {"bad_address": was_taken}
         if self.is_bounce or row.never_went or not (row.recipient and row.address):
             del self.fields["bad_address"]
@@ -66,42 +65,3 @@ class FindingForm(EvidenceForm):
 
 class ReissueForm(ActionForm):
     reason = NoteField(label=_("Note (optional)"), required=False)
-
-
-class BatchForm(ActionForm):
-    """Its page shows the letters that it read, since checking each once more is slow."""
-
-    def fit(self) -> None:
-        self.letters = list(queries.to_confirm(self.subject, self.access))
-        self.take_out = rules.to_take_out(self.letters, self.access)
-
-
-class NotPostedForm(BatchForm, ReasonForm):
-    pass
-
-
-class PostedForm(BatchForm):
-    left_out = forms.TypedMultipleChoiceField(
-        label=_("Tick any letter that was not posted"),
-        coerce=int,
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-    )
-    had_gone = forms.BooleanField(
-        label=_("The letters to take out were already posted, unless ticked above"), required=False
-    )
-
-    def fit(self) -> None:
-        super().fit()
-        self.choose("left_out", {row.pk: f"{row}, {row.sheet.addressee}" for row in self.letters})
-        if not self.take_out:
-            del self.fields["had_gone"]
-
-    def clean(self) -> dict[str, Any]:
-        """Neither answer is a safe default: one loses a letter, and the other may repeat it."""
-        answers = self.cleaned_data
-        unsaid = [str(row) for row in self.take_out if row.pk not in answers.get("left_out", ())]
-        if unsaid and not answers.get("had_gone"):
-            sentence = _("Say what became of %s. Tick it, or confirm that it was already posted.")
-            self.add_error("left_out", sentence % "; ".join(unsaid))
-        return answers

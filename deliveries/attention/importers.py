@@ -12,10 +12,10 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries import events
 from deliveries.attention.claim_files import ClaimFolder
+from deliveries.attention.older_claims import OlderClaim, add_older_claims
 from deliveries.codes import DeliveryState
 from deliveries.kinds import KINDS
-from deliveries.ledger import obstacles
-from deliveries.ledger.by_hand import OlderClaim, add_older_claims
+from deliveries.ledger import send_checks
 from deliveries.ledger.models import Delivery
 from deliveries.recipients.models import Tie
 from workbench.authority.access import AccessContext
@@ -52,7 +52,7 @@ class Claims(Importer[OlderClaim]):
     def begin(self) -> None:
         self.kinds = sorted(KINDS.keys() - {events.KIND})
         sealed = Delivery.objects.filter(state=DeliveryState.LEGACY_UNKNOWN)
-        self.known = set(sealed.values_list(*obstacles.CLAIM))
+        self.known = set(sealed.values_list(*send_checks.CLAIM_FIELDS))
 
     def look_up(self, rows: Sequence[Row]) -> None:
         names = {row.values["recipient"] for row in rows}

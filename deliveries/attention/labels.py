@@ -1,6 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention.models import LetterBatch
+from deliveries.letters.models import LetterBatch
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact, numbered
 

@@ -7,36 +7,31 @@ from django.db.models.functions import Coalesce, Right
 from django.db.models.lookups import LessThan
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention.models import Finding, LetterBatch, closed
-from deliveries.codes import OBSOLETE, DeliveryState, Medium, Obstacle
+from deliveries.attention.models import Finding, closed
+from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import KINDS
 from deliveries.ledger import queries as ledger
-from deliveries.ledger.models import Delivery, Verdict
+from deliveries.ledger.models import Delivery
+from deliveries.ledger.queries import LATE_RECEIPT, NOT_SENT, PRINTED, found
 from deliveries.recipients.models import (
+    DEATH_STOPS_NOTICES,
     DIED,
     DISABLED,
     ESTATE,
     NO_ADDRESS,
     ON_HOLD,
-    UNWRITTEN_TO,
     Recipient,
 )
-from workbench.authority.access import AccessContext
-from workbench.authority.rules import cases_in_reach
 
 LONG_WAIT = timedelta(hours=1)
 LONG_WAIT_FOR_A_LETTER = timedelta(days=1)  # It waits for a person, who may print once a day.
 
-RECEIPTED = (DeliveryState.DELIVERED, DeliveryState.AUDITED)
-NOT_SENT = (DeliveryState.REFUSED, DeliveryState.CANCELLED)
 
-LATE_RECEIPT = Q(late_reply__state=DeliveryState.DELIVERED)
-PRINTED = Q(channel=Medium.LETTER, state=DeliveryState.SENDING)
 # Printing a letter does not end its wait, since the family still does not have it.
 SINCE = Case(When(PRINTED, then=F("prepared_at")), default=F("moved_at"))
 
 
-class Step(TextChoices):
+class NextStep(TextChoices):
     """What to do next about a row that needs attention."""
 
     CHECK_CHANNEL = "check_channel", _("Check its channel")
@@ -54,21 +49,12 @@ class Step(TextChoices):
     WILL_LAPSE = "will_lapse", _("Its date has passed, so it will be canceled and not sent")
 
 
-def found(*, arrived: bool) -> Q:
-    return Q(Exists(Verdict.objects.filter(delivery=OuterRef("pk"), never_went=not arrived)))
-
-
-def arrived() -> Q:
-    """It has a receipt and no contrary finding, or it was found to have arrived."""
-    return (Q(state__in=RECEIPTED) & ~found(arrived=False)) | found(arrived=True)
-
-
 def may_repeat() -> Q:
     """It may repeat a notice that a restore forgot, and no supervisor has chosen yet."""
     return Q(~closed(), state=DeliveryState.CANCELLED, obstacle=Obstacle.RESTORED, successor=None)
 
 
-def troubles(now: datetime) -> list[Q]:
+def attention_filters(now: datetime) -> list[Q]:
     """The ways to need attention. No row has two, and an index serves each."""
     unsettled = ~closed() & Q(successor=None)
     went_wrong = Q(state__in=[*NOT_SENT, DeliveryState.UNKNOWN], verdict=None)
@@ -83,16 +69,18 @@ def troubles(now: datetime) -> list[Q]:
 
 def needs_attention(now: datetime, among: QuerySet[Delivery]) -> Q:
     """While a channel is down, the whole agency's rows are slow. `among` spares reading them."""
-    first, *others = (among.filter(trouble).values("pk") for trouble in troubles(now))
+    first, *others = (among.filter(trouble).values("pk") for trouble in attention_filters(now))
     return Q(pk__in=first.union(*others, all=True))
 
 
 def _too_long(now: datetime, state: DeliveryState) -> Q:
     """A test for each channel, as the indexes of waiting rows are kept."""
-    tests = [Q(state=state, channel=Medium.LETTER, prepared_at__lt=now - LONG_WAIT_FOR_A_LETTER)]
+    tests = [
+        Q(state=state, channel=ChannelName.LETTER, prepared_at__lt=now - LONG_WAIT_FOR_A_LETTER)
+    ]
     since = "moved_at__lt" if state == DeliveryState.SENDING else "prepared_at__lt"
-    for channel in Medium:
-        if channel != Medium.LETTER:
+    for channel in ChannelName:
+        if channel != ChannelName.LETTER:
             tests.append(Q((since, now - LONG_WAIT), state=state, channel=channel))
     return Q(*tests, _connector=Q.OR)
 
@@ -121,37 +109,18 @@ def next_step(today: date) -> Case:
     to_estate, has_died = Q(role=ESTATE), Q(recipient__death__in=DIED)
     misaddressed = (to_estate & ~has_died) | (~to_estate & has_died)
     steps = {
-        Step.WILL_LAPSE: day_has_passed(today) & Q(state=DeliveryState.PREPARED),
-        Step.PRINT: Q(Exists(ledger.sendable(Medium.LETTER).filter(pk=OuterRef("pk")))),
-        Step.CONFIRM: PRINTED,
-        Step.CHECK_CHANNEL: Q(state__in=[DeliveryState.PREPARED, DeliveryState.SENDING]),
-        Step.RECORD: LATE_RECEIPT & Q(verdict=None),
-        Step.FIND: Q(state=DeliveryState.UNKNOWN, verdict=None),
-        Step.CLOSE: LATE_RECEIPT | Q(obstacle__in=OBSOLETE) | needless | misaddressed,
-        Step.EXPIRED: day_has_passed(today),
-        Step.ASK_OLDER: Q(Exists(still_claimed)),
-        Step.RECIPIENT: Q(Exists(reached.filter(ON_HOLD | DISABLED | UNWRITTEN_TO))),
-        Step.ADDRESS: Q(Exists(reached.filter(NO_ADDRESS))),
-        Step.CHOOSE: Q(obstacle=Obstacle.RESTORED),
+        NextStep.WILL_LAPSE: day_has_passed(today) & Q(state=DeliveryState.PREPARED),
+        NextStep.PRINT: Q(Exists(ledger.sendable(ChannelName.LETTER).filter(pk=OuterRef("pk")))),
+        NextStep.CONFIRM: PRINTED,
+        NextStep.CHECK_CHANNEL: Q(state__in=[DeliveryState.PREPARED, DeliveryState.SENDING]),
+        NextStep.RECORD: LATE_RECEIPT & Q(verdict=None),
+        NextStep.FIND: Q(state=DeliveryState.UNKNOWN, verdict=None),
+        NextStep.CLOSE: LATE_RECEIPT | Q(obstacle__in=OBSOLETE) | needless | misaddressed,
+        NextStep.EXPIRED: day_has_passed(today),
+        NextStep.ASK_OLDER: Q(Exists(still_claimed)),
+        NextStep.RECIPIENT: Q(Exists(reached.filter(ON_HOLD | DISABLED | DEATH_STOPS_NOTICES))),
+        NextStep.ADDRESS: Q(Exists(reached.filter(NO_ADDRESS))),
+        NextStep.CHOOSE: Q(obstacle=Obstacle.RESTORED),
     }
     whens = (When(rows, then=Value(step.value)) for step, rows in steps.items())
-    return Case(*whens, default=Value(Step.REISSUE.value))
-
-
-def letters_to_print(access: AccessContext) -> QuerySet[Delivery]:
-    return Delivery.visible_to(access) & ledger.sendable(Medium.LETTER)
-
-
-def letters_of(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
-    """Those that they may see, in the order in which they are printed."""
-    rows = Delivery.visible_to(access).filter(sheet__batch=batch)
-    return rows.select_related(*Delivery.loaded_with, "sheet", "verdict").order_by("pk")
-
-
-def unconfirmed(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
-    return letters_of(batch, access).filter(PRINTED)
-
-
-def to_confirm(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
-    """The unconfirmed letters that are theirs to settle."""
-    return unconfirmed(batch, access).filter(cases_in_reach(access, "letter.settle", "case__"))
+    return Case(*whens, default=Value(NextStep.REISSUE.value))

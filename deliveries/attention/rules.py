@@ -1,18 +1,23 @@
 """When a row may take a finding, be issued again, or be closed. Each raises why not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
 from deliveries.attention.models import Row
-from deliveries.attention.queries import LATE_RECEIPT, NOT_SENT, RECEIPTED, arrived
-from deliveries.codes import OBSOLETE, DeliveryState, Medium, Obstacle
-from deliveries.ledger import obstacles, reissues
-from deliveries.ledger.by_hand import IN_DOUBT
+from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
+from deliveries.ledger import reissues, send_checks
 from deliveries.ledger.models import Delivery
-from deliveries.ledger.queries import disabled_endpoints
-from deliveries.notices import excess
+from deliveries.ledger.queries import (
+    LATE_RECEIPT,
+    MAY_HAVE_GONE,
+    NOT_SENT,
+    RECEIPTED,
+    arrived,
+    disabled_endpoints,
+)
+from deliveries.notices import excess_length
 from workbench.authority.access import AccessContext
 from workbench.authority.refusals import Conflict
 
@@ -20,7 +25,7 @@ from workbench.authority.refusals import Conflict
 def check_finding(row: Row) -> None:
     if row.state in NOT_SENT:
         raise Conflict(_("It is known not to have gone, so there is nothing to find."))
-    if row.state not in IN_DOUBT:
+    if row.state not in MAY_HAVE_GONE:
         raise Conflict(_("It has not been sent yet."))
 
 
@@ -44,7 +49,7 @@ def check_reissue(row: Row, access: AccessContext) -> None:
         raise Conflict(_("An earlier issue of it is now known to have arrived."))
     if why := _obstacle_now(row, access):
         raise Conflict(_("It cannot be sent: %s.") % Obstacle(why).label)
-    if row.channel == Medium.WEBHOOK and (
+    if row.channel == ChannelName.WEBHOOK and (
         row.address not in settings.WEBHOOKS or disabled_endpoints().filter(name=row.address)
     ):
         raise Conflict(_("Its endpoint is disabled, or no longer set up."))
@@ -65,7 +70,7 @@ def destination(row: Delivery) -> str:
     channel, address, _obstacle = recipient.route
     return _("It will go to %(name)s. %(channel)s: %(address)s") % {
         "name": recipient.addressee() or recipient,
-        "channel": Medium(channel).label,
+        "channel": ChannelName(channel).label,
         "address": ", ".join(address.splitlines()),
     }
 
@@ -73,16 +78,6 @@ def destination(row: Delivery) -> str:
 def as_reissued(row: Delivery, access: AccessContext) -> Delivery:
     """Return an unsaved copy with the words and the address that a reissue would have."""
     return reissues.as_of_now([row], access)[row.pk]
-
-
-def to_take_out(letters: Sequence[Delivery], access: AccessContext) -> dict[Delivery, str]:
-    """Printed letters that would be stopped now. Unlike an email, a letter can still be caught."""
-    found = obstacles.of(letters, access)
-    return {
-        row: str(Obstacle(why).label)
-        for row in letters
-        if (why := found.get(row.pk)) and why not in obstacles.HARMLESS
-    }
 
 
 def _check_not_gone(row: Row) -> None:
@@ -102,10 +97,10 @@ def _obstacle_now(row: Row, access: AccessContext) -> str:
         return row.obstacle
     again = as_reissued(row, access)
     # After a merge, an older claim stays with the record that the row was first addressed to.
-    claimed = obstacles.older_claims([row]) if again.recipient != row.recipient else {}
-    if why := (claimed | obstacles.of([again], access)).get(row.pk):
+    claimed = send_checks.older_claim_obstacles([row]) if again.recipient != row.recipient else {}
+    if why := (claimed | send_checks.obstacles([again], access)).get(row.pk):
         return why
-    return Obstacle.TOO_LONG if excess(again.channel, again.subject, again.body) else ""
+    return Obstacle.TOO_LONG if excess_length(again.channel, again.subject, again.body) else ""
 
 
 def _predecessors(row: Delivery) -> Iterator[int]:

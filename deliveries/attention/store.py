@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from typing import cast
 
-from deliveries.attention.models import Closure, Finding, LetterBatch, Row, Sheet
+from deliveries.attention.models import Closure, Finding, Row
 from deliveries.codes import Obstacle
-from deliveries.ledger import by_hand
+from deliveries.ledger import queries, store
 from deliveries.ledger import store as ledger
-from deliveries.ledger.models import Delivery
-from workbench.authority.models import Office
-from workbench.authority.policy import localize
+from deliveries.ledger.models import Delivery, Verdict
+from deliveries.ledger.queries import MAY_HAVE_GONE
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
 
 def find(proofs: Sequence[Proof], *, arrived: bool, evidence: str) -> None:
-    by_hand.conclude(proofs, never_went=not arrived)
+    conclude(proofs, never_went=not arrived)
     findings = []
     for proof, row in _rows(proofs, "delivery.find"):
         findings.append(
@@ -61,36 +60,25 @@ def stop(proofs: Sequence[Proof], *, reason: str, why: Obstacle = Obstacle.BY_HA
     close([p.transaction.prove(p.subject, code="delivery.close") for p in proofs], reason=reason)
 
 
-def make_batch(office: Office, proofs: Sequence[Proof], *, proof: Proof) -> LetterBatch | None:
-    """None if every one of the letters turned out to be cancelled."""
-    proof.require("letters.batch", on=office)
-    if not (letters := by_hand.print_letters(proofs)):
-        return None
-    access = proof.access
-    agency = access.policy.agency
-    batch = LetterBatch.objects.create(
-        office=office,
-        printed_by=access.person,
-        printed_at=access.now,
-        printed_on=access.today,
-        sender=f"{localize(agency.name, agency.languages[0])}\n{office.name}",
-    )
-    bulk.insert(
-        [
-            Sheet(
-                delivery=row,
-                batch=batch,
-                addressee=row.recipient.addressee(row.language) if row.recipient else "",
-            )
-            for row in letters
-        ]
-    )
-    proof.record(batch, after={"letters": len(letters)})
-    return batch
-
-
 def _rows(proofs: Sequence[Proof], code: str) -> list[tuple[Proof, Row]]:
     proven = ledger.subjects(proofs)
     for proof, row in proven:
         proof.require(code, on=row)
     return cast(list[tuple[Proof, Row]], proven)
+
+
+def conclude(proofs: Sequence[Proof], *, never_went: bool) -> None:
+    """What a finding says. The caller keeps the evidence, and journals it."""
+    proven = store.subjects(proofs)
+    for proof, row in proven:
+        proof.require("delivery.find", on=row)
+        if row.state not in MAY_HAVE_GONE:
+            raise ValueError(f"A {row.state} delivery takes no finding.")
+    if never_went and queries.still_with_sender([row for _proof, row in proven]):
+        raise ValueError("Its sender may yet send it.")
+    Verdict.objects.bulk_create(
+        [Verdict(pk=row.pk, never_went=never_went) for _proof, row in proven],
+        update_conflicts=True,
+        update_fields=["never_went"],
+        unique_fields=["delivery"],
+    )

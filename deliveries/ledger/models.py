@@ -10,12 +10,12 @@ from django.urls import reverse
 from django.utils.translation import gettext
 
 from deliveries.codes import (
-    MOVES,
     OUTCOMES,
     POSSIBLE_REPEAT,
+    TRANSITIONS,
+    ChannelName,
     DeliveryState,
-    Found,
-    Medium,
+    FindingResult,
     Obstacle,
 )
 from deliveries.kinds import KIND_LABELS
@@ -27,15 +27,15 @@ from workbench.database.guards import ACTION_SETTING, append_only, guard, kept, 
 from workbench.lazy import StrOrPromise
 
 # All that a move may change. Every other column is a pin.
-MOVING = ("state", "obstacle", "reply", "sender", "lease_ends_at", "moved_at")
-ELECTRONIC = Q(channel__in=[Medium.EMAIL, Medium.TELEGRAM])
-RESTORING = "cutover.restore"
+MUTABLE_FIELDS = ("state", "obstacle", "reply", "sender", "lease_ends_at", "moved_at")
+ELECTRONIC = Q(channel__in=[ChannelName.EMAIL, ChannelName.TELEGRAM])
+RESTORE_ACTION = "cutover.restore"
 
 
 class Channel(Subject):
     """In rehearsal, only test recipients are sent to, and other rows wait."""
 
-    name = models.CharField(choices=Medium, unique=True)
+    name = models.CharField(choices=ChannelName, unique=True)
     is_live = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=1)
 
@@ -103,7 +103,7 @@ class Delivery(Subject):
     recipient_epoch = models.PositiveIntegerField(null=True)
     owner = models.ForeignKey(Person, models.PROTECT, null=True, db_index=False, related_name="+")
     role = models.CharField(default="caregiver", help_text="The recipient's part in the case.")
-    channel = models.CharField(choices=Medium, blank=True)
+    channel = models.CharField(choices=ChannelName, blank=True)
     address = models.TextField(blank=True)
     language = models.CharField()
     subject = models.TextField()
@@ -152,19 +152,21 @@ class Delivery(Subject):
             ),
             models.Index(
                 fields=["channel", "prepared_at", "id"],
-                condition=Q(state=DeliveryState.PREPARED) & ~Q(channel=Medium.WEBHOOK),
+                condition=Q(state=DeliveryState.PREPARED) & ~Q(channel=ChannelName.WEBHOOK),
                 name="delivery_waiting",
             ),
             models.Index(
                 fields=["address", "prepared_at", "id"],
-                condition=Q(state=DeliveryState.PREPARED, channel=Medium.WEBHOOK),
+                condition=Q(state=DeliveryState.PREPARED, channel=ChannelName.WEBHOOK),
                 name="event_waiting",
             ),
             models.Index(Lower("address"), condition=ELECTRONIC, name="delivery_by_address"),
             models.Index(fields=["kind", "id"], name="delivery_by_kind"),
             models.Index(
                 fields=["channel", "id"],
-                condition=~Q(channel=Medium.EMAIL),  # A page of emails soon turns up without one.
+                condition=~Q(
+                    channel=ChannelName.EMAIL
+                ),  # A page of emails soon turns up without one.
                 name="delivery_by_channel",
             ),
         ]
@@ -180,7 +182,7 @@ class Delivery(Subject):
                 name="claimed_once",
             ),
             models.CheckConstraint(
-                condition=Q(channel=Medium.WEBHOOK) ^ Q(recipient__isnull=False),
+                condition=Q(channel=ChannelName.WEBHOOK) ^ Q(recipient__isnull=False),
                 name="only_events_lack_a_recipient",
             ),
             models.CheckConstraint(
@@ -190,7 +192,7 @@ class Delivery(Subject):
             ),
             models.CheckConstraint(
                 condition=~Q(state=DeliveryState.SENDING)
-                | (Q(channel=Medium.LETTER) ^ Q(lease_ends_at__isnull=False)),
+                | (Q(channel=ChannelName.LETTER) ^ Q(lease_ends_at__isnull=False)),
                 name="sending_has_lease",
             ),
             models.CheckConstraint(
@@ -203,8 +205,13 @@ class Delivery(Subject):
             kept(),
             only_moves(
                 "state",
-                MOVES
-                | {DeliveryState.PREPARED: [*MOVES[DeliveryState.PREPARED], DeliveryState.UNKNOWN]},
+                TRANSITIONS
+                | {
+                    DeliveryState.PREPARED: [
+                        *TRANSITIONS[DeliveryState.PREPARED],
+                        DeliveryState.UNKNOWN,
+                    ]
+                },
             ),
             pgtrigger.Protect(
                 name="unsent_is_known",
@@ -212,10 +219,10 @@ class Delivery(Subject):
                 condition=pgtrigger.Condition(
                     f"(OLD.state = '{DeliveryState.PREPARED}'"
                     f" AND NEW.state = '{DeliveryState.UNKNOWN}'"
-                    f" AND current_setting('{ACTION_SETTING}') <> '{RESTORING}')"
+                    f" AND current_setting('{ACTION_SETTING}') <> '{RESTORE_ACTION}')"
                 ),
             ),
-            pgtrigger.ReadOnly(name="pins", exclude=list(MOVING)),
+            pgtrigger.ReadOnly(name="pins", exclude=list(MUTABLE_FIELDS)),
             pgtrigger.Protect(
                 name="starts_prepared",
                 operation=pgtrigger.Insert,
@@ -270,7 +277,7 @@ class Delivery(Subject):
         For many rows, select or prefetch `verdict` and `late_reply`, or use `queries.outcome`.
         """
         if self.never_went is not None:
-            return Found.LOST if self.never_went else Found.ARRIVED
+            return FindingResult.LOST if self.never_went else FindingResult.ARRIVED
         if self.obstacle == Obstacle.RESTORED:
             return POSSIBLE_REPEAT
         return DeliveryState.DELIVERED if self.late_state == DeliveryState.DELIVERED else self.state
@@ -284,9 +291,9 @@ class Delivery(Subject):
         if self.state == DeliveryState.CANCELLED:
             return gettext("Not sent: %s.") % self.get_obstacle_display()
         match self.outcome:
-            case Found.LOST:
+            case FindingResult.LOST:
                 return gettext("It was found not to have arrived.")
-            case Found.ARRIVED:
+            case FindingResult.ARRIVED:
                 return gettext("It was found to have arrived.")
             case DeliveryState.DELIVERED if self.late_state:
                 return gettext("Its receipt came late: it was sent.")
@@ -294,11 +301,11 @@ class Delivery(Subject):
                 return gettext("A late reply says that it was not sent.")
             case DeliveryState.PREPARED:
                 return gettext("Waiting to be sent.")
-            case DeliveryState.SENDING if self.channel == Medium.LETTER:
+            case DeliveryState.SENDING if self.channel == ChannelName.LETTER:
                 return gettext("Printed, and not yet confirmed as posted.")
             case DeliveryState.SENDING:
                 return gettext("Being sent now.")
-            case DeliveryState.REFUSED if self.channel == Medium.LETTER:
+            case DeliveryState.REFUSED if self.channel == ChannelName.LETTER:
                 return gettext("Not sent: it was printed, but not posted.")
             case DeliveryState.REFUSED:
                 return gettext("Not sent: the provider did not take it.")

@@ -2,11 +2,28 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
+from django.db.models import (
+    Case,
+    Count,
+    Exists,
+    F,
+    Min,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+    When,
+)
 
-from deliveries.codes import POSSIBLE_REPEAT, DeliveryState, Found, Medium, Obstacle
+from deliveries import liveness
+from deliveries.codes import (
+    POSSIBLE_REPEAT,
+    ChannelName,
+    DeliveryState,
+    FindingResult,
+    Obstacle,
+)
 from deliveries.ledger.models import Channel, Delivery, Endpoint, LateReply, Verdict
-from deliveries.transports import presence
 from workbench.people.caseload import unrestricted
 
 
@@ -15,8 +32,8 @@ def outcome() -> Case:
     verdict = Verdict.objects.filter(delivery=OuterRef("pk"))
     receipt = LateReply.objects.filter(delivery=OuterRef("pk"), state=DeliveryState.DELIVERED)
     return Case(
-        When(Exists(verdict.filter(never_went=True)), then=Value(Found.LOST.value)),
-        When(Exists(verdict), then=Value(Found.ARRIVED.value)),
+        When(Exists(verdict.filter(never_went=True)), then=Value(FindingResult.LOST.value)),
+        When(Exists(verdict), then=Value(FindingResult.ARRIVED.value)),
         When(Exists(receipt), then=Value(DeliveryState.DELIVERED.value)),
         When(obstacle=Obstacle.RESTORED, then=Value(POSSIBLE_REPEAT)),
         default=F("state"),
@@ -34,7 +51,7 @@ def backlog(rows: QuerySet[Delivery]) -> dict[str, Any]:
 
 def sendable(channel: str, test_endpoints: Sequence[str] | None = None) -> QuerySet[Delivery]:
     is_live = Exists(Channel.objects.filter(name=channel, is_live=True))
-    if channel != Medium.WEBHOOK:
+    if channel != ChannelName.WEBHOOK:
         return waiting(channel).filter(
             is_live | Q(recipient__is_test=True), recipient__isnull=False
         )
@@ -55,7 +72,9 @@ def disabled_endpoints() -> QuerySet[Endpoint]:
 def in_flight() -> int:
     """A printed letter is in a person's hands, so a pause does not wait for it."""
     return (
-        Delivery.objects.filter(state=DeliveryState.SENDING).exclude(channel=Medium.LETTER).count()
+        Delivery.objects.filter(state=DeliveryState.SENDING)
+        .exclude(channel=ChannelName.LETTER)
+        .count()
     )
 
 
@@ -63,7 +82,33 @@ def still_with_sender(rows: Sequence[Delivery]) -> set[int]:
     """The ids of rows whose sender has neither said how the call ended, nor stopped."""
     held = {row.pk for row in rows if row.state == DeliveryState.SENDING}
     if owed := [row for row in rows if row.state == DeliveryState.UNKNOWN and row.sender]:
-        running = presence.running()
+        running = liveness.running_ids()
         answered = set(LateReply.objects.filter(delivery__in=owed).values_list("pk", flat=True))
         held |= {row.pk for row in owed if row.sender in running} - answered
     return held
+
+
+RECEIPTED = (DeliveryState.DELIVERED, DeliveryState.AUDITED)
+
+NOT_SENT = (DeliveryState.REFUSED, DeliveryState.CANCELLED)
+
+LATE_RECEIPT = Q(late_reply__state=DeliveryState.DELIVERED)
+
+PRINTED = Q(channel=ChannelName.LETTER, state=DeliveryState.SENDING)
+
+
+def found(*, arrived: bool) -> Q:
+    return Q(Exists(Verdict.objects.filter(delivery=OuterRef("pk"), never_went=not arrived)))
+
+
+def arrived() -> Q:
+    """It has a receipt and no contrary finding, or it was found to have arrived."""
+    return (Q(state__in=RECEIPTED) & ~found(arrived=False)) | found(arrived=True)
+
+
+MAY_HAVE_GONE = (
+    DeliveryState.UNKNOWN,
+    DeliveryState.LEGACY_UNKNOWN,
+    DeliveryState.DELIVERED,
+    DeliveryState.AUDITED,
+)

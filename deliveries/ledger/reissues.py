@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from copy import copy
 
+from deliveries import codes
+from deliveries.codes import MESSAGE_KIND as MESSAGE
 from deliveries.codes import OBSOLETE, Obstacle
 from deliveries.kinds import KINDS
-from deliveries.ledger import obstacles
+from deliveries.ledger import send_checks
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
-from deliveries.messages.codes import KIND as MESSAGE
 from workbench.authority.access import AccessContext
 
 WORDS = ("kind", "language", "subject", "body", "template_digest")
@@ -22,7 +23,7 @@ def as_of_now(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Deli
     """
     copies = [_readdressed(row) for row in rows]
     rewordable = [row for row in copies if row.kind in KINDS and KINDS[row.kind].reword]
-    found = obstacles.of_words(rewordable, access)
+    found = send_checks.text_obstacles(rewordable, access)
     outdated = [row for row in rewordable if found.get(row.pk) == Obstacle.OUTDATED]
     by_id = {row.pk: row for row in copies}
     for reword in filter(None, {KINDS[row.kind].reword for row in outdated}):
@@ -36,7 +37,7 @@ def as_of_now(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Deli
 
 def obsolete(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return, by id, why no reissue could make a row's words fit to send."""
-    found = obstacles.of_words([_readdressed(row) for row in rows], access)
+    found = send_checks.text_obstacles([_readdressed(row) for row in rows], access)
     return {pk: why for pk, why in found.items() if why in OBSOLETE}
 
 
@@ -47,7 +48,7 @@ def _readdressed(row: Delivery) -> Delivery:
     # A message was approved for the duplicate alone, and so was any standing note on a notice.
     if recipient.merged_into and row.kind != MESSAGE:
         recipient = again.recipient = recipient.merged_into
-        again.body = row.body.partition(notes.RULE)[0]
+        again.body = row.body.partition(codes.NOTE_SEPARATOR)[0]
     again.channel, again.address = recipient.route.channel, recipient.route.address
     again.recipient_epoch = recipient.epoch
     return again

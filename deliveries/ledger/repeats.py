@@ -15,7 +15,7 @@ from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
 
 # Long enough to enter the lost work again. A notice after that is about something new.
-DOUBT_LASTS = timedelta(days=30)
+REPEAT_WINDOW = timedelta(days=30)
 FORGOTTEN = gettext_noop("It may have been sent between the backup and the restore.")
 # A row's reply never changes, so the rows of an earlier restore keep version 0.1.0's sentence.
 FORGOTTEN_REPLIES = (
@@ -49,7 +49,7 @@ def stop(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     if not met:
         return {}
     known = [doubt.pk for doubts in met.values() for doubt in doubts if doubt.sent_at]
-    Doubt.objects.filter(pk__in=known, ends_on=None).update(ends_on=access.today + DOUBT_LASTS)
+    Doubt.objects.filter(pk__in=known, ends_on=None).update(ends_on=access.today + REPEAT_WINDOW)
     chosen_at = _chosen_at(list(met))
     return {
         row.pk: Obstacle.RESTORED

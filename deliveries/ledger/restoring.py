@@ -11,8 +11,8 @@ from django.db.models import Max, Q, QuerySet
 from deliveries.codes import DeliveryState
 from deliveries.kinds import KINDS
 from deliveries.ledger import store
-from deliveries.ledger.models import RESTORING, Delivery, Doubt, LateReply
-from deliveries.ledger.repeats import DOUBT_LASTS, FORGOTTEN, made_unknown
+from deliveries.ledger.models import RESTORE_ACTION, Delivery, Doubt, LateReply
+from deliveries.ledger.repeats import FORGOTTEN, REPEAT_WINDOW, made_unknown
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 
@@ -20,7 +20,7 @@ AT_ONCE = 2000
 CAUGHT_UP = "restore.caught_up"
 
 
-class Sent(NamedTuple):
+class SentNotice(NamedTuple):
     """A notice that the replaced database has, and that went or may have gone."""
 
     attempt: UUID
@@ -32,9 +32,9 @@ class Sent(NamedTuple):
     reply: str
 
 
-def forget_unfinished(*, proof: Proof) -> int:
+def mark_unfinished_unknown(*, proof: Proof) -> int:
     """Every row that was waiting or on its way becomes unknown. Gives how many."""
-    proof.require(RESTORING)
+    proof.require(RESTORE_ACTION)
     unfinished = Delivery.objects.filter(state__in=[DeliveryState.PREPARED, DeliveryState.SENDING])
     ids = list(unfinished.order_by("pk").values_list("pk", flat=True))
     for start in range(0, len(ids), AT_ONCE):
@@ -48,9 +48,9 @@ def forget_unfinished(*, proof: Proof) -> int:
     return len(ids)
 
 
-def keep_receipts(sent: Sequence[Sent], *, proof: Proof) -> None:
+def keep_receipts(sent: Sequence[SentNotice], *, proof: Proof) -> None:
     """Gives each unknown row the receipt that the replaced database has for it, as a late reply."""
-    proof.require(RESTORING)
+    proof.require(RESTORE_ACTION)
     receipted = [each for each in sent if each.at]
     by_attempt = {each.attempt: each for each in receipted}
     # A reminder that fell due after the backup is a new row here, with another attempt.
@@ -68,9 +68,9 @@ def keep_receipts(sent: Sequence[Sent], *, proof: Proof) -> None:
     LateReply.objects.bulk_create(replies, batch_size=AT_ONCE)
 
 
-def doubt(sent: Sequence[Sent], *, is_complete: bool, proof: Proof) -> None:
+def add_possible_repeats(sent: Sequence[SentNotice], *, is_complete: bool, proof: Proof) -> None:
     """Makes notices wait that may repeat forgotten ones. Unless `sent` is complete, any may."""
-    proof.require(RESTORING)
+    proof.require(RESTORE_ACTION)
     doubted = partial(Doubt, restored_at=proof.access.now)
     here = Delivery.objects.filter(attempt__in=[each.attempt for each in sent])
     remembered = set(here.values_list("attempt", flat=True))
@@ -92,18 +92,18 @@ def doubt(sent: Sequence[Sent], *, is_complete: bool, proof: Proof) -> None:
     Doubt.objects.bulk_create(doubts, batch_size=AT_ONCE)
 
 
-def start_counting(*, proof: Proof) -> None:
+def start_repeat_window(*, proof: Proof) -> None:
     """Starts the days of doubt. Nobody can enter lost work until the workbench has reopened."""
     proof.require("cutover.resume", on=proof.subject)
-    ends_on = proof.access.today + DOUBT_LASTS
+    ends_on = proof.access.today + REPEAT_WINDOW
     Doubt.objects.filter(ends_on=None, sent_at=None).update(ends_on=ends_on)
 
 
-def general_doubts(today: date) -> QuerySet[Doubt]:
+def general_possible_repeats(today: date) -> QuerySet[Doubt]:
     """Returns those in force that name no case."""
     return Doubt.objects.filter(Q(ends_on=None) | Q(ends_on__gte=today), case=None)
 
 
-def end_general_doubts(*, proof: Proof) -> None:
+def end_general_possible_repeats(*, proof: Proof) -> None:
     proof.require(CAUGHT_UP, on=proof.subject)
-    general_doubts(proof.access.today).delete()
+    general_possible_repeats(proof.access.today).delete()

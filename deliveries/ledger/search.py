@@ -37,4 +37,4 @@ def _same_id_after(pk: int) -> int | None:
     return same.values_list("pk", flat=True).first()
 
 
-SEARCHED: list[Sought] = ["case__search", "recipient__search", quoted_in]
+SEARCH_FIELDS: list[Sought] = ["case__search", "recipient__search", quoted_in]

@@ -12,11 +12,11 @@ from uuid import uuid4
 from django.conf import settings
 from django.utils.encoding import punycode
 
-from deliveries.codes import MOVES, OBSOLETE, DeliveryState, Medium, Obstacle
-from deliveries.ledger import obstacles, reissues, repeats
-from deliveries.ledger.models import MOVING, Channel, Delivery, Endpoint, Verdict
+from deliveries.codes import OBSOLETE, TRANSITIONS, ChannelName, DeliveryState, Obstacle
+from deliveries.ledger import reissues, repeats, send_checks
+from deliveries.ledger.models import MUTABLE_FIELDS, Delivery, Verdict
 from deliveries.messages import notes
-from deliveries.notices import Notice, excess
+from deliveries.notices import Notice, excess_length
 from deliveries.recipients.models import Recipient
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof, Uncovered
@@ -93,10 +93,10 @@ def cancel_waiting(recipient: Recipient, *, proof: Proof) -> list[Delivery]:
     """After a change to a recipient, whose lock keeps any sender from claiming these."""
     waiting = recipient.deliveries.filter(state=DeliveryState.PREPARED).order_by("pk")
     rows = list(waiting.select_related("case", "owner"))
-    words = obstacles.of_words(rows, proof.access)
+    words = send_checks.text_obstacles(rows, proof.access)
     for row in rows:
         why = words.get(row.pk, "")
-        row.obstacle = why if why in OBSOLETE else obstacles.of_recipient(row)
+        row.obstacle = why if why in OBSOLETE else send_checks.recipient_obstacle(row)
     move(rows, DeliveryState.CANCELLED, proof=proof)
     return rows
 
@@ -108,7 +108,7 @@ def start(proven: Sequence[Proven]) -> list[Delivery]:
     """
     if not proven:
         return []
-    stopped = obstacles.of([row for _proof, row in proven], proven[0][0].access)
+    stopped = send_checks.obstacles([row for _proof, row in proven], proven[0][0].access)
     for proof, row in proven:
         if why := stopped.get(row.pk):
             row.obstacle, row.sender, row.lease_ends_at = why, None, None
@@ -131,7 +131,7 @@ def step(row: Delivery, state: DeliveryState, *, proof: Proof) -> None:
         _require_notifier(proof, row.case, row.recipient, row)
     else:
         proof.require(*MOVERS[state], on=row)
-    if state not in MOVES.get(row.state, ()):
+    if state not in TRANSITIONS.get(row.state, ()):
         raise ValueError(f"A {row.state} delivery cannot become {state}.")
     row.state, row.moved_at = state, proof.access.now
     record(
@@ -140,12 +140,12 @@ def step(row: Delivery, state: DeliveryState, *, proof: Proof) -> None:
 
 
 def save(rows: Sequence[Delivery]) -> None:
-    bulk.update(rows, *MOVING)
+    bulk.update(rows, *MUTABLE_FIELDS)
 
 
 def new_row(proof: Proof, *, business_day: date | None = None, **pins: Any) -> Delivery:
     access, attempt = proof.access, uuid4()
-    if pins["channel"] == Medium.WEBHOOK:
+    if pins["channel"] == ChannelName.WEBHOOK:
         pins.setdefault("message_id", f"msg_{attempt.hex}")
     elif pins["channel"]:
         pins["message_id"] = f"<{attempt}@{_domain_of(settings.DEFAULT_FROM_EMAIL)}>"
@@ -169,7 +169,7 @@ def add(new: Sequence[Proven]) -> list[Delivery]:
     notes.carry(rows, new[0][0].access.today)
     bulk.insert(rows)
     waiting = [row for row in rows if row.state == DeliveryState.PREPARED]
-    stopped = repeats.stop(waiting, new[0][0].access) | obstacles.older_claims(waiting)
+    stopped = repeats.stop(waiting, new[0][0].access) | send_checks.older_claim_obstacles(waiting)
     for proof, row in new:
         record(proof, row, channel=row.channel, to=row.address)
         if row.state == DeliveryState.PREPARED and (why := _unsendable(row) or stopped.get(row.pk)):
@@ -186,37 +186,6 @@ def subjects(proofs: Sequence[Proof]) -> list[Proven]:
     if len(proven) != len(proofs):
         raise Uncovered("Each proof must be on one row of the ledger.")
     return proven
-
-
-def add_channels(*, proof: Proof) -> None:
-    """Those that are missing, in rehearsal."""
-    proof.require("install")
-    existing = set(Channel.objects.values_list("name", flat=True))
-    for medium in Medium:
-        if medium not in existing:
-            proof.record(Channel.objects.create(name=medium), after={"is_live": False})
-
-
-def set_mode(channel: Channel, *, is_live: bool, proof: Proof, reason: str) -> None:
-    """The demo, which reaches nobody, is installed with its channels live."""
-    proof.require("channel.go_live" if is_live else "channel.rehearse", "install", on=channel)
-    Channel.objects.filter(pk=channel.pk).update(is_live=is_live)
-    proof.record(
-        channel, before={"is_live": channel.is_live}, after={"is_live": is_live}, reason=reason
-    )
-
-
-def disable_endpoint(name: str, *, proof: Proof, reason: str) -> None:
-    proof.require("delivery.finish")
-    endpoint, is_new = Endpoint.objects.get_or_create(name=name, defaults={"is_enabled": False})
-    if is_new or Endpoint.objects.filter(name=name, is_enabled=True).update(is_enabled=False):
-        proof.record(endpoint, event="endpoint.disable", after={"is_enabled": False}, reason=reason)
-
-
-def enable_endpoint(endpoint: Endpoint, *, proof: Proof, reason: str) -> None:
-    proof.require("endpoint.enable", on=endpoint)
-    Endpoint.objects.filter(pk=endpoint.pk).update(is_enabled=True)
-    proof.record(endpoint, before={"is_enabled": False}, after={"is_enabled": True}, reason=reason)
 
 
 def _reissue(proven: Sequence[Proven]) -> list[Delivery]:
@@ -288,13 +257,13 @@ def _addressed_to(recipient: Recipient) -> dict[str, Any]:
 def _unsendable(row: Delivery) -> str:
     if row.recipient and (why := row.recipient.route.obstacle):
         return why
-    if excess(row.channel, row.subject, row.body):
+    if excess_length(row.channel, row.subject, row.body):
         return Obstacle.TOO_LONG
     return ""
 
 
 def record(proof: Proof, row: Delivery, **facts: str) -> None:
-    noun = "event" if row.channel == Medium.WEBHOOK else "delivery"
+    noun = "event" if row.channel == ChannelName.WEBHOOK else "delivery"
     proof.record(row, event=f"{noun}.{row.state}", after={k: v for k, v in facts.items() if v})
 
 

@@ -4,13 +4,14 @@ from typing import Any
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
+from deliveries.codes import MESSAGE_KIND
 from deliveries.kinds import declare
 from deliveries.labels import language_name
+from deliveries.ledger.recipient_changes import describe_in_flight
 from deliveries.messages import forms, notes, queries, rules, store
-from deliveries.messages.codes import KIND, MessageState, Step
+from deliveries.messages.codes import MessageState, RevisionKind
 from deliveries.messages.models import Message
 from deliveries.recipients.models import Tie
-from deliveries.recipients.waiting import in_flight
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Attempt, FormAction, Outcome
 from workbench.authority.capabilities import pin
@@ -21,7 +22,7 @@ from workbench.authority.roles import Level, Role
 from workbench.people.forms import ReasonForm
 from workbench.ui import formats
 
-declare(KIND, _("Message"), recheck=queries.withdrawn)
+declare(MESSAGE_KIND, _("Message"), recheck=queries.withdrawn)
 
 STAFF = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
 
@@ -120,7 +121,7 @@ class Release(MessageAction):
         rules.require_no_safety_hold(message)
         if message.state != MessageState.HELD:
             raise Conflict(_("This message is not held."))
-        holder = message.revisions.filter(step=Step.HOLD).latest("number").made_by
+        holder = message.revisions.filter(step=RevisionKind.HOLD).latest("number").made_by
         if grant and grant.role == Role.CASEWORKER and holder != access.person:
             raise NotPermitted(gettext("Only %s or a supervisor can release it.") % holder)
 
@@ -270,5 +271,5 @@ def _told(message: Message, sentence: str) -> Outcome:
 
 
 def _revised(message: Message, sentence: str) -> Outcome:
-    outcome, too_late = _told(message, sentence), in_flight(list(queries.rows_of(message)))
+    outcome, too_late = _told(message, sentence), describe_in_flight(list(queries.rows_of(message)))
     return outcome._replace(message=" ".join([outcome.message, *too_late]))

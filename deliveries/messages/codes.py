@@ -2,8 +2,6 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-KIND = "message"  # Of its rows in the ledger.
-
 
 class MessageState(models.TextChoices):
     """That of a message's newest revision."""
@@ -15,7 +13,7 @@ class MessageState(models.TextChoices):
 
 
 # The only way from issued back to approved is through a new revision, so one is sent once.
-MOVES: dict[str, list[MessageState]] = {
+TRANSITIONS: dict[str, list[MessageState]] = {
     MessageState.WRITTEN: [MessageState.WRITTEN, MessageState.HELD, MessageState.APPROVED],
     MessageState.HELD: [MessageState.WRITTEN, MessageState.HELD],
     MessageState.APPROVED: [MessageState.WRITTEN, MessageState.HELD, MessageState.ISSUED],
@@ -23,7 +21,7 @@ MOVES: dict[str, list[MessageState]] = {
 }
 
 
-class Step(models.TextChoices):
+class RevisionKind(models.TextChoices):
     """What made a revision. Each value is the code of its action."""
 
     WRITE = "message.write", _("Written")

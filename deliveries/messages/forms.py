@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext, pgettext_lazy
 
 from deliveries.messages.models import Message
-from deliveries.notices import excess
+from deliveries.notices import excess_length
 from workbench.authority.forms import ActionForm
 from workbench.forms.fields import DayField, NoteField
 
@@ -22,7 +22,7 @@ ALL_VISIBLE = RegexValidator(
 
 def too_long(channel: str, subject: str, body: str) -> str:
     """Why this channel cannot carry the text, if it cannot."""
-    if not (over := excess(channel, subject, body)):
+    if not (over := excess_length(channel, subject, body)):
         return ""
     sentence = ngettext(
         "This is %d character too long for Telegram, where an emoji counts as two.",

@@ -9,10 +9,11 @@ from django.db.models import F, OuterRef, Q, Subquery, When
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 
+from deliveries.codes import MESSAGE_KIND
 from deliveries.codes import OUTCOMES as DELIVERY_OUTCOMES
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery
-from deliveries.messages.codes import KIND, MOVES, MessageState, Step
+from deliveries.messages.codes import TRANSITIONS, MessageState, RevisionKind
 from deliveries.notices import Notice
 from deliveries.recipients.models import Recipient, Tie
 from workbench.authority.access import AccessContext
@@ -22,7 +23,7 @@ from workbench.database.guards import append_only, guard, kept, only_moves, revi
 from workbench.database.search import search_index, search_text
 from workbench.lazy import StrOrPromise
 
-MOVING = ("state", "newest", "approved_by", "changed_at")
+MUTABLE_FIELDS = ("state", "newest", "approved_by", "changed_at")
 # Over `Message` or `Tie`. A former caregiver keeps their tie to a case, but is not written to.
 TO_CAREGIVER = Q(case__agreement__caregiver=F("recipient"))
 OUTCOMES = dict(MessageState.choices) | DELIVERY_OUTCOMES
@@ -64,7 +65,7 @@ class Message(Subject):
             guard(),
             kept(),
             revised(),
-            only_moves("state", MOVES),
+            only_moves("state", TRANSITIONS),
             pgtrigger.ReadOnly(name="addressed_once", fields=["case", "recipient"]),
         ]
 
@@ -122,7 +123,7 @@ class Message(Subject):
     def notice(self) -> Notice:
         """What the approver is shown, and what the ledger is given."""
         to, text = self.recipient, self.newest
-        return Notice(KIND, to, to.route, to.language, text.subject, text.body, text.digest)
+        return Notice(MESSAGE_KIND, to, to.route, to.language, text.subject, text.body, text.digest)
 
 
 class Revision(Subject):
@@ -130,7 +131,7 @@ class Revision(Subject):
 
     message = models.ForeignKey(Message, models.PROTECT, db_index=False, related_name="revisions")
     number = models.PositiveIntegerField()
-    step = models.CharField(choices=Step)
+    step = models.CharField(choices=RevisionKind)
     subject = models.TextField()
     body = models.TextField()
     reason = models.TextField(blank=True)

@@ -6,16 +6,15 @@ from datetime import date
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from deliveries.codes import Obstacle
+from deliveries.codes import NOTE_SEPARATOR, Obstacle
 from deliveries.kinds import KINDS
 from deliveries.ledger.models import Delivery
 from deliveries.messages.models import TO_CAREGIVER, Message, Note, Revision
-from deliveries.notices import excess
+from deliveries.notices import excess_length
 from deliveries.recipients.models import ESTATE, Recipient
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 
-RULE = "\n\n* * *\n\n"
 # With any notice of ordinary length, this still fits in one Telegram message.
 MOST_CHARACTERS = 1000
 
@@ -28,7 +27,7 @@ def carry(rows: Sequence[Delivery], day: date) -> None:
 
 def outdated(rows: Sequence[Delivery], day: date) -> dict[int, str]:
     """Return an obstacle for the id of each row that carries a note that no longer stands."""
-    bodies = _bodies([row for row in rows if RULE in row.body], day)
+    bodies = _bodies([row for row in rows if NOTE_SEPARATOR in row.body], day)
     return {row.pk: Obstacle.OUTDATED for row, body in bodies if body != row.body}
 
 
@@ -59,7 +58,7 @@ def _bodies(rows: Sequence[Delivery], day: date) -> list[tuple[Delivery, str]]:
         theirs[note.message.recipient_id].append(note)
     written: dict[int | None, list[str]] = defaultdict(list)
     revisions = Revision.objects.filter(
-        message__recipient__in={row.recipient_id for row in carriers if RULE in row.body}
+        message__recipient__in={row.recipient_id for row in carriers if NOTE_SEPARATOR in row.body}
     )
     for recipient, body in revisions.values_list("message__recipient", "body"):
         written[recipient].append(body)
@@ -81,9 +80,13 @@ def _choose(notes: Sequence[Note], case: Case, day: date) -> Note | None:
 
 def _with_note(row: Delivery, notes: Sequence[Note], written: Sequence[str], day: date) -> str:
     # Its text may already end in a note, which can be any words ever written to its recipient.
-    bare = min((row.body.removesuffix(RULE + body) for body in written), key=len, default=row.body)
+    bare = min(
+        (row.body.removesuffix(NOTE_SEPARATOR + body) for body in written),
+        key=len,
+        default=row.body,
+    )
     note = row.case and _choose(notes, row.case, day)
     if not note or not note.body or row.role == ESTATE:
         return bare
-    whole = bare + RULE + note.body
-    return bare if excess(row.channel, row.subject, whole) else whole
+    whole = bare + NOTE_SEPARATOR + note.body
+    return bare if excess_length(row.channel, row.subject, whole) else whole

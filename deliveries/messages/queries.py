@@ -2,9 +2,9 @@ from collections.abc import Sequence
 
 from django.db.models import Q, QuerySet
 
-from deliveries.codes import Obstacle
+from deliveries.codes import MESSAGE_KIND, Obstacle
 from deliveries.ledger.models import Delivery
-from deliveries.messages.codes import KIND, MessageState
+from deliveries.messages.codes import MessageState
 from deliveries.messages.models import TO_CAREGIVER, Message, Note
 from workbench.authority.access import AccessContext
 from workbench.authority.rules import cases_in_reach
@@ -22,7 +22,9 @@ def awaiting(access: AccessContext) -> Q:
 def rows_of(message: Message) -> QuerySet[Delivery]:
     """Its rows in the ledger, of every revision, newest first."""
     abouts = [revision.about for revision in message.revisions.only("message")]
-    rows = Delivery.objects.filter(recipient=message.recipient_id, kind=KIND, about__in=abouts)
+    rows = Delivery.objects.filter(
+        recipient=message.recipient_id, kind=MESSAGE_KIND, about__in=abouts
+    )
     return rows.select_related(*Delivery.loaded_with).order_by("-pk")
 
 

@@ -3,7 +3,7 @@
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from deliveries.attention.queries import LATE_RECEIPT, NOT_SENT, found
+from deliveries.ledger.queries import LATE_RECEIPT, NOT_SENT, found
 from deliveries.messages import forms, queries
 from deliveries.messages.models import TO_CAREGIVER, Message
 from deliveries.recipients.models import DIED, Tie

@@ -3,19 +3,20 @@
 from datetime import date
 
 from deliveries.codes import Obstacle
+from deliveries.ledger import recipient_changes
 from deliveries.ledger import store as ledger
 from deliveries.ledger.models import Delivery
 from deliveries.messages import queries
-from deliveries.messages.codes import MessageState, Step
-from deliveries.messages.models import MOVING, Message, Note, Revision
-from deliveries.recipients import store as recipients
-from deliveries.recipients.models import Tie
+from deliveries.messages.codes import MessageState, RevisionKind
+from deliveries.messages.models import MUTABLE_FIELDS, Message, Note, Revision
+from deliveries.recipients.models import Recipient, Tie
+from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
 
 def write(tie: Tie, subject: str, body: str, *, proof: Proof) -> Message:
-    proof.require(Step.WRITE, on=tie)
+    proof.require(RevisionKind.WRITE, on=tie)
     message = Message(case=tie.case, recipient=tie.recipient, changed_at=proof.access.now)
     bulk.number([message])
     first = Revision(number=1, subject=subject, body=body, author=proof.access.person)
@@ -26,14 +27,14 @@ def write(tie: Tie, subject: str, body: str, *, proof: Proof) -> Message:
 
 def edit(message: Message, subject: str, body: str, *, proof: Proof) -> None:
     """A held message stays held."""
-    proof.require(Step.EDIT, on=message)
+    proof.require(RevisionKind.EDIT, on=message)
     state = MessageState.HELD if message.state == MessageState.HELD else MessageState.WRITTEN
     revision = Revision(subject=subject, body=body, author=proof.access.person)
     _revise(message, revision, state, proof=proof)
 
 
 def set_held(message: Message, is_held: bool, *, proof: Proof, reason: str) -> None:
-    proof.require(Step.HOLD if is_held else Step.RELEASE, on=message)
+    proof.require(RevisionKind.HOLD if is_held else RevisionKind.RELEASE, on=message)
     last = message.newest
     revision = Revision(subject=last.subject, body=last.body, author=last.author, reason=reason)
     _revise(message, revision, MessageState.HELD if is_held else MessageState.WRITTEN, proof=proof)
@@ -62,14 +63,14 @@ def activate(message: Message, starts_on: date, *, proof: Proof) -> None:
     proof.require("message.activate", on=message)
     bulk.insert([Note(message=message, text=message.newest, starts_on=starts_on)])
     proof.record(message, after={**_named(message.newest), "note_from": starts_on})
-    recipients.move_epoch(message.recipient, case=message.case, proof=proof)
+    move_epoch(message.recipient, case=message.case, proof=proof)
 
 
 def roll_back(message: Message, note: Note, *, proof: Proof, reason: str) -> None:
     proof.require("message.roll_back", on=message)
     message.notes.filter(pk=note.pk).update(is_rolled_back=True)
     proof.record(message, after=_named(message.newest), reason=reason)
-    recipients.move_epoch(message.recipient, case=message.case, proof=proof)
+    move_epoch(message.recipient, case=message.case, proof=proof)
 
 
 def _revise(message: Message, revision: Revision, state: MessageState, *, proof: Proof) -> None:
@@ -85,7 +86,7 @@ def _revise(message: Message, revision: Revision, state: MessageState, *, proof:
 def _renew_carriers(message: Message, *, proof: Proof) -> None:
     """If it is a standing note, prepare the waiting notices again with the text that now stands."""
     if message.is_note:
-        recipients.move_epoch(message.recipient, case=message.case, proof=proof)
+        move_epoch(message.recipient, case=message.case, proof=proof)
 
 
 def _append(message: Message, revision: Revision, *, proof: Proof) -> None:
@@ -99,8 +100,21 @@ def _append(message: Message, revision: Revision, *, proof: Proof) -> None:
 
 def _move(message: Message, state: MessageState, *, proof: Proof) -> None:
     message.state, message.changed_at = state, proof.access.now
-    bulk.update([message], *MOVING)
+    bulk.update([message], *MUTABLE_FIELDS)
 
 
 def _named(revision: Revision) -> dict[str, object]:
     return {"message_revision": revision.number, "revision_digest": revision.digest}
+
+
+NOTING = [
+    f"message.{step}" for step in ("activate", "roll_back", "hold", "release", "edit", "approve")
+]
+
+
+def move_epoch(recipient: Recipient, *, case: Case, proof: Proof) -> None:
+    """For a change of standing note, which only its own case's history tells of."""
+    proof.require_within(*NOTING, case=case)
+    Recipient.objects.filter(pk=recipient.pk).update(epoch=recipient.epoch)
+    recipient.refresh_from_db(fields=["epoch"])
+    recipient_changes.renew([(proof, recipient)])

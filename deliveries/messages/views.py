@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from deliveries.messages import notes, queries
-from deliveries.messages.codes import MessageState, Step
+from deliveries.messages.codes import MessageState, RevisionKind
 from deliveries.messages.models import OUTCOMES, Message
 from workbench.authority.rules import grants_for
 from workbench.ui import formats
@@ -75,7 +75,7 @@ def message(request: Request, pk: int) -> HttpResponse:
         steps = [*sorted(steps, key=lambda step: step != "approve"), "roll_back"]
     first, *others = (offer(access, f"message.{step}", found) for step in steps)
     revisions = list(found.revisions.select_related("made_by").order_by("-number"))
-    holds = (each for each in revisions if each.step == Step.HOLD)
+    holds = (each for each in revisions if each.step == RevisionKind.HOLD)
     context = {
         "subject": found,
         # A live refresh takes only the ledger's rows, and so needs no capability.

@@ -22,7 +22,7 @@ from deliveries.payer.codes import (
     PendingClass,
     Stage,
 )
-from deliveries.transports.transport import with_code
+from deliveries.transports.contract import with_code
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Place, Subject
 from workbench.authority.roles import Role

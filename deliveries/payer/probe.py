@@ -10,8 +10,8 @@ from deliveries.payer.config import Payer, configured_payer
 from deliveries.payer.queries import unresolved
 from deliveries.protocol.problems import ProblemKind
 from deliveries.protocol.wire import evidence_path
-from deliveries.transports.http import Host, HttpLine
-from deliveries.transports.transport import CONNECT_SECONDS, Unreachable
+from deliveries.transports.contract import CONNECT_SECONDS, Unreachable
+from deliveries.transports.http import Host, HttpConnection
 
 
 def probe() -> list[tuple[bool, str]]:
@@ -24,7 +24,7 @@ def probe() -> list[tuple[bool, str]]:
 
 
 async def _probe(payer: Payer) -> list[tuple[bool, str]]:
-    line = HttpLine(Host(payer.url))
+    line = HttpConnection(Host(payer.url))
     try:
         await line.get_ready()
         return [await _ask_as(client, payer, line) for client in payer.private_keys]
@@ -36,7 +36,7 @@ async def _probe(payer: Payer) -> list[tuple[bool, str]]:
         await line.close()
 
 
-async def _ask_as(client: str, payer: Payer, line: HttpLine) -> tuple[bool, str]:
+async def _ask_as(client: str, payer: Payer, line: HttpConnection) -> tuple[bool, str]:
     """It asks after a hold that cannot exist. Only a known client is told more than 401."""
     async with (
         asyncio.timeout(CONNECT_SECONDS),

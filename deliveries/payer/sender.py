@@ -12,9 +12,8 @@ from deliveries.payer.codes import AttemptOutcome
 from deliveries.payer.config import Payer, configured_payer
 from deliveries.payer.models import Command
 from deliveries.payer.replies import AttemptResult
-from deliveries.transports.http import Host, HttpLine, Reply
-from deliveries.transports.lines import now
-from deliveries.transports.loop import POLL_SECONDS, Loop
+from deliveries.sending.loop import POLL_SECONDS, WorkerLoop, now
+from deliveries.transports.http import Host, HttpConnection, Reply
 
 AT_ONCE = 32
 # Answers that arrive this close together share their transactions.
@@ -29,12 +28,12 @@ ELSEWHERE = AttemptResult(
 )
 
 
-class CommandSender(Loop):
+class CommandSender(WorkerLoop):
     def __init__(self) -> None:
         super().__init__()
         self.payer = configured_payer()
         self.host = Host(self.payer.url if self.payer else "")
-        self.idle_lines: list[HttpLine] = []
+        self.idle_lines: list[HttpConnection] = []
         self.calls: set[asyncio.Task[None]] = set()
         self.answers: dict[attempts.Try, AttemptResult] = {}
         self.failures = self.rests = 0
@@ -81,13 +80,13 @@ class CommandSender(Loop):
             call = asyncio.create_task(self.attempt(command, payer, deadline))
             self.calls.add(call)
             call.add_done_callback(self.calls.discard)
-            call.add_done_callback(lambda _call: self.stirred.set())
+            call.add_done_callback(lambda _call: self.wakeup.set())
             if is_down:
                 self.rests += 1
                 self.rest_ends = now() + attempts.backoff(self.rests, LONGEST_REST_SECONDS)
 
     async def attempt(self, command: Command, payer: Payer, deadline: float) -> None:
-        line = self.idle_lines.pop() if self.idle_lines else HttpLine(self.host)
+        line = self.idle_lines.pop() if self.idle_lines else HttpConnection(self.host)
         try:
             answer = await send(command, payer, line, deadline=deadline)
         finally:
@@ -103,7 +102,9 @@ class CommandSender(Loop):
             self.failures, self.rests, self.rest_ends = 0, 0, 0.0
 
 
-async def send(command: Command, payer: Payer, line: HttpLine, *, deadline: float) -> AttemptResult:
+async def send(
+    command: Command, payer: Payer, line: HttpConnection, *, deadline: float
+) -> AttemptResult:
     """One request, with no retry and no redirect. Its credential lives only in this call."""
     if command.payer != payer.audience or command.client not in payer.private_keys:
         return ELSEWHERE

@@ -5,19 +5,19 @@ from django.core.validators import validate_email
 from django.utils.encoding import punycode
 from django.utils.translation import gettext as _
 
-from deliveries.codes import PERSONAL, Medium
+from deliveries.codes import RECIPIENT_CHANNELS, ChannelName
 
 CHAT = re.compile(r"-?[1-9][0-9]{0,18}(/[1-9][0-9]{0,9})?")
 
 
 def check_address(channel: str, address: str) -> None:
-    if channel == Medium.LETTER:
+    if channel == ChannelName.LETTER:
         return
-    if channel not in dict(PERSONAL):
+    if channel not in dict(RECIPIENT_CHANNELS):
         raise ValidationError(_("A person is reached by email, Telegram or letter."))
     if not address:
         raise ValidationError(_("This channel needs an address."))
-    if channel == Medium.EMAIL:
+    if channel == ChannelName.EMAIL:
         _check_email(address)
     elif not CHAT.fullmatch(address):
         raise ValidationError(

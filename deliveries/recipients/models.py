@@ -10,7 +10,7 @@ from django.utils import translation
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.codes import PERSONAL, Medium, Obstacle
+from deliveries.codes import RECIPIENT_CHANNELS, ChannelName, Obstacle
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person, Place, Subject
 from workbench.authority.roles import Role
@@ -30,7 +30,7 @@ class Death(models.TextChoices):
 DIED = (Death.ESTATE, Death.NOBODY)
 
 
-class Cause(models.TextChoices):
+class BlockCause(models.TextChoices):
     """Why an address is blocked."""
 
     WITHDRAWAL = "withdrawal"
@@ -57,9 +57,15 @@ CAREGIVER, ESTATE = "caregiver", "estate"
 ADDRESS_KEY, POSTAL_KEY = Lower("address"), PostalKey("postal_address")
 BY_NAME = Collate("name", ALPHABETICAL)
 ON_HOLD, DISABLED, TEST = Q(safety_hold=True), Q(enabled=False), Q(is_test=True)
-DEATH = ~Q(death="")
-UNWRITTEN_TO = Q(death__in=[Death.NOBODY, Death.UNCLEAR])
-BY_LETTER = Q(channel=Medium.LETTER) | Q(consent=False) | Q(address="") | Q(bounced=True) | DEATH
+DEATH_ON_RECORD = ~Q(death="")
+DEATH_STOPS_NOTICES = Q(death__in=[Death.NOBODY, Death.UNCLEAR])
+BY_LETTER = (
+    Q(channel=ChannelName.LETTER)
+    | Q(consent=False)
+    | Q(address="")
+    | Q(bounced=True)
+    | DEATH_ON_RECORD
+)
 NO_POSTAL_ADDRESS = Q(postal_address="") | Q(returned=True)
 NO_ADDRESS = BY_LETTER & NO_POSTAL_ADDRESS
 FAILED = Q(bounced=True) | Q(returned=True)
@@ -82,7 +88,7 @@ class Recipient(Subject):
     office = models.ForeignKey(Office, models.PROTECT, related_name="+")
     owner = models.ForeignKey(Person, models.PROTECT, db_index=False, related_name="+")
     language = models.CharField()
-    channel = models.CharField(choices=PERSONAL)
+    channel = models.CharField(choices=RECIPIENT_CHANNELS)
     address = models.CharField(max_length=254, blank=True)
     postal_address = models.TextField(blank=True)
     consent = models.BooleanField(default=False)
@@ -113,11 +119,14 @@ class Recipient(Subject):
             models.Index(
                 BY_NAME,
                 "id",
-                condition=ON_HOLD | DISABLED | TEST | NO_ADDRESS | FAILED | DEATH,
+                condition=ON_HOLD | DISABLED | TEST | NO_ADDRESS | FAILED | DEATH_ON_RECORD,
                 name="recipient_flagged",
             ),
             models.Index(
-                BY_NAME, "id", condition=Q(channel=Medium.TELEGRAM), name="recipient_on_telegram"
+                BY_NAME,
+                "id",
+                condition=Q(channel=ChannelName.TELEGRAM),
+                name="recipient_on_telegram",
             ),
         ]
         constraints = [
@@ -125,7 +134,7 @@ class Recipient(Subject):
                 fields=["payee_id"], condition=~Q(payee_id=""), name="payee_id"
             ),
             models.CheckConstraint(
-                condition=Q(channel__in=[*dict(PERSONAL)]), name="personal_channel"
+                condition=Q(channel__in=[*dict(RECIPIENT_CHANNELS)]), name="personal_channel"
             ),
         ]
         triggers = [guard(), kept(), revised("epoch")]
@@ -192,17 +201,17 @@ class Recipient(Subject):
         It goes by letter without consent, after a bounce, and to an estate.
         """
         is_usable = self.consent and self.address and not self.bounced and not self.death
-        if self.channel != Medium.LETTER and is_usable:
+        if self.channel != ChannelName.LETTER and is_usable:
             channel, address = self.channel, self.address
         else:
-            channel, address = Medium.LETTER, self.postal_address
+            channel, address = ChannelName.LETTER, self.postal_address
         obstacles = {
             Obstacle.SAFETY_HOLD: self.safety_hold,
             Obstacle.DIED: self.death == Death.NOBODY,
             Obstacle.DEATH_UNCLEAR: self.death == Death.UNCLEAR,
             Obstacle.DISABLED: not self.enabled,
             Obstacle.NO_ADDRESS: not address,
-            Obstacle.RETURNED: channel == Medium.LETTER and self.returned,
+            Obstacle.RETURNED: channel == ChannelName.LETTER and self.returned,
         }
         return Route(channel, address, next((why for why, holds in obstacles.items() if holds), ""))
 
@@ -213,7 +222,7 @@ class AddressBlock(models.Model):
     Lifting a block deletes it. The journal has its history, on each record that it changed.
     """
 
-    cause = models.CharField(choices=Cause)
+    cause = models.CharField(choices=BlockCause)
     key = models.TextField(help_text="The address, as `ADDRESS_KEY` or `POSTAL_KEY`.")
     recipient = models.ForeignKey(
         Recipient, models.PROTECT, related_name="blocks", help_text="The record it was placed on."

@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import DeliveryState
-from deliveries.recipients import twins
+from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import Recipient
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Person
@@ -36,7 +36,7 @@ def possible_owners(access: AccessContext, recipient: Recipient) -> dict[int, di
 
 def why_real(recipient: Recipient) -> StrOrPromise:
     """Return what shows that this is a real family and no test recipient, or a blank."""
-    if twins.of(recipient).filter(is_test=False).exists():
+    if shared_addresses.sharing_with(recipient).filter(is_test=False).exists():
         return REAL_ADDRESS
     written_to = recipient.deliveries.exclude(
         state__in=[DeliveryState.PREPARED, DeliveryState.CANCELLED]

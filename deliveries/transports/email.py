@@ -12,13 +12,13 @@ from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPRespons
 from django.conf import settings
 from django.utils.translation import gettext_noop
 
-from deliveries.codes import DeliveryState, Medium
-from deliveries.ledger.lanes import Lane
+from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger.models import Delivery
 from deliveries.transports import mime
-from deliveries.transports.transport import (
+from deliveries.transports.contract import (
     CONNECT_SECONDS,
-    Result,
+    ProviderQueue,
+    SendResult,
     Unreachable,
     storable,
     with_code,
@@ -33,7 +33,7 @@ OF_THE_SENDER = re.compile(r"^[45]\.\d+\.\d+|relay|authenticat|sender", re.IGNOR
 
 class Email:
     def __init__(self) -> None:
-        self.lane = Lane(Medium.EMAIL, per_second=settings.EMAIL_PER_SECOND)
+        self.queue = ProviderQueue(ChannelName.EMAIL, per_second=settings.EMAIL_PER_SECOND)
         self.is_configured = bool(settings.EMAIL_HOST)
         self.identity = ""
 
@@ -41,11 +41,11 @@ class Email:
     def tls(self) -> ssl.SSLContext:
         return ssl.create_default_context()
 
-    def line(self) -> "EmailLine":
-        return EmailLine(self)
+    def line(self) -> "EmailConnection":
+        return EmailConnection(self)
 
 
-class EmailLine:
+class EmailConnection:
     def __init__(self, transport: Email) -> None:
         self.transport = transport
         self.client = SMTP(local_hostname=socket.gethostname(), timeout=None)
@@ -70,11 +70,11 @@ class EmailLine:
             raise Unreachable(_describe(error)) from None
         self.has_sender = True
 
-    async def send(self, row: Delivery, *, deadline: float) -> Result:
+    async def send(self, row: Delivery, *, deadline: float) -> SendResult:
         try:
             message = mime.message(row, sender=settings.DEFAULT_FROM_EMAIL)
         except ValueError as error:
-            return Result(DeliveryState.REFUSED, _describe(error), is_personal=True)
+            return SendResult(DeliveryState.REFUSED, _describe(error), is_recipient_failure=True)
         self.has_sender = is_addressed = may_have_gone = False
         try:
             async with asyncio.timeout_at(deadline):
@@ -92,12 +92,12 @@ class EmailLine:
             self.client.close()
             # RFC 5321, 4.2.5: after a 4xx or 5xx to the closing dot, the server must not deliver.
             if isinstance(error, SMTPResponseException) and 400 <= error.code < 600:
-                is_personal = _is_personal(error, is_addressed=is_addressed)
-                return Result(DeliveryState.REFUSED, _describe(error), is_personal)
-            return Result(
+                is_recipient_failure = _is_personal(error, is_addressed=is_addressed)
+                return SendResult(DeliveryState.REFUSED, _describe(error), is_recipient_failure)
+            return SendResult(
                 DeliveryState.UNKNOWN if may_have_gone else DeliveryState.REFUSED, _describe(error)
             )
-        return Result(DeliveryState.DELIVERED, storable(receipt, settings.EMAIL_HOST_PASSWORD))
+        return SendResult(DeliveryState.DELIVERED, storable(receipt, settings.EMAIL_HOST_PASSWORD))
 
     async def close(self) -> None:
         with suppress(SMTPException, OSError):

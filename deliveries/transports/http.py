@@ -18,7 +18,13 @@ from django.utils.translation import gettext_noop
 from yarl import URL
 
 from deliveries.codes import DeliveryState
-from deliveries.transports.transport import CONNECT_SECONDS, TOO_LATE, Result, Unreachable, storable
+from deliveries.transports.contract import (
+    CONNECT_SECONDS,
+    TOO_LATE,
+    SendResult,
+    Unreachable,
+    storable,
+)
 
 LONGEST_BODY = 256 * 1024
 HEADERS = {"Content-Type": "application/json", "User-Agent": "Operator-Workbench"}
@@ -56,7 +62,7 @@ class Host:
         return self.url.scheme != "https" or ssl.create_default_context()
 
 
-class HttpLine:
+class HttpConnection:
     def __init__(self, host: Host) -> None:
         import aiohttp
 
@@ -90,12 +96,12 @@ class HttpLine:
 
     async def post(
         self, url: URL, body: bytes, *, deadline: float, headers: Mapping[str, str] | None = None
-    ) -> Reply | Result:
+    ) -> Reply | SendResult:
         """The reply, or what its absence means. aiohttp never repeats a POST."""
         import aiohttp
 
         if asyncio.get_running_loop().time() >= deadline:
-            return Result(DeliveryState.REFUSED, TOO_LATE)
+            return SendResult(DeliveryState.REFUSED, TOO_LATE)
         response, received = None, b""
         try:
             async with (
@@ -107,10 +113,10 @@ class HttpLine:
                 while len(received) < LONGEST_BODY and not response.content.at_eof():
                     received += await response.content.readany()
         except aiohttp.ClientConnectorError as error:
-            return Result(DeliveryState.REFUSED, _describe(error))
+            return SendResult(DeliveryState.REFUSED, _describe(error))
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             if response is None:
-                return Result(DeliveryState.UNKNOWN, _describe(error))
+                return SendResult(DeliveryState.UNKNOWN, _describe(error))
         assert response is not None
         return Reply(response.status, response.headers, received)
 

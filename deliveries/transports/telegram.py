@@ -9,18 +9,18 @@ from django.conf import settings
 from django.utils.translation import gettext_noop
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from deliveries.codes import DeliveryState, Medium
-from deliveries.ledger.lanes import Lane
+from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger.models import Delivery
-from deliveries.notices import as_one_text, excess
-from deliveries.transports.http import Host, HttpLine, Reply
-from deliveries.transports.transport import (
+from deliveries.notices import as_one_text, excess_length
+from deliveries.transports.contract import (
     CONNECT_SECONDS,
-    Result,
+    ProviderQueue,
+    SendResult,
     Unreachable,
     storable,
     with_code,
 )
+from deliveries.transports.http import Host, HttpConnection, Reply
 
 ADDRESS = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
 MOVED = re.compile(r"The chat has moved to (-?[0-9]+)\.$")
@@ -51,17 +51,17 @@ class Answer(Strict):
 
 class Telegram:
     def __init__(self) -> None:
-        self.lane = Lane(Medium.TELEGRAM, per_second=settings.TELEGRAM_PER_SECOND)
+        self.queue = ProviderQueue(ChannelName.TELEGRAM, per_second=settings.TELEGRAM_PER_SECOND)
         self.is_configured = bool(settings.TELEGRAM_TOKEN)
         self.host = Host(f"{settings.TELEGRAM_URL.rstrip('/')}/bot{settings.TELEGRAM_TOKEN}")
         self.send_url = self.host.url / "sendMessage"
         self.identity = ""  # Forgotten after any trouble, so that the token is tried afresh.
 
-    def line(self) -> "TelegramLine":
-        return TelegramLine(self)
+    def line(self) -> "TelegramConnection":
+        return TelegramConnection(self)
 
 
-class TelegramLine(HttpLine):
+class TelegramConnection(HttpConnection):
     def __init__(self, bot: Telegram) -> None:
         super().__init__(bot.host)
         self.bot = bot
@@ -77,44 +77,44 @@ class TelegramLine(HttpLine):
             self.bot.identity = f"The bot @{await self._username()} answers at {self.host}."
         await super().get_ready()
 
-    async def send(self, row: Delivery, *, deadline: float) -> Result:
+    async def send(self, row: Delivery, *, deadline: float) -> SendResult:
         text = as_one_text(row.subject, row.body)
         if not (address := ADDRESS.fullmatch(row.address)):
-            return Result(
+            return SendResult(
                 DeliveryState.REFUSED,
                 gettext_noop("This is not the number of a chat."),
-                is_personal=True,
+                is_recipient_failure=True,
             )
-        if excess(Medium.TELEGRAM, row.subject, row.body):
-            return Result(
+        if excess_length(ChannelName.TELEGRAM, row.subject, row.body):
+            return SendResult(
                 DeliveryState.REFUSED,
                 gettext_noop("The text is too long for Telegram."),
-                is_personal=True,
+                is_recipient_failure=True,
             )
         message: dict[str, Any] = {"chat_id": int(address[1]), "text": text}
         if address[2]:
             message["message_thread_id"] = int(address[2])
         reply = await self.post(self.bot.send_url, orjson.dumps(message), deadline=deadline)
-        result = reply if isinstance(reply, Result) else read(reply)
-        if result.is_trouble:
+        result = reply if isinstance(reply, SendResult) else read(reply)
+        if result.is_provider_failure:
             self.bot.identity = ""
         return result
 
     async def _username(self) -> str:
         deadline = asyncio.get_running_loop().time() + CONNECT_SECONDS
         reply = await self.post(self.host.url / "getMe", b"{}", deadline=deadline)
-        if isinstance(reply, Result):
+        if isinstance(reply, SendResult):
             raise Unreachable(reply.reply)
         if not (answer := _answer(reply)) or not answer.ok:
             raise Unreachable(read(reply).reply)
         return _hidden(answer.result.username)
 
 
-def read(reply: Reply) -> Result:
+def read(reply: Reply) -> SendResult:
     if not (answer := _answer(reply)):
-        return Result(DeliveryState.UNKNOWN, f"{reply}: the reply could not be read.")
+        return SendResult(DeliveryState.UNKNOWN, f"{reply}: the reply could not be read.")
     if answer.ok and reply.status == 200 and answer.result.message_id is not None:
-        return Result(DeliveryState.DELIVERED, f"Telegram message {answer.result.message_id}")
+        return SendResult(DeliveryState.DELIVERED, f"Telegram message {answer.result.message_id}")
     said = _hidden(
         with_code(reply.status, answer.description or gettext_noop("The reply names no message."))
     )
@@ -122,10 +122,10 @@ def read(reply: Reply) -> Result:
     # A bot that is logged out answers so to calls in progress too, which may have gone.
     is_refusal = reply.status in OF_THE_CHAT + OF_THE_BOT and "logged out" not in said.lower()
     if not (is_well_formed and is_refusal):
-        return Result(DeliveryState.UNKNOWN, said, retry_after=answer.parameters.retry_after)
+        return SendResult(DeliveryState.UNKNOWN, said, retry_after=answer.parameters.retry_after)
     if moved := answer.parameters.migrate_to_chat_id:
         said += f". The chat has moved to {moved}."
-    return Result(
+    return SendResult(
         DeliveryState.REFUSED, said, reply.status in OF_THE_CHAT, answer.parameters.retry_after
     )
 

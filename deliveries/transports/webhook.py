@@ -4,11 +4,10 @@ import standardwebhooks
 from django.conf import settings
 from django.utils import timezone
 
-from deliveries.codes import DeliveryState, Medium
-from deliveries.ledger.lanes import Lane
+from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger.models import Delivery
-from deliveries.transports.http import Host, HttpLine, Reply
-from deliveries.transports.transport import Result
+from deliveries.transports.contract import ProviderQueue, SendResult
+from deliveries.transports.http import Host, HttpConnection, Reply
 
 GONE = 410
 
@@ -20,21 +19,21 @@ class Webhook:
 
     def __init__(self, name: str) -> None:
         endpoint = settings.WEBHOOKS[name]
-        self.lane = Lane(Medium.WEBHOOK, name, is_test=endpoint["is_test"])
+        self.queue = ProviderQueue(ChannelName.WEBHOOK, name, is_test=endpoint["is_test"])
         self.host = Host(endpoint["url"])
         self.signer = standardwebhooks.Webhook(endpoint["secret"])
         self.identity = f"{self.host} takes connections."
 
-    def line(self) -> "WebhookLine":
-        return WebhookLine(self)
+    def line(self) -> "WebhookConnection":
+        return WebhookConnection(self)
 
 
-class WebhookLine(HttpLine):
+class WebhookConnection(HttpConnection):
     def __init__(self, endpoint: Webhook) -> None:
         super().__init__(endpoint.host)
         self.signer = endpoint.signer
 
-    async def send(self, row: Delivery, *, deadline: float) -> Result:
+    async def send(self, row: Delivery, *, deadline: float) -> SendResult:
         now = timezone.now().replace(microsecond=0)
         headers = {
             "webhook-id": row.message_id,
@@ -44,14 +43,14 @@ class WebhookLine(HttpLine):
         reply = await self.post(
             self.host.url, row.body.encode(), deadline=deadline, headers=headers
         )
-        return reply if isinstance(reply, Result) else read(reply)
+        return reply if isinstance(reply, SendResult) else read(reply)
 
 
-def read(reply: Reply) -> Result:
+def read(reply: Reply) -> SendResult:
     """The body is not kept: an error page can repeat the URL."""
     if 200 <= reply.status < 300:
-        return Result(DeliveryState.DELIVERED, str(reply))
-    return Result(
+        return SendResult(DeliveryState.DELIVERED, str(reply))
+    return SendResult(
         DeliveryState.REFUSED if 400 <= reply.status < 500 else DeliveryState.UNKNOWN,
         str(reply),
         retry_after=reply.retry_after,

@@ -27,7 +27,7 @@ from deliveries.payer import queries as commands
 from deliveries.payer.codes import UNRESOLVED as UNDER_WAY
 from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Admission
-from deliveries.recipients.models import DEATH, Death, Recipient
+from deliveries.recipients.models import DEATH_ON_RECORD, Death, Recipient
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
 from reviews.payments import bad_ids
@@ -123,7 +123,7 @@ def next_batch(access: AccessContext, month: date) -> QuerySet[Payment]:
 
 def with_dead_payee(access: AccessContext, month: date) -> QuerySet[Payment]:
     """Return the month's ready payments whose payee is on record as having died."""
-    dead = Recipient.objects.filter(DEATH).exclude(death=Death.UNCLEAR).values("pk")
+    dead = Recipient.objects.filter(DEATH_ON_RECORD).exclude(death=Death.UNCLEAR).values("pk")
     payments = ready(access).filter(among(dead, "recipient"), month=month)
     return payments.select_related("agreement__case").order_by("pk")
 

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, NamedTuple
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from deliveries.attention.models import closed
-from deliveries.attention.queries import NOT_SENT, day_has_passed, found
+from deliveries.attention.queries import day_has_passed
 from deliveries.codes import Obstacle
 from deliveries.ledger.models import Delivery
+from deliveries.ledger.queries import NOT_SENT, found
 from deliveries.notices import Fact
 from reviews.agreements.models import Agreement, Review
 from reviews.casework import queries as chain

@@ -9,8 +9,8 @@ from django.db.models import Case, CharField, Exists, OuterRef, Q, QuerySet, Sub
 from django.db.models.functions import Concat, Right
 from django.db.models.lookups import LessThanOrEqual
 
-from deliveries.attention.queries import arrived
 from deliveries.ledger.models import Delivery
+from deliveries.ledger.queries import arrived
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.policy import Reviews
 from reviews.casework import queries as chain

@@ -8,7 +8,7 @@ from django.db.models.functions import Now
 
 from cutover.inventory import builds
 from cutover.inventory.models import Process
-from deliveries.transports import presence
+from deliveries import liveness
 from tests.support.races import other_connection
 
 _ids = count(1)
@@ -27,5 +27,5 @@ def running(role="web", *, build=None, protections=builds.Protection.values, sil
             started_at=Now() - silence,
             beat_at=Now() - silence,
         )
-        link.execute(f"SELECT pg_advisory_xact_lock_shared({presence.SPACE}, %s)", [process.pk])
+        link.execute(f"SELECT pg_advisory_xact_lock_shared({liveness.SPACE}, %s)", [process.pk])
         yield process

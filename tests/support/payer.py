@@ -18,7 +18,7 @@ from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Admission, Command, PendingCommand
 from deliveries.payer.replies import AttemptResult
 from deliveries.protocol import tokens
-from deliveries.transports.http import Host, HttpLine
+from deliveries.transports.http import Host, HttpConnection
 from tests.support import cast, make, payments
 from tests.support.http import HttpServer
 from tests.support.races import PATIENCE_SECONDS, in_background
@@ -103,7 +103,7 @@ def admitted(payment=None, by="finance"):
 def call(command):
     async def once():
         payer = configured_payer()
-        line = HttpLine(Host(payer.url))
+        line = HttpConnection(Host(payer.url))
         deadline = asyncio.get_running_loop().time() + PATIENCE_SECONDS
         try:
             return await sender.send(command, payer, line, deadline=deadline)

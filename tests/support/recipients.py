@@ -5,10 +5,10 @@ from pathlib import Path
 
 from django.apps import apps
 
-from deliveries.ledger import steps
-from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery
 from deliveries.recipients.models import Recipient
+from deliveries.sending import transactions
+from deliveries.transports.contract import ProviderQueue
 from tests.support import make
 from tests.support.processes import ROOT
 
@@ -32,7 +32,7 @@ def ledger(agreement):
 
 def emailed():
     """The addresses that a sender would write to now."""
-    return [row.address for row in steps.claim(Lane("email"), 50, worker=1).rows]
+    return [row.address for row in transactions.claim(ProviderQueue("email"), 50, worker=1).rows]
 
 
 def run_migration(app, name):

@@ -2,10 +2,11 @@
 
 from django.utils import timezone
 
-from deliveries.attention.models import LetterBatch, Row
+from deliveries.attention.models import Row
 from deliveries.codes import DeliveryState
 from deliveries.ledger import store
 from deliveries.ledger.models import Channel, Delivery
+from deliveries.letters.models import LetterBatch
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
 from tests.support import cast, make

@@ -4,9 +4,8 @@ from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo
 
 from deliveries.codes import DeliveryState
-from deliveries.ledger import steps
-from deliveries.ledger.lanes import Lane
-from deliveries.transports.transport import Result
+from deliveries.sending import transactions
+from deliveries.transports.contract import ProviderQueue, SendResult
 from reviews.agreements.models import Agreement
 from reviews.reminders import schedule as reminders
 from reviews.sweep import schedule, tasks
@@ -51,8 +50,10 @@ def switch_on(*legs):
 
 def send_email(state=DeliveryState.DELIVERED):
     """What the sender does with every waiting email, given this answer from its provider."""
-    claimed = steps.claim(Lane("email"), 1000, worker=1).rows
-    steps.finish(Lane("email"), [(row, Result(state, "A reply")) for row in claimed])
+    claimed = transactions.claim(ProviderQueue("email"), 1000, worker=1).rows
+    transactions.finish(
+        ProviderQueue("email"), [(row, SendResult(state, "A reply")) for row in claimed]
+    )
     return claimed
 
 

@@ -6,8 +6,8 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention.models import Row
-from deliveries.attention.queries import RECEIPTED
-from deliveries.codes import POSSIBLE_REPEAT, DeliveryState, Found
+from deliveries.codes import POSSIBLE_REPEAT, DeliveryState, FindingResult
+from deliveries.ledger.queries import RECEIPTED
 from workbench.journal.models import Entry
 
 
@@ -42,7 +42,7 @@ def told_by(copies: Sequence[Row]) -> Told:
 
 
 def _told_by(copy: Row) -> Told:
-    if copy.outcome in (Found.ARRIVED, *RECEIPTED):
+    if copy.outcome in (FindingResult.ARRIVED, *RECEIPTED):
         return Told.YES
     if copy.outcome in (DeliveryState.PREPARED, DeliveryState.SENDING):
         return Told.NOT_YET

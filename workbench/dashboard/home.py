@@ -6,9 +6,9 @@ from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from deliveries.codes import Medium
+from deliveries.channels.health import is_configured
+from deliveries.codes import ChannelName
 from deliveries.ledger.models import Channel
-from deliveries.transports.health import is_configured
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from workbench.authority.access import AccessContext
@@ -65,7 +65,7 @@ def _to_review(access: AccessContext) -> QuerySet[Review]:
 def _rehearsing(access: AccessContext) -> list[Channel]:
     """Every agency needs email, but it may never want the others."""
     channels = Channel.visible_to(access).filter(is_live=False)
-    return [each for each in channels if each.name == Medium.EMAIL or is_configured(each.name)]
+    return [each for each in channels if each.name == ChannelName.EMAIL or is_configured(each.name)]
 
 
 def _reviews(access: AccessContext) -> QuerySet[Review]:

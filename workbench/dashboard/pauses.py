@@ -9,7 +9,7 @@ from cutover.releases.models import Release, ReleaseState
 from cutover.restore.models import ConfirmationKind, Restore
 from cutover.restore.queries import taken_away
 from cutover.restore.store import CONFIRMED_BY
-from deliveries.ledger.repeats import DOUBT_LASTS
+from deliveries.ledger.repeats import REPEAT_WINDOW
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import Role
 from workbench.authority.rules import grants_for
@@ -26,7 +26,7 @@ def _withdrawals(access: AccessContext) -> Iterator[Need]:
     if not access.holds(Role.SUPERVISOR, Role.ADMINISTRATOR):
         return
     recent = Q(release__state=ReleaseState.UNDER_WAY) | Q(
-        release__state=ReleaseState.RESUMED, release__ended_at__gte=access.now - DOUBT_LASTS
+        release__state=ReleaseState.RESUMED, release__ended_at__gte=access.now - REPEAT_WINDOW
     )
     for restore in Restore.objects.filter(recent):
         if any(each.action_url and each.item.is_back for each in taken_away(restore, access).lines):

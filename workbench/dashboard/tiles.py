@@ -6,11 +6,12 @@ from typing import NamedTuple
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention import repeats
-from deliveries.attention.queries import letters_to_print, troubles
+from deliveries.attention.actions import repeats
+from deliveries.attention.queries import attention_filters
 from deliveries.ledger.models import Delivery
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.queries import TO_CHECK
+from deliveries.letters.queries import letters_to_print
 from deliveries.messages import queries as messages
 from deliveries.messages.models import Message
 from reviews.agreements.models import Agreement, Review
@@ -58,7 +59,7 @@ def _casework(access: AccessContext) -> Iterator[Tile]:
     yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, is_steady=True)
     yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", is_steady=True)
     yield Tile(_("Due soon"), "queue", "soon", reviews(chain.due_soon(access)), is_steady=True)
-    stuck = [Delivery.visible_to(access).filter(each) for each in troubles(access.now)]
+    stuck = [Delivery.visible_to(access).filter(each) for each in attention_filters(access.now)]
     yield Tile(_("Notices that need attention"), "deliveries", "attention", stuck, "warn")
     yield Tile(_("Letters to print"), "letters", "", letters_to_print(access))
 

@@ -1,7 +1,8 @@
 """Letters to print, one that missed the post, and one that came back."""
 
-from deliveries.attention.models import LetterBatch, Row
-from deliveries.codes import Medium
+from deliveries.attention.models import Row
+from deliveries.codes import ChannelName
+from deliveries.letters.models import LetterBatch
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from reviews.codes import ReviewKind, ReviewOutcome, Status
@@ -21,7 +22,7 @@ def seed() -> None:
         agreement__status=Status.ACTIVE,
         agreement__case__office=office,
         agreement__case__restricted=False,
-        agreement__caregiver__channel=Medium.LETTER,
+        agreement__caregiver__channel=ChannelName.LETTER,
     )
     reviews = list(by_letter.order_by("due_on", "pk")[:4])
     # The smallest demo may have few such families, and a letter to print comes first.

@@ -8,7 +8,7 @@ from typing import Any
 from django.contrib.auth.hashers import make_password
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from deliveries.codes import Medium
+from deliveries.codes import ChannelName
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from reviews.codes import ReviewKind, ReviewOutcome, Status
@@ -86,7 +86,7 @@ def add_casework(size: Size, *, seed: int, password: str) -> None:
     hashed = make_password(password)
     for username, *_ in CAST:
         invitations.accept(invitations.invite(username), hashed_password=hashed)
-    for medium in (Medium.EMAIL, Medium.LETTER):
+    for medium in (ChannelName.EMAIL, ChannelName.LETTER):
         install_live(medium)
     for county, (approver, *counts) in CASEWORK.items():
         _casework(county, Person.objects.get(username=approver), Random(seed), *counts)

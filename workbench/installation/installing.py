@@ -2,7 +2,7 @@
 
 from django.core.management import call_command
 
-from deliveries.ledger.store import add_channels
+from deliveries.channels.store import add_channels
 from workbench.authority import policy
 from workbench.authority.actors import HOST
 from workbench.authority.models import Gate, Installation, PolicyVersion

@@ -17,14 +17,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pgtrigger.core import INSTALLED
 
-from deliveries.codes import Medium
+from deliveries.channels import health
+from deliveries.codes import ChannelName
 from deliveries.ledger.models import Channel
 from deliveries.ledger.queries import waiting
 from deliveries.payer.probe import probe as probe_payer
-from deliveries.recipients import twins
 from deliveries.recipients.models import Recipient
-from deliveries.transports import health
-from deliveries.transports.probes import probe
+from deliveries.recipients.shared_addresses import sharing_with
+from deliveries.transports.providers import probe
 from workbench.accounts.probe import probe as probe_sign_in
 from workbench.authority import policy
 from workbench.authority.models import Gate
@@ -128,7 +128,7 @@ def clock() -> Iterator[str]:
 def channels() -> Iterator[Result]:
     """Each channel's mode, and who answers at its provider. A probe sends no message."""
     modes = dict(Channel.objects.values_list("name", "is_live"))
-    for medium in Medium:
+    for medium in ChannelName:
         words = {"channel": medium.label, "rows": waiting(medium).count()}
         if medium not in modes:
             yield Result(False, _("%(channel)s is missing. Run `workbench init`.") % words)
@@ -147,7 +147,7 @@ def channels() -> Iterator[Result]:
 def shared_addresses() -> Iterator[str]:
     """Nothing goes to a test recipient who shares an address with a real one."""
     tests = Recipient.objects.filter(is_test=True).order_by("pk")
-    sharing = (test for test in tests if twins.of(test).filter(is_test=False).exists())
+    sharing = (test for test in tests if sharing_with(test).filter(is_test=False).exists())
     for test in islice(sharing, MOST_NAMED):
         yield _("The test recipient at %s has the address of a real recipient.") % (
             settings.WORKBENCH_URL + test.get_absolute_url()

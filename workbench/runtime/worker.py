@@ -11,10 +11,10 @@ from procrastinate.contrib.django import app
 from cutover.inventory.heartbeat import beating
 from cutover.inventory.models import ProcessRole
 from deliveries.payer.sender import CommandSender
-from deliveries.transports.keeper import Keeper
-from deliveries.transports.loop import Loop
-from deliveries.transports.probes import transports
-from deliveries.transports.sender import Sender
+from deliveries.sending.loop import WorkerLoop
+from deliveries.sending.maintenance import Maintenance
+from deliveries.sending.sender import Sender
+from deliveries.transports.providers import transports
 from workbench.authority.hints import listen
 
 JOBS_AT_ONCE = 3
@@ -31,7 +31,7 @@ async def work() -> None:
 
 async def _work(worker: int) -> None:
     senders = [Sender(transport, worker=worker) for transport in transports()]
-    keeper, courier = Keeper(senders), CommandSender()
+    keeper, courier = Maintenance(senders), CommandSender()
     callers = [*senders, courier]
     jobs = asyncio.create_task(_run_jobs())
     keeping = asyncio.create_task(keeper.run())
@@ -53,13 +53,13 @@ async def _work(worker: int) -> None:
     await asyncio.wait([jobs])
 
 
-async def _wake(loops: Sequence[Loop], courier: Loop) -> None:
+async def _wake(loops: Sequence[WorkerLoop], courier: WorkerLoop) -> None:
     async for hint in listen():
         if hint is None or hint.topic in ("delivery", "channel", "endpoint", "release"):
             for loop in loops:
-                loop.stirred.set()
+                loop.wakeup.set()
         if hint is None or hint.topic in ("admission", "pendingcommand", "release"):
-            courier.stirred.set()
+            courier.wakeup.set()
 
 
 async def _run_jobs() -> None:

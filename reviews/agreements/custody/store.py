@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from deliveries.recipients import store as recipients
+from deliveries.contacts import store as recipients
 from reviews.agreements.custody import queries
 from reviews.agreements.models import Agreement
 from reviews.codes import NOT_ENDED
@@ -38,7 +38,7 @@ def bring_caregivers(held: Sequence[Held]) -> None:
         if a.status in NOT_ENDED
         and (a.caregiver_id, a.caregiver.office_id, a.caregiver.owner_id) not in places
     }
-    recipients.follow(list(moves.values()))
+    recipients.follow_cases(list(moves.values()))
 
 
 def _keep_reachable(

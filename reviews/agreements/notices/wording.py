@@ -2,7 +2,7 @@ from datetime import date
 
 from django.utils import timezone
 
-from deliveries.notices import Fact, Notice, compose, sentence
+from deliveries.notices import Fact, Notice, compose, fill_translations
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices.policy import Sentences
@@ -37,12 +37,12 @@ def next_renewal_sentence(due_on: Fact, policy: Policy, today: date) -> Localize
     """Return the sentence that says when the renewal is due, or was due."""
     sentences, has_passed = policy[Sentences], isinstance(due_on, date) and due_on < today
     words = sentences.renewal_overdue if has_passed else sentences.renewal_ahead
-    return sentence(words, {"renewal_due": due_on}, policy)
+    return fill_translations(words, {"renewal_due": due_on}, policy)
 
 
 def replaced_amount_sentence(amount: Fact, policy: Policy) -> LocalizedText:
     """Return the sentence that gives the amount that a correction replaces."""
-    return sentence(policy[Sentences].replaced_amount, {"previous_amount": amount}, policy)
+    return fill_translations(policy[Sentences].replaced_amount, {"previous_amount": amount}, policy)
 
 
 def present_facts(agreement: Agreement, policy: Policy) -> dict[str, Fact]:

@@ -5,10 +5,11 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from deliveries.contacts import store as recipients
+from deliveries.contacts.actions.base import RecipientAction
+from deliveries.ledger import recipient_changes
 from deliveries.notices import Notice
-from deliveries.recipients import store as recipients
-from deliveries.recipients import twins, waiting
-from deliveries.recipients.actions import Change
+from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.actions import AgreementAction
 from reviews.agreements.models import Agreement
@@ -66,7 +67,7 @@ class ChangeCaregiver(AgreementAction):
         store.change_caregiver(agreement, caregiver, month, proof=proof, note=answers["note"])
 
 
-class CorrectPayeeId(Change):
+class CorrectPayeeId(RecipientAction):
     code = "recipient.correct_payee_id"
     label = _("Correct the payee id")
     done = _("Payee id corrected")
@@ -89,7 +90,7 @@ class CorrectPayeeId(Change):
         with unless_taken():
             values = {"payee_id": answers["payee_id"]}
             recipients.change(recipient, values, proof=proof, reason=answers["reason"])
-        waiting.renew([(proof, recipient)])
+        recipient_changes.renew([(proof, recipient)])
         redirect_payments(recipient, agreements, proof=proof)
         message = gettext("%(name)s's payee id is now %(id)s.")
         facts = {"name": recipient, "id": recipient.payee_id}
@@ -104,7 +105,7 @@ class RedirectPayments(Action[Agreement]):
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
 
 
-class Merge(Change):
+class Merge(RecipientAction):
     code = "recipient.merge"
     label = _("Merge a duplicate into this record")
     done = _("Duplicate merged into this record")
@@ -121,12 +122,14 @@ class Merge(Change):
     def lock(self, subject_id: int) -> None:
         """Cases are locked before recipients, and the duplicate is one of this record's twins."""
         for kept in Recipient.objects.filter(pk=subject_id):
-            Case.lock(Tie.objects.filter(recipient__in=twins.of(kept)).values("case"))
+            Case.lock(
+                Tie.objects.filter(recipient__in=shared_addresses.sharing_with(kept)).values("case")
+            )
         super().lock(subject_id)
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         super().check(access, recipient, grant)
-        if not twins.visible(recipient, access).exists():
+        if not shared_addresses.visible_sharing_with(recipient, access).exists():
             raise Conflict(_("No other record that you can see has the same address."))
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:

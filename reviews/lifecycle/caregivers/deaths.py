@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.recipients import store as recipients
+from deliveries.contacts import store as recipients
 from reviews.agreements.models import Agreement
 from reviews.codes import CAREGIVER_DIED, DEATH, WhoseDeath
 from workbench.authority.proofs import Proof

@@ -7,12 +7,12 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.codes import Medium
+from deliveries.codes import ChannelName
+from deliveries.contacts.forms import SEEN_BY_ALL
 from deliveries.labels import language_name
-from deliveries.recipients import twins
+from deliveries.recipients import shared_addresses
 from deliveries.recipients.addresses import check_address
-from deliveries.recipients.forms import SEEN_BY_ALL
-from deliveries.recipients.models import Cause, Recipient
+from deliveries.recipients.models import BlockCause, Recipient
 from reviews.agreements.forms import NotedForm
 from reviews.agreements.models import Agreement
 from reviews.lifecycle.caregivers import store
@@ -98,7 +98,7 @@ class CaregiverForm(NotedForm):
     def _new(self, answers: dict[str, Any]) -> Recipient | None:
         details = {name: answers[name] for name in (*TYPED, "consent")}
         caregiver = Recipient(
-            channel=Medium.EMAIL if details["address"] else Medium.LETTER,
+            channel=ChannelName.EMAIL if details["address"] else ChannelName.LETTER,
             language=answers["language"] or self.access.policy.agency.languages[0],
             **details,
         )
@@ -203,7 +203,7 @@ class MergeForm(ActionForm):
     reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
 
     def fit(self) -> None:
-        visible = twins.visible(self.subject, self.access)
+        visible = shared_addresses.visible_sharing_with(self.subject, self.access)
         self.twins = {_version(twin): twin for twin in visible}
         self.choose("duplicate", {key: self._describe(twin) for key, twin in self.twins.items()})
 
@@ -221,7 +221,7 @@ class MergeForm(ActionForm):
         for name, fault in MUST_AGREE.items():
             if getattr(kept, name) != getattr(duplicate, name):
                 raise forms.ValidationError(gettext("%s Make them agree first.") % fault)
-        if kept.consent and twins.blocks_on(duplicate, Cause.WITHDRAWAL).exists():
+        if kept.consent and shared_addresses.blocks_on(duplicate, BlockCause.WITHDRAWAL).exists():
             raise forms.ValidationError(
                 _("Consent was withdrawn on that record. Withdraw it on this one first.")
             )

@@ -6,8 +6,8 @@ from django.db import IntegrityError
 from django.utils.translation import gettext_lazy as _
 from psycopg.errors import UniqueViolation
 
-from deliveries.recipients import store as recipients
-from deliveries.recipients import twins
+from deliveries.contacts import store as recipients
+from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.custody.store import bring_caregivers
 from reviews.agreements.models import Agreement, Handover
@@ -42,14 +42,16 @@ def change_caregiver(
 ) -> None:
     case, former = agreement.case, agreement.caregiver
     # A merge tells the family nothing, so its proof covers only a record with the same address.
-    is_twin = caregiver.pk and twins.of(caregiver).filter(pk=former.pk).exists()
+    is_twin = (
+        caregiver.pk and shared_addresses.sharing_with(caregiver).filter(pk=former.pk).exists()
+    )
     actions = recipients.REPLACING if is_twin else ("agreement.change_caregiver",)
     proof.require(*actions, on=agreement)
     if caregiver.pk is None:
         caregiver.office, caregiver.owner = case.office, case.owner
         recipients.add([caregiver], proof=proof)
     if not caregiver.ties.filter(case=case).exists():
-        recipients.tie([Tie(recipient=caregiver, case=case)], proof=proof)
+        recipients.add_ties([Tie(recipient=caregiver, case=case)], proof=proof)
     bulk.insert([Handover(agreement=agreement, former=former, first_month=first_month)])
     agreement.caregiver = caregiver
     bulk.update([agreement], "caregiver")

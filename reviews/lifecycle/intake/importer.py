@@ -14,11 +14,11 @@ from django.db.models.lookups import In
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.codes import PERSONAL
-from deliveries.recipients import twins
+from deliveries.codes import RECIPIENT_CHANNELS
+from deliveries.contacts.store import CONTACT_FIELDS
+from deliveries.recipients import shared_addresses
 from deliveries.recipients.addresses import check_address
-from deliveries.recipients.models import Cause, Recipient
-from deliveries.recipients.store import CONTACT
+from deliveries.recipients.models import BlockCause, Recipient
 from reviews.agreements import rules
 from reviews.agreements.duplicates import Candidate, DuplicateFinder
 from reviews.agreements.models import Agreement
@@ -59,7 +59,7 @@ COMPARED = itemgetter(
 # An enum builds these afresh on each use, which shows in an import's time.
 STATUSES, KINDS = Status.values, ReviewKind.values
 UNSTARTED = (Status.PENDING, Status.DECLINED)
-CHANNELS = [str(channel) for channel, _label in PERSONAL]
+CHANNELS = [str(channel) for channel, _label in RECIPIENT_CHANNELS]
 
 
 class CheckedRow(NamedTuple):
@@ -310,15 +310,15 @@ class AgreementImporter(Importer[CheckedRow]):
             if known.has_died and values.get("status") in NOT_ENDED:
                 message = gettext("The caregiver with %s is on record as having died.")
                 raise BadCell("payee_id", message % payee_id)
-            details = {name: getattr(known, name) for name in CONTACT}
+            details = {name: getattr(known, name) for name in CONTACT_FIELDS}
             # A withdrawal outranks the file, and may have overruled a row higher in it.
             is_overruled = values["consent"] and not known.consent and known.pk
-            if is_overruled and twins.blocks_on(known, Cause.WITHDRAWAL).exists():
+            if is_overruled and shared_addresses.blocks_on(known, BlockCause.WITHDRAWAL).exists():
                 del details["consent"]
             details |= _respelled(details, values)
             same_as({"recipient": known.name, **details}, values, payee_id)
             return
-        details = {name: values[name] for name in ("recipient", *CONTACT)}
+        details = {name: values[name] for name in ("recipient", *CONTACT_FIELDS)}
         details["address"] = email_key(details["address"])
         digest = _digest(details.values())
         if self.payees.setdefault(identifier_key(payee_id), digest) != digest:
@@ -334,7 +334,7 @@ class AgreementImporter(Importer[CheckedRow]):
             payee_id=payee_id,
             office_id=office.pk,
             owner=owner,
-            **{name: values[name] for name in CONTACT},
+            **{name: values[name] for name in CONTACT_FIELDS},
         )
         if payee_id:
             self.caregivers.add(payee_id, recipient)

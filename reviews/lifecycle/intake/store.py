@@ -2,8 +2,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from deliveries.contacts import store as recipients
 from deliveries.legacy_commands import store as older
-from deliveries.recipients import store as recipients
 from deliveries.recipients.models import Tie
 from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.codes import Status
@@ -41,7 +41,7 @@ def add_agreements(openings: Sequence[NewAgreement], *, proof: Proof, note: str 
         agreement.imported_on = imported_on
     bulk.insert(agreements)
     older.match_new_cases([agreement.pk for agreement in agreements], proof=proof)
-    recipients.tie(
+    recipients.add_ties(
         [Tie(recipient_id=a.caregiver_id, case_id=a.pk) for a in agreements], proof=proof
     )
     bulk.insert([_first_terms(agreement) for agreement in agreements])

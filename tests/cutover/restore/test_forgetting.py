@@ -9,11 +9,11 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from cutover.restore.models import ConfirmationKind
-from deliveries.ledger import steps
-from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Delivery
 from deliveries.payer import attempts
 from deliveries.payer.models import Command
+from deliveries.sending import transactions
+from deliveries.transports.contract import ProviderQueue
 from reviews.payments.models import Payment
 from reviews.reminders import schedule
 from tests.support import holds, make, payer, payments, sending
@@ -86,7 +86,7 @@ def test_waiting_and_flying_messages_become_unknown_and_nothing_else_can_make_th
     sending.notices(3, renewal_due=make.day(200))
     with pytest.raises(DatabaseError), make.past_the_guards():
         Delivery.objects.update(state="unknown")
-    (flying,) = steps.claim(Lane("email"), 1, worker=1).rows
+    (flying,) = transactions.claim(ProviderQueue("email"), 1, worker=1).rows
     restore = restored()
     assert (sending.states(), restore.unknown) == ({"unknown": 3}, 3)
     reopen(restore)

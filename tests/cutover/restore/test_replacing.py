@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from cutover.restore import lost_changes
 from cutover.restore.models import Restore, WithdrawalKind
-from deliveries.attention.models import LetterBatch
+from deliveries.contacts.store import CONTACT_FIELDS
 from deliveries.ledger.models import Channel, Delivery
-from deliveries.recipients.store import CONTACT
+from deliveries.letters.models import LetterBatch
 from reviews.reminders import schedule
 from tests.cutover.restore.conftest import disconnect
 from tests.support import accounts, cast, cutover, holds, lifecycle, make, restores, sweep
@@ -146,7 +146,7 @@ def test_a_retired_client_and_narrowed_scopes_are_listed_until_they_are_put_righ
 
 def change_contact(agreement, **changes):
     recipient = fresh(agreement)
-    details = {name: getattr(recipient, name) for name in CONTACT}
+    details = {name: getattr(recipient, name) for name in CONTACT_FIELDS}
     Desk("supervisor").do("recipient.change", recipient, **details | changes)
 
 

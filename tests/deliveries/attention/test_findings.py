@@ -5,11 +5,11 @@ import time_machine
 from django.db import DatabaseError
 from django.utils import timezone
 
+from deliveries import liveness
 from deliveries.attention.models import Closure, Finding
-from deliveries.attention.queries import arrived
 from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Delivery, LateReply
-from deliveries.transports import presence
+from deliveries.ledger.queries import arrived
 from tests.support import make, stuck
 from tests.support.desk import Desk, action_url, text, token_in
 from tests.support.races import other_connection
@@ -110,7 +110,7 @@ def test_it_cannot_be_found_lost_until_its_sender_has_stopped(desk):
     form = desk.open("delivery.find", row)
 
     with other_connection() as worker:
-        worker.execute(f"SELECT pg_advisory_xact_lock_shared({presence.SPACE}, 7)")
+        worker.execute(f"SELECT pg_advisory_xact_lock_shared({liveness.SPACE}, 7)")
         response = form.send(**LOST)
 
     assert response.status_code == 422

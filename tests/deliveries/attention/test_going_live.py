@@ -1,12 +1,11 @@
 import pytest
 from django.urls import reverse
 
+from deliveries.channels import health
 from deliveries.codes import DeliveryState
-from deliveries.ledger import steps
-from deliveries.ledger.lanes import Lane
 from deliveries.ledger.models import Channel
-from deliveries.transports import health
-from deliveries.transports.transport import Result
+from deliveries.sending import transactions
+from deliveries.transports.contract import ProviderQueue, SendResult
 from tests.support import make, stuck
 from tests.support.desk import Desk, action_url, text, token_in
 from workbench.journal.models import Entry
@@ -96,11 +95,11 @@ def test_a_channels_health_names_nobody_since_every_office_reads_it(reply, setti
     settings.EMAIL_HOST = "127.0.0.1"
     row = make.notice(make.agreement(address="jo.doe@example.org"))
     make.live()
-    lane, result = Lane("email"), Result(DeliveryState.REFUSED, reply.format(row=row))
-    steps.finish(lane, [(steps.claim(lane, 1, worker=1).rows[0], result)])
+    lane, result = ProviderQueue("email"), SendResult(DeliveryState.REFUSED, reply.format(row=row))
+    transactions.finish(lane, [(transactions.claim(lane, 1, worker=1).rows[0], result)])
     health.report(lane.name, "")
 
-    trouble = health.trouble("email")
+    trouble = health.problem("email")
 
     assert "Try later" in trouble
     assert "doe" not in trouble.lower()

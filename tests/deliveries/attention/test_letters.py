@@ -8,9 +8,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from deliveries.attention import letters
-from deliveries.attention.models import LetterBatch, Sheet
-from deliveries.ledger import queries, steps
+from deliveries.ledger import queries
+from deliveries.letters import actions
+from deliveries.letters.models import LetterBatch, Sheet
+from deliveries.sending import transactions
 from tests.support import make, stuck
 from tests.support.desk import Desk, action_url, text, token_in
 from tests.support.races import at_once
@@ -39,13 +40,13 @@ def test_a_letter_counts_as_sent_only_once_someone_says_that_it_was_posted(desk)
 
     desk.do("letters.batch", first.case.office)
     batch = LetterBatch.objects.get()
-    steps.reap()
+    transactions.expire_leases()
     assert states(first, second, email) == ["sending", "sending", "prepared"]
     assert len(sheets(desk, batch)) == 2
     assert queries.in_flight() == 0
 
     assert "2 letters were posted" in desk.do("letters.posted", batch)
-    steps.audit()
+    transactions.audit()
     assert states(first, second) == ["audited", "audited"]
     assert "confirmed as posted by Caseworker" in desk.read(first)
     assert sheets(desk, batch) == []
@@ -120,7 +121,7 @@ def test_posted_and_not_posted_at_once_have_one_winner(desk):
 
 
 def test_a_full_batch_takes_the_oldest_letters(monkeypatch):
-    monkeypatch.setattr(letters, "MOST_IN_A_BATCH", 2)
+    monkeypatch.setattr(actions, "MOST_IN_A_BATCH", 2)
     rows = [stuck.letter() for _ in range(3)]
     stuck.batch(*rows)
     assert states(*rows) == ["sending", "sending", "prepared"]

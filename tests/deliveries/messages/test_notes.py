@@ -5,8 +5,8 @@ import time_machine
 from django.urls import reverse
 from django.utils import timezone
 
+from deliveries.codes import NOTE_SEPARATOR
 from deliveries.ledger.models import Delivery
-from deliveries.messages.notes import RULE
 from deliveries.recipients.models import Recipient
 from reviews.reminders.schedule import tick
 from tests.support import lifecycle, make, messages, stuck, sweep
@@ -25,7 +25,7 @@ def carried(agreement):
     """The note on the one reminder that is waiting to go."""
     row = Delivery.objects.get(case=agreement.case, kind="renewal_reminder", state="prepared")
     assert row.recipient_epoch == row.recipient.epoch
-    return row.body.partition(RULE)[2]
+    return row.body.partition(NOTE_SEPARATOR)[2]
 
 
 def test_a_note_rides_on_scheduled_notices_and_on_no_others():
@@ -141,7 +141,7 @@ def test_a_note_that_is_replaced_while_its_reminder_waits_does_not_go():
     with time_machine.travel(timezone.now() + timedelta(days=3)):
         sent = sweep.send_email() + sweep.send_email()
 
-    assert [row.body.partition(RULE)[2] for row in sent] == ["Second"]
+    assert [row.body.partition(NOTE_SEPARATOR)[2] for row in sent] == ["Second"]
 
 
 def test_a_note_about_a_child_who_has_left_is_not_carried_on_a_siblings_notices():

@@ -6,7 +6,7 @@ from django.db import DatabaseError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from deliveries.ledger import obstacles
+from deliveries.ledger import send_checks
 from deliveries.ledger.models import Delivery, LateReply
 from deliveries.messages import queries
 from deliveries.messages.models import Message, Revision
@@ -179,12 +179,12 @@ def test_approve_and_send_does_neither_for_someone_whom_the_policy_lets_only_app
 @pytest.mark.parametrize("code", ["message.edit", "message.hold"])
 def test_a_new_revision_stops_the_waiting_copy_and_no_claim_would_take_it(code):
     message = messages.after(messages.written(), "message.approve_and_send")
-    assert obstacles.of(rows(), AccessContext.of(HOST)) == {}
+    assert send_checks.obstacles(rows(), AccessContext.of(HOST)) == {}
 
     page = Desk("caseworker").do(code, message, reason="Wait.", **EDIT)
 
     assert "Not sent: its approval was withdrawn." in page
-    assert obstacles.of(rows(), AccessContext.of(HOST)) == {rows()[0].pk: "withdrawn"}
+    assert send_checks.obstacles(rows(), AccessContext.of(HOST)) == {rows()[0].pk: "withdrawn"}
 
 
 def test_words_that_were_stopped_can_be_approved_and_sent_again():
@@ -194,7 +194,7 @@ def test_words_that_were_stopped_can_be_approved_and_sent_again():
         Desk("supervisor").do(code, message, reason="Checking")
 
     assert [row.state for row in rows()] == ["cancelled", "prepared"]
-    assert list(obstacles.of(rows(), AccessContext.of(HOST))) == [rows()[0].pk]
+    assert list(send_checks.obstacles(rows(), AccessContext.of(HOST))) == [rows()[0].pk]
 
 
 def test_without_consent_the_approver_is_shown_that_it_goes_by_letter():

@@ -192,7 +192,7 @@ def test_a_worker_that_is_asked_to_wait_sends_no_other_command_meanwhile(payer):
         courier = CommandSender()
         for _ in range(2):
             await courier.in_thread(admitted)
-            await courier.turn()
+            await courier.run_once()
             await asyncio.gather(*courier.calls)
         courier.stop()
         await courier.run()

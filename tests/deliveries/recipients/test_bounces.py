@@ -2,8 +2,8 @@
 
 import pytest
 
-from deliveries.ledger import steps
 from deliveries.recipients.models import AddressBlock, Recipient
+from deliveries.sending import transactions
 from tests.support import make, stuck
 from tests.support.desk import Desk, records_in
 from tests.support.recipients import SHARED, fresh, ledger, run_migration, twins
@@ -128,16 +128,16 @@ def test_an_address_that_the_mail_server_says_does_not_exist_has_bounced(reply, 
     stuck.ended("refused", reply, make.notice(first))
     make.notice(second)
 
-    steps.record_bounces()
+    transactions.record_bounces()
 
     assert ledger(second)[-1] == ("prepared", "", channel)
 
 
 def test_a_refusal_does_not_mark_an_address_again_once_it_is_confirmed():
     recipient = stuck.ended("refused", "550 5.1.1 No such user").recipient
-    steps.record_bounces()
+    transactions.record_bounces()
     Desk("supervisor").do("recipient.confirm_address", recipient, reason="The mailbox is back.")
 
-    steps.record_bounces()
+    transactions.record_bounces()
 
     assert not fresh(recipient).bounced

@@ -1,7 +1,7 @@
 import pytest
 
+from deliveries.contacts import store
 from deliveries.ledger.models import Delivery
-from deliveries.recipients import store
 from deliveries.recipients.models import Recipient
 from tests.support import cast, make, messages
 from tests.support.desk import Desk, action_url, records_in, text, token_in

@@ -2,7 +2,7 @@
 
 import pytest
 
-from deliveries.recipients import store
+from deliveries.contacts import store
 from tests.support import cast, make, stuck
 from tests.support.desk import Desk, action_url, text, token_in
 from tests.support.recipients import SHARED, emailed, fresh, ledger, run_migration, twins

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from deliveries.ledger.models import Delivery
 from deliveries.transports import mime
+from deliveries.transports.contract import Unreachable
 from deliveries.transports.email import Email
-from deliveries.transports.probes import probe
-from deliveries.transports.transport import Unreachable
+from deliveries.transports.providers import probe
 from tests.support.mail import MailServer
 from tests.support.sending import call
 from workbench.config import providers
@@ -31,7 +31,7 @@ def email(settings, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("reply", "state", "is_trouble"),
+    ("reply", "state", "is_provider_failure"),
     [
         ("250 2.0.0 Queued as 4F2A", "delivered", False),
         ("251 Will forward", "delivered", False),
@@ -41,15 +41,21 @@ def email(settings, monkeypatch):
         ("354 What?", "unknown", True),
     ],
 )
-def test_the_reply_to_the_closing_dot_decides_and_is_kept(mail, email, reply, state, is_trouble):
+def test_the_reply_to_the_closing_dot_decides_and_is_kept(
+    mail, email, reply, state, is_provider_failure
+):
     mail.reply_to_body = reply
     result = call(email(mail), address=TO)
-    assert (result.state, result.reply, result.is_trouble) == (state, reply, is_trouble)
+    assert (result.state, result.reply, result.is_provider_failure) == (
+        state,
+        reply,
+        is_provider_failure,
+    )
     assert [message["Message-ID"] for message in mail.received] == ["<1@here>"]
 
 
 @pytest.mark.parametrize(
-    ("reply", "is_trouble"),
+    ("reply", "is_provider_failure"),
     [
         ("550 5.1.1 No such user", False),
         ("550 No such user", False),
@@ -59,10 +65,14 @@ def test_the_reply_to_the_closing_dot_decides_and_is_kept(mail, email, reply, st
         ("garbled", True),
     ],
 )
-def test_any_failure_before_data_is_a_refusal(mail, email, reply, is_trouble):
+def test_any_failure_before_data_is_a_refusal(mail, email, reply, is_provider_failure):
     mail.reply_to_recipient = reply
     result = call(email(mail), address=TO)
-    assert (result.state, result.is_trouble, mail.received) == ("refused", is_trouble, [])
+    assert (result.state, result.is_provider_failure, mail.received) == (
+        "refused",
+        is_provider_failure,
+        [],
+    )
 
 
 def test_a_garbled_reply_to_the_body_is_unknown(mail, email):

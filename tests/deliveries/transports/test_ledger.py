@@ -8,11 +8,14 @@ from django.db import DatabaseError, IntegrityError
 from django.db.models.functions import Now
 
 from deliveries import kinds
+from deliveries.attention import older_claims
+from deliveries.attention.store import conclude
 from deliveries.codes import DeliveryState, Obstacle
-from deliveries.ledger import by_hand, queries, steps, store
-from deliveries.ledger.lanes import Lane
-from deliveries.ledger.models import MOVING, Channel, Delivery, LateReply
-from deliveries.transports.transport import Result
+from deliveries.ledger import queries, store
+from deliveries.ledger.models import MUTABLE_FIELDS, Channel, Delivery, LateReply
+from deliveries.letters.store import print_letters, settle_letters
+from deliveries.sending import transactions
+from deliveries.transports.contract import ProviderQueue, SendResult
 from tests.support import make
 from tests.support.races import holding
 from tests.support.sending import notices, proof_of, published, states
@@ -23,8 +26,8 @@ from workbench.journal.models import Entry
 
 pytestmark = pytest.mark.usefixtures("agency")
 
-EMAIL = Lane("email")
-SENT = Result(DeliveryState.DELIVERED, "250 Queued")
+EMAIL = ProviderQueue("email")
+SENT = SendResult(DeliveryState.DELIVERED, "250 Queued")
 WAY_TO = {
     "prepared": [],
     "cancelled": ["cancelled"],
@@ -46,14 +49,16 @@ def by(code, write, *rows, **options):
         return write([proof_of(current, code, row) for row in fresh], **options)
 
 
-def claim(lane=EMAIL, most=16):
-    return steps.claim(lane, most, worker=1).rows
+def claim(queue=EMAIL, most=16):
+    return transactions.claim(queue, most, worker=1).rows
 
 
 def older_claim(row):
-    claimed = by_hand.OlderClaim(row.recipient, row.business_day, row.kind, row.case)
+    claimed = older_claims.OlderClaim(row.recipient, row.business_day, row.kind, row.case)
     with authority("install", actor=HOST) as current:
-        return by_hand.add_older_claims([claimed] * 2, proof=proof_of(current, "import.claims"))
+        return older_claims.add_older_claims(
+            [claimed] * 2, proof=proof_of(current, "import.claims")
+        )
 
 
 def test_the_database_allows_the_ledgers_moves_and_no_other():
@@ -85,7 +90,7 @@ def test_the_database_refuses_a_change_to_any_pin():
         "UUIDField": "0" * 32,
     }
     for field in Delivery._meta.concrete_fields:
-        if field.name not in MOVING:
+        if field.name not in MUTABLE_FIELDS:
             value = others.get(field.get_internal_type(), other.pk + 1000)
             with pytest.raises(DatabaseError, match="Cannot update"):
                 force(row, "sending", **{field.attname: value})
@@ -105,16 +110,16 @@ def test_a_batch_costs_the_same_queries_whatever_its_size(django_assert_max_num_
     make.live()
     ended = [(row, SENT) for row in claim(most=50)]
     with django_assert_max_num_queries(16):
-        assert len(steps.claim(EMAIL, 50, worker=1, ended=ended).rows) == 50
+        assert len(transactions.claim(EMAIL, 50, worker=1, ended=ended).rows) == 50
 
 
 def test_storing_an_outcome_twice_changes_nothing():
     notices(1)
     make.live()
     (row,) = claim()
-    steps.finish(EMAIL, [(row, SENT)])
+    transactions.finish(EMAIL, [(row, SENT)])
     entries = Entry.objects.count()
-    steps.finish(EMAIL, [(row, SENT)])
+    transactions.finish(EMAIL, [(row, SENT)])
     assert (states(), Entry.objects.count()) == ({"delivered": 1}, entries)
     assert not LateReply.objects.exists()
 
@@ -123,8 +128,8 @@ def test_rows_of_a_claim_that_its_sender_never_heard_of_are_refused():
     notices(3)
     make.live()
     calling, lost = claim(most=2)
-    steps.claim(EMAIL, 1, worker=2)
-    steps.release(EMAIL, worker=1, but={calling.pk})
+    transactions.claim(EMAIL, 1, worker=2)
+    transactions.refuse_uncalled(EMAIL, worker=1, but={calling.pk})
     assert list(Delivery.objects.exclude(state="sending")) == [lost]
     assert states() == {"sending": 2, "refused": 1}
 
@@ -133,15 +138,17 @@ def test_one_chat_gets_one_message_at_a_time_while_others_go_on():
     group = notices(2, channel="telegram", address="-42")
     person = notices(1, channel="telegram", address="7")
     make.live("telegram")
-    lane = Lane("telegram", per_second=100_000)
-    assert claim(lane) == [group[0], *person]
-    assert not lane.sendable().exists()
+    queue = ProviderQueue("telegram", per_second=100_000)
+    assert claim(queue) == [group[0], *person]
+    assert not queue.sendable().exists()
 
 
 def test_a_reissue_keeps_its_words_is_rechecked_and_happens_once(monkeypatch):
     (row,) = notices(1, about="review:1")
     make.live()
-    steps.finish(EMAIL, [(claim()[0], Result(DeliveryState.REFUSED, "550", is_personal=True))])
+    transactions.finish(
+        EMAIL, [(claim()[0], SendResult(DeliveryState.REFUSED, "550", is_recipient_failure=True))]
+    )
     (again,) = by("review.approve", store.reissue_each, row)
     assert (again.subject, again.body, again.about) == (row.subject, row.body, row.about)
     assert again.message_id != row.message_id
@@ -165,14 +172,14 @@ def test_an_unknown_row_is_reissued_only_after_a_finding_and_a_late_receipt_stop
     (row,) = notices(1)
     make.live()
     force(row, "sending", sender=1)
-    steps.reap()
+    transactions.expire_leases()
     with pytest.raises(ValueError, match="only after a finding"):
         by("review.approve", store.reissue_each, row)
-    by("delivery.find", by_hand.conclude, row, never_went=True)
+    by("delivery.find", conclude, row, never_went=True)
     (second,) = by("review.approve", store.reissue_each, row)
     force(second, "cancelled")
     by("review.approve", store.reissue_each, second)
-    steps.finish(EMAIL, [(row, SENT)])
+    transactions.finish(EMAIL, [(row, SENT)])
     assert LateReply.objects.get().reply == SENT.reply
     assert (claim(), states()) == ([], {"unknown": 1, "cancelled": 2})
 
@@ -189,23 +196,23 @@ def test_an_older_claim_is_sealed_and_blocks_its_day_until_found_not_to_have_gon
     for state in DeliveryState.values:
         with pytest.raises(DatabaseError):
             force(sealed, state)
-    by("delivery.find", by_hand.conclude, sealed, never_went=True)
+    by("delivery.find", conclude, sealed, never_went=True)
     assert by("review.approve", store.reissue_each, after) == claim()
 
 
 def test_a_letter_is_delivered_on_a_persons_word_and_never_holds_up_a_pause():
     posted, spoiled = notices(2, consent="no")
-    assert by("letter.print", by_hand.print_letters, posted) == []
+    assert by("letter.print", print_letters, posted) == []
     make.live("letter")
     with pytest.raises(Uncovered):
-        by("delivery.find", by_hand.print_letters, posted)
-    assert by("letter.print", by_hand.print_letters, posted, spoiled) == [posted, spoiled]
-    assert by("letter.print", by_hand.print_letters, posted) == []
-    steps.reap()
+        by("delivery.find", print_letters, posted)
+    assert by("letter.print", print_letters, posted, spoiled) == [posted, spoiled]
+    assert by("letter.print", print_letters, posted) == []
+    transactions.expire_leases()
     assert (states(), queries.in_flight()) == ({"sending": 2}, 0)
-    by("letter.settle", by_hand.settle_letters, posted, posted=True, note="Posted at noon")
-    by("letter.settle", by_hand.settle_letters, spoiled, posted=False, note="The printer jammed")
-    steps.audit()
+    by("letter.settle", settle_letters, posted, posted=True, note="Posted at noon")
+    by("letter.settle", settle_letters, spoiled, posted=False, note="The printer jammed")
+    transactions.audit()
     assert states() == {"audited": 1, "refused": 1}
 
 

@@ -5,8 +5,9 @@ from collections import Counter
 import uvloop
 
 from cutover.inventory.queries import live_processes
+from deliveries.sending.loop import now
+from deliveries.sending.pool import MAX_RETRY_SECONDS, ConnectionPool
 from deliveries.transports.email import Email
-from deliveries.transports.lines import LONGEST_REST_SECONDS, Lines, now
 from tests.support import make
 from tests.support.mail import MailServer
 from tests.support.races import wait_until
@@ -34,7 +35,7 @@ def test_a_mail_server_that_was_down_for_ten_minutes_is_still_tried_and_soon_fou
     settings.EMAIL_IS_LOCAL = True
 
     async def outage():
-        lines, down = Lines(Email(), lambda: None), 0
+        lines, down = ConnectionPool(Email(), lambda: None), 0
 
         async def try_when_rested():
             lines.rest_ends = 0
@@ -45,7 +46,7 @@ def test_a_mail_server_that_was_down_for_ten_minutes_is_still_tried_and_soon_fou
         while down < 600:
             await try_when_rested()
             assert "Error connecting" in lines.trouble
-            assert 0 < lines.rest_ends - now() <= LONGEST_REST_SECONDS + 1
+            assert 0 < lines.rest_ends - now() <= MAX_RETRY_SECONDS + 1
             down += lines.rest_seconds
         with mail:
             await try_when_rested()

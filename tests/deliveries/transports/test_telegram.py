@@ -2,9 +2,9 @@
 
 import pytest
 
-from deliveries.transports.probes import probe
+from deliveries.transports.contract import Unreachable
+from deliveries.transports.providers import probe
 from deliveries.transports.telegram import Telegram, moved_to
-from deliveries.transports.transport import Unreachable
 from tests.support.sending import call
 from tests.support.telegram import failure
 
@@ -20,7 +20,7 @@ def test_ok_with_a_message_id_is_delivered_as_plain_text(telegram, address, to):
 
 
 @pytest.mark.parametrize(
-    ("reply", "state", "is_trouble"),
+    ("reply", "state", "is_provider_failure"),
     [
         (failure(400, "Bad Request: chat not found"), "refused", False),
         (failure(403, "Forbidden: bot was blocked by the user"), "refused", False),
@@ -38,10 +38,14 @@ def test_ok_with_a_message_id_is_delivered_as_plain_text(telegram, address, to):
         ((307, "", ("Location", "/elsewhere")), "unknown", True),
     ],
 )
-def test_only_a_well_formed_refusal_is_one(telegram, reply, state, is_trouble):
+def test_only_a_well_formed_refusal_is_one(telegram, reply, state, is_provider_failure):
     telegram.reply = reply
     result = call(Telegram(), address="42")
-    assert (result.state, result.is_trouble, len(telegram.received)) == (state, is_trouble, 1)
+    assert (result.state, result.is_provider_failure, len(telegram.received)) == (
+        state,
+        is_provider_failure,
+        1,
+    )
 
 
 @pytest.mark.parametrize("fault", ["is_silent", "hangs_up"])

@@ -8,9 +8,10 @@ import pytest
 from django.db import connection
 
 from cutover.inventory.queries import gate_status
+from deliveries import liveness
+from deliveries.channels import health
 from deliveries.ledger import queries
 from deliveries.ledger.models import Delivery, Endpoint, LateReply, Rest
-from deliveries.transports import health, presence
 from reviews.sweep import schedule
 from tests.support import make
 from tests.support.desk import Desk, action_url
@@ -122,11 +123,11 @@ def test_rows_wait_while_the_mail_server_is_down_and_other_channels_go_on(proces
     make.live("telegram")
     processes.start("worker", EMAIL_URL=mail.url, **telegram.environment)
     assert settled(channel="telegram") == {"audited": 1}
-    wait_until(lambda: "Error connecting" in health.trouble("email"))
+    wait_until(lambda: "Error connecting" in health.problem("email"))
     assert states(channel="email") == {"prepared": 3}
     with mail:
         assert settled(channel="email") == {"audited": 3}
-        wait_until(lambda: health.trouble("email") == "")
+        wait_until(lambda: health.problem("email") == "")
 
 
 def test_a_server_that_refuses_everything_does_not_burn_the_queue(processes, mail):
@@ -136,7 +137,7 @@ def test_a_server_that_refuses_everything_does_not_burn_the_queue(processes, mai
     processes.start("worker", EMAIL_URL=mail.url, WORKBENCH_SENDERS="4")
     wait_until(Rest.objects.filter(strikes__gte=2).exists)
     assert states()["refused"] <= 4 + Rest.objects.get().strikes
-    assert "Relay access denied" in health.trouble("email")
+    assert "Relay access denied" in health.problem("email")
     mail.reply_to_recipient = "250 OK"
     assert settled()["audited"] >= 30
     assert not Rest.objects.exists()
@@ -174,7 +175,7 @@ def test_two_workers_keep_to_one_rate(processes, mail):
     notices(12)
     for _ in range(2):
         processes.start("worker", EMAIL_URL=mail.url, WORKBENCH_EMAIL_PER_SECOND="5")
-    wait_until(lambda: len(presence.running()) == 2)
+    wait_until(lambda: len(liveness.running_ids()) == 2)
     make.live()
     assert settled() == {"audited": 12}
     # A lease is counted on the database's clock, from the claim.
@@ -200,7 +201,7 @@ def test_a_dead_endpoint_holds_up_no_other_and_a_gone_one_waits(processes, partn
     assert "is enabled" in Desk("admin").do("endpoint.enable", endpoint, reason="It is back.")
     assert settled(address="partner") == {"refused": 1, "audited": 3}
     assert states(address="dead") == {"prepared": 4}
-    wait_until(lambda: health.trouble("webhook").startswith("dead: Cannot connect"))
+    wait_until(lambda: health.problem("webhook").startswith("dead: Cannot connect"))
 
 
 def test_an_outcome_is_kept_through_the_loss_of_every_database_connection(processes, mail):
@@ -210,7 +211,7 @@ def test_an_outcome_is_kept_through_the_loss_of_every_database_connection(proces
     worker = processes.start(
         "worker", EMAIL_URL=mail.url, WORKBENCH_SENDERS="2", PGAPPNAME="cut-off"
     )
-    wait_until(lambda: len(mail.received) == 2 and presence.running())
+    wait_until(lambda: len(mail.received) == 2 and liveness.running_ids())
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity"
@@ -219,7 +220,7 @@ def test_an_outcome_is_kept_through_the_loss_of_every_database_connection(proces
         assert cursor.fetchone()[0] >= 3
     mail.is_silent = False
     assert (settled(), len(mail.received)) == ({"audited": 6}, 6)
-    wait_until(presence.running)
+    wait_until(liveness.running_ids)
     worker.terminate()
     assert worker.wait(PATIENCE_SECONDS) == 0
 
@@ -234,9 +235,9 @@ def test_no_secret_reaches_the_database_the_log_or_a_page(processes, mail, teleg
     url = mail.url.replace("//", f"//agency:{password}@")
     processes.start("worker", EMAIL_URL=url, **telegram.environment, **partner.environment())
     wait_until(lambda: states() == {"prepared": 1, "refused": 1, "unknown": 1})
-    wait_until(lambda: "AUTH" in health.trouble("email"))
+    wait_until(lambda: "AUTH" in health.problem("email"))
     seen = [processes.log, *map(Desk("auditor").read, ["/deliveries/", *rows])]
-    seen += map(health.trouble, ("email", "telegram", "webhook"))
+    seen += map(health.problem, ("email", "telegram", "webhook"))
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names():
             cursor.execute(f"SELECT string_agg(each::text, '') FROM {table} AS each")

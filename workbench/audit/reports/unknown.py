@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import Case, Count, Q, QuerySet, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.codes import DeliveryState, Medium
+from deliveries.codes import ChannelName, DeliveryState
 from deliveries.kinds import KIND_LABELS
 from deliveries.ledger.models import Delivery
 from workbench.audit.reports.report import Figures, Report
@@ -49,7 +49,7 @@ def _figures(rows: QuerySet[Any], access: AccessContext) -> Figures:
         _("By channel"),
         [_("Channel"), *Since.labels],
         [
-            (Medium(channel).label, *(counts[since] for since in Since))
+            (ChannelName(channel).label, *(counts[since] for since in Since))
             for channel, counts in sorted(by_channel.items())
         ],
     )
@@ -67,7 +67,7 @@ REPORT = Report(
         Column(_("When"), "moved_at", formats.instant, sort="at"),
         Column(_("Reference"), "case__reference"),
         Column(_("Kind"), "kind", formats.choice(KIND_LABELS)),
-        Column(_("Channel"), "channel", formats.choice(Medium), style="extra"),
+        Column(_("Channel"), "channel", formats.choice(ChannelName), style="extra"),
         Column(
             _("Outcome"),
             "since",

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.ledger import views as ledger
-from deliveries.ledger.search import SEARCHED
-from deliveries.recipients import views as recipients
+from deliveries import views as ledger
+from deliveries.contacts import views as recipients
+from deliveries.ledger.search import SEARCH_FIELDS
 from reviews.agreements import views as agreements
 from reviews.agreements.models import Agreement
 from workbench.authority.access import AccessContext
@@ -68,7 +68,7 @@ KINDS = [
         "deliveries",
         "delivery",
         ledger.rows,
-        SEARCHED,
+        SEARCH_FIELDS,
         [
             Column(_("Reference"), "case__reference"),
             *_chosen(ledger.WHAT, "kind", "outcome_now"),

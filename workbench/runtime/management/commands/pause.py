@@ -9,9 +9,9 @@ from cutover.releases.actions import Pause
 from cutover.releases.forms import PauseForm
 from cutover.releases.store import pause
 from deliveries.codes import DeliveryState
-from deliveries.ledger import steps
 from deliveries.ledger.models import Delivery
 from deliveries.payer import attempts
+from deliveries.sending import transactions
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.transaction import authority
@@ -37,11 +37,11 @@ class Command(command.Command):
         while in_flight():
             time.sleep(POLL_SECONDS)
             # In case no worker is left to do it.
-            steps.reap()
+            transactions.expire_leases()
             attempts.end_expired_leases()
         # A worker would close these a moment later, after the pause had been reported.
         while Delivery.objects.filter(state=DeliveryState.DELIVERED).exists():
-            steps.audit()
+            transactions.audit()
         self.stdout.write(
             f"Paused, as {release}. Someone with the release role resumes at /cutover/."
         )

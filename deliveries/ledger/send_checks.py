@@ -1,0 +1,100 @@
+"""The one check before a notice goes: are its words still approved and true, and is this still
+the right person at the right address?
+
+It is made when a row is claimed, printed, printed again, confirmed as mailed or reissued.
+"""
+
+from collections.abc import Sequence
+from operator import attrgetter
+
+from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
+from deliveries.kinds import KINDS
+from deliveries.ledger.models import Delivery
+from deliveries.messages import notes
+from deliveries.recipients import shared_addresses
+from workbench.authority.access import AccessContext
+
+CLAIM_FIELDS = ("recipient_id", "business_day", "kind")
+claim_key = attrgetter(*CLAIM_FIELDS)
+# These stop a row that waits, but one that is already printed still reaches the right person.
+HARMLESS = (Obstacle.OWNER, Obstacle.CHANGED)
+
+
+def obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
+    """Return the gravest obstacle for the id of each row that has one.
+
+    A caller that acts on the answer holds the locks on the rows' recipients.
+    """
+    words, copies = text_obstacles(rows, access), older_claim_obstacles(rows) | _second_copies(rows)
+    blocked = shared_addresses.block_obstacles({row.recipient for row in rows if row.recipient})
+    found = {}
+    for row in rows:
+        address = recipient_obstacle(row) or blocked.get(row.recipient_id or 0, "")
+        reasons = (address, copies.get(row.pk, ""), words.get(row.pk, ""))
+        if why := min(filter(None, reasons), key=_mildness, default=""):
+            found[row.pk] = why
+    return found
+
+
+def text_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
+    """Return the obstacles that the rows' own words meet, wherever they might be sent."""
+    rows = [
+        row for row in rows if row.state != DeliveryState.LEGACY_UNKNOWN
+    ]  # Those have no words.
+    found = notes.outdated(rows, access.today)
+    for recheck in {KINDS[row.kind].recheck for row in rows if row.kind in KINDS}:
+        if recheck:
+            same = {code for code, kind in KINDS.items() if kind.recheck == recheck}
+            found |= recheck([row for row in rows if row.kind in same], access)
+    return found
+
+
+def recipient_obstacle(row: Delivery) -> str:
+    """Return why it must not go to its recipient as they are now, if there is a reason."""
+    if (recipient := row.recipient) is None:
+        return ""
+    if why := recipient.wrong_addressee(row.role):
+        return why
+    route = recipient.route
+    if route.obstacle and route.obstacle != Obstacle.NO_ADDRESS:
+        return route.obstacle
+    if row.channel != ChannelName.LETTER and not recipient.consent:
+        return Obstacle.CONSENT
+    if recipient.bounced and row.address == recipient.address:
+        return Obstacle.BOUNCED
+    if (route.channel, route.address) != (row.channel, row.address):
+        return Obstacle.ADDRESS
+    if route.obstacle or recipient.epoch == row.recipient_epoch:
+        return route.obstacle
+    return Obstacle.OWNER if recipient.owner_id != row.owner_id else Obstacle.CHANGED
+
+
+def _mildness(why: str) -> tuple[bool, ...]:
+    """Sort first what no reissue can mend, and last what a plain reissue does."""
+    return why not in OBSOLETE, why in HARMLESS, why == Obstacle.OUTDATED
+
+
+def older_claim_obstacles(rows: Sequence[Delivery]) -> dict[int, str]:
+    """The rows that an older sender may have sent, for want of a finding that it never did."""
+    if not (recipients := {row.recipient_id for row in rows if row.recipient_id}):
+        return {}
+    claims = Delivery.objects.filter(recipient__in=recipients, state=DeliveryState.LEGACY_UNKNOWN)
+    taken = set(claims.exclude(verdict__never_went=True).values_list(*CLAIM_FIELDS))
+    return {row.pk: Obstacle.OLDER_CLAIM for row in rows if claim_key(row) in taken}
+
+
+def _second_copies(rows: Sequence[Delivery]) -> dict[int, str]:
+    """A receipt or a new finding on any earlier issue can come in before a reissue is claimed."""
+    found: dict[int, str] = {}
+    heirs = {row.predecessor_id: row.pk for row in rows if row.predecessor_id}
+    while heirs:
+        earlier = Delivery.objects.filter(pk__in=heirs)
+        facts = earlier.values_list("pk", "predecessor", "late_reply__state", "verdict__never_went")
+        next_heirs = {}
+        for pk, predecessor, late_state, never_went in facts:
+            if never_went is False or late_state == DeliveryState.DELIVERED:
+                found[heirs[pk]] = Obstacle.ARRIVED
+            elif predecessor:
+                next_heirs[predecessor] = heirs[pk]
+        heirs = next_heirs
+    return found

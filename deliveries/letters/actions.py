@@ -1,0 +1,154 @@
+"""Printing a batch of letters, and saying whether it was posted.
+
+The policy names who may print and settle a letter. A batch takes a proof for each of its own.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.translation import gettext, ngettext, override
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.ledger.models import Delivery
+from deliveries.letters.forms import NotPostedForm, PostedForm
+from deliveries.letters.models import LetterBatch
+from deliveries.letters.queries import letters_to_print, to_confirm, unconfirmed
+from deliveries.letters.store import make_batch, settle_letters
+from workbench.authority.access import AccessContext, Grant
+from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
+from workbench.authority.actors import ActorKind
+from workbench.authority.models import Office
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict
+from workbench.authority.roles import Level, Role
+from workbench.authority.rules import authorize, cases_in_reach, why_not
+from workbench.ui.offers import Offer
+
+MOST_IN_A_BATCH = 200
+POSTERS = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
+
+
+class Print(Action[Delivery]):
+    code = "letter.print"
+    done = _("Letter printed")
+    minimum_levels = POSTERS
+
+
+class Settle(Action[Delivery]):
+    code = "letter.settle"
+    done = _("Letter confirmed")
+    minimum_levels = POSTERS
+    allowed_during_pause = True
+
+
+class MakeBatch(FormAction[Office]):
+    code = "letters.batch"
+    label = _("Print letters")
+    done = _("Letter batch made")
+    explanation = _(
+        "Each is checked once more, and then belongs to this batch alone, so that nobody else "
+        "prints it too."
+    )
+    subject = Office
+    open_to = (ActorKind.PERSON,)
+    template = "letters/make_batch.html"
+
+    def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
+        authorize(access, ACTIONS[Print.code], office)
+        if not _printable(access, office).exists():
+            raise Conflict(_("No letter of this office is waiting to be printed."))
+
+    def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
+        return {"letters": len(_oldest(access, office))}
+
+    def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
+        ids = _oldest(proof.access, office)
+        Delivery.lock(ids)
+        # Read again under the locks: a case may have been moved or restricted during the wait.
+        rows = _printable(proof.access, office).filter(pk__in=ids)
+        proofs = _prove_each(proof, rows.select_related(*Delivery.loaded_with), Print.code)
+        if not (batch := make_batch(office, proofs, proof=proof)):
+            message = gettext("None of those letters may go any longer. See Needs attention.")
+            return Outcome(message, reverse("letters"))
+        return Outcome(gettext("%s is ready to print.") % batch, batch.get_absolute_url())
+
+
+class OnBatch(FormAction[LetterBatch]):
+    """It records the outcome of what was in flight, which a pause admits."""
+
+    subject = LetterBatch
+    open_to = (ActorKind.PERSON,)
+    allowed_during_pause = True
+    template = "letters/settle.html"
+
+    def check(self, access: AccessContext, batch: LetterBatch, grant: Grant | None) -> None:
+        # With none in their reach, any one of them gives the reason.
+        theirs = to_confirm(batch, access).first()
+        if not (letter := theirs or unconfirmed(batch, access).first()):
+            raise Conflict(_("Every letter of this batch has been confirmed."))
+        authorize(access, ACTIONS[Settle.code], letter)
+
+
+class Posted(OnBatch):
+    code = "letters.posted"
+    label = _("They were posted")
+    done = _("Letters posted")
+    form = PostedForm
+
+    def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
+        letters, left_out = to_confirm(batch, proof.access), set(answers["left_out"])
+        posted = [row for row in letters if row.pk not in left_out]
+        words = {"batch": batch, "name": proof.access.person, "day": proof.access.today}
+        with override(settings.LANGUAGE_CODE):  # They are stored.
+            went = gettext("%(batch)s: confirmed as posted by %(name)s on %(day)s.") % words
+            stayed = gettext("%(batch)s: left out of the post by %(name)s.") % words
+        settle_letters(_prove_each(proof, posted, Settle.code), posted=True, note=went)
+        settle_letters(
+            _prove_each(proof, [row for row in letters if row.pk in left_out], Settle.code),
+            posted=False,
+            note=stayed,
+        )
+        message = ngettext(
+            "%(batch)s: %(count)d letter was posted.",
+            "%(batch)s: %(count)d letters were posted.",
+            len(posted),
+        )
+        return Outcome(message % {"batch": batch, "count": len(posted)}, batch.get_absolute_url())
+
+
+class NotPosted(OnBatch):
+    code = "letters.not_posted"
+    label = _("They were not posted")
+    done = _("Letters not posted")
+    explanation = _(
+        "Destroy any sheets that were printed. The letters go to Needs attention, where a "
+        "supervisor can reissue them."
+    )
+    form = NotPostedForm
+    is_dangerous = True
+
+    def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
+        proofs = _prove_each(proof, to_confirm(batch, proof.access), Settle.code)
+        settle_letters(proofs, posted=False, note=answers["reason"])
+        return Outcome(gettext("%s was not posted.") % batch, batch.get_absolute_url())
+
+
+def offer_batch(access: AccessContext, office: Office) -> Offer:
+    """For an office whose letters were just counted, so that a page of offices reads no more."""
+    return Offer(access, MakeBatch(), office, why_not(access, Print.code, office))
+
+
+def _printable(access: AccessContext, office: Office) -> QuerySet[Delivery]:
+    in_reach = cases_in_reach(access, Print.code, "case__")
+    return letters_to_print(access).filter(in_reach, case__office=office).order_by("pk")
+
+
+def _oldest(access: AccessContext, office: Office) -> list[int]:
+    return list(_printable(access, office).values_list("pk", flat=True)[:MOST_IN_A_BATCH])
+
+
+def _prove_each(proof: Proof, rows: Iterable[Delivery], code: str) -> list[Proof]:
+    return [proof.transaction.prove(row, code=code) for row in rows]

@@ -1,0 +1,71 @@
+from collections.abc import Sequence
+
+from deliveries.codes import ChannelName, DeliveryState, Obstacle
+from deliveries.ledger import queries, store
+from deliveries.ledger.models import Delivery
+from deliveries.letters.models import LetterBatch, Sheet
+from workbench.authority.models import Office
+from workbench.authority.policy import localize
+from workbench.authority.proofs import Proof
+from workbench.database import bulk
+
+
+def make_batch(office: Office, proofs: Sequence[Proof], *, proof: Proof) -> LetterBatch | None:
+    """None if every one of the letters turned out to be cancelled."""
+    proof.require("letters.batch", on=office)
+    if not (letters := print_letters(proofs)):
+        return None
+    access = proof.access
+    agency = access.policy.agency
+    batch = LetterBatch.objects.create(
+        office=office,
+        printed_by=access.person,
+        printed_at=access.now,
+        printed_on=access.today,
+        sender=f"{localize(agency.name, agency.languages[0])}\n{office.name}",
+    )
+    bulk.insert(
+        [
+            Sheet(
+                delivery=row,
+                batch=batch,
+                addressee=row.recipient.addressee(row.language) if row.recipient else "",
+            )
+            for row in letters
+        ]
+    )
+    proof.record(batch, after={"letters": len(letters)})
+    return batch
+
+
+def print_letters(proofs: Sequence[Proof]) -> list[Delivery]:
+    """The rows to print. Others are cancelled as at a claim or, in rehearsal, left waiting."""
+    letters = _letters(proofs)
+    asked = queries.sendable(ChannelName.LETTER).filter(pk__in=[row.pk for _proof, row in letters])
+    ready = set(asked.values_list("pk", flat=True))
+    going = store.start([(proof, row) for proof, row in letters if row.pk in ready])
+    # A letter that has just been written again takes the place of the old one in this batch.
+    outdated = [row.pk for _proof, row in letters if row.obstacle == Obstacle.OUTDATED]
+    rewritten = queries.sendable(ChannelName.LETTER).filter(predecessor__in=outdated)
+    return going + store.start(
+        [
+            (proofs[0].transaction.prove(row, code="letter.print"), row)
+            for row in rewritten.select_related(*Delivery.loaded_with)
+        ]
+    )
+
+
+def settle_letters(proofs: Sequence[Proof], *, posted: bool, note: str) -> None:
+    """A person's word on printed letters, which is kept as the receipt."""
+    letters = _letters(proofs)
+    for proof, row in letters:
+        row.reply = note
+        store.step(row, DeliveryState.DELIVERED if posted else DeliveryState.REFUSED, proof=proof)
+    store.save([row for _proof, row in letters])
+
+
+def _letters(proofs: Sequence[Proof]) -> list[store.Proven]:
+    proven = store.subjects(proofs)
+    if any(row.channel != ChannelName.LETTER for _proof, row in proven):
+        raise ValueError("Only a letter is sent by hand.")
+    return proven

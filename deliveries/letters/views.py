@@ -1,0 +1,72 @@
+from babel.dates import format_date
+from django.db.models import Count, Min
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from deliveries.codes import ChannelName, DeliveryState
+from deliveries.ledger.models import Channel, Delivery
+from deliveries.ledger.queries import PRINTED
+from deliveries.letters.actions import offer_batch
+from deliveries.letters.models import LetterBatch
+from deliveries.letters.queries import letters_of, letters_to_print, to_take_out, unconfirmed
+from workbench.authority.models import Office
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
+
+NEWEST_BATCHES = 10
+
+
+def letters(request: Request) -> HttpResponse:
+    access = request.access
+    visible, batches = Delivery.visible_to(access), LetterBatch.visible_to(access)
+    by_office = letters_to_print(access).values_list("case__office")
+    counted = list(by_office.annotate(Count("pk"), oldest=Min("prepared_at")).order_by("oldest"))
+    offices = Office.objects.in_bulk([office for office, _count, _oldest in counted])
+    trays = [
+        {"letters": count, "oldest": oldest, "offer": offer_batch(access, offices[pk])}
+        for pk, count, oldest in counted
+    ]
+    is_live = Channel.objects.filter(name=ChannelName.LETTER, is_live=True).exists()
+    real = visible.filter(
+        channel=ChannelName.LETTER, state=DeliveryState.PREPARED, recipient__is_test=False
+    )
+    to_confirm = set(visible.filter(PRINTED).values_list("sheet__batch", flat=True))
+    newest = batches.order_by("-pk").values_list("pk", flat=True)[:NEWEST_BATCHES]
+    listed = batches.filter(pk__in={*to_confirm, *newest}).select_related("office").order_by("-pk")
+    context = {
+        "trays": trays,
+        "held": 0 if is_live else real.count(),
+        "batches": [(batch, batch.pk in to_confirm) for batch in listed],
+    }
+    return render(request, "letters/letters.html", context)
+
+
+def batch(request: Request, pk: int) -> HttpResponse:
+    access = request.access
+    found = LetterBatch.load(access, pk)
+    rows = list(letters_of(found, access))
+    printed = [row for row in rows if row.state == DeliveryState.SENDING]
+    take_out = to_take_out(printed, access)
+    context = {
+        "batch": found,
+        "rows": rows,
+        "letters": printed,
+        "take_out": take_out,
+        "to_print": len(printed) - len(take_out),
+        "offers": [offer(access, code, found) for code in ("letters.posted", "letters.not_posted")],
+    }
+    return render(request, "letters/batch.html", context)
+
+
+def sheets(request: Request, pk: int) -> HttpResponse:
+    """Only what is unconfirmed and may still go, so that no letter goes twice or past a hold."""
+    found = LetterBatch.load(request.access, pk)
+    printed = list(unconfirmed(found, request.access))
+    take_out = to_take_out(printed, request.access)
+    going = [row for row in printed if row not in take_out]
+    context = {
+        "batch": found,
+        "sheets": [(row, format_date(found.printed_on, "long", row.language)) for row in going],
+        "take_out": take_out,
+    }
+    return render(request, "letters/sheets.html", context)

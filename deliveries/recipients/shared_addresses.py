@@ -1,0 +1,150 @@
+"""Twins are recipient records that share an address. A block on the address applies to them all.
+
+Each record carries the effect in its own flags, so that finding its route needs no query.
+"""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Lower
+
+from deliveries.codes import ChannelName, Obstacle
+from deliveries.recipients.models import (
+    ADDRESS_KEY,
+    POSTAL_KEY,
+    AddressBlock,
+    BlockCause,
+    PostalKey,
+    Recipient,
+)
+from workbench.authority.access import AccessContext
+
+Flags = dict[str, bool]
+
+INITIAL = re.compile("[a-z]")
+
+
+def recipients_at(address: str = "", postal_address: str = "") -> QuerySet[Recipient]:
+    """Return the records, in every office, that have either of these addresses."""
+    same = Q(pk__in=[])
+    if address:
+        same |= Q(address_key=Lower(Value(address)))
+    if postal_address:
+        same |= Q(postal_key=PostalKey(Value(postal_address)))
+    return _with_keys(Recipient.objects.filter(merged_into=None)).filter(same)
+
+
+def recipients_with_keys(keys: Collection[str]) -> QuerySet[Recipient]:
+    """Return the records that blocks with these keys apply to."""
+    keys = [key for key in keys if key]
+    recipients = _with_keys(Recipient.objects.filter(merged_into=None))
+    return recipients.filter(Q(address_key__in=keys) | Q(postal_key__in=keys))
+
+
+def sharing_with(recipient: Recipient) -> QuerySet[Recipient]:
+    """Return the other records that share the recipient's electronic or postal address."""
+    return recipients_at(recipient.address, recipient.postal_address).exclude(pk=recipient.pk)
+
+
+def visible_sharing_with(recipient: Recipient, access: AccessContext) -> QuerySet[Recipient]:
+    """Return the twins that this reader may see."""
+    return (sharing_with(recipient) & Recipient.visible_to(access)).order_by("pk")
+
+
+def namesakes(recipient: Recipient) -> list[Recipient]:
+    """Return the twins that have the recipient's name, in any order, and so are probably them."""
+    words = _words_of(recipient.name)
+    others = sharing_with(recipient).select_related("owner").order_by("pk")
+    return [twin for twin in others if words and _words_of(twin.name) == words]
+
+
+def lock_with_others(recipients: QuerySet[Recipient]) -> None:
+    """Lock these records and their twins in one statement, so that two changes cannot deadlock."""
+    ids = [each.pk for recipient in recipients for each in (recipient, *sharing_with(recipient))]
+    Recipient.lock(ids)
+
+
+def blocks_on(recipient: Recipient, cause: BlockCause) -> QuerySet[AddressBlock]:
+    """Return the blocks of one cause on the recipient's present addresses, whoever placed them."""
+    keys = [Lower(Value(recipient.address)), PostalKey(Value(recipient.postal_address))]
+    return AddressBlock.objects.filter(cause=cause, key__in=keys).exclude(key="")
+
+
+def has_own_hold(recipient: Recipient) -> bool:
+    return recipient.blocks.filter(cause=BlockCause.HOLD).exists()
+
+
+def is_held_through_another(recipient: Recipient) -> bool:
+    return blocks_on(recipient, BlockCause.HOLD).exclude(recipient=recipient).exists()
+
+
+def flags_to_change(recipients: QuerySet[Recipient]) -> dict[int, Flags]:
+    """Return, by id, the flags that must change for each record to obey the blocks on it."""
+    names = ("safety_hold", "consent", "bounced", "returned")
+    rows = _with_blocks(recipients).values_list("pk", *names, *BlockCause.values)
+    overdue = {}
+    for pk, *columns in rows:
+        now = dict(zip(names, columns, strict=False))
+        blocked = dict(zip(BlockCause.values, columns[len(names) :], strict=True))
+        due = {
+            "safety_hold": now["safety_hold"] or blocked[BlockCause.HOLD],
+            "consent": now["consent"] and not blocked[BlockCause.WITHDRAWAL],
+            "bounced": blocked[BlockCause.BOUNCE],
+            "returned": blocked[BlockCause.RETURN],
+        }
+        if changed := dict(due.items() - now.items()):
+            overdue[pk] = changed
+    return overdue
+
+
+def block_obstacles(recipients: Collection[Recipient]) -> dict[int, str]:
+    """Return, by id, why a recipient must not be written to although their own route is open.
+
+    A record that is added while a block is being placed can miss that block, and a real family
+    can be given the address of a test recipient.
+    """
+    if not recipients:
+        return {}
+    by_id = {recipient.pk: recipient for recipient in recipients}
+    found: dict[int, str] = {}
+    blocked = _with_blocks(Recipient.objects.filter(pk__in=by_id))
+    for pk, is_held, is_withdrawn in blocked.values_list(
+        "pk", BlockCause.HOLD.value, BlockCause.WITHDRAWAL.value
+    ):
+        if is_held:
+            found[pk] = Obstacle.SAFETY_HOLD
+        elif is_withdrawn and by_id[pk].route.channel != ChannelName.LETTER:
+            found[pk] = Obstacle.CONSENT
+    for pk, recipient in by_id.items():
+        if recipient.is_test and sharing_with(recipient).filter(is_test=False).exists():
+            found.setdefault(pk, Obstacle.REAL_ADDRESS)
+    return found
+
+
+def _words_of(name: str) -> set[str]:
+    """Initials are left out, since one record may have a middle one that the other lacks."""
+    return {word for word in re.findall(r"\w+", name.casefold()) if not INITIAL.fullmatch(word)}
+
+
+def _with_keys(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
+    return recipients.alias(address_key=ADDRESS_KEY, postal_key=POSTAL_KEY)
+
+
+def _with_blocks(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
+    """Annotate each record, under the name of each cause, with whether such a block applies."""
+    electronic, postal = Q(key=OuterRef("address_key")), Q(key=OuterRef("postal_key"))
+    # A letter can come back from an address that is too vague to link any two records.
+    vague = Q(key=Lower(OuterRef("postal_address")), recipient=OuterRef("pk"))
+    applies = {
+        BlockCause.WITHDRAWAL: electronic,
+        BlockCause.HOLD: electronic | postal,
+        BlockCause.BOUNCE: electronic,
+        BlockCause.RETURN: postal | vague,
+    }
+    blocks = AddressBlock.objects.exclude(key="")
+    annotated: QuerySet[Any] = _with_keys(recipients).annotate(
+        **{c.value: Exists(blocks.filter(where, cause=c.value)) for c, where in applies.items()}
+    )
+    return annotated

@@ -1,0 +1,45 @@
+"""The host's transports, and whether each can be reached. A probe sends and writes nothing."""
+
+import asyncio
+from typing import NamedTuple
+
+from django.conf import settings
+
+from deliveries.transports.contract import Transport, Unreachable
+from deliveries.transports.email import Email
+from deliveries.transports.telegram import Telegram
+from deliveries.transports.webhook import Webhook
+
+
+class Probe(NamedTuple):
+    name: str
+    ok: bool
+    detail: str
+
+
+def transports() -> list[Transport]:
+    return [Email(), Telegram(), *map(Webhook, settings.WEBHOOKS)]
+
+
+def configured(channel: str) -> list[Transport]:
+    return [each for each in transports() if each.queue.channel == channel and each.is_configured]
+
+
+def probe(channel: str) -> list[Probe]:
+    """One for each provider that the channel has."""
+
+    async def probe_all() -> list[Probe]:
+        return await asyncio.gather(*map(_probe, configured(channel)))
+
+    return asyncio.run(probe_all())
+
+
+async def _probe(transport: Transport) -> Probe:
+    name, line = transport.queue.endpoint or str(transport.queue.channel), transport.line()
+    try:
+        await line.get_ready()
+    except Unreachable as error:
+        return Probe(name, False, str(error))
+    finally:
+        await line.close()
+    return Probe(name, True, transport.identity)

@@ -1,0 +1,220 @@
+from collections.abc import Mapping
+from datetime import date
+from functools import partial
+from typing import Any
+
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models.functions import Coalesce
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.attention import queries as attention
+from deliveries.attention.actions import repeats
+from deliveries.attention.models import Row
+from deliveries.channels import health
+from deliveries.codes import OUTCOMES, ChannelName, DeliveryState, Obstacle
+from deliveries.kinds import KIND_LABELS
+from deliveries.ledger import queries, reissues, send_checks
+from deliveries.ledger.models import Channel, Delivery
+from deliveries.ledger.repeats import known_to_have_gone
+from deliveries.ledger.search import SEARCH_FIELDS
+from deliveries.letters.models import LetterBatch
+from deliveries.transports import telegram
+from workbench.authority.access import AccessContext
+from workbench.authority.roles import CASE_READERS
+from workbench.ui import formats
+from workbench.ui.columns import Column, age
+from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
+from workbench.ui.offers import offer
+from workbench.ui.requests import Request
+
+BULK = {"attention": ["deliveries.reissue", "deliveries.close"], "waiting": ["deliveries.stop"]}
+TO_REISSUE = (
+    attention.NextStep.REISSUE,
+    attention.NextStep.ADDRESS,
+    attention.NextStep.RECIPIENT,
+    attention.NextStep.CHOOSE,
+)
+ROW_ACTIONS = ("delivery.find", "delivery.reissue", "delivery.close", "delivery.stop")
+
+
+def _close_if_obsolete(steps: Mapping[int, str], access: AccessContext) -> dict[int, str]:
+    """Return the step for the rows whose words have ceased to hold since they were stopped."""
+    hopeful = Delivery.objects.filter(pk__in=[pk for pk in steps if steps[pk] in TO_REISSUE])
+    stopped = list(hopeful.select_related("case", "recipient__merged_into"))
+    return dict.fromkeys(reissues.obsolete(stopped, access), attention.NextStep.CLOSE)
+
+
+WHAT = [
+    Column(_("Reference"), "reference"),
+    Column(_("Notice"), "kind", formats.choice(KIND_LABELS)),
+    Column(_("State"), "outcome_now", formats.choice(OUTCOMES), tones=Delivery.TONES),
+]
+CHANNEL = Column(_("Channel"), "channel", formats.choice(ChannelName), style="extra")
+RECIPIENT = Column(_("Recipient"), "recipient__name")
+ADDRESS = Column(_("Address"), "address", style="extra long")
+SINCE = Column(_("Since"), "since", formats.instant, remark=age)
+NEXT = Column(
+    _("What to do next"),
+    "next_step",
+    formats.choice(attention.NextStep),
+    style="long",
+    correct=_close_if_obsolete,
+)
+PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
+
+
+def ledger(request: Request) -> HttpResponseBase:
+    access, tab = request.access, request.GET.get("tab", "")
+    has_repeats = tab == "attention" and repeats.waiting(access).exists()
+    has_unknown = tab == "attention" and repeats.awaiting_findings(access).exists()
+    listing = Listing(
+        name="deliveries",
+        title=_("Deliveries"),
+        route="delivery",
+        columns=[*WHAT, RECIPIENT, CHANNEL, PREPARED],
+        sort="-id",
+        tabs={
+            "all": Tab(_("All"), Q(), _("No notice has been prepared in your offices.")),
+            "attention": Tab(
+                _("Needs attention"),
+                _needs_attention,
+                _("Nothing needs attention."),
+                counted=True,
+                parts=_troubles,
+                columns=[*WHAT, CHANNEL, SINCE, NEXT],
+                sort="id",
+                annotations=partial(_next_step, access.today),
+            ),
+            "waiting": Tab(
+                _("Waiting"),
+                Q(state=DeliveryState.PREPARED),
+                _("Nothing is waiting."),
+                counted=True,
+                columns=[*WHAT, RECIPIENT, CHANNEL, ADDRESS, SINCE],
+            ),
+        },
+        topics="delivery",
+        search=SEARCH_FIELDS,
+        search_label=_("Search by reference, name, address or Message-ID"),
+        filters=[
+            Filter.on("state", _("State"), _("All states"), dict(DeliveryState.choices)),
+            Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),
+            Filter.on("channel", _("Channel"), _("All channels"), dict(ChannelName.choices)),
+            office_filter(access, "case__office"),
+        ],
+        bulk=[
+            *(repeats.MANY if has_repeats else ()),
+            *([repeats.FindMany.code] if has_unknown else ()),
+            *BULK.get(tab, ()),
+        ],
+        # Rows must not move while someone is ticking them.
+        follows=tab not in BULK,
+        template="deliveries/ledger.html",
+        context={
+            "has_repeats": has_repeats,
+            "sees_cases": access.holds(*CASE_READERS),
+            "channels": lambda: _channels(access),
+            "endpoints": lambda: _endpoints(access),
+        },
+    )
+    return list_page(request, listing, rows)
+
+
+def possible_repeats(request: Request) -> HttpResponseBase:
+    went_at = Column(_("A similar notice was sent"), "went_at", formats.instant)
+    listing = Listing(
+        name="notices-that-may-repeat",
+        title=_("Notices that may be repeats"),
+        route="delivery",
+        columns=[*WHAT[:2], RECIPIENT, CHANNEL, PREPARED, went_at],
+        sort="id",
+        tabs={"all": Tab(_("All"), attention.may_repeat(), _("No notice is waiting for this."))},
+        topics="delivery",
+        search=["case__search", "recipient__search"],
+        search_label=_("Search by reference, name or address"),
+        filters=[
+            Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),
+            office_filter(request.access, "case__office"),
+        ],
+        bulk=repeats.MANY,
+        template="deliveries/repeats.html",
+    )
+    like_it = known_to_have_gone().filter(case=OuterRef("case"), kind=OuterRef("kind"))
+    listed = rows(request.access).annotate(went_at=Subquery(like_it.values("sent_at")[:1]))
+    return list_page(request, listing, listed)
+
+
+def rows(access: AccessContext) -> QuerySet[Delivery]:
+    return Delivery.visible_to(access).annotate(
+        reference=Coalesce("case__reference", "subject", "kind", output_field=TextField()),
+        outcome_now=queries.outcome(),
+        since=attention.SINCE,
+    )
+
+
+def _needs_attention(access: AccessContext) -> Q:
+    return attention.needs_attention(access.now, Delivery.visible_to(access))
+
+
+def _troubles(access: AccessContext) -> list[Q]:
+    return attention.attention_filters(access.now)
+
+
+def _next_step(today: date) -> dict[str, Case]:
+    return {"next_step": attention.next_step(today)}
+
+
+def delivery(request: Request, pk: int) -> HttpResponse:
+    access = request.access
+    row = Row.load(access, pk)
+    this = Delivery.objects.filter(pk=pk)
+    to_do = this.filter(attention.needs_attention(access.now, this))
+    steps = list(to_do.values_list(attention.next_step(access.today), flat=True))
+    why = reissues.obsolete([row], access).get(pk) if steps and steps[0] in TO_REISSUE else None
+    if why:
+        steps = [attention.NextStep.CLOSE]
+    is_waiting = row.state == DeliveryState.PREPARED
+    may_repeat = repeats.is_waiting(row)
+    codes = repeats.ONE if may_repeat else ROW_ACTIONS
+    context = {
+        "delivery": row,
+        "may_repeat": may_repeat,
+        "offers": [offer(access, code, row) for code in codes],
+        "next_step": steps and attention.NextStep(steps[0]).label,
+        "obsolete_because": why and Obstacle(why).label,
+        "is_held_back": is_waiting and not queries.sendable(row.channel).filter(pk=pk).exists(),
+        "trouble": is_waiting and health.problem(row.channel),
+        "findings": row.findings.select_related("found_by").order_by("-pk"),
+        "closure": row.is_closed and row.closures.select_related("closed_by").latest("pk"),
+        "batch": row.channel == ChannelName.LETTER
+        and LetterBatch.objects.filter(sheets__delivery=row).first(),
+        "claim": row.obstacle == Obstacle.OLDER_CLAIM and _claim_on(row, access),
+        "moved_to": row.channel == ChannelName.TELEGRAM and telegram.moved_to(row.reply),
+    }
+    return render(request, "deliveries/delivery.html", context)
+
+
+def _claim_on(row: Delivery, access: AccessContext) -> Delivery | None:
+    same = dict(zip(send_checks.CLAIM_FIELDS, send_checks.claim_key(row), strict=True))
+    return Delivery.visible_to(access).filter(state=DeliveryState.LEGACY_UNKNOWN, **same).first()
+
+
+def _channels(access: AccessContext) -> list[dict[str, Any]]:
+    return [
+        {
+            "channel": channel,
+            "is_set_up": (is_set_up := health.is_configured(channel.name)),
+            # One that is neither set up nor live is simply not in use.
+            "trouble": (is_set_up or channel.is_live) and health.problem(channel.name),
+            "offer": offer(
+                access, "channel.rehearse" if channel.is_live else "channel.go_live", channel
+            ),
+        }
+        for channel in Channel.visible_to(access).order_by("pk")
+    ]
+
+
+def _endpoints(access: AccessContext) -> list[Any]:
+    return [offer(access, "endpoint.enable", each) for each in queries.disabled_endpoints()]
