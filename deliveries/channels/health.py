@@ -12,7 +12,7 @@ HEARD_FOR_SECONDS = 60
 
 
 def report(queue: str, trouble: str) -> None:
-    cache.set(f"health:{queue}", problem, HEARD_FOR_SECONDS)
+    cache.set(f"health:{queue}", trouble, HEARD_FOR_SECONDS)
 
 
 def is_configured(channel: str) -> bool:
