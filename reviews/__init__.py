@@ -1,1 +1,5 @@
-"""Agreements and the chain of reviews that keeps them current."""
+"""Agreements, the reviews that keep them current, and the payments that they lead to.
+
+Each package imports only those after it: reminders, sweep, casework, lifecycle, payments and
+agreements.
+"""

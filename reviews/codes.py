@@ -15,14 +15,15 @@ class Status(models.TextChoices):
 LIVE = (Status.ACTIVE, Status.SUSPENDED)
 NOT_ENDED = (Status.PENDING, *LIVE)
 
-# The reasons that the rules know by name. The rest are the policy's own.
+# The code depends on these reasons. An agency defines any others in its policy.
 DEATH = "death"
 REVIEW_OVERDUE = "review_overdue"
 SUSPENSION_LAPSED = "suspension_lapsed"
-NAMED_REASONS = (
+PER_DIEM_BEGINS = "per_diem_begins"
+REQUIRED_REASONS = (
     (Status.SUSPENDED, REVIEW_OVERDUE),
     (Status.TERMINATED, SUSPENSION_LAPSED),
-    (Status.TERMINATED, "per_diem_begins"),
+    (Status.TERMINATED, PER_DIEM_BEGINS),
 )
 
 
@@ -38,7 +39,7 @@ class ReviewState(models.TextChoices):
 
 
 class ReviewStage(models.TextChoices):
-    """Whose turn it is on an open review."""
+    """How far the work on an open review has come."""
 
     TO_DO = "to_do", _("To do")
     SUBMITTED = "submitted", _("Awaiting approval")
@@ -60,7 +61,7 @@ STATUS_AFTER: dict[str, Status] = {
 
 
 class WhoseDeath(models.TextChoices):
-    """The answers for a caregiver have the values that `Recipient.death` takes from them."""
+    """Who died. The two values for a caregiver are also values of `Recipient.death`."""
 
     CHILD = "child", _("The child or client")
     ESTATE = "estate", _("The caregiver. Write to their estate, by letter.")

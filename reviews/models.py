@@ -1,3 +1,5 @@
+"""Django looks here for the app's models, which are defined in its topics."""
+
 from reviews.agreements.models import Agreement, Handover, Interval, Review, Terms
 from reviews.casework.models import Draft, Evidence, Findings
 

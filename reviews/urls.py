@@ -2,13 +2,13 @@ from django.urls import include, path
 
 from reviews.agreements import views as agreements
 from reviews.agreements.notices import previews
-from reviews.casework import views as chain
+from reviews.casework import views as casework
 
 urlpatterns = [
-    path("reviews/", chain.queue, name="queue"),
-    path("reviews/<int:pk>/", chain.review, name="review"),
-    path("reviews/<int:pk>/files/<int:file_id>/", chain.draft_file, name="draft_file"),
-    path("reviews/evidence/<int:pk>/", chain.evidence, name="evidence"),
+    path("reviews/", casework.queue, name="queue"),
+    path("reviews/<int:pk>/", casework.review, name="review"),
+    path("reviews/<int:pk>/files/<int:file_id>/", casework.draft_file, name="draft_file"),
+    path("reviews/evidence/<int:pk>/", casework.evidence, name="evidence"),
     path("agreements/", agreements.agreements, name="agreements"),
     path("agreements/new/", agreements.new, name="new_agreement"),
     path("preview/<str:code>/<int:subject_id>/", previews.preview, name="notice_preview"),

@@ -1,4 +1,4 @@
-"""What `workbench verify` compares with the journal: all that decides a status or an amount."""
+"""How `workbench verify` replays the journal to check each agreement's status and amount."""
 
 from bisect import insort
 
@@ -16,13 +16,13 @@ from workbench.seals.record_checks import (
     expect,
 )
 
-OPENED_WITH = ("programme", "start_date", "payable_from", "per_diem_from", *STATUS_FIELDS)
-DUES = {f"{kind}_due": kind for kind in ReviewKind.values}
+CREATED_WITH = ("programme", "start_date", "payable_from", "per_diem_from", *STATUS_FIELDS)
+DUE_FACTS = {f"{kind}_due": kind for kind in ReviewKind.values}
 
 
-class Agreements(RecordCheck):
+class AgreementCheck(RecordCheck):
     model = Agreement
-    columns = (*OPENED_WITH, *STORED_FIELDS, "monthly_amount")
+    columns = (*CREATED_WITH, *STORED_FIELDS, "monthly_amount")
     rows = {
         "terms": ChildRows(Terms, "agreement_id", ("starts_on", "monthly_amount")),
         "statuses": ChildRows(Interval, "agreement_id", ("status", "starts_on", "reason")),
@@ -38,13 +38,13 @@ class Agreements(RecordCheck):
         action, before, after = change[:3]
         stored = after.get("stored", {})
         if "payable_from" in after and not state:
-            _open(state, after, stored)
+            _replay_creation(state, after, stored)
         elif not state:
             return
         elif "status" in after:
             for name in STATUS_FIELDS:
                 expect(state, name, before[name])
-            _move(state, after)
+            _replay_status(state, after)
         elif action in ("agreement.amend", "agreement.correct_terms"):
             expect(state, "monthly_amount", cents(before["monthly_amount"]))
             since, amount = after["effective_on"], cents(after["monthly_amount"])
@@ -59,35 +59,37 @@ class Agreements(RecordCheck):
             state["caregiver_id"] = stored["caregiver_id"]
         elif action == "agreement.reviewed":
             state["is_reviewed"] = True
-        _follow_reviews(state["open_reviews"], action, after, stored)
+        _replay_reviews(state["open_reviews"], action, after, stored)
 
 
-def _open(state: RecordState, after: Facts, stored: Facts) -> None:
+def _replay_creation(state: RecordState, after: Facts, stored: Facts) -> None:
     amount = cents(after["monthly_amount"])
     state.update(
-        {name: after[name] for name in OPENED_WITH},
+        {name: after[name] for name in CREATED_WITH},
         monthly_amount=amount,
         terms=[(stored["terms_since"], amount)],
         statuses=[(Status.ACTIVE, after["start_date"], "")] if stored["was_active"] else [],
         handovers=[],
         open_reviews=[],
     )
-    _move(state, after)
+    _replay_status(state, after)
     state.update({name: stored[name] for name in STORED_FIELDS})
 
 
-def _move(state: RecordState, after: Facts) -> None:
+def _replay_status(state: RecordState, after: Facts) -> None:
     interval = tuple([after[name] for name in STATUS_FIELDS])
     state.update(zip(STATUS_FIELDS, interval, strict=True), is_reviewed=False)
     state["statuses"].append(interval)
 
 
-def _follow_reviews(slots: list[tuple[str, ...]], action: str, after: Facts, stored: Facts) -> None:
+def _replay_reviews(
+    reviews: list[tuple[str, ...]], action: str, after: Facts, stored: Facts
+) -> None:
     if action == "review.supersede":
-        slots.remove((after["kind"], after["due_on"]))
+        reviews.remove((after["kind"], after["due_on"]))
     if "closes" in stored:
-        slots.remove(tuple(stored["closes"]))
+        reviews.remove(tuple(stored["closes"]))
     if "opens" in stored:
-        insort(slots, tuple(stored["opens"]))
-    for name in DUES.keys() & after.keys():
-        insort(slots, (DUES[name], after[name]))
+        insort(reviews, tuple(stored["opens"]))
+    for name in DUE_FACTS.keys() & after.keys():
+        insort(reviews, (DUE_FACTS[name], after[name]))

@@ -1,32 +1,40 @@
-"""What the actions on an agreement share."""
+"""The base class of the actions in `agreements.custody` and `reviews.lifecycle`."""
 
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
+from django.utils.translation import gettext as _
+
 from deliveries.ledger import store as ledger
-from reviews.agreements import rules
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.previews import Answers, Notifying, fate_of
+from reviews.agreements.notices.previews import Answers, NotifyingAction, describe_sending
 from reviews.codes import NOT_ENDED, Status
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Outcome
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.lazy import StrOrPromise
 
 
-class AgreementAction(Notifying[Agreement]):
+class AgreementAction(NotifyingAction[Agreement]):
+    """An action on one agreement. A subclass implements `change`, and `notices` if it sends any."""
+
     subject = Agreement
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     template = "agreements/action.html"
 
-    statuses: ClassVar[tuple[Status, ...]] = NOT_ENDED  # Those in which it can be taken.
-    result: ClassVar[StrOrPromise]  # Its banner, with a place for the reference.
-    store_notifies: ClassVar[bool] = False  # Its store function prepares the same notice itself.
+    # The statuses in which it can be taken.
+    statuses: ClassVar[tuple[Status, ...]] = NOT_ENDED
+    # What the next page says, with a placeholder for the agreement's reference.
+    success_message: ClassVar[StrOrPromise]
+    # Set when `change` prepares the notices itself, so that `run` does not prepare them again.
+    store_prepares_notice: ClassVar[bool] = False
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
-        rules.require_status(agreement, *self.statuses)
+        if agreement.status not in self.statuses:
+            raise Conflict(_("This agreement is %s.") % agreement.get_status_display().lower())
 
     def shown(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver, *agreement.open_reviews.values())
@@ -35,12 +43,16 @@ class AgreementAction(Notifying[Agreement]):
         return {"agreement": agreement}
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        """Make the change by calling a store function."""
         raise NotImplementedError
+
+    def get_success_message(self, agreement: Agreement) -> str:
+        return str(self.success_message) % agreement
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
         notices = self.notices(proof.access, agreement, answers)
         self.change(proof, agreement, answers)
-        if not self.store_notifies:
+        if not self.store_prepares_notice:
             ledger.prepare([ledger.Draft(proof, notice, agreement.case) for notice in notices])
-        message = f"{str(self.result) % agreement} {fate_of(notices)}"
+        message = f"{self.get_success_message(agreement)} {describe_sending(notices)}"
         return Outcome(message.strip(), agreement.get_absolute_url())

@@ -1,14 +1,13 @@
-from typing import Any, cast
+from typing import Any
 
-from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.forms import ActionForm
 from workbench.forms.fields import NoteField
 
 
-class NotedForm(ActionForm):
-    """Its last question is why, for the history."""
+class NoteForm(ActionForm):
+    """A form whose last field is a note for the history."""
 
     note = NoteField(
         label=_("Note (optional)"),
@@ -19,6 +18,3 @@ class NotedForm(ActionForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["note"] = self.fields.pop("note")
-
-    def offer(self, name: str, rows: Any) -> None:
-        cast("forms.ModelChoiceField[Any]", self.fields[name]).queryset = rows

@@ -26,10 +26,15 @@ from workbench.database.guards import append_only, guard, kept, only_moves, revi
 from workbench.files.models import StoredFile
 
 MONEY: dict[str, Any] = {"max_digits": 14, "decimal_places": 2}
+STOPPING_OUTCOMES = list(STATUS_AFTER)
 
 
 class Agreement(Subject):
-    """Its status and amount are copies of its newest interval and terms, kept for lists."""
+    """An agreement to pay a caregiver a monthly amount for a child or client.
+
+    Its status and amount are copied from its newest `Interval` and `Terms`, so that lists can
+    filter and sort by them.
+    """
 
     case = models.OneToOneField(Case, models.PROTECT, primary_key=True)
     programme = models.CharField()
@@ -79,7 +84,7 @@ class Agreement(Subject):
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
-        """The case, then whoever is its caregiver once that is held, as a notice may follow."""
+        """Lock the cases, and then their current caregivers, who may be sent a notice."""
         Case.lock(ids)
         Recipient.lock(cls.referred_to(ids, "caregiver"))
 
@@ -89,18 +94,18 @@ class Agreement(Subject):
 
     @cached_property
     def open_reviews(self) -> dict[str, "Review"]:
-        """By kind, as first read. What a page shows and what its form pins are then the same."""
-        found = self.reviews.filter(state=ReviewState.OPEN).order_by("due_on")
-        return {review.kind: review for review in found}
+        """Return the open reviews by kind, cached so that a page and its capability agree."""
+        reviews = self.reviews.filter(state=ReviewState.OPEN).order_by("due_on")
+        return {review.kind: review for review in reviews}
 
     def payee_for(self, month: date) -> Recipient:
-        """Who is paid for a month. For many, prefetch `handovers__former`."""
+        """Return who is paid for a month. For many agreements, prefetch `handovers__former`."""
         later = [handover for handover in self.handovers.all() if handover.first_month > month]
         return min(later, key=lambda handover: handover.pk).former if later else self.caregiver
 
 
 class Terms(models.Model):
-    """A monthly amount from a date. A later row takes over from its own date on."""
+    """A monthly amount from a date. A newer row overrides it from that row's date."""
 
     class Cause(models.TextChoices):
         START = "start"
@@ -132,7 +137,7 @@ class Terms(models.Model):
 
 
 class Interval(models.Model):
-    """A status from a date. A later row takes over from its own date on."""
+    """An agreement's status from a date. A newer row overrides it from that row's date."""
 
     agreement = models.ForeignKey(Agreement, models.PROTECT, related_name="intervals")
     status = models.CharField(choices=Status)
@@ -150,7 +155,7 @@ class Interval(models.Model):
 
 
 class Handover(models.Model):
-    """A change of caregiver. Months before it stay the former one's, whenever they are paid."""
+    """A change of caregiver. Earlier months are paid to the former one, however late."""
 
     agreement = models.ForeignKey(Agreement, models.PROTECT, related_name="handovers")
     former = models.ForeignKey(Recipient, models.PROTECT, db_index=False, related_name="+")
@@ -164,22 +169,21 @@ class Handover(models.Model):
         return f"{self.former} until {self.first_month}"
 
 
-COMPLETION = ("completed_on", "completed_by")
-
-STOPPING = list(STATUS_AFTER)
-
-
 def not_null(*names: str) -> Q:
-    """A NULL would pass a CHECK, so every shape below says outright what is set and what is not."""
+    """Match rows that have all these columns set.
+
+    A CHECK constraint passes when its condition is NULL, so constraints must test for NULL
+    explicitly.
+    """
     return Q(*((f"{name}__isnull", False) for name in names))
 
 
-def null(*names: str) -> Q:
+def is_null(*names: str) -> Q:
     return Q(*((f"{name}__isnull", True) for name in names))
 
 
 class Review(Subject):
-    """A slot in an agreement's chain of reviews."""
+    """A paper review or renewal of an agreement. One of each kind can be open at a time."""
 
     agreement = models.ForeignKey(Agreement, models.PROTECT, related_name="reviews")
     kind = models.CharField(choices=ReviewKind)
@@ -270,21 +274,24 @@ class Review(Subject):
             models.CheckConstraint(
                 name="review_completion",
                 condition=Q(state=ReviewState.COMPLETED)
-                & not_null(*COMPLETION, "findings")
+                & not_null("completed_on", "completed_by", "findings")
                 & ~Q(outcome="")
-                | ~Q(state=ReviewState.COMPLETED) & null(*COMPLETION) & Q(outcome=""),
+                | ~Q(state=ReviewState.COMPLETED)
+                & is_null("completed_on", "completed_by")
+                & Q(outcome=""),
             ),
             models.CheckConstraint(
                 name="review_supersession",
-                condition=Q(state=ReviewState.SUPERSEDED) ^ null("superseded_on"),
+                condition=Q(state=ReviewState.SUPERSEDED) ^ is_null("superseded_on"),
             ),
             models.CheckConstraint(
                 name="review_links",
-                condition=Q(outcome__in=["", ReviewOutcome.CONTINUED]) & null("terms", "interval")
+                condition=Q(outcome__in=["", ReviewOutcome.CONTINUED])
+                & is_null("terms", "interval")
                 | Q(outcome=ReviewOutcome.CHANGED, kind=ReviewKind.RENEWAL)
                 & not_null("terms")
-                & null("interval")
-                | Q(outcome__in=STOPPING) & not_null("interval") & null("terms"),
+                & is_null("interval")
+                | Q(outcome__in=STOPPING_OUTCOMES) & not_null("interval") & is_null("terms"),
             ),
         ]
         triggers = [
@@ -327,9 +334,18 @@ class Review(Subject):
     def has_unfinished_work(self) -> bool:
         return self.state != ReviewState.COMPLETED and bool(self.draft_id or self.findings_id)
 
+    def was_overdue(self, day: date) -> bool:
+        """Return whether this open review was overdue on a day, even if since rescheduled."""
+        review: Review | None = self
+        while review and review.outcome in ("", ReviewOutcome.TERMINATED):
+            if review.due_on < day <= (review.superseded_on or review.completed_on or day):
+                return True
+            review = review.previous
+        return False
+
     @cached_property
     def files(self) -> list[StoredFile]:
-        """Those of its draft or, with none, of its last submission."""
+        """Return the files of its draft or, if it has none, of its latest findings."""
         if self.draft:
             return list(StoredFile.objects.filter(pk__in=self.draft.file_ids).order_by("pk"))
         if self.findings is None:

@@ -1,3 +1,5 @@
+"""The policy's `[reviews]` section: programs, review periods, and the reasons for each status."""
+
 from collections.abc import Iterator, Mapping
 from typing import Annotated
 
@@ -5,7 +7,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from reviews.agreements.models import Agreement
-from reviews.codes import NAMED_REASONS, Status
+from reviews.codes import REQUIRED_REASONS, Status
 from workbench.authority.policy import (
     Document,
     Keys,
@@ -22,7 +24,7 @@ Months = Annotated[int, Field(ge=1, le=120, strict=True)]
 Amount = Annotated[int, Field(ge=0, strict=True)]
 # The default range of amounts is in dollars. These currencies have a far smaller unit.
 ROUGHLY_A_DOLLAR = {"JPY": 100, "KRW": 1000}
-# An import reads codes without their case or spaces. A length in the pattern would take 8 MB.
+# Imports ignore case and spaces in codes. A length limit inside the pattern would compile to 8 MB.
 Code = Annotated[str, Field(pattern=r"^[^\s\p{Lu}\p{C}]+$", max_length=60)]
 
 
@@ -60,13 +62,15 @@ class Reviews(Section):
     @classmethod
     def parts(cls, default: Document) -> Iterator[Keys]:
         yield from super().parts(default)
-        yield from ((cls.key, "reasons", status.value, reason) for status, reason in NAMED_REASONS)
+        yield from (
+            (cls.key, "reasons", status.value, reason) for status, reason in REQUIRED_REASONS
+        )
 
     def check_proposal(self, in_force: Policy) -> None:
         raise_faults(self._faults(in_force))
 
     def _faults(self, in_force: Policy) -> Iterator[PolicyFault]:
-        for status, reason in NAMED_REASONS:
+        for status, reason in REQUIRED_REASONS:
             if reason not in self.reasons_for(status):
                 why = _("The rules rely on the reason %s, so it must stay.") % reason
                 yield PolicyFault((self.key, "reasons", status.value), why)
@@ -80,17 +84,17 @@ class Reviews(Section):
                 why = _("Its lowest amount is above its highest amount.")
                 yield PolicyFault((self.key, "programmes", code), why)
         dropped = in_force[Reviews].programmes.keys() - self.programmes.keys()
-        used = Agreement.objects.filter(programme__in=dropped).order_by("programme")
-        for code in used.values_list("programme", flat=True).distinct():
+        in_use = Agreement.objects.filter(programme__in=dropped).order_by("programme")
+        for code in in_use.values_list("programme", flat=True).distinct():
             why = _("Agreements use the programme %s. Mark it closed instead of removing it.")
             yield PolicyFault((self.key, "programmes"), why % code)
 
     def plausible_amounts(self, code: str) -> tuple[int, int]:
         """Return the lowest and highest monthly amounts that need no confirmation."""
-        own = self.programmes[code]
+        program = self.programmes[code]
         return (
-            self.lowest_amount if own.lowest_amount is None else own.lowest_amount,
-            self.highest_amount if own.highest_amount is None else own.highest_amount,
+            self.lowest_amount if program.lowest_amount is None else program.lowest_amount,
+            self.highest_amount if program.highest_amount is None else program.highest_amount,
         )
 
     def reasons_for(self, status: str) -> dict[str, LocalizedText]:
@@ -98,9 +102,11 @@ class Reviews(Section):
 
 
 def programme_name(code: str, policy: Policy) -> str:
+    """Return the program's name in the active language, or its code if it is unknown."""
     programme = policy[Reviews].programmes.get(code)
     return localize(programme.name) if programme else code
 
 
 def reason_name(code: str, policy: Policy) -> str:
+    """Return the reason's name in the active language, or its code if it is unknown."""
     return next((localize(r[code]) for r in policy[Reviews].reasons.values() if code in r), code)

@@ -1,13 +1,13 @@
-"""What a change to an agreement must meet, whoever makes it and however it comes about."""
+"""The rules that every change to an agreement must meet, whether a person or the sweep makes it."""
 
 from datetime import date
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reviews.agreements.models import Agreement, Review
+from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Programme, Reviews
-from reviews.codes import REVIEW_OVERDUE, SUSPENSION_LAPSED, ReviewOutcome, Status
+from reviews.codes import REVIEW_OVERDUE, SUSPENSION_LAPSED, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
 from workbench.authority.refusals import Conflict, Invalid
@@ -15,9 +15,9 @@ from workbench.ui import formats
 
 NO_PER_DIEM = gettext_lazy("A per diem does not end agreements of this programme.")
 
-# The action whose proof each move needs. A suspension can be renewed under another reason.
-# No row leads to active, so nothing that is missing or forged here can start payments.
-TRANSITIONS: dict[tuple[str, str], str] = {
+# The action that each change of status needs. An agreement can be suspended again for a new reason.
+# No entry leads to active, so a mistake in this table cannot start payments.
+TRANSITION_ACTIONS: dict[tuple[str, str], str] = {
     (Status.PENDING, Status.DECLINED): "agreement.decline",
     (Status.ACTIVE, Status.SUSPENDED): "agreement.suspend",
     (Status.SUSPENDED, Status.SUSPENDED): "agreement.suspend",
@@ -29,7 +29,8 @@ TRANSITIONS: dict[tuple[str, str], str] = {
 
 
 def action_for(agreement: Agreement, status: Status) -> str:
-    if code := TRANSITIONS.get((agreement.status, status)):
+    """Return the code of the action that gives the agreement this status, or refuse."""
+    if code := TRANSITION_ACTIONS.get((agreement.status, status)):
         return code
     raise Conflict(
         _("An agreement that is %(now)s cannot become %(then)s.")
@@ -38,7 +39,7 @@ def action_for(agreement: Agreement, status: Status) -> str:
 
 
 def action_to_start(agreement: Agreement) -> str:
-    """The one action that can make it active, which its newest status and reason decide."""
+    """Return the code of the one action that can make the agreement active, or refuse."""
     status, reason = agreement.status, agreement.status_reason
     if status == Status.PENDING:
         return "agreement.activate"
@@ -59,7 +60,7 @@ def check_startable(agreement: Agreement, access: AccessContext) -> None:
 
 
 def plausible_starts(today: date) -> tuple[date, date]:
-    """Return the first and last day that a new agreement may start. Others are taken for slips."""
+    """Return the first and last day on which a new agreement may start."""
     return add_months(today, -12), add_months(today, 12)
 
 
@@ -67,18 +68,17 @@ def earliest_start(agreement: Agreement) -> date:
     return max(agreement.start_date, agreement.status_since)
 
 
-def require_status(agreement: Agreement, *statuses: Status) -> None:
-    if agreement.status not in statuses:
-        raise Conflict(_("This agreement is %s.") % agreement.get_status_display().lower())
-
-
-def programme_of(agreement: Agreement, access: AccessContext) -> Programme:
+def program_of(agreement: Agreement, access: AccessContext) -> Programme:
     return access.policy[Reviews].programmes[agreement.programme]
 
 
-def has_to_do_with_per_diem(agreement: Agreement, access: AccessContext) -> bool:
-    """One from an import or an earlier policy stops payments too, so it must be clearable."""
-    return bool(agreement.per_diem_from) or programme_of(agreement, access).ends_with_per_diem
+def per_diem_applies(agreement: Agreement, access: AccessContext) -> bool:
+    """Return whether the agreement's per diem can be recorded or cleared.
+
+    One that came from an import or an earlier policy still stops payments, so it can be cleared in
+    any program.
+    """
+    return bool(agreement.per_diem_from) or program_of(agreement, access).ends_with_per_diem
 
 
 def check_reason(status: Status, reason: str, access: AccessContext) -> None:
@@ -88,8 +88,8 @@ def check_reason(status: Status, reason: str, access: AccessContext) -> None:
         )
 
 
-def check_reason_holds(agreement: Agreement, reason: str, on: date) -> None:
-    """These two reasons decide who may reinstate, so a person can give them only if true."""
+def check_reason_is_true(agreement: Agreement, reason: str, on: date) -> None:
+    """Refuse a reason that is untrue, if it is one that decides who may reinstate."""
     if reason == SUSPENSION_LAPSED and agreement.status != Status.SUSPENDED:
         raise Invalid(_("This agreement is not suspended."), field="reason")
     if reason == REVIEW_OVERDUE and agreement.status == Status.SUSPENDED:
@@ -99,8 +99,8 @@ def check_reason_holds(agreement: Agreement, reason: str, on: date) -> None:
         raise Invalid(_("None of its reviews was overdue on that date."), field="reason")
 
 
-def check_not_backlog(agreement: Agreement, reason: str) -> None:
-    """Refuse to stop a family's payments for lateness while the agency has their findings."""
+def check_not_awaiting_approval(agreement: Agreement, reason: str) -> None:
+    """Refuse to stop a family's payments for lateness while their findings await approval."""
     is_waiting = any(review.awaits_approval for review in agreement.open_reviews.values())
     if is_waiting and reason in (REVIEW_OVERDUE, SUSPENSION_LAPSED):
         raise Invalid(
@@ -112,20 +112,10 @@ def check_not_backlog(agreement: Agreement, reason: str) -> None:
 def check_day(
     day: date, *, earliest: date, access: AccessContext, field: str | None = None
 ) -> None:
-    """Nothing is dated after today, or before the start of what it ends."""
+    """Refuse a day that is after today or before `earliest`."""
     if day > access.today:
         raise Invalid(_("The date cannot be after today."), field=field)
     if day < earliest:
         raise Invalid(
             _("The date cannot be before %s.") % formats.day(earliest, access.policy), field=field
         )
-
-
-def was_overdue(review: Review, day: date) -> bool:
-    """Whether this open review was overdue on that day, however it has been moved since."""
-    slot: Review | None = review
-    while slot and slot.outcome in ("", ReviewOutcome.TERMINATED):
-        if slot.due_on < day <= (slot.superseded_on or slot.completed_on or day):
-            return True
-        slot = slot.previous
-    return False

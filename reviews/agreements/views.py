@@ -2,21 +2,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from reviews.agreements import rules
+from reviews.agreements import queries, rules
 from reviews.agreements.actions import AgreementAction
-from reviews.agreements.custody import queries
 from reviews.agreements.duplicates import duplicates_on_record
 from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.agreements.ordering import AmountOrder
 from reviews.agreements.policy import Reviews, programme_name
-from reviews.codes import LIVE, NOT_ENDED, Status
+from reviews.codes import NOT_ENDED, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
 from workbench.authority.refusals import Conflict, NotPermitted
@@ -29,7 +28,7 @@ from workbench.ui.offers import Offer, offer
 from workbench.ui.requests import Request
 from workbench.ui.views import do
 
-# Its rows must be annotated, as `listed` does it.
+# This column sorts by the annotation that `listed` adds.
 MONTHLY = Column(
     _("Monthly"),
     "monthly_amount",
@@ -67,17 +66,25 @@ TABS = {
     "restricted": Tab(
         _("Restricted"), Q(case__restricted=True), _("You are let into no restricted case.")
     ),
-    "ended": Tab(_("Ended"), ~Q(status__in=[*LIVE, Status.PENDING]), _("No agreement has ended.")),
+    "ended": Tab(_("Ended"), ~Q(status__in=NOT_ENDED), _("No agreement has ended.")),
 }
 
+# The actions on an agreement's page, in order. Each code starts with "agreement.".
+BUTTONS = ("decline", "amend", "assign")
+MORE_ACTIONS = (
+    *("suspend", "terminate", "expire", "change_caregiver", "record_per_diem", "transfer"),
+    *("restrict", "lift_restriction", "correct_status", "correct_terms"),
+)
 
-def programme_filter(access: AccessContext, lookup: str) -> Filter:
+
+def program_filter(access: AccessContext, lookup: str) -> Filter:
     policy = access.policy
     names = {code: programme_name(code, policy) for code in policy[Reviews].programmes}
     return Filter.on(lookup, _("Programme"), _("All programmes"), names)
 
 
 def listed(access: AccessContext) -> QuerySet[Agreement]:
+    """Return the agreements that the person may see, annotated for the `MONTHLY` column."""
     return Agreement.visible_to(access).annotate(amount_order=AmountOrder("monthly_amount"))
 
 
@@ -94,12 +101,12 @@ def agreements(request: Request) -> HttpResponseBase:
         topics="agreement case",
         search=["case__search", "caregiver__search"],
         search_label=_("Search by reference or name"),
-        filters=[programme_filter(access, "programme"), offices],
+        filters=[program_filter(access, "programme"), offices],
         bulk=["agreement.assign_many"],
         template="agreements/agreements.html",
         context={
             "may_create": bool(grants_for(access, "agreement.create")),
-            "stranded": partial(_stranded, access),
+            "unsupervised": partial(_unsupervised, access),
         },
     )
     return list_page(request, listing, listed)
@@ -114,14 +121,14 @@ def agreement(request: Request, pk: int) -> HttpResponse:
         "intervals": _with_replaced(found.intervals.order_by("-pk")),
         "let_in": queries.people_let_in(found.case) if found.case.restricted else (),
         "duplicates": [o for o in duplicates_on_record(found, request.access) if o.is_visible],
-        "menu": menu_for(request.access, found),
+        "menu": _menu(request.access, found),
         "deliveries": found.case.deliveries.exclude(recipient=None).order_by("-pk"),
     }
     return render(request, "agreements/agreement.html", context)
 
 
 def new(request: Request) -> HttpResponse:
-    """Asks which office it is for, if they have more than one."""
+    """Show the form for a new agreement, first asking for its office if there is a choice."""
     offices = queries.offices_for(request.access, "agreement.create").filter(is_closed=False)
     offers = [offer(request.access, "agreement.create", office) for office in offices]
     if not offers:
@@ -131,10 +138,10 @@ def new(request: Request) -> HttpResponse:
     return render(request, "agreements/new.html", {"offers": offers})
 
 
-def _stranded(access: AccessContext) -> tuple[int, Offer] | None:
-    """How many restricted cases have no supervisor left, and the way to take them over."""
+def _unsupervised(access: AccessContext) -> tuple[int, Offer] | None:
+    """Return how many restricted cases have no supervisor, and the offer to take them over."""
     grants = grants_for(access, "agreement.take_over")
-    if not grants or not (cases := queries.stranded(access).values_list("office")):
+    if not grants or not (cases := queries.unsupervised_cases(access).values_list("office")):
         return None
     widest = next(grant for grant in reversed(grants) if grant.covers(*cases[0]))
     office = Office.objects.get(pk=widest.office_id)
@@ -142,42 +149,32 @@ def _stranded(access: AccessContext) -> tuple[int, Offer] | None:
 
 
 def _with_replaced(newest_first: Iterable[Terms | Interval]) -> list[tuple[Any, bool]]:
-    """Each row, and whether later ones have taken over all of its days."""
-    rows, taken_from = [], date.max
+    """Pair each row with whether newer rows override all of its days."""
+    rows, replaced_from = [], date.max
     for row in newest_first:
-        rows.append((row, row.starts_on >= taken_from))
-        taken_from = min(taken_from, row.starts_on)
+        rows.append((row, row.starts_on >= replaced_from))
+        replaced_from = min(replaced_from, row.starts_on)
     return rows
 
 
-OFTEN = ("decline", "amend", "assign")
+def _menu(access: AccessContext, agreement: Agreement) -> dict[str, list[Offer]]:
+    """Return the page's buttons, and the actions under "More actions" with available ones first.
 
-SELDOM = (
-    *("suspend", "terminate", "expire", "change_caregiver", "record_per_diem", "transfer"),
-    *("restrict", "lift_restriction", "correct_status", "correct_terms"),
-)
-
-
-class Menu(NamedTuple):
-    buttons: list[Offer]
-    more: list[Offer]  # Those that are available, then those that are not.
-
-
-def menu_for(access: AccessContext, agreement: Agreement) -> Menu:
-    """What makes no sense for it is left out. Anything else that is unavailable says why."""
-    often, seldom = ([f"agreement.{name}" for name in names] for names in (OFTEN, SELDOM))
+    An action that does not apply to the agreement is left out. Any other says why it is refused.
+    """
+    buttons, more = ([f"agreement.{name}" for name in names] for names in (BUTTONS, MORE_ACTIONS))
     with suppress(Conflict):
-        often.insert(0, rules.action_to_start(agreement))
-    senseless = {
-        "agreement.suspend": agreement.status == Status.SUSPENDED,
-        "agreement.lift_restriction": not agreement.case.restricted,
-        "agreement.record_per_diem": not rules.has_to_do_with_per_diem(agreement, access),
+        buttons.insert(0, rules.action_to_start(agreement))
+    applies = {
+        "agreement.suspend": agreement.status != Status.SUSPENDED,
+        "agreement.lift_restriction": agreement.case.restricted,
+        "agreement.record_per_diem": rules.per_diem_applies(agreement, access),
     }
-    offers = [offer(access, code, agreement) for code in often + seldom if not senseless.get(code)]
+    offers = [offer(access, code, agreement) for code in buttons + more if applies.get(code, True)]
     offers = [o for o in offers if agreement.status in cast(AgreementAction, o.action).statuses]
     tie = agreement.caregiver.ties.get(case=agreement.case)
     tie.case = agreement.case
     offers.append(offer(access, "message.write", tie))
-    buttons = [each for each in offers if each.action.code in often and not each.refusal]
-    more = [each for each in offers if each not in buttons]
-    return Menu(buttons, sorted(more, key=lambda each: each.refusal is not None))
+    shown = [each for each in offers if each.action.code in buttons and not each.refusal]
+    others = [each for each in offers if each not in shown]
+    return {"buttons": shown, "more": sorted(others, key=lambda each: each.refusal is not None)}

@@ -1,0 +1,1 @@
+"""The review queue, and a review's path from findings to approval."""

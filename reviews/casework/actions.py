@@ -8,16 +8,13 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.notices import Notice
 from reviews.agreements import rules
-from reviews.agreements.forms import NotedForm
+from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Review
-from reviews.agreements.notices.previews import Answers, Notifying, fate_of
+from reviews.agreements.notices.previews import Answers, NotifyingAction, describe_sending
 from reviews.casework import effects, forms, queries, store
 from reviews.casework.context import review_context
-from reviews.casework.forms import RescheduleForm, window_in_words
 from reviews.casework.models import Findings
-from reviews.casework.queries import window_ends
-from reviews.codes import CAREGIVER_DIED, ReviewState, Status
-from reviews.codes import ReviewOutcome as Finding
+from reviews.codes import CAREGIVER_DIED, ReviewOutcome, ReviewState, Status
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import ACTIONS, Action, Attempt, FormAction, Outcome
 from workbench.authority.capabilities import pin
@@ -31,8 +28,12 @@ from workbench.authority.rules import authorize, grants_for
 from workbench.files.store import keep
 from workbench.ui import formats
 
+MAX_MONTHS_AHEAD = 60  # A later due date is probably a mistyped year.
+
 
 class ReviewAction(FormAction[Review]):
+    """An action on an open review, whose form is shown on the review's page."""
+
     subject = Review
     template = "casework/review.html"
 
@@ -52,7 +53,7 @@ class ReviewAction(FormAction[Review]):
         return review_context(access, review)
 
 
-class Submit(ReviewAction, Notifying[Review]):
+class Submit(ReviewAction, NotifyingAction[Review]):
     code = "review.submit"
     label = _("Submit findings")
     done = _("Findings submitted")
@@ -68,15 +69,15 @@ class Submit(ReviewAction, Notifying[Review]):
             raise Conflict(_("Findings have been submitted, and await approval."))
 
     def notices(self, access: AccessContext, review: Review, answers: Answers) -> list[Notice]:
-        """Any other findings are read by an approver before their notice goes."""
+        """Return the notices to preview. Only findings that need no approval send one now."""
         day = answers["completed_on"]
         findings = Findings(
-            outcome=answers.get("outcome") or Finding.CONTINUED,
+            outcome=answers.get("outcome") or ReviewOutcome.CONTINUED,
             completed_on=day if isinstance(day, date) and day <= access.today else access.today,
         )
-        if not store.completes_itself(review, findings, access.policy):
+        if not store.needs_no_approval(review, findings, access.policy):
             return []
-        return effects.foresee(review, findings, access).notices
+        return effects.predict(review, findings, access).notices
 
     def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
         review, answers, last = attempt.subject, attempt.answers, attempt.subject.findings
@@ -85,7 +86,7 @@ class Submit(ReviewAction, Notifying[Review]):
             and "draft" not in answers
             and (review.awaits_approval or review.state == ReviewState.COMPLETED)
             and last.submitted_by == attempt.access.person
-            and all(getattr(last, name) == answers[name] for name in forms.FINDINGS)
+            and all(getattr(last, name) == answers[name] for name in forms.FINDINGS_FIELDS)
         ):
             return None
         stored = {(file.name, file.digest) for file in review.files}
@@ -106,10 +107,10 @@ class Submit(ReviewAction, Notifying[Review]):
             submitted_by=access.person,
             submitted_at=access.now,
             deceased=caregiver if answers["whose_death"] in CAREGIVER_DIED else None,
-            **{name: answers[name] for name in forms.FINDINGS},
+            **{name: answers[name] for name in forms.FINDINGS_FIELDS},
         )
         effects.check(review, findings, access)
-        if needs_approval := not store.completes_itself(review, findings, access.policy):
+        if needs_approval := not store.needs_no_approval(review, findings, access.policy):
             effects.check_approvable(review, findings, access)
         store.submit(review, findings, files, proof=proof)
         if needs_approval:
@@ -118,7 +119,9 @@ class Submit(ReviewAction, Notifying[Review]):
         return _with_notice(_submitted(review), notices)
 
 
-class Verdict(ReviewAction):
+class DecisionAction(ReviewAction):
+    """An action on findings that await approval."""
+
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
 
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
@@ -133,7 +136,7 @@ class Verdict(ReviewAction):
         )
 
 
-class Approve(Verdict):
+class Approve(DecisionAction):
     code = "review.approve"
     label = _("Approve")
     next_label = _("Approve and next")
@@ -149,7 +152,7 @@ class Approve(Verdict):
             )
 
     def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
-        """Findings never change, so the same findings led to the same terms and interval."""
+        """Return the first result if this person has approved these findings with this note."""
         review = attempt.subject
         same = (
             review.completed_by_id == attempt.access.person.pk
@@ -162,7 +165,7 @@ class Approve(Verdict):
     def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
         assert review.findings is not None
         on = answers.get("on")
-        if why := effects.misfit(review, review.findings, proof.access):
+        if why := effects.why_unapprovable(review, review.findings, proof.access):
             raise Conflict(why)
         notices = store.complete(
             review, review.findings, proof=proof, note=answers["note"], reinstating_on=on
@@ -170,8 +173,8 @@ class Approve(Verdict):
         return _with_notice(_approved(review), notices)
 
 
-class ApproveAndReinstate(Approve, Notifying[Review]):
-    """Both halves take a proof of their own, so each keeps its floor."""
+class ApproveAndReinstate(Approve, NotifyingAction[Review]):
+    """Approves and reinstates, with a proof for each so that each keeps its minimum level."""
 
     code = "review.approve_and_reinstate"
     label = _("Approve and reinstate")
@@ -181,7 +184,7 @@ class ApproveAndReinstate(Approve, Notifying[Review]):
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
         authorize(access, ACTIONS[Approve.code], review)
         assert review.findings is not None
-        if not effects.foresee(review, review.findings, access).clears_suspension:
+        if not effects.predict(review, review.findings, access).clears_suspension:
             raise Conflict(_("These findings do not end a suspension for an overdue review."))
         grants = grants_for(access, "agreement.reinstate_after_review")
         if not any(each.covers(review.place.office_id) for each in grants):
@@ -192,7 +195,7 @@ class ApproveAndReinstate(Approve, Notifying[Review]):
 
     def notices(self, access: AccessContext, review: Review, answers: Answers) -> list[Notice]:
         assert review.findings is not None
-        return effects.foresee(review, review.findings, access, answers["on"]).notices
+        return effects.predict(review, review.findings, access, answers["on"]).notices
 
     def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
         agreement = attempt.subject.agreement
@@ -205,7 +208,7 @@ class ApproveAndReinstate(Approve, Notifying[Review]):
         return super().run(proof.transaction.prove(review, code=Approve.code), review, answers)
 
 
-class Return(Verdict):
+class Return(DecisionAction):
     code = "review.return"
     label = _("Return findings")
     next_label = _("Return and next")
@@ -217,13 +220,13 @@ class Return(Verdict):
         return Outcome(gettext("%s is returned.") % review, review.get_absolute_url())
 
 
-class Withdraw(Verdict):
+class Withdraw(DecisionAction):
     code = "review.withdraw"
     label = _("Withdraw the findings")
     done = _("Findings withdrawn")
     explanation = _("They stay in the history, and fill in the form when you submit again.")
     minimum_levels = Submit.minimum_levels
-    form = NotedForm
+    form = NoteForm
 
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
         super().check(access, review, grant)
@@ -236,23 +239,9 @@ class Withdraw(Verdict):
         return Outcome(message, review.get_absolute_url())
 
 
-def _submitted(review: Review) -> Outcome:
-    message = gettext("%s awaits approval.") if review.is_open else gettext("%s is complete.")
-    return Outcome(message % review, review.get_absolute_url())
-
-
-def _approved(review: Review) -> Outcome:
-    return Outcome(gettext("%s is approved.") % review, review.get_absolute_url())
-
-
-def _with_notice(outcome: Outcome, notices: list[Notice]) -> Outcome:
-    return outcome._replace(message=f"{outcome.message} {fate_of(notices)}")
-
-
-MOST_MONTHS_AHEAD = 60  # Further than this is a slip in the year.
-
-
 class RescheduleOutside(Action[Review]):
+    """The further authority that `Reschedule` needs for a date outside the review's window."""
+
     code = "review.reschedule_outside"
     done = _("Review rescheduled outside its window")
     subject = Review
@@ -264,7 +253,7 @@ class Reschedule(ReviewAction):
     label = _("Reschedule")
     done = _("Review rescheduled")
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
-    form = RescheduleForm
+    form = forms.RescheduleForm
     template = "actions/action.html"
 
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
@@ -281,23 +270,40 @@ class Reschedule(ReviewAction):
             message = gettext("%s was already superseded, so nothing has changed.") % review
             return Outcome(message, review.agreement.get_absolute_url())
         if review.is_open and review.due_on == attempt.answers["due_on"]:
-            return _now_due(review, attempt.access)
+            return _rescheduled(review, attempt.access)
         return None
 
     def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
         access, due_on = proof.access, answers["due_on"]
-        if not review.agreement.start_date <= due_on <= add_months(access.today, MOST_MONTHS_AHEAD):
+        if not review.agreement.start_date <= due_on <= add_months(access.today, MAX_MONTHS_AHEAD):
             sentence = _("Give a date between the agreement's start and five years from now.")
             raise Invalid(sentence, field="due_on")
-        if not access.today <= due_on <= window_ends(review, access):
+        if not access.today <= due_on <= queries.window_ends(review, access):
             try:
                 proof = proof.transaction.prove(review, code=RescheduleOutside.code)
             except NotPermitted as why:
                 outside = gettext("That date is outside it.")
-                raise NotPermitted(f"{window_in_words(review, access)} {outside} {why}") from why
-        return _now_due(store.reschedule(review, due_on, proof=proof, note=answers["note"]), access)
+                raise NotPermitted(
+                    f"{forms.window_in_words(review, access)} {outside} {why}"
+                ) from why
+        return _rescheduled(
+            store.reschedule(review, due_on, proof=proof, note=answers["note"]), access
+        )
 
 
-def _now_due(review: Review, access: AccessContext) -> Outcome:
-    words = {"review": review, "day": formats.day(review.due_on, access.policy)}
-    return Outcome(gettext("%(review)s is due on %(day)s.") % words, review.get_absolute_url())
+def _rescheduled(review: Review, access: AccessContext) -> Outcome:
+    names = {"review": review, "day": formats.day(review.due_on, access.policy)}
+    return Outcome(gettext("%(review)s is due on %(day)s.") % names, review.get_absolute_url())
+
+
+def _submitted(review: Review) -> Outcome:
+    message = gettext("%s awaits approval.") if review.is_open else gettext("%s is complete.")
+    return Outcome(message % review, review.get_absolute_url())
+
+
+def _approved(review: Review) -> Outcome:
+    return Outcome(gettext("%s is approved.") % review, review.get_absolute_url())
+
+
+def _with_notice(outcome: Outcome, notices: list[Notice]) -> Outcome:
+    return outcome._replace(message=f"{outcome.message} {describe_sending(notices)}")

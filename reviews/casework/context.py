@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.policy import reason_name
 from reviews.casework import effects, queries
-from reviews.casework.forms import FINDINGS, FindingsForm
+from reviews.casework.forms import FINDINGS_FIELDS, FindingsForm
 from reviews.casework.models import Draft, Evidence
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewState, WhoseDeath
 from workbench.authority.access import AccessContext
@@ -15,13 +15,13 @@ from workbench.ui import formats
 from workbench.ui.history.labels import FACTS
 from workbench.ui.offers import offer
 
-MOST_NOTICES = 5
+MAX_NOTICES = 5
 
 
 def review_context(
     access: AccessContext, review: Review, *, reinstating: bool = False
 ) -> dict[str, Any]:
-    """All that the review's page shows, which is also what each of its forms shows."""
+    """Return the template context of a review's page, which its forms' pages share."""
     findings, agreement = review.findings, review.agreement
     # Findings that a reschedule carried over still belong to the review that they were given for.
     files = []
@@ -38,25 +38,25 @@ def review_context(
         "earlier_evidence": list(earlier.values()),
     }
     if findings and review.awaits_approval:
-        ahead = effects.foresee(review, findings, access)
-        if reinstating and ahead.clears_suspension:
-            ahead = effects.foresee(review, findings, access, agreement.status_since)
+        predicted = effects.predict(review, findings, access)
+        if reinstating and predicted.clears_suspension:
+            predicted = effects.predict(review, findings, access, agreement.status_since)
         others = {
             "review.approve": _("Approve instead"),
             "review.return": _("Return findings instead"),
             "review.withdraw": _("Withdraw the findings"),
         }
-        if misfit := effects.misfit(review, findings, access):
+        if why_unapprovable := effects.why_unapprovable(review, findings, access):
             del others["review.approve"]
-        elif ahead.clears_suspension:
+        elif predicted.clears_suspension:
             others["review.approve"] = _("Approve without reinstating")
             others = {"review.approve_and_reinstate": _("Approve and reinstate instead"), **others}
         context |= {
-            "effects": ahead,
-            "misfit": misfit,
-            "comparison": _comparison(agreement, ahead, access.policy),
+            "effects": predicted,
+            "why_unapprovable": why_unapprovable,
+            "comparison": _comparison(agreement, predicted, access.policy),
             "alternatives": [
-                (offer(access, code, review), words) for code, words in others.items()
+                (offer(access, code, review), label) for code, label in others.items()
             ],
             "following": queries.is_approver(access) and queries.next_awaiting(access, review.pk),
             "lacks_approver": queries.lacks_approver(access, review),
@@ -72,17 +72,17 @@ def review_context(
         if review.state == ReviewState.SUPERSEDED:
             context["successor"] = agreement.reviews.filter(previous=review).first()
         if review.draft:
-            context["draft_answers"] = _as_typed(review.draft, access.policy)
+            context["draft_answers"] = _draft_answers(review.draft, access.policy)
         sent = agreement.case.deliveries.exclude(recipient=None)
-        context["deliveries"] = sent.order_by("-pk")[:MOST_NOTICES]
+        context["deliveries"] = sent.order_by("-pk")[:MAX_NOTICES]
     return context
 
 
-def _as_typed(draft: Draft, policy: Policy) -> list[tuple[Any, Any]]:
+def _draft_answers(draft: Draft, policy: Policy) -> list[tuple[Any, Any]]:
     """Return each question that the draft answered, with the answer in words."""
     fields, answers = FindingsForm.base_fields, []
     labels = dict([*ReviewOutcome.choices, *WhoseDeath.choices])
-    for name in filter(draft.answers.get, FINDINGS):
+    for name in filter(draft.answers.get, FINDINGS_FIELDS):
         field, answer = fields[name], draft.answers[name]
         if isinstance(field, DayField) and (day := field.to_python(answer)):
             answer = formats.day(day, policy)
@@ -95,15 +95,18 @@ def _as_typed(draft: Draft, policy: Policy) -> list[tuple[Any, Any]]:
 
 
 def _comparison(
-    agreement: Agreement, ahead: effects.Effects, policy: Policy
+    agreement: Agreement, predicted: effects.Effects, policy: Policy
 ) -> list[tuple[Any, ...]]:
-    """A label, the value now, the value after approval, and any difference."""
-    dues = ({kind: slot.due_on for kind, slot in agreement.open_reviews.items()}, ahead.dues)
-    amounts = (agreement.monthly_amount, ahead.monthly_amount)
-    rise = ahead.monthly_amount - agreement.monthly_amount
+    """Return the rows of the before-and-after table: label, old value, new value, difference."""
+    dues = (
+        {kind: review.due_on for kind, review in agreement.open_reviews.items()},
+        predicted.dues,
+    )
+    amounts = (agreement.monthly_amount, predicted.monthly_amount)
+    rise = predicted.monthly_amount - agreement.monthly_amount
     difference = (_("%s more") if rise > 0 else _("%s less")) % formats.money(abs(rise), policy)
     return [
-        (_("Status"), agreement.get_status_display(), str(ahead.status.label), ""),
+        (_("Status"), agreement.get_status_display(), str(predicted.status.label), ""),
         (_("Monthly amount"), *(formats.money(amount, policy) for amount in amounts), difference),
         *(
             (

@@ -1,4 +1,4 @@
-"""What findings would lead to. The approver is shown this, and the completion carries it out."""
+"""Checks findings and works out their effects, for both the review's page and the store."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from deliveries.notices import Fact, Notice
 from reviews.agreements import rules
 from reviews.agreements.models import Review
-from reviews.agreements.notices.wording import notice_about, per_diem_caveat, status_notice
+from reviews.agreements.notices.wording import notice_to_caregiver, per_diem_notices, status_notice
 from reviews.agreements.policy import Reviews
 from reviews.casework import queries
 from reviews.casework.models import Findings
@@ -30,13 +30,15 @@ AMOUNT_CHANGES = ("agreement.amend", "agreement.correct_terms")
 
 @dataclass(frozen=True)
 class Effects:
+    """What completing a review does to its agreement."""
+
     status: Status
     monthly_amount: Decimal
-    opens: dict[str, date]
+    opens: dict[str, date]  # The due dates of the new reviews, by kind.
     supersedes: list[Review]
-    dues: dict[str, date]  # Of every review that is open afterwards.
+    dues: dict[str, date]  # The due date of every review that is open afterward.
     notices: list[Notice]
-    clears_suspension: bool  # It is the overdue review that the agreement is suspended for.
+    clears_suspension: bool  # Whether it is the overdue review that caused a suspension.
 
 
 def check(review: Review, findings: Findings, access: AccessContext) -> None:
@@ -51,7 +53,7 @@ def check(review: Review, findings: Findings, access: AccessContext) -> None:
         raise Invalid(message, field="whose_death")
     if status := STATUS_AFTER.get(findings.outcome):
         rules.check_reason(status, findings.reason, access)
-        rules.check_reason_holds(agreement, findings.reason, findings.completed_on)
+        rules.check_reason_is_true(agreement, findings.reason, findings.completed_on)
         earliest = max(earliest, agreement.status_since)
     rules.check_day(findings.completed_on, earliest=earliest, access=access, field="completed_on")
     if findings.effective_on:
@@ -69,7 +71,7 @@ def check(review: Review, findings: Findings, access: AccessContext) -> None:
 
 
 def _check_not_long_ago(findings: Findings, policy: Policy) -> None:
-    """The days count back from the submission, so that waiting for approval spoils nothing."""
+    """Refuse a completion date long before the submission, however long approval has taken."""
     most = policy[Reviews].late_entry_days
     submitted_on = business_day(findings.submitted_at, policy.agency.time_zone)
     days = (submitted_on - findings.completed_on).days
@@ -78,8 +80,8 @@ def _check_not_long_ago(findings: Findings, policy: Policy) -> None:
             "%(day)s is %(days)s days before the findings were submitted. Check the year. "
             "A review that is over %(most)s days old must be done again."
         )
-        words = {"day": formats.day(findings.completed_on, policy), "days": days, "most": most}
-        raise Invalid(sentence % words, field="completed_on")
+        values = {"day": formats.day(findings.completed_on, policy), "days": days, "most": most}
+        raise Invalid(sentence % values, field="completed_on")
 
 
 def check_approvable(review: Review, findings: Findings, access: AccessContext) -> None:
@@ -97,8 +99,8 @@ def check_approvable(review: Review, findings: Findings, access: AccessContext) 
         raise Invalid(f"{_('Nobody else has the authority to approve these findings.')} {remedy}")
 
 
-def misfit(review: Review, findings: Findings, access: AccessContext) -> str:
-    """Say why findings that await approval can no longer be approved, if they cannot."""
+def why_unapprovable(review: Review, findings: Findings, access: AccessContext) -> str:
+    """Return why submitted findings can no longer be approved, or "" if they can."""
     try:
         check(review, findings, access)
     except Invalid as why:
@@ -108,76 +110,69 @@ def misfit(review: Review, findings: Findings, access: AccessContext) -> str:
     return ""
 
 
-def cautions(review: Review, findings: Findings, access: AccessContext) -> list[str]:
-    """Say why the date from which these findings change the payments may have gone stale."""
+def date_warnings(review: Review, findings: Findings, access: AccessContext) -> list[str]:
+    """Return the reasons to confirm the date from which these findings change payments."""
     since = findings.completed_on if findings.outcome in STATUS_AFTER else findings.effective_on
     if since is None:
         return []
-    agreement, policy, found = review.agreement, access.policy, []
+    agreement, policy, warnings = review.agreement, access.policy, []
     days = (access.today - since).days
     has_waited = findings.submitted_at < queries.waited_too_long(access)
     if has_waited or days > policy[Reviews].late_entry_days:
-        found.append(_("That date is now %s days ago.") % days)
+        warnings.append(_("That date is now %s days ago.") % days)
     gone = agreement.payments.filter(
         month__gte=since.replace(day=1), state__in=[PaymentState.RELEASED, PaymentState.DISBURSED]
     )
     if months := [formats.month(month, policy) for month in gone.dates("month", "month")]:
         sentence = _("It changes months whose payments have already gone out: %s.")
-        found.append(sentence % get_text_list(list(months), _("and")))
+        warnings.append(sentence % get_text_list(list(months), _("and")))
     later = history("agreement", agreement.pk).filter(at__gt=findings.submitted_at)
     if findings.effective_on and later.filter(action__in=AMOUNT_CHANGES).exists():
         sentence = _("The amount was changed to %s while these findings waited. They replace it.")
-        found.append(sentence % formats.money(agreement.monthly_amount, policy))
-    return found
+        warnings.append(sentence % formats.money(agreement.monthly_amount, policy))
+    return warnings
 
 
-def foresee(
+def predict(
     review: Review, findings: Findings, access: AccessContext, reinstating_on: Fact | None = None
 ) -> Effects:
+    """Return what completing the review with these findings would do, without writing anything."""
     agreement, day, policy = review.agreement, findings.completed_on, access.policy
     section = policy[Reviews]
     programme = section.programmes[agreement.programme]
     others = {kind: other for kind, other in agreement.open_reviews.items() if kind != review.kind}
-    stays: dict[str, date] = {}
+    unchanged: dict[str, date] = {}
     if findings.outcome == ReviewOutcome.TERMINATED:
         opens = {}
     elif review.kind == ReviewKind.RENEWAL:
         opens = due_dates.cycle_from(day, programme)
     else:
-        stays = {kind: other.due_on for kind, other in others.items()}
+        unchanged = {kind: other.due_on for kind, other in others.items()}
         opens = due_dates.paper_after(
             day,
             programme,
-            renewal_due=stays[ReviewKind.RENEWAL],
+            renewal_due=unchanged[ReviewKind.RENEWAL],
             skipped_within_months=section.paper_skipped_within_months,
         )
     opens = due_dates.not_overdue(opens, access.today)
-    dues = stays | opens
+    dues = unchanged | opens
     amount = (
         agreement.monthly_amount if findings.monthly_amount is None else findings.monthly_amount
     )
     status = STATUS_AFTER.get(findings.outcome, Status(agreement.status))
-    clears = (
+    clears_suspension = (
         agreement.status_reason == REVIEW_OVERDUE
         and findings.outcome not in STATUS_AFTER
         and min(dues.values()) >= agreement.status_since
-        and not any(rules.was_overdue(others[kind], agreement.status_since) for kind in stays)
+        and not any(others[kind].was_overdue(agreement.status_since) for kind in unchanged)
     )
+    supersedes = [other for kind, other in others.items() if kind not in unchanged]
     if findings.outcome in STATUS_AFTER:
-        after = deaths.foresee(agreement, findings.whose_death)
+        after = deaths.preview(agreement, findings.whose_death)
         notices = [status_notice(after, status, findings.reason, day, policy)]
     else:
         if reinstating_on:
             status = Status.ACTIVE
-        told: dict[str, Fact] = {}
-        if status == Status.SUSPENDED:
-            is_changed = findings.outcome == ReviewOutcome.CHANGED
-            kind = "changed_while_suspended" if is_changed else "still_suspended"
-            told[kind] = findings.effective_on or day
-        elif findings.outcome == ReviewOutcome.CHANGED or not reinstating_on:
-            told[findings.outcome] = findings.effective_on or day
-        if reinstating_on:
-            told["reinstated"] = reinstating_on
         facts: dict[str, Fact] = {
             "completed_on": day,
             "monthly_amount": amount,
@@ -185,9 +180,23 @@ def foresee(
             "renewal_due": dues[ReviewKind.RENEWAL],
         }
         notices = [
-            notice_about(agreement, kind, policy, effective_on=on, **facts)
-            for kind, on in told.items()
+            notice_to_caregiver(agreement, kind, policy, effective_on=on, **facts)
+            for kind, on in _continuing_notices(findings, status, reinstating_on).items()
         ]
-        notices += per_diem_caveat(agreement, status, policy)
-    supersedes = [other for kind, other in others.items() if kind not in stays]
-    return Effects(status, amount, opens, supersedes, dues, notices, clears)
+        notices += per_diem_notices(agreement, status, policy)
+    return Effects(status, amount, opens, supersedes, dues, notices, clears_suspension)
+
+
+def _continuing_notices(
+    findings: Findings, status: Status, reinstating_on: Fact | None
+) -> dict[str, Fact]:
+    """Return the kinds of notice for findings that continue the agreement, each with its date."""
+    is_changed = findings.outcome == ReviewOutcome.CHANGED
+    day = findings.effective_on or findings.completed_on
+    if status == Status.SUSPENDED:
+        return {"changed_while_suspended" if is_changed else "still_suspended": day}
+    if not reinstating_on:
+        return {findings.outcome: day}
+    if is_changed:
+        return {findings.outcome: day, "reinstated": reinstating_on}
+    return {"reinstated": reinstating_on}

@@ -4,14 +4,13 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reviews.agreements.forms import NotedForm
+from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Review
 from reviews.agreements.policy import Reviews
-from reviews.casework import effects
-from reviews.casework.queries import window_ends
+from reviews.casework import effects, queries
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, ReviewKind, ReviewOutcome
 from reviews.lifecycle.caregivers.deaths import WhoseDeathField, clean_whose_death
-from reviews.lifecycle.confirmations import confirm_amount, tie_box
+from reviews.lifecycle.confirmations import bind_checkbox, confirm_amount
 from workbench.authority.access import AccessContext
 from workbench.authority.forms import ActionForm
 from workbench.authority.policy import localize
@@ -20,8 +19,8 @@ from workbench.lazy import StrOrPromise
 from workbench.ui import formats
 from workbench.ui.formats import plain_money
 
-# The answers that findings store as they are.
-FINDINGS = (
+# The answers that are stored unchanged on `Findings`.
+FINDINGS_FIELDS = (
     "completed_on",
     "outcome",
     "monthly_amount",
@@ -73,7 +72,7 @@ class FindingsForm(ActionForm):
     keep_files = forms.BooleanField(
         label=_("Keep the files already given"), required=False, initial=True
     )
-    # The button that was pressed. It is a field so that it counts as part of what was sent.
+    # This is the draft button. As a field, it counts in the digest of the answers.
     draft = forms.BooleanField(required=False)
 
     def fit(self) -> None:
@@ -93,7 +92,7 @@ class FindingsForm(ActionForm):
         self.choose("reason", {"": _("Choose a reason"), **reasons})
         self.initial = {"completed_on": self.access.today}
         if last := review.findings:
-            self.initial = {name: getattr(last, name) for name in FINDINGS}
+            self.initial = {name: getattr(last, name) for name in FINDINGS_FIELDS}
             if last.effective_on == last.completed_on:
                 # It was left to follow the completion date, and must follow a new one too.
                 self.initial["effective_on"] = None
@@ -117,7 +116,7 @@ class FindingsForm(ActionForm):
         if kept + len(answers.get("attachments", ())) > FilesField.most_files:
             self.add_error("attachments", _("With those that you keep, that is over ten files."))
         if self.data.get("draft"):
-            answers["draft"] = {name: self.data.get(name, "") for name in FINDINGS}
+            answers["draft"] = {name: self.data.get(name, "") for name in FINDINGS_FIELDS}
             return answers
         if not (outcome := answers.get("outcome")):
             return answers
@@ -128,14 +127,16 @@ class FindingsForm(ActionForm):
             answers["effective_on"] = answers.get("effective_on") or answers.get("completed_on")
         else:
             for name in ("monthly_amount", "effective_on"):
-                self._unasked(name, None, _("This outcome changes no terms. Clear this answer."))
+                self._require_blank(
+                    name, None, _("This outcome changes no terms. Clear this answer.")
+                )
         if outcome not in STATUS_AFTER:
-            self._unasked("reason", "", _("This outcome takes no reason. Clear this answer."))
+            self._require_blank("reason", "", _("This outcome takes no reason. Clear this answer."))
         clean_whose_death(self, answers)
         return answers
 
-    def _unasked(self, name: str, blank: str | None, fault: StrOrPromise) -> None:
-        """What the form filled in from an earlier outcome is dropped. What they typed never is."""
+    def _require_blank(self, name: str, blank: str | None, fault: StrOrPromise) -> None:
+        """Refuse an answer that does not apply, or drop it if the form itself filled it in."""
         if self.cleaned_data.get(name, blank) == blank:
             return
         if self.data[name] == str(self.initial.get(name)):
@@ -147,7 +148,7 @@ class FindingsForm(ActionForm):
 class DecisionForm(ActionForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # The shortcut leads to the field before the buttons. No single key decides anything.
+        # The shortcut only focuses the last field, so that no single key makes a decision.
         [*self.fields.values()][-1].widget.attrs["data-key"] = "d"
 
 
@@ -164,14 +165,16 @@ class ApprovalForm(DecisionForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if box := self.fields.get("date_checked"):
-            tie_box(self, "date_checked", about=(box.label, box.help_text))
+            bind_checkbox(self, "date_checked", about=(box.label, box.help_text))
 
     def fit(self) -> None:
         review, findings = self.subject, self.subject.findings
-        if review.awaits_approval and (doubts := effects.cautions(review, findings, self.access)):
+        if review.awaits_approval and (
+            warnings := effects.date_warnings(review, findings, self.access)
+        ):
             day = formats.day(findings.effective_on or findings.completed_on, self.access.policy)
             self.fields["date_checked"].label = _("It is right to apply this from %s") % day
-            self.fields["date_checked"].help_text = " ".join(doubts)
+            self.fields["date_checked"].help_text = " ".join(warnings)
         else:
             del self.fields["date_checked"]
 
@@ -196,7 +199,8 @@ class ReturnForm(DecisionForm):
 
 
 def window_in_words(review: Review, access: AccessContext) -> str:
-    end = window_ends(review, access)
+    """Return a sentence that says until when the review can normally be rescheduled."""
+    end = queries.window_ends(review, access)
     if end < access.today:
         sentence = gettext("Its natural window closed on %s.")
     else:
@@ -204,7 +208,7 @@ def window_in_words(review: Review, access: AccessContext) -> str:
     return sentence % formats.day(end, access.policy)
 
 
-class RescheduleForm(NotedForm):
+class RescheduleForm(NoteForm):
     due_on = DayField(label=_("New due date"), error_messages={"required": _("Give the date.")})
 
     def fit(self) -> None:

@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from deliveries.recipients.models import Recipient
-from reviews.agreements.models import MONEY, STOPPING, Review, not_null, null
+from reviews.agreements.models import MONEY, STOPPING_OUTCOMES, Review, is_null, not_null
 from reviews.codes import ReviewOutcome, WhoseDeath
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Person, Subject
@@ -12,7 +12,7 @@ from workbench.files.models import StoredFile
 
 
 class Findings(Subject):
-    """One submission, exactly as it was made."""
+    """What a caseworker found in a review, exactly as it was submitted."""
 
     review = models.ForeignKey(Review, models.PROTECT, related_name="submissions")
     submitted_by = models.ForeignKey(Person, models.PROTECT, db_index=False, related_name="+")
@@ -42,10 +42,10 @@ class Findings(Subject):
                 name="findings_proposal",
                 condition=Q(outcome=ReviewOutcome.CHANGED, reason="")
                 & not_null("monthly_amount", "effective_on")
-                | null("monthly_amount", "effective_on")
+                | is_null("monthly_amount", "effective_on")
                 & (
                     Q(outcome=ReviewOutcome.CONTINUED, reason="")
-                    | Q(outcome__in=STOPPING) & ~Q(reason="")
+                    | Q(outcome__in=STOPPING_OUTCOMES) & ~Q(reason="")
                 ),
             )
         ]
@@ -56,7 +56,7 @@ class Findings(Subject):
 
 
 class Draft(models.Model):
-    """Findings as far as they were typed. Whoever may submit them can carry on from here."""
+    """Unfinished findings, which anyone who may submit them can continue."""
 
     saved_by = models.ForeignKey(Person, models.PROTECT, db_index=False, related_name="+")
     saved_at = models.DateTimeField()
@@ -71,6 +71,8 @@ class Draft(models.Model):
 
 
 class Evidence(models.Model):
+    """A file that was submitted with findings."""
+
     findings = models.ForeignKey(Findings, models.PROTECT, related_name="evidence")
     file = models.ForeignKey(StoredFile, models.PROTECT, db_index=False, related_name="+")
 

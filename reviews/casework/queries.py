@@ -1,4 +1,4 @@
-"""The date and queue rules, each written once for every list and count that uses it."""
+"""The filters and queries of the review queue, which other lists and counts share."""
 
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
@@ -17,7 +17,7 @@ from django.db.models.lookups import Exact, Range
 
 from reviews.agreements.models import Review
 from reviews.agreements.policy import Reviews
-from reviews.agreements.rules import programme_of
+from reviews.agreements.rules import program_of
 from reviews.casework import queries
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewStage, ReviewState
 from reviews.lifecycle import due_dates
@@ -61,18 +61,18 @@ def is_approver(access: AccessContext) -> bool:
 
 
 def awaiting_approval(access: AccessContext) -> Q:
-    """For an approver, what they can approve, from the offices below theirs too."""
+    """Match the reviews that await approval: for an approver, only those they can approve."""
     if not is_approver(access):
         return SUBMITTED
-    in_reach = rules.cases_in_reach(access, "review.approve", CASE)
-    return SUBMITTED & in_reach & ~Q(findings__submitted_by=access.person)
+    in_authority = rules.cases_in_reach(access, "review.approve", CASE)
+    return SUBMITTED & in_authority & ~Q(findings__submitted_by=access.person)
 
 
-def _qualifying(access: AccessContext, code: str, levels: Collection[Level]) -> Q:
+def _grants_allowing(access: AccessContext, code: str, levels: Collection[Level]) -> Q:
     """Match the grants, at offices of these levels, that the policy lets take this action."""
     qualified = Q(pk__in=[])
-    for role, floor in access.policy[Matrix].floors.get(code, {}).items():
-        high_enough = [level for level in levels if RANK[level] >= RANK[floor]]
+    for role, minimum in access.policy[Matrix].floors.get(code, {}).items():
+        high_enough = [level for level in levels if RANK[level] >= RANK[minimum]]
         qualified |= Q(permission__codename=role, content_object__level__in=high_enough)
     return qualified
 
@@ -82,13 +82,9 @@ def approvers(access: AccessContext, case: Case, codes: Sequence[str]) -> set[in
 
     A restricted case that has lost all its supervisors can be taken over by any of them.
     """
-    over_it = OfficeGrant.objects.filter(
-        Q(content_object__in=[case.office_id, case.office.parent_id])
-        | Q(content_object__level=Level.STATE),
-        user__is_active=True,
-    ).values_list("user", flat=True)
+    holders = OfficeGrant.objects.over(case.office).values_list("user", flat=True)
     people = set.intersection(
-        *(set(over_it.filter(_qualifying(access, c, list(Level)))) for c in codes)
+        *(set(holders.filter(_grants_allowing(access, c, list(Level)))) for c in codes)
     )
     if not case.restricted:
         return people
@@ -96,14 +92,11 @@ def approvers(access: AccessContext, case: Case, codes: Sequence[str]) -> set[in
     return set(let_in.values_list("user", flat=True)) or people
 
 
-def no_approver_below(access: AccessContext, levels: Collection[Level]) -> Q:
-    """Reviews whose findings nobody at an office of these levels can approve."""
-    others = OfficeGrant.objects.filter(
-        _qualifying(access, "review.approve", levels),
-        Q(content_object=OuterRef(f"{CASE}office"))
-        | Q(content_object=OuterRef(f"{CASE}office__parent")),
+def _no_approver_at(access: AccessContext, levels: Collection[Level]) -> Q:
+    """Match the reviews whose findings nobody at an office of these levels can approve."""
+    others = OfficeGrant.objects.over(OuterRef(f"{CASE}office")).filter(
+        _grants_allowing(access, "review.approve", levels),
         ~Q(user=OuterRef("findings__submitted_by")),
-        user__is_active=True,
     )
     let_in = others.filter(user__casegrant__content_object=OuterRef("agreement"))
     restricted = Q(agreement__case__restricted=True)
@@ -113,7 +106,7 @@ def no_approver_below(access: AccessContext, levels: Collection[Level]) -> Q:
 def lacks_approver(access: AccessContext, review: Review) -> bool:
     """Return whether nobody at the review's own office can approve it."""
     level = Level(review.agreement.case.office.level)
-    return Review.objects.filter(no_approver_below(access, [level]), pk=review.pk).exists()
+    return Review.objects.filter(_no_approver_at(access, [level]), pk=review.pk).exists()
 
 
 def waited_too_long(access: AccessContext, *, offices: int = 1) -> datetime:
@@ -123,7 +116,7 @@ def waited_too_long(access: AccessContext, *, offices: int = 1) -> datetime:
 
 
 def levels_below(access: AccessContext) -> list[Level]:
-    """Below the highest office at which they approve."""
+    """Return the office levels below the highest at which the person approves."""
     own = max((RANK[g.level] for g in rules.grants_for(access, "review.approve")), default=0)
     return [level for level in Level if RANK[level] < own]
 
@@ -137,18 +130,21 @@ def passed_up(access: AccessContext) -> Q:
 
 
 def _past_offices_below(access: AccessContext) -> Q:
-    """Each office below theirs that has an approver gets its turn, of `pass_up_days`, first."""
+    """Match the findings that have waited `pass_up_days` for each lower office with an approver."""
     levels = levels_below(access)
-    past = no_approver_below(access, levels)
+    past = _no_approver_at(access, levels)
     for turns in range(1, len(levels) + 1):
         waited = Q(stage_at__lt=waited_too_long(access, offices=turns))
         for skipped in combinations(levels, len(levels) - turns):
-            past |= waited & no_approver_below(access, skipped) if skipped else waited
+            past |= waited & _no_approver_at(access, skipped) if skipped else waited
     return past
 
 
 def last_completion(review: Review) -> date | None:
-    """The completion that its cycle counts from. A paper review does not move a renewal."""
+    """Return the completion date that the review's cycle counts from.
+
+    A renewal counts only from renewals. A paper review counts from either kind.
+    """
     done = Review.objects.filter(
         DONE, agreement=review.agreement_id, kind__in=[ReviewKind.RENEWAL, review.kind]
     ).exclude(outcome=ReviewOutcome.TERMINATED)
@@ -156,9 +152,10 @@ def last_completion(review: Review) -> date | None:
 
 
 def next_awaiting(access: AccessContext, after: int) -> int | None:
-    """The id of the one that follows in their queue, or else of its first.
+    """Return the id of the next review in the person's approval queue, wrapping to the first.
 
-    One that was passed up to them leads only to another: the rest have approvers of their own.
+    After a review that was passed up to them, only such reviews count, since the rest have
+    approvers of their own.
     """
     visible, order = Review.visible_to(access), Order("due_on", descending=False)
     is_passed_up = _past_offices_below(access) if levels_below(access) else Value(False)
@@ -172,13 +169,13 @@ def next_awaiting(access: AccessContext, after: int) -> int | None:
 
 
 def window_ends(review: Review, access: AccessContext) -> date:
-    """The last completion plus the cycle and the grace.
+    """Return the last day to which the review can be rescheduled without further authority.
 
-    With no completion here, the first slot stands in: it was set from the activation, or by an
-    import from a completion that we never saw.
+    That is the last completion plus the cycle and the grace period. With no completion on record,
+    the first review's due date stands in, since it was set by the activation or by an import.
     """
     agreement = review.agreement
     last = queries.last_completion(review)
-    due = due_dates.cycle_from(last, programme_of(agreement, access)) if last else {}
+    due = due_dates.cycle_from(last, program_of(agreement, access)) if last else {}
     first = agreement.reviews.filter(kind=review.kind).earliest("pk")
     return due.get(review.kind, first.due_on) + timedelta(days=access.policy[Reviews].grace_days)

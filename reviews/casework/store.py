@@ -23,7 +23,7 @@ STAGE_FIELDS = ("stage", "stage_at", "findings", "draft", "verdict")
 COMPLETION_FIELDS = ("state", "outcome", "completed_on", "completed_by", "terms", "interval")
 
 
-def completes_itself(review: Review, findings: Findings, policy: Policy) -> bool:
+def needs_no_approval(review: Review, findings: Findings, policy: Policy) -> bool:
     return (
         review.kind == ReviewKind.PAPER
         and findings.outcome == ReviewOutcome.CONTINUED
@@ -74,10 +74,12 @@ def withdraw(review: Review, *, proof: Proof, note: str) -> None:
 
 
 def reschedule(review: Review, due_on: date, *, proof: Proof, note: str) -> Review:
-    """Return the new review, which takes over the old one's draft, findings and files."""
+    """Replace the review with one due on another day, which keeps its draft and findings."""
     proof.require("review.reschedule", "review.reschedule_outside", on=review)
     scheduling.supersede([(proof, review)])
-    scheduling.open_slots([scheduling.Slot(proof, review.agreement, review.kind, due_on, review)])
+    scheduling.open_reviews(
+        [scheduling.NewReview(proof, review.agreement, review.kind, due_on, review)]
+    )
     moved = review.agreement.open_reviews[review.kind]
     after = {"due_on": due_on, "stored": {"opens": (review.kind, due_on)}}
     proof.record(moved, before={"due_on": review.due_on}, after=after, reason=note)
@@ -98,20 +100,22 @@ def complete(
     note: str = "",
     reinstating_on: date | None = None,
 ) -> list[Notice]:
-    """The outcome, its terms or status, the next slots and the notice, which commit together."""
+    """Complete the review, apply its outcome, open the next reviews, and return the notices."""
     access, agreement = proof.access, review.agreement
-    unaided = completes_itself(review, findings, access.policy)
-    proof.require("review.approve", *["review.submit"] * unaided, on=review)
+    if needs_no_approval(review, findings, access.policy):
+        proof.require("review.approve", "review.submit", on=review)
+    else:
+        proof.require("review.approve", on=review)
     if findings.whose_death:
         deaths.record(agreement, findings.whose_death, proof=proof)
-    ahead = effects.foresee(review, findings, access, reinstating_on)
+    predicted = effects.predict(review, findings, access, reinstating_on)
     proof.record(
         review,
         event="review.complete" if proof.action.code == "review.submit" else "",
         after={
             "outcome": findings.outcome,
             "completed_on": findings.completed_on,
-            **{f"{kind}_due": due_on for kind, due_on in ahead.opens.items()},
+            **{f"{kind}_due": due_on for kind, due_on in predicted.opens.items()},
             "stored": {"closes": (review.kind, review.due_on)},
         },
         reason=note,
@@ -123,7 +127,7 @@ def complete(
             agreement,
             findings.monthly_amount,
             findings.effective_on,
-            agreements.Renewal(new_due=ahead.opens[ReviewKind.RENEWAL]),
+            renewal_due=predicted.opens[ReviewKind.RENEWAL],
         )
         (review.terms,) = agreements.append_terms([terms])
     if status := STATUS_AFTER.get(findings.outcome):
@@ -140,17 +144,20 @@ def complete(
     review.state, review.outcome, review.verdict = ReviewState.COMPLETED, findings.outcome, note
     review.completed_on, review.completed_by = findings.completed_on, access.person
     bulk.update([review], *COMPLETION_FIELDS, "verdict")
-    scheduling.supersede([(proof, other) for other in ahead.supersedes if other.is_open])
-    scheduling.open_slots(
-        [scheduling.Slot(proof, agreement, kind, due, review) for kind, due in ahead.opens.items()]
+    scheduling.supersede([(proof, other) for other in predicted.supersedes if other.is_open])
+    scheduling.open_reviews(
+        [
+            scheduling.NewReview(proof, agreement, kind, due, review)
+            for kind, due in predicted.opens.items()
+        ]
     )
-    if ahead.clears_suspension:
+    if predicted.clears_suspension:
         agreements.mark_reviewed(agreement, proof=proof)
     if reinstating_on:
-        own = proof.transaction.prove(agreement, code="agreement.reinstate_after_review")
-        agreements.start(agreement, reinstating_on, proof=own)
-    ledger.prepare([ledger.Draft(proof, notice, agreement.case) for notice in ahead.notices])
-    return ahead.notices
+        reinstating = proof.transaction.prove(agreement, code="agreement.reinstate_after_review")
+        agreements.start(agreement, reinstating_on, proof=reinstating)
+    ledger.prepare([ledger.Draft(proof, notice, agreement.case) for notice in predicted.notices])
+    return predicted.notices
 
 
 def _set_stage(review: Review, stage: ReviewStage, *, verdict: str, proof: Proof) -> None:

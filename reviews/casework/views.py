@@ -24,7 +24,7 @@ from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
 
-def _lateness(due_on: date, access: AccessContext) -> SafeString | None:
+def _overdue_badge(due_on: date, access: AccessContext) -> SafeString | None:
     return badge(_("Overdue"), "bad") if due_on < access.today else None
 
 
@@ -38,7 +38,7 @@ MONTHLY = replace(
 )
 OWNER = Column(_("Caseworker"), "agreement__case__owner__name", style="extra")
 OFFICE = Column(_("Office"), "agreement__case__office__label", style="extra")
-DUE = Column(_("Due"), "due_on", formats.day, sort="due", remark=_lateness)
+DUE = Column(_("Due"), "due_on", formats.day, sort="due", remark=_overdue_badge)
 STAGE = Column(_("Stage"), "stage", formats.choice(ReviewStage), style="extra", tones=Review.TONES)
 PROPOSED = Column(
     _("Proposed"), "findings__outcome", formats.choice(ReviewOutcome), tones=Review.TONES
@@ -93,7 +93,7 @@ def _tabs(access: AccessContext, office: list[Column]) -> dict[str, Tab]:
 
 def queue(request: Request) -> HttpResponseBase:
     access = request.access
-    own = "mine" if access.holds(Role.CASEWORKER) else "open"
+    usual_tab = "mine" if access.holds(Role.CASEWORKER) else "open"
     offices = office_filter(access, "agreement__case__office")
     office = [OFFICE] if len(offices.choices) > 1 else []
     listing = Listing(
@@ -103,14 +103,14 @@ def queue(request: Request) -> HttpResponseBase:
         columns=[*WHO, DUE, STAGE, MONTHLY, OWNER, *office],
         sort="due",
         tabs=_tabs(access, office),
-        default_tab="approval" if queries.is_approver(access) else own,
+        default_tab="approval" if queries.is_approver(access) else usual_tab,
         topics="review agreement",
         bulk=["review.assign_many"],
         search=["agreement__case__search", "agreement__caregiver__search"],
         search_label=_("Search by reference or name"),
         filters=[
             KIND_FILTER,
-            agreements.programme_filter(access, "agreement__programme"),
+            agreements.program_filter(access, "agreement__programme"),
             offices,
         ],
     )
@@ -122,6 +122,7 @@ def _listed(access: AccessContext) -> QuerySet[Review]:
 
 
 def review(request: Request, pk: int) -> HttpResponse:
+    """Show a review, with the form for the step that comes next."""
     access = request.access
     found = Review.load(access, pk)
     offered = offer(access, "review.submit", found)
@@ -130,7 +131,7 @@ def review(request: Request, pk: int) -> HttpResponse:
         if offered.refusal:
             offered = offer(access, "review.approve", found)
     context = offered.action.context(access, found)
-    if context.get("misfit"):
+    if context.get("why_unapprovable"):
         offered = offer(access, "review.return", found)
     if found.is_open:
         context["offer"] = offered.opened()

@@ -1,0 +1,1 @@
+"""Creating agreements, and changing their status, amount or caregiver."""

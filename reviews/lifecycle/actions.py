@@ -10,7 +10,7 @@ from reviews.agreements import rules
 from reviews.agreements.actions import AgreementAction
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices.previews import BLANK, Answers
-from reviews.agreements.notices.wording import notice_about, per_diem_caveat, status_notice
+from reviews.agreements.notices.wording import notice_to_caregiver, per_diem_notices, status_notice
 from reviews.codes import LIVE, ReviewKind, Status
 from reviews.lifecycle import forms, scheduling, store
 from reviews.lifecycle.caregivers import deaths
@@ -21,11 +21,13 @@ from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 
 
-class Start(AgreementAction):
+class StartAction(AgreementAction):
+    """An action that makes an agreement active. Its status and reason decide which one applies."""
+
     form = forms.StartForm
     statuses = tuple(Status)
-    notice: ClassVar[str] = "reinstated"
-    result = _("%s is reinstated.")
+    notice_kind: ClassVar[str] = "reinstated"
+    success_message = _("%s is reinstated.")
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         super().check(access, agreement, grant)
@@ -43,44 +45,46 @@ class Start(AgreementAction):
         elif isinstance(on, date):
             renewal_due = scheduling.dues_on_starting(agreement, on, access)[ReviewKind.RENEWAL]
         facts = {"monthly_amount": agreement.monthly_amount, "renewal_due": renewal_due}
-        notice = notice_about(agreement, self.notice, access.policy, effective_on=on, **facts)
-        return [notice, *per_diem_caveat(agreement, Status.ACTIVE, access.policy)]
+        notice = notice_to_caregiver(
+            agreement, self.notice_kind, access.policy, effective_on=on, **facts
+        )
+        return [notice, *per_diem_notices(agreement, Status.ACTIVE, access.policy)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         store.start(agreement, answers["on"], proof=proof, note=answers["note"])
 
 
-class Activate(Start):
+class Activate(StartAction):
     code = "agreement.activate"
     label = _("Activate")
     done = _("Agreement activated")
-    result = _("%s is active.")
+    success_message = _("%s is active.")
     explanation = _("Payments are due from this date, and the first reviews count from it.")
     statuses = (Status.PENDING,)
-    notice = "activated"
+    notice_kind = "activated"
 
 
-class ReinstateAfterReview(Start):
+class ReinstateAfterReview(StartAction):
     code = "agreement.reinstate_after_review"
     label = _("Reinstate after its review")
     done = _("Agreement reinstated")
     explanation = _("Payments are due again from this date.")
 
 
-class Reinstate(Start):
+class Reinstate(ReinstateAfterReview):
     code = "agreement.reinstate"
     label = _("Reinstate")
-    done = _("Agreement reinstated")
-    explanation = _("Payments are due again from this date.")
     minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
 
 
-class Stop(AgreementAction):
+class StopAction(AgreementAction):
+    """An action that stops payments, by giving the agreement the status that its form names."""
+
     form: ClassVar[type[forms.StopForm]]
     statuses: ClassVar[tuple[Status, ...]] = LIVE
     explanation = _("No payment is due from this date. Its open reviews are closed.")
     is_dangerous = True
-    store_notifies = True
+    store_prepares_notice = True
     closes_reviews = True
 
     def notices(
@@ -91,55 +95,56 @@ class Stop(AgreementAction):
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         reason, on, note = answers["reason"], answers["on"], answers["note"]
-        rules.check_reason_holds(agreement, reason, on)
-        rules.check_not_backlog(agreement, reason)
+        rules.check_reason_is_true(agreement, reason, on)
+        rules.check_not_awaiting_approval(agreement, reason)
         store.change_status(
             [store.StatusChange(proof, agreement, self.form.status, reason, on, note)]
         )
 
 
-class Decline(Stop):
+class Decline(StopAction):
     code = "agreement.decline"
     label = _("Decline")
     done = _("Agreement declined")
-    result = _("%s is declined.")
+    success_message = _("%s is declined.")
     explanation = _("The application is closed, and nothing is paid.")
     form = forms.DeclineForm
     statuses = (Status.PENDING,)
 
 
-class Suspend(Stop):
+class Suspend(StopAction):
     code = "agreement.suspend"
     label = _("Suspend")
     done = _("Agreement suspended")
-    result = _("%s is suspended.")
+    success_message = _("%s is suspended.")
     explanation = _("No payment is due from this date until it is reinstated.")
     form = forms.SuspendForm
     closes_reviews = False
 
 
-class Terminate(Stop):
+class Terminate(StopAction):
     code = "agreement.terminate"
     label = _("Terminate")
     done = _("Agreement terminated")
-    result = _("%s is terminated.")
+    success_message = _("%s is terminated.")
     form = forms.TerminateForm
 
     def notices(
         self, access: AccessContext, agreement: Agreement, answers: Answers
     ) -> list[Notice]:
-        return super().notices(access, deaths.foresee(agreement, answers["whose_death"]), answers)
+        return super().notices(access, deaths.preview(agreement, answers["whose_death"]), answers)
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
+        """Record whose death it was first, since that decides who is sent the notice."""
         deaths.record(agreement, answers["whose_death"], proof=proof)
         return super().run(proof, agreement, answers)
 
 
-class Expire(Stop):
+class Expire(StopAction):
     code = "agreement.expire"
     label = _("Record its expiry")
     done = _("Agreement expired")
-    result = _("%s has expired.")
+    success_message = _("%s has expired.")
     form = forms.ExpireForm
 
 
@@ -147,7 +152,7 @@ class Amend(AgreementAction):
     code = "agreement.amend"
     label = _("Amend the amount")
     done = _("Terms amended")
-    result = _("%s is amended.")
+    success_message = _("%s is amended.")
     explanation = _("Its reviews stay where they are.")
     form = forms.AmendForm
 
@@ -161,11 +166,11 @@ class Amend(AgreementAction):
             "monthly_amount": answers["monthly_amount"],
             "previous_amount": agreement.monthly_amount,
         }
-        return [notice_about(agreement, "amended", access.policy, **facts)]
+        return [notice_to_caregiver(agreement, "amended", access.policy, **facts)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         amount, on = answers["monthly_amount"], answers.get("on", agreement.terms_since)
-        terms = store.NewTerms(proof, agreement, amount, on, store.Amendment(), answers["note"])
+        terms = store.NewTerms(proof, agreement, amount, on, renewal_due=None, note=answers["note"])
         store.append_terms([terms])
 
 
@@ -173,22 +178,24 @@ class RecordPerDiem(AgreementAction):
     code = "agreement.record_per_diem"
     label = _("Record a per diem")
     done = _("Per diem recorded")
-    result = _("The per diem of %s is updated.")
+    success_message = _("The per diem of %s is updated.")
     explanation = _("No payment is due from that day. The sweep then ends the agreement.")
     form = forms.PerDiemForm
     statuses = LIVE
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         super().check(access, agreement, grant)
-        if not rules.has_to_do_with_per_diem(agreement, access):
+        if not rules.per_diem_applies(agreement, access):
             raise Conflict(rules.NO_PER_DIEM)
 
     def notices(
         self, access: AccessContext, agreement: Agreement, answers: Answers
     ) -> list[Notice]:
         if answers["on"] is None:
-            return [notice_about(agreement, "per_diem_removed", access.policy)]
-        return [notice_about(agreement, "per_diem", access.policy, effective_on=answers["on"])]
+            return [notice_to_caregiver(agreement, "per_diem_removed", access.policy)]
+        return [
+            notice_to_caregiver(agreement, "per_diem", access.policy, effective_on=answers["on"])
+        ]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         store.record_per_diem(agreement, answers["on"], proof=proof, note=answers["note"])

@@ -1,4 +1,4 @@
-"""What a form or an import asks a person to confirm, because it is more often a slip than true."""
+"""Warnings about likely mistakes, which a person must confirm in a form or an import."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -8,18 +8,18 @@ from django import forms
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from reviews.agreements.duplicates import Seen
+from reviews.agreements.duplicates import Duplicate
 from reviews.agreements.policy import Reviews, programme_name
 from workbench.authority.forms import ActionForm
 from workbench.authority.policy import Policy
 from workbench.ui import formats
 
-MOST_NAMED = 5
+MAX_NAMED = 5
 
 
-def amount_warning(amount: Decimal, programme: str, policy: Policy) -> str:
+def amount_warning(amount: Decimal, program: str, policy: Policy) -> str:
     """Return why this monthly amount must be confirmed, or nothing if it is a plausible one."""
-    lowest, highest = policy[Reviews].plausible_amounts(programme)
+    lowest, highest = policy[Reviews].plausible_amounts(program)
     if lowest <= amount <= highest:
         return ""
     sentence = _(
@@ -27,57 +27,59 @@ def amount_warning(amount: Decimal, programme: str, policy: Policy) -> str:
         "%(highest)s a month. Check the decimal point."
     )
     amounts = {"amount": amount, "lowest": Decimal(lowest), "highest": Decimal(highest)}
-    words = {name: formats.money(each, policy) for name, each in amounts.items()}
-    return sentence % {"program": programme_name(programme, policy), **words}
+    formatted = {name: formats.money(each, policy) for name, each in amounts.items()}
+    return sentence % {"program": programme_name(program, policy), **formatted}
 
 
-def duplicate_warning(others: Sequence[Seen]) -> str:
+def duplicate_warning(others: Sequence[Duplicate]) -> str:
     """Return the warning of a duplicate. It names only agreements that its reader may see."""
     if not (references := [other.reference for other in others if other.is_visible]):
         return _("This child and caregiver may already have an agreement, so could be paid twice.")
     sentence = _("This looks like the same child and caregiver as %s, so could be paid twice.")
-    return sentence % ", ".join(references[:MOST_NAMED])
+    return sentence % ", ".join(references[:MAX_NAMED])
 
 
-def confirm_amount(form: ActionForm, programme: str, *, present: Decimal | None = None) -> None:
+def confirm_amount(form: ActionForm, program: str, *, present: Decimal | None = None) -> None:
     """Ask the person to confirm the form's monthly amount, if it is new and implausible."""
     amount = form.cleaned_data.get("monthly_amount")
     if amount is None or amount == present:
         return
-    if warning := amount_warning(amount, programme, form.access.policy):
+    if warning := amount_warning(amount, program, form.access.policy):
         label = _("Confirm %s a month") % formats.money(amount, form.access.policy)
-        ask(
+        _require_checkbox(
             form,
             "confirm_amount",
             warning,
             label,
-            about=(programme, amount.normalize()),
+            about=(program, amount.normalize()),
             after="monthly_amount",
         )
 
 
-def confirm_not_duplicate(form: ActionForm, others: Sequence[Seen], *, after: str) -> None:
+def confirm_not_duplicate(form: ActionForm, others: Sequence[Duplicate], *, after: str) -> None:
     """Ask the person to confirm that the agreement is none of these others, if there are any."""
     if others:
         label = _("Confirm that this is not a duplicate")
         about = [other.reference for other in others]
-        ask(form, "confirm_duplicate", duplicate_warning(others), label, about=about, after=after)
+        _require_checkbox(
+            form, "confirm_duplicate", duplicate_warning(others), label, about=about, after=after
+        )
 
 
-def ask(
+def _require_checkbox(
     form: ActionForm, name: str, warning: str, label: str, *, about: object, after: str
 ) -> None:
     """Add a box to the form, and refuse the form with the warning until the box is ticked."""
     order = list(form.fields)
     form.fields[name] = forms.BooleanField(label=label, required=False)
     form.order_fields([*order[: order.index(after) + 1], name])
-    tie_box(form, name, about=about)
+    bind_checkbox(form, name, about=about)
     if name not in form.data:
         form.add_error(name, warning)
 
 
-def tie_box(form: ActionForm, name: str, *, about: object) -> None:
-    """Make a box's value stand for `about`, and drop a tick that was given for something else."""
+def bind_checkbox(form: ActionForm, name: str, *, about: object) -> None:
+    """Derive a checkbox's value from `about`, so that a tick for anything else is ignored."""
     value = salted_hmac(name, repr(about), algorithm="sha256").hexdigest()[:16]
     form.fields[name].widget.attrs["value"] = value
     if form.data.get(name) not in (value, "on"):

@@ -1,4 +1,4 @@
-"""When the next reviews fall due."""
+"""The arithmetic of when the next reviews are due."""
 
 from datetime import date
 
@@ -7,20 +7,20 @@ from reviews.codes import ReviewKind
 from workbench.authority.clock import add_months
 
 
-def cycle_from(day: date, programme: Programme) -> dict[str, date]:
-    """A whole new cycle, as a renewal begins."""
+def cycle_from(day: date, program: Programme) -> dict[str, date]:
+    """Return the due date of each kind of review, for a cycle that starts on this day."""
     months = {
-        ReviewKind.RENEWAL: programme.renewal_months,
-        ReviewKind.PAPER: programme.paper_months,
+        ReviewKind.RENEWAL: program.renewal_months,
+        ReviewKind.PAPER: program.paper_months,
     }
     return {kind: add_months(day, length) for kind, length in months.items() if length}
 
 
 def paper_after(
-    day: date, programme: Programme, *, renewal_due: date, skipped_within_months: int
+    day: date, program: Programme, *, renewal_due: date, skipped_within_months: int
 ) -> dict[str, date]:
-    """The next paper review, unless the renewal comes soon enough to stand in for it."""
-    due = cycle_from(day, programme).get(ReviewKind.PAPER)
+    """Return the next paper review's due date, unless the renewal is near enough to replace it."""
+    due = cycle_from(day, program).get(ReviewKind.PAPER)
     if due is None or renewal_due <= add_months(due, skipped_within_months):
         return {}
     return {ReviewKind.PAPER: due}

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements import rules
 from reviews.agreements.duplicates import duplicates_on_record
-from reviews.agreements.forms import NotedForm
+from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Reviews
 from reviews.codes import REVIEW_OVERDUE, Status
@@ -19,7 +19,9 @@ from workbench.forms.fields import DayField, MoneyField
 from workbench.ui import formats
 
 
-class DatedForm(NotedForm):
+class DatedForm(NoteForm):
+    """A form for a change that applies from a day between `earliest` and today."""
+
     subject: Agreement
 
     on = DayField(label=_("From"), error_messages={"required": _("Give the date.")})
@@ -48,13 +50,13 @@ class StartForm(DatedForm):
 
     def fit(self) -> None:
         super().fit()
-        # After an overdue review the family was eligible all along. After others, nobody knows.
+        # A late review does not make a family ineligible, so payments resume without a gap.
         if self.subject.status == Status.PENDING or self.subject.status_reason == REVIEW_OVERDUE:
             self.initial["on"] = self.earliest()
 
     def clean(self) -> dict[str, Any]:
         if self.subject.status == Status.PENDING:
-            # Whoever created it was told of every likely duplicate but the restricted ones.
+            # Its creator was warned of every likely duplicate except the restricted ones.
             others = duplicates_on_record(self.subject, self.access)
             confirm_not_duplicate(self, [o for o in others if o.is_restricted], after="on")
         return self.cleaned_data
@@ -126,7 +128,7 @@ class AmendForm(DatedForm):
         return self.cleaned_data
 
 
-class PerDiemForm(NotedForm):
+class PerDiemForm(NoteForm):
     subject: Agreement
 
     on = DayField(label=_("The per diem begins on"), required=False)
@@ -140,7 +142,7 @@ class PerDiemForm(NotedForm):
         day: date | None = self.cleaned_data["on"]
         if day == self.subject.per_diem_from:
             raise forms.ValidationError(_("That is on record.") if day else _("Give the date."))
-        if day and not rules.programme_of(self.subject, self.access).ends_with_per_diem:
+        if day and not rules.program_of(self.subject, self.access).ends_with_per_diem:
             raise forms.ValidationError(rules.NO_PER_DIEM)
         if day and day < self.subject.start_date:
             start = formats.day(self.subject.start_date, self.access.policy)

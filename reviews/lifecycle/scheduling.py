@@ -1,4 +1,4 @@
-"""Opening and superseding slots, which is always the effect of some other change."""
+"""The writes that open and supersede reviews, always as part of some other change."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -12,13 +12,25 @@ from workbench.authority.access import AccessContext
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
-COMPLETERS = ("review.approve", "review.submit")
-EITHER = ("review.reschedule", "review.reschedule_outside", "agreement.correct_status")
-OPENERS = (*COMPLETERS, *EITHER, "import.agreements", "agreement.activate", "agreement.reinstate")
-SUPERSEDERS = (*EITHER, "review.approve", "agreement.terminate", "agreement.expire")
+# The actions whose proofs allow each of these writes.
+COMPLETING_ACTIONS = ("review.approve", "review.submit")
+REPLACING_ACTIONS = ("review.reschedule", "review.reschedule_outside", "agreement.correct_status")
+OPENING_ACTIONS = (
+    *COMPLETING_ACTIONS,
+    *REPLACING_ACTIONS,
+    "import.agreements",
+    "agreement.activate",
+    "agreement.reinstate",
+)
+SUPERSEDING_ACTIONS = (
+    *REPLACING_ACTIONS,
+    "review.approve",
+    "agreement.terminate",
+    "agreement.expire",
+)
 
 
-class Slot(NamedTuple):
+class NewReview(NamedTuple):
     proof: Proof
     agreement: Agreement
     kind: str
@@ -26,11 +38,11 @@ class Slot(NamedTuple):
     previous: Review | None = None
 
 
-def open_slots(slots: Sequence[Slot]) -> None:
-    """The caller journals their dates, with the change that opens them."""
-    for slot in slots:
-        slot.proof.require_within(*OPENERS, case=slot.agreement.case)
-        _forget_open(slot.agreement)
+def open_reviews(reviews: Sequence[NewReview]) -> None:
+    """Create these reviews. The caller journals their due dates with the change that opens them."""
+    for review in reviews:
+        review.proof.require_within(*OPENING_ACTIONS, case=review.agreement.case)
+        _clear_cached_reviews(review.agreement)
     bulk.insert(
         [
             Review(
@@ -40,7 +52,7 @@ def open_slots(slots: Sequence[Slot]) -> None:
                 previous_id=previous and previous.pk,
                 **_unfinished_work(previous),
             )
-            for _proof, agreement, kind, due_on, previous in slots
+            for _proof, agreement, kind, due_on, previous in reviews
         ]
     )
 
@@ -49,22 +61,23 @@ def _unfinished_work(previous: Review | None) -> dict[str, Any]:
     """Return what a review takes over from the one that it replaces, so that no work is lost."""
     if previous is None or previous.state != ReviewState.SUPERSEDED:
         return {}
-    kept = ("stage", "stage_at", "findings_id", "draft_id", "verdict")
-    return {name: getattr(previous, name) for name in kept}
+    carried_over = ("stage", "stage_at", "findings_id", "draft_id", "verdict")
+    return {name: getattr(previous, name) for name in carried_over}
 
 
 def supersede(reviews: Sequence[tuple[Proof, Review]]) -> None:
+    """Close these reviews without a decision."""
     for proof, review in reviews:
-        proof.require_within(*SUPERSEDERS, case=review.agreement.case)
+        proof.require_within(*SUPERSEDING_ACTIONS, case=review.agreement.case)
         review.state, review.superseded_on = ReviewState.SUPERSEDED, proof.access.today
-        _forget_open(review.agreement)
+        _clear_cached_reviews(review.agreement)
         facts = {"kind": review.kind, "due_on": review.due_on}
         proof.record(review, event="review.supersede", after=facts)
     bulk.update([review for _proof, review in reviews], "state", "superseded_on")
 
 
-def load_open(agreements: Sequence[Agreement]) -> None:
-    """Give each its `open_reviews`, in one query."""
+def prefetch_open_reviews(agreements: Sequence[Agreement]) -> None:
+    """Fill each agreement's `open_reviews`, in one query."""
     unread = {each.pk: each for each in agreements if "open_reviews" not in vars(each)}
     for agreement in unread.values():
         agreement.open_reviews = {}
@@ -75,14 +88,18 @@ def load_open(agreements: Sequence[Agreement]) -> None:
         review.agreement.open_reviews[review.kind] = review
 
 
-def to_start(proof: Proof, agreement: Agreement, on: date) -> list[Slot]:
+def reviews_on_starting(proof: Proof, agreement: Agreement, on: date) -> list[NewReview]:
+    """Return the reviews to open when a pending or ended agreement becomes active."""
     dues = dues_on_starting(agreement, on, proof.access)
-    last = agreement.reviews.order_by("pk")
-    return [Slot(proof, agreement, k, due, last.filter(kind=k).last()) for k, due in dues.items()]
+    reviews = agreement.reviews.order_by("pk")
+    return [
+        NewReview(proof, agreement, k, due, reviews.filter(kind=k).reviews())
+        for k, due in dues.items()
+    ]
 
 
 def dues_on_starting(agreement: Agreement, on: date, access: AccessContext) -> dict[str, date]:
-    """Return the due dates of the reviews that its ending closed, or else of a whole cycle."""
+    """Return the due dates of the reviews that closed when it ended, or else of a new cycle."""
     newest = {review.kind: review for review in agreement.reviews.order_by("pk")}
     closed = {
         kind: review.due_on
@@ -94,5 +111,5 @@ def dues_on_starting(agreement: Agreement, on: date, access: AccessContext) -> d
     return due_dates.not_overdue(closed, access.today)
 
 
-def _forget_open(agreement: Agreement) -> None:
+def _clear_cached_reviews(agreement: Agreement) -> None:
     vars(agreement).pop("open_reviews", None)

@@ -1,4 +1,4 @@
-"""The writes to agreements. Each takes any number of changes, with a proof for each."""
+"""The writes that change an agreement's status, amount or per diem."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,22 +23,12 @@ STATUS_FIELDS = ("status", "status_since", "status_reason")
 
 
 @dataclass(frozen=True)
-class Amendment:
-    """New terms that leave the renewal where it is."""
-
-
-@dataclass(frozen=True)
-class Renewal:
-    new_due: date
-
-
-@dataclass(frozen=True)
 class NewTerms:
     proof: Proof
     agreement: Agreement
     monthly_amount: Decimal
     starts_on: date
-    cause: Amendment | Renewal
+    renewal_due: date | None  # The next renewal, if a renewal sets these terms.
     note: str = ""
 
 
@@ -50,24 +40,26 @@ class StatusChange:
     reason: str
     on: date
     note: str = ""
-    completing: Review | None = None  # The review whose outcome it is, which an ending spares.
-    facts: Mapping[str, Any] = field(default_factory=dict)  # More for its journal entry.
+    completing: Review | None = None  # The review that decided it, which is not superseded.
+    facts: Mapping[str, Any] = field(default_factory=dict)  # Extra facts for the journal.
 
 
 def append_terms(changes: Sequence[NewTerms]) -> list[Terms]:
+    """Give agreements new monthly amounts, and queue the months that these affect."""
     rows = []
     for change in changes:
-        agreement, proof, renews = change.agreement, change.proof, change.cause
+        agreement, proof = change.agreement, change.proof
         proof.require("agreement.amend", on=agreement)
-        if change.starts_on != agreement.terms_since:  # A pending one's may be yet to begin.
+        # A pending agreement's terms may start in the future.
+        if change.starts_on != agreement.terms_since:
             rules.check_day(change.starts_on, earliest=agreement.terms_since, access=proof.access)
         rows.append(
             Terms(
                 agreement=agreement,
                 monthly_amount=change.monthly_amount,
                 starts_on=change.starts_on,
-                cause=Terms.Cause.RENEWAL if isinstance(renews, Renewal) else Terms.Cause.AMENDMENT,
-                renewal_due=renews.new_due if isinstance(renews, Renewal) else None,
+                cause=Terms.Cause.RENEWAL if change.renewal_due else Terms.Cause.AMENDMENT,
+                renewal_due=change.renewal_due,
             )
         )
         proof.record(
@@ -100,16 +92,16 @@ def record_per_diem(
 
 
 def change_status(changes: Sequence[StatusChange]) -> list[Interval]:
-    """Every move but one to active, whether by hand, by a review or by the sweep."""
+    """Suspend, terminate, expire or decline agreements, and prepare their notices."""
     for change in changes:
         agreement, access = change.agreement, change.proof.access
         code = rules.action_for(agreement, change.status)
         change.proof.require(code, on=agreement, reason=change.reason)
         rules.check_reason(change.status, change.reason, access)
-        # An imported application may be dated from a start that has not come.
+        # An imported application may be dated from a future start.
         earliest = min(agreement.status_since, access.today)
         rules.check_day(change.on, earliest=earliest, access=access)
-    rows = _move(changes)
+    rows = _apply(changes)
     ledger.prepare(
         [
             ledger.Draft(
@@ -118,42 +110,48 @@ def change_status(changes: Sequence[StatusChange]) -> list[Interval]:
                 c.agreement.case,
             )
             for c in changes
-            if c.completing is None  # A review sends the notice that its approver saw.
+            if c.completing is None  # A review prepares the notice that its approver saw.
         ]
     )
     return rows
 
 
 def start(agreement: Agreement, on: date, *, proof: Proof, note: str = "") -> None:
-    """Activate or reinstate it. The caller sends the notice that was previewed."""
+    """Activate or reinstate the agreement. The caller prepares the notice."""
     access = proof.access
     proof.require(rules.action_to_start(agreement), on=agreement)
     rules.check_startable(agreement, access)
     rules.check_day(on, earliest=rules.earliest_start(agreement), access=access)
-    _move([StatusChange(proof, agreement, Status.ACTIVE, "", on, note)])
+    _apply([StatusChange(proof, agreement, Status.ACTIVE, "", on, note)])
 
 
 def correct_status(changes: Sequence[StatusChange]) -> None:
-    """Any status from any date. Each change is of the same agreement, and follows the last."""
+    """Apply status changes to one agreement, in order, without the usual rules of transition."""
     for change in changes:
         change.proof.require("agreement.correct_status", on=change.agreement)
-    _move(changes)
+    _apply(changes)
 
 
 def mark_reviewed(agreement: Agreement, *, proof: Proof) -> None:
-    proof.require_within(*scheduling.COMPLETERS, "agreement.correct_status", case=agreement.case)
+    """Record that the overdue review for which the agreement is suspended is complete."""
+    proof.require_within(
+        *scheduling.COMPLETING_ACTIONS, "agreement.correct_status", case=agreement.case
+    )
     agreement.is_reviewed = True
     bulk.update([agreement], "is_reviewed")
     proof.record(agreement, event="agreement.reviewed")
 
 
-def _move(changes: Sequence[StatusChange]) -> list[Interval]:
-    """The one place where a status changes, with all that must follow from it."""
+def _apply(changes: Sequence[StatusChange]) -> list[Interval]:
+    """Write status changes, and update the reviews, payments and events that depend on them.
+
+    Every change of status goes through this function.
+    """
     prefetch_related_objects([change.agreement for change in changes], *Agreement.loaded_with)
     last = {change.agreement.pk: change for change in changes}
     ending = [c for c in last.values() if c.status not in LIVE and c.agreement.status in LIVE]
     opening = {
-        pk: scheduling.to_start(c.proof, c.agreement, c.on)
+        pk: scheduling.reviews_on_starting(c.proof, c.agreement, c.on)
         for pk, c in last.items()
         if c.status in LIVE and c.agreement.status not in LIVE
     }
@@ -164,14 +162,14 @@ def _move(changes: Sequence[StatusChange]) -> list[Interval]:
         after = dict(zip(STATUS_FIELDS, (change.status, change.on, change.reason), strict=True))
         vars(agreement).update(after, is_reviewed=False)
         opened = opening.get(agreement.pk, ()) if change is last[agreement.pk] else ()
-        dues = {f"{slot.kind}_due": slot.due_on for slot in opened}
+        dues = {f"{review.kind}_due": review.due_on for review in opened}
         facts = {**after, **dues, **change.facts}
         change.proof.record(agreement, before=before, after=facts, reason=change.note)
         rows.append(current_interval(agreement))
         rows[-1].is_correction = change.proof.action.code == "agreement.correct_status"
     bulk.insert(rows)
     bulk.update([change.agreement for change in last.values()], *STATUS_FIELDS, "is_reviewed")
-    scheduling.load_open([change.agreement for change in ending])
+    scheduling.prefetch_open_reviews([change.agreement for change in ending])
     scheduling.supersede(
         [
             (change.proof, review)
@@ -180,7 +178,7 @@ def _move(changes: Sequence[StatusChange]) -> list[Interval]:
             if review != change.completing
         ]
     )
-    scheduling.open_slots([slot for each in opening.values() for slot in each])
+    scheduling.open_reviews([review for each in opening.values() for review in each])
     month_queue.add_changed(
         [month_queue.AgreementChange(c.proof, c.agreement, c.on) for c in changes]
     )
@@ -195,6 +193,7 @@ def _event(change: StatusChange) -> Event:
 
 
 def current_interval(agreement: Agreement) -> Interval:
+    """Return an unsaved interval for the agreement's current status."""
     return Interval(
         agreement_id=agreement.pk,
         status=agreement.status,

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from deliveries.ledger import store as ledger
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.wording import notice_about
+from reviews.agreements.notices.wording import notice_to_caregiver
 from reviews.reminders.kinds import SCHEDULED, Scheduled
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
@@ -54,7 +54,7 @@ def _prepare(
     drafts = []
     for each in kind.read(kind.owed(as_of), ids, as_of):
         agreement, about = each.agreement, f"{each.topic} {each.names}"
-        notice = notice_about(agreement, kind.code, as_of.policy, **each.facts)
+        notice = notice_to_caregiver(agreement, kind.code, as_of.policy, **each.facts)
         proof, day = current.prove(agreement), each.fell_due or as_of.today
         drafts.append(ledger.Draft(proof, notice, agreement.case, about, day))
     ledger.prepare(drafts)

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from reviews.codes import REVIEW_OVERDUE, SUSPENSION_LAPSED, Status
+from reviews.codes import PER_DIEM_BEGINS, REVIEW_OVERDUE, SUSPENSION_LAPSED, Status
 
 
 class Leg(models.TextChoices):
@@ -14,7 +14,7 @@ class Leg(models.TextChoices):
 EFFECTS: dict[str, tuple[Status, str]] = {
     Leg.SUSPEND: (Status.SUSPENDED, REVIEW_OVERDUE),
     Leg.TERMINATE: (Status.TERMINATED, SUSPENSION_LAPSED),
-    Leg.HANDOFF: (Status.TERMINATED, "per_diem_begins"),
+    Leg.HANDOFF: (Status.TERMINATED, PER_DIEM_BEGINS),
 }
 # The kind of notice that must come first. A handoff needs none: the per diem is already paid.
 WARNINGS: dict[Leg, str] = {Leg.SUSPEND: "suspension_warning", Leg.TERMINATE: "lapse_warning"}

@@ -101,7 +101,7 @@ def _enforce(run: Run, leg: Leg, ids: Sequence[int]) -> None:
         # A hold is waived for the rows that the preview showed under it, and no others.
         shown = dict(run.rows.filter(agreement__in=ids).values_list("agreement", "hold"))
         agreements = list(locked.select_related(*Agreement.loaded_with))
-        scheduling.load_open(agreements)
+        scheduling.prefetch_open_reviews(agreements)
 
         results, changes = defaultdict(list), []
         for agreement in agreements:

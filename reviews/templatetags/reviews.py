@@ -1,6 +1,6 @@
 from django import template
 
-from reviews.agreements.notices.previews import foreseen
+from reviews.agreements.notices.previews import previewed_notices
 from reviews.agreements.policy import programme_name, reason_name
 from workbench.people.caseload import is_unassigned
 
@@ -8,4 +8,4 @@ register = template.Library()
 register.filter("programme", programme_name)
 register.filter("reason", reason_name)
 register.filter("is_unassigned", is_unassigned)
-register.filter("foreseen", foreseen)
+register.filter("previewed_notices", previewed_notices)

@@ -173,7 +173,7 @@ WRITES = {
     "terminate": moving_to(Status.TERMINATED, "death"),
     "expire": moving_to(Status.EXPIRED, "aged_out"),
     "amend": lambda a, p: store.append_terms(
-        [store.NewTerms(p, a, 1, make.today(), store.Amendment())]
+        [store.NewTerms(p, a, 1, make.today(), renewal_due=None)]
     ),
     "record_per_diem": lambda a, p: store.record_per_diem(a, make.today(), proof=p, note=""),
     "change_caregiver": lambda a, p: change_caregiver(

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.agreements.custody.queries import people_let_in
+from reviews.agreements.queries import people_let_in
 from tests.support import cast, lifecycle, make, races
 from tests.support.desk import Desk, action_url, records_in, text
 from tests.support.lifecycle import fresh, notices

@@ -1,0 +1,1 @@
+"""Assigning, transferring and restricting cases."""

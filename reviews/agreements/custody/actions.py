@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.ledger import store as ledger
 from deliveries.notices import Notice
+from reviews.agreements import queries
 from reviews.agreements.actions import AgreementAction
-from reviews.agreements.custody import forms, queries, store
-from reviews.agreements.forms import NotedForm
+from reviews.agreements.custody import forms, store
+from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Agreement, Review
-from reviews.agreements.notices.previews import Answers, fate_of
-from reviews.agreements.notices.wording import notice_about
+from reviews.agreements.notices.previews import Answers
+from reviews.agreements.notices.wording import notice_to_caregiver
 from reviews.codes import NOT_ENDED, Status
 from workbench.authority import rules
 from workbench.authority import store as cases
@@ -27,16 +28,17 @@ from workbench.authority.roles import CASE_OWNERS, Level, Role
 
 
 def check_owner(case: Case, office: Office, answers: Answers) -> None:
-    words = {"name": answers["owner"], "office": office}
-    if not answers["owners_standing"].covers(office.pk, *CASE_OWNERS):
+    """Refuse a new owner who cannot own cases in this office, or who already owns this one."""
+    names = {"name": answers["owner"], "office": office}
+    if not answers["owner_access"].covers(office.pk, *CASE_OWNERS):
         sentence = gettext("%(name)s is not a caseworker or supervisor for %(office)s.")
-        raise Invalid(sentence % words, field="owner")
+        raise Invalid(sentence % names, field="owner")
     if (case.owner, case.office) == (answers["owner"], office):
-        raise Invalid(gettext("It is already assigned to %(name)s.") % words, field="owner")
+        raise Invalid(gettext("It is already assigned to %(name)s.") % names, field="owner")
 
 
 class CaseAction(AgreementAction):
-    """An ended agreement is still someone's case."""
+    """An action on an agreement's case, which can be taken even after the agreement has ended."""
 
     statuses = tuple(Status)
     has_preview = False
@@ -49,16 +51,16 @@ class Assign(CaseAction):
     code = "agreement.assign"
     label = _("Assign")
     done = _("Case assigned")
-    result = _("%s is assigned.")
+    success_message = _("%s is assigned.")
     form = forms.AssignForm
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         check_owner(agreement.case, agreement.case.office, answers)
-        store.hand_over([(proof, agreement)], answers["owner"], note=answers["note"])
+        store.reassign([(proof, agreement)], answers["owner"], note=answers["note"])
 
 
 class AssignFromReview(FormAction[Review]):
-    """The way to `agreement.assign` from the queue, whose rows are reviews."""
+    """Assigns a review's case. The queue needs this, since its rows are reviews."""
 
     code = "review.assign"
     label = _("Assign")
@@ -74,8 +76,12 @@ class AssignFromReview(FormAction[Review]):
         return (review.agreement.case,)
 
     def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
-        own = proof.transaction.prove(review.agreement, code=Assign.code)
-        return Assign().run(own, review.agreement, answers)._replace(url=review.get_absolute_url())
+        assigning = proof.transaction.prove(review.agreement, code=Assign.code)
+        return (
+            Assign()
+            .run(assigning, review.agreement, answers)
+            ._replace(url=review.get_absolute_url())
+        )
 
 
 class AssignMany(BulkAction):
@@ -94,10 +100,12 @@ class AssignMany(BulkAction):
         check_owner(case, case.office, answers)
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
-        # In the queue, two of the rows can be of one case.
-        once = {self.agreement_of(proof): proof.transaction for proof in proofs}
-        held = [(current.prove(each, code=Assign.code), each) for each, current in once.items()]
-        store.hand_over(held, answers["owner"], note=answers["note"])
+        # Two rows in the queue can belong to one case.
+        transactions = {self.agreement_of(proof): proof.transaction for proof in proofs}
+        proven = [
+            (current.prove(each, code=Assign.code), each) for each, current in transactions.items()
+        ]
+        store.reassign(proven, answers["owner"], note=answers["note"])
 
 
 class AssignManyFromReviews(AssignMany):
@@ -131,27 +139,27 @@ class Transfer(CaseAction):
         if agreement.status not in NOT_ENDED:
             return []
         office = str(answers["office"])
-        return [notice_about(agreement, "transferred", access.policy, office=office)]
+        return [notice_to_caregiver(agreement, "transferred", access.policy, office=office)]
 
-    def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
-        office, case = answers["office"], agreement.case
-        check_owner(case, office, answers)
-        store.hand_over([(proof, agreement)], answers["owner"], office, note=answers["note"])
-        notices = self.notices(proof.access, agreement, answers)
-        ledger.prepare([ledger.Draft(proof, notice, case) for notice in notices])
-        moved = gettext("%(case)s is transferred to %(office)s.") % {"case": case, "office": office}
-        return Outcome(f"{moved} {fate_of(notices)}".strip(), agreement.get_absolute_url())
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        office = answers["office"]
+        check_owner(agreement.case, office, answers)
+        store.reassign([(proof, agreement)], answers["owner"], office, note=answers["note"])
+
+    def get_success_message(self, agreement: Agreement) -> str:
+        names = {"case": agreement.case, "office": agreement.case.office}
+        return gettext("%(case)s is transferred to %(office)s.") % names
 
 
 class Restrict(CaseAction):
     code = "agreement.restrict"
     label = _("Restrict access")
     done = _("Case restricted")
-    result = _("%s is restricted.")
+    success_message = _("%s is restricted.")
     explanation = _("Nobody else will find this case in any list, search or export.")
     form = forms.RestrictForm
     notifies = False
-    allowed_during_pause = True  # As long as it only takes access away.
+    allowed_during_pause = True  # `change` then lets it only remove access.
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         case = agreement.case
@@ -166,9 +174,9 @@ class LiftRestriction(CaseAction):
     code = "agreement.lift_restriction"
     label = _("Lift the restriction")
     done = _("Restriction lifted")
-    result = _("%s is no longer restricted.")
+    success_message = _("%s is no longer restricted.")
     explanation = _("Everyone who reads this office's cases will see this one and its history.")
-    form = NotedForm
+    form = NoteForm
     notifies = False
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
@@ -180,7 +188,10 @@ class LiftRestriction(CaseAction):
 
 
 class TakeOver(FormAction[Office]):
-    """It is taken on an office, as nobody who could take it can see the cases beforehand."""
+    """Lets a supervisor into the restricted cases that have none left.
+
+    Its subject is an office, because the person cannot see those cases beforehand.
+    """
 
     code = "agreement.take_over"
     label = _("Take over restricted cases")
@@ -191,24 +202,24 @@ class TakeOver(FormAction[Office]):
     )
     subject = Office
     minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
-    form = NotedForm
+    form = NoteForm
     template = "agreements/office_action.html"
 
     def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
-        if not self.cases_under(access, office).exists():
+        if not self.unsupervised_under(access, office).exists():
             raise Conflict(_("Every restricted case here has a supervisor."))
 
-    def cases_under(self, access: AccessContext, office: Office) -> Any:
-        found = queries.stranded(access)
+    def unsupervised_under(self, access: AccessContext, office: Office) -> QuerySet[Case]:
+        unsupervised = queries.unsupervised_cases(access)
         if office.level == Level.STATE:
-            return found
-        return found.filter(office__in=[office, *office.children.all()])
+            return unsupervised
+        return unsupervised.filter(office__in=[office, *office.children.all()])
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
-        stranded = self.cases_under(proof.access, office)
-        ids = list(stranded.values_list("pk", flat=True))
+        unsupervised = self.unsupervised_under(proof.access, office)
+        ids = list(unsupervised.values_list("pk", flat=True))
         Case.lock(ids)
-        taken = list(stranded.filter(pk__in=ids).order_by("pk"))
+        taken = list(unsupervised.filter(pk__in=ids).order_by("pk"))
         for case in taken:
             people = {*queries.people_let_in(case), proof.access.person}
             cases.let_in(case, people, proof=proof, note=answers["note"])

@@ -7,16 +7,18 @@ from django.db.models import QuerySet
 from django.utils.choices import CallableChoiceIterator
 from django.utils.translation import gettext_lazy as _
 
-from reviews.agreements.custody import queries
-from reviews.agreements.forms import NotedForm
+from reviews.agreements import queries
+from reviews.agreements.forms import NoteForm
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
-from workbench.authority.models import Office, Person, Subject
+from workbench.authority.models import Office, OfficeGrant, Person, Subject
 from workbench.authority.roles import CASE_OWNERS, CASE_READERS, RANK, Role
 from workbench.forms.widgets import LongSelect
 
 
 class OwnerField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    """A choice of caseworker, with the people grouped by office."""
+
     widget = LongSelect
     default_error_messages = {
         "required": _("Choose a caseworker."),
@@ -26,26 +28,27 @@ class OwnerField(forms.ModelChoiceField):  # type: ignore[type-arg]
     def __init__(self) -> None:
         super().__init__(None, label=_("Caseworker"), empty_label=_("Choose a person"))
 
-    def allow(self, offices: QuerySet[Office] | Office) -> None:
-        """Whoever could own a case in any of them."""
-        self.queryset = queries.staff_over(offices, *CASE_OWNERS)
-        self.show(offices)
+    def accept_staff_of(self, offices: QuerySet[Office] | Office) -> None:
+        """Accept and list everyone who could own a case in any of these offices."""
+        self.queryset = queries.staff_with_role(offices, *CASE_OWNERS)
+        self.list_staff_of(offices)
 
-    def show(self, offices: QuerySet[Office] | Office) -> None:
+    def list_staff_of(self, offices: QuerySet[Office] | Office) -> None:
+        """List only the staff of these offices, without changing who is accepted."""
         self.widget.choices = CallableChoiceIterator(partial(self._by_office, offices))
 
     def _by_office(self, offices: QuerySet[Office] | Office) -> list[tuple[str, Any]]:
-        held = queries.grants_over(offices, *CASE_OWNERS).filter(user__is_active=True)
+        grants = OfficeGrant.objects.over(offices, *CASE_OWNERS)
         groups: dict[tuple[int, str], dict[int, str]] = {}
-        for level, office, pk, name, username in held.order_by("user__name", "user").values_list(
+        for level, office, pk, name, username in grants.order_by("user__name", "user").values_list(
             "content_object__level", "content_object__label", "user", "user__name", "user__username"
         ):
             groups.setdefault((RANK[level], office), {})[pk] = f"{name} ({username})"
-        listed = [(office, people) for (_rank, office), people in sorted(groups.items())]
-        return [("", self.empty_label), *listed]
+        in_order = [(office, people) for (_rank, office), people in sorted(groups.items())]
+        return [("", self.empty_label), *in_order]
 
 
-class AssignForm(NotedForm):
+class AssignForm(NoteForm):
     owner = OwnerField()
 
     def fit(self) -> None:
@@ -53,19 +56,21 @@ class AssignForm(NotedForm):
             offices = queries.offices_for(self.access, "agreement.assign")
         else:
             offices = Office.objects.filter(pk=self.subject.place.office_id)
-        self.owners.allow(offices)
+        self.owner_field.accept_staff_of(offices)
 
     def narrow_to_rows(self, rows: Sequence[Subject]) -> None:
-        self.owners.show(Office.objects.filter(pk__in={row.place.office_id for row in rows}))
+        self.owner_field.list_staff_of(
+            Office.objects.filter(pk__in={row.place.office_id for row in rows})
+        )
 
     @property
-    def owners(self) -> OwnerField:
+    def owner_field(self) -> OwnerField:
         return cast(OwnerField, self.fields["owner"])
 
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
         if "owner" in answers:
-            answers["owners_standing"] = AccessContext.of(Actor.of(answers["owner"]))
+            answers["owner_access"] = AccessContext.of(Actor.of(answers["owner"]))
         return answers
 
 
@@ -86,12 +91,12 @@ class TransferForm(AssignForm):
     def fit(self) -> None:
         offices = queries.offices_for(self.access, "agreement.transfer")
         others = offices.filter(is_closed=False).exclude(pk=self.subject.case.office_id)
-        self.offer("office", others)
-        self.owners.allow(others)
+        _set_queryset(self.fields["office"], others)
+        self.owner_field.accept_staff_of(others)
         self.fields["owner"].help_text = _("Someone who works for the new office.")
 
 
-class RestrictForm(NotedForm):
+class RestrictForm(NoteForm):
     people = forms.ModelMultipleChoiceField(
         Person.objects.none(),
         label=_("Who else is let in"),
@@ -105,15 +110,20 @@ class RestrictForm(NotedForm):
 
     def fit(self) -> None:
         case = self.subject.case
-        readers = queries.staff_over(case.office, *CASE_READERS)
-        self.offer("people", readers.exclude(pk__in=[self.access.person.pk, case.owner_id]))
-        # Unless someone in finance can see it, the family is not paid.
-        usual = queries.staff_over(case.office, Role.FINANCE)
-        self.initial = {"people": list(queries.people_let_in(case) if case.restricted else usual)}
+        readers = queries.staff_with_role(case.office, *CASE_READERS)
+        others = readers.exclude(pk__in=[self.access.person.pk, case.owner_id])
+        _set_queryset(self.fields["people"], others)
+        # The family is paid only if someone in finance can see the case.
+        finance = queries.staff_with_role(case.office, Role.FINANCE)
+        self.initial = {"people": list(queries.people_let_in(case) if case.restricted else finance)}
 
     def clean_people(self) -> set[Person]:
         case = self.subject.case
         people = {*self.cleaned_data["people"], self.access.person, case.owner}
-        if people.isdisjoint(queries.staff_over(case.office, Role.SUPERVISOR)):
+        if people.isdisjoint(queries.staff_with_role(case.office, Role.SUPERVISOR)):
             raise forms.ValidationError(_("Let in at least one supervisor."))
         return people
+
+
+def _set_queryset(field: forms.Field, choices: QuerySet[Any]) -> None:
+    cast("forms.ModelChoiceField[Any]", field).queryset = choices

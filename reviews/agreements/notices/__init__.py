@@ -1,0 +1,1 @@
+"""The notices that tell a caregiver of a decision."""

@@ -1,4 +1,4 @@
-"""The sentences that a notice has only when they are true, since its wording holds no logic."""
+"""The policy's optional sentences for notices, whose wording cannot hold conditions."""
 
 from collections.abc import Iterator
 from typing import Self
@@ -10,7 +10,7 @@ from deliveries.policy import PLACEHOLDER
 from workbench.authority.policy import LocalizedText, PolicyFault, Section, raise_faults
 
 
-class Sentences(Section):
+class NoticeSentences(Section):
     key = "notice_sentences"
     position = 1
 

@@ -1,4 +1,4 @@
-"""Showing a form's notices before they go. The preview and the action word them with one call."""
+"""Previews of the notices that a form will send."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -24,45 +24,49 @@ from workbench.ui.views import do
 S = TypeVar("S", bound=Subject)
 Answers = Mapping[str, Any]
 
-# Stands in a previewed notice for an answer that is missing or at fault.
+# A preview shows this in place of an answer that is missing or invalid.
 BLANK = "…"
 
 
-class Notifying(FormAction[S]):
+class NotifyingAction(FormAction[S]):
+    """An action that sends notices. Its preview and its run get them from the same method."""
+
     notifies = True
-    # Whether its answers can change the wording.
+    # Whether the form's page shows a preview that follows the answers.
     has_preview: ClassVar[bool] = True
 
     def notices(self, access: AccessContext, subject: S, answers: Answers) -> list[Notice]:
-        """What these answers would send, worded before anything changes."""
+        """Return the notices that these answers would send. Call it before making the change."""
         return []
 
 
-def foreseen(offered: Offer) -> list[Notice]:
+def previewed_notices(offered: Offer) -> list[Notice]:
+    """Return the notices for an offer's form, using the answers given so far."""
     form, action = offered.form, offered.action
-    if form is None or offered.refusal or not isinstance(action, Notifying):
+    if form is None or offered.refusal or not isinstance(action, NotifyingAction):
         return []
-    given = form.initial
+    answers = form.initial
     if form.is_bound:
         form.is_valid()
-        given = form.cleaned_data
-    return action.notices(offered.access, offered.subject, defaultdict(lambda: BLANK, given))
+        answers = form.cleaned_data
+    return action.notices(offered.access, offered.subject, defaultdict(lambda: BLANK, answers))
 
 
-def fate_of(notices: Sequence[Notice]) -> str:
+def describe_sending(notices: Sequence[Notice]) -> str:
+    """Return a sentence that says whether these notices can be sent, for a success message."""
     for notice in notices:
         if obstacle := notice.recipient.route.obstacle:
-            words = {"name": notice.recipient, "why": Obstacle(obstacle).label}
-            return _("The notice to %(name)s cannot be sent: %(why)s.") % words
+            names = {"name": notice.recipient, "why": Obstacle(obstacle).label}
+            return _("The notice to %(name)s cannot be sent: %(why)s.") % names
     if len(notices) > 1:
         return _("Its notices are prepared.")
     return _("Its notice is prepared.") if notices else ""
 
 
 def preview(request: Request, code: str, subject_id: int) -> HttpResponse:
-    """The form again, as typed. It writes nothing, and the form's own capability still serves."""
+    """Render the preview for the answers so far. It leaves the form's capability unused."""
     action, access = ACTIONS.get(code), request.access
-    if not isinstance(action, Notifying):
+    if not isinstance(action, NotifyingAction):
         raise NotFound
     if request.method != "POST":
         return do(request, code, subject_id)
@@ -71,7 +75,7 @@ def preview(request: Request, code: str, subject_id: int) -> HttpResponse:
     if isinstance(offered.refusal, NotPermitted):
         raise offered.refusal
     data: QueryDict = request.POST
-    if not request.htmx:  # The whole page is drawn again, with its file inputs empty.
+    if not request.htmx:  # Rendering the whole page again empties its file inputs.
         kept = KeptFiles(access.person, action, subject_id)
         kept.add_ticked(data, request.FILES)
         data = kept.keep(data, request.FILES)

@@ -1,10 +1,11 @@
-"""Whether a decision notice is still true, and its new words when it is only partly true.
+"""Checks, just before a decision notice is sent, that it is still true.
 
 A notice announces one thing, such as a status or an amount, and mentions others. A later notice
-about the same thing overtakes it, and it never goes. If only something that it mentions has
-changed, the family still needs its news, so it is out of date and is written again.
+about the same thing overtakes it, and it is never sent. If only something that it mentions has
+changed, the family still needs it, so it is marked out of date and written again.
 
-A notice keeps no facts beside its text, so it is judged by its text and its place in the ledger.
+A notice stores no facts besides its text, so it is judged by that text and by the notices that
+follow it in the ledger.
 """
 
 from collections import defaultdict
@@ -24,38 +25,38 @@ from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.policy import Policy
 
-STARTS = {"activated", "reinstated"}
-STOPS = {"suspended", "terminated", "expired", "declined"}
-STATUS_NEWS = STARTS | STOPS
+START_KINDS = {"activated", "reinstated"}
+STOP_KINDS = {"suspended", "terminated", "expired", "declined"}
+STATUS_KINDS = START_KINDS | STOP_KINDS
 AMOUNT_KINDS = {"amended", "continued_with_changes", "changed_while_suspended"}
-REVIEW_NEWS = {"continued", "still_suspended"}
-PER_DIEM_NEWS = {"per_diem", "per_diem_removed"}
+REVIEW_KINDS = {"continued", "still_suspended"}
+PER_DIEM_KINDS = {"per_diem", "per_diem_removed"}
 # A correction's own notice states both the status and the amount, so it overtakes all of these.
-CORRECTABLE = {*STATUS_NEWS, *AMOUNT_KINDS, *REVIEW_NEWS, "corrected"}
+CORRECTABLE = {*STATUS_KINDS, *AMOUNT_KINDS, *REVIEW_KINDS, "corrected"}
 
 OVERTAKEN_BY = {
-    kind: same_news
-    for same_news in (
-        STATUS_NEWS,
+    kind: group
+    for group in (
+        STATUS_KINDS,
         AMOUNT_KINDS,
-        PER_DIEM_NEWS,
+        PER_DIEM_KINDS,
         {"transferred"},
         {"caregiver_begins"},
         {"caregiver_ends"},
     )
-    for kind in same_news
+    for kind in group
 }
-SAYS_PAYMENTS_GO_ON = {*STARTS, "continued", "continued_with_changes"}
-TRUE_ONLY_WHILE: dict[str, Sequence[str]] = {
+SAYS_PAYMENTS_GO_ON = {*START_KINDS, "continued", "continued_with_changes"}
+REQUIRED_STATUSES: dict[str, Sequence[str]] = {
     **dict.fromkeys(SAYS_PAYMENTS_GO_ON, (Status.ACTIVE,)),
     **dict.fromkeys(("still_suspended", "changed_while_suspended"), (Status.SUSPENDED,)),
     **dict.fromkeys(("transferred", "caregiver_begins"), NOT_ENDED),
-    **{status: [status] for status in STOPS},
+    **{status: [status] for status in STOP_KINDS},
 }
 
 
-class Issued(NamedTuple):
-    """The little that is read of each notice in a case's ledger."""
+class LedgerNotice(NamedTuple):
+    """The columns that are read of each decision notice in a case's ledger."""
 
     pk: int
     predecessor: int | None
@@ -65,28 +66,28 @@ class Issued(NamedTuple):
 
 
 def find_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
-    """Return an obstacle for the id of each notice that must not go with the words that it has."""
-    agreements = _agreements(rows)
-    ledger: dict[int, dict[int, Issued]] = defaultdict(dict)
+    """Return an obstacle, by id, for each notice that must not be sent as it is worded."""
+    agreements = _load_agreements(rows)
+    ledger: dict[int, dict[int, LedgerNotice]] = defaultdict(dict)
     decisions = Delivery.objects.filter(case__in=agreements, kind__in={*CORRECTABLE, *OVERTAKEN_BY})
-    # No decision here led to an older sender's claim.
+    # These come from the legacy sender, and not from a decision made here.
     decisions = decisions.exclude(state=DeliveryState.LEGACY_UNKNOWN)
-    for case, *values in decisions.values_list("case", *Issued._fields):
-        ledger[case][values[0]] = Issued(*values)
-    found, transferred = {}, []
+    for case, *values in decisions.values_list("case", *LedgerNotice._fields):
+        ledger[case][values[0]] = LedgerNotice(*values)
+    obstacles, transferred = {}, []
     for row in rows:
         agreement, renewal_due = agreements[row.case_id or 0]
-        later = _news_since(row, ledger[agreement.pk])
+        later = _later_kinds(row, ledger[agreement.pk])
         if why := _obstacle(row, agreement, renewal_due, later, access):
-            found[row.pk] = why
-        elif "transferred" in later and row.kind in CORRECTABLE | PER_DIEM_NEWS:
+            obstacles[row.pk] = why
+        elif "transferred" in later and row.kind in CORRECTABLE | PER_DIEM_KINDS:
             transferred.append(row)
-    return found | _naming_a_former_office(transferred, access)
+    return obstacles | _find_former_offices(transferred, access)
 
 
 def reword(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]:
-    """Write each out-of-date notice again, from its agreement as that now stands."""
-    agreements, policy = _agreements(rows, "case__office", "caregiver"), access.policy
+    """Return each out-of-date notice, by id, written again from its agreement's current state."""
+    agreements, policy = _load_agreements(rows, "case__office", "caregiver"), access.policy
     amounts = defaultdict(list)
     for terms in Terms.objects.filter(agreement__in=agreements).order_by("pk"):
         amounts[terms.agreement_id].append(terms.monthly_amount)
@@ -96,27 +97,27 @@ def reword(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]
     reworded = {}
     for row in rows:
         agreement, renewal_due = agreements[row.case_id or 0]
-        kind, facts = row.kind, wording.present_facts(agreement, policy)
+        kind, facts = row.kind, wording.current_facts(agreement, policy)
         if renewal_due:
             facts["renewal_due"] = renewal_due
         if kind in AMOUNT_KINDS:
             # An amendment's notice says nothing of the status or of the next renewal.
             kind, facts["effective_on"] = "amended", agreement.terms_since
             facts["previous_amount"] = amounts[agreement.pk][-2]
-        elif kind in REVIEW_NEWS:
+        elif kind in REVIEW_KINDS:
             facts["effective_on"] = facts["completed_on"] = completed[agreement.pk]
-        elif kind in STOPS:
+        elif kind in STOP_KINDS:
             facts["reason"] = wording.reason_in_words(agreement, policy)
         elif kind == "per_diem" and agreement.per_diem_from:
             facts["effective_on"] = agreement.per_diem_from
-        reworded[row.pk] = wording.notice_about(agreement, kind, policy, **facts)
+        reworded[row.pk] = wording.notice_to_caregiver(agreement, kind, policy, **facts)
     return reworded
 
 
-def _agreements(
+def _load_agreements(
     rows: Sequence[Delivery], *related: str
 ) -> dict[int, tuple[Agreement, date | None]]:
-    """Return their agreements by id, each with the day on which its open renewal is due."""
+    """Return the notices' agreements by id, each with the due date of its open renewal."""
     renewal = Review.objects.filter(
         agreement=OuterRef("pk"), kind=ReviewKind.RENEWAL, state=ReviewState.OPEN
     )
@@ -127,7 +128,7 @@ def _agreements(
     return {agreement.pk: (agreement, agreement.renewal_due) for agreement in dated}
 
 
-def _naming_a_former_office(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
+def _find_former_offices(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return an obstacle for each notice that would send the family to the wrong office."""
     if not rows:
         return {}
@@ -140,8 +141,8 @@ def _naming_a_former_office(rows: Sequence[Delivery], access: AccessContext) -> 
     }
 
 
-def _news_since(row: Delivery, ledger: dict[int, Issued]) -> set[str]:
-    """Return the kinds of notice that decisions have led to since the one that led to this row."""
+def _later_kinds(row: Delivery, ledger: dict[int, LedgerNotice]) -> set[str]:
+    """Return the kinds of notice that later decisions than this notice's have produced."""
     first = ledger[row.pk]
     while first.predecessor:
         first = ledger[first.predecessor]
@@ -149,7 +150,7 @@ def _news_since(row: Delivery, ledger: dict[int, Issued]) -> set[str]:
         each.kind
         for each in ledger.values()
         if each.pk > first.pk and not each.predecessor
-        # Other decisions only repeat a per diem, and each former caregiver has their own notice.
+        # Other actions merely repeat a per diem notice. Each former caregiver has their own notice.
         if each.kind != "per_diem" or each.authorized_as == "agreement.record_per_diem"
         if each.kind != "caregiver_ends" or each.recipient == row.recipient_id
     }
@@ -169,18 +170,18 @@ def _obstacle(
         return Obstacle.CORRECTED
     if _is_overtaken(kind, agreement, later):
         return Obstacle.OVERTAKEN
-    if not _has_its_status(kind, agreement, later, access.today):
+    if not _matches_status(kind, agreement, later, access.today):
         return Obstacle.OUTDATED if kind in AMOUNT_KINDS else Obstacle.OVERTAKEN
-    if kind in CORRECTABLE - STOPS and _has_old_details(row, agreement, renewal_due, access):
-        # That a review changed nothing is no longer news once another decision has been told.
-        is_old_news = kind in REVIEW_NEWS and later & CORRECTABLE
-        return Obstacle.OVERTAKEN if is_old_news else Obstacle.OUTDATED
+    if kind in CORRECTABLE - STOP_KINDS and _has_old_details(row, agreement, renewal_due, access):
+        # A notice that a review changed nothing is redundant after a later decision's notice.
+        is_redundant = kind in REVIEW_KINDS and later & CORRECTABLE
+        return Obstacle.OVERTAKEN if is_redundant else Obstacle.OUTDATED
     return ""
 
 
 def _is_overtaken(kind: str, agreement: Agreement, later: set[str]) -> bool:
     if kind == "corrected":
-        return bool(later & STATUS_NEWS and later & (AMOUNT_KINDS | STARTS))
+        return bool(later & STATUS_KINDS and later & (AMOUNT_KINDS | START_KINDS))
     was_never_paid = (
         agreement.status not in LIVE and agreement.status_since <= agreement.terms_since
     )
@@ -189,11 +190,12 @@ def _is_overtaken(kind: str, agreement: Agreement, later: set[str]) -> bool:
     return not later.isdisjoint(OVERTAKEN_BY.get(kind, ()))
 
 
-def _has_its_status(kind: str, agreement: Agreement, later: set[str], today: date) -> bool:
+def _matches_status(kind: str, agreement: Agreement, later: set[str], today: date) -> bool:
+    """Return whether what this kind of notice says of the status and payments is still true."""
     has_per_diem = agreement.per_diem_from is not None and agreement.per_diem_from <= today
     if kind in SAYS_PAYMENTS_GO_ON and has_per_diem and "per_diem" in later:
         return False
-    return kind not in TRUE_ONLY_WHILE or agreement.status in TRUE_ONLY_WHILE[kind]
+    return kind not in REQUIRED_STATUSES or agreement.status in REQUIRED_STATUSES[kind]
 
 
 def _has_old_details(
@@ -202,7 +204,7 @@ def _has_old_details(
     policy = access.policy
     facts: dict[str, Fact] = {"monthly_amount": agreement.monthly_amount}
     if row.kind == "corrected":
-        facts = wording.present_facts(agreement, policy)
+        facts = wording.current_facts(agreement, policy)
     elif renewal_due:
         facts["renewal_due"] = facts["next_renewal"] = renewal_due
         if renewal_due < access.today:

@@ -1,3 +1,5 @@
+"""Functions that write the notices about an agreement, from the policy's wording."""
+
 from datetime import date
 
 from django.utils import timezone
@@ -5,20 +7,21 @@ from django.utils import timezone
 from deliveries.notices import Fact, Notice, compose, fill_translations
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.policy import Sentences
+from reviews.agreements.notices.policy import NoticeSentences
 from reviews.agreements.policy import Reviews
 from reviews.codes import Status
 from workbench.authority.clock import business_day
 from workbench.authority.policy import LocalizedText, Policy, localize
 
 
-def notice_about(agreement: Agreement, kind: str, policy: Policy, **facts: Fact) -> Notice:
+def notice_to_caregiver(agreement: Agreement, kind: str, policy: Policy, **facts: Fact) -> Notice:
     return notice_to(agreement.caregiver, agreement, kind, policy, **facts)
 
 
 def notice_to(
     recipient: Recipient, agreement: Agreement, kind: str, policy: Policy, **facts: Fact
 ) -> Notice:
+    """Return a notice of this kind, filled in with these facts and the agreement's details."""
     case = agreement.case
     about: dict[str, Fact] = {
         "reference": case.reference,
@@ -35,18 +38,20 @@ def notice_to(
 
 def next_renewal_sentence(due_on: Fact, policy: Policy, today: date) -> LocalizedText:
     """Return the sentence that says when the renewal is due, or was due."""
-    sentences, has_passed = policy[Sentences], isinstance(due_on, date) and due_on < today
-    words = sentences.renewal_overdue if has_passed else sentences.renewal_ahead
-    return fill_translations(words, {"renewal_due": due_on}, policy)
+    sentences, has_passed = policy[NoticeSentences], isinstance(due_on, date) and due_on < today
+    text = sentences.renewal_overdue if has_passed else sentences.renewal_ahead
+    return fill_translations(text, {"renewal_due": due_on}, policy)
 
 
 def replaced_amount_sentence(amount: Fact, policy: Policy) -> LocalizedText:
     """Return the sentence that gives the amount that a correction replaces."""
-    return fill_translations(policy[Sentences].replaced_amount, {"previous_amount": amount}, policy)
+    return fill_translations(
+        policy[NoticeSentences].replaced_amount, {"previous_amount": amount}, policy
+    )
 
 
-def present_facts(agreement: Agreement, policy: Policy) -> dict[str, Fact]:
-    """Return its status and its amount as they are on record, for a notice that states them."""
+def current_facts(agreement: Agreement, policy: Policy) -> dict[str, Fact]:
+    """Return the agreement's current status and amount, as the facts of a notice."""
     return {
         "status": status_in_words(agreement.status, agreement.status_reason, policy),
         "effective_on": agreement.status_since,
@@ -56,10 +61,14 @@ def present_facts(agreement: Agreement, policy: Policy) -> dict[str, Fact]:
 
 
 def status_in_words(status: str, reason: str, policy: Policy) -> LocalizedText:
-    words = policy[Reviews].statuses[Status(status)]
-    if why := policy[Reviews].reasons_for(status).get(reason):
-        return {language: f"{word} ({localize(why, language)})" for language, word in words.items()}
-    return words
+    """Return the status's name in each language, with any reason in parentheses."""
+    text = policy[Reviews].statuses[Status(status)]
+    if reason_text := policy[Reviews].reasons_for(status).get(reason):
+        return {
+            language: f"{name} ({localize(reason_text, language)})"
+            for language, name in text.items()
+        }
+    return text
 
 
 def reason_in_words(agreement: Agreement, policy: Policy) -> LocalizedText:
@@ -68,26 +77,29 @@ def reason_in_words(agreement: Agreement, policy: Policy) -> LocalizedText:
     return rules.reasons_for(status).get(agreement.status_reason, rules.statuses[status])
 
 
-def per_diem_caveat(agreement: Agreement, status: str, policy: Policy) -> list[Notice]:
-    """It follows any notice that payments go on, which a per diem would otherwise make untrue."""
+def per_diem_notices(agreement: Agreement, status: str, policy: Policy) -> list[Notice]:
+    """Return the notice that must follow any that says payments go on, if there is a per diem."""
     if status != Status.ACTIVE or agreement.per_diem_from is None:
         return []
-    return [notice_about(agreement, "per_diem", policy, effective_on=agreement.per_diem_from)]
+    return [
+        notice_to_caregiver(agreement, "per_diem", policy, effective_on=agreement.per_diem_from)
+    ]
 
 
-def stops_in_force(recipient: Recipient, agreement: Agreement, policy: Policy) -> list[Notice]:
+def notices_of_stops(recipient: Recipient, agreement: Agreement, policy: Policy) -> list[Notice]:
     """Return the notices that tell a new caregiver why payments are not being made, or will end."""
-    told: dict[str, dict[str, Fact]] = {}
+    kinds: dict[str, dict[str, Fact]] = {}
     if agreement.status == Status.SUSPENDED:
-        words = reason_in_words(agreement, policy)
-        told["suspended"] = {"effective_on": agreement.status_since, "reason": words}
+        text = reason_in_words(agreement, policy)
+        kinds["suspended"] = {"effective_on": agreement.status_since, "reason": text}
     if agreement.per_diem_from:
-        told["per_diem"] = {"effective_on": agreement.per_diem_from}
-    return [notice_to(recipient, agreement, kind, policy, **facts) for kind, facts in told.items()]
+        kinds["per_diem"] = {"effective_on": agreement.per_diem_from}
+    return [notice_to(recipient, agreement, kind, policy, **facts) for kind, facts in kinds.items()]
 
 
 def status_notice(
     agreement: Agreement, status: str, reason: str, on: date, policy: Policy
 ) -> Notice:
-    words = policy[Reviews].reasons_for(status).get(reason, reason)
-    return notice_about(agreement, status, policy, effective_on=on, reason=words)
+    """Return the notice that the agreement is suspended, terminated, expired or declined."""
+    text = policy[Reviews].reasons_for(status).get(reason, reason)
+    return notice_to_caregiver(agreement, status, policy, effective_on=on, reason=text)

@@ -1,4 +1,4 @@
-"""The actions that say who is paid: creating an agreement, and changing its caregiver."""
+"""The actions that change who is paid for an agreement."""
 
 from typing import Any
 
@@ -14,11 +14,9 @@ from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.actions import AgreementAction
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices.previews import Answers
-from reviews.agreements.notices.wording import notice_to, stops_in_force
+from reviews.agreements.notices.wording import notice_to, notices_of_stops
 from reviews.codes import Status
 from reviews.lifecycle.caregivers import forms, store
-from reviews.lifecycle.caregivers.forms import CHANGED, MergeForm, PayeeIdForm
-from reviews.lifecycle.caregivers.store import lock_agreements, redirect_payments, unless_taken
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.models import Case
@@ -32,7 +30,7 @@ class ChangeCaregiver(AgreementAction):
     code = "agreement.change_caregiver"
     label = _("Change the caregiver")
     done = _("Caregiver changed")
-    result = _("%s has a new caregiver.")
+    success_message = _("%s has a new caregiver.")
     explanation = _(
         "For another person. If only the payee id is wrong or missing, correct it on the "
         "caregiver's own page instead."
@@ -44,22 +42,25 @@ class ChangeCaregiver(AgreementAction):
     ) -> list[Notice]:
         if agreement.status == Status.PENDING:
             return []
-        told = {"caregiver_begins": answers["caregiver"], "caregiver_ends": agreement.caregiver}
+        addressees = {
+            "caregiver_begins": answers["caregiver"],
+            "caregiver_ends": agreement.caregiver,
+        }
         notices = [
             notice_to(to, agreement, kind, access.policy, effective_on=answers["first_month"])
-            for kind, to in told.items()
+            for kind, to in addressees.items()
             if isinstance(to, Recipient)
         ]
         if isinstance(answers["caregiver"], Recipient):
-            notices += stops_in_force(answers["caregiver"], agreement, access.policy)
+            notices += notices_of_stops(answers["caregiver"], agreement, access.policy)
         return notices
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
         if (caregiver := answers["caregiver"]).pk:
-            # This lock comes out of order, so it must not wait: that could be a deadlock.
-            one = Recipient.objects.select_for_update(no_key=True, nowait=True)
-            answers["caregiver"] = one.get(pk=caregiver.pk)
-        with unless_taken():
+            # This lock is taken out of the usual order, so waiting for it could deadlock.
+            locking = Recipient.objects.select_for_update(no_key=True, nowait=True)
+            answers["caregiver"] = locking.get(pk=caregiver.pk)
+        with store.refuse_if_taken():
             return super().run(proof, agreement, answers)
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
@@ -76,29 +77,29 @@ class CorrectPayeeId(RecipientAction):
         "of theirs that has not been released goes to the new id. The family is sent nothing."
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
-    form = PayeeIdForm
+    form = forms.PayeeIdForm
     template = "agreements/payee_id.html"
 
     def context(self, access: AccessContext, recipient: Recipient) -> dict[str, Any]:
         return {"cases": recipient.cases_for(access)}
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
-        agreements = lock_agreements(recipient)
+        agreements = store.lock_agreements(recipient)
         if any(why_not(proof.access, RedirectPayments.code, each) for each in agreements):
-            # One sentence for every cause, so that a refusal does not betray a restricted case.
+            # One sentence for every cause, so that a refusal does not reveal a restricted case.
             raise NotPermitted(gettext("Other staff look after this recipient."))
-        with unless_taken():
+        with store.refuse_if_taken():
             values = {"payee_id": answers["payee_id"]}
             recipients.change(recipient, values, proof=proof, reason=answers["reason"])
         recipient_changes.renew([(proof, recipient)])
-        redirect_payments(recipient, agreements, proof=proof)
+        store.redirect_payments(recipient, agreements, proof=proof)
         message = gettext("%(name)s's payee id is now %(id)s.")
         facts = {"name": recipient, "id": recipient.payee_id}
         return Outcome(message % facts, recipient.get_absolute_url())
 
 
 class RedirectPayments(Action[Agreement]):
-    """Has an agreement's payments recalculated, after its payee was given another id or merged."""
+    """Recalculates an agreement's payments after its payee is merged or given another id."""
 
     code = "agreement.redirect_payments"
     done = _("Payments recalculated for a corrected payee")
@@ -115,12 +116,12 @@ class Merge(RecipientAction):
         "history. Its unsent messages and standing note must be written again."
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
-    form = MergeForm
+    form = forms.MergeForm
     template = "agreements/merge.html"
     is_dangerous = True
 
     def lock(self, subject_id: int) -> None:
-        """Cases are locked before recipients, and the duplicate is one of this record's twins."""
+        """Lock the cases of every possible duplicate first, since cases come before recipients."""
         for kept in Recipient.objects.filter(pk=subject_id):
             Case.lock(
                 Tie.objects.filter(recipient__in=shared_addresses.sharing_with(kept)).values("case")
@@ -137,9 +138,9 @@ class Merge(RecipientAction):
         store.lock_agreements(duplicate)
         Recipient.lock([duplicate.pk])
         if not Recipient.objects.filter(pk=duplicate.pk, epoch=duplicate.epoch).exists():
-            raise Invalid(CHANGED, field="duplicate")
-        agreements = store.lock_agreements(duplicate)  # Now no other can be given to it.
-        # One sentence for every cause, so that a refusal does not betray a restricted case.
+            raise Invalid(forms.RECORD_CHANGED, field="duplicate")
+        agreements = store.lock_agreements(duplicate)  # With it locked, the list is final.
+        # One sentence for every cause, so that a refusal does not reveal a restricted case.
         if not self.is_theirs(proof.access, duplicate, proof.grant) or any(
             why_not(proof.access, MoveAgreement.code, each) for each in agreements
         ):

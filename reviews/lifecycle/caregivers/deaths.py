@@ -1,4 +1,4 @@
-"""Whose death ended an agreement, the child's or the caregiver's, decides who is written to."""
+"""Records whether the child or the caregiver died, which decides who is sent notices."""
 
 from copy import copy
 from typing import Any
@@ -33,7 +33,7 @@ def clean_whose_death(form: forms.Form, answers: dict[str, Any]) -> None:
 
 
 def reported_caregivers_death(agreement: Agreement) -> bool:
-    """Return whether the agreement's ending is why its caregiver may be on record as dead."""
+    """Return whether this agreement's termination may be why its caregiver is recorded as dead."""
     return (
         agreement.status_reason == DEATH
         and agreement.whose_death != WhoseDeath.CHILD
@@ -41,9 +41,9 @@ def reported_caregivers_death(agreement: Agreement) -> bool:
     )
 
 
-def foresee(agreement: Agreement, whose: str, *, death_stands: bool = False) -> Agreement:
+def preview(agreement: Agreement, whose_death: str, *, death_stands: bool = False) -> Agreement:
     """Return the agreement with its caregiver as this answer would leave them, for a preview."""
-    if (death := _death_after(agreement, whose, death_stands)) == agreement.caregiver.death:
+    if (death := _death_after(agreement, whose_death, death_stands)) == agreement.caregiver.death:
         return agreement
     after = copy(agreement)
     after.caregiver = copy(agreement.caregiver)
@@ -51,31 +51,37 @@ def foresee(agreement: Agreement, whose: str, *, death_stands: bool = False) -> 
     return after
 
 
-def record(agreement: Agreement, whose: str, *, proof: Proof, death_stands: bool = False) -> None:
-    """Store whose death ends the agreement. This comes before its notice is worded."""
+def record(
+    agreement: Agreement, whose_death: str, *, proof: Proof, death_stands: bool = False
+) -> None:
+    """Store whose death ends the agreement. Call this before writing the notice."""
     proof.require_within(
         "agreement.terminate", "agreement.correct_status", "review.approve", case=agreement.case
     )
-    death = _death_after(agreement, whose, death_stands)
-    if whose != agreement.whose_death:
+    death = _death_after(agreement, whose_death, death_stands)
+    if whose_death != agreement.whose_death:
         proof.record(
             agreement,
             event="agreement.whose_death",
             before={"whose_death": agreement.whose_death},
-            after={"whose_death": whose},
+            after={"whose_death": whose_death},
         )
-        agreement.whose_death = whose
+        agreement.whose_death = whose_death
         bulk.update([agreement], "whose_death")
     if death != agreement.caregiver.death:
         recipients.record_death(agreement.caregiver, death, proof=proof)
 
 
-def _death_after(agreement: Agreement, whose: str, death_stands: bool) -> str:
-    """A correction takes back the death that its entry reported, unless something else shows it."""
-    if whose in CAREGIVER_DIED:
-        return whose
+def _death_after(agreement: Agreement, whose_death: str, death_stands: bool) -> str:
+    """Return the caregiver's `death` once this answer is recorded.
+
+    A correction withdraws the death that the agreement reported, unless the person or another
+    agreement confirms it.
+    """
+    if whose_death in CAREGIVER_DIED:
+        return whose_death
     if reported_caregivers_death(agreement) and not death_stands:
-        theirs = Agreement.objects.filter(caregiver=agreement.caregiver).exclude(pk=agreement.pk)
-        if not theirs.filter(whose_death__in=CAREGIVER_DIED).exists():
+        others = Agreement.objects.filter(caregiver=agreement.caregiver).exclude(pk=agreement.pk)
+        if not others.filter(whose_death__in=CAREGIVER_DIED).exists():
             return ""
     return agreement.caregiver.death

@@ -1,4 +1,4 @@
-"""The two forms that name a caregiver, who is either on record already or new."""
+"""The forms that choose, correct or merge a caregiver."""
 
 from datetime import date
 from typing import Any
@@ -13,7 +13,7 @@ from deliveries.labels import language_name
 from deliveries.recipients import shared_addresses
 from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import BlockCause, Recipient
-from reviews.agreements.forms import NotedForm
+from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Agreement
 from reviews.lifecycle.caregivers import store
 from workbench.authority.forms import ActionForm
@@ -22,11 +22,21 @@ from workbench.forms.fields import MonthField, NoteField
 from workbench.tables.identifiers import check_identifier, clean_email, clean_identifier
 from workbench.ui import formats
 
-MOST_SUGGESTED = 5
-TYPED = ("name", "payee_id", "address", "postal_address")
+MAX_SUGGESTED = 5
+NEW_CAREGIVER_FIELDS = ("name", "payee_id", "address", "postal_address")
+# A merge must not silently clear any of these, so the two records have to agree first.
+MUST_AGREE = {
+    "safety_hold": _("Only one of the two is on a safety hold."),
+    "enabled": _("Only one of the two is disabled."),
+    "death": _("The two records do not say the same about a death."),
+    "is_test": _("Only one of the two is a test recipient."),
+}
+RECORD_CHANGED = _("That record has changed since you opened this page. Check it and choose again.")
 
 
-class CaregiverForm(NotedForm):
+class CaregiverForm(NoteForm):
+    """A form that names a caregiver on record, or describes a new one."""
+
     known = forms.CharField(
         label=_("Caregiver on record"),
         help_text=_("Their payee id or full name. For someone new, fill in the rest instead."),
@@ -63,9 +73,9 @@ class CaregiverForm(NotedForm):
 
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
-        if any(name not in answers for name in ("known", "language", *TYPED)):
+        if any(name not in answers for name in ("known", "language", *NEW_CAREGIVER_FIELDS)):
             return answers
-        is_new = any(answers[name] for name in TYPED)
+        is_new = any(answers[name] for name in NEW_CAREGIVER_FIELDS)
         if bool(answers["known"]) == is_new:
             self.add_error(
                 "known",
@@ -73,30 +83,35 @@ class CaregiverForm(NotedForm):
                 if is_new
                 else _("Name a caregiver on record, or add a new one."),
             )
-        elif caregiver := self._new(answers) if is_new else self._known(answers["known"]):
+        elif (
+            caregiver := self._build_caregiver(answers)
+            if is_new
+            else self._find_caregiver(answers["known"])
+        ):
             if caregiver.has_died:
                 self.add_error("known", _("%s is on record as having died.") % caregiver)
             else:
                 answers["caregiver"] = caregiver
         return answers
 
-    def _known(self, typed: str) -> Recipient | None:
-        """Only an exact match will do, since this decides who is paid."""
+    def _find_caregiver(self, typed: str) -> Recipient | None:
+        """Return the caregiver with exactly this payee id or name, since it decides who is paid."""
         visible = Recipient.visible_to(self.access).select_related("owner").order_by("name", "pk")
         visible = visible.filter(merged_into=None)
-        near = visible.filter(matching(Recipient, typed, ["search"]))
+        similar = visible.filter(matching(Recipient, typed, ["search"]))
         by_id = visible.filter(Recipient.has_payee_id(typed)).exclude(payee_id="")
-        for exactly in (by_id.filter(payee_id=typed), near.filter(name__iexact=typed), by_id):
-            if len(found := exactly[:2]) == 1:
+        for matches in (by_id.filter(payee_id=typed), similar.filter(name__iexact=typed), by_id):
+            if len(found := matches[:2]) == 1:
                 return found[0]
-        if some := [f"{each} ({each.payee_id})" for each in near[:MOST_SUGGESTED]]:
+        if some := [f"{each} ({each.payee_id})" for each in similar[:MAX_SUGGESTED]]:
             self.add_error("known", _("Give the payee id of one of: %s.") % "; ".join(some))
         else:
             self.add_error("known", _("No caregiver that you can see has that payee id or name."))
         return None
 
-    def _new(self, answers: dict[str, Any]) -> Recipient | None:
-        details = {name: answers[name] for name in (*TYPED, "consent")}
+    def _build_caregiver(self, answers: dict[str, Any]) -> Recipient | None:
+        """Return an unsaved caregiver from the answers, or add errors and return None."""
+        details = {name: answers[name] for name in (*NEW_CAREGIVER_FIELDS, "consent")}
         caregiver = Recipient(
             channel=ChannelName.EMAIL if details["address"] else ChannelName.LETTER,
             language=answers["language"] or self.access.policy.agency.languages[0],
@@ -140,7 +155,7 @@ class ChangeCaregiverForm(CaregiverForm):
     def clean_first_month(self) -> date:
         month: date = self.cleaned_data["first_month"]
         agreement, today = self.subject, self.access.today
-        earliest = store.earliest_handover(agreement, today)
+        earliest = store.earliest_handover_month(agreement, today)
         if not earliest <= month <= today:
             first = formats.month(earliest, self.access.policy)
             raise forms.ValidationError(_("Give a month from %s up to this one.") % first)
@@ -181,39 +196,35 @@ class PayeeIdForm(ActionForm):
         return payee_id
 
 
-# A merge must not lift any of these, so the two records have to agree on them first.
-MUST_AGREE = {
-    "safety_hold": _("Only one of the two is on a safety hold."),
-    "enabled": _("Only one of the two is disabled."),
-    "death": _("The two records do not say the same about a death."),
-    "is_test": _("Only one of the two is a test recipient."),
-}
-
-CHANGED = _("That record has changed since you opened this page. Check it and choose again.")
-
-
 class MergeForm(ActionForm):
     subject: Recipient
 
     duplicate = forms.ChoiceField(
         label=_("Which record is the same person?"),
         widget=forms.RadioSelect,
-        error_messages={"invalid_choice": CHANGED},
+        error_messages={"invalid_choice": RECORD_CHANGED},
     )
     reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
 
     def fit(self) -> None:
         visible = shared_addresses.visible_sharing_with(self.subject, self.access)
-        self.twins = {_version(twin): twin for twin in visible}
-        self.choose("duplicate", {key: self._describe(twin) for key, twin in self.twins.items()})
+        self.duplicates = {_choice_value(duplicate): duplicate for duplicate in visible}
+        self.choose(
+            "duplicate",
+            {key: self._describe(duplicate) for key, duplicate in self.duplicates.items()},
+        )
 
-    def _describe(self, twin: Recipient) -> str:
-        cases = ", ".join(case.reference for case in twin.cases_for(self.access))
-        payee = gettext("payee %s") % twin.payee_id if twin.payee_id else gettext("no payee id")
-        return f"{twin} ({payee}): {cases}"
+    def _describe(self, duplicate: Recipient) -> str:
+        cases = ", ".join(case.reference for case in duplicate.cases_for(self.access))
+        payee = (
+            gettext("payee %s") % duplicate.payee_id
+            if duplicate.payee_id
+            else gettext("no payee id")
+        )
+        return f"{duplicate} ({payee}): {cases}"
 
     def clean_duplicate(self) -> Recipient:
-        kept, duplicate = self.subject, self.twins[self.cleaned_data["duplicate"]]
+        kept, duplicate = self.subject, self.duplicates[self.cleaned_data["duplicate"]]
         if duplicate.payee_id and not kept.payee_id:
             raise forms.ValidationError(
                 _("Only that record has a payee id. Open it, and merge this one into it instead.")
@@ -228,6 +239,6 @@ class MergeForm(ActionForm):
         return duplicate
 
 
-def _version(recipient: Recipient) -> str:
-    """The epoch is part of the choice, so that a record that has since changed is not merged."""
+def _choice_value(recipient: Recipient) -> str:
+    """Return a value that includes the epoch, so that a record that has changed is not merged."""
     return f"{recipient.pk}:{recipient.epoch}"

@@ -9,7 +9,7 @@ from psycopg.errors import UniqueViolation
 from deliveries.contacts import store as recipients
 from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import Recipient, Tie
-from reviews.agreements.custody.store import bring_caregivers
+from reviews.agreements.custody.store import move_caregivers
 from reviews.agreements.models import Agreement, Handover
 from reviews.payments.calculation import month_queue
 from reviews.payments.codes import PaymentState
@@ -20,10 +20,10 @@ from workbench.authority.refusals import Invalid
 from workbench.database import bulk
 
 
-def earliest_handover(agreement: Agreement, today: date) -> date:
+def earliest_handover_month(agreement: Agreement, today: date) -> date:
     """Return the agreement's first month, or that of its last change of caregiver."""
-    handed = agreement.handovers.values_list("first_month", flat=True)
-    return max([min(agreement.start_date, today).replace(day=1), *handed])
+    handovers = agreement.handovers.values_list("first_month", flat=True)
+    return max([min(agreement.start_date, today).replace(day=1), *handovers])
 
 
 def last_released_month(agreement: Agreement) -> date | None:
@@ -33,19 +33,20 @@ def last_released_month(agreement: Agreement) -> date | None:
 
 def first_unreleased_month(agreement: Agreement, today: date) -> date:
     """Return the earliest month that can still be given to another payee."""
-    earliest, last = earliest_handover(agreement, today), last_released_month(agreement)
+    earliest, last = earliest_handover_month(agreement, today), last_released_month(agreement)
     return max(earliest, add_months(last, 1)) if last else earliest
 
 
 def change_caregiver(
     agreement: Agreement, caregiver: Recipient, first_month: date, *, proof: Proof, note: str
 ) -> None:
+    """Make this the agreement's caregiver from a month on, saving them first if they are new."""
     case, former = agreement.case, agreement.caregiver
-    # A merge tells the family nothing, so its proof covers only a record with the same address.
-    is_twin = (
+    # A merge sends no notice, so its proof covers only a record with the same address.
+    shares_address = (
         caregiver.pk and shared_addresses.sharing_with(caregiver).filter(pk=former.pk).exists()
     )
-    actions = recipients.REPLACING if is_twin else ("agreement.change_caregiver",)
+    actions = recipients.REPLACING if shares_address else ("agreement.change_caregiver",)
     proof.require(*actions, on=agreement)
     if caregiver.pk is None:
         caregiver.office, caregiver.owner = case.office, case.owner
@@ -66,13 +67,13 @@ def change_caregiver(
         },
         reason=note,
     )
-    bring_caregivers([(proof, agreement)])
+    move_caregivers([(proof, agreement)])
     month_queue.add_changed([month_queue.AgreementChange(proof, agreement, first_month)])
 
 
 @contextmanager
-def unless_taken() -> Iterator[None]:
-    """No lock stands for a reference or a payee that does not exist yet, so the index decides."""
+def refuse_if_taken() -> Iterator[None]:
+    """Turn a unique violation into a refusal. A new reference or payee id has no row to lock."""
     try:
         yield
     except IntegrityError as error:
@@ -96,8 +97,10 @@ def lock_agreements(caregiver: Recipient) -> list[Agreement]:
 def redirect_payments(caregiver: Recipient, agreements: list[Agreement], *, proof: Proof) -> None:
     """Queue each agreement's months, from the first that has yet to pay this caregiver."""
     for agreement in agreements:
-        theirs = agreement.payments.filter(recipient=caregiver, state__in=UNSETTLED)
-        if first := theirs.order_by("month").first():
-            further = proof.transaction.prove(agreement, code="agreement.redirect_payments")
-            further.record(agreement, after={"first_month": first.month})
-            month_queue.add_changed([month_queue.AgreementChange(further, agreement, first.month)])
+        unpaid = agreement.payments.filter(recipient=caregiver, state__in=UNSETTLED)
+        if first := unpaid.order_by("month").first():
+            redirecting = proof.transaction.prove(agreement, code="agreement.redirect_payments")
+            redirecting.record(agreement, after={"first_month": first.month})
+            month_queue.add_changed(
+                [month_queue.AgreementChange(redirecting, agreement, first.month)]
+            )

@@ -1,0 +1,1 @@
+"""Correcting a status or an amount that was entered by mistake."""

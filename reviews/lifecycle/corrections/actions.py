@@ -7,9 +7,9 @@ from reviews.agreements.actions import AgreementAction
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices.previews import BLANK, Answers
 from reviews.agreements.notices.wording import (
-    notice_about,
-    per_diem_caveat,
-    present_facts,
+    current_facts,
+    notice_to_caregiver,
+    per_diem_notices,
     replaced_amount_sentence,
     status_in_words,
 )
@@ -23,10 +23,10 @@ from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
 
 
-class Correct(AgreementAction):
+class CorrectionAction(AgreementAction):
     minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
     statuses = tuple(status for status in Status if status != Status.PENDING)
-    result = _("%s is corrected.")
+    success_message = _("%s is corrected.")
     explanation = _(
         "This takes the place of the newest entry, which stays in the history. If you give a later "
         "date, what applied before that entry carries on until then. Payments are worked out "
@@ -34,11 +34,11 @@ class Correct(AgreementAction):
     )
 
     def notice(self, agreement: Agreement, policy: Policy, **corrected: Fact) -> Notice:
-        facts = present_facts(agreement, policy)
-        return notice_about(agreement, "corrected", policy, **(facts | corrected))
+        facts = current_facts(agreement, policy)
+        return notice_to_caregiver(agreement, "corrected", policy, **(facts | corrected))
 
 
-class CorrectStatus(Correct):
+class CorrectStatus(CorrectionAction):
     code = "agreement.correct_status"
     label = _("Correct the status")
     done = _("Status corrected")
@@ -48,15 +48,15 @@ class CorrectStatus(Correct):
         self, access: AccessContext, agreement: Agreement, answers: Answers
     ) -> list[Notice]:
         status, policy = answers["status"], access.policy
-        stands = answers.get("death_stands", False)
-        agreement = deaths.foresee(agreement, answers["whose_death"], death_stands=stands)
+        death_stands = answers.get("death_stands", False)
+        agreement = deaths.preview(agreement, answers["whose_death"], death_stands=death_stands)
         words = BLANK if status == BLANK else status_in_words(status, answers["reason"], policy)
         notice = self.notice(agreement, policy, status=words, effective_on=answers["on"])
-        return [notice, *per_diem_caveat(agreement, status, policy)]
+        return [notice, *per_diem_notices(agreement, status, policy)]
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
-        stands = answers.get("death_stands", False)
-        deaths.record(agreement, answers["whose_death"], proof=proof, death_stands=stands)
+        death_stands = answers.get("death_stands", False)
+        deaths.record(agreement, answers["whose_death"], proof=proof, death_stands=death_stands)
         return super().run(proof, agreement, answers)
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
@@ -64,7 +64,7 @@ class CorrectStatus(Correct):
         store.correct_status(agreement, status, reason, on, proof=proof, note=answers["note"])
 
 
-class CorrectTerms(Correct):
+class CorrectTerms(CorrectionAction):
     code = "agreement.correct_terms"
     label = _("Correct the amount")
     done = _("Terms corrected")
@@ -80,7 +80,7 @@ class CorrectTerms(Correct):
                 agreement.monthly_amount, access.policy
             )
         notice = self.notice(agreement, access.policy, **facts)
-        return [notice, *per_diem_caveat(agreement, agreement.status, access.policy)]
+        return [notice, *per_diem_notices(agreement, agreement.status, access.policy)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         amount, on = answers["monthly_amount"], answers["on"]

@@ -15,7 +15,7 @@ from workbench.ui.formats import plain_money
 
 
 class CorrectionForm(DatedForm):
-    """It opens with the entry as it stands, and something in it must change."""
+    """A form that opens with the entry as it stands, and requires something in it to change."""
 
     note = NoteField(
         label=_("What was wrong"),
@@ -64,7 +64,7 @@ class StatusForm(CorrectionForm):
             "on": agreement.status_since,
             "whose_death": agreement.whose_death,
         }
-        if agreement.whose_death in CAREGIVER_DIED:  # Their own page may have changed it since.
+        if agreement.whose_death in CAREGIVER_DIED:  # The caregiver's record may be newer.
             self.initial["whose_death"] = agreement.caregiver.death
         if not (deaths.reported_caregivers_death(agreement) and agreement.caregiver.has_died):
             del self.fields["death_stands"]

@@ -1,4 +1,4 @@
-"""A correction takes the place of the newest entry, by appending rows: none is ever changed."""
+"""The writes that correct an agreement's newest status or amount, by appending rows."""
 
 from datetime import date
 from decimal import Decimal
@@ -12,7 +12,6 @@ from deliveries.ledger import store as ledger
 from reviews.agreements import rules
 from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.agreements.notices.rechecks import CORRECTABLE
-from reviews.agreements.rules import was_overdue
 from reviews.codes import REVIEW_OVERDUE, Status
 from reviews.lifecycle import store
 from reviews.payments.calculation import month_queue
@@ -27,36 +26,38 @@ Entry = TypeVar("Entry", Interval, Terms)
 def correct_status(
     agreement: Agreement, status: Status, reason: str, on: date, *, proof: Proof, note: str
 ) -> None:
-    earlier = _before_the_newest(agreement.intervals.all())
+    """Replace the newest status. If the new one starts later, the previous one fills the gap."""
+    earlier = _previous_entries(agreement.intervals.all())
     if status in (Status.PENDING, Status.DECLINED):
         # An application can come before any terms, and is amended as one that was never paid.
-        past = _carrying_on(earlier, agreement.start_date, on) if earlier else {}
-        if any(was.status == Status.ACTIVE for was in past.values()):
+        past = _entries_between(earlier, agreement.start_date, on) if earlier else {}
+        if any(entry.status == Status.ACTIVE for entry in past.values()):
             sentence = _("It was active before that date, so it was no longer an application.")
             raise Invalid(sentence, field="on")
     else:
         rules.check_day(on, earliest=agreement.start_date, access=proof.access, field="on")
     changes = []
-    # An imported ending with no known past can keep its first days: nothing is paid for them.
+    # An imported ending has no earlier entry to restore, and nothing is paid for those days anyway.
     if earlier or agreement.status == Status.ACTIVE:
-        for day, was in _carrying_on(earlier, agreement.status_since, on).items():
+        for day, entry in _entries_between(earlier, agreement.status_since, on).items():
             changes.append(
-                store.StatusChange(proof, agreement, Status(was.status), was.reason, day)
+                store.StatusChange(proof, agreement, Status(entry.status), entry.reason, day)
             )
     store.correct_status([*changes, store.StatusChange(proof, agreement, status, reason, on, note)])
     reviews = agreement.open_reviews.values()
-    if reason == REVIEW_OVERDUE and not any(was_overdue(review, on) for review in reviews):
+    if reason == REVIEW_OVERDUE and not any(review.was_overdue(on) for review in reviews):
         store.mark_reviewed(agreement, proof=proof)
-    _cancel_overtaken(agreement, proof)
+    _cancel_unsent_notices(agreement, proof)
 
 
 def correct_terms(
     agreement: Agreement, amount: Decimal, on: date, *, proof: Proof, note: str
 ) -> None:
+    """Replace the newest amount. If the new one starts later, the previous one fills the gap."""
     proof.require("agreement.correct_terms", on=agreement)
     since = agreement.terms_since
-    between = _carrying_on(_before_the_newest(agreement.terms.all()), since, on)
-    amounts = {day: was.monthly_amount for day, was in between.items()} | {on: amount}
+    between = _entries_between(_previous_entries(agreement.terms.all()), since, on)
+    amounts = {day: entry.monthly_amount for day, entry in between.items()} | {on: amount}
     terms, cause = sorted(amounts.items()), Terms.Cause.CORRECTION
     bulk.insert(
         [
@@ -73,19 +74,19 @@ def correct_terms(
     agreement.monthly_amount, agreement.terms_since = amount, on
     bulk.update([agreement], "monthly_amount", "terms_since")
     month_queue.add_changed([month_queue.AgreementChange(proof, agreement, min(amounts))])
-    _cancel_overtaken(agreement, proof)
+    _cancel_unsent_notices(agreement, proof)
 
 
-def _before_the_newest(entries: QuerySet[Entry]) -> list[Entry]:
-    """The history without its newest entry, or the corrections already made to that entry."""
+def _previous_entries(entries: QuerySet[Entry]) -> list[Entry]:
+    """Return the history without its newest entry, or any corrections of that entry."""
     rows = list(entries.order_by("pk"))
     newest = max(index for index, row in enumerate(rows) if not row.is_correction)
-    # Once a first entry has been corrected, it is all that there is to go back to.
+    # If the very first entry was corrected, it is the only one to fall back on.
     return rows[:newest] or rows[:-1][:1]
 
 
-def _carrying_on(earlier: list[Entry], since: date, until: date) -> dict[date, Entry]:
-    """What that history says of the days between, by the day on which each part begins."""
+def _entries_between(earlier: list[Entry], since: date, until: date) -> dict[date, Entry]:
+    """Return the earlier entries that apply from `since` to `until`, by their first day in it."""
     if until <= since:
         return {}
     if not earlier:
@@ -95,7 +96,7 @@ def _carrying_on(earlier: list[Entry], since: date, until: date) -> dict[date, E
     return {day: in_force(history, day) or earlier[0] for day in sorted(days)}
 
 
-def _cancel_overtaken(agreement: Agreement, proof: Proof) -> None:
+def _cancel_unsent_notices(agreement: Agreement, proof: Proof) -> None:
     waiting = agreement.case.deliveries.filter(
         recipient=agreement.caregiver, state=DeliveryState.PREPARED, kind__in=CORRECTABLE
     )

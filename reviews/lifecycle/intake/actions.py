@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
-from reviews.lifecycle.caregivers.store import unless_taken
+from reviews.lifecycle.caregivers.store import refuse_if_taken
 from reviews.lifecycle.intake import store
 from reviews.lifecycle.intake.forms import CreateForm
 from workbench.authority.access import AccessContext, Grant
@@ -47,8 +47,8 @@ class Create(FormAction[Office]):
             terms_since=start,
             payable_from=start.replace(day=1),
         )
-        opening = store.NewAgreement(agreement, was_active=False, dues={})
-        with unless_taken():
-            store.add_agreements([opening], proof=proof, note=answers["note"])
+        new = store.NewAgreement(agreement, was_active=False, dues={})
+        with refuse_if_taken():
+            store.add_agreements([new], proof=proof, note=answers["note"])
         message = gettext("%s is created, and awaits activation.") % agreement
         return Outcome(message, agreement.get_absolute_url())

@@ -38,7 +38,7 @@ class CreateForm(CaregiverForm):
         self.choose(
             "programme", {c: localize(p.name) for c, p in programmes.items() if not p.closed}
         )
-        cast(OwnerField, self.fields["owner"]).allow(self.subject)
+        cast(OwnerField, self.fields["owner"]).accept_staff_of(self.subject)
         self.initial = {"start_date": self.access.today, "owner": self.access.person.pk}
 
     def clean_reference(self) -> str:
@@ -63,8 +63,8 @@ class CreateForm(CaregiverForm):
             caregiver = answers["caregiver"]
             details = (caregiver.name, caregiver.payee_id, caregiver.address)
             new = Candidate("", answers["child"], *details, answers["start_date"])
-            # Anyone could try names here to learn of a restricted case, so activation asks instead.
+            # Trying names here must not reveal a restricted case, so activation warns of those.
             others = duplicates_of(new, self.access)
-            told = [other for other in others if other.is_visible or not other.is_restricted]
-            confirm_not_duplicate(self, told, after="child")
+            disclosed = [other for other in others if other.is_visible or not other.is_restricted]
+            confirm_not_duplicate(self, disclosed, after="child")
         return answers

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from deliveries.contacts import store as recipients
-from deliveries.legacy_commands import store as older
+from deliveries.legacy_commands import store as legacy_commands
 from deliveries.recipients.models import Tie
 from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.codes import Status
@@ -13,24 +13,26 @@ from workbench.authority.proofs import Proof, Uncovered
 from workbench.authority.store import open_cases
 from workbench.database import bulk
 
+# The journal records these for `workbench verify`, but the history does not show them.
 STORED_FIELDS = ("caregiver_id", "terms_since", "is_reviewed")
 
 
 @dataclass(frozen=True)
 class NewAgreement:
-    agreement: Agreement  # Unsaved, as are its case and perhaps its caregiver.
-    was_active: bool  # From its start until its present status began.
-    dues: dict[str, date]  # Its open reviews, by kind.
+    agreement: Agreement  # It is unsaved, as are its case and perhaps its caregiver.
+    was_active: bool  # Whether it was active from its start until its current status.
+    dues: dict[str, date]  # The due dates of its open reviews, by kind.
 
 
-def add_agreements(openings: Sequence[NewAgreement], *, proof: Proof, note: str = "") -> None:
+def add_agreements(new: Sequence[NewAgreement], *, proof: Proof, note: str = "") -> None:
+    """Save new agreements with their cases, caregivers, terms, statuses and open reviews."""
     is_import = proof.covers("import.agreements")
     if not is_import:
-        for opening in openings:
-            proof.require("agreement.create", on=opening.agreement.case.office)
-            if opening.agreement.status != Status.PENDING:
+        for each in new:
+            proof.require("agreement.create", on=each.agreement.case.office)
+            if each.agreement.status != Status.PENDING:
                 raise Uncovered("An agreement is created as pending.")
-    agreements = [opening.agreement for opening in openings]
+    agreements = [each.agreement for each in new]
     imported_on = proof.access.today if is_import else None
     open_cases([agreement.case for agreement in agreements], proof=proof)
     new_caregivers = {id(a.caregiver): a.caregiver for a in agreements if a.caregiver.pk is None}
@@ -40,26 +42,26 @@ def add_agreements(openings: Sequence[NewAgreement], *, proof: Proof, note: str 
         agreement.case, agreement.caregiver = agreement.case, agreement.caregiver
         agreement.imported_on = imported_on
     bulk.insert(agreements)
-    older.match_new_cases([agreement.pk for agreement in agreements], proof=proof)
+    legacy_commands.match_new_cases([agreement.pk for agreement in agreements], proof=proof)
     recipients.add_ties(
         [Tie(recipient_id=a.caregiver_id, case_id=a.pk) for a in agreements], proof=proof
     )
     bulk.insert([_first_terms(agreement) for agreement in agreements])
-    bulk.insert([interval for opening in openings for interval in _first_intervals(opening)])
-    scheduling.open_slots(
+    bulk.insert([interval for each in new for interval in _first_intervals(each)])
+    scheduling.open_reviews(
         [
-            scheduling.Slot(proof, opening.agreement, kind, due_on)
-            for opening in openings
-            for kind, due_on in opening.dues.items()
+            scheduling.NewReview(proof, each.agreement, kind, due_on)
+            for each in new
+            for kind, due_on in each.dues.items()
         ]
     )
     shown = ("programme", "start_date", *STATUS_FIELDS, "monthly_amount", "per_diem_from")
-    for opening in openings:
-        agreement = opening.agreement
+    for each in new:
+        agreement = each.agreement
         facts = {name: getattr(agreement, name) for name in (*shown, "payable_from", "caregiver")}
-        facts |= {f"{kind}_due": due_on for kind, due_on in opening.dues.items()}
+        facts |= {f"{kind}_due": due_on for kind, due_on in each.dues.items()}
         facts["stored"] = {name: getattr(agreement, name) for name in STORED_FIELDS}
-        facts["stored"]["was_active"] = opening.was_active
+        facts["stored"]["was_active"] = each.was_active
         proof.record(
             agreement, event="agreement.import" if is_import else "", after=facts, reason=note
         )
@@ -74,9 +76,9 @@ def _first_terms(agreement: Agreement) -> Terms:
     )
 
 
-def _first_intervals(opening: NewAgreement) -> list[Interval]:
-    agreement = opening.agreement
-    if not opening.was_active:
+def _first_intervals(new: NewAgreement) -> list[Interval]:
+    agreement = new.agreement
+    if not new.was_active:
         return [current_interval(agreement)]
     first = Interval(
         agreement_id=agreement.pk, status=Status.ACTIVE, starts_on=agreement.start_date

@@ -1,4 +1,4 @@
-"""Agreements as the rows of a file."""
+"""The columns of an agreements file, which imports and exports share."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -14,7 +14,7 @@ from workbench.authority.policy import Policy
 from workbench.tables import Column, ColumnKind
 from workbench.ui.formats import plain_money
 
-# Each column, with where its value is found.
+# Each column, with the lookup that gives its value.
 LAYOUT = {
     Column("reference", required=True, max_length=60): "case__reference",
     Column("subject", required=True): "case__subject",
@@ -39,13 +39,14 @@ LAYOUT = {
     Column("restricted_to", ColumnKind.CODE, max_length=5000): "let_in",
 }
 NAMES = [column.name for column in LAYOUT]
-AMOUNT = NAMES.index("monthly_amount")
-ACCESS = NAMES.index("restricted_to")
-# For a restricted case that has nobody in it. A blank would be imported as open to all.
+AMOUNT_INDEX = NAMES.index("monthly_amount")
+LET_IN_INDEX = NAMES.index("restricted_to")
+# This marks a restricted case with nobody let in, since a blank would import as unrestricted.
 NOBODY = "?"
 
 
 def rows_of(agreements: QuerySet[Agreement], policy: Policy, *extra: str) -> Iterator[list[Any]]:
+    """Yield each agreement as a row of the file, followed by the `extra` lookups."""
     open_reviews = {
         kind: FilteredRelation(
             "reviews", condition=Q(reviews__kind=kind, reviews__state=ReviewState.OPEN)
@@ -60,6 +61,8 @@ def rows_of(agreements: QuerySet[Agreement], policy: Policy, *extra: str) -> Ite
     )
     amount = lru_cache(maxsize=4096)(lambda value: plain_money(value, policy))
     for row in map(list, found.iterator(chunk_size=2000)):
-        row[AMOUNT] = amount(row[AMOUNT])
-        row[ACCESS] = "" if row[ACCESS] is None else " ".join(sorted(row[ACCESS])) or NOBODY
+        row[AMOUNT_INDEX] = amount(row[AMOUNT_INDEX])
+        row[LET_IN_INDEX] = (
+            "" if row[LET_IN_INDEX] is None else " ".join(sorted(row[LET_IN_INDEX])) or NOBODY
+        )
         yield row
