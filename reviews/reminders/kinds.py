@@ -1,91 +1,109 @@
-"""The scheduled notices. One rule for each says who needs it, at the tick and at the claim."""
+"""The kinds of scheduled notice. Their default wording is in notices.toml."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention.models import closed
 from deliveries.attention.queries import day_has_passed
 from deliveries.codes import Obstacle
+from deliveries.kinds import WORDING_FILES, declare
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import NOT_SENT, found
 from deliveries.notices import Fact
 from reviews.agreements.models import Agreement, Review
-from reviews.casework import queries as chain
+from reviews.agreements.notices.kinds import ABOUT
+from reviews.casework import queries as casework
 from reviews.codes import LIVE, ReviewKind
 from reviews.reminders.policy import Reminders
 from reviews.sweep.codes import WARNINGS, Hold, Leg
 from reviews.sweep.policy import Sweep
 from reviews.sweep.rules import SweepRules, notices_of_review, notices_of_suspension
 from workbench.authority.access import AccessContext
+from workbench.lazy import StrOrPromise
 
 
-class Wanted(NamedTuple):
+class NeededNotice(NamedTuple):
     agreement: Agreement
-    topic: str  # As `notices_of_review` and `notices_of_suspension` look it up.
-    names: date  # The day that the reader is told to act by.
+    topic: str  # What it is about, as `notices_of_review` or `notices_of_suspension` finds it.
+    deadline: date  # The day by which the reader is told to act.
     facts: dict[str, Fact]
-    fell_due: date | None = None  # A warning falls due on the day that it is found to be owed.
+    fell_due: date | None = None  # None for a warning, which is due when it is first owed.
 
 
-class Scheduled:
+class ScheduledNotice:
+    """A kind of scheduled notice. One rule decides whether to prepare it and to send it."""
+
     code: ClassVar[str]
-    path: ClassVar[str]  # From the rows that it is about to their agreement.
-    # Which earlier notices make another needless. A warning that was dropped as moot does not,
-    # since the sweep waits for one; and one that was issued again is judged by its successor.
-    enough: ClassVar[Q] = Q(successor=None) & ~Q(obstacle=Obstacle.MOOT)
+    label: ClassVar[StrOrPromise]
+    placeholders: ClassVar[tuple[str, ...]]  # Besides those that every notice of an agreement has.
+    path: ClassVar[str]  # The lookup from the rows that it is about to their agreement.
+    # The earlier notices that make another unnecessary. A warning that was dropped as moot does
+    # not count, since the sweep waits for one. One that was reissued is judged by its successor.
+    sufficient: ClassVar[Q] = Q(successor=None) & ~Q(obstacle=Obstacle.MOOT)
 
     def relevant(self, access: AccessContext) -> QuerySet[Any]:
+        """Return the reviews or agreements that call for this notice today."""
         raise NotImplementedError
 
     def issued(self) -> QuerySet[Delivery]:
-        """Those in the ledger about the outer query's row."""
+        """Return a subquery for this kind's notices about the outer query's row."""
         return notices_of_review(self.code)
 
-    def describe(self, row: Any, access: AccessContext) -> Wanted:
+    def describe(self, row: Any, access: AccessContext) -> NeededNotice:
+        """Return the notice that one row of `relevant` needs."""
         raise NotImplementedError
 
     def owed(self, access: AccessContext) -> QuerySet[Any]:
-        # One that never went cannot be reissued once its day has passed, so closing it makes way.
-        spent = (
+        """Return the rows of `relevant` that have not had their notice."""
+        # An unsent notice cannot be reissued after its deadline, so once closed it is owed again.
+        expired = (
             Q(closed(), day_has_passed(access.today))
             & (Q(state__in=NOT_SENT) | found(arrived=False))
             & ~Q(obstacle__in=[Obstacle.BY_HAND, Obstacle.ARRIVED])
         )
-        return self.relevant(access).filter(~Exists(self.issued().filter(self.enough & ~spent)))
+        return self.relevant(access).filter(
+            ~Exists(self.issued().filter(self.sufficient & ~expired))
+        )
 
-    def read(self, rows: QuerySet[Any], ids: Sequence[int], access: AccessContext) -> list[Wanted]:
-        """Those of the rows that belong to these agreements."""
+    def read(
+        self, rows: QuerySet[Any], ids: Sequence[int], access: AccessContext
+    ) -> list[NeededNotice]:
+        """Return the notice for each of these rows that belongs to one of these agreements."""
         related = (f"{self.path}{name}" for name in Agreement.loaded_with)
         rows = rows.filter(Q((f"{self.path}pk__in", ids))).select_related(*related)
         return [self.describe(row, access) for row in rows.order_by("pk")]
 
     def recheck(self, rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
-        """A notice is moot once its matter is settled, or the day that it names has gone by."""
+        """Return an obstacle for each notice that is no longer needed, or is past its deadline."""
         ids = [row.case_id for row in rows if row.case_id]
-        wanted = self.read(self.relevant(access), ids, access)
-        still = {(each.topic, each.agreement.caregiver_id) for each in wanted}
+        notices = self.read(self.relevant(access), ids, access)
+        needed = {(each.topic, each.agreement.caregiver_id) for each in notices}
         moot: dict[int, str] = {}
         for row in rows:
-            topic, _, names = row.about.rpartition(" ")
-            if (topic, row.recipient_id) not in still or names < access.today.isoformat():
+            topic, _space, deadline = row.about.rpartition(" ")
+            if (topic, row.recipient_id) not in needed or deadline < access.today.isoformat():
                 moot[row.pk] = Obstacle.MOOT
         return moot
 
 
-class RenewalReminder(Scheduled):
+class RenewalReminder(ScheduledNotice):
     code = "renewal_reminder"
+    label = _("Renewal reminder")
+    placeholders = ("due_on",)
     path = "agreement__"
-    enough = Q()
+    sufficient = Q()
 
     def relevant(self, access: AccessContext) -> QuerySet[Review]:
-        ahead = _ahead(access)
+        ahead = _reminder_period(access)
         ending = SweepRules(access.policy, access.today).candidate(Leg.HANDOFF)
         return Review.objects.filter(
-            chain.OPEN & ~chain.SUBMITTED,
-            # The system that it came from was responsible until it was imported.
+            casework.OPEN & ~casework.SUBMITTED,
+            # A reminder that fell due before the import was the previous system's to send.
             Q(agreement__imported_on=None) | Q(due_on__gte=F("agreement__imported_on") + ahead),
             ~Exists(Agreement.objects.filter(ending, pk=OuterRef("agreement"))),
             kind=ReviewKind.RENEWAL,
@@ -93,60 +111,76 @@ class RenewalReminder(Scheduled):
             agreement__status__in=LIVE,
         )
 
-    def describe(self, review: Review, access: AccessContext) -> Wanted:
+    def describe(self, review: Review, access: AccessContext) -> NeededNotice:
         due_on, topic = review.due_on, f"review {review.pk}"
-        return Wanted(review.agreement, topic, due_on, {"due_on": due_on}, due_on - _ahead(access))
+        return NeededNotice(
+            review.agreement, topic, due_on, {"due_on": due_on}, due_on - _reminder_period(access)
+        )
 
 
-class SuspensionWarning(Scheduled):
+class SuspensionWarning(ScheduledNotice):
     code = WARNINGS[Leg.SUSPEND]
+    label = _("Warning of suspension")
+    placeholders = ("due_on", "effective_on")
     path = "agreement__"
 
     def relevant(self, access: AccessContext) -> QuerySet[Review]:
-        legs = _once_warned(access)
-        at_risk = _at_risk(legs, Leg.SUSPEND).filter(pk=OuterRef("agreement"))
-        # With both reviews overdue, the family hears of the one that has waited longer.
+        rules = _rules_after_warning(access)
+        at_risk = _at_risk(rules, Leg.SUSPEND).filter(pk=OuterRef("agreement"))
+        # If both reviews are overdue, the warning names the older one.
         return Review.objects.filter(
-            Exists(at_risk.alias(first=legs.trigger(Leg.SUSPEND)).filter(first=OuterRef("pk"))),
-            legs.overdue,
+            Exists(
+                at_risk.alias(first=rules.overdue_review_id(Leg.SUSPEND)).filter(
+                    first=OuterRef("pk")
+                )
+            ),
+            rules.overdue,
         )
 
-    def describe(self, review: Review, access: AccessContext) -> Wanted:
-        day = _once_warned(access).day
+    def describe(self, review: Review, access: AccessContext) -> NeededNotice:
+        day = _rules_after_warning(access).day
         facts: dict[str, Fact] = {"due_on": review.due_on, "effective_on": day}
-        return Wanted(review.agreement, f"review {review.pk}", day, facts)
+        return NeededNotice(review.agreement, f"review {review.pk}", day, facts)
 
 
-class LapseWarning(Scheduled):
+class LapseWarning(ScheduledNotice):
     code = WARNINGS[Leg.TERMINATE]
+    label = _("Warning of termination")
+    placeholders = ("suspended_on", "effective_on")
     path = ""
 
     def relevant(self, access: AccessContext) -> QuerySet[Agreement]:
-        return _at_risk(_once_warned(access), Leg.TERMINATE)
+        return _at_risk(_rules_after_warning(access), Leg.TERMINATE)
 
     def issued(self) -> QuerySet[Delivery]:
         return notices_of_suspension(self.code)
 
-    def describe(self, agreement: Agreement, access: AccessContext) -> Wanted:
-        day, since = _once_warned(access).day, agreement.status_since
+    def describe(self, agreement: Agreement, access: AccessContext) -> NeededNotice:
+        day, since = _rules_after_warning(access).day, agreement.status_since
         facts: dict[str, Fact] = {"suspended_on": since, "effective_on": day}
-        return Wanted(agreement, f"suspension {agreement.pk} {since}", day, facts)
+        return NeededNotice(agreement, f"suspension {agreement.pk} {since}", day, facts)
 
 
-def _ahead(access: AccessContext) -> timedelta:
+def _reminder_period(access: AccessContext) -> timedelta:
     return timedelta(days=access.policy[Reminders].renewal_days)
 
 
-def _once_warned(access: AccessContext) -> SweepRules:
-    """The rules as of the first day that a warning delivered today allows."""
+def _rules_after_warning(access: AccessContext) -> SweepRules:
+    """Return the sweep's rules as of the first day that it may act on a warning sent today."""
     wait = timedelta(days=access.policy[Sweep].warning_days)
     return SweepRules(access.policy, access.today + wait)
 
 
-def _at_risk(legs: SweepRules, leg: Leg) -> QuerySet[Agreement]:
-    """Candidates that nothing but the lack of a warning would hold back."""
-    others = (~rule for hold, rule in legs.holds(leg).items() if hold != Hold.UNWARNED)
-    return Agreement.objects.filter(legs.candidate(leg), *others)
+def _at_risk(rules: SweepRules, leg: Leg) -> QuerySet[Agreement]:
+    """Return the candidates that only the lack of a warning would hold back."""
+    others = (~rule for hold, rule in rules.holds(leg).items() if hold != Hold.UNWARNED)
+    return Agreement.objects.filter(rules.candidate(leg), *others)
 
 
-REMINDER, SUSPENSION, LAPSE = SCHEDULED = RenewalReminder(), SuspensionWarning(), LapseWarning()
+SCHEDULED_NOTICES = (RenewalReminder(), SuspensionWarning(), LapseWarning())
+
+WORDING_FILES.append(Path(__file__).with_name("notices.toml"))
+for kind in SCHEDULED_NOTICES:
+    declare(
+        kind.code, kind.label, *ABOUT, *kind.placeholders, recheck=kind.recheck, is_scheduled=True
+    )

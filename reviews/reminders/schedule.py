@@ -1,4 +1,4 @@
-"""Preparing what is owed today. Nothing is remembered between ticks but the ledger itself."""
+"""Prepares the scheduled notices that are owed. Only the ledger records what has been done."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,30 +8,31 @@ from datetime import date, datetime, time, timedelta
 from deliveries.ledger import store as ledger
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices.wording import notice_to_caregiver
-from reviews.reminders.kinds import SCHEDULED, Scheduled
+from reviews.reminders.kinds import SCHEDULED_NOTICES, ScheduledNotice
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
 from workbench.authority.refusals import Busy, Paused
 from workbench.authority.transaction import Transaction, authority
 
-STEP = 100
+BATCH_SIZE = 100
 NOON = time(12)
 
 
 def tick() -> None:
+    """Prepare every notice that is owed today, unless the workbench is paused."""
     access = AccessContext.of(SYSTEM)
     if access.gate.paused:
         return
     with suppress(Paused):
         for kind, ids in _owed(access):
-            # They are still owed at the next tick.
+            # A batch that is locked is left for the next tick.
             with suppress(Busy), authority("reminder.prepare", actor=SYSTEM) as current:
                 Agreement.lock(ids)
                 _prepare(kind, ids, current, current.access)
 
 
 def prepare_since(first: date, current: Transaction) -> None:
-    """For a restore: all that a worker would have prepared, had it run on each day from this."""
+    """After a restore, prepare all that a worker would have prepared on each day since `first`."""
     access = current.access
     for days in range((access.today - first).days + 1):
         day = first + timedelta(days=days)
@@ -40,20 +41,21 @@ def prepare_since(first: date, current: Transaction) -> None:
             _prepare(kind, ids, current, then)
 
 
-def _owed(access: AccessContext) -> Iterator[tuple[Scheduled, Sequence[int]]]:
-    for kind in SCHEDULED:
+def _owed(access: AccessContext) -> Iterator[tuple[ScheduledNotice, Sequence[int]]]:
+    """Yield each kind with the ids of the agreements that are owed it, in batches."""
+    for kind in SCHEDULED_NOTICES:
         key = f"{kind.path}pk"
         owed = list(kind.owed(access).order_by(key).values_list(key, flat=True))
-        for start in range(0, len(owed), STEP):
-            yield kind, owed[start : start + STEP]
+        for start in range(0, len(owed), BATCH_SIZE):
+            yield kind, owed[start : start + BATCH_SIZE]
 
 
 def _prepare(
-    kind: Scheduled, ids: Sequence[int], current: Transaction, as_of: AccessContext
+    kind: ScheduledNotice, ids: Sequence[int], current: Transaction, as_of: AccessContext
 ) -> None:
     drafts = []
     for each in kind.read(kind.owed(as_of), ids, as_of):
-        agreement, about = each.agreement, f"{each.topic} {each.names}"
+        agreement, about = each.agreement, f"{each.topic} {each.deadline}"
         notice = notice_to_caregiver(agreement, kind.code, as_of.policy, **each.facts)
         proof, day = current.prove(agreement), each.fell_due or as_of.today
         drafts.append(ledger.Draft(proof, notice, agreement.case, about, day))

@@ -12,7 +12,7 @@ from reviews.sweep.forms import ExecuteForm, PreviewForm
 from reviews.sweep.models import Row, Run
 from reviews.sweep.queries import run_context
 from reviews.sweep.refusals import PreviewExpired, PreviewSpent, PreviewStale, SweepRunning
-from reviews.sweep.rules import SweepRules, pages
+from reviews.sweep.rules import SweepRules
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
@@ -52,8 +52,8 @@ class Preview(FormAction[Office]):
             below = Office.objects.filter(parent=office).values_list("pk", flat=True)
             among = among.filter(case__office__in=[office.pk, *below])
         for leg in Leg:
-            for page in pages(SweepRules(access.policy, run.as_of), leg, among, waived=run.waived):
-                store.pin(run, leg, page, enforced=True, proof=proof)
+            for page in SweepRules(access.policy, run.as_of).pages(leg, among, waived=run.waived):
+                store.add_rows(run, leg, page, enforced=True, proof=proof)
         message = gettext("%(run)s is previewed. No agreement has been changed.") % {"run": run}
         return Outcome(message, run.get_absolute_url())
 
@@ -73,7 +73,7 @@ class Execute(FormAction[Run]):
     is_dangerous = True
 
     def shown(self, run: Run) -> Iterable[Subject]:
-        """A preview's rows never change, and its state is compared below, after the counts."""
+        """Pin nothing: a preview's rows never change, and `run` checks its state."""
         return ()
 
     def context(self, access: AccessContext, run: Run) -> dict[str, Any]:
@@ -83,7 +83,7 @@ class Execute(FormAction[Run]):
         access = proof.access
         if run.office_id is None:
             raise PreviewSpent
-        for tally in queries.tallies_for(access, run):
+        for tally in queries.visible_tallies(access, run):
             if (typed := answers[tally.leg] or 0) != tally.chosen:
                 raise PreviewStale(
                     gettext("You confirmed %(typed)d under “%(leg)s”, but the preview has %(is)d.")
@@ -91,27 +91,27 @@ class Execute(FormAction[Run]):
                 )
         if (state := queries.state_of(run, access)) != RunState.PREVIEWED:
             raise PreviewExpired if state == RunState.EXPIRED else PreviewSpent
-        if not store.take_lease(proof=proof):
+        if not store.claim_lease(proof=proof):
             raise SweepRunning
         store.start(run, proof=proof)
-        # They have not confirmed what they cannot see, even if they are let into it later.
-        seen = Row.visible_to(access).filter(pk=OuterRef("pk"))
-        unseen = Row.objects.filter(queries.CHOSEN, ~Exists(seen))
-        store.settle(run, unseen, RowResult.NOT_PERMITTED, proof=proof)
+        # They confirmed only the rows that they can see, even if they gain access later.
+        visible = Row.visible_to(access).filter(pk=OuterRef("pk"))
+        hidden = Row.objects.filter(queries.CHOSEN, ~Exists(visible))
+        store.record_result(run, hidden, RowResult.NOT_PERMITTED, proof=proof)
         tasks.execute_sweep.defer(run_id=run.pk)
         return Outcome(gettext("%(run)s has started.") % {"run": run}, run.get_absolute_url())
 
 
 class Observe(Action[Run]):
-    """The daily run. It changes an agreement only with a witness."""
+    """The daily run, which changes an agreement only with a witness from the policy's switch."""
 
     code = "sweep.observe"
     done = _("Daily sweep started")
     open_to = (ActorKind.SYSTEM,)
 
 
-class Report(Action[Run]):
-    """Says how a run came out, which a pause admits. Whoever takes the lease may report a crash."""
+class ReportEnding(Action[Run]):
+    """Records how a run ended, even during a pause. Whoever starts a run may report a crash."""
 
     code = "sweep.report"
     done = _("Sweep ended")

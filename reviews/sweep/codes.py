@@ -10,13 +10,13 @@ class Leg(models.TextChoices):
     HANDOFF = "handoff", _("Hand off")
 
 
-# The status and the reason that each leg gives, and no other.
+# The status and reason that each leg gives an agreement.
 EFFECTS: dict[str, tuple[Status, str]] = {
     Leg.SUSPEND: (Status.SUSPENDED, REVIEW_OVERDUE),
     Leg.TERMINATE: (Status.TERMINATED, SUSPENSION_LAPSED),
     Leg.HANDOFF: (Status.TERMINATED, PER_DIEM_BEGINS),
 }
-# The kind of notice that must come first. A handoff needs none: the per diem is already paid.
+# The warning that must precede each leg. A handoff needs none, as the per diem is already paid.
 WARNINGS: dict[Leg, str] = {Leg.SUSPEND: "suspension_warning", Leg.TERMINATE: "lapse_warning"}
 
 
@@ -39,7 +39,7 @@ class RunState(models.TextChoices):
 
 
 FINISHED = (RunState.OBSERVED, RunState.COMPLETED, RunState.FAILED)
-# A run stays in its state to renew its lease, and to note that its event was prepared.
+# A state can lead to itself, so that a run can renew its lease or record its announcement.
 MOVES: dict[str, list[RunState]] = {
     RunState.PREVIEWED: [RunState.EXECUTING, RunState.EXPIRED],
     RunState.EXECUTING: [RunState.EXECUTING, *FINISHED],

@@ -1,4 +1,4 @@
-"""Carrying out a run, as many short transactions that are each authorized afresh."""
+"""Carries out a sweep in many short transactions, each of which is authorized again."""
 
 import logging
 from collections import defaultdict
@@ -11,7 +11,6 @@ from reviews.agreements.models import Agreement
 from reviews.lifecycle import scheduling
 from reviews.lifecycle.store import StatusChange, change_status
 from reviews.sweep import queries, store
-from reviews.sweep import rules as sweep_rules
 from reviews.sweep.codes import EFFECTS, Announcement, Failure, Leg, RowResult, RunState
 from reviews.sweep.models import Row, Run
 from reviews.sweep.policy import witness_for
@@ -22,7 +21,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Busy, Conflict, NotPermitted, Paused, TryLater
 from workbench.authority.transaction import Transaction, authority
 
-# A pause waits for the step in hand, and so does anyone who needs one of its cases.
+# Batches are small, since a pause and anyone who needs one of these cases must wait for one.
 BATCH_SIZE = 100
 
 logger = logging.getLogger(__name__)
@@ -35,11 +34,11 @@ def execute(run: Run) -> None:
         enforce(run)
         return RunState.COMPLETED
 
-    see_through(run, work)
+    run_and_report(run, work)
 
 
-def see_through(run: Run, work: Callable[[], RunState]) -> None:
-    """However the work ends, the run says so. Only a crash leaves that to the next one."""
+def run_and_report(run: Run, work: Callable[[], RunState]) -> None:
+    """Do a run's work, then record and announce how it ended. The next run reports a crash."""
     state, failure = RunState.FAILED, ""
     try:
         state = work()
@@ -57,72 +56,78 @@ def see_through(run: Run, work: Callable[[], RunState]) -> None:
     announce(run.pk)
 
 
-def step(run: Run) -> AbstractContextManager[Transaction]:
+def batch_transaction(run: Run) -> AbstractContextManager[Transaction]:
+    """Return an authority transaction for whoever started the run: a person or the system."""
     if run.executed_by:
         return authority("sweep.execute", actor=Actor.of(run.executed_by), run=run.label)
     return authority("sweep.observe", actor=SYSTEM, run=run.label)
 
 
 def enforce(run: Run) -> None:
+    """Change the agreement of each chosen row that has no result yet."""
     for leg in Leg:
         waiting = run.rows.filter(leg=leg, is_chosen=True, result="").order_by("agreement")
         ids, after = waiting.values_list("agreement", flat=True), 0
         while batch := list(ids.filter(agreement__gt=after)[:BATCH_SIZE]):
-            _enforce_patiently(run, leg, batch)
+            _enforce_skipping_locked(run, leg, batch)
             after = batch[-1]
 
 
-def _enforce_patiently(run: Run, leg: Leg, ids: Sequence[int]) -> None:
-    """One case that somebody is holding costs the run that row alone."""
+def _enforce_skipping_locked(run: Run, leg: Leg, ids: Sequence[int]) -> None:
+    """Enforce a batch. If a case is locked, retry one by one so that only its row is left."""
     try:
-        _enforce(run, leg, ids)
+        _enforce_batch(run, leg, ids)
     except Busy:
         if len(ids) > 1:
             for pk in ids:
-                _enforce_patiently(run, leg, [pk])
+                _enforce_skipping_locked(run, leg, [pk])
             return
-        with step(run) as current:
+        with batch_transaction(run) as current:
             proof = current.prove(run)
             store.renew_lease(run, proof=proof)
-            store.settle(run, Row.objects.filter(agreement__in=ids), RowResult.BUSY, proof=proof)
+            store.record_result(
+                run, Row.objects.filter(agreement__in=ids), RowResult.BUSY, proof=proof
+            )
 
 
-def _enforce(run: Run, leg: Leg, ids: Sequence[int]) -> None:
-    with step(run) as current:
+def _enforce_batch(run: Run, leg: Leg, ids: Sequence[int]) -> None:
+    """Lock these agreements, check each against the rules again, and change those that qualify."""
+    with batch_transaction(run) as current:
         Agreement.lock(ids)
-        # The floor for executing is checked here, whatever the page checked.
+        # The executor's authority is checked again for each batch.
         proof = current.prove(run)
         store.renew_lease(run, proof=proof)
         access, locked = current.access, Agreement.objects.filter(pk__in=ids)
-        pages = sweep_rules.pages(
-            SweepRules(access.policy, access.today), leg, locked, waived=run.waived
-        )
-        still = {each.agreement_id: each for page in pages for each in page}
-        # A hold is waived for the rows that the preview showed under it, and no others.
-        shown = dict(run.rows.filter(agreement__in=ids).values_list("agreement", "hold"))
+        pages = SweepRules(access.policy, access.today).pages(leg, locked, waived=run.waived)
+        candidates = {each.agreement_id: each for page in pages for each in page}
+        # A hold is waived only for the rows that the preview listed under it.
+        previewed_holds = dict(run.rows.filter(agreement__in=ids).values_list("agreement", "hold"))
         agreements = list(locked.select_related(*Agreement.loaded_with))
         scheduling.prefetch_open_reviews(agreements)
 
         results, changes = defaultdict(list), []
         for agreement in agreements:
-            found = still.get(agreement.pk)
-            if found is None:
+            candidate = candidates.get(agreement.pk)
+            if candidate is None:
                 result = RowResult.MOVED_ON
-            elif not found.is_ready or found.hold not in ("", shown[agreement.pk]):
+            elif not candidate.is_ready or candidate.hold not in (
+                "",
+                previewed_holds[agreement.pk],
+            ):
                 result = RowResult.HELD
-            elif isinstance(allowed := _proof(current, leg, agreement), Proof):
+            elif isinstance(allowed := _prove(current, leg, agreement), Proof):
                 result = RowResult.CHANGED
-                changes.append(_change(allowed, agreement, run, leg, found))
+                changes.append(_status_change(allowed, agreement, run, leg, candidate))
             else:
                 result = allowed
             results[result].append(agreement.pk)
         change_status(changes)
         for result, settled in results.items():
-            store.settle(run, Row.objects.filter(agreement__in=settled), result, proof=proof)
+            store.record_result(run, Row.objects.filter(agreement__in=settled), result, proof=proof)
 
 
-def _proof(current: Transaction, leg: Leg, agreement: Agreement) -> Proof | RowResult:
-    """The executor's own proof or the system's by the leg's switch, or why there is none."""
+def _prove(current: Transaction, leg: Leg, agreement: Agreement) -> Proof | RowResult:
+    """Return a proof for the change, by the executor's role or the policy's switch, or why not."""
     try:
         if current.actor.person:
             current.prove(agreement)  # It may have been transferred out of their region.
@@ -135,21 +140,21 @@ def _proof(current: Transaction, leg: Leg, agreement: Agreement) -> Proof | RowR
         return RowResult.MOVED_ON
 
 
-def _change(
-    proof: Proof, agreement: Agreement, run: Run, leg: Leg, found: Candidate
+def _status_change(
+    proof: Proof, agreement: Agreement, run: Run, leg: Leg, candidate: Candidate
 ) -> StatusChange:
     facts: dict[str, object] = {"sweep": run.pk}
     for review in agreement.open_reviews.values():
-        if review.pk == found.review_id:
+        if review.pk == candidate.review_id:
             facts |= {"review_id": review.pk, "kind": review.kind, "due_on": review.due_on}
-    if found.hold:
-        facts["included"] = [found.hold]
-    note = run.reason if found.hold else ""
+    if candidate.hold:
+        facts["included"] = [candidate.hold]
+    note = run.reason if candidate.hold else ""
     return StatusChange(proof, agreement, *EFFECTS[leg], proof.access.today, note, facts=facts)
 
 
 def announce(run_id: int) -> None:
-    """Apart from the run's own ending, so that the record stands if this cannot be done."""
+    """Prepare the event for a finished run, apart from its ending so that the ending stands."""
     try:
         with authority("sweep.announce", actor=SYSTEM) as current:
             Run.lock([run_id])
@@ -158,7 +163,7 @@ def announce(run_id: int) -> None:
                 store.record_announcement(run, Announcement.PREPARED, proof=proof)
                 publish([_event(run, proof)])
     except TryLater:
-        return  # The first tick after the pause comes back to it.
+        return  # The first tick after the pause tries again.
     except Exception:
         logger.exception("The event for sweep %s could not be prepared.", run_id)
         with authority("sweep.announce", actor=SYSTEM) as current:

@@ -41,7 +41,7 @@ def _count(label: Any) -> CountField:
 
 
 class ExecuteForm(ActionForm):
-    """A field for each leg, under its name."""
+    """Asks for the number of agreements on each leg. Each field is named for its leg."""
 
     suspend = _count(_("Number to suspend"))
     terminate = _count(_("Number to terminate"))

@@ -35,10 +35,10 @@ def metrics(request: HttpRequest) -> HttpResponse:
             content_type="text/plain",
             headers={"WWW-Authenticate": "Bearer"},
         )
-    return HttpResponse(generate_latest(Sweeps()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(generate_latest(SweepCollector()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-class Sweeps(Collector):
+class SweepCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         yield from _runs()
         yield from _rows()
@@ -66,8 +66,8 @@ def _runs() -> Iterator[Metric]:
         "When a run last succeeded, or 0.",
         labels=["trigger"],
     )
-    for trigger, which in TRIGGERS.items():
-        finished = Run.objects.filter(which, state__in=FINISHED)
+    for trigger, condition in TRIGGERS.items():
+        finished = Run.objects.filter(condition, state__in=FINISHED)
         counts = dict(finished.values_list("state").annotate(Count("pk")))
         for state in FINISHED:
             runs.add_metric([trigger, state.value], counts.get(state, 0))
@@ -86,9 +86,9 @@ def _rows() -> Iterator[Metric]:
         "workbench_sweep_backlog", "Candidates today, held back or not.", labels=["leg"]
     )
     access = AccessContext.of(HOST)
-    legs = SweepRules(access.policy, access.today)
+    rules = SweepRules(access.policy, access.today)
     counts = dict(Row.objects.filter(queries.CHANGED).values_list("leg").annotate(Count("leg")))
     for leg in Leg:
         changed.add_metric([leg.value], counts.get(leg, 0))
-        backlog.add_metric([leg.value], Agreement.objects.filter(legs.candidate(leg)).count())
+        backlog.add_metric([leg.value], Agreement.objects.filter(rules.candidate(leg)).count())
     yield from (changed, backlog)

@@ -28,7 +28,7 @@ SCHEDULED = Q(office__isnull=True)
 
 
 class Run(Subject):
-    """One sweep: the day's scheduled one, or a person's preview and what came of it."""
+    """One sweep: either the daily one, or a person's preview and its execution."""
 
     as_of = models.DateField()
     state = models.CharField(choices=RunState)
@@ -88,17 +88,19 @@ class Run(Subject):
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Run"]:
-        """A run says nothing of cases. Its rows do, and each reader sees their own."""
+        """Return the runs that the person may see. Only a run's rows say anything about cases."""
         if access.is_machine or access.covers(None, *CASE_READERS):
             return cls.objects.all()
         if not access.holds(*CASE_READERS):
             return cls.objects.none()
-        theirs = Exists(Row.visible_to(access).filter(run=OuterRef("pk")))
-        return cls.objects.filter(SCHEDULED | access.within("office", *CASE_READERS) | theirs)
+        has_visible_rows = Exists(Row.visible_to(access).filter(run=OuterRef("pk")))
+        return cls.objects.filter(
+            SCHEDULED | access.within("office", *CASE_READERS) | has_visible_rows
+        )
 
     @staticmethod
     def out_of_date(access: AccessContext) -> Q:
-        """Previews that can no longer be executed, whether or not that is recorded yet."""
+        """Match the previews that are too old to execute, but are not yet marked as expired."""
         too_old = Q(created_at__lt=access.now - PREVIEW_LIFETIME) | ~Q(as_of=access.today)
         return Q(state=RunState.PREVIEWED) & too_old
 
@@ -108,15 +110,15 @@ class Run(Subject):
 
     @property
     def label(self) -> str:
-        """What ties its journal entries together."""
+        """Return the name that groups the run's journal entries."""
         return f"sweep-{self.pk}"
 
 
 class Row(models.Model):
-    """A candidate as a run found it. Its result commits with the change to the agreement."""
+    """An agreement that a run found. Its result commits with the change to the agreement."""
 
     run = models.ForeignKey(Run, models.PROTECT, db_index=False, related_name="rows")
-    # Neither is ever deleted, and checking the keys would lock every candidate in a mere look.
+    # Neither target is ever deleted, and a foreign key check would make a preview lock them all.
     agreement = models.ForeignKey(
         Agreement, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="sweep_rows"
     )
@@ -152,17 +154,17 @@ class Row(models.Model):
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Row"]:
-        """A run is counted whole, so no row is joined to its agreement just to reach its case."""
+        """Return the rows that the person may see, avoiding joins since whole runs are counted."""
         if access.is_machine or access.covers(None, Role.AUDITOR):
             return cls.objects.all()
         if access.covers(None, *CASE_READERS):
-            closed = Case.objects.filter(restricted=True).exclude(access.sees_case())
-            return cls.objects.exclude(agreement__pk__in=closed.values("pk"))
+            hidden = Case.objects.filter(restricted=True).exclude(access.sees_case())
+            return cls.objects.exclude(agreement__pk__in=hidden.values("pk"))
         return cls.objects.filter(agreement__pk__in=Case.visible_to(access).values("pk"))
 
 
 class Handoff(models.Model):
-    """That a per diem was seen to have begun while its agreement was still live."""
+    """A record that a per diem had begun while its agreement was still live."""
 
     agreement = models.ForeignKey(
         Agreement, models.PROTECT, db_index=False, related_name="handoffs"
@@ -181,7 +183,7 @@ class Handoff(models.Model):
 
 
 class Skip(models.Model):
-    """A time that the schedule found the lease taken. It is kept for the metrics."""
+    """A time that the daily run had to wait for another run. The metrics count these."""
 
     at = models.DateTimeField()
 

@@ -18,6 +18,7 @@ class Sweep(Section):
     warning_days: int = Field(ge=1, le=365, strict=True)
 
 
+# For each leg: the setting that turns it on, and the action that this allows.
 SWITCHES = {
     Leg.SUSPEND: ("enforce_suspend", "agreement.suspend"),
     Leg.TERMINATE: ("enforce_terminate", "agreement.terminate"),
@@ -26,7 +27,11 @@ SWITCHES = {
 
 
 def witness_for(leg: Leg, policy: Policy) -> Witness | None:
-    """It is limited to the leg's reason, so one termination switch cannot serve the other."""
+    """Return the witness that lets the system enforce this leg, or None if its switch is off.
+
+    Only this function makes a witness. Each is limited to its leg's reason, so that one termination
+    switch cannot stand in for the other.
+    """
     switch, code = SWITCHES[leg]
     if not getattr(policy[Sweep], switch):
         return None

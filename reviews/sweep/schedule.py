@@ -1,7 +1,7 @@
-"""The daily run. It is asked for every minute, so no clock change or downtime can skip a day."""
+"""The daily sweep. A job checks every minute, so that no clock change or outage skips a day."""
 
 from reviews.agreements.models import Agreement
-from reviews.sweep import engine, queries, rules, store
+from reviews.sweep import engine, queries, store
 from reviews.sweep.codes import Leg, RunState
 from reviews.sweep.models import SCHEDULED, Run
 from reviews.sweep.policy import Sweep, witness_for
@@ -14,6 +14,7 @@ from workbench.database import leases
 
 
 def tick() -> None:
+    """Run today's sweep if it is due, and announce any finished run that has not been announced."""
     try:
         run = _begin()
     except TryLater:
@@ -21,14 +22,14 @@ def tick() -> None:
     for pk in list(Run.objects.filter(queries.UNANNOUNCED).values_list("pk", flat=True)):
         engine.announce(pk)
     if run:
-        engine.see_through(run, lambda: _sweep(run))
+        engine.run_and_report(run, lambda: _sweep(run))
 
 
 def _begin() -> Run | None:
-    """Close what was left open, then start the day's run if it is due."""
+    """End crashed runs and expired previews, then start and return today's run if it is due."""
     with authority("sweep.observe", actor=SYSTEM) as current:
         proof, access = current.prove(), current.access
-        is_free = store.take_lease(proof=proof)
+        is_free = store.claim_lease(proof=proof)
         expired = leases.take(Run.objects.filter(Run.out_of_date(access)))
         for preview in Run.objects.filter(pk__in=expired):
             store.end(preview, RunState.EXPIRED, proof=current.prove(preview, code="sweep.report"))
@@ -48,18 +49,19 @@ def _is_due(access: AccessContext) -> bool:
 
 
 def _sweep(run: Run) -> RunState:
+    """Record every candidate, and enforce the legs whose switches are on."""
     policy = AccessContext.of(SYSTEM).policy
-    legs = SweepRules(policy, run.as_of)
+    rules = SweepRules(policy, run.as_of)
     enforced = {leg for leg in Leg if witness_for(leg, policy)}
     for leg in Leg:
-        for page in rules.pages(legs, leg, Agreement.objects.all()):
-            with engine.step(run) as current:
+        for page in rules.pages(leg, Agreement.objects.all()):
+            with engine.batch_transaction(run) as current:
                 proof = current.prove()
                 store.renew_lease(run, proof=proof)
-                store.pin(run, leg, page, enforced=leg in enforced, proof=proof)
+                store.add_rows(run, leg, page, enforced=leg in enforced, proof=proof)
                 if leg == Leg.HANDOFF:
                     ids = [each.agreement_id for each in page]
-                    begun = Agreement.objects.filter(legs.candidate(leg), pk__in=ids)
+                    begun = Agreement.objects.filter(rules.candidate(leg), pk__in=ids)
                     store.record_handoffs(run, begun, proof=proof)
     engine.enforce(run)
     return RunState.COMPLETED if enforced else RunState.OBSERVED

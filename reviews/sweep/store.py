@@ -17,7 +17,7 @@ from workbench.database import bulk, leases
 
 LEASE = timedelta(minutes=2)
 LEASE_LOCK = 0x5357
-RUNNERS = ("sweep.execute", "sweep.observe")
+RUNNING_ACTIONS = ("sweep.execute", "sweep.observe")
 
 
 def add_preview(run: Run, *, proof: Proof) -> None:
@@ -26,13 +26,15 @@ def add_preview(run: Run, *, proof: Proof) -> None:
     proof.record(run, after={"as_of": run.as_of, "included": run.waived or None}, reason=run.reason)
 
 
-def pin(run: Run, leg: Leg, found: Sequence[Candidate], *, enforced: bool, proof: Proof) -> None:
-    """An agreement that changes legs between two scans stays where it was first found."""
+def add_rows(
+    run: Run, leg: Leg, candidates: Sequence[Candidate], *, enforced: bool, proof: Proof
+) -> None:
+    """Add a row for each candidate, unless an earlier leg of this run already found it."""
     proof.require("sweep.preview", "sweep.observe", on=run.office)
     nearby = run.rows.filter(
-        agreement__gte=found[0].agreement_id, agreement__lte=found[-1].agreement_id
+        agreement__gte=candidates[0].agreement_id, agreement__lte=candidates[-1].agreement_id
     )
-    pinned = set(nearby.values_list("agreement", flat=True))
+    added = set(nearby.values_list("agreement", flat=True))
     bulk.insert(
         [
             Row(
@@ -41,18 +43,18 @@ def pin(run: Run, leg: Leg, found: Sequence[Candidate], *, enforced: bool, proof
                 is_chosen=enforced and each.is_ready,
                 **each._asdict(),
             )
-            for each in found
-            if each.agreement_id not in pinned
+            for each in candidates
+            if each.agreement_id not in added
         ]
     )
 
 
-def take_lease(*, proof: Proof) -> bool:
-    """Whether this transaction may start a run. One whose lease ran out is ended as crashed."""
+def claim_lease(*, proof: Proof) -> bool:
+    """Return whether this transaction may start a run, first ending any whose lease ran out."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [SPACE, LEASE_LOCK])
     running = Run.objects.filter(state=RunState.EXECUTING)
-    # A run whose row is locked is in the middle of a step, and so is alive.
+    # A run whose row is locked is in the middle of a batch, so it has not crashed.
     for crashed in Run.objects.filter(pk__in=leases.take(running.filter(leases.LAPSED))):
         reporter = proof.transaction.prove(crashed, code="sweep.report")
         end(crashed, RunState.FAILED, Failure.CRASHED, proof=reporter)
@@ -60,8 +62,8 @@ def take_lease(*, proof: Proof) -> bool:
 
 
 def start(run: Run, *, proof: Proof) -> None:
-    """The caller has taken the lease."""
-    proof.require(*RUNNERS, on=run)
+    """Mark the run as executing. The caller must have called `claim_lease`."""
+    proof.require(*RUNNING_ACTIONS, on=run)
     run.state, run.executed_by = RunState.EXECUTING, proof.access.actor.person
     run.started_at, run.lease_ends_at = proof.access.now, leases.ends_at(LEASE)
     run.save()
@@ -69,23 +71,25 @@ def start(run: Run, *, proof: Proof) -> None:
 
 
 def renew_lease(run: Run, *, proof: Proof) -> None:
-    """Every step does this before it commits, so a run that was given up changes nothing more."""
-    proof.require(*RUNNERS, on=run)
+    """Extend the lease, or raise `LeaseLost`, so that a run that was ended changes nothing more."""
+    proof.require(*RUNNING_ACTIONS, on=run)
     running = Run.objects.filter(pk=run.pk, state=RunState.EXECUTING)
     if not running.update(lease_ends_at=leases.ends_at(LEASE)):
         raise LeaseLost
 
 
-def settle(run: Run, rows: QuerySet[Row], result: RowResult, *, proof: Proof) -> None:
-    proof.require(*RUNNERS, on=run)
+def record_result(run: Run, rows: QuerySet[Row], result: RowResult, *, proof: Proof) -> None:
+    proof.require(*RUNNING_ACTIONS, on=run)
     rows.filter(run=run).update(result=result)
 
 
 def end(run: Run, state: RunState, failure: str = "", *, proof: Proof) -> None:
-    """Unless it has moved on since it was read."""
+    """Give the run its final state, unless its state has changed since it was read."""
     proof.require("sweep.report", on=run)
-    as_read = Run.objects.filter(pk=run.pk, state=run.state)
-    if as_read.update(state=state, failure=failure, ended_at=proof.access.now, lease_ends_at=None):
+    unchanged = Run.objects.filter(pk=run.pk, state=run.state)
+    if unchanged.update(
+        state=state, failure=failure, ended_at=proof.access.now, lease_ends_at=None
+    ):
         proof.record(run, after={"run_state": state, "run_failure": failure})
 
 
@@ -100,7 +104,7 @@ def count_skip(*, proof: Proof) -> None:
 
 
 def record_handoffs(run: Run, begun: QuerySet[Agreement], *, proof: Proof) -> None:
-    """Each per diem once, however many runs see it."""
+    """Record each of these agreements' per diems, unless an earlier run has."""
     proof.require("sweep.observe")
     known = Handoff.objects.filter(
         agreement=OuterRef("pk"), per_diem_from=OuterRef("per_diem_from")

@@ -51,7 +51,7 @@ def sweeps(request: Request) -> HttpResponseBase:
         columns=[
             Column(_("Run"), "id", lambda pk, policy: str(Run(pk=pk)), sort="id"),
             Column(_("Made"), "created_at", formats.instant),
-            Column(_("State"), "state_now", formats.choice(RunState), tones=Run.TONES),
+            Column(_("State"), "current_state", formats.choice(RunState), tones=Run.TONES),
             Column(_("Covers"), "scope", style="extra"),
             Column(_("By"), "by", style="extra"),
         ],
@@ -77,11 +77,11 @@ def sweeps(request: Request) -> HttpResponseBase:
 def _runs(access: AccessContext) -> QuerySet[Any]:
     runs = Run.visible_to(access)
     if own := access.within("office", *CASE_READERS):
-        # Of any other office's run, every row would be read to find that none is theirs.
+        # For another office's run, finding that no row is visible would mean reading them all.
         above = Office.objects.filter(access.within("pk", *CASE_READERS)).values("parent")
         runs = runs.filter(SCHEDULED | own | Q(office__in=above) | Q(office__level=Level.STATE))
     return runs.annotate(
-        state_now=queries.state_now(access),
+        current_state=queries.current_state(access),
         scope=Coalesce("office__label", Value(gettext("The whole agency"))),
         by=Coalesce("executed_by__name", "previewed_by__name", Value(gettext("The schedule"))),
     )
