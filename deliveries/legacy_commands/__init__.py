@@ -1,1 +1,1 @@
-"""Commands imported from an older system, their quarantine and their classes."""
+"""Commands imported from a legacy system. Each blocks its month until people classify it."""

@@ -8,8 +8,6 @@ from deliveries.clients.models import Client
 from deliveries.legacy_commands import forms, rules, store
 from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, LegacyClass, Meaning
 from deliveries.legacy_commands.models import Classification, OlderCommand
-from deliveries.payer import legacy
-from deliveries.payer.pending.owners import require_owner
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
@@ -22,7 +20,7 @@ READERS = {Role.FINANCE: Level.STATE, Role.RELEASE: Level.STATE}
 
 
 class Import(Action[None]):
-    """Exclusive, so that no month is released and no agreement opened while blocks go up."""
+    """Import a file. It is exclusive, so that nothing is released while it blocks months."""
 
     code = "import.commands"
     done = _("Older commands imported")
@@ -31,7 +29,7 @@ class Import(Action[None]):
 
 
 class Apply(Action[None]):
-    """What a classification does to a case that its author may not see. No page offers it."""
+    """Apply a class to a case that its author may not be able to see. No page offers it."""
 
     code = "older.apply"
     done = _("Older command's class applied")
@@ -39,7 +37,7 @@ class Apply(Action[None]):
     allowed_during_pause = True
 
 
-class OnCommand(FormAction[OlderCommand]):
+class LegacyCommandAction(FormAction[OlderCommand]):
     subject = OlderCommand
     minimum_levels = {Role.RELEASE: Level.STATE}
     template = "legacy_commands/action.html"
@@ -47,13 +45,13 @@ class OnCommand(FormAction[OlderCommand]):
 
     def context(self, access: AccessContext, command: OlderCommand) -> dict[str, Any]:
         return {
-            "is_open": command.is_open_to(access),
-            "proof": rules.proof_of_payment(command, access.policy),
+            "is_readable": command.is_readable_by(access),
+            "paid_receipt": rules.proof_of_payment(command, access.policy),
         }
 
 
-class Link(OnCommand):
-    """It is exclusive for the same reason as the import."""
+class Link(LegacyCommandAction):
+    """Link a command to a case and month. It is exclusive for the same reason as `Import`."""
 
     code = "older.link"
     label = _("Link to an agreement")
@@ -79,12 +77,12 @@ class Link(OnCommand):
         )
 
 
-class Classify(OnCommand):
+class Classify(LegacyCommandAction):
     finding: ClassVar[LegacyClass]
-    kept: ClassVar[tuple[str, ...]] = ("evidence", "client")  # The answers that go on its record.
+    stored_answers: ClassVar[tuple[str, ...]] = ("evidence", "client")
 
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
-        facts = {name: answers[name] for name in self.kept if name in answers}
+        facts = {name: answers[name] for name in self.stored_answers if name in answers}
         return _classify(Classification(command=command, finding=self.finding, **facts), proof)
 
 
@@ -98,7 +96,7 @@ class Success(Classify):
         "was due becomes an adjustment. No later classification undoes that."
     )
     form = forms.SuccessForm
-    kept = (*Classify.kept, "receipt", "amount")
+    stored_answers = (*Classify.stored_answers, "receipt", "amount")
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         is_proven = command.success or rules.proof_of_payment(command, access.policy)
@@ -107,7 +105,7 @@ class Success(Classify):
 
 
 class SuccessMany(BulkAction):
-    """For commands that raise no question. Any that does is left to be looked at alone."""
+    """Classify the clear successes at once. Any other is left to be looked at alone."""
 
     code = "older.success_many"
     each = Success.code
@@ -120,7 +118,7 @@ class SuccessMany(BulkAction):
     allowed_during_pause = True
 
     def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
-        rules.require_no_question(cast(OlderCommand, proof.subject), proof.access)
+        rules.require_clear_success(cast(OlderCommand, proof.subject), proof.access)
         if errors := self._form(proof, answers).errors:
             field, messages = next(iter(errors.items()))
             unmapped = _("Classify one of its caller's commands alone first, to name the client.")
@@ -150,7 +148,7 @@ class ReadReceipt(Classify):
     )
     minimum_levels = READERS
     form = forms.ReadingForm
-    kept = ("evidence", "receipt", "meaning", "amount")
+    stored_answers = ("evidence", "receipt", "meaning", "amount")
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         _require_reader(access, command)
@@ -158,7 +156,7 @@ class ReadReceipt(Classify):
             raise Conflict(_("It is already proven to have been paid."))
 
 
-class Agree(OnCommand):
+class Agree(LegacyCommandAction):
     code = AGREE
     label = _("Agree on what its receipt means")
     done = _("Receipt's meaning agreed")
@@ -206,7 +204,7 @@ class Recovery(Classify):
         "Nothing is sent until someone authorizes it."
     )
     form = forms.RecoveryForm
-    kept = ("evidence", "payer", "payer_client")
+    stored_answers = ("evidence", "payer", "payer_client")
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         rules.require_safe_to_send(command, access.policy)
@@ -221,7 +219,7 @@ class NotDone(Classify):
         "Give the other end's word that it never carried this out and never will. "
         "You are the first of two approvers, and it stays blocked until the second agrees."
     )
-    form = forms.MappingForm
+    form = forms.ClientForm
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         rules.require_no_sign_of_payment(command, access.policy)
@@ -255,31 +253,6 @@ class Quarantine(Classify):
     form = forms.EvidenceForm
 
 
-class SendAgain(OnCommand):
-    code = "older.send_again"
-    label = _("Authorize sending it again")
-    done = _("Sending again authorized")
-    explanation = _(
-        "This one command goes to the payer as it was recorded, under your name. "
-        "It goes at once, even during a pause."
-    )
-    form = forms.SendAgainForm
-    is_dangerous = True
-
-    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
-        require_owner(access)
-        if command.finding != LegacyClass.RECOVERY:
-            raise Conflict(_("Only a reconciled recovery can be sent again."))
-        if rules.require_safe_to_send(command, access.policy).audience != command.history[0].payer:
-            raise Conflict(_("The payer has changed since it was reconciled. Classify it again."))
-        if legacy.is_being_sent(command.origin, access.gate):
-            raise Conflict(_("This command is already being sent again."))
-
-    def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
-        store.send_again(command, proof=proof)
-        return Outcome(gettext("%s will be sent again.") % command, command.get_absolute_url())
-
-
 def _classify(classification: Classification, proof: Proof) -> Outcome:
     command = classification.command
     if client := classification.client:
@@ -292,5 +265,5 @@ def _classify(classification: Classification, proof: Proof) -> Outcome:
 
 
 def _require_reader(access: AccessContext, command: OlderCommand) -> None:
-    if not command.is_open_to(access):
+    if not command.is_readable_by(access):
         raise NotPermitted(_("This needs someone who may read its contents, such as finance."))

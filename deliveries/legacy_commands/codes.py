@@ -8,7 +8,7 @@ class Direction(models.TextChoices):
 
 
 class LegacyClass(models.TextChoices):
-    """The four classes, and the half-way points of those that take two people."""
+    """The four classes, and the two half-way points of those that take two people."""
 
     QUARANTINE = "quarantine", _("Quarantine")
     RECOVERY = "recovery", _("Reconciled recovery")
@@ -25,7 +25,7 @@ class Meaning(models.TextChoices):
     NOT_PAID = "not_paid", _("The payment was not made, and never will be")
 
 
-ORIGIN = "older:"  # Before its id, where a block, a payment or a request names one.
+ORIGIN_PREFIX = "older:"  # A block, a payment or a resend names a command by this and its id.
 PROVEN = (LegacyClass.SUCCESS, LegacyClass.NOT_DONE)
 TONES = {
     "quarantine": "bad",
@@ -35,8 +35,8 @@ TONES = {
     "success": "good",
 }
 
-# The action that records each. Agreeing with a receipt's reader can record either proven class.
-AGREE = "older.agree"
+AGREE = "older.agree"  # Agreeing with a reading of a receipt can record either proven class.
+# The action that records each class.
 RECORDED_BY = {
     LegacyClass.QUARANTINE: "older.quarantine",
     LegacyClass.RECOVERY: "older.recovery",

@@ -50,8 +50,8 @@ class EvidenceForm(ActionForm):
     )
 
 
-class MappingForm(EvidenceForm):
-    """For a served command, it also says who the old caller is now."""
+class ClientForm(EvidenceForm):
+    """The evidence and, for a served command, which registered client its caller is."""
 
     needs_client = False
 
@@ -75,7 +75,7 @@ class ReceiptField(EvidenceField):
         super().__init__(max_length=MAX_BODY_BYTES, **kwargs)
 
 
-class SuccessForm(MappingForm):
+class SuccessForm(ClientForm):
     needs_client = True
     field_order = ("receipt", "amount", "client", "evidence")
 
@@ -92,14 +92,18 @@ class SuccessForm(MappingForm):
     def fit(self) -> None:
         super().fit()
         command = self.subject
-        self.earlier = command.last(LegacyClass.SUCCESS) if command.is_counted else command.success
+        self.earlier_success = (
+            command.last(LegacyClass.SUCCESS) if command.is_counted else command.success
+        )
         if command.success:
-            self.known: LegacyReceipt | None = LegacyReceipt(command.success.receipt)
+            self.known_receipt: LegacyReceipt | None = LegacyReceipt(command.success.receipt)
         else:
-            self.known = rules.proof_of_payment(command, self.access.policy)
-        if self.known:
+            self.known_receipt = rules.proof_of_payment(command, self.access.policy)
+        if self.known_receipt:
             del self.fields["receipt"]
-            if self.known.amount is not None or (command.success and command.success.amount):
+            if self.known_receipt.amount is not None or (
+                command.success and command.success.amount
+            ):
                 del self.fields["amount"]
 
     def clean(self) -> dict[str, Any]:
@@ -107,12 +111,12 @@ class SuccessForm(MappingForm):
         if success and success.amount:
             answers.update(receipt=success.receipt, amount=success.amount)
         elif not self.errors:
-            receipt = self.known or self._pasted(LegacyReceipt(answers["receipt"]))
+            receipt = self.known_receipt or self._checked_receipt(LegacyReceipt(answers["receipt"]))
             answers.update(receipt=receipt.text, amount=self._amount(receipt))
         return answers
 
-    def _pasted(self, receipt: LegacyReceipt) -> LegacyReceipt:
-        if not rules.is_its_own(self.subject, receipt):
+    def _checked_receipt(self, receipt: LegacyReceipt) -> LegacyReceipt:
+        if not rules.is_receipt_for(self.subject, receipt):
             raise forms.ValidationError(gettext("This receipt is for another reference."))
         if not rules.proof_of_payment(self.subject, self.access.policy, receipt):
             raise forms.ValidationError(
@@ -126,11 +130,11 @@ class SuccessForm(MappingForm):
 
     def _amount(self, receipt: LegacyReceipt) -> Decimal | None:
         currency, typed = self.access.policy.agency.currency, self.cleaned_data.get("amount")
-        if receipt.says("currency").upper() not in ("", currency):
+        if receipt.field("currency").upper() not in ("", currency):
             if self.subject.case_id is None:
                 return None
             raise forms.ValidationError(gettext("This receipt is not in %s.") % currency)
-        earlier = self.earlier.amount if self.earlier else None
+        earlier = self.earlier_success.amount if self.earlier_success else None
         amounts = {each for each in (receipt.amount, earlier, typed) if each is not None}
         if typed == 0:
             self.add_error("amount", gettext("An amount of nothing proves no payment."))
@@ -159,7 +163,9 @@ class ReadingForm(EvidenceForm):
 
     def fit(self) -> None:
         if receipts := self.subject.receipts:
-            self.initial = {"amount": receipts[-1].amount if self._is_ours(receipts[-1]) else None}
+            self.initial = {
+                "amount": receipts[-1].amount if self._in_agency_currency(receipts[-1]) else None
+            }
         else:
             self.fields["receipt"].label = _("The other end's receipt")
             self.fields["receipt"].required = True
@@ -185,11 +191,11 @@ class ReadingForm(EvidenceForm):
         elif counted and amount != counted.amount:
             self.add_error("amount", gettext("The receipt is on record with another amount."))
 
-    def _is_ours(self, receipt: LegacyReceipt) -> bool:
-        return receipt.says("currency").upper() in ("", self.access.policy.agency.currency)
+    def _in_agency_currency(self, receipt: LegacyReceipt) -> bool:
+        return receipt.field("currency").upper() in ("", self.access.policy.agency.currency)
 
 
-class AgreeForm(MappingForm):
+class AgreeForm(ClientForm):
     evidence = EvidenceField(label=_("Note (optional)"), required=False)
 
 

@@ -1,4 +1,4 @@
-"""Imports a file of older commands: all of it, or nothing."""
+"""Import a file of legacy commands: all of it, or nothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,22 +20,22 @@ from workbench.tables.identifiers import clean_identifier, identifier_key
 
 
 @dataclass(frozen=True)
-class Summary:
+class ImportSummary:
     new: int
     unchanged: int
-    unmatched: int  # Of the new ones.
-    left_out: list[str]  # The names of headers.
+    unmatched: int  # How many of the new commands match no agreement.
+    left_out: list[str]  # The names of the headers that were dropped as credentials.
 
 
-def import_commands(path: Path, *, dry_run: bool = False) -> Summary:
+def import_commands(path: Path, *, dry_run: bool = False) -> ImportSummary:
     records, problems = reading.read(path)
     if dry_run or problems:
-        new = _new(records, problems)
+        new = _new_commands(records, problems)
     else:
         with authority("import.commands", actor=HOST, run=uuid4().hex) as current:
             proof = current.prove()
-            store.add(new := _new(records, problems), proof=proof)
-    return Summary(
+            store.add(new := _new_commands(records, problems), proof=proof)
+    return ImportSummary(
         new=len(new),
         unchanged=len(records) - len(new),
         unmatched=sum(command.case_id is None for command in new),
@@ -43,7 +43,8 @@ def import_commands(path: Path, *, dry_run: bool = False) -> Summary:
     )
 
 
-def _new(records: dict[int, Record], problems: list[Problem]) -> list[OlderCommand]:
+def _new_commands(records: dict[int, Record], problems: list[Problem]) -> list[OlderCommand]:
+    """Return the commands that are not stored yet, or raise `BadFile` with every problem."""
     keys = [record.command.idempotency_key for record in records.values()]
     known = {
         _identity(each): (0, each) for each in OlderCommand.objects.filter(idempotency_key__in=keys)
@@ -53,17 +54,17 @@ def _new(records: dict[int, Record], problems: list[Problem]) -> list[OlderComma
         first_line, first = known.setdefault(_identity(record.command), (line, record.command))
         if first_line == line:
             new[line] = record
-        elif field := _difference(first, record):
+        elif field := _differing_field(first, record):
             where = _("Line %d") % first_line if first_line else str(first)
             message = _("%s has the same key and caller, with other content here.") % where
             problems.append(reading.problem(line, message, field))
-    problems += _match({line: record for line, record in new.items() if record.command.month})
+    problems += _match_cases({line: record for line, record in new.items() if record.command.month})
     if problems:
         raise BadFile(problems[:MOST_PROBLEMS])
     return [record.command for record in new.values()]
 
 
-def _match(records: dict[int, Record]) -> Iterator[Problem]:
+def _match_cases(records: dict[int, Record]) -> Iterator[Problem]:
     """Give each command its case, and yield a problem for any that might block the wrong month."""
     commands = [record.command for record in records.values()]
     cases = case_ids_by_reference(
@@ -99,7 +100,8 @@ def _identity(command: OlderCommand) -> tuple[str, str, str]:
     return command.direction, command.caller, command.idempotency_key
 
 
-def _difference(one: OlderCommand, record: Record) -> str:
+def _differing_field(one: OlderCommand, record: Record) -> str:
+    """Return the first field in which the record differs from the command, or ""."""
     other = record.command
     for name in ("reference", "actor", "time", "record_version", "path"):
         if _comparable(getattr(one, name)) != _comparable(getattr(other, name)):

@@ -1,4 +1,4 @@
-"""JSON that is kept as the text that it was written in, and compared by what it says."""
+"""Helpers for JSON that is stored as the text that it was written in, and compared by value."""
 
 import json
 from decimal import Decimal
@@ -11,13 +11,13 @@ _SPACE = " \t\r\n"
 
 
 class Number(NamedTuple):
-    """Exact, and never equal to true or false, as Python's own 1 and 0 are."""
+    """An exact JSON number. Unlike Python's 1 and 0, it never equals true or false."""
 
     value: Decimal
 
 
-def meaning(text: str) -> Any:
-    """Text that is not JSON with one meaning means only its own bytes."""
+def parse_exactly(text: str) -> Any:
+    """Return the JSON value with exact numbers, or the text's bytes if it is not strict JSON."""
     data = text.encode(errors="surrogateescape")
     try:
         read_json(data)
@@ -27,12 +27,12 @@ def meaning(text: str) -> Any:
 
 
 def are_equal(one: str, other: str) -> bool:
-    """Spacing and the order of names do not count."""
-    return bool(meaning(one) == meaning(other))
+    """Return whether two texts have one value. Spacing and the order of names do not count."""
+    return bool(parse_exactly(one) == parse_exactly(other))
 
 
 def member_text(source: str, name: str) -> str:
-    """From a valid object that has this member: its content if a string, else its own spelling."""
+    """Return a member of a valid JSON object: its content if a string, or else its source text."""
     decoder, rest = json.JSONDecoder(), source
     while True:
         rest = rest.lstrip(_SPACE + "{,")

@@ -10,7 +10,14 @@ from django.urls import reverse
 from django.utils.translation import gettext
 
 from deliveries.clients.models import Client
-from deliveries.legacy_commands.codes import ORIGIN, PROVEN, TONES, Direction, LegacyClass, Meaning
+from deliveries.legacy_commands.codes import (
+    ORIGIN_PREFIX,
+    PROVEN,
+    TONES,
+    Direction,
+    LegacyClass,
+    Meaning,
+)
 from deliveries.legacy_commands.receipts import LegacyReceipt
 from deliveries.payer.models import Command
 from workbench.authority.access import AccessContext
@@ -22,9 +29,9 @@ from workbench.tables.identifiers import IdentifierKey, identifier_key
 
 
 class OlderCommand(Subject):
-    """A command as an older system recorded it.
+    """A legacy command, as the legacy system recorded it.
 
-    Its place is the whole agency and never its case, since those who classify it see no cases.
+    It belongs to the whole agency and not to its case, since those who classify it see no cases.
     """
 
     direction = models.CharField(choices=Direction)
@@ -45,7 +52,7 @@ class OlderCommand(Subject):
     month = models.DateField(null=True)
     search = search_text("idempotency_key", "caller")
 
-    # What has been learnt since. The last two are copies of its newest classification's.
+    # These change after the import. `finding` and `client` copy the newest classification's.
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")
     is_linked = models.BooleanField(default=False, help_text="A person chose its case and month.")
     recorded_month = models.DateField(null=True, help_text="Its month before it was linked.")
@@ -96,11 +103,11 @@ class OlderCommand(Subject):
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["OlderCommand"]:
-        return cls.objects.all() if access.covers(None, Role.RELEASE) else cls.open_to(access)
+        return cls.objects.all() if access.covers(None, Role.RELEASE) else cls.readable_by(access)
 
     @classmethod
-    def open_to(cls, access: AccessContext) -> models.QuerySet["OlderCommand"]:
-        """Those whose reference, body and receipt they may read too."""
+    def readable_by(cls, access: AccessContext) -> models.QuerySet["OlderCommand"]:
+        """Return the commands whose reference, body and receipt this person may read too."""
         if access.is_machine or access.covers(None, Role.AUDITOR):
             return cls.objects.all()
         seen = access.sees_case("case__")
@@ -108,8 +115,8 @@ class OlderCommand(Subject):
             seen | Q(case=None) if access.covers(None, Role.FINANCE) else seen
         )
 
-    def is_open_to(self, access: AccessContext) -> bool:
-        return self.open_to(access).filter(pk=self.pk).exists()
+    def is_readable_by(self, access: AccessContext) -> bool:
+        return self.readable_by(access).filter(pk=self.pk).exists()
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
@@ -118,7 +125,7 @@ class OlderCommand(Subject):
 
     @property
     def origin(self) -> str:
-        return f"{ORIGIN}{self.pk}"
+        return f"{ORIGIN_PREFIX}{self.pk}"
 
     @property
     def is_served(self) -> bool:
@@ -126,13 +133,13 @@ class OlderCommand(Subject):
 
     @property
     def blocks(self) -> bool:
-        """A success that was proven before its agreement arrived has yet to be counted."""
+        """Return whether it blocks its month. A success does so until its payment is counted."""
         uncounted = self.finding == LegacyClass.SUCCESS and not self.is_counted
         return self.case_id is not None and (uncounted or self.finding not in PROVEN)
 
     @cached_property
     def history(self) -> list["Classification"]:
-        """Newest first."""
+        """Return its classifications, newest first."""
         return list(self.classifications.select_related("by", "client").order_by("-pk"))
 
     def last(self, finding: LegacyClass) -> "Classification | None":
@@ -156,11 +163,11 @@ class OlderCommand(Subject):
     def success(self) -> "Classification | None":
         """Return the classification that proved it paid, unless that is in doubt or was undone."""
         proven = next((each for each in self.history if each.finding in PROVEN), None)
-        stands = proven and proven.finding == LegacyClass.SUCCESS and not self.is_in_doubt
-        return proven if stands else None
+        still_holds = proven and proven.finding == LegacyClass.SUCCESS and not self.is_in_doubt
+        return proven if still_holds else None
 
     def usual_client(self) -> int | None:
-        """Its own, or else the only one that its caller has been mapped to."""
+        """Return its client's id or, if it has none, the only one that its caller is mapped to."""
         if self.client_id or not self.is_served:
             return self.client_id
         mapped = OlderCommand.objects.filter(caller=self.caller).exclude(client=None)
@@ -170,13 +177,13 @@ class OlderCommand(Subject):
     def others_in_its_month(self) -> models.QuerySet["OlderCommand"]:
         if self.month is None:
             return OlderCommand.objects.none()
-        its_name = Q(Exact(IdentifierKey("agreement"), identifier_key(self.agreement)))
-        same = Q(case=self.case_id) if self.case_id else Q(its_name, case=None)
+        same_agreement = Q(Exact(IdentifierKey("agreement"), identifier_key(self.agreement)))
+        same = Q(case=self.case_id) if self.case_id else Q(same_agreement, case=None)
         return OlderCommand.objects.filter(same, month=self.month).exclude(pk=self.pk)
 
 
 class Classification(models.Model):
-    """One person's finding about an older command, with what it rests on."""
+    """One person's finding about a legacy command, with the evidence for it."""
 
     command = models.ForeignKey(OlderCommand, models.PROTECT, related_name="classifications")
     finding = models.CharField(choices=LegacyClass)

@@ -26,10 +26,10 @@ class Unmatched(NamedTuple):
 
 def unmatched_in(access: AccessContext, month: date) -> Unmatched:
     """Return the commands that may have paid someone for this month, but match no agreement."""
-    its_month = Q(month=month) | Q(reference__endswith=f"/{month:%Y-%m}")
-    which = UNMATCHED & its_month & ~Q(finding=LegacyClass.NOT_DONE)
-    first = OlderCommand.open_to(access).filter(which).order_by("pk")[:10]
-    return Unmatched(OlderCommand.objects.filter(which).count(), list(first))
+    in_month = Q(month=month) | Q(reference__endswith=f"/{month:%Y-%m}")
+    condition = UNMATCHED & in_month & ~Q(finding=LegacyClass.NOT_DONE)
+    first = OlderCommand.readable_by(access).filter(condition).order_by("pk")[:10]
+    return Unmatched(OlderCommand.objects.filter(condition).count(), list(first))
 
 
 def case_ids_by_reference(references: Collection[str]) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""A JSON Lines file of older commands, as people save it."""
+"""Read a JSON Lines file of legacy commands, in any encoding that people are likely to save."""
 
 import json
 from collections.abc import Iterator
@@ -16,20 +16,20 @@ from workbench.tables.problems import bad_file
 from workbench.tables.text import PADDING
 
 # Other writers wait while a file is stored, so it is kept to what takes a few seconds.
-MOST_COMMANDS = 20_000
-MOST_MEGABYTES = 50
+MAX_COMMANDS = 20_000
+MAX_MEGABYTES = 50
 
 
 def read(path: Path) -> tuple[dict[int, Record], list[Problem]]:
-    """The sound records by their line, and what is wrong with the others."""
+    """Return the valid records by their line numbers, and the problems with the other lines."""
     records: dict[int, Record] = {}
     problems: list[Problem] = []
     for number, line in _lines(path):
-        if len(records) == MOST_COMMANDS:
+        if len(records) == MAX_COMMANDS:
             message = _("The file has more than %s commands. Split it into smaller files.")
-            raise bad_file(message % f"{MOST_COMMANDS:,}")
+            raise bad_file(message % f"{MAX_COMMANDS:,}")
         try:
-            record = _record(line)
+            record = _parse_line(line)
         except ValueError as error:
             problems.append(problem(number, str(error)))
         else:
@@ -46,7 +46,7 @@ def problem(line: int, message: str, field: str = "") -> Problem:
     return Problem(f"{where % {'line': line, 'field': field}}: {message}")
 
 
-def _record(line: str) -> Record:
+def _parse_line(line: str) -> Record:
     try:
         values = read_json(data := line.encode())
     except ProblemError as refused:
@@ -61,7 +61,7 @@ def _record(line: str) -> Record:
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    text = _text(path)
+    text = _decode(path)
     start = text.lstrip(PADDING)
     if not start:
         raise bad_file(_("The file is empty."))
@@ -79,15 +79,15 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
             yield number, content
 
 
-def _text(path: Path) -> str:
+def _decode(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            data = file.read(MOST_MEGABYTES * 1_000_000 + 1)
+            data = file.read(MAX_MEGABYTES * 1_000_000 + 1)
     except OSError as error:
         message = _("Cannot read %(path)s: %(why)s.") % {"path": path, "why": error.strerror}
         raise bad_file(message) from error
-    if len(data) > MOST_MEGABYTES * 1_000_000:
-        raise bad_file(_("The file is over %d MB. Split it into smaller files.") % MOST_MEGABYTES)
+    if len(data) > MAX_MEGABYTES * 1_000_000:
+        raise bad_file(_("The file is over %d MB. Split it into smaller files.") % MAX_MEGABYTES)
     encoding = json.detect_encoding(data)
     try:
         return data.decode(encoding)

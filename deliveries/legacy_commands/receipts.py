@@ -1,7 +1,7 @@
-"""What can be read from a receipt in a form that is not ours.
+"""Interpret a receipt from a legacy system, whose format is unknown.
 
-Only a word that is known to mean "paid" proves a payment. The lists of other words here never
-prove anything: they can only send a receipt to a person to read.
+Only a word that is known to mean "paid" proves a payment. The other lists of words here never prove
+anything: they can only send a receipt to a person to read.
 """
 
 import re
@@ -11,13 +11,13 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from deliveries.legacy_commands.json_text import Number, meaning
+from deliveries.legacy_commands.json_text import Number, parse_exactly
 
 PROTOCOL_PAID_WORDS = ("bound", "committed")
 
 _STATUS_NAMES = ("state", "status", "outcome", "result")
 # The fields that say how things stand, at any depth, in a word or in a sentence.
-_VERDICT_NAME = re.compile(
+_STATUS_LIKE_NAME = re.compile(
     r"\b(state|status|outcome|result|message|msg|detail|reason|warning|remark|comment)(s|es)?\b"
 )
 # This says that the request was understood, which neither proves nor denies a payment.
@@ -32,7 +32,7 @@ _UNFINISHED = re.compile(
 )
 _SUCCESS_NAME = re.compile(r"(.*:)?(is )?(ok|success|successful|succeeded|paid|disbursed|settled)")
 # Names and ids can hold any word at all.
-_FREE_NAME = re.compile(r"\b(payee|name|reference|id|key|organization)\b")
+_FREE_TEXT_NAME = re.compile(r"\b(payee|name|reference|id|key|organization)\b")
 _NO = ("false", "no", "n", "0")
 _AMOUNT = re.compile(r"[0-9]{1,12}(\.[0-9]{1,2}0*)?")
 
@@ -40,29 +40,30 @@ _AMOUNT = re.compile(r"[0-9]{1,12}(\.[0-9]{1,2}0*)?")
 @dataclass(frozen=True)
 class LegacyReceipt:
     text: str
-    status: int | None = None  # One that a person brings has none.
+    status: int | None = None  # None for a receipt that a person pasted in.
 
     @cached_property
     def facts(self) -> dict[str, Any]:
         """Return the fields at its top level, by their names in lower-case words."""
-        value = meaning(self.text)
+        value = parse_exactly(self.text)
         return {_words(k): v for k, v in value.items()} if isinstance(value, dict) else {}
 
-    def says(self, name: str) -> str:
+    def field(self, name: str) -> str:
+        """Return the text of a top-level field, or "" if there is none."""
         return _text(self.facts.get(name)).strip()
 
     @property
     def amount(self) -> Decimal | None:
-        return _amount(self.says("amount"))
+        return _amount(self.field("amount"))
 
     def shows_payment(self, paid_words: Collection[str]) -> bool:
         """Return whether it says that the payment was made, and nothing to the contrary."""
-        paid = _paid(paid_words)
+        paid = _all_paid_words(paid_words)
         is_stated = self.facts.get("paid") is True or any(
-            _words(self.says(name)) in paid for name in _STATUS_NAMES
+            _words(self.field(name)) in paid for name in _STATUS_NAMES
         )
         is_unclear = any(
-            _VERDICT_NAME.search(name) and value not in paid and not _NEUTRAL.fullmatch(value)
+            _STATUS_LIKE_NAME.search(name) and value not in paid and not _NEUTRAL.fullmatch(value)
             for name, value in self._fields
         )
         is_doubtful = is_unclear or self.reports_failure or self._reports(_UNFINISHED)
@@ -70,7 +71,7 @@ class LegacyReceipt:
 
     def may_show_payment(self, paid_words: Collection[str]) -> bool:
         """Return whether someone who read it might take it to mean that the payment was made."""
-        paid = _paid(paid_words)
+        paid = _all_paid_words(paid_words)
         mentions_payment = any(
             value.rpartition("already ")[2] in paid or (name, value) == ("paid", "true")
             for name, value in self._fields
@@ -92,7 +93,7 @@ class LegacyReceipt:
         """Return whether one of these words is a value, or names a field that is set."""
         return any(
             (words.search(name) and value not in ("", "none", *_NO))
-            or (words.search(value) and not _FREE_NAME.search(name.rpartition(":")[2]))
+            or (words.search(value) and not _FREE_TEXT_NAME.search(name.rpartition(":")[2]))
             for name, value in self._fields
         )
 
@@ -100,13 +101,13 @@ class LegacyReceipt:
     def _has_one_amount(self) -> bool:
         """Return whether the amount, if it gives one, is above zero and is the same throughout."""
         names = ("amount", "paid amount", "amount paid")
-        amounts = {_amount(self.says(name)) for name in names if name in self.facts}
+        amounts = {_amount(self.field(name)) for name in names if name in self.facts}
         return len(amounts) <= 1 and all(amounts)
 
     @cached_property
     def _fields(self) -> list[tuple[str, str]]:
         """Return each value at any depth with its field's name, both as lower-case words."""
-        value = meaning(self.text)
+        value = parse_exactly(self.text)
         return list(_flatten("", self.text if isinstance(value, bytes) else value))
 
 
@@ -128,7 +129,7 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, str]]:
         yield name, _words(_text(value))
 
 
-def _paid(paid_words: Collection[str]) -> set[str]:
+def _all_paid_words(paid_words: Collection[str]) -> set[str]:
     return {_words(word) for word in (*PROTOCOL_PAID_WORDS, *paid_words)}
 
 

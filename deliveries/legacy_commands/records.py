@@ -1,4 +1,4 @@
-"""One line of a file of older commands. No error quotes a value, since it may be a secret."""
+"""Validate one line of a file of legacy commands. No error quotes a value, as it may be secret."""
 
 import re
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from workbench.tables.text import PADDING
 
 REQUIRED = ("direction", "key", "caller", "reference", "body", "actor", "time")
 OPTIONAL = ("receipt", "agreement", "month", "record_version", "path", "headers")
-LONGEST_TEXT = 255
+MAX_TEXT_LENGTH = 255
 
 _MONTH = r"((?:19|2[0-9])[0-9]{2})-(0[1-9]|1[0-2])"
 _HEADER_NAME = r"[\w!#$%&'*+.^`|~-]+"
@@ -29,13 +29,13 @@ class BadField(Exception):
 
 
 class Record:
-    """Has either `faults`, by field, or a whole `command`."""
+    """One line of the file. It has either `faults`, by field, or a complete `command`."""
 
     def __init__(self, source: str, values: dict[str, Any]) -> None:
         self.source = source
         self.command = OlderCommand()
         self.faults: dict[str, str] = {}
-        self.names_agreement = False  # In a field of its own, which settles what is meant.
+        self.names_agreement = False  # True if the line has an `agreement` field.
         self.left_out: set[str] = set()
         readers: dict[str, Callable[[Any], None]] = {
             "direction": self._direction,
@@ -55,26 +55,26 @@ class Record:
                 elif name in readers:
                     readers[name](value)
                 else:
-                    setattr(self.command, name, _line(value))
+                    setattr(self.command, name, _single_line(value))
             except BadField as bad:
                 self.faults[name] = str(bad)
-        # What is imported can never be added to, so a misspelt field must not be passed over.
+        # What is imported can never be added to, so a misspelled field must not be passed over.
         for name in sorted(values.keys() - {*REQUIRED, *OPTIONAL}):
             known = ", ".join((*REQUIRED, *OPTIONAL))
             self.faults[excerpt(name)] = _("There is no such field. The fields are %s.") % known
         if not self.faults.keys() & {"reference", "month"}:
-            self._place()
+            self._set_agreement_and_month()
 
     def _direction(self, value: Any) -> None:
-        self.command.direction = clean_identifier(_line(value)).lower()
+        self.command.direction = clean_identifier(_single_line(value)).lower()
         if self.command.direction not in Direction.values:
             raise BadField(_("It must be “sent” or “served”."))
 
     def _key(self, value: Any) -> None:
-        self.command.idempotency_key = _line(value)
+        self.command.idempotency_key = _single_line(value)
 
     def _body(self, value: Any) -> None:
-        self.command.body = _storable(member_text(self.source, "body"))
+        self.command.body = _without_credentials(member_text(self.source, "body"))
 
     def _time(self, value: Any) -> None:
         try:
@@ -92,17 +92,17 @@ class Record:
         if not re.fullmatch(r"[2-5][0-9]{2}(\.0)?", status := str(value["status"])):
             raise BadField(_("Its status must be an HTTP status, from 200 to 599."))
         self.command.receipt_status = int(status[:3])
-        self.command.receipt_body = _storable(
+        self.command.receipt_body = _without_credentials(
             member_text(member_text(self.source, "receipt"), "body")
         )
 
     def _month(self, value: Any) -> None:
-        if not (found := re.fullmatch(_MONTH, clean_identifier(_line(value)))):
+        if not (found := re.fullmatch(_MONTH, clean_identifier(_single_line(value)))):
             raise BadField(_("Give a month as year-month, such as 2027-01."))
         self.command.month = date(int(found[1]), int(found[2]), 1)
 
     def _path(self, value: Any) -> None:
-        self.command.path = _line(value)
+        self.command.path = _single_line(value)
         if not re.fullmatch(r"(/[\w~-][\w.~-]*)+/?", self.command.path, re.ASCII):
             raise BadField(_("Give a path such as /api/v1/holds, with no host and no query."))
 
@@ -121,7 +121,7 @@ class Record:
                 raise BadField(_("%s is not the same as the field “key”.") % KEY_HEADER)
             self.command.headers.append([name, text])
 
-    def _place(self) -> None:
+    def _set_agreement_and_month(self) -> None:
         command, parts = self.command, references.split(self.command.reference)
         self.names_agreement = bool(command.agreement)
         command.agreement = clean_identifier(command.agreement) or parts.agreement
@@ -133,18 +133,18 @@ class Record:
             )
 
 
-def _line(value: Any) -> str:
+def _single_line(value: Any) -> str:
     # A spreadsheet or a data frame writes a whole number as 2.0.
     is_whole = type(value) is float and value.is_integer() and abs(value) < 1e15
     text = str(int(value)) if is_whole or type(value) is int else value
     if not isinstance(text, str) or not text.strip(PADDING):
         raise BadField(_("It must be text, in quotation marks, and not blank."))
-    if len(text) > LONGEST_TEXT or re.search(r"[\x00-\x1f\x7f-\x9f]", text):
-        raise BadField(_("It must be one line of at most %d characters.") % LONGEST_TEXT)
-    return _storable(text)
+    if len(text) > MAX_TEXT_LENGTH or re.search(r"[\x00-\x1f\x7f-\x9f]", text):
+        raise BadField(_("It must be one line of at most %d characters.") % MAX_TEXT_LENGTH)
+    return _without_credentials(text)
 
 
-def _storable(text: str) -> str:
+def _without_credentials(text: str) -> str:
     if credentials.in_text(text):
         raise BadField(_("It holds what looks like a credential, which is never stored."))
     return text

@@ -1,4 +1,4 @@
-"""Reading the agreement and the month out of an older system's reference."""
+"""Read the agreement and the month out of a legacy system's reference."""
 
 import re
 from datetime import date
@@ -24,11 +24,11 @@ _MONTHS = [
 ]
 _PATTERNS = [re.compile(rf"(?P<agreement>.+?) ?/ ?{month}", re.IGNORECASE) for month in _MONTHS]
 _SEPARATORS = re.compile(r"[-/\\:;,|#_. ()\[\]]")
-_LONGEST_REFERENCE = 60
-_MOST_WORDS = 20
+_MAX_REFERENCE_LENGTH = 60
+_MAX_WORDS = 20
 
 
-class Parts(NamedTuple):
+class ReferenceParts(NamedTuple):
     """What a reference says. It may give a month with no year, or no month at all."""
 
     agreement: str
@@ -43,21 +43,21 @@ class Parts(NamedTuple):
         return self.year in (None, month.year) and self.month in (None, month.month)
 
 
-def split(reference: str) -> Parts:
+def split(reference: str) -> ReferenceParts:
     """Return the parts of a reference such as A-1001/2026-12 or A-1001/December."""
     text = clean_identifier(reference)
     for pattern in _PATTERNS:
         if found := pattern.fullmatch(text):
             year, month = found.groupdict().get("year"), found["month"]
             number = parserinfo().month(month) or int(month)
-            return Parts(found["agreement"], int(year) if year else None, number)
-    return Parts(text)
+            return ReferenceParts(found["agreement"], int(year) if year else None, number)
+    return ReferenceParts(text)
 
 
 def fragments(reference: str) -> set[str]:
     """Return the stretches of a reference that could be an agreement's: up to four whole words."""
     text = clean_identifier(reference)
-    marks = [-1, *(mark.start() for mark in _SEPARATORS.finditer(text)), len(text)][:_MOST_WORDS]
+    marks = [-1, *(mark.start() for mark in _SEPARATORS.finditer(text)), len(text)][:_MAX_WORDS]
     stretches = (
         text[start + 1 : end] for at, start in enumerate(marks) for end in marks[at + 1 : at + 5]
     )
@@ -65,5 +65,5 @@ def fragments(reference: str) -> set[str]:
     return {
         each
         for each in stretches
-        if 0 < len(each) <= _LONGEST_REFERENCE and not re.fullmatch("[0-9]{1,2}", each)
+        if 0 < len(each) <= _MAX_REFERENCE_LENGTH and not re.fullmatch("[0-9]{1,2}", each)
     }

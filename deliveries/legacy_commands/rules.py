@@ -1,4 +1,4 @@
-"""What keeps any sequence of classifications from leading to a second payment."""
+"""The rules that keep any sequence of classifications from leading to a second payment."""
 
 import re
 from datetime import date
@@ -30,20 +30,22 @@ def proof_of_payment(
     """
     receipts = [each for each in (*command.receipts, pasted) if each and each.is_accepted]
     words = policy[LegacyCommands].paid_words
-    proofs = [each for each in receipts if each.shows_payment(words) and is_its_own(command, each)]
+    proofs = [
+        each for each in receipts if each.shows_payment(words) and is_receipt_for(command, each)
+    ]
     amounts = {each.amount for each in receipts} - {None}
     if len(amounts) > 1 or any(each.reports_failure for each in receipts):
         return None
     return next(iter(proofs), None)
 
 
-def is_its_own(command: OlderCommand, receipt: LegacyReceipt) -> bool:
-    own = (command.reference, LegacyReceipt(command.body).says("reference"), "")
-    return identifier_key(receipt.says("reference")) in map(identifier_key, own)
+def is_receipt_for(command: OlderCommand, receipt: LegacyReceipt) -> bool:
+    own = (command.reference, LegacyReceipt(command.body).field("reference"), "")
+    return identifier_key(receipt.field("reference")) in map(identifier_key, own)
 
 
 def needs_a_reader(command: OlderCommand, policy: Policy) -> bool:
-    """Return whether a receipt of its might mean that it paid, and nobody has said otherwise."""
+    """Return whether one of its receipts might mean that it paid, and nobody has said otherwise."""
     if command.is_in_doubt:
         return True
     if any(each.finding == LegacyClass.NOT_DONE and each.meaning for each in command.history):
@@ -74,7 +76,7 @@ def require_no_sign_of_payment(command: OlderCommand, policy: Policy) -> None:
         )
 
 
-def require_no_question(command: OlderCommand, access: AccessContext) -> None:
+def require_clear_success(command: OlderCommand, access: AccessContext) -> None:
     """Refuse a command that someone should look at alone before its receipt is counted."""
     if not proof_of_payment(command, access.policy):
         raise Conflict(_("It has no receipt that shows a payment."))
@@ -89,7 +91,7 @@ def require_no_question(command: OlderCommand, access: AccessContext) -> None:
 
 def counted_in_its_month(success: Classification) -> dict[OlderCommand, bool]:
     """Return the month's other counted commands of this amount, and if each is the same payment."""
-    command, receipt_id = success.command, LegacyReceipt(success.receipt).says("id")
+    command, receipt_id = success.command, LegacyReceipt(success.receipt).field("id")
     others = Classification.objects.filter(
         command__in=command.others_in_its_month().filter(is_counted=True),
         finding=LegacyClass.SUCCESS,
@@ -97,13 +99,13 @@ def counted_in_its_month(success: Classification) -> dict[OlderCommand, bool]:
     )
     return {
         other.command: other.command.idempotency_key == command.idempotency_key
-        or bool(receipt_id and LegacyReceipt(other.receipt).says("id") == receipt_id)
+        or bool(receipt_id and LegacyReceipt(other.receipt).field("id") == receipt_id)
         for other in others.select_related("command")
     }
 
 
-def is_in_the_books(success: Classification, month: date, amount: Decimal) -> bool:
-    """Whether its month already counts this very payment, as opposed to another one."""
+def is_already_counted(success: Classification, month: date, amount: Decimal) -> bool:
+    """Return whether the month already counts this very payment, as opposed to another one."""
     if others := counted_in_its_month(success):
         return any(others.values())
     # Finance found the payer's reference taken, by what must have been this command.
@@ -112,6 +114,7 @@ def is_in_the_books(success: Classification, month: date, amount: Decimal) -> bo
 
 
 def require_safe_to_send(command: OlderCommand, policy: Policy) -> Payer:
+    """Return the payer, or refuse if sending the command again could pay its month twice."""
     if command.is_served:
         raise Conflict(_("The older system served this command, so there is nothing to send."))
     require_no_sign_of_payment(command, policy)

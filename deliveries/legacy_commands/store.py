@@ -1,4 +1,4 @@
-"""The writes to older commands, and to the blocks and payments that follow from them."""
+"""Write legacy commands, and the blocks and payments that follow from them."""
 
 from collections.abc import Collection, Sequence
 from datetime import date
@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils import translation
 
 from deliveries.legacy_commands import rules
-from deliveries.legacy_commands.codes import AGREE, ORIGIN, PROVEN, RECORDED_BY, LegacyClass
+from deliveries.legacy_commands.codes import AGREE, ORIGIN_PREFIX, PROVEN, RECORDED_BY, LegacyClass
 from deliveries.legacy_commands.models import Classification, OlderCommand
 from deliveries.legacy_commands.queries import case_ids_by_reference
 from deliveries.legacy_commands.receipts import LegacyReceipt
@@ -28,13 +28,13 @@ def add(commands: Sequence[OlderCommand], *, proof: Proof) -> None:
     proof.require("import.commands")
     OlderCommand.objects.bulk_create(commands, batch_size=1000)
     _block(commands, proof)
-    _stop_rivals(commands, proof)
+    _stop_resends_in_same_month(commands, proof)
     for command in commands:
         proof.record(command, event="older.import", after={"older_class": command.finding})
 
 
 def match_new_cases(new_cases: Collection[int], *, proof: Proof) -> None:
-    """Block the months of agreements that arrive after their older commands did."""
+    """Block the months of agreements that arrive after their legacy commands did."""
     proof.require("import.agreements", "agreement.create", on=proof.subject)
     new_keys = Case.objects.filter(pk__in=new_cases).values(name=IdentifierKey("reference"))
     waiting = OlderCommand.objects.alias(name=IdentifierKey("agreement")).filter(
@@ -60,7 +60,7 @@ def link(command: OlderCommand, case: Case, month: date, *, reason: str, proof: 
         command.recorded_month = command.month
     command.case, command.month, command.is_linked = case, month, True
     command.save(update_fields=["case", "month", "recorded_month", "is_linked"])
-    _stop_rivals([command], effects)
+    _stop_resends_in_same_month([command], effects)
     _block([command], effects)
     # Release staff read this history, so the case is stored in it but not shown.
     after = {"month": month, "stored": {"case_id": case.pk}}
@@ -68,6 +68,7 @@ def link(command: OlderCommand, case: Case, month: date, *, reason: str, proof: 
 
 
 def classify(classification: Classification, *, proof: Proof) -> None:
+    """Save a classification, and update the command's block and its counted payment to match."""
     command, finding = classification.command, LegacyClass(classification.finding)
     is_agreed = finding in PROVEN and classification.meaning
     proof.require(AGREE if is_agreed else RECORDED_BY[finding], on=command)
@@ -89,7 +90,7 @@ def classify(classification: Classification, *, proof: Proof) -> None:
     command.is_in_doubt &= finding not in PROVEN
     command.save(update_fields=["finding", "client", "is_counted", "is_in_doubt"])
     if finding != LegacyClass.NOT_DONE:
-        _stop_rivals([command], effects)
+        _stop_resends_in_same_month([command], effects)
     if command.blocks:
         _block([command], effects)
     elif command.case_id:
@@ -98,6 +99,7 @@ def classify(classification: Classification, *, proof: Proof) -> None:
 
 
 def send_again(command: OlderCommand, *, proof: Proof) -> None:
+    """Have the worker send a reconciled command again, exactly as it was recorded."""
     proof.require("older.send_again", on=command)
     headers = {
         name: text for name, text in command.headers if name.lower() not in TRANSPORT_HEADERS
@@ -124,20 +126,20 @@ def send_again(command: OlderCommand, *, proof: Proof) -> None:
 
 
 def _count(classification: Classification, proof: Proof) -> None:
-    """Put a proven payment in its month's books, once, however many records tell of it."""
+    """Count a proven payment in its month once, however many legacy commands record it."""
     command, amount = classification.command, classification.amount
     if command.is_counted or not (command.case and command.month and amount):
         return
     command.is_counted = True
-    if not rules.is_in_the_books(classification, command.month, amount):
+    if not rules.is_already_counted(classification, command.month, amount):
         classification.was_paid_already = legacy.has_gone_out(command.case.pk, command.month)
         receipt = LegacyReceipt(classification.receipt)
         legacy.count_as_paid(
             command.case,
             command.month,
             amount=amount,
-            payee=receipt.says("payee"),
-            payee_id=receipt.says("payee id"),
+            payee=receipt.field("payee"),
+            payee_id=receipt.field("payee id"),
             origin=command.origin,
             proof=proof,
         )
@@ -151,23 +153,24 @@ def _uncount(command: OlderCommand, proof: Proof) -> None:
         return
     if legacy.count_as_unpaid(command.case, command.month, origin=command.origin, proof=proof):
         # Another record of this same payment was never counted itself, so it is asked about anew.
-        twins = [other for other, same in rules.counted_in_its_month(success).items() if same]
-        for twin in twins:
-            twin.is_counted = False
-            proof.record(twin, event="older.uncount")
-        bulk.update(twins, "is_counted")
-        _block(twins, proof)
+        duplicates = [other for other, same in rules.counted_in_its_month(success).items() if same]
+        for duplicate in duplicates:
+            duplicate.is_counted = False
+            proof.record(duplicate, event="older.uncount")
+        bulk.update(duplicates, "is_counted")
+        _block(duplicates, proof)
 
 
-def _stop_rivals(commands: Sequence[OlderCommand], proof: Proof) -> None:
-    """Any of these may have paid its month, so no other command for that month goes out."""
+def _stop_resends_in_same_month(commands: Sequence[OlderCommand], proof: Proof) -> None:
+    """Stop sending other commands for these commands' months, which these may have paid."""
     ids = {command.pk for command in commands}
-    unsent = Command.objects.exclude(state=CommandState.DONE).filter(origin__startswith=ORIGIN)
-    waiting = [origin.removeprefix(ORIGIN) for origin in unsent.values_list("origin", flat=True)]
-    for rival in OlderCommand.objects.filter(pk__in=waiting):
-        if ids.intersection(rival.others_in_its_month().values_list("pk", flat=True)):
-            legacy.stop_sending(rival.origin, proof=proof)
-            proof.record(rival, event="older.stop")
+    unfinished = Command.objects.exclude(state=CommandState.DONE)
+    origins = unfinished.filter(origin__startswith=ORIGIN_PREFIX).values_list("origin", flat=True)
+    waiting = [origin.removeprefix(ORIGIN_PREFIX) for origin in origins]
+    for other in OlderCommand.objects.filter(pk__in=waiting):
+        if ids.intersection(other.others_in_its_month().values_list("pk", flat=True)):
+            legacy.stop_sending(other.origin, proof=proof)
+            proof.record(other, event="older.stop")
 
 
 def _block(commands: Sequence[OlderCommand], proof: Proof) -> None:

@@ -3,6 +3,6 @@ from django.urls import path
 from deliveries.legacy_commands import views
 
 urlpatterns = [
-    path("commands/older/", views.older_commands, name="older_commands"),
-    path("commands/older/<int:pk>/", views.older_command, name="older_command"),
+    path("commands/older/", views.legacy_commands, name="older_commands"),
+    path("commands/older/<int:pk>/", views.legacy_command, name="older_command"),
 ]

@@ -60,19 +60,19 @@ LISTING = Listing(
 OFFERED = ("older.link", "older.send_again", AGREE, *reversed(RECORDED_BY.values()))
 
 
-def older_commands(request: Request) -> HttpResponseBase:
+def legacy_commands(request: Request) -> HttpResponseBase:
     is_matched = ExpressionWrapper(Q(case__isnull=False), BooleanField())
     visible = OlderCommand.visible_to(request.access).annotate(is_matched=is_matched)
     return list_page(request, LISTING, visible)
 
 
-def older_command(request: Request, pk: int) -> HttpResponse:
+def legacy_command(request: Request, pk: int) -> HttpResponse:
     access = request.access
     command = OlderCommand.load(access, pk)
     context = {
-        "older": command,
-        "is_open": command.is_open_to(access),
-        "proof": rules.proof_of_payment(command, access.policy),
+        "legacy": command,
+        "is_readable": command.is_readable_by(access),
+        "paid_receipt": rules.proof_of_payment(command, access.policy),
         "next_step": _next_step(command, access),
         "success": command.success,
         "others": command.others_in_its_month().order_by("pk")[:20],

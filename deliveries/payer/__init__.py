@@ -1,1 +1,6 @@
-"""The sending end of the hold protocol: admissions, their saved commands, and each attempt."""
+"""The sending end of the hold protocol.
+
+Releasing a payment saves an admission and its first command (`store`). The worker sends each
+command (`sender`, `attempts`, `replies`), and then saves the next one (`stages`): first a hold,
+then a bind, and a settlement if the bind's outcome stays unknown.
+"""

@@ -4,12 +4,11 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.payer import permits, queries, store
-from deliveries.payer.codes import CommandState, Stage
+from deliveries.payer import queries, store
+from deliveries.payer.codes import IDLE, CommandState, Stage
 from deliveries.payer.forms import CloseForm
 from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission
-from deliveries.payer.pending import actions as pending
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
@@ -17,8 +16,6 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
-
-__all__ = ["pending"]
 
 
 class Claim(Action[None]):
@@ -28,7 +25,7 @@ class Claim(Action[None]):
 
 
 class Finish(Action[None]):
-    """Records the outcome of what was in flight, which a pause admits."""
+    """The worker records how attempts ended. It may do so during a pause."""
 
     code = "command.finish"
     done = _("Attempts recorded")
@@ -43,9 +40,9 @@ class Advance(Action[None]):
 
 
 class Recover(Action[None]):
-    """Claims and advances, during a pause, only what a release owner has authorized by name."""
+    """During a pause, the worker claims and advances only what a release owner authorized."""
 
-    code = permits.RECOVER
+    code = store.RECOVER
     done = _("Named commands carried on")
     open_to = (ActorKind.SYSTEM,)
     allowed_during_pause = True
@@ -72,22 +69,22 @@ class Resume(FormAction[None]):
         return Outcome(gettext("The denied commands are being sent again."), reverse("commands"))
 
 
-class OnAdmission(FormAction[Admission]):
+class AdmissionAction(FormAction[Admission]):
     subject = Admission
     minimum_levels = {Role.FINANCE: Level.COUNTY}
     template = "payer/action.html"
-    from_states: tuple[CommandState, ...] = (CommandState.WAITING, CommandState.BLOCKED)
+    from_states: tuple[CommandState, ...] = IDLE
 
     def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
-        if admission.current is None:
+        if admission.current_command is None:
             raise Conflict(_("This admission has ended."))
         if admission.is_quarantined:
             raise Conflict(_("It is in quarantine, until release staff classify it again."))
-        if admission.current.state not in self.from_states:
+        if admission.current_command.state not in self.from_states:
             raise Conflict(_("The worker is seeing to its command."))
 
 
-class Retry(OnAdmission):
+class Retry(AdmissionAction):
     code = "admission.retry"
     label = _("Send again now")
     done = _("Sent again")
@@ -99,7 +96,7 @@ class Retry(OnAdmission):
         return Outcome(message, admission.get_absolute_url())
 
 
-class Settle(OnAdmission):
+class Settle(AdmissionAction):
     code = "admission.settle"
     label = _("Ask the payer to settle")
     done = _("Settlement asked for")
@@ -119,7 +116,7 @@ class Settle(OnAdmission):
         return Outcome(message, admission.get_absolute_url())
 
 
-class Close(OnAdmission):
+class Close(AdmissionAction):
     code = "admission.close"
     label = _("Close the blocker")
     done = _("Blocker closed")

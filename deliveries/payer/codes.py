@@ -19,8 +19,8 @@ FENCED = (Stage.BINDING, Stage.SETTLING)
 UNRESOLVED = (Stage.HOLDING, *FENCED, Stage.RELEASING)
 ENDED = (Stage.PAID, Stage.UNPAID)
 
-# Each unresolved stage has one command, and ends with it.
-SENDS = {
+# Each unresolved stage sends one command, and ends when that command does.
+STAGE_OPERATIONS = {
     Stage.HOLDING: Operation.CREATE,
     Stage.BINDING: Operation.BIND,
     Stage.SETTLING: Operation.SETTLE,
@@ -35,7 +35,7 @@ OPERATIONS = {
 
 
 class CommandState(models.TextChoices):
-    """Whose turn it is to do something with a command."""
+    """Whose turn it is to act on a command: the sender's, the next stage's or a person's."""
 
     WAITING = "waiting", _("Waiting to be sent")
     SENDING = "sending", _("In flight")
@@ -45,13 +45,15 @@ class CommandState(models.TextChoices):
 
 
 OPEN = (CommandState.WAITING, CommandState.SENDING, CommandState.CONCLUDED, CommandState.BLOCKED)
+# The worker is not busy with a command in these states, so a person may redirect it.
+IDLE = (CommandState.WAITING, CommandState.BLOCKED)
 
 
 class AttemptOutcome(models.TextChoices):
     """What one attempt showed."""
 
     ACCEPTED = "accepted", _("Accepted")
-    REFUSED = "refused", _("Refused")  # For good, in a way that the protocol has a next step for.
+    REFUSED = "refused", _("Refused")  # Final, and the protocol has a next step for it.
     DENIED = "denied", _("Denied")
     CONFLICT = "conflict", _("Conflict")
     UNAVAILABLE = "unavailable", _("Unavailable")
@@ -68,7 +70,7 @@ OUTCOME_TONES = {
 
 
 class PendingClass(models.TextChoices):
-    """The classes that a person can give. Paid and not paid are for the payer alone to prove."""
+    """The classes that release staff can give. Only the payer can prove paid or not paid."""
 
     RECOVERY = "recovery", _("Reconciled recovery")
     QUARANTINE = "quarantine", _("Quarantine")
@@ -80,3 +82,17 @@ class EndReason(models.TextChoices):
     CHANGED = "changed", _("The payment changed before it was fenced")
     NONCOMMIT = "noncommit", _("The payer settled it as not committed")
     CLOSED = "closed", _("Its blocker was closed by hand")
+
+
+class Remedy(models.TextChoices):
+    """What a person should do about a blocked admission."""
+
+    QUARANTINE = "quarantine", _("Release staff put it in quarantine. Ask them to classify it")
+    RIVAL = "rival", _("An older command may have paid its month. Have it classified, or settle")
+    FAULT = "fault", _("Its next step failed here. Have the host read the log, then send it again")
+    SETTINGS = "settings", _("Have the host restore its payer and client, then send it again")
+    RESTORE = "restore", _("Ask the payer to restore this workbench's access, then send it again")
+    TAKEN = "taken", _("The payer has another hold for this. Ask if it was paid, then close this")
+    SETTLE = "settle", _("Ask the payer to settle it")
+    MEND = "mend", _("Show the payer's operator its last reply, then send it again")
+    ASK = "ask", _("Show the payer's operator its last reply, then send it again or close this")

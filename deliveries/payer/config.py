@@ -1,5 +1,3 @@
-"""The payer that the host's settings name."""
-
 from dataclasses import dataclass, field
 
 from django.conf import settings
@@ -25,10 +23,11 @@ class Payer:
         return URL(self.url.rstrip("/") + path)
 
     def credential(self, client: str) -> dict[str, str]:
-        """A header for one attempt. It is never saved."""
+        """Return an authorization header for one attempt. It is never saved."""
         token = tokens.sign(self.private_keys[client], client=client, audience=self.audience)
         return {"Authorization": f"Bearer {token}"}
 
 
 def configured_payer() -> Payer | None:
+    """Return the payer that the host's settings name, or None if payments go out as files."""
     return Payer(**settings.PAYER) if settings.PAYER else None

@@ -1,6 +1,6 @@
-"""What the machinery needs from whoever owns the payments.
+"""What the payer needs from payments, which belong to a higher app and so register themselves.
 
-Each function is called with the cases locked, which stands for their payments too.
+Each method is called with the cases locked, which locks their payments too.
 """
 
 from collections.abc import Collection, Sequence
@@ -18,18 +18,19 @@ class PaymentHooks(Protocol):
     payment_route: str  # The URL name of a payment's page.
 
     def check(self, admissions: Sequence[Admission], *, proof: Proof) -> dict[int, str]:
-        """For each admission whose payment may no longer go, by id, the reason."""
+        """Return why each payment that may no longer be sent is refused, by its admission's id."""
 
-    def fence(self, admissions: Sequence[Admission], *, proof: Proof) -> None: ...
+    def fence(self, admissions: Sequence[Admission], *, proof: Proof) -> None:
+        """Fence the admissions' payments, so that nothing can change them."""
 
     def settle(self, admissions: Sequence[Admission], *, paid: bool, proof: Proof) -> None:
-        """Lift their fences."""
+        """Lift the payments' fences, and mark them as paid or as due again."""
 
     def unblocked(self, months: Collection[tuple[int, date]]) -> None:
-        """Whatever waited on these cases' months may look again."""
+        """Wake whatever was waiting for these pairs of a case's id and a month."""
 
     def has_gone_out(self, case_id: int, month: date) -> bool:
-        """Whether a payment for this month is fenced, or was made."""
+        """Return whether a payment for this month is fenced or was made."""
 
     def count_as_paid(
         self,
@@ -54,8 +55,8 @@ class PaymentHooks(Protocol):
 _registered: list[PaymentHooks] = []
 
 
-def register(owner: PaymentHooks) -> None:
-    _registered[:] = [owner]
+def register(hooks: PaymentHooks) -> None:
+    _registered[:] = [hooks]
 
 
 def payment_hooks() -> PaymentHooks:

@@ -1,6 +1,6 @@
-"""For commands that no admission made, such as an older system's.
+"""What legacy commands do through the payer: block months, count payments and send again.
 
-The caller holds the cases' locks, and journals what it does. An `origin` names its record.
+The caller has locked the cases, and journals what it does. An `origin` names the legacy command.
 """
 
 import json
@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
-from deliveries.payer import permits
+from deliveries.payer import queries
 from deliveries.payer.codes import CommandState
 from deliveries.payer.config import configured_payer
 from deliveries.payer.hooks import payment_hooks
@@ -23,7 +23,7 @@ from workbench.authority.refusals import Conflict
 
 
 def block(blocks: Sequence[Block], *, proof: Proof) -> None:
-    """Until they are lifted, nothing in these months is released, fenced or repaired."""
+    """Keep anything in these months from being released, fenced or repaired."""
     proof.require(proof.action.code, on=proof.subject)
     Block.objects.bulk_create(blocks, ignore_conflicts=True, batch_size=2000)
 
@@ -37,7 +37,7 @@ def unblock(origins: Collection[str], *, proof: Proof) -> None:
 
 
 def has_gone_out(case_id: int, month: date) -> bool:
-    """Whether this workbench has paid the month, or may be paying it."""
+    """Return whether this workbench has paid the month, or may be paying it."""
     is_admitted = unresolved().filter(case=case_id, month=month).exists()
     return is_admitted or payment_hooks().has_gone_out(case_id, month)
 
@@ -52,7 +52,7 @@ def count_as_paid(
     origin: str,
     proof: Proof,
 ) -> None:
-    """Any difference from what was due becomes an adjustment, once the month is unblocked."""
+    """Record a payment made elsewhere. Any difference from what was due becomes an adjustment."""
     proof.require_within(proof.action.code, case=case)
     payment_hooks().count_as_paid(
         case, month, amount=amount, payee=payee, payee_id=payee_id, origin=origin, proof=proof
@@ -105,14 +105,15 @@ def send_again(
 
 
 def is_being_sent(origin: str, gate: Gate) -> bool:
-    """One that a pause is holding up is not."""
+    """Return whether the command is unanswered, and no pause is holding it up."""
     unanswered = Command.objects.filter(origin=origin).exclude(state=CommandState.DONE)
-    return permits.allowed(unanswered, gate).exists()
+    return queries.sendable(unanswered, gate).exists()
 
 
 def stop_sending(origin: str, *, proof: Proof) -> None:
+    """Cancel a command that is waiting to be sent again, or refuse if it is in flight."""
     proof.require(proof.action.code, on=proof.subject)
-    its = Command.objects.filter(origin=origin)
-    its.filter(state=CommandState.WAITING).update(state=CommandState.DONE)
-    if its.exclude(state=CommandState.DONE).exists():
+    commands = Command.objects.filter(origin=origin)
+    commands.filter(state=CommandState.WAITING).update(state=CommandState.DONE)
+    if commands.exclude(state=CommandState.DONE).exists():
         raise Conflict(_("This command is in flight. Try again once its attempt has ended."))

@@ -29,13 +29,14 @@ from workbench.authority.roles import Role
 from workbench.database.guards import guard, kept, only_moves, revised
 
 RECORD_VERSION = "2"
-PROGRESS = ("stage", "hold", "fenced_at", "ended_at", "why")
-RULING = ("finding", "classified_in", "named_in")
-SENDING = ("state", "outcome", "status", "reply", "tries", "due_at", "lease_ends_at")
+PROGRESS_FIELDS = ("stage", "hold", "fenced_at", "ended_at", "why")
+CLASS_FIELDS = ("finding", "classified_in", "named_in")
+SENDING_FIELDS = ("state", "outcome", "status", "reply", "tries", "due_at", "lease_ends_at")
 NAMED_IN = "The epoch of the pause in which a release owner authorized it."
 
 
 def open_command() -> models.FilteredRelation:
+    """Return the relation to an admission's unfinished command, which queries name `open`."""
     return models.FilteredRelation("commands", condition=Q(commands__state__in=OPEN))
 
 
@@ -102,7 +103,9 @@ class Admission(Subject):
                     Stage.RELEASING: [Stage.RELEASING, *ENDED],
                 },
             ),
-            pgtrigger.ReadOnly(name="pinned", exclude=[*PROGRESS, *RULING, "revision"]),
+            pgtrigger.ReadOnly(
+                name="pinned", exclude=[*PROGRESS_FIELDS, *CLASS_FIELDS, "revision"]
+            ),
         ]
 
     def __str__(self) -> str:
@@ -132,7 +135,7 @@ class Admission(Subject):
         return self.finding == PendingClass.QUARANTINE
 
     @cached_property
-    def current(self) -> "Command | None":
+    def current_command(self) -> "Command | None":
         return self.commands.exclude(state=CommandState.DONE).first()
 
 
@@ -142,7 +145,7 @@ class WithOpenCommand(models.Manager["PendingCommand"]):
 
 
 class PendingCommand(Admission):
-    """An admission as release staff see it. They see no case, so it is the whole agency's."""
+    """An admission as release staff see it. They see no cases, so it belongs to no office."""
 
     objects: ClassVar[WithOpenCommand] = WithOpenCommand()
     loaded_with = ("admitted_by",)
@@ -168,7 +171,7 @@ class PendingCommand(Admission):
 
 
 class Command(models.Model):
-    """A request, saved before it is sent. Every attempt sends exactly this, newly signed."""
+    """A request that is saved before it is sent. Every attempt sends exactly this, newly signed."""
 
     admission = models.ForeignKey(Admission, models.PROTECT, null=True, related_name="commands")
     origin = models.CharField(blank=True, help_text="What asked for it, if no admission did.")
@@ -190,7 +193,7 @@ class Command(models.Model):
     tries = models.PositiveIntegerField(default=0)
     due_at = models.DateTimeField(null=True, help_text="By the database's clock. Null is at once.")
     lease_ends_at = models.DateTimeField(null=True)
-    # Of the last attempt that ended.
+    # These three are copied from the last attempt that ended.
     outcome = models.CharField(choices=AttemptOutcome, blank=True)
     status = models.PositiveSmallIntegerField(null=True)
     reply = models.TextField(blank=True)
@@ -210,7 +213,7 @@ class Command(models.Model):
             models.UniqueConstraint(
                 fields=["admission", "operation"], name="one_key_for_each_step"
             ),
-            # It is put straight after the payer's host, which anything else could change.
+            # The path is appended to the payer's URL, so any other start could change the host.
             models.CheckConstraint(condition=Q(path__startswith="/"), name="command_path"),
             models.UniqueConstraint(
                 fields=["origin"],
@@ -244,7 +247,7 @@ class Command(models.Model):
                     ],
                 },
             ),
-            pgtrigger.ReadOnly(name="pinned", exclude=list(SENDING)),
+            pgtrigger.ReadOnly(name="pinned", exclude=list(SENDING_FIELDS)),
         ]
 
     def __str__(self) -> str:
@@ -256,7 +259,7 @@ class Command(models.Model):
 
 
 class Attempt(models.Model):
-    """It is written before the call, so one that kills its worker is on record too."""
+    """One sending of a command. It is saved first, so it is on record even if its worker dies."""
 
     command = models.ForeignKey(Command, models.PROTECT, related_name="attempts", db_index=False)
     number = models.PositiveIntegerField()
@@ -290,7 +293,7 @@ class Attempt(models.Model):
 
 
 class Block(models.Model):
-    """Keeps a case's month from being released or repaired, for something that is no admission."""
+    """A legacy command's bar on releasing or repairing one month of one case."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="+", db_index=False)
     month = models.DateField()

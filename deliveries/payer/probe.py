@@ -1,4 +1,4 @@
-"""Whether the payer can be reached and knows both clients. It only reads."""
+"""Check, without changing anything, that the payer can be reached and knows both clients."""
 
 import asyncio
 from uuid import UUID
@@ -15,7 +15,7 @@ from deliveries.transports.http import Host, HttpConnection
 
 
 def probe() -> list[tuple[bool, str]]:
-    """For preflight: whether each check passed, and a sentence."""
+    """Return preflight's checks of the payer: whether each passed, and a sentence about it."""
     if payer := configured_payer():
         return asyncio.run(_probe(payer))
     if unresolved().exists():
@@ -24,30 +24,30 @@ def probe() -> list[tuple[bool, str]]:
 
 
 async def _probe(payer: Payer) -> list[tuple[bool, str]]:
-    line = HttpConnection(Host(payer.url))
+    connection = HttpConnection(Host(payer.url))
     try:
-        await line.get_ready()
-        return [await _ask_as(client, payer, line) for client in payer.private_keys]
+        await connection.get_ready()
+        return [await _check_client(client, payer, connection) for client in payer.private_keys]
     except Unreachable as error:
         return [(False, _("The payer cannot be reached. %s") % error)]
     except (aiohttp.ClientError, OSError):
-        return [(False, _("The payer at %s did not answer.") % line.host)]
+        return [(False, _("The payer at %s did not answer.") % connection.host)]
     finally:
-        await line.close()
+        await connection.close()
 
 
-async def _ask_as(client: str, payer: Payer, line: HttpConnection) -> tuple[bool, str]:
-    """It asks after a hold that cannot exist. Only a known client is told more than 401."""
+async def _check_client(client: str, payer: Payer, connection: HttpConnection) -> tuple[bool, str]:
+    """Ask for a hold that cannot exist. Only a known client gets any answer but 401."""
     async with (
         asyncio.timeout(CONNECT_SECONDS),
-        line.session.get(
+        connection.session.get(
             payer.address(evidence_path(UUID(int=0))),
             headers=payer.credential(client),
             allow_redirects=False,
         ) as response,
     ):
         kind = ProblemKind.of(await response.read())
-    words = {"host": line.host, "client": client, "status": response.status}
+    words = {"host": connection.host, "client": client, "status": response.status}
     if kind in (ProblemKind.FORBIDDEN, ProblemKind.NOT_FOUND):
         return True, _("The payer at %(host)s knows the client %(client)s.") % words
     return False, _(

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 
 from deliveries.payer.codes import (
     OPEN,
@@ -9,10 +9,14 @@ from deliveries.payer.codes import (
     AttemptOutcome,
     CommandState,
     PendingClass,
+    Remedy,
     Stage,
 )
 from deliveries.payer.models import Admission, Attempt, Block, Command, open_command
+from deliveries.protocol.problems import ProblemKind
+from deliveries.protocol.wire import Operation
 from workbench.authority.access import AccessContext
+from workbench.authority.models import Gate
 
 UNANSWERED = Command.objects.filter(
     state__in=OPEN, outcome__in=(AttemptOutcome.UNAVAILABLE, AttemptOutcome.AMBIGUOUS)
@@ -24,12 +28,19 @@ def unresolved() -> QuerySet[Admission]:
 
 
 def month_block_conditions(case: str) -> list[Q]:
-    """The two ways in which a row's `month`, of the case in this field, can await a command."""
-    its = {"case": OuterRef(case), "month": OuterRef("month")}
-    return [Q(Exists(unresolved().filter(**its))), Q(Exists(Block.objects.filter(**its)))]
+    """Return the two ways in which a row's `month` can be waiting for a command.
+
+    `case` names the field that holds the id of the row's case.
+    """
+    same_month = {"case": OuterRef(case), "month": OuterRef("month")}
+    return [
+        Q(Exists(unresolved().filter(**same_month))),
+        Q(Exists(Block.objects.filter(**same_month))),
+    ]
 
 
 def blocked_months(case_ids: Sequence[int]) -> set[tuple[int, date]]:
+    """Return each case's id and month that has an unresolved admission or a block."""
     admitted = unresolved().filter(case__in=case_ids).values_list("case", "month")
     return set(admitted.union(Block.objects.filter(case__in=case_ids).values_list("case", "month")))
 
@@ -39,7 +50,7 @@ def in_flight() -> int:
 
 
 def denials() -> QuerySet[Command]:
-    """The payer turned the service itself away. While there is one, nothing is sent."""
+    """Return the commands whose client the payer denied. While there is one, nothing is sent."""
     return Command.objects.filter(
         state=CommandState.BLOCKED,
         outcome=AttemptOutcome.DENIED,
@@ -59,24 +70,63 @@ def failures() -> QuerySet[Command]:
 
 def delayed() -> Q:
     """Match the admissions that wait because the payer is failing, for them or for everyone."""
-    its_own = UNANSWERED.filter(admission=OuterRef("pk"))
-    return Q(stage__in=UNRESOLVED) & (Q(Exists(failures())) | Q(Exists(its_own)))
+    own_command = UNANSWERED.filter(admission=OuterRef("pk"))
+    return Q(stage__in=UNRESOLVED) & (Q(Exists(failures())) | Q(Exists(own_command)))
 
 
 def month_is_blocked() -> Exists:
     return Exists(Block.objects.filter(case=OuterRef("case"), month=OuterRef("month")))
 
 
-def rivalled() -> Q:
-    """Admissions whose `open` command is a bind that waits, since another may have paid."""
+def bind_is_blocked() -> Q:
+    """Match the admissions whose `open` bind waits because a legacy command may have paid."""
     return Q(month_is_blocked(), stage=Stage.BINDING, open__state=CommandState.WAITING)
 
 
-def stuck() -> Q:
-    """Admissions whose `open` command needs a person."""
-    reasons = Q(open__state=CommandState.BLOCKED) | Q(finding=PendingClass.QUARANTINE) | rivalled()
+def needs_a_person() -> Q:
+    """Match the admissions that cannot go on until someone acts. It needs the `open` relation."""
+    reasons = (
+        Q(open__state=CommandState.BLOCKED) | Q(finding=PendingClass.QUARANTINE) | bind_is_blocked()
+    )
     return Q(stage__in=UNRESOLVED) & reasons
 
 
 def blockers(access: AccessContext) -> QuerySet[Admission]:
-    return Admission.visible_to(access).alias(open=open_command()).filter(stuck())
+    return Admission.visible_to(access).alias(open=open_command()).filter(needs_a_person())
+
+
+def sendable(commands: QuerySet[Command], gate: Gate) -> QuerySet[Command]:
+    """Narrow the commands to those that the worker may go on with now.
+
+    That leaves out those in quarantine, an unsent bind in a blocked month and, during a pause, all
+    but those that a release owner authorized in that pause.
+    """
+    admission = Admission.objects.filter(pk=OuterRef("admission"))
+    unsent_bind = Q(operation=Operation.BIND.value, state=CommandState.WAITING)
+    commands = commands.filter(
+        ~Exists(admission.filter(finding=PendingClass.QUARANTINE)),
+        ~unsent_bind | ~Exists(admission.filter(month_is_blocked())),
+    )
+    if not gate.paused:
+        return commands
+    return commands.filter(Q(named_in=gate.epoch) | Exists(admission.filter(named_in=gate.epoch)))
+
+
+def remedy() -> Case:
+    """Return an annotation of each admission's `Remedy`, or "" if it is not blocked."""
+    is_denied = Q(open__outcome=AttemptOutcome.DENIED)
+    is_taken = Q(open__reply__startswith=f"{ProblemKind.REFERENCE_TAKEN.slug}:")
+    is_bound = Q(open__reply__startswith=f"{ProblemKind.ALREADY_BOUND.slug}:")
+    first_match = [
+        (Q(finding=PendingClass.QUARANTINE), Remedy.QUARANTINE),
+        (bind_is_blocked(), Remedy.RIVAL),
+        (Q(open__id=None) | ~Q(open__state=CommandState.BLOCKED), ""),
+        (is_denied & Q(open__status=None), Remedy.SETTINGS),
+        (is_denied, Remedy.RESTORE),
+        (~Q(open__outcome=AttemptOutcome.CONFLICT), Remedy.FAULT),
+        (is_taken | is_bound, Remedy.TAKEN),
+        (Q(open__operation=Operation.BIND.value), Remedy.SETTLE),
+        (Q(open__operation=Operation.SETTLE.value), Remedy.MEND),
+    ]
+    whens = (When(condition, then=Value(str(code))) for condition, code in first_match)
+    return Case(*whens, default=Value(Remedy.ASK.value))

@@ -1,4 +1,4 @@
-"""What a payer's reply shows. A success counts only if it is about exactly what was asked."""
+"""Interpret a payer's reply. A success counts only if it matches exactly what was asked."""
 
 from decimal import Decimal
 from typing import NamedTuple
@@ -31,30 +31,30 @@ class AttemptResult(NamedTuple):
     retry_after: float = 0
 
     @property
-    def is_open(self) -> bool:
-        """The same command is to be sent again."""
+    def should_retry(self) -> bool:
         return self.outcome in (AttemptOutcome.UNAVAILABLE, AttemptOutcome.AMBIGUOUS)
 
 
 def read(command: Command, reply: Reply) -> AttemptResult:
+    """Return what a reply shows about the command, and the text of it that is safe to store."""
     kind = ProblemKind.of(reply.body)
     if reply.status // 100 != 2:
         # An error's own body is not kept: a gateway's page can echo the request's credential.
         text = f"{kind.slug}: {kind.title}" if kind else str(reply)
-        outcome = _failure(command, reply.status, kind)
+        outcome = _failure_outcome(command, reply.status, kind)
     elif command.admission is None:
         outcome, text = (
             AttemptOutcome.ACCEPTED,
             reply.body.decode(errors="replace").replace("\0", ""),
         )
     else:
-        outcome, text = _success(command.operation, command.admission, reply.body)
+        outcome, text = _read_success(command.operation, command.admission, reply.body)
     is_replay = reply.headers.get(REPLAY_HEADER) == "true"
     wait = min(reply.retry_after, LONGEST_RETRY_AFTER_SECONDS)
     return AttemptResult(outcome, text, reply.status, is_replay, wait)
 
 
-def _failure(command: Command, status: int, kind: ProblemKind | None) -> AttemptOutcome:
+def _failure_outcome(command: Command, status: int, kind: ProblemKind | None) -> AttemptOutcome:
     if status in (401, 403) or kind is ProblemKind.NOT_FOUND:
         return AttemptOutcome.DENIED
     if kind in (ProblemKind.IN_PROGRESS, ProblemKind.SERVER_ERROR) or (
@@ -68,31 +68,32 @@ def _failure(command: Command, status: int, kind: ProblemKind | None) -> Attempt
     return AttemptOutcome.CONFLICT
 
 
-def _success(operation: str, admission: Admission, body: bytes) -> tuple[AttemptOutcome, str]:
+def _read_success(operation: str, admission: Admission, body: bytes) -> tuple[AttemptOutcome, str]:
     try:
-        told = SCHEMAS[operation].model_validate_json(body)
-        fits = _fits(operation, admission, told)
+        reply = SCHEMAS[operation].model_validate_json(body)
+        matches = _matches(operation, admission, reply)
     except (ValidationError, ArithmeticError):
         return AttemptOutcome.AMBIGUOUS, gettext_noop("The reply could not be read.")
-    return AttemptOutcome.ACCEPTED if fits else AttemptOutcome.CONFLICT, told.model_dump_json()
+    outcome = AttemptOutcome.ACCEPTED if matches else AttemptOutcome.CONFLICT
+    return outcome, reply.model_dump_json()
 
 
-def _fits(operation: str, admission: Admission, told: Hold | Settlement) -> bool:
+def _matches(operation: str, admission: Admission, reply: Hold | Settlement) -> bool:
     intent = str(admission.intent)
-    if isinstance(told, Settlement):
-        if (told.hold_id, told.intent) != (admission.hold, intent):
+    if isinstance(reply, Settlement):
+        if (reply.hold_id, reply.intent) != (admission.hold, intent):
             return False
-        if told.outcome == "noncommit":
+        if reply.outcome == "noncommit":
             return True
-        return told.evidence is not None and _fits(Operation.BIND, admission, told.evidence)
-    named = ("organization", "reference", "payee", "currency")
-    differs = any(getattr(told, name) != getattr(admission, name) for name in named)
-    if differs or Decimal(told.amount) != admission.amount:
+        return reply.evidence is not None and _matches(Operation.BIND, admission, reply.evidence)
+    fields = ("organization", "reference", "payee", "currency")
+    differs = any(getattr(reply, name) != getattr(admission, name) for name in fields)
+    if differs or Decimal(reply.amount) != admission.amount:
         return False
     if operation == Operation.CREATE:
-        return told.state == HoldState.LIVE
-    if told.id != admission.hold:
+        return reply.state == HoldState.LIVE
+    if reply.id != admission.hold:
         return False
-    if isinstance(told, Evidence):
-        return (told.state, told.bind_intent) == (HoldState.BOUND, intent)
-    return told.state in (HoldState.RELEASED, HoldState.EXPIRED)
+    if isinstance(reply, Evidence):
+        return (reply.state, reply.bind_intent) == (HoldState.BOUND, intent)
+    return reply.state in (HoldState.RELEASED, HoldState.EXPIRED)

@@ -1,6 +1,6 @@
-"""Taking admissions to their next stage, once a command has concluded.
+"""Take admissions to their next stage, once their commands have concluded.
 
-This is the service's work, so it needs nothing more from the person who admitted the payment.
+The system does this, so it needs nothing more from the person who admitted the payment.
 """
 
 import logging
@@ -12,11 +12,11 @@ from typing import cast
 from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
-from deliveries.payer import permits, store
-from deliveries.payer.codes import SENDS, AttemptOutcome, CommandState, EndReason, Stage
+from deliveries.payer import queries, store
+from deliveries.payer.codes import STAGE_OPERATIONS, AttemptOutcome, CommandState, EndReason, Stage
 from deliveries.payer.config import Payer
 from deliveries.payer.hooks import payment_hooks
-from deliveries.payer.models import PROGRESS, Admission, Command
+from deliveries.payer.models import PROGRESS_FIELDS, Admission, Command
 from deliveries.protocol.schemas import BindHold, Body, Hold, ReleaseHold, SettleHold, Settlement
 from deliveries.protocol.wire import Operation
 from workbench.authority.models import Gate
@@ -24,106 +24,110 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import TryLater
 from workbench.database import bulk
 
-AT_ONCE = 200
+BATCH_SIZE = 200
 CONCLUDED = Command.objects.filter(state=CommandState.CONCLUDED)
 
 logger = logging.getLogger(__name__)
 
 
 def advance(payer: Payer) -> int:
-    """How many it looked at. One that cannot be advanced holds up no other."""
+    """Advance a batch of admissions, and return its size.
+
+    If the batch fails, each is tried alone, so that one faulty admission holds up no other.
+    """
     gate = Gate.objects.get()
-    ready = permits.allowed(CONCLUDED, gate).order_by("admission_id")
-    ids = list(ready.values_list("admission", flat=True)[:AT_ONCE])
-    turns = [ids] if ids else []
-    for some in turns:
+    ready = queries.sendable(CONCLUDED, gate).order_by("admission_id")
+    ids = list(ready.values_list("admission", flat=True)[:BATCH_SIZE])
+    batches = [ids] if ids else []
+    for batch in batches:
         try:
-            _advance(some, payer, gate)
+            _advance(batch, payer, gate)
         except (TryLater, OperationalError, InterfaceError):
             raise  # No admission is at fault, so none is blocked for it.
         except Exception:
-            if len(some) > 1:
-                turns += [[pk] for pk in some]
+            if len(batch) > 1:
+                batches += [[pk] for pk in batch]
             else:
-                logger.exception("Admission %d could not be taken to its next stage.", some[0])
-                _give_up(some, gate)
+                logger.exception("Admission %d could not be taken to its next stage.", batch[0])
+                _block(batch, gate)
     return len(ids)
 
 
 def _advance(ids: Sequence[int], payer: Payer, gate: Gate) -> None:
-    with permits.service("command.advance", gate) as current:
+    with store.worker_transaction("command.advance", gate) as current:
         Admission.lock(ids)
-        ready = permits.allowed(CONCLUDED, current.access.gate).filter(admission__in=ids)
+        ready = queries.sendable(CONCLUDED, current.access.gate).filter(admission__in=ids)
         commands = list(ready.select_related("admission__case__owner"))
-        step = Step(payer, current.prove())
+        changes = StageChanges(payer, current.prove())
         by_operation = defaultdict(list)
         for command in commands:
             by_operation[command.operation].append(command)
-        step.after_holds(by_operation[Operation.CREATE])
-        step.after_binds(by_operation[Operation.BIND] + by_operation[Operation.SETTLE])
+        changes.after_holds(by_operation[Operation.CREATE])
+        changes.after_binds(by_operation[Operation.BIND] + by_operation[Operation.SETTLE])
         for command in by_operation[Operation.RELEASE]:
-            step.end(_its(command), Stage.UNPAID)
+            changes.end(_admission_of(command), Stage.UNPAID)
         Command.objects.filter(pk__in=[each.pk for each in commands]).update(
             state=CommandState.DONE
         )
-        bulk.update([_its(command) for command in commands], *PROGRESS)
-        bulk.insert(step.saved)
-        payment_hooks().unblocked(step.ended)
+        bulk.update([_admission_of(command) for command in commands], *PROGRESS_FIELDS)
+        bulk.insert(changes.new_commands)
+        payment_hooks().unblocked(changes.ended_months)
 
 
-def _give_up(ids: Sequence[int], gate: Gate) -> None:
-    with permits.service("command.advance", gate) as current:
+def _block(ids: Sequence[int], gate: Gate) -> None:
+    with store.worker_transaction("command.advance", gate) as current:
         Admission.lock(ids)
         proof = current.prove()
-        ready = permits.allowed(CONCLUDED, proof.access.gate).filter(admission__in=ids)
+        ready = queries.sendable(CONCLUDED, proof.access.gate).filter(admission__in=ids)
         if ready.update(state=CommandState.BLOCKED):
             proof.record(Admission.objects.get(pk__in=ids), event="admission.block")
 
 
-class Step:
-    """Gathers what follows from many concluded commands, to be written together."""
+class StageChanges:
+    """Collects the changes that follow from many concluded commands, to save them together."""
 
     def __init__(self, payer: Payer, proof: Proof) -> None:
         self.payer, self.proof = payer, proof
-        self.saved: list[Command] = []
-        self.ended: list[tuple[int, date]] = []
+        self.new_commands: list[Command] = []
+        self.ended_months: list[tuple[int, date]] = []
 
     def after_holds(self, commands: Sequence[Command]) -> None:
-        admissions = [_its(command) for command in commands]
+        """Fence and bind each payment that is unchanged, and give up the hold on any other."""
+        admissions = [_admission_of(command) for command in commands]
         changed = payment_hooks().check(admissions, proof=self.proof)
         for command, admission in zip(commands, admissions, strict=True):
             admission.hold = Hold.model_validate_json(command.reply).id
             if admission.pk in changed:
                 admission.why = EndReason.CHANGED
-                self.follow(command, Stage.RELEASING, ReleaseHold(), changed[admission.pk])
+                self.begin(command, Stage.RELEASING, ReleaseHold(), changed[admission.pk])
             else:
                 admission.fenced_at = self.proof.access.now
-                self.follow(command, Stage.BINDING, BindHold(), _("Checked again, and unchanged."))
+                self.begin(command, Stage.BINDING, BindHold(), _("Checked again, and unchanged."))
         payment_hooks().fence([each for each in admissions if each.is_fenced], proof=self.proof)
 
     def after_binds(self, commands: Sequence[Command]) -> None:
-        """Only committed evidence, or a settlement of noncommit, lifts a fence."""
+        """Lift each fence for which the payer gave a final answer, and settle the other binds."""
         paid, unpaid = [], []
         for command in commands:
-            admission, is_bind = _its(command), command.operation == Operation.BIND
+            admission, is_bind = _admission_of(command), command.operation == Operation.BIND
             if is_bind and command.outcome != AttemptOutcome.ACCEPTED:
                 body = SettleHold(intent=str(admission.intent))
-                self.follow(command, Stage.SETTLING, body, _("The bind gave no evidence."))
+                self.begin(command, Stage.SETTLING, body, _("The bind gave no evidence."))
             elif is_bind or Settlement.model_validate_json(command.reply).outcome == "committed":
                 paid.append(admission)
                 self.end(admission, Stage.PAID)
             else:
                 unpaid.append(admission)
                 admission.why = EndReason.NONCOMMIT
-                self.follow(command, Stage.RELEASING, ReleaseHold(), _("It can never be bound."))
+                self.begin(command, Stage.RELEASING, ReleaseHold(), _("It can never be bound."))
         payment_hooks().settle(paid, paid=True, proof=self.proof)
         payment_hooks().settle(unpaid, paid=False, proof=self.proof)
 
-    def follow(self, last: Command, stage: Stage, body: Body, verdict: str) -> None:
-        admission, client = _its(last), self.payer.client_for(SENDS[stage])
+    def begin(self, last: Command, stage: Stage, body: Body, verdict: str) -> None:
+        admission, client = _admission_of(last), self.payer.client_for(STAGE_OPERATIONS[stage])
         admission.stage = stage
-        self.saved.append(
-            store.draft(
+        self.new_commands.append(
+            store.build_command(
                 admission, body, payer=last.payer, client=client, verdict=verdict, proof=self.proof
             )
         )
@@ -131,9 +135,9 @@ class Step:
 
     def end(self, admission: Admission, stage: Stage) -> None:
         admission.stage, admission.ended_at = stage, self.proof.access.now
-        self.ended.append((admission.case_id, admission.month))
+        self.ended_months.append((admission.case_id, admission.month))
         self.proof.record(admission, event=f"admission.{stage}")
 
 
-def _its(command: Command) -> Admission:
+def _admission_of(command: Command) -> Admission:
     return cast(Admission, command.admission)

@@ -1,7 +1,8 @@
-"""Admitting a payment, and what a person may do about one that is stuck."""
+"""Admit payments, and make the changes that a person may ask for when one is stuck."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -10,28 +11,33 @@ from uuid import uuid4
 from django.utils.translation import gettext as _
 
 from deliveries.payer import queries
-from deliveries.payer.codes import SENDS, CommandState, EndReason, Stage
+from deliveries.payer.codes import IDLE, STAGE_OPERATIONS, CommandState, EndReason, Stage
 from deliveries.payer.config import Payer
 from deliveries.payer.hooks import payment_hooks
-from deliveries.payer.models import PROGRESS, RECORD_VERSION, Admission, Command
+from deliveries.payer.models import PROGRESS_FIELDS, RECORD_VERSION, Admission, Command
 from deliveries.protocol.fingerprints import CommandIdentity
 from deliveries.protocol.parsing import validate
 from deliveries.protocol.problems import ProblemError
 from deliveries.protocol.schemas import Body, CreateHold
 from deliveries.protocol.wire import Operation, command_headers
+from workbench.authority.actors import SYSTEM
 from workbench.authority.hints import Hint
-from workbench.authority.models import Case
+from workbench.authority.models import Case, Gate
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Stale
+from workbench.authority.transaction import Transaction, authority
 from workbench.database import bulk
 
 # Long enough to outlast an evening's outage. A hold that expires costs only a second release.
 HOLD_SECONDS = 24 * 60 * 60
+RECOVER = "command.recover"
+# Release staff see no cases, so their pages get no hints about an admission itself.
+PENDING_HINT = Hint("pendingcommand")
 
 
 @dataclass(frozen=True)
 class CheckedPayment:
-    """A payment with the application's verdict, and a person's proof that they may release it."""
+    """A payment that passed its checks, with the proof that a person may release it."""
 
     proof: Proof
     case: Case
@@ -45,6 +51,7 @@ class CheckedPayment:
 
 
 def admit(payments: Sequence[CheckedPayment], payer: Payer) -> list[Admission]:
+    """Save an admission for each payment, with the command that asks for its hold."""
     admissions, commands = [], []
     for each in payments:
         each.proof.require_within(payment_hooks().release_action, case=each.case)
@@ -66,9 +73,9 @@ def admit(payments: Sequence[CheckedPayment], payer: Payer) -> list[Admission]:
     bulk.insert(admissions)
     for each, admission in zip(payments, admissions, strict=True):
         commands.append(
-            draft(
+            build_command(
                 admission,
-                _hold(each),
+                _hold_body(each),
                 payer=payer.audience,
                 client=payer.hold_client,
                 verdict=each.verdict,
@@ -80,11 +87,11 @@ def admit(payments: Sequence[CheckedPayment], payer: Payer) -> list[Admission]:
     return admissions
 
 
-def draft(
+def build_command(
     admission: Admission, body: Body, *, payer: str, client: str, verdict: str, proof: Proof
 ) -> Command:
-    """The command of the admission's present stage. Its key is random, so no other can have it."""
-    operation, key = SENDS[Stage(admission.stage)], str(uuid4())
+    """Return the unsaved command for the admission's stage, under a new random key."""
+    operation, key = STAGE_OPERATIONS[Stage(admission.stage)], str(uuid4())
     intent = str(admission.intent) if operation is Operation.BIND else None
     person = proof.access.actor.person
     identity = CommandIdentity(
@@ -113,28 +120,29 @@ def draft(
 
 
 def send_now(admission: Admission, *, proof: Proof) -> None:
+    """Make the admission's waiting or blocked command due at once."""
     proof.require("admission.retry", on=admission)
-    move(admission, (CommandState.WAITING, CommandState.BLOCKED), CommandState.WAITING)
+    move_command(admission, IDLE, CommandState.WAITING)
     proof.record(admission)
 
 
 def ask_to_settle(admission: Admission, *, proof: Proof) -> None:
-    """Give up on the bind's own answer. The fence stays until the payer has settled it."""
+    """Stop waiting for the bind's own answer. The fence stays until the payer has settled it."""
     proof.require("admission.settle", on=admission)
-    move(admission, (CommandState.WAITING, CommandState.BLOCKED), CommandState.CONCLUDED)
+    move_command(admission, IDLE, CommandState.CONCLUDED)
     proof.record(admission)
 
 
 def close(admission: Admission, *, paid: bool, reason: str, proof: Proof) -> None:
-    """For a blocker with no fence: none of its commands can pay, now or later."""
+    """End a blocked admission that has no fence, and so has no command that could ever pay."""
     proof.require("admission.close", on=admission)
-    move(admission, (CommandState.BLOCKED,), CommandState.DONE)
+    move_command(admission, (CommandState.BLOCKED,), CommandState.DONE)
     if paid:
         payment_hooks().fence([admission], proof=proof)
         payment_hooks().settle([admission], paid=True, proof=proof)
     admission.stage = Stage.PAID if paid else Stage.UNPAID
     admission.why, admission.ended_at = EndReason.CLOSED, proof.access.now
-    bulk.update([admission], *PROGRESS)
+    bulk.update([admission], *PROGRESS_FIELDS)
     payment_hooks().unblocked([(admission.case_id, admission.month)])
     proof.record(admission, after={"admission_stage": admission.stage}, reason=reason)
 
@@ -154,19 +162,23 @@ def count_other_amount(admission: Admission, amount: Decimal, *, proof: Proof) -
 
 
 def lift_denials(*, proof: Proof) -> None:
+    """Send again the commands that the payer denied, which lets all the others go too."""
     proof.require("command.resume")
     queries.denials().update(state=CommandState.WAITING, due_at=None)
     proof.record(None)
     proof.transaction.journal.hints.add(Hint("admission"))
 
 
-def move(admission: Admission, sources: Sequence[CommandState], target: CommandState) -> None:
+def move_command(
+    admission: Admission, sources: Sequence[CommandState], target: CommandState
+) -> None:
+    """Change the state of the admission's command, or refuse if it is not in one of `sources`."""
     # A worker claims a command without its case's lock, so the state is judged as it is written.
     if not admission.commands.filter(state__in=sources).update(state=target, due_at=None):
         raise Stale(_("Its command is being sent just now. Look at it again in a moment."))
 
 
-def _hold(payment: CheckedPayment) -> CreateHold:
+def _hold_body(payment: CheckedPayment) -> CreateHold:
     body = {
         "reference": payment.reference,
         "payee": payment.payee,
@@ -182,3 +194,15 @@ def _hold(payment: CheckedPayment) -> CreateHold:
             _("The payer could not take %(reference)s: %(fault)s")
             % {"reference": payment.reference, "fault": refused}
         ) from None
+
+
+@contextmanager
+def worker_transaction(code: str, gate: Gate) -> Iterator[Transaction]:
+    """Open the authority transaction for work that the worker found under this gate.
+
+    The gate may have changed since, so check `queries.sendable` again inside it.
+    """
+    with authority(RECOVER if gate.paused else code, actor=SYSTEM) as current:
+        if gate.paused:
+            current.journal.hints.add(PENDING_HINT)
+        yield current

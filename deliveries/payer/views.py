@@ -8,13 +8,13 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.payer import queries
-from deliveries.payer.advice import ADVICE, Advice
 from deliveries.payer.codes import (
     FENCED,
     OUTCOME_TONES,
     UNRESOLVED,
     AttemptOutcome,
     EndReason,
+    Remedy,
     Stage,
 )
 from deliveries.payer.config import configured_payer
@@ -27,7 +27,7 @@ from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
-TROUBLES = {
+FAILED_OUTCOMES = {
     each.value: each.label
     for each in (
         AttemptOutcome.DENIED,
@@ -39,7 +39,7 @@ TROUBLES = {
 ACTIONS = ("admission.retry", "admission.settle", "admission.close")
 
 
-WHAT = [
+FIRST_COLUMNS = [
     Column(_("Reference"), "reference"),
     Column(_("Subject"), "case__subject", style="extra"),
     Column(_("Amount"), "amount", formats.money, style="number extra"),
@@ -51,13 +51,13 @@ OUTCOME = Column(
 TRIES = Column(_("Attempts"), "open__tries", style="number extra")
 ADMITTED = Column(_("Admitted"), "admitted_at", formats.instant, style="extra")
 FENCE = Column(_("Fenced since"), "fenced_at", formats.instant, remark=age)
-NEXT = Column(_("What to do next"), "advice", formats.choice(Advice), style="long")
+REMEDY = Column(_("What to do next"), "remedy", formats.choice(Remedy), style="long")
 
 SENT = Listing(
     name="commands",
     title=_("Commands"),
     route="admission",
-    columns=[*WHAT, OUTCOME, ADMITTED],
+    columns=[*FIRST_COLUMNS, OUTCOME, ADMITTED],
     sort="-id",
     tabs={
         "all": Tab(_("All"), Q(), _("No payment that you can see has been sent to a payer.")),
@@ -66,7 +66,7 @@ SENT = Listing(
             Q(stage__in=UNRESOLVED),
             _("Every command has its answer."),
             counted=True,
-            columns=[*WHAT, OUTCOME, TRIES, ADMITTED],
+            columns=[*FIRST_COLUMNS, OUTCOME, TRIES, ADMITTED],
             sort="id",
         ),
         "delayed": Tab(
@@ -74,7 +74,7 @@ SENT = Listing(
             queries.delayed(),
             _("No payment is waiting because the payer has failed."),
             counted=True,
-            columns=[*WHAT, OUTCOME, TRIES, ADMITTED],
+            columns=[*FIRST_COLUMNS, OUTCOME, TRIES, ADMITTED],
             sort="id",
         ),
         "fenced": Tab(
@@ -82,15 +82,15 @@ SENT = Listing(
             Q(stage__in=FENCED),
             _("No payment is fenced."),
             counted=True,
-            columns=[*WHAT, OUTCOME, TRIES, FENCE],
+            columns=[*FIRST_COLUMNS, OUTCOME, TRIES, FENCE],
             sort="id",
         ),
         "blocked": Tab(
             _("Blockers"),
-            queries.stuck(),
+            queries.needs_a_person(),
             _("Nothing needs a person."),
             counted=True,
-            columns=[*WHAT, OUTCOME, NEXT],
+            columns=[*FIRST_COLUMNS, OUTCOME, REMEDY],
             sort="id",
         ),
         "unpaid": Tab(
@@ -98,7 +98,7 @@ SENT = Listing(
             Q(stage=Stage.UNPAID),
             _("No admission has ended unpaid."),
             columns=[
-                *WHAT,
+                *FIRST_COLUMNS,
                 Column(_("Why"), "why", formats.choice(EndReason), style="long"),
                 ADMITTED,
             ],
@@ -117,7 +117,7 @@ def sent(request: Request) -> HttpResponseBase:
     listing = replace(
         SENT,
         filters=[
-            Filter.on("open__outcome", _("Last attempt"), _("Any outcome"), TROUBLES),
+            Filter.on("open__outcome", _("Last attempt"), _("Any outcome"), FAILED_OUTCOMES),
             office_filter(access, "case__office"),
         ],
         context={
@@ -133,16 +133,18 @@ def sent(request: Request) -> HttpResponseBase:
 def admission(request: Request, pk: int) -> HttpResponse:
     access = request.access
     found = Admission.load(access, pk)
-    advice = _with_open_command(access).get(pk=pk).advice
+    remedy = _with_open_command(access).get(pk=pk).remedy
     context = {
         "admission": found,
         "commands": found.commands.order_by("-pk").prefetch_related("attempts"),
-        "advice": advice and Advice(advice).label,
+        "remedy": remedy and Remedy(remedy).label,
         "payment_url": reverse(payment_hooks().payment_route, args=[found.payment]),
-        "offers": [offer(access, code, found) for code in ACTIONS if found.current],
+        "offers": [offer(access, code, found) for code in ACTIONS if found.current_command],
     }
     return render(request, "payer/admission.html", context)
 
 
 def _with_open_command(access: AccessContext) -> QuerySet[Any]:
-    return Admission.visible_to(access).annotate(open=open_command()).annotate(advice=ADVICE)
+    return (
+        Admission.visible_to(access).annotate(open=open_command()).annotate(remedy=queries.remedy())
+    )

@@ -94,5 +94,5 @@ def _finance(access: AccessContext) -> Iterator[Tile]:
     yield Tile(_("On their way to the payer"), "commands", "unresolved", rows["with_payer"])
     yield Tile(_("Delayed: the payer is failing"), "commands", "delayed", rows["delayed"], "bad")
     yield Tile(_("Commands blocked"), "commands", "blocked", rows["blockers"], "bad")
-    receipts = OlderCommand.open_to(access).filter(TO_CHECK)
+    receipts = OlderCommand.readable_by(access).filter(TO_CHECK)
     yield Tile(_("Older receipts to check"), "older_commands", "receipts", receipts, "bad")

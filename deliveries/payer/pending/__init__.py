@@ -1,1 +1,4 @@
-"""Admissions that a pause caught unfinished, as release staff classify and recover them."""
+"""Admissions that a pause left unfinished. Release staff classify them here.
+
+The actions that let one go on during the pause are in `cutover.recovery`.
+"""

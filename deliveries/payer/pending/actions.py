@@ -5,60 +5,55 @@ from django.urls import reverse
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.payer.codes import CommandState, PendingClass, Stage
+from deliveries.payer.codes import PendingClass
 from deliveries.payer.models import PendingCommand
 from deliveries.payer.pending import forms, queries, store
-from deliveries.payer.pending.owners import require_owner
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid
 from workbench.authority.roles import Level, Role
 
-ELSEWHERE = _("The host's settings no longer name the payer and client that it was saved for.")
+PAYER_CHANGED = _("The host's settings no longer name the payer and client that it was saved for.")
 
 
-def _is_reconcilable(command: PendingCommand) -> bool:
-    return queries.pending().filter(queries.reconcilable(), pk=command.pk).exists()
-
-
-class OnPending(FormAction[PendingCommand]):
+class PendingAction(FormAction[PendingCommand]):
     subject = PendingCommand
     minimum_levels = {Role.RELEASE: Level.STATE}
     template = "payer/pending/action.html"
     allowed_during_pause = True
 
     def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:
-        if command.current is None:
+        if command.current_command is None:
             raise Conflict(_("This admission has ended."))
         if not (access.gate.paused or command.is_quarantined):
             raise Conflict(_("The workbench is open, and the worker is seeing to it."))
 
 
-class Classify(OnPending):
+class Classify(PendingAction):
     code = "pending.classify"
     label = _("Classify")
     done = _("Pending command classified")
     explanation = _("Either way its month stays blocked, and any fence stays up.")
-    form = forms.ClassForm
+    form = forms.ClassifyForm
 
     def run(self, proof: Proof, command: PendingCommand, answers: dict[str, Any]) -> Outcome:
         finding = PendingClass(answers["finding"])
-        if finding == PendingClass.RECOVERY and not _is_reconcilable(command):
-            raise Invalid(ELSEWHERE, "finding")
+        if finding == PendingClass.RECOVERY and not queries.is_reconcilable(command):
+            raise Invalid(PAYER_CHANGED, "finding")
         store.classify([command], finding, evidence=answers["evidence"], proof=proof)
         return Outcome(f"{command}: {finding.label}.", command.get_absolute_url())
 
 
 class ClassifyMany(FormAction[None]):
-    """A pause can catch a whole month's payments, which is more than anyone could tick."""
+    """Classify a whole group, since a pause can leave more commands than anyone could tick."""
 
     code = "pending.classify_many"
     label = _("Classify many at once")
     done = _("Pending commands classified")
     explanation = _("Each gets its own entry in the journal, with this evidence.")
     minimum_levels = {Role.RELEASE: Level.STATE}
-    form = forms.ManyForm
+    form = forms.ClassifyManyForm
     template = "payer/pending/many.html"
     allowed_during_pause = True
 
@@ -81,9 +76,11 @@ class ClassifyMany(FormAction[None]):
         if finding == PendingClass.RECOVERY:
             commands = list(group.filter(queries.reconcilable()).order_by("pk"))
         store.classify(commands, finding, evidence=answers["evidence"], proof=proof)
-        many = len(commands)
-        message = ngettext("%d command is classified.", "%d commands are classified.", many) % many
-        if left := answers["count"] - many:
+        count = len(commands)
+        message = (
+            ngettext("%d command is classified.", "%d commands are classified.", count) % count
+        )
+        if left := answers["count"] - count:
             why = gettext("Left, as saved for a payer or client that is no longer set up: %d.")
             message = f"{message} {why % left}"
         return Outcome(message, reverse("pending_commands"))
@@ -93,48 +90,3 @@ class ClassifyMany(FormAction[None]):
             forms.UNCLASSIFIED: queries.pending().filter(queries.unclassified(access.gate)),
             forms.QUARANTINED: queries.pending().filter(queries.QUARANTINED),
         }
-
-
-class Recover(OnPending):
-    code = "pending.recover"
-    label = _("Authorize its recovery now")
-    done = _("Recovery authorized by name")
-    explanation = _(
-        "The worker sends this command exactly as it was saved, and takes this one payment to its "
-        "end, which may pay it. Everything else stays stopped."
-    )
-    form = forms.EvidenceForm
-    is_dangerous = True
-    settles = False
-
-    def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:
-        require_owner(access)
-        super().check(access, command, grant)
-        if not _is_reconcilable(command):
-            raise Conflict(ELSEWHERE)
-
-    def run(self, proof: Proof, command: PendingCommand, answers: dict[str, Any]) -> Outcome:
-        store.authorize(command, settle=self.settles, reason=answers["evidence"], proof=proof)
-        return Outcome(gettext("The worker is seeing to %s.") % command, command.get_absolute_url())
-
-
-class Settle(Recover):
-    code = "pending.settle"
-    label = _("Authorize its settlement now")
-    done = _("Settlement authorized by name")
-    explanation = _(
-        "The bind is not sent again. The payer gives its final word: either it has paid, or it "
-        "never will and the payment is due again. Everything else stays stopped."
-    )
-    is_dangerous = False
-    settles = True
-
-    def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:
-        super().check(access, command, grant)
-        if command.stage != Stage.BINDING:
-            raise Conflict(_("Only a bind that has given no evidence can be settled."))
-        if command.current and command.current.state not in (
-            CommandState.WAITING,
-            CommandState.BLOCKED,
-        ):
-            raise Conflict(_("Its bind is in flight or has been answered. Recover it instead."))

@@ -16,7 +16,7 @@ class EvidenceForm(ActionForm):
     )
 
 
-class ClassForm(EvidenceForm):
+class ClassifyForm(EvidenceForm):
     field_order: tuple[str, ...] = ("finding", "evidence")
 
     finding = forms.ChoiceField(
@@ -31,7 +31,7 @@ class ClassForm(EvidenceForm):
     )
 
 
-class ManyForm(ClassForm):
+class ClassifyManyForm(ClassifyForm):
     field_order = ("which", "finding", "evidence")
 
     which = forms.ChoiceField(

@@ -13,13 +13,23 @@ def pending() -> QuerySet[PendingCommand]:
 
 
 def unclassified(gate: Gate) -> Q:
-    """A quarantine stands until it is lifted. Any other class holds only for its own pause."""
+    """Match the commands that still need a class in this pause.
+
+    A quarantine lasts until it is lifted. Any other class holds only for unfinished own pause.
+    """
     return ~QUARANTINED & ~Q(classified_in=gate.epoch) if gate.paused else Q(pk__in=[])
 
 
 def reconcilable() -> Q:
-    """Its key, body and actor are pinned, so only the other end's identity can have changed."""
+    """Match the commands whose payer and client the settings still name.
+
+    Nothing else needs checking, since a command's key, body and actor cannot change.
+    """
     if (payer := configured_payer()) is None:
         return Q(pk__in=[])
-    its = Command.objects.filter(admission=OuterRef("pk")).exclude(state=CommandState.DONE)
-    return Q(Exists(its.filter(payer=payer.audience, client__in=list(payer.private_keys))))
+    unfinished = Command.objects.filter(admission=OuterRef("pk")).exclude(state=CommandState.DONE)
+    return Q(Exists(unfinished.filter(payer=payer.audience, client__in=list(payer.private_keys))))
+
+
+def is_reconcilable(command: PendingCommand) -> bool:
+    return pending().filter(reconcilable(), pk=command.pk).exists()

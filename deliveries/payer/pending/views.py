@@ -51,9 +51,9 @@ def pending_commands(request: Request) -> HttpResponseBase:
         "fenced": Tab(_("Fenced"), Q(stage__in=FENCED), _("No payment is fenced."), True),
         "quarantined": Tab(_("In quarantine"), queries.QUARANTINED, _("None is held back."), True),
     }
-    stands = queries.QUARANTINED | Q(classified_in=access.gate.epoch)
+    class_applies = queries.QUARANTINED | Q(classified_in=access.gate.epoch)
     rows = PendingCommand.visible_to(access).filter(stage__in=UNRESOLVED)
-    rows = rows.annotate(class_now=Case(When(stands, then="finding"), default=Value("")))
+    rows = rows.annotate(class_now=Case(When(class_applies, then="finding"), default=Value("")))
     context = {"many": lambda: offer(access, "pending.classify_many")}
     return list_page(request, replace(LISTING, tabs=tabs, context=context), rows)
 
@@ -64,19 +64,19 @@ def pending_command(request: Request, pk: int) -> HttpResponse:
     context = {
         "pending": command,
         "next_step": _next_step(command, access.gate),
-        "offers": [offer(access, code, command) for code in ACTIONS if command.current],
+        "offers": [offer(access, code, command) for code in ACTIONS if command.current_command],
     }
     return render(request, "payer/pending/command.html", context)
 
 
 def _next_step(command: PendingCommand, gate: Gate) -> StrOrPromise:
-    if command.current is None:
+    if command.current_command is None:
         return _("It has ended, and needs nothing more.")
     if command.is_quarantined:
         return _("It is in quarantine. Nothing is sent for it, even while the workbench is open.")
     if gate.paused and command.classified_in != gate.epoch:
         return _("It has no class yet.")
-    if command.current.state == CommandState.BLOCKED:
+    if command.current_command.state == CommandState.BLOCKED:
         return _("It is blocked. Finance sees why, and can clear it while the workbench is open.")
     if not gate.paused or command.named_in == gate.epoch:
         return _("The worker is seeing to it.")

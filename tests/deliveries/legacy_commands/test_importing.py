@@ -115,7 +115,7 @@ def test_one_bad_line_is_named_and_stops_the_whole_file(load, change, message):
 
 
 def test_a_file_of_another_shape_is_told_what_it_is(load, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_COMMANDS", 2)
+    monkeypatch.setattr(reading, "MAX_COMMANDS", 2)
     for content, message in [
         (json.dumps([older.record()]), "This is a JSON array"),
         (json.dumps(older.record(), indent=2), "spread over lines"),

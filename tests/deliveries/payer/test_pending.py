@@ -187,7 +187,7 @@ def test_release_staff_find_a_command_by_its_key_and_learn_of_no_family(payer):
     admission, _other = with_lost_bind_replies(payer, 2)
     make.pause()
     desk = Desk("release")
-    found = desk.get("/commands/pending/", data={"q": admission.current.key})
+    found = desk.get("/commands/pending/", data={"q": admission.current_command.key})
     assert records_in(found) == [admission.pk]
     name(admission)
     run()

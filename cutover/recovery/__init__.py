@@ -1,0 +1,1 @@
+"""Letting one named command go to the payer while the workbench is paused."""

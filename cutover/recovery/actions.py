@@ -1,0 +1,98 @@
+"""The actions on commands that, during a pause, only an owner of the release may take."""
+
+from typing import Any
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from cutover.releases.queries import owns_the_pause
+from deliveries.legacy_commands import rules as legacy_rules
+from deliveries.legacy_commands import store as legacy_store
+from deliveries.legacy_commands.actions import LegacyCommandAction
+from deliveries.legacy_commands.codes import LegacyClass
+from deliveries.legacy_commands.forms import SendAgainForm
+from deliveries.legacy_commands.models import OlderCommand
+from deliveries.payer.codes import IDLE, Stage
+from deliveries.payer.legacy import is_being_sent
+from deliveries.payer.models import PendingCommand
+from deliveries.payer.pending import forms, queries, store
+from deliveries.payer.pending.actions import PAYER_CHANGED, PendingAction
+from workbench.authority.access import AccessContext, Grant
+from workbench.authority.actions import Outcome
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, NotPermitted
+
+
+def _require_owner(access: AccessContext) -> None:
+    if access.gate.paused and not owns_the_pause(access.person):
+        raise NotPermitted(gettext("During a pause, this needs an owner of the release under way."))
+
+
+class Recover(PendingAction):
+    code = "pending.recover"
+    label = _("Authorize its recovery now")
+    done = _("Recovery authorized by name")
+    explanation = _(
+        "The worker sends this command exactly as it was saved, and takes this one payment to its "
+        "end, which may pay it. Everything else stays stopped."
+    )
+    form = forms.EvidenceForm
+    is_dangerous = True
+    settles = False
+
+    def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:
+        _require_owner(access)
+        super().check(access, command, grant)
+        if not queries.is_reconcilable(command):
+            raise Conflict(PAYER_CHANGED)
+
+    def run(self, proof: Proof, command: PendingCommand, answers: dict[str, Any]) -> Outcome:
+        store.authorize(command, settle=self.settles, reason=answers["evidence"], proof=proof)
+        return Outcome(gettext("The worker is seeing to %s.") % command, command.get_absolute_url())
+
+
+class Settle(Recover):
+    code = "pending.settle"
+    label = _("Authorize its settlement now")
+    done = _("Settlement authorized by name")
+    explanation = _(
+        "The bind is not sent again. The payer gives its final word: either it has paid, or it "
+        "never will and the payment is due again. Everything else stays stopped."
+    )
+    is_dangerous = False
+    settles = True
+
+    def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:
+        super().check(access, command, grant)
+        if command.stage != Stage.BINDING:
+            raise Conflict(_("Only a bind that has given no evidence can be settled."))
+        if command.current_command and command.current_command.state not in IDLE:
+            raise Conflict(_("Its bind is in flight or has been answered. Recover it instead."))
+
+
+class SendAgain(LegacyCommandAction):
+    code = "older.send_again"
+    label = _("Authorize sending it again")
+    done = _("Sending again authorized")
+    explanation = _(
+        "This one command goes to the payer as it was recorded, under your name. "
+        "It goes at once, even during a pause."
+    )
+    form = SendAgainForm
+    is_dangerous = True
+
+    def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
+        _require_owner(access)
+        if command.finding != LegacyClass.RECOVERY:
+            raise Conflict(_("Only a reconciled recovery can be sent again."))
+        if (
+            legacy_rules.require_safe_to_send(command, access.policy).audience
+            != command.history[0].payer
+        ):
+            raise Conflict(_("The payer has changed since it was reconciled. Classify it again."))
+        if is_being_sent(command.origin, access.gate):
+            raise Conflict(_("This command is already being sent again."))
+
+    def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
+        legacy_store.send_again(command, proof=proof)
+        return Outcome(gettext("%s will be sent again.") % command, command.get_absolute_url())
