@@ -13,10 +13,10 @@ from deliveries.legacy_commands.codes import LegacyClass
 from deliveries.legacy_commands.forms import SendAgainForm
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.payer.codes import IDLE, Stage
-from deliveries.payer.legacy import is_being_sent
 from deliveries.payer.models import PendingCommand
 from deliveries.payer.pending import forms, queries, store
 from deliveries.payer.pending.actions import PAYER_CHANGED, PendingAction
+from deliveries.payer.resends import is_being_sent
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import Outcome
 from workbench.authority.proofs import Proof

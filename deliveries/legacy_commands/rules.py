@@ -10,7 +10,7 @@ from deliveries.legacy_commands.codes import LegacyClass, Meaning
 from deliveries.legacy_commands.models import Classification, OlderCommand
 from deliveries.legacy_commands.policy import LegacyCommands
 from deliveries.legacy_commands.receipts import LegacyReceipt
-from deliveries.payer import legacy
+from deliveries.payer import months
 from deliveries.payer.codes import EndReason, Stage
 from deliveries.payer.config import Payer, configured_payer
 from deliveries.payer.models import Admission
@@ -85,7 +85,7 @@ def require_clear_success(command: OlderCommand, access: AccessContext) -> None:
     for other in command.others_in_its_month().exclude(finding=LegacyClass.NOT_DONE):
         if any(receipt.is_accepted for receipt in other.receipts):
             raise Conflict(_("Its month has two receipts: %s has one too.") % other)
-    if command.case_id and command.month and legacy.has_gone_out(command.case_id, command.month):
+    if command.case_id and command.month and months.has_gone_out(command.case_id, command.month):
         raise Conflict(_("Its month has already been released or paid."))
 
 
@@ -122,7 +122,7 @@ def require_safe_to_send(command: OlderCommand, policy: Policy) -> Payer:
         raise Conflict(_("It was once proven not done, so another payment may take its place."))
     if other := command.others_in_its_month().exclude(finding=LegacyClass.NOT_DONE).first():
         raise Conflict(_("%s is for the same month, and is not proven not done.") % other)
-    if command.case_id and command.month and legacy.has_gone_out(command.case_id, command.month):
+    if command.case_id and command.month and months.has_gone_out(command.case_id, command.month):
         raise Conflict(_("The workbench has itself released or paid this month."))
     if not re.fullmatch(IDENTIFIER, command.idempotency_key):
         raise Conflict(_("Its key cannot be sent in a header as it was recorded."))

@@ -11,7 +11,7 @@ from deliveries.legacy_commands.codes import AGREE, ORIGIN_PREFIX, PROVEN, RECOR
 from deliveries.legacy_commands.models import Classification, OlderCommand
 from deliveries.legacy_commands.queries import case_ids_by_reference
 from deliveries.legacy_commands.receipts import LegacyReceipt
-from deliveries.payer import legacy
+from deliveries.payer import months, resends
 from deliveries.payer.codes import CommandState
 from deliveries.payer.models import Block, Command
 from deliveries.protocol.wire import KEY_HEADER, Operation
@@ -53,8 +53,8 @@ def link(command: OlderCommand, case: Case, month: date, *, reason: str, proof: 
     """Say which agreement and month a command was for, and block only that month."""
     proof.require("older.link", on=command)
     effects = proof.transaction.prove(code="older.apply")
-    legacy.stop_sending(command.origin, proof=proof)
-    legacy.unblock([command.origin], proof=effects)
+    resends.stop_sending(command.origin, proof=proof)
+    months.unblock([command.origin], proof=effects)
     before = {"month": command.month}
     if not command.is_linked:
         command.recorded_month = command.month
@@ -72,7 +72,7 @@ def classify(classification: Classification, *, proof: Proof) -> None:
     command, finding = classification.command, LegacyClass(classification.finding)
     is_agreed = finding in PROVEN and classification.meaning
     proof.require(AGREE if is_agreed else RECORDED_BY[finding], on=command)
-    legacy.stop_sending(command.origin, proof=proof)
+    resends.stop_sending(command.origin, proof=proof)
     classification.by, classification.at = proof.access.person, proof.access.now
 
     effects = proof.transaction.prove(code="older.apply")
@@ -94,7 +94,7 @@ def classify(classification: Classification, *, proof: Proof) -> None:
     if command.blocks:
         _block([command], effects)
     elif command.case_id:
-        legacy.unblock([command.origin], proof=effects)
+        months.unblock([command.origin], proof=effects)
     proof.record(command, before=before, after=after, reason=classification.evidence)
 
 
@@ -109,8 +109,8 @@ def send_again(command: OlderCommand, *, proof: Proof) -> None:
     recovery = command.history[0]
     with translation.override(settings.LANGUAGE_CODE):  # It is stored, for every reader.
         verdict = f"{LegacyClass.RECOVERY.label}: {recovery.by.name}"
-    legacy.stop_sending(command.origin, proof=proof)  # One that a pause has held up.
-    legacy.send_again(
+    resends.stop_sending(command.origin, proof=proof)  # One that a pause has held up.
+    resends.send_again(
         origin=command.origin,
         client=recovery.payer_client,
         key=command.idempotency_key,
@@ -132,9 +132,9 @@ def _count(classification: Classification, proof: Proof) -> None:
         return
     command.is_counted = True
     if not rules.is_already_counted(classification, command.month, amount):
-        classification.was_paid_already = legacy.has_gone_out(command.case.pk, command.month)
+        classification.was_paid_already = months.has_gone_out(command.case.pk, command.month)
         receipt = LegacyReceipt(classification.receipt)
-        legacy.count_as_paid(
+        months.count_as_paid(
             command.case,
             command.month,
             amount=amount,
@@ -151,7 +151,7 @@ def _uncount(command: OlderCommand, proof: Proof) -> None:
     success = command.last(LegacyClass.SUCCESS)
     if not (success and command.case and command.month):
         return
-    if legacy.count_as_unpaid(command.case, command.month, origin=command.origin, proof=proof):
+    if months.count_as_unpaid(command.case, command.month, origin=command.origin, proof=proof):
         # Another record of this same payment was never counted itself, so it is asked about anew.
         duplicates = [other for other, same in rules.counted_in_its_month(success).items() if same]
         for duplicate in duplicates:
@@ -169,7 +169,7 @@ def _stop_resends_in_same_month(commands: Sequence[OlderCommand], proof: Proof) 
     waiting = [origin.removeprefix(ORIGIN_PREFIX) for origin in origins]
     for other in OlderCommand.objects.filter(pk__in=waiting):
         if ids.intersection(other.others_in_its_month().values_list("pk", flat=True)):
-            legacy.stop_sending(other.origin, proof=proof)
+            resends.stop_sending(other.origin, proof=proof)
             proof.record(other, event="older.stop")
 
 
@@ -179,4 +179,4 @@ def _block(commands: Sequence[OlderCommand], proof: Proof) -> None:
         for c in commands
         if c.blocks and c.case_id and c.month
     ]
-    legacy.block(blocks, proof=proof)
+    months.block(blocks, proof=proof)

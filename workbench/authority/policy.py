@@ -304,3 +304,11 @@ def _fault(section: str, error: ErrorDetails) -> PolicyFault:
     if error["type"] == "value_error":
         return PolicyFault(keys, error["msg"].removeprefix("Value error, "))
     return PolicyFault(keys, _("This value cannot be used here."))
+
+
+def leaf_keys(value: Any, keys: Keys) -> Iterator[Keys]:
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            yield from leaf_keys(inner, (*keys, key))
+    else:
+        yield keys

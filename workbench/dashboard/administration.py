@@ -18,7 +18,7 @@ from workbench.authority.roles import Role
 from workbench.journal.models import Entry
 from workbench.people import caseload, queries
 from workbench.people.offices.queries import unsupervised
-from workbench.policies import versions
+from workbench.policies import queries as versions
 from workbench.ui.history.entries import Description, describe
 from workbench.ui.history.queries import visible_entries
 

@@ -12,7 +12,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.people.forms import ReasonForm
-from workbench.policies import store, versions
+from workbench.policies import queries, store
 from workbench.policies.context import version_context
 from workbench.policies.forms import ProposalForm, faults_of
 
@@ -46,7 +46,7 @@ class Revise(Drafting[PolicyVersion]):
         rules.authorize(access, ACTIONS[Propose.code], None)
 
     def run(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> Outcome:
-        if versions.open_proposals(proof.access).contains(version):
+        if queries.open_proposals(proof.access).contains(version):
             store.withdraw(version, proof=proof, reason="")
         return Propose().run(proof.transaction.prove(code=Propose.code), None, answers)
 
@@ -59,7 +59,7 @@ class Decision(FormAction[PolicyVersion]):
     def check(self, access: AccessContext, version: PolicyVersion, grant: Grant | None) -> None:
         if version.parent_id != access.policy.version:
             raise Conflict(_("This version was not written from the policy that is now in force."))
-        if not versions.open_proposals(access).contains(version):
+        if not queries.open_proposals(access).contains(version):
             raise Conflict(_("This proposal was withdrawn."))
 
 
@@ -84,7 +84,7 @@ class Publish(Decision):
 
     def check(self, access: AccessContext, version: PolicyVersion, grant: Grant | None) -> None:
         super().check(access, version, grant)
-        if versions.is_own(access, version) and (gains := _own_gains(access, version)):
+        if queries.is_own(access, version) and (gains := _own_gains(access, version)):
             sentence = _("Your proposal gives you %s, so another administrator must publish it.")
             raise NotPermitted(sentence % ", ".join(gains))
 
@@ -103,7 +103,7 @@ def _own_gains(access: AccessContext, version: PolicyVersion) -> list[str]:
 
     Administrators may take back what is theirs by default, or a lone one could never add a second.
     """
-    then = replace(access, policy=versions.opened(version))
+    then = replace(access, policy=queries.opened(version))
     return [
         code
         for code, action in sorted(ACTIONS.items())

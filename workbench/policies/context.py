@@ -9,28 +9,27 @@ from django.utils.translation import gettext as _
 from deliveries.policy import Notices
 from workbench.authority.access import AccessContext
 from workbench.authority.models import PolicyVersion
-from workbench.authority.policy import read_toml, value_at
-from workbench.policies import effects, samples, versions
-from workbench.policies.outline import leaves
-from workbench.policies.versions import Fate
+from workbench.authority.policy import leaf_keys, read_toml, value_at
+from workbench.policies import effects, queries, samples
+from workbench.policies.queries import Fate
 from workbench.ui.offers import offer
 
 RECENT_VERSIONS = 10
 
 
 def version_context(access: AccessContext, version: PolicyVersion) -> dict[str, Any]:
-    fate = versions.fates(access)[version.pk]
+    fate = queries.fates(access)[version.pk]
     parent = PolicyVersion.visible_to(access).filter(pk=version.parent_id or 0).first()
     context = {
         "version": version,
         "fate": fate,
-        "tone": versions.TONES.get(fate, "plain"),
+        "tone": queries.TONES.get(fate, "plain"),
         "difference": difference(parent.text, version.text) if parent else [],
         "offers": [] if fate == Fate.IN_FORCE else [offer(access, "policy.revise", version)],
     }
     if fate != Fate.PROPOSED:
         return context
-    old, new = access.policy, versions.opened(version)
+    old, new = access.policy, queries.opened(version)
     reworded = [k for k, w in new[Notices].wording.items() if w != old[Notices].wording[k]]
     return context | {
         "is_proposed": True,
@@ -43,11 +42,11 @@ def version_context(access: AccessContext, version: PolicyVersion) -> dict[str, 
 
 def _reversals(access: AccessContext, proposal: PolicyVersion) -> Iterator[effects.Effect]:
     """Warn of each recent publication that this proposal would undo, naming the settings."""
-    recent = versions.published(access.policy.version)[: RECENT_VERSIONS + 1]
+    recent = queries.published(access.policy.version)[: RECENT_VERSIONS + 1]
     texts = dict(PolicyVersion.objects.filter(pk__in=recent).values_list("pk", "text"))
     documents = [read_toml(texts[pk]) for pk in recent]
     proposed, in_force = read_toml(proposal.text), documents[0]
-    settings = {*leaves(proposed, ()), *leaves(in_force, ())}
+    settings = {*leaf_keys(proposed, ()), *leaf_keys(in_force, ())}
     changed = {keys for keys in settings if value_at(proposed, keys) != value_at(in_force, keys)}
     for pk, before in zip(recent, documents[1:], strict=False):
         if undone := {

@@ -5,8 +5,8 @@ import re
 import tomllib
 from collections.abc import Iterable
 
-from workbench.authority.policy import Document, Keys, set_at, value_at
-from workbench.policies.outline import Statement, leaves, statements
+from workbench.authority.policy import Document, Keys, leaf_keys, set_at, value_at
+from workbench.policies.line_numbers import Statement, statements
 
 
 def add(text: str, keys: Keys, source: str) -> str:
@@ -63,7 +63,7 @@ def _write_out(text: str, keys: Keys, wanted: Document) -> str:
     above = [each for each in statements(text) if keys[: len(each.table)] == each.table]
     table = max((each.table for each in above), key=len, default=())
     own = [each for each in above if each.table == table]
-    new = _dotted(leaves(value_at(wanted, keys), keys), table, wanted)
+    new = _dotted(leaf_keys(value_at(wanted, keys), keys), table, wanted)
     at = own[-1].end if own else 0
     lines[at:at] = new
     for each in own:

@@ -9,7 +9,7 @@ from workbench.authority.access import AccessContext
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import PolicyVersion
 from workbench.forms.fields import NoteField
-from workbench.policies import outline, upgrades, versions
+from workbench.policies import line_numbers, queries, upgrades
 from workbench.policies.merging import merge_lines
 
 MOST_FAULTS = 20
@@ -29,12 +29,12 @@ def faults_of(text: str, access: AccessContext) -> list[str]:
             section.check_proposal(access.policy)
         except policy.InvalidPolicy as faulty:
             faults += faulty.faults
-    return outline.located(faults[:MOST_FAULTS], text)
+    return line_numbers.located(faults[:MOST_FAULTS], text)
 
 
 def _blanks(document: policy.Document) -> Iterator[policy.PolicyFault]:
     """A programme or a reason with no name could not be chosen, nor a notice signed."""
-    for keys in outline.leaves(document, ()):
+    for keys in policy.leaf_keys(document, ()):
         if isinstance(value := policy.value_at(document, keys), str) and not value.strip():
             yield policy.PolicyFault(keys, str(_("It is empty.")))
 
@@ -46,7 +46,7 @@ def _starting_text(version: PolicyVersion | None, in_force: PolicyVersion) -> st
     Its whole text would undo that publication.
     """
     text = upgrades.editable(version or in_force, in_force)
-    if version and version.parent and version.pk not in versions.published(in_force.pk):
+    if version and version.parent and version.pk not in queries.published(in_force.pk):
         base, now = (upgrades.editable(each, in_force) for each in (version.parent, in_force))
         return merge_lines(base, mine=text, theirs=now).text
     return text

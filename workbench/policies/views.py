@@ -3,7 +3,7 @@ from django.shortcuts import render
 
 from deliveries.policy import Notices
 from workbench.authority.models import PolicyVersion
-from workbench.policies import samples, versions
+from workbench.policies import queries, samples
 from workbench.policies.actions import Publish
 from workbench.policies.context import version_context
 from workbench.ui.offers import offer
@@ -12,12 +12,12 @@ from workbench.ui.requests import Request
 
 def policy(request: Request) -> HttpResponse:
     access = request.access
-    fates = versions.fates(access)
+    fates = queries.fates(access)
     every = PolicyVersion.visible_to(access).defer("text").order_by("-pk")
     context = {
         "version": PolicyVersion.load(access, access.policy.version),
         "versions": [
-            (each, fates[each.pk], versions.TONES.get(fates[each.pk], "plain"))
+            (each, fates[each.pk], queries.TONES.get(fates[each.pk], "plain"))
             for each in every
             if each.pk in fates
         ],
@@ -37,6 +37,6 @@ def version(request: Request, pk: int) -> HttpResponse:
 
 def notices(request: Request, pk: int) -> HttpResponse:
     found = PolicyVersion.load(request.access, pk)
-    rules = versions.opened(found)
+    rules = queries.opened(found)
     shown = samples.notices(rules, request.access.today, rules[Notices].wording)
     return render(request, "policies/notices.html", {"version": found, "samples": shown})

@@ -12,7 +12,7 @@ from django.utils.http import http_date
 from cutover.inventory.queries import gate_status
 from deliveries.clients.models import Client
 from deliveries.hold_api.models import Hold, Tombstone
-from deliveries.payer import attempts, legacy
+from deliveries.payer import attempts, resends
 from deliveries.payer.models import Attempt, Command
 from deliveries.payer.probe import probe
 from deliveries.payer.sender import CommandSender
@@ -344,7 +344,7 @@ def test_a_worker_killed_in_the_middle_of_a_bind_is_made_good_by_another(payer, 
 
 def test_a_recorded_command_goes_as_it_was_with_no_new_header(payer):
     with authority("install", actor=Actor.of(cast.person("finance"))) as current:
-        legacy.send_again(
+        resends.send_again(
             origin="older:1",
             client="holder",
             key="old-1",

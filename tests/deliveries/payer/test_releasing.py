@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from deliveries.hold_api.models import Hold
-from deliveries.payer import legacy
+from deliveries.payer import months
 from deliveries.payer.models import Admission, Block, Command
 from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Batch, Month, Payment, QueuedMonth
@@ -31,7 +31,7 @@ def suspend(agreement):
 def block(agreement, offset=-1):
     with authority("install", actor=HOST) as current:
         row = Block(case_id=agreement.pk, month=payments.month(offset), origin="older:1", url="/")
-        legacy.block([row], proof=current.prove())
+        months.block([row], proof=current.prove())
 
 
 def test_a_payment_is_saved_then_held_then_fenced_then_bound(payer):
@@ -195,7 +195,7 @@ def test_a_block_stops_release_fence_and_repair_until_it_is_lifted(payer):
     assert state(payment) == "due"
 
     with authority("install", actor=HOST) as current:
-        legacy.unblock(["older:1"], proof=current.prove())
+        months.unblock(["older:1"], proof=current.prove())
     monthly.catch_up()
     assert (state(payment), payments.figures()["total"]) == ("void", 650)
 
@@ -203,9 +203,9 @@ def test_a_block_stops_release_fence_and_repair_until_it_is_lifted(payer):
 @pytest.mark.parametrize(("receipt", "gaps"), [("600.00", []), ("550.00", [50])])
 def test_a_receipt_counts_as_disbursed_for_its_own_amount(agency, receipt, gaps):
     (agreement,) = payments.calculated()
-    assert not legacy.has_gone_out(agreement.pk, payments.month())
+    assert not months.has_gone_out(agreement.pk, payments.month())
     with authority("install", actor=HOST) as current:
-        legacy.count_as_paid(
+        months.count_as_paid(
             agreement.case,
             payments.month(),
             amount=Decimal(receipt),
@@ -216,7 +216,7 @@ def test_a_receipt_counts_as_disbursed_for_its_own_amount(agency, receipt, gaps)
     paid = payments.payment(agreement)
     assert (paid.state, str(paid.amount)) == ("disbursed", receipt)
     assert [each.amount for each in Adjustment.objects.all()] == gaps
-    assert legacy.has_gone_out(agreement.pk, payments.month())
+    assert months.has_gone_out(agreement.pk, payments.month())
     assert "An older command" in Desk("finance").read(paid)
 
 

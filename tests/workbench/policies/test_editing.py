@@ -4,9 +4,8 @@ import tomllib
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from workbench.authority.policy import set_at, value_at
+from workbench.authority.policy import leaf_keys, set_at, value_at
 from workbench.policies import editing
-from workbench.policies.outline import leaves
 
 NAMES = st.sampled_from(["a", "b", "c.d"])
 VALUES = st.sampled_from([1, True, "two\nlines ] 한", ["x"]])
@@ -45,7 +44,7 @@ def text_of(document, data):
 
 
 def some_keys(document, data):
-    leaf = data.draw(st.sampled_from(list(leaves(document, ()))))
+    leaf = data.draw(st.sampled_from(list(leaf_keys(document, ()))))
     return leaf[: data.draw(st.integers(1, len(leaf)))]
 
 

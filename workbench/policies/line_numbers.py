@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from workbench.authority import policy
 from workbench.authority.policy import Keys, PolicyFault
+from workbench.authority.policy import leaf_keys as leaves
 
 # Strings and comments are matched only to step over the brackets and line ends in them.
 TOKEN = re.compile(
@@ -62,14 +63,6 @@ def _ends(text: str) -> Iterator[int]:
         depth += (token.lastgroup == "opens") - (token.lastgroup == "closes")
         if token.lastgroup == "ends" and not depth:
             yield number
-
-
-def leaves(value: Any, keys: Keys) -> Iterator[Keys]:
-    if isinstance(value, dict) and value:
-        for key, inner in value.items():
-            yield from leaves(inner, (*keys, key))
-    else:
-        yield keys
 
 
 def located(faults: list[PolicyFault], text: str) -> list[str]:
