@@ -1,10 +1,14 @@
+import re
+
 import pytest
 from django.urls import reverse
 
 from tests.support import cast, make, seals
 from tests.support.desk import Desk, records_in
+from workbench.authority.actions import ACTIONS
 from workbench.authority.models import Office, Person
 from workbench.journal.models import Entry
+from workbench.ui.history import labels
 
 
 @pytest.fixture
@@ -81,3 +85,14 @@ def test_the_page_of_an_altered_entry_does_not_pass_it_off_as_true(approval, det
     assert "cannot be trusted" not in Desk("auditor").read(page_of(approval))
     seals.as_owner(f"UPDATE journal_entry SET detail = {detail} WHERE id = {approval.pk}")
     assert "cannot be trusted" in Desk("auditor").read(page_of(approval))
+
+
+def test_a_fact_with_no_label_of_its_own_takes_that_of_the_form_field(agency, monkeypatch):
+    agreement = make.agreement()
+    Desk("supervisor").do(
+        "agreement.amend", agreement, monthly_amount="700", on=make.today(), note="A raise."
+    )
+    monkeypatch.delitem(labels.FACTS, "monthly_amount")
+    label = ACTIONS["agreement.amend"].form.base_fields["monthly_amount"].label
+
+    assert re.search(f"{label}: [0-9.]+ → 700", Desk("supervisor").read(agreement))

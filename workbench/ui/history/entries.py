@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from workbench.authority.actions import ACTIONS
+from workbench.authority.actions import ACTIONS, FormAction
 from workbench.authority.actors import ActorKind
 from workbench.authority.policy import Policy
 from workbench.authority.roles import Role
@@ -51,7 +51,7 @@ def describe(entry: Entry, policy: Policy) -> Description:
         who=actor_name(facts),
         capacity=f"{Role(facts['role']).label}, {facts['from_office']}" if "role" in facts else "",
         reason=stored_text(facts.get("reason", "")),
-        changes=list(_changes(facts.get("before", {}), facts.get("after", {}), policy)),
+        changes=list(_changes(entry, policy)),
         is_damaged=not entry.is_genuine,
     )
 
@@ -80,15 +80,21 @@ def stored_text(text: str) -> str:
     return gettext(text) if text.endswith(".") else text
 
 
-def _changes(
-    before: Mapping[str, Any], after: Mapping[str, Any], policy: Policy
-) -> Iterator[Change]:
+def _changes(entry: Entry, policy: Policy) -> Iterator[Change]:
+    before, after = entry.facts.get("before", {}), entry.facts.get("after", {})
     for name in {**after, **before}:
         if name not in HIDDEN_FACTS:
-            fact = FACTS.get(name, Fact(name))
+            fact = FACTS.get(name) or _form_field(entry.action, name)
             old, new = (
                 "" if values.get(name) in (None, "") else fact.show(values[name], policy)
                 for values in (before, after)
             )
             if old != new:
                 yield Change(fact.label, old, new)
+
+
+def _form_field(code: str, name: str) -> Fact:
+    """Label a fact that no `labels.py` names as the action's form labels its field."""
+    action = ACTIONS.get(code)
+    field = action.form.base_fields.get(name) if isinstance(action, FormAction) else None
+    return Fact((field and field.label) or name)
