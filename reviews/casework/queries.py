@@ -18,7 +18,6 @@ from django.db.models.lookups import Exact, Range
 from reviews.agreements.models import Review
 from reviews.agreements.policy import Reviews
 from reviews.agreements.rules import program_of
-from reviews.casework import queries
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewStage, ReviewState
 from reviews.lifecycle import due_dates
 from workbench.authority import rules
@@ -175,7 +174,7 @@ def window_ends(review: Review, access: AccessContext) -> date:
     the first review's due date stands in, since it was set by the activation or by an import.
     """
     agreement = review.agreement
-    last = queries.last_completion(review)
+    last = last_completion(review)
     due = due_dates.cycle_from(last, program_of(agreement, access)) if last else {}
     first = agreement.reviews.filter(kind=review.kind).earliest("pk")
     return due.get(review.kind, first.due_on) + timedelta(days=access.policy[Reviews].grace_days)

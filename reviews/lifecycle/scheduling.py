@@ -93,7 +93,7 @@ def reviews_on_starting(proof: Proof, agreement: Agreement, on: date) -> list[Ne
     dues = dues_on_starting(agreement, on, proof.access)
     reviews = agreement.reviews.order_by("pk")
     return [
-        NewReview(proof, agreement, k, due, reviews.filter(kind=k).reviews())
+        NewReview(proof, agreement, k, due, reviews.filter(kind=k).last())
         for k, due in dues.items()
     ]
 
