@@ -16,7 +16,7 @@ from reviews.payments.codes import BatchState
 from reviews.payments.models import Batch, QueuedMonth
 from reviews.sweep import codes as sweep
 from reviews.sweep.models import Run
-from workbench.imports.models import BUSY, Upload
+from workbench.imports.models import BUSY_STATES, Upload
 from workbench.lazy import StrOrPromise
 from workbench.people.caseload import unrestricted
 from workbench.ui.counts import Counts
@@ -82,7 +82,7 @@ KINDS = [
     ),
     WorkKind(
         _("Files being checked or imported"),
-        Upload.objects.filter(state__in=BUSY),
+        Upload.objects.filter(state__in=BUSY_STATES),
         _("A pause undoes an import"),
     ),
 ]

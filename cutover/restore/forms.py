@@ -24,7 +24,7 @@ from workbench.tables import (
     Conventions,
     Limits,
     Problem,
-    Row,
+    TableRow,
     not_a_record,
     read_table,
 )
@@ -119,7 +119,7 @@ class ListForm(ActionForm):
         return Listed(records, digest, table.unread_sheets)
 
 
-def _other_faults(row: Row, error: ValueError) -> list[Problem]:
+def _other_faults(row: TableRow, error: ValueError) -> list[Problem]:
     """Return the row's faults, less those that only follow from a cell that could not be read."""
     if not row.problems:
         filled = [value for value in row.values.values() if value is not None]

@@ -20,7 +20,7 @@ from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, CaseGrant, OfficeGrant, Person
 from workbench.authority.roles import Role
 from workbench.journal.models import Entry
-from workbench.people.queries import describe_held
+from workbench.people.queries import describe_grant
 
 # The ordinary action that takes each away again, or mends it.
 OF_PEOPLE = {
@@ -177,7 +177,7 @@ def _of_people(withdrawals: Sequence[Withdrawal]) -> Iterator[Item]:
         if each.kind == WithdrawalKind.ROLE:
             grant = held.get((person.pk, each.facts["role"], each.facts["office"]))
             role = f"{Role(each.facts['role']).label}, {each.facts['office']}"
-            is_gone, detail = not grant, f"{detail}: {describe_held(grant) if grant else role}"
+            is_gone, detail = not grant, f"{detail}: {describe_grant(grant) if grant else role}"
         elif each.kind != WithdrawalKind.ACCOUNT:
             here = dates_from[WithdrawalKind(each.kind)].get(person.pk)
             is_gone = not here or here >= datetime.fromisoformat(each.facts["at"])

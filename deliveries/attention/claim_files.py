@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 
 from django.utils.translation import gettext as _
 
-from workbench.tables import MAX_ROWS, Problem, Row
+from workbench.tables import MAX_ROWS, Problem, TableRow
 from workbench.tables.problems import bad_file
 
 SUFFIX = ".claim"
@@ -33,12 +33,12 @@ class ClaimFolder:
         self.unread_sheets: list[str] = []
         self.accented_names: list[str] = []
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[TableRow]:
         for number, name in enumerate(self.names, 1):
             try:
-                yield Row(number, _values(name), [])
+                yield TableRow(number, _values(name), [])
             except ValueError as error:
-                yield Row(number, {}, [Problem(str(error), number)])
+                yield TableRow(number, {}, [Problem(str(error), number)])
 
     def locate(self, problem: Problem) -> Problem:
         """By the name of its file."""

@@ -20,8 +20,8 @@ from deliveries.ledger.models import Delivery
 from deliveries.recipients.models import Tie
 from workbench.authority.access import AccessContext
 from workbench.authority.proofs import Proof
-from workbench.imports.importer import BadCell, Importer, Rows, Values, one_of
-from workbench.tables import Column, ColumnKind, Conventions, Problem, Row
+from workbench.imports.importer import BadCell, Importer, RowSource, Values, read_choice
+from workbench.tables import Column, ColumnKind, Conventions, Problem, TableRow
 from workbench.tables.identifiers import IdentifierKey, identifier_key
 from workbench.tables.problems import excerpt
 
@@ -42,7 +42,7 @@ class Claims(Importer[OlderClaim]):
 
     folder: ClaimFolder | None = None
 
-    def open(self, path: Path, conventions: Conventions) -> Rows:
+    def open(self, path: Path, conventions: Conventions) -> RowSource:
         self.folder = ClaimFolder(path) if path.is_dir() else None
         return self.folder or super().open(path, conventions)
 
@@ -54,7 +54,7 @@ class Claims(Importer[OlderClaim]):
         sealed = Delivery.objects.filter(state=DeliveryState.LEGACY_UNKNOWN)
         self.known = set(sealed.values_list(*send_checks.CLAIM_FIELDS))
 
-    def look_up(self, rows: Sequence[Row]) -> None:
+    def look_up(self, rows: Sequence[TableRow]) -> None:
         names = {row.values["recipient"] for row in rows}
         # A claim does not say which case it was about, so a restricted one is put last and wins.
         ties = Tie.objects.select_related("recipient", "case").order_by("case__restricted", "pk")
@@ -64,7 +64,7 @@ class Claims(Importer[OlderClaim]):
 
     def read(self, values: Values) -> OlderClaim | None:
         tie = self.attempt(self._tie, values)
-        kind = self.attempt(one_of, values, "kind", self.kinds)
+        kind = self.attempt(read_choice, values, "kind", self.kinds)
         if (day := values["date"]) > self.access.today + AHEAD:
             raise BadCell("date", gettext("%s is in the future.") % day)
         if not tie or not kind:

@@ -14,7 +14,7 @@ from deliveries.legacy_commands.queries import case_ids_by_reference
 from deliveries.legacy_commands.records import Record
 from workbench.authority.actors import HOST
 from workbench.authority.transaction import authority
-from workbench.imports.loading import MOST_PROBLEMS
+from workbench.imports.loading import MAX_PROBLEMS
 from workbench.tables import BadFile, Problem
 from workbench.tables.identifiers import clean_identifier, identifier_key
 
@@ -60,7 +60,7 @@ def _new_commands(records: dict[int, Record], problems: list[Problem]) -> list[O
             problems.append(reading.problem(line, message, field))
     problems += _match_cases({line: record for line, record in new.items() if record.command.month})
     if problems:
-        raise BadFile(problems[:MOST_PROBLEMS])
+        raise BadFile(problems[:MAX_PROBLEMS])
     return [record.command for record in new.values()]
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from deliveries.legacy_commands.records import Record
 from deliveries.protocol.parsing import MAX_BODY_BYTES, read_json
 from deliveries.protocol.problems import ProblemError
-from workbench.imports.loading import MOST_PROBLEMS
+from workbench.imports.loading import MAX_PROBLEMS
 from workbench.tables import BadFile, Problem
 from workbench.tables.problems import bad_file
 from workbench.tables.text import PADDING
@@ -36,7 +36,7 @@ def read(path: Path) -> tuple[dict[int, Record], list[Problem]]:
             problems += (problem(number, text, name) for name, text in record.faults.items())
             if not record.faults:
                 records[number] = record
-        if len(problems) >= MOST_PROBLEMS:
+        if len(problems) >= MAX_PROBLEMS:
             raise BadFile(problems)
     return records, problems
 

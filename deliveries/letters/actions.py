@@ -24,7 +24,7 @@ from workbench.authority.models import Office
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
-from workbench.authority.rules import authorize, cases_in_reach, why_not
+from workbench.authority.rules import authorize, permitted_cases, why_not
 from workbench.ui.offers import Offer
 
 MOST_IN_A_BATCH = 200
@@ -142,7 +142,7 @@ def offer_batch(access: AccessContext, office: Office) -> Offer:
 
 
 def _printable(access: AccessContext, office: Office) -> QuerySet[Delivery]:
-    in_reach = cases_in_reach(access, Print.code, "case__")
+    in_reach = permitted_cases(access, Print.code, "case__")
     return letters_to_print(access).filter(in_reach, case__office=office).order_by("pk")
 
 

@@ -9,7 +9,7 @@ from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import PRINTED
 from deliveries.letters.models import LetterBatch
 from workbench.authority.access import AccessContext
-from workbench.authority.rules import cases_in_reach
+from workbench.authority.rules import permitted_cases
 
 
 def letters_to_print(access: AccessContext) -> QuerySet[Delivery]:
@@ -28,7 +28,7 @@ def unconfirmed(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]
 
 def to_confirm(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
     """The unconfirmed letters that are theirs to settle."""
-    return unconfirmed(batch, access).filter(cases_in_reach(access, "letter.settle", "case__"))
+    return unconfirmed(batch, access).filter(permitted_cases(access, "letter.settle", "case__"))
 
 
 def to_take_out(letters: Sequence[Delivery], access: AccessContext) -> dict[Delivery, str]:

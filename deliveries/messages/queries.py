@@ -7,7 +7,7 @@ from deliveries.ledger.models import Delivery
 from deliveries.messages.codes import MessageState
 from deliveries.messages.models import TO_CAREGIVER, Message, Note
 from workbench.authority.access import AccessContext
-from workbench.authority.rules import cases_in_reach
+from workbench.authority.rules import permitted_cases
 
 
 def awaiting(access: AccessContext) -> Q:
@@ -15,7 +15,7 @@ def awaiting(access: AccessContext) -> Q:
     return (
         Q(TO_CAREGIVER, state=MessageState.WRITTEN, recipient__safety_hold=False)
         & ~Q(newest__author=access.person)
-        & cases_in_reach(access, "message.approve", "case__")
+        & permitted_cases(access, "message.approve", "case__")
     )
 
 

@@ -25,7 +25,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize, grants_for
-from workbench.files.store import keep
+from workbench.files.store import save_file
 from workbench.ui import formats
 
 MAX_MONTHS_AHEAD = 60  # A later due date is probably a mistyped year.
@@ -97,7 +97,7 @@ class Submit(ReviewAction, NotifyingAction[Review]):
     def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
         access = proof.access
         files = list(review.files) if answers.get("keep_files") else []
-        files += [keep(upload, proof=proof) for upload in answers["attachments"]]
+        files += [save_file(upload, proof=proof) for upload in answers["attachments"]]
         if "draft" in answers:
             store.save_draft(review, answers["draft"], files, proof=proof)
             return Outcome(gettext("A draft of %s is saved.") % review, review.get_absolute_url())

@@ -63,7 +63,7 @@ def awaiting_approval(access: AccessContext) -> Q:
     """Match the reviews that await approval: for an approver, only those they can approve."""
     if not is_approver(access):
         return SUBMITTED
-    in_authority = rules.cases_in_reach(access, "review.approve", CASE)
+    in_authority = rules.permitted_cases(access, "review.approve", CASE)
     return SUBMITTED & in_authority & ~Q(findings__submitted_by=access.person)
 
 

@@ -8,7 +8,7 @@ from django.db.models import BooleanField, Func, Q, QuerySet
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.roles import CASE_READERS
-from workbench.authority.rules import cases_in_reach, grants_for
+from workbench.authority.rules import grants_for, permitted_cases
 
 
 def seen(access: AccessContext, field: str = "agreement") -> Q:
@@ -19,7 +19,7 @@ def seen(access: AccessContext, field: str = "agreement") -> Q:
 def in_reach(access: AccessContext, code: str) -> Q:
     """Rows whose case they may take this action on."""
     is_statewide = any(grant.covers(None) for grant in grants_for(access, code))
-    return _of_cases(cases_in_reach(access, code, ""), "agreement", most=is_statewide)
+    return _of_cases(permitted_cases(access, code, ""), "agreement", most=is_statewide)
 
 
 def among(ids: QuerySet[Any, Any], field: str = "pk") -> Q:

@@ -47,7 +47,7 @@ class Preview(FormAction[Office]):
             reason=answers["reason"],
         )
         store.add_preview(run, proof=proof)
-        among = Agreement.objects.filter(rules.cases_in_reach(access, self.code, "case__"))
+        among = Agreement.objects.filter(rules.permitted_cases(access, self.code, "case__"))
         if office.level != Level.STATE:
             below = Office.objects.filter(parent=office).values_list("pk", flat=True)
             among = among.filter(case__office__in=[office.pk, *below])

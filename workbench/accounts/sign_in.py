@@ -17,7 +17,7 @@ from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Refusal
 from workbench.authority.transaction import authority
-from workbench.people.allowing import require_allowed
+from workbench.people.allowlist import require_allowed
 from workbench.people.rules import require_passwords
 from workbench.ui import sessions
 

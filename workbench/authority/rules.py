@@ -64,7 +64,7 @@ def grants_for(access: AccessContext, code: str) -> list[Grant]:
     ]
 
 
-def cases_in_reach(access: AccessContext, code: str, path: str) -> Q:
+def permitted_cases(access: AccessContext, code: str, path: str) -> Q:
     """Match the rows on whose case they may take this action. `path` leads to the case."""
     in_offices = access.covered_by(grants_for(access, code), f"{path}office")
     return access.let_into_case(path) & in_offices

@@ -9,7 +9,7 @@ from django.db.models import Count, Q, QuerySet
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from workbench.authority.access import AccessContext
-from workbench.authority.rules import cases_in_reach
+from workbench.authority.rules import permitted_cases
 from workbench.ui import charts, formats
 
 WEEKS = 10
@@ -65,7 +65,7 @@ def _by_office(access: AccessContext) -> QuerySet[Review, Any]:
     days = _days(access)
     reviews = Review.visible_to(access).filter(_open_after(days[0]), due_on__lt=access.today)
     if queries.is_approver(access):
-        reviews = reviews.filter(cases_in_reach(access, "review.approve", queries.CASE))
+        reviews = reviews.filter(permitted_cases(access, "review.approve", queries.CASE))
     counts = {
         f"week{n}": Count("pk", filter=Q(due_on__lt=day) & _open_after(day))
         for n, day in enumerate(days)

@@ -8,7 +8,7 @@ from workbench.files.models import Part, StoredFile
 PART_BYTES = 1 << 20
 
 
-def keep(upload: UploadedFile, *, proof: Proof) -> StoredFile:
+def save_file(upload: UploadedFile, *, proof: Proof) -> StoredFile:
     proof.require("review.submit", "import.upload", on=proof.subject)
     file = StoredFile.objects.create(
         name=upload.name or "", size=upload.size or 0, digest=file_digest(upload)

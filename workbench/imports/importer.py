@@ -15,9 +15,9 @@ from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
-from workbench.imports.doubts import Doubt
+from workbench.imports.confirmation import RowWarning
 from workbench.lazy import StrOrPromise
-from workbench.tables import Column, Conventions, Problem, Row, read_table
+from workbench.tables import Column, Conventions, Problem, TableRow, read_table
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,7 +35,7 @@ class Options:
     encoding: str | None = None
 
 
-class Rows(Protocol):
+class RowSource(Protocol):
     """What an importer reads. A `Table` is one."""
 
     row_count: int
@@ -43,7 +43,7 @@ class Rows(Protocol):
     unread_sheets: list[str]
     accented_names: list[str]  # It fills as the rows are read.
 
-    def __iter__(self) -> Iterator[Row]: ...
+    def __iter__(self) -> Iterator[TableRow]: ...
 
 
 class BadCell(Exception):
@@ -70,13 +70,13 @@ class Importer(Action[None], Generic[T]):
     options: Options
     totals: dict[str, int | Decimal]  # What a preview shows, under the journal's fact names.
     faults: dict[str, str]  # What is wrong with the row that is being read, by column.
-    doubts: list[Doubt]  # What a person must confirm about that row.
+    warnings: list[RowWarning]  # What a person must confirm about that row.
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         IMPORTERS[cls.kind] = cls
 
-    def open(self, path: Path, conventions: Conventions) -> Rows:
+    def open(self, path: Path, conventions: Conventions) -> RowSource:
         return read_table(path, self.columns, conventions)
 
     def locate(self, problem: Problem) -> Problem:
@@ -86,7 +86,7 @@ class Importer(Action[None], Generic[T]):
     def begin(self) -> None:
         """Load what every row needs."""
 
-    def look_up(self, rows: Sequence[Row]) -> None:
+    def look_up(self, rows: Sequence[TableRow]) -> None:
         """Load what this batch of rows needs. A cell that could not be read is blank here."""
 
     def read(self, values: Values) -> T | None:
@@ -122,7 +122,7 @@ class Importer(Action[None], Generic[T]):
         raise NotImplementedError
 
 
-def one_of(values: Values, column: str, allowed: Collection[str]) -> str:
+def read_choice(values: Values, column: str, allowed: Collection[str]) -> str:
     """The code that the cell names, however its words are joined: "Left home" is `left_home`."""
     typed: str = values[column]
     if typed in allowed:
@@ -137,7 +137,7 @@ def one_of(values: Values, column: str, allowed: Collection[str]) -> str:
     )
 
 
-def passes(values: Values, column: str, validate: Callable[[Any], R]) -> R:
+def validate_cell(values: Values, column: str, validate: Callable[[Any], R]) -> R:
     """Apply a form's rule to the cell, and return what the rule does."""
     try:
         return validate(values[column])
@@ -148,7 +148,7 @@ def passes(values: Values, column: str, validate: Callable[[Any], R]) -> R:
         raise BadCell(column, message) from error
 
 
-def same_as(known: Mapping[str, Any], values: Values, name: str) -> None:
+def require_unchanged(known: Mapping[str, Any], values: Values, name: str) -> None:
     """An import never overwrites. The message leaves out the known value, which may be private."""
     differing = [column for column, value in known.items() if values.get(column, value) != value]
     if differing:

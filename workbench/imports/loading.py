@@ -19,11 +19,11 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.authority.rules import authorize, require_open
 from workbench.authority.transaction import authority
-from workbench.imports.doubts import Doubts, Unconfirmed
-from workbench.imports.importer import IMPORTERS, Importer, Options, Rows
-from workbench.tables import BadFile, Conventions, Problem, Row
+from workbench.imports.confirmation import FileWarnings, Unconfirmed
+from workbench.imports.importer import IMPORTERS, Importer, Options, RowSource
+from workbench.tables import BadFile, Conventions, Problem, TableRow
 
-MOST_PROBLEMS = 100
+MAX_PROBLEMS = 100
 MANY_ROWS = 1000
 
 Progress = Callable[[int, int], object]  # Rows done, and rows in all.
@@ -106,7 +106,7 @@ def _collecting_seldom() -> Iterator[None]:
 @_collecting_seldom()
 def _load(
     importer: Importer[Any],
-    table: Rows,
+    table: RowSource,
     access: AccessContext,
     proof: Proof | None,
     progress: Progress,
@@ -115,9 +115,9 @@ def _load(
     importer.access, importer.totals = access, summary.totals
     importer.begin()
     problems: list[Problem] = []
-    doubts, confirmed = Doubts(), importer.options.confirmed
+    doubts, confirmed = FileWarnings(), importer.options.confirmed
     rows = iter(table)
-    while len(problems) < MOST_PROBLEMS and (batch := list(islice(rows, importer.batch_size))):
+    while len(problems) < MAX_PROBLEMS and (batch := list(islice(rows, importer.batch_size))):
         # A problem that names no column is the whole row's, and leaves no cell to check.
         readable = [row for row in batch if not row.problems or row.problems[0].column]
         problems += (problem for row in batch for problem in row.problems if not problem.column)
@@ -140,7 +140,7 @@ def _load(
         progress(summary.new + summary.unchanged, table.row_count)
     if problems:
         problems.sort(key=lambda problem: problem.row or 0)
-        raise BadFile([importer.locate(problem) for problem in problems[:MOST_PROBLEMS]])
+        raise BadFile([importer.locate(problem) for problem in problems[:MAX_PROBLEMS]])
     summary.accented_names = table.accented_names
     if doubts.listed:
         if proof and confirmed not in (True, doubts.digest):
@@ -150,7 +150,7 @@ def _load(
     return summary
 
 
-def _read_row(importer: Importer[Any], row: Row) -> Any:
+def _read_row(importer: Importer[Any], row: TableRow) -> Any:
     """Return what the row adds. Its faults, unreadable cells included, are in `importer.faults`."""
     importer.faults, importer.doubts = {}, []
     for problem in row.problems:

@@ -22,7 +22,7 @@ MOVES: dict[str, list[UploadState]] = {
     UploadState.READY: [UploadState.IMPORTING],
     UploadState.IMPORTING: [UploadState.DONE, UploadState.FAILED],
 }
-BUSY = (UploadState.CHECKING, UploadState.IMPORTING)
+BUSY_STATES = (UploadState.CHECKING, UploadState.IMPORTING)
 
 
 class Upload(Subject):
@@ -70,4 +70,4 @@ class Upload(Subject):
 
     @property
     def is_busy(self) -> bool:
-        return self.state in BUSY
+        return self.state in BUSY_STATES

@@ -13,7 +13,7 @@ from workbench.authority.actors import SYSTEM, Actor
 from workbench.authority.refusals import Refusal
 from workbench.authority.transaction import authority
 from workbench.imports import store
-from workbench.imports.doubts import Unconfirmed
+from workbench.imports.confirmation import Unconfirmed
 from workbench.imports.importer import Options
 from workbench.imports.loading import Summary, import_file
 from workbench.imports.models import Upload, UploadState

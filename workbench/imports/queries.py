@@ -6,7 +6,7 @@ from django.core.cache import cache
 from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
 from workbench.imports.importer import IMPORTERS
-from workbench.imports.loading import MOST_PROBLEMS
+from workbench.imports.loading import MAX_PROBLEMS
 from workbench.imports.models import Upload
 from workbench.lazy import StrOrPromise
 from workbench.ui.history.labels import FACTS
@@ -16,7 +16,9 @@ def progress_key(upload: Upload) -> str:
     return f"upload:{upload.pk}:{upload.state}"
 
 
-def worded(totals: Mapping[str, Any], policy: Policy) -> list[tuple[StrOrPromise, StrOrPromise]]:
+def describe_totals(
+    totals: Mapping[str, Any], policy: Policy
+) -> list[tuple[StrOrPromise, StrOrPromise]]:
     """In the order in which the facts are declared."""
     return [(f.label, f.show(totals[name], policy)) for name, f in FACTS.items() if name in totals]
 
@@ -25,7 +27,9 @@ def upload_context(access: AccessContext, upload: Upload) -> dict[str, Any]:
     return {
         "upload": upload,
         "kind": IMPORTERS[upload.kind].label,
-        "totals": worded(upload.summary["totals"], access.policy) if upload.summary else [],
-        "may_have_more": len(upload.problems) >= MOST_PROBLEMS,
+        "totals": describe_totals(upload.summary["totals"], access.policy)
+        if upload.summary
+        else [],
+        "may_have_more": len(upload.problems) >= MAX_PROBLEMS,
         "progress": cache.get(progress_key(upload)) if upload.is_busy else None,
     }

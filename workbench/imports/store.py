@@ -3,7 +3,7 @@ from dataclasses import asdict
 from typing import Any
 
 from workbench.authority.proofs import Proof
-from workbench.files.store import keep
+from workbench.files.store import save_file
 from workbench.imports.loading import Summary
 from workbench.imports.models import Upload, UploadState
 from workbench.tables import Problem
@@ -13,7 +13,7 @@ def add(answers: dict[str, Any], *, proof: Proof) -> Upload:
     proof.require("import.upload")
     upload = Upload.objects.create(
         kind=answers["kind"],
-        file=keep(answers["file"], proof=proof),
+        file=save_file(answers["file"], proof=proof),
         date_order=answers["date_order"],
         encoding=answers["encoding"],
         payable_from=answers["payable_from"],

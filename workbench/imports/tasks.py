@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from workbench.imports.models import BUSY, Upload, UploadState
+from workbench.imports.models import BUSY_STATES, Upload, UploadState
 from workbench.imports.processing import report
 from workbench.tables import Problem
 
@@ -38,7 +38,7 @@ def fail_abandoned_uploads(timestamp: int) -> None:
     ).filter(task_name=process_upload.name, upload=OuterRef("pk"))
     waiting = jobs.filter(status="todo")
     running = jobs.filter(status="doing", worker__last_heartbeat__gt=timezone.now() - SILENCE)
-    for upload in Upload.objects.filter(~Exists(waiting), ~Exists(running), state__in=BUSY):
+    for upload in Upload.objects.filter(~Exists(waiting), ~Exists(running), state__in=BUSY_STATES):
         _give_up(upload)
 
 

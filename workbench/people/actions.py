@@ -16,7 +16,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted, TooManyGuesses
 from workbench.authority.roles import Level, Role
 from workbench.people import caseload, forms, rules, store
-from workbench.people.queries import describe, describe_held, grants_of, state_holders
+from workbench.people.queries import describe, describe_grant, grants_of, state_holders
 from workbench.ui.requests import Request
 
 
@@ -126,7 +126,7 @@ class Revoke(Withdrawal):
         held = grants_of(person).get(pk=answers["grant"])
         if held.permission.codename == Role.ADMINISTRATOR:
             rules.require_administrator_besides(person)
-        words = {"name": person, "grant": describe_held(held)}
+        words = {"name": person, "grant": describe_grant(held)}
         store.revoke(held, proof=proof, reason=answers["reason"])
         return Outcome(
             gettext("%(name)s is no longer %(grant)s.") % words, person.get_absolute_url()

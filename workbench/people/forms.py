@@ -11,7 +11,7 @@ from workbench.authority.roles import Role
 from workbench.forms.fields import NoteField
 from workbench.people import rules
 from workbench.people.queries import (
-    describe_held,
+    describe_grant,
     grants_of,
     never_used,
     people_by_email,
@@ -119,7 +119,7 @@ class RevokeForm(ReasonForm):
     field_order = ["grant", "reason"]
 
     def fit(self) -> None:
-        grants = {held.pk: describe_held(held) for held in grants_of(self.subject)}
+        grants = {held.pk: describe_grant(held) for held in grants_of(self.subject)}
         self.choose("grant", grants)
         if len(grants) == 1:
             self.initial = {"grant": next(iter(grants))}

@@ -13,12 +13,19 @@ from workbench.authority.models import Office, OfficeGrant, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
-from workbench.imports.importer import BadCell, Importer, Values, one_of, passes, same_as
+from workbench.imports.importer import (
+    BadCell,
+    Importer,
+    Values,
+    read_choice,
+    require_unchanged,
+    validate_cell,
+)
 from workbench.people import rules, store
 from workbench.people.offices.queries import offices_by_code
 from workbench.people.offices.store import add_offices
 from workbench.people.queries import people_by_email, people_by_username, revoked_grants
-from workbench.tables import MAX_ROWS, Column, ColumnKind, Row
+from workbench.tables import MAX_ROWS, Column, ColumnKind, TableRow
 from workbench.tables.identifiers import ByIdentifier, clean_email, clean_identifier, email_key
 
 
@@ -47,13 +54,13 @@ class Offices(Importer[Office]):
         Column("parent", max_length=30),
     ]
 
-    def look_up(self, rows: Sequence[Row]) -> None:
+    def look_up(self, rows: Sequence[TableRow]) -> None:
         self.offices = offices_by_code()
         self.seen: set[str] = set()
         self.state = next((o for o in self.offices.values() if o.level == Level.STATE), None)
         for _number, values, _problems in rows:
             with suppress(BadCell):  # `read` reports it, in its own row.
-                values["level"] = one_of(values, "level", Level.values)
+                values["level"] = read_choice(values, "level", Level.values)
             if not self.offices.get(values["code"]):
                 code = clean_identifier(values["code"])
                 self.offices.add(
@@ -61,15 +68,15 @@ class Offices(Importer[Office]):
                 )
 
     def read(self, values: Values) -> Office | None:
-        level = self.attempt(one_of, values, "level", Level.values)
+        level = self.attempt(read_choice, values, "level", Level.values)
         parent = self.attempt(self._parent, values, level)
-        self.attempt(passes, values, "code", rules.clean_office_code)
+        self.attempt(validate_cell, values, "code", rules.clean_office_code)
         if self.faults:
             return None
         office = office_named(values, "code", self.offices)
         if office.pk or office.code in self.seen:
             known = {"name": office.name, "level": office.level, "parent": office.parent}
-            same_as(known, {**values, "parent": parent}, office.code)
+            require_unchanged(known, {**values, "parent": parent}, office.code)
             return None
         self.attempt(check_unclosed, values, "parent", parent)
         if level == Level.STATE and self.state:
@@ -86,7 +93,7 @@ class Offices(Importer[Office]):
         if level and level != Level.STATE and not parent:
             raise BadCell("parent", gettext("Only the state office has no parent."))
         if level and parent:
-            passes(values, "parent", lambda _code: rules.check_parent(level, parent))
+            validate_cell(values, "parent", lambda _code: rules.check_parent(level, parent))
         return parent
 
     def store(self, offices: Sequence[Office], *, proof: Proof) -> None:
@@ -127,14 +134,16 @@ class Staff(Importer[store.NewGrant]):
         )
 
     def read(self, values: Values) -> store.NewGrant | None:
-        self.attempt(passes, values, "username", rules.clean_username)
+        self.attempt(validate_cell, values, "username", rules.clean_username)
         if "email" in values:
             values["email"] = clean_email(values["email"])
-        self.attempt(passes, values, "email", validate_email)
+        self.attempt(validate_cell, values, "email", validate_email)
         role = self.attempt(_role, values)
         office = self.attempt(office_named, values, "office", self.offices)
         if role and office:
-            self.attempt(passes, values, "office", lambda _code: rules.check_role_at(role, office))
+            self.attempt(
+                validate_cell, values, "office", lambda _code: rules.check_role_at(role, office)
+            )
         person = self.attempt(self._person, values)
         if not (person and role and office) or (person.username, role, office.pk) in self.held:
             return None
@@ -161,7 +170,7 @@ class Staff(Importer[store.NewGrant]):
                 is_active=values.get("enabled") is not False,
             )
             self.attempt(
-                passes, values, "email", partial(rules.check_new_email, accounts=self.emails)
+                validate_cell, values, "email", partial(rules.check_new_email, accounts=self.emails)
             )
             self.people.add(person.username, person)
             self.emails.setdefault(email_key(person.email), person)
@@ -171,7 +180,7 @@ class Staff(Importer[store.NewGrant]):
             known["email"] = person.email
         if values.get("enabled") is not None:
             known["enabled"] = person.is_active
-        self.attempt(partial(same_as, known), values, username)
+        self.attempt(partial(require_unchanged, known), values, username)
         return person
 
     def _check_enabled(self, values: Values, person: Person) -> None:
@@ -203,4 +212,4 @@ class Staff(Importer[store.NewGrant]):
 
 
 def _role(values: Values) -> Role:
-    return Role(one_of(values, "role", Role.values))
+    return Role(read_choice(values, "role", Role.values))

@@ -57,7 +57,7 @@ def state_holders(role: Role) -> QuerySet[Person]:
     return OfficeGrant.objects.over(None, role).holders()
 
 
-def holding(*grants: Q) -> Q:
+def has_grant(*grants: Q) -> Q:
     """Over `Person`: those who have one grant that meets all these conditions."""
     return Q(Exists(OfficeGrant.objects.filter(*grants, user=OuterRef("pk"))))
 
@@ -76,7 +76,7 @@ def to_invite(now: datetime) -> Q:
 
 
 def roleless() -> Q:
-    return Q(is_active=True) & ~holding()
+    return Q(is_active=True) & ~has_grant()
 
 
 def sensitive_changes(access: AccessContext) -> QuerySet[Entry]:
@@ -100,5 +100,5 @@ def describe(role: str, office: Office | str) -> str:
     return f"{Role(role).label}, {office}"
 
 
-def describe_held(held: OfficeGrant) -> str:
+def describe_grant(held: OfficeGrant) -> str:
     return describe(held.permission.codename, held.content_object)

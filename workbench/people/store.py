@@ -45,7 +45,9 @@ def grant(grants: Sequence[NewGrant], *, proof: Proof, reason: str = "") -> None
         proof.record(person, event="grant.add", after=_facts(role, office), reason=reason)
 
 
-def carry_access(cases: Sequence[tuple[Case, Sequence[Person]]], *, proof: Proof) -> None:
+def let_into_imported_cases(
+    cases: Sequence[tuple[Case, Sequence[Person]]], *, proof: Proof
+) -> None:
     """Let into each newly imported, restricted case the people whom its row names."""
     proof.require("import.agreements")
     cases_by_person = defaultdict(list)

@@ -12,7 +12,7 @@ from workbench.authority.refusals import NotPermitted
 from workbench.authority.roles import Role
 from workbench.authority.rules import grants_for
 from workbench.people import caseload, invitations, listing
-from workbench.people.allowing import require_allowed
+from workbench.people.allowlist import require_allowed
 from workbench.people.forms import NewPasswordForm
 from workbench.people.panels import PANELS
 from workbench.people.queries import LINK_LIFETIME, grants_of

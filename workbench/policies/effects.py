@@ -28,7 +28,7 @@ from workbench.authority.policy import Policy, localize
 from workbench.authority.roles import RANK, Level, Role
 from workbench.lazy import StrOrPromise
 from workbench.people.caseload import unrestricted
-from workbench.people.queries import holding
+from workbench.people.queries import has_grant
 
 
 class Effect(NamedTuple):
@@ -179,7 +179,7 @@ def _grants(floors: dict[Role, Level]) -> list[tuple[Role, Level]]:
 def _can(floors: dict[Role, Level]) -> Q:
     """Over `Person`."""
     each = (Q(permission__codename=role, content_object__level=at) for role, at in _grants(floors))
-    return holding(Q(Q(pk=0), *each, _connector=Q.OR))
+    return has_grant(Q(Q(pk=0), *each, _connector=Q.OR))
 
 
 def _in_words(grants: list[tuple[Role, Level]]) -> str:

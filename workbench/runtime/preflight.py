@@ -25,7 +25,7 @@ from deliveries.payer.probe import probe as probe_payer
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.shared_addresses import sharing_with
 from deliveries.transports.providers import probe
-from workbench.accounts.probe import probe as probe_sign_in
+from workbench.accounts.preflight import probe as probe_sign_in
 from workbench.authority import policy
 from workbench.authority.models import Gate
 from workbench.authority.refusals import Refusal

@@ -24,7 +24,7 @@ _MOST_EXAMPLES = 20
 _TOTAL = re.compile(r"\s*((grand |sub-?)?totals?|[합총소] ?계)\b", re.IGNORECASE)
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """A row with problems has unusable values."""
 
     number: int
@@ -91,7 +91,7 @@ class Table:
             assumes_western=source.assumes_western,
         )
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[TableRow]:
         header = self._source.header
         readers = [
             (column.name, position, cell_reader(column, self._spelling, self._accents.note))
@@ -115,7 +115,7 @@ class Table:
                         problems.append(Problem(str(error), number, name))
             if len(problems) > 1 and (message := not_a_record(cells)):
                 problems = [Problem(message, number)]
-            yield Row(number, values, problems)
+            yield TableRow(number, values, problems)
 
     def _filled_rows(self) -> Iterator[NumberedCells]:
         """Leaves out blank rows, and the header where a report repeats it on each page."""

@@ -17,7 +17,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.utils.translation import gettext
 
-from workbench.tables.writing import yes_no
+from workbench.tables.csv_writing import yes_no
 
 SHEET_ROWS = 1_048_576
 _SHEET_BYTES = 1 << 30  # Well short of needing Zip64, which a stream must declare in advance.

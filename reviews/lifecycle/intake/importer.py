@@ -23,12 +23,12 @@ from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person
 from workbench.authority.proofs import Proof
 from workbench.forms.fields import check_amount
-from workbench.imports.doubts import Doubt
-from workbench.imports.importer import BadCell, Importer, Values, one_of, passes
+from workbench.imports.confirmation import RowWarning
+from workbench.imports.importer import BadCell, Importer, Values, read_choice, validate_cell
 from workbench.people.importers import check_unclosed, office_named
 from workbench.people.offices.queries import offices_by_code
-from workbench.people.store import carry_access
-from workbench.tables import Row
+from workbench.people.store import let_into_imported_cases
+from workbench.tables import TableRow
 from workbench.tables.identifiers import (
     check_identifier,
 )
@@ -77,7 +77,7 @@ class AgreementImporter(Importer[CheckedRow]):
             active_agreements=0, monthly_total=Decimal(0), open_reviews=0, overdue_reviews=0
         )
 
-    def look_up(self, rows: Sequence[Row]) -> None:
+    def look_up(self, rows: Sequence[TableRow]) -> None:
         self.agreements.look_up(rows)
         self.caregivers.look_up(rows)
         on_record = self.agreements.on_record
@@ -92,12 +92,12 @@ class AgreementImporter(Importer[CheckedRow]):
         digest = matching.row_digest(values)
         if self.attempt(self._is_known, values, typed, digest):
             return None
-        self.attempt(passes, values, "reference", check_identifier)
+        self.attempt(validate_cell, values, "reference", check_identifier)
         checks.check_dates(values, self.faults, self.access.today)
         # An import opens only the reviews that the file names, so it never invents an overdue one.
         dues = {kind: due for kind in KINDS if (due := values.get(f"{kind}_due"))}
         checks.check_reviews(values, self.faults, dues, self.section)
-        self.attempt(passes, values, "monthly_amount", self.check_amount)
+        self.attempt(validate_cell, values, "monthly_amount", self.check_amount)
         self.attempt(self._check_address, values)
         self.attempt(self.caregivers.check, values, typed)
         self.attempt(check_unclosed, values, "office", office)
@@ -116,7 +116,7 @@ class AgreementImporter(Importer[CheckedRow]):
         built = list(map(self._build, new))
         add_agreements(built, proof=proof)
         pairs = zip(built, new, strict=True)
-        carry_access(
+        let_into_imported_cases(
             [(each.agreement.case, row.let_in) for each, row in pairs if row.let_in], proof=proof
         )
 
@@ -172,13 +172,13 @@ class AgreementImporter(Importer[CheckedRow]):
             return
         if others := self.duplicates.add(candidate):
             about = " ".join([other.reference for other in others])
-            self.doubts.append(Doubt("subject", partial(duplicate_warning, others), about))
+            self.warnings.append(RowWarning("subject", partial(duplicate_warning, others), about))
         amount = values["monthly_amount"]
         if warning := self.amount_warning(amount, values["programme"]):
-            self.doubts.append(Doubt("monthly_amount", lambda: warning, str(amount)))
+            self.warnings.append(RowWarning("monthly_amount", lambda: warning, str(amount)))
 
     def _check_address(self, values: Values) -> None:
-        passes(values, "address", partial(check_address, values["channel"]))
+        validate_cell(values, "address", partial(check_address, values["channel"]))
 
     def _build(self, new: CheckedRow) -> NewAgreement:
         values = new.values
@@ -211,7 +211,7 @@ class AgreementImporter(Importer[CheckedRow]):
 
 
 def _choose(values: Values, column: str, allowed: Collection[str]) -> None:
-    values[column] = one_of(values, column, allowed)
+    values[column] = read_choice(values, column, allowed)
 
 
 def _was_active(agreement: Agreement) -> bool:

@@ -21,8 +21,8 @@ from reviews.codes import NOT_ENDED
 from reviews.lifecycle.intake import table
 from workbench.authority.models import Office, Person
 from workbench.authority.policy import Policy
-from workbench.imports.importer import BadCell, Values, passes, same_as
-from workbench.tables import Row
+from workbench.imports.importer import BadCell, Values, require_unchanged, validate_cell
+from workbench.tables import TableRow
 from workbench.tables.identifiers import (
     ByIdentifier,
     IdentifierKey,
@@ -55,7 +55,7 @@ class StoredAgreement(NamedTuple):
     def check_same(self, values: Values) -> None:
         """Raise `BadCell` if the row differs from this agreement in more than spelling."""
         stored = self.values | cleaned({name: self.values[name] for name in IDENTIFIERS})
-        same_as(stored | _respelled(stored, values), values, values["reference"])
+        require_unchanged(stored | _respelled(stored, values), values, values["reference"])
 
 
 class KnownAgreements:
@@ -66,7 +66,7 @@ class KnownAgreements:
         self._digests: dict[str, int] = {}
         self._spellings: dict[str, str] = {}  # Only of the references that differ from their keys.
 
-    def look_up(self, rows: Sequence[Row]) -> None:
+    def look_up(self, rows: Sequence[TableRow]) -> None:
         """Load the agreements that this batch of rows names, into `on_record`."""
         references = [row.values["reference"] for row in rows]
         references += [each.stored for each in references if isinstance(each, ShownNumber)]
@@ -107,7 +107,7 @@ class KnownCaregivers:
     def __init__(self) -> None:
         self._digests: dict[str, int] = {}
 
-    def look_up(self, rows: Sequence[Row]) -> None:
+    def look_up(self, rows: Sequence[TableRow]) -> None:
         """Load the caregivers that this batch of rows names."""
         payees = _among("payee_id", filter(None, (row.values["payee_id"] for row in rows)))
         found = Recipient.objects.filter(payees).exclude(payee_id="").order_by("pk")
@@ -117,7 +117,7 @@ class KnownCaregivers:
         """Check that rows with one payee id agree, with each other and with the record."""
         if not (payee_id := values["payee_id"]):
             return
-        passes(values, "payee_id", check_identifier)
+        validate_cell(values, "payee_id", check_identifier)
         if known := self._by_id.get(typed["payee_id"]):
             if known.merged_into_id:
                 message = gettext("The record with %s was merged into another. Give that one's id.")
@@ -131,7 +131,7 @@ class KnownCaregivers:
             if is_overruled and shared_addresses.blocks_on(known, BlockCause.WITHDRAWAL).exists():
                 del details["consent"]
             details |= _respelled(details, values)
-            same_as({"recipient": known.name, **details}, values, payee_id)
+            require_unchanged({"recipient": known.name, **details}, values, payee_id)
             return
         details = {name: values[name] for name in ("recipient", *CONTACT_FIELDS)}
         details["address"] = email_key(details["address"])

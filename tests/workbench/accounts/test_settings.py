@@ -4,7 +4,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from tests.support import accounts
 from tests.support.processes import free_port
-from workbench.accounts.probe import probe
+from workbench.accounts.preflight import probe
 from workbench.config import providers
 
 GOOD = {

@@ -15,7 +15,7 @@ from workbench.authority.store import require_unclosed
 from workbench.people import caseload
 from workbench.people.forms import ReasonForm
 from workbench.people.offices import forms, store
-from workbench.people.queries import describe_held
+from workbench.people.queries import describe_grant
 from workbench.people.store import revoke
 
 OWN_REACH = _(
@@ -136,7 +136,7 @@ class Close(Reorganization[Office]):
     def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
         if not access.covers(None, Role.ADMINISTRATOR):
             return {}
-        return {"grants": [(held.user, describe_held(held)) for held in grants_at(office)]}
+        return {"grants": [(held.user, describe_grant(held)) for held in grants_at(office)]}
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
         # Not in `check`, which pages ask: they would tell any reader of a restricted case.

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from cutover.restore.models import Restore
 from workbench.authority.roles import Role
-from workbench.people import allowing, invitations
+from workbench.people import allowlist, invitations
 from workbench.people.queries import people_by_username
 from workbench.runtime import command
 
@@ -33,7 +33,7 @@ class Command(command.Command):
             )
         is_new = not people_by_username().get(username)
         invitations.appoint(username, role)
-        allowing.allow(username)
+        allowlist.allow(username)
         if is_new:  # It may be a slip of the finger.
             self.stdout.write(f"Nobody was called {username}, so that account was made.")
         self.stdout.write(

@@ -12,10 +12,10 @@ from django.core.management import CommandError
 from deliveries.legacy_commands.importing import import_commands
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.imports.doubts import Unconfirmed
+from workbench.imports.confirmation import Unconfirmed
 from workbench.imports.importer import IMPORTERS, Options
-from workbench.imports.loading import MOST_PROBLEMS, import_file
-from workbench.imports.queries import worded
+from workbench.imports.loading import MAX_PROBLEMS, import_file
+from workbench.imports.queries import describe_totals
 from workbench.runtime import command
 from workbench.runtime.backups.archive import CHUNK_BYTES, chunks_of
 from workbench.runtime.progress import bars
@@ -72,7 +72,7 @@ class Command(command.Command):
             listed = _listed(found.problems, found.unlisted)
             raise CommandError(f"{listed}\nNothing was imported. {HOW_TO_CONFIRM}") from found
         except BadFile as bad:
-            more = "There may be more. " if len(bad.problems) >= MOST_PROBLEMS else ""
+            more = "There may be more. " if len(bad.problems) >= MAX_PROBLEMS else ""
             raise CommandError(f"{bad}\n{more}Nothing was imported.") from bad
 
     def _commands(self, file: Path, dry_run: bool) -> None:
@@ -101,7 +101,7 @@ class Command(command.Command):
             )
         self._count(kind, summary.new, summary.unchanged, dry_run)
         if summary.new:
-            for label, value in worded(summary.totals, AccessContext.of(HOST).policy):
+            for label, value in describe_totals(summary.totals, AccessContext.of(HOST).policy):
                 self.stdout.write(f"  {label}: {value}")
         if summary.doubts:
             self.stdout.write("Confirmed:" if options.confirmed else "To be confirmed:")

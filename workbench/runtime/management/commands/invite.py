@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from workbench.people import allowing, invitations
+from workbench.people import allowlist, invitations
 from workbench.runtime import command
 
 
@@ -13,5 +13,5 @@ class Command(command.Command):
 
     def handle(self, *, username: str, **options: Any) -> None:
         token = invitations.invite(username)
-        allowing.allow(username)
+        allowlist.allow(username)
         self.stdout.write(invitations.link(token))

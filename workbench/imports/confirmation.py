@@ -12,13 +12,13 @@ from workbench.tables import BadFile, Problem
 MOST_LISTED = 500
 
 
-class Doubt(NamedTuple):
+class RowWarning(NamedTuple):
     column: str
     message: Callable[[], str]  # It is called only if the row is among those listed.
     about: str  # What a confirmation covers. Unlike the message, it is the same in any language.
 
 
-class Doubts:
+class FileWarnings:
     """The doubts about one file, with a digest that changes if any of them does."""
 
     def __init__(self) -> None:
@@ -26,7 +26,7 @@ class Doubts:
         self.counts: Counter[str] = Counter()
         self._digest = hashlib.sha256()
 
-    def add(self, row: int, doubt: Doubt) -> None:
+    def add(self, row: int, doubt: RowWarning) -> None:
         self.counts[doubt.column] += 1
         self._digest.update(f"{row} {doubt.column} {doubt.about}\n".encode())
         if self.counts[doubt.column] <= MOST_LISTED:
