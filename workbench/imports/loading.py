@@ -131,7 +131,7 @@ def _load(
                 problems += (Problem(why, row.number, at) for at, why in importer.faults.items())
             elif item is not None:
                 new.append(item)
-                for doubt in importer.doubts:
+                for doubt in importer.warnings:
                     doubts.add(row.number, doubt)
         if proof and new and not problems and (confirmed or not doubts.listed):
             importer.store(new, proof=proof)
@@ -152,7 +152,7 @@ def _load(
 
 def _read_row(importer: Importer[Any], row: TableRow) -> Any:
     """Return what the row adds. Its faults, unreadable cells included, are in `importer.faults`."""
-    importer.faults, importer.doubts = {}, []
+    importer.faults, importer.warnings = {}, []
     for problem in row.problems:
         importer.faults[str(problem.column)] = problem.message
         del row.values[str(problem.column)]
