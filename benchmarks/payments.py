@@ -18,7 +18,7 @@ from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST, Actor
 from workbench.authority.clock import add_months
 from workbench.authority.models import Person
-from workbench.ui.counts import Counts
+from workbench.ui.counts import count_each
 
 SIZE = "normal"
 MOST_MEGABYTES = 150
@@ -45,7 +45,7 @@ def _timings() -> Iterator[tuple[str, float, str]]:
     works = {
         "month page": partial(visitor.get, "/payments/"),
         "month page, blocked": partial(visitor.get, "/payments/?tab=blocked"),
-        "home page's counts": lambda: Counts(queries.awaiting(access), up_to=999).read(),
+        "home page's counts": lambda: count_each([*queries.awaiting(access).values()], up_to=999),
     }
     for name, milliseconds in medians(works, rounds=9).items():
         yield name, milliseconds, "ms"

@@ -19,7 +19,7 @@ from reviews.sweep.models import Run
 from workbench.imports.models import BUSY_STATES, Upload
 from workbench.lazy import StrOrPromise
 from workbench.people.caseload import unrestricted
-from workbench.ui.counts import Counts
+from workbench.ui.counts import count_each
 
 MAX_COUNT = 99_999
 
@@ -90,6 +90,5 @@ KINDS = [
 
 def counts() -> list[tuple[WorkKind, str]]:
     """Return each kind of which there is any, with its count across all offices."""
-    lists = {str(number): kind.rows for number, kind in enumerate(KINDS)}
-    sizes = Counts(lists, up_to=MAX_COUNT).read().values()
+    sizes = count_each([kind.rows for kind in KINDS], up_to=MAX_COUNT)
     return [(kind, size) for kind, size in zip(KINDS, sizes, strict=True) if size != "0"]

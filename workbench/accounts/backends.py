@@ -9,7 +9,7 @@ from django.db.models import DateTimeField, Exists, Func, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from workbench.authority.models import Gate, Person
-from workbench.database.compiled import Given, lookup
+from workbench.database.compiled import Parameter, statement
 
 
 # Django signs a session with its class's name, so its own store can read these too.
@@ -32,15 +32,15 @@ class Backend(AuthenticationBackend):
         return next(iter(_person().models(pk=user_id)), None)
 
 
-@lookup
+@statement
 def _session() -> QuerySet[Session, Any]:
-    live = Session.objects.filter(expire_date__gt=Given("now", DateTimeField))
-    return live.filter(session_key=Given("key")).values_list("session_data")
+    live = Session.objects.filter(expire_date__gt=Parameter("now", DateTimeField))
+    return live.filter(session_key=Parameter("key")).values_list("session_data")
 
 
-@lookup
+@statement
 def _person() -> QuerySet[Person]:
     """Pages and sockets both find a session's person here, so this also applies `shuts_out`."""
     named = Q(allowed_people__contains=Func(OuterRef("pk"), template="ARRAY[%(expressions)s]"))
     allows = Gate.objects.filter(Q(allowed_people=None) | named)
-    return Person.objects.filter(Exists(allows), pk=Given("pk"), is_active=True)
+    return Person.objects.filter(Exists(allows), pk=Parameter("pk"), is_active=True)

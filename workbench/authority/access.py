@@ -1,13 +1,12 @@
 """Reads what a request or transaction needs to know about its actor, in one statement."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Self
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import DateTimeField
 from django.utils import timezone
 
 from workbench.authority import clock, policy
@@ -16,7 +15,6 @@ from workbench.authority.models import Gate, Person
 from workbench.authority.roles import RANK, Level, Role
 from workbench.authority.scope import Grant, Scope
 from workbench.database import prepared
-from workbench.database.compiled import Given
 
 GATE = [field.attname for field in Gate._meta.concrete_fields]
 # Every page and every action reads this, so it is one hand-written statement.
@@ -75,10 +73,6 @@ class AccessContext(Scope):
     def today(self) -> date:
         return clock.business_day(self.now, self.policy.agency.time_zone)
 
-    @cached_property
-    def outlook(self) -> "Outlook":
-        return Outlook(self)
-
     @property
     def is_machine(self) -> bool:
         return self.actor.kind in (ActorKind.SYSTEM, ActorKind.HOST)
@@ -88,33 +82,3 @@ class AccessContext(Scope):
         if self.actor.person is None:
             raise TypeError(f"The {self.actor.kind} is not a person.")
         return self.actor.person
-
-
-class Outlook(AccessContext):
-    """A access as the key to a compiled statement, which is given `now` each time it runs.
-
-    Two are equal only if the same person has the same grants, gate, policy and date. It is made
-    from a access that has just been read, so a statement never carries stale authority.
-    """
-
-    def __init__(self, access: AccessContext) -> None:
-        actor, gate = access.actor, access.gate
-        vars(self).update(
-            actor=replace(actor, session=""),
-            grants=access.grants,
-            granted_cases=access.granted_cases,
-            gate=gate,
-            policy=access.policy,
-            today=access.today,
-            now=Given("now", DateTimeField),
-        )
-        vars(self)["key"] = (
-            *(self.actor, self.grants, self.granted_cases, self.today),
-            *(gate.epoch, gate.paused, id(self.policy)),
-        )
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Outlook) and vars(self)["key"] == vars(other)["key"]
-
-    def __hash__(self) -> int:
-        return hash(vars(self)["key"])

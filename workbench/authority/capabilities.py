@@ -17,7 +17,7 @@ from workbench.authority.models import Capability, Person, Subject
 from workbench.authority.refusals import NoCapability, Stale
 from workbench.authority.tokens import digest, new_token
 from workbench.database import compiled
-from workbench.database.compiled import Given
+from workbench.database.compiled import Parameter
 from workbench.journal.queries import last_changes
 
 LIFETIME = timedelta(minutes=60)
@@ -93,9 +93,9 @@ def take(token: str, *, actor: Actor, action: FormAction[Any], subject_id: int) 
     raise NoCapability
 
 
-@compiled.lookup
+@compiled.statement
 def _taking() -> QuerySet[Capability]:
-    theirs = Capability.objects.filter(token=Given("token"), person=Given("person"))
+    theirs = Capability.objects.filter(token=Parameter("token"), person=Parameter("person"))
     return theirs.select_for_update(no_key=True)
 
 

@@ -21,7 +21,7 @@ from reviews.payments import queries as payments
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import Role
 from workbench.lazy import StrOrPromise
-from workbench.ui.counts import Counted, Counts
+from workbench.ui.counts import Counted, count_each
 
 
 class Tile(NamedTuple):
@@ -45,8 +45,7 @@ def counted_tiles(access: AccessContext) -> list[tuple[Tile, str]]:
         tiles += _supervision(access)
     if access.holds(Role.FINANCE):
         tiles += _finance(access)
-    counts = Counts({str(n): tile.rows for n, tile in enumerate(tiles)})
-    counted = zip(tiles, counts.read().values(), strict=True)
+    counted = zip(tiles, count_each([tile.rows for tile in tiles]), strict=True)
     return [(tile, count) for tile, count in counted if tile.is_steady or count != "0"]
 
 

@@ -30,11 +30,18 @@ def insert(rows: Sequence[Model]) -> None:
     """Insert rows of one model. Their values must be ones that psycopg adapts as they are."""
     if not rows:
         return
-    number(rows)
-    target, placeholders, values = _insert_parts(type(rows[0]))
-    if len(rows) == 1:  # COPY would take three round trips.
-        prepared.run(f"INSERT INTO {target} VALUES ({placeholders})", values(rows[0]))
+    target, values = _insert_parts(type(rows[0]))
+    if len(rows) == 1:  # COPY would take three round trips, and `number` a fourth.
+        (row,) = rows
+        sent = values(row)
+        marks = ["%s"] * len(sent)
+        if row.pk is None:
+            marks[0], sent = "DEFAULT", sent[1:]
+        key = connection.ops.quote_name(str(row._meta.pk.column))
+        statement = f"INSERT INTO {target} VALUES ({', '.join(marks)}) RETURNING {key}"
+        ((row.pk,),) = prepared.run(statement, sent)
     else:
+        number(rows)
         with (
             connection.cursor() as cursor,
             connection.wrap_database_errors,
@@ -57,13 +64,12 @@ def update(rows: Sequence[Model], *names: str) -> None:
 
 
 @cache
-def _insert_parts(model: type[Model]) -> tuple[str, str, ValueReader]:
-    """Return the table with its columns, a placeholder for each, and a reader of a row's values."""
+def _insert_parts(model: type[Model]) -> tuple[str, ValueReader]:
+    """Return the table with its columns, the key first, and a reader of a row's values."""
     meta, quote = model._meta, connection.ops.quote_name
-    fields = [field for field in meta.concrete_fields if not field.generated]
+    fields = [meta.pk, *(f for f in meta.concrete_fields if not (f.primary_key or f.generated))]
     columns = ", ".join(quote(str(field.column)) for field in fields)
-    values = attrgetter(*(field.attname for field in fields))
-    return f"{quote(meta.db_table)} ({columns})", ", ".join(["%s"] * len(fields)), values
+    return f"{quote(meta.db_table)} ({columns})", attrgetter(*(field.attname for field in fields))
 
 
 @cache

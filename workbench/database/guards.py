@@ -32,11 +32,12 @@ def guard() -> pgtrigger.Trigger:
 
 
 def append_only() -> pgtrigger.Trigger:
+    """Refuse to change or remove a row."""
     return _never("append_only", pgtrigger.Update | pgtrigger.Delete | pgtrigger.Truncate)
 
 
 def kept() -> pgtrigger.Trigger:
-    """Rows may change, but are never removed."""
+    """Refuse to remove a row, though it may change."""
     return _never("kept", pgtrigger.Delete | pgtrigger.Truncate)
 
 
@@ -61,12 +62,13 @@ def only_moves(column: str, moves: Mapping[str, Iterable[str]]) -> pgtrigger.Tri
 
 
 def admit_migrations(**kwargs: object) -> None:
-    """A migration may rewrite data, a library's too, and a pause is the time to run one."""
+    """Let this connection past `guard`, since a migration may rewrite data during a pause."""
     with connection.cursor() as cursor:
         cursor.execute(f"SET {ACTION_SETTING} = 'migrate'; SET {ADMITTED_SETTING} = 'true'")
 
 
 def end_migrations(**kwargs: object) -> None:
+    """Undo `admit_migrations`."""
     with connection.cursor() as cursor:
         cursor.execute(f"RESET {ACTION_SETTING}; RESET {ADMITTED_SETTING}")
 

@@ -1,4 +1,4 @@
-"""Reading instants. A table's owner can store some that Python cannot hold."""
+"""Read timestamps safely. Someone with access to a table can store one that Python cannot hold."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -11,7 +11,7 @@ FIRST, LAST = datetime(2, 1, 1, tzinfo=UTC), datetime(9998, 1, 1, tzinfo=UTC)
 
 
 def from_text(text: str) -> datetime:
-    """One that is out of range reads as the nearest end, so that its row can still be shown."""
+    """Parse a timestamp, clamped to `FIRST` and `LAST` so that its row can still be shown."""
     try:
         at = datetime.fromisoformat(text)
     except ValueError:
@@ -27,4 +27,5 @@ class InstantLoader(Loader):
 
 
 def install(connection: Any, **signal: Any) -> None:
+    """Make a new connection read its timestamps with `from_text`."""
     connection.connection.adapters.register_loader("timestamptz", InstantLoader)

@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import reduce
-from typing import Any, NamedTuple, cast
+from operator import or_
+from typing import Any, cast
 from unicodedata import normalize
 
 from django.apps.registry import Apps
@@ -15,13 +16,12 @@ from django.db.models import F, Func, Q, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import LTrim, StrIndex
 from django.db.models.lookups import Contains, GreaterThan
-from django.db.models.sql import Query
 
 from workbench.database import compiled
 
-MOST_WORDS, MOST_LETTERS = 8, 400
+MAX_WORDS, MAX_LETTERS = 8, 400
 TRIGRAM = 3
-FEW = 1500
+MAX_IDS = 1500  # A text that matches more rows than this is tested row by row.
 # For names that lists sort on. By bytes, Émile would come after Zoë.
 ALPHABETICAL = "und-x-icu"
 
@@ -50,7 +50,7 @@ Sought = str | Callable[[str], Sequence[int]]
 
 
 class Folded(Func):
-    """Its arguments as one plain, lower-case text that starts with a space.
+    """Joins its arguments into one plain, lower-case text that starts with a space.
 
     Korean is spaced freely, so the spaces within it go too. Its syllables become letters, which
     gives a name of two syllables enough of them for the index.
@@ -77,7 +77,7 @@ class Folded(Func):
 
 
 class NameKey(Func):
-    """A number that is equal for two spellings of a person's name.
+    """Gives a number that is equal for two spellings of a person's name.
 
     It ignores what a search does, and also the order of the words and middle initials.
     """
@@ -96,9 +96,7 @@ class NameKey(Func):
 
 def name_keys(names: Collection[str]) -> dict[str, int]:
     """Return the `NameKey` of each of these names, in one query."""
-    query = Query(None)
-    key = NameKey(RawSQL("name", [])).resolve_expression(query)
-    sql, _params = query.get_compiler(connection=connection).compile(key)
+    sql = compiled.sql_of(NameKey(RawSQL("name", [])))
     with connection.cursor() as cursor:
         cursor.execute(
             f"SELECT name, {sql} FROM json_array_elements_text(%s) name", [json.dumps(list(names))]
@@ -107,13 +105,15 @@ def name_keys(names: Collection[str]) -> dict[str, int]:
 
 
 def search_text(*fields: str) -> models.GeneratedField:
+    """Return the `search` column of a model whose rows are found by these fields."""
     return models.GeneratedField(
         expression=Folded(*fields), output_field=models.TextField(), db_persist=True
     )
 
 
 def search_index(name: str) -> GinIndex:
-    """For a large table. Each search reads all its pending entries, so they are kept few."""
+    """Return the index of a large table's `search` column."""
+    # Each search reads all the index's pending entries, so they are kept few.
     return GinIndex(
         fields=["search"], opclasses=["gin_trgm_ops"], name=name, gin_pending_list_limit=256
     )
@@ -138,19 +138,19 @@ def rebuild_search(app_label: str, *model_names: str) -> migrations.RunPython:
 
 
 class Search:
-    """One typed text, looked up once in each table that it is asked of."""
+    """One typed text, which is looked up at most once in each table."""
 
     def __init__(self, text: str) -> None:
+        self._text = text[:MAX_LETTERS]
         # What cannot be seen, such as a zero-width space, is taken for a gap between words.
-        seen = (each if each.isprintable() else " " for each in text[:MOST_LETTERS])
-        words = [word for word in GAPS.split("".join(seen)) if _letters(word)][:MOST_WORDS]
+        printable = "".join(each if each.isprintable() else " " for each in self._text)
+        words = [word for word in GAPS.split(printable) if _letters(word)][:MAX_WORDS]
         # Symbols are not in the index, and an address's domain is in too much of it.
         heads = (re.sub(r"(?<=\w{3})@.*", "", word) for word in words)
-        indexed = [head for head in heads if any(map(str.isalnum, head))]
-        unindexed = [word for word in words if word not in indexed]
-        self._text = text[:MOST_LETTERS]
-        self._parts = [*indexed, *unindexed]
-        self._shape = Shape(len(indexed), len(unindexed), all(map(_is_short, words)))
+        self._indexed = [head for head in heads if any(map(str.isalnum, head))]
+        self._unindexed = [word for word in words if word not in self._indexed]
+        # The index finds one or two letters only at the start of a word.
+        self._only_at_starts = all(map(_is_short, words))
         self._found: dict[Table, list[int]] = {}
 
     def rows(self, model: Table, sought: Sequence[Sought]) -> Q:
@@ -160,72 +160,60 @@ class Search:
         return matches | Q(_among("pk", named)) if named else matches
 
     def _in_fields(self, model: Table, fields: Sequence[str]) -> Q:
-        """The model's rows that have every word in one of these fields.
+        """Match the model's rows that have every word in one of these fields.
 
         No index serves an OR across joined tables, so each `search_text` is searched alone for
         ids. A text that matches very many rows needs no index, since a page of them soon turns up.
         """
-        if not self._parts:
+        if not (self._indexed or self._unindexed):
             return Q(pk__in=[])
         if all(field.endswith("search") for field in fields):
             paths = {field: tuple(field.split("__")[:-1]) for field in fields}
-            found = {path: self._ids(reduce(_beyond, path, model)) for path in paths.values()}
-            if all(len(ids) <= FEW for ids in found.values()):
+            found = {path: self._ids(reduce(_related, path, model)) for path in paths.values()}
+            if all(len(ids) <= MAX_IDS for ids in found.values()):
                 return _leading_to(model, {path: ids for path, ids in found.items() if ids})
             fields = [field for field, path in paths.items() if found[path]]
-        parts = [Value(part) for part in self._parts]
-        return Q(*(self._shape.test(field, parts) for field in fields), _connector=Q.OR)
+        return reduce(or_, map(self._in_field, fields))
+
+    def _in_field(self, field: str) -> Q:
+        text = F(field) if field.endswith("search") else Folded(field)
+
+        def folded(word: str) -> Func:
+            return Folded(Value(word)) if self._only_at_starts else LTrim(Folded(Value(word)))
+
+        return Q(
+            *(Contains(text, folded(word)) for word in self._indexed),
+            *(GreaterThan(StrIndex(text, folded(word)), 0) for word in self._unindexed),
+        )
 
     def _ids(self, table: Table) -> list[int]:
         if table not in self._found:
-            given = {str(place): part for place, part in enumerate(self._parts)}
-            self._found[table] = [pk for (pk,) in _probe(table, self._shape).values(**given)]
+            rows = table._default_manager.filter(self._in_field("search")).order_by()
+            self._found[table] = list(rows.values_list("pk", flat=True)[: MAX_IDS + 1])
         return self._found[table]
 
 
 def matching(model: Table, text: str, fields: Sequence[Sought]) -> Q:
+    """Return a filter for the model's rows that a typed text matches."""
     return Search(text).rows(model, fields)
 
 
-class Shape(NamedTuple):
-    """What a search's statement depends on, besides the parts of the text."""
-
-    indexed: int  # So many parts are asked of the index. The rest are only checked.
-    unindexed: int
-    at_starts: bool  # The index finds one or two letters only at the start of a word.
-
-    def test(self, field: str, parts: Sequence[models.Expression]) -> Q:
-        text = F(field) if field.endswith("search") else Folded(field)
-        plain = [Folded(p) if self.at_starts else LTrim(Folded(p)) for p in parts]
-        return Q(
-            *(Contains(text, part) for part in plain[: self.indexed]),
-            *(GreaterThan(StrIndex(text, part), 0) for part in plain[self.indexed :]),
-        )
-
-
-@compiled.query
-def _probe(table: Table, shape: Shape) -> models.QuerySet[Any, Any]:
-    places = range(shape.indexed + shape.unindexed)
-    test = shape.test("search", [compiled.Given(str(place), models.TextField) for place in places])
-    return table._default_manager.filter(test).order_by().values_list("pk")[: FEW + 1]
-
-
 def _leading_to(model: Table, found: Mapping[tuple[str, ...], Sequence[int]]) -> Q:
-    """Rows from which a path leads to one of its ids, as tests of the model's own keys alone."""
+    """Match the rows from which a path leads to one of its ids, by the model's own keys alone."""
     tests = [_among("pk", found[()])] if () in found else []
     for key in sorted({path[0] for path in found if path}):
         further = {path[1:]: ids for path, ids in found.items() if path[:1] == (key,)}
         if list(further) == [()]:
             tests.append(_among(key, further[()]))
         else:
-            table = _beyond(model, key)
+            table = _related(model, key)
             between = table._default_manager.filter(_leading_to(table, further))
             tests.append(_among(key, between.values_list("pk", flat=True)))
-    return Q(*tests, _connector=Q.OR) if tests else Q(pk__in=[])
+    return reduce(or_, map(Q, tests)) if tests else Q(pk__in=[])
 
 
 def _among(key: str, ids: Iterable[int]) -> Func:
-    """As `__in`, with one parameter in place of hundreds.
+    """Match as `__in` does, with one parameter in place of hundreds.
 
     The subquery hides how many they are. The planner then fetches them and sorts, and never walks
     a whole index in the hope of meeting them early, when every Zoë is at its end.
@@ -239,7 +227,7 @@ def _among(key: str, ids: Iterable[int]) -> Func:
     )
 
 
-def _beyond(model: Table, key: str) -> Table:
+def _related(model: Table, key: str) -> Table:
     return cast(Table, model._meta.get_field(key).related_model)
 
 

@@ -1,43 +1,41 @@
-from collections.abc import Mapping
-from contextlib import suppress
+"""Count several lists in one query, stopping early so that the cost does not grow with them."""
+
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.core.exceptions import EmptyResultSet
-from django.db.models import Field, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import Field, Func, QuerySet, Subquery, Value
 
 from workbench.authority.models import Gate
-from workbench.database.compiled import Plan, Statement
 
-# A list, or its parts. Each part's count stops early, which that of their union would not.
+UP_TO = 99
+
+# A list, or parts of it that do not overlap. A part's count stops early, and a union's would not.
 Counted = QuerySet[Any] | list[QuerySet[Any]]
 
 
-class Counts:
-    """Sizes such as "12" or "99+", in one statement whose cost does not grow with the lists."""
-
-    def __init__(self, lists: Mapping[str, Counted], *, up_to: int = 99) -> None:
-        self.keys, self.up_to = list(lists), up_to
-        sizes = [_size(rows, up_to + 1) for rows in lists.values()]
-        self.statement = Statement(Gate.objects.values_list(*sizes), Plan.OWN)  # It has one row.
-
-    def read(self, **given: Any) -> dict[str, str]:
-        if not self.keys:
-            return {}
-        (sizes,) = self.statement.values(**given)
-        return {
-            key: f"{self.up_to:,}+" if size > self.up_to else f"{size:,}"
-            for key, size in zip(self.keys, sizes, strict=True)
-        }
+class _Count(Subquery):
+    template = "(SELECT count(*) FROM (%(subquery)s) AS counted)"
+    empty_result_set_value = 0
 
 
-def _size(rows: Counted, most: int) -> RawSQL:
-    counts = ["0"]
-    values: list[Any] = []
-    for part in rows if isinstance(rows, list) else [rows]:
-        with suppress(EmptyResultSet):
-            sql, params = part.order_by().values("pk")[:most].query.sql_with_params()
-            counts.append(f"(SELECT count(*) FROM ({sql}) t)")
-            values += params
-    # An `IntegerField` has a converter, which would keep a second copy of this text.
-    return RawSQL(" + ".join(counts), values, Field())
+def count_each(lists: Sequence[Counted], *, up_to: int = UP_TO) -> list[str]:
+    """Return the size of each list as it is shown, such as "12" or "99+"."""
+    return shown(sizes(lists, up_to=up_to).get(), up_to=up_to) if lists else []
+
+
+def sizes(lists: Iterable[Counted], *, up_to: int = UP_TO) -> QuerySet[Any, Any]:
+    """Return a queryset of one row, which has a number for each list."""
+    return Gate.objects.values_list(*(_size(rows, up_to + 1) for rows in lists))  # It has one row.
+
+
+def shown(numbers: Iterable[int], *, up_to: int = UP_TO) -> list[str]:
+    """Return the numbers in the row of `sizes` as they are shown."""
+    return [f"{up_to:,}+" if number > up_to else f"{number:,}" for number in numbers]
+
+
+def _size(rows: Counted, limit: int) -> Func:
+    parts = rows if isinstance(rows, list) else [rows]
+    counts = [_Count(part.order_by().values("pk")[:limit], Field()) for part in parts]
+    return Func(
+        Value(0), *counts, template="%(expressions)s", arg_joiner=" + ", output_field=Field()
+    )

@@ -13,11 +13,11 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from workbench.authority import shapes
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
 from workbench.authority.refusals import Invalid
 from workbench.authority.roles import Level
-from workbench.database import compiled
 from workbench.forms.fields import DayField, require_between
 from workbench.forms.pasted import tidy
 from workbench.lazy import StrOrPromise
@@ -68,7 +68,7 @@ def office_filter(access: AccessContext, lookup: str) -> OfficeFilter:
     """An office and those below it, for people who cover more than one."""
     grants = access.grants
     only_one = len({g.office_id for g in grants}) == 1 and grants[0].level == Level.COUNTY
-    found = [] if only_one else _offices(access.outlook).values()
+    found = [] if only_one else _offices(access).values()
     names = {str(pk): name for pk, name, _parent in found}
 
     def members(value: str) -> list[int]:
@@ -84,7 +84,7 @@ def office_filter(access: AccessContext, lookup: str) -> OfficeFilter:
     )
 
 
-@compiled.view
+@shapes.statement
 def _offices(access: AccessContext) -> QuerySet[Office, Any]:
     offices = Office.visible_to(access).exclude(level=Level.STATE).order_by("name")
     return offices.values_list("pk", "label", "parent")

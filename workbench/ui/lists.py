@@ -11,121 +11,125 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import render
 
+from workbench.authority import shapes
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import BulkAction
 from workbench.authority.refusals import Invalid
 from workbench.authority.rules import grants_for
-from workbench.database import compiled
 from workbench.database.search import Sought, matching
 from workbench.lazy import StrOrPromise
-from workbench.ui import downloads
+from workbench.ui import counts, downloads
 from workbench.ui.columns import Column, corrected, draw_rows
-from workbench.ui.counts import Counted, Counts
 from workbench.ui.filters import Filter, Inputs, asked_in, office_filter
-from workbench.ui.offers import offer
+from workbench.ui.offers import Offer, offer
 from workbench.ui.paging import Order, Split, page_of
 from workbench.ui.requests import Request
-from workbench.ui.rows import Condition, Rows, Source
+from workbench.ui.rows import Annotations, Condition, Rows, Source, queryset_of
 
 __all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
 
-CHUNK = 2000  # How many rows of an export are read at a time.
+EXPORT_CHUNK = 2000  # How many rows of an export are read at a time.
 
-# A tab's rows as conditions that no row meets twice, if those are quicker to count.
 Parts = Callable[[AccessContext], Sequence[Q]]
 
 
 @dataclass(frozen=True)
 class Tab:
+    """One tab of a list: its label, which rows it has, and what it says when it has none."""
+
     label: StrOrPromise
     rows: Condition
     empty: StrOrPromise
-    counted: bool = False
-    columns: Sequence[Column] = ()  # These two take the place of the listing's own.
-    sort: str = ""
-    annotations: Callable[[], Mapping[str, Any]] = dict  # For columns that only this tab has.
-    parts: Parts | None = None
+    counted: bool = False  # Shows its size beside its label.
+    parts: Parts | None = None  # `rows` as conditions that do not overlap, if quicker to count.
+    columns: Sequence[Column] = ()  # In place of the listing's.
+    sort: str = ""  # In place of the listing's.
+    annotations: Annotations = dict  # For columns that only this tab has.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Listing:
-    name: str  # Of an exported file.
+    """What a list page shows. The first five fields are all that a plain list needs."""
+
+    name: str  # The name of an exported file.
     title: StrOrPromise
     route: str  # The URL name of a row's page.
     columns: Sequence[Column]
-    sort: str  # A column's sort name, or "id"; with "-" in front, descending.
-    tabs: Mapping[str, Tab]  # The first is shown by default.
-    topics: str  # The hints that it refreshes on.
+    tabs: Mapping[str, Tab]
+    default_tab: str = ""  # If blank, the first.
+    sort: str = "-id"  # A column's sort name, or "id". With "-" in front, it is descending.
+    topics: str = ""  # The hints that refresh it, with spaces between.
+    follows: bool = False  # New rows appear unasked, while nobody is pointing at the list.
     search: Sequence[Sought] = ()
     search_label: StrOrPromise = ""
     filters: Sequence[Filter] = ()
-    inputs: Inputs | None = None  # What was typed, and has already narrowed the rows.
+    inputs: Inputs | None = None  # Typed filters, by which the view has already narrowed the rows.
+    bulk: Sequence[str] = ()  # The codes of bulk actions on its rows.
     split: Split | None = None
-    overview: Callable[[QuerySet[Any], str], str] | None = None  # HTML for the rows and their URL.
+    # Given the rows and the list's URL, it returns HTML to show above the first page.
+    overview: Callable[[QuerySet[Any], str], str] | None = None
     # What `?part=` exports, if not the columns shown. The name "" stands for the list itself.
     sheets: Mapping[str, Callable[[QuerySet[Any]], downloads.Sheet]] = field(default_factory=dict)
-    bulk: Sequence[str] = ()  # The codes of bulk actions on its rows.
-    default_tab: str = ""
-    follows: bool = False  # New rows appear unasked, while nobody is pointing at the list.
     template: str = "components/list.html"
     context: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def sorts(self) -> dict[str, str]:
+        """The lookup for each name that `?sort=` accepts."""
         return {"id": "pk"} | {c.sort: c.sorted_by or c.lookup for c in self.columns if c.sort}
 
 
 class Link(NamedTuple):
+    """A tab or a column's heading, as the template draws it."""
+
     label: StrOrPromise
     href: str
-    state: str = ""
-    note: str = ""
+    state: str = ""  # The value of `aria-current` or `aria-sort`.
+    note: str = ""  # A tab's count, or a heading's CSS class.
 
 
 def list_page(request: Request, listing: Listing, visible: Source) -> HttpResponseBase:
+    """Answer with the list's page, with its rows alone for htmx, or with an export.
+
+    `visible` is the rows that the reader may see. Pass a module-level function of `access`, such
+    as a model's `visible_to`, to have the SQL for each tab's first page compiled once and shared.
+    """
     access, asked = request.access, asked_in(request)
     inputs = listing.inputs or Inputs({})
     if inputs.problems:
         if "export" in asked:
             raise Invalid(inputs.problems[0].problem)
-        visible = Rows(visible).build(access).none()
-    narrowing = _narrowing(access, listing, visible, asked)
-    tab = asked.get("tab", "")
-    if tab not in listing.tabs:
-        tab = listing.default_tab or next(iter(listing.tabs))
-    own = listing.tabs[tab]
+        visible = queryset_of(visible, access).none()
+    if narrowing := _narrowing(access, listing, visible, asked):
+        visible = queryset_of(visible, access).filter(*narrowing.values())
+
+    tab_key = asked.get("tab", "")
+    if tab_key not in listing.tabs:
+        tab_key = listing.default_tab or next(iter(listing.tabs))
+    tab = listing.tabs[tab_key]
     listing = replace(
-        listing, columns=own.columns or listing.columns, sort=own.sort or listing.sort
+        listing, columns=tab.columns or listing.columns, sort=tab.sort or listing.sort
     )
     sort = asked.get("sort", "")
     if sort.removeprefix("-") not in listing.sorts:
         sort = listing.sort
     order = Order(listing.sorts[sort.removeprefix("-")], descending=sort.startswith("-"))
 
-    narrow = Q(*narrowing.values())
-    rows = Rows(visible, (narrow, own.rows), own.annotations)
+    rows = Rows(visible, tab.rows, tab.annotations)
     if "export" in asked:
-        whole = listing.sheets.get(asked.get("part", ""), partial(_sheet, access, listing))
-        return downloads.sheet(request, listing.name, whole(order.sort(rows.build(access))))
+        sheet = listing.sheets.get(asked.get("part", ""), partial(_sheet, access, listing))
+        return downloads.sheet(request, listing.name, sheet(order.sort(rows.build(access))))
 
     lookups = [column.lookup for column in listing.columns]
-    # Not tidied: a position holds a stored value, which must come back exactly.
+    # These are not tidied, since a position holds a stored value that must come back exactly.
     after, before = (request.GET.get(way, "").replace("\0", "") for way in ("after", "before"))
     page = page_of(access, rows, order, lookups, after=after, before=before, split=listing.split)
-    counted = [
-        (key, Rows(visible, (narrow, Q() if each.parts else each.rows)), each.parts)
-        for key, each in listing.tabs.items()
-        if each.counted
-    ]
-    counts = _counts(access.outlook, *counted).read(now=access.now)
-    kept = {"tab": tab, **{key: asked[key] for key in narrowing}, **inputs.kept}
+    sizes = _tab_sizes(access, visible, listing.tabs)
+    bulk = _bulk_offers(access, listing.bulk)
+
+    kept = {"tab": tab_key, **{key: asked[key] for key in narrowing}, **inputs.kept}
     if sort != listing.sort:
         kept["sort"] = sort
-
-    offers = (offer(access, code) for code in listing.bulk)
-    bulk = [
-        o for o in offers if not o.refusal and grants_for(o.access, cast(BulkAction, o.action).each)
-    ]
 
     def url(**changes: str) -> str:
         return "?" + urlencode({key: value for key, value in (kept | changes).items() if value})
@@ -134,9 +138,9 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
         **listing.context,
         "listing": listing,
         "kept": kept,
-        "tab": own,
+        "tab": tab,
         "tabs": [
-            Link(each.label, url(tab=key, sort=""), "page" * (key == tab), counts.get(key, ""))
+            Link(each.label, url(tab=key, sort=""), "page" * (key == tab_key), sizes.get(key, ""))
             for key, each in listing.tabs.items()
         ],
         "filters": [
@@ -145,10 +149,6 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
             if len(each.choices) > 1
         ],
         "inputs": inputs,
-        "overview": page.rows
-        and not page.before
-        and listing.overview
-        and listing.overview(rows.build(access), url()),
         "headings": [_heading(column, sort, url) for column in listing.columns],
         "rows": draw_rows(page.rows, listing.columns, listing.route, access, ticks=bool(bulk)),
         "bulk": bulk,
@@ -159,43 +159,74 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
         "previous": page.before and url(before=page.before),
         "next": page.after and url(after=page.after),
     }
+    if listing.overview and page.rows and not page.before:
+        context["overview"] = listing.overview(rows.build(access), url())
     only_rows = request.htmx and request.htmx.target == "list"
     return render(request, "components/list_rows.html" if only_rows else listing.template, context)
-
-
-@compiled.once
-def _counts(access: AccessContext, *tabs: tuple[str, Rows, Parts | None]) -> Counts:
-    def counted(rows: QuerySet[Any], parts: Parts | None) -> Counted:
-        return [rows.filter(each) for each in parts(access)] if parts else rows
-
-    return Counts({key: counted(rows.build(access), parts) for key, rows, parts in tabs})
 
 
 def _narrowing(
     access: AccessContext, listing: Listing, visible: Source, asked: Mapping[str, str]
 ) -> dict[str, Q]:
+    """Return the condition of the search and of each filter in use, by its key in the URL."""
     narrowing = {}
     if listing.search and asked.get("q"):
-        model = Rows(visible).build(access).model
-        narrowing["q"] = matching(model, asked["q"], listing.search)
+        narrowing["q"] = matching(queryset_of(visible, access).model, asked["q"], listing.search)
     for each in listing.filters:
         if value := asked.get(each.key):
             narrowing[each.key] = each.rows(value) if value in each.choices else Q(pk__in=[])
     return narrowing
 
 
+def _tab_sizes(access: AccessContext, visible: Source, tabs: Mapping[str, Tab]) -> dict[str, str]:
+    """Return the size of each counted tab, as it is shown."""
+    counted = {
+        key: (Rows(visible, Q() if tab.parts else tab.rows), tab.parts)
+        for key, tab in tabs.items()
+        if tab.counted
+    }
+    if not counted:
+        return {}
+    if all(rows.is_reusable for rows, _parts in counted.values()):
+        (sizes,) = _compiled_sizes(access, *counted.values()).values()
+    else:
+        sizes = _sizes(access, *counted.values()).get()
+    return dict(zip(counted, counts.shown(sizes), strict=True))
+
+
+def _sizes(access: AccessContext, *tabs: tuple[Rows, Parts | None]) -> QuerySet[Any, Any]:
+    def in_parts(rows: QuerySet[Any], parts: Parts | None) -> counts.Counted:
+        return [rows.filter(each) for each in parts(access)] if parts else rows
+
+    return counts.sizes(in_parts(rows.build(access), parts) for rows, parts in tabs)
+
+
+_compiled_sizes = shapes.statement(_sizes, plan_by_ids=True)
+
+
+def _bulk_offers(access: AccessContext, codes: Sequence[str]) -> list[Offer]:
+    """Return the bulk actions that the reader could take on at least some rows."""
+    offers = (offer(access, code) for code in codes)
+    return [
+        each
+        for each in offers
+        if not each.refusal and grants_for(access, cast(BulkAction, each.action).each)
+    ]
+
+
 def _heading(column: Column, sort: str, url: Callable[..., str]) -> Link:
     if not column.sort:
         return Link(column.heading, "", note=column.style)
     state = {column.sort: "ascending", f"-{column.sort}": "descending"}.get(sort, "")
-    turned = f"-{column.sort}" if state == "ascending" else column.sort
-    return Link(column.heading, url(sort=turned), state, column.style)
+    next_sort = f"-{column.sort}" if state == "ascending" else column.sort
+    return Link(column.heading, url(sort=next_sort), state, column.style)
 
 
 def _sheet(access: AccessContext, listing: Listing, rows: QuerySet[Any]) -> downloads.Sheet:
+    """Return the list's columns for all these rows, to be read as they are exported."""
     columns = listing.columns
-    values = rows.values_list("pk", *(column.lookup for column in columns)).iterator(CHUNK)
-    chunks = iter(lambda: list(islice(values, CHUNK)), [])
+    values = rows.values_list("pk", *(column.lookup for column in columns)).iterator(EXPORT_CHUNK)
+    chunks = iter(lambda: list(islice(values, EXPORT_CHUNK)), [])
     return downloads.Sheet(
         [column.heading for column in columns],
         (

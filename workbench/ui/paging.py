@@ -1,30 +1,27 @@
 """Paging by key, so that a deep page is as quick as the first and no row is skipped or repeated."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib.postgres.expressions import ArraySubquery
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
-from django.db.models import BigIntegerField, Expression, Field, Func, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Expression, Field, Func, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Cast
 from django.db.models.lookups import GreaterThan, LessThan
 
+from workbench.authority import shapes
 from workbench.authority.access import AccessContext
 from workbench.database import compiled
-from workbench.database.compiled import Given
 from workbench.ui.rows import Rows
 
 PAGE_SIZE = 50
-KEY, PK = Given("key"), Given("pk")
 
 
 @dataclass(frozen=True)
 class Order:
-    """By one column, then by id."""
+    """A sort by one column, then by id."""
 
     lookup: str
     descending: bool
@@ -36,10 +33,11 @@ class Order:
         sign = "-" if self.descending else ""
         return rows.order_by(f"{sign}{self.lookup}", f"{sign}pk")
 
-    def beyond(self, key: Expression = KEY, pk: Expression = PK) -> Q:
-        """As one comparison, which an index can seek to even among a million equal values.
+    def beyond(self, key: Expression, pk: Expression) -> Q:
+        """Match the rows that come after the one with this sort key and id.
 
-        No index holds a column of another table with this one's id, so that is also tested alone.
+        It is one comparison, which an index can seek to even among a million equal keys. No index
+        holds a column of another table with this one's id, so such a column is also tested alone.
         """
         past, from_key = (LessThan, "lte") if self.descending else (GreaterThan, "gte")
         beyond = Q(past(_Pair(self.lookup, "pk"), _Pair(key, pk)))
@@ -52,27 +50,29 @@ class _Pair(Func):
 
 
 class Split(NamedTuple):
-    """That every row's `lookup` is one of a few records, and an index is in order within each.
+    """Says that each row's `lookup` is one of a few records, and an index is sorted within each.
 
-    No index is in order across them, so a page is picked from the first page of each.
+    No index is sorted across them, so a page is picked from the first page of each.
     """
 
     lookup: str
-    among: Rows
+    among: QuerySet[Any]
 
-    def firsts(self, access: AccessContext, in_order: QuerySet[Any], most: int) -> QuerySet[Any]:
-        of_one = in_order.filter((self.lookup, OuterRef("pk"))).values("pk")[:most]
+    def first_of_each(self, in_order: QuerySet[Any], limit: int) -> QuerySet[Any]:
+        of_one = in_order.filter((self.lookup, OuterRef("pk"))).values("pk")[:limit]
         page = Cast(ArraySubquery(of_one), ArrayField(BigIntegerField()))  # It may be a bare NULL.
         ids = Func(page, function="unnest", output_field=BigIntegerField())
         found: QuerySet[Any] = in_order.model._default_manager.all()
-        return found.filter(pk__in=self.among.build(access).values(ids=ids))
+        return found.filter(pk__in=self.among.values(ids=ids))
 
 
 @dataclass(frozen=True)
 class Page:
+    """One page of a list. A position is a row's id and its sort key, joined by "~"."""
+
     rows: list[tuple[Any, ...]]  # The id, then the values asked for.
-    before: str  # Where the previous page ends, if there is one.
-    after: str
+    before: str  # The first row's position, if there is a previous page.
+    after: str  # The last row's position, if there is a next page.
 
 
 def page_of(
@@ -85,22 +85,25 @@ def page_of(
     before: str,
     split: Split | None = None,
 ) -> Page:
-    statement = partial(_page, access.outlook, rows, tuple(lookups), split, PAGE_SIZE + 1)
-    start = {}
-    if position := before or after:
-        pk, _, value = position.partition("~")
-        onward = statement(order.reversed() if before else order, True)
-        column = onward.fields[0]
-        # A position that was mangled in a bookmark leads to the first page.
-        with suppress(ValueError, ValidationError):
-            column.run_validators(key := column.to_python(value))
-            start = {"key": key, "pk": int(pk)}
-    if is_first := not start:
-        onward, before = statement(order, False), ""
-    found = onward.values(now=access.now, **start)
-    more = len(found) > PAGE_SIZE
-    found = found[:PAGE_SIZE][:: -1 if before else 1]
-    has_previous, has_next = (more, True) if before else (not is_first, more)
+    """Return the page that ends before one position or starts after the other, or the first."""
+    limit = PAGE_SIZE + 1  # The extra row shows that there are more.
+    start = None
+    if rows.is_reusable and not (after or before or split):
+        found = _compiled_first_page(access, rows, order, tuple(lookups), limit).values()
+    else:
+        queryset = rows.build(access)
+        if start := _parse_position(before or after, queryset, order):
+            order = order.reversed() if before else order
+            queryset = queryset.filter(order.beyond(*start))
+        if split:
+            queryset = split.first_of_each(order.sort(queryset), limit)
+            queryset = queryset.annotate(**rows.annotations())
+        found = list(_first_rows(queryset, order, lookups, limit))
+    has_more, found = len(found) > PAGE_SIZE, found[:PAGE_SIZE]
+    has_previous, has_next = bool(start), has_more
+    if start and before:
+        found.reverse()
+        has_previous, has_next = has_more, True
     return Page(
         rows=[row[1:] for row in found],
         before=f"{found[0][1]}~{found[0][0]}" if found and has_previous else "",
@@ -108,19 +111,27 @@ def page_of(
     )
 
 
-@compiled.view
-def _page(
-    access: AccessContext,
-    rows: Rows,
-    lookups: Sequence[str],
-    split: Split | None,
-    most: int,
-    walk: Order,
-    is_onward: bool,
+def _parse_position(position: str, rows: QuerySet[Any], order: Order) -> tuple[Value, Value] | None:
+    """Return a position's sort key and id, or None if it is blank or a bookmark has mangled it."""
+    pk, _, text = position.partition("~")
+    try:
+        row_id, column = int(pk), compiled.output_field(rows, order.lookup)
+        column.run_validators(key := column.to_python(text))
+    except (ValueError, ValidationError):
+        return None
+    return Value(key, Field()), Value(row_id, Field())
+
+
+def _first_rows(
+    rows: QuerySet[Any], order: Order, lookups: Sequence[str], limit: int
 ) -> QuerySet[Any, Any]:
-    found = rows.build(access)
-    if is_onward:
-        found = found.filter(walk.beyond())
-    if split:
-        found = split.firsts(access, walk.sort(found), most).annotate(**rows.annotations())
-    return walk.sort(found).values_list(walk.lookup, "pk", *lookups)[:most]
+    return order.sort(rows).values_list(order.lookup, "pk", *lookups)[:limit]
+
+
+def _first_page(
+    access: AccessContext, rows: Rows, order: Order, lookups: Sequence[str], limit: int
+) -> QuerySet[Any, Any]:
+    return _first_rows(rows.build(access), order, lookups, limit)
+
+
+_compiled_first_page = shapes.statement(_first_page, plan_by_ids=True)

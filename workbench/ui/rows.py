@@ -1,61 +1,43 @@
-"""A list's rows, described in such a way that their statement can be compiled once."""
+"""Describe a list's rows without building their queryset, so that its SQL can be cached."""
 
-import io
-import pickle
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import Any
 
-from django.db.models import Field, Q, QuerySet
-from django.utils.timezone import get_current_timezone_name
-from django.utils.translation import get_language
+from django.db.models import Q, QuerySet
 
 from workbench.authority.access import AccessContext
 
-# What is slow to build, or mentions `now`, is best given as a module's function. It is called with
-# an `Outlook`, only when a statement is compiled, and must depend on its arguments alone.
+# A module-level function here is compiled, so it is called with a `Shape` (see `authority.shapes`).
 Source = QuerySet[Any] | Callable[[AccessContext], QuerySet[Any]]
 Condition = Q | Callable[[AccessContext], Q]
+Annotations = Callable[[], Mapping[str, Any]]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Rows:
-    """Two are equal only if they are made of the same parts, down to every value."""
+    """The rows of a source that meet a condition."""
 
     source: Source
-    conditions: tuple[Condition, ...] = ()
-    annotations: Callable[[], Mapping[str, Any]] = dict
+    condition: Condition
+    annotations: Annotations = dict
 
     def build(self, access: AccessContext) -> QuerySet[Any]:
-        rows = self.source(access) if callable(self.source) else self.source
-        for each in self.conditions:
-            rows = rows.filter(each(access) if callable(each) else each)
-        annotated: QuerySet[Any] = rows.annotate(**self.annotations())
+        condition = self.condition(access) if callable(self.condition) else self.condition
+        found = queryset_of(self.source, access).filter(condition)
+        annotated: QuerySet[Any] = found.annotate(**self.annotations())
         return annotated
 
-    @cached_property
-    def _key(self) -> Hashable:
-        written = io.BytesIO()
-        try:
-            _Describer(written).dump((self.source, self.conditions, self.annotations))
-        except (pickle.PicklingError, AttributeError, TypeError):
-            return object()  # Nothing tells what a closure holds, so it is compiled each time.
-        return written.getvalue(), get_language(), get_current_timezone_name()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rows) and self._key == other._key
-
-    def __hash__(self) -> int:
-        return hash(self._key)
+    @property
+    def is_reusable(self) -> bool:
+        """Whether another request can describe equal rows, so that compiling them would pay."""
+        return not any(map(_is_for_one_request, (self.source, self.condition, self.annotations)))
 
 
-class _Describer(pickle.Pickler):
-    """What it writes is only compared, and never loaded."""
+def queryset_of(source: Source, access: AccessContext) -> QuerySet[Any]:
+    return source(access) if callable(source) else source
 
-    def reducer_override(self, obj: Any) -> Any:
-        if isinstance(obj, QuerySet):  # Pickling it would read its rows.
-            return type(obj), (obj.model, obj.query)
-        if isinstance(obj, Field) and not hasattr(obj, "model"):  # Each has a serial number.
-            return type(obj), obj.deconstruct()
-        return NotImplemented
+
+def _is_for_one_request(part: object) -> bool:
+    return isinstance(part, QuerySet | partial) or bool(getattr(part, "__closure__", None))

@@ -7,7 +7,6 @@ from tests.support import cast, payments
 from tests.support.desk import Desk, action_url, text
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
-from workbench.ui.counts import Counts
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -117,8 +116,7 @@ def test_the_home_pages_counts_leave_out_ones_own_proposals():
 
     def counts(username):
         access = AccessContext.of(Actor.of(cast.person(username)))
-        found = Counts(queries.awaiting(access), up_to=9).read()
-        return {key: count for key, count in found.items() if count != "0"}
+        return {key: str(len(rows)) for key, rows in queries.awaiting(access).items() if rows}
 
     assert counts("finance") == {"ready": "2"}
     assert counts("finance2") == {"ready": "2", "approvals": "1"}

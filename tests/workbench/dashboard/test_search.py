@@ -41,9 +41,9 @@ def agreements_in(page):
     return records_in(page)[: page.text.count('href="/agreements/') - 1]
 
 
-@pytest.mark.parametrize("few", [search.FEW, 0], ids=["by the index", "as a common word"])
+@pytest.mark.parametrize("few", [search.MAX_IDS, 0], ids=["by the index", "as a common word"])
 def test_text_is_found_as_people_type_it_and_nothing_else_is(monkeypatch, few):
-    monkeypatch.setattr(search, "FEW", few)
+    monkeypatch.setattr(search, "MAX_IDS", few)
     made = {name: make.agreement(subject=name, recipient="Carer").pk for name in FINDS}
     expected = {typed: [made[name]] for name, ways in FINDS.items() for typed in ways}
     expected |= {typed: [] for typed in FIND_NOTHING}

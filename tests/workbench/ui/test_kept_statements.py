@@ -7,13 +7,11 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from django.db.models import Q, TextField, Value
 from django.utils import timezone
 
-from tests.support import cast, make
+from tests.support import make
 from tests.support.desk import Desk, records_in
-from workbench.authority.models import Case, OfficeGrant
-from workbench.ui.rows import Rows
+from workbench.authority.models import OfficeGrant
 
 OVERDUE = "/reviews/?tab=overdue"
 
@@ -73,22 +71,6 @@ def test_a_list_and_its_counts_follow_the_date():
 
     with time_machine.travel(timezone.now() + timedelta(days=3)):
         assert overdue_for(Desk("supervisor")) == {review.pk}
-
-
-def test_rows_are_the_same_only_if_every_part_is(django_assert_num_queries):
-    people = [cast.person("caseworker"), cast.person("caseworker2")]
-
-    def rows(office=1, owner=people[0], reference="A"):
-        inner = Case.objects.filter(reference=Value(reference, TextField()))
-        return Rows(Case.objects.filter(office=office), (Q(owner=owner), Q(pk__in=inner)))
-
-    def closed_over(office):
-        return Rows(lambda access: Case.objects.filter(office=office))
-
-    with django_assert_num_queries(0):
-        assert rows() == rows()
-        assert rows() not in (rows(office=2), rows(owner=people[1]), rows(reference="B"))
-        assert closed_over(1) != closed_over(2)
 
 
 def test_no_request_is_kept_with_the_statements_that_it_compiled():

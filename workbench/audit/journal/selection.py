@@ -19,7 +19,6 @@ from workbench.tables.identifiers import clean_identifier
 from workbench.ui.filters import Inputs
 from workbench.ui.history.queries import visible_entries
 from workbench.ui.paging import Split
-from workbench.ui.rows import Rows
 
 # Each match costs an index scan of its own.
 MOST_MATCHES = 25
@@ -73,7 +72,7 @@ def _of_run(run: str) -> Q:
 def _split(lookup: str, model: Any, ids: list[int] | None) -> Split | None:
     if not ids or len(ids) == 1:
         return None
-    return Split(lookup, Rows(model.objects.all(), (Q(pk__in=ids),)))
+    return Split(lookup, model.objects.filter(pk__in=ids))
 
 
 def _cases(access: AccessContext, typed: str) -> list[int]:

@@ -1,24 +1,26 @@
+"""The base class of every record that an action can be taken on."""
+
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 from django.db import models
 
+from workbench.authority import shapes
 from workbench.authority.refusals import NotFound
+from workbench.authority.scope import Scope
 from workbench.database import compiled
-
-if TYPE_CHECKING:
-    from workbench.authority.access import AccessContext
-    from workbench.authority.models import Case, Person
 
 IDS = range(2**63)
 
+IdsOrQuery = Sequence[int] | models.QuerySet[Any, Any]
+
 
 class Place(NamedTuple):
-    """Where a record sits. With no office it is the whole agency's, and only state grants reach."""
+    """The office, owner and case of a record. With no office, only state grants cover it."""
 
     office_id: int | None = None
-    owner: "Person | None" = None
-    case: "Case | None" = None
+    owner: Any = None  # A `Person`. That model and `Case` import this module.
+    case: Any = None
 
 
 class Subject(models.Model):
@@ -33,20 +35,24 @@ class Subject(models.Model):
         abstract = True
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet[Any]:
-        """Where every list, count, search, export and download of this model starts."""
+    def visible_to(cls, access: Any) -> models.QuerySet[Any]:
+        """Return the rows that a reader may see. Every list, count, search and export starts here.
+
+        `access` is an `AccessContext`, or a `Shape` when a shared statement is being compiled.
+        """
         raise NotImplementedError
 
     @classmethod
-    def load(cls, access: "AccessContext", pk: int) -> Self:
+    def load(cls, access: Scope, pk: int) -> Self:
+        """Return one record, or raise `NotFound` if there is none that the reader may see."""
         if pk in IDS:
-            for record in _loading(cls, access.outlook).models(pk=pk, now=access.now):
+            for record in _load(access, cls).models(pk=pk):
                 return cast(Self, record)
         raise NotFound
 
     @classmethod
-    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
-        """Lock by id alone: a filter here would be judged on what was true before the wait.
+    def lock(cls, ids: IdsOrQuery) -> None:
+        """Lock by id alone, since a filter would be judged on what was true before the wait.
 
         The order for everyone is cases, recipients, then anything else, and by id within each.
         A case's lock stands for everything that belongs to the case.
@@ -54,17 +60,15 @@ class Subject(models.Model):
         if isinstance(ids, models.QuerySet):
             list(_locked(cls, ids))
         elif ids:
-            _locking(cls).values(ids=ids)
+            _lock(cls).values(ids=ids)
 
     @classmethod
-    def referred_to(
-        cls, ids: Sequence[int] | models.QuerySet[Any, Any], key: str
-    ) -> Sequence[int] | models.QuerySet[Any, Any]:
-        """The ids in one foreign key of these records, for `lock`."""
+    def referred_to(cls, ids: IdsOrQuery, key: str) -> IdsOrQuery:
+        """Return the ids in one foreign key of these records, to pass to `lock`."""
         if isinstance(ids, models.QuerySet):
             rows: models.QuerySet[Any, Any] = cls._default_manager.filter(pk__in=ids).values(key)
             return rows
-        return [pk for (pk,) in _referred_to(cls, key).values(ids=ids)]
+        return [pk for (pk,) in _foreign_keys(cls, key).values(ids=ids)]
 
     @property
     def place(self) -> Place:
@@ -72,12 +76,13 @@ class Subject(models.Model):
 
     @property
     def key(self) -> tuple[str, int]:
+        """The type and id by which the journal and capabilities name this record."""
         return str(self._meta.model_name), self.pk
 
 
-@compiled.lookup
-def _loading(model: type[Subject], access: "AccessContext") -> models.QuerySet[Any]:
-    found = model.visible_to(access).filter(pk=compiled.Given("pk"))
+@shapes.statement
+def _load(access: Scope, model: type[Subject]) -> models.QuerySet[Any]:
+    found = model.visible_to(access).filter(pk=compiled.Parameter("pk"))
     return found.select_related(*model.loaded_with) if model.loaded_with else found
 
 
@@ -86,11 +91,11 @@ def _locked(model: type[Subject], ids: object) -> models.QuerySet[Any, Any]:
     return rows.select_for_update(no_key=True).values_list("pk")
 
 
-@compiled.lookup
-def _locking(model: type[Subject]) -> models.QuerySet[Any, Any]:
-    return _locked(model, compiled.GivenIds("ids"))
+@compiled.statement
+def _lock(model: type[Subject]) -> models.QuerySet[Any, Any]:
+    return _locked(model, compiled.Ids("ids"))
 
 
-@compiled.lookup
-def _referred_to(model: type[Subject], key: str) -> models.QuerySet[Any, Any]:
-    return model._default_manager.filter(pk__in=compiled.GivenIds("ids")).values_list(key)
+@compiled.statement
+def _foreign_keys(model: type[Subject], key: str) -> models.QuerySet[Any, Any]:
+    return model._default_manager.filter(pk__in=compiled.Ids("ids")).values_list(key)
