@@ -30,6 +30,7 @@ __all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
 
 EXPORT_CHUNK = 2000  # How many rows of an export are read at a time.
 
+Export = Callable[[QuerySet[Any], Order], downloads.Sheet]
 Parts = Callable[[AccessContext], Sequence[Q]]
 
 
@@ -69,7 +70,7 @@ class Listing:
     # Given the rows and the list's URL, it returns HTML to show above the first page.
     overview: Callable[[QuerySet[Any], str], str] | None = None
     # What `?part=` exports, if not the columns shown. The name "" stands for the list itself.
-    sheets: Mapping[str, Callable[[QuerySet[Any]], downloads.Sheet]] = field(default_factory=dict)
+    sheets: Mapping[str, Export] = field(default_factory=dict)
     template: str = "components/list.html"
     context: Mapping[str, Any] = field(default_factory=dict)
 
@@ -118,7 +119,7 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
     rows = Rows(visible, tab.rows, tab.annotations)
     if "export" in asked:
         sheet = listing.sheets.get(asked.get("part", ""), partial(_sheet, access, listing))
-        return downloads.sheet(request, listing.name, sheet(order.sort(rows.build(access))))
+        return downloads.sheet(request, listing.name, sheet(rows.build(access), order))
 
     lookups = [column.lookup for column in listing.columns]
     # These are not tidied, since a position holds a stored value that must come back exactly.
@@ -222,10 +223,13 @@ def _heading(column: Column, sort: str, url: Callable[..., str]) -> Link:
     return Link(column.heading, url(sort=next_sort), state, column.style)
 
 
-def _sheet(access: AccessContext, listing: Listing, rows: QuerySet[Any]) -> downloads.Sheet:
+def _sheet(
+    access: AccessContext, listing: Listing, rows: QuerySet[Any], order: Order
+) -> downloads.Sheet:
     """Return the list's columns for all these rows, to be read as they are exported."""
     columns = listing.columns
-    values = rows.values_list("pk", *(column.lookup for column in columns)).iterator(EXPORT_CHUNK)
+    lookups = [column.lookup for column in columns]
+    values = order.sort(rows).values_list("pk", *lookups).iterator(EXPORT_CHUNK)
     chunks = iter(lambda: list(islice(values, EXPORT_CHUNK)), [])
     return downloads.Sheet(
         [column.heading for column in columns],

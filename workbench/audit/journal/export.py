@@ -27,11 +27,11 @@ HEADER = [
 ]
 
 
-def sheet(access: AccessContext, entries: QuerySet[Entry]) -> Sheet:
-    return Sheet(HEADER, _rows(access, entries))
+def sheet(access: AccessContext, entries: QuerySet[Entry], order: Order) -> Sheet:
+    return Sheet(HEADER, _rows(access, _batches(entries, Order("at", order.descending))))
 
 
-def _rows(access: AccessContext, entries: QuerySet[Entry]) -> Iterator[tuple[Any, ...]]:
+def _rows(access: AccessContext, batches: Iterator[list[Any]]) -> Iterator[tuple[Any, ...]]:
     """Yield a row for each entry. Values before and after stay JSON, which is exact and quick."""
     offices = dict(Office.objects.values_list("pk", "label"))
     zone = access.policy.agency.time_zone
@@ -40,7 +40,7 @@ def _rows(access: AccessContext, entries: QuerySet[Entry]) -> Iterator[tuple[Any
     local = lru_cache(maxsize=1)(lambda at: at.astimezone(zone).replace(microsecond=0))
     mac_of = signer()
     damaged: dict[str, Any] = {"subject": str(DAMAGED), "name": str(actor_name({}))}
-    for row in chain.from_iterable(_batches(entries)):
+    for row in chain.from_iterable(batches):
         pk, at, action, subject_type, subject_id, _case, office, _actor, run, detail, mac = row
         fact = (orjson.loads(detail) if mac_of(row[:-1]) == mac else damaged).get
         before, after = fact("before"), fact("after")
@@ -71,9 +71,8 @@ def _rows(access: AccessContext, entries: QuerySet[Entry]) -> Iterator[tuple[Any
         )
 
 
-def _batches(entries: QuerySet[Entry]) -> Iterator[list[Any]]:
+def _batches(entries: QuerySet[Entry], order: Order) -> Iterator[list[Any]]:
     """Yield batches by key. For a cursor, the server would copy every row before giving one."""
-    order = Order("at", descending=str(entries.query.order_by[0]).startswith("-"))
     rest = whole = order.sort(entries).values_list(*SIGNED, "mac")
     while rows := list(rest[:BATCH_SIZE]):
         yield rows

@@ -36,7 +36,7 @@ def report(request: Request, slug: str) -> HttpResponseBase:
         }
         return render_to_string("audit/figures.html", context)
 
-    def table(rows: QuerySet[Any]) -> Sheet:
+    def table(rows: QuerySet[Any], order: object) -> Sheet:
         figures = found.figures(rows.order_by(), access)
         return Sheet(figures.header, figures.table)
 

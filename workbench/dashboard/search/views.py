@@ -2,6 +2,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models.lookups import Exact
+from django.db.models.query import EmptyQuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -35,7 +36,7 @@ def search(request: Request) -> HttpResponse:
 
 def _section(kind: Kind, sought: Search, access: AccessContext) -> dict[str, Any]:
     visible = kind.visible(access)
-    if visible.query.is_empty():
+    if isinstance(visible, EmptyQuerySet):
         return {}
     newest = visible.filter(sought.rows(visible.model, kind.search)).order_by("-pk")
     rows = list(newest.values_list("pk", *(c.lookup for c in kind.columns))[: MOST_SHOWN + 1])
