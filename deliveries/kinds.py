@@ -1,30 +1,40 @@
-"""The kinds of message, as the apps that send them declare them."""
+"""The registry of the kinds of message. The app that sends a kind declares it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from workbench.authority.access import AccessContext
 from workbench.lazy import StrOrPromise
 
-if TYPE_CHECKING:
-    from deliveries.ledger.models import Delivery
-    from deliveries.notices import Notice
+# Each hook takes `Delivery` rows. The ledger imports this module, so the type cannot be named here.
+# A recheck returns an obstacle for the id of each row that must not be sent.
+Recheck = Callable[[Sequence[Any], AccessContext], Mapping[int, str]]
+# A rewording returns a new `Notice` for the id of each row that its recheck found out of date.
+Reword = Callable[[Sequence[Any], AccessContext], Mapping[int, Any]]
+# This returns each row's body with the standing note that is in force on a day, in the same order.
+AddNotes = Callable[[Sequence[Any], date], Sequence[str]]
 
-# A kind's part in `ledger.obstacles`. It gives an obstacle for the id of each row that must not go.
-Recheck = Callable[[Sequence["Delivery"], AccessContext], Mapping[int, str]]
-# Gives new words for the id of each row that its recheck found to be out of date.
-Reword = Callable[[Sequence["Delivery"], AccessContext], Mapping[int, "Notice"]]
-
-EVERY_NOTICE = ("recipient", "agency")
+COMMON_PLACEHOLDERS = ("recipient", "agency")
 
 
 class NoticeKind(NamedTuple):
-    placeholders: tuple[str, ...]  # With none, its text does not come from the policy.
+    placeholders: tuple[str, ...]  # Empty if its text does not come from the policy.
     recheck: Recheck | None
     is_scheduled: bool
     reword: Reword | None = None
+    add_notes: AddNotes | None = None
 
+
+class HasKind(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+
+R = TypeVar("R", bound=HasKind)
+H = TypeVar("H")
 
 KINDS: dict[str, NoticeKind] = {}
 KIND_LABELS: dict[str, StrOrPromise] = {}
@@ -37,7 +47,22 @@ def declare(
     *placeholders: str,
     recheck: Recheck | None = None,
     reword: Reword | None = None,
+    add_notes: AddNotes | None = None,
     is_scheduled: bool = False,
 ) -> None:
-    KINDS[code] = NoticeKind(placeholders, recheck, is_scheduled, reword)
+    KINDS[code] = NoticeKind(placeholders, recheck, is_scheduled, reword, add_notes)
     KIND_LABELS[code] = label
+
+
+def scheduled_kinds() -> list[str]:
+    """Return the codes of the reminders and warnings, which the calendar triggers."""
+    return [code for code, kind in KINDS.items() if kind.is_scheduled]
+
+
+def group_by_hook(rows: Iterable[R], hook_of: Callable[[NoticeKind], H | None]) -> dict[H, list[R]]:
+    """Group rows by one hook of their kinds, leaving out the rows whose kind lacks it."""
+    groups = defaultdict(list)
+    for row in rows:
+        if row.kind in KINDS and (hook := hook_of(KINDS[row.kind])):
+            groups[hook].append(row)
+    return groups

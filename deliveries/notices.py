@@ -32,7 +32,7 @@ class Notice:
     template_digest: str
 
     @property
-    def fate(self) -> str:
+    def route_description(self) -> str:
         """What will become of it, for a preview."""
         channel, address, obstacle = self.route
         if obstacle:

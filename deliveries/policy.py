@@ -5,7 +5,7 @@ from typing import Self
 from django.utils.translation import gettext as _
 from pydantic import model_validator
 
-from deliveries.kinds import EVERY_NOTICE, KINDS, WORDING_FILES
+from deliveries.kinds import COMMON_PLACEHOLDERS, KINDS, WORDING_FILES
 from workbench.authority.policy import (
     LocalizedText,
     PolicyFault,
@@ -52,7 +52,7 @@ class Notices(Section):
 
 
 def _fault_of(kind: str, text: str) -> str:
-    known = (*EVERY_NOTICE, *KINDS[kind].placeholders)
+    known = (*COMMON_PLACEHOLDERS, *KINDS[kind].placeholders)
     if unknown := set(PLACEHOLDER.findall(text)).difference(known):
         words = {"kind": kind, "name": min(unknown), "known": ", ".join(sorted(known))}
         return _("%(kind)s has no placeholder {%(name)s}. It has %(known)s.") % words

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import queries as attention
 from deliveries.attention.actions import repeats
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from deliveries.channels import health
 from deliveries.codes import OUTCOMES, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import KIND_LABELS
@@ -149,7 +149,7 @@ def possible_repeats(request: Request) -> HttpResponseBase:
 def rows(access: AccessContext) -> QuerySet[Delivery]:
     return Delivery.visible_to(access).annotate(
         reference=Coalesce("case__reference", "subject", "kind", output_field=TextField()),
-        outcome_now=queries.outcome(),
+        outcome_now=queries.outcome_expression(),
         since=attention.SINCE,
     )
 
@@ -168,7 +168,7 @@ def _next_step(today: date) -> dict[str, Case]:
 
 def delivery(request: Request, pk: int) -> HttpResponse:
     access = request.access
-    row = Row.load(access, pk)
+    row = AnnotatedDelivery.load(access, pk)
     this = Delivery.objects.filter(pk=pk)
     to_do = this.filter(attention.needs_attention(access.now, this))
     steps = list(to_do.values_list(attention.next_step(access.today), flat=True))

@@ -38,7 +38,7 @@ def send_due() -> None:
         return
     with asyncio.Runner() as runner:
         for person in _owed(release, access):
-            line = Email().line()
+            line = Email().connection()
             try:
                 _send(runner, line, release, person, access)
             except Unreachable as error:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries import events
 from deliveries.attention.claim_files import ClaimFolder
-from deliveries.attention.older_claims import OlderClaim, add_older_claims
+from deliveries.attention.store import OlderClaim, add_older_claims
 from deliveries.codes import DeliveryState
 from deliveries.kinds import KINDS
 from deliveries.ledger import send_checks

@@ -13,8 +13,8 @@ from workbench.authority.models import Person
 from workbench.database.guards import append_only, guard
 
 
-class Finding(models.Model):
-    """Whether a message arrived, on evidence from outside. The newest is the row's `verdict`."""
+class DeliveryFinding(models.Model):
+    """A person's record, from outside evidence, of whether a message arrived."""
 
     delivery = models.ForeignKey(Delivery, models.PROTECT, related_name="findings")
     newest_issue = models.ForeignKey(
@@ -29,6 +29,7 @@ class Finding(models.Model):
     found_at = models.DateTimeField()
 
     class Meta:
+        db_table = "attention_finding"
         constraints = [
             models.CheckConstraint(condition=~Q(evidence=""), name="finding_has_evidence")
         ]
@@ -59,19 +60,19 @@ class Closure(models.Model):
 
 def closed() -> Exists:
     """Ledger rows with a closure, and no later finding that they or an earlier issue were lost."""
-    since = Finding.objects.filter(
+    since = DeliveryFinding.objects.filter(
         newest_issue=OuterRef("delivery"), arrived=False, pk__gt=OuterRef("last_finding")
     )
     return Exists(Closure.objects.filter(~Exists(since), delivery=OuterRef("pk")))
 
 
-class RowManager(models.Manager["Row"]):
-    def get_queryset(self) -> models.QuerySet["Row"]:
+class AnnotatedDeliveryManager(models.Manager["AnnotatedDelivery"]):
+    def get_queryset(self) -> models.QuerySet["AnnotatedDelivery"]:
         bearing = Q(delivery=OuterRef("pk")) | Q(newest_issue=OuterRef("pk"))
-        newest = Finding.objects.filter(bearing).order_by("-pk").values("pk")[:1]
+        newest = DeliveryFinding.objects.filter(bearing).order_by("-pk").values("pk")[:1]
         said = {
             "last_finding": Coalesce(Subquery(newest), 0, output_field=models.BigIntegerField()),
-            "never_went": F("verdict__never_went"),
+            "never_went": F("current_finding__never_went"),
             "late_state": F("late_reply__state"),
             "reissued_as": F("successor"),
             "is_closed": closed(),
@@ -79,14 +80,14 @@ class RowManager(models.Manager["Row"]):
         return super().get_queryset().annotate(**said)
 
 
-class Row(Delivery):
+class AnnotatedDelivery(Delivery):
     """A ledger row with what has been said of it, read in one statement and pinned as one."""
 
     last_finding: int
     reissued_as: int | None
     is_closed: bool
 
-    objects: ClassVar[RowManager] = RowManager()
+    objects: ClassVar[AnnotatedDeliveryManager] = AnnotatedDeliveryManager()
 
     loaded_with: ClassVar[Any] = (*Delivery.loaded_with, "recipient__owner")
     revision_field = "version"

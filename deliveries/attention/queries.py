@@ -7,7 +7,7 @@ from django.db.models.functions import Coalesce, Right
 from django.db.models.lookups import LessThan
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention.models import Finding, closed
+from deliveries.attention.models import DeliveryFinding, closed
 from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import KINDS
 from deliveries.ledger import queries as ledger
@@ -57,9 +57,9 @@ def may_repeat() -> Q:
 def attention_filters(now: datetime) -> list[Q]:
     """The ways to need attention. No row has two, and an index serves each."""
     unsettled = ~closed() & Q(successor=None)
-    went_wrong = Q(state__in=[*NOT_SENT, DeliveryState.UNKNOWN], verdict=None)
+    went_wrong = Q(state__in=[*NOT_SENT, DeliveryState.UNKNOWN], current_finding=None)
     # An older claim has no text to send again. The notice that it stopped is listed instead.
-    lost = Q(verdict__never_went=True) & ~Q(state=DeliveryState.LEGACY_UNKNOWN)
+    lost = Q(current_finding__never_went=True) & ~Q(state=DeliveryState.LEGACY_UNKNOWN)
     waiting, in_flight = (
         _too_long(now, DeliveryState.PREPARED),
         _too_long(now, DeliveryState.SENDING),
@@ -99,8 +99,8 @@ def next_step(today: date) -> Case:
         state=DeliveryState.LEGACY_UNKNOWN,
         **{pin: OuterRef(pin) for pin in ("recipient", "business_day", "kind")},
     )
-    overturned = Finding.objects.filter(
-        newest_issue=OuterRef("pk"), delivery__verdict__never_went=True
+    overturned = DeliveryFinding.objects.filter(
+        newest_issue=OuterRef("pk"), delivery__current_finding__never_went=True
     )
     needless = Q(~Exists(overturned), obstacle=Obstacle.ARRIVED)
     reached = Recipient.objects.filter(
@@ -113,8 +113,8 @@ def next_step(today: date) -> Case:
         NextStep.PRINT: Q(Exists(ledger.sendable(ChannelName.LETTER).filter(pk=OuterRef("pk")))),
         NextStep.CONFIRM: PRINTED,
         NextStep.CHECK_CHANNEL: Q(state__in=[DeliveryState.PREPARED, DeliveryState.SENDING]),
-        NextStep.RECORD: LATE_RECEIPT & Q(verdict=None),
-        NextStep.FIND: Q(state=DeliveryState.UNKNOWN, verdict=None),
+        NextStep.RECORD: LATE_RECEIPT & Q(current_finding=None),
+        NextStep.FIND: Q(state=DeliveryState.UNKNOWN, current_finding=None),
         NextStep.CLOSE: LATE_RECEIPT | Q(obstacle__in=OBSOLETE) | needless | misaddressed,
         NextStep.EXPIRED: day_has_passed(today),
         NextStep.ASK_OLDER: Q(Exists(still_claimed)),

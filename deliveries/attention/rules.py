@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
 from deliveries.ledger import reissues, send_checks
 from deliveries.ledger.models import Delivery
@@ -22,21 +22,21 @@ from workbench.authority.access import AccessContext
 from workbench.authority.refusals import Conflict
 
 
-def check_finding(row: Row) -> None:
+def check_finding(row: AnnotatedDelivery) -> None:
     if row.state in NOT_SENT:
         raise Conflict(_("It is known not to have gone, so there is nothing to find."))
     if row.state not in MAY_HAVE_GONE:
         raise Conflict(_("It has not been sent yet."))
 
 
-def possible_findings(row: Row) -> list[bool]:
+def possible_findings(row: AnnotatedDelivery) -> list[bool]:
     """Whether it arrived: the answers that would be news."""
     if row.never_went is not None:
         return [row.never_went]
     return [False] if row.state in RECEIPTED else [True, False]
 
 
-def check_reissue(row: Row, access: AccessContext) -> None:
+def check_reissue(row: AnnotatedDelivery, access: AccessContext) -> None:
     if row.state == DeliveryState.LEGACY_UNKNOWN:
         raise Conflict(_("An older claim has no text. Reissue the notice that it stopped."))
     _check_not_gone(row)
@@ -55,7 +55,7 @@ def check_reissue(row: Row, access: AccessContext) -> None:
         raise Conflict(_("Its endpoint is disabled, or no longer set up."))
 
 
-def check_closure(row: Row) -> None:
+def check_closure(row: AnnotatedDelivery) -> None:
     if row.state == DeliveryState.LEGACY_UNKNOWN:
         raise Conflict(_("An older claim does not need attention."))
     _check_not_gone(row)
@@ -80,7 +80,7 @@ def as_reissued(row: Delivery, access: AccessContext) -> Delivery:
     return reissues.as_of_now([row], access)[row.pk]
 
 
-def _check_not_gone(row: Row) -> None:
+def _check_not_gone(row: AnnotatedDelivery) -> None:
     if row.reissued_as:
         raise Conflict(_("It has already been reissued."))
     if row.state in (DeliveryState.PREPARED, DeliveryState.SENDING):
@@ -91,7 +91,7 @@ def _check_not_gone(row: Row) -> None:
         raise Conflict(_("It was delivered."))
 
 
-def _obstacle_now(row: Row, access: AccessContext) -> str:
+def _obstacle_now(row: AnnotatedDelivery, access: AccessContext) -> str:
     """What would stop a successor."""
     if row.obstacle in OBSOLETE:
         return row.obstacle

@@ -1,14 +1,17 @@
 """The writes of findings, closures and batches. Each proof is on one locked ledger row."""
 
 from collections.abc import Sequence
-from typing import cast
+from datetime import date
+from typing import NamedTuple, cast
 
-from deliveries.attention.models import Closure, Finding, Row
-from deliveries.codes import Obstacle
-from deliveries.ledger import queries, store
+from deliveries.attention.models import AnnotatedDelivery, Closure, DeliveryFinding
+from deliveries.codes import DeliveryState, Obstacle
+from deliveries.ledger import queries, send_checks, store
 from deliveries.ledger import store as ledger
-from deliveries.ledger.models import Delivery, Verdict
+from deliveries.ledger.models import CurrentFinding, Delivery
 from deliveries.ledger.queries import MAY_HAVE_GONE
+from deliveries.recipients.models import Recipient
+from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
@@ -18,7 +21,7 @@ def find(proofs: Sequence[Proof], *, arrived: bool, evidence: str) -> None:
     findings = []
     for proof, row in _rows(proofs, "delivery.find"):
         findings.append(
-            Finding(
+            DeliveryFinding(
                 delivery=row,
                 newest_issue_id=row.newest_issue(),
                 arrived=arrived,
@@ -60,25 +63,50 @@ def stop(proofs: Sequence[Proof], *, reason: str, why: Obstacle = Obstacle.BY_HA
     close([p.transaction.prove(p.subject, code="delivery.close") for p in proofs], reason=reason)
 
 
-def _rows(proofs: Sequence[Proof], code: str) -> list[tuple[Proof, Row]]:
-    proven = ledger.subjects(proofs)
+def _rows(proofs: Sequence[Proof], code: str) -> list[tuple[Proof, AnnotatedDelivery]]:
+    proven = ledger.pair_with_rows(proofs)
     for proof, row in proven:
         proof.require(code, on=row)
-    return cast(list[tuple[Proof, Row]], proven)
+    return cast(list[tuple[Proof, AnnotatedDelivery]], proven)
 
 
 def conclude(proofs: Sequence[Proof], *, never_went: bool) -> None:
     """What a finding says. The caller keeps the evidence, and journals it."""
-    proven = store.subjects(proofs)
+    proven = store.pair_with_rows(proofs)
     for proof, row in proven:
         proof.require("delivery.find", on=row)
         if row.state not in MAY_HAVE_GONE:
             raise ValueError(f"A {row.state} delivery takes no finding.")
     if never_went and queries.still_with_sender([row for _proof, row in proven]):
         raise ValueError("Its sender may yet send it.")
-    Verdict.objects.bulk_create(
-        [Verdict(pk=row.pk, never_went=never_went) for _proof, row in proven],
+    CurrentFinding.objects.bulk_create(
+        [CurrentFinding(pk=row.pk, never_went=never_went) for _proof, row in proven],
         update_conflicts=True,
         update_fields=["never_went"],
         unique_fields=["delivery"],
     )
+
+
+class OlderClaim(NamedTuple):
+    recipient: Recipient
+    business_day: date
+    kind: str
+    case: Case | None  # It decides who sees the row.
+
+
+def add_older_claims(claims: Sequence[OlderClaim], *, proof: Proof) -> list[Delivery]:
+    """Sealed rows for those that are new. The caller holds their recipients' locks."""
+    proof.require("import.claims")
+    sealed = Delivery.objects.filter(
+        state=DeliveryState.LEGACY_UNKNOWN,
+        recipient__in={claim.recipient.pk for claim in claims},
+        business_day__in={claim.business_day for claim in claims},
+    )
+    known = set(sealed.values_list(*send_checks.CLAIM_FIELDS))
+    wanted = {(claim.recipient.pk, claim.business_day, claim.kind): claim for claim in claims}
+    rows = [
+        store.new_row(proof, state=DeliveryState.LEGACY_UNKNOWN, channel="", **claim._asdict())
+        for key, claim in wanted.items()
+        if key not in known
+    ]
+    return store.add([(proof, row) for row in rows])

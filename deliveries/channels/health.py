@@ -4,7 +4,7 @@ from django.core.cache import cache
 from django.utils.translation import gettext as _
 
 from deliveries.codes import ChannelName
-from deliveries.ledger.models import Rest
+from deliveries.ledger.models import SendDelay
 from deliveries.transports import providers
 from deliveries.transports.contract import ProviderQueue
 
@@ -33,6 +33,6 @@ def _trouble(queue: ProviderQueue) -> str:
     said: str | None = cache.get(f"health:{queue.name}")
     if said is None:
         return _("No worker is running.")
-    if not said and (rest := Rest.objects.filter(name=queue.name, strikes__gt=0).first()):
+    if not said and (rest := SendDelay.objects.filter(name=queue.name, strikes__gt=0).first()):
         return _("Going slowly until a message gets through. The last reply: %s") % rest.reason
     return said

@@ -73,7 +73,7 @@ def merge(duplicate: Recipient, kept: Recipient, *, proof: Proof, reason: str) -
         again = proof.transaction.prove(earlier, code="recipient.follow_merge")
         save(earlier, {"merged_into": kept}, proof=again, reason=reason)
     untied = duplicate.ties.exclude(case__in=kept.ties.values("case"))
-    bulk.insert([Tie(recipient=kept, case_id=add_ties.case_id) for add_ties in untied])
+    bulk.insert([Tie(recipient=kept, case_id=tie.case_id) for tie in untied])
     recipient_changes.hand_over(duplicate, kept, proof=further)
 
 

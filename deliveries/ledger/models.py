@@ -74,7 +74,7 @@ class Endpoint(Subject):
         return cls.objects.all()
 
 
-class Rest(models.Model):
+class SendDelay(models.Model):
     """Until when no worker may call a provider, or one chat there. It is pacing, not history."""
 
     name = models.CharField(primary_key=True)
@@ -83,6 +83,7 @@ class Rest(models.Model):
     reason = models.TextField(blank=True)
 
     class Meta:
+        db_table = "deliveries_rest"
         triggers = [guard()]
 
     def __str__(self) -> str:
@@ -262,7 +263,7 @@ class Delivery(Subject):
     @cached_property
     def never_went(self) -> bool | None:
         """Whether the newest finding says that it did not arrive, or None without a finding."""
-        return self.verdict.never_went if hasattr(self, "verdict") else None
+        return self.current_finding.never_went if hasattr(self, "current_finding") else None
 
     @cached_property
     def late_state(self) -> str | None:
@@ -274,7 +275,8 @@ class Delivery(Subject):
     def outcome(self) -> str:
         """The latest that is known of it: a finding, else a late receipt, else its stored state.
 
-        For many rows, select or prefetch `verdict` and `late_reply`, or use `queries.outcome`.
+        For many rows, select or prefetch `current_finding` and `late_reply`, or annotate with
+        `queries.outcome_expression`.
         """
         if self.never_went is not None:
             return FindingResult.LOST if self.never_went else FindingResult.ARRIVED
@@ -333,22 +335,23 @@ class LateReply(models.Model):
         return self.reply
 
 
-class Verdict(models.Model):
+class CurrentFinding(models.Model):
     """What the latest finding on a row concluded, which is all that the ledger needs of it."""
 
     delivery = models.OneToOneField(
-        Delivery, models.PROTECT, primary_key=True, related_name="verdict"
+        Delivery, models.PROTECT, primary_key=True, related_name="current_finding"
     )
     never_went = models.BooleanField()
 
     class Meta:
+        db_table = "deliveries_verdict"
         triggers = [guard(), kept()]
 
     def __str__(self) -> str:
         return "never went" if self.never_went else "arrived"
 
 
-class Doubt(models.Model):
+class PossibleRepeat(models.Model):
     """Notices that may repeat one that a restore forgot. Each waits for a supervisor.
 
     A blank case, kind or `about` stands for any.
@@ -367,6 +370,7 @@ class Doubt(models.Model):
     ends_on = models.DateField(null=True, help_text="Null until its days begin to count.")
 
     class Meta:
+        db_table = "deliveries_doubt"
         triggers = [guard()]
 
     def __str__(self) -> str:

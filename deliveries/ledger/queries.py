@@ -23,17 +23,17 @@ from deliveries.codes import (
     FindingResult,
     Obstacle,
 )
-from deliveries.ledger.models import Channel, Delivery, Endpoint, LateReply, Verdict
+from deliveries.ledger.models import Channel, CurrentFinding, Delivery, Endpoint, LateReply
 from workbench.people.caseload import unrestricted
 
 
-def outcome() -> Case:
+def outcome_expression() -> Case:
     """Return `Delivery.outcome` as an expression, for lists."""
-    verdict = Verdict.objects.filter(delivery=OuterRef("pk"))
+    current_finding = CurrentFinding.objects.filter(delivery=OuterRef("pk"))
     receipt = LateReply.objects.filter(delivery=OuterRef("pk"), state=DeliveryState.DELIVERED)
     return Case(
-        When(Exists(verdict.filter(never_went=True)), then=Value(FindingResult.LOST.value)),
-        When(Exists(verdict), then=Value(FindingResult.ARRIVED.value)),
+        When(Exists(current_finding.filter(never_went=True)), then=Value(FindingResult.LOST.value)),
+        When(Exists(current_finding), then=Value(FindingResult.ARRIVED.value)),
         When(Exists(receipt), then=Value(DeliveryState.DELIVERED.value)),
         When(obstacle=Obstacle.RESTORED, then=Value(POSSIBLE_REPEAT)),
         default=F("state"),
@@ -98,7 +98,7 @@ PRINTED = Q(channel=ChannelName.LETTER, state=DeliveryState.SENDING)
 
 
 def found(*, arrived: bool) -> Q:
-    return Q(Exists(Verdict.objects.filter(delivery=OuterRef("pk"), never_went=not arrived)))
+    return Q(Exists(CurrentFinding.objects.filter(delivery=OuterRef("pk"), never_went=not arrived)))
 
 
 def arrived() -> Q:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.kinds import KINDS
-from deliveries.ledger.models import Delivery, Doubt
+from deliveries.ledger.models import Delivery, PossibleRepeat
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
 
@@ -49,7 +49,9 @@ def stop(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     if not met:
         return {}
     known = [doubt.pk for doubts in met.values() for doubt in doubts if doubt.sent_at]
-    Doubt.objects.filter(pk__in=known, ends_on=None).update(ends_on=access.today + REPEAT_WINDOW)
+    PossibleRepeat.objects.filter(pk__in=known, ends_on=None).update(
+        ends_on=access.today + REPEAT_WINDOW
+    )
     chosen_at = _chosen_at(list(met))
     return {
         row.pk: Obstacle.RESTORED
@@ -60,19 +62,19 @@ def stop(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
 
 def made_unknown() -> Q:
     """Matches the rows that a restore made unknown, and that have no finding yet."""
-    return Q(state=DeliveryState.UNKNOWN, reply__in=FORGOTTEN_REPLIES, verdict=None)
+    return Q(state=DeliveryState.UNKNOWN, reply__in=FORGOTTEN_REPLIES, current_finding=None)
 
 
-def known_to_have_gone() -> QuerySet[Doubt]:
+def known_to_have_gone() -> QuerySet[PossibleRepeat]:
     """Returns what the replaced databases said was sent, newest first."""
-    return Doubt.objects.exclude(sent_at=None).order_by("-sent_at")
+    return PossibleRepeat.objects.exclude(sent_at=None).order_by("-sent_at")
 
 
-def in_force(today: date) -> QuerySet[Doubt]:
-    return Doubt.objects.filter(Q(ends_on=None) | Q(ends_on__gte=today))
+def in_force(today: date) -> QuerySet[PossibleRepeat]:
+    return PossibleRepeat.objects.filter(Q(ends_on=None) | Q(ends_on__gte=today))
 
 
-def _covers(doubt: Doubt, row: Delivery, access: AccessContext) -> bool:
+def _covers(doubt: PossibleRepeat, row: Delivery, access: AccessContext) -> bool:
     if row.kind in KINDS and KINDS[row.kind].is_scheduled:
         # One that fell due after the restore cannot have gone before it.
         restored_on = business_day(doubt.restored_at, access.policy.agency.time_zone)

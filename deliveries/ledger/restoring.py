@@ -11,7 +11,7 @@ from django.db.models import Max, Q, QuerySet
 from deliveries.codes import DeliveryState
 from deliveries.kinds import KINDS
 from deliveries.ledger import store
-from deliveries.ledger.models import RESTORE_ACTION, Delivery, Doubt, LateReply
+from deliveries.ledger.models import RESTORE_ACTION, Delivery, LateReply, PossibleRepeat
 from deliveries.ledger.repeats import FORGOTTEN, REPEAT_WINDOW, made_unknown
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
@@ -43,7 +43,7 @@ def mark_unfinished_unknown(*, proof: Proof) -> int:
         for row in rows:
             row.state, row.moved_at, row.reply = DeliveryState.UNKNOWN, proof.access.now, FORGOTTEN
             row.sender = None
-            store.record(proof, row, reply=row.reply)
+            store.journal_state(proof, row, reply=row.reply)
         store.save(rows)
     return len(ids)
 
@@ -71,7 +71,7 @@ def keep_receipts(sent: Sequence[SentNotice], *, proof: Proof) -> None:
 def add_possible_repeats(sent: Sequence[SentNotice], *, is_complete: bool, proof: Proof) -> None:
     """Makes notices wait that may repeat forgotten ones. Unless `sent` is complete, any may."""
     proof.require(RESTORE_ACTION)
-    doubted = partial(Doubt, restored_at=proof.access.now)
+    doubted = partial(PossibleRepeat, restored_at=proof.access.now)
     here = Delivery.objects.filter(attempt__in=[each.attempt for each in sent])
     remembered = set(here.values_list("attempt", flat=True))
     forgotten = [each for each in sent if each.attempt not in remembered]
@@ -89,19 +89,19 @@ def add_possible_repeats(sent: Sequence[SentNotice], *, is_complete: bool, proof
         doubts += [doubted(kind=kind, after_case=last_case) for kind in sorted(kinds)]
     else:
         doubts.append(doubted())
-    Doubt.objects.bulk_create(doubts, batch_size=AT_ONCE)
+    PossibleRepeat.objects.bulk_create(doubts, batch_size=AT_ONCE)
 
 
 def start_repeat_window(*, proof: Proof) -> None:
     """Starts the days of doubt. Nobody can enter lost work until the workbench has reopened."""
     proof.require("cutover.resume", on=proof.subject)
     ends_on = proof.access.today + REPEAT_WINDOW
-    Doubt.objects.filter(ends_on=None, sent_at=None).update(ends_on=ends_on)
+    PossibleRepeat.objects.filter(ends_on=None, sent_at=None).update(ends_on=ends_on)
 
 
-def general_possible_repeats(today: date) -> QuerySet[Doubt]:
+def general_possible_repeats(today: date) -> QuerySet[PossibleRepeat]:
     """Returns those in force that name no case."""
-    return Doubt.objects.filter(Q(ends_on=None) | Q(ends_on__gte=today), case=None)
+    return PossibleRepeat.objects.filter(Q(ends_on=None) | Q(ends_on__gte=today), case=None)
 
 
 def end_general_possible_repeats(*, proof: Proof) -> None:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
-from deliveries.kinds import KINDS
+from deliveries.kinds import group_by_hook
+from deliveries.ledger import notes
 from deliveries.ledger.models import Delivery
-from deliveries.messages import notes
 from deliveries.recipients import shared_addresses
 from workbench.authority.access import AccessContext
 
@@ -38,14 +38,11 @@ def obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]
 
 def text_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return the obstacles that the rows' own words meet, wherever they might be sent."""
-    rows = [
-        row for row in rows if row.state != DeliveryState.LEGACY_UNKNOWN
-    ]  # Those have no words.
+    # An older sender's claim has no text.
+    rows = [row for row in rows if row.state != DeliveryState.LEGACY_UNKNOWN]
     found = notes.outdated(rows, access.today)
-    for recheck in {KINDS[row.kind].recheck for row in rows if row.kind in KINDS}:
-        if recheck:
-            same = {code for code, kind in KINDS.items() if kind.recheck == recheck}
-            found |= recheck([row for row in rows if row.kind in same], access)
+    for recheck, group in group_by_hook(rows, lambda kind: kind.recheck).items():
+        found |= recheck(group, access)
     return found
 
 
@@ -79,7 +76,7 @@ def older_claim_obstacles(rows: Sequence[Delivery]) -> dict[int, str]:
     if not (recipients := {row.recipient_id for row in rows if row.recipient_id}):
         return {}
     claims = Delivery.objects.filter(recipient__in=recipients, state=DeliveryState.LEGACY_UNKNOWN)
-    taken = set(claims.exclude(verdict__never_went=True).values_list(*CLAIM_FIELDS))
+    taken = set(claims.exclude(current_finding__never_went=True).values_list(*CLAIM_FIELDS))
     return {row.pk: Obstacle.OLDER_CLAIM for row in rows if claim_key(row) in taken}
 
 
@@ -89,7 +86,9 @@ def _second_copies(rows: Sequence[Delivery]) -> dict[int, str]:
     heirs = {row.predecessor_id: row.pk for row in rows if row.predecessor_id}
     while heirs:
         earlier = Delivery.objects.filter(pk__in=heirs)
-        facts = earlier.values_list("pk", "predecessor", "late_reply__state", "verdict__never_went")
+        facts = earlier.values_list(
+            "pk", "predecessor", "late_reply__state", "current_finding__never_went"
+        )
         next_heirs = {}
         for pk, predecessor, late_state, never_went in facts:
             if never_went is False or late_state == DeliveryState.DELIVERED:

@@ -13,9 +13,8 @@ from django.conf import settings
 from django.utils.encoding import punycode
 
 from deliveries.codes import OBSOLETE, TRANSITIONS, ChannelName, DeliveryState, Obstacle
-from deliveries.ledger import reissues, repeats, send_checks
-from deliveries.ledger.models import MUTABLE_FIELDS, Delivery, Verdict
-from deliveries.messages import notes
+from deliveries.ledger import notes, reissues, repeats, send_checks
+from deliveries.ledger.models import MUTABLE_FIELDS, CurrentFinding, Delivery
 from deliveries.notices import Notice, excess_length
 from deliveries.recipients.models import Recipient
 from workbench.authority.models import Case
@@ -35,7 +34,7 @@ MOVERS = {
     DeliveryState.AUDITED: ("delivery.finish",),
 }
 
-Proven = tuple[Proof, Delivery]
+ProofAndRow = tuple[Proof, Delivery]
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def reissue(rows: Sequence[Delivery], *, proof: Proof) -> list[Delivery]:
 
 def reissue_each(proofs: Sequence[Proof]) -> list[Delivery]:
     """Each proof is on its own row."""
-    return _reissue(subjects(proofs))
+    return _reissue(pair_with_rows(proofs))
 
 
 def cancel(rows: Sequence[Delivery], why: Obstacle, *, proof: Proof) -> None:
@@ -86,7 +85,7 @@ def cancel(rows: Sequence[Delivery], why: Obstacle, *, proof: Proof) -> None:
     waiting = [row for row in rows if row.state == DeliveryState.PREPARED]
     for row in waiting:
         row.obstacle = why
-    move(waiting, DeliveryState.CANCELLED, proof=proof)
+    transition_and_save(waiting, DeliveryState.CANCELLED, proof=proof)
 
 
 def cancel_waiting(recipient: Recipient, *, proof: Proof) -> list[Delivery]:
@@ -97,11 +96,11 @@ def cancel_waiting(recipient: Recipient, *, proof: Proof) -> list[Delivery]:
     for row in rows:
         why = words.get(row.pk, "")
         row.obstacle = why if why in OBSOLETE else send_checks.recipient_obstacle(row)
-    move(rows, DeliveryState.CANCELLED, proof=proof)
+    transition_and_save(rows, DeliveryState.CANCELLED, proof=proof)
     return rows
 
 
-def start(proven: Sequence[Proven]) -> list[Delivery]:
+def start_sending(proven: Sequence[ProofAndRow]) -> list[Delivery]:
     """Decide which of the locked rows go, and return those. The others are cancelled.
 
     One that is only out of date is followed at once by a new row with words that are true.
@@ -112,20 +111,20 @@ def start(proven: Sequence[Proven]) -> list[Delivery]:
     for proof, row in proven:
         if why := stopped.get(row.pk):
             row.obstacle, row.sender, row.lease_ends_at = why, None, None
-        step(row, DeliveryState.CANCELLED if why else DeliveryState.SENDING, proof=proof)
+        transition(row, DeliveryState.CANCELLED if why else DeliveryState.SENDING, proof=proof)
     save([row for _proof, row in proven])
     _add_successors([(proof, row) for proof, row in proven if row.obstacle == Obstacle.OUTDATED])
     return [row for _proof, row in proven if row.state == DeliveryState.SENDING]
 
 
-def move(rows: Sequence[Delivery], state: DeliveryState, *, proof: Proof) -> None:
+def transition_and_save(rows: Sequence[Delivery], state: DeliveryState, *, proof: Proof) -> None:
     """Save locked rows in a new state, with the obstacle or reply already set on them."""
     for row in rows:
-        step(row, state, proof=proof)
+        transition(row, state, proof=proof)
     save(rows)
 
 
-def step(row: Delivery, state: DeliveryState, *, proof: Proof) -> None:
+def transition(row: Delivery, state: DeliveryState, *, proof: Proof) -> None:
     """One move and its journal entry. `save` must follow."""
     if state == DeliveryState.CANCELLED and proof.action.notifies:
         _require_notifier(proof, row.case, row.recipient, row)
@@ -134,7 +133,7 @@ def step(row: Delivery, state: DeliveryState, *, proof: Proof) -> None:
     if state not in TRANSITIONS.get(row.state, ()):
         raise ValueError(f"A {row.state} delivery cannot become {state}.")
     row.state, row.moved_at = state, proof.access.now
-    record(
+    journal_state(
         proof, row, obstacle=row.obstacle, reply="" if state == DeliveryState.AUDITED else row.reply
     )
 
@@ -161,41 +160,41 @@ def new_row(proof: Proof, *, business_day: date | None = None, **pins: Any) -> D
     )
 
 
-def add(new: Sequence[Proven]) -> list[Delivery]:
+def add(new: Sequence[ProofAndRow]) -> list[Delivery]:
     """Insert and journal rows whose proofs were checked, and cancel at once what cannot go."""
     if not new:
         return []
     rows = [row for _proof, row in new]
-    notes.carry(rows, new[0][0].access.today)
+    notes.apply(rows, new[0][0].access.today)
     bulk.insert(rows)
     waiting = [row for row in rows if row.state == DeliveryState.PREPARED]
     stopped = repeats.stop(waiting, new[0][0].access) | send_checks.older_claim_obstacles(waiting)
     for proof, row in new:
-        record(proof, row, channel=row.channel, to=row.address)
+        journal_state(proof, row, channel=row.channel, to=row.address)
         if row.state == DeliveryState.PREPARED and (why := _unsendable(row) or stopped.get(row.pk)):
             row.obstacle = why
-            step(row, DeliveryState.CANCELLED, proof=proof)
+            transition(row, DeliveryState.CANCELLED, proof=proof)
     save([row for row in rows if row.obstacle])
     if any(row.obstacle == Obstacle.RESTORED for row in rows):
         new[0][0].transaction.remarks.add(repeats.WAITS)
     return rows
 
 
-def subjects(proofs: Sequence[Proof]) -> list[Proven]:
+def pair_with_rows(proofs: Sequence[Proof]) -> list[ProofAndRow]:
     proven = [(proof, proof.subject) for proof in proofs if isinstance(proof.subject, Delivery)]
     if len(proven) != len(proofs):
         raise Uncovered("Each proof must be on one row of the ledger.")
     return proven
 
 
-def _reissue(proven: Sequence[Proven]) -> list[Delivery]:
+def _reissue(proven: Sequence[ProofAndRow]) -> list[Delivery]:
     """Issue rows again that are known not to have reached their recipients."""
     doubtful = {
         row.pk
         for _, row in proven
         if row.state not in (DeliveryState.REFUSED, DeliveryState.CANCELLED)
     }
-    if len(doubtful) > Verdict.objects.filter(pk__in=doubtful, never_went=True).count():
+    if len(doubtful) > CurrentFinding.objects.filter(pk__in=doubtful, never_went=True).count():
         raise ValueError("A message that may have gone is issued again only after a finding.")
     for proof, row in proven:
         _require_notifier(proof, row.case, row.recipient, row)
@@ -204,7 +203,7 @@ def _reissue(proven: Sequence[Proven]) -> list[Delivery]:
     return _add_successors(proven)
 
 
-def _add_successors(proven: Sequence[Proven]) -> list[Delivery]:
+def _add_successors(proven: Sequence[ProofAndRow]) -> list[Delivery]:
     if not proven:
         return []
     again = reissues.as_of_now([row for _proof, row in proven], proven[0][0].access)
@@ -262,7 +261,7 @@ def _unsendable(row: Delivery) -> str:
     return ""
 
 
-def record(proof: Proof, row: Delivery, **facts: str) -> None:
+def journal_state(proof: Proof, row: Delivery, **facts: str) -> None:
     noun = "event" if row.channel == ChannelName.WEBHOOK else "delivery"
     proof.record(row, event=f"{noun}.{row.state}", after={k: v for k, v in facts.items() if v})
 

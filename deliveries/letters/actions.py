@@ -6,17 +6,15 @@ The policy names who may print and settle a letter. A batch takes a proof for ea
 from collections.abc import Iterable
 from typing import Any
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.urls import reverse
-from django.utils.translation import gettext, ngettext, override
+from django.utils.translation import gettext, gettext_noop, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.ledger.models import Delivery
+from deliveries.letters import queries, store
 from deliveries.letters.forms import NotPostedForm, PostedForm
 from deliveries.letters.models import LetterBatch
-from deliveries.letters.queries import letters_to_print, to_confirm, unconfirmed
-from deliveries.letters.store import make_batch, settle_letters
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
@@ -29,6 +27,9 @@ from workbench.ui.offers import Offer
 
 MOST_IN_A_BATCH = 200
 POSTERS = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
+# These are stored as the letter's reply. The journal has who said so, and when.
+POSTED = gettext_noop("Confirmed as posted.")
+LEFT_OUT = gettext_noop("Left out of the post.")
 
 
 class Print(Action[Delivery]):
@@ -70,7 +71,7 @@ class MakeBatch(FormAction[Office]):
         # Read again under the locks: a case may have been moved or restricted during the wait.
         rows = _printable(proof.access, office).filter(pk__in=ids)
         proofs = _prove_each(proof, rows.select_related(*Delivery.loaded_with), Print.code)
-        if not (batch := make_batch(office, proofs, proof=proof)):
+        if not (batch := store.make_batch(office, proofs, proof=proof)):
             message = gettext("None of those letters may go any longer. See Needs attention.")
             return Outcome(message, reverse("letters"))
         return Outcome(gettext("%s is ready to print.") % batch, batch.get_absolute_url())
@@ -86,8 +87,8 @@ class OnBatch(FormAction[LetterBatch]):
 
     def check(self, access: AccessContext, batch: LetterBatch, grant: Grant | None) -> None:
         # With none in their reach, any one of them gives the reason.
-        theirs = to_confirm(batch, access).first()
-        if not (letter := theirs or unconfirmed(batch, access).first()):
+        theirs = queries.to_confirm(batch, access).first()
+        if not (letter := theirs or queries.unconfirmed(batch, access).first()):
             raise Conflict(_("Every letter of this batch has been confirmed."))
         authorize(access, ACTIONS[Settle.code], letter)
 
@@ -99,18 +100,11 @@ class Posted(OnBatch):
     form = PostedForm
 
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
-        letters, left_out = to_confirm(batch, proof.access), set(answers["left_out"])
+        letters, left_out = queries.to_confirm(batch, proof.access), set(answers["left_out"])
         posted = [row for row in letters if row.pk not in left_out]
-        words = {"batch": batch, "name": proof.access.person, "day": proof.access.today}
-        with override(settings.LANGUAGE_CODE):  # They are stored.
-            went = gettext("%(batch)s: confirmed as posted by %(name)s on %(day)s.") % words
-            stayed = gettext("%(batch)s: left out of the post by %(name)s.") % words
-        settle_letters(_prove_each(proof, posted, Settle.code), posted=True, note=went)
-        settle_letters(
-            _prove_each(proof, [row for row in letters if row.pk in left_out], Settle.code),
-            posted=False,
-            note=stayed,
-        )
+        unposted = [row for row in letters if row.pk in left_out]
+        store.settle_letters(_prove_each(proof, posted, Settle.code), posted=True, note=POSTED)
+        store.settle_letters(_prove_each(proof, unposted, Settle.code), posted=False, note=LEFT_OUT)
         message = ngettext(
             "%(batch)s: %(count)d letter was posted.",
             "%(batch)s: %(count)d letters were posted.",
@@ -131,8 +125,8 @@ class NotPosted(OnBatch):
     is_dangerous = True
 
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
-        proofs = _prove_each(proof, to_confirm(batch, proof.access), Settle.code)
-        settle_letters(proofs, posted=False, note=answers["reason"])
+        proofs = _prove_each(proof, queries.to_confirm(batch, proof.access), Settle.code)
+        store.settle_letters(proofs, posted=False, note=answers["reason"])
         return Outcome(gettext("%s was not posted.") % batch, batch.get_absolute_url())
 
 
@@ -143,7 +137,7 @@ def offer_batch(access: AccessContext, office: Office) -> Offer:
 
 def _printable(access: AccessContext, office: Office) -> QuerySet[Delivery]:
     in_reach = permitted_cases(access, Print.code, "case__")
-    return letters_to_print(access).filter(in_reach, case__office=office).order_by("pk")
+    return queries.letters_to_print(access).filter(in_reach, case__office=office).order_by("pk")
 
 
 def _oldest(access: AccessContext, office: Office) -> list[int]:

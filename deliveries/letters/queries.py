@@ -19,7 +19,7 @@ def letters_to_print(access: AccessContext) -> QuerySet[Delivery]:
 def letters_of(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
     """Those that they may see, in the order in which they are printed."""
     rows = Delivery.visible_to(access).filter(sheet__batch=batch)
-    return rows.select_related(*Delivery.loaded_with, "sheet", "verdict").order_by("pk")
+    return rows.select_related(*Delivery.loaded_with, "sheet", "current_finding").order_by("pk")
 
 
 def unconfirmed(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:

@@ -43,11 +43,11 @@ def print_letters(proofs: Sequence[Proof]) -> list[Delivery]:
     letters = _letters(proofs)
     asked = queries.sendable(ChannelName.LETTER).filter(pk__in=[row.pk for _proof, row in letters])
     ready = set(asked.values_list("pk", flat=True))
-    going = store.start([(proof, row) for proof, row in letters if row.pk in ready])
+    going = store.start_sending([(proof, row) for proof, row in letters if row.pk in ready])
     # A letter that has just been written again takes the place of the old one in this batch.
     outdated = [row.pk for _proof, row in letters if row.obstacle == Obstacle.OUTDATED]
     rewritten = queries.sendable(ChannelName.LETTER).filter(predecessor__in=outdated)
-    return going + store.start(
+    return going + store.start_sending(
         [
             (proofs[0].transaction.prove(row, code="letter.print"), row)
             for row in rewritten.select_related(*Delivery.loaded_with)
@@ -60,12 +60,14 @@ def settle_letters(proofs: Sequence[Proof], *, posted: bool, note: str) -> None:
     letters = _letters(proofs)
     for proof, row in letters:
         row.reply = note
-        store.step(row, DeliveryState.DELIVERED if posted else DeliveryState.REFUSED, proof=proof)
+        store.transition(
+            row, DeliveryState.DELIVERED if posted else DeliveryState.REFUSED, proof=proof
+        )
     store.save([row for _proof, row in letters])
 
 
-def _letters(proofs: Sequence[Proof]) -> list[store.Proven]:
-    proven = store.subjects(proofs)
+def _letters(proofs: Sequence[Proof]) -> list[store.ProofAndRow]:
+    proven = store.pair_with_rows(proofs)
     if any(row.channel != ChannelName.LETTER for _proof, row in proven):
         raise ValueError("Only a letter is sent by hand.")
     return proven

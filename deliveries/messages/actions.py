@@ -80,9 +80,9 @@ class Edit(MessageAction):
         words = answers["subject_line"], answers["body"]
         if words == (message.newest.subject, message.newest.body):
             raise Invalid(_("Nothing was changed."), field="body")
-        if len(answers["body"]) > notes.MOST_CHARACTERS and message.is_note:
+        if len(answers["body"]) > notes.MAX_LENGTH and message.is_note:
             sentence = gettext("A standing note has at most %d characters.")
-            raise Invalid(sentence % notes.MOST_CHARACTERS, field="body")
+            raise Invalid(sentence % notes.MAX_LENGTH, field="body")
         store.edit(message, *words, proof=proof)
         return _revised(message, gettext("“%s” is edited."))
 
@@ -218,9 +218,9 @@ class Activate(MessageAction):
         rules.require_caregiver(message)
         rules.require_no_safety_hold(message)
         rules.require_approved(message)
-        if len(message.newest.body) > notes.MOST_CHARACTERS:
+        if len(message.newest.body) > notes.MAX_LENGTH:
             sentence = gettext("A standing note has at most %d characters.")
-            raise Conflict(sentence % notes.MOST_CHARACTERS)
+            raise Conflict(sentence % notes.MAX_LENGTH)
         if message in [note.message for note in notes.in_force(access, message.recipient)]:
             raise Conflict(_("This message is already the standing note."))
 

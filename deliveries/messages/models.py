@@ -85,7 +85,7 @@ class Message(Subject):
         copies = Delivery.objects.filter(
             recipient=OuterRef("recipient"), template_digest=OuterRef("newest__digest")
         )
-        newest = Subquery(copies.order_by("-pk").values_list(ledger.outcome())[:1])
+        newest = Subquery(copies.order_by("-pk").values_list(ledger.outcome_expression())[:1])
         issued = models.Case(When(state=MessageState.ISSUED, then=newest))
         outcome = Coalesce(issued, F("state"))
         return cls.visible_to(access).annotate(outcome=outcome)  # type: ignore[no-redef]

@@ -1,4 +1,4 @@
-"""Which standing note a scheduled notice carries."""
+"""Choosing the standing note that a reminder or warning carries."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,8 +6,7 @@ from datetime import date
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from deliveries.codes import NOTE_SEPARATOR, Obstacle
-from deliveries.kinds import KINDS
+from deliveries.codes import NOTE_SEPARATOR
 from deliveries.ledger.models import Delivery
 from deliveries.messages.models import TO_CAREGIVER, Message, Note, Revision
 from deliveries.notices import excess_length
@@ -16,23 +15,27 @@ from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 
 # With any notice of ordinary length, this still fits in one Telegram message.
-MOST_CHARACTERS = 1000
+MAX_LENGTH = 1000
 
 
-def carry(rows: Sequence[Delivery], day: date) -> None:
-    """Give each scheduled notice, before it is stored, the note in force in place of any other."""
-    for row, body in _bodies(rows, day):
-        row.body = body
-
-
-def outdated(rows: Sequence[Delivery], day: date) -> dict[int, str]:
-    """Return an obstacle for the id of each row that carries a note that no longer stands."""
-    bodies = _bodies([row for row in rows if NOTE_SEPARATOR in row.body], day)
-    return {row.pk: Obstacle.OUTDATED for row, body in bodies if body != row.body}
+def add_notes(rows: Sequence[Delivery], day: date) -> list[str]:
+    """Return each row's body, ending with the note in force on this day and with no other."""
+    notes: dict[int | None, list[Note]] = defaultdict(list)
+    for note in _latest_first().filter(message__recipient__in={row.recipient_id for row in rows}):
+        notes[note.message.recipient_id].append(note)
+    past_texts: dict[int | None, list[str]] = defaultdict(list)
+    revisions = Revision.objects.filter(
+        message__recipient__in={row.recipient_id for row in rows if NOTE_SEPARATOR in row.body}
+    )
+    for recipient, body in revisions.values_list("message__recipient", "body"):
+        past_texts[recipient].append(body)
+    return [
+        _with_note(row, notes[row.recipient_id], past_texts[row.recipient_id], day) for row in rows
+    ]
 
 
 def in_force(access: AccessContext, recipient: Recipient) -> list[Note]:
-    """The notes of the cases in sight: those in force today, and those that will be."""
+    """Return the notes that apply to the recipient's visible cases, today or on a later day."""
     notes = list(_latest_first().filter(message__recipient=recipient))
     if not notes:
         return []
@@ -47,44 +50,20 @@ def _latest_first() -> QuerySet[Note]:
     return notes.select_related("text", "message__case", "message__newest").order_by("-pk")
 
 
-def _bodies(rows: Sequence[Delivery], day: date) -> list[tuple[Delivery, str]]:
-    """Pair each scheduled notice with the text that it should have on this day."""
-    scheduled = {code for code, kind in KINDS.items() if kind.is_scheduled}
-    carriers = [row for row in rows if row.kind in scheduled and row.body]
-    if not carriers:
-        return []
-    theirs: dict[int | None, list[Note]] = defaultdict(list)
-    for note in _latest_first().filter(message__recipient__in={r.recipient_id for r in carriers}):
-        theirs[note.message.recipient_id].append(note)
-    written: dict[int | None, list[str]] = defaultdict(list)
-    revisions = Revision.objects.filter(
-        message__recipient__in={row.recipient_id for row in carriers if NOTE_SEPARATOR in row.body}
-    )
-    for recipient, body in revisions.values_list("message__recipient", "body"):
-        written[recipient].append(body)
-    return [
-        (row, _with_note(row, theirs[row.recipient_id], written[row.recipient_id], day))
-        for row in carriers
-    ]
-
-
 def _choose(notes: Sequence[Note], case: Case, day: date) -> Note | None:
     for note in notes:
         own = note.message.case
         # Whoever can read the notice must be someone who can read the note's own case.
-        may_ride = own == case or (not own.restricted and own.office_id == case.office_id)
-        if may_ride and note.starts_on <= day:
+        applies = own == case or (not own.restricted and own.office_id == case.office_id)
+        if applies and note.starts_on <= day:
             return note
     return None
 
 
-def _with_note(row: Delivery, notes: Sequence[Note], written: Sequence[str], day: date) -> str:
-    # Its text may already end in a note, which can be any words ever written to its recipient.
-    bare = min(
-        (row.body.removesuffix(NOTE_SEPARATOR + body) for body in written),
-        key=len,
-        default=row.body,
-    )
+def _with_note(row: Delivery, notes: Sequence[Note], past_texts: Sequence[str], day: date) -> str:
+    # The body may already end in a note, which can be any text ever written to its recipient.
+    stripped = (row.body.removesuffix(NOTE_SEPARATOR + text) for text in past_texts)
+    bare = min(stripped, key=len, default=row.body)
     note = row.case and _choose(notes, row.case, day)
     if not note or not note.body or row.role == ESTATE:
         return bare

@@ -49,7 +49,7 @@ def require_same_addressee(message: Message) -> None:
 
 def require_sendable(message: Message) -> None:
     route, text = message.recipient.route, message.newest
-    if why := route.fate or forms.too_long(route.channel, text.subject, text.body):
+    if why := route.problem or forms.too_long(route.channel, text.subject, text.body):
         raise Conflict(why)
     if may_have_gone(message):
         raise Conflict(_("These words were already sent, as an earlier revision."))

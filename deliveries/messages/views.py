@@ -84,6 +84,6 @@ def message(request: Request, pk: int) -> HttpResponse:
         "hold": next(holds) if found.state == MessageState.HELD else None,
         "revisions": revisions,
         "notes": [n for n in notes.in_force(access, found.recipient) if n.message == found],
-        "deliveries": queries.rows_of(found).select_related("verdict", "late_reply"),
+        "deliveries": queries.rows_of(found).select_related("current_finding", "late_reply"),
     }
     return render(request, "messages/message.html", context)

@@ -77,7 +77,7 @@ class Route(NamedTuple):
     obstacle: str
 
     @property
-    def fate(self) -> str:
+    def problem(self) -> str:
         """Why nothing can go this way, in words, if that is so."""
         return self.obstacle and gettext("Nothing can be sent: %s.") % Obstacle(self.obstacle).label
 

@@ -1,14 +1,14 @@
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import DeliveryState
 from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import Recipient
 from workbench.authority.access import AccessContext
-from workbench.authority.models import Person
-from workbench.authority.roles import CASE_OWNERS, Level
+from workbench.authority.models import OfficeGrant
+from workbench.authority.roles import CASE_OWNERS
 from workbench.journal.models import Entry
 from workbench.lazy import StrOrPromise
 
@@ -21,12 +21,7 @@ def possible_owners(access: AccessContext, recipient: Recipient) -> dict[int, di
     cases = recipient.cases_for(access).select_related("office")
     # The present office comes first, so that it changes only if it must.
     for case in sorted(cases, key=lambda case: case.office_id != recipient.office_id):
-        over_it = Q(officegrant__content_object__in=[case.office_id, case.office.parent_id]) | Q(
-            officegrant__content_object__level=Level.STATE
-        )
-        people = Person.objects.filter(
-            over_it, officegrant__permission__codename__in=CASE_OWNERS, is_active=True
-        )
+        people = OfficeGrant.objects.over(case.office, *CASE_OWNERS).holders()
         if case.restricted:
             people = people.filter(pk__in=case.grants.values("user"))
         for person in people:

@@ -74,7 +74,7 @@ class ConnectionPool:
 
     async def _open(self) -> None:
         try:
-            trouble = await self._make_ready(self.transport.line())
+            trouble = await self._make_ready(self.transport.connection())
         except Exception as error:
             trouble = f"The transport failed with {type(error).__name__}."
         self.opening -= 1

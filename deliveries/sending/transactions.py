@@ -48,7 +48,7 @@ class Claimed(NamedTuple):
 
 def demand(queue: ProviderQueue, most: int) -> Demand:
     is_open = Exists(Gate.objects.filter(paused=False))
-    if not (waiting := len(queue.sendable().filter(is_open).values_list("pk")[:most])):
+    if not (waiting := len(pacing.claimable(queue).filter(is_open).values_list("pk")[:most])):
         return Demand(0)
     pace = pacing.pace(queue)
     return Demand(pace.allows(queue, waiting), pace.wait)
@@ -62,22 +62,22 @@ def claim(queue: ProviderQueue, most: int, *, worker: int, ended: Ended = ()) ->
     with authority("delivery.claim", actor=SYSTEM) as current:
         proof = current.prove()
         _finish(current, queue, ended)
-        pace = pacing.take_turn(queue)
-        if pace.strikes and any(result.state == DeliveryState.DELIVERED for _row, result in ended):
-            pacing.forgive(queue, proof=current.prove(code="delivery.finish"))
+        pace = pacing.pace_for_claim(queue)
+        if pace.failures and any(result.state == DeliveryState.DELIVERED for _row, result in ended):
+            pacing.end_backoff(queue, proof=current.prove(code="delivery.finish"))
             pace = pacing.pace(queue)
         if not (allowed := pace.allows(queue, most)):
             return Claimed([], Demand(0, pace.wait))
         rows = _read(_lock_oldest(queue, allowed), *Delivery.loaded_with)
         is_full = len(rows) == most
-        if queue.spaces_chats:
+        if pacing.limits_each_chat(queue):
             rows = pacing.one_for_each_chat(rows)
         lease_ends_at = leases.ends_at(timedelta(seconds=settings.SEND_SECONDS) + LEASE_MARGIN)
         for row in rows:
             row.sender, row.lease_ends_at = worker, lease_ends_at
-        going = store.start([(proof, row) for row in rows])
-        wait = pacing.spend(queue, going, proof=proof)
-    return Claimed(going, Demand(most if is_full and not pace.strikes and not wait else 0, wait))
+        going = store.start_sending([(proof, row) for row in rows])
+        wait = pacing.apply_rate_limit(queue, going, proof=proof)
+    return Claimed(going, Demand(most if is_full and not pace.failures and not wait else 0, wait))
 
 
 def finish(queue: ProviderQueue, ended: Ended) -> None:
@@ -85,13 +85,13 @@ def finish(queue: ProviderQueue, ended: Ended) -> None:
     with authority("delivery.finish", actor=SYSTEM) as current:
         _finish(current, queue, ended)
         is_well = any(result.state == DeliveryState.DELIVERED for _row, result in ended)
-        if is_well and pacing.pace(queue).strikes:
-            pacing.forgive(queue, proof=current.prove())
+        if is_well and pacing.pace(queue).failures:
+            pacing.end_backoff(queue, proof=current.prove())
 
 
 def refuse_uncalled(queue: ProviderQueue, *, worker: int, but: Collection[int]) -> None:
     """A claim can commit without its sender hearing so. Its rows provably never went."""
-    orphans = queue.rows(DeliveryState.SENDING).filter(sender=worker).exclude(pk__in=but)
+    orphans = pacing.being_sent(queue).filter(sender=worker).exclude(pk__in=but)
     never_called = SendResult(DeliveryState.REFUSED, NEVER_CALLED, is_recipient_failure=True)
     if rows := list(orphans.select_related("case", "owner")):
         finish(queue, [(row, never_called) for row in rows])
@@ -144,14 +144,14 @@ def _finish(current: Transaction, queue: ProviderQueue, ended: Ended) -> None:
         row.state = owed[row.attempt]
         if row.state == DeliveryState.SENDING:
             row.reply, row.sender = result.reply, None
-            store.step(row, result.state, proof=proof)
+            store.transition(row, result.state, proof=proof)
             moved.append(row)
         else:
             _keep_late(row, result, proof)
     store.save(moved)
     if troubles := [(row, result) for row, result in ended if result.is_provider_failure]:
         row, worst = max(troubles, key=lambda each: (each[1].is_gone, each[1].retry_after))
-        pacing.strike(queue, _nameless(worst.reply, row), at_least=worst.retry_after, proof=proof)
+        pacing.back_off(queue, _nameless(worst.reply, row), at_least=worst.retry_after, proof=proof)
         if worst.is_gone:
             disable_endpoint(queue.endpoint, proof=proof, reason=worst.reply)
 
@@ -179,13 +179,13 @@ def _close(due: QuerySet[Delivery], state: DeliveryState) -> bool:
         rows = _read(leases.take(due, BATCH), "case", "owner")
         for row in rows:
             row.reply = row.reply or ABANDONED
-        store.move(rows, state, proof=current.prove())
+        store.transition_and_save(rows, state, proof=current.prove())
     return len(rows) == BATCH
 
 
 def _lock_oldest(queue: ProviderQueue, most: int) -> list[int]:
     """Lock the oldest rows and their recipients, skipping any that others hold."""
-    rows = queue.sendable().select_for_update(no_key=True, skip_locked=True)
+    rows = pacing.claimable(queue).select_for_update(no_key=True, skip_locked=True)
     # Selecting a column of the recipient joins that table, and so locks its rows too.
     locked = rows.values_list("pk", "address" if queue.endpoint else "recipient__epoch")
     return [pk for pk, _joined in locked[:most]]

@@ -1,31 +1,37 @@
-"""What the sender asks of a channel. A transport never retries and never touches the database."""
-
-from __future__ import annotations
+"""What a sender requires of a provider. A transport never retries and never uses the database."""
 
 import re
 from typing import NamedTuple, Protocol
 
-from django.db.models import CharField, F, Func, QuerySet, Value
-from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
-from deliveries.codes import ChannelName, DeliveryState
-from deliveries.ledger import queries
-from deliveries.ledger.models import Delivery, Rest
+from deliveries.codes import DeliveryState
+from deliveries.ledger.models import Delivery
 
 CONNECT_SECONDS = 10
-LONGEST_REPLY = 1000
+MAX_REPLY_LENGTH = 1000
 TOO_LATE = gettext_noop("The sender's time ran out before it could call.")
+
+
+class ProviderQueue(NamedTuple):
+    """Identifies the rows that one provider sends: a channel's, or one webhook endpoint's."""
+
+    channel: str
+    endpoint: str = ""
+    per_second: float = 0  # Zero means no limit.
+    is_test: bool = False  # A test endpoint is sent to even in rehearsal.
+
+    @property
+    def name(self) -> str:
+        return f"{self.channel}:{self.endpoint}" if self.endpoint else str(self.channel)
 
 
 class SendResult(NamedTuple):
     state: DeliveryState  # Delivered, refused or unknown.
     reply: str
-    is_recipient_failure: bool = (
-        False  # The failure is this address's own, so other rows may go on.
-    )
+    is_recipient_failure: bool = False  # Only this address is at fault, so other rows may go on.
     retry_after: float = 0
-    is_gone: bool = False  # The endpoint wants nothing more.
+    is_gone: bool = False  # The endpoint answered 410 Gone.
 
     @property
     def is_provider_failure(self) -> bool:
@@ -33,25 +39,27 @@ class SendResult(NamedTuple):
 
 
 class Unreachable(Exception):
-    """No line could be made ready, so nothing is claimed and the channel rests."""
+    """No connection could be made ready, so nothing is claimed until a later try succeeds."""
 
 
 class Connection(Protocol):
-    """One connection, which carries one message at a time."""
+    """A connection to a provider, which carries one message at a time."""
 
     @property
     def is_ready(self) -> bool: ...
 
     async def get_ready(self) -> None:
-        """Do all that can fail without a message, or raise `Unreachable`."""
+        """Do everything that can fail without a message, or raise `Unreachable`."""
 
     async def send(self, row: Delivery, *, deadline: float) -> SendResult:
-        """Write nothing once the event loop's clock has passed the deadline."""
+        """Send one message, but write nothing once the event loop's clock passes the deadline."""
 
     async def close(self) -> None: ...
 
 
 class Transport(Protocol):
+    """A provider, as the host's settings describe it."""
+
     queue: ProviderQueue
 
     @property
@@ -59,9 +67,9 @@ class Transport(Protocol):
 
     @property
     def identity(self) -> str:
-        """Who is spoken to and as whom, once a line has been ready."""
+        """Describe the server and our account there, once a connection has been ready."""
 
-    def line(self) -> Connection: ...
+    def connection(self) -> Connection: ...
 
 
 def with_code(code: int | None, text: str) -> str:
@@ -72,40 +80,7 @@ def with_code(code: int | None, text: str) -> str:
 
 
 def storable(reply: str, *secrets: str) -> str:
-    """A provider can echo a secret, or send bytes that PostgreSQL's text cannot hold."""
+    """Return a reply without any echoed secret, or characters that PostgreSQL cannot store."""
     for secret in filter(None, secrets):
         reply = reply.replace(secret, "[hidden]")
-    return reply.encode(errors="replace").decode().replace("\0", "")[:LONGEST_REPLY]
-
-
-class ProviderQueue(NamedTuple):
-    """One provider's queue: a channel, or one endpoint of the webhook channel."""
-
-    channel: str
-    endpoint: str = ""
-    per_second: float = 0  # With none, there is no limit.
-    is_test: bool = False  # An endpoint that is sent to in rehearsal.
-
-    @property
-    def name(self) -> str:
-        return f"{self.channel}:{self.endpoint}" if self.endpoint else str(self.channel)
-
-    @property
-    def spaces_chats(self) -> bool:
-        return self.channel == ChannelName.TELEGRAM and self.per_second > 0
-
-    def rows(self, state: DeliveryState) -> QuerySet[Delivery]:
-        rows = Delivery.objects.filter(state=state, channel=self.channel)
-        return rows.filter(address=self.endpoint) if self.endpoint else rows
-
-    def sendable(self) -> QuerySet[Delivery]:
-        rows = queries.sendable(self.channel, [self.endpoint] if self.is_test else [])
-        if self.spaces_chats:
-            resting = Rest.objects.filter(ends_at__gt=Now()).values("name")
-            chat = Func(
-                F("address"), Value("/"), 1, function="split_part", output_field=CharField()
-            )
-            rows = rows.alias(chat=chat).exclude(chat__in=resting)
-        # Not by id alone, or the planner may walk the primary key past all that was ever sent.
-        rows = rows.order_by("prepared_at", "pk")
-        return rows.filter(address=self.endpoint) if self.endpoint else rows
+    return reply.encode(errors="replace").decode().replace("\0", "")[:MAX_REPLY_LENGTH]

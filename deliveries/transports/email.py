@@ -41,7 +41,7 @@ class Email:
     def tls(self) -> ssl.SSLContext:
         return ssl.create_default_context()
 
-    def line(self) -> "EmailConnection":
+    def connection(self) -> "EmailConnection":
         return EmailConnection(self)
 
 

@@ -35,7 +35,7 @@ def probe(channel: str) -> list[Probe]:
 
 
 async def _probe(transport: Transport) -> Probe:
-    name, line = transport.queue.endpoint or str(transport.queue.channel), transport.line()
+    name, line = transport.queue.endpoint or str(transport.queue.channel), transport.connection()
     try:
         await line.get_ready()
     except Unreachable as error:

@@ -57,7 +57,7 @@ class Telegram:
         self.send_url = self.host.url / "sendMessage"
         self.identity = ""  # Forgotten after any trouble, so that the token is tried afresh.
 
-    def line(self) -> "TelegramConnection":
+    def connection(self) -> "TelegramConnection":
         return TelegramConnection(self)
 
 

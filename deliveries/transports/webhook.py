@@ -24,7 +24,7 @@ class Webhook:
         self.signer = standardwebhooks.Webhook(endpoint["secret"])
         self.identity = f"{self.host} takes connections."
 
-    def line(self) -> "WebhookConnection":
+    def connection(self) -> "WebhookConnection":
         return WebhookConnection(self)
 
 

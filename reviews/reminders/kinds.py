@@ -14,6 +14,7 @@ from deliveries.codes import Obstacle
 from deliveries.kinds import WORDING_FILES, declare
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import NOT_SENT, found
+from deliveries.messages.notes import add_notes
 from deliveries.notices import Fact
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.notices.kinds import ABOUT
@@ -182,5 +183,11 @@ SCHEDULED_NOTICES = (RenewalReminder(), SuspensionWarning(), LapseWarning())
 WORDING_FILES.append(Path(__file__).with_name("notices.toml"))
 for kind in SCHEDULED_NOTICES:
     declare(
-        kind.code, kind.label, *ABOUT, *kind.placeholders, recheck=kind.recheck, is_scheduled=True
+        kind.code,
+        kind.label,
+        *ABOUT,
+        *kind.placeholders,
+        recheck=kind.recheck,
+        add_notes=add_notes,
+        is_scheduled=True,
     )

@@ -2,7 +2,7 @@ from uuid import uuid4
 
 from django.urls import reverse
 
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from tests.matrix import Try, action, page, without_form
 from tests.support import holds, make, payments
 from tests.support.cast import ADMINISTRATORS, AUDITORS, EVERYONE, FINANCE, RELEASE, SUPERVISORS
@@ -63,7 +63,7 @@ def list_served():
 
 def repeat():
     reopen(restored())
-    return Row.objects.get(pk=make.notice().pk)
+    return AnnotatedDelivery.objects.get(pk=make.notice().pk)
 
 
 @page("repeats", open_to=EVERYONE)
@@ -82,4 +82,4 @@ action("restore.caught_up", allowed={"state.lead"})(lambda: Try(over()))
 def find_many():
     waiting = make.notice()
     reopen(restored())
-    return Try(None, {"arrived": "yes", **EVIDENCE}, [Row.objects.get(pk=waiting.pk)])
+    return Try(None, {"arrived": "yes", **EVIDENCE}, [AnnotatedDelivery.objects.get(pk=waiting.pk)])

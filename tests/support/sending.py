@@ -58,7 +58,7 @@ def call(transport, *, seconds=PATIENCE_SECONDS, **pins):
     words = {"subject": "A notice", "body": "Hello", "language": "en", "message_id": "<1@here>"}
 
     async def send():
-        line = transport.line()
+        line = transport.connection()
         try:
             await line.get_ready()
             deadline = asyncio.get_running_loop().time() + seconds

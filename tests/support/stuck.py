@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from deliveries.codes import DeliveryState
 from deliveries.ledger import store
 from deliveries.ledger.models import Channel, Delivery
@@ -17,7 +17,7 @@ from workbench.demo.acting import act
 
 
 def row(of):
-    return Row.objects.get(pk=of.pk)
+    return AnnotatedDelivery.objects.get(pk=of.pk)
 
 
 def ended(state, reply, of=None):
@@ -25,10 +25,10 @@ def ended(state, reply, of=None):
     waiting = Delivery.objects.get(pk=(of or make.notice()).pk)
     with authority("delivery.claim", actor=SYSTEM) as current:
         waiting.lease_ends_at = timezone.now()
-        store.move([waiting], DeliveryState.SENDING, proof=current.prove())
+        store.transition_and_save([waiting], DeliveryState.SENDING, proof=current.prove())
     with authority("delivery.finish", actor=SYSTEM) as current:
         waiting.reply = reply
-        store.move([waiting], state, proof=current.prove())
+        store.transition_and_save([waiting], state, proof=current.prove())
     return row(waiting)
 
 

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from django.utils.translation import gettext, ngettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from deliveries.payer.queries import blocked_months
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
@@ -164,7 +164,7 @@ def _stop_lines(stop: Stop, policy: Policy) -> Iterator[Line]:
         yield {"what": row.kind_label} | _notice_line(row, policy)
 
 
-def _notice_line(row: Row, policy: Policy) -> Line:
+def _notice_line(row: AnnotatedDelivery, policy: Policy) -> Line:
     return {
         "notice": row.subject,
         "recipient": row.recipient,

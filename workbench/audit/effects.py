@@ -6,7 +6,7 @@ from datetime import date
 from itertools import groupby
 from operator import attrgetter
 
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from workbench.audit.telling import notices_of
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
@@ -24,7 +24,7 @@ FROM_DAYS = {
 @dataclass(frozen=True)
 class Effects:
     same_step: list[Entry]
-    notices: list[Row]
+    notices: list[AnnotatedDelivery]
     payments: list[Entry]
     causes: list[Entry]  # Of a recalculation: the change that called for it.
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.utils.translation import gettext as _
 
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from deliveries.kinds import KINDS
 from reviews.agreements.models import Agreement, Interval, Review, Terms
 from reviews.agreements.notices.rechecks import AMOUNT_KINDS
@@ -30,7 +30,7 @@ class Step(NamedTuple):
     """A decision to stop payments, or a correction of one, with the notices that told of it."""
 
     entry: Entry
-    notices: list[Row]
+    notices: list[AnnotatedDelivery]
 
 
 @dataclass
@@ -70,12 +70,12 @@ class Stop:
         return Run.objects.get(pk=number) if label == "sweep" else None
 
     @cached_property
-    def warnings(self) -> list[Row]:
+    def warnings(self) -> list[AnnotatedDelivery]:
         """The reminders and warnings that came before the decision."""
         if (first := self.decided) is None:
             return []
         at, scheduled = first.at, [code for code, k in KINDS.items() if k.is_scheduled]
-        before = Row.objects.filter(
+        before = AnnotatedDelivery.objects.filter(
             case=first.case_id,
             kind__in=scheduled,
             prepared_at__range=(at - WARNINGS_WITHIN, at),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from deliveries.codes import POSSIBLE_REPEAT, DeliveryState, FindingResult
 from deliveries.ledger.queries import RECEIPTED
 from workbench.journal.models import Entry
@@ -25,10 +25,10 @@ class Told(TextChoices):
         return {"yes": "good", "not_yet": "info", "no": "bad"}.get(self.value, "warn")
 
 
-def notices_of(entry: Entry, kinds: Collection[str] | None = None) -> list[Row]:
+def notices_of(entry: Entry, kinds: Collection[str] | None = None) -> list[AnnotatedDelivery]:
     """Those prepared in the entry's own transaction, and their reissues, oldest first."""
-    found: dict[int | None, Row] = {}
-    since = Row.objects.filter(case=entry.case_id, prepared_at__gte=entry.at)
+    found: dict[int | None, AnnotatedDelivery] = {}
+    since = AnnotatedDelivery.objects.filter(case=entry.case_id, prepared_at__gte=entry.at)
     if kinds is not None:
         since = since.filter(kind__in=kinds)
     for row in since.exclude(recipient=None).select_related("recipient").order_by("pk"):
@@ -37,11 +37,11 @@ def notices_of(entry: Entry, kinds: Collection[str] | None = None) -> list[Row]:
     return list(found.values())
 
 
-def told_by(copies: Sequence[Row]) -> Told:
+def told_by(copies: Sequence[AnnotatedDelivery]) -> Told:
     return min(map(_told_by, copies), key=list(Told).index, default=Told.NO_NOTICE)
 
 
-def _told_by(copy: Row) -> Told:
+def _told_by(copy: AnnotatedDelivery) -> Told:
     if copy.outcome in (FindingResult.ARRIVED, *RECEIPTED):
         return Told.YES
     if copy.outcome in (DeliveryState.PREPARED, DeliveryState.SENDING):

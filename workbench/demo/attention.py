@@ -1,6 +1,6 @@
 """Letters to print, one that missed the post, and one that came back."""
 
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from deliveries.codes import ChannelName
 from deliveries.letters.models import LetterBatch
 from reviews.agreements.models import Review
@@ -50,6 +50,6 @@ def _miss_the_post(batch: LetterBatch, supervisor: Person) -> None:
 
 def _come_back(batch: LetterBatch, supervisor: Person) -> None:
     act(supervisor, "letters.posted", batch)
-    letter = Row.objects.filter(sheet__batch=batch).latest("pk")
+    letter = AnnotatedDelivery.objects.filter(sheet__batch=batch).latest("pk")
     evidence = "The letter came back, marked “no longer at this address”."
     act(supervisor, "delivery.find", letter, arrived="no", evidence=evidence)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import rules, store
 from deliveries.attention.forms import FindingForm, ReissueForm
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.contacts import blocks
 from deliveries.recipients import shared_addresses
@@ -23,8 +23,8 @@ from workbench.authority.roles import Level, Role
 from workbench.people.forms import ReasonForm
 
 
-class OnRow(FormAction[Row]):
-    subject = Row
+class OnRow(FormAction[AnnotatedDelivery]):
+    subject = AnnotatedDelivery
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     template = "attention/row_action.html"
 
@@ -36,18 +36,18 @@ class Find(OnRow):
     form = FindingForm
 
     def lock(self, subject_id: int) -> None:
-        row = Row.objects.filter(pk=subject_id)
+        row = AnnotatedDelivery.objects.filter(pk=subject_id)
         Case.lock(row.values("case"))
         shared_addresses.lock_with_others(Recipient.objects.filter(pk__in=row.values("recipient")))
         super().lock(subject_id)
 
-    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
         rules.check_finding(row)
 
-    def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
+    def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         store.find([proof], arrived=answers["arrived"], evidence=answers["evidence"])
         message = gettext("The finding on %s is recorded.") % row
-        later = Row.load(proof.access, row.newest_issue())
+        later = AnnotatedDelivery.load(proof.access, row.newest_issue())
         if answers["arrived"] and later.state == DeliveryState.PREPARED:
             stop = proof.transaction.prove(later, code=Stop.code)
             store.stop([stop], reason=answers["evidence"], why=Obstacle.ARRIVED)
@@ -69,21 +69,21 @@ class Reissue(OnRow):
     form = ReissueForm
     notifies = True
 
-    def shown(self, row: Row) -> Iterable[Subject]:
+    def shown(self, row: AnnotatedDelivery) -> Iterable[Subject]:
         return (row, row.recipient) if row.recipient else (row,)
 
-    def text_shown(self, access: AccessContext, row: Row) -> str:
+    def text_shown(self, access: AccessContext, row: AnnotatedDelivery) -> str:
         again = rules.as_reissued(row, access)
         return f"{again.channel}\n{again.address}\n{again.subject}\n{again.body}"
 
-    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
         rules.check_reissue(row, access)
 
-    def context(self, access: AccessContext, row: Row) -> dict[str, Any]:
+    def context(self, access: AccessContext, row: AnnotatedDelivery) -> dict[str, Any]:
         again = rules.as_reissued(row, access)
         return {"destination": rules.destination(again), "text": again}
 
-    def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
+    def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         (successor,) = store.reissue([proof], reason=answers["reason"])
         return Outcome(gettext("%s is reissued.") % row, successor.get_absolute_url())
 
@@ -95,10 +95,10 @@ class Close(OnRow):
     explanation = _("Closing sends nothing. It takes a row off Needs attention, with your reason.")
     form = ReasonForm
 
-    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
         rules.check_closure(row)
 
-    def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
+    def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         store.close([proof], reason=answers["reason"])
         return Outcome(gettext("%s is closed.") % row, reverse("deliveries") + "?tab=attention")
 
@@ -111,11 +111,11 @@ class Stop(OnRow):
     form = ReasonForm
     notifies = is_dangerous = True
 
-    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
         if row.state != DeliveryState.PREPARED:
             raise Conflict(_("It is no longer waiting to be sent."))
 
-    def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
+    def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         store.stop([proof], reason=answers["reason"])
         return Outcome(gettext("%s will not be sent.") % row, row.get_absolute_url())
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.attention import store
 from deliveries.attention.actions import deliveries
 from deliveries.attention.forms import EvidenceForm, ReissueForm
-from deliveries.attention.models import Row
+from deliveries.attention.models import AnnotatedDelivery
 from deliveries.attention.queries import may_repeat
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.ledger.models import Delivery
@@ -24,7 +24,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 
 
-def is_waiting(row: Row) -> bool:
+def is_waiting(row: AnnotatedDelivery) -> bool:
     return row.obstacle == Obstacle.RESTORED and not (row.reissued_as or row.is_closed)
 
 
@@ -43,10 +43,10 @@ class Send(deliveries.Reissue):
     explanation = _("Choose this if the family has not been told, or should be told again.")
     template = "attention/repeat.html"
 
-    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
         _check_choice(access, row, deliveries.Reissue.code)
 
-    def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
+    def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         (successor,) = _send([proof], answers["reason"])
         return Outcome(gettext("%s will be sent.") % row, successor.get_absolute_url())
 
@@ -59,10 +59,10 @@ class AlreadyTold(deliveries.OnRow):
     template = Send.template
     form = ReissueForm
 
-    def check(self, access: AccessContext, row: Row, grant: Grant | None) -> None:
+    def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
         _check_choice(access, row, deliveries.Close.code)
 
-    def run(self, proof: Proof, row: Row, answers: dict[str, Any]) -> Outcome:
+    def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         _close([proof], answers["reason"])
         return Outcome(gettext("%s will not be sent.") % row, reverse("repeats"))
 
@@ -108,7 +108,7 @@ class FindMany(BulkAction):
     form = EvidenceForm
 
     def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
-        row = cast(Row, proof.subject)
+        row = cast(AnnotatedDelivery, proof.subject)
         if row.reply not in FORGOTTEN_REPLIES or row.never_went is not None:
             raise Conflict(_("This one needs a finding of its own. Open it to record one."))
         if row.late_state == DeliveryState.DELIVERED and not answers["arrived"]:
@@ -121,7 +121,7 @@ class FindMany(BulkAction):
 ONE, MANY = (Send.code, AlreadyTold.code), (SendMany.code, AlreadyToldMany.code)
 
 
-def _check_choice(access: AccessContext, row: Row, effect: str) -> None:
+def _check_choice(access: AccessContext, row: AnnotatedDelivery, effect: str) -> None:
     if not is_waiting(row):
         raise Conflict(_("It is not waiting for this choice."))
     rules.authorize(access, ACTIONS[effect], row)

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from deliveries.codes import Obstacle
-from deliveries.ledger.models import Delivery, Doubt, Rest
+from deliveries.ledger.models import Delivery, PossibleRepeat, SendDelay
 from reviews.reminders import schedule
 from tests.support import lifecycle, make, messages, sending, sweep
 from tests.support.cutover import why_not
@@ -135,7 +135,7 @@ def test_one_choice_serves_for_later_issues_until_the_next_restore():
     Desk("supervisor").do("repeat.send", make.notice())
     for expected in (GOES, WAITS):
         with make.past_the_guards():
-            Rest.objects.all().delete()
+            SendDelay.objects.all().delete()
         assert sweep.send_email("refused")
         if expected == WAITS:
             reopen(restored())
@@ -173,7 +173,7 @@ def test_a_state_supervisor_ends_the_wait_once_the_lost_work_is_entered():
 def test_a_doubt_that_the_first_release_stored_still_stops_its_notice():
     doubted, other = make.agreements(2)
     with make.past_the_guards():
-        Doubt.objects.create(case=doubted.case, kind="continued", ends_on=make.day(3))
+        PossibleRepeat.objects.create(case=doubted.case, kind="continued", ends_on=make.day(3))
     make.notice(doubted)
     make.notice(other)
     assert fates() == [WAITS, GOES]

@@ -6,7 +6,7 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from deliveries import liveness
-from deliveries.attention.models import Closure, Finding
+from deliveries.attention.models import Closure, DeliveryFinding
 from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Delivery, LateReply
 from deliveries.ledger.queries import arrived
@@ -98,7 +98,7 @@ def test_of_two_findings_on_what_both_saw_the_second_is_told_of_the_first(desk):
 
     assert response.status_code == 409
     assert ARRIVED["evidence"] in text(response)
-    assert Finding.objects.get().arrived
+    assert DeliveryFinding.objects.get().arrived
 
 
 def test_it_cannot_be_found_lost_until_its_sender_has_stopped(desk):
@@ -164,7 +164,7 @@ def test_a_closed_row_needs_attention_again_when_it_is_found_lost(desk):
     assert stuck.listed(desk) == []
 
 
-@pytest.mark.parametrize("model", [Finding, Closure])
+@pytest.mark.parametrize("model", [DeliveryFinding, Closure])
 def test_the_database_keeps_findings_and_closures(desk, model):
     row = stuck.unknown()
     desk.do("delivery.find", row, **LOST)

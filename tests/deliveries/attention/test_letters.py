@@ -48,7 +48,8 @@ def test_a_letter_counts_as_sent_only_once_someone_says_that_it_was_posted(desk)
     assert "2 letters were posted" in desk.do("letters.posted", batch)
     transactions.audit()
     assert states(first, second) == ["audited", "audited"]
-    assert "confirmed as posted by Caseworker" in desk.read(first)
+    page = desk.read(first)
+    assert all(each in page for each in ("Confirmed as posted.", str(batch), "Caseworker"))
     assert sheets(desk, batch) == []
 
 

@@ -58,7 +58,7 @@ def test_a_list_and_a_record_agree_on_the_outcome():
             delivery_id=late.pk, state="delivered", reply="250", received_at=timezone.now()
         )
 
-    rows = Delivery.objects.annotate(listed=queries.outcome()).order_by("pk")
+    rows = Delivery.objects.annotate(listed=queries.outcome_expression()).order_by("pk")
 
     expected = ["lost", "arrived", "delivered", "unknown", "refused"]
     assert [row.outcome for row in rows] == [row.listed for row in rows] == expected

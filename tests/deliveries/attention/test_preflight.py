@@ -6,7 +6,7 @@ import time_machine
 from django.db import connection, transaction
 from django.utils import timezone
 
-from deliveries.attention.models import Finding
+from deliveries.attention.models import DeliveryFinding
 from tests.support import make, snapshot, stuck
 from tests.support.processes import free_port
 from tests.support.telegram import TOKEN, TelegramServer
@@ -125,7 +125,9 @@ def test_a_file_of_another_user_fails(data, monkeypatch):
     ],
 )
 def test_a_weakened_database_fails(statement, fault):
-    guard = next(t for t in Finding._meta.triggers if t.name == "guard").get_pgid(Finding)
+    guard = next(t for t in DeliveryFinding._meta.triggers if t.name == "guard").get_pgid(
+        DeliveryFinding
+    )
     assert fault in faults_after(statement.format(guard=guard))
 
 

@@ -8,13 +8,12 @@ from django.db import DatabaseError, IntegrityError
 from django.db.models.functions import Now
 
 from deliveries import kinds
-from deliveries.attention import older_claims
-from deliveries.attention.store import conclude
+from deliveries.attention.store import OlderClaim, add_older_claims, conclude
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.ledger import queries, store
 from deliveries.ledger.models import MUTABLE_FIELDS, Channel, Delivery, LateReply
 from deliveries.letters.store import print_letters, settle_letters
-from deliveries.sending import transactions
+from deliveries.sending import pacing, transactions
 from deliveries.transports.contract import ProviderQueue, SendResult
 from tests.support import make
 from tests.support.races import holding
@@ -54,11 +53,9 @@ def claim(queue=EMAIL, most=16):
 
 
 def older_claim(row):
-    claimed = older_claims.OlderClaim(row.recipient, row.business_day, row.kind, row.case)
+    claimed = OlderClaim(row.recipient, row.business_day, row.kind, row.case)
     with authority("install", actor=HOST) as current:
-        return older_claims.add_older_claims(
-            [claimed] * 2, proof=proof_of(current, "import.claims")
-        )
+        return add_older_claims([claimed] * 2, proof=proof_of(current, "import.claims"))
 
 
 def test_the_database_allows_the_ledgers_moves_and_no_other():
@@ -140,7 +137,7 @@ def test_one_chat_gets_one_message_at_a_time_while_others_go_on():
     make.live("telegram")
     queue = ProviderQueue("telegram", per_second=100_000)
     assert claim(queue) == [group[0], *person]
-    assert not queue.sendable().exists()
+    assert not pacing.claimable(queue).exists()
 
 
 def test_a_reissue_keeps_its_words_is_rechecked_and_happens_once(monkeypatch):

@@ -11,7 +11,7 @@ from cutover.inventory.queries import gate_status
 from deliveries import liveness
 from deliveries.channels import health
 from deliveries.ledger import queries
-from deliveries.ledger.models import Delivery, Endpoint, LateReply, Rest
+from deliveries.ledger.models import Delivery, Endpoint, LateReply, SendDelay
 from reviews.sweep import schedule
 from tests.support import make
 from tests.support.desk import Desk, action_url
@@ -135,12 +135,12 @@ def test_a_server_that_refuses_everything_does_not_burn_the_queue(processes, mai
     make.live()
     mail.reply_to_recipient = "554 5.7.1 Relay access denied"
     processes.start("worker", EMAIL_URL=mail.url, WORKBENCH_SENDERS="4")
-    wait_until(Rest.objects.filter(strikes__gte=2).exists)
-    assert states()["refused"] <= 4 + Rest.objects.get().strikes
+    wait_until(SendDelay.objects.filter(strikes__gte=2).exists)
+    assert states()["refused"] <= 4 + SendDelay.objects.get().strikes
     assert "Relay access denied" in health.problem("email")
     mail.reply_to_recipient = "250 OK"
     assert settled()["audited"] >= 30
-    assert not Rest.objects.exists()
+    assert not SendDelay.objects.exists()
 
 
 def test_bad_addresses_do_not_slow_the_channel(processes, mail):
@@ -149,7 +149,7 @@ def test_bad_addresses_do_not_slow_the_channel(processes, mail):
     mail.reply_to_recipient = "550 5.1.1 No such user"
     processes.start("worker", EMAIL_URL=mail.url)
     assert settled() == {"refused": 40}
-    assert not Rest.objects.exists()
+    assert not SendDelay.objects.exists()
     wait_until(lambda: Delivery.objects.filter(recipient__bounced=True).count() == 40)
 
 
@@ -167,7 +167,7 @@ def test_retry_after_rests_telegram_for_every_worker(processes, telegram, mail):
     notices(1)
     assert settled(channel="email") == {"audited": 1}
     assert states(channel="telegram") == before
-    rest = Rest.objects.get(name="telegram")
+    rest = SendDelay.objects.get(name="telegram")
     assert (rest.ends_at - Delivery.objects.filter(state="refused")[0].moved_at).seconds >= 599
 
 

@@ -23,9 +23,9 @@ class Since(TextChoices):
 
 
 SINCE = Case(
-    When(verdict__never_went=True, then=Value(Since.LOST.value)),
+    When(current_finding__never_went=True, then=Value(Since.LOST.value)),
     When(
-        Q(verdict__never_went=False) | Q(late_reply__state=DeliveryState.DELIVERED),
+        Q(current_finding__never_went=False) | Q(late_reply__state=DeliveryState.DELIVERED),
         then=Value(Since.ARRIVED.value),
     ),
     When(late_reply__state=DeliveryState.REFUSED, then=Value(Since.LOST.value)),

@@ -22,7 +22,7 @@ def forgotten_at(row: Delivery) -> datetime | None:
 
 
 @register.filter
-def with_verdicts(deliveries: Iterable[Delivery]) -> list[Delivery]:
+def with_findings(deliveries: Iterable[Delivery]) -> list[Delivery]:
     rows = list(deliveries)
-    prefetch_related_objects(rows, "verdict", "late_reply")
+    prefetch_related_objects(rows, "current_finding", "late_reply")
     return rows
