@@ -22,6 +22,8 @@ pytestmark = pytest.mark.usefixtures("agency")
 # A file's columns have one name in every language.
 COLUMNS = {"id, client, reference, payee, amount, currency, state", "reference, month, amount"}
 FROM_SETTINGS = {"Agency ID", "binder", "holder"}
+# The help names entries in Excel's menu, which Korean Excel leaves in English.
+PRODUCT_NAMES = {"CSV(Macintosh)", "CSV(MS-DOS)"}
 # In any other column, a lower-case word is a code, which a page must not show as it is.
 NAMING = {"username", "name", "code", "caller", "actor", "payer_client"}
 
@@ -47,7 +49,8 @@ def data():
     # The policy's text is long, and its comments would excuse too much.
     lines = {line.strip() for text in texts if len(text) < 2000 for line in text.splitlines()}
     # A sentence of the workbench's own is not data, even where it is stored.
-    return {line for line in lines - own_sentences() if WORD.search(line)} | COLUMNS | FROM_SETTINGS
+    typed = {line for line in lines - own_sentences() if WORD.search(line)}
+    return typed | COLUMNS | FROM_SETTINGS | PRODUCT_NAMES
 
 
 @cache

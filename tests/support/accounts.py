@@ -15,8 +15,8 @@ from oidc_provider_mock import run_server_in_thread
 
 from tests.support import cast
 from tests.support.desk import Desk
+from workbench.accounts.actions import own_account
 from workbench.accounts.identities import store
-from workbench.accounts.ownership import own_account
 from workbench.journal.models import Entry
 
 

@@ -1,17 +1,22 @@
-from importlib import import_module
+from typing import Any
 
 from django.apps import AppConfig
+from django.contrib.auth.signals import user_logged_in, user_logged_out
+from django.core.signals import request_finished
+from django.utils import translation
 
 
 class AccountsConfig(AppConfig):
     name = "workbench.accounts"
 
     def ready(self) -> None:
-        import_module("workbench.accounts.language")
-        from workbench.accounts.identities.queries import was_linked
-        from workbench.accounts.views import panel
-        from workbench.people.panels import PANELS
-        from workbench.people.queries import OTHER_WAYS_IN
+        from workbench.accounts import sign_in
 
-        PANELS.append(panel)
-        OTHER_WAYS_IN.append(was_linked())
+        user_logged_in.connect(sign_in.record_sign_in)
+        user_logged_out.connect(sign_in.record_sign_out)
+        request_finished.connect(reset_language)
+
+
+def reset_language(**kwargs: Any) -> None:
+    """Clear the thread's language once the response, which may be a long download, has ended."""
+    translation.deactivate()

@@ -11,18 +11,19 @@ from workbench.ui.requests import Request
 
 
 class SessionLifeMiddleware:
-    """Ends a session that is no longer current, and carries typing over to the next one."""
+    """Ends an expired session, and carries its unsent forms over to the next one."""
 
     def __init__(self, get_response: Callable[[Request], HttpResponse]) -> None:
         self.get_response = get_response
 
     def __call__(self, request: Request) -> HttpResponse:
         session = request.session
-        kept = unsent.waiting(session)
+        kept = unsent.kept_forms(session)
         if SESSION_KEY in session and not (
             sessions.is_current(session, request.COOKIES) and request.user.is_authenticated
         ):
-            # Left to be tidied, so that even this writes nothing. No cookie can revive it.
+            # The old row is left for the periodic clean-up, so that this request writes nothing.
+            # No cookie can revive it.
             request.session, request.user = type(session)(), AnonymousUser()
         response = self.get_response(request)
         if kept and unsent.KEY not in request.session:
@@ -37,6 +38,6 @@ class SessionLifeMiddleware:
         self, request: Request, view: object, args: object, kwargs: dict[str, Any]
     ) -> HttpResponse | None:
         if not request.user.is_authenticated:
-            unsent.keep(request)
+            unsent.keep_form(request)
             return None
-        return unsent.give_back(request, kwargs)
+        return unsent.restore_form(request, kwargs)

@@ -7,7 +7,7 @@ from workbench.database.guards import guard, kept
 
 
 class Factor(Authenticator):
-    """allauth's table of authenticator secrets and recovery codes, put under the guard."""
+    """allauth's table of authenticator secrets and recovery codes, with a guard trigger."""
 
     class Meta:
         proxy = True
@@ -15,13 +15,13 @@ class Factor(Authenticator):
 
 
 class Identity(models.Model):
-    """Who a person is at the provider.
+    """A link between a person and their identity at the single sign-on provider.
 
-    It stands in for allauth's own table, which is rewritten with every claim at each sign-in and
-    does not know which issuer a subject came from.
+    It replaces allauth's own table, which is rewritten with every claim at each sign-in and does
+    not record which issuer a subject came from.
     """
 
-    person = models.ForeignKey(Person, models.PROTECT, related_name="+")
+    person = models.ForeignKey(Person, models.PROTECT, related_name="identities")
     issuer = models.CharField()
     subject = models.CharField(max_length=255)
     linked_at = models.DateTimeField()

@@ -1,4 +1,4 @@
-"""What preflight says about signing in. It only reads, and signs nobody in."""
+"""The preflight checks of signing in. They only read, and sign nobody in."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +20,7 @@ ENDPOINTS = ("authorization_endpoint", "token_endpoint", "userinfo_endpoint", "j
 
 
 def probe() -> Iterator[tuple[bool, str]]:
+    """Yield whether each check passed, with a sentence that describes it."""
     required, enabled = settings.SIGN_IN_REQUIRES, Person.objects.filter(is_active=True)
     counts = {
         "all": enabled.count(),
@@ -33,7 +34,7 @@ def probe() -> Iterator[tuple[bool, str]]:
         yield True, _("A second factor is optional. %(apps)d of %(all)d people have one.") % counts
     if not settings.SINGLE_SIGN_ON:
         return
-    yield _provider()
+    yield _check_provider()
     if "oidc" not in required:
         yield True, _("Single sign-on is optional. %(linked)d of %(all)d are linked.") % counts
     elif linked().filter(person__in=state_holders(Role.RELEASE)).exists():
@@ -42,7 +43,7 @@ def probe() -> Iterator[tuple[bool, str]]:
         yield False, _("Single sign-on is required, and nobody who can end a pause is linked yet.")
 
 
-def _provider() -> tuple[bool, str]:
+def _check_provider() -> tuple[bool, str]:
     issuer = settings.SINGLE_SIGN_ON["issuer"]
     words = {"issuer": issuer, "back": settings.WORKBENCH_URL + reverse("openid_connect_callback")}
     if not (found := _discover(issuer)):
@@ -56,6 +57,7 @@ def _provider() -> tuple[bool, str]:
 
 
 def _discover(issuer: str) -> dict[str, Any]:
+    """Return the provider's OpenID configuration, or an empty dictionary."""
     with suppress(OSError, ValueError), get_adapter().get_requests_session() as session:
         answer = session.get(f"{issuer}/.well-known/openid-configuration")
         if answer.ok and isinstance(found := answer.json(), dict):

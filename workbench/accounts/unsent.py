@@ -1,6 +1,7 @@
-"""What was typed into a form whose session had ended. It is given back, and never carried out.
+"""Keeps the answers of a form that was sent after its session had ended.
 
-It waits in the browser's next session, and only the person who opened the form gets it.
+They wait in the browser's next session, and refill the form only for the person who opened it.
+The action is never carried out from them.
 """
 
 import time
@@ -30,13 +31,13 @@ from workbench.ui.requests import Request, refusal_page
 from workbench.ui.views import refused
 
 KEY = "unsent"
-MOST_FORMS = 5
+MAX_FORMS = 5
 # Marks a browser in which someone has signed in. Nobody else's upload is written to disk.
 KNOWN_COOKIE = "known_browser"
 MULTIPART = "multipart/form-data"
 
 
-def waiting(session: SessionBase) -> dict[str, Any]:
+def kept_forms(session: SessionBase) -> dict[str, Any]:
     """Return the forms that are kept in this session, by their paths."""
     oldest = time.time() - settings.SESSION_COOKIE_AGE
     return {path: form for path, form in session.get(KEY, {}).items() if form.get("at", 0) > oldest}
@@ -44,11 +45,11 @@ def waiting(session: SessionBase) -> dict[str, Any]:
 
 def path_for(person: Person, session: SessionBase) -> str:
     """Return the path of this person's newest kept form, or an empty string."""
-    theirs = [path for path, form in waiting(session).items() if form["person"] == person.pk]
+    theirs = [path for path, form in kept_forms(session).items() if form["person"] == person.pk]
     return theirs[-1] if theirs else ""
 
 
-def keep(request: Request) -> Person | None:
+def keep_form(request: Request) -> Person | None:
     """Keep the form that this request sends, and return the person who opened it.
 
     Its token must be one that the workbench signed, so a stranger can store nothing.
@@ -58,7 +59,7 @@ def keep(request: Request) -> Person | None:
     if not route or route.kwargs.keys() != {"code", "subject_id"} or request.htmx:
         return None
     action, subject_id = ACTIONS.get(route.kwargs["code"]), route.kwargs["subject_id"]
-    if request.method != "POST" or not isinstance(action, FormAction) or _is_foreign(request):
+    if request.method != "POST" or not isinstance(action, FormAction) or _is_cross_site(request):
         return None
     if not (is_known := _is_known_browser(request)):
         with suppress(AttributeError):  # The CSRF check may have read the body already.
@@ -85,14 +86,14 @@ def keep(request: Request) -> Person | None:
         "typed": {name: safe[name] for name in safe if any(safe[name]) or not data.get(name)},
         "lost_files": not (is_known or request.FILES) and request.content_type == MULTIPART,
     }
-    earlier = list(waiting(request.session).items())[1 - MOST_FORMS :]
+    earlier = list(kept_forms(request.session).items())[1 - MAX_FORMS :]
     request.session[KEY] = {**dict(earlier), request.path: form}
     return owner
 
 
-def give_back(request: Request, route: dict[str, Any]) -> HttpResponse | None:
+def restore_form(request: Request, route: dict[str, Any]) -> HttpResponse | None:
     """Return the form as it stands now, with their answers, the first time its owner opens it."""
-    kept = waiting(request.session)
+    kept = kept_forms(request.session)
     form = kept.get(request.path, {})
     is_theirs = form and form["person"] == request.access.person.pk
     if not is_theirs or request.htmx or request.method not in ("GET", "POST"):
@@ -104,8 +105,8 @@ def give_back(request: Request, route: dict[str, Any]) -> HttpResponse | None:
 
 
 def csrf_failure(request: Request, reason: str = "") -> HttpResponse:
-    """Signing in again in another tab also ends the CSRF token of a form that was left open."""
-    if not (owner := keep(request)):
+    """Keep a form whose CSRF token expired, as it does when someone signs in in another tab."""
+    if not (owner := keep_form(request)):
         return errors.csrf_failure(request, reason)
     if request.user.is_authenticated and owner != request.user:
         sentence = _(
@@ -113,13 +114,13 @@ def csrf_failure(request: Request, reason: str = "") -> HttpResponse:
             "in again in this browser."
         )
         return refusal_page(request, NoCapability(sentence))
-    # A session that is still the same is told at once, with the status of any failed check.
+    # If the session has not changed, show the form at once, with a failed CSRF check's status.
     token, session = (
         digest(request.POST.get("capability", "")),
         digest(request.session.session_key or ""),
     )
     is_same_session = Capability.objects.filter(token=token, session=session).exists()
-    if is_same_session and request.resolver_match and request.path in waiting(request.session):
+    if is_same_session and request.resolver_match and request.path in kept_forms(request.session):
         form = request.session[KEY].pop(request.path)
         page = _filled_in(request, request.resolver_match.kwargs, form)
         page.status_code = 403
@@ -140,6 +141,7 @@ def mark_browser(request: HttpRequest, response: HttpResponse) -> None:
 
 
 def _filled_in(request: Request, route: dict[str, Any], form: dict[str, Any]) -> HttpResponse:
+    """Return the action's page with the kept answers, and a notice that they were not sent."""
     typed = QueryDict(mutable=True)
     for name, values in form["typed"].items():
         typed.setlist(name, values)
@@ -154,8 +156,8 @@ def _filled_in(request: Request, route: dict[str, Any], form: dict[str, Any]) ->
     return refused(request, sent, Stale(sentence))
 
 
-def _is_foreign(request: HttpRequest) -> bool:
-    """A browser names the origin of every form that it sends from another site."""
+def _is_cross_site(request: HttpRequest) -> bool:
+    """Return whether the Origin header shows that another site sent the form."""
     own = (None, settings.WORKBENCH_URL, f"{request.scheme}://{request.get_host()}")
     return request.headers.get("Origin") not in own
 

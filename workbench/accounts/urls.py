@@ -2,11 +2,11 @@ from allauth.account import views as accounts
 from allauth.socialaccount.providers.openid_connect import views as openid
 from django.urls import path
 
-from workbench.accounts import language, views
+from workbench.accounts import views
 from workbench.accounts.factors import views as factors
 from workbench.accounts.identities import views as identities
 
-# Only these of allauth's pages: its others would write outside an authority transaction.
+# allauth's other pages are left out, because they would write outside an authority transaction.
 urlpatterns = [
     path("", views.account, name="account"),
     path("login/", accounts.login, name="account_login"),
@@ -23,5 +23,5 @@ urlpatterns = [
     ),
     path("authenticator/", factors.new_factor, name="new_factor"),
     path("recovery-codes/", factors.recovery_codes, name="recovery_codes"),
-    path("language/", language.choose, name="language"),
+    path("language/", views.choose_language, name="language"),
 ]

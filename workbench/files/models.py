@@ -6,7 +6,7 @@ from workbench.database.guards import append_only, guard
 
 
 class StoredFile(models.Model):
-    """Reached only through the record that it belongs to, which decides who may read it."""
+    """An uploaded file. The record that refers to it decides who may read it."""
 
     name = models.CharField(max_length=255)
     size = models.BigIntegerField()
@@ -24,7 +24,7 @@ class StoredFile(models.Model):
 
 
 class Part(models.Model):
-    """Files are split so that no process holds a whole one in memory."""
+    """One piece of a file, so that no process has to hold a whole file in memory."""
 
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="parts")
     data = models.BinaryField()

@@ -1,1 +1,1 @@
-"""Importing and exporting files, from the command line or by upload. Apps add the kinds."""
+"""Imports and exports files. Each app declares its kinds of file in `importers.py`."""

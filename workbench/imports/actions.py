@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -16,8 +15,6 @@ from workbench.imports.forms import ConfirmForm, UploadForm
 from workbench.imports.models import Upload, UploadState
 from workbench.imports.queries import upload_context
 
-autodiscover_modules("importers")
-
 
 class UploadFile(FormAction[None]):
     code = "import.upload"
@@ -29,14 +26,14 @@ class UploadFile(FormAction[None]):
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         proof.transaction.prove(code=f"import.{answers['kind']}")
-        upload = store.add(answers, proof=proof)
+        upload = store.add_upload(answers, proof=proof)
         tasks.process_upload.defer(upload_id=upload.pk, language=get_language())
         return Outcome(
             gettext("%(name)s is uploaded.") % {"name": upload}, upload.get_absolute_url()
         )
 
 
-class Confirm(FormAction[Upload]):
+class ConfirmImport(FormAction[Upload]):
     code = "import.confirm"
     label = _("Import")
     done = _("Import confirmed")
@@ -54,14 +51,14 @@ class Confirm(FormAction[Upload]):
         return upload_context(access, upload)
 
     def run(self, proof: Proof, upload: Upload, answers: dict[str, Any]) -> Outcome:
-        store.move(upload, UploadState.IMPORTING, proof=proof)
+        store.set_state(upload, UploadState.IMPORTING, proof=proof)
         tasks.process_upload.defer(upload_id=upload.pk, language=get_language())
         message = gettext("The import of %(name)s has started.") % {"name": upload}
         return Outcome(message, upload.get_absolute_url())
 
 
-class Report(Action[Upload]):
-    """Says how work that was under way came out, which a pause admits."""
+class RecordResult(Action[Upload]):
+    """Records how processing ended. A pause allows it, since the work was already under way."""
 
     code = "import.report"
     done = _("File processed")

@@ -1,4 +1,4 @@
-"""Rows that may be right but look wrong, which a person confirms before they are imported."""
+"""Warnings about rows that look wrong, which a person must confirm before the import."""
 
 import hashlib
 from collections import Counter
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from workbench.tables import BadFile, Problem
 
-# For each column, so that many of one kind cannot push another kind out of sight.
-MOST_LISTED = 500
+# The limit is per column, so that many warnings of one kind cannot hide another kind.
+MAX_LISTED = 500
 
 
 class RowWarning(NamedTuple):
@@ -19,18 +19,18 @@ class RowWarning(NamedTuple):
 
 
 class FileWarnings:
-    """The doubts about one file, with a digest that changes if any of them does."""
+    """The warnings about one file, with a digest that changes if any of them does."""
 
     def __init__(self) -> None:
         self.listed: list[Problem] = []
         self.counts: Counter[str] = Counter()
         self._digest = hashlib.sha256()
 
-    def add(self, row: int, doubt: RowWarning) -> None:
-        self.counts[doubt.column] += 1
-        self._digest.update(f"{row} {doubt.column} {doubt.about}\n".encode())
-        if self.counts[doubt.column] <= MOST_LISTED:
-            self.listed.append(Problem(doubt.message(), row, doubt.column))
+    def add(self, row: int, warning: RowWarning) -> None:
+        self.counts[warning.column] += 1
+        self._digest.update(f"{row} {warning.column} {warning.about}\n".encode())
+        if self.counts[warning.column] <= MAX_LISTED:
+            self.listed.append(Problem(warning.message(), row, warning.column))
 
     @property
     def unlisted(self) -> int:
@@ -43,7 +43,7 @@ class FileWarnings:
 
 @dataclass
 class Unconfirmed(BadFile):
-    """The file has no fault, but it has doubtful rows that nobody has confirmed."""
+    """The file has no fault, but it has warnings that nobody has confirmed."""
 
     problems: list[Problem]
     unlisted: int

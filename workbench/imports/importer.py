@@ -1,4 +1,4 @@
-"""How a kind of file is declared. Subclassing with a `kind` registers it and its action."""
+"""The base class of importers. Defining a subclass registers it and its action."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,15 +28,17 @@ IMPORTERS: dict[str, type["Importer[Any]"]] = {}
 
 @dataclass(frozen=True)
 class Options:
+    """What the person who imports a file says about it."""
+
     date_order: Literal["mdy", "dmy"] | None = None
     payable_from: date | None = None
-    # True confirms every doubtful row. The digest from a preview confirms only what it showed.
+    # True confirms every warning. The digest from a preview confirms only what it showed.
     confirmed: bool | str = False
     encoding: str | None = None
 
 
 class RowSource(Protocol):
-    """What an importer reads. A `Table` is one."""
+    """The rows that an importer reads, usually a `Table`."""
 
     row_count: int
     ignored_columns: list[str]
@@ -47,12 +49,14 @@ class RowSource(Protocol):
 
 
 class BadCell(Exception):
+    """A fault in one column of the row that is being read."""
+
     def __init__(self, column: str, message: str) -> None:
         self.column, self.message = column, message
 
 
 class Importer(Action[None], Generic[T]):
-    """One run over one file. `T` is what a new row becomes."""
+    """Imports one kind of file. An instance serves one run, and `T` is what a new row becomes."""
 
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     open_to = (ActorKind.HOST,)
@@ -62,7 +66,7 @@ class Importer(Action[None], Generic[T]):
     label: ClassVar[StrOrPromise]
     columns: ClassVar[Sequence[Column]]
     batch_size: ClassVar[int] = 2000
-    # Its rows name each other, so one that cannot be split into cells would make others seem wrong.
+    # Whether rows refer to each other, so that an unreadable one would make others seem wrong.
     is_interlinked: ClassVar[bool] = False
     needs_payable_from: ClassVar[bool] = False
 
@@ -80,7 +84,7 @@ class Importer(Action[None], Generic[T]):
         return read_table(path, self.columns, conventions)
 
     def locate(self, problem: Problem) -> Problem:
-        """The problem, told by where a person will find it, if that is not a row and column."""
+        """Return the problem with its location reworded, for a file without rows and columns."""
         return problem
 
     def begin(self) -> None:
@@ -114,21 +118,22 @@ class Importer(Action[None], Generic[T]):
         return None
 
     def store(self, new: Sequence[T], *, proof: Proof) -> None:
+        """Write what `read` returned for one batch of rows."""
         raise NotImplementedError
 
     @classmethod
     def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
-        """What they may see, in the order of `columns`."""
+        """Return the rows that this person may see, with cells in the order of `columns`."""
         raise NotImplementedError
 
 
 def read_choice(values: Values, column: str, allowed: Collection[str]) -> str:
-    """The code that the cell names, however its words are joined: "Left home" is `left_home`."""
+    """Return the code that the cell names, however it is spaced: "Left home" is `left_home`."""
     typed: str = values[column]
     if typed in allowed:
         return typed
     for code in allowed:
-        if _letters(code) == _letters(typed):
+        if _alphanumerics(code) == _alphanumerics(typed):
             return code
     raise BadCell(
         column,
@@ -138,7 +143,7 @@ def read_choice(values: Values, column: str, allowed: Collection[str]) -> str:
 
 
 def validate_cell(values: Values, column: str, validate: Callable[[Any], R]) -> R:
-    """Apply a form's rule to the cell, and return what the rule does."""
+    """Run a form validator on the cell and return its result, or raise `BadCell`."""
     try:
         return validate(values[column])
     except ValidationError as error:
@@ -149,7 +154,10 @@ def validate_cell(values: Values, column: str, validate: Callable[[Any], R]) -> 
 
 
 def require_unchanged(known: Mapping[str, Any], values: Values, name: str) -> None:
-    """An import never overwrites. The message leaves out the known value, which may be private."""
+    """Refuse a row that differs from the known record, because an import never overwrites.
+
+    The message leaves out the known value, which may be private.
+    """
     differing = [column for column, value in known.items() if values.get(column, value) != value]
     if differing:
         message = _("%s is already known, here or higher in the file, with another value.") % name
@@ -158,5 +166,5 @@ def require_unchanged(known: Mapping[str, Any], values: Values, name: str) -> No
         raise BadCell(differing[0], message)
 
 
-def _letters(code: str) -> str:
+def _alphanumerics(code: str) -> str:
     return "".join(filter(str.isalnum, code))

@@ -1,4 +1,4 @@
-"""Takes a file through its importer: all of it, or nothing."""
+"""Runs a file through its importer, storing every row or none."""
 
 import gc
 from collections.abc import Callable, Iterator
@@ -24,20 +24,22 @@ from workbench.imports.importer import IMPORTERS, Importer, Options, RowSource
 from workbench.tables import BadFile, Conventions, Problem, TableRow
 
 MAX_PROBLEMS = 100
-MANY_ROWS = 1000
+ANALYZE_FROM_ROWS = 1000
 
 Progress = Callable[[int, int], object]  # Rows done, and rows in all.
 
 
 @dataclass
 class Summary:
+    """What an import did or would do. Uploads store it as JSON under these field names."""
+
     new: int = 0
     unchanged: int = 0
     totals: dict[str, int | Decimal] = field(default_factory=dict)
     ignored_columns: list[str] = field(default_factory=list)
     unread_sheets: list[str] = field(default_factory=list)
     accented_names: list[str] = field(default_factory=list)
-    doubts: list[Problem] = field(default_factory=list)
+    doubts: list[Problem] = field(default_factory=list)  # The warnings to confirm.
     unlisted_doubts: int = 0
     doubts_digest: str = ""
 
@@ -52,7 +54,7 @@ def import_file(
     progress: Progress = lambda done, total: None,
     before_commit: Callable[[Proof, Summary], None] | None = None,
 ) -> Summary:
-    """Raises `BadFile` or a refusal. A dry run only reads, so it also works during a pause."""
+    """Import a file, or raise `BadFile` or a refusal. A dry run also works during a pause."""
     importer = IMPORTERS[kind]()
     importer.options = options
     access = AccessContext.of(actor)
@@ -85,16 +87,16 @@ def import_file(
             proof.record(None, after=facts)
         if before_commit:
             before_commit(proof, summary)
-    if summary.new >= MANY_ROWS:
+    if summary.new >= ANALYZE_FROM_ROWS:
         with connection.cursor() as cursor:
-            # Until autovacuum came round, lists would be planned as if the tables were empty.
+            # Until autovacuum ran, lists would be planned as if the tables were empty.
             cursor.execute("ANALYZE (SKIP_LOCKED)")
     return summary
 
 
 @contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """A batch's objects all live until it is stored, so looking for garbage sooner finds none."""
+def _fewer_garbage_collections() -> Iterator[None]:
+    """Collect garbage less often, since a batch's objects all live until it is stored."""
     usual = gc.get_threshold()
     gc.set_threshold(200_000, 2)
     try:
@@ -103,7 +105,7 @@ def _collecting_seldom() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-@_collecting_seldom()
+@_fewer_garbage_collections()
 def _load(
     importer: Importer[Any],
     table: RowSource,
@@ -111,11 +113,12 @@ def _load(
     proof: Proof | None,
     progress: Progress,
 ) -> Summary:
+    """Check the rows in batches and, given a proof, store them."""
     summary = Summary(ignored_columns=table.ignored_columns, unread_sheets=table.unread_sheets)
     importer.access, importer.totals = access, summary.totals
     importer.begin()
     problems: list[Problem] = []
-    doubts, confirmed = FileWarnings(), importer.options.confirmed
+    warnings, confirmed = FileWarnings(), importer.options.confirmed
     rows = iter(table)
     while len(problems) < MAX_PROBLEMS and (batch := list(islice(rows, importer.batch_size))):
         # A problem that names no column is the whole row's, and leaves no cell to check.
@@ -131,9 +134,9 @@ def _load(
                 problems += (Problem(why, row.number, at) for at, why in importer.faults.items())
             elif item is not None:
                 new.append(item)
-                for doubt in importer.warnings:
-                    doubts.add(row.number, doubt)
-        if proof and new and not problems and (confirmed or not doubts.listed):
+                for warning in importer.warnings:
+                    warnings.add(row.number, warning)
+        if proof and new and not problems and (confirmed or not warnings.listed):
             importer.store(new, proof=proof)
         summary.new += len(new)
         summary.unchanged += len(batch) - len(new)
@@ -142,11 +145,11 @@ def _load(
         problems.sort(key=lambda problem: problem.row or 0)
         raise BadFile([importer.locate(problem) for problem in problems[:MAX_PROBLEMS]])
     summary.accented_names = table.accented_names
-    if doubts.listed:
-        if proof and confirmed not in (True, doubts.digest):
-            raise Unconfirmed(doubts.listed, doubts.unlisted)
-        summary.doubts, summary.unlisted_doubts = doubts.listed, doubts.unlisted
-        summary.doubts_digest = doubts.digest
+    if warnings.listed:
+        if proof and confirmed not in (True, warnings.digest):
+            raise Unconfirmed(warnings.listed, warnings.unlisted)
+        summary.doubts, summary.unlisted_doubts = warnings.listed, warnings.unlisted
+        summary.doubts_digest = warnings.digest
     return summary
 
 

@@ -26,6 +26,8 @@ BUSY_STATES = (UploadState.CHECKING, UploadState.IMPORTING)
 
 
 class Upload(Subject):
+    """A file that was uploaded for import, with its preview or its result."""
+
     kind = models.CharField()
     file = models.OneToOneField(StoredFile, models.PROTECT)
     date_order = models.CharField(blank=True)
@@ -58,7 +60,7 @@ class Upload(Subject):
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Upload"]:
-        """Only its uploader, since its problems quote the file."""
+        """Return only their own uploads, because an upload's problems quote the file."""
         uploads = cls.objects.all()
         if access.is_machine:
             return uploads

@@ -22,30 +22,31 @@ from workbench.tables import BadFile, Problem
 
 
 def process(upload: Upload) -> None:
+    """Preview or import an upload, according to its state, and record the result."""
     try:
-        summary = _take_through_importer(upload)
+        summary = _run_importer(upload)
     except Unconfirmed as unconfirmed:
         why = _("The rows to confirm have changed since the preview. Upload the file again.")
-        report(upload, UploadState.FAILED, problems=[Problem(why), *unconfirmed.problems])
+        record_result(upload, UploadState.FAILED, problems=[Problem(why), *unconfirmed.problems])
     except BadFile as bad:
-        report(upload, UploadState.FAILED, problems=bad.problems)
+        record_result(upload, UploadState.FAILED, problems=bad.problems)
     except Refusal as refusal:
-        report(upload, UploadState.FAILED, problems=[Problem(str(refusal))])
+        record_result(upload, UploadState.FAILED, problems=[Problem(str(refusal))])
     else:
         if upload.state == UploadState.CHECKING:
-            report(upload, UploadState.READY, summary=summary)
+            record_result(upload, UploadState.READY, summary=summary)
 
 
-def report(upload: Upload, state: UploadState, **findings: Any) -> None:
-    """Move it on, unless something else already has."""
+def record_result(upload: Upload, state: UploadState, **details: Any) -> None:
+    """Move the upload to this state, unless another process has already moved it."""
     with authority("import.report", actor=SYSTEM) as current:
         Upload.lock([upload.pk])
-        now = Upload.load(current.access, upload.pk)
-        if now.state == upload.state:
-            store.move(now, state, proof=current.prove(now), **findings)
+        latest = Upload.load(current.access, upload.pk)
+        if latest.state == upload.state:
+            store.set_state(latest, state, proof=current.prove(latest), **details)
 
 
-def _take_through_importer(upload: Upload) -> Summary:
+def _run_importer(upload: Upload) -> Summary:
     key = progress_key(upload)
     options = Options(
         date_order=cast(Any, upload.date_order or None),
@@ -54,7 +55,7 @@ def _take_through_importer(upload: Upload) -> Summary:
         encoding=upload.encoding or None,
     )
     # Progress is written on another thread's connection, or it would wait for the commit.
-    with NamedTemporaryFile() as copy, ThreadPoolExecutor(1) as aside:
+    with NamedTemporaryFile() as copy, ThreadPoolExecutor(1) as thread:
         copy.writelines(upload.file.chunks())
         copy.flush()
         try:
@@ -64,10 +65,10 @@ def _take_through_importer(upload: Upload) -> Summary:
                 options,
                 actor=Actor.of(upload.uploaded_by),
                 dry_run=upload.state == UploadState.CHECKING,
-                progress=lambda done, total: aside.submit(cache.set, key, (done, total)),
-                before_commit=lambda proof, summary: store.move(
+                progress=lambda done, total: thread.submit(cache.set, key, (done, total)),
+                before_commit=lambda proof, summary: store.set_state(
                     upload, UploadState.DONE, proof=proof, summary=summary
                 ),
             )
         finally:
-            aside.submit(lambda: connection.close())
+            thread.submit(lambda: connection.close())

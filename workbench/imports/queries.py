@@ -13,13 +13,14 @@ from workbench.ui.history.labels import FACTS
 
 
 def progress_key(upload: Upload) -> str:
+    """Return the cache key under which the worker reports its progress."""
     return f"upload:{upload.pk}:{upload.state}"
 
 
 def describe_totals(
     totals: Mapping[str, Any], policy: Policy
 ) -> list[tuple[StrOrPromise, StrOrPromise]]:
-    """In the order in which the facts are declared."""
+    """Return a label and a formatted value for each total, in the order of the journal's facts."""
     return [(f.label, f.show(totals[name], policy)) for name, f in FACTS.items() if name in totals]
 
 

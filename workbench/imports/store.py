@@ -9,7 +9,7 @@ from workbench.imports.models import Upload, UploadState
 from workbench.tables import Problem
 
 
-def add(answers: dict[str, Any], *, proof: Proof) -> Upload:
+def add_upload(answers: dict[str, Any], *, proof: Proof) -> Upload:
     proof.require("import.upload")
     upload = Upload.objects.create(
         kind=answers["kind"],
@@ -24,7 +24,7 @@ def add(answers: dict[str, Any], *, proof: Proof) -> Upload:
     return upload
 
 
-def move(
+def set_state(
     upload: Upload,
     state: UploadState,
     *,
@@ -32,8 +32,8 @@ def move(
     summary: Summary | None = None,
     problems: Sequence[Problem] = (),
 ) -> None:
-    mover = {UploadState.IMPORTING: "import.confirm", UploadState.DONE: f"import.{upload.kind}"}
-    proof.require(mover.get(state, "import.report"), on=upload)
+    codes = {UploadState.IMPORTING: "import.confirm", UploadState.DONE: f"import.{upload.kind}"}
+    proof.require(codes.get(state, "import.report"), on=upload)
     proof.record(
         upload,
         event="import.report" if state == UploadState.DONE else "",

@@ -11,20 +11,20 @@ from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from workbench.imports.models import BUSY_STATES, Upload, UploadState
-from workbench.imports.processing import report
+from workbench.imports.processing import record_result
 from workbench.tables import Problem
 
-SILENCE = timedelta(minutes=1)
+HEARTBEAT_TIMEOUT = timedelta(minutes=1)
 
 
 @app.task(name="workbench.imports.tasks.process_upload")
 def process_upload(upload_id: int, language: str) -> None:
-    """Only its uploader reads an upload's problems, so they are written in their language."""
+    """Process an upload in a child process, wording its problems in the uploader's language."""
     upload = Upload.objects.get(pk=upload_id)
     command = [sys.executable, "-m", "workbench", "process_upload", str(upload_id), language]
     if subprocess.run(command, check=False).returncode:
         with translation.override(language):
-            _give_up(upload)
+            _mark_failed(upload)
 
 
 @app.periodic(cron="* * * * *")
@@ -32,16 +32,18 @@ def process_upload(upload_id: int, language: str) -> None:
     name="workbench.imports.tasks.fail_abandoned_uploads", queueing_lock="fail_abandoned_uploads"
 )
 def fail_abandoned_uploads(timestamp: int) -> None:
-    """An upload whose worker died is never taken up again unasked. Its page says so."""
+    """Mark as failed each upload whose worker died. It is never retried automatically."""
     jobs = ProcrastinateJob.objects.alias(
         upload=Cast(KT("args__upload_id"), BigIntegerField())
     ).filter(task_name=process_upload.name, upload=OuterRef("pk"))
     waiting = jobs.filter(status="todo")
-    running = jobs.filter(status="doing", worker__last_heartbeat__gt=timezone.now() - SILENCE)
+    running = jobs.filter(
+        status="doing", worker__last_heartbeat__gt=timezone.now() - HEARTBEAT_TIMEOUT
+    )
     for upload in Upload.objects.filter(~Exists(waiting), ~Exists(running), state__in=BUSY_STATES):
-        _give_up(upload)
+        _mark_failed(upload)
 
 
-def _give_up(upload: Upload) -> None:
+def _mark_failed(upload: Upload) -> None:
     why = _("The work on this file stopped short, or ran out of memory. Nothing was imported.")
-    report(upload, UploadState.FAILED, problems=[Problem(why)])
+    record_result(upload, UploadState.FAILED, problems=[Problem(why)])

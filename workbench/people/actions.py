@@ -8,19 +8,20 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext, Grant
-from workbench.authority.actions import FormAction, Outcome
+from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted, TooManyGuesses
 from workbench.authority.roles import Level, Role
-from workbench.people import caseload, forms, rules, store
+from workbench.authority.tokens import digest
+from workbench.people import caseload, forms, invitations, rules, store
 from workbench.people.queries import describe, describe_grant, grants_of, state_holders
 from workbench.ui.requests import Request
 
 
-class Add(FormAction[None]):
+class AddPerson(FormAction[None]):
     code = "person.add"
     label = _("Add a person")
     done = _("Account added")
@@ -33,11 +34,11 @@ class Add(FormAction[None]):
         person = Person(username=answers["username"], name=answers["name"], email=answers["email"])
         store.add_people([person], proof=proof)
         first = store.NewGrant(person, answers["role"], answers["office"])
-        store.grant([first], proof=proof.transaction.prove(person, code=Give.code))
+        store.grant([first], proof=proof.transaction.prove(person, code=GiveRole.code))
         return Outcome(gettext("%s has an account.") % person, person.get_absolute_url())
 
 
-class Administration(FormAction[Person]):
+class AccountChange(FormAction[Person]):
     """A change to someone else's account. Nobody can make one to their own."""
 
     subject = Person
@@ -48,7 +49,7 @@ class Administration(FormAction[Person]):
         rules.require_another(access, person)
 
 
-class Edit(Administration):
+class EditPerson(AccountChange):
     code = "person.edit"
     label = _("Edit name or email")
     done = _("Name or email changed")
@@ -60,7 +61,7 @@ class Edit(Administration):
         return Outcome(gettext("%s's details are changed.") % person, person.get_absolute_url())
 
 
-class Give(Administration):
+class GiveRole(AccountChange):
     code = "grant.add"
     label = _("Give a role")
     done = _("Grant given")
@@ -78,8 +79,8 @@ class Give(Administration):
         return Outcome(gettext("%(name)s is now %(grant)s.") % words, person.get_absolute_url())
 
 
-class GiveRelease(Give):
-    """The one grant that a pause admits, so that a pause cannot lock the agency out."""
+class GiveReleaseRole(GiveRole):
+    """The only grant allowed during a pause, so that a pause cannot lock the agency out."""
 
     code = "grant.release"
     label = _("Give the release role")
@@ -97,10 +98,10 @@ class GiveRelease(Give):
         return super().run(proof, person, {**answers, "role": Role.RELEASE, "office": state})
 
 
-class Withdrawal(Administration):
-    """Takes authority away, which a pause admits.
+class AccessRemoval(AccountChange):
+    """A change that takes access away, and so is allowed during a pause.
 
-    Two administrators who try each other take turns on the gate, and the second is refused.
+    If two administrators try to remove each other, they take turns and the second is refused.
     """
 
     template = "people/withdrawal.html"
@@ -110,7 +111,7 @@ class Withdrawal(Administration):
         return {"caseload": caseload.by_office(access, Q(owner=person))}
 
 
-class Revoke(Withdrawal):
+class RevokeGrant(AccessRemoval):
     code = "grant.revoke"
     label = _("Revoke a grant")
     done = _("Grant revoked")
@@ -133,7 +134,7 @@ class Revoke(Withdrawal):
         )
 
 
-class Disable(Withdrawal):
+class DisablePerson(AccessRemoval):
     code = "person.disable"
     label = _("Disable account")
     done = _("Account disabled")
@@ -152,7 +153,7 @@ class Disable(Withdrawal):
         return Outcome(message, person.get_absolute_url())
 
 
-class Enable(Administration):
+class EnablePerson(AccountChange):
     code = "person.enable"
     label = _("Enable account")
     done = _("Account enabled")
@@ -190,7 +191,7 @@ class ChangePassword(FormAction[Person]):
             raise Conflict(_("You have no password. An administrator's link can set one."))
 
     def screen(self, request: Request) -> None:
-        """Counted before it is checked, so that guesses made at once cannot pass the limit."""
+        """Count the attempt before checking it, so that parallel guesses cannot pass the limit."""
         if not ratelimit.consume(request, action="change_password"):
             raise TooManyGuesses
         if check_password(request.POST.get("current", ""), request.access.person.password):
@@ -203,3 +204,53 @@ class ChangePassword(FormAction[Person]):
         return Outcome(
             gettext("Your password is changed. Sign in again."), reverse("account_login")
         )
+
+
+class Invite(FormAction[Person]):
+    code = "account.invite"
+    label = _("Make a password link")
+    done = _("Invited to set a password")
+    explanation = _(
+        "You will see the link once. It replaces any earlier one, and works once, within three "
+        "days. Their history and their home page will say that you made it."
+    )
+    subject = Person
+    minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
+    open_to = (ActorKind.HOST,)
+    form = forms.InviteForm
+    allowed_during_pause = True
+
+    def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
+        rules.require_another(access, person)
+        rules.require_enabled(person)
+
+    def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
+        token = invitations.derive_token(proof.access.actor, person, proof.access.now)
+        store.set_invitation(person, proof=proof, digest=digest(token), reason=answers["reason"])
+        message = gettext("A link is made for %s.") % person
+        return Outcome(message, reverse("invitation_link", args=[person.pk]))
+
+
+class AcceptInvitation(Action[Person]):
+    code = "account.accept"
+    done = _("Password set")
+    open_to = (ActorKind.PERSON,)
+    allowed_during_pause = True
+
+
+class Appoint(Action[None]):
+    code = "account.appoint"
+    done = _("Role given during a pause")
+    open_to = (ActorKind.HOST,)
+    allowed_during_pause = exclusive = True
+
+    def check(self, access: AccessContext, subject: None, grant: Grant | None) -> None:
+        if not access.gate.paused:
+            raise Conflict(_("The workbench is open, so an administrator can give the role."))
+
+
+class AllowSignIn(Action[Person]):
+    code = "account.allow"
+    done = _("Allowed to sign in before the restore's access is confirmed")
+    open_to = (ActorKind.HOST,)
+    allowed_during_pause = exclusive = True

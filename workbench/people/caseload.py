@@ -1,4 +1,4 @@
-"""Whose cases need a new owner. An administrator is given counts, and never a case."""
+"""Counts of open cases, and which need a new owner. Administrators see only the counts."""
 
 from collections.abc import Sequence
 
@@ -8,22 +8,23 @@ from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, OfficeGrant
 from workbench.authority.roles import CASE_OWNERS, Role
 
-# Over `Case`: those that are still worked on. The apps above say what that means.
+# Filters that match the cases still being worked on. The reviews app adds its own at start-up.
 STILL_OPEN: list[Q] = []
-# A page counts an office's cases only so far, since the cost grows with the count.
-MOST_COUNTED = 999
+# A page stops counting here, because the cost grows with the count.
+MAX_COUNTED = 999
 
 
 def unassigned(path: str = "") -> Q:
-    """Rows whose case's owner is disabled, or has no role left in its office.
+    """Match the rows whose case's owner is disabled, or cannot own cases in its office.
 
     `path` leads to the case, as in "agreement__case__".
     """
     grants = OfficeGrant.objects.over(OuterRef(f"{path}office"), *CASE_OWNERS)
-    usable = grants.filter(user=OuterRef(f"{path}owner"))
-    # The first test only saves making the second for every case.
-    may_be = Q((f"{path}owner__has_lost_reach", True)) | Q((f"{path}owner__is_active", False))
-    return may_be & ~Q(Exists(usable))
+    owners_grants = grants.filter(user=OuterRef(f"{path}owner"))
+    # These cheap tests on the owner save running the subquery for every case.
+    has_lost_role = Q((f"{path}owner__has_lost_reach", True))
+    is_disabled = Q((f"{path}owner__is_active", False))
+    return (has_lost_role | is_disabled) & ~Q(Exists(owners_grants))
 
 
 def is_unassigned(case: Case) -> bool:
@@ -33,28 +34,31 @@ def is_unassigned(case: Case) -> bool:
 
 
 def unrestricted(case: str) -> Q:
-    """For a total of the whole agency, whose reader sees no case. `case` leads to a row's."""
+    """Match the rows whose `case` field is not a restricted case, for agency-wide totals."""
     return ~Q((f"{case}__in", Case.objects.filter(restricted=True)))
 
 
-def open_cases(*which: Q) -> QuerySet[Case]:
-    return Case.objects.filter(*STILL_OPEN, *which)
+def open_cases(*conditions: Q) -> QuerySet[Case]:
+    return Case.objects.filter(*STILL_OPEN, *conditions)
 
 
-def countable(access: AccessContext, *which: Q) -> QuerySet[Case]:
-    """The open cases that they may know the number of. In a small office, a count is a name."""
+def countable(access: AccessContext, *conditions: Q) -> QuerySet[Case]:
+    """Return the open cases that this person may count.
+
+    An administrator may not count restricted ones, since a small count can identify a family.
+    """
     known = access.sees_case()
-    if known and access.covers(None, Role.ADMINISTRATOR):  # An empty test passes every case.
+    if known and access.covers(None, Role.ADMINISTRATOR):  # An empty Q matches every case.
         known |= Q(restricted=False)
-    return open_cases(known, *which)
+    return open_cases(known, *conditions)
 
 
 def count_at(access: AccessContext, offices: Sequence[int]) -> int:
-    """Their open cases, or one more than `MOST_COUNTED`."""
-    return countable(access, Q(office__in=offices))[: MOST_COUNTED + 1].count()
+    """Return the number of open cases in these offices, stopping just past `MAX_COUNTED`."""
+    return countable(access, Q(office__in=offices))[: MAX_COUNTED + 1].count()
 
 
-def by_office(access: AccessContext, *which: Q) -> list[tuple[str, int]]:
-    """Each office's name, and how many of these open cases it has."""
-    counted = countable(access, *which).values("office").annotate(cases=Count("pk"))
+def by_office(access: AccessContext, *conditions: Q) -> list[tuple[str, int]]:
+    """Return each office's name with its number of matching open cases."""
+    counted = countable(access, *conditions).values("office").annotate(cases=Count("pk"))
     return list(counted.order_by("office__label").values_list("office__label", "cases"))

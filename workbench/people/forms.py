@@ -25,7 +25,7 @@ class ReasonForm(ActionForm):
 
 
 class NameField(forms.CharField):
-    """One line, as an import would read it."""
+    """A line of text whose runs of white space are collapsed."""
 
     def __init__(self, *, max_length: int = 200, **kwargs: Any) -> None:
         super().__init__(max_length=max_length, **kwargs)
@@ -78,7 +78,7 @@ class RoleForm(ActionForm):
 class AddForm(RoleForm, DetailsForm):
     username = NameField(
         label=_("Username"),
-        max_length=rules.MOST_LETTERS,
+        max_length=rules.MAX_USERNAME_LENGTH,
         help_text=_("What they sign in with. It cannot be changed later."),
     )
 

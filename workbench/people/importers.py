@@ -112,7 +112,7 @@ class Staff(Importer[store.NewGrant]):
     done = _("Staff imported")
     exclusive = True
     columns = [
-        Column("username", ColumnKind.CODE, required=True, max_length=rules.MOST_LETTERS),
+        Column("username", ColumnKind.CODE, required=True, max_length=rules.MAX_USERNAME_LENGTH),
         Column("name", required=True),
         Column("email", required=True, max_length=254),
         Column("role", ColumnKind.CODE, required=True),

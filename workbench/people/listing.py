@@ -18,7 +18,7 @@ SEPARATOR = "\x1f"
 
 
 def roles_held() -> Subquery:
-    """One text for each person, so that a page or an export takes one statement."""
+    """Return a subquery that joins a person's grants into one text, for the Roles column."""
     each = Concat(
         "permission__codename", Value(" "), "content_object__label", output_field=TextField()
     )
@@ -26,14 +26,14 @@ def roles_held() -> Subquery:
     return Subquery(held.annotate(all=StringAgg(each, SEPARATOR, order_by="pk")).values("all"))
 
 
-def _roles(held: str, policy: Policy) -> str:
+def _format_roles(held: str, policy: Policy) -> str:
     return "; ".join(queries.describe(*each.split(" ", 1)) for each in held.split(SEPARATOR))
 
 
 COLUMNS = [
     Column(_("Name"), "name", sort="name"),
     Column(_("Username"), "username", sort="username"),
-    Column(_("Roles"), "roles", _roles),
+    Column(_("Roles"), "roles", _format_roles),
     Column(_("Email"), "email", style="extra"),
 ]
 
@@ -50,7 +50,7 @@ def _invited(access: AccessContext) -> Q:
     return queries.link_is_live(access.now)
 
 
-def _leaving_cases(access: AccessContext) -> Q:
+def _owns_unassigned_cases(access: AccessContext) -> Q:
     return Q(pk__in=caseload.countable(access, caseload.unassigned()).values("owner"))
 
 
@@ -59,10 +59,10 @@ def tabs() -> dict[str, Tab]:
         "enabled": Tab(_("Enabled"), Q(is_active=True), _("Nobody has an account.")),
         "new": Tab(_("To invite"), _to_invite, _("Everyone can sign in."), True),
         "invited": Tab(_("Invited"), _invited, _("No link is waiting."), True),
-        "roleless": Tab(_("No role"), queries.roleless(), _("Everyone has a role."), True),
+        "roleless": Tab(_("No role"), queries.has_no_role(), _("Everyone has a role."), True),
         "handover": Tab(
             _("Cases left behind"),
-            _leaving_cases,
+            _owns_unassigned_cases,
             _("Every open case has an owner who can work on it."),
         ),
         "disabled": Tab(_("Disabled"), Q(is_active=False), _("No account is disabled.")),
@@ -70,7 +70,7 @@ def tabs() -> dict[str, Tab]:
 
 
 def staff(access: AccessContext, *, role: str) -> Listing:
-    """With a role and an office both chosen, one grant must have both."""
+    """Return the list. When both a role and an office are chosen, one grant must have both."""
     of_role = Q(permission__codename=role) if role in Role.values else Q()
     at = office_filter(access, "content_object")
     return Listing(

@@ -23,8 +23,6 @@ SENSITIVE = {
     "account.use_code",
 }
 SENSITIVE_FOR = timedelta(days=30)
-# Over `Person`: those who have ever had a way in besides a password. Each way adds its own.
-OTHER_WAYS_IN: list[Q] = []
 
 
 def people_by_username() -> ByIdentifier[Person]:
@@ -36,8 +34,8 @@ def people_by_email() -> dict[str, Person]:
     return {email_key(person.email): person for person in Person.objects.exclude(email="")}
 
 
-def lock_named(username: str) -> Person:
-    """For a command on the host."""
+def lock_by_username(username: str) -> Person:
+    """Lock and return the person whom a command names, or raise `NotFound`."""
     if named := people_by_username().get(username.lower()):
         return Person.objects.select_for_update(no_key=True).get(pk=named.pk)
     raise NotFound(_("Nobody has the username %s. Import them as staff first.") % username)
@@ -53,42 +51,47 @@ def grants_of(person: Person) -> QuerySet[OfficeGrant]:
 
 
 def state_holders(role: Role) -> QuerySet[Person]:
-    """The people who can use this role at the state office now."""
+    """Return the enabled people who hold this role at the state office."""
     return OfficeGrant.objects.over(None, role).holders()
 
 
 def has_grant(*grants: Q) -> Q:
-    """Over `Person`: those who have one grant that meets all these conditions."""
+    """Match the people who have one grant that meets all these conditions."""
     return Q(Exists(OfficeGrant.objects.filter(*grants, user=OuterRef("pk"))))
 
 
 def link_is_live(now: datetime) -> Q:
+    """Match the people whose password link is unused and has not expired."""
     return Q(invited_at__gt=now - LINK_LIFETIME) & ~Q(invitation="")
 
 
 def never_used() -> Q:
-    """They have no password, and were never linked to single sign-on either."""
-    return Q(*(~way for way in OTHER_WAYS_IN), password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    """Match the people who have no password and were never linked to single sign-on."""
+    return Q(identities=None, password__startswith=UNUSABLE_PASSWORD_PREFIX)
 
 
 def to_invite(now: datetime) -> Q:
+    """Match the enabled people who have no way to sign in and no live link."""
     return Q(never_used(), ~link_is_live(now), is_active=True)
 
 
-def roleless() -> Q:
+def has_no_role() -> Q:
     return Q(is_active=True) & ~has_grant()
 
 
 def sensitive_changes(access: AccessContext) -> QuerySet[Entry]:
-    """Nobody can dismiss these, or whoever had taken the account over would."""
-    lately = Entry.objects.filter(
+    """Return the recent entries that could show an account being taken over.
+
+    Nobody can dismiss them, because whoever had taken the account over would.
+    """
+    recent = Entry.objects.filter(
         subject_type="person", action__in=SENSITIVE, at__gt=access.now - SENSITIVE_FOR
     )
-    return lately.order_by("-pk")
+    return recent.order_by("-pk")
 
 
 def revoked_grants() -> set[tuple[int | None, str, int | None]]:
-    """The person's id, the role and the office's id, of each grant that was ever revoked."""
+    """Return the person's id, the role and the office's id of each grant ever revoked."""
     return {
         (entry.subject_id, entry.facts["before"]["role"], entry.facts["before"].get("office_id"))
         for entry in Entry.objects.filter(action="grant.revoke")

@@ -13,15 +13,15 @@ from workbench.authority.roles import RANK, Level, Role
 from workbench.people.queries import state_holders
 from workbench.tables.identifiers import clean_identifier, email_key
 
-MOST_LETTERS = 150
+MAX_USERNAME_LENGTH = 150
 
 
 def clean_username(typed: str) -> str:
     """Return the username as it is stored, or refuse it."""
     username = clean_identifier(typed).lower()
-    if username.split() != [username] or len(username) > MOST_LETTERS:
+    if username.split() != [username] or len(username) > MAX_USERNAME_LENGTH:
         raise ValidationError(
-            _("A username has no spaces, and from 1 to %d characters.") % MOST_LETTERS
+            _("A username has no spaces, and from 1 to %d characters.") % MAX_USERNAME_LENGTH
         )
     return username
 
@@ -50,6 +50,7 @@ def check_parent(level: str, parent: Office) -> None:
 
 
 def require_another(access: AccessContext, person: Person) -> None:
+    """Refuse an administrator's change to their own account."""
     if person == access.actor.person:
         raise NotPermitted(_("Only another administrator can change your own access."))
 
@@ -60,12 +61,13 @@ def require_enabled(person: Person) -> None:
 
 
 def require_passwords() -> None:
+    """Refuse if everyone must use single sign-on."""
     if "oidc" in settings.SIGN_IN_REQUIRES:
         name = settings.SINGLE_SIGN_ON["name"]
         raise Conflict(_("Passwords are not used here. Sign in with %s.") % name)
 
 
 def require_administrator_besides(person: Person) -> None:
-    """It matters where the policy lets another role take access away."""
+    """Refuse to remove the last administrator, which a policy may let another role attempt."""
     if list(state_holders(Role.ADMINISTRATOR)[:2]) == [person]:
         raise Conflict(_("%s is the last administrator. Appoint another first.") % person)

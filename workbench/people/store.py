@@ -52,7 +52,7 @@ def let_into_imported_cases(
     proof.require("import.agreements")
     cases_by_person = defaultdict(list)
     for case, people in cases:
-        for person in people:
+        for person in set(people):
             cases_by_person[person].append(case)
     for person, theirs in cases_by_person.items():
         assign_perm("view_case", person, theirs)
@@ -96,9 +96,9 @@ def enable(person: Person, *, proof: Proof, reason: str) -> None:
 
 
 def end_sessions(person: Person, *, proof: Proof) -> None:
-    """Their sockets close too, on the hint of the entry that the caller writes."""
-    own = ("account.accept", "account.password", "account.enrol", "account.link")
-    proof.require("person.disable", "account.reset_factor", "account.unlink", *own, on=person)
+    """Sign the person out everywhere. The caller's journal entry closes their sockets."""
+    by_owner = ("account.accept", "account.password", "account.enrol", "account.link")
+    proof.require("person.disable", "account.reset_factor", "account.unlink", *by_owner, on=person)
     person.times_signed_out += 1
     person.save(update_fields=["times_signed_out"])
 
@@ -120,7 +120,7 @@ def set_password(person: Person, *, proof: Proof, hashed: str) -> None:
 
 
 def replace_password(person: Person, *, proof: Proof, hashed: str) -> None:
-    """Their link and their sessions end with the old one. The caller writes the entry."""
+    """Store a password, ending the person's link and sessions. The caller writes the entry."""
     proof.require("account.accept", "account.password", "account.link", on=person)
     person.password, person.invitation = hashed, ""
     person.save(update_fields=["password", "invitation"])
@@ -132,7 +132,7 @@ def _facts(role: Role, office: Office) -> dict[str, object]:
 
 
 def _cancel_links_from(sender: Person, *, proof: Proof) -> None:
-    """A link would otherwise let its maker back in, as someone else, after they lost access."""
+    """Cancel the links of someone who has lost that right, so that they cannot use one."""
     unused = list(Person.objects.filter(invited_by=sender).exclude(invitation=""))
     if not unused or grants_for(AccessContext.of(Actor.of(sender)), "account.invite"):
         return

@@ -14,7 +14,6 @@ from workbench.authority.rules import grants_for
 from workbench.people import caseload, invitations, listing
 from workbench.people.allowlist import require_allowed
 from workbench.people.forms import NewPasswordForm
-from workbench.people.panels import PANELS
 from workbench.people.queries import LINK_LIFETIME, grants_of
 from workbench.ui.lists import list_page
 from workbench.ui.offers import offer
@@ -38,13 +37,13 @@ def person(request: Request, pk: int) -> HttpResponse:
         ],
         "link_ends_at": found.invitation and link_ends_at > access.now and link_ends_at,
         "left_behind": caseload.by_office(access, Q(owner=found), caseload.unassigned()),
-        "panels": [panel(request, found) for panel in PANELS],
         "offers": [offer(access, code, found) for code in _actions_on(found, access)],
     }
     return render(request, "people/person.html", context)
 
 
 def _actions_on(found: Person, access: AccessContext) -> list[str]:
+    """Return the codes of the actions to offer on this person's page."""
     if found == access.person:
         return ["account.password", *(["grant.add"] if access.holds(Role.ADMINISTRATOR) else [])]
     if not found.is_active:
@@ -54,15 +53,15 @@ def _actions_on(found: Person, access: AccessContext) -> list[str]:
 
 
 def link(request: Request, pk: int) -> HttpResponse:
-    """Shows a new link once, in the session that made it."""
+    """Show a new password link once, and only in the session that made it."""
     found = Person.load(request.access, pk)
-    if not grants_for(request.access, invitations.Invite.code):
+    if not grants_for(request.access, "account.invite"):
         raise NotPermitted
-    made, seen = invitations.link_made_by(request.actor, found), f"link seen {pk}"
-    if not made or request.session.get(seen) == found.invitation:
+    new_link, seen = invitations.link_made_by(request.actor, found), f"link seen {pk}"
+    if not new_link or request.session.get(seen) == found.invitation:
         return render(request, "people/link.html", {"person": found})
     request.session[seen] = found.invitation
-    return render(request, "people/link.html", {"person": found, "link": made})
+    return render(request, "people/link.html", {"person": found, "link": new_link})
 
 
 @login_not_required

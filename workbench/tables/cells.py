@@ -27,30 +27,30 @@ _ACCENTED = re.compile(r"[^\W\0-\x7f]")
 
 
 @dataclass(frozen=True)
-class Spelling:
+class FileFormat:
     """How one file writes its values."""
 
     currency: str
     date_order: str
     decimal_mark: str
-    neutralises_formulas: bool
+    neutralizes_formulas: bool
     assumes_western: bool
 
 
-def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None]) -> Reader:
+def cell_reader(column: Column, file_format: FileFormat, note: Callable[[str], None]) -> Reader:
     """Return a function from a cell to its value, which raises BadValue.
 
     It passes to `note` each text that has a letter outside ASCII.
     """
-    convert = _converter(column, spelling)
+    convert = _converter(column, file_format)
     is_text = column.kind in (ColumnKind.TEXT, ColumnKind.CODE)
-    neutralised = spelling.neutralises_formulas and is_text
-    checks_spelling = spelling.assumes_western and is_text
+    neutralized = file_format.neutralizes_formulas and is_text
+    checks_spelling = file_format.assumes_western and is_text
 
     @lru_cache(CACHED_VALUES, typed=True)
     def read(cell: object) -> object:
         if isinstance(cell, str):
-            cell = (restore(cell) if neutralised else cell).strip(PADDING)
+            cell = (restore(cell) if neutralized else cell).strip(PADDING)
             if not cell:
                 if column.required:
                     raise BadValue(_("This cannot be blank."))
@@ -60,10 +60,10 @@ def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None])
         elif isinstance(cell, ErrorCell):
             raise _spreadsheet_error(cell.code)
         elif isinstance(cell, UncalculatedFormula):
-            raise BadValue(cell.complaint())
+            raise BadValue(cell.describe())
         elif isinstance(cell, FormattedNumber):
             is_amount = column.kind is ColumnKind.MONEY
-            cell = cell.as_amount(spelling.currency) if is_amount else cell.as_shown()
+            cell = cell.as_amount(file_format.currency) if is_amount else cell.as_shown()
         if checks_spelling and isinstance(cell, str) and not cell.isascii():
             check_western(cell)
         value = convert(cell)
@@ -74,16 +74,16 @@ def cell_reader(column: Column, spelling: Spelling, note: Callable[[str], None])
     return read
 
 
-def _converter(column: Column, spelling: Spelling) -> Reader:
+def _converter(column: Column, file_format: FileFormat) -> Reader:
     def read_money(cell: object) -> Decimal:
-        amount = money_readings(spelling.currency, cell)[spelling.decimal_mark]
-        return exact_amount(spelling.currency, amount, cell)
+        amount = money_readings(file_format.currency, cell)[file_format.decimal_mark]
+        return exact_amount(file_format.currency, amount, cell)
 
     match column.kind:
         case ColumnKind.TEXT | ColumnKind.CODE:
             return partial(read_text, column)
         case ColumnKind.DATE:
-            return lambda cell: date_readings(cell)[spelling.date_order]
+            return lambda cell: date_readings(cell)[file_format.date_order]
         case ColumnKind.MONTH:
             return read_month
         case ColumnKind.MONEY:

@@ -16,7 +16,7 @@ class ColumnKind(Enum):
 
 @dataclass(frozen=True)
 class Column:
-    """A required column must be in the header, and filled in every row."""
+    """One expected column. A required one must be in the header, and filled in every row."""
 
     name: str
     kind: ColumnKind = ColumnKind.TEXT
@@ -31,7 +31,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Conventions:
-    """What a file cannot say about itself."""
+    """The agency's settings for reading a file, which the file itself does not state."""
 
     currency: str = "USD"
     legacy_encoding: str = "cp1252"

@@ -1,4 +1,4 @@
-"""The cells of a delimited text file, streamed."""
+"""Streams the cells of a delimited text file."""
 
 import csv
 import re
@@ -24,7 +24,7 @@ _END_OF_FILE = "\x1a"  # As the copy command of Windows leaves it.
 
 
 class CsvSource:
-    neutralises_formulas = True
+    neutralizes_formulas = True
 
     def __init__(self, path: Path, columns: Sequence[Column], conventions: Conventions) -> None:
         self._path = path
@@ -101,7 +101,7 @@ class CsvSource:
 
 
 def _loose_rows(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
-    """Titles follow no quoting rules, and nor does a file split at the wrong delimiter."""
+    """Split lines leniently, because titles, or a wrong delimiter, break the quoting rules."""
     with suppress(csv.Error):
         yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 

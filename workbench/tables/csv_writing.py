@@ -5,7 +5,7 @@ from datetime import date
 from decimal import Decimal
 from itertools import chain, islice
 
-from workbench.tables.formulas import neutralise
+from workbench.tables.formulas import neutralize
 
 _ROWS_PER_CHUNK = 1000
 
@@ -13,7 +13,7 @@ _ROWS_PER_CHUNK = 1000
 def csv_chunks(
     header: Sequence[str], rows: Iterable[Sequence[object]], *, bom: bool
 ) -> Iterator[bytes]:
-    """RFC 4180 in UTF-8, which Excel recognises only with `bom`."""
+    """Yield RFC 4180 CSV in UTF-8, which Excel recognizes only with `bom`."""
     encoding = "utf-8-sig" if bom else "utf-8"
     remaining = chain([header], rows)
     while batch := list(islice(remaining, _ROWS_PER_CHUNK)):
@@ -24,9 +24,9 @@ def csv_chunks(
 
 
 class _Fields(dict[object, str]):
-    """Cells as they are written. Most text repeats, so this takes half the csv module's time.
+    """Formats cells and caches repeated text, which takes half the csv module's time.
 
-    Only text is kept: 1, True and 1.00 are one key, but are written differently.
+    Only text is cached: 1, True and 1.00 are one key, but are written differently.
     """
 
     def __missing__(self, cell: object) -> str:
@@ -46,7 +46,7 @@ class _Fields(dict[object, str]):
 
 def _text(text: str) -> str:
     if not text[:1].isalnum():
-        text = neutralise(text)
+        text = neutralize(text)
     if '"' in text or "," in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
     return text

@@ -33,7 +33,7 @@ _LAYOUTS = {"Ynn": "ymd", "YMn": "ymd", "nMY": "dmy", "MnY": "mdy"}
 
 
 def date_readings(cell: object) -> dict[str, date]:
-    """The date that the cell means in each order that can read it: at least one."""
+    """Return the cell's date under each order that can read it, or raise `BadValue`."""
     if isinstance(cell, datetime):
         if cell.time() != time.min:
             raise _has_time(cell)
@@ -48,7 +48,7 @@ def date_readings(cell: object) -> dict[str, date]:
 
 
 def read_month(cell: object) -> date:
-    """A spreadsheet may have made the month into its first day."""
+    """Return the first day of the cell's month. A spreadsheet may already have made it that."""
     found = _YEAR_MONTH.fullmatch(plain(str(cell)))
     with suppress(BadValue):
         day, *others = set(date_readings(f"{found[1]}-{found[2]}-1" if found else cell).values())

@@ -96,7 +96,7 @@ def check_western(text: str) -> None:
 
 
 def _sample(path: Path) -> bytes:
-    """The first block that is not ASCII, ending between characters."""
+    """Return the first block that is not ASCII, cut between characters."""
     with path.open("rb") as file:
         while block := file.read(_SAMPLE_BYTES):
             if not block.isascii():

@@ -11,7 +11,7 @@ from workbench.tables.limits import HEADER_WITHIN_ROWS, MAX_COLUMNS
 from workbench.tables.problems import BadFile, Problem, bad_file, excerpt
 from workbench.tables.text import is_blank
 
-_MOST_HEADING_ROWS = 3
+_MAX_HEADING_ROWS = 3
 
 
 class Header:
@@ -57,11 +57,12 @@ class Header:
 
     @property
     def fit(self) -> tuple[bool, int]:
+        """A score by which to compare possible headers."""
         return self.complete, len(self.positions)
 
     def may_continue_in(self, cells: Sequence[object], number: int) -> bool:
         """Return whether a row just below has nothing of its own under the required headings."""
-        return number - self.row < _MOST_HEADING_ROWS and all(
+        return number - self.row < _MAX_HEADING_ROWS and all(
             at >= len(cells) or _key(cells[at]) in ("", _key(self.cells[at]))
             for column, at in self.positions.items()
             if column.required
@@ -96,7 +97,7 @@ class Header:
             raise bad_file(message, self.row - len(self.rows))
 
     def _is_record(self, cells: Sequence[object]) -> bool:
-        """Sorting a sheet can move its header down, and what is above it would pass as titles."""
+        """Return whether the row looks like data, as when sorting moved the header below it."""
         required = [(column.kind, at) for column, at in self.positions.items() if column.required]
         if not required or len(cells) < self.width:
             return False
@@ -123,9 +124,9 @@ def find_header(
         # The row below a complete header carries on its headings only if it cannot be a record.
         if nearest.complete and not nearest.may_continue_in(cells, number):
             break
-        seen = [*seen[-_MOST_HEADING_ROWS:], cells]
+        seen = [*seen[-_MAX_HEADING_ROWS:], cells]
         least = len(nearest.rows) + number - nearest.row if nearest.complete else 1
-        for depth in range(least, min(len(seen), _MOST_HEADING_ROWS) + 1):
+        for depth in range(least, min(len(seen), _MAX_HEADING_ROWS) + 1):
             header = Header(number, seen[-depth:], columns, left_margin)
             header.above = seen[-depth - 1] if depth < len(seen) else ()
             if header.fit > nearest.fit and (depth == 1 or not header.repeated):
@@ -134,7 +135,7 @@ def find_header(
 
 
 def column_letter(index: int) -> str:
-    from xlsxwriter.utility import xl_col_to_name  # Slow to import, and only for a complaint.
+    from xlsxwriter.utility import xl_col_to_name  # Slow to import, and only needed for an error.
 
     return str(xl_col_to_name(index))
 
@@ -152,5 +153,5 @@ def _heading(stack: Sequence[object], expected: Container[str]) -> object:
 
 
 def _key(name: object) -> str:
-    """Only its letters and digits count, without their case or accents."""
+    """Return a heading's letters and digits, without case or accents."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", str(name)).casefold()))

@@ -19,7 +19,7 @@ from workbench.tables.formulas import FORMULA
 T = TypeVar("T")
 
 # An import asks about each identifier several times, within one batch of rows.
-_REMEMBERED = 1 << 14
+_CACHE_SIZE = 1 << 14
 
 # Unicode's default ignorable code points, with the blank braille cell and the annotation marks.
 _INVISIBLE = (
@@ -72,7 +72,7 @@ def clean_identifier(text: str) -> str:
     return re.sub(_SPACES, " ", text).strip(" ")
 
 
-@lru_cache(_REMEMBERED)
+@lru_cache(_CACHE_SIZE)
 def identifier_key(text: str) -> str:
     """Return a text that is equal for any two spellings of one identifier. It is never shown."""
     if (text := clean_identifier(text)).isascii():
@@ -120,14 +120,14 @@ def clean_identifier_sql(text: str) -> str:
 
 
 class CleanIdentifier(Func):
-    """`clean_identifier` of a column. Indexes store its results, so rebuild them if it changes."""
+    """`clean_identifier` in SQL. Indexes store its results, so rebuild them if it changes."""
 
     template = clean_identifier_sql("%(expressions)s")
     output_field = TextField()
 
 
 class IdentifierKey(Func):
-    """`identifier_key` of a column, which finds a record however its identifier was stored."""
+    """`identifier_key` in SQL, which finds a record however its identifier was stored."""
 
     template = (
         "(CASE WHEN %(expressions)s ~ '[^!-~]' "
@@ -145,14 +145,14 @@ class IsUnclean(Func):
 
 
 class IsFormula(Func):
-    """`is_formula` of a column."""
+    """`is_formula` in SQL, for indexes and constraints."""
 
     template = f"({CleanIdentifier.template} ~ $re$^{FORMULA.pattern}$re$)"
     output_field = BooleanField()
 
 
 class IsPlaceholder(Func):
-    """`is_placeholder` of a column."""
+    """`is_placeholder` in SQL, for indexes and constraints."""
 
     template = (
         f"(regexp_replace({IdentifierKey.template}, '{_PUNCTUATION.pattern}', '', 'g') "
@@ -171,7 +171,7 @@ def email_key(text: str) -> str:
     return clean_email(text).lower()
 
 
-@lru_cache(_REMEMBERED)
+@lru_cache(_CACHE_SIZE)
 def is_placeholder(text: str) -> bool:
     """Return whether the text is blank, or only says that there is no value, as N/A does."""
     return bool(_PLACEHOLDER.fullmatch(_PUNCTUATION.sub("", identifier_key(text))))

@@ -1,4 +1,4 @@
-"""How large a file may be."""
+"""The limits on a file's size."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Limits:
 
     @property
     def cells(self) -> int:
-        """A sheet is loaded as a full rectangle, so its empty cells take memory too."""
+        """The most cells in a sheet. Empty ones count, since it is loaded as a full rectangle."""
         return 20 * self.rows
 
     def check_bytes(self, size: int) -> None:
@@ -52,4 +52,4 @@ class Limits:
             raise bad_file(message % {"name": name, **sizes})
 
 
-LARGEST = Limits()
+DEFAULT_LIMITS = Limits()

@@ -37,7 +37,7 @@ _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 
 
 def parse_money(text: str, currency: str) -> Decimal:
-    """One amount, with no others to show its decimal mark. Raises ValueError with a sentence."""
+    """Return one amount read on its own, or raise ValueError with a message for the user."""
     amounts = set(money_readings(currency, text).values())
     if len(amounts) > 1:
         raise ambiguous_amount(currency, text)
@@ -45,7 +45,7 @@ def parse_money(text: str, currency: str) -> Decimal:
 
 
 def money_readings(currency: str, cell: object) -> dict[str, Decimal]:
-    """The amount that the cell means with each decimal mark that can read it: at least one."""
+    """Return the cell's amount under each decimal mark that can read it, or raise `BadValue`."""
     if isinstance(cell, int | float) and not isinstance(cell, bool) and math.isfinite(cell):
         # Binary noise lies beyond the 15th digit or, after a subtraction, far below a cent.
         return dict.fromkeys(MARKS, Decimal(f"{round(cell, 8):.15g}"))
@@ -82,7 +82,7 @@ def money_readings(currency: str, cell: object) -> dict[str, Decimal]:
     if not readings:
         raise _not_an_amount(cell)
     if len(set(readings.values())) > 1:
-        separator = _sure_separator(currency)
+        separator = _thousands_separator(currency)
         if separator in readings and separator in digits:
             del readings[separator]
     return readings
@@ -116,7 +116,7 @@ def ambiguous_amount(currency: str, cell: object) -> BadValue:
 
 
 @cache
-def _sure_separator(currency: str) -> str | None:
+def _thousands_separator(currency: str) -> str | None:
     """Return the mark that can only separate thousands in an amount such as 1,040.
 
     That is the one used where the currency is issued, unless the currency has three places.
@@ -136,7 +136,7 @@ def _home_locales(currency: str) -> Iterator[Locale]:
 
 @cache
 def _symbols(currency: str) -> frozenset[str]:
-    """How the currency is written abroad and at home: CA$ and $ are both Canadian dollars."""
+    """Return the currency's symbols, abroad and at home: CA$ and $ are both Canadian dollars."""
     locales = [Locale("en"), Locale("en", "001"), *_home_locales(currency)]
     symbols = {currency, *(get_currency_symbol(currency, locale) for locale in locales)}
     return frozenset(map(_fold, symbols.union(_OTHER_SYMBOLS.get(currency, ()))))

@@ -1,4 +1,4 @@
-"""Settles a file's order of day and month, and its decimal mark, from its own values."""
+"""Works out a file's order of day and month, and its decimal mark, from its own values."""
 
 from collections.abc import Callable, Mapping
 from datetime import date
@@ -15,38 +15,41 @@ CACHED_VALUES = 1 << 14
 
 _AMBIGUOUS = "ambiguous"
 _SWAPPABLE_CELL = "swappable date cell"
-_FIRM_CELL = "firm date cell"
+_UNSWAPPABLE_CELL = "unswappable date cell"
 
 
-class Witness(NamedTuple):
+class SampleCell(NamedTuple):
+    """A cell that shows how its file writes values, with its position."""
+
     row: int
     column: str
     cell: object
 
-    def refuse(self, message: str, **details: object) -> BadFile:
+    def error(self, message: str, **details: object) -> BadFile:
         return bad_file(str(BadValue(message, self.cell, **details)), self.row, self.column)
 
 
 class Evidence:
-    """The first cell to show each thing about how a file writes one kind of value."""
+    """Keeps the first cell found in each notation, for one kind of value."""
 
-    def __init__(self, shows: Callable[[object], str | None]) -> None:
-        self.shows = lru_cache(CACHED_VALUES, typed=True)(shows)
-        self.first: dict[str | None, Witness] = {}
+    def __init__(self, classify: Callable[[object], str | None]) -> None:
+        self.classify = lru_cache(CACHED_VALUES, typed=True)(classify)
+        self.first: dict[str | None, SampleCell] = {}
 
 
 class DateEvidence(Evidence):
     def __init__(self) -> None:
-        super().__init__(_date_shows)
+        super().__init__(_date_notation)
 
-    def settle(self, given: str | None) -> str:
+    def decide(self, given: str | None) -> str:
+        """Return the file's date order, or raise `BadFile` if it is unclear or inconsistent."""
         shown = [order for order in self.first if order in ORDERS]
         words = {"mdy": _("the month first"), "dmy": _("the day first")}
         if len(shown) > 1:
             raise _contradiction(self.first, words)
         if shown and given and shown != [given]:
             message = _("“%(value)s” has %(found)s, but the date order was given as %(given)s.")
-            raise self.first[shown[0]].refuse(message, found=words[shown[0]], given=given)
+            raise self.first[shown[0]].error(message, found=words[shown[0]], given=given)
         if shown:
             self._check_not_half_converted(self.first[shown[0]])
             return shown[0]
@@ -55,37 +58,41 @@ class DateEvidence(Evidence):
                 "“%(value)s” could have the month or the day first, and no other date settles it. "
                 "Give their order, on the upload form or as --date-order mdy or dmy."
             )
-            raise self.first[_AMBIGUOUS].refuse(message)
+            raise self.first[_AMBIGUOUS].error(message)
         return given or ORDERS[0]
 
-    def _check_not_half_converted(self, text: Witness) -> None:
-        """A spreadsheet set to the other order swaps the dates it can and leaves the rest."""
-        if _SWAPPABLE_CELL in self.first and not self.first.keys() & {_FIRM_CELL, _AMBIGUOUS}:
+    def _check_not_half_converted(self, text: SampleCell) -> None:
+        """Refuse dates that a spreadsheet set to the other order may have partly swapped."""
+        if _SWAPPABLE_CELL in self.first and not self.first.keys() & {
+            _UNSWAPPABLE_CELL,
+            _AMBIGUOUS,
+        }:
             message = _(
                 "“%(value)s” is text, while only days up to the 12th are stored as dates, so the "
                 "spreadsheet may have swapped their day and month. Use the original CSV file, or "
                 "check the dates and enter them all the same way."
             )
-            raise text.refuse(message)
+            raise text.error(message)
 
 
 class MoneyEvidence(Evidence):
     def __init__(self, currency: str) -> None:
-        super().__init__(partial(_money_shows, currency))
+        super().__init__(partial(_money_notation, currency))
         self._currency = currency
 
-    def settle(self) -> str:
+    def decide(self) -> str:
+        """Return the file's decimal mark, or raise `BadFile` if it is unclear or inconsistent."""
         shown = [mark for mark in self.first if mark in MARKS]
         if len(shown) > 1:
             raise _contradiction(self.first, {".": _("a decimal point"), ",": _("a decimal comma")})
-        if not shown and (witness := self.first.get(_AMBIGUOUS)):
-            message = str(ambiguous_amount(self._currency, witness.cell))
-            raise bad_file(message, witness.row, witness.column)
+        if not shown and (sample := self.first.get(_AMBIGUOUS)):
+            message = str(ambiguous_amount(self._currency, sample.cell))
+            raise bad_file(message, sample.row, sample.column)
         return shown[0] if shown else MARKS[0]
 
 
-def _shows(read: Callable[[object], Mapping[str, object]], cell: object) -> str | None:
-    """The only notation that can read the cell, or that it is ambiguous, or nothing."""
+def _notation_of(read: Callable[[object], Mapping[str, object]], cell: object) -> str | None:
+    """Return the only notation that can read the cell, `_AMBIGUOUS`, or None."""
     try:
         readings = read(cell)
     except BadValue:
@@ -95,27 +102,27 @@ def _shows(read: Callable[[object], Mapping[str, object]], cell: object) -> str 
     return _AMBIGUOUS if len(set(readings.values())) > 1 else None
 
 
-def _money_shows(currency: str, cell: object) -> str | None:
-    """A workbook's numbers have no decimal mark, so only text shows one."""
-    return _shows(partial(money_readings, currency), cell) if isinstance(cell, str) else None
+def _money_notation(currency: str, cell: object) -> str | None:
+    """Return a text's decimal mark. A workbook's numbers have none."""
+    return _notation_of(partial(money_readings, currency), cell) if isinstance(cell, str) else None
 
 
-def _date_shows(cell: object) -> str | None:
+def _date_notation(cell: object) -> str | None:
     if not isinstance(cell, date):
-        return _shows(date_readings, cell)
+        return _notation_of(date_readings, cell)
     if cell.day > 12:
-        return _FIRM_CELL
+        return _UNSWAPPABLE_CELL
     return _SWAPPABLE_CELL if cell.day != cell.month else None
 
 
-def _contradiction(first: Mapping[str | None, Witness], words: Mapping[str, str]) -> BadFile:
+def _contradiction(first: Mapping[str | None, SampleCell], words: Mapping[str, str]) -> BadFile:
     earlier, later = (notation for notation in first if notation in words)
     message = _(
         "“%(value)s” has %(found)s, but “%(other)s” in row %(row)s has %(expected)s. "
         "Write them all the same way."
     )
     other = first[earlier]
-    return first[later].refuse(
+    return first[later].error(
         message,
         found=words[str(later)],
         other=excerpt(other.cell),

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 @dataclass(frozen=True)
 class Problem:
-    """`row` is the number that a spreadsheet shows."""
+    """One fault in a file. `row` is the number that a spreadsheet shows."""
 
     message: str
     row: int | None = None
@@ -55,6 +55,6 @@ def bad_file(message: str, row: int | None = None, column: str | None = None) ->
 
 
 def excerpt(value: object) -> str:
-    """Enough of a value to recognise it, safe to print on a terminal."""
+    """Return enough of a value to recognize it, safe to print on a terminal."""
     printable = "".join(char if char.isprintable() else " " for char in str(value)[:100])
     return Truncator(printable.strip()).chars(60, truncate="…")

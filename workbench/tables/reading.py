@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from workbench.tables.cells import Spelling, cell_reader
+from workbench.tables.cells import FileFormat, cell_reader
 from workbench.tables.columns import Column, ColumnKind, Conventions
 from workbench.tables.csv_source import CsvSource
-from workbench.tables.limits import LARGEST, MAX_BLANK_ROWS, Limits
-from workbench.tables.notation import DateEvidence, MoneyEvidence, Witness
+from workbench.tables.limits import DEFAULT_LIMITS, MAX_BLANK_ROWS, Limits
+from workbench.tables.notation import DateEvidence, MoneyEvidence, SampleCell
 from workbench.tables.problems import BadValue, Problem, bad_file, excerpt
 from workbench.tables.source import NumberedCells, Source, UncalculatedFormula
 from workbench.tables.text import is_blank
@@ -20,12 +20,12 @@ from workbench.tables.xlsx_source import XlsxSource
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _PDF = b"%PDF"
-_MOST_EXAMPLES = 20
+_MAX_EXAMPLES = 20
 _TOTAL = re.compile(r"\s*((grand |sub-?)?totals?|[합총소] ?계)\b", re.IGNORECASE)
 
 
 class TableRow(NamedTuple):
-    """A row with problems has unusable values."""
+    """One row's values, by column name. They are unusable if it has problems."""
 
     number: int
     values: dict[str, Any]
@@ -40,7 +40,7 @@ class _AccentedNames:
         self._characters = set(map(chr, range(128)))
 
     def note(self, text: str) -> None:
-        room = _MOST_EXAMPLES // 2 if self._characters.issuperset(text) else _MOST_EXAMPLES
+        room = _MAX_EXAMPLES // 2 if self._characters.issuperset(text) else _MAX_EXAMPLES
         if len(self.examples) < room and excerpt(text) not in self.examples:
             self.examples.append(excerpt(text))
             self._characters.update(text)
@@ -63,8 +63,8 @@ class Table:
         header = source.header
         dates, amounts = DateEvidence(), MoneyEvidence(conventions.currency)
         evidence = {ColumnKind.DATE: dates, ColumnKind.MONEY: amounts}
-        watched = [
-            (column.name, position, evidence[column.kind].shows, evidence[column.kind].first)
+        sampled = [
+            (column.name, position, evidence[column.kind].classify, evidence[column.kind].first)
             for column, position in header.positions.items()
             if column.kind in evidence
         ]
@@ -74,27 +74,27 @@ class Table:
         for number, cells in self._filled_rows():
             self.row_count += 1
             limits.check_rows(self.row_count)
-            for name, position, shows, first in watched:
-                if (shown := shows(cells[position])) not in first:
-                    first[shown] = Witness(number, name, cells[position])
+            for name, position, classify, first in sampled:
+                if (shown := classify(cells[position])) not in first:
+                    first[shown] = SampleCell(number, name, cells[position])
             for position in unnamed:
                 if position not in ignored and not is_blank(cells[position]):
                     label = _("%(letter)s (no heading)")
                     ignored[position] = label % {"letter": header.letter(position)}
 
         self.ignored_columns = [ignored[position] for position in sorted(ignored)]
-        self._spelling = Spelling(
+        self._format = FileFormat(
             currency=conventions.currency,
-            date_order=dates.settle(conventions.date_order),
-            decimal_mark=amounts.settle(),
-            neutralises_formulas=source.neutralises_formulas,
+            date_order=dates.decide(conventions.date_order),
+            decimal_mark=amounts.decide(),
+            neutralizes_formulas=source.neutralizes_formulas,
             assumes_western=source.assumes_western,
         )
 
     def __iter__(self) -> Iterator[TableRow]:
         header = self._source.header
         readers = [
-            (column.name, position, cell_reader(column, self._spelling, self._accents.note))
+            (column.name, position, cell_reader(column, self._format, self._accents.note))
             for column, position in header.positions.items()
         ]
         for number, cells in self._filled_rows():
@@ -118,7 +118,7 @@ class Table:
             yield TableRow(number, values, problems)
 
     def _filled_rows(self) -> Iterator[NumberedCells]:
-        """Leaves out blank rows, and the header where a report repeats it on each page."""
+        """Yield the rows, without blank ones or a header that a report repeats on each page."""
         headings = self._source.header.rows
         skipped = 0
         for number, cells in self._source.rows():
@@ -132,7 +132,7 @@ class Table:
 
 
 def not_a_record(cells: Sequence[object]) -> str:
-    """The one cause of a row's many problems, if it is a report's total or footer."""
+    """Return one message for the whole row if it is a report's total or footer, else a blank."""
     first, *others = (cell for cell in cells if not is_blank(cell))
     if _TOTAL.match(str(first)):
         message = _("“%(value)s” looks like a row of totals. Delete the row.")
@@ -144,9 +144,9 @@ def not_a_record(cells: Sequence[object]) -> str:
 
 
 def read_table(
-    path: Path, columns: Sequence[Column], conventions: Conventions, limits: Limits = LARGEST
+    path: Path, columns: Sequence[Column], conventions: Conventions, limits: Limits = DEFAULT_LIMITS
 ) -> Table:
-    """Raises BadFile for a fault of the whole file. Faults in cells come with their rows."""
+    """Open a file, or raise `BadFile`. Faults in single cells come with their rows."""
     return Table(_open(path, columns, conventions, limits), columns, conventions, limits)
 
 

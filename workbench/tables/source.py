@@ -1,4 +1,4 @@
-"""What the two file formats have in common."""
+"""The interface that the CSV and XLSX readers share."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,15 +25,15 @@ class UncalculatedFormula:
     column: int
     message: StrOrPromise  # It names the cell as %(cell)s.
 
-    def complaint(self) -> str:
+    def describe(self) -> str:
         return self.message % {"cell": f"{column_letter(self.column - 1)}{self.row}"}
 
 
 class Source(Protocol):
     header: Header
     unread_sheets: list[str]  # The names of a workbook's other sheets that hold something.
-    neutralises_formulas: bool
+    neutralizes_formulas: bool
     assumes_western: bool  # It is read as cp1252 only because nobody named another encoding.
 
     def rows(self) -> Iterator[NumberedCells]:
-        """Every row below the header, as far as its last heading. Each call starts again."""
+        """Yield every row below the header, up to its last heading. Each call starts again."""

@@ -42,7 +42,7 @@ def is_blank(cell: object) -> bool:
 
 
 def plain(text: str) -> str:
-    """Trimmed, with full-width characters and unusual spaces as their ASCII equivalents.
+    """Return the text trimmed, with full-width characters and unusual spaces as ASCII.
 
     Superscripts, fractions and circled numbers stay, or 600 with a footnote's mark would be 6001.
     """
@@ -56,9 +56,9 @@ def plain(text: str) -> str:
 
 
 def read_text(column: Column, cell: object) -> str:
-    text = cell if isinstance(cell, str) else _spell(cell)
+    text = cell if isinstance(cell, str) else _number_as_text(cell)
     if not (text.isascii() and text.isprintable()):
-        text = _normalise(text, multiline=column.multiline)
+        text = _normalize(text, multiline=column.multiline)
     if "E+" in text and _SHORTENED_NUMBER.fullmatch(text):
         raise _lost_digits(text)
     if text in _NULLS:
@@ -80,7 +80,7 @@ def read_yes_no(cell: object) -> bool:
     return word in _YES
 
 
-def _spell(cell: object) -> str:
+def _number_as_text(cell: object) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
     if not isinstance(cell, int | float):
@@ -102,7 +102,7 @@ def _lost_digits(cell: object) -> BadValue:
     return BadValue(message, cell)
 
 
-def _normalise(text: str, *, multiline: bool) -> str:
+def _normalize(text: str, *, multiline: bool) -> str:
     text = _LINE_BREAK.sub("\n", _NO_BREAK_SPACE.sub(" ", text))
     if "\n" in text and not multiline:
         raise BadValue(_("“%(value)s” has a line break. Put it on one line."), text)

@@ -15,7 +15,7 @@ from workbench.tables.problems import BadFile, bad_file
 from workbench.tables.xlsx_special_cells import SpecialCellFinder, SpecialCells, column_number
 
 _BLOCK_BYTES = 1 << 20
-_MOST_SETTINGS_BYTES = 50 << 20
+_MAX_SETTINGS_BYTES = 50 << 20
 
 # A sheet's declared dimension is optional and counts cells that only have formatting.
 _FILLED_CELL = re.compile(rb"""c\s(?:[^<>]*?\s)??r=["']([A-Z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""")
@@ -110,9 +110,9 @@ class Archive:
 
     def _parse(self, part: str) -> ElementTree.Element:
         member = self._file.getinfo(self._members[part])
-        if member.file_size > _MOST_SETTINGS_BYTES:
+        if member.file_size > _MAX_SETTINGS_BYTES:
             message = _("The workbook's styles or settings are over %(limit)s MB. Save it as CSV.")
-            raise bad_file(message % {"limit": _MOST_SETTINGS_BYTES >> 20})
+            raise bad_file(message % {"limit": _MAX_SETTINGS_BYTES >> 20})
         return ElementTree.fromstring(self._file.read(member))
 
     def _blocks(self, sheet: str) -> Iterator[bytes]:

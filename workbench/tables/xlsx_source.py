@@ -1,4 +1,4 @@
-"""The cells of the one sheet in a workbook that has the header."""
+"""Reads the cells of the one sheet in a workbook that has the header."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -42,7 +42,7 @@ _DAMAGE = (
 
 
 class XlsxSource:
-    neutralises_formulas = False
+    neutralizes_formulas = False
     assumes_western = False
 
     def __init__(
@@ -96,7 +96,7 @@ class XlsxSource:
     def _check_header(self) -> None:
         """Refuse a faulty header, with what else in the workbook may explain it."""
         formulas = (
-            Problem(special.complaint(), row)
+            Problem(special.describe(), row)
             for row, cells in self._special.items()
             if row == self.header.row or not self.header.positions
             for special in cells.values()
@@ -117,7 +117,7 @@ class XlsxSource:
             raise
 
     def _check_merged_cells(self) -> None:
-        """Only the first of the merged cells holds the value: the rest would pass as blank."""
+        """Refuse cells merged across rows, since all but the first would be read as blank."""
         for (top, left), (bottom, right) in self._sheet.merged_cell_ranges:
             if top == bottom or bottom < self.header.row:
                 continue

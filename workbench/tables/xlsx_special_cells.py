@@ -74,12 +74,12 @@ class SpecialCellFinder:
         if tag == "f":
             self._result.clear()
         elif tag == "c":
-            if (doubt := self._doubt("".join(self._result).strip())) is not None:
-                formula = UncalculatedFormula(self._row, self._column, doubt)
+            if (reason := self._why_untrusted("".join(self._result).strip())) is not None:
+                formula = UncalculatedFormula(self._row, self._column, reason)
                 self.found.setdefault(self._row, {})[self._column] = formula
             self.parser.EndElementHandler = self.parser.CharacterDataHandler = None
 
-    def _doubt(self, result: str) -> StrOrPromise | None:
+    def _why_untrusted(self, result: str) -> StrOrPromise | None:
         """Return why the formula's stored result cannot be trusted, if it cannot."""
         kind = self._cell.get("t", "n")
         if self._results_are_stale:

@@ -1,7 +1,7 @@
 """Writes rows as XLSX, sending each part of the file as soon as it is made.
 
-The libraries finish a whole workbook before they give its first byte, and for a long export
-that is later than a proxy will wait.
+XlsxWriter, even in constant-memory mode, takes four times as long, spools the rows to a
+temporary file, and gives its first byte only once the whole workbook is finished.
 """
 
 import io
@@ -44,7 +44,7 @@ _DAY, _INSTANT, _WHOLE, _HEADING = 1, 2, 3, len(_PATTERNS)
 def xlsx_chunks(
     header: Sequence[str], rows: Iterable[Sequence[object]], *, sheet_rows: int = SHEET_ROWS
 ) -> Iterator[bytes]:
-    """Rows that one sheet cannot hold go on in the next, under the same header."""
+    """Yield a workbook. Rows that one sheet cannot hold continue in the next, under the header."""
     pipe, remaining, sheets = _Pipe(), iter(rows), 0
     with ZipFile(pipe, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         ahead = list(islice(remaining, 1))
@@ -61,7 +61,7 @@ def xlsx_chunks(
 
 
 class _Pipe(io.RawIOBase):
-    """It cannot seek, so the archive never goes back to what has been sent."""
+    """A buffer that cannot seek, so the archive never goes back to what has been sent."""
 
     def __init__(self) -> None:
         self._held = bytearray()
@@ -123,7 +123,7 @@ def _value(cell: object) -> str:
 
 
 def _text(text: str) -> str:
-    """An inline string, which a spreadsheet never takes for a formula or a number."""
+    """Return an inline string, which a spreadsheet never takes for a formula or a number."""
     if len(text) < 100:
         return _short_text(text)
     if len(units := text.encode("utf-16-le")) > 2 * _CELL_UNITS:

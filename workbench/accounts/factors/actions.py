@@ -5,9 +5,10 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from workbench.accounts.actions import OwnAccount
 from workbench.accounts.factors import store
-from workbench.accounts.factors.queries import app_of
-from workbench.accounts.ownership import OwnAccount, require_recent
+from workbench.accounts.factors.queries import authenticator_app
+from workbench.accounts.sessions import require_recent
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import HOST, ActorKind
@@ -16,25 +17,25 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.transaction import authority
 from workbench.people import store as people
-from workbench.people.actions import Withdrawal
+from workbench.people.actions import AccessRemoval
 from workbench.people.forms import ReasonForm
-from workbench.people.queries import lock_named
+from workbench.people.queries import lock_by_username
 from workbench.ui.requests import Request
 
 
-class Enrol(OwnAccount):
+class EnrollApp(OwnAccount):
     code = "account.enrol"
     done = _("Authenticator app set up")
 
 
 class UseCode(OwnAccount):
-    """An app's code is journalled with the sign-in that it completes."""
+    """Using a recovery code. An app's code is journaled with the sign-in that it completes."""
 
     code = "account.use_code"
     done = _("Recovery code used")
 
 
-class OwnFactor(OwnAccount, FormAction[Person]):
+class OwnFactorAction(OwnAccount, FormAction[Person]):
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
         super().check(access, person, grant)
         _require_app(person)
@@ -43,7 +44,7 @@ class OwnFactor(OwnAccount, FormAction[Person]):
         require_recent(request)
 
 
-class RenewCodes(OwnFactor):
+class RenewCodes(OwnFactorAction):
     code = "account.renew_codes"
     label = _("Make new recovery codes")
     done = _("New recovery codes made")
@@ -54,7 +55,7 @@ class RenewCodes(OwnFactor):
         return Outcome(gettext("Your earlier codes no longer work."), reverse("recovery_codes"))
 
 
-class Remove(OwnFactor):
+class RemoveFactor(OwnFactorAction):
     code = "account.remove_factor"
     label = _("Remove the second factor")
     done = _("Second factor removed")
@@ -71,8 +72,8 @@ class Remove(OwnFactor):
         return Outcome(gettext("Your second factor is removed."), reverse("account"))
 
 
-class Reset(Withdrawal):
-    """The host may too, so that a lost phone cannot lock out the only person who ends a pause."""
+class ResetFactor(AccessRemoval):
+    """Also allowed on the command line, so that a lost phone cannot make a pause permanent."""
 
     code = "account.reset_factor"
     label = _("Reset the second factor")
@@ -99,11 +100,11 @@ class Reset(Withdrawal):
 
 
 def reset_by_host(username: str, *, reason: str) -> Outcome:
-    with authority(Reset.code, actor=HOST) as current:
-        person = lock_named(username)
-        return Reset().run(current.prove(person), person, {"reason": reason})
+    with authority(ResetFactor.code, actor=HOST) as current:
+        person = lock_by_username(username)
+        return ResetFactor().run(current.prove(person), person, {"reason": reason})
 
 
 def _require_app(person: Person) -> None:
-    if not app_of(person):
+    if not authenticator_app(person):
         raise Conflict(_("This account has no second factor."))

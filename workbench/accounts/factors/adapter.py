@@ -20,6 +20,6 @@ class FactorAdapter(DefaultMFAAdapter):
 
 
 def _cipher() -> Fernet:
-    """From the journal key, which a database keeps for life. The secret key may be replaced."""
+    """Derive a cipher from the journal key, which never changes, unlike the secret key."""
     key = salted_hmac("second factors", "", secret=settings.JOURNAL_KEY, algorithm="sha256")
     return Fernet(urlsafe_b64encode(key.digest()))

@@ -16,5 +16,5 @@ class CodeForm(forms.Form):
     )
 
     def clean_code(self) -> str:
-        """An East Asian keyboard may type full-width digits."""
+        """Convert the full-width digits that an East Asian keyboard may type."""
         return normalize("NFKC", self.cleaned_data["code"])

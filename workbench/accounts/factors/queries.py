@@ -9,11 +9,11 @@ def factors_of(person: Person) -> "QuerySet[Authenticator]":
     return held
 
 
-def app_of(person: Person) -> Authenticator | None:
+def authenticator_app(person: Person) -> Authenticator | None:
     return factors_of(person).filter(type=Authenticator.Type.TOTP).first()
 
 
 def recovery_codes(person: Person) -> list[str]:
-    """Those that have not been used."""
+    """Return the person's unused recovery codes."""
     sets = factors_of(person).filter(type=Authenticator.Type.RECOVERY_CODES)
     return [code for each in sets for code in each.wrap().get_unused_codes()]

@@ -6,21 +6,21 @@ from workbench.accounts.factors.queries import factors_of, recovery_codes
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 
-APP = {"second_factor": Authenticator.Type.TOTP}
+APP_FACTS = {"second_factor": Authenticator.Type.TOTP}
 
 
-def enrol(person: Person, *, secret: str, code: str, proof: Proof) -> None:
-    """In place of any earlier app and codes. The code that confirmed it is spent."""
+def enroll(person: Person, *, secret: str, code: str, proof: Proof) -> None:
+    """Replace any earlier app and recovery codes, and use up the code that confirmed it."""
     proof.require("account.enrol", on=person)
     factors_of(person).delete()
     TOTP.activate(person, secret).validate_code(code)
     RecoveryCodes.activate(person)
-    _changed(person)
-    proof.record(person, after=APP)
+    _bump_revision(person)
+    proof.record(person, after=APP_FACTS)
 
 
-def spend(person: Person, *, code: str, proof: Proof) -> str:
-    """The kind of factor whose code it is, or nothing. No code works twice."""
+def use_code(person: Person, *, code: str, proof: Proof) -> str:
+    """Use up a code, and return its factor's type, or an empty string if the code is wrong."""
     proof.require("account.use_code", on=person)
     for factor in factors_of(person):
         if factor.wrap().validate_code(code):
@@ -34,17 +34,17 @@ def renew_codes(person: Person, *, proof: Proof) -> None:
     proof.require("account.renew_codes", on=person)
     factors_of(person).filter(type=Authenticator.Type.RECOVERY_CODES).delete()
     RecoveryCodes.activate(person)
-    _changed(person)
+    _bump_revision(person)
     proof.record(person)
 
 
 def remove(person: Person, *, proof: Proof, reason: str = "") -> None:
     proof.require("account.remove_factor", "account.reset_factor", on=person)
     factors_of(person).delete()
-    _changed(person)
-    proof.record(person, before=APP, reason=reason)
+    _bump_revision(person)
+    proof.record(person, before=APP_FACTS, reason=reason)
 
 
-def _changed(person: Person) -> None:
-    """A form that was opened on the earlier factor must not act on this one."""
+def _bump_revision(person: Person) -> None:
+    """Make any form that was opened for the earlier factor stale."""
     person.save(update_fields=["revision"])

@@ -16,23 +16,24 @@ from django.urls import reverse
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
+from workbench.accounts.actions import own_account
 from workbench.accounts.factors import queries, store
-from workbench.accounts.factors.actions import Enrol, UseCode
+from workbench.accounts.factors.actions import EnrollApp, UseCode
 from workbench.accounts.factors.forms import CodeForm
-from workbench.accounts.ownership import end_other_sessions, own_account, require_recent
-from workbench.accounts.sign_in import FACTOR, ROAD
+from workbench.accounts.sessions import end_other_sessions, require_recent
+from workbench.accounts.sign_in import FACTOR_KEY, METHOD_KEY
 from workbench.authority.models import Person
 from workbench.authority.refusals import Conflict
 from workbench.ui.requests import Request
 
 
-class Enrolment(LoginStage):
-    """Where a second factor is required, whoever has none gets no session until they have."""
+class EnrollmentStage(LoginStage):
+    """Makes a person set up a second factor before signing in, where one is required."""
 
     key = urlname = "first_factor"
 
     def handle(self) -> tuple[HttpResponse | None, bool]:
-        # Not "has none": one that was set up elsewhere a moment ago has not been shown here.
+        # Having a factor is not enough: it may have been set up elsewhere a moment ago.
         if "totp" in settings.SIGN_IN_REQUIRES and not self.was_asked_for_code():
             return redirect(self.urlname), True
         return None, True
@@ -43,23 +44,23 @@ class Enrolment(LoginStage):
 
 @login_not_required
 def second_step(request: HttpRequest) -> HttpResponse:
-    if not (stage := _resume(request, AuthenticateStage.key)):
+    if not (stage := _pending_stage(request, AuthenticateStage.key)):
         return redirect("account_login")
     person, form = stage.login.user, _form(request)
     form.fields["code"].widget.attrs["autofocus"] = not form.is_bound
-    if "cancel" in request.POST or not (app := queries.app_of(person)):
+    if "cancel" in request.POST or not (app := queries.authenticator_app(person)):
         return cast(HttpResponse, stage.abort())
     if form.is_valid():
-        # Counted before it is checked, and for this app: a reset also ends the wait.
+        # Count the attempt before checking it. The key is the app's, so a reset ends the wait.
         guesses = {"action": "second_factor", "key": str(app.pk)}
         if not ratelimit.consume(request, **guesses):
             form.add_error("code", _("There were too many wrong codes. Try again later."))
             return render(request, "accounts/second_step.html", {"form": form}, status=429)
         with own_account(UseCode.code, person) as (locked, proof):
-            kind = store.spend(locked, code=form.cleaned_data["code"], proof=proof)
+            kind = store.use_code(locked, code=form.cleaned_data["code"], proof=proof)
         if kind:
             ratelimit.clear(request, **guesses)
-            request.session[FACTOR] = kind
+            request.session[FACTOR_KEY] = kind
             return cast(HttpResponse, stage.exit())
         form.add_error("code", _("That code is wrong, or has been used. Wait for the next one."))
     return _page(request, "accounts/second_step.html", form)
@@ -67,19 +68,19 @@ def second_step(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def first_factor(request: HttpRequest) -> HttpResponse:
-    if not (stage := _resume(request, Enrolment.key)):
+    if not (stage := _pending_stage(request, EnrollmentStage.key)):
         return redirect("account_login")
-    if "cancel" in request.POST or queries.app_of(stage.login.user):
+    if "cancel" in request.POST or queries.authenticator_app(stage.login.user):
         return cast(HttpResponse, stage.abort())
-    if page := _enrol(request, stage.login.user, may_replace=False):
+    if page := _enroll(request, stage.login.user, may_replace=False):
         return page
-    request.session[FACTOR] = "totp"
+    request.session[FACTOR_KEY] = "totp"
     return redirect(f"{reverse('recovery_codes')}?{urlencode({'next': stage.exit().url})}")
 
 
 def new_factor(request: Request) -> HttpResponse:
     require_recent(request)
-    return _enrol(request, request.access.person, may_replace=True) or redirect("recovery_codes")
+    return _enroll(request, request.access.person, may_replace=True) or redirect("recovery_codes")
 
 
 def recovery_codes(request: Request) -> HttpResponse:
@@ -91,17 +92,17 @@ def recovery_codes(request: Request) -> HttpResponse:
     return render(request, "accounts/recovery_codes.html", context)
 
 
-def _resume(request: HttpRequest, step: str) -> LoginStage | None:
-    """The sign-in that waits at this step, unless its password has since been ruled out."""
+def _pending_stage(request: HttpRequest, step: str) -> LoginStage | None:
+    """Return the sign-in that waits at this step, unless its method has since been disallowed."""
     stage = LoginStageController.enter(request, step)
-    if stage and "oidc" in settings.SIGN_IN_REQUIRES and request.session.get(ROAD) != "oidc":
+    if stage and "oidc" in settings.SIGN_IN_REQUIRES and request.session.get(METHOD_KEY) != "oidc":
         stage.abort()
         return None
     return stage
 
 
-def _enrol(request: HttpRequest, person: Person, *, may_replace: bool) -> HttpResponse | None:
-    """The page with the key to scan, or nothing once a code has shown that the app has it."""
+def _enroll(request: HttpRequest, person: Person, *, may_replace: bool) -> HttpResponse | None:
+    """Return the page with the key to scan, or None once a correct code has confirmed it."""
     adapter, form, key = get_adapter(), _form(request), f"new_factor:{person.pk}"
     if key not in request.session:
         if form.is_bound:  # Sent twice, and the first press has done it.
@@ -110,10 +111,10 @@ def _enrol(request: HttpRequest, person: Person, *, may_replace: bool) -> HttpRe
     secret = adapter.decrypt(request.session[key])
     if form.is_valid():
         if validate_totp_code(secret, code := form.cleaned_data["code"]):
-            with own_account(Enrol.code, person) as (locked, proof):
-                if not may_replace and queries.app_of(locked):
+            with own_account(EnrollApp.code, person) as (locked, proof):
+                if not may_replace and queries.authenticator_app(locked):
                     raise Conflict(_("This account has just been changed. Sign in again."))
-                store.enrol(locked, secret=secret, code=code, proof=proof)
+                store.enroll(locked, secret=secret, code=code, proof=proof)
                 if may_replace:
                     end_other_sessions(request, locked, proof=proof)
             del request.session[key]
@@ -125,9 +126,9 @@ def _enrol(request: HttpRequest, person: Person, *, may_replace: bool) -> HttpRe
         "accounts/new_factor.html",
         form,
         key=" ".join(wrap(secret, 4)),
-        picture=mark_safe(picture[picture.index("<svg") :]),  # Only a path of squares.
+        picture=mark_safe(picture[picture.index("<svg") :]),  # It holds no user's text.
         is_required=not may_replace,
-        replaces=queries.app_of(person),
+        replaces=queries.authenticator_app(person),
     )
 
 

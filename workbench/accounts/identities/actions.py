@@ -3,24 +3,24 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from workbench.accounts.actions import OwnAccount
 from workbench.accounts.identities import queries, store
-from workbench.accounts.ownership import OwnAccount
 from workbench.authority.access import AccessContext, Grant
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.people import store as people
-from workbench.people.actions import Withdrawal
+from workbench.people.actions import AccessRemoval
 from workbench.people.forms import ReasonForm
 
 
-class Link(OwnAccount):
+class LinkIdentity(OwnAccount):
     code = "account.link"
     done = _("Single sign-on linked")
 
 
-class Unlink(Withdrawal):
+class UnlinkIdentity(AccessRemoval):
     code = "account.unlink"
     label = _("Unlink single sign-on")
     done = _("Single sign-on unlinked")

@@ -1,4 +1,4 @@
-"""allauth talks to the provider. Whose sign-in it is, is decided here, before allauth would."""
+"""Decides whose account a provider's answer belongs to, in place of allauth's own logic."""
 
 import logging
 from typing import Any, NamedTuple, NoReturn
@@ -14,10 +14,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
+from workbench.accounts.actions import own_account
 from workbench.accounts.identities import queries, store
-from workbench.accounts.identities.actions import Link
-from workbench.accounts.ownership import own_account
-from workbench.accounts.sign_in import ROAD
+from workbench.accounts.identities.actions import LinkIdentity
+from workbench.accounts.sign_in import METHOD_KEY
 from workbench.authority.models import Person
 from workbench.authority.refusals import NotPermitted, Refusal
 from workbench.ui.requests import with_status
@@ -26,20 +26,20 @@ logger = logging.getLogger(__name__)
 
 
 class Claims(NamedTuple):
-    """All that is ever read from the provider. Roles, groups and names are not."""
+    """The only claims that are read from the provider. Roles, groups and names are ignored."""
 
     subject: str
     verified_email: str
 
     @classmethod
     def of(cls, answers: dict[str, Any], *, nonce: str) -> "Claims":
-        """allauth has checked the ID token's audience and expiry, but not these."""
+        """Check the issuer, nonce and subject. allauth checks only the audience and expiry."""
         token, profile = answers.get("id_token", {}), answers.get("userinfo", {})
         if str(token.get("iss")).rstrip("/") != settings.SINGLE_SIGN_ON["issuer"]:
             raise OAuth2Error("There is no ID token from the issuer in WORKBENCH_OIDC_ISSUER.")
         if token.get("nonce") != nonce or token.get("sub") != profile.get("sub"):
             raise OAuth2Error("The ID token is for another sign-in or another subject.")
-        # One answer's word that an address is verified says nothing of the other's address.
+        # The token and the profile may give different addresses, so each must verify its own.
         verified = [
             str(each.get("email") or "")
             for each in (token, profile)
@@ -50,7 +50,7 @@ class Claims(NamedTuple):
 
 class ProviderAdapter(DefaultSocialAccountAdapter):
     def get_app(self, request: HttpRequest, provider: str, client_id: object = None) -> SocialApp:
-        """The environment's provider. A row in allauth's own table could otherwise add one."""
+        """Return the provider from the settings, so that no row in allauth's table can add one."""
         if not (given := settings.SINGLE_SIGN_ON):
             raise SocialApp.DoesNotExist
         return SocialApp(
@@ -63,13 +63,15 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
         )
 
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: Any) -> None:
-        """No claim is copied to a person."""
+        """Copy no claim to a person."""
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> NoReturn:
-        asked = sociallogin.state["data"]
-        claims = Claims.of(sociallogin.account.extra_data, nonce=asked["nonce"])
+        state = sociallogin.state["data"]
+        claims = Claims.of(sociallogin.account.extra_data, nonce=state["nonce"])
         try:
-            response = _arrive(request, claims, asked, sociallogin.get_redirect_url(request))
+            response = _sign_in_or_link(
+                request, claims, state, sociallogin.get_redirect_url(request)
+            )
         except Refusal as refusal:
             response = with_status(_failure(request, str(refusal)), refusal)
         raise ImmediateHttpResponse(response)
@@ -93,44 +95,44 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
         raise ImmediateHttpResponse(_failure(request, sentence % name, status))
 
 
-def _arrive(
-    request: HttpRequest, claims: Claims, asked: dict[str, Any], onward: str | None
+def _sign_in_or_link(
+    request: HttpRequest, claims: Claims, state: dict[str, Any], next_url: str | None
 ) -> HttpResponse:
     if isinstance(request.user, Person):
-        if asked.get("session") != request.user.pk:  # They signed in meanwhile, in another tab.
-            return redirect(onward or "home")
-        with own_account(Link.code, request.user) as (person, proof):
-            store.link(person, subject=claims.subject, ground="session", proof=proof)
+        if state.get("session") != request.user.pk:  # They signed in meanwhile, in another tab.
+            return redirect(next_url or "home")
+        with own_account(LinkIdentity.code, request.user) as (person, proof):
+            store.link(person, subject=claims.subject, linked_by="session", proof=proof)
         messages.success(request, _("Your account is linked."))
         return redirect("account")
-    if "session" in asked:
+    if "session" in state:
         raise NotPermitted(_("Your session ended before the link was made."))
-    if "invitation" in asked:
-        person = _link_invited(asked["invitation"], claims)
+    if "invitation" in state:
+        person = _link_invited(state["invitation"], claims)
     elif known := queries.linked().filter(subject=claims.subject).select_related("person").first():
         person = known.person
     else:
         person = _link_by_email(claims)
-    request.session[ROAD] = "oidc"
-    response: HttpResponse = perform_login(request, person, redirect_url=onward)
+    request.session[METHOD_KEY] = "oidc"
+    response: HttpResponse = perform_login(request, person, redirect_url=next_url)
     return response
 
 
 def _link_invited(invitation: str, claims: Claims) -> Person:
     for waiting in Person.objects.filter(invitation=invitation):
-        with own_account(Link.code, waiting) as (person, proof):
+        with own_account(LinkIdentity.code, waiting) as (person, proof):
             if person.invitation == invitation:
-                store.link(person, subject=claims.subject, ground="invitation", proof=proof)
+                store.link(person, subject=claims.subject, linked_by="invitation", proof=proof)
                 return person
     raise NotPermitted(_("This link has been used or has expired. Ask for a new one."))
 
 
 def _link_by_email(claims: Claims) -> Person:
     address = claims.verified_email, claims.subject
-    with own_account(Link.code, queries.owner_of_address(*address)) as (person, proof):
+    with own_account(LinkIdentity.code, queries.owner_of_address(*address)) as (person, proof):
         if queries.owner_of_address(*address) != person:
             raise NotPermitted(_("This account has just been changed. Sign in again."))
-        store.link(person, subject=claims.subject, ground="email", proof=proof)
+        store.link(person, subject=claims.subject, linked_by="email", proof=proof)
     return person
 
 

@@ -1,5 +1,5 @@
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from workbench.accounts.models import Identity
@@ -8,13 +8,8 @@ from workbench.authority.refusals import NotPermitted
 
 
 def ever_linked() -> QuerySet[Identity]:
-    """A subject means nothing at another issuer."""
+    """Return the links, current or ended, at the configured issuer."""
     return Identity.objects.filter(issuer=settings.SINGLE_SIGN_ON.get("issuer", ""))
-
-
-def was_linked() -> Q:
-    """Over `Person`: at any issuer, now or before."""
-    return Q(Exists(Identity.objects.filter(person=OuterRef("pk"))))
 
 
 def linked() -> QuerySet[Identity]:
@@ -26,10 +21,10 @@ def identity_of(person: Person) -> Identity | None:
 
 
 def owner_of_address(email: str, subject: str) -> Person:
-    """The only person with this verified address, if the address is enough to link them by.
+    """Return the only person with this verified address, if it is safe to link them by it.
 
-    Disabled people count, so that a leaver's address leads to nobody else's account. Only ASCII
-    is compared, since other letters can fold into someone else's address.
+    Disabled people count, so that a former employee's address leads to nobody else's account. Only
+    ASCII is compared, since other letters can fold into someone else's address.
     """
     found = list(Person.objects.filter(email__iexact=email)[:2]) if email else []
     if (

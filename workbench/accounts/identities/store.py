@@ -10,7 +10,7 @@ from workbench.authority.refusals import Conflict
 from workbench.people import store as people
 
 
-def link(person: Person, *, subject: str, ground: str, proof: Proof) -> None:
+def link(person: Person, *, subject: str, linked_by: str, proof: Proof) -> None:
     proof.require("account.link", on=person)
     try:
         identity = Identity.objects.create(
@@ -23,8 +23,8 @@ def link(person: Person, *, subject: str, ground: str, proof: Proof) -> None:
         raise Conflict(
             _("This account or that sign-in is already linked. An administrator can unlink it.")
         ) from error
-    facts = {**_facts(identity), "linked_by": ground}
-    if ground == "invitation":
+    facts = {**_facts(identity), "linked_by": linked_by}
+    if linked_by == "invitation":
         # Whoever made a link could have used it, and its owner must then notice.
         people.replace_password(person, proof=proof, hashed=make_password(None))
         if person.invited_by:

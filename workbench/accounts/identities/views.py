@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from workbench.accounts.ownership import require_recent
+from workbench.accounts.sessions import require_recent
 from workbench.authority.refusals import NotFound
 from workbench.authority.tokens import new_token
 from workbench.people import invitations
@@ -22,23 +22,26 @@ PROVIDER = "sso"
 @login_not_required
 @rate_limit(action="login", limit_get=True)
 def start(request: HttpRequest) -> HttpResponse:
-    """Reached by a link. A browser holds a form's redirects, the provider's too, to form-action."""
+    """Send the browser to the provider.
+
+    It takes a GET, because the form-action policy would block a form's redirect to another site.
+    """
     if not settings.SINGLE_SIGN_ON:
         raise NotFound
-    onward = get_next_redirect_url(request)
-    asked: dict[str, Any] = {}
+    next_url = get_next_redirect_url(request)
+    state: dict[str, Any] = {}
     if request.user.is_authenticated:
         if not constant_time_compare(request.GET.get("link", ""), _link_token(request)):
-            return redirect(onward or "home")
+            return redirect(next_url or "home")
         require_recent(request)
-        asked["session"] = request.user.pk
+        state["session"] = request.user.pk
     elif token := request.GET.get("invitation"):
-        asked["invitation"] = invitations.invited(token).invitation
-    # A link is for good, so it is not made for whoever was last at the provider in this browser.
-    parameters = {"nonce": new_token(), **({"prompt": "login"} if asked else {})}
+        state["invitation"] = invitations.invited(token).invitation
+    # Linking is permanent, so the provider must not reuse whoever last signed in in this browser.
+    parameters = {"nonce": new_token(), **({"prompt": "login"} if state else {})}
     provider = get_adapter().get_provider(request, PROVIDER)
     response: HttpResponse = provider.redirect(
-        request, "login", onward, {**asked, "nonce": parameters["nonce"]}, auth_params=parameters
+        request, "login", next_url, {**state, "nonce": parameters["nonce"]}, auth_params=parameters
     )
     return response
 
@@ -48,5 +51,5 @@ def link_url(request: HttpRequest) -> str:
 
 
 def _link_token(request: HttpRequest) -> str:
-    """Another site cannot send a signed-in browser to be linked, since it cannot know this."""
+    """Return a secret of this session, so that another site cannot start linking its account."""
     return salted_hmac("link", request.session.session_key or "", algorithm="sha256").hexdigest()

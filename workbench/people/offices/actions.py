@@ -18,7 +18,7 @@ from workbench.people.offices import forms, store
 from workbench.people.queries import describe_grant
 from workbench.people.store import revoke
 
-OWN_REACH = _(
+CHANGES_OWN_ACCESS = _(
     "You hold a role at %s, so this would change your own access. Ask another administrator."
 )
 WORK_REMAINS = _("A supervisor must first transfer its remaining work.")
@@ -29,7 +29,7 @@ def grants_at(office: Office) -> QuerySet[OfficeGrant]:
 
 
 def _has_role_at(access: AccessContext, office_id: int | None) -> bool:
-    """Below the state office, whose reach never changes."""
+    """Return whether they hold a role at this office, unless it is the state office."""
     return any(g.office_id == office_id and g.level != Level.STATE for g in access.grants)
 
 
@@ -42,7 +42,7 @@ class Reorganization(FormAction[S]):
         return Outcome(gettext("%(done)s: %(name)s.") % words, office.get_absolute_url())
 
 
-class Add(Reorganization[None]):
+class AddOffice(Reorganization[None]):
     code = "office.add"
     label = _("Add an office")
     done = _("Office added")
@@ -55,7 +55,7 @@ class Add(Reorganization[None]):
         return self.outcome(office)
 
 
-class Rename(Reorganization[Office]):
+class RenameOffice(Reorganization[Office]):
     code = "office.rename"
     label = _("Rename")
     done = _("Office renamed")
@@ -68,7 +68,7 @@ class Rename(Reorganization[Office]):
         return self.outcome(office)
 
 
-class Move(Reorganization[Office]):
+class MoveOffice(Reorganization[Office]):
     code = "office.move"
     label = _("Move")
     done = _("Office moved")
@@ -84,7 +84,7 @@ class Move(Reorganization[Office]):
         if office.level != Level.COUNTY:
             raise Conflict(_("Only a county can be moved."))
         if _has_role_at(access, office.parent_id):
-            raise NotPermitted(OWN_REACH % office.parent)
+            raise NotPermitted(CHANGES_OWN_ACCESS % office.parent)
 
     def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
         if not access.covers(None, Role.ADMINISTRATOR):
@@ -94,12 +94,12 @@ class Move(Reorganization[Office]):
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
         parent = answers["parent"]
         if _has_role_at(proof.access, parent.pk):
-            raise Invalid(OWN_REACH % parent, field="parent")
+            raise Invalid(CHANGES_OWN_ACCESS % parent, field="parent")
         store.move(office, parent, proof=proof, reason=answers["reason"])
         return self.outcome(office)
 
 
-class Close(Reorganization[Office]):
+class CloseOffice(Reorganization[Office]):
     code = "office.close"
     label = pgettext_lazy("office", "Close")
     done = _("Office closed")
@@ -117,10 +117,10 @@ class Close(Reorganization[Office]):
         if office.level == Level.STATE:
             raise Conflict(_("The state office cannot be closed."))
         if _has_role_at(access, office.pk):
-            raise NotPermitted(OWN_REACH % office)
+            raise NotPermitted(CHANGES_OWN_ACCESS % office)
         if below := office.children.filter(is_closed=False).order_by("name").first():
             raise Conflict(_("Move or close the offices under it first, such as %s.") % below)
-        if 0 < (count := caseload.count_at(access, [office.pk])) <= caseload.MOST_COUNTED:
+        if 0 < (count := caseload.count_at(access, [office.pk])) <= caseload.MAX_COUNTED:
             sentence = ngettext(
                 "It has %d open case, which a supervisor must first transfer.",
                 "It has %d open cases, which a supervisor must first transfer.",
@@ -139,17 +139,17 @@ class Close(Reorganization[Office]):
         return {"grants": [(held.user, describe_grant(held)) for held in grants_at(office)]}
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
-        # Not in `check`, which pages ask: they would tell any reader of a restricted case.
+        # Pages call `check`, so testing this there would reveal that a restricted case exists.
         if caseload.open_cases(Q(office=office)).exists():
             raise Conflict(WORK_REMAINS)
         for held in grants_at(office):
-            own = proof.transaction.prove(held.user, code="grant.revoke")
-            revoke(held, proof=own, reason=answers["reason"])
+            to_revoke = proof.transaction.prove(held.user, code="grant.revoke")
+            revoke(held, proof=to_revoke, reason=answers["reason"])
         store.set_closed(office, True, proof=proof, reason=answers["reason"])
         return self.outcome(office)
 
 
-class Reopen(Reorganization[Office]):
+class ReopenOffice(Reorganization[Office]):
     code = "office.reopen"
     label = _("Reopen")
     done = _("Office reopened")

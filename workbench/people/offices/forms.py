@@ -11,7 +11,7 @@ from workbench.people import rules
 from workbench.people.forms import NameField, OfficeField, ReasonForm
 from workbench.people.offices.queries import offices_by_code
 
-PARENTS = (Level.STATE, Level.REGIONAL)
+PARENT_LEVELS = (Level.STATE, Level.REGIONAL)
 
 
 class AddForm(ActionForm):
@@ -27,7 +27,7 @@ class AddForm(ActionForm):
         choices=[(level.value, level.label) for level in (Level.COUNTY, Level.REGIONAL)],
         widget=forms.RadioSelect,
     )
-    parent = OfficeField(_("Under"), level__in=PARENTS)
+    parent = OfficeField(_("Under"), level__in=PARENT_LEVELS)
 
     def clean_code(self) -> str:
         code = rules.clean_office_code(self.cleaned_data["code"])
@@ -56,7 +56,7 @@ class RenameForm(ReasonForm):
 
 
 class MoveForm(ReasonForm):
-    parent = OfficeField(_("Move it under"), level__in=PARENTS)
+    parent = OfficeField(_("Move it under"), level__in=PARENT_LEVELS)
 
     field_order = ["parent"]
 

@@ -13,7 +13,7 @@ def offices_by_code() -> ByIdentifier[Office]:
 
 
 def unsupervised(access: AccessContext) -> QuerySet[Office]:
-    """Offices that have open cases, and no supervisor in them or above them."""
+    """Return the offices that have open cases and no supervisor over them."""
     supervisors = OfficeGrant.objects.over(OuterRef("pk"), Role.SUPERVISOR)
-    bare = Office.visible_to(access).exclude(Exists(supervisors))
-    return bare.filter(Exists(caseload.countable(access, Q(office=OuterRef("pk")))))
+    without = Office.visible_to(access).exclude(Exists(supervisors))
+    return without.filter(Exists(caseload.countable(access, Q(office=OuterRef("pk")))))

@@ -32,18 +32,18 @@ def rename(office: Office, name: str, *, proof: Proof, reason: str) -> None:
 
 
 def move(office: Office, parent: Office, *, proof: Proof, reason: str) -> None:
-    """Each person whose reach changes gets an entry, whose hint also rechecks their sockets."""
+    """Move a county, and journal the change for each person who gains or loses it."""
     proof.require("office.move", on=office)
     former = office.parent
     office.parent = parent
     office.save(update_fields=["parent"])
     before, after = ({"parent": at, "parent_id": at and at.pk} for at in (former, parent))
     proof.record(office, before=before, after=after, reason=reason)
-    losers = regional_staff(former)
-    for person in losers:
+    losing_access = regional_staff(former)
+    for person in losing_access:
         person.has_lost_reach = True
         proof.record(person, event="grant.narrow", before={"office": office})
-    bulk.update(losers, "has_lost_reach")
+    bulk.update(losing_access, "has_lost_reach")
     for person in regional_staff(parent):
         proof.record(person, event="grant.widen", after={"office": office})
 
@@ -57,14 +57,14 @@ def set_closed(office: Office, is_closed: bool, *, proof: Proof, reason: str) ->
 
 
 def regional_staff(office: Office | None) -> list[Person]:
-    """Those whose reach depends on what is under this office. The state's reach everything."""
+    """Return the people with a role at this region, whose access depends on its counties."""
     if office is None or office.level == Level.STATE:
         return []
     return list(Person.objects.filter(pk__in=office.grants.values("user")).order_by("pk"))
 
 
 def _mark_shared_names(changed: Sequence[Office]) -> None:
-    """Note which offices now share a name, so that each of them is shown with its code."""
+    """Flag the offices that share a name, so that each is shown with its code."""
     keys = dict(Office.objects.values_list("pk", NameKey("name")))
     counts = Counter(keys.values())
     shared = {pk for pk, key in keys.items() if counts[key] > 1}

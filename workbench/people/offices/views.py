@@ -1,5 +1,4 @@
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
@@ -15,24 +14,25 @@ from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
 
-class Branch(NamedTuple):
-    office: Office
-    depth: int
-
-
 def offices(request: Request) -> HttpResponse:
     access = request.access
     visible = list(Office.visible_to(access).order_by("is_closed", "-level", "name"))
-    held = _usable_grants(access)
+    held = _countable_grants(access)
     staff = dict(held.values_list("content_object").annotate(Count("user", distinct=True)))
-    left = caseload.countable(access, caseload.unassigned()).values_list("office")
-    unassigned = dict(left.annotate(Count("pk")))
-    alone = set(unsupervised(access).values_list("pk", flat=True))
+    left_behind = caseload.countable(access, caseload.unassigned()).values_list("office")
+    unassigned = dict(left_behind.annotate(Count("pk")))
+    without_supervisor = set(unsupervised(access).values_list("pk", flat=True))
     shown = {each.pk for each in visible}
     roots = [each for each in visible if each.parent_id not in shown]
     context = {
         "rows": [
-            (each, depth, staff.get(each.pk, 0), unassigned.get(each.pk), each.pk in alone)
+            (
+                each,
+                depth,
+                staff.get(each.pk, 0),
+                unassigned.get(each.pk),
+                each.pk in without_supervisor,
+            )
             for each, depth in _tree(roots, visible)
         ],
         "sees_staff": sees_staff(access),
@@ -41,14 +41,17 @@ def offices(request: Request) -> HttpResponse:
     return render(request, "people/offices.html", context)
 
 
-def _usable_grants(access: AccessContext) -> QuerySet[OfficeGrant]:
+def _countable_grants(access: AccessContext) -> QuerySet[OfficeGrant]:
     held = OfficeGrant.objects.filter(user__is_active=True)
     return held if sees_staff(access) else held.none()
 
 
-def _tree(tops: Sequence[Office], among: Sequence[Office], depth: int = 0) -> Iterator[Branch]:
+def _tree(
+    tops: Sequence[Office], among: Sequence[Office], depth: int = 0
+) -> Iterator[tuple[Office, int]]:
+    """Yield each office with its depth, followed by the offices under it."""
     for top in tops:
-        yield Branch(top, depth)
+        yield top, depth
         if top.level != Level.COUNTY:
             yield from _tree([o for o in among if o.parent_id == top.pk], among, depth + 1)
 
@@ -58,7 +61,7 @@ def office(request: Request, pk: int) -> HttpResponse:
     found = Office.load(access, pk)
     tree = Office.objects.filter(Q(pk=pk) | Q(parent=pk) | Q(parent__parent=pk))
     covered = list(tree.values_list("pk", flat=True))
-    held = _usable_grants(access).filter(content_object__in=covered)
+    held = _countable_grants(access).filter(content_object__in=covered)
     staff = dict(held.values_list("permission__codename").annotate(Count("user", distinct=True)))
     codes = ["office.rename", "office.move", "office.reopen" if found.is_closed else "office.close"]
     here = Q(office__in=covered)
@@ -68,7 +71,7 @@ def office(request: Request, pk: int) -> HttpResponse:
         "below": found.children.order_by("is_closed", "-level", "name"),
         "staff": [(role, staff[role]) for role in Role if role in staff],
         "cases": caseload.count_at(access, covered),
-        "most_counted": caseload.MOST_COUNTED,
+        "most_counted": caseload.MAX_COUNTED,
         "unassigned": caseload.countable(access, here, caseload.unassigned()).count(),
         "sees_staff": sees_staff(access),
         "offers": [offer(access, code, found) for code in codes],
