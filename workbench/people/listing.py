@@ -59,7 +59,7 @@ def tabs() -> dict[str, Tab]:
         "enabled": Tab(_("Enabled"), Q(is_active=True), _("Nobody has an account.")),
         "new": Tab(_("To invite"), _to_invite, _("Everyone can sign in."), True),
         "invited": Tab(_("Invited"), _invited, _("No link is waiting."), True),
-        "roleless": Tab(_("No role"), queries.has_no_role(), _("Everyone has a role."), True),
+        "roleless": Tab(_("No role"), queries.roleless(), _("Everyone has a role."), True),
         "handover": Tab(
             _("Cases left behind"),
             _owns_unassigned_cases,

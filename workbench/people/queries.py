@@ -75,7 +75,7 @@ def to_invite(now: datetime) -> Q:
     return Q(never_used(), ~link_is_live(now), is_active=True)
 
 
-def has_no_role() -> Q:
+def roleless() -> Q:
     return Q(is_active=True) & ~has_grant()
 
 
