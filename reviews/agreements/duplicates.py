@@ -54,7 +54,7 @@ class Duplicate(NamedTuple):
     starts_on: date
     ends_on: date
     pk: int | None = None  # None for a row of the file that is being imported.
-    is_visible: bool = True  # To the person who is asking.
+    is_visible: bool = True  # Whether the person who is asking may see it.
     is_restricted: bool = False
 
 

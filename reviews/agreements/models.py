@@ -241,7 +241,7 @@ class Review(Subject):
                 name="review_paper",
             ),
             models.Index(
-                Lower("stage"),  # For the reason, see `queries.SUBMITTED`.
+                Lower("stage"),  # `SUBMITTED` in casework/queries.py gives the reason.
                 "due_on",
                 "id",
                 condition=Q(state=ReviewState.OPEN, stage=ReviewStage.SUBMITTED),

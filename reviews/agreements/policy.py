@@ -100,6 +100,10 @@ class Reviews(Section):
     def reasons_for(self, status: str) -> dict[str, LocalizedText]:
         return self.reasons.get(Status(status), {})
 
+    def reason_choices(self, status: str) -> dict[str, str]:
+        """Return the reasons for a status by code, named in the active language."""
+        return {code: localize(name) for code, name in self.reasons_for(status).items()}
+
 
 def programme_name(code: str, policy: Policy) -> str:
     """Return the program's name in the active language, or its code if it is unknown."""

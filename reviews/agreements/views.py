@@ -1,5 +1,4 @@
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import date
 from functools import partial
 from typing import Any, cast
@@ -9,8 +8,8 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from reviews.agreements import queries, rules
-from reviews.agreements.actions import AgreementAction
+from reviews.agreements import queries
+from reviews.agreements.actions import AgreementAction, page_offers
 from reviews.agreements.duplicates import duplicates_on_record
 from reviews.agreements.models import Agreement, Interval, Terms
 from reviews.agreements.ordering import AmountOrder
@@ -18,7 +17,7 @@ from reviews.agreements.policy import Reviews, programme_name
 from reviews.codes import NOT_ENDED, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
-from workbench.authority.refusals import Conflict, NotPermitted
+from workbench.authority.refusals import NotPermitted
 from workbench.authority.rules import grants_for
 from workbench.people.caseload import unassigned
 from workbench.ui import formats
@@ -68,13 +67,6 @@ TABS = {
     ),
     "ended": Tab(_("Ended"), ~Q(status__in=NOT_ENDED), _("No agreement has ended.")),
 }
-
-# The actions on an agreement's page, in order. Each code starts with "agreement.".
-BUTTONS = ("decline", "amend", "assign")
-MORE_ACTIONS = (
-    *("suspend", "terminate", "expire", "change_caregiver", "record_per_diem", "transfer"),
-    *("restrict", "lift_restriction", "correct_status", "correct_terms"),
-)
 
 
 def program_filter(access: AccessContext, lookup: str) -> Filter:
@@ -158,23 +150,10 @@ def _with_replaced(newest_first: Iterable[Terms | Interval]) -> list[tuple[Any, 
 
 
 def _menu(access: AccessContext, agreement: Agreement) -> dict[str, list[Offer]]:
-    """Return the page's buttons, and the actions under "More actions" with available ones first.
-
-    An action that does not apply to the agreement is left out. Any other says why it is refused.
-    """
-    buttons, more = ([f"agreement.{name}" for name in names] for names in (BUTTONS, MORE_ACTIONS))
-    with suppress(Conflict):
-        buttons.insert(0, rules.action_to_start(agreement))
-    applies = {
-        "agreement.suspend": agreement.status != Status.SUSPENDED,
-        "agreement.lift_restriction": agreement.case.restricted,
-        "agreement.record_per_diem": rules.per_diem_applies(agreement, access),
-    }
-    offers = [offer(access, code, agreement) for code in buttons + more if applies.get(code, True)]
-    offers = [o for o in offers if agreement.status in cast(AgreementAction, o.action).statuses]
+    """Return the page's buttons, and the offers under "More actions" with available ones first."""
+    offers = page_offers(access, agreement)
+    buttons = [o for o in offers if cast(AgreementAction, o.action).has_button and not o.refusal]
     tie = agreement.caregiver.ties.get(case=agreement.case)
     tie.case = agreement.case
-    offers.append(offer(access, "message.write", tie))
-    shown = [each for each in offers if each.action.code in buttons and not each.refusal]
-    others = [each for each in offers if each not in shown]
-    return {"buttons": shown, "more": sorted(others, key=lambda each: each.refusal is not None)}
+    more = [*(each for each in offers if each not in buttons), offer(access, "message.write", tie)]
+    return {"buttons": buttons, "more": sorted(more, key=lambda each: each.refusal is not None)}

@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
@@ -8,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.notices import Notice
 from reviews.agreements import rules
+from reviews.agreements.actions import ReviewAction
 from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Review
 from reviews.agreements.notices.previews import Answers, NotifyingAction, describe_sending
@@ -15,45 +15,35 @@ from reviews.casework import effects, forms, queries, store
 from reviews.casework.context import review_context
 from reviews.casework.models import Findings
 from reviews.codes import CAREGIVER_DIED, ReviewOutcome, ReviewState, Status
-from workbench.authority.access import AccessContext, Grant
-from workbench.authority.actions import ACTIONS, Action, Attempt, FormAction, Outcome
+from workbench.authority.access import AccessContext
+from workbench.authority.actions import ACTIONS, Action, Attempt, Outcome
 from workbench.authority.capabilities import pin
 from workbench.authority.clock import add_months
 from workbench.authority.forms import file_digest
-from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize, grants_for
+from workbench.authority.scope import Grant
 from workbench.files.store import save_file
 from workbench.ui import formats
 
 MAX_MONTHS_AHEAD = 60  # A later due date is probably a mistyped year.
 
 
-class ReviewAction(FormAction[Review]):
-    """An action on an open review, whose form is shown on the review's page."""
+class FindingsAction(ReviewAction):
+    """An action whose form is part of the review's page, so that it has no button there."""
 
-    subject = Review
     template = "casework/review.html"
 
-    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
-        if not review.is_open:
-            raise Conflict(gettext("This review is %s.") % review.get_state_display().lower())
-
-    def shown(self, review: Review) -> Iterable[Subject]:
-        agreement = review.agreement
-        yield from (agreement.case, agreement, agreement.caregiver)
-        yield from agreement.open_reviews.values()
-        yield review
-        if review.findings:
-            yield review.findings
+    def applies_to(self, access: AccessContext, review: Review) -> bool:
+        return False
 
     def context(self, access: AccessContext, review: Review) -> dict[str, Any]:
         return review_context(access, review)
 
 
-class Submit(ReviewAction, NotifyingAction[Review]):
+class Submit(FindingsAction, NotifyingAction[Review]):
     code = "review.submit"
     label = _("Submit findings")
     done = _("Findings submitted")
@@ -119,7 +109,7 @@ class Submit(ReviewAction, NotifyingAction[Review]):
         return _with_notice(_submitted(review), notices)
 
 
-class DecisionAction(ReviewAction):
+class DecisionAction(FindingsAction):
     """An action on findings that await approval."""
 
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
@@ -254,15 +244,12 @@ class Reschedule(ReviewAction):
     done = _("Review rescheduled")
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.RescheduleForm
-    template = "actions/action.html"
+    menu_position = 10
 
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
         super().check(access, review, grant)
         if review.awaits_approval:
             raise Conflict(_("Findings await approval. Approve or return them first."))
-
-    def context(self, access: AccessContext, review: Review) -> dict[str, Any]:
-        return {}
 
     def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
         review = attempt.subject

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from reviews.agreements.actions import page_offers
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.policy import reason_name
 from reviews.casework import effects, queries
@@ -36,6 +37,7 @@ def review_context(
         "findings": findings,
         "evidence": current,
         "earlier_evidence": list(earlier.values()),
+        "offers": page_offers(access, review),
     }
     if findings and review.awaits_approval:
         predicted = effects.predict(review, findings, access)
@@ -65,9 +67,6 @@ def review_context(
     elif review.is_open:
         if review.kind == ReviewKind.RENEWAL and ReviewKind.PAPER in agreement.open_reviews:
             context["closing"] = [agreement.open_reviews[ReviewKind.PAPER]]
-        context["offers"] = [
-            offer(access, c, review) for c in ("review.reschedule", "review.assign")
-        ]
     else:
         if review.state == ReviewState.SUPERSEDED:
             context["successor"] = agreement.reviews.filter(previous=review).first()

@@ -17,7 +17,7 @@ from reviews.casework.models import Findings
 from reviews.codes import DEATH, REVIEW_OVERDUE, STATUS_AFTER, ReviewKind, ReviewOutcome, Status
 from reviews.lifecycle import due_dates
 from reviews.lifecycle.caregivers import deaths
-from reviews.payments.codes import PaymentState
+from reviews.lifecycle.queries import released_months
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
 from workbench.authority.policy import Policy
@@ -120,10 +120,7 @@ def date_warnings(review: Review, findings: Findings, access: AccessContext) -> 
     has_waited = findings.submitted_at < queries.waited_too_long(access)
     if has_waited or days > policy[Reviews].late_entry_days:
         warnings.append(_("That date is now %s days ago.") % days)
-    gone = agreement.payments.filter(
-        month__gte=since.replace(day=1), state__in=[PaymentState.RELEASED, PaymentState.DISBURSED]
-    )
-    if months := [formats.month(month, policy) for month in gone.dates("month", "month")]:
+    if months := [formats.month(each, policy) for each in released_months(agreement, since=since)]:
         sentence = _("It changes months whose payments have already gone out: %s.")
         warnings.append(sentence % get_text_list(list(months), _("and")))
     later = history("agreement", agreement.pk).filter(at__gt=findings.submitted_at)
@@ -138,21 +135,20 @@ def predict(
 ) -> Effects:
     """Return what completing the review with these findings would do, without writing anything."""
     agreement, day, policy = review.agreement, findings.completed_on, access.policy
-    section = policy[Reviews]
-    programme = section.programmes[agreement.programme]
+    program = rules.program_of(agreement, access)
     others = {kind: other for kind, other in agreement.open_reviews.items() if kind != review.kind}
     unchanged: dict[str, date] = {}
     if findings.outcome == ReviewOutcome.TERMINATED:
         opens = {}
     elif review.kind == ReviewKind.RENEWAL:
-        opens = due_dates.cycle_from(day, programme)
+        opens = due_dates.cycle_from(day, program)
     else:
         unchanged = {kind: other.due_on for kind, other in others.items()}
         opens = due_dates.paper_after(
             day,
-            programme,
+            program,
             renewal_due=unchanged[ReviewKind.RENEWAL],
-            skipped_within_months=section.paper_skipped_within_months,
+            skipped_within_months=policy[Reviews].paper_skipped_within_months,
         )
     opens = due_dates.not_overdue(opens, access.today)
     dues = unchanged | opens

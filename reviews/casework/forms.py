@@ -13,7 +13,6 @@ from reviews.lifecycle.caregivers.deaths import WhoseDeathField, clean_whose_dea
 from reviews.lifecycle.confirmations import bind_checkbox, confirm_amount
 from workbench.authority.access import AccessContext
 from workbench.authority.forms import ActionForm
-from workbench.authority.policy import localize
 from workbench.forms.fields import MEGABYTE, DayField, FilesField, MoneyField, NoteField
 from workbench.lazy import StrOrPromise
 from workbench.ui import formats
@@ -82,13 +81,10 @@ class FindingsForm(ActionForm):
             del outcomes[ReviewOutcome.CHANGED]
         self.choose("outcome", outcomes)
         reasons = {
-            status.label: {
-                c: localize(words)
-                for c, words in policy[Reviews].reasons_for(status).items()
-                if c != REVIEW_OVERDUE
-            }
-            for status in STATUS_AFTER.values()
+            status.label: policy[Reviews].reason_choices(status) for status in STATUS_AFTER.values()
         }
+        for choices in reasons.values():
+            choices.pop(REVIEW_OVERDUE, None)
         self.choose("reason", {"": _("Choose a reason"), **reasons})
         self.initial = {"completed_on": self.access.today}
         if last := review.findings:

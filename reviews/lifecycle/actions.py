@@ -14,11 +14,12 @@ from reviews.agreements.notices.wording import notice_to_caregiver, per_diem_not
 from reviews.codes import LIVE, ReviewKind, Status
 from reviews.lifecycle import forms, scheduling, store
 from reviews.lifecycle.caregivers import deaths
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 
 
 class StartAction(AgreementAction):
@@ -28,6 +29,14 @@ class StartAction(AgreementAction):
     statuses = tuple(Status)
     notice_kind: ClassVar[str] = "reinstated"
     success_message = _("%s is reinstated.")
+    menu_position = 0
+    has_button = True
+
+    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
+        try:
+            return rules.action_to_start(agreement) == self.code
+        except Conflict:
+            return False
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         super().check(access, agreement, grant)
@@ -105,6 +114,8 @@ class StopAction(AgreementAction):
 class Decline(StopAction):
     code = "agreement.decline"
     label = _("Decline")
+    menu_position = 10
+    has_button = True
     done = _("Agreement declined")
     success_message = _("%s is declined.")
     explanation = _("The application is closed, and nothing is paid.")
@@ -115,16 +126,21 @@ class Decline(StopAction):
 class Suspend(StopAction):
     code = "agreement.suspend"
     label = _("Suspend")
+    menu_position = 30
     done = _("Agreement suspended")
     success_message = _("%s is suspended.")
     explanation = _("No payment is due from this date until it is reinstated.")
     form = forms.SuspendForm
     closes_reviews = False
 
+    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
+        return agreement.status == Status.ACTIVE
+
 
 class Terminate(StopAction):
     code = "agreement.terminate"
     label = _("Terminate")
+    menu_position = 35
     done = _("Agreement terminated")
     success_message = _("%s is terminated.")
     form = forms.TerminateForm
@@ -143,6 +159,7 @@ class Terminate(StopAction):
 class Expire(StopAction):
     code = "agreement.expire"
     label = _("Record its expiry")
+    menu_position = 40
     done = _("Agreement expired")
     success_message = _("%s has expired.")
     form = forms.ExpireForm
@@ -151,6 +168,8 @@ class Expire(StopAction):
 class Amend(AgreementAction):
     code = "agreement.amend"
     label = _("Amend the amount")
+    menu_position = 15
+    has_button = True
     done = _("Terms amended")
     success_message = _("%s is amended.")
     explanation = _("Its reviews stay where they are.")
@@ -177,11 +196,15 @@ class Amend(AgreementAction):
 class RecordPerDiem(AgreementAction):
     code = "agreement.record_per_diem"
     label = _("Record a per diem")
+    menu_position = 55
     done = _("Per diem recorded")
     success_message = _("The per diem of %s is updated.")
     explanation = _("No payment is due from that day. The sweep then ends the agreement.")
     form = forms.PerDiemForm
     statuses = LIVE
+
+    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
+        return super().applies_to(access, agreement) and rules.per_diem_applies(agreement, access)
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         super().check(access, agreement, grant)

@@ -13,7 +13,6 @@ from reviews.agreements.policy import Reviews
 from reviews.codes import REVIEW_OVERDUE, Status
 from reviews.lifecycle.caregivers.deaths import WhoseDeathField, clean_whose_death
 from reviews.lifecycle.confirmations import confirm_amount, confirm_not_duplicate
-from workbench.authority.policy import localize
 from workbench.authority.refusals import Invalid
 from workbench.forms.fields import DayField, MoneyField
 from workbench.ui import formats
@@ -75,8 +74,7 @@ class StopForm(DatedForm):
 
     def fit(self) -> None:
         super().fit()
-        reasons = self.access.policy[Reviews].reasons_for(self.status)
-        self.choose("reason", {code: localize(words) for code, words in reasons.items()})
+        self.choose("reason", self.access.policy[Reviews].reason_choices(self.status))
 
 
 class DeclineForm(StopForm):

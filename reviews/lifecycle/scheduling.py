@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from reviews.agreements.models import Agreement, Review
-from reviews.agreements.policy import Reviews
+from reviews.agreements.rules import program_of
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewState, Status
 from reviews.lifecycle import due_dates
 from workbench.authority.access import AccessContext
@@ -49,7 +49,7 @@ def open_reviews(reviews: Sequence[NewReview]) -> None:
                 agreement_id=agreement.pk,
                 kind=kind,
                 due_on=due_on,
-                previous_id=previous and previous.pk,
+                previous_id=previous.pk if previous else None,
                 **_unfinished_work(previous),
             )
             for _proof, agreement, kind, due_on, previous in reviews
@@ -81,9 +81,8 @@ def prefetch_open_reviews(agreements: Sequence[Agreement]) -> None:
     unread = {each.pk: each for each in agreements if "open_reviews" not in vars(each)}
     for agreement in unread.values():
         agreement.open_reviews = {}
-    for review in Review.objects.filter(agreement__in=unread, state=ReviewState.OPEN).order_by(
-        "due_on"
-    ):
+    reviews = Review.objects.filter(agreement__in=unread, state=ReviewState.OPEN)
+    for review in reviews.order_by("due_on"):
         review.agreement = unread[review.agreement_id]
         review.agreement.open_reviews[review.kind] = review
 
@@ -93,8 +92,8 @@ def reviews_on_starting(proof: Proof, agreement: Agreement, on: date) -> list[Ne
     dues = dues_on_starting(agreement, on, proof.access)
     reviews = agreement.reviews.order_by("pk")
     return [
-        NewReview(proof, agreement, k, due, reviews.filter(kind=k).last())
-        for k, due in dues.items()
+        NewReview(proof, agreement, kind, due_on, reviews.filter(kind=kind).last())
+        for kind, due_on in dues.items()
     ]
 
 
@@ -107,7 +106,7 @@ def dues_on_starting(agreement: Agreement, on: date, access: AccessContext) -> d
         if review.state == ReviewState.SUPERSEDED or review.outcome == ReviewOutcome.TERMINATED
     }
     if ReviewKind.RENEWAL not in closed or agreement.status == Status.PENDING:
-        closed = due_dates.cycle_from(on, access.policy[Reviews].programmes[agreement.programme])
+        closed = due_dates.cycle_from(on, program_of(agreement, access))
     return due_dates.not_overdue(closed, access.today)
 
 

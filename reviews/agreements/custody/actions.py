@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.notices import Notice
 from reviews.agreements import queries
-from reviews.agreements.actions import AgreementAction
+from reviews.agreements.actions import AgreementAction, ReviewAction
 from reviews.agreements.custody import forms, store
 from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Agreement, Review
@@ -19,12 +19,13 @@ from reviews.agreements.notices.wording import notice_to_caregiver
 from reviews.codes import NOT_ENDED, Status
 from workbench.authority import rules
 from workbench.authority import store as cases
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, BulkAction, FormAction, Outcome
 from workbench.authority.models import Case, Office, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import CASE_OWNERS, Level, Role
+from workbench.authority.scope import Grant
 
 
 def check_owner(case: Case, office: Office, answers: Answers) -> None:
@@ -50,6 +51,8 @@ class CaseAction(AgreementAction):
 class Assign(CaseAction):
     code = "agreement.assign"
     label = _("Assign")
+    menu_position = 20
+    has_button = True
     done = _("Case assigned")
     success_message = _("%s is assigned.")
     form = forms.AssignForm
@@ -59,13 +62,13 @@ class Assign(CaseAction):
         store.reassign([(proof, agreement)], answers["owner"], note=answers["note"])
 
 
-class AssignFromReview(FormAction[Review]):
+class AssignFromReview(ReviewAction):
     """Assigns a review's case. The queue needs this, since its rows are reviews."""
 
     code = "review.assign"
     label = _("Assign")
     done = _("Case assigned")
-    subject = Review
+    menu_position = 20
     minimum_levels = Assign.minimum_levels
     form = forms.AssignForm
 
@@ -119,6 +122,7 @@ class AssignManyFromReviews(AssignMany):
 class Transfer(CaseAction):
     code = "agreement.transfer"
     label = _("Transfer")
+    menu_position = 60
     done = _("Case transferred")
     explanation = _("Its reviews, payments and history go with it, out of this office's sight.")
     form = forms.TransferForm
@@ -154,6 +158,7 @@ class Transfer(CaseAction):
 class Restrict(CaseAction):
     code = "agreement.restrict"
     label = _("Restrict access")
+    menu_position = 70
     done = _("Case restricted")
     success_message = _("%s is restricted.")
     explanation = _("Nobody else will find this case in any list, search or export.")
@@ -173,11 +178,15 @@ class Restrict(CaseAction):
 class LiftRestriction(CaseAction):
     code = "agreement.lift_restriction"
     label = _("Lift the restriction")
+    menu_position = 75
     done = _("Restriction lifted")
     success_message = _("%s is no longer restricted.")
     explanation = _("Everyone who reads this office's cases will see this one and its history.")
     form = NoteForm
     notifies = False
+
+    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
+        return agreement.case.restricted
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         if not agreement.case.restricted:

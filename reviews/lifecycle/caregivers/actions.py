@@ -16,19 +16,22 @@ from reviews.agreements.models import Agreement
 from reviews.agreements.notices.previews import Answers
 from reviews.agreements.notices.wording import notice_to, notices_of_stops
 from reviews.codes import Status
+from reviews.lifecycle import queries
 from reviews.lifecycle.caregivers import forms, store
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import why_not
+from workbench.authority.scope import Grant
 
 
 class ChangeCaregiver(AgreementAction):
     code = "agreement.change_caregiver"
     label = _("Change the caregiver")
+    menu_position = 50
     done = _("Caregiver changed")
     success_message = _("%s has a new caregiver.")
     explanation = _(
@@ -149,7 +152,7 @@ class Merge(RecipientAction):
         store.redirect_payments(duplicate, agreements, proof=proof)
         for agreement in (each for each in agreements if each.caregiver_id == duplicate.pk):
             moving = proof.transaction.prove(agreement, code=MoveAgreement.code)
-            month = store.first_unreleased_month(agreement, proof.access.today)
+            month = queries.first_unreleased_month(agreement, proof.access.today)
             store.change_caregiver(agreement, recipient, month, proof=moving, note=reason)
         recipients.merge(duplicate, recipient, proof=proof, reason=reason)
         message = gettext("The duplicate is merged into %s.") % recipient

@@ -15,7 +15,7 @@ from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import BlockCause, Recipient
 from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Agreement
-from reviews.lifecycle.caregivers import store
+from reviews.lifecycle import queries
 from workbench.authority.forms import ActionForm
 from workbench.database.search import matching
 from workbench.forms.fields import MonthField, NoteField
@@ -155,13 +155,13 @@ class ChangeCaregiverForm(CaregiverForm):
     def clean_first_month(self) -> date:
         month: date = self.cleaned_data["first_month"]
         agreement, today = self.subject, self.access.today
-        earliest = store.earliest_handover_month(agreement, today)
+        earliest = queries.earliest_handover_month(agreement, today)
         if not earliest <= month <= today:
             first = formats.month(earliest, self.access.policy)
             raise forms.ValidationError(_("Give a month from %s up to this one.") % first)
-        if (last := store.last_released_month(agreement)) and last >= month:
+        if released := queries.released_months(agreement, since=month):
             sentence = _("A payment for %s has gone to the bank, so give a later month.")
-            raise forms.ValidationError(sentence % formats.month(last, self.access.policy))
+            raise forms.ValidationError(sentence % formats.month(released[-1], self.access.policy))
         return month
 
     def clean(self) -> dict[str, Any]:

@@ -14,27 +14,11 @@ from reviews.agreements.models import Agreement, Handover
 from reviews.payments.calculation import month_queue
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
-from workbench.authority.clock import add_months
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.database import bulk
 
-
-def earliest_handover_month(agreement: Agreement, today: date) -> date:
-    """Return the agreement's first month, or that of its last change of caregiver."""
-    handovers = agreement.handovers.values_list("first_month", flat=True)
-    return max([min(agreement.start_date, today).replace(day=1), *handovers])
-
-
-def last_released_month(agreement: Agreement) -> date | None:
-    gone = agreement.payments.filter(state__in=[PaymentState.RELEASED, PaymentState.DISBURSED])
-    return gone.order_by("month").values_list("month", flat=True).last()
-
-
-def first_unreleased_month(agreement: Agreement, today: date) -> date:
-    """Return the earliest month that can still be given to another payee."""
-    earliest, last = earliest_handover_month(agreement, today), last_released_month(agreement)
-    return max(earliest, add_months(last, 1)) if last else earliest
+UNSETTLED = (PaymentState.DUE, PaymentState.RELEASED)
 
 
 def change_caregiver(
@@ -80,9 +64,6 @@ def refuse_if_taken() -> Iterator[None]:
         if not isinstance(error.__cause__, UniqueViolation):
             raise
         raise Invalid(_("Someone has just used that reference or payee id.")) from error
-
-
-UNSETTLED = (PaymentState.DUE, PaymentState.RELEASED)
 
 
 def lock_agreements(caregiver: Recipient) -> list[Agreement]:

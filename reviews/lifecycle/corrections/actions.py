@@ -41,6 +41,7 @@ class CorrectionAction(AgreementAction):
 class CorrectStatus(CorrectionAction):
     code = "agreement.correct_status"
     label = _("Correct the status")
+    menu_position = 80
     done = _("Status corrected")
     form = forms.StatusForm
 
@@ -67,6 +68,7 @@ class CorrectStatus(CorrectionAction):
 class CorrectTerms(CorrectionAction):
     code = "agreement.correct_terms"
     label = _("Correct the amount")
+    menu_position = 85
     done = _("Terms corrected")
     form = forms.TermsForm
 

@@ -4,12 +4,13 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from reviews.agreements import rules
 from reviews.agreements.policy import Reviews
 from reviews.codes import CAREGIVER_DIED, Status
 from reviews.lifecycle.caregivers import deaths
 from reviews.lifecycle.confirmations import confirm_amount
 from reviews.lifecycle.forms import DatedForm
-from workbench.authority.policy import localize
+from workbench.authority.refusals import Invalid
 from workbench.forms.fields import MoneyField, NoteField
 from workbench.ui.formats import plain_money
 
@@ -52,11 +53,8 @@ class StatusForm(CorrectionForm):
 
     def fit(self) -> None:
         super().fit()
-        agreement = self.subject
-        reasons = {
-            status.label: {code: localize(words) for code, words in listed.items()}
-            for status, listed in self.access.policy[Reviews].reasons.items()
-        }
+        agreement, section = self.subject, self.access.policy[Reviews]
+        reasons = {status.label: section.reason_choices(status) for status in section.reasons}
         self.choose("reason", {"": _("No reason"), **reasons})
         self.initial = {
             "status": agreement.status,
@@ -75,11 +73,12 @@ class StatusForm(CorrectionForm):
 
     def clean_reason(self) -> str:
         status, reason = self.cleaned_data.get("status"), str(self.cleaned_data["reason"])
-        if not status or not (listed := self.access.policy[Reviews].reasons_for(status)):
+        if not status or not self.access.policy[Reviews].reasons_for(status):
             return ""
-        if reason not in listed:
-            sentence = _("Choose one of the reasons listed under “%s”.")
-            raise forms.ValidationError(sentence % Status(status).label)
+        try:
+            rules.check_reason(Status(status), reason, self.access)
+        except Invalid as why:
+            raise forms.ValidationError(str(why)) from why
         return reason
 
 

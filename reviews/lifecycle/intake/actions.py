@@ -8,11 +8,12 @@ from reviews.codes import Status
 from reviews.lifecycle.caregivers.store import refuse_if_taken
 from reviews.lifecycle.intake import store
 from reviews.lifecycle.intake.forms import CreateForm
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.models import Case, Office
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.authority.store import require_unclosed
 
 

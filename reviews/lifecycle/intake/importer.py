@@ -88,7 +88,7 @@ class AgreementImporter(Importer[CheckedRow]):
         office = self.attempt(office_named, values, "office", self.offices)
         self._normalize(values, office)
         typed = {name: values[name] for name in matching.IDENTIFIERS if name in values}
-        values.update(matching.cleaned(typed))
+        values.update(matching.clean_identifiers(typed))
         digest = matching.row_digest(values)
         if self.attempt(self._is_known, values, typed, digest):
             return None

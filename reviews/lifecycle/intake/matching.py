@@ -54,7 +54,7 @@ class StoredAgreement(NamedTuple):
 
     def check_same(self, values: Values) -> None:
         """Raise `BadCell` if the row differs from this agreement in more than spelling."""
-        stored = self.values | cleaned({name: self.values[name] for name in IDENTIFIERS})
+        stored = self.values | clean_identifiers({name: self.values[name] for name in IDENTIFIERS})
         require_unchanged(stored | _respelled(stored, values), values, values["reference"])
 
 
@@ -159,7 +159,7 @@ class KnownCaregivers:
         return recipient
 
 
-def cleaned(typed: Values) -> Values:
+def clean_identifiers(typed: Values) -> Values:
     """Return a row's identifiers in their normal form, with a placeholder payee id left blank."""
     cleaned = {name: clean_identifier(text) for name, text in typed.items()}
     if cleaned.get("payee_id") and is_placeholder(cleaned["payee_id"]):
