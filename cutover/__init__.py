@@ -1,1 +1,1 @@
-"""Planning a cutover, pausing every writer, and reopening."""
+"""This app plans cutovers, pauses every writer, and reopens after a pause or a restore."""

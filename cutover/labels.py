@@ -11,8 +11,8 @@ from workbench.ui.history.entries import stored_text
 from workbench.ui.history.labels import Fact, numbered
 
 
-def _with_needs_renamed(checks: str) -> str:
-    """Each is stored with the evidence that it needs, in brackets and in English."""
+def _translate_evidence(checks: str) -> str:
+    """Translate the class of evidence that is stored in parentheses after each check."""
     return re.sub(r"(?<=\()[^()]+(?=\)(; |$))", lambda needs: gettext(needs[0]), checks)
 
 
@@ -36,7 +36,7 @@ FACTS = {
     "runbook_steps": Fact(_("Steps")),
     "runbook_preparation": Fact(_("Steps before the pause")),
     "runbook_step": Fact(_("Step")),
-    "runbook_checks": Fact(_("Checks"), lambda checks, policy: _with_needs_renamed(checks)),
+    "runbook_checks": Fact(_("Checks"), lambda checks, policy: _translate_evidence(checks)),
     "runbook_check": Fact(_("Check")),
     "check_passed": Fact(_("Passed"), formats.yes_no),
     "evidence_class": Fact(_("Evidence"), formats.choice(Evidence)),

@@ -75,7 +75,7 @@ class Installation:
                 os.kill(pid, signal.SIGKILL)
 
     async def revive_database(self) -> None:
-        while not await asyncio.to_thread(cluster.revive, self.directory):
+        while not await asyncio.to_thread(cluster.restart_if_stopped, self.directory):
             await asyncio.sleep(0.1)
 
 

@@ -1,1 +1,1 @@
-"""The conditions that must be met before the workbench reopens, and the reopening itself."""
+"""The workbench reopens here, once its conditions are met."""

@@ -8,7 +8,7 @@ from cutover.checks import conditions, store
 from cutover.checks.forms import RecoveryForm
 from cutover.checks.results import ConditionContext
 from cutover.releases import store as releases
-from cutover.releases.base import Amendment, OnRelease, outcome
+from cutover.releases.base import AmendmentAction, ReleaseAction, outcome
 from cutover.releases.forms import ReasonForm
 from cutover.releases.models import UPCOMING, Release
 from cutover.releases.runbook.forms import NoteForm
@@ -18,7 +18,7 @@ from workbench.authority.actions import Outcome
 from workbench.authority.proofs import Proof
 
 
-class Recover(Amendment):
+class Recover(AmendmentAction):
     code = "cutover.recover"
     label = _("Write a recovery plan")
     done = _("Recovery plan written")
@@ -34,7 +34,7 @@ class Recover(Amendment):
         return self.outcome(release)
 
 
-class Rehearse(OnRelease):
+class Rehearse(ReleaseAction):
     code = "cutover.rehearse"
     label = _("Rehearse")
     done = _("Rehearsed")
@@ -54,7 +54,7 @@ class Rehearse(OnRelease):
         return outcome(release, message)
 
 
-class Reopen(OnRelease):
+class Reopen(ReleaseAction):
     template = "cutover/reopen.html"
     needs_owner = allowed_during_pause = exclusive = True
 

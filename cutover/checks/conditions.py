@@ -1,4 +1,4 @@
-"""The list of conditions for reopening. The dashboard, a rehearsal and the reopening all use it."""
+"""This lists the conditions for reopening, for the dashboard, a rehearsal and the reopening."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace

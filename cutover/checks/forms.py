@@ -5,14 +5,14 @@ from django.utils.translation import gettext_lazy as _
 
 from cutover.checks import conditions
 from cutover.checks.results import ConditionContext
-from cutover.releases.runbook.forms import READ_BY_ALL, RunbookForm
+from cutover.releases.runbook.forms import PUBLIC_TEXT_HELP, RunbookForm
 from workbench.forms.fields import NoteField
 
 
 class RecoveryForm(RunbookForm):
     recovery_plan = NoteField(
         label=_("Recovery plan"),
-        help_text=READ_BY_ALL,
+        help_text=PUBLIC_TEXT_HELP,
         error_messages={"required": _("Say what went wrong, and what is to be done.")},
     )
     accepted = forms.MultipleChoiceField(

@@ -1,4 +1,4 @@
-"""The conditions on the journal: that it verifies, and that the pause was respected."""
+"""These conditions require that the journal verifies, and shows that the pause was respected."""
 
 from django.db.models import F, Func, TextField, Value
 from django.utils.translation import gettext, gettext_noop, ngettext

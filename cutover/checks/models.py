@@ -5,7 +5,7 @@ from workbench.database.guards import append_only, guard
 
 
 class Reading(models.Model):
-    """How the conditions stood at a rehearsal, or in the transaction that reopened the gate."""
+    """A reading holds the conditions' results at a rehearsal, or at the reopening."""
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="readings")
     is_rehearsal = models.BooleanField()

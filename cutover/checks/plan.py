@@ -1,4 +1,4 @@
-"""The conditions on a planned release: its approvals, its checkpoint and its runbook's checks."""
+"""These conditions cover a planned release's approvals, checkpoint and runbook checks."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""The conditions that a restore adds."""
+"""These conditions apply after a restore."""
 
 from django.db import connection
 from django.urls import reverse

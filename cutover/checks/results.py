@@ -1,4 +1,4 @@
-"""What a condition is given, and what it returns."""
+"""A condition is a function that takes a `ConditionContext` and returns a `ConditionResult`."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class ConditionContext(NamedTuple):
 
 @dataclass(frozen=True)
 class ConditionResult:
-    """Whether a condition is met, and why. All staff read it, so it must name no case."""
+    """This says whether a condition is met, and why. All staff read it, so it names no case."""
 
     is_met: bool | None  # None while it is too early to tell.
     text: str

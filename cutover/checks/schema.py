@@ -1,4 +1,4 @@
-"""How the database differs from what this build expects. Each costs one query, for the page."""
+"""These compare the database with what this build expects, in one query each."""
 
 from datetime import datetime
 from functools import cache
@@ -8,18 +8,19 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-FIRING = """
+ENABLED_TRIGGERS = """
     SELECT tgrelid::regclass::text, tgname, obj_description(oid, 'pg_trigger') FROM pg_trigger
     WHERE NOT tgisinternal AND tgenabled IN ('O', 'A')
         AND current_setting('session_replication_role') <> 'replica'
 """
 
 
-def unguarded_tables() -> list[str]:
-    """Those with a trigger that is missing, disabled, or from another build."""
+def broken_triggers() -> list[tuple[str, str]]:
+    """Return the table and name of each trigger that is missing, disabled or another build's."""
     with connection.cursor() as cursor:
-        cursor.execute(FIRING)
-        return sorted({table for table, _name, _hash in _triggers() - set(cursor.fetchall())})
+        cursor.execute(ENABLED_TRIGGERS)
+        enabled = set(cursor.fetchall())
+    return sorted(names for row, names in _expected_triggers().items() if row not in enabled)
 
 
 def unapplied_migrations() -> int:
@@ -28,18 +29,21 @@ def unapplied_migrations() -> int:
 
 
 def unknown_migration(since: datetime) -> str | None:
-    """One that a newer build applied. Older rows may be of migrations that were squashed away."""
+    """Return a migration that a newer build applied. Older ones may have been squashed away."""
     applied = MigrationRecorder.Migration.objects.filter(applied__gte=since).order_by("pk")
-    unknown = (key for key in applied.values_list("app", "name") if key not in _known())
+    unknown = (key for key in applied.values_list("app", "name") if key not in known_migrations())
     return next((".".join(key) for key in unknown), None)
 
 
 @cache
-def _triggers() -> frozenset[tuple[str, str, str]]:
-    return frozenset(
-        (model._meta.db_table, trigger.get_pgid(model), trigger.compile(model).hash)
-        for model, trigger in pgtrigger.registered()
-    )
+def _expected_triggers() -> dict[tuple[str, str, str], tuple[str, str]]:
+    """Return each trigger's table and name, by its row in `ENABLED_TRIGGERS`."""
+    expected = {}
+    for model, trigger in pgtrigger.registered():
+        table = model._meta.db_table
+        row = table, trigger.get_pgid(model), trigger.compile(model).hash
+        expected[row] = table, str(trigger.name)
+    return expected
 
 
 @cache
@@ -48,6 +52,7 @@ def _loader() -> MigrationLoader:
 
 
 @cache
-def _known() -> frozenset[tuple[str, str]]:
+def known_migrations() -> frozenset[tuple[str, str]]:
+    """Return the app and name of each migration that this build has, or has squashed."""
     on_disk = _loader().disk_migrations
     return frozenset(on_disk).union(*(each.replaces for each in on_disk.values()))

@@ -1,4 +1,4 @@
-"""The conditions on the running processes and the database. No edit of a plan removes them."""
+"""These conditions cover the running processes and the database. No plan can remove them."""
 
 from django.urls import reverse
 from django.utils.translation import gettext, gettext_noop, ngettext
@@ -38,7 +38,7 @@ def commands_classified(context: ConditionContext) -> ConditionResult:
 
 
 def tables_guarded(context: ConditionContext) -> ConditionResult:
-    if not (tables := schema.unguarded_tables()):
+    if not (tables := sorted({table for table, _trigger in schema.broken_triggers()})):
         return ConditionResult(True, gettext("Every trigger is in place and enabled."))
     names = ", ".join(tables[:MAX_TABLES_NAMED]) + (", …" if tables[MAX_TABLES_NAMED:] else "")
     text = gettext("A trigger is missing, changed or disabled on %s.")

@@ -1,1 +1,1 @@
-"""The live page, and the report."""
+"""These pages show a release as it happens, and export its report."""

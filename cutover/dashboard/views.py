@@ -7,7 +7,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
-from cutover.dashboard import clock, panels
+from cutover.dashboard import panels
 from cutover.inventory.queries import gate_status
 from cutover.releases import queries
 from cutover.releases.journal_check.queries import newest_run
@@ -22,36 +22,36 @@ from workbench.ui import downloads, sessions
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
-RECENT = 6
+RELEASES_PER_PAGE = 6
 LATEST_ENTRIES = 5
 STYLESHEETS = ("css/workbench.css", "css/cutover.css")
 
 
 def dashboard(request: Request) -> HttpResponse:
-    """The release under way, or else the next one, or else the last."""
+    """Show the release under way, or else the next one, or else the last."""
     access = request.access
     releases = Release.visible_to(access)
     last = releases.exclude(started_at=None).order_by("started_at", "pk").last()
-    ahead = releases.filter(state__in=UPCOMING).order_by("cutover_at", "pk")
+    upcoming = releases.filter(state__in=UPCOMING).order_by("cutover_at", "pk")
     # One whose time has passed can only be edited, and must not hide one that can be started.
-    coming = ahead.filter(checkpoint_at__gt=access.now)
-    shown = last if last and last.is_under_way else coming.first() or ahead.last() or last
+    startable = upcoming.filter(checkpoint_at__gt=access.now)
+    shown = last if last and last.is_under_way else startable.first() or upcoming.last() or last
     older = request.GET.get("older", "")
     listed = releases.filter(pk__lt=older) if older.isdecimal() and len(older) < 19 else releases
-    page = list(listed.order_by("-pk")[: RECENT + 1])
+    page = list(listed.order_by("-pk")[: RELEASES_PER_PAGE + 1])
     codes = ("cutover.plan", "cutover.pause") if grants_for(access, "cutover.pause") else ()
     context = {
-        **_record(access, shown),
-        **_gate(access, shown),
+        **_release_context(access, shown),
+        **_gate_context(access, shown),
         "last": last,
         "latest": history(*shown.key)[:LATEST_ENTRIES] if shown else (),
-        "releases": page[:RECENT],
-        "older_than": page[RECENT - 1].pk if page[RECENT:] else None,
+        "releases": page[:RELEASES_PER_PAGE],
+        "older_than": page[RELEASES_PER_PAGE - 1].pk if page[RELEASES_PER_PAGE:] else None,
         "offers": [offer(access, code) for code in codes],
-        "idles": not _is_screen(access),
+        "idles": not _is_wall_screen(access),
     }
     response = render(request, "cutover/dashboard.html", context)
-    if _is_screen(access):
+    if _is_wall_screen(access):
         sessions.keep_awake(request, response)
     return response
 
@@ -59,16 +59,16 @@ def dashboard(request: Request) -> HttpResponse:
 def release(request: Request, pk: int) -> HttpResponse:
     access = request.access
     found = Release.load(access, pk)
-    gate = _gate(access, found) if found.is_under_way else {}
-    return render(request, "cutover/release.html", {**_record(access, found), **gate})
+    gate = _gate_context(access, found) if found.is_under_way else {}
+    return render(request, "cutover/release.html", {**_release_context(access, found), **gate})
 
 
 def report(request: Request, pk: int) -> HttpResponseBase:
-    """One file that needs nothing else, so that it can be filed, mailed or printed."""
+    """Download one self-contained HTML file, which can be filed, mailed or printed."""
     access = request.access
     found = Release.load(access, pk)
     context = {
-        **_record(access, found),
+        **_release_context(access, found),
         "history": history(*found.key),
         "agency": localize(access.policy.agency.name),
         "address": settings.WORKBENCH_URL,
@@ -79,22 +79,25 @@ def report(request: Request, pk: int) -> HttpResponseBase:
     return downloads.attachment(iter([text.encode()]), f"release-{pk}-{access.today}.html")
 
 
-def _is_screen(access: AccessContext) -> bool:
-    """An account that sees no case and cannot act here, so that it is safe to leave unattended."""
+def _is_wall_screen(access: AccessContext) -> bool:
+    """Return whether the account sees no case and cannot act, so it can be left unattended."""
     roles = {grant.role for grant in access.grants}
     return roles == {Role.RELEASE} and not access.covers(None, Role.RELEASE)
 
 
-def _gate(access: AccessContext, shown: Release | None) -> dict[str, Any]:
-    return {"status": gate_status(access.gate), "clock": shown and clock.of(shown, access.now)}
+def _gate_context(access: AccessContext, shown: Release | None) -> dict[str, Any]:
+    return {
+        "status": gate_status(access.gate),
+        "clock": shown and panels.countdown(shown, access.now),
+    }
 
 
-def _record(access: AccessContext, shown: Release | None) -> dict[str, Any]:
+def _release_context(access: AccessContext, shown: Release | None) -> dict[str, Any]:
     if shown is None:
         return {}
-    context = queries.terms(access, shown)
+    context = queries.plan_context(access, shown)
     conditions, run = panels.conditions(access, shown), newest_run(shown)
-    is_officer = not shown.ended_at and bool(grants_for(access, "cutover.record"))
+    may_act = not shown.ended_at and bool(grants_for(access, "cutover.record"))
     return {
         **context,
         "conditions": conditions,
@@ -103,7 +106,7 @@ def _record(access: AccessContext, shown: Release | None) -> dict[str, Any]:
         "alerts": panels.alerts(access, shown),
         "run": run,
         "is_running": run and run.is_alive(access.now),
-        "may_record": is_officer,
-        "may_tick": is_officer and shown.state != ReleaseState.DRAFT,
-        "controls": panels.controls(access, shown) if is_officer else [],
+        "may_record": may_act,
+        "may_tick": may_act and shown.state != ReleaseState.DRAFT,
+        "controls": panels.controls(access, shown) if may_act else [],
     }

@@ -1,1 +1,1 @@
-"""Who is writing, what is pending, and what a pause may finish by name."""
+"""The inventory shows which processes are running, and what work is pending."""

@@ -1,4 +1,4 @@
-"""What code this process runs, and what that code enforces."""
+"""A build is identified by a digest of its source files."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -12,12 +12,12 @@ ROOT = Path(__file__).parents[2]
 PACKAGES = ("cutover", "deliveries", "reviews", "workbench")
 ASSET_FOLDERS = ("locale", "static", "templates")
 # Named, so that bytecode and an editor's leftovers, which differ by machine, do not count.
-SOURCES = {".py", ".html", ".txt", ".toml", ".css", ".js", ".svg", ".po", ".mo"}
+SOURCE_SUFFIXES = {".py", ".html", ".txt", ".toml", ".css", ".js", ".svg", ".po", ".mo"}
 LENGTH = 12
 
 
 class Protection(models.TextChoices):
-    """This build enforces them all. A process reports its own, so an older one lacks newer ones."""
+    """This build enforces all of these. An older build reports only those that it has."""
 
     SIGN_IN = "sign_in", _("sign-in")
     KEYS = "keys", _("keys")
@@ -27,12 +27,12 @@ class Protection(models.TextChoices):
 
 @cache
 def current() -> str:
-    """Ask at start-up: an upgrade changes the files, but not what a running process has loaded."""
+    """Return this process's build. Call it at start-up, before an upgrade changes the files."""
     return identify(ROOT)
 
 
 def identify(root: Path) -> str:
-    """A digest of the source, which is the same for a checkout and for the wheel made from it."""
+    """Return a digest of the source, which is the same for a checkout and for its wheel."""
     digest = sha256()
     for name, path in sorted(_sources(root)):
         content = path.read_bytes().replace(b"\r\n", b"\n")
@@ -46,5 +46,5 @@ def _sources(root: Path) -> Iterator[tuple[str, Path]]:
         prefix = "workbench/" if folder in ASSET_FOLDERS else ""
         for path in (root / folder).rglob("*"):
             name = path.relative_to(root).as_posix()
-            if path.suffix in SOURCES and "/." not in name and path.is_file():
+            if path.suffix in SOURCE_SUFFIXES and "/." not in name and path.is_file():
                 yield prefix + name, path

@@ -1,4 +1,4 @@
-"""How a web or worker process enters itself in the inventory."""
+"""A web or worker process lists itself in the inventory with a regular heartbeat."""
 
 import asyncio
 import logging
@@ -15,35 +15,35 @@ from cutover.inventory import builds
 from cutover.inventory.models import ProcessRole
 from deliveries import liveness
 
-BEAT = """
+UPSERT_PROCESS = """
     INSERT INTO inventory_process (id, role, host, pid, build, protections, started_at, beat_at)
     VALUES (%s, %s, %s, %s, %s, %s, %s, now())
     ON CONFLICT (id) DO UPDATE SET beat_at = now()
 """
-FORGET = "DELETE FROM inventory_process WHERE beat_at < now() - interval '1 day'"
+DELETE_OLD_PROCESSES = "DELETE FROM inventory_process WHERE beat_at < now() - interval '1 day'"
 CANCEL_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 
 
-class Heart:
+class Heartbeat:
     def __init__(self, role: ProcessRole) -> None:
         self.id = secrets.randbelow(2**31 - 1) + 1
         where = socket.gethostname(), os.getpid()
         what = builds.current(), builds.Protection.values
-        self.facts = [self.id, role.value, *where, *what, timezone.now()]
+        self.columns = [self.id, role.value, *where, *what, timezone.now()]
         self.has_tried = asyncio.Event()
         self.is_failing = False
 
-    async def beat(self, link: liveness.Link) -> None:
-        """A beat that is refused must not cost the lock, which the ledger relies on."""
+    async def beat(self, connection: liveness.Link) -> None:
+        """Record a heartbeat. A refusal is only logged, because the ledger relies on the lock."""
         try:
             if not self.has_tried.is_set():
-                await link.execute(FORGET)
-            await link.execute(BEAT, self.facts)
+                await connection.execute(DELETE_OLD_PROCESSES)
+            await connection.execute(UPSERT_PROCESS, self.columns)
             self.is_failing = False
         except psycopg.DatabaseError as error:
-            if link.closed:
+            if connection.closed:
                 raise
             if not self.is_failing:
                 logger.warning("This process's heartbeat was refused: %s", error)
@@ -52,14 +52,14 @@ class Heart:
 
 
 @asynccontextmanager
-async def beating(role: ProcessRole) -> AsyncIterator[int]:
-    """Gives the process's id. The body starts only once it is listed, so none works unseen."""
-    heart = Heart(role)
-    holding = asyncio.create_task(liveness.hold_lock(heart.id, heart.beat))
+async def listed_as(role: ProcessRole) -> AsyncIterator[int]:
+    """List this process and yield its id. The body waits for that, so none works unseen."""
+    heartbeat = Heartbeat(role)
+    task = asyncio.create_task(liveness.hold_lock(heartbeat.id, heartbeat.beat))
     try:
-        await heart.has_tried.wait()
-        yield heart.id
+        await heartbeat.has_tried.wait()
+        yield heartbeat.id
     finally:
-        # Again if need be, since a connection that breaks just then can swallow a cancellation.
-        while holding.cancel():
-            await asyncio.wait([holding], timeout=CANCEL_SECONDS)
+        # Repeat it, because a connection that breaks just then can swallow a cancellation.
+        while task.cancel():
+            await asyncio.wait([task], timeout=CANCEL_SECONDS)

@@ -17,7 +17,7 @@ class ProcessRole(models.TextChoices):
 
 
 class Process(models.Model):
-    """A process's own word about itself. It is no business record, so it beats through a pause."""
+    """A process writes this row about itself, even in a pause. It is not business data."""
 
     id = models.IntegerField(primary_key=True, help_text="The key of its presence lock.")
     role = models.CharField(choices=ProcessRole)
@@ -28,7 +28,7 @@ class Process(models.Model):
     started_at = models.DateTimeField()
     beat_at = models.DateTimeField(help_text="By the database's clock.")
 
-    silence: timedelta  # Since its last beat. `queries.live` adds it.
+    silence: timedelta  # The time since its last heartbeat, which `live_processes` annotates.
 
     def __str__(self) -> str:
         return f"{self.role} {self.host}:{self.pid}"
@@ -45,5 +45,5 @@ class Process(models.Model):
 
     @property
     def is_silent(self) -> bool:
-        """It still holds its lock, so it is frozen or cut off, and may yet wake."""
+        """Return whether it holds its lock but has stopped reporting, as when it is frozen."""
         return self.silence > SILENT_AFTER

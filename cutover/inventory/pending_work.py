@@ -1,4 +1,4 @@
-"""Every kind of unfinished work, for the cutover's inventory."""
+"""This lists every kind of work that can have begun and not ended when a pause starts."""
 
 from typing import Any, NamedTuple
 

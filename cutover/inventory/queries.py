@@ -16,23 +16,24 @@ from workbench.authority.roles import Role
 
 # A machine that lost its power keeps its lock for hours, and must not keep the agency paused.
 GONE_AFTER = timedelta(minutes=5)
-OVERSEERS = (Role.RELEASE, Role.AUDITOR)
+READER_ROLES = (Role.RELEASE, Role.AUDITOR)
 
 
 def live_processes() -> list[Process]:
-    """The web and worker processes that exist now, on any machine."""
+    """Return the web and worker processes that are running now, on any machine."""
     running = liveness.running_ids()
-    lately = Process.objects.filter(beat_at__gt=Now() - GONE_AFTER).order_by("role", "host", "pid")
-    heard = lately.annotate(silence=Now() - F("beat_at"))  # type: ignore[no-redef]
-    return [process for process in heard if process.pk in running]
+    recent = Process.objects.filter(beat_at__gt=Now() - GONE_AFTER).order_by("role", "host", "pid")
+    recent = recent.annotate(silence=Now() - F("beat_at"))  # type: ignore[no-redef]
+    return [process for process in recent if process.pk in running]
 
 
-def oversees(access: AccessContext) -> bool:
-    return access.is_machine or access.covers(None, *OVERSEERS)
+def may_see_counts(access: AccessContext) -> bool:
+    """Return whether they may see counts of pending work, which span every office."""
+    return access.is_machine or access.covers(None, *READER_ROLES)
 
 
 def unclassified(gate: Gate) -> int:
-    """An older command is never among them: it starts in quarantine, which is a class."""
+    """Count the pending commands with no class. A legacy command starts in quarantine, a class."""
     return pending_commands.pending().filter(pending_commands.unclassified(gate)).count()
 
 
@@ -46,16 +47,17 @@ class GateStatus:
 
 
 def in_flight() -> int:
+    """Count the messages and commands whose calls have begun and have no outcome yet."""
     return ledger.in_flight() + commands.in_flight()
 
 
 def gate_status(gate: Gate) -> GateStatus:
-    """Nothing is claimed once a pause has committed, so a count taken after it can only fall."""
-    flying = in_flight()
+    """Return the gate's status. Nothing is claimed in a pause, so its count can only fall."""
+    count = in_flight()
     return GateStatus(
-        gate="open" if not gate.paused else "draining" if flying else "paused",
+        gate="open" if not gate.paused else "draining" if count else "paused",
         epoch=gate.epoch,
         reason=gate.reason,
         checkpoint_at=gate.checkpoint_at,
-        in_flight=flying,
+        in_flight=count,
     )

@@ -1,1 +1,1 @@
-"""Letting one named command go to the payer while the workbench is paused."""
+"""An owner can let one named command go to the payer while the workbench is paused."""

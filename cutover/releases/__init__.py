@@ -1,1 +1,1 @@
-"""The release record: what is planned, who owns it, and their approvals."""
+"""A release is the record of one pause: its plan, its owners and their approvals."""

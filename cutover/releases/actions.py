@@ -4,9 +4,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases import forms, store
-from cutover.releases.base import RELEASE_STAFF, Amendment, OnRelease, outcome
+from cutover.releases.base import RELEASE_STAFF, AmendmentAction, ReleaseAction, outcome
 from cutover.releases.models import UPCOMING, Release, ReleaseState
-from cutover.releases.queries import terms
+from cutover.releases.queries import plan_context
 from cutover.releases.runbook.queries import steps
 from cutover.releases.runbook.store import PlannedStep
 from workbench.authority.access import AccessContext, Grant
@@ -32,7 +32,7 @@ class Plan(FormAction[None]):
         return outcome(release, gettext("%s is drafted, for its owners to approve.") % release)
 
 
-class Edit(OnRelease):
+class Edit(ReleaseAction):
     code = "cutover.edit"
     label = _("Edit the plan")
     done = _("Plan edited")
@@ -45,7 +45,7 @@ class Edit(OnRelease):
         return self.outcome(release)
 
 
-class Approve(OnRelease):
+class Approve(ReleaseAction):
     code = "cutover.approve"
     label = _("Approve")
     done = _("Approved by an owner")
@@ -53,9 +53,8 @@ class Approve(OnRelease):
     template = "cutover/approve.html"
     states = (*UPCOMING, ReleaseState.UNDER_WAY)
     needs_plan = needs_owner = True
-    allowed_during_pause = exclusive = (
-        True  # The last approval of an extension moves the gate's checkpoint.
-    )
+    # The last approval of an extension moves the gate's checkpoint.
+    allowed_during_pause = exclusive = True
 
     def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
         super().check(access, release, grant)
@@ -63,7 +62,7 @@ class Approve(OnRelease):
             raise Conflict(_("You have approved it as it stands."))
 
     def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
-        return terms(access, release)
+        return plan_context(access, release)
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
         store.approve(release, proof=proof)
@@ -72,7 +71,7 @@ class Approve(OnRelease):
         return outcome(release, gettext("Every owner has approved %s.") % release)
 
 
-class Abandon(OnRelease):
+class Abandon(ReleaseAction):
     code = "cutover.abandon"
     label = _("Abandon")
     done = _("Cutover abandoned")
@@ -86,7 +85,7 @@ class Abandon(OnRelease):
         return self.outcome(release)
 
 
-STOPS_EVERYONE = _(
+PAUSE_EXPLANATION = _(
     "Every page, command and worker stops writing and sending. Reading goes on. "
     "An import that is running is undone."
 )
@@ -96,7 +95,7 @@ class Pause(FormAction[None]):
     code = "cutover.pause"
     label = _("Pause the workbench")
     done = _("Workbench paused")
-    explanation = STOPS_EVERYONE
+    explanation = PAUSE_EXPLANATION
     minimum_levels = RELEASE_STAFF
     open_to = (ActorKind.HOST,)
     form = forms.PauseForm
@@ -109,11 +108,11 @@ class Pause(FormAction[None]):
         return outcome(release, gettext("The pause has begun, as %s.") % release)
 
 
-class Start(OnRelease):
+class Start(ReleaseAction):
     code = "cutover.start"
     label = _("Start the cutover")
     done = _("Cutover started")
-    explanation = STOPS_EVERYONE
+    explanation = PAUSE_EXPLANATION
     template = "cutover/approve.html"
     states = (ReleaseState.APPROVED,)
     needs_owner = exclusive = ends_imports = is_dangerous = True
@@ -130,18 +129,18 @@ class Start(OnRelease):
             raise Conflict(_("Its checkpoint has passed. Edit it to give a new time."))
         if release.notice_ends_on and access.today > release.notice_ends_on:
             raise Conflict(_("Its notice period has ended. Edit it to give a new one."))
-        if gone := release.owner_without_role():
-            raise Conflict(gettext("%s no longer has the release role. Edit its owners.") % gone)
+        if owner := release.owner_without_role():
+            raise Conflict(gettext("%s no longer has the release role. Edit its owners.") % owner)
 
     def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
-        return terms(access, release)
+        return plan_context(access, release)
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
         store.start(release, proof=proof)
         return outcome(release, gettext("The pause has begun, as %s.") % release)
 
 
-class Extend(Amendment):
+class Extend(AmendmentAction):
     code = "cutover.extend"
     label = _("Extend the checkpoint")
     done = _("Extension proposed")
@@ -155,8 +154,8 @@ class Extend(Amendment):
         return self.outcome(release)
 
 
-class Replace(Amendment):
-    """Open to anyone with the role, since every owner may be absent."""
+class Replace(AmendmentAction):
+    """Anyone with the release role may do this, because every owner may be absent."""
 
     code = "cutover.replace"
     label = _("Replace an owner")
@@ -192,7 +191,7 @@ class Replace(Amendment):
         return self.outcome(release)
 
 
-class Alert(Action[Release]):
+class SendAlert(Action[Release]):
     code = "cutover.alert"
     done = _("Overdue alert")
     subject = Release

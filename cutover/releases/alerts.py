@@ -1,4 +1,4 @@
-"""Telling people that a pause is overdue. The ledger is paused too, so these go beside it."""
+"""These emails say that a pause is overdue. They bypass the ledger, which is paused too."""
 
 import asyncio
 import logging
@@ -25,8 +25,8 @@ from workbench.ui import formats
 logger = logging.getLogger(__name__)
 
 
-def audience(release: Release) -> QuerySet[Person]:
-    """Its owners who still hold the role. With none of those, everyone who does."""
+def recipients(release: Release) -> QuerySet[Person]:
+    """Return the owners who still hold the release role or, if none does, all who hold it."""
     holders = state_holders(Role.RELEASE).order_by("name")
     owners = holders.filter(pk__in=release.owners.all())
     return owners if owners.exists() else holders
@@ -37,37 +37,37 @@ def send_due() -> None:
     if not (release := Release.under_way()):
         return
     with asyncio.Runner() as runner:
-        for person in _owed(release, access):
-            line = Email().connection()
+        for person in _not_yet_alerted(release, access):
+            connection = Email().connection()
             try:
-                _send(runner, line, release, person, access)
+                _send(runner, connection, release, person, access)
             except Unreachable as error:
                 logger.warning("%s is overdue, and no alert can be sent yet: %s", release, error)
                 return
             finally:
-                runner.run(line.close())
+                runner.run(connection.close())
 
 
-def _owed(release: Release, access: AccessContext) -> list[Person]:
+def _not_yet_alerted(release: Release, access: AccessContext) -> list[Person]:
     if not release.is_overdue(access.now):
         return []
-    told = release.alerts.filter(checkpoint_at=release.checkpoint_at).values("person")
-    return list(audience(release).exclude(email="").exclude(pk__in=told))
+    alerted = release.alerts.filter(checkpoint_at=release.checkpoint_at).values("person")
+    return list(recipients(release).exclude(email="").exclude(pk__in=alerted))
 
 
 def _send(
     runner: asyncio.Runner,
-    line: EmailConnection,
+    connection: EmailConnection,
     release: Release,
     person: Person,
     access: AccessContext,
 ) -> None:
-    """Connect, claim, call, finish. A server that is down therefore costs nobody their alert."""
-    runner.run(line.get_ready())
+    """Send one alert. It connects before it claims, so an outage does not use the alert up."""
+    runner.run(connection.get_ready())
     if not (alert := _claim(release.pk, person)):
         return
     deadline = runner.get_loop().time() + settings.SEND_SECONDS
-    result = runner.run(line.send(_message(alert, access), deadline=deadline))
+    result = runner.run(connection.send(_message(alert, access), deadline=deadline))
     with authority("cutover.alert", actor=SYSTEM) as current:
         finish_alert(alert, result, proof=current.prove(alert.release))
 
@@ -76,14 +76,14 @@ def _claim(release_id: int, person: Person) -> Alert | None:
     with authority("cutover.alert", actor=SYSTEM) as current:
         Release.lock([release_id])
         release = Release.load(current.access, release_id)
-        if person not in _owed(release, current.access):
+        if person not in _not_yet_alerted(release, current.access):
             return None
         return claim_alert(release, person, proof=current.prove(release))
 
 
 def _message(alert: Alert, access: AccessContext) -> Delivery:
-    """In the shape that the transport takes. It is never saved."""
-    words = {
+    """Return the email as an unsaved delivery, which is what the transport takes."""
+    values = {
         "release": alert.release,
         "reason": alert.release.reason,
         "when": formats.instant(alert.checkpoint_at, access.policy),
@@ -96,8 +96,8 @@ def _message(alert: Alert, access: AccessContext) -> Delivery:
     )
     return Delivery(
         address=alert.person.email,
-        subject=gettext("%(release)s is overdue, and the workbench is still paused") % words,
-        body=body % words,
+        subject=gettext("%(release)s is overdue, and the workbench is still paused") % values,
+        body=body % values,
         language=get_language(),
         message_id=make_msgid(domain="workbench.invalid"),
     )

@@ -1,3 +1,5 @@
+"""These base classes serve every action that is taken on a release."""
+
 from typing import Any, ClassVar
 
 from django.urls import reverse
@@ -12,7 +14,7 @@ from workbench.authority.roles import Level, Role
 
 RELEASE_STAFF = {Role.RELEASE: Level.STATE}
 ENDED = _("This release has ended.")
-NOT_IN_STATE = {
+STATE_REFUSALS = {
     ReleaseState.DRAFT.value: _("This release is a draft, which not every owner has approved."),
     ReleaseState.APPROVED.value: _("This release is approved, and has not started."),
     ReleaseState.UNDER_WAY.value: _("This release is under way."),
@@ -21,15 +23,16 @@ NOT_IN_STATE = {
 
 def require_state(release: Release, *states: ReleaseState) -> None:
     if release.state not in states:
-        raise Conflict(NOT_IN_STATE.get(release.state, ENDED))
+        raise Conflict(STATE_REFUSALS.get(release.state, ENDED))
 
 
 def outcome(release: Release, message: str) -> Outcome:
+    """Return an outcome that leads to the dashboard, or to the release if it has not started."""
     url = reverse("cutover") if release.started_at else release.get_absolute_url()
     return Outcome(message, url)
 
 
-class OnRelease(FormAction[Release]):
+class ReleaseAction(FormAction[Release]):
     subject = Release
     minimum_levels = RELEASE_STAFF
     template = "cutover/action.html"
@@ -49,12 +52,12 @@ class OnRelease(FormAction[Release]):
         return {"release": release}
 
     def outcome(self, release: Release) -> Outcome:
-        words = {"done": self.done, "release": release}
-        return outcome(release, gettext("%(done)s: %(release)s.") % words)
+        values = {"done": self.done, "release": release}
+        return outcome(release, gettext("%(done)s: %(release)s.") % values)
 
 
-class Amendment(OnRelease):
-    """An edit of the record under way. One that has no owners needs nobody's approval."""
+class AmendmentAction(ReleaseAction):
+    """This edits the release under way. An unplanned one needs nobody's approval."""
 
     allowed_during_pause = True
 

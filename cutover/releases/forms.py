@@ -5,8 +5,8 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from cutover.releases.models import LONGEST_NOTICE, LONGEST_WAIT
-from cutover.releases.runbook.forms import READ_BY_ALL, RunbookForm
+from cutover.releases.models import MAX_CHECKPOINT_DELAY, MAX_NOTICE_PERIOD
+from cutover.releases.runbook.forms import PUBLIC_TEXT_HELP, RunbookForm
 from deliveries.clients.models import Client
 from workbench.authority.clock import business_day
 from workbench.authority.forms import ActionForm
@@ -16,11 +16,11 @@ from workbench.forms.fields import DayField, NoteField
 from workbench.people.queries import state_holders
 from workbench.ui import formats
 
-RETIRING = ("retires", "published_on", "notice_ends_on")
-OWN_COLUMNS = ("reason", "cutover_at", "checkpoint_at", "covers", *RETIRING[1:])
+RETIREMENT_FIELDS = ("retires", "published_on", "notice_ends_on")
+MODEL_FIELDS = ("reason", "cutover_at", "checkpoint_at", "covers", *RETIREMENT_FIELDS[1:])
 
 
-class MomentField(forms.DateTimeField):
+class LocalDateTimeField(forms.DateTimeField):
     widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
     input_formats = ["%Y-%m-%dT%H:%M"]
     default_error_messages = {
@@ -29,7 +29,7 @@ class MomentField(forms.DateTimeField):
     }
 
     def to_python(self, value: Any) -> datetime | None:
-        """In UTC, since arithmetic within a zone would miss the hour when its clocks change."""
+        """Return the time in UTC, because local arithmetic is an hour out when clocks change."""
         try:
             moment = super().to_python(value)
             return moment and moment.astimezone(UTC)
@@ -48,13 +48,13 @@ class PauseForm(ActionForm):
 
 class ReasonForm(ActionForm):
     reason = NoteField(
-        label=_("Reason"), help_text=READ_BY_ALL, error_messages={"required": _("Say why.")}
+        label=_("Reason"), help_text=PUBLIC_TEXT_HELP, error_messages={"required": _("Say why.")}
     )
 
 
 class PlanForm(RunbookForm, PauseForm):
-    cutover_at = MomentField(label=_("Cutover time"))
-    checkpoint_at = MomentField(
+    cutover_at = LocalDateTimeField(label=_("Cutover time"))
+    checkpoint_at = LocalDateTimeField(
         label=_("Checkpoint"),
         help_text=_(
             "At most four hours later. If it is still paused then, the owners must decide."
@@ -69,7 +69,7 @@ class PlanForm(RunbookForm, PauseForm):
     )
     covers = NoteField(
         label=_("What is covered"),
-        help_text=READ_BY_ALL,
+        help_text=PUBLIC_TEXT_HELP,
         error_messages={"required": _("Say what this release changes.")},
     )
     retires = forms.ModelMultipleChoiceField(
@@ -87,7 +87,7 @@ class PlanForm(RunbookForm, PauseForm):
     )
 
     field_order = ["reason", "covers", "cutover_at", "checkpoint_at", "owners"]
-    field_order += [*RunbookForm.base_fields, *RETIRING]
+    field_order += [*RunbookForm.base_fields, *RETIREMENT_FIELDS]
 
     def fit(self) -> None:
         super().fit()
@@ -96,17 +96,17 @@ class PlanForm(RunbookForm, PauseForm):
         self.fields["cutover_at"].help_text = (
             gettext("In the agency's time zone, %s. It cannot be started earlier.") % zone
         )
-        officers = Person.objects.filter(username__in=self.officers).order_by("name")
+        candidates = Person.objects.filter(username__in=self.release_staff).order_by("name")
         clients = Client.visible_to(access).filter(retired_at=None).order_by("name")
-        for name, choices in (("owners", officers), ("retires", clients)):
+        for name, choices in (("owners", candidates), ("retires", clients)):
             cast("forms.ModelMultipleChoiceField[Any]", self.fields[name]).queryset = choices
         if release:
-            self.initial.update({name: getattr(release, name) for name in OWN_COLUMNS})
+            self.initial.update({name: getattr(release, name) for name in MODEL_FIELDS})
             self.initial.update(owners=release.owned_by, retires=list(release.retires.all()))
         else:
             self.initial["owners"] = [access.person]
         if not clients.exists():
-            for name in RETIRING:
+            for name in RETIREMENT_FIELDS:
                 del self.fields[name]
 
     def clean(self) -> dict[str, Any]:
@@ -122,7 +122,7 @@ class PlanForm(RunbookForm, PauseForm):
     def _check_times(self, cutover_at: datetime, checkpoint_at: datetime) -> None:
         if checkpoint_at <= cutover_at:
             self.add_error("checkpoint_at", _("The checkpoint must come after the cutover."))
-        elif checkpoint_at - cutover_at > LONGEST_WAIT:
+        elif checkpoint_at - cutover_at > MAX_CHECKPOINT_DELAY:
             self.add_error(
                 "checkpoint_at", _("The checkpoint can be at most four hours after the cutover.")
             )
@@ -130,7 +130,7 @@ class PlanForm(RunbookForm, PauseForm):
             self.add_error("checkpoint_at", _("That checkpoint has already passed."))
 
     def _check_notice(self, cutover_at: datetime) -> None:
-        first, last = map(self.cleaned_data.get, RETIRING[1:])
+        first, last = map(self.cleaned_data.get, RETIREMENT_FIELDS[1:])
         if not (first and last):
             name = "notice_ends_on" if first else "published_on"
             if not self.has_error(name):
@@ -138,30 +138,36 @@ class PlanForm(RunbookForm, PauseForm):
             return
         policy = self.access.policy
         day = business_day(cutover_at, policy.agency.time_zone)
-        if last - first > LONGEST_NOTICE:
-            words = gettext("The notice period can run for at most 14 days, to %s.")
-            self.add_error("notice_ends_on", words % formats.day(first + LONGEST_NOTICE, policy))
+        if last - first > MAX_NOTICE_PERIOD:
+            message = gettext("The notice period can run for at most 14 days, to %s.")
+            self.add_error(
+                "notice_ends_on", message % formats.day(first + MAX_NOTICE_PERIOD, policy)
+            )
         elif not first <= day <= last:
-            words = gettext("The notice period must contain the cutover, on %s.")
+            message = gettext("The notice period must contain the cutover, on %s.")
             name = "published_on" if day < first else "notice_ends_on"
-            self.add_error(name, words % formats.day(day, policy))
+            self.add_error(name, message % formats.day(day, policy))
 
 
 class ExtensionForm(ReasonForm):
-    extend_to = MomentField(label=_("New checkpoint"), help_text=_("At most four hours from now."))
+    extend_to = LocalDateTimeField(
+        label=_("New checkpoint"), help_text=_("At most four hours from now.")
+    )
 
     field_order = ["extend_to"]
 
     def clean_extend_to(self) -> datetime:
-        wanted: datetime = self.cleaned_data["extend_to"]
+        extend_to: datetime = self.cleaned_data["extend_to"]
         now, policy = self.access.now, self.access.policy
-        if wanted <= (earliest := max(now, self.subject.checkpoint_at)):
-            words = gettext("The new checkpoint must be later than %s.")
-            raise forms.ValidationError(words % formats.instant(earliest, policy))
-        if wanted > now + LONGEST_WAIT:
-            words = gettext("The new checkpoint can be no later than %s, four hours from now.")
-            raise forms.ValidationError(words % formats.instant(now + LONGEST_WAIT, policy))
-        return wanted
+        if extend_to <= (earliest := max(now, self.subject.checkpoint_at)):
+            message = gettext("The new checkpoint must be later than %s.")
+            raise forms.ValidationError(message % formats.instant(earliest, policy))
+        if extend_to > now + MAX_CHECKPOINT_DELAY:
+            message = gettext("The new checkpoint can be no later than %s, four hours from now.")
+            raise forms.ValidationError(
+                message % formats.instant(now + MAX_CHECKPOINT_DELAY, policy)
+            )
+        return extend_to
 
 
 class ReplacementForm(ActionForm):
@@ -180,7 +186,7 @@ class ReplacementForm(ActionForm):
     reason = ReasonForm.base_fields["reason"]
 
     def fit(self) -> None:
-        """Never another owner, so that the number of people who must agree cannot fall."""
+        """Offer no other owner as successor, so that the number of approvals cannot fall."""
         owners = self.subject.owners.all()
         others = state_holders(Role.RELEASE).exclude(pk__in=owners)
         for name, people in (("absent", owners), ("successor", others)):

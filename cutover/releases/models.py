@@ -21,8 +21,8 @@ from workbench.database.guards import append_only, guard, kept, only_moves, revi
 from workbench.people.queries import state_holders
 
 # How far a checkpoint may lie beyond the cutover, or beyond the moment when it is extended.
-LONGEST_WAIT = timedelta(hours=4)
-LONGEST_NOTICE = timedelta(days=14)
+MAX_CHECKPOINT_DELAY = timedelta(hours=4)
+MAX_NOTICE_PERIOD = timedelta(days=14)
 
 
 class ReleaseKind(models.TextChoices):
@@ -38,12 +38,12 @@ class ReleaseState(models.TextChoices):
     RESUMED = "resumed", _("Resumed")
     ROLLED_BACK = "rolled_back", _("Rolled back")
     ABANDONED = "abandoned", _("Abandoned")
-    # It was under way when a backup was taken, and that backup was restored.
+    # It was under way when a backup was taken, and that backup has been restored.
     SUPERSEDED = "superseded", _("Ended by a restore")
 
 
 UPCOMING = (ReleaseState.DRAFT, ReleaseState.APPROVED)
-MOVES: dict[str, list[str]] = {
+TRANSITIONS: dict[str, list[str]] = {
     ReleaseState.DRAFT: [*UPCOMING, ReleaseState.ABANDONED],
     ReleaseState.APPROVED: [*UPCOMING, ReleaseState.UNDER_WAY, ReleaseState.ABANDONED],
     ReleaseState.UNDER_WAY: [
@@ -54,11 +54,17 @@ MOVES: dict[str, list[str]] = {
     ],
 }
 # The actions that can change what owners approve.
-EDITS = ("cutover.plan", "cutover.edit", "cutover.extend", "cutover.recover", "cutover.replace")
+EDIT_ACTIONS = (
+    "cutover.plan",
+    "cutover.edit",
+    "cutover.extend",
+    "cutover.recover",
+    "cutover.replace",
+)
 
 
 class Release(Subject):
-    """The record of one pause. Only a planned one has owners, a runbook and builds."""
+    """A release records one pause. Only a planned one has owners, a runbook and builds."""
 
     kind = models.CharField(choices=ReleaseKind)
     state = models.CharField(choices=ReleaseState)
@@ -101,15 +107,15 @@ class Release(Subject):
             ),
             models.CheckConstraint(
                 condition=Q(started_at__isnull=False)
-                | Q(checkpoint_at__range=(F("cutover_at"), F("cutover_at") + LONGEST_WAIT)),
+                | Q(checkpoint_at__range=(F("cutover_at"), F("cutover_at") + MAX_CHECKPOINT_DELAY)),
                 name="checkpoint_is_near",
             ),
             models.CheckConstraint(
-                condition=Q(notice_ends_on__lte=F("published_on") + LONGEST_NOTICE),
+                condition=Q(notice_ends_on__lte=F("published_on") + MAX_NOTICE_PERIOD),
                 name="notice_is_short",
             ),
         ]
-        triggers = [guard(), kept(), revised(), only_moves("state", MOVES)]
+        triggers = [guard(), kept(), revised(), only_moves("state", TRANSITIONS)]
 
     def __str__(self) -> str:
         return gettext("Release %(number)s") % {"number": self.pk}
@@ -119,7 +125,7 @@ class Release(Subject):
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Release"]:
-        """A pause stops everyone, so all staff may read about it."""
+        """Return every release to all staff, because a pause stops everyone."""
         releases = cls.objects.all()
         return releases if access.grants or access.is_machine else releases.none()
 
@@ -143,7 +149,7 @@ class Release(Subject):
         return self.is_under_way and now >= self.checkpoint_at
 
     def is_owned_by(self, person: Person) -> bool:
-        """A pause that nobody planned belongs to everyone whose role lets them act on it."""
+        """Return whether they own it. An unplanned pause belongs to all who may act on it."""
         return not self.is_planned or person in self.owned_by
 
     @cached_property
@@ -152,7 +158,10 @@ class Release(Subject):
 
     @cached_property
     def digest(self) -> str:
-        """Of all that owners approve. With the edition, undoing an edit revives no approval."""
+        """Return a digest of everything that the owners approve.
+
+        It includes the edition, so that undoing an edit does not revive an approval.
+        """
         steps = self.steps.filter(is_dropped=False).order_by("position")
         checks = self.checks.filter(is_dropped=False, code="").order_by("position")
         terms: dict[str, Any] = {
@@ -173,25 +182,26 @@ class Release(Subject):
             "accepted": self.accepted,
         }
         # Left out when empty, so that approvals from before steps had stages still count.
-        if early := steps.filter(is_preparation=True).count():
-            terms["steps_before_the_pause"] = early
+        if preparation_steps := steps.filter(is_preparation=True).count():
+            terms["steps_before_the_pause"] = preparation_steps
         return tokens.digest(orjson.dumps(terms).decode())
 
     def approved_at(self) -> dict[Person, datetime | None]:
-        """When each owner approved the record as it now stands."""
-        given = dict(self.approvals.filter(digest=self.digest).values_list("by", "at"))
-        return {owner: given.get(owner.pk) for owner in self.owned_by}
+        """Return when each owner approved the current edition, or None if they have not."""
+        approvals = dict(self.approvals.filter(digest=self.digest).values_list("by", "at"))
+        return {owner: approvals.get(owner.pk) for owner in self.owned_by}
 
     def awaited(self) -> list[Person]:
+        """Return the owners who have not approved the current edition."""
         return [owner for owner, at in self.approved_at().items() if at is None]
 
     def owner_without_role(self) -> Person | None:
-        """An owner who has lost the role, and whose approval therefore carries no authority."""
-        officers = set(state_holders(Role.RELEASE).values_list("pk", flat=True))
-        return next((owner for owner in self.owned_by if owner.pk not in officers), None)
+        """Return an owner who has lost the release role, so that their approval does not count."""
+        release_staff = set(state_holders(Role.RELEASE).values_list("pk", flat=True))
+        return next((owner for owner in self.owned_by if owner.pk not in release_staff), None)
 
     def is_recovering(self) -> bool:
-        """Under a recovery plan that answers this checkpoint, and was not agreed before it."""
+        """Return whether the owners approved a recovery plan after the checkpoint passed."""
         if not self.recovery_plan or self.awaited():
             return False
         return self.approvals.filter(digest=self.digest, at__gte=self.checkpoint_at).exists()
@@ -222,7 +232,7 @@ class Retirement(models.Model):
 
 
 class Approval(models.Model):
-    """It has no note, so that it cannot carry a condition."""
+    """An approval is of one edition. It has no note, so it cannot carry a condition."""
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="approvals", db_index=False)
     digest = models.CharField(max_length=64)
@@ -240,7 +250,7 @@ class Approval(models.Model):
 
 
 class Alert(models.Model):
-    """One email about one overdue checkpoint. It commits as unknown before the call is made."""
+    """An alert is one email about an overdue checkpoint. It is stored as unknown before sending."""
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="alerts", db_index=False)
     checkpoint_at = models.DateTimeField()

@@ -7,8 +7,8 @@ from workbench.authority.access import AccessContext
 from workbench.authority.models import Person
 
 
-def terms(access: AccessContext, release: Release) -> dict[str, Any]:
-    """Everything that its digest covers."""
+def plan_context(access: AccessContext, release: Release) -> dict[str, Any]:
+    """Return the template context that shows everything the owners approve."""
     if not release.is_planned:
         return {"release": release}
     clients = Client.visible_to(access).filter(pk__in=release.retires.all())

@@ -8,8 +8,8 @@ from django.utils.translation import gettext, override
 from cutover.releases.journal_check import store as journal_check
 from cutover.releases.journal_check.queries import finished_run, last_entry
 from cutover.releases.models import (
-    EDITS,
-    LONGEST_WAIT,
+    EDIT_ACTIONS,
+    MAX_CHECKPOINT_DELAY,
     Alert,
     Approval,
     Release,
@@ -24,33 +24,33 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.seals.verifying import mark_now
 
-APART = ("owners", "retires", "steps", "checks")  # The terms that have tables of their own.
+RELATED_TERMS = ("owners", "retires", "steps", "checks")  # The terms that have tables of their own.
 
 
 def plan(terms: Mapping[str, Any], *, proof: Proof) -> Release:
     proof.require("cutover.plan")
     release = Release(kind=ReleaseKind.PLANNED, state=ReleaseState.DRAFT)
-    _write(release, terms, proof)
+    _save_terms(release, terms, proof)
     runbook.add_protocol_checks(release, proof=proof)
-    proof.record(release, after=_as_journalled(release))
+    proof.record(release, after=_journal_facts(release))
     return release
 
 
 def edit(release: Release, terms: Mapping[str, Any], *, proof: Proof, reason: str = "") -> None:
-    """Every edit moves the digest, and so voids every approval."""
-    proof.require(*EDITS, on=release)
-    before = _as_journalled(release)
+    """Change the terms. Every edit changes the digest, and so voids every approval."""
+    proof.require(*EDIT_ACTIONS, on=release)
+    before = _journal_facts(release)
     release.edition += 1
     if release.is_upcoming:
         release.state = ReleaseState.DRAFT
-    _write(release, terms, proof)
-    after = _as_journalled(release)
+    _save_terms(release, terms, proof)
+    after = _journal_facts(release)
     if not (changed := [name for name in after if after[name] != before[name]]):
         raise Invalid(gettext("Nothing was changed."))
-    was, now = ({name: each[name] for name in changed} for each in (before, after))
-    proof.record(release, before=was, after=now, reason=reason)
+    old, new = ({name: each[name] for name in changed} for each in (before, after))
+    proof.record(release, before=old, after=new, reason=reason)
     if not release.is_planned:
-        _take_effect(release, proof)
+        _apply_approved(release, proof)
 
 
 def approve(release: Release, *, proof: Proof) -> None:
@@ -59,7 +59,7 @@ def approve(release: Release, *, proof: Proof) -> None:
     Approval.objects.create(release=release, digest=release.digest, by=access.person, at=access.now)
     proof.record(release, after={"release_digest": release.digest})
     if not release.awaited():
-        _take_effect(release, proof)
+        _apply_approved(release, proof)
 
 
 def abandon(release: Release, *, reason: str, proof: Proof) -> None:
@@ -70,33 +70,34 @@ def abandon(release: Release, *, reason: str, proof: Proof) -> None:
 
 
 def pause(*, proof: Proof, reason: str) -> Release:
-    """Pausing while paused joins the record under way, and keeps its conditions."""
+    """Begin an emergency pause, or join the release that is already under way."""
     proof.require("cutover.pause")
     if release := Release.under_way():
-        release.save(update_fields=["revision"])  # A resume form opened earlier has not seen this.
+        release.save(update_fields=["revision"])  # This makes an open resume form stale.
         proof.record(release, event="cutover.join", reason=reason)
         return release
     release = _unplanned(ReleaseKind.EMERGENCY, reason, proof)
     release.mark = mark_now()
-    return _begin(release, proof)
+    return _close_gate(release, proof)
 
 
 def begin_restore(*, proof: Proof, reason: str) -> Release:
-    """A restore has a record of its own, even if the backup was taken during a pause."""
+    """Begin a restore's own release, ending any that was under way in the backup."""
     proof.require("cutover.restore")
     if earlier := Release.under_way():
-        _end(earlier, ReleaseState.SUPERSEDED, proof)
+        _mark_ended(earlier, ReleaseState.SUPERSEDED, proof)
         proof.record(earlier, event="cutover.supersede", reason=reason)
-    release = _begin(_unplanned(ReleaseKind.RESTORE, reason, proof), proof)
+    release = _close_gate(_unplanned(ReleaseKind.RESTORE, reason, proof), proof)
     journal_check.request_run(release, since="", proof=proof)
     return release
 
 
 def start(release: Release, *, proof: Proof) -> None:
+    """Begin a planned pause. After a clean rehearsal, only newer entries are verified."""
     proof.require("cutover.start", on=release)
-    _begin(release, proof)
-    rehearsed = finished_run(release)
-    since = rehearsed.mark if rehearsed and not rehearsed.faults else ""
+    _close_gate(release, proof)
+    rehearsal = finished_run(release)
+    since = rehearsal.mark if rehearsal and not rehearsal.faults else ""
     journal_check.request_run(release, since=since, proof=proof)
 
 
@@ -105,7 +106,7 @@ def open_gate(release: Release, *, is_rollback: bool, note: str, proof: Proof) -
     proof.require("cutover.roll_back" if is_rollback else "cutover.resume", on=release)
     if not is_rollback:
         _retire_clients(release, proof)
-    _end(release, ReleaseState.ROLLED_BACK if is_rollback else ReleaseState.RESUMED, proof)
+    _mark_ended(release, ReleaseState.ROLLED_BACK if is_rollback else ReleaseState.RESUMED, proof)
     Gate.objects.update(paused=False, reason="", checkpoint_at=None, epoch=F("epoch") + 1)
     proof.record(release, reason=note)
 
@@ -124,7 +125,8 @@ def finish_alert(alert: Alert, result: SendResult, *, proof: Proof) -> None:
     proof.record(alert.release, event="cutover.alerted", after=facts)
 
 
-def _take_effect(release: Release, proof: Proof) -> None:
+def _apply_approved(release: Release, proof: Proof) -> None:
+    """Mark a draft as approved, or move the checkpoint to the proposed extension."""
     if release.state == ReleaseState.DRAFT:
         release.state = ReleaseState.APPROVED
         release.save(update_fields=["state"])
@@ -137,8 +139,8 @@ def _take_effect(release: Release, proof: Proof) -> None:
         proof.record(release, event="cutover.extended", before=before, after=after)
 
 
-def _write(release: Release, terms: Mapping[str, Any], proof: Proof) -> None:
-    for name in terms.keys() - APART:
+def _save_terms(release: Release, terms: Mapping[str, Any], proof: Proof) -> None:
+    for name in terms.keys() - RELATED_TERMS:
         setattr(release, name, terms[name])
     release.save()
     for name in terms.keys() & {"owners", "retires"}:
@@ -151,8 +153,8 @@ def _write(release: Release, terms: Mapping[str, Any], proof: Proof) -> None:
         vars(release).pop(cached, None)
 
 
-def _as_journalled(release: Release) -> dict[str, Any]:
-    """All staff read a release's history, but not clients' names, so those go by number."""
+def _journal_facts(release: Release) -> dict[str, Any]:
+    """Return the terms for the journal. Clients go by number, because all staff read it."""
     steps, checks = queries.steps(release), queries.own_checks(release)
     retires = release.retires.order_by("pk").values_list("pk", flat=True)
     with override(settings.LANGUAGE_CODE):
@@ -179,10 +181,12 @@ def _as_journalled(release: Release) -> dict[str, Any]:
 
 def _unplanned(kind: ReleaseKind, reason: str, proof: Proof) -> Release:
     now = proof.access.now
-    return Release(kind=kind, reason=reason, cutover_at=now, checkpoint_at=now + LONGEST_WAIT)
+    return Release(
+        kind=kind, reason=reason, cutover_at=now, checkpoint_at=now + MAX_CHECKPOINT_DELAY
+    )
 
 
-def _begin(release: Release, proof: Proof) -> Release:
+def _close_gate(release: Release, proof: Proof) -> Release:
     release.state, release.started_at = ReleaseState.UNDER_WAY, proof.access.now
     release.last_entry = last_entry()
     release.save()
@@ -196,14 +200,14 @@ def _begin(release: Release, proof: Proof) -> Release:
     return release
 
 
-def _end(release: Release, state: ReleaseState, proof: Proof) -> None:
+def _mark_ended(release: Release, state: ReleaseState, proof: Proof) -> None:
     release.needed_protocol_checks = queries.needs_protocol_checks()
     release.state, release.ended_at = state, proof.access.now
     release.save(update_fields=["state", "ended_at", "needed_protocol_checks"])
 
 
 def _retire_clients(release: Release, proof: Proof) -> None:
-    """The pause has refused their new work since the cutover. This keeps it so."""
+    """Retire the listed clients as of the cutover, since when the pause has refused them."""
     for client in release.retires.filter(retired_at=None):
         client.retired_at = release.started_at
         client.save(update_fields=["retired_at"])

@@ -1,1 +1,1 @@
-"""What must be confirmed and reconciled before a restored installation reopens."""
+"""A restored installation stays paused until people have reconciled what its backup lacks."""

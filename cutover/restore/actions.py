@@ -11,8 +11,8 @@ from cutover.restore.forms import (
     AccessForm,
     ConfirmationForm,
     EvidenceForm,
-    Listed,
     PaidListForm,
+    ParsedList,
 )
 from cutover.restore.models import ConfirmationKind, Restore
 from deliveries.ledger import restoring
@@ -31,29 +31,29 @@ from workbench.lazy import StrOrPromise
 from workbench.ui import formats
 
 
-class Begin(Action[Any]):
+class BeginRestore(Action[Any]):
     code = RESTORE_ACTION
     done = _("Workbench restored")
     open_to = (ActorKind.HOST,)
     allowed_during_pause = exclusive = notifies = True
 
 
-class OnRestore(FormAction[Restore]):
-    """The policy has no say in these: it cannot be changed in the pause that they end."""
+class RestoreAction(FormAction[Restore]):
+    """These have fixed roles, because the policy cannot be changed in the pause that they end."""
 
     subject = Restore
     open_to = (ActorKind.PERSON,)
     allowed_during_pause = True
     template = "restore/action.html"
     roles: ClassVar[tuple[Role, ...]] = (Role.FINANCE,)
-    needs: ClassVar[StrOrPromise] = _("This needs the finance role at the state office.")
+    refusal: ClassVar[StrOrPromise] = _("This needs the finance role at the state office.")
 
     def check(self, access: AccessContext, restore: Restore, grant: Grant | None) -> None:
         if not access.covers(None, *self.roles):
-            raise NotPermitted(self.needs)
+            raise NotPermitted(self.refusal)
 
 
-class Confirm(OnRestore):
+class Confirm(RestoreAction):
     matter: ClassVar[ConfirmationKind]
     form: ClassVar[type[ActionForm]] = ConfirmationForm
 
@@ -72,28 +72,28 @@ class Confirm(OnRestore):
         return Outcome(f"{restore}: {self.done}.", restore.get_absolute_url())
 
 
-class GiveList(OnRestore):
-    """It stays open after the resume, for a list that comes late."""
+class UploadList(RestoreAction):
+    """This records a list from the bank or a partner, even one that comes after the resume."""
 
-    def record(self, listed: Listed, restore: Restore, proof: Proof) -> int:
-        """How many of its rows were news. The proof is for the whole agency."""
+    def record(self, parsed: ParsedList, restore: Restore, proof: Proof) -> int:
+        """Record the rows and return how many were new. The proof is for the whole agency."""
         raise NotImplementedError
 
-    def unseen(self, listed: Listed, access: AccessContext) -> list[str]:
-        """Its references to cases that the giver may not see. No page shows this."""
+    def unseen(self, parsed: ParsedList, access: AccessContext) -> list[str]:
+        """Return its references to cases that the uploader may not see. No page shows them."""
         return []
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
-        listed: Listed = answers["file"]
-        rows, news = len(listed.rows), self.record(listed, restore, proof.transaction.prove())
-        unseen = self.unseen(listed, proof.access)
-        store.note_list(
-            restore, digest=listed.digest, rows=rows, news=news, unseen=unseen, proof=proof
+        parsed: ParsedList = answers["file"]
+        rows, new = len(parsed.rows), self.record(parsed, restore, proof.transaction.prove())
+        unseen = self.unseen(parsed, proof.access)
+        store.record_list(
+            restore, digest=parsed.digest, rows=rows, new=new, unseen=unseen, proof=proof
         )
         policy = proof.access.policy
-        counts = {"rows": formats.number(rows, policy), "news": formats.number(news, policy)}
+        counts = {"rows": formats.number(rows, policy), "news": formats.number(new, policy)}
         message = gettext("Listed: %(rows)s. Not known here until now: %(news)s.") % counts
-        if names := ", ".join(listed.unread_sheets):
+        if names := ", ".join(parsed.unread_sheets):
             unread = gettext("Sheets with data that were not read: %(names)s.") % {"names": names}
             message = f"{message} {unread}"
         return Outcome(message, restore.get_absolute_url())
@@ -101,7 +101,7 @@ class GiveList(OnRestore):
 
 class ConfirmAccess(Confirm):
     matter = ConfirmationKind.ACCESS
-    code = store.CONFIRMED_BY[matter]
+    code = store.CONFIRM_ACTIONS[matter]
     label = _("Confirm access")
     done = matter.label
     explanation = _(
@@ -113,13 +113,13 @@ class ConfirmAccess(Confirm):
     template = "restore/confirm_access.html"
     exclusive = True
     roles = (Role.ADMINISTRATOR, Role.RELEASE)
-    needs = _("This needs the administrator or release role at the state office.")
+    refusal = _("This needs the administrator or release role at the state office.")
 
     def context(self, access: AccessContext, restore: Restore) -> dict[str, Any]:
-        return {"taken": queries.taken_away(restore, access)}
+        return {"lost": queries.lost_changes_for(restore, access)}
 
 
-class CatchUp(OnRestore):
+class CatchUp(RestoreAction):
     code = restoring.CAUGHT_UP
     label = _("Confirm that lost work is entered")
     done = _("Lost work entered again")
@@ -130,7 +130,7 @@ class CatchUp(OnRestore):
     )
     allowed_during_pause = False
     roles = (Role.SUPERVISOR,)
-    needs = _("This needs the supervisor role at the state office.")
+    refusal = _("This needs the supervisor role at the state office.")
 
     def check(self, access: AccessContext, restore: Restore, grant: Grant | None) -> None:
         super().check(access, restore, grant)
@@ -145,7 +145,7 @@ class CatchUp(OnRestore):
         return Outcome(f"{restore}: {self.done}.", restore.get_absolute_url())
 
 
-class ListServed(GiveList):
+class ListServed(UploadList):
     code = partner_holds.LIST_SERVED
     label = _("Give a partner's list")
     done = _("Partner's holds recorded")
@@ -157,16 +157,16 @@ class ListServed(GiveList):
     form = partner_holds.ServedForm
     exclusive = True
 
-    def record(self, listed: Listed, restore: Restore, proof: Proof) -> int:
+    def record(self, parsed: ParsedList, restore: Restore, proof: Proof) -> int:
         try:
-            return partner_holds.reconcile(list(listed.rows.values()), proof=proof)
-        except partner_holds.Contradiction as why:
-            raise listed.refusal(why.told, why) from why
+            return partner_holds.reconcile(list(parsed.rows.values()), proof=proof)
+        except partner_holds.Contradiction as error:
+            raise parsed.refusal(error.reported, error) from error
 
 
 class ConfirmServed(Confirm):
     matter = ConfirmationKind.SERVED
-    code = store.CONFIRMED_BY[matter]
+    code = store.CONFIRM_ACTIONS[matter]
     label = _("Confirm the served commands")
     done = matter.label
     explanation = _(
@@ -175,8 +175,8 @@ class ConfirmServed(Confirm):
     )
 
 
-class Count(Action[None]):
-    """The effect of the actions below, which have each proved their own authority first."""
+class CountAsPaid(Action[None]):
+    """This is the effect of the actions below, which each prove their own authority first."""
 
     code = disbursements.COUNT
     done = _("Payments counted as paid")
@@ -184,7 +184,7 @@ class Count(Action[None]):
     allowed_during_pause = True
 
 
-class ListPaid(GiveList):
+class ListPaid(UploadList):
     code = "restore.list_paid"
     label = _("Give a list of what was paid")
     done = _("Payments since the backup recorded")
@@ -195,18 +195,18 @@ class ListPaid(GiveList):
     )
     form = PaidListForm
 
-    def record(self, listed: Listed, restore: Restore, proof: Proof) -> int:
-        for outlay in listed.rows.values():
-            outlay.origin = restore.origin
+    def record(self, parsed: ParsedList, restore: Restore, proof: Proof) -> int:
+        for disbursement in parsed.rows.values():
+            disbursement.origin = restore.origin
         try:
             return disbursements.record(
-                list(listed.rows.values()), proof=proof.transaction.prove(code=disbursements.COUNT)
+                list(parsed.rows.values()), proof=proof.transaction.prove(code=disbursements.COUNT)
             )
-        except disbursements.Contradiction as why:
-            raise listed.refusal(why.outlay, why) from why
+        except disbursements.Contradiction as error:
+            raise parsed.refusal(error.outlay, error) from error
 
-    def unseen(self, listed: Listed, access: AccessContext) -> list[str]:
-        named = {outlay.reference.upper() for outlay in listed.rows.values()}
+    def unseen(self, parsed: ParsedList, access: AccessContext) -> list[str]:
+        named = {disbursement.reference.upper() for disbursement in parsed.rows.values()}
         return [name for name in payments.hidden_references(access) if name in named]
 
 
@@ -250,7 +250,7 @@ class PaidMany(BulkAction):
 
 class ConfirmPayments(Confirm):
     matter = ConfirmationKind.PAYMENTS
-    code = store.CONFIRMED_BY[matter]
+    code = store.CONFIRM_ACTIONS[matter]
     label = _("Confirm the payments")
     done = matter.label
     explanation = _(
@@ -272,6 +272,6 @@ def _record_paid(proofs: Sequence[Proof], evidence: str) -> Restore:
         proof.record(payment, reason=evidence)
     try:
         disbursements.record(paid, proof=proofs[0].transaction.prove(code=disbursements.COUNT))
-    except disbursements.Contradiction as why:
-        raise Conflict(f"{why.outlay}: {why}") from why
+    except disbursements.Contradiction as error:
+        raise Conflict(f"{error.outlay}: {error}") from error
     return restore

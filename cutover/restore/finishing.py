@@ -1,11 +1,11 @@
-"""Turning restored data into a paused installation that sends and pays nothing twice."""
+"""This turns restored data into a paused installation that sends and pays nothing twice."""
 
 from datetime import timedelta
 
 from django.db import connection
 from django.db.models import Model
 
-from cutover.releases.models import ReleaseState as ReleaseState
+from cutover.releases.models import ReleaseState
 from cutover.restore import marker, store
 from cutover.restore.models import Restore, Withdrawal
 from cutover.restore.replaced import ReplacedDatabase
@@ -22,9 +22,9 @@ from workbench.authority import clock
 from workbench.authority.actors import HOST, SYSTEM
 from workbench.authority.transaction import authority
 
-# The bank, the payer and partners have seen forgotten numbers of these, so each skips so many,
-# and so many more for each minute. A second restore of one backup then passes the first one's too.
-SKIPS: dict[type[Model], tuple[int, int]] = {
+# The bank, the payer and partners have seen ids of these that the backup lacks. Each skips a fixed
+# number, and more for each lost minute, so a second restore also skips the ids that the first used.
+IDS_TO_SKIP: dict[type[Model], tuple[int, int]] = {
     Batch: (1000, 1),
     Run: (1000, 1),
     Adjustment: (100_000, 100),
@@ -33,19 +33,25 @@ SKIPS: dict[type[Model], tuple[int, int]] = {
 
 
 def finish() -> Restore:
-    """All but the loose ends is one transaction, which also lifts the mark. So it can be rerun."""
-    _tie_loose_ends()
+    """Begin the restore's release. It is safe to run again if it is interrupted.
+
+    Everything after the calls in flight is one transaction, which also removes the marker.
+    """
+    _end_calls_in_flight()
     with authority(RESTORE_ACTION, actor=HOST) as current:
         proof, access = current.prove(), current.access
-        store.end_what_was_open(proof=proof)
-        replaced = ReplacedDatabase.kept_in(connection.connection)
-        since = marker.lift(connection.connection)
-        if replaced and not replaced.is_later(since):
+        store.end_sessions_and_jobs(proof=proof)
+        replaced = ReplacedDatabase.from_marker(connection.connection)
+        since = marker.remove(connection.connection)
+        if replaced and not replaced.continues_backup(since):
             replaced = None
         # A backup that was taken while another restore was being reconciled has that one's list.
-        owed = Withdrawal.objects.filter(restore__release__state=ReleaseState.UNDER_WAY)
-        taken = [*owed.values_list("kind", "name", "facts"), *(replaced.taken if replaced else ())]
-        is_complete = bool(replaced and replaced.forgot_nothing())
+        outstanding = Withdrawal.objects.filter(restore__release__state=ReleaseState.UNDER_WAY)
+        taken = [
+            *outstanding.values_list("kind", "name", "facts"),
+            *(replaced.taken if replaced else ()),
+        ]
+        is_complete = bool(replaced and replaced.is_complete())
         restore = store.begin(since, proof=proof)
         restore.replaced_read_to = replaced.last_entry_at if replaced else None
         del current.access  # Entries from here on belong to the restore's own epoch.
@@ -55,16 +61,16 @@ def finish() -> Restore:
         sent = replaced.sent if replaced else []
         restoring.keep_receipts(sent, proof=proof)
         restoring.add_possible_repeats(sent, is_complete=is_complete, proof=proof)
-        _skip_numbers(access.now - restore.since)
-        store.keep(restore, proof=proof)
-        store.keep_withdrawals(restore, taken, proof=proof)
+        _skip_ids(access.now - restore.since)
+        store.save(restore, proof=proof)
+        store.save_withdrawals(restore, taken, proof=proof)
     return restore
 
 
-def _tie_loose_ends() -> None:
+def _end_calls_in_flight() -> None:
     # A command keeps its key and its intent, so the payer will say what became of it.
-    if flying := list(attempts.IN_FLIGHT.values_list("pk", "tries")):
-        attempts.finish(dict.fromkeys(flying, attempts.WORKER_LOST))
+    if commands := list(attempts.IN_FLIGHT.values_list("pk", "tries")):
+        attempts.finish(dict.fromkeys(commands, attempts.WORKER_LOST))
     # A second event for a run would have a new id, so no partner could tell it from the first.
     with authority("sweep.report", actor=SYSTEM) as current:
         for run in Run.objects.filter(UNANNOUNCED):
@@ -72,12 +78,12 @@ def _tie_loose_ends() -> None:
             sweeps.record_announcement(run, Announcement.FAILED, proof=proof)
 
 
-def _skip_numbers(forgotten: timedelta) -> None:
-    minutes = max(0, forgotten // timedelta(minutes=1))
+def _skip_ids(lost_time: timedelta) -> None:
+    minutes = max(0, lost_time // timedelta(minutes=1))
     with connection.cursor() as cursor:
-        for model, (at_least, a_minute) in SKIPS.items():
+        for model, (at_least, per_minute) in IDS_TO_SKIP.items():
             cursor.execute(
                 "SELECT setval(sequence, nextval(sequence) + %s)"
                 " FROM pg_get_serial_sequence(%s, 'id') AS sequence",
-                [at_least + a_minute * minutes, model._meta.db_table],
+                [at_least + per_minute * minutes, model._meta.db_table],
             )

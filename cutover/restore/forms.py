@@ -33,7 +33,7 @@ from workbench.ui import formats
 
 # Less than an import's, since a list is read in the web process.
 LIMITS = Limits(rows=100_000, bytes=100 * MEGABYTE)
-MOST_PROBLEMS = 10
+MAX_PROBLEMS = 10
 
 
 class ConfirmationForm(ActionForm):
@@ -56,25 +56,26 @@ class AccessForm(ConfirmationForm):
     )
 
     def fit(self) -> None:
-        if not any(item.gives_access for item in lost_changes.items(self.subject)):
+        if not any(change.gives_access for change in lost_changes.of_restore(self.subject)):
             del self.fields["leave"]
 
 
 @dataclass(frozen=True)
-class Listed:
-    """A file's records, by the number of the row that each came from."""
+class ParsedList:
+    """This holds a file's records, by the number of the row that each came from."""
 
     rows: dict[int, Any]
     digest: str
     unread_sheets: Sequence[str] = ()
 
-    def refusal(self, record: object, why: object) -> Invalid:
+    def refusal(self, record: object, error: object) -> Invalid:
+        """Return an error for the file that names the row of this record."""
         number = next(number for number, each in self.rows.items() if each is record)
-        return Invalid(str(Problem(str(why), number)), "file")
+        return Invalid(str(Problem(str(error), number)), "file")
 
 
-class ListForm(ActionForm):
-    """A file from the other end. Its `file` is cleaned to a `Listed`."""
+class ListUploadForm(ActionForm):
+    """This form takes a file from the bank or a partner, and cleans it to a `ParsedList`."""
 
     columns: ClassVar[Sequence[Column]]
 
@@ -85,10 +86,10 @@ class ListForm(ActionForm):
     )
 
     def reader(self) -> Callable[[dict[str, Any]], Any]:
-        """From a row's values to its record, or None to pass over it. It raises ValueError."""
+        """Return a function that makes a row's record, or None to skip it, or raises ValueError."""
         raise NotImplementedError
 
-    def clean_file(self) -> Listed:
+    def clean_file(self) -> ParsedList:
         upload: UploadedFile = self.cleaned_data["file"]
         with NamedTemporaryFile() as copy:
             copy.writelines(upload.chunks())
@@ -98,7 +99,7 @@ class ListForm(ActionForm):
             except BadFile as bad:
                 raise forms.ValidationError(list(map(str, bad.problems))) from bad
 
-    def _read(self, path: Path, digest: str) -> Listed:
+    def _read(self, path: Path, digest: str) -> ParsedList:
         agency = self.access.policy.agency
         conventions = Conventions(agency.currency, agency.legacy_encoding)
         table = read_table(path, self.columns, conventions, LIMITS)
@@ -112,11 +113,11 @@ class ListForm(ActionForm):
                     records[row.number] = record
             except ValueError as error:
                 problems += _other_faults(row, error)
-            if len(problems) >= MOST_PROBLEMS:
+            if len(problems) >= MAX_PROBLEMS:
                 break
         if problems:
             raise BadFile(problems)
-        return Listed(records, digest, table.unread_sheets)
+        return ParsedList(records, digest, table.unread_sheets)
 
 
 def _other_faults(row: TableRow, error: ValueError) -> list[Problem]:
@@ -130,7 +131,7 @@ def _other_faults(row: TableRow, error: ValueError) -> list[Problem]:
     return [Problem(" ".join(faults.values()), row.number)] if faults else []
 
 
-class PaidListForm(ListForm):
+class PaidListForm(ListUploadForm):
     columns = disbursement_lists.COLUMNS
 
     total = MoneyField(
@@ -145,13 +146,15 @@ class PaidListForm(ListForm):
         stored = ByIdentifier((reference, reference) for reference in unclean)
 
         def read(row: dict[str, Any]) -> Disbursement | None:
-            if (outlay := disbursement_lists.parse_row(row, currency=currency)) is None:
+            if (disbursement := disbursement_lists.parse_row(row, currency=currency)) is None:
                 return None
-            outlay.reference = stored.get(outlay.reference) or clean_identifier(outlay.reference)
-            if (earlier := amounts.get(identity := disbursements.identity(outlay))) is None:
-                amounts[identity] = outlay.amount
-                return outlay
-            if earlier != outlay.amount:
+            disbursement.reference = stored.get(disbursement.reference) or clean_identifier(
+                disbursement.reference
+            )
+            if (earlier := amounts.get(identity := disbursements.identity(disbursement))) is None:
+                amounts[identity] = disbursement.amount
+                return disbursement
+            if earlier != disbursement.amount:
                 raise ValueError(gettext("An earlier row gives another amount for this payment."))
             return None
 
@@ -160,8 +163,8 @@ class PaidListForm(ListForm):
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
         if "file" in answers and "total" in answers:
-            listed, policy = answers["file"].rows.values(), self.access.policy
-            if (total := sum((each.amount for each in listed), Decimal(0))) != answers["total"]:
+            parsed, policy = answers["file"].rows.values(), self.access.policy
+            if (total := sum((each.amount for each in parsed), Decimal(0))) != answers["total"]:
                 shown = formats.money(total, policy)
                 self.add_error("total", gettext("The file's payments add up to %s.") % shown)
         return answers

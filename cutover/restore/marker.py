@@ -1,6 +1,6 @@
-"""The mark of a restore that is loaded, but not yet migrated and given its release record.
+"""A table marks a restore that is loaded, but not yet migrated or given its release.
 
-It is plain SQL, since it commits with data whose tables may be those of any older version.
+This is plain SQL, because it commits with data whose tables may be those of any older version.
 """
 
 from datetime import datetime
@@ -9,9 +9,9 @@ from typing import Any
 from psycopg import Connection, sql
 
 TABLE = "restore_unfinished"
-KEPT = "restore_replaced"
+REPLACED_TABLE = "restore_replaced"
 
-_MARK = sql.SQL(f"""
+_CREATE = sql.SQL(f"""
     CREATE TABLE IF NOT EXISTS {TABLE} (since timestamptz NOT NULL);
     INSERT INTO {TABLE} VALUES ({{since}});
     SET LOCAL workbench.action = 'cutover.restore';
@@ -22,31 +22,32 @@ _MARK = sql.SQL(f"""
     EXCEPTION WHEN undefined_column THEN NULL; END $$;
     DELETE FROM django_session;
 """)
-_KEEP = sql.SQL(
-    f"DROP TABLE IF EXISTS {KEPT}; CREATE TABLE {KEPT} AS SELECT {{read}}::text AS read;"
+_STORE_REPLACED = sql.SQL(
+    f"DROP TABLE IF EXISTS {REPLACED_TABLE};"
+    f" CREATE TABLE {REPLACED_TABLE} AS SELECT {{read}}::text AS read;"
 )
 
 
-def marking(since: datetime, replaced: str = "") -> str:
-    """Statements that also close the gate, so that a restored copy is never open."""
-    return (_MARK.format(since=since) + _KEEP.format(read=replaced)).as_string()
+def create_sql(since: datetime, replaced: str = "") -> str:
+    """Return SQL that creates the marker and closes the gate, so a restored copy is never open."""
+    return (_CREATE.format(since=since) + _STORE_REPLACED.format(read=replaced)).as_string()
 
 
 def exists(database: Connection[Any]) -> bool:
     return database.execute("SELECT to_regclass(%s)", [TABLE]).fetchone() != (None,)
 
 
-def replaced(database: Connection[Any]) -> str:
-    """Returns what was read from the replaced database. Version 0.1.0's mark has no such table."""
-    if database.execute("SELECT to_regclass(%s)", [KEPT]).fetchone() == (None,):
+def replaced_json(database: Connection[Any]) -> str:
+    """Return what was read from the replaced database. Version 0.1.0 did not store it."""
+    if database.execute("SELECT to_regclass(%s)", [REPLACED_TABLE]).fetchone() == (None,):
         return ""
-    ((read,),) = database.execute(f"SELECT read FROM {KEPT}")
+    ((read,),) = database.execute(f"SELECT read FROM {REPLACED_TABLE}")
     return str(read)
 
 
-def lift(database: Connection[Any]) -> datetime:
-    """Remove the mark, and give the moment since which things are forgotten."""
+def remove(database: Connection[Any]) -> datetime:
+    """Remove the marker, and return the time after which the data is missing."""
     since: datetime
     ((since,),) = database.execute(f"SELECT min(since) FROM {TABLE}")
-    database.execute(f"DROP TABLE IF EXISTS {TABLE}, {KEPT}")
+    database.execute(f"DROP TABLE IF EXISTS {TABLE}, {REPLACED_TABLE}")
     return since

@@ -10,7 +10,7 @@ from workbench.database.guards import append_only, guard, kept, revised
 
 
 class ConfirmationKind(models.TextChoices):
-    """What a restore may have forgotten, that only a person can vouch for."""
+    """These are the things that a backup may lack, and that only a person can confirm."""
 
     ACCESS = "access", _("Access confirmed")
     PAYMENTS = "payments", _("Payments reconciled")
@@ -18,7 +18,7 @@ class ConfirmationKind(models.TextChoices):
 
 
 class WithdrawalKind(models.TextChoices):
-    """The ways in which access or contact can have been taken away after a backup."""
+    """These are the ways in which access or contact can have been taken away after a backup."""
 
     ACCOUNT = "account", _("Account disabled")
     ROLE = "role", _("Role revoked")
@@ -43,7 +43,7 @@ class WithdrawalKind(models.TextChoices):
 
 
 class Restore(Subject):
-    """What one restore forgot. It shares its id with its release record."""
+    """A restore records from when the data is missing. It shares its id with its release."""
 
     release = models.OneToOneField(Release, models.PROTECT, primary_key=True, related_name="+")
     since = models.DateTimeField(help_text="Nothing after this is remembered.")
@@ -81,7 +81,7 @@ class Restore(Subject):
 
 
 class Withdrawal(models.Model):
-    """Access that the replaced database had taken away, and that the backup still gives."""
+    """A withdrawal is access that the replaced database had taken away, but the backup gives."""
 
     restore = models.ForeignKey(Restore, models.PROTECT, related_name="withdrawals")
     kind = models.CharField(choices=WithdrawalKind)

@@ -1,6 +1,6 @@
-"""Bringing served holds into line with a partner's own list of them.
+"""After a restore, served holds are reconciled with each partner's own list of them.
 
-A forgotten bind would let its reference be held and bound again, and be settled as not committed.
+A lost bind would let its reference be held and bound again, and be settled as not committed.
 """
 
 import re
@@ -11,7 +11,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from cutover.restore.forms import ListForm
+from cutover.restore.forms import ListUploadForm
 from deliveries.clients.models import Client
 from deliveries.hold_api.models import Hold, HoldState, Tombstone
 from deliveries.protocol.parsing import validate
@@ -22,53 +22,53 @@ from workbench.database import bulk
 from workbench.tables import BadRecord, Column, ColumnKind, parse_money, plain
 
 LIST_SERVED = "restore.list_served"
-AT_ONCE = 2000
+BATCH_SIZE = 2000
 TERMS = ("reference", "payee", "amount", "currency")
 
 
-class Told(NamedTuple):
-    """What a partner says became of one hold."""
+class ReportedHold(NamedTuple):
+    """This is what a partner says became of one hold."""
 
     hold: Hold
     noncommit: str  # An intent that was settled as not committed.
 
 
 class Contradiction(Exception):
-    def __init__(self, told: Told, why: str) -> None:
-        super().__init__(why)
-        self.told = told
+    def __init__(self, reported: ReportedHold, reason: str) -> None:
+        super().__init__(reason)
+        self.reported = reported
 
 
-class ServedForm(ListForm):
+class ServedForm(ListUploadForm):
     columns = [
         *(Column(name, required=True) for name in ("id", *TERMS)),
         *(Column(name, ColumnKind.CODE, required=True) for name in ("client", "state")),
         *(Column(name, max_length=255) for name in ("bind_intent", "noncommit_intent")),
     ]
 
-    def reader(self) -> Callable[[dict[str, Any]], Told]:
+    def reader(self) -> Callable[[dict[str, Any]], ReportedHold]:
         clients = Client.objects.in_bulk(field_name="name")
         seen: dict[UUID, dict[str, Any]] = {}
 
         def read(row: dict[str, Any]) -> Any:
-            told = _told(row, clients)
-            if (first := seen.setdefault(told.hold.public_id, row)) != row:
+            reported = _parse_row(row, clients)
+            if (first := seen.setdefault(reported.hold.public_id, row)) != row:
                 raise ValueError(_("An earlier row says otherwise of the same hold."))
-            return told if first is row else None
+            return reported if first is row else None
 
         return read
 
 
-def reconcile(listed: Sequence[Told], *, proof: Proof) -> int:
-    """How many holds it added or changed. The caller has the gate to itself."""
+def reconcile(listed: Sequence[ReportedHold], *, proof: Proof) -> int:
+    """Return how many holds were added or changed. The caller must hold the gate exclusively."""
     proof.require(LIST_SERVED)
     return sum(
-        _reconcile(listed[start : start + AT_ONCE], proof)
-        for start in range(0, len(listed), AT_ONCE)
+        _reconcile_batch(listed[start : start + BATCH_SIZE], proof)
+        for start in range(0, len(listed), BATCH_SIZE)
     )
 
 
-def _reconcile(listed: Sequence[Told], proof: Proof) -> int:
+def _reconcile_batch(listed: Sequence[ReportedHold], proof: Proof) -> int:
     now = proof.access.now
     known = Hold.objects.in_bulk([each.hold.public_id for each in listed], field_name="public_id")
     claiming = Hold.objects.filter(
@@ -77,40 +77,42 @@ def _reconcile(listed: Sequence[Told], proof: Proof) -> int:
         state__in=[HoldState.LIVE, HoldState.BOUND],
     )
     claims = {_claim(hold): known.get(hold.public_id, hold) for hold in claiming}
-    buried = set(Tombstone.objects.filter(hold__in=known.values()).values_list("hold", "intent"))
+    tombstoned = set(
+        Tombstone.objects.filter(hold__in=known.values()).values_list("hold", "intent")
+    )
     added, ended, tombstones = [], [], []
 
     def end(hold: Hold, state: str, intent: str = "") -> None:
         hold.state, hold.bind_intent, hold.ended_at = state, intent, now
 
-    for told in listed:
-        said, hold = told.hold, known.get(told.hold.public_id)
+    for reported in listed:
+        theirs, hold = reported.hold, known.get(reported.hold.public_id)
         if hold is not None:
-            _require_same(told, hold, buried)
-        rival = claims.get(_claim(said)) if said.state == HoldState.BOUND else None
+            _require_same(reported, hold, tombstoned)
+        rival = claims.get(_claim(theirs)) if theirs.state == HoldState.BOUND else None
         if rival is not None and rival is not hold:
             if rival.state == HoldState.BOUND:
-                raise Contradiction(told, _("Another hold on its reference is bound."))
+                raise Contradiction(reported, _("Another hold on its reference is bound."))
             if rival.state == HoldState.LIVE:
                 end(rival, HoldState.EXPIRED)
                 ended.append(rival)
         if hold is None:
-            hold = said
+            hold = theirs
             hold.created_at = hold.expires_at = now
             # Nobody knows when a live one was to end. Its partner can hold the reference anew.
             end(
                 hold,
-                HoldState.EXPIRED if said.state == HoldState.LIVE else said.state,
-                said.bind_intent,
+                HoldState.EXPIRED if theirs.state == HoldState.LIVE else theirs.state,
+                theirs.bind_intent,
             )
             added.append(hold)
-        elif hold.state == HoldState.LIVE and said.state != HoldState.LIVE:
-            end(hold, said.state, said.bind_intent)
+        elif hold.state == HoldState.LIVE and theirs.state != HoldState.LIVE:
+            end(hold, theirs.state, theirs.bind_intent)
             ended.append(hold)
         if hold.state == HoldState.BOUND:
             claims[_claim(hold)] = hold
-        if told.noncommit and (hold.pk, told.noncommit) not in buried:
-            tombstones.append(Tombstone(hold=hold, intent=told.noncommit, at=now))
+        if reported.noncommit and (hold.pk, reported.noncommit) not in tombstoned:
+            tombstones.append(Tombstone(hold=hold, intent=reported.noncommit, at=now))
     bulk.update(ended, "state", "bind_intent", "ended_at")
     bulk.insert(added)
     Tombstone.objects.bulk_create(tombstones)
@@ -122,27 +124,28 @@ def _reconcile(listed: Sequence[Told], proof: Proof) -> int:
     return len({*ended, *added, *(each.hold for each in tombstones)})
 
 
-def _require_same(told: Told, hold: Hold, buried: set[tuple[int, str]]) -> None:
-    said = told.hold
-    if any(getattr(said, name) != getattr(hold, name) for name in ("organization_id", *TERMS)):
-        raise Contradiction(told, _("The hold with this id has other terms, or is another's."))
+def _require_same(reported: ReportedHold, hold: Hold, tombstoned: set[tuple[int, str]]) -> None:
+    """Raise Contradiction unless the report agrees with the hold that is stored."""
+    theirs = reported.hold
+    if any(getattr(theirs, name) != getattr(hold, name) for name in ("organization_id", *TERMS)):
+        raise Contradiction(reported, _("The hold with this id has other terms, or is another's."))
     if hold.state == HoldState.BOUND:
         # A partner that never heard its bind answered still has the hold as live.
-        agrees = said.state == HoldState.LIVE or said.bind_intent == hold.bind_intent
-        agrees &= told.noncommit != hold.bind_intent
+        agrees = theirs.state == HoldState.LIVE or theirs.bind_intent == hold.bind_intent
+        agrees &= reported.noncommit != hold.bind_intent
     else:
-        can_bind = hold.state == HoldState.LIVE and (hold.pk, said.bind_intent) not in buried
-        agrees = can_bind or said.state != HoldState.BOUND
+        can_bind = hold.state == HoldState.LIVE and (hold.pk, theirs.bind_intent) not in tombstoned
+        agrees = can_bind or theirs.state != HoldState.BOUND
     if not agrees:
-        raise Contradiction(told, _("The hold is recorded here as having ended otherwise."))
+        raise Contradiction(reported, _("The hold is recorded here as having ended otherwise."))
 
 
 def _claim(hold: Hold) -> tuple[int, str]:
     return hold.organization_id, hold.reference
 
 
-def _told(row: dict[str, Any], clients: dict[str, Client]) -> Told:
-    """Return what the row says. Raise BadRecord with a sentence for each of its faults."""
+def _parse_row(row: dict[str, Any], clients: dict[str, Client]) -> ReportedHold:
+    """Return what the row says, or raise BadRecord with a sentence for each of its faults."""
     faults = {}
     if row["client"] not in clients:
         faults["client"] = _("No service client is called %s.") % row["client"]
@@ -175,7 +178,7 @@ def _told(row: dict[str, Any], clients: dict[str, Client]) -> Told:
         bind_intent=intent,
         **terms.model_dump(include=set(TERMS)),
     )
-    return Told(hold, noncommit)
+    return ReportedHold(hold, noncommit)
 
 
 def _terms(row: dict[str, Any]) -> CreateHold:

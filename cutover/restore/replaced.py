@@ -1,4 +1,8 @@
-"""What a restore read from the database that it replaced, and how far that can be believed."""
+"""A restore reads the database that it replaces, to learn what the backup lacks.
+
+This is plain SQL, because that database may be of any version. A column that an earlier version
+lacks is read from its row's JSON. Records go by name, because a restore lets ids be used again.
+"""
 
 import json
 from datetime import datetime, timedelta
@@ -26,23 +30,23 @@ class ReplacedDatabase(BaseModel):
     sent: list[SentNotice]
 
     @classmethod
-    def kept_in(cls, database: Connection[Any]) -> Self | None:
-        """Returns the one that an unfinished restore has stored, if it read one."""
-        text = marker.replaced(database)
+    def from_marker(cls, database: Connection[Any]) -> Self | None:
+        """Return what an unfinished restore has stored, if it read anything."""
+        text = marker.replaced_json(database)
         return cls.model_validate_json(text) if text else None
 
     def as_text(self) -> str:
-        """Returns JSON in ASCII, so that it loads whatever the connection's encoding is."""
+        """Return JSON in ASCII, so that it loads whatever the connection's encoding is."""
         return json.dumps(self.model_dump(mode="json"))
 
-    def is_later(self, since: datetime) -> bool:
-        """Whether it is of the restored installation, and no older than the backup."""
+    def continues_backup(self, since: datetime) -> bool:
+        """Return whether it is of the restored installation, and no older than the backup."""
         first = Entry.objects.earliest("pk")
         later = Entry.objects.filter(at__gt=self.last_entry_at, at__lte=since)
         return bytes(first.mac).hex() == self.origin and not later.exists()
 
-    def forgot_nothing(self) -> bool:
-        """Whether it knows all that happened after the backup. A restore of its own forgot some."""
+    def is_complete(self) -> bool:
+        """Return whether it has all that followed the backup, having had no restore since."""
         restores = Release.objects.filter(kind=ReleaseKind.RESTORE)
         last_restore_at = restores.aggregate(last=Max("started_at"))["last"]
         return self.is_sound and last_restore_at == self.last_restore_at
@@ -77,8 +81,8 @@ _RECIPIENTS = """
 
 _IS_MERGED = "newer ->> 'merged_into_id' IS NOT NULL"
 
-# Each gives names and facts. Whatever the backup also knew to be taken away is dropped later.
-TAKEN = {
+# Each query returns names and facts. Those that the backup also has are dropped later.
+WITHDRAWALS = {
     WithdrawalKind.ACCOUNT: "SELECT username, '{}'::json FROM authority_person WHERE NOT is_active",
     WithdrawalKind.ROLE: f"""
         SELECT revoked.username, json_build_object('role', revoked.role, 'office', office.code)
@@ -130,12 +134,12 @@ TAKEN = {
 }
 
 # It may itself have been restored, and people may not have worked through all of that list.
-STILL_LISTED = """
+EARLIER_WITHDRAWALS = """
     SELECT listed.kind, listed.name, listed.facts FROM restore_withdrawal AS listed
     JOIN cutover_release AS release ON release.id = listed.restore_id
     WHERE release.ended_at IS NULL OR release.ended_at > %s"""
 
-SENT = """
+SENT_NOTICES = """
     SELECT notice.attempt, cases.reference, notice.kind, notice.about, notice.business_day,
         CASE WHEN notice.state IN ('delivered', 'audited') THEN notice.moved_at END, notice.reply
     FROM deliveries_delivery AS notice JOIN authority_case AS cases ON cases.id = notice.case_id
@@ -151,19 +155,21 @@ HISTORY = """
 
 
 def read(database: Connection[Any], since: datetime, *, is_sound: bool) -> ReplacedDatabase | None:
-    """Returns None if it cannot be read. `is_sound` says that its user believes it to be whole."""
-    asked = {"since": since - MARGIN}
+    """Read the database, or return None. `is_sound` means that it is believed to be whole."""
+    parameters = {"since": since - MARGIN}
     try:
         if marker.exists(database):  # It is only another backup, but it kept what was read.
-            kept = ReplacedDatabase.kept_in(database)
-            return kept if kept and kept.since <= since else None
+            stored = ReplacedDatabase.from_marker(database)
+            return stored if stored and stored.since <= since else None
         ((origin, last_entry_at, last_restore_at),) = database.execute(HISTORY)
         taken = [
-            (kind, *row) for kind, query in TAKEN.items() for row in database.execute(query, asked)
+            (kind, *row)
+            for kind, query in WITHDRAWALS.items()
+            for row in database.execute(query, parameters)
         ]
         if database.execute("SELECT to_regclass('restore_withdrawal')").fetchone() != (None,):
-            taken += database.execute(STILL_LISTED, [since])
-        sent = database.execute(SENT, asked).fetchall()
+            taken += database.execute(EARLIER_WITHDRAWALS, [since])
+        sent = database.execute(SENT_NOTICES, parameters).fetchall()
     except psycopg.Error:
         return None
     if origin is None:

@@ -1,5 +1,3 @@
-"""The writes of a restore's own record."""
-
 import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -8,7 +6,7 @@ from typing import Any
 from django.contrib.sessions.models import Session
 from django.db import connection
 from django.db.models import F
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from cutover.releases.store import begin_restore
 from cutover.restore import lost_changes
@@ -22,50 +20,50 @@ from cutover.restore.models import (
 from deliveries.ledger.models import RESTORE_ACTION
 from workbench.authority.models import Capability, Gate, Person
 from workbench.authority.proofs import Proof
-from workbench.ui import formats
 
-CONFIRMED_BY = {matter: f"restore.confirm_{matter}" for matter in ConfirmationKind}
+CONFIRM_ACTIONS = {matter: f"restore.confirm_{matter}" for matter in ConfirmationKind}
 
 
 def begin(since: datetime, *, proof: Proof) -> Restore:
-    """Unsaved, until the caller has counted what became unknown."""
+    """Pause, and return an unsaved restore. The caller counts the unknown messages and saves it."""
     proof.require(RESTORE_ACTION)
-    if earlier := Restore.under_way():  # What that one forgot was never reconciled either.
+    if earlier := Restore.under_way():  # That one was never reconciled either.
         since = min(since, earlier.since)
-    # Partners are told that the epoch only rises, and they have seen the forgotten ones.
+    # Partners rely on the epoch only rising, and they have seen epochs that the backup lacks.
     minutes = max(0, (proof.access.now - since) // timedelta(minutes=1))
     Gate.objects.update(epoch=F("epoch") + 100 + minutes)
-    reason = _("Restored to %s. What happened since then is being reconciled.")
-    shown = formats.instant(since, proof.access.policy)
-    return Restore(release=begin_restore(proof=proof, reason=reason % shown), since=since)
+    reason = gettext_noop("Restored to an earlier time. What happened since is being reconciled.")
+    return Restore(release=begin_restore(proof=proof, reason=reason), since=since)
 
 
-def keep_withdrawals(restore: Restore, taken: Iterable[Sequence[Any]], *, proof: Proof) -> None:
-    """Stores those that the backup lacks, given the kind, name and facts of each."""
+def save_withdrawals(restore: Restore, rows: Iterable[Sequence[Any]], *, proof: Proof) -> None:
+    """Store the withdrawals that the backup lacks, given the kind, name and facts of each."""
     proof.require(RESTORE_ACTION)
-    once = {json.dumps(each, sort_keys=True): each for each in taken}
+    unique = {json.dumps(each, sort_keys=True): each for each in rows}
     listed = [
         Withdrawal(restore=restore, kind=kind, name=name, facts=facts)
-        for kind, name, facts in once.values()
+        for kind, name, facts in unique.values()
     ]
-    kept = Withdrawal.objects.bulk_create(lost_changes.worth_keeping(listed), batch_size=2000)
+    saved = Withdrawal.objects.bulk_create(
+        lost_changes.missing_from_backup(listed), batch_size=2000
+    )
     # No ordinary action ends a password, and it may have been changed because it had leaked.
-    changed = [each.name for each in kept if each.kind == WithdrawalKind.PASSWORD]
+    changed = [each.name for each in saved if each.kind == WithdrawalKind.PASSWORD]
     for person in Person.objects.filter(username__in=changed):
         person.set_unusable_password()
         person.save(update_fields=["password"])
         proof.record(person, event="restore.end_password")
 
 
-def keep(restore: Restore, *, proof: Proof) -> None:
+def save(restore: Restore, *, proof: Proof) -> None:
     proof.require(RESTORE_ACTION)
     restore.save(force_insert=True)
     facts = {"restored_to": restore.since, "made_unknown": restore.unknown}
     proof.record(restore, event="restore.forget", after=facts)
 
 
-def end_what_was_open(*, proof: Proof) -> None:
-    """Any of these may have been used or ended since."""
+def end_sessions_and_jobs(*, proof: Proof) -> None:
+    """End sessions, forms, invitations and jobs, which may all have been used since the backup."""
     proof.require(RESTORE_ACTION)
     Gate.objects.update(allowed_people=[])
     Session.objects.all().delete()
@@ -85,7 +83,7 @@ def end_what_was_open(*, proof: Proof) -> None:
 def confirm(
     restore: Restore, matter: ConfirmationKind, *, evidence: str, leaves_some: bool, proof: Proof
 ) -> None:
-    proof.require(CONFIRMED_BY[matter], on=restore)
+    proof.require(CONFIRM_ACTIONS[matter], on=restore)
     access = proof.access
     Confirmation.objects.create(
         restore=restore, matter=matter, evidence=evidence, by=access.person, at=access.now
@@ -95,11 +93,11 @@ def confirm(
     proof.record(restore, after={"access_left": True} if leaves_some else None)
 
 
-def note_list(
-    restore: Restore, *, digest: str, rows: int, news: int, unseen: list[str], proof: Proof
+def record_list(
+    restore: Restore, *, digest: str, rows: int, new: int, unseen: list[str], proof: Proof
 ) -> None:
-    """A confirmation that was opened before this list came has not seen it."""
+    """Journal an uploaded list, and make any open confirmation form stale."""
     proof.require(proof.action.code, on=proof.subject)
     restore.save(update_fields=["revision"])
-    facts = {"file_digest": digest, "listed": rows, "news": news, "stored": {"unseen": unseen}}
+    facts = {"file_digest": digest, "listed": rows, "news": new, "stored": {"unseen": unseen}}
     proof.record(restore, after=facts)

@@ -11,7 +11,7 @@ from cutover.restore import payments, store
 from cutover.restore.actions import Confirm, ListPaid, PaidMany
 from cutover.restore.models import ConfirmationKind, Restore
 from cutover.restore.partner_holds import LIST_SERVED
-from cutover.restore.queries import needs_confirmation, taken_away
+from cutover.restore.queries import lost_changes_for, needs_confirmation
 from deliveries.ledger import restoring
 from reviews.payments import columns
 from reviews.payments.queries import ON_ITS_WAY, with_status
@@ -22,9 +22,9 @@ from workbench.ui.lists import Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
-LISTS = {ConfirmationKind.PAYMENTS: ListPaid.code, ConfirmationKind.SERVED: LIST_SERVED}
+UPLOAD_ACTIONS = {ConfirmationKind.PAYMENTS: ListPaid.code, ConfirmationKind.SERVED: LIST_SERVED}
 RECONCILERS = (Role.FINANCE, Role.AUDITOR)
-MOST_UNMATCHED = 50
+MAX_UNMATCHED = 50
 
 PAYMENTS = Listing(
     name="payments-since-backup",
@@ -48,15 +48,17 @@ def restore(request: Request, pk: int) -> HttpResponse:
         "restore": found,
         "is_under_way": found.release.state == ReleaseState.UNDER_WAY,
         "lists_payments": access.holds(*RECONCILERS),
-        "doubt": restoring.general_possible_repeats(access.today).order_by("kind", "-pk").first()
+        "possible_repeat": restoring.general_possible_repeats(access.today)
+        .order_by("kind", "-pk")
+        .first()
         if found.is_latest()
         else None,
-        "taken": taken_away(found, access),
+        "lost": lost_changes_for(found, access),
         "catch_up": [offer(access, restoring.CAUGHT_UP, found)],
-        **{str(matter): _matter(matter, found, access) for matter in ConfirmationKind},
+        **{f"{kind}_panel": _confirmation_panel(kind, found, access) for kind in ConfirmationKind},
     }
     if access.covers(None, *RECONCILERS):
-        unmatched = payments.unmatched(found, access).order_by("pk")[:MOST_UNMATCHED]
+        unmatched = payments.unmatched(found, access).order_by("pk")[:MAX_UNMATCHED]
         context |= {"figures": payments.figures(found, access), "unmatched": unmatched}
     return render(request, "restore/restore.html", context)
 
@@ -76,18 +78,18 @@ def payment_list(request: Request, pk: int) -> HttpResponseBase:
         filters=[office_filter(access, "agreement__case__office")],
         context={"restore": found},
     )
-    return list_page(request, listing, with_status(payments.could_have_gone(access)))
+    return list_page(request, listing, with_status(payments.of_past_months(access)))
 
 
-def _matter(matter: ConfirmationKind, found: Restore, access: AccessContext) -> dict[str, Any]:
-    codes = [*([LISTS[matter]] if matter in LISTS else []), store.CONFIRMED_BY[matter]]
-    offers = [offer(access, code, found) for code in codes]
+def _confirmation_panel(
+    kind: ConfirmationKind, restore: Restore, access: AccessContext
+) -> dict[str, Any]:
+    confirm = offer(access, store.CONFIRM_ACTIONS[kind], restore)
+    uploads = [offer(access, UPLOAD_ACTIONS[kind], restore)] if kind in UPLOAD_ACTIONS else []
     return {
-        "arises": needs_confirmation(matter),
-        "confirmation": found.confirmations.filter(matter=matter).select_related("by").first(),
-        "offers": offers,
+        "is_needed": needs_confirmation(kind),
+        "confirmation": restore.confirmations.filter(matter=kind).select_related("by").first(),
+        "offers": [*uploads, confirm],
         # Evidence may name a case or a person.
-        "shows_evidence": access.covers(
-            None, Role.AUDITOR, *cast(Confirm, offers[-1].action).roles
-        ),
+        "shows_evidence": access.covers(None, Role.AUDITOR, *cast(Confirm, confirm.action).roles),
     }

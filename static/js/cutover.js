@@ -4,7 +4,7 @@
   // Heartbeats and other offices' messages send this page no hint, so it also asks.
   const CALM_MS = 5000;
   const HURRIED_MS = 700;
-  const room = document.getElementById("room");
+  const dashboard = document.getElementById("dashboard");
   const lost = document.getElementById("lost");
   let heardAt = performance.now();
   let askedAt = heardAt;
@@ -13,7 +13,7 @@
 
   // Only elapsed time is measured here, so a wrong clock on this machine changes nothing.
   function tick() {
-    const timer = room.querySelector("[data-seconds]");
+    const timer = dashboard.querySelector("[data-seconds]");
     if (!timer) return false;
     const drawn = Number(timer.dataset.seconds);
     const left = drawn - (performance.now() - heardAt) / 1000;
@@ -44,22 +44,22 @@
 
   function show(isLost) {
     lost.hidden = !isLost;
-    room.classList.toggle("stale", isLost);
+    dashboard.classList.toggle("stale", isLost);
   }
 
-  room.addEventListener("htmx:beforeSwap", (event) => {
+  dashboard.addEventListener("htmx:beforeSwap", (event) => {
     const page = new DOMParser().parseFromString(event.detail.serverResponse, "text/html");
-    const fresh = event.detail.isError ? null : page.getElementById("room");
+    const fresh = event.detail.isError ? null : page.getElementById("dashboard");
     event.detail.shouldSwap = false;
     event.stopPropagation();
     show(!fresh);
     if (!fresh) return;
-    morphChildren(room, fresh);
+    morphChildren(dashboard, fresh);
     heardAt = performance.now();
     tick();
   });
-  room.addEventListener("htmx:beforeRequest", () => (askedAt = performance.now()));
-  for (const failure of ["htmx:sendError", "htmx:timeout"]) room.addEventListener(failure, () => show(true));
+  dashboard.addEventListener("htmx:beforeRequest", () => (askedAt = performance.now()));
+  for (const failure of ["htmx:sendError", "htmx:timeout"]) dashboard.addEventListener(failure, () => show(true));
 
   document.addEventListener("click", ({ target }) => {
     if (target.id !== "fill") return;
@@ -68,8 +68,8 @@
   });
 
   setInterval(() => {
-    const isHurried = tick() || room.querySelector("[data-hurry]") || !("connected" in document.body.dataset);
+    const isHurried = tick() || dashboard.querySelector("[data-hurry]") || !("connected" in document.body.dataset);
     const isDue = performance.now() - askedAt > (isHurried ? HURRIED_MS : CALM_MS);
-    if (isDue && !document.hidden && !room.matches(".htmx-request")) htmx.trigger(room, "live");
+    if (isDue && !document.hidden && !dashboard.matches(".htmx-request")) htmx.trigger(dashboard, "live");
   }, TICK_MS);
 })();

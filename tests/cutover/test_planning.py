@@ -154,7 +154,7 @@ def test_a_rehearsal_records_the_conditions_and_pauses_nothing():
     release = cutover.approved()
     page = Desk("release").do("cutover.rehearse", release)
     assert "A run is waiting for a worker" in page
-    found = {code: is_met for code, is_met, _detail in release.readings.get().findings}
+    found = {code: is_met for code, is_met, *_detail in release.readings.get().findings}
     assert {code for code in found if found[code] is False} == {"checks", "journal"}
     assert {code for code in found if found[code] is None} == {
         "admitted",

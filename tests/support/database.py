@@ -12,7 +12,8 @@ from psycopg.conninfo import conninfo_to_dict
 from tests.support.processes import ROOT
 from tests.support.races import wait_until
 from workbench.installation import installing
-from workbench.runtime.cluster import private_database, program
+from workbench.runtime.cluster import private_database
+from workbench.runtime.postgres_programs import program
 
 PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
 

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from cutover.releases.models import Release, ReleaseState
 from cutover.restore.models import ConfirmationKind, Restore
-from cutover.restore.queries import taken_away
-from cutover.restore.store import CONFIRMED_BY
+from cutover.restore.queries import lost_changes_for
+from cutover.restore.store import CONFIRM_ACTIONS
 from deliveries.ledger.repeats import REPEAT_WINDOW
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import Role
@@ -29,7 +29,10 @@ def _withdrawals(access: AccessContext) -> Iterator[Need]:
         release__state=ReleaseState.RESUMED, release__ended_at__gte=access.now - REPEAT_WINDOW
     )
     for restore in Restore.objects.filter(recent):
-        if any(each.action_url and each.item.is_back for each in taken_away(restore, access).lines):
+        if any(
+            each.action_url and each.change.needs_repeating
+            for each in lost_changes_for(restore, access).rows
+        ):
             again = _("Some changes to access or to recipients were lost, and must be made again.")
             yield Need(str(restore), restore.get_absolute_url(), again)
 
@@ -44,7 +47,7 @@ def _confirmations(access: AccessContext) -> Iterator[Need]:
             "It cannot resume until finance has reconciled the served commands."
         ),
     }
-    for matter, code in CONFIRMED_BY.items():
+    for matter, code in CONFIRM_ACTIONS.items():
         if not offer(access, code, restore).refusal:
             yield Need(str(restore), restore.get_absolute_url(), why[matter])
 

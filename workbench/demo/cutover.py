@@ -6,7 +6,7 @@ from cutover.inventory import builds
 from cutover.models import Release
 from cutover.releases.journal_check import job
 from cutover.releases.journal_check.queries import last_entry
-from cutover.releases.models import LONGEST_WAIT
+from cutover.releases.models import MAX_CHECKPOINT_DELAY
 from cutover.releases.runbook import queries
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
@@ -66,7 +66,7 @@ def _approved(terms: dict[str, Any], owners: list[Person]) -> Release:
         owners[0],
         "cutover.plan",
         cutover_at=now.isoformat(),
-        checkpoint_at=(now + LONGEST_WAIT).isoformat(),
+        checkpoint_at=(now + MAX_CHECKPOINT_DELAY).isoformat(),
         owners=[owner.pk for owner in owners],
         builds=builds.current(),
         **terms,

@@ -1,0 +1,1 @@
+"""These modules set up and upgrade an installation, and check that it is ready for use."""

@@ -1,5 +1,3 @@
-"""Setting a database up as an installation, and checking that it is one before it is used."""
-
 from django.core.management import call_command
 
 from deliveries.channels.store import add_channels
@@ -19,7 +17,7 @@ def migrate() -> None:
 
 
 def install(policy_text: str, *, is_demo: bool = False) -> None:
-    """No proof can come before the gate and the policy, so those two are written without one."""
+    """Create the installation. A proof needs the gate and policy, so those are written without."""
     policy.parse(policy_text)
     with authority(Install.code, actor=HOST) as current:
         Installation.objects.create(is_demo=is_demo, key_fingerprint=key_fingerprint())
@@ -31,7 +29,7 @@ def install(policy_text: str, *, is_demo: bool = False) -> None:
 
 
 def upgrade() -> list[policy.Keys]:
-    """Bring the database and the policy up to this build. Gives what the policy gained."""
+    """Bring the database and the policy up to this build, and return the policy's new keys."""
     migrate()
     with authority(Install.code, actor=HOST) as current:
         proof = current.prove()

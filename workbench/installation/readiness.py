@@ -3,10 +3,10 @@ from contextlib import suppress
 from django.apps import apps
 from django.conf import settings
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils.translation import gettext_lazy as _
 
+from cutover.checks import schema
 from workbench.authority import policy
 from workbench.authority.models import Gate, Installation
 from workbench.authority.refusals import Conflict
@@ -23,7 +23,7 @@ def existing() -> Installation | None:
 
 
 def has_foreign_tables() -> bool:
-    """Whether something else uses the database. An `init` that was cut short does not count."""
+    """Return whether another program uses the database. An interrupted `init` does not count."""
     ours = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
     ours |= {
         MigrationRecorder.Migration._meta.db_table,
@@ -32,8 +32,14 @@ def has_foreign_tables() -> bool:
     return not ours.issuperset(connection.introspection.table_names())
 
 
-def require_own_key(installation: Installation) -> None:
-    if installation.key_fingerprint != key_fingerprint():
+def require_own_key() -> None:
+    """Refuse unless this is an installation, of any version, that has our journal key."""
+    if Installation._meta.db_table not in connection.introspection.table_names():
+        raise Conflict(NOT_SET_UP)
+    # An older version's table may lack the other columns.
+    if not (fingerprint := Installation.objects.values_list("key_fingerprint", flat=True).first()):
+        raise Conflict(NOT_SET_UP)
+    if fingerprint != key_fingerprint():
         raise Conflict(
             _(
                 "The journal key is not this database's. Set WORKBENCH_JOURNAL_KEY to the key in "
@@ -43,7 +49,7 @@ def require_own_key(installation: Installation) -> None:
 
 
 def refuse_demo() -> None:
-    """A demo has a shared password and live channels, so it must never become the real thing."""
+    """Refuse the demo's database, which has a shared password and live channels."""
     if Installation.objects.filter(is_demo=True).exists():
         raise Conflict(
             _(
@@ -54,14 +60,11 @@ def refuse_demo() -> None:
 
 
 def require_ready() -> None:
-    if not (installation := existing()):
-        raise Conflict(NOT_SET_UP)
-    require_own_key(installation)
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    """Refuse unless the database and its policy are up to date, and have our journal key."""
+    require_own_key()
+    if schema.unapplied_migrations():
         raise Conflict(_("The database is from an older version. Run `workbench init` to migrate."))
-    with suppress(
-        policy.InvalidPolicy
-    ):  # A damaged policy is for `preflight` and `verify` to name.
+    # `preflight` and `verify` must still run, to report a damaged policy.
+    with suppress(policy.InvalidPolicy):
         if upgrades.missing_settings(Gate.objects.get().policy):
             raise Conflict(_("The policy lacks this version's new settings. Run `workbench init`."))

@@ -1,0 +1,1 @@
+"""The runtime is the command line, its processes, the private database and backups."""

@@ -1,4 +1,4 @@
-"""The `workbench` command, which is also `manage.py`. It loads nothing slow until it must."""
+"""This is the `workbench` command, and `manage.py`. It loads nothing slow until it must."""
 
 import os
 import signal
@@ -65,6 +65,6 @@ def main() -> None:
 
 
 def _keep_children_on_this_code() -> None:
-    """They start as `python -m workbench`, which would import from the working directory first."""
+    """Stop `python -m workbench` in a child from importing from the working directory first."""
     if Path(sys.path[0]) != Path(__file__).parents[2]:
         os.environ["PYTHONSAFEPATH"] = "1"

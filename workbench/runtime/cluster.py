@@ -1,6 +1,6 @@
-"""The private PostgreSQL cluster: the first process in starts it, and the last one out stops it.
+"""The first process to need the private PostgreSQL cluster starts it, and the last stops it.
 
-Holders are counted by a shared file lock, which the kernel releases however a holder ends.
+Its users are counted by a shared file lock, which the kernel releases however a process ends.
 """
 
 import fcntl
@@ -11,9 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from workbench.runtime import postgres_server as server
-from workbench.runtime.postgres_programs import ClusterError, program
-
-__all__ = ["ClusterError", "private_database", "program", "revive"]
+from workbench.runtime.postgres_programs import ClusterError
 
 
 @contextmanager
@@ -22,11 +20,11 @@ def private_database(data_dir: Path) -> Iterator[str]:
     data_dir = data_dir.absolute()
     cluster = data_dir / "postgres"
     with ExitStack() as on_exit:
-        with _explaining_failure(data_dir):
+        with _reporting_os_errors(data_dir):
             _make_private(data_dir)
             holders = on_exit.enter_context(cluster.with_suffix(".holders").open("ab"))
-            on_exit.callback(_leave, cluster, holders)
-            with _taking_turns(cluster):
+            on_exit.callback(_release, cluster, holders)
+            with _locked(cluster):
                 fcntl.flock(holders, fcntl.LOCK_SH)
                 if not cluster.exists():
                     server.create(cluster)
@@ -34,19 +32,19 @@ def private_database(data_dir: Path) -> Iterator[str]:
         yield f"postgresql://{server.ROLE}@:{server.PORT}/{server.DATABASE}?host={sockets}"
 
 
-def revive(data_dir: Path) -> bool:
-    """For a holder: start the server again if it has died, and say whether it had."""
+def restart_if_stopped(data_dir: Path) -> bool:
+    """Start the server again if it has died, and return whether it had. Only a user may call it."""
     cluster = data_dir.absolute() / "postgres"
-    with _explaining_failure(data_dir), _taking_turns(cluster):
+    with _reporting_os_errors(data_dir), _locked(cluster):
         if server.is_alive(cluster):
             return False
         server.ensure_running(cluster)
         return True
 
 
-def _leave(cluster: Path, holders: IO[bytes]) -> None:
-    # The holders' lock must be gone before the next turn, or two leavers would each see the other.
-    with _explaining_failure(cluster.parent), _taking_turns(cluster), holders:
+def _release(cluster: Path, holders: IO[bytes]) -> None:
+    # The shared lock must be released first, or two processes that leave would each see the other.
+    with _reporting_os_errors(cluster.parent), _locked(cluster), holders:
         try:
             fcntl.flock(holders, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -66,14 +64,14 @@ def _make_private(data_dir: Path) -> None:
 
 
 @contextmanager
-def _taking_turns(cluster: Path) -> Iterator[None]:
-    with cluster.with_suffix(".lock").open("ab") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
+def _locked(cluster: Path) -> Iterator[None]:
+    with cluster.with_suffix(".lock").open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 
 @contextmanager
-def _explaining_failure(data_dir: Path) -> Iterator[None]:
+def _reporting_os_errors(data_dir: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -10,7 +10,7 @@ from workbench.tables import BadFile
 
 
 class Command(BaseCommand):
-    """Fails with a sentence, and does not run on a database that is not ready for it."""
+    """This base class fails with one sentence, and refuses a database that is not ready."""
 
     requires_system_checks = []
     suppressed_base_arguments = {
@@ -40,7 +40,7 @@ class Command(BaseCommand):
             raise CommandError(error) from error
 
     def run_from_argv(self, argv: list[str]) -> None:
-        """As Django's own, without the exception's name in front of the sentence."""
+        """Run as Django does, but print an error without the exception's name."""
         try:
             super().run_from_argv([*argv[:2], "--traceback", *argv[2:]])
         except CommandError as error:

@@ -1,4 +1,4 @@
-"""Giving a command its environment, its database and its keys, and then running it."""
+"""This gives a command its environment, its database and its keys, and then runs it."""
 
 import gc
 import os
@@ -15,15 +15,16 @@ from django.db import connection
 
 from cutover.restore import marker
 from workbench.config import environment
-from workbench.runtime.cluster import ClusterError, private_database, program
+from workbench.runtime.cluster import private_database
+from workbench.runtime.postgres_programs import ClusterError, program
 
 NEED_NO_DATABASE = {"help", "check", "makemessages", "compilemessages", "fingerprint"}
 MAY_CREATE = {"init", "demo", "makemigrations"}
-ONLY_LOOK = {"preflight"}
+READ_ONLY = {"preflight"}
 SERVERS = {"demo", "serve", "web"}
 DURING_A_RESTORE = {"backup", "dbshell", "finish_restore"}
-# Django's own, which its users reach for first.
-INSTEAD_OF = {
+# People who know Django try these commands first.
+REPLACEMENTS = {
     "createsuperuser": "import staff FILE",
     "changepassword": "invite USERNAME",
     "runserver": "serve",
@@ -32,9 +33,9 @@ INSTEAD_OF = {
 
 def launch(arguments: list[str]) -> None:
     command = arguments[0]
-    if instead := INSTEAD_OF.get(command):
+    if instead := REPLACEMENTS.get(command):
         sys.exit(f"The workbench does not use {command}. Run `workbench {instead}`.")
-    os.environ["DJANGO_SETTINGS_MODULE"] = "workbench.config.settings"  # Never another project's.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "workbench.config.settings"  # Override any other.
     if command == "demo":
         _isolate_demo()
     try:
@@ -48,7 +49,7 @@ def launch(arguments: list[str]) -> None:
         if command not in SERVERS and (served := environment.served_url()):
             os.environ["WORKBENCH_URL"] = os.environ.get("WORKBENCH_URL") or served
         with _database(command):
-            if command not in ONLY_LOOK:
+            if command not in READ_ONLY:
                 environment.make_missing_keys()
             if command == "dbshell":
                 _put_on_path("psql")
@@ -65,17 +66,17 @@ def _run(arguments: list[str]) -> None:
 
 
 def _run_without_keys(arguments: list[str]) -> None:
-    """A restore finds its own keys and database, and makes neither for a file that it refuses."""
+    """Run a restore, which finds its own keys and database and makes neither for a bad file."""
     given = set(os.environ)
     environment.lend_missing_keys()
     _load_django(arguments[0])
-    for lent in set(environment.KEYS.values()) - given:
-        os.environ.pop(lent, None)
+    for temporary in set(environment.KEYS.values()) - given:
+        os.environ.pop(temporary, None)
     execute_from_command_line(["workbench", *arguments])
 
 
 def _load_django(command: str) -> None:
-    # What loads now lives for ever, so looking through it for garbage is wasted time.
+    # What loads now lives forever, so looking through it for garbage is wasted time.
     gc.disable()
     django.setup()
     gc.freeze()
@@ -86,7 +87,7 @@ def _load_django(command: str) -> None:
 
 
 def _isolate_demo() -> None:
-    """The demo's channels are live, so it must not inherit a real provider's address."""
+    """Drop the real settings, because the demo's live channels must reach no real provider."""
     os.environ["WORKBENCH_DATA"] = str(environment.data_dir("workbench-demo"))
     kept = {"WORKBENCH_DATA", *environment.KEYS.values()}
     for name in set(os.environ) - kept:
@@ -98,7 +99,7 @@ def _put_on_path(name: str) -> None:
     os.environ["PATH"] = os.pathsep.join([str(program(name).parent), *os.get_exec_path()])
 
 
-def _look_at_database(command: str) -> None:
+def _check_database(command: str) -> None:
     # The pool would only say that it timed out. This says why, at once.
     with psycopg.connect(environment.database_url(), connect_timeout=10) as database:
         if command not in DURING_A_RESTORE and marker.exists(database):
@@ -109,7 +110,7 @@ def _look_at_database(command: str) -> None:
 def _database(command: str) -> Iterator[None]:
     """Hold the private cluster while the command runs, unless DATABASE_URL names another."""
     if os.environ.get("DATABASE_URL"):
-        _look_at_database(command)
+        _check_database(command)
         yield
         return
     data_dir = environment.data_dir()
@@ -119,7 +120,7 @@ def _database(command: str) -> Iterator[None]:
         raise ClusterError(f"There is no installation in {data_dir}. Run `workbench init` first.")
     with private_database(data_dir) as url:
         os.environ[environment.PRIVATE_DATABASE] = url
-        _look_at_database(command)
+        _check_database(command)
         try:
             yield
         finally:

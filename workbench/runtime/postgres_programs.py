@@ -1,4 +1,4 @@
-"""Finding the machine's PostgreSQL programs."""
+"""These functions find the machine's PostgreSQL programs."""
 
 import os
 import re
@@ -32,8 +32,11 @@ def program(name: str, *, major: int | None = None) -> Path:
     raise _not_found(name, str(major or f"{OLDEST_VERSION} or newer"))
 
 
-def nearest(name: str, *, at_least: int) -> tuple[int, Path]:
-    """The oldest that is new enough, and its version. A newer one writes SQL for newer servers."""
+def oldest_program(name: str, *, at_least: int) -> tuple[int, Path]:
+    """Return the version and path of the oldest program that is new enough.
+
+    A newer one may write SQL that an older server does not understand.
+    """
     newer = []
     for version, path in _installed(name):
         if version == at_least:

@@ -1,7 +1,7 @@
-"""Creating, starting and stopping one PostgreSQL cluster. Callers must take turns.
+"""These functions create, start and stop one PostgreSQL cluster. Only one caller may run at once.
 
-Every server process inherits a lock on the cluster's directory. That lock says whether a server
-is alive; the pid file cannot, because it outlives a crash and process ids are reused.
+Every server process inherits a lock on the cluster's directory. That lock says whether a server is
+alive; the pid file cannot, because it outlives a crash and process ids are reused.
 """
 
 import fcntl
@@ -31,7 +31,7 @@ SOCKET_NAME = f".s.PGSQL.{PORT}"
 SOCKET_PARENT = Path("/tmp")
 SOCKET_PREFIX = "workbench-db-"
 CTYPE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
-PATIENCE_SECONDS = 30
+TIMEOUT_SECONDS = 30
 POLL_SECONDS = 0.01
 
 SETTINGS = """
@@ -60,7 +60,7 @@ def create(cluster: Path) -> None:
         shutil.rmtree(abandoned, ignore_errors=True)
     draft = Path(tempfile.mkdtemp(prefix=prefix, dir=cluster.parent))
     try:
-        _hand_over(draft)
+        _chown_from_root(draft)
         with tempfile.TemporaryFile(dir=cluster.parent) as log:
             if not _initialize(draft, log):
                 raise ClusterError(f"The database could not be created: {_reason(log, 0)}.")
@@ -109,8 +109,8 @@ def _initialize(draft: Path, log: IO[bytes]) -> bool:
 
 def _launch(cluster: Path, log: IO[bytes]) -> None:
     server = _server_program(cluster)
-    _hand_over(cluster)
-    # Any other pid file may belong to a server started by hand: PostgreSQL judges those.
+    _chown_from_root(cluster)
+    # Any other pid file may belong to a server started by hand: PostgreSQL checks those.
     left_over = _read_pid_file(cluster)
     if not left_over or left_over.socket_directory.name.startswith(SOCKET_PREFIX):
         (cluster / "postmaster.pid").unlink(missing_ok=True)
@@ -155,12 +155,12 @@ def _run(command: Sequence[str | Path], cluster: Path, log: IO[bytes], stdin: st
     return finished.returncode == 0
 
 
-def _hand_over(cluster: Path) -> None:
-    """PostgreSQL refuses to run as root, so give root's cluster to an unprivileged account."""
+def _chown_from_root(cluster: Path) -> None:
+    """Give root's cluster to an unprivileged account, because PostgreSQL refuses to run as root."""
     if os.geteuid() != 0 or cluster.stat().st_uid != 0:
         return
     account = _unprivileged_account()
-    # The top goes last, so that an interrupted hand-over is taken up again.
+    # The top goes last, so that an interrupted run is repeated.
     for path in [*cluster.rglob("*"), cluster.resolve()]:
         os.lchown(path, account.pw_uid, account.pw_gid)
 
@@ -184,7 +184,7 @@ def _prepare_socket_directory(cluster: Path) -> Path:
 
 
 def _socket_directories(cluster: Path) -> Iterator[Path]:
-    """Anyone can make a directory of the right name; only the owner and mode prove it ours."""
+    """Yield the cluster's socket directories. Anyone can use the name, so check owner and mode."""
     ours = (cluster.stat().st_uid, stat.S_IFDIR | 0o700)
     for candidate in SOCKET_PARENT.glob(f"{_socket_prefix(cluster)}*"):
         found = candidate.lstat()
@@ -208,13 +208,14 @@ def _wait_until_ready(cluster: Path) -> Path | None:
 
 
 def _while_alive(cluster: Path) -> Iterator[PidFile | None]:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    """Poll the pid file, and yield it for as long as a server is alive."""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while is_alive(cluster):
         pid_file = _read_pid_file(cluster)
         yield pid_file
         if pid_file and pid_file.status in ("starting", "stopping"):
             # Recovery and the last checkpoint take as long as the data needs.
-            deadline = time.monotonic() + PATIENCE_SECONDS
+            deadline = time.monotonic() + TIMEOUT_SECONDS
         elif time.monotonic() > deadline:
             raise ClusterError(f"The database is not answering; see {_log_path(cluster)}.")
         time.sleep(POLL_SECONDS)
@@ -246,8 +247,8 @@ def _log_path(cluster: Path) -> Path:
 def _reason(log: IO[bytes], offset: int) -> str:
     log.seek(offset)
     output = log.read().decode(errors="replace").strip()
-    complaint = re.search(r"(?:FATAL|PANIC|error): +(.+)", output)
-    reason = complaint[1] if complaint else output.rpartition("\n")[2]
+    error = re.search(r"(?:FATAL|PANIC|error): +(.+)", output)
+    reason = error[1] if error else output.rpartition("\n")[2]
     return re.sub(r"/proc/self/fd/\d+", "postgres", reason).rstrip(".") or "it gave no reason"
 
 

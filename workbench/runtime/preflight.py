@@ -1,4 +1,4 @@
-"""What must hold before an installation sends to real people. Every check only reads."""
+"""These checks must pass before an installation sends to real people. They only read."""
 
 import os
 import stat
@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-import pgtrigger
 from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from pgtrigger.core import INSTALLED
 
+from cutover.checks import schema
 from deliveries.channels import health
 from deliveries.codes import ChannelName
 from deliveries.ledger.models import Channel
@@ -35,30 +34,30 @@ from workbench.database.guards import ACTION_SETTING
 from workbench.installation import readiness
 from workbench.journal.models import Entry
 
-MOST_SKEW = timedelta(seconds=5)
-MOST_NAMED = 10
+MAX_CLOCK_SKEW = timedelta(seconds=5)
+MAX_NAMED = 10
 
 
-class Result(NamedTuple):
+class PreflightResult(NamedTuple):
     passed: bool
     sentence: str
 
 
-def run() -> Iterator[Result]:
-    yield from _or_else(host_settings, _("The settings are sound."))
-    yield from _or_else(files, _("The data directory and keys are closed to other users."))
+def run() -> Iterator[PreflightResult]:
+    yield from _results(host_settings, _("The settings are sound."))
+    yield from _results(files, _("The data directory and keys are closed to other users."))
     try:
         readiness.require_ready()
     except Refusal as refusal:
-        yield Result(False, str(refusal))
+        yield PreflightResult(False, str(refusal))
         return
-    yield from _or_else(database, _("The database is up to date, durable and guarded."))
+    yield from _results(database, _("The database is up to date, durable and guarded."))
     yield from policy_in_force()
-    yield from _or_else(clock, _("The clock agrees with the database and the journal."))
-    yield from (Result(*each) for each in probe_sign_in())
+    yield from _results(clock, _("The clock agrees with the database and the journal."))
+    yield from (PreflightResult(*each) for each in probe_sign_in())
     yield from channels()
-    yield from (Result(*each) for each in probe_payer())
-    yield from _or_else(shared_addresses, _("No test recipient has a real recipient's address."))
+    yield from (PreflightResult(*each) for each in probe_payer())
+    yield from _results(shared_addresses, _("No test recipient has a real recipient's address."))
 
 
 def host_settings() -> Iterator[str]:
@@ -72,12 +71,12 @@ def host_settings() -> Iterator[str]:
             yield _("EMAIL_URL names another machine without TLS. Use smtp+tls:// or smtp+ssl://.")
     for name, variable in environment.KEYS.items():
         if not environment.key(name):
-            words = {"path": environment.key_path(name), "variable": variable}
-            yield _("There is no key in %(path)s or in %(variable)s.") % words
+            values = {"path": environment.key_path(name), "variable": variable}
+            yield _("There is no key in %(path)s or in %(variable)s.") % values
 
 
 def files() -> Iterator[str]:
-    """With a database service and keys from the environment, there may be none."""
+    """Check the data directory and key files. An installation on hosted services may have none."""
     keys = [environment.key_path(name) for name in environment.KEYS]
     for path in filter(Path.exists, [environment.data_dir(), keys[0].parent, *keys]):
         found = path.stat()
@@ -89,76 +88,81 @@ def files() -> Iterator[str]:
 
 def database() -> Iterator[str]:
     for name in ("fsync", "synchronous_commit"):
-        if _ask("current_setting(%s)", name) == "off":
+        if _select("current_setting(%s)", name) == "off":
             yield _("PostgreSQL has %s off, so a crash could forget that a message went.") % name
-    if _ask("current_setting('session_replication_role')") == "replica":
-        yield _("This connection sets session_replication_role, which turns the guards off.")
-    if _ask("current_setting(%s, true)", ACTION_SETTING):
+    if _select("current_setting(%s, true)", ACTION_SETTING):
         yield _("This connection sets %s, which lets any write past the guards.") % ACTION_SETTING
-    for model, trigger in pgtrigger.registered():
-        if trigger.get_installation_status(model) != (INSTALLED, True):
-            yield _("The trigger %(trigger)s on %(table)s is missing, changed or disabled.") % {
-                "trigger": trigger.name,
-                "table": model._meta.db_table,
-            }
+    if _select("current_setting('session_replication_role')") == "replica":
+        yield _("This connection sets session_replication_role, which turns the guards off.")
+        return
+    for table, trigger in schema.broken_triggers():
+        message = _("The trigger %(trigger)s on %(table)s is missing, changed or disabled.")
+        yield message % {"trigger": trigger, "table": table}
 
 
-def policy_in_force() -> Iterator[Result]:
+def policy_in_force() -> Iterator[PreflightResult]:
     version = Gate.objects.get().policy
     if digest(version.text) != version.digest:
-        yield Result(False, _("%s is not the text that was published.") % version)
+        yield PreflightResult(False, _("%s is not the text that was published.") % version)
         return
     try:
         agency = policy.Policy(version.pk, policy.parse_stored(version.text)).agency
     except Refusal as refusal:
-        yield Result(False, str(refusal))
+        yield PreflightResult(False, str(refusal))
         return
-    words = {"version": version, "zone": agency.time_zone.key, "currency": agency.currency}
-    yield Result(True, _("%(version)s is in force, with %(zone)s and %(currency)s.") % words)
+    values = {"version": version, "zone": agency.time_zone.key, "currency": agency.currency}
+    yield PreflightResult(
+        True, _("%(version)s is in force, with %(zone)s and %(currency)s.") % values
+    )
 
 
 def clock() -> Iterator[str]:
-    before, theirs, after = timezone.now(), _ask("clock_timestamp()"), timezone.now()
-    if (skew := max(before - theirs, theirs - after)) > MOST_SKEW:
+    before, theirs, after = timezone.now(), _select("clock_timestamp()"), timezone.now()
+    if (skew := max(before - theirs, theirs - after)) > MAX_CLOCK_SKEW:
         yield _("This machine's clock is %d seconds from the database's.") % skew.total_seconds()
-    if (newest := Entry.objects.latest("pk").at) > timezone.now() + MOST_SKEW:
+    if (newest := Entry.objects.latest("pk").at) > timezone.now() + MAX_CLOCK_SKEW:
         yield _("The clock is behind the journal's newest entry, of %s.") % newest.isoformat()
 
 
-def channels() -> Iterator[Result]:
-    """Each channel's mode, and who answers at its provider. A probe sends no message."""
+def channels() -> Iterator[PreflightResult]:
+    """Report each channel's mode, and whether its provider answers. A probe sends no message."""
     modes = dict(Channel.objects.values_list("name", "is_live"))
-    for medium in ChannelName:
-        words = {"channel": medium.label, "rows": waiting(medium).count()}
-        if medium not in modes:
-            yield Result(False, _("%(channel)s is missing. Run `workbench init`.") % words)
-        elif health.is_configured(medium):
+    for channel in ChannelName:
+        values = {"channel": channel.label, "rows": waiting(channel).count()}
+        if channel not in modes:
+            yield PreflightResult(
+                False, _("%(channel)s is missing. Run `workbench init`.") % values
+            )
+        elif health.is_configured(channel):
             live = _("%(channel)s is live. Rows waiting: %(rows)d.")
             rehearsing = _("%(channel)s is in rehearsal. Rows waiting: %(rows)d.")
-            yield Result(True, (live if modes[medium] else rehearsing) % words)
-            for name, ok, detail in probe(medium):
-                yield Result(ok, f"{name}: {detail}")
-        elif modes[medium]:
-            yield Result(False, _("%(channel)s is live, but is not set up.") % words)
+            yield PreflightResult(True, (live if modes[channel] else rehearsing) % values)
+            for name, ok, detail in probe(channel):
+                yield PreflightResult(ok, f"{name}: {detail}")
+        elif modes[channel]:
+            yield PreflightResult(False, _("%(channel)s is live, but is not set up.") % values)
         else:
-            yield Result(True, _("%(channel)s is not set up. Rows waiting: %(rows)d.") % words)
+            yield PreflightResult(
+                True, _("%(channel)s is not set up. Rows waiting: %(rows)d.") % values
+            )
 
 
 def shared_addresses() -> Iterator[str]:
-    """Nothing goes to a test recipient who shares an address with a real one."""
+    """Report test recipients who share an address with a real one, and so are sent nothing."""
     tests = Recipient.objects.filter(is_test=True).order_by("pk")
     sharing = (test for test in tests if sharing_with(test).filter(is_test=False).exists())
-    for test in islice(sharing, MOST_NAMED):
+    for test in islice(sharing, MAX_NAMED):
         yield _("The test recipient at %s has the address of a real recipient.") % (
             settings.WORKBENCH_URL + test.get_absolute_url()
         )
 
 
-def _or_else(faults: Callable[[], Iterator[str]], all_is_well: str) -> list[Result]:
-    return [Result(False, fault) for fault in faults()] or [Result(True, all_is_well)]
+def _results(faults: Callable[[], Iterator[str]], success: str) -> list[PreflightResult]:
+    """Return a failure for each fault that the check yields, or else one success."""
+    return [PreflightResult(False, fault) for fault in faults()] or [PreflightResult(True, success)]
 
 
-def _ask(expression: str, *values: str) -> Any:
+def _select(expression: str, *values: str) -> Any:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {expression}", values)
         return cursor.fetchone()[0]

@@ -8,8 +8,8 @@ from rich.progress import (
 )
 
 
-def bars() -> Progress:
-    """Shown only on a terminal, and gone afterwards, so that output can be piped."""
+def progress_bars() -> Progress:
+    """Return progress bars that show only on a terminal and then vanish, so output can be piped."""
     console = Console(stderr=True)
     return Progress(
         TextColumn("{task.description}"),

@@ -1,4 +1,4 @@
-"""Running web and worker processes together."""
+"""These functions run a web process and a worker together."""
 
 import errno
 import logging
@@ -16,6 +16,7 @@ from django.db import connection
 
 from workbench.config import environment
 from workbench.runtime import cluster
+from workbench.runtime.postgres_programs import ClusterError
 from workbench.runtime.supervision import supervise
 
 LOOPBACK = "127.0.0.1"
@@ -36,7 +37,7 @@ def add_port(parser: ArgumentParser) -> None:
 
 
 def public_url(host: str, port: int) -> str:
-    """WORKBENCH_URL if it is set, and else where this listener is reached."""
+    """Return WORKBENCH_URL if it is set, or else the URL of this listener."""
     if os.environ.get("WORKBENCH_URL"):
         return environment.public_url()
     return local_url(host, port)
@@ -60,14 +61,14 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(host: str, port: int, *, announce: Callable[[], object]) -> None:
-    """Until interrupted. `announce` is called once pages are being answered."""
+    """Run both processes until interrupted. `announce` is called once pages are being served."""
     listen(host, port).close()
     connection.close()
     os.environ["WORKBENCH_URL"] = public_url(host, port)
     workbench = [sys.executable, "-m", "workbench"]
 
     def when_started() -> bool:
-        if started := _answers(host, port):
+        if started := _is_healthy(host, port):
             announce()
         return started
 
@@ -77,7 +78,7 @@ def serve(host: str, port: int, *, announce: Callable[[], object]) -> None:
             "worker": [*workbench, "worker"],
         },
         when_started=when_started,
-        tend=_keep_database_running,
+        every_second=_keep_database_running,
     )
 
 
@@ -85,13 +86,13 @@ def _keep_database_running() -> None:
     if os.environ.get("DATABASE_URL"):
         return
     try:
-        if cluster.revive(settings.DATA_DIR):
+        if cluster.restart_if_stopped(settings.DATA_DIR):
             logger.warning("The database had stopped, and has been started again.")
-    except cluster.ClusterError as error:
+    except ClusterError as error:
         logger.error("%s Trying again.", error)
 
 
-def _answers(host: str, port: int) -> bool:
+def _is_healthy(host: str, port: int) -> bool:
     probe = HTTPConnection(LOOPBACK_OF.get(host, host), port, timeout=5)
     try:
         probe.request("GET", "/healthz", headers={"Host": "localhost"})

@@ -1,4 +1,4 @@
-"""Keeping child processes running, and leaving none behind."""
+"""The supervisor keeps child processes running, and leaves none behind."""
 
 import ctypes
 import logging
@@ -13,11 +13,11 @@ from contextlib import contextmanager, suppress
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
-TEND_SECONDS = 1
+INTERVAL_SECONDS = 1
 GRACE_SECONDS = 40
 FIRST_BACK_OFF_SECONDS = 0.25
-SHORT_LIFE_SECONDS = 10
-MOST_SHORT_LIVES = 5
+QUICK_EXIT_SECONDS = 10
+MAX_QUICK_EXITS = 5
 PR_SET_PDEATHSIG = 1
 
 # Looked up now, because the dynamic loader is not safe to use between fork and exec.
@@ -32,23 +32,23 @@ def supervise(
     commands: Mapping[str, Sequence[str]],
     *,
     when_started: Callable[[], bool] | None = None,
-    tend: Callable[[], object] = lambda: None,
+    every_second: Callable[[], object] = lambda: None,
 ) -> None:
     """Run the named commands until SIGINT, SIGTERM or SIGHUP. Call it from the main thread.
 
     `when_started` is polled until it returns True. Until then, a child's exit is an error;
-    afterwards the child is restarted. `tend` is called about once a second.
+    afterwards the child is restarted. `every_second` is called about that often.
     """
     children: list[_Child] = []
     with _collecting_signals() as signals:
         try:
             for name, command in commands.items():
                 children.append(_Child(name, command))
-            tend_at = time.monotonic()
+            next_call_at = time.monotonic()
             while not signals:
-                if time.monotonic() >= tend_at:
-                    tend()
-                    tend_at = time.monotonic() + TEND_SECONDS
+                if time.monotonic() >= next_call_at:
+                    every_second()
+                    next_call_at = time.monotonic() + INTERVAL_SECONDS
                 for child in children:
                     child.keep_running(may_restart=when_started is None)
                 if when_started and when_started():
@@ -70,7 +70,7 @@ class _Child:
     def __init__(self, name: str, command: Sequence[str]) -> None:
         self.name = name
         self.command = command
-        self.short_lives = 0
+        self.quick_exits = 0
         self._start()
 
     def keep_running(self, *, may_restart: bool) -> None:
@@ -112,10 +112,10 @@ class _Child:
         if not may_restart:
             raise SupervisionError(f"{ended} during start-up.")
         now = time.monotonic()
-        self.short_lives = self.short_lives + 1 if now - self.started_at < SHORT_LIFE_SECONDS else 0
-        if self.short_lives >= MOST_SHORT_LIVES:
-            raise SupervisionError(f"{ended}, and has failed {self.short_lives} times in a row.")
-        back_off = FIRST_BACK_OFF_SECONDS * 2 ** max(self.short_lives - 1, 0)
+        self.quick_exits = self.quick_exits + 1 if now - self.started_at < QUICK_EXIT_SECONDS else 0
+        if self.quick_exits >= MAX_QUICK_EXITS:
+            raise SupervisionError(f"{ended}, and has failed {self.quick_exits} times in a row.")
+        back_off = FIRST_BACK_OFF_SECONDS * 2 ** max(self.quick_exits - 1, 0)
         logger.warning("%s; restarting it in %g s.", ended, back_off)
         self.restart_at = now + back_off
 

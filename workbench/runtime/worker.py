@@ -1,4 +1,4 @@
-"""The worker process: a loop for each provider and for the payer, and Procrastinate for jobs."""
+"""A worker runs a loop for each provider and for the payer, and Procrastinate for jobs."""
 
 import asyncio
 import logging
@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from procrastinate.contrib.django import app
 
-from cutover.inventory.heartbeat import beating
+from cutover.inventory.heartbeat import listed_as
 from cutover.inventory.models import ProcessRole
 from deliveries.payer.sender import CommandSender
 from deliveries.sending.loop import WorkerLoop
@@ -24,42 +24,43 @@ logger = logging.getLogger(__name__)
 
 
 async def work() -> None:
-    """Until SIGTERM or SIGINT, and then until every call in flight has its outcome stored."""
-    async with beating(ProcessRole.WORKER) as worker:
+    """Work until SIGTERM or SIGINT, and then until every call in flight has its outcome stored."""
+    async with listed_as(ProcessRole.WORKER) as worker:
         await _work(worker)
 
 
 async def _work(worker: int) -> None:
     senders = [Sender(transport, worker=worker) for transport in transports()]
-    keeper, courier = Maintenance(senders), CommandSender()
-    callers = [*senders, courier]
-    jobs = asyncio.create_task(_run_jobs())
-    keeping = asyncio.create_task(keeper.run())
-    waking = asyncio.create_task(_wake([*senders, keeper], courier))
+    maintenance, command_sender = Maintenance(senders), CommandSender()
+    callers = [*senders, command_sender]
+    jobs_task = asyncio.create_task(_run_jobs())
+    maintenance_task = asyncio.create_task(maintenance.run())
+    wake_task = asyncio.create_task(_wake([*senders, maintenance], command_sender))
 
     def stop() -> None:
         for caller in callers:
             caller.stop()
-        jobs.cancel()
+        jobs_task.cancel()
 
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop)
     await asyncio.gather(*(caller.run() for caller in callers))
-    keeper.stop()
-    await keeping
-    # Again if need be, since a connection that breaks just then can swallow a cancellation.
-    while waking.cancel():
-        await asyncio.wait([waking], timeout=RESTART_SECONDS)
-    await asyncio.wait([jobs])
+    maintenance.stop()
+    await maintenance_task
+    # Repeat it, because a connection that breaks just then can swallow a cancellation.
+    while wake_task.cancel():
+        await asyncio.wait([wake_task], timeout=RESTART_SECONDS)
+    await asyncio.wait([jobs_task])
 
 
-async def _wake(loops: Sequence[WorkerLoop], courier: WorkerLoop) -> None:
+async def _wake(loops: Sequence[WorkerLoop], command_sender: WorkerLoop) -> None:
+    """Wake the loops when a hint says that they may have work."""
     async for hint in listen():
         if hint is None or hint.topic in ("delivery", "channel", "endpoint", "release"):
             for loop in loops:
                 loop.wakeup.set()
         if hint is None or hint.topic in ("admission", "pendingcommand", "release"):
-            courier.wakeup.set()
+            command_sender.wakeup.set()
 
 
 async def _run_jobs() -> None:

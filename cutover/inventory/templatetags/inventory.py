@@ -16,24 +16,24 @@ register = template.Library()
 
 @register.inclusion_tag("inventory/writers.html")
 def writers(access: AccessContext) -> dict[str, Any]:
-    """Machines' names are shown only to those who look after them."""
+    """Show the live processes. Only those who look after the machines see their names."""
     processes = queries.live_processes()
     return {
         "processes": processes,
         "is_mixed": len({each.build for each in processes}) > 1,
         "has_worker": any(each.role == "worker" for each in processes),
-        "shows_hosts": access.covers(None, *queries.OVERSEERS, Role.ADMINISTRATOR),
+        "shows_hosts": access.covers(None, *queries.READER_ROLES, Role.ADMINISTRATOR),
     }
 
 
 @register.inclusion_tag("inventory/pending.html")
 def pending_work(access: AccessContext) -> dict[str, Any]:
-    return {"is_shown": True, "counts": pending_counts()} if queries.oversees(access) else {}
+    return {"is_shown": True, "counts": pending_counts()} if queries.may_see_counts(access) else {}
 
 
 @register.inclusion_tag("inventory/classification.html")
 def classification(access: AccessContext) -> dict[str, Any]:
-    if not queries.oversees(access):
+    if not queries.may_see_counts(access):
         return {}
     counts = pending().aggregate(all=Count("pk"), quarantined=Count("pk", filter=QUARANTINED))
     return counts | {

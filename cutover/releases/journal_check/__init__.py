@@ -1,1 +1,1 @@
-"""The journal check: a recorded run in the background, plus the entries since."""
+"""A worker verifies the journal in the background, so that reopening has little left to read."""

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from cutover.releases.base import OnRelease
+from cutover.releases.base import ReleaseAction
 from cutover.releases.journal_check import queries, store
 from cutover.releases.models import UPCOMING, Release, ReleaseState
 from workbench.authority.access import AccessContext, Grant
@@ -12,7 +12,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 
 
-class Verify(OnRelease):
+class Verify(ReleaseAction):
     code = "cutover.verify"
     label = _("Verify the journal")
     done = _("Journal check begun")
@@ -34,7 +34,7 @@ class Verify(OnRelease):
         return self.outcome(release)
 
 
-class Report(Action[Release]):
+class ReportProgress(Action[Release]):
     code = "cutover.report"
     done = _("Journal check finished")
     subject = Release

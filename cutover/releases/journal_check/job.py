@@ -1,4 +1,4 @@
-"""A run reads one snapshot and holds no gate, so it goes on before a pause and during one."""
+"""A run reads one snapshot and does not lock the gate, so it works before and during a pause."""
 
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -17,28 +17,29 @@ from workbench.journal.models import Entry
 from workbench.seals import sealing, verifying
 from workbench.seals.verification.report import VerificationReport
 
-BEAT_SECONDS = 1
+PROGRESS_SECONDS = 1
 
 
 def work() -> None:
+    """Claim and carry out each run that is waiting."""
     waiting = JournalRun.objects.filter(is_claimed=False, release__ended_at=None)
     for run in waiting.select_related("release").order_by("pk"):
         with authority("cutover.report", actor=SYSTEM) as current:
             Release.lock([run.release_id])
             if not waiting.contains(run):
                 continue
-            store.advance(run, proof=current.prove(run.release))
-        _carry_out(run)
+            store.save_progress(run, proof=current.prove(run.release))
+        _run(run)
 
 
-def _carry_out(run: JournalRun) -> None:
-    # On a thread, because its connection is read-only until it ends and could save no progress.
+def _run(run: JournalRun) -> None:
+    # It needs a thread, because its read-only transaction could not save any progress.
     with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(_read, run)
-        while wait([reading], BEAT_SECONDS).not_done:
+        future = pool.submit(_verify, run)
+        while wait([future], PROGRESS_SECONDS).not_done:
             with suppress(TryLater):
                 _save(run)
-    report = reading.result()
+    report = future.result()
     run.faults = queries.faults(report, run.release)
     run.unnamed = report.unnamed if run.faults else 0
     run.ended_at = timezone.now()
@@ -47,7 +48,7 @@ def _carry_out(run: JournalRun) -> None:
         verifying.record(report, actor=SYSTEM)
 
 
-def _read(run: JournalRun) -> VerificationReport:
+def _verify(run: JournalRun) -> VerificationReport:
     def count(model: type[Model], rows: int) -> None:
         if model is Entry:
             run.entries += rows
@@ -65,4 +66,4 @@ def _read(run: JournalRun) -> VerificationReport:
 
 def _save(run: JournalRun) -> None:
     with authority("cutover.report", actor=SYSTEM) as current:
-        store.advance(run, proof=current.prove(run.release))
+        store.save_progress(run, proof=current.prove(run.release))

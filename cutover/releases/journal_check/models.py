@@ -6,7 +6,7 @@ from django.db import models
 from cutover.releases.models import Release
 from workbench.database.guards import guard, kept
 
-SILENCE = timedelta(minutes=1)
+STALLED_AFTER = timedelta(minutes=1)
 
 
 class JournalRun(models.Model):
@@ -30,5 +30,5 @@ class JournalRun(models.Model):
         return f"{self.release_id}: {self.pk}"
 
     def is_alive(self, now: datetime) -> bool:
-        """One whose worker died is not taken up again. Anyone with the role can ask for another."""
-        return self.ended_at is None and now - self.beat_at < SILENCE
+        """Return whether it is still going. If its worker died, someone must ask for another."""
+        return self.ended_at is None and now - self.beat_at < STALLED_AFTER

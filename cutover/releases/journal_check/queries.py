@@ -20,12 +20,15 @@ def last_entry() -> int:
 
 
 def entries_after(mark: str) -> int:
-    """Near enough, and at once: ids have gaps, and counting would read them all."""
+    """Estimate from their ids how many entries follow the mark. Counting would read them all."""
     return max(0, last_entry() - (sealing.seal_from_text(mark).through if mark else 0))
 
 
 def faults(report: VerificationReport, release: Release) -> list[str]:
-    """An emergency pause answers for the entries made during it, and not for older records."""
+    """Return the faults that concern this release.
+
+    An emergency pause answers for the entries made during it, and not for older records.
+    """
     return sorted(
         f"{each.kind} {each.subject_type} {each.subject_id}"
         for each in report.findings

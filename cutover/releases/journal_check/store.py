@@ -6,12 +6,12 @@ from cutover.releases.models import Release
 from workbench.authority.hints import Hint
 from workbench.authority.proofs import Proof
 
-ASKERS = ("cutover.verify", "cutover.rehearse", "cutover.start", "cutover.restore")
+REQUESTING_ACTIONS = ("cutover.verify", "cutover.rehearse", "cutover.start", "cutover.restore")
 
 
 def request_run(release: Release, *, since: str, proof: Proof) -> None:
-    """Queue a run, unless one is going."""
-    proof.require(*ASKERS, on=release)
+    """Queue a run, unless one is already going."""
+    proof.require(*REQUESTING_ACTIONS, on=release)
     now = proof.access.now
     if (newest := queries.newest_run(release)) and newest.is_alive(now):
         return
@@ -20,8 +20,8 @@ def request_run(release: Release, *, since: str, proof: Proof) -> None:
     app.configure_task("cutover.tasks.verify_journal").defer()
 
 
-def advance(run: JournalRun, *, proof: Proof) -> None:
-    """Progress is no history, so only the end is journalled."""
+def save_progress(run: JournalRun, *, proof: Proof) -> None:
+    """Save the run's progress. Only its end is written to the journal."""
     proof.require("cutover.report", on=run.release)
     run.is_claimed, run.beat_at = True, proof.access.now
     run.save()

@@ -1,1 +1,1 @@
-"""The steps that people tick and the checks whose evidence they record."""
+"""A runbook has steps that people mark as done, and checks whose evidence they record."""

@@ -12,11 +12,11 @@ from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 
-L = TypeVar("L", bound=RunbookItem)
+ItemT = TypeVar("ItemT", bound=RunbookItem)
 
 
-class OnLine(FormAction[L]):
-    """Open to anyone with the role, so that nothing waits for an absent person."""
+class RunbookItemAction(FormAction[ItemT]):
+    """Anyone with the release role may take these, so that nothing waits for an absent person."""
 
     minimum_levels = RELEASE_STAFF
     template = "cutover/runbook_item.html"
@@ -24,13 +24,13 @@ class OnLine(FormAction[L]):
 
     states: ClassVar[tuple[ReleaseState, ...]] = (ReleaseState.APPROVED, ReleaseState.UNDER_WAY)
 
-    def check(self, access: AccessContext, line: L, grant: Grant | None) -> None:
-        require_state(line.release, *self.states)
-        if line.is_dropped:
+    def check(self, access: AccessContext, item: ItemT, grant: Grant | None) -> None:
+        require_state(item.release, *self.states)
+        if item.is_dropped:
             raise Conflict(_("An edit took this out of the runbook."))
 
 
-class Tick(OnLine[Step]):
+class Tick(RunbookItemAction[Step]):
     code = "cutover.tick"
     label = _("Mark as done")
     done = _("Step done")
@@ -57,7 +57,7 @@ class Untick(Tick):
     is_done = False
 
 
-class Record(OnLine[Check]):
+class Record(RunbookItemAction[Check]):
     code = "cutover.record"
     label = _("Record the result")
     done = _("Check recorded")
@@ -68,7 +68,7 @@ class Record(OnLine[Check]):
     def run(self, proof: Proof, check: Check, answers: dict[str, Any]) -> Outcome:
         store.record(result := Result(of=check, **answers), proof=proof)
         if result.evidence_class < check.needs:
-            words = gettext("Recorded, but “%s” needs stronger evidence.")
+            message = gettext("Recorded, but “%s” needs stronger evidence.")
         else:
-            words = gettext("Check recorded: %s")
-        return outcome(check.release, words % check)
+            message = gettext("Check recorded: %s")
+        return outcome(check.release, message % check)

@@ -14,8 +14,8 @@ from workbench.authority.roles import Role
 from workbench.forms.fields import NoteField
 from workbench.people.queries import state_holders
 
-MOST_LINES = 100
-READ_BY_ALL = _("All staff can read this, so name no case and no secret.")
+MAX_LINES = 100
+PUBLIC_TEXT_HELP = _("All staff can read this, so name no case and no secret.")
 CHECK_FIELDS = {
     "automated": Evidence.AUTOMATED,
     "stand_in": Evidence.STAND_IN,
@@ -24,7 +24,7 @@ CHECK_FIELDS = {
 
 
 class LinesField(NoteField):
-    """A list, typed or pasted one item to a line."""
+    """This field takes one item to a line, and cleans to a list."""
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(max_length=20_000, **kwargs)
@@ -34,13 +34,13 @@ class LinesField(NoteField):
 
     def clean(self, value: Any) -> list[str]:
         lines = [" ".join(line.split()) for line in super().clean(value).split("\n")]
-        if len(lines := list(filter(None, lines))) > MOST_LINES:
-            raise forms.ValidationError(gettext("Give at most %d lines.") % MOST_LINES)
+        if len(lines := list(filter(None, lines))) > MAX_LINES:
+            raise forms.ValidationError(gettext("Give at most %d lines.") % MAX_LINES)
         return lines
 
 
 class RunbookForm(ActionForm):
-    """The part of a plan that a recovery plan can also change."""
+    """This is the part of a plan that a recovery plan can also change."""
 
     preparation = LinesField(
         label=_("Steps before the pause (optional)"),
@@ -75,11 +75,11 @@ class RunbookForm(ActionForm):
     )
 
     def fit(self) -> None:
-        self.officers = {each.username: each for each in state_holders(Role.RELEASE)}
+        self.release_staff = {each.username: each for each in state_holders(Role.RELEASE)}
         self.fields["steps"].help_text = gettext(
             "One to a line, after its owner's username, as in “%(you)s: Take a backup”. "
             "Owners can be: %(all)s."
-        ) % {"you": self.access.person.username, "all": ", ".join(sorted(self.officers))}
+        ) % {"you": self.access.person.username, "all": ", ".join(sorted(self.release_staff))}
         if not (release := self.subject):
             self.initial["builds"] = [builds.current()]
             return
@@ -103,7 +103,7 @@ class RunbookForm(ActionForm):
         steps = []
         for line in self.cleaned_data[field]:
             username, _colon, text = (part.strip() for part in line.partition(":"))
-            if not text or username.lower() not in self.officers:
+            if not text or username.lower() not in self.release_staff:
                 raise forms.ValidationError(
                     gettext(
                         "“%s” needs the username of someone with the release role, then a colon, "
@@ -111,7 +111,9 @@ class RunbookForm(ActionForm):
                     )
                     % line
                 )
-            steps.append(PlannedStep(text, self.officers[username.lower()], field == "preparation"))
+            steps.append(
+                PlannedStep(text, self.release_staff[username.lower()], field == "preparation")
+            )
         return steps
 
     def clean_builds(self) -> list[str]:
@@ -140,7 +142,7 @@ class RunbookForm(ActionForm):
 
 
 class NoteForm(ActionForm):
-    note = NoteField(label=_("Note (optional)"), help_text=READ_BY_ALL, required=False)
+    note = NoteField(label=_("Note (optional)"), help_text=PUBLIC_TEXT_HELP, required=False)
 
 
 class ResultForm(ActionForm):
@@ -160,6 +162,6 @@ class ResultForm(ActionForm):
     )
     evidence = NoteField(
         label=_("Evidence"),
-        help_text=READ_BY_ALL,
+        help_text=PUBLIC_TEXT_HELP,
         error_messages={"required": _("Say what was seen, or where it is kept.")},
     )

@@ -11,7 +11,7 @@ from workbench.database.guards import append_only, guard, kept, revised
 
 
 class Evidence(models.IntegerChoices):
-    """The classes of evidence, weakest first."""
+    """These are the classes of evidence, weakest first."""
 
     AUTOMATED = 1, _("Automated")
     STAND_IN = 2, _("Local stand-in")
@@ -30,7 +30,7 @@ PROTOCOL_CHECKS = {
 
 
 class RunbookItem(Subject):
-    """One line of a runbook. An edit drops a line and never rewords it, so its record is true."""
+    """This is a step or a check. An edit drops it instead of rewording it, to keep history true."""
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="%(class)ss")
     position = models.PositiveSmallIntegerField()
@@ -72,12 +72,12 @@ class Step(RunbookItem):
 
     @property
     def is_too_early(self) -> bool:
-        """Whether it belongs in a pause that has not begun."""
+        """Return whether it belongs in a pause that has not begun."""
         return not self.is_preparation and self.release.started_at is None
 
     @property
     def is_done(self) -> bool:
-        """A step that belongs in the pause counts only if it was marked after the pause began."""
+        """Return whether it is done. A step of the pause counts only if marked during the pause."""
         if self.is_preparation or not self.done_at:
             return self.done_at is not None
         began = self.release.started_at
@@ -96,7 +96,7 @@ class Check(RunbookItem):
 
 
 class Result(models.Model):
-    """What one person found. A check stands on its newest."""
+    """A result is what one person found for a check. Only the newest counts."""
 
     of = models.ForeignKey(Check, models.PROTECT, related_name="results")
     passed = models.BooleanField()

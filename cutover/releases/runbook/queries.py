@@ -12,7 +12,7 @@ class CheckStatus(NamedTuple):
 
     @property
     def counts(self) -> bool:
-        """Once the pause has begun, what was found in rehearsal no longer does."""
+        """Return whether the result counts. One from a rehearsal does not once the pause begins."""
         result, has_started = self.result, self.check.release.started_at is not None
         return result is not None and result.is_rehearsal != has_started
 
@@ -31,11 +31,12 @@ def steps(release: Release) -> list[Step]:
 
 
 def own_checks(release: Release) -> list[Check]:
+    """Return the checks that the plan lists, without the built-in ones."""
     return list(release.checks.filter(is_dropped=False, code="").order_by("position"))
 
 
 def check_statuses(release: Release) -> list[CheckStatus]:
-    """The record's own checks, then the protocol's if they apply."""
+    """Return the plan's own checks, then the protocol's if they apply, with their results."""
     results = Result.objects.filter(of__release=release).select_related("by").order_by("pk")
     newest = {result.of_id: result for result in results}
     listed = release.checks.filter(is_dropped=False).order_by("position")

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from cutover.releases.models import EDITS, Release
+from cutover.releases.models import EDIT_ACTIONS, Release
 from cutover.releases.runbook import queries
 from cutover.releases.runbook.models import (
     PROTOCOL_CHECKS,
@@ -30,14 +30,14 @@ def add_protocol_checks(release: Release, *, proof: Proof) -> None:
 
 
 def set_steps(release: Release, steps: Sequence[PlannedStep], *, proof: Proof) -> None:
-    proof.require(*EDITS, on=release)
-    _set_lines(Step, release, queries.steps(release), [step._asdict() for step in steps])
+    proof.require(*EDIT_ACTIONS, on=release)
+    _set_items(Step, release, queries.steps(release), [step._asdict() for step in steps])
 
 
 def set_checks(release: Release, checks: Sequence[tuple[str, int]], *, proof: Proof) -> None:
-    proof.require(*EDITS, on=release)
+    proof.require(*EDIT_ACTIONS, on=release)
     wanted = [{"text": text, "needs": needs} for text, needs in checks]
-    _set_lines(Check, release, queries.own_checks(release), wanted)
+    _set_items(Check, release, queries.own_checks(release), wanted)
 
 
 def tick(step: Step, *, is_done: bool, note: str, proof: Proof) -> None:
@@ -55,7 +55,7 @@ def record(result: Result, *, proof: Proof) -> None:
     result.by, result.at = proof.access.person, proof.access.now
     result.is_rehearsal = check.release.is_upcoming
     result.save()
-    check.save(update_fields=["revision"])  # A form opened earlier has not seen this result.
+    check.save(update_fields=["revision"])  # This makes an open form for the check stale.
     facts = {
         "runbook_check": str(check),
         "check_passed": result.passed,
@@ -64,19 +64,19 @@ def record(result: Result, *, proof: Proof) -> None:
     proof.record(check.release, after=facts, reason=result.evidence)
 
 
-def _set_lines(
+def _set_items(
     model: type[RunbookItem],
     release: Release,
-    had: Sequence[RunbookItem],
+    existing: Sequence[RunbookItem],
     wanted: Sequence[dict[str, Any]],
 ) -> None:
-    """A line whose words stay the same keeps its tick or its results."""
-    left = list(had)
+    """Replace the list. An item whose text is unchanged keeps its tick or its results."""
+    unmatched = list(existing)
     for position, fields in enumerate(wanted):
-        if line := next((each for each in left if each.text == fields["text"]), None):
-            left.remove(line)
-        line = line or model(release=release)
+        if item := next((each for each in unmatched if each.text == fields["text"]), None):
+            unmatched.remove(item)
+        item = item or model(release=release)
         for name, value in {**fields, "position": position}.items():
-            setattr(line, name, value)
-        line.save()
-    model._default_manager.filter(pk__in=[line.pk for line in left]).update(is_dropped=True)
+            setattr(item, name, value)
+        item.save()
+    model._default_manager.filter(pk__in=[item.pk for item in unmatched]).update(is_dropped=True)

@@ -44,7 +44,7 @@ def restore_over(agency, back_up, spare):
 
 
 def still_to_do(restore):
-    return sorted(item.kind for item in lost_changes.items(restore) if not item.is_done)
+    return sorted(item.kind for item in lost_changes.of_restore(restore) if not item.is_done)
 
 
 def take_away_from_staff(client):

@@ -17,7 +17,8 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 import workbench
-from workbench.runtime.cluster import ClusterError, private_database, program
+from workbench.runtime.cluster import private_database
+from workbench.runtime.postgres_programs import ClusterError, program
 
 HOLDER = """
 import pathlib, sys

@@ -1,7 +1,7 @@
-"""Backup files: their format, their keys, and PostgreSQL's programs that write and load them."""
+"""These modules write, check and load backup files, with PostgreSQL's own programs."""
 
 from django.core.management import CommandError
 
 
 class BackupError(CommandError):
-    """A backup or a restore cannot go on. The text is for the user."""
+    """A backup or a restore cannot go on. The message is for the user."""

@@ -1,6 +1,6 @@
-"""The file: a ZIP of `pg_dump`'s archive, and a manifest that is signed with the journal key.
+"""A backup is a ZIP of `pg_dump`'s archive, and a manifest that is signed with the journal key.
 
-Loading a dump runs whatever SQL is in it, so nothing is loaded that the key does not vouch for.
+Loading a dump runs whatever SQL is in it, so nothing is loaded unless its signature is good.
 """
 
 import hashlib
@@ -24,14 +24,14 @@ CHUNK_BYTES = 1 << 20
 DAMAGE = (BadZipFile, KeyError, EOFError, ValueError, RuntimeError, zlib.error, OSError)
 
 
-class Label(BaseModel):
-    """What the manifest of every format has, so that any version can say why it refuses one."""
+class ManifestHeader(BaseModel):
+    """Every format's manifest has these fields, so that any version can say why it refuses one."""
 
     format: int
     key_id: str
 
 
-class Manifest(Label):
+class Manifest(ManifestHeader):
     taken_at: AwareDatetime
     server_version: int
     dump_version: int
@@ -42,13 +42,13 @@ class Manifest(Label):
 
 @dataclass(frozen=True)
 class Archive:
-    """An open backup whose every byte has been checked."""
+    """An archive is an open backup whose every byte has been checked."""
 
     zipped: ZipFile
     manifest: Manifest
 
     def dump(self) -> Iterator[bytes]:
-        with _reading(self.zipped.filename), self.zipped.open(DUMP) as member:
+        with _reporting_damage(self.zipped.filename), self.zipped.open(DUMP) as member:
             yield from chunks_of(member)
 
 
@@ -60,39 +60,40 @@ def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: stream.read(CHUNK_BYTES), b"")
 
 
-def write(file: IO[bytes], dump: Iterable[bytes], *, key: str, **facts: Any) -> None:
+def write(file: IO[bytes], dump: Iterable[bytes], *, key: str, **fields: Any) -> None:
     digest = hashlib.sha256()
     with ZipFile(file, "w") as zipped:
         with zipped.open(DUMP, "w", force_zip64=True) as member:
             for chunk in dump:
                 digest.update(chunk)
                 member.write(chunk)
-        manifest = Manifest(format=FORMAT, key_id=key_id(key), digest=digest.hexdigest(), **facts)
+        manifest = Manifest(format=FORMAT, key_id=key_id(key), digest=digest.hexdigest(), **fields)
         text = manifest.model_dump_json().encode()
         zipped.writestr(MANIFEST, text)
         zipped.writestr(SIGNATURE, _sign(text, key))
 
 
-def label_of(path: Path) -> Label:
-    """Unverified: it only says which key to ask for."""
-    with _unzipped(path) as zipped, _reading(path):
-        return Label.model_validate_json(_small(zipped, MANIFEST))
+def unverified_header(path: Path) -> ManifestHeader:
+    """Return the manifest's header without checking its signature, to learn which key it needs."""
+    with _unzipped(path) as zipped, _reporting_damage(path):
+        return ManifestHeader.model_validate_json(_read_member(zipped, MANIFEST))
 
 
 @contextmanager
 def verified(path: Path, key: str) -> Iterator[Archive]:
+    """Yield the open backup, once its key, signature, format and digest have been checked."""
     with _unzipped(path) as zipped:
-        with _reading(path):
-            text, signature = _small(zipped, MANIFEST), _small(zipped, SIGNATURE)
-            label = Label.model_validate_json(text)
-        if label.key_id != key_id(key):
+        with _reporting_damage(path):
+            text, signature = _read_member(zipped, MANIFEST), _read_member(zipped, SIGNATURE)
+            header = ManifestHeader.model_validate_json(text)
+        if header.key_id != key_id(key):
             raise BackupError(
-                f"{path} needs the journal key {label.key_id}, which is not the one here. "
+                f"{path} needs the journal key {header.key_id}, which is not the one here. "
                 "Give its installation's key file with --keys."
             )
         if not constant_time_compare(signature, _sign(text, key)):
             raise _altered(path)
-        if label.format > FORMAT:
+        if header.format > FORMAT:
             raise too_new(path)
         archive, digest = Archive(zipped, Manifest.model_validate_json(text)), hashlib.sha256()
         for chunk in archive.dump():
@@ -109,14 +110,14 @@ def too_new(path: Path) -> BackupError:
 @contextmanager
 def _unzipped(path: Path) -> Iterator[ZipFile]:
     with path.open("rb") as file:
-        with _reading(path):
+        with _reporting_damage(path):
             zipped = ZipFile(file)
         with zipped:
             yield zipped
 
 
 @contextmanager
-def _reading(path: object) -> Iterator[None]:
+def _reporting_damage(path: object) -> Iterator[None]:
     try:
         yield
     except (*DAMAGE, ValidationError) as error:
@@ -125,7 +126,7 @@ def _reading(path: object) -> Iterator[None]:
         ) from error
 
 
-def _small(zipped: ZipFile, name: str) -> bytes:
+def _read_member(zipped: ZipFile, name: str) -> bytes:
     with zipped.open(name) as member:
         return member.read(CHUNK_BYTES)
 

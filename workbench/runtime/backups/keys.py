@@ -1,4 +1,4 @@
-"""The key file: a copy of an installation's keys, to be kept apart from its backups.
+"""A key file is a copy of an installation's keys, to be kept apart from its backups.
 
 Whoever has both the data and the journal key can rewrite history unseen, so no backup holds it.
 """
@@ -7,11 +7,12 @@ import os
 from pathlib import Path
 
 from workbench.config import environment
-from workbench.runtime.backups import BackupError, archive, files
+from workbench.runtime import private_files
+from workbench.runtime.backups import BackupError, archive
 
 Keys = dict[str, str]  # By their names in `environment.KEYS`.
 
-MOST_BYTES = 1 << 16
+MAX_BYTES = 1 << 16
 
 
 def own() -> Keys:
@@ -20,7 +21,7 @@ def own() -> Keys:
 
 def read(path: Path) -> Keys:
     with path.open(errors="replace") as file:
-        lines = file.read(MOST_BYTES).splitlines()
+        lines = file.read(MAX_BYTES).splitlines()
     given = dict(line.strip().partition("=")[::2] for line in lines)
     keys = {
         name: given[variable] for name, variable in environment.KEYS.items() if variable in given
@@ -31,21 +32,23 @@ def read(path: Path) -> Keys:
 
 
 def copy_to(path: Path) -> None:
-    """Never over another installation's file, which may be the only copy of its keys."""
+    """Write the key file, but never over another installation's, which may be its only copy."""
     keys = own()
     if path.resolve().is_relative_to(environment.data_dir().resolve()):
         raise BackupError("A key file in the data directory would be lost with it.")
     if path.exists() and read(path)["journal"] != keys["journal"]:
         raise BackupError(f"{path} holds the keys of another installation.")
-    files.put(path, _text(keys))
-    _note_copy(keys)
+    private_files.write(path, _text(keys))
+    _record_copy(keys)
 
 
-def have_a_copy() -> bool:
-    """A key that the environment gives is already kept somewhere else."""
+def is_copied() -> bool:
+    """Return whether the journal key has a copy. One from the environment is assumed to."""
     if os.environ.get(environment.KEYS["journal"]):
         return True
-    return _note().exists() and _note().read_text() == archive.key_id(own()["journal"])
+    return _copy_record().exists() and _copy_record().read_text() == archive.key_id(
+        own()["journal"]
+    )
 
 
 def require_usable(keys: Keys) -> None:
@@ -57,7 +60,7 @@ def require_usable(keys: Keys) -> None:
 
 
 def install(keys: Keys) -> None:
-    """Keys that they displace are kept beside them, since other backups may need those."""
+    """Store these keys. Any that they replace are kept, because other backups may need them."""
     present = own()
     new = {
         name: key
@@ -66,13 +69,13 @@ def install(keys: Keys) -> None:
     }
     if new:
         environment.data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
-        _note().parent.mkdir(mode=0o700, exist_ok=True)
+        _copy_record().parent.mkdir(mode=0o700, exist_ok=True)
     if "journal" in new and "journal" in present:
         name = f"displaced-{archive.key_id(present['journal'])}"
-        files.put(environment.key_path(name), _text(present))
+        private_files.write(environment.key_path(name), _text(present))
     for name, key in new.items():
-        files.put(environment.key_path(name), key)
-    _note_copy(keys)
+        private_files.write(environment.key_path(name), key)
+    _record_copy(keys)
 
 
 def _text(keys: Keys) -> str:
@@ -80,10 +83,10 @@ def _text(keys: Keys) -> str:
     return heading + "".join(f"{environment.KEYS[name]}={key}\n" for name, key in keys.items())
 
 
-def _note_copy(keys: Keys) -> None:
-    if _note().parent.exists():
-        files.put(_note(), archive.key_id(keys["journal"]))
+def _record_copy(keys: Keys) -> None:
+    if _copy_record().parent.exists():
+        private_files.write(_copy_record(), archive.key_id(keys["journal"]))
 
 
-def _note() -> Path:
+def _copy_record() -> Path:
     return environment.key_path("copied")

@@ -1,4 +1,4 @@
-"""Putting a backup's data in the place of whatever the database holds, in one transaction."""
+"""These functions replace whatever the database holds with a backup's data, in one transaction."""
 
 import time
 from collections.abc import Iterator
@@ -11,26 +11,27 @@ from django.contrib.postgres.operations import CreateExtension
 from django.db.migrations.loader import MigrationLoader
 from psycopg import Connection, sql
 
+from cutover.checks.schema import known_migrations
 from cutover.restore import marker
 from cutover.restore.replaced import ReplacedDatabase
 from workbench.authority.locks import GATE, SPACE
 from workbench.authority.models import Installation
 from workbench.runtime.backups import BackupError, archive
 from workbench.runtime.backups.programs import feed, running
-from workbench.runtime.postgres_programs import nearest
+from workbench.runtime.postgres_programs import oldest_program
 
-LEAVING_SECONDS = 2  # A process that has just been stopped takes a moment to disconnect.
+DISCONNECT_SECONDS = 2  # A process that has just been stopped takes a moment to disconnect.
 
 # A hosted service's own monitors are neither our user nor hold our locks.
-OTHERS = """
+COUNT_OTHER_CLIENTS = """
     SELECT count(*) FROM pg_stat_activity
     WHERE datname = current_database() AND pid <> pg_backend_pid() AND (
         usename = session_user AND backend_type = 'client backend'
         OR pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory'))
 """
 # The schema itself stays, with its owner, its grants and its extensions. A part of something else,
-# such as an id's sequence, cannot be dropped by name, and the catalogue may list it first. DROP
-# takes the catalogue's word for every kind but two.
+# such as an id's sequence, cannot be dropped by name, and the catalog may list it first. DROP
+# takes the catalog's word for every kind but two.
 EMPTY_SCHEMA = """
     DO $$ DECLARE statement text; BEGIN
         FOREACH statement IN ARRAY ARRAY(
@@ -48,11 +49,11 @@ EMPTY_SCHEMA = """
         LOOP EXECUTE statement; END LOOP;
     END $$;
 """
-# Asked again with the old tables locked, so that a process that starts later finds the new ones.
+# This checks with the old tables locked, so that a process that starts later finds the new ones.
 STILL_ALONE = f"""
     DO $$ DECLARE began timestamptz = clock_timestamp(); BEGIN
-        WHILE ({OTHERS}) > 0 LOOP
-            IF clock_timestamp() > began + interval '{LEAVING_SECONDS} seconds' THEN
+        WHILE ({COUNT_OTHER_CLIENTS}) > 0 LOOP
+            IF clock_timestamp() > began + interval '{DISCONNECT_SECONDS} seconds' THEN
                 RAISE EXCEPTION 'Another process has connected to the database.';
             END IF;
             PERFORM pg_sleep(0.05), pg_stat_clear_snapshot();
@@ -61,14 +62,12 @@ STILL_ALONE = f"""
 """
 
 
-def require_known(manifest: archive.Manifest, path: Path) -> None:
-    migrations = MigrationLoader(None).disk_migrations
-    squashed = {key for each in migrations.values() for key in each.replaces}
-    if set(manifest.migrations) - migrations.keys() - squashed:
+def require_known_migrations(manifest: archive.Manifest, path: Path) -> None:
+    if set(manifest.migrations) - known_migrations():
         raise archive.too_new(path)
 
 
-def require_fit(database: Connection[Any], manifest: archive.Manifest) -> None:
+def require_compatible(database: Connection[Any], manifest: archive.Manifest) -> None:
     if (server := database.info.server_version // 10_000) < manifest.server_version:
         raise BackupError(
             f"The backup is from PostgreSQL {manifest.server_version}, and this is {server}. "
@@ -91,8 +90,9 @@ def holds_installation(database: Connection[Any]) -> bool:
 
 
 def require_alone(database: Connection[Any]) -> None:
-    deadline = time.monotonic() + LEAVING_SECONDS
-    while database.execute(OTHERS).fetchone() != (0,):
+    """Refuse if any other process is using the database."""
+    deadline = time.monotonic() + DISCONNECT_SECONDS
+    while database.execute(COUNT_OTHER_CLIENTS).fetchone() != (0,):
         if time.monotonic() > deadline:
             raise BackupError(
                 "Other processes are using the database. Stop `serve`, `web` and `worker` on "
@@ -103,35 +103,35 @@ def require_alone(database: Connection[Any]) -> None:
 
 def load(url: str, backup: archive.Archive, replaced: ReplacedDatabase | None) -> None:
     manifest = backup.manifest
-    version, reader = nearest("pg_restore", at_least=manifest.dump_version)
-    _version, psql = nearest("psql", at_least=version)
+    version, reader = oldest_program("pg_restore", at_least=manifest.dump_version)
+    _version, psql = oldest_program("psql", at_least=version)
     strictly = ("--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1")
     as_sql = ("--file=-", "--no-owner", "--no-privileges", "--no-tablespaces")
     with running(psql, *strictly, url=url, stdin=PIPE, stdout=DEVNULL) as session:
-        feed(session, (each.encode() for each in _preparing()))
+        feed(session, (each.encode() for each in _preamble()))
         schema = f"--schema={manifest.schema_name}"
         try:
             with running(reader, *as_sql, schema, stdin=PIPE, stdout=session.stdin) as process:
                 feed(process, backup.dump())
         except BackupError:
             session.communicate()
-            if session.returncode:  # It stopped reading first, so its complaint is the cause.
+            if session.returncode:  # It stopped reading first, so its error is the cause.
                 return
             raise
         # Not --single-transaction, which commits when its input ends, however early that is.
-        marking = marker.marking(manifest.taken_at, replaced.as_text() if replaced else "")
+        marking = marker.create_sql(manifest.taken_at, replaced.as_text() if replaced else "")
         ending = f"RESET search_path; {marking} COMMIT;"
         feed(session, [ending.encode()])
 
 
 def mark(database: Connection[Any], since: datetime) -> None:
-    """For data that PostgreSQL itself brought back."""
+    """Mark data that PostgreSQL itself recovered as an unfinished restore, which pauses it."""
     with database.transaction():
         database.execute("SELECT pg_advisory_xact_lock(%s, %s)", [SPACE, GATE])
-        database.execute(marker.marking(since))
+        database.execute(marker.create_sql(since))
 
 
-def _preparing() -> Iterator[str]:
+def _preamble() -> Iterator[str]:
     yield "BEGIN; SET client_min_messages = error; SET statement_timeout = 0;"
     yield EMPTY_SCHEMA
     yield STILL_ALONE

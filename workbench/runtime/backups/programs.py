@@ -1,4 +1,4 @@
-"""Running PostgreSQL's client programs."""
+"""These functions run PostgreSQL's client programs."""
 
 import os
 import subprocess
@@ -19,7 +19,7 @@ SECRETS = ("password", "sslpassword")
 def running(
     program: Path, *arguments: str, url: str = "", **streams: Any
 ) -> Iterator["subprocess.Popen[bytes]"]:
-    """Raises its complaint unless it ends well. It is killed if the body fails."""
+    """Yield the running program, and raise its error if it fails. Kill it if the body fails."""
     environment = dict(os.environ)
     if url:
         parts: dict[str, Any] = conninfo_to_dict(url)
@@ -42,7 +42,7 @@ def running(
                     pipe.close()
             process.wait()
         if process.returncode:
-            raise BackupError(f"{program.name} failed: {_complaint(log)}")
+            raise BackupError(f"{program.name} failed: {_error_message(log)}")
 
 
 def feed(process: "subprocess.Popen[bytes]", chunks: Iterable[bytes]) -> None:
@@ -51,7 +51,7 @@ def feed(process: "subprocess.Popen[bytes]", chunks: Iterable[bytes]) -> None:
     pipe.flush()
 
 
-def _complaint(log: IO[bytes]) -> str:
+def _error_message(log: IO[bytes]) -> str:
     log.seek(0)
     lines = log.read().decode(errors="replace").strip().splitlines()
     errors = [line for line in lines if "error" in line.lower()]

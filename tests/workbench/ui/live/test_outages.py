@@ -45,7 +45,7 @@ def ended(machine, by):
     try:
         yield
     finally:
-        cluster.revive(data_of(machine))
+        cluster.restart_if_stopped(data_of(machine))
 
 
 @contextmanager

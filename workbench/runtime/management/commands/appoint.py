@@ -34,7 +34,7 @@ class Command(command.Command):
         is_new = not people_by_username().get(username)
         invitations.appoint(username, role)
         allowlist.allow(username)
-        if is_new:  # It may be a slip of the finger.
+        if is_new:  # The username may have been mistyped.
             self.stdout.write(f"Nobody was called {username}, so that account was made.")
         self.stdout.write(
             f"{username} holds the {role} role at the state office. If they have no password, "

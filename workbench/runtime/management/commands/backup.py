@@ -4,9 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
-from django.db import connection
 
-from workbench.authority.models import Installation
 from workbench.config import environment
 from workbench.installation import readiness
 from workbench.runtime import command
@@ -15,7 +13,7 @@ from workbench.runtime.backups import archive, dumping, keys
 
 class Command(command.Command):
     help = "Write the whole database to one file, while work goes on or is paused."
-    needs_installation = False  # The time before a migration is when a backup is wanted most.
+    needs_installation = False  # A backup is most needed just before a migration.
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -37,10 +35,7 @@ class Command(command.Command):
     ) -> None:
         if not (file or key_file):
             raise CommandError("Name the file to write, or a directory for it.")
-        if Installation._meta.db_table not in connection.introspection.table_names():
-            raise CommandError(readiness.NOT_SET_UP)
-        # An older version's table may lack the other columns.
-        readiness.require_own_key(Installation.objects.only("key_fingerprint").get())
+        readiness.require_own_key()
         key = settings.JOURNAL_KEY
         path = file and dumping.destination(file, key=key, replace=replace)
         if key_file:
@@ -52,7 +47,7 @@ class Command(command.Command):
             return
         dumping.dump(environment.database_url(), path, key=key)
         self.stdout.write(f"Backed up to {path}. It needs the journal key {archive.key_id(key)}.")
-        if not keys.have_a_copy():
+        if not keys.is_copied():
             self.stderr.write(
                 f"That key is only in {settings.DATA_DIR}. If that is lost, no backup can be "
                 "restored. Run `workbench backup --keys KEYFILE`, and keep it off this machine."

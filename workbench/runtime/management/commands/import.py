@@ -18,7 +18,7 @@ from workbench.imports.loading import MAX_PROBLEMS, import_file
 from workbench.imports.queries import describe_totals
 from workbench.runtime import command
 from workbench.runtime.backups.archive import CHUNK_BYTES, chunks_of
-from workbench.runtime.progress import bars
+from workbench.runtime.progress import progress_bars
 from workbench.tables import MAX_BYTES, BadFile, Problem, known_encoding
 
 HOW_TO_CONFIRM = "Fix these rows or, if they are right, import the file with --confirm."
@@ -59,7 +59,7 @@ class Command(command.Command):
     def handle(self, *, kind: str, file: Path, dry_run: bool, **options: Any) -> None:
         try:
             if kind == "commands":
-                self._commands(file, dry_run)
+                self._import_commands(file, dry_run)
             else:
                 chosen = Options(
                     date_order=options["date_order"],
@@ -67,29 +67,29 @@ class Command(command.Command):
                     confirmed=options["confirm"],
                     encoding=options["encoding"],
                 )
-                self._table(kind, file, dry_run, chosen)
+                self._import_table(kind, file, dry_run, chosen)
         except Unconfirmed as found:
-            listed = _listed(found.problems, found.unlisted)
+            listed = _problem_lines(found.problems, found.unlisted)
             raise CommandError(f"{listed}\nNothing was imported. {HOW_TO_CONFIRM}") from found
         except BadFile as bad:
             more = "There may be more. " if len(bad.problems) >= MAX_PROBLEMS else ""
             raise CommandError(f"{bad}\n{more}Nothing was imported.") from bad
 
-    def _commands(self, file: Path, dry_run: bool) -> None:
+    def _import_commands(self, file: Path, dry_run: bool) -> None:
         summary = import_commands(file, dry_run=dry_run)
-        self._count("commands", summary.new, summary.unchanged, dry_run)
+        self._print_counts("commands", summary.new, summary.unchanged, dry_run)
         if summary.new:
             self.stdout.write("  Each new one starts in quarantine: see /commands/older/.")
             self.stdout.write(f"  Matching no agreement: {summary.unmatched:,}")
         if summary.left_out:
             self.stdout.write(f"Headers left out as credentials: {', '.join(summary.left_out)}")
 
-    def _count(self, kind: str, new: int, unchanged: int, dry_run: bool) -> None:
+    def _print_counts(self, kind: str, new: int, unchanged: int, dry_run: bool) -> None:
         verb = "Would import" if dry_run else "Imported"
         self.stdout.write(f"{verb} {kind}: {new:,} new, {unchanged:,} unchanged.")
 
-    def _table(self, kind: str, file: Path, dry_run: bool, options: Options) -> None:
-        with _rereadable(file) as path, bars() as bar:
+    def _import_table(self, kind: str, file: Path, dry_run: bool, options: Options) -> None:
+        with _rereadable(file) as path, progress_bars() as bar:
             task = bar.add_task("Checking" if dry_run else "Importing", total=None)
             summary = import_file(
                 kind,
@@ -99,13 +99,13 @@ class Command(command.Command):
                 dry_run=dry_run,
                 progress=lambda done, total: bar.update(task, completed=done, total=total),
             )
-        self._count(kind, summary.new, summary.unchanged, dry_run)
+        self._print_counts(kind, summary.new, summary.unchanged, dry_run)
         if summary.new:
             for label, value in describe_totals(summary.totals, AccessContext.of(HOST).policy):
                 self.stdout.write(f"  {label}: {value}")
         if summary.doubts:
             self.stdout.write("Confirmed:" if options.confirmed else "To be confirmed:")
-            self.stdout.write(_listed(summary.doubts, summary.unlisted_doubts))
+            self.stdout.write(_problem_lines(summary.doubts, summary.unlisted_doubts))
             if not options.confirmed:
                 self.stdout.write(HOW_TO_CONFIRM)
         if summary.ignored_columns:
@@ -119,14 +119,14 @@ class Command(command.Command):
                 self.stdout.write("  If one looks wrong, name the file's encoding with --encoding.")
 
 
-def _listed(doubts: list[Problem], unlisted: int) -> str:
+def _problem_lines(doubts: list[Problem], unlisted: int) -> str:
     more = [f"More of the same kinds, not listed: {unlisted:,}."] if unlisted else []
     return "\n".join([*map(str, doubts), *more])
 
 
 @contextmanager
 def _rereadable(path: Path) -> Iterator[Path]:
-    """A file is read twice, so what comes through a pipe is saved first."""
+    """Yield a path that can be read twice, saving what comes through a pipe first."""
     if path.is_file() or path.is_dir():
         yield path
         return

@@ -23,9 +23,9 @@ class Command(command.Command):
 
     def handle(self, *, time_zone: str | None, currency: str | None, **options: Any) -> None:
         time_zone = time_zone and _known_zone(time_zone)
-        if existing := readiness.existing():
+        if readiness.existing():
             readiness.refuse_demo()
-            readiness.require_own_key(existing)
+            readiness.require_own_key()
             added = installing.upgrade()
             in_force = AccessContext.of(HOST).policy
             if added:
@@ -34,10 +34,15 @@ class Command(command.Command):
                 )
                 self.stdout.write("\n".join(f"  {'.'.join(keys)}" for keys in added))
             agency = in_force.agency
-            held = f"{agency.time_zone.key} and {agency.currency}"
-            if f"{time_zone or agency.time_zone.key} and {currency or agency.currency}" != held:
-                raise CommandError(f"This installation uses {held}, which init does not change.")
-            self.stdout.write(f"Already set up, with {held}. The database is up to date.")
+            configured = f"{agency.time_zone.key} and {agency.currency}"
+            if (
+                f"{time_zone or agency.time_zone.key} and {currency or agency.currency}"
+                != configured
+            ):
+                raise CommandError(
+                    f"This installation uses {configured}, which init does not change."
+                )
+            self.stdout.write(f"Already set up, with {configured}. The database is up to date.")
             return
         if readiness.has_foreign_tables():  # A restore would replace those too.
             raise CommandError("The database holds another program's tables. Use an empty one.")
@@ -62,8 +67,8 @@ def _known_zone(typed: str) -> str:
     if wanted in zones:
         return zones[wanted]
     by_city = [zone for zone in sorted(zones) if zone.endswith(f"/{wanted}")]
-    near = by_city or get_close_matches(wanted, zones, n=1, cutoff=0.8)
-    hint = f"Did you mean {zones[near[0]]}?" if near else "Give one such as America/Chicago."
+    similar = by_city or get_close_matches(wanted, zones, n=1, cutoff=0.8)
+    hint = f"Did you mean {zones[similar[0]]}?" if similar else "Give one such as America/Chicago."
     raise CommandError(f"There is no time zone called {typed!r}. {hint}")
 
 

@@ -9,7 +9,7 @@ from workbench.imports.models import Upload
 from workbench.imports.processing import process
 from workbench.runtime import command
 
-MOST_MEMORY = 2 << 30
+MAX_MEMORY = 2 << 30
 
 
 class Command(command.Command):
@@ -21,8 +21,8 @@ class Command(command.Command):
 
     def handle(self, *, upload_id: int, language: str, **options: Any) -> None:
         allowed = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        if allowed == resource.RLIM_INFINITY or allowed > MOST_MEMORY:
-            resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, allowed))
+        if allowed == resource.RLIM_INFINITY or allowed > MAX_MEMORY:
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, allowed))
         if not (upload := Upload.objects.filter(pk=upload_id).first()):
             raise CommandError(f"There is no upload {upload_id}.")
         if upload.is_busy:

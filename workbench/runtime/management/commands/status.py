@@ -18,23 +18,23 @@ class Command(command.Command):
 
     def handle(self, *, json: bool, **options: Any) -> None:
         access = AccessContext.of(HOST)
-        facts = status_report(access)
+        report = status_report(access)
         if json:
-            self.stdout.write(orjson.dumps(facts).decode())
+            self.stdout.write(orjson.dumps(report).decode())
         else:
-            self.stdout.write("\n".join(_in_words(facts, access)))
+            self.stdout.write("\n".join(_as_text(report, access)))
 
 
-def _in_words(facts: dict[str, Any], access: AccessContext) -> list[str]:
-    lines = ["The gate is {gate}. Messages and commands in flight: {in_flight}.".format(**facts)]
-    if facts["checkpoint_at"]:
-        lines.append(f"Reason: {facts['reason']}")
-        lines.append(f"Checkpoint: {instant(facts['checkpoint_at'], access.policy)}")
-    if release := facts["release"]:
+def _as_text(report: dict[str, Any], access: AccessContext) -> list[str]:
+    lines = ["The gate is {gate}. Messages and commands in flight: {in_flight}.".format(**report)]
+    if report["checkpoint_at"]:
+        lines.append(f"Reason: {report['reason']}")
+        lines.append(f"Checkpoint: {instant(report['checkpoint_at'], access.policy)}")
+    if release := report["release"]:
         overdue = " It is overdue." if release["overdue"] else ""
         lines.append(f"Release {release['id']} ({release['kind']}) is under way.{overdue}")
         unmet = (each["detail"] for each in release["conditions"].values() if not each["met"])
         lines += [f"Before it can resume: {detail}" for detail in unmet]
-    lines.append(f"The build installed here is {facts['build']}.")
-    words = "Running: {role} on {host}, process {pid}, build {build}."
-    return lines + [words.format(**each) for each in facts["processes"]]
+    lines.append(f"The build installed here is {report['build']}.")
+    template = "Running: {role} on {host}, process {pid}, build {build}."
+    return lines + [template.format(**each) for each in report["processes"]]

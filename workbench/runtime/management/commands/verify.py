@@ -12,13 +12,13 @@ from rich.progress import TaskID
 from workbench.authority.actors import HOST
 from workbench.authority.refusals import Invalid, TryLater
 from workbench.runtime import command
-from workbench.runtime.progress import bars
+from workbench.runtime.progress import progress_bars
 from workbench.seals import sealing
 from workbench.seals.models import Seal
 from workbench.seals.verification.report import VerificationReport
 from workbench.seals.verifying import record, verify
 
-MOST_BYTES = 10_000_000
+MAX_SEAL_BYTES = 10_000_000
 
 
 class Command(command.Command):
@@ -34,15 +34,19 @@ class Command(command.Command):
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
     def handle(self, *, seal: Path | None, json: bool, **options: Any) -> None:
-        kept = _read(seal) if seal else None
-        with bars() as bar:
+        saved_seal = _read_seal(seal) if seal else None
+        with progress_bars() as bar:
 
             @cache
             def task(model: type[Model]) -> TaskID:
-                return bar.add_task(f"Checking each {model._meta.verbose_name}", total=_size(model))
+                return bar.add_task(
+                    f"Checking each {model._meta.verbose_name}", total=_estimated_rows(model)
+                )
 
-            report = verify(seal=kept, progress=lambda model, rows: bar.advance(task(model), rows))
-        self.stdout.write(_as_json(report) if json else _in_words(report, kept))
+            report = verify(
+                seal=saved_seal, progress=lambda model, rows: bar.advance(task(model), rows)
+            )
+        self.stdout.write(_as_json(report) if json else _as_text(report, saved_seal))
         try:
             record(report, actor=HOST)
         except (DatabaseError, TryLater):
@@ -52,18 +56,18 @@ class Command(command.Command):
             raise CommandError(f"Verification failed. Faults found: {report.counts.total():,}.")
 
 
-def _read(path: Path) -> Seal:
+def _read_seal(path: Path) -> Seal:
     try:
         with path.open("rb") as file:
-            return sealing.seal_from_text(file.read(MOST_BYTES))
+            return sealing.seal_from_text(file.read(MAX_SEAL_BYTES))
     except OSError as error:
         raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
     except Invalid as error:
         raise CommandError(f"Cannot use {path}. {error}") from error
 
 
-def _size(model: type[Model]) -> float | None:
-    """The planner's estimate, since a count would take another pass."""
+def _estimated_rows(model: type[Model]) -> float | None:
+    """Return the planner's estimate of the table's size. A count would take another pass."""
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [model._meta.db_table]
@@ -72,7 +76,7 @@ def _size(model: type[Model]) -> float | None:
     return rows if rows > 0 else None
 
 
-def _in_words(report: VerificationReport, kept: Seal | None) -> str:
+def _as_text(report: VerificationReport, saved_seal: Seal | None) -> str:
     lines = [str(finding) for finding in report.findings]
     if report.unnamed:
         lines.append(f"Further faults of these kinds: {report.unnamed:,}.")
@@ -83,8 +87,8 @@ def _in_words(report: VerificationReport, kept: Seal | None) -> str:
     if report.is_clean:
         lines.append("No tampering was found.")
         lines.append(
-            f"The journal still holds the saved seal {kept.number}, and all before it."
-            if kept
+            f"The journal still holds the saved seal {saved_seal.number}, and all before it."
+            if saved_seal
             else "Only a saved seal can show that it was not cut short: see --seal."
         )
     return "\n".join(lines)

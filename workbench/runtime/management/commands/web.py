@@ -7,7 +7,7 @@ import uvicorn
 import uvloop
 from django.db import connection
 
-from cutover.inventory.heartbeat import beating
+from cutover.inventory.heartbeat import listed_as
 from cutover.inventory.models import ProcessRole
 from workbench.config import environment
 from workbench.runtime import command, serving
@@ -33,10 +33,10 @@ class Command(command.Command):
             timeout_graceful_shutdown=10,
         )
         config.load()
-        gc.freeze()  # What is loaded by now lives for ever, and need not be walked again.
+        gc.freeze()  # What is loaded by now lives forever, and need not be walked again.
         uvloop.run(_serve(config, listener))
 
 
 async def _serve(config: uvicorn.Config, listener: socket) -> None:
-    async with beating(ProcessRole.WEB):
+    async with listed_as(ProcessRole.WEB):
         await uvicorn.Server(config).serve(sockets=[listener])

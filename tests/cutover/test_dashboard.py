@@ -14,7 +14,7 @@ from workbench.imports.importer import Options
 
 pytestmark = pytest.mark.usefixtures("agency")
 
-REFRESH = {"HX-Request": "true", "HX-Trigger": "room", "HX-Target": "room"}
+REFRESH = {"HX-Request": "true", "HX-Trigger": "dashboard", "HX-Target": "dashboard"}
 AWAITS = "It awaits your approval"
 
 

@@ -1,4 +1,4 @@
-"""Writing a private file so that it exists whole or not at all."""
+"""These functions write a file of mode 0600 so that it exists whole or not at all."""
 
 import os
 from collections.abc import Iterator
@@ -6,20 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import mkstemp
 
-from workbench.runtime.backups import BackupError
+from django.core.management import CommandError
 
 
 @contextmanager
-def drafted(path: Path) -> Iterator[Path]:
-    """A draft of mode 0600 beside `path`, which takes its place only if the body ends well."""
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary file beside `path`, which takes its place only if the body succeeds."""
     if not path.parent.is_dir():
-        raise BackupError(f"There is no directory {path.parent}.")
+        raise CommandError(f"There is no directory {path.parent}.")
     if path.exists() and not path.is_file():
-        raise BackupError(f"{path} is not a plain file.")
+        raise CommandError(f"{path} is not a plain file.")
     try:
         descriptor, name = mkstemp(prefix=f".{path.name}.", suffix=".partial", dir=path.parent)
     except OSError as error:
-        raise BackupError(f"Cannot write {path}: {error.strerror}.") from error
+        raise CommandError(f"Cannot write {path}: {error.strerror}.") from error
     draft = Path(name)
     try:
         yield draft
@@ -35,6 +35,6 @@ def drafted(path: Path) -> Iterator[Path]:
         os.close(directory)
 
 
-def put(path: Path, text: str) -> None:
-    with drafted(path) as draft:
+def write(path: Path, text: str) -> None:
+    with replacing(path) as draft:
         draft.write_text(text)

@@ -24,7 +24,7 @@ def take(page, link, button=None, fill=None, choose=()):
         page.get_by_label(label, exact=True).check()
     assert_accessible(page)
     page.get_by_role("button", name=button or link, exact=True).click()
-    expect(page.locator("#room")).to_be_visible()
+    expect(page.locator("#dashboard")).to_be_visible()
 
 
 def run_out_of_time():
