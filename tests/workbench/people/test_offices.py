@@ -174,7 +174,7 @@ def test_an_offices_count_leaves_out_restricted_cases_for_those_not_let_in():
 
 
 def test_open_cases_are_counted_only_so_far(monkeypatch):
-    monkeypatch.setattr(caseload, "MOST_COUNTED", 1)
+    monkeypatch.setattr(caseload, "MAX_COUNTED", 1)
     make.agreement()
     assert "Open cases1 " in Desk("admin").read(office("STATE"))
     make.agreement()
