@@ -159,7 +159,7 @@ CACHES = {
 # What `workbench verify` compares with the journal.
 RECORD_CHECKS = [
     "deliveries.verification.Payees",
-    "reviews.verification.Agreements",
+    "reviews.verification.AgreementCheck",
     "reviews.payments.verification.Payments",
     "reviews.payments.verification.Adjustments",
     "reviews.payments.verification.Batches",
