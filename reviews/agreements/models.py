@@ -22,6 +22,7 @@ from reviews.codes import (
 )
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Place, Subject
+from workbench.database import compiled
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
 from workbench.files.models import StoredFile
 
@@ -95,7 +96,9 @@ class Agreement(Subject):
     @cached_property
     def open_reviews(self) -> dict[str, "Review"]:
         """Return the open reviews by kind, cached so that a page and its capability agree."""
-        reviews = self.reviews.filter(state=ReviewState.OPEN).order_by("due_on")
+        reviews = _open_reviews().models(agreement=self.pk)
+        for review in reviews:
+            review.agreement = self
         return {review.kind: review for review in reviews}
 
     def payee_for(self, month: date) -> Recipient:
@@ -351,3 +354,9 @@ class Review(Subject):
         if self.findings is None:
             return []
         return [each.file for each in self.findings.evidence.select_related("file").order_by("pk")]
+
+
+@compiled.statement  # Every decision runs it twice.
+def _open_reviews() -> models.QuerySet[Review]:
+    reviews = Review.objects.filter(agreement=compiled.Parameter("agreement"))
+    return reviews.filter(state=ReviewState.OPEN).order_by("due_on")

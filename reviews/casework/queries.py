@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
+from functools import partial
 from itertools import combinations
+from typing import Any
 
 from django.db.models import (
     BooleanField,
@@ -10,6 +12,7 @@ from django.db.models import (
     ExpressionWrapper,
     OuterRef,
     Q,
+    QuerySet,
     Value,
 )
 from django.db.models.functions import Lower
@@ -20,16 +23,19 @@ from reviews.agreements.policy import Reviews
 from reviews.agreements.rules import program_of
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewStage, ReviewState
 from reviews.lifecycle import due_dates
-from workbench.authority import rules
+from workbench.authority import rules, shapes
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Matrix
 from workbench.authority.clock import start_of
 from workbench.authority.models import Case, CaseGrant, OfficeGrant
 from workbench.authority.roles import RANK, Level
+from workbench.database import compiled
 from workbench.people.caseload import unassigned
 from workbench.ui.paging import Order
 
 CASE = "agreement__case__"
+# Every decision runs the statements that take these, so they are compiled.
+PK, DUE_ON = compiled.Parameter("pk"), compiled.Parameter("due_on")
 
 OPEN = Q(state=ReviewState.OPEN)
 DONE = Q(state=ReviewState.COMPLETED)
@@ -105,7 +111,12 @@ def _no_approver_at(access: AccessContext, levels: Collection[Level]) -> Q:
 def lacks_approver(access: AccessContext, review: Review) -> bool:
     """Return whether nobody at the review's own office can approve it."""
     level = Level(review.agreement.case.office.level)
-    return Review.objects.filter(_no_approver_at(access, [level]), pk=review.pk).exists()
+    return bool(_lacking_approver(access, level).values(pk=review.pk))
+
+
+@shapes.statement
+def _lacking_approver(access: AccessContext, level: Level) -> QuerySet[Review, Any]:
+    return Review.objects.filter(_no_approver_at(access, [level]), pk=PK).values_list("pk")
 
 
 def waited_too_long(access: AccessContext, *, offices: int = 1) -> datetime:
@@ -144,10 +155,14 @@ def last_completion(review: Review) -> date | None:
 
     A renewal counts only from renewals. A paper review counts from either kind.
     """
-    done = Review.objects.filter(
-        DONE, agreement=review.agreement_id, kind__in=[ReviewKind.RENEWAL, review.kind]
-    ).exclude(outcome=ReviewOutcome.TERMINATED)
-    return done.order_by("completed_on").values_list("completed_on", flat=True).last()
+    found = _completions(review.kind).values(pk=review.agreement_id)
+    return max((day for (day,) in found), default=None)
+
+
+@compiled.statement
+def _completions(kind: str) -> QuerySet[Review, Any]:
+    done = Review.objects.filter(DONE, agreement=PK, kind__in=[ReviewKind.RENEWAL, kind])
+    return done.exclude(outcome=ReviewOutcome.TERMINATED).values_list("completed_on")
 
 
 def next_awaiting(access: AccessContext, after: int) -> int | None:
@@ -156,15 +171,28 @@ def next_awaiting(access: AccessContext, after: int) -> int | None:
     After a review that was passed up to them, only such reviews count, since the rest have
     approvers of their own.
     """
-    visible, order = Review.visible_to(access), Order("due_on", descending=False)
-    is_passed_up = _past_offices_below(access) if levels_below(access) else Value(False)
-    columns = ("due_on", ExpressionWrapper(is_passed_up, BooleanField()))
-    for due_on, was_passed_up in visible.filter(pk=after).values_list(*columns):
-        tab = passed_up(access) if was_passed_up else awaiting_approval(access)
-        queue = order.sort(visible.filter(tab)).values_list("pk", flat=True)
-        following = queue.filter(order.beyond(Value(due_on), Value(after))).first()
-        return following or queue.exclude(pk=after).first()
+    for due_on, was_passed_up in _place_in_queue(access).values(pk=after):
+        for wraps in (False, True):
+            first = _first_in_queue(access, was_passed_up, wraps)
+            for (following,) in first.values(due_on=due_on, pk=after):
+                return int(following)
     return None
+
+
+@shapes.statement
+def _place_in_queue(access: AccessContext) -> QuerySet[Review, Any]:
+    is_passed_up = _past_offices_below(access) if levels_below(access) else Value(False)
+    found = Review.visible_to(access).filter(pk=PK)
+    return found.values_list("due_on", ExpressionWrapper(is_passed_up, BooleanField()))
+
+
+@partial(shapes.statement, plan_by_ids=True)
+def _first_in_queue(
+    access: AccessContext, is_passed_up: bool, wraps: bool
+) -> QuerySet[Review, Any]:
+    order, tab = Order("due_on", descending=False), passed_up if is_passed_up else awaiting_approval
+    others = ~Q(pk=PK) if wraps else order.beyond(DUE_ON, PK)
+    return order.sort(Review.visible_to(access).filter(tab(access), others)).values_list("pk")[:1]
 
 
 def window_ends(review: Review, access: AccessContext) -> date:

@@ -1,8 +1,10 @@
 """The counts on the home page. Each links to the list that it counts."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -18,17 +20,18 @@ from reviews.agreements.models import Agreement, Review
 from reviews.casework import queries as chain
 from reviews.codes import Status
 from reviews.payments import queries as payments
+from workbench.authority import shapes
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import Role
 from workbench.lazy import StrOrPromise
-from workbench.ui.counts import Counted, count_each
+from workbench.ui import counts
 
 
 class Tile(NamedTuple):
     label: StrOrPromise
     route: str
     tab: str
-    rows: Counted
+    rows: counts.Counted
     tone: str = ""
     is_steady: bool = False  # Shown even at zero.
 
@@ -38,15 +41,32 @@ class Tile(NamedTuple):
 
 
 def counted_tiles(access: AccessContext) -> list[tuple[Tile, str]]:
-    tiles: list[Tile] = []
-    if access.holds(Role.CASEWORKER, Role.SUPERVISOR, Role.AUDITOR):
-        tiles += _casework(access)
-    if access.holds(Role.SUPERVISOR):
-        tiles += _supervision(access)
-    if access.holds(Role.FINANCE):
-        tiles += _finance(access)
-    counted = zip(tiles, count_each([tile.rows for tile in tiles]), strict=True)
+    """Return the tiles to show, each with its count."""
+    if not (tiles := _tiles_without_rows(shapes.Shape.of(access))):
+        return []
+    (sizes,) = _sizes(access).values()
+    counted = zip(tiles, counts.shown(sizes), strict=True)
     return [(tile, count) for tile, count in counted if tile.is_steady or count != "0"]
+
+
+# Building a dozen lists' querysets takes longer than the rest of the page, so it is done once.
+@partial(shapes.statement, plan_by_ids=True)
+def _sizes(access: AccessContext) -> QuerySet[Any, Any]:
+    return counts.sizes(tile.rows for tile in _tiles(access))
+
+
+@lru_cache
+def _tiles_without_rows(shape: Any) -> list[Tile]:
+    return [tile._replace(rows=[]) for tile in _tiles(shape)]
+
+
+def _tiles(access: AccessContext) -> Iterator[Tile]:
+    if access.holds(Role.CASEWORKER, Role.SUPERVISOR, Role.AUDITOR):
+        yield from _casework(access)
+    if access.holds(Role.SUPERVISOR):
+        yield from _supervision(access)
+    if access.holds(Role.FINANCE):
+        yield from _finance(access)
 
 
 def _casework(access: AccessContext) -> Iterator[Tile]:

@@ -2,9 +2,7 @@
 
 import html
 import re
-from contextlib import contextmanager
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 import time_machine
@@ -14,6 +12,7 @@ from django.utils import timezone
 
 from reviews.agreements.models import Agreement
 from tests.support import cast, crawl, make, payments, stuck
+from tests.support.compiled import plain_querysets
 from tests.support.desk import Desk
 from workbench.authority import shapes
 from workbench.authority.access import AccessContext
@@ -42,42 +41,6 @@ def casework():
     restricted = make.submitted(make.agreement(renewal_due=make.day(-3)))
     make.restrict(restricted.agreement, to=["caseworker", "supervisor2"])
     return make.submitted()
-
-
-class Uncompiled:
-    """Stands in for `compiled.Statement`, and leaves running the queryset to Django."""
-
-    def __init__(self, queryset, plan_by_ids):
-        self.queryset = queryset
-
-    def bind(self, values):
-        return self
-
-    def values(self, **values):
-        def parameter(self, *compiling):
-            return "%s", [values[self.name]]
-
-        def ids(self, *compiling):
-            return f"({self.joined(values) or 'NULL'})", []
-
-        with (
-            patch.object(compiled.Parameter, "as_sql", parameter),
-            patch.object(compiled.Ids, "as_sql", ids),
-        ):
-            return list(self.queryset.all())
-
-    models = values
-
-
-@contextmanager
-def plain_querysets():
-    """Build every statement afresh, from the reader's own `AccessContext`."""
-    with (
-        patch.object(compiled, "Statement", Uncompiled),
-        patch.object(compiled, "get_language", object),  # So that nothing is found in the cache.
-        patch.object(shapes.Shape, "of", lambda access: access),
-    ):
-        yield
 
 
 def links_in(page, label):
