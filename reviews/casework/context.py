@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from reviews.agreements.actions import page_offers
@@ -11,6 +12,7 @@ from reviews.casework.models import Draft, Evidence
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewState, WhoseDeath
 from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
+from workbench.database import compiled
 from workbench.forms.fields import DayField
 from workbench.ui import formats
 from workbench.ui.history.labels import FACTS
@@ -25,10 +27,7 @@ def review_context(
     """Return the template context of a review's page, which its forms' pages share."""
     findings, agreement = review.findings, review.agreement
     # Findings that a reschedule carried over still belong to the review that they were given for.
-    files = []
-    if findings:
-        attached = Evidence.objects.filter(findings__review__in=[review.pk, findings.review_id])
-        files = list(attached.select_related("file").order_by("pk"))
+    files = _evidence().models(reviews=[review.pk, findings.review_id]) if findings else []
     current = [each for each in files if each.findings_id == review.findings_id]
     earlier = {each.file_id: each for each in files if all(each.file != c.file for c in current)}
     context: dict[str, Any] = {
@@ -75,6 +74,12 @@ def review_context(
         sent = agreement.case.deliveries.exclude(recipient=None)
         context["deliveries"] = sent.order_by("-pk")[:MAX_NOTICES]
     return context
+
+
+@compiled.statement  # Every decision runs it.
+def _evidence() -> QuerySet[Evidence]:
+    attached = Evidence.objects.filter(findings__review__in=compiled.Ids("reviews"))
+    return attached.select_related("file").order_by("pk")
 
 
 def _draft_answers(draft: Draft, policy: Policy) -> list[tuple[Any, Any]]:
