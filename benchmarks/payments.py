@@ -12,13 +12,13 @@ from benchmarks.results import Result, at_most, medians, seconds
 from benchmarks.visitor import Visitor
 from reviews.payments import queries
 from reviews.payments.jobs import monthly
-from reviews.payments.jobs.drain_queue import drain_some
+from reviews.payments.jobs.drain_queue import drain_chunk
 from reviews.payments.models import Batch, Month, QueuedMonth
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST, Actor
 from workbench.authority.clock import add_months
 from workbench.authority.models import Person
-from workbench.ui.counts import count_each
+from workbench.dashboard.tiles import counted_tiles
 
 SIZE = "normal"
 MOST_MEGABYTES = 150
@@ -35,7 +35,7 @@ def _timings() -> Iterator[tuple[str, float, str]]:
     opening = seconds(_open_all)
     months = QueuedMonth.objects.count()
     yield "monthly job", months / opening, "months a second"
-    yield "drain", months / seconds(lambda: sum(iter(drain_some, 0))), "months a second"
+    yield "drain", months / seconds(lambda: sum(iter(drain_chunk, 0))), "months a second"
     agency.settle()
     yield "monthly job with nothing to do", seconds(monthly.catch_up) * 1000, "ms"
 
@@ -45,7 +45,7 @@ def _timings() -> Iterator[tuple[str, float, str]]:
     works = {
         "month page": partial(visitor.get, "/payments/"),
         "month page, blocked": partial(visitor.get, "/payments/?tab=blocked"),
-        "home page's counts": lambda: count_each([*queries.awaiting(access).values()], up_to=999),
+        "home page's counts": partial(counted_tiles, access),
     }
     for name, milliseconds in medians(works, rounds=9).items():
         yield name, milliseconds, "ms"

@@ -17,7 +17,7 @@ from cutover.restore.forms import (
 from cutover.restore.models import ConfirmationKind, Restore
 from deliveries.ledger import restoring
 from deliveries.ledger.models import RESTORE_ACTION
-from reviews.payments import disbursements, fence
+from reviews.payments import blockers, disbursements
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
 from workbench.authority.access import AccessContext, Grant
@@ -203,7 +203,7 @@ class ListPaid(UploadList):
                 list(parsed.rows.values()), proof=proof.transaction.prove(code=disbursements.COUNT)
             )
         except disbursements.Contradiction as error:
-            raise parsed.refusal(error.outlay, error) from error
+            raise parsed.refusal(error.disbursement, error) from error
 
     def unseen(self, parsed: ParsedList, access: AccessContext) -> list[str]:
         named = {disbursement.reference.upper() for disbursement in parsed.rows.values()}
@@ -226,7 +226,7 @@ class Paid(FormAction[Payment]):
             raise Conflict(_("No restore is being reconciled."))
         if payment.state not in (PaymentState.DUE, PaymentState.RELEASED):
             raise Conflict(_("This payment is: %s.") % payment.get_state_display().lower())
-        fence.check_ended(payment.month, access)
+        blockers.check_month_ended(payment.month, access)
 
     def run(self, proof: Proof, payment: Payment, answers: dict[str, Any]) -> Outcome:
         restore = _record_paid([proof], answers["evidence"])
@@ -273,5 +273,5 @@ def _record_paid(proofs: Sequence[Proof], evidence: str) -> Restore:
     try:
         disbursements.record(paid, proof=proofs[0].transaction.prove(code=disbursements.COUNT))
     except disbursements.Contradiction as error:
-        raise Conflict(f"{error.outlay}: {error}") from error
+        raise Conflict(f"{error.disbursement}: {error}") from error
     return restore

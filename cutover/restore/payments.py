@@ -6,9 +6,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Upper
 
 from cutover.restore.models import Restore
+from reviews.payments.blockers import ADMITTED, ON_ITS_WAY
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Disbursement, Payment
-from reviews.payments.queries import ADMITTED, ON_ITS_WAY, Sums, sum_of
+from reviews.payments.queries import Sums, sum_of
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.journal.queries import history

@@ -14,7 +14,8 @@ from cutover.restore.partner_holds import LIST_SERVED
 from cutover.restore.queries import lost_changes_for, needs_confirmation
 from deliveries.ledger import restoring
 from reviews.payments import columns
-from reviews.payments.queries import ON_ITS_WAY, with_status
+from reviews.payments.blockers import ON_ITS_WAY
+from reviews.payments.queries import with_status
 from workbench.authority.access import AccessContext
 from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role

@@ -1,16 +1,15 @@
-"""Payments that cannot be released because of a payee id or reference that 0.1.0 let in.
+"""Payee ids and references that version 0.1.0 accepted, and that must not reach the bank.
 
-Forms and files now refuse all of these, but what is stored stays as it is. Each list starts from
-a partial index that is empty in most agencies.
+Forms and files refuse all of these, but stored values stay as they are. Each search starts from a
+partial index that is empty in most agencies.
 """
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
 
-from reviews.payments.codes import PaymentKind, PaymentState
-from reviews.payments.filters import among
+from reviews.payments.codes import PAID_OUT, PaymentKind, PaymentState
+from reviews.payments.filters import in_short_list
 from reviews.payments.models import Payment
-from reviews.payments.models.payments import UNUSABLE_PAYEE
 from workbench.authority import models as authority
 from workbench.database.search import NameKey
 from workbench.lazy import StrOrPromise
@@ -44,56 +43,49 @@ EXPLANATIONS: dict[str, StrOrPromise] = {
 }
 
 
-def _repeats(state: PaymentState, *further: PaymentState) -> QuerySet[Payment]:
-    """Return this state's payments that repeat another's, under another spelling of its reference.
+def _conditions(state: PaymentState) -> dict[BadId, Q]:
+    """Return the test for each kind of bad id, for payments that are due or released."""
+    has_payee_id = ~Q(payee_id="")
+    formulas = authority.Case.objects.filter(IsFormula("reference")).values("pk")
+    return {
+        BadId.PLACEHOLDER: Q(IsPlaceholder("payee_id")) & has_payee_id,
+        BadId.FORMULA_PAYEE: Q(IsFormula("payee_id")) & has_payee_id,
+        BadId.FORMULA_REFERENCE: in_short_list(formulas, "agreement"),
+        BadId.REPEATED: Q(pk__in=_duplicates(state).values("pk")),
+    }
 
-    The one that is paid is one in a further state, or else that of the oldest agreement.
+
+def _duplicates(state: PaymentState) -> QuerySet[Payment]:
+    """Return the payments in this state that pay a child again, under a respelled reference.
+
+    Of such payments, the one to keep is the furthest along, or else the oldest agreement's.
     """
     cases = authority.Case.with_unclean_references().values("pk")
-    monthly = Payment.objects.filter(among(cases, "agreement"), kind=PaymentKind.MONTHLY).annotate(
+    monthly = Payment.objects.filter(
+        in_short_list(cases, "agreement"), kind=PaymentKind.MONTHLY
+    ).annotate(
         reference_key=IdentifierKey("agreement__case__reference"),
         child_key=NameKey("agreement__case__subject"),
     )
-    before = monthly.filter(
-        Q(state__in=[*further, PaymentState.DISBURSED, PaymentState.RETURNED])
-        | Q(state=state, agreement__lt=OuterRef("agreement")),
+    further_along = [each for each in (PaymentState.RELEASED, *PAID_OUT) if each != state]
+    kept_instead = monthly.filter(
+        Q(state__in=further_along) | Q(state=state, agreement__lt=OuterRef("agreement")),
         month=OuterRef("month"),
         reference_key=OuterRef("reference_key"),
         child_key=OuterRef("child_key"),
     )
-    return monthly.filter(Exists(before), state=state)
+    return monthly.filter(Exists(kept_instead), state=state)
 
 
-_FORMULAS = authority.Case.objects.filter(IsFormula("reference")).values("pk")
-_UNUSABLE_PAYEE = Payment.objects.filter(among(Payment.objects.filter(UNUSABLE_PAYEE).values("pk")))
-PAYMENTS = {
-    BadId.PLACEHOLDER: _UNUSABLE_PAYEE.filter(IsPlaceholder("payee_id")).values("pk"),
-    BadId.FORMULA_PAYEE: _UNUSABLE_PAYEE.values("pk"),
-    BadId.FORMULA_REFERENCE: Payment.objects.filter(
-        among(_FORMULAS, "agreement"), state=PaymentState.DUE
-    ).values("pk"),
-    BadId.REPEATED: _repeats(PaymentState.DUE, PaymentState.RELEASED).values("pk"),
-}
-# The second list holds the first, so these have each payment that any of them has.
-LISTS = list(PAYMENTS.values())[1:]
-ALL = LISTS[0].union(*LISTS[1:], all=True)
-BAD_ID = Case(
-    *(When(pk__in=payments, then=Value(why.value)) for why, payments in PAYMENTS.items()),
-    default=None,
-)
-# The same for payments that are already in a batch, which the partial indexes leave out.
-BAD_ID_IN_A_BATCH = Case(
-    When(IsPlaceholder("payee_id"), then=Value(BadId.PLACEHOLDER.value)),
-    When(IsFormula("payee_id"), then=Value(BadId.FORMULA_PAYEE.value)),
-    When(agreement__in=_FORMULAS, then=Value(BadId.FORMULA_REFERENCE.value)),
-    When(pk__in=_repeats(PaymentState.RELEASED).values("pk"), then=Value(BadId.REPEATED.value)),
-)
+def kind_of_bad_id(state: PaymentState) -> Case:
+    """Return an expression for the first `BadId` that a payment in this state has, or null."""
+    return Case(*(When(test, then=Value(kind.value)) for kind, test in _conditions(state).items()))
 
 
-def explain(payment: Payment) -> str:
-    """Return why a bad id blocks this payment, if one does. `fence.journalled` saves the query."""
-    if hasattr(payment, "bad_id"):
-        why = payment.bad_id
-    else:
-        why = Payment.objects.values_list(BAD_ID, flat=True).get(pk=payment.pk)
-    return str(EXPLANATIONS[why]) if why else ""
+def is_due_with_bad_id() -> Q:
+    """Match the due payments that have any bad id."""
+    first, *others = (
+        Payment.objects.filter(test, state=PaymentState.DUE).values("pk")
+        for test in _conditions(PaymentState.DUE).values()
+    )
+    return in_short_list(first.union(*others, all=True))

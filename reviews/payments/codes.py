@@ -12,10 +12,20 @@ class PaymentKind(models.TextChoices):
 
 class PaymentState(models.TextChoices):
     DUE = "due", pgettext_lazy("payment", "Due")
-    RELEASED = "released", _("Released")  # And so fenced, until it is settled.
+    RELEASED = "released", _("Released")  # It is fenced until it is settled.
     DISBURSED = "disbursed", _("Disbursed")
     RETURNED = "returned", _("Returned by the bank")
     VOID = "void", _("Void")
+
+
+# The money left the agency, even if the bank then sent it back.
+PAID_OUT = (PaymentState.DISBURSED, PaymentState.RETURNED)
+# The money has yet to leave.
+UNSETTLED = (PaymentState.DUE, PaymentState.RELEASED)
+# The family has the money, or is about to get it.
+PAID_OR_TO_PAY = (*UNSETTLED, PaymentState.DISBURSED)
+# The payee id of a payment that was made elsewhere, when nothing says whom it went to.
+UNKNOWN_PAYEE = "unknown"
 
 
 class QueueState(models.TextChoices):
@@ -27,7 +37,7 @@ class QueueState(models.TextChoices):
     FAILED = "failed", _("Could not be calculated")
 
 
-# The drain leaves these for a person.
+# The worker leaves these months until a finance officer has them recalculated.
 STUCK = (QueueState.OLD, QueueState.FAILED)
 
 
@@ -69,8 +79,9 @@ class AdjustmentProgress(models.TextChoices):
     LAPSED = "lapsed", _("Lapsed")
 
 
-# A recovery is not finished while it has one of these statuses.
+# The statuses of an approved recovery that is not finished, and then those of any approved one.
 RECOVERING = (AdjustmentProgress.TO_CONFIRM, AdjustmentProgress.TO_COLLECT)
+RECOVERY_STATUSES = (*RECOVERING, AdjustmentProgress.REPAID, AdjustmentProgress.UNCOLLECTED)
 
 
 class Resolution(models.TextChoices):

@@ -5,13 +5,14 @@ from dataclasses import replace
 from django.utils.translation import gettext_lazy as _
 
 from reviews.payments.bad_ids import BadId
+from reviews.payments.blockers import COMMAND, NO_PAYEE, WITH_PAYER
 from reviews.payments.codes import BatchState, PaymentKind, PaymentState, QueueState
 from reviews.payments.models import Payment, QueuedMonth
-from reviews.payments.queries import COMMAND, NO_PAYEE, WITH_PAYER
 from workbench.ui import formats
 from workbench.ui.columns import Column
 
-POSITIONS = {
+SEARCH_LABEL = _("Search by reference or name")
+STATUS_LABELS = {
     **dict(PaymentState.choices),
     **dict(QueueState.choices),
     BatchState.WITHDRAWN.value: BatchState.WITHDRAWN.label,
@@ -20,7 +21,7 @@ POSITIONS = {
     WITH_PAYER: _("On its way to the payer"),
     COMMAND: _("Blocked by a command"),
 }
-TONES = {
+STATUS_TONES = {
     **Payment.TONES,
     **QueuedMonth.TONES,
     **dict.fromkeys(BadId.values, "bad"),
@@ -43,7 +44,7 @@ def office(path: str = "") -> Column:
 
 AMOUNT = Column(_("Amount"), "amount", formats.money, sort="amount", style="number")
 MONTH = Column(_("Month"), "month", formats.month, sort="month")
-POSITION = Column(_("State"), "position", formats.choice(POSITIONS), tones=TONES)
+STATUS = Column(_("State"), "status", formats.choice(STATUS_LABELS), tones=STATUS_TONES)
 PAYMENTS = [
     *of_case("agreement__"),
     Column(_("Payee"), "payee_name", style="extra"),
@@ -51,11 +52,11 @@ PAYMENTS = [
     Column(_("Kind"), "kind", formats.choice(PaymentKind), style="extra"),
     Column(_("Days"), "days", style="number extra"),
     AMOUNT,
-    POSITION,
+    STATUS,
 ]
-WHY = replace(
-    POSITION,
+REASON = replace(
+    STATUS,
     heading=_("Why"),
     lookup="why",
-    show=formats.choice({**POSITIONS, "unopened": _("Not calculated yet")}),
+    show=formats.choice({**STATUS_LABELS, "unopened": _("Not calculated yet")}),
 )

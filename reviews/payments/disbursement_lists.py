@@ -1,4 +1,4 @@
-"""Reading a list of what was paid: a batch's own file, a payer's holds, or a bank's statement."""
+"""Reads a list of what was paid: a batch's own file, a payer's holds, or a bank's statement."""
 
 import re
 from typing import Any
@@ -21,14 +21,14 @@ COLUMNS = [
     Column("payment"),
     Column("state", tables.ColumnKind.CODE),
 ]
-# As `payer.reference` writes it.
+# A hold's reference, as `payer.reference` writes it.
 HOLD = re.compile(r"(.+)/(\d{4}-\d\d)(?:/adjustment-(\d+))?")
 PAID = {"", "paid", "disbursed", "bound"}
 UNBOUND = {"live", "expired", "released"}
 
 
 def parse_row(row: dict[str, Any], *, currency: str) -> Disbursement | None:
-    """Return None for a hold that was never bound. Raise BadRecord with all the row's faults."""
+    """Return the row's disbursement, or None for an unbound hold. Raise BadRecord on any fault."""
     reference, month, payee_id = row["reference"], row["month"], row["payee_id"]
     faults = {}
     if hold := None if month else HOLD.fullmatch(reference):

@@ -1,10 +1,9 @@
-"""Counting money that went out in the time that a restore forgot, so that it never goes again.
+"""Counts money that went out in the period that a restore lost, so that it is never paid again.
 
-An outlay waits while its month is fenced or blocked, or its agreement is not here. Lifting the
-fence queues the month, a queued month cannot be released, and the drain counts the outlay first.
+A disbursement stays uncounted while its month is fenced or its agreement is missing. Lifting the
+fence queues the month, a queued month cannot be released, and the worker counts it first.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import date
 
@@ -13,39 +12,39 @@ from django.db.models.functions import Upper
 from django.utils.translation import gettext as _
 
 from deliveries.legacy_commands.queries import case_ids_by_reference
-from deliveries.payer.queries import blocked_months
 from reviews.payments import fence
-from reviews.payments.calculation import balances, month_queue, recalculation
-from reviews.payments.calculation.balances import Book, Pair
-from reviews.payments.codes import PaymentKind, PaymentState, QueueState
-from reviews.payments.models import Disbursement, Payment
+from reviews.payments.blockers import has_ended
+from reviews.payments.calculation import balances, month_queue
+from reviews.payments.calculation.balances import MonthBalance
+from reviews.payments.calculation.store import add_external_payments
+from reviews.payments.codes import PAID_OUT, UNKNOWN_PAYEE, PaymentKind, PaymentState, QueueState
+from reviews.payments.models import Disbursement, MonthKey, Payment
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 from workbench.tables.identifiers import identifier_key
 
-AT_ONCE = 2000
-NO_PAYEE = "unknown"
+CHUNK_SIZE = 2000
 COUNT = "payment.count"
 
-Identity = tuple[str, date, str]
+Identity = tuple[str, date, str]  # A reference, a month and a part.
 
 
 class Contradiction(Exception):
-    """An outlay cannot be true. The text says why, and gives no figure that the list did not."""
+    """A listed disbursement cannot be true. The message reveals no figure that the list lacks."""
 
-    def __init__(self, outlay: Disbursement, why: str) -> None:
+    def __init__(self, disbursement: Disbursement, why: str) -> None:
         super().__init__(why)
-        self.outlay = outlay
+        self.disbursement = disbursement
 
 
-def identity(outlay: Disbursement) -> Identity:
-    return outlay.reference.upper(), outlay.month, outlay.part
+def identity(disbursement: Disbursement) -> Identity:
+    return disbursement.reference.upper(), disbursement.month, disbursement.part
 
 
 def for_payment(payment: Payment, *, origin: str) -> Disbursement:
-    """That this very payment went."""
+    """Return an unsaved disbursement that says that this payment was made."""
     return Disbursement(
         reference=payment.agreement.case.reference,
         month=payment.month,
@@ -56,75 +55,85 @@ def for_payment(payment: Payment, *, origin: str) -> Disbursement:
     )
 
 
-def record(outlays: Sequence[Disbursement], *, proof: Proof) -> int:
-    """Keep and count those that are news, and give how many were. A list can be given twice."""
+def record(disbursements: Sequence[Disbursement], *, proof: Proof) -> int:
+    """Store and count those that are new, and return how many were. A list can be given twice."""
     proof.require(COUNT)
-    cases = case_ids_by_reference({outlay.reference for outlay in outlays})
+    cases = case_ids_by_reference({each.reference for each in disbursements})
     Case.lock(list(cases.values()))
     # A month's own payment comes before its top-ups.
-    ordered = sorted(outlays, key=lambda outlay: bool(outlay.part))
-    news = 0
-    for start in range(0, len(ordered), AT_ONCE):
-        some = _unrecorded(ordered[start : start + AT_ONCE])
-        pairs = {(cases[each.reference], each.month) for each in some if each.reference in cases}
-        found = {(b.agreement.pk, b.month): b for b in balances.read(pairs, proof.access.policy)}
+    ordered = sorted(disbursements, key=lambda each: bool(each.part))
+    stored = 0
+    for start in range(0, len(ordered), CHUNK_SIZE):
+        chunk = _unrecorded(ordered[start : start + CHUNK_SIZE])
+        keys = {(cases[each.reference], each.month) for each in chunk if each.reference in cases}
+        found = {balance.key: balance for balance in balances.read(keys, proof.access.policy)}
         new: list[Disbursement] = []
-        for outlay in some:
-            book = found.get((cases.get(outlay.reference, 0), outlay.month))
-            if _is_news(outlay, book, new, proof.access):
-                new.append(outlay)
+        for each in chunk:
+            if _is_new(
+                each, found.get((cases.get(each.reference, 0), each.month)), new, proof.access
+            ):
+                new.append(each)
         bulk.insert(new)
-        news += len(new)
-        _count(_waiting(pairs), found.values(), proof)
-    return news
+        stored += len(new)
+        _count(_uncounted(keys), found.values(), proof)
+    return stored
 
 
-def count_waiting(pairs: Collection[Pair], *, proof: Proof) -> None:
-    """The caller holds these months' cases."""
-    if waiting := _waiting(pairs):
-        _count(waiting, balances.read(waiting, proof.access.policy), proof)
+def count_uncounted(keys: Collection[MonthKey], *, proof: Proof) -> None:
+    """Count the disbursements that had to wait for these months. Their cases must be locked."""
+    if uncounted := _uncounted(keys):
+        _count(uncounted, balances.read(uncounted, proof.access.policy), proof)
 
 
-def _waiting(pairs: Collection[Pair]) -> dict[Pair, list[Disbursement]]:
-    waiting = defaultdict(list)
-    for pk, outlay in Disbursement.waiting([pk for pk, _month in pairs]):
-        if (pk, outlay.month) in pairs:
-            waiting[pk, outlay.month].append(outlay)
-    return waiting
+def _uncounted(keys: Collection[MonthKey]) -> dict[MonthKey, list[Disbursement]]:
+    found = Disbursement.uncounted([pk for pk, _month in keys])
+    return {key: disbursements for key, disbursements in found.items() if key in keys}
 
 
-def _unrecorded(outlays: Sequence[Disbursement]) -> list[Disbursement]:
-    earlier = _named({outlay.reference for outlay in outlays})
-    amounts = {identity(outlay): outlay.amount for outlay in earlier}
-    for outlay in outlays:
-        if amounts.get(identity(outlay), outlay.amount) != outlay.amount:
-            raise Contradiction(outlay, _("It is already recorded as paid, with another amount."))
-    return [outlay for outlay in outlays if identity(outlay) not in amounts]
+def _unrecorded(disbursements: Sequence[Disbursement]) -> list[Disbursement]:
+    """Return those that are not stored yet. Raise if one is stored with another amount."""
+    earlier = _with_references({disbursement.reference for disbursement in disbursements})
+    amounts = {identity(disbursement): disbursement.amount for disbursement in earlier}
+    for disbursement in disbursements:
+        if amounts.get(identity(disbursement), disbursement.amount) != disbursement.amount:
+            raise Contradiction(
+                disbursement, _("It is already recorded as paid, with another amount.")
+            )
+    return [disbursement for disbursement in disbursements if identity(disbursement) not in amounts]
 
 
-def _named(references: Collection[str]) -> QuerySet[Disbursement]:
+def _with_references(references: Collection[str]) -> QuerySet[Disbursement]:
     capitals = [reference.upper() for reference in references]
     return Disbursement.objects.alias(name=Upper("reference")).filter(name__in=capitals)
 
 
-def _is_news(
-    outlay: Disbursement, book: Book | None, beside: Sequence[Disbursement], access: AccessContext
+def _is_new(
+    disbursement: Disbursement,
+    balance: MonthBalance | None,
+    also_new: Sequence[Disbursement],
+    access: AccessContext,
 ) -> bool:
-    if outlay.month >= access.today.replace(day=1):
-        raise Contradiction(outlay, _("Its month has not ended, so it cannot have been released."))
-    if book and outlay.month < book.agreement.payable_from:
-        raise Contradiction(outlay, _("Its month is before the first that the workbench pays."))
-    if book and (
-        gone := _its(outlay, book.in_state(PaymentState.DISBURSED, PaymentState.RETURNED))
-    ):
-        if gone.amount != outlay.amount:
-            raise Contradiction(outlay, _("It is already recorded as paid, with another amount."))
-        return False
-    if outlay.part and not (book and book.has_gone):
-        monthly = (*identity(outlay)[:2], "")
-        if monthly not in map(identity, [*beside, *_named([outlay.reference])]):
+    """Return whether no payment records it yet. Raise if it cannot be true."""
+    if not has_ended(disbursement.month, access):
+        raise Contradiction(
+            disbursement, _("Its month has not ended, so it cannot have been released.")
+        )
+    if balance and disbursement.month < balance.agreement.payable_from:
+        raise Contradiction(
+            disbursement, _("Its month is before the first that the workbench pays.")
+        )
+    if balance and (paid := _payment_named_by(disbursement, balance.in_state(*PAID_OUT))):
+        if paid.amount != disbursement.amount:
             raise Contradiction(
-                outlay, _("It adds to a monthly payment that is not recorded as paid. List both.")
+                disbursement, _("It is already recorded as paid, with another amount.")
+            )
+        return False
+    if disbursement.part and not (balance and balance.has_paid_out):
+        monthly = (*identity(disbursement)[:2], "")
+        if monthly not in map(identity, [*also_new, *_with_references([disbursement.reference])]):
+            raise Contradiction(
+                disbursement,
+                _("It adds to a monthly payment that is not recorded as paid. List both."),
             )
     return True
 
@@ -133,47 +142,56 @@ def _part_of(payment: Payment) -> str:
     return "" if payment.kind == PaymentKind.MONTHLY else f"payment:{payment.pk}"
 
 
-def _its(outlay: Disbursement, payments: Sequence[Payment]) -> Payment | None:
+def _payment_named_by(disbursement: Disbursement, payments: Sequence[Payment]) -> Payment | None:
     for payment in payments:
-        if outlay.part in (_part_of(payment), f"adjustment:{payment.resolves_id}"):
+        if disbursement.part in (_part_of(payment), f"adjustment:{payment.resolves_id}"):
             return payment
     return None
 
 
-def _count(waiting: dict[Pair, list[Disbursement]], found: Collection[Book], proof: Proof) -> None:
-    blocked = blocked_months([pk for pk, _month in waiting])
-    counted, settled, written, voided = [], [], [], []
-    for book in found:
-        pair = book.agreement.pk, book.month
-        if pair in blocked or book.in_state(PaymentState.RELEASED):
+def _count(
+    uncounted: dict[MonthKey, list[Disbursement]], found: Collection[MonthBalance], proof: Proof
+) -> None:
+    """Give each disbursement a disbursed payment: the due one that it matches, or a new one."""
+    fenced = balances.fenced_months(found)
+    counted, settled, added, voided = [], [], [], []
+    for balance in found:
+        if balance.key in fenced:
             continue
-        for outlay in waiting.get(pair, ()):
-            paid = _its(outlay, book.payments)
-            if not (paid and paid.amount == outlay.amount and _same_payee(outlay, paid)):
-                paid = book.paid_elsewhere(
-                    outlay.amount, payee_id=outlay.payee_id, fence=outlay.origin
-                )
-                paid.payee_id = paid.payee_id or NO_PAYEE
-                if not book.has_gone:
-                    voided += book.payments
-                    book.payments = []
-                book.payments.append(paid)
-                written.append(paid)
+        for disbursement in uncounted.get(balance.key, ()):
+            paid = _payment_named_by(disbursement, balance.payments)
+            if not (
+                paid and paid.amount == disbursement.amount and _same_payee(disbursement, paid)
+            ):
+                paid = _new_payment(disbursement, balance)
+                if not balance.has_paid_out:
+                    voided += balance.payments
+                    balance.payments = []
+                balance.payments.append(paid)
+                added.append(paid)
             elif paid.state == PaymentState.DUE:
-                paid.state = PaymentState.DISBURSED  # For the month's next outlay.
-                settled.append((paid, outlay.origin))
-            counted.append((outlay, paid))
-    recalculation.write_as_paid(written, instead_of=voided, proof=proof)
-    for outlay, paid in counted:
-        outlay.payment = paid
-    bulk.update([outlay for outlay, _paid in counted], "payment")
+                paid.state = PaymentState.DISBURSED  # The month's next disbursement reads this.
+                settled.append((paid, disbursement.origin))
+            counted.append((disbursement, paid))
+    add_external_payments(added, instead_of=voided, proof=proof)
+    for disbursement, paid in counted:
+        disbursement.payment = paid
+    bulk.update([disbursement for disbursement, _paid in counted], "payment")
     if settled:
-        fence.put_up([(proof, *each) for each in settled])
+        fence.release([(proof, *each) for each in settled])
         fence.settle(settled, paid=True, proof=proof)
     # Any difference from what is due becomes an adjustment.
-    month_queue.add(dict.fromkeys([paid.pair for paid in written], QueueState.WAITING))
+    month_queue.add(dict.fromkeys([paid.month_key for paid in added], QueueState.WAITING))
 
 
-def _same_payee(outlay: Disbursement, payment: Payment) -> bool:
+def _new_payment(disbursement: Disbursement, balance: MonthBalance) -> Payment:
+    payment = balance.new_external_payment(disbursement.amount, fence=disbursement.origin)
+    if disbursement.payee_id and disbursement.payee_id != payment.payee_id:
+        payment.payee_id, payment.payee_name = disbursement.payee_id, ""
+    payment.payee_id = payment.payee_id or UNKNOWN_PAYEE
+    return payment
+
+
+def _same_payee(disbursement: Disbursement, payment: Payment) -> bool:
     ours = identifier_key(payment.payee_id)
-    return bool(ours) and identifier_key(outlay.payee_id) in ("", ours)
+    return bool(ours) and identifier_key(disbursement.payee_id) in ("", ours)

@@ -1,72 +1,32 @@
-"""Releasing and settling payments, whatever carries them to the bank.
+"""Moves payments into and out of the released state, whatever carries them to the bank.
 
-A carrier, which is a batch or the payer, calls `lock`, `check` and `put_up`, and `settle` once it
-knows the outcome. Nothing else moves a payment into or out of the released state.
+A released payment is fenced: it cannot be voided, replaced or released again. Its `fence` names
+the batch or the payer's hold that carries it. Only `release` sets a fence, and only `settle` lifts
+one.
 """
 
 from collections.abc import Sequence
-from datetime import date
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from reviews.payments import bad_ids
 from reviews.payments.calculation import month_queue
 from reviews.payments.codes import PaymentState, QueueState
-from reviews.payments.models import Disbursement, MonthRecord, Payment, QueuedMonth
-from reviews.payments.queries import AWAITS_COMMAND, WAIT
-from workbench.authority.access import AccessContext
+from reviews.payments.models import Disbursement, Payment, QueuedMonth
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.database import bulk
 
-lock = Payment.lock
-
-FOR_THE_PAYER = ("command.advance", "command.recover", "admission.close")
-# What a restore forgot is counted by finance or, if it had to wait, by the drain.
-AFTER_A_RESTORE = ("payment.count", "payment.reconcile")
-SETTLERS = (*FOR_THE_PAYER, *AFTER_A_RESTORE)
+PAYER_ACTIONS = ("command.advance", "command.recover", "admission.close")
+# What a restore lost is counted by finance or, if it had to wait, by the worker.
+RESTORE_ACTIONS = ("payment.count", "payment.reconcile")
+SETTLING_ACTIONS = (*PAYER_ACTIONS, *RESTORE_ACTIONS)
 
 
-def check(payment: Payment, access: AccessContext) -> None:
-    """Raise a refusal unless it may be released now. `queries.ready` is this as a filter."""
-    if payment.state == PaymentState.DUE and payment.awaits_command:
-        raise Conflict(_("A command for this month is unresolved, so no second one can be sent."))
-    check_unchanged(payment, access)
-
-
-def check_unchanged(payment: Payment, access: AccessContext) -> None:
-    if payment.state != PaymentState.DUE:
-        raise Conflict(
-            _("Only a payment that is due can be released. This one is: %s.")
-            % payment.get_state_display().lower()
-        )
-    check_ended(payment.month, access)
-    if not payment.payee_id:
-        raise Conflict(
-            _("Its caregiver has no payee id. A supervisor can give one on the caregiver's page.")
-        )
-    if why := bad_ids.explain(payment):
-        raise Conflict(why)
-    check_not_queued(payment)
-
-
-def check_ended(month: date, access: AccessContext) -> None:
-    if month >= access.today.replace(day=1):
-        raise Conflict(_("Payments are released once their month has ended."))
-
-
-def check_not_queued(record: MonthRecord) -> None:
-    if record.wait:
-        raise Conflict(
-            _("Its month has to be recalculated first: %s.") % QueueState(record.wait).label.lower()
-        )
-
-
-def put_up(released: Sequence[tuple[Proof, Payment, str]]) -> None:
-    """Each with its fence's id. From here on they cannot be voided, replaced or released again."""
+def release(released: Sequence[tuple[Proof, Payment, str]]) -> None:
+    """Fence these payments. Each comes with its proof and the name of its fence."""
     for proof, payment, fence in released:
-        proof.require_within("payment.release", *SETTLERS, case=payment.agreement.case)
+        proof.require_within("payment.release", *SETTLING_ACTIONS, case=payment.agreement.case)
         payment.state, payment.fence = PaymentState.RELEASED, fence
         proof.record(payment, event="payment.release", after=_facts(payment))
     bulk.update([payment for _proof, payment, _fence in released], "state", "fence")
@@ -74,7 +34,9 @@ def put_up(released: Sequence[tuple[Proof, Payment, str]]) -> None:
 
 def settle(fenced: Sequence[tuple[Payment, str]], *, paid: bool, proof: Proof) -> None:
     """Lift these fences, and let any change that waited behind them go ahead."""
-    proof.require("batch.disburse" if paid else "batch.withdraw", *SETTLERS, on=proof.subject)
+    proof.require(
+        "batch.disburse" if paid else "batch.withdraw", *SETTLING_ACTIONS, on=proof.subject
+    )
     for payment, fence in fenced:
         if (payment.state, payment.fence) != (PaymentState.RELEASED, fence):
             raise Conflict(_("%s is not behind this fence.") % payment)
@@ -84,21 +46,18 @@ def settle(fenced: Sequence[tuple[Payment, str]], *, paid: bool, proof: Proof) -
             (PaymentState.DISBURSED, fence) if paid else (PaymentState.DUE, "")
         )
     bulk.update([payment for payment, _fence in fenced], "state", "fence")
-    wake([payment.agreement_id for payment, _fence in fenced])
+    requeue([payment.agreement_id for payment, _fence in fenced])
 
 
-def wake(agreement_ids: Sequence[int]) -> None:
-    """Give the drain back the months that it left behind a fence or an unresolved command."""
+def requeue(agreement_ids: Sequence[int]) -> None:
+    """Give the worker these agreements' months that waited for a batch or a command."""
     waited = QueuedMonth.objects.filter(state=QueueState.FENCED, agreement__in=agreement_ids)
-    paid = [(pk, outlay.month) for pk, outlay in Disbursement.waiting(agreement_ids)]
-    month_queue.add(
-        dict.fromkeys([*waited.values_list("agreement", "month"), *paid], QueueState.WAITING)
-    )
+    keys = [*waited.values_list("agreement", "month"), *Disbursement.uncounted(agreement_ids)]
+    month_queue.add(dict.fromkeys(keys, QueueState.WAITING))
 
 
-def journalled(payments: QuerySet[Payment]) -> QuerySet[Payment]:
-    """With just what `check`, `put_up` and `settle` read, which matters for a large batch."""
-    payments = payments.annotate(wait=WAIT, awaits_command=AWAITS_COMMAND, bad_id=bad_ids.BAD_ID)  # type: ignore[no-redef]
+def with_needed_columns(payments: QuerySet[Payment]) -> QuerySet[Payment]:
+    """Load only what releasing and settling read, which matters for a large batch."""
     return payments.select_related("agreement__case__owner").only(
         *("month", "amount", "state", "fence", "payee_id", "agreement__case__owner__name"),
         *("payee_name", "resolves"),

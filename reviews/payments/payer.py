@@ -1,20 +1,21 @@
-"""Payments as the hold protocol carries them, when the host has set up a payer."""
+"""Connects payments to the hold protocol, for a host that has set up a payer."""
 
 from collections.abc import Collection, Sequence
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from deliveries.payer import store
 from deliveries.payer.config import Payer
-from deliveries.payer.models import Admission, Block
+from deliveries.payer.models import Admission
 from deliveries.payer.queries import unresolved
-from reviews.payments import fence
-from reviews.payments.calculation import balances, recalculation
-from reviews.payments.calculation import month_queue as months
-from reviews.payments.codes import PaymentState, QueueState
-from reviews.payments.disbursements import NO_PAYEE
+from reviews.payments import blockers, fence
+from reviews.payments.calculation import balances, month_queue
+from reviews.payments.calculation.store import add_external_payments
+from reviews.payments.codes import UNKNOWN_PAYEE, PaymentState, QueueState
 from reviews.payments.models import Payment
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
@@ -23,6 +24,7 @@ from workbench.tables.identifiers import clean_identifier, identifier_key
 
 
 def admit(released: Sequence[tuple[Proof, Payment]], payer: Payer) -> list[Admission]:
+    """Hand these payments to the payer. Each comes with its proof of `payment.release`."""
     verdict = _("The payment is live, due and reconciled.")
     passed = []
     for proof, payment in released:
@@ -44,38 +46,40 @@ def admit(released: Sequence[tuple[Proof, Payment]], payer: Payer) -> list[Admis
 
 
 def reference(payment: Payment) -> str:
-    """A payment and its replacements share it, so the payer itself refuses to pay two of them."""
+    """Return the reference by which the payer knows a payment.
+
+    A payment and its replacements share it, so the payer itself refuses to pay two of them.
+    """
     monthly = f"{payment.agreement.case.reference}/{payment.month:%Y-%m}"
     return f"{monthly}/adjustment-{payment.resolves_id}" if payment.resolves_id else monthly
 
 
-class Payments:
-    """The application, as `deliveries.payer.hooks` describes it."""
+class PayerHooks:
+    """What `deliveries.payer` calls to read and change payments. See its `PaymentHooks`."""
 
     release_action = "payment.release"
     payment_route = "payment"
 
     def check(self, admissions: Sequence[Admission], *, proof: Proof) -> dict[int, str]:
-        blocks = Block.objects.filter(case__in=[each.case_id for each in admissions])
-        blocked = set(blocks.values_list("case", "month"))
-        changed = {}
-        for admission, payment in zip(admissions, _payments_of(admissions), strict=True):
+        payments = Payment.objects.annotate(blocker=blockers.BLOCKER_ONCE_ADMITTED)
+        reasons = {}
+        for admission, payment in _with_payments(admissions, payments):
             try:
-                fence.check_unchanged(payment, proof.access)
+                blockers.check_releasable(payment, proof.access)
             except Refusal as refusal:
-                changed[admission.pk] = str(refusal)
-            if payment.pair in blocked:
-                changed[admission.pk] = _("Another command has blocked its month.")
-        return changed
+                reasons[admission.pk] = str(refusal)
+            if payment.blocker == blockers.COMMAND:
+                reasons[admission.pk] = _("Another command has blocked its month.")
+        return reasons
 
     def fence(self, admissions: Sequence[Admission], *, proof: Proof) -> None:
-        fence.put_up([(proof, *each) for each in _fences_of(admissions)])
+        fence.release([(proof, *each) for each in _fences_of(admissions)])
 
     def settle(self, admissions: Sequence[Admission], *, paid: bool, proof: Proof) -> None:
         fence.settle(_fences_of(admissions), paid=paid, proof=proof)
 
     def unblocked(self, months: Collection[tuple[int, date]]) -> None:
-        fence.wake([case_id for case_id, _month in months])
+        fence.requeue([case_id for case_id, _month in months])
 
     def has_gone_out(self, case_id: int, month: date) -> bool:
         return Payment.objects.filter(agreement=case_id, month=month).exclude(fence="").exists()
@@ -91,20 +95,20 @@ class Payments:
         origin: str,
         proof: Proof,
     ) -> None:
-        (book,) = balances.read([(case.pk, month)], proof.access.policy)
+        balance = balances.read_one((case.pk, month), proof.access.policy)
         if (
-            book.in_state(PaymentState.RELEASED)
+            balance.in_state(PaymentState.RELEASED)
             or unresolved().filter(case=case, month=month).exists()
         ):
             raise Conflict(_("This month's payment has been released here. Settle that first."))
-        if month < book.agreement.payable_from:
+        if month < balance.agreement.payable_from:
             return
-        paid = book.paid_elsewhere(amount, payee_id="", fence=origin)
+        paid = balance.new_external_payment(amount, fence=origin)
         paid.payee_id, paid.payee_name = _payee_on_receipt(paid, payee, payee_id)
-        recalculation.write_as_paid(
-            [paid], instead_of=[] if book.has_gone else book.payments, proof=proof
+        add_external_payments(
+            [paid], instead_of=[] if balance.has_paid_out else balance.payments, proof=proof
         )
-        months.add({paid.pair: QueueState.WAITING})
+        month_queue.add({paid.month_key: QueueState.WAITING})
 
     def count_as_unpaid(self, case: Case, month: date, *, origin: str, proof: Proof) -> bool:
         counted = list(Payment.objects.filter(agreement=case.pk, month=month, fence=origin))
@@ -115,7 +119,7 @@ class Payments:
                 facts = {"month": payment.month, "amount": payment.amount}
                 reason = _("The older system's receipt was found to show no payment.")
                 proof.record(payment, event="payment.return", after=facts, reason=reason)
-                months.add({payment.pair: QueueState.WAITING})
+                month_queue.add({payment.month_key: QueueState.WAITING})
         return bool(counted)
 
 
@@ -128,8 +132,8 @@ def _payee_on_receipt(expected: Payment, payee: str, payee_id: str) -> tuple[str
     else:
         is_expected = not payee or _is_same(payee, expected.payee_name)
     if is_expected:
-        return expected.payee_id or NO_PAYEE, expected.payee_name
-    return clean_identifier(payee_id) or NO_PAYEE, payee or NO_PAYEE
+        return expected.payee_id or UNKNOWN_PAYEE, expected.payee_name
+    return clean_identifier(payee_id) or UNKNOWN_PAYEE, payee or UNKNOWN_PAYEE
 
 
 def is_an_id(payee: str) -> bool:
@@ -141,11 +145,13 @@ def _is_same(one: str, other: str) -> bool:
     return identifier_key(one) == identifier_key(other)
 
 
-def _payments_of(admissions: Sequence[Admission]) -> list[Payment]:
-    found = fence.journalled(Payment.objects.all()).in_bulk([each.payment for each in admissions])
-    return [found[each.payment] for each in admissions]
+def _with_payments(
+    admissions: Sequence[Admission], payments: QuerySet[Any]
+) -> list[tuple[Admission, Any]]:
+    found = fence.with_needed_columns(payments).in_bulk([each.payment for each in admissions])
+    return [(admission, found[admission.payment]) for admission in admissions]
 
 
 def _fences_of(admissions: Sequence[Admission]) -> list[tuple[Payment, str]]:
-    fences = [f"intent:{admission.intent}" for admission in admissions]
-    return list(zip(_payments_of(admissions), fences, strict=True))
+    found = _with_payments(admissions, Payment.objects.all())
+    return [(payment, f"intent:{admission.intent}") for admission, payment in found]

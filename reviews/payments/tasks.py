@@ -6,30 +6,30 @@ from procrastinate.contrib.django import app
 
 from reviews.payments.calculation import month_queue
 from reviews.payments.jobs import monthly
-from reviews.payments.jobs.drain_queue import drain_some
+from reviews.payments.jobs.drain_queue import drain_chunk
 from workbench.authority.refusals import TryLater
 
 MONTHLY_TASK = "payments.monthly"
-TURN_SECONDS = 5
+SLICE_SECONDS = 5
 
 
 @app.periodic(cron="* * * * *")
 @app.task(name=MONTHLY_TASK, queueing_lock=MONTHLY_TASK)
 def open_months(timestamp: int = 0) -> None:
-    """Runs this often so as to catch up soon after an import, a pause or downtime."""
-    _take_a_turn(MONTHLY_TASK, monthly.steps())
+    """Run the monthly job, each minute, so that it soon catches up after an import or a pause."""
+    _run_time_slice(MONTHLY_TASK, monthly.steps())
 
 
 @app.task(name=month_queue.DRAIN_TASK)
 def drain() -> None:
-    _take_a_turn(month_queue.DRAIN_TASK, iter(drain_some, 0))
+    _run_time_slice(month_queue.DRAIN_TASK, iter(drain_chunk, 0))
 
 
-def _take_a_turn(task: str, steps: Iterable[object]) -> None:
-    """Long work goes to the back of the line, so that other jobs and a shutdown do not wait."""
-    ends = time.monotonic() + TURN_SECONDS
+def _run_time_slice(task: str, steps: Iterable[object]) -> None:
+    """Work briefly and then queue the task again, so that other jobs and a shutdown do not wait."""
+    ends = time.monotonic() + SLICE_SECONDS
     with suppress(TryLater):
         for _step in steps:
             if time.monotonic() > ends:
-                month_queue.call(task)
+                month_queue.schedule(task)
                 return

@@ -2,9 +2,14 @@
 
 from decimal import Decimal
 
-from reviews.payments import codes
-from reviews.payments.codes import PAYING, AdjustmentStage, BatchState, PaymentKind
-from reviews.payments.disbursements import NO_PAYEE
+from reviews.payments.codes import (
+    PAYING,
+    UNKNOWN_PAYEE,
+    AdjustmentStage,
+    BatchState,
+    PaymentKind,
+    PaymentState,
+)
 from reviews.payments.models import Adjustment, Batch, BatchLine, Payment, RecoveryReceipt
 from reviews.payments.payer import is_an_id
 from workbench.seals.record_checks import (
@@ -17,32 +22,30 @@ from workbench.seals.record_checks import (
     expect,
 )
 
-OF_A_MONTH = ("agreement_id", "month", "amount")
+MONTH_COLUMNS = ("agreement_id", "month", "amount")
 # The state that each event finds a payment in, and the one that it leaves it in.
 MOVES = {
-    "payment.release": (codes.PaymentState.DUE, codes.PaymentState.RELEASED),
-    "payment.withdraw": (codes.PaymentState.RELEASED, codes.PaymentState.DUE),
-    "payment.disburse": (codes.PaymentState.RELEASED, codes.PaymentState.DISBURSED),
-    "payment.return": (codes.PaymentState.DISBURSED, codes.PaymentState.RETURNED),
-    "payment.void": (codes.PaymentState.DUE, codes.PaymentState.VOID),
+    "payment.release": (PaymentState.DUE, PaymentState.RELEASED),
+    "payment.withdraw": (PaymentState.RELEASED, PaymentState.DUE),
+    "payment.disburse": (PaymentState.RELEASED, PaymentState.DISBURSED),
+    "payment.return": (PaymentState.DISBURSED, PaymentState.RETURNED),
+    "payment.void": (PaymentState.DUE, PaymentState.VOID),
 }
+# What an adjustment holds until a resolution is proposed.
 UNPROPOSED = {
-    **{
-        "stage": AdjustmentStage.OPEN,
-        "resolution": "",
-        "proposed_by_id": None,
-        "approved_by_id": None,
-    },
-    **{"recipient_id": None, "payee_id": "", "payee_id_on_record": ""},
-    **{"remaining": cents(0), "collected": cents(0), "is_unconfirmed": False},
+    "stage": AdjustmentStage.OPEN,
+    **dict.fromkeys(["resolution", "payee_id", "payee_id_on_record"], ""),
+    **dict.fromkeys(["proposed_by_id", "approved_by_id", "recipient_id"]),
+    **dict.fromkeys(["remaining", "collected"], cents(0)),
+    "is_unconfirmed": False,
 }
-RECEIPT = ("amount", "received_on", "reference", "cancels_id")
+RECEIPT_COLUMNS = ("amount", "received_on", "reference", "cancels_id")
 
 
-class Payments(RecordCheck):
+class PaymentCheck(RecordCheck):
     model = Payment
     columns = (
-        *OF_A_MONTH,
+        *MONTH_COLUMNS,
         *("kind", "days", "resolves_id", "recipient_id", "payee_id", "payee_name"),
         *("state", "fence"),
     )
@@ -52,31 +55,31 @@ class Payments(RecordCheck):
         action, _before, after, case, _actor = change
         if "stored" in after:
             state.update(
-                after["stored"] | _of_a_month(after, case),
+                after["stored"] | _month_values(after, case),
                 kind=after["pays"] or PaymentKind.MONTHLY,
                 days=after["days"],
                 payee_id=after["payee_id"],
-                state=codes.PaymentState.DISBURSED if "fence" in after else codes.PaymentState.DUE,
+                state=PaymentState.DISBURSED if "fence" in after else PaymentState.DUE,
                 fence=after.get("fence", ""),
                 batches=[],
             )
             # Version 0.1.0 took the name on an older receipt for an id. A migration moved it.
             is_nameless = state["fence"].startswith("older:") and not state["payee_name"]
             if is_nameless and not is_an_id(state["payee_id"]):
-                state.update(payee_name=state["payee_id"], payee_id=NO_PAYEE)
+                state.update(payee_name=state["payee_id"], payee_id=UNKNOWN_PAYEE)
         elif state and action in MOVES:
-            _move(state, action, after)
+            _replay_move(state, action, after)
 
 
-class Adjustments(RecordCheck):
+class AdjustmentCheck(RecordCheck):
     model = Adjustment
-    columns = (*OF_A_MONTH, "payment_id", "is_return", *UNPROPOSED)
-    rows = {"receipts": ChildRows(RecoveryReceipt, "adjustment_id", RECEIPT)}
+    columns = (*MONTH_COLUMNS, "payment_id", "is_return", *UNPROPOSED)
+    rows = {"receipts": ChildRows(RecoveryReceipt, "adjustment_id", RECEIPT_COLUMNS)}
 
     def replay(self, state: RecordState, change: Change) -> None:
         action, before, after, case, actor = change
         if action == "adjustment.open":
-            state.update(after["stored"] | _of_a_month(after, case) | UNPROPOSED, receipts=[])
+            state.update(after["stored"] | _month_values(after, case) | UNPROPOSED, receipts=[])
         elif action == "adjustment.propose":
             state.update(
                 stage=AdjustmentStage.PROPOSED, resolution=after["resolution"], proposed_by_id=actor
@@ -99,10 +102,10 @@ class Adjustments(RecordCheck):
             expect(state, "remaining", cents(before["remaining"]))
             state["remaining"] = cents(after["remaining"])
             if action != "adjustment.lapse":
-                _collect(state, after)
+                _replay_receipt(state, after)
 
 
-class Batches(RecordCheck):
+class BatchCheck(RecordCheck):
     model = Batch
     columns = ("month", "count", "total", "state", "released_by_id")
 
@@ -117,7 +120,7 @@ class Batches(RecordCheck):
             state.update(state=BatchState.WITHDRAWN)
 
 
-def _collect(state: RecordState, after: Facts) -> None:
+def _replay_receipt(state: RecordState, after: Facts) -> None:
     state["is_unconfirmed"] = False
     if amount := after.get("received"):
         state["collected"] = cents(str(Decimal(state["collected"]) + Decimal(amount)))
@@ -125,7 +128,7 @@ def _collect(state: RecordState, after: Facts) -> None:
         state["receipts"].append((cents(amount), *details))
 
 
-def _move(state: RecordState, action: str, after: Facts) -> None:
+def _replay_move(state: RecordState, action: str, after: Facts) -> None:
     found, left = MOVES[action]
     expect(state, "state", found)
     expect(state, "amount", cents(after["amount"]))
@@ -139,5 +142,5 @@ def _move(state: RecordState, action: str, after: Facts) -> None:
             state["batches"].append((int(number),))
 
 
-def _of_a_month(after: Facts, case: int) -> RecordState:
+def _month_values(after: Facts, case: int) -> RecordState:
     return {"agreement_id": case, "month": after["month"], "amount": cents(after["amount"])}

@@ -1,1 +1,1 @@
-"""The auditor's questions, which reach across every app."""
+"""The auditor's pages, which read from every app."""

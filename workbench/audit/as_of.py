@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from reviews.agreements.models import Agreement, Interval
 from reviews.codes import LIVE, ReviewKind
 from reviews.payments.calculation.proration import in_force
-from workbench.audit.holders import grants_held, held_at, office_as_it_was, offices_over
+from workbench.audit.past_grants import grants_held, held_at, office_as_it_was, offices_over
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Matrix
 from workbench.authority.models import Office, PolicyVersion
@@ -27,7 +27,7 @@ from workbench.ui.history.entries import DAMAGED
 from workbench.ui.history.labels import FACTS, ROUTINE_EVENTS
 from workbench.ui.requests import Request
 
-SHOWN = (
+FACTS_SHOWN = (
     *("status", "status_since", "status_reason", "monthly_amount", "per_diem_from"),
     *("paper_due", "renewal_due", "programme", "caregiver", "owner", "office", "let_in"),
 )
@@ -44,13 +44,13 @@ POWERS = {
 LAST_ENTRIES = 20
 
 
-class Line(NamedTuple):
+class FactComparison(NamedTuple):
     label: StrOrPromise
     then: StrOrPromise
     now: StrOrPromise  # Only if something entered since has changed it for that day.
 
 
-class Holder(NamedTuple):
+class GrantHolder(NamedTuple):
     grant: Entry
     role: StrOrPromise
     powers: Sequence[StrOrPromise]
@@ -65,11 +65,13 @@ def as_of(request: Request, pk: int) -> HttpResponseBase:
         moment = end_of(day, access)
         entries = list(history("case", pk).filter(at__lt=moment))
         damaged = [entry for entry in entries if not entry.is_genuine]
-        then = recorded(agreement, [entry for entry in entries[::-1] if entry.is_genuine], moment)
-        lines = _lines(then, _in_hindsight(agreement, day, then), access)
+        then = _as_recorded(
+            agreement, [entry for entry in entries[::-1] if entry.is_genuine], moment
+        )
+        lines = _compare(then, _as_now_known(agreement, day, then), access)
         if "export" in inputs.asked:
             header = [_("Fact"), _("As recorded then"), _("As now known, if different")]
-            lines += [Line(DAMAGED, str(entry.pk), "") for entry in damaged]
+            lines += [FactComparison(DAMAGED, str(entry.pk), "") for entry in damaged]
             return downloads.sheet(request, f"as-of-{pk}-{day}", downloads.Sheet(header, lines))
         context |= {
             "lines": lines,
@@ -78,18 +80,20 @@ def as_of(request: Request, pk: int) -> HttpResponseBase:
             "last_entries": [e for e in entries if e.action not in ROUTINE_EVENTS][:LAST_ENTRIES],
         }
         if then and access.covers(None, Role.AUDITOR):
-            context |= _authority(then["office_id"], moment, access)
+            context |= _authority_context(then["office_id"], moment, access)
             context["was_restricted"] = bool(then.get("let_in"))
     return render(request, "audit/as_of.html", context)
 
 
-def recorded(agreement: Agreement, oldest_first: list[Entry], moment: datetime) -> dict[str, Any]:
-    """The last value that these entries gave each fact."""
+def _as_recorded(
+    agreement: Agreement, oldest_first: list[Entry], moment: datetime
+) -> dict[str, Any]:
+    """Return the last value that these entries gave each fact."""
     values: dict[str, Any] = {}
-    dues, closed = set(), set()
+    due_dates, closed = set(), set()
     for entry in oldest_first:
         after = entry.facts.get("after", {})
-        dues |= {after.get(name) for name in ("paper_due", "renewal_due", "due_on")}
+        due_dates |= {after.get(name) for name in ("paper_due", "renewal_due", "due_on")}
         if entry.subject_type == "review" and entry.action != "review.submit":
             if "outcome" in after or entry.action == "review.supersede":
                 closed.add(entry.subject_id)
@@ -106,12 +110,12 @@ def recorded(agreement: Agreement, oldest_first: list[Entry], moment: datetime) 
     earliest = dict(unclosed.values_list("kind", "due_on")) if values.get("status") in LIVE else {}
     for kind in ReviewKind.values:
         due_on = earliest.get(kind)
-        values[f"{kind}_due"] = due_on if due_on and str(due_on) in dues else None
+        values[f"{kind}_due"] = due_on if due_on and str(due_on) in due_dates else None
     return values | {"office": str(office_as_it_was(values["office_id"], moment))}
 
 
-def _in_hindsight(agreement: Agreement, day: date, then: dict[str, Any]) -> dict[str, Any]:
-    """What the payments are reckoned from, with every backdated change and correction."""
+def _as_now_known(agreement: Agreement, day: date, then: dict[str, Any]) -> dict[str, Any]:
+    """Return the facts for that day, with every backdated change and correction applied."""
     known: dict[str, Any] = {}
     statuses = [(each.starts_on, each) for each in agreement.intervals.order_by("pk")]
     if status := in_force(statuses, day):
@@ -119,7 +123,7 @@ def _in_hindsight(agreement: Agreement, day: date, then: dict[str, Any]) -> dict
         is_unchanged = as_recorded and status.status == then.get("status")
         known |= {
             "status": status.status,
-            "status_since": status.starts_on if is_unchanged else _began(status, statuses),
+            "status_since": status.starts_on if is_unchanged else _status_began(status, statuses),
             "status_reason": status.reason,
         }
     if terms := in_force([(t.starts_on, t) for t in agreement.terms.order_by("pk")], day):
@@ -132,41 +136,43 @@ def _in_hindsight(agreement: Agreement, day: date, then: dict[str, Any]) -> dict
     return known
 
 
-def _began(row: Interval, statuses: list[tuple[date, Interval]]) -> date:
-    """A correction carries an earlier status on by writing it again, from a later date."""
+def _status_began(row: Interval, statuses: list[tuple[date, Interval]]) -> date:
+    """Return when a status began. A correction continues one by writing it with a later date."""
     before = in_force(statuses, row.starts_on - timedelta(days=1))
     if row.is_correction and before and (before.status, before.reason) == (row.status, row.reason):
-        return _began(before, statuses)
+        return _status_began(before, statuses)
     return row.starts_on
 
 
-def _lines(then: dict[str, Any], known: dict[str, Any], access: AccessContext) -> list[Line]:
+def _compare(
+    then: dict[str, Any], known: dict[str, Any], access: AccessContext
+) -> list[FactComparison]:
     lines = []
-    for name in SHOWN:
+    for name in FACTS_SHOWN:
         label, show = FACTS[name]
         was, now = (
             "" if value in (None, "") else str(show(value, access.policy))
             for value in (then.get(name), known.get(name, then.get(name)))
         )
         if was or now:
-            lines.append(Line(label, was, "" if now == was else now or _("None")))
+            lines.append(FactComparison(label, was, "" if now == was else now or _("None")))
     return lines
 
 
 def _last_genuine(moment: datetime) -> Entry:
-    """There is one, since something was recorded of the agreement."""
+    """Return the last undamaged entry before that moment. The caller knows that there is one."""
     earlier = Entry.objects.filter(at__lt=moment).order_by("-at", "-pk")
     return next(entry for skipped in count() if (entry := earlier[skipped]).is_genuine)
 
 
-def _authority(office: int, moment: datetime, access: AccessContext) -> dict[str, Any]:
-    """Those with a role over its office, and what the policy of the day let that role do."""
+def _authority_context(office: int, moment: datetime, access: AccessContext) -> dict[str, Any]:
+    """Return who held a role over the office, and what the policy of the day let them do."""
     last = _last_genuine(moment)
     number: int = last.facts["policy"]
     if last.action in ("policy.publish", "policy.upgrade") and last.subject_id:
         number = last.subject_id
     version = PolicyVersion.objects.get(pk=number)
-    floors = load(version.pk, version.digest)[Matrix].floors
+    minimum_levels = load(version.pk, version.digest)[Matrix].floors
     over = offices_over(office, moment)
     levels = dict(Office.objects.filter(pk__in=over).values_list("pk", "level"))
     holders = []
@@ -176,10 +182,11 @@ def _authority(office: int, moment: datetime, access: AccessContext) -> dict[str
         powers = [
             label
             for code, label in POWERS.items()
-            if (floor := floors.get(code, {}).get(role)) and RANK[levels[at]] >= RANK[floor]
+            if (lowest := minimum_levels.get(code, {}).get(role))
+            and RANK[levels[at]] >= RANK[lowest]
         ]
         if powers:
-            holders.append((over.index(at), Holder(grant, role.label, powers)))
+            holders.append((over.index(at), GrantHolder(grant, role.label, powers)))
     nearest_first = sorted(holders, key=lambda each: (each[0], each[1].grant.facts["subject"]))
     return {
         "holders": [holder for _rank, holder in nearest_first],

@@ -1,7 +1,7 @@
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from workbench.audit.effects import effects_of
+from workbench.audit.entry_effects import effects_of
 from workbench.audit.journal import views
 from workbench.authority.actors import Via
 from workbench.ui.history import entries
@@ -20,7 +20,7 @@ def entry(request: Request, pk: int) -> HttpResponse:
         return render(request, "audit/forged.html", {"entry": found})
     context = {
         "entry": found,
-        "told": entries.describe(found, access.policy),
+        "description": entries.describe(found, access.policy),
         "via": Via(found.facts["via"]).label,
         "effects": effects_of(found, access),
     }

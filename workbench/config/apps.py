@@ -7,7 +7,7 @@ from django.apps import AppConfig
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
 # The actions that are declared beside the only code that takes them.
-OTHER_MODULES = ("workbench.dashboard.administration",)
+OTHER_MODULES = ("workbench.dashboard.todos",)
 
 
 class WorkbenchConfig(AppConfig):

@@ -109,7 +109,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
                 "workbench.accounts.views.single_sign_on",
-                "workbench.dashboard.shell.shell",
+                "workbench.dashboard.context_processors.shell",
             ],
         },
     }
@@ -160,9 +160,9 @@ CACHES = {
 RECORD_CHECKS = [
     "deliveries.verification.Payees",
     "reviews.verification.AgreementCheck",
-    "reviews.payments.verification.Payments",
-    "reviews.payments.verification.Adjustments",
-    "reviews.payments.verification.Batches",
+    "reviews.payments.verification.PaymentCheck",
+    "reviews.payments.verification.AdjustmentCheck",
+    "reviews.payments.verification.BatchCheck",
 ]
 
 AUTH_USER_MODEL = "authority.Person"

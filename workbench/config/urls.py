@@ -1,13 +1,13 @@
 from django.conf import settings
 from django.urls import include, path
 
-from workbench.dashboard import home, shell
+from workbench.dashboard import views
 from workbench.imports import views as imports
 from workbench.ui.views import bulk_report, do
 
 urlpatterns = [
-    path("", home.home, name="home"),
-    path("trend/", home.trend, name="trend"),
+    path("", views.home, name="home"),
+    path("trend/", views.trend, name="trend"),
     path("", include("reviews.urls")),
     path("do/<str:code>/<int:subject_id>/", do, name="do"),
     path("done/<int:pk>/", bulk_report, name="bulk_report"),
@@ -25,8 +25,8 @@ urlpatterns = [
     path("imports/<int:pk>/", imports.upload, name="upload"),
     path("exports/<slug:kind>.csv", imports.export, name="export"),
     path("exports/<slug:kind>.xlsx", imports.export, {"form": "xlsx"}, name="export_xlsx"),
-    path("gate/", shell.gate, name="gate"),
-    path("healthz", shell.healthz, name="healthz"),
+    path("gate/", views.gate, name="gate"),
+    path("healthz", views.healthz, name="healthz"),
     path("accounts/", include("workbench.accounts.urls")),
 ]
 if settings.DEMO_MAILBOX:

@@ -1,1 +1,1 @@
-"""The home page, the navigation and the search across every kind of record."""
+"""The home page, the menu and the search across every kind of record."""

@@ -1,4 +1,4 @@
-"""The counts on the home page. Each links to the list that it counts."""
+"""The counts on the home page. To add one, yield a `Tile` from the function for its role."""
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -16,10 +16,15 @@ from deliveries.legacy_commands.queries import TO_CHECK
 from deliveries.letters.queries import letters_to_print
 from deliveries.messages import queries as messages
 from deliveries.messages.models import Message
+from deliveries.payer import queries as commands
+from deliveries.payer.codes import UNRESOLVED
+from deliveries.payer.models import Admission
 from reviews.agreements.models import Agreement, Review
-from reviews.casework import queries as chain
+from reviews.casework import queries as casework
 from reviews.codes import Status
 from reviews.payments import queries as payments
+from reviews.payments.codes import AdjustmentProgress, AdjustmentStage, BatchState
+from reviews.payments.models import Adjustment, Batch
 from workbench.authority import shapes
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import Role
@@ -28,12 +33,14 @@ from workbench.ui import counts
 
 
 class Tile(NamedTuple):
+    """A count that links to the list, and the tab of it, that holds the same rows."""
+
     label: StrOrPromise
     route: str
     tab: str
     rows: counts.Counted
-    tone: str = ""
-    is_steady: bool = False  # Shown even at zero.
+    tone: str = ""  # Its color when the count is not zero.
+    always: bool = False  # Whether it is shown when the count is zero.
 
     @property
     def url(self) -> str:
@@ -46,7 +53,7 @@ def counted_tiles(access: AccessContext) -> list[tuple[Tile, str]]:
         return []
     (sizes,) = _sizes(access).values()
     counted = zip(tiles, counts.shown(sizes), strict=True)
-    return [(tile, count) for tile, count in counted if tile.is_steady or count != "0"]
+    return [(tile, count) for tile, count in counted if tile.always or count != "0"]
 
 
 # Building a dozen lists' querysets takes longer than the rest of the page, so it is done once.
@@ -72,12 +79,12 @@ def _tiles(access: AccessContext) -> Iterator[Tile]:
 def _casework(access: AccessContext) -> Iterator[Tile]:
     reviews = Review.visible_to(access).filter
     if access.holds(Role.CASEWORKER):
-        yield Tile(_("Mine"), "queue", "mine", reviews(chain.mine(access)), is_steady=True)
-    awaiting = reviews(chain.awaiting_approval(access))
-    overdue = reviews(chain.overdue(access.today))
-    yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, is_steady=True)
-    yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", is_steady=True)
-    yield Tile(_("Due soon"), "queue", "soon", reviews(chain.due_soon(access)), is_steady=True)
+        yield Tile(_("Mine"), "queue", "mine", reviews(casework.mine(access)), always=True)
+    awaiting = reviews(casework.awaiting_approval(access))
+    overdue = reviews(casework.overdue(access.today))
+    yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, always=True)
+    yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", always=True)
+    yield Tile(_("Due soon"), "queue", "soon", reviews(casework.due_soon(access)), always=True)
     stuck = [Delivery.visible_to(access).filter(each) for each in attention_filters(access.now)]
     yield Tile(_("Notices that need attention"), "deliveries", "attention", stuck, "warn")
     yield Tile(_("Letters to print"), "letters", "", letters_to_print(access))
@@ -85,33 +92,43 @@ def _casework(access: AccessContext) -> Iterator[Tile]:
 
 def _supervision(access: AccessContext) -> Iterator[Tile]:
     reviews, agreements = Review.visible_to(access).filter, Agreement.visible_to(access).filter
-    if chain.levels_below(access):
-        passed_up = reviews(chain.passed_up(access))
+    if casework.levels_below(access):
+        passed_up = reviews(casework.passed_up(access))
         yield Tile(_("Passed up to you"), "queue", "passed_up", passed_up, "warn")
-    yield Tile(_("Unassigned"), "queue", "unassigned", reviews(chain.UNASSIGNED), "warn")
+    yield Tile(_("Unassigned"), "queue", "unassigned", reviews(casework.UNASSIGNED), "warn")
     yield Tile(_("To reinstate"), "agreements", "reinstate", agreements(is_reviewed=True), "warn")
     yield Tile(_("Applications"), "agreements", "pending", agreements(status=Status.PENDING))
     yield Tile(_("Notices that may be repeats"), "repeats", "", repeats.waiting(access), "warn")
     written = Message.visible_to(access).filter(messages.awaiting(access))
     yield Tile(_("Messages to approve"), "messages", "approval", written)
-    unpaid = agreements(payments.without_finance())
+    unpaid = agreements(payments.closed_to_finance())
     yield Tile(
         _("Restricted, and closed to finance"), "payments_held_up", "restricted", unpaid, "bad"
     )
 
 
 def _finance(access: AccessContext) -> Iterator[Tile]:
-    rows = payments.awaiting(access)
-    yield Tile(_("Ready to release"), "payments", "due", rows["ready"], is_steady=True)
-    yield Tile(_("Blocked"), "payments", "blocked", rows["blocked"], "bad", is_steady=True)
-    yield Tile(_("Batches with the bank"), "batches", "released", rows["batches"], is_steady=True)
-    yield Tile(_("Adjustments to resolve"), "adjustments", "", rows["adjustments"], "warn", True)
-    yield Tile(_("Adjustments to approve"), "adjustments", "approval", rows["approvals"], "warn")
-    yield Tile(_("Recoveries to confirm"), "adjustments", "confirm", rows["to_confirm"], "warn")
-    yield Tile(_("Recoveries to collect"), "adjustments", "collect", rows["to_collect"])
-    yield Tile(_("Months held up"), "payments_held_up", "", rows["stuck"], "bad")
-    yield Tile(_("On their way to the payer"), "commands", "unresolved", rows["with_payer"])
-    yield Tile(_("Delayed: the payer is failing"), "commands", "delayed", rows["delayed"], "bad")
-    yield Tile(_("Commands blocked"), "commands", "blocked", rows["blockers"], "bad")
+    yield Tile(_("Ready to release"), "payments", "due", payments.ready(access), always=True)
+    yield Tile(_("Blocked"), "payments", "blocked", payments.blocked(access), "bad", always=True)
+    with_bank = Batch.visible_to(access).filter(state=BatchState.RELEASED)
+    yield Tile(_("Batches with the bank"), "batches", "released", with_bank, always=True)
+
+    adjustments = Adjustment.visible_to(access).filter
+    to_resolve = adjustments(stage=AdjustmentStage.OPEN)
+    yield Tile(_("Adjustments to resolve"), "adjustments", "", to_resolve, "warn", always=True)
+    to_approve = adjustments(stage=AdjustmentStage.PROPOSED).exclude(proposed_by=access.person)
+    yield Tile(_("Adjustments to approve"), "adjustments", "approval", to_approve, "warn")
+    to_confirm = adjustments(status=AdjustmentProgress.TO_CONFIRM)
+    yield Tile(_("Recoveries to confirm"), "adjustments", "confirm", to_confirm, "warn")
+    to_collect = adjustments(status=AdjustmentProgress.TO_COLLECT)
+    yield Tile(_("Recoveries to collect"), "adjustments", "collect", to_collect)
+    stuck = Agreement.visible_to(access).filter(payments.HAS_STUCK_MONTHS)
+    yield Tile(_("Months held up"), "payments_held_up", "", stuck, "bad")
+
+    admissions = Admission.visible_to(access).filter
+    with_payer, delayed = admissions(stage__in=UNRESOLVED), admissions(commands.delayed())
+    yield Tile(_("On their way to the payer"), "commands", "unresolved", with_payer)
+    yield Tile(_("Delayed: the payer is failing"), "commands", "delayed", delayed, "bad")
+    yield Tile(_("Commands blocked"), "commands", "blocked", commands.blockers(access), "bad")
     receipts = OlderCommand.readable_by(access).filter(TO_CHECK)
     yield Tile(_("Older receipts to check"), "older_commands", "receipts", receipts, "bad")

@@ -27,7 +27,7 @@ class OfficeTrend(NamedTuple):
 
     @property
     def change(self) -> str:
-        """Since four weeks ago."""
+        """Return the change since four weeks ago, with its sign."""
         return f"{change:+,}" if (change := self.now - self.counts[-5]) else "0"
 
     @property
@@ -36,7 +36,7 @@ class OfficeTrend(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trend:
+class OverdueTrend:
     days: list[date]
     offices: list[OfficeTrend]  # The most overdue first.
 
@@ -50,11 +50,14 @@ class Trend:
         return self.offices[:MOST_OFFICES]
 
 
-def overdue_trend(access: AccessContext) -> Trend:
-    """For the offices that they supervise, or else see. It lacks reviews done before an import."""
+def overdue_trend(access: AccessContext) -> OverdueTrend:
+    """Return the trend for the offices that they supervise, or else for those that they see.
+
+    It lacks the reviews that were completed before their agreement was imported.
+    """
     rows = _by_office(access)
     offices = [OfficeTrend(pk, name, weeks) for pk, name, *weeks in rows if any(weeks)]
-    return Trend(_days(access), sorted(offices, key=lambda each: (-each.now, each.name)))
+    return OverdueTrend(_days(access), sorted(offices, key=lambda each: (-each.now, each.name)))
 
 
 def _days(access: AccessContext) -> list[date]:

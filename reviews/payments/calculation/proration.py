@@ -21,7 +21,7 @@ def last_day_of(month: date) -> date:
 
 
 def in_force(history: Sequence[tuple[date, T]], day: date) -> T | None:
-    """Of rows in the order that they were written, each takes over from its own date on."""
+    """Return the value on a day. Rows come as written, and each takes over from its own date."""
     return next((value for since, value in reversed(history) if since <= day), None)
 
 
@@ -33,16 +33,16 @@ def prorate(
     per_diem_from: date | None,
     places: int,
 ) -> Due:
-    """Each active day before the per diem earns its share, and the sum is rounded once."""
+    """Add up the share of each active day before any per diem, and round the sum once."""
     last = last_day_of(month)
     end = min(last + timedelta(days=1), per_diem_from or date.max)
     changes = {since for since, _value in (*statuses, *terms) if month < since < end}
     total, days = Decimal(0), 0
-    for first, beyond in pairwise([month, *sorted(changes), end]):
-        if first < beyond and in_force(statuses, first) == Status.ACTIVE:
+    for first, until in pairwise([month, *sorted(changes), end]):
+        if first < until and in_force(statuses, first) == Status.ACTIVE:
             if (monthly := in_force(terms, first)) is None:
                 raise ValueError(f"It is active on {first}, but has no terms for that day.")
-            length = (beyond - first).days
+            length = (until - first).days
             total, days = total + monthly * length, days + length
     amount = (total / last.day).quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP)
     return Due(amount, days)

@@ -1,0 +1,1 @@
+"""The background jobs that open each month and recalculate the queued ones."""

@@ -1,4 +1,4 @@
-"""The monthly job. It notes how far it has come with each agreement, so it can stop anywhere."""
+"""The job that queues each agreement's new months. It stores its progress, so it can resume."""
 
 from collections.abc import Iterator
 
@@ -6,17 +6,18 @@ from django.db import connection
 from django.db.models import Q
 
 from reviews.agreements.models import Agreement
+from reviews.payments.blockers import DUE, IS_QUEUED, LACKS_PAYEE_ID, current_month
 from reviews.payments.calculation import month_queue
-from reviews.payments.codes import PaymentState, QueueState
-from reviews.payments.jobs.drain_queue import RECONCILE, drain_some
+from reviews.payments.codes import QueueState
+from reviews.payments.jobs.drain_queue import RECONCILE, drain_chunk
 from reviews.payments.models import Payment
-from reviews.payments.queries import IS_QUEUED, unopened
+from reviews.payments.queries import unopened
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Case
 from workbench.authority.transaction import authority
 
-AT_ONCE = 2000
+CHUNK_SIZE = 2000
 
 # An agreement that is not active can have been so only before its present status began.
 QUEUE_UNOPENED = """
@@ -38,7 +39,7 @@ MARK_OPENED = """
 
 
 def steps() -> Iterator[None]:
-    """Open and repair every month up to the current one, yielding wherever it may be left off.
+    """Queue and calculate every month up to the current one, yielding wherever it may stop.
 
     The queue is emptied between openings, so that a person's change never waits behind the rest.
     """
@@ -50,20 +51,21 @@ def steps() -> Iterator[None]:
         if after and openings.bit_count() == 1:
             _refresh_statistics()
         yield
-        while drain_some():
+        while drain_chunk():
             yield
 
 
 def catch_up() -> None:
+    """Run the job to its end."""
     for _step in steps():
         pass
 
 
 def open_next(after: int) -> int | None:
-    """Queue the months of the next agreements that are behind, and give the last one's id."""
-    month = AccessContext.of(SYSTEM).today.replace(day=1)
+    """Queue the months of the next agreements that are behind, and return the last one's id."""
+    month = current_month(AccessContext.of(SYSTEM))
     behind = Agreement.objects.filter(unopened(month), pk__gt=after).order_by("pk")
-    if not (ids := list(behind.values_list("pk", flat=True)[:AT_ONCE])):
+    if not (ids := list(behind.values_list("pk", flat=True)[:CHUNK_SIZE])):
         return None
     with authority(RECONCILE, actor=SYSTEM) as current, connection.cursor() as cursor:
         Case.lock(ids)
@@ -75,21 +77,21 @@ def open_next(after: int) -> int | None:
 
 
 def _queue_new_payee_ids() -> None:
-    """A caregiver's id unblocks all of their payments, in whichever case it was given."""
-    mended = (
-        Payment.objects.filter(~Q(recipient__payee_id=""), state=PaymentState.DUE, payee_id="")
+    """Queue the payments with no payee id whose caregiver has since been given one, in any case."""
+    outdated = (
+        Payment.objects.filter(DUE, LACKS_PAYEE_ID, ~Q(recipient__payee_id=""))
         .exclude(IS_QUEUED)
         .values_list("agreement", "month")
     )
-    if pairs := list(mended[:AT_ONCE]):
+    if keys := list(outdated[:CHUNK_SIZE]):
         with authority(RECONCILE, actor=SYSTEM) as current:
-            Case.lock([pk for pk, _month in pairs])
+            Case.lock([pk for pk, _month in keys])
             current.prove()
-            month_queue.add(dict.fromkeys(pairs, QueueState.WAITING))
+            month_queue.add(dict.fromkeys(keys, QueueState.WAITING))
 
 
 def _refresh_statistics() -> None:
-    """Called each time that the work done has doubled.
+    """Analyze the tables. The job does so each time that its work has doubled.
 
     Beside years of history, one month is too small a change for autovacuum to analyze. The
     planner would take that month for empty, and choose plans that are hopeless once it is full.

@@ -7,7 +7,13 @@ from django.db.models.functions import Abs
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY
-from reviews.payments.codes import UNRESOLVED, AdjustmentProgress, AdjustmentStage, Resolution
+from reviews.payments.codes import (
+    RECOVERY_STATUSES,
+    UNRESOLVED,
+    AdjustmentProgress,
+    AdjustmentStage,
+    Resolution,
+)
 from reviews.payments.models.payments import MonthRecord, Payment
 from workbench.authority.models import Person
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
@@ -21,7 +27,7 @@ DECISION_FIELDS = (
 
 
 class Adjustment(MonthRecord):
-    """What a month that was paid still owes the family or, below zero, the agency."""
+    """What the family is still owed for a paid month or, if negative, what it was overpaid."""
 
     payment = models.ForeignKey(Payment, models.PROTECT, related_name="adjustments")
     is_return = models.BooleanField(help_text="It makes good a payment that the bank returned.")
@@ -157,19 +163,19 @@ class Adjustment(MonthRecord):
 
     @property
     def is_recovery(self) -> bool:
-        """Whether two officers have agreed that the family is to repay it."""
-        return (self.stage, self.resolution) == (AdjustmentStage.RESOLVED, Resolution.RECOVERY)
+        """Return whether two officers have agreed that the family is to repay it."""
+        return self.status in RECOVERY_STATUSES
 
     @property
     def live_receipts(self) -> models.QuerySet["RecoveryReceipt"]:
-        """The receipts that have not been canceled, oldest first."""
+        """Return the receipts that have not been canceled, oldest first."""
         return self.receipts.filter(cancels=None, cancellation=None).order_by("pk")
 
     @property
     def has_payment_from_elsewhere(self) -> bool:
-        """Whether its month counts one that was made without being released here."""
-        its = Payment.objects.filter(agreement=self.agreement_id, month=self.month)
-        return its.filter(fence__regex=r"^(older|restore|payer):").exists()
+        """Return whether its month has a payment that was made without being released here."""
+        payments = Payment.objects.filter(agreement=self.agreement_id, month=self.month)
+        return payments.filter(fence__regex=r"^(older|restore|payer):").exists()
 
 
 class RecoveryReceipt(models.Model):

@@ -54,15 +54,16 @@ class Batch(Subject):
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Batch"]:
-        """Its count and total would betray a restricted case, except to whoever released it."""
+        """Return the batches of the reader's offices, without those that hold a hidden case.
+
+        A count and a total would reveal that case, except to whoever released the batch.
+        """
         batches = cls.objects.filter(access.within("office", Role.FINANCE, Role.AUDITOR))
         if access.is_machine or access.covers(None, Role.AUDITOR):
             return batches
         closed = Case.objects.filter(restricted=True).exclude(pk__in=access.granted_cases)
-        hidden = BatchLine.objects.filter(payment__agreement__in=closed.values("pk")).values(
-            "batch"
-        )
-        return batches.filter(Q(released_by=access.person) | ~Q(pk__in=hidden))
+        hidden = BatchLine.objects.filter(payment__agreement__in=closed.values("pk"))
+        return batches.filter(Q(released_by=access.person) | ~Q(pk__in=hidden.values("batch")))
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
@@ -79,7 +80,7 @@ class Batch(Subject):
 
     @cached_property
     def may_have_been_paid(self) -> bool:
-        """Whether it is open, and a restore since its release has forgotten what the bank did."""
+        """Return whether it is open and a restore may have lost the record of its payment."""
         if self.state != BatchState.RELEASED:
             return False
         released = history(*self.key).filter(action="batch.release").values("pk")
@@ -93,7 +94,7 @@ class Batch(Subject):
 
 
 class BatchLine(models.Model):
-    """A payment's place in a batch, which it keeps even if the batch is withdrawn."""
+    """A payment in a batch. The line stays even if the batch is withdrawn."""
 
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="lines", db_index=False)
     payment = models.ForeignKey(Payment, models.PROTECT, related_name="lines")

@@ -6,14 +6,14 @@ from django.db.models import Q
 from django.db.models.functions import Upper
 
 from reviews.agreements.models import MONEY
-from reviews.payments.models.payments import Payment
+from reviews.payments.models.payments import MonthKey, Payment
 from workbench.database.guards import guard, kept
 
 
 class Disbursement(models.Model):
-    """The bank's or the payer's word that money went out, in time that a restore has forgotten.
+    """A payment that the bank or the payer reports, made in the period that a restore has lost.
 
-    It names its agreement as they do, since the agreement itself may be among what was lost.
+    It names its agreement by reference, since the restore may have lost the agreement too.
     """
 
     reference = models.CharField()
@@ -43,12 +43,15 @@ class Disbursement(models.Model):
         return f"{self.reference} {self.month:%Y-%m}"
 
     @classmethod
-    def waiting(cls, agreement_ids: Sequence[int]) -> list[tuple[int, "Disbursement"]]:
-        """Those of these agreements that are not counted yet, each with its agreement's id."""
+    def uncounted(cls, agreement_ids: Sequence[int]) -> dict[MonthKey, list["Disbursement"]]:
+        """Return these agreements' disbursements that have no payment yet, grouped by month."""
         found = cls.objects.raw(
-            """SELECT outlay.*, its.id AS agreement FROM payments_outlay AS outlay
-            JOIN authority_case AS its ON upper(its.reference) = upper(outlay.reference)
-            WHERE outlay.payment_id IS NULL AND its.id = ANY(%s) ORDER BY outlay.part""",
+            """SELECT paid.*, named.id AS agreement_id FROM payments_outlay AS paid
+            JOIN authority_case AS named ON upper(named.reference) = upper(paid.reference)
+            WHERE paid.payment_id IS NULL AND named.id = ANY(%s) ORDER BY paid.part""",
             [list(agreement_ids)],
         )
-        return [(vars(outlay)["agreement"], outlay) for outlay in found]
+        by_month: dict[MonthKey, list[Disbursement]] = {}
+        for each in found:
+            by_month.setdefault((vars(each)["agreement_id"], each.month), []).append(each)
+        return by_month

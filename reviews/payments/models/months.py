@@ -12,7 +12,7 @@ from workbench.database.guards import append_only, guard, kept
 
 
 class Month(Subject):
-    """A month that has payments. Its id reads as the month does: 202701."""
+    """A month that has payments. Its id is its year and month, such as 202701."""
 
     id = models.PositiveIntegerField(primary_key=True)
 
@@ -39,7 +39,7 @@ class Month(Subject):
 
 
 class MonthlyJobProgress(models.Model):
-    """How far the monthly job has come with one agreement."""
+    """The last month that the monthly job has queued for one agreement."""
 
     agreement = models.OneToOneField(
         Agreement, models.PROTECT, primary_key=True, related_name="opened"

@@ -8,24 +8,32 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from deliveries.payer.queries import blocked_months
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import MONEY, Agreement
 from reviews.payments.codes import PaymentKind, PaymentState
-from reviews.payments.filters import seen
+from reviews.payments.filters import of_visible_cases
 from reviews.payments.models.months import QueuedMonth
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Place, Subject
 from workbench.database.guards import guard, kept, only_moves, revised
 from workbench.tables.identifiers import IsFormula, IsPlaceholder
 
+# An agreement's id, and the first day of a month.
+MonthKey = tuple[int, date]
+
+# The condition of the partial index that lets `bad_ids` find its payments without a scan.
 UNUSABLE_PAYEE = Q(
     Q(IsPlaceholder("payee_id")) | Q(IsFormula("payee_id")), ~Q(payee_id=""), state=PaymentState.DUE
 )
 
 
+def live_monthly(path: str = "") -> Q:
+    """Match the monthly payments that are not void. An agreement has at most one for each month."""
+    return Q((f"{path}kind", PaymentKind.MONTHLY)) & ~Q((f"{path}state", PaymentState.VOID))
+
+
 class MonthRecord(Subject):
-    """Money in one month of one agreement. It is seen and locked with its case."""
+    """An amount of money in one month of one agreement. It is seen and locked with its case."""
 
     agreement = models.ForeignKey(
         Agreement, models.PROTECT, related_name="%(class)ss", db_index=False
@@ -45,7 +53,7 @@ class MonthRecord(Subject):
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet[Any]:
-        return cls._default_manager.filter(seen(access))
+        return cls._default_manager.filter(of_visible_cases(access))
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
@@ -56,23 +64,17 @@ class MonthRecord(Subject):
         return self.agreement.place
 
     @property
-    def pair(self) -> tuple[int, date]:
+    def month_key(self) -> MonthKey:
         return self.agreement_id, self.month
 
     @cached_property
-    def wait(self) -> str | None:
-        """Why its month is queued, if it is. A query for many can annotate this."""
-        queued = QueuedMonth.objects.filter(agreement=self.agreement_id, month=self.month)
-        return queued.values_list("state", flat=True).first()
-
-    @cached_property
-    def awaits_command(self) -> bool:
-        """Whether an unresolved command blocks its month. This can be annotated too."""
-        return bool(blocked_months([self.agreement_id]) & {self.pair})
+    def queued_month(self) -> QueuedMonth | None:
+        """Return its month's row in the queue, if the month is waiting to be recalculated."""
+        return QueuedMonth.objects.filter(agreement=self.agreement_id, month=self.month).first()
 
 
 class Payment(MonthRecord):
-    """Its amount and payee never change. A different one replaces it."""
+    """A sum to pay to one payee. Neither ever changes: a wrong payment is voided and replaced."""
 
     kind = models.CharField(choices=PaymentKind, default=PaymentKind.MONTHLY)
     state = models.CharField(choices=PaymentState, default=PaymentState.DUE)
@@ -85,7 +87,7 @@ class Payment(MonthRecord):
     )
     fence = models.CharField(blank=True, help_text="What it was released under: batch:12, for one.")
 
-    position: str  # Only on those that come from `queries.with_status`.
+    status: str  # `queries.with_status` annotates it.
 
     loaded_with = ("agreement__case__owner", "agreement__case__office")
     TONES = {"due": "info", "released": "warn", "disbursed": "good", "returned": "bad"}
@@ -115,7 +117,7 @@ class Payment(MonthRecord):
         constraints = [
             models.UniqueConstraint(
                 fields=["month", "agreement"],
-                condition=Q(kind=PaymentKind.MONTHLY) & ~Q(state=PaymentState.VOID),
+                condition=live_monthly(),
                 include=["amount", "payee_id"],
                 name="one_live_payment",
             ),

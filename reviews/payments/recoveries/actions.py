@@ -3,7 +3,7 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reviews.payments.codes import UNRESOLVED
+from reviews.payments.codes import UNRESOLVED, AdjustmentProgress
 from reviews.payments.forms import ReasonForm
 from reviews.payments.models import Adjustment
 from reviews.payments.recoveries import forms, store
@@ -14,7 +14,7 @@ from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 
 
-class OnRecovery(FormAction[Adjustment]):
+class RecoveryAction(FormAction[Adjustment]):
     subject = Adjustment
     minimum_levels = {Role.FINANCE: Level.COUNTY}
     template = "payments/act_on_adjustment.html"
@@ -24,7 +24,7 @@ class OnRecovery(FormAction[Adjustment]):
             raise Conflict(_("This adjustment is not an approved recovery."))
 
 
-class RecordReceipt(OnRecovery):
+class RecordReceipt(RecoveryAction):
     code = "adjustment.record_receipt"
     label = _("Record a receipt")
     done = _("Receipt recorded")
@@ -36,7 +36,7 @@ class RecordReceipt(OnRecovery):
 
     def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
         super().check(access, recovery, grant)
-        if recovery.collected == recovery.size:
+        if recovery.status == AdjustmentProgress.REPAID:
             raise Conflict(_("This recovery has been repaid in full."))
 
     def run(self, proof: Proof, recovery: Adjustment, answers: dict[str, Any]) -> Outcome:
@@ -45,7 +45,7 @@ class RecordReceipt(OnRecovery):
         return Outcome(message, recovery.get_absolute_url())
 
 
-class ConfirmRecovery(OnRecovery):
+class ConfirmRecovery(RecoveryAction):
     code = "adjustment.confirm_recovery"
     label = _("Confirm what was repaid")
     done = _("Recovery confirmed")
@@ -57,7 +57,7 @@ class ConfirmRecovery(OnRecovery):
 
     def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
         super().check(access, recovery, grant)
-        if not recovery.is_unconfirmed:
+        if recovery.status != AdjustmentProgress.TO_CONFIRM:
             raise Conflict(_("This recovery needs no confirming."))
 
     def run(self, proof: Proof, recovery: Adjustment, answers: dict[str, Any]) -> Outcome:
@@ -66,7 +66,7 @@ class ConfirmRecovery(OnRecovery):
         return Outcome(message, recovery.get_absolute_url())
 
 
-class CancelReceipt(OnRecovery):
+class CancelReceipt(RecoveryAction):
     code = "adjustment.cancel_receipt"
     label = _("Cancel a receipt")
     done = _("Receipt canceled")
@@ -89,7 +89,7 @@ class CancelReceipt(OnRecovery):
         return Outcome(message, recovery.get_absolute_url())
 
 
-class StopCollecting(OnRecovery):
+class StopCollecting(RecoveryAction):
     code = "adjustment.stop_collecting"
     label = _("Stop collecting")
     done = _("Collection stopped")
@@ -100,9 +100,9 @@ class StopCollecting(OnRecovery):
 
     def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
         super().check(access, recovery, grant)
-        if recovery.is_unconfirmed:
+        if recovery.status == AdjustmentProgress.TO_CONFIRM:
             raise Conflict(_("Confirm what was repaid first."))
-        if not recovery.remaining:
+        if recovery.status != AdjustmentProgress.TO_COLLECT:
             raise Conflict(_("Nothing is left to collect."))
 
     def run(self, proof: Proof, recovery: Adjustment, answers: dict[str, Any]) -> Outcome:

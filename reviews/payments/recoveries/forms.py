@@ -13,7 +13,7 @@ from workbench.ui import formats
 
 
 class RepaymentForm(ActionForm):
-    """How much of a recovery has been repaid, which may be nothing."""
+    """Asks how much of a recovery has been repaid, which may be nothing."""
 
     subject: Adjustment
 

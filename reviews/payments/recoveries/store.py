@@ -1,7 +1,7 @@
 from datetime import date
 from decimal import Decimal
 
-from reviews.payments.calculation.recalculation import repair_now
+from reviews.payments.calculation.recalculation import recalculate_now
 from reviews.payments.models import Adjustment, RecoveryReceipt
 from workbench.authority.proofs import Proof
 
@@ -13,7 +13,7 @@ def record_receipt(
     proof.require("adjustment.record_receipt", "adjustment.confirm_recovery", on=recovery)
     recovery.is_unconfirmed = False
     receipt = RecoveryReceipt(amount=amount, received_on=received_on, reference=reference)
-    _change(recovery, recovery.remaining - amount, receipt if amount else None, proof=proof)
+    _set_remaining(recovery, recovery.remaining - amount, receipt if amount else None, proof=proof)
 
 
 def cancel_receipt(
@@ -27,16 +27,18 @@ def cancel_receipt(
         reference=receipt.reference,
         cancels=receipt,
     )
-    _change(recovery, recovery.remaining + receipt.amount, opposite, reason=reason, proof=proof)
+    _set_remaining(
+        recovery, recovery.remaining + receipt.amount, opposite, reason=reason, proof=proof
+    )
 
 
 def stop_collecting(recovery: Adjustment, *, reason: str, proof: Proof) -> None:
     """End the recovery. What it has not collected becomes a new adjustment."""
     proof.require("adjustment.stop_collecting", on=recovery)
-    _change(recovery, Decimal(0), None, reason=reason, proof=proof)
+    _set_remaining(recovery, Decimal(0), None, reason=reason, proof=proof)
 
 
-def _change(
+def _set_remaining(
     recovery: Adjustment,
     remaining: Decimal,
     receipt: RecoveryReceipt | None,
@@ -59,4 +61,4 @@ def _change(
         }
     recovery.save(update_fields=["remaining", "collected", "is_unconfirmed"])
     proof.record(recovery, before=before, after=after, reason=reason)
-    repair_now(recovery, proof=proof)
+    recalculate_now(recovery, proof=proof)

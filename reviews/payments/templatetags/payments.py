@@ -4,7 +4,7 @@ from django import template
 
 from reviews.agreements.models import Agreement
 from reviews.payments import columns, queries
-from reviews.payments.calculation import balances
+from reviews.payments.calculation.payees import Payee, payee_for
 from reviews.payments.codes import (
     PAYING,
     RECOVERING,
@@ -15,7 +15,6 @@ from reviews.payments.codes import (
 )
 from reviews.payments.models import Adjustment, Payment
 from workbench.authority.access import AccessContext
-from workbench.authority.policy import Policy
 from workbench.ui.columns import badge
 from workbench.ui.offers import offer
 
@@ -25,26 +24,25 @@ MONTHS_SHOWN = 12
 
 
 @register.simple_tag
-def position_of(payment: Payment) -> str:
+def payment_status(payment: Payment) -> str:
     """Return the badge of a payment that came from `queries.with_status`."""
-    return badge(columns.POSITIONS[payment.position], columns.TONES.get(payment.position, "plain"))
+    tone = columns.STATUS_TONES.get(payment.status, "plain")
+    return badge(columns.STATUS_LABELS[payment.status], tone)
 
 
 @register.simple_tag
-def payee_of(adjustment: Adjustment, policy: Policy) -> dict[str, Any] | None:
+def payee_of(adjustment: Adjustment) -> Payee | None:
     """Return whom a reissue names or, while it awaits approval, whom a top-up would pay."""
     if adjustment.recipient and adjustment.stage != AdjustmentStage.SUPERSEDED:
-        recipient, payee_id = adjustment.recipient, adjustment.payee_id
-    elif adjustment.stage == AdjustmentStage.PROPOSED and adjustment.resolution in PAYING:
-        recipient, payee_id = balances.read([adjustment.pair], policy)[0].paid_to
-    else:
-        return None
-    return {"recipient": recipient, "payee_id": payee_id}
+        return Payee(adjustment.recipient, adjustment.payee_id)
+    if adjustment.stage == AdjustmentStage.PROPOSED and adjustment.resolution in PAYING:
+        return payee_for(adjustment.agreement, adjustment.month)
+    return None
 
 
 @register.simple_tag
 def payments_of(agreement: Agreement, access: AccessContext) -> dict[str, Any]:
-    """What the panel on an agreement's page shows."""
+    """Return what the payments panel on an agreement's page shows."""
     live = agreement.payments.exclude(state=PaymentState.VOID).order_by("-month", "-pk")
     payments = list(queries.with_status(live))
     queued = list(agreement.queued_months.order_by("-month"))
@@ -56,6 +54,6 @@ def payments_of(agreement: Agreement, access: AccessContext) -> dict[str, Any]:
         "queued": queued,
         "adjustments": unfinished.order_by("-month"),
         "offers": [offer(access, "payment.recalculate", agreement)] if is_stuck else [],
-        "without_finance": agreement.case.restricted
-        and Agreement.objects.filter(queries.without_finance(), pk=agreement.pk).exists(),
+        "closed_to_finance": agreement.case.restricted
+        and Agreement.objects.filter(queries.closed_to_finance(), pk=agreement.pk).exists(),
     }

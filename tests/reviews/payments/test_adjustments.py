@@ -1,12 +1,12 @@
 import pytest
 
-from reviews.payments import queries
 from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, payments
 from tests.support.desk import Desk, action_url, text
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
+from workbench.dashboard.tiles import counted_tiles
 
 pytestmark = pytest.mark.usefixtures("agency")
 
@@ -116,7 +116,7 @@ def test_the_home_pages_counts_leave_out_ones_own_proposals():
 
     def counts(username):
         access = AccessContext.of(Actor.of(cast.person(username)))
-        return {key: str(len(rows)) for key, rows in queries.awaiting(access).items() if rows}
+        return {str(tile.label): count for tile, count in counted_tiles(access) if count != "0"}
 
-    assert counts("finance") == {"ready": "2"}
-    assert counts("finance2") == {"ready": "2", "approvals": "1"}
+    assert counts("finance") == {"Ready to release": "2"}
+    assert counts("finance2") == {"Ready to release": "2", "Adjustments to approve": "1"}

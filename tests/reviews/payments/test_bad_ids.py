@@ -7,7 +7,7 @@ import pytest
 from django.db.migrations.loader import MigrationLoader
 
 from deliveries.recipients.models import Recipient
-from reviews.payments.batches import file_of
+from reviews.payments.batches.bank_file import file_of
 from reviews.payments.jobs import monthly
 from reviews.payments.models import Payment
 from tests.support import make, payments

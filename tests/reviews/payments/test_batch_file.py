@@ -54,7 +54,7 @@ def test_an_id_that_an_earlier_version_released_does_not_reach_the_bank(payee_id
         make.past_the_guards(),
         pgtrigger.ignore("payments.Payment:pinned", "payments.Payment:only_moves"),
     ):
-        Payment.objects.filter(month=month()).update(payee_id=payee_id)
+        Payment.objects.filter(month=batch.month).update(payee_id=payee_id)
 
     assert why in text(download(batch))
 

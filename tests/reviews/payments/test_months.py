@@ -200,7 +200,7 @@ def test_a_change_that_arrives_after_the_claim_is_not_lost():
     with holding(agreement.case):
         change = in_background(lambda: form.send(monthly_amount="800.00", on=month()))
         wait_for_waiters(1)
-        draining = in_background(drain_queue.drain_some)
+        draining = in_background(drain_queue.drain_chunk)
         wait_for_waiters(2)
     assert (change.result().status_code, draining.result()) == (302, 2)
     tasks.drain()
@@ -211,7 +211,7 @@ def test_a_change_that_arrives_after_the_claim_is_not_lost():
 def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(processes):
     agreements = make.agreements(130)
     monthly.open_next(0)
-    assert QueuedMonth.objects.count() > drain_queue.AT_ONCE
+    assert QueuedMonth.objects.count() > drain_queue.CHUNK_SIZE
 
     # The last agreement's payments cannot be committed while their payee is held like this.
     with holding(agreements[-1].caregiver) as other:
@@ -226,7 +226,7 @@ def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(pr
         worker.wait()
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted")
-    assert Payment.objects.count() == drain_queue.AT_ONCE
+    assert Payment.objects.count() == drain_queue.CHUNK_SIZE
     assert not QueuedMonth.objects.filter(lease_ends_at=None).exists()
 
     payments.lapse_leases()

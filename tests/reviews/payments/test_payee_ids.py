@@ -7,7 +7,7 @@ from deliveries.recipients.models import Recipient
 from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Month, Payment
 from tests.support import cast, make, older, payments, seals
-from tests.support.desk import Desk, text
+from tests.support.desk import Desk, action_url, text
 from tests.support.lifecycle import new_caregiver
 from tests.support.payments import month
 from workbench.demo.acting import act
@@ -143,6 +143,31 @@ def test_a_top_up_is_not_approved_for_an_id_that_the_officer_did_not_see():
 
     answer = form.send()
     assert (answer.status_code, "NEW-1" in text(answer)) == (409, True)
+
+
+def test_a_top_up_to_a_merged_former_caregiver_is_not_approved_for_an_unseen_id():
+    adjustment = payments.adjustment()
+    former = adjustment.agreement.caregiver
+    hand_over(adjustment.agreement)
+    kept = make.agreement(payable_from=month(0), payee_id="KEPT-1", address=former.address)
+    merge(former, kept.caregiver)
+    form = Desk("finance2").open("adjustment.approve", payments.proposed(adjustment))
+    assert "KEPT-1" in text(form.page)
+    correct(kept.caregiver)
+
+    answer = form.send()
+    assert (answer.status_code, "NEW-1" in text(answer)) == (409, True)
+
+
+def test_once_a_missing_id_is_given_the_refusal_agrees_with_the_badge():
+    (agreement,) = payments.calculated(payee_id="")
+    payment, finance = payments.payment(agreement), Desk("finance")
+    assert "has no payee id" in text(finance.get(action_url("payment.release", payment)))
+
+    correction(agreement.caregiver)
+
+    assert "Being recalculated" in finance.read(payment)
+    assert "recalculated first" in text(finance.get(action_url("payment.release", payment)))
 
 
 @pytest.mark.parametrize(("on_record", "stands"), [("NEW-1", True), ("NEW-2", False)])

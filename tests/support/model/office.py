@@ -20,7 +20,7 @@ def run_jobs_in_part(world):
     if world.random.random() < 0.5:
         monthly.open_next(0)
     else:
-        world.reached["a drain"] += bool(drain_queue.drain_some())
+        world.reached["a drain"] += bool(drain_queue.drain_chunk())
 
 
 def run_jobs(world):

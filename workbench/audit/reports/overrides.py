@@ -2,7 +2,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from workbench.audit.journal.columns import COLUMNS, checked
-from workbench.audit.reports.report import Figures, Report
+from workbench.audit.reports.base import AuditReport, Figures
 from workbench.authority.access import AccessContext
 from workbench.journal.models import Entry
 from workbench.ui.columns import Column
@@ -11,7 +11,7 @@ from workbench.ui.history.entries import title
 from workbench.ui.history.queries import visible_entries
 
 REINSTATEMENTS = ("agreement.reinstate", "agreement.reinstate_after_review")
-# Where a person set aside what the rules, the record or the payer would have had.
+# The actions in which a person overrules the rules, the record or the payer.
 OVERRIDES = (
     *("agreement.correct_status", "agreement.correct_terms", "agreement.take_over"),
     *("review.reschedule_outside", "admission.close", "sweep.preview"),
@@ -46,7 +46,7 @@ def _figures(entries: QuerySet[Entry], access: AccessContext) -> Figures:
     )
 
 
-REPORT = Report(
+REPORT = AuditReport(
     slug="overrides",
     title=_("Overrides and reinstatements"),
     question=_("Who corrected the record, went outside the rules or restarted a payment, and why?"),

@@ -5,7 +5,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
-from workbench.audit.reports import REPORTS
+from workbench.audit.reports import approval_times, overdue_reviews, overrides, unknown_deliveries
 from workbench.authority.refusals import NotFound
 from workbench.ui import charts
 from workbench.ui.downloads import Sheet
@@ -13,7 +13,11 @@ from workbench.ui.filters import Inputs, asked_in
 from workbench.ui.lists import Listing, Tab, list_page, office_filter
 from workbench.ui.requests import Request
 
-MOST_IN_SIGHT = 8
+REPORTS = {
+    module.REPORT.slug: module.REPORT
+    for module in (overdue_reviews, approval_times, overrides, unknown_deliveries)
+}
+ROWS_UNFOLDED = 8
 
 
 def reports(request: Request) -> HttpResponse:
@@ -30,8 +34,8 @@ def report(request: Request, slug: str) -> HttpResponseBase:
         context = {
             "figures": figures,
             "bars": charts.horizontal_bars(figures.chart),
-            "first_rows": figures.table[:MOST_IN_SIGHT],
-            "other_rows": figures.table[MOST_IN_SIGHT:],
+            "first_rows": figures.table[:ROWS_UNFOLDED],
+            "other_rows": figures.table[ROWS_UNFOLDED:],
             "here": url,
         }
         return render_to_string("audit/figures.html", context)

@@ -7,47 +7,47 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 
-from workbench.audit.reports import REPORTS
-from workbench.audit.reports.report import Report
+from workbench.audit.reports.base import AuditReport
+from workbench.audit.reports.views import REPORTS
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import CASE_READERS, Role
 from workbench.lazy import StrOrPromise
 from workbench.ui.history import entries
 
 register = template.Library()
-register.filter("told", entries.describe)
+register.filter("described", entries.describe)
 
 
-class Part(NamedTuple):
+class AuditTab(NamedTuple):
     label: StrOrPromise
     url: str
     is_current: bool
 
 
 @register.simple_tag
-def audit_parts(access: AccessContext, path: str) -> list[Part]:
-    """Those with something in them for this reader."""
+def audit_tabs(access: AccessContext, path: str) -> list[AuditTab]:
+    """Return the tabs of the audit pages that have something in them for this reader."""
     reads_cases = access.holds(*CASE_READERS)
-    parts = [
+    tabs = [
         (_("Journal"), "journal", True),
         (_("Stopped payments"), "stopped", reads_cases),
         (_("Authority"), "holders", access.covers(None, Role.AUDITOR, Role.ADMINISTRATOR)),
         (_("Reports"), "reports", reads_cases),
         (_("Seals"), "seals", access.covers(None, Role.AUDITOR)),
     ]
-    urls = {reverse(route): label for label, route, is_shown in parts if is_shown}
+    urls = {reverse(route): label for label, route, is_shown in tabs if is_shown}
     here = max((url for url in urls if path.startswith(url)), key=len, default="")
-    return [Part(label, url, url == here) for url, label in urls.items()]
+    return [AuditTab(label, url, url == here) for url, label in urls.items()]
 
 
 @register.simple_tag
-def audit_reports() -> Iterable[Report]:
+def audit_reports() -> Iterable[AuditReport]:
     return REPORTS.values()
 
 
 @register.filter
 def figure_rows(rows: Iterable[Sequence[Any]]) -> SafeString:
-    """Each is a name and then numbers. Drawn here, since there may be one for every office."""
+    """Render rows of a name and numbers. A template would be slow with one for every office."""
     lines = []
     for name, *numbers in rows:
         cells = "".join([f'<td class="number">{number:,}</td>' for number in numbers])

@@ -7,55 +7,55 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.codes import ChannelName, DeliveryState
 from deliveries.kinds import KIND_LABELS
 from deliveries.ledger.models import Delivery
-from workbench.audit.reports.report import Figures, Report
+from workbench.audit.reports.base import AuditReport, Figures
 from workbench.authority.access import AccessContext
 from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.filters import Inputs
 
 
-class Since(TextChoices):
-    """What has been learned since."""
+class LaterOutcome(TextChoices):
+    """What has since been learned of a delivery whose outcome was unknown."""
 
     UNKNOWN = "unknown", _("Still unknown")
     ARRIVED = "arrived", _("Arrived")
     LOST = "lost", _("Did not arrive")
 
 
-SINCE = Case(
-    When(current_finding__never_went=True, then=Value(Since.LOST.value)),
+LATER_OUTCOME = Case(
+    When(current_finding__never_went=True, then=Value(LaterOutcome.LOST.value)),
     When(
         Q(current_finding__never_went=False) | Q(late_reply__state=DeliveryState.DELIVERED),
-        then=Value(Since.ARRIVED.value),
+        then=Value(LaterOutcome.ARRIVED.value),
     ),
-    When(late_reply__state=DeliveryState.REFUSED, then=Value(Since.LOST.value)),
-    default=Value(Since.UNKNOWN.value),
+    When(late_reply__state=DeliveryState.REFUSED, then=Value(LaterOutcome.LOST.value)),
+    default=Value(LaterOutcome.UNKNOWN.value),
 )
 
 
 def _rows(access: AccessContext, inputs: Inputs) -> QuerySet[Delivery]:
     unknown = Delivery.visible_to(access).filter(state=DeliveryState.UNKNOWN)
-    return unknown.filter(inputs.period(access, "moved_at")).annotate(since=SINCE)
+    return unknown.filter(inputs.period(access, "moved_at")).annotate(later=LATER_OUTCOME)
 
 
 def _figures(rows: QuerySet[Any], access: AccessContext) -> Figures:
     by_channel: dict[str, Counter[str]] = {}
-    for channel, since, count in rows.values_list("channel", "since").annotate(Count("pk")):
-        by_channel.setdefault(channel, Counter())[since] = count
+    for channel, later, count in rows.values_list("channel", "later").annotate(Count("pk")):
+        by_channel.setdefault(channel, Counter())[later] = count
     totals = sum(by_channel.values(), Counter[str]())
     return Figures(
         _("What has been learned since"),
-        [(since.label, totals[since]) for since in Since],
+        [(later.label, totals[later]) for later in LaterOutcome],
         _("By channel"),
-        [_("Channel"), *Since.labels],
+        [_("Channel"), *LaterOutcome.labels],
         [
-            (ChannelName(channel).label, *(counts[since] for since in Since))
+            (ChannelName(channel).label, *(counts[later] for later in LaterOutcome))
             for channel, counts in sorted(by_channel.items())
         ],
     )
 
 
-REPORT = Report(
+REPORT = AuditReport(
     slug="unknown",
     title=_("Unknown deliveries"),
     question=_("Which messages may or may not have arrived, and has anyone found out?"),
@@ -70,8 +70,8 @@ REPORT = Report(
         Column(_("Channel"), "channel", formats.choice(ChannelName), style="extra"),
         Column(
             _("Outcome"),
-            "since",
-            formats.choice(Since),
+            "later",
+            formats.choice(LaterOutcome),
             tones={"unknown": "warn", "arrived": "good", "lost": "bad"},
         ),
         Column(_("Office"), "case__office__label", style="extra"),

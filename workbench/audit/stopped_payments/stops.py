@@ -1,4 +1,4 @@
-"""The stretches for which an agreement pays nothing, each with its decision and its notices."""
+"""The periods for which an agreement pays nothing, each with its decision and its notices."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,17 +17,17 @@ from reviews.agreements.policy import reason_name
 from reviews.codes import Status
 from reviews.payments.calculation.proration import in_force, last_day_of
 from reviews.sweep.models import Run
-from workbench.audit.telling import Told, notices_of, told_by
+from workbench.audit.notices import FamilyInformed, informed_by, notices_of
 from workbench.authority.policy import Policy
 from workbench.journal.models import Entry
 from workbench.ui import formats
 
-Dated = TypeVar("Dated", Interval, Terms)
+DatedRow = TypeVar("DatedRow", Interval, Terms)
 WARNINGS_WITHIN = timedelta(days=180)
 
 
-class Step(NamedTuple):
-    """A decision to stop payments, or a correction of one, with the notices that told of it."""
+class Decision(NamedTuple):
+    """A decision to stop payments, or a correction of one, with the notices that announced it."""
 
     entry: Entry
     notices: list[AnnotatedDelivery]
@@ -35,34 +35,36 @@ class Step(NamedTuple):
 
 @dataclass
 class Stop:
+    """A period in which an agreement pays nothing."""
+
     label: str
     reason: str
     since: date
     until: date | None  # Its last day.
-    kinds: tuple[str, ...]  # Of the notices that tell of it.
+    kinds: tuple[str, ...]  # The kinds of notice that announce it.
     decided: Entry | None = None  # The entry that first stopped the payments.
     corrected: Entry | None = None  # The correction that has since moved it or carried it on.
-    review: Review | None = None  # Whose outcome it was.
+    review: Review | None = None  # The review whose outcome it was.
     first_recorded: str = ""  # What the decision itself said, if a correction has changed that.
-    was_imported: bool = False  # It had begun by then.
+    was_imported: bool = False  # Whether it began before the agreement was imported.
 
-    def touches(self, month: date) -> bool:
+    def overlaps(self, month: date) -> bool:
         return self.since <= last_day_of(month) and month <= (self.until or date.max)
 
-    def trace(self, own: Entry | None, first: Entry | None = None) -> None:
+    def set_entries(self, own: Entry | None, first: Entry | None = None) -> None:
         """Note the entry that made its row and, if that was a correction, the one it corrected."""
         self.decided, self.corrected = (first, own) if first else (own, None)
 
     @cached_property
-    def steps(self) -> list[Step]:
-        """The decision, and then its correction if it has one."""
+    def decisions(self) -> list[Decision]:
+        """Return the decision, and then its correction if it has one."""
         entries = filter(None, (self.decided, self.corrected))
-        return [Step(entry, notices_of(entry, (*self.kinds, "corrected"))) for entry in entries]
+        return [Decision(entry, notices_of(entry, (*self.kinds, "corrected"))) for entry in entries]
 
     @property
-    def told(self) -> Told:
-        """Whether the family was told of the stop as it now stands."""
-        return told_by(self.steps[-1].notices if self.steps else [])
+    def family_informed(self) -> FamilyInformed:
+        """Return whether the family was told of the stop as it now stands."""
+        return informed_by(self.decisions[-1].notices if self.decisions else [])
 
     @cached_property
     def sweep(self) -> Run | None:
@@ -71,7 +73,7 @@ class Stop:
 
     @cached_property
     def warnings(self) -> list[AnnotatedDelivery]:
-        """The reminders and warnings that came before the decision."""
+        """Return the reminders and warnings that came before the decision."""
         if (first := self.decided) is None:
             return []
         at, scheduled = first.at, [code for code, k in KINDS.items() if k.is_scheduled]
@@ -84,31 +86,31 @@ class Stop:
 
 
 def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) -> list[Stop]:
-    """Newest first, as the record now stands: one that was corrected away is not among them."""
+    """Return the agreement's stops, newest first, without any that a correction removed."""
     entries = [each for each in newest_first if each.is_genuine and each.action != "sweep.handoff"]
     reviews, stops = agreement.reviews.select_related("findings"), []
     intervals = list(agreement.intervals.order_by("pk"))
-    every_terms = list(agreement.terms.order_by("pk"))
-    for interval, since, until in _stretches(intervals):
+    all_terms = list(agreement.terms.order_by("pk"))
+    for interval, since, until in _periods(intervals):
         if (status := interval.status) not in (Status.ACTIVE, Status.PENDING):
             reason = interval.reason and str(reason_name(interval.reason, policy))
             stop = Stop(str(Status(status).label), reason, since, until, (status,))
-            first = _corrected(interval, intervals, attrgetter("status"))
-            stop.trace(*(_of_status(row, entries) for row in (interval, first) if row))
+            first = _original_of(interval, intervals, attrgetter("status"))
+            stop.set_entries(*(_entry_for_status(row, entries) for row in (interval, first) if row))
             stop.review = reviews.filter(interval=first or interval).first()
             if first and (first.reason, first.starts_on) != (interval.reason, since):
-                stop.first_recorded = _as_recorded(first, policy)
+                stop.first_recorded = _describe_original(first, policy)
             stops.append(stop)
-    for terms, since, until in _stretches(every_terms):
+    for terms, since, until in _periods(all_terms):
         if not terms.monthly_amount:
             label = _("Monthly amount of %s") % formats.money(terms.monthly_amount, policy)
             stop = Stop(label, "", since, until, tuple(AMOUNT_KINDS))
-            earlier = _corrected(terms, every_terms, attrgetter("monthly_amount"))
-            stop.trace(*(_of_terms(row, entries) for row in (terms, earlier) if row))
+            earlier = _original_of(terms, all_terms, attrgetter("monthly_amount"))
+            stop.set_entries(*(_entry_for_terms(row, entries) for row in (terms, earlier) if row))
             stop.review = reviews.filter(terms=earlier or terms).first()
             stops.append(stop)
     if begins := agreement.per_diem_from:
-        decision = _setting(entries, per_diem_from=begins)
+        decision = _entry_that_set(entries, per_diem_from=begins)
         why = _("A per diem takes the place of the monthly payment")
         stops.append(Stop(_("Per diem"), why, begins, None, ("per_diem",), decision))
     for stop in stops:
@@ -117,7 +119,7 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
     return sorted(stops, key=lambda stop: stop.since, reverse=True)
 
 
-def _as_recorded(interval: Interval, policy: Policy) -> str:
+def _describe_original(interval: Interval, policy: Policy) -> str:
     words = {
         "day": formats.day(interval.starts_on, policy),
         "reason": reason_name(interval.reason, policy) if interval.reason else _("None given"),
@@ -125,10 +127,10 @@ def _as_recorded(interval: Interval, policy: Policy) -> str:
     return _("It was first recorded from %(day)s, with this reason: %(reason)s.") % words
 
 
-def _stretches(rows: list[Dated]) -> list[tuple[Dated, date, date | None]]:
-    """Each row that is in force on some day, with the first and the last of its days."""
+def _periods(rows: list[DatedRow]) -> list[tuple[DatedRow, date, date | None]]:
+    """Return each row that is in force on some day, with its first and last days."""
     dated = [(row.starts_on, row) for row in rows]
-    starts: dict[Dated, date] = {}
+    starts: dict[DatedRow, date] = {}
     for day in sorted({row.starts_on for row in rows}):
         if row := in_force(dated, day):
             starts.setdefault(row, day)
@@ -136,26 +138,31 @@ def _stretches(rows: list[Dated]) -> list[tuple[Dated, date, date | None]]:
     return list(zip(starts, starts.values(), ends, strict=True))
 
 
-def _corrected(row: Dated, rows: list[Dated], says: Callable[[Dated], object]) -> Dated | None:
-    """A correction replaces the newest row, and may carry on the one before that."""
+def _original_of(
+    row: DatedRow, rows: list[DatedRow], value_of: Callable[[DatedRow], object]
+) -> DatedRow | None:
+    """Return the row that this correction restates, if it is one and does.
+
+    A correction replaces the newest row, and may carry on the one before that.
+    """
     last_two = [each for each in rows[: rows.index(row)] if not each.is_correction][-2:]
-    alike = [each for each in last_two if says(each) == says(row)]
+    alike = [each for each in last_two if value_of(each) == value_of(row)]
     return alike[-1] if alike and row.is_correction else None
 
 
-def _of_status(row: Interval, newest_first: list[Entry]) -> Entry | None:
+def _entry_for_status(row: Interval, newest_first: list[Entry]) -> Entry | None:
     own = [e for e in newest_first if (e.action == "agreement.correct_status") == row.is_correction]
-    found = _setting(own, status=row.status, status_since=row.starts_on)
+    found = _entry_that_set(own, status=row.status, status_since=row.starts_on)
     if found and row.is_correction:  # Only the last entry of a correction gives its reason.
         return next((e for e in reversed(own) if e.pk >= found.pk and "reason" in e.facts), found)
     return found
 
 
-def _of_terms(row: Terms, newest_first: list[Entry]) -> Entry | None:
-    """The first terms have no entry but the agreement's own."""
+def _entry_for_terms(row: Terms, newest_first: list[Entry]) -> Entry | None:
+    """Return the entry that set these terms. For the first terms it is the agreement's first."""
     if not row.is_correction:
         amendments = [each for each in newest_first if each.action == "agreement.amend"]
-        return _setting(amendments, effective_on=row.starts_on) or next(
+        return _entry_that_set(amendments, effective_on=row.starts_on) or next(
             reversed(newest_first), None
         )
     corrections = (each for each in newest_first if each.action == "agreement.correct_terms")
@@ -163,6 +170,6 @@ def _of_terms(row: Terms, newest_first: list[Entry]) -> Entry | None:
     return next((e for e in corrections if day in dict(e.facts["after"]["stored"]["terms"])), None)
 
 
-def _setting(newest_first: list[Entry], **values: Any) -> Entry | None:
+def _entry_that_set(newest_first: list[Entry], **values: Any) -> Entry | None:
     wanted = {name: str(value) for name, value in values.items()}.items()
     return next((e for e in newest_first if wanted <= e.facts.get("after", {}).items()), None)

@@ -1,4 +1,4 @@
-"""The kinds of record that the box in the shell searches, and how each is shown."""
+"""The kinds of record that the search box finds, and how each is shown."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -20,27 +20,27 @@ from workbench.people.queries import sees_staff
 from workbench.ui.columns import Column
 
 
-class Kind(NamedTuple):
+class SearchSection(NamedTuple):
     title: StrOrPromise
-    more: StrOrPromise
+    more_label: StrOrPromise
     list_route: str  # Its list takes the same `?q=`, and finds the same rows.
-    route: str
+    route: str  # The URL name of a row's page.
     visible: Callable[[AccessContext], QuerySet[Any]]
     search: Sequence[Sought]
     columns: Sequence[Column]
 
 
 def _staff(access: AccessContext) -> QuerySet[Any]:
-    """Others see only their own account, which they are not looking for."""
+    """Return the staff, or nobody to someone who may see only their own account."""
     return people.rows(access) if sees_staff(access) else Person.objects.none()
 
 
-def _chosen(columns: Sequence[Column], *lookups: str) -> list[Column]:
+def _pick(columns: Sequence[Column], *lookups: str) -> list[Column]:
     return [column for column in columns if column.lookup in lookups]
 
 
-KINDS = [
-    Kind(
+SECTIONS = [
+    SearchSection(
         _("Agreements"),
         _("All matching agreements"),
         "agreements",
@@ -48,21 +48,21 @@ KINDS = [
         Agreement.visible_to,
         ["case__search", "caregiver__search"],
         [
-            *_chosen(agreements.COLUMNS, "case__reference", "case__subject", "status"),
+            *_pick(agreements.COLUMNS, "case__reference", "case__subject", "status"),
             Column(_("Caregiver"), "caregiver__name", style="extra"),
-            *_chosen(agreements.COLUMNS, "case__office__label"),
+            *_pick(agreements.COLUMNS, "case__office__label"),
         ],
     ),
-    Kind(
+    SearchSection(
         _("Recipients"),
         _("All matching recipients"),
         "recipients",
         "recipient",
         recipients.rows,
         ["search"],
-        _chosen(recipients.COLUMNS, "called", "address", "payee_id", "office__label"),
+        _pick(recipients.COLUMNS, "called", "address", "payee_id", "office__label"),
     ),
-    Kind(
+    SearchSection(
         _("Deliveries"),
         _("All matching deliveries"),
         "deliveries",
@@ -71,12 +71,12 @@ KINDS = [
         SEARCH_FIELDS,
         [
             Column(_("Reference"), "case__reference"),
-            *_chosen(ledger.WHAT, "kind", "outcome_now"),
+            *_pick(ledger.WHAT, "kind", "outcome_now"),
             ledger.RECIPIENT,
             ledger.PREPARED,
         ],
     ),
-    Kind(
+    SearchSection(
         _("People"),
         _("All matching people"),
         "people",

@@ -1,4 +1,4 @@
-"""Deciding whom a reissue pays, when the bank has refused a payee id."""
+"""Decides whom a reissue pays, when the bank has refused a payee id."""
 
 from typing import NamedTuple
 
@@ -7,28 +7,30 @@ from django.utils.translation import gettext as _
 
 from deliveries.recipients.models import Recipient
 from reviews.payments.calculation import balances
-from reviews.payments.calculation.balances import Book
+from reviews.payments.calculation.balances import MonthBalance
 from reviews.payments.models import Adjustment
 from workbench.authority.policy import Policy
 from workbench.authority.refusals import Conflict
 from workbench.tables.identifiers import check_identifier, clean_identifier
 
 
-class Payee(NamedTuple):
+class ReissuePayee(NamedTuple):
     recipient: Recipient
     payee_id: str
-    id_on_record: str  # That of the month's caregiver.
+    id_on_record: str  # The payee id of the month's caregiver.
 
 
-def payee_with(payee_id: str, book: Book) -> Payee:
+def payee_with_id(payee_id: str, balance: MonthBalance) -> ReissuePayee:
     """Return who is paid under this id, or raise ValidationError if it cannot be this family's."""
     check_identifier(payee_id)
     holders = list(Recipient.objects.filter(Recipient.has_payee_id(payee_id)))
     if not holders:
-        return Payee(book.payee, payee_id, book.payee.payee_id)
-    for caregiver in (book.payee, book.agreement.caregiver):
+        return ReissuePayee(balance.caregiver, payee_id, balance.caregiver.payee_id)
+    for caregiver in (balance.caregiver, balance.agreement.caregiver):
         if caregiver in holders:
-            return Payee(caregiver, clean_identifier(caregiver.payee_id), book.payee.payee_id)
+            return ReissuePayee(
+                caregiver, clean_identifier(caregiver.payee_id), balance.caregiver.payee_id
+            )
     raise ValidationError(_("The payee id %s belongs to another caregiver.") % payee_id)
 
 
@@ -36,12 +38,12 @@ def check_payee(adjustment: Adjustment, policy: Policy) -> None:
     """Raise a refusal if a proposed reissue can no longer go to the id that it names."""
     if not adjustment.payee_id:
         return
-    (book,) = balances.read([adjustment.pair], policy)
+    balance = balances.read_one(adjustment.month_key, policy)
     try:
-        payee = payee_with(adjustment.payee_id, book)
+        payee = payee_with_id(adjustment.payee_id, balance)
     except ValidationError as error:
         raise Conflict(error.messages[0]) from error
-    is_current = book.payee.payee_id in (adjustment.payee_id_on_record, adjustment.payee_id)
+    is_current = balance.caregiver.payee_id in (adjustment.payee_id_on_record, adjustment.payee_id)
     if payee.recipient != adjustment.recipient or not is_current:
         raise Conflict(
             _(

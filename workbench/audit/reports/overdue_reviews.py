@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from reviews.codes import ReviewKind, ReviewStage
-from workbench.audit.reports.report import Figures, Report
+from workbench.audit.reports.base import AuditReport, Figures
 from workbench.authority.access import AccessContext
 from workbench.ui import formats
 from workbench.ui.columns import Column
@@ -39,7 +39,7 @@ def _figures(reviews: QuerySet[Review], access: AccessContext) -> Figures:
     )
 
 
-REPORT = Report(
+REPORT = AuditReport(
     slug="overdue",
     title=_("Overdue reviews by office"),
     question=_("Which offices are behind today, and by how long?"),

@@ -1,4 +1,4 @@
-"""Whether a family was told of a decision."""
+"""The notices of a decision, and whether they reached the family."""
 
 from collections.abc import Collection, Sequence
 
@@ -11,8 +11,8 @@ from deliveries.ledger.queries import RECEIPTED
 from workbench.journal.models import Entry
 
 
-class Told(TextChoices):
-    """With several copies, the first of these that any has is the answer."""
+class FamilyInformed(TextChoices):
+    """Whether a family got a notice. With several copies, the first that applies to any wins."""
 
     YES = "yes", _("Yes, the family was told")
     NOT_YET = "not_yet", _("Not yet: the notice is on its way")
@@ -26,7 +26,7 @@ class Told(TextChoices):
 
 
 def notices_of(entry: Entry, kinds: Collection[str] | None = None) -> list[AnnotatedDelivery]:
-    """Those prepared in the entry's own transaction, and their reissues, oldest first."""
+    """Return the notices prepared in the entry's transaction and their reissues, oldest first."""
     found: dict[int | None, AnnotatedDelivery] = {}
     since = AnnotatedDelivery.objects.filter(case=entry.case_id, prepared_at__gte=entry.at)
     if kinds is not None:
@@ -37,17 +37,23 @@ def notices_of(entry: Entry, kinds: Collection[str] | None = None) -> list[Annot
     return list(found.values())
 
 
-def told_by(copies: Sequence[AnnotatedDelivery]) -> Told:
-    return min(map(_told_by, copies), key=list(Told).index, default=Told.NO_NOTICE)
+def informed_by(copies: Sequence[AnnotatedDelivery]) -> FamilyInformed:
+    return min(
+        map(_informed_by_one, copies),
+        key=list(FamilyInformed).index,
+        default=FamilyInformed.NO_NOTICE,
+    )
 
 
-def _told_by(copy: AnnotatedDelivery) -> Told:
+def _informed_by_one(copy: AnnotatedDelivery) -> FamilyInformed:
     if copy.outcome in (FindingResult.ARRIVED, *RECEIPTED):
-        return Told.YES
+        return FamilyInformed.YES
     if copy.outcome in (DeliveryState.PREPARED, DeliveryState.SENDING):
-        return Told.NOT_YET
+        return FamilyInformed.NOT_YET
     if copy.outcome == POSSIBLE_REPEAT:  # The same notice may have gone before the restore.
-        return Told.UNKNOWN
+        return FamilyInformed.UNKNOWN
     return (
-        Told.UNKNOWN if copy.outcome == DeliveryState.UNKNOWN and not copy.late_state else Told.NO
+        FamilyInformed.UNKNOWN
+        if copy.outcome == DeliveryState.UNKNOWN and not copy.late_state
+        else FamilyInformed.NO
     )

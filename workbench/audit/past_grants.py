@@ -22,7 +22,7 @@ from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.requests import Request
 
 # A grant's facts begin with its role and end with its office's id. A quote in a name is escaped.
-OFFICE = '"office_id":'
+OFFICE_MARKER = '"office_id":'
 COLUMNS = [
     replace(RECORD, heading=_("Person")),
     fact(_("Role"), lambda facts: Role(facts["after"]["role"]).label),
@@ -33,19 +33,19 @@ COLUMNS = [
 
 
 def grants_held(access: AccessContext, moment: datetime) -> QuerySet[Entry]:
-    """The entries that gave the grants which could be used just before that moment."""
+    """Return the entries that gave the grants which were usable just before that moment."""
     earlier = Entry.objects.filter(at__lt=moment)
     theirs = earlier.filter(subject_id=OuterRef("subject_id"))
     later = theirs.filter(pk__gt=OuterRef("pk"))
-    taken = later.filter(action="grant.revoke").alias(**_grant("before"))
-    shut_out = theirs.filter(
+    revoked = later.filter(action="grant.revoke").alias(**_role_and_office("before"))
+    disabled = theirs.filter(
         Q(action="person.disable") | Q(action="person.add", detail__contains='"enabled":false'),
         ~Exists(later.filter(action="person.enable")),
     )
     given = visible_entries(access) & earlier.filter(action="grant.add")
-    return given.alias(**_grant("after")).filter(
-        ~Exists(taken.filter(Q(role=OuterRef("role"), held_at=OuterRef("held_at")))),
-        ~Exists(shut_out),
+    return given.alias(**_role_and_office("after")).filter(
+        ~Exists(revoked.filter(Q(role=OuterRef("role"), held_at=OuterRef("held_at")))),
+        ~Exists(disabled),
     )
 
 
@@ -54,7 +54,7 @@ def held_at(offices: list[int]) -> Q:
 
 
 def offices_over(office: int, moment: datetime) -> list[int]:
-    """The office itself, and then those that were above it."""
+    """Return the office, and then those that were above it at that moment."""
     chain: list[int] = []
     above: int | None = office
     while above is not None and above not in chain:
@@ -64,7 +64,7 @@ def offices_over(office: int, moment: datetime) -> list[int]:
 
 
 def office_as_it_was(pk: int, moment: datetime) -> Office:
-    """With every later rename and move undone."""
+    """Return the office with every later rename and move undone."""
     office = Office.objects.get(pk=pk)
     since = Entry.objects.filter(subject_type="office", subject_id=pk, at__gte=moment)
     for entry in since.order_by("-pk"):
@@ -103,22 +103,24 @@ def holders(request: Request) -> HttpResponseBase:
         template="audit/list.html",
         context={"question": _("The grants that were in force on a day, for enabled accounts.")},
     )
-    return list_page(request, listing, partial(_of_people, moment=moment, people=people or Q()))
-
-
-def _of_people(access: AccessContext, moment: datetime, people: Q) -> QuerySet[Entry]:
-    return grants_held(access, moment).filter(people)
+    return list_page(request, listing, grants_held(access, moment).filter(people or Q()))
 
 
 def _matching_people(typed: str) -> Q:
     return Q(subject_id__in=Person.objects.filter(matching(Person, typed, ["search"])).values("pk"))
 
 
-def _grant(side: str) -> dict[str, Func]:
-    return {"role": _between(f'"{side}":{{"role":"', '"'), "held_at": _between(OFFICE, "}")}
+def _role_and_office(side: str) -> dict[str, Func]:
+    return {
+        "role": _text_between(f'"{side}":{{"role":"', '"'),
+        "held_at": _text_between(OFFICE_MARKER, "}"),
+    }
 
 
-def _between(start: str, end: str) -> Func:
-    """Cut from the text, since a cast to JSON is slower, and fails on one damaged entry."""
+def _text_between(start: str, end: str) -> Func:
+    """Return the text between two markers in an entry's facts.
+
+    A cast to JSON would be slower, and would fail the whole query on one damaged entry.
+    """
     split = partial(Func, function="split_part", output_field=TextField())
     return split(split("detail", Value(start), 2), Value(end), 1)

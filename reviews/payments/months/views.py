@@ -1,19 +1,19 @@
-"""A month's three lists, under one summary: its payments, what is missing, and what differs."""
-
 from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import HttpResponseBase
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from reviews.payments import columns, differences, queries
+from reviews.payments import blockers, columns
 from reviews.payments.codes import Difference, PaymentKind, PaymentState
 from reviews.payments.models import Batch, Month, Payment
+from reviews.payments.months import differences, queries
+from reviews.payments.queries import with_status
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
 from workbench.authority.refusals import NotFound
@@ -27,10 +27,10 @@ from workbench.ui.requests import Request
 PAYMENT_TABS = {
     "all": Tab(_("All"), ~Q(state=PaymentState.VOID), _("This month has no payments.")),
     "due": Tab(
-        pgettext_lazy("payment", "Due"), queries.CLEAR, _("No payment is waiting to be released.")
+        pgettext_lazy("payment", "Due"), blockers.CLEAR, _("No payment is waiting to be released.")
     ),
-    "blocked": Tab(_("Blocked"), queries.BLOCKED, _("No payment is blocked.")),
-    "released": Tab(_("Released"), queries.RELEASED_HERE, _("Nothing is on its way.")),
+    "blocked": Tab(_("Blocked"), blockers.BLOCKED, _("No payment is blocked.")),
+    "released": Tab(_("Released"), blockers.ON_ITS_WAY, _("Nothing is on its way.")),
     "disbursed": Tab(
         _("Disbursed"), Q(state=PaymentState.DISBURSED), _("Nothing is disbursed yet.")
     ),
@@ -56,14 +56,14 @@ DIFFERENCES = [
 
 def payments(request: Request, month: date | None = None) -> HttpResponseBase:
     access = request.access
-    month = month or _month_in_hand(access)
-    listing = _listing(access, month, "payments", "agreement__")
+    month = month or _default_month(access)
+    listing = _base_listing(access, month, "payments", "agreement__")
     context = dict(listing.context)
     # Adding up a month reads all of it, so only its front page does.
     if not request.GET:
         context["summary"] = SimpleLazyObject(partial(_summary, access, month))
     if not request.GET or request.GET.get("tab") in ("due", "blocked"):
-        context["steps"] = SimpleLazyObject(partial(_steps, access, month))
+        context["steps"] = SimpleLazyObject(partial(_next_steps, access, month))
     listing = replace(
         listing,
         route="payment",
@@ -77,45 +77,42 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
             *listing.filters,
         ],
     )
-    return list_page(request, listing, partial(_payments, month=month))
-
-
-def _payments(access: AccessContext, month: date) -> QuerySet[Any]:
-    return queries.with_status(Payment.visible_to(access).filter(month=month))
+    return list_page(request, listing, with_status(Payment.visible_to(access).filter(month=month)))
 
 
 def missing(request: Request, month: date) -> HttpResponseBase:
     monthly = Column(_("Monthly"), "monthly_amount", formats.money, style="number extra")
     listing = replace(
-        _listing(request.access, month, "missing"),
-        columns=[*columns.of_case(), columns.WHY, monthly, columns.office()],
+        _base_listing(request.access, month, "missing"),
+        columns=[*columns.of_case(), columns.REASON, monthly, columns.office()],
         tabs={"all": Tab(_("Missing"), Q(), _("Every agreement that is due a payment has one."))},
     )
-    return list_page(request, listing, partial(queries.missing, month=month))
+    return list_page(request, listing, queries.missing(request.access, month))
 
 
 def differing(request: Request, month: date) -> HttpResponseBase:
     same = _("No payment differs from the month before in this way.")
     listing = replace(
-        _listing(request.access, month, "differences"),
+        _base_listing(request.access, month, "differences"),
         columns=DIFFERENCES,
         tabs={"all": Tab(_("All differences"), Q(), _("This month is the same as the one before."))}
         | {
-            how.value: Tab(how.label, partial(differences.only, month=month, how=how), same)
+            how.value: Tab(how.label, partial(differences.of_kind, month=month, how=how), same)
             for how in Difference
         },
     )
-    return list_page(request, listing, partial(differences.listed, month=month))
+    return list_page(request, listing, differences.differing(request.access, month))
 
 
-def _month_in_hand(access: AccessContext) -> date:
-    """The one that has just ended, unless the workbench began paying after it."""
-    current = access.today.replace(day=1)
+def _default_month(access: AccessContext) -> date:
+    """Return the month that has just ended, or the current one if payments began only then."""
+    current = blockers.current_month(access)
     began = Month.objects.filter(pk__lt=Month.of(current).pk).exists()
     return add_months(current, -1) if began or not Month.objects.exists() else current
 
 
-def _listing(access: AccessContext, month: date, name: str, path: str = "") -> Listing:
+def _base_listing(access: AccessContext, month: date, name: str, path: str = "") -> Listing:
+    """Return what the three lists of a month have in common. `path` leads to the agreement."""
     if month > access.today:
         raise NotFound
     return Listing(
@@ -127,15 +124,15 @@ def _listing(access: AccessContext, month: date, name: str, path: str = "") -> L
         tabs={},
         topics="payment agreement admission",
         search=[f"{path}case__search"],
-        search_label=_("Search by reference or name"),
+        search_label=columns.SEARCH_LABEL,
         filters=[office_filter(access, f"{path}case__office")],
         template="payments/month.html",
         context={"month": month},
     )
 
 
-def _steps(access: AccessContext, month: date) -> dict[str, Any]:
-    """What finance can do next: release this month, or turn to another."""
+def _next_steps(access: AccessContext, month: date) -> dict[str, Any]:
+    """Return what finance can do next: release this month, or turn to another."""
     if not access.holds(Role.FINANCE):
         return {}
     others = queries.months_with_due(access)
@@ -146,11 +143,11 @@ def _steps(access: AccessContext, month: date) -> dict[str, Any]:
 
 
 def _summary(access: AccessContext, month: date) -> dict[str, Any]:
-    current = access.today.replace(day=1)
+    current = blockers.current_month(access)
     earlier = Month.objects.filter(pk__lt=Month.of(month).pk).exists()
     return {
         **queries.totals(access, month),
-        "missing": queries.count_missing(access, month),
+        "missing": queries.missing(access, month).count(),
         "differences": differences.count(access, month),
         "previous": earlier and add_months(month, -1),
         "next": month < current and add_months(month, 1),

@@ -1,5 +1,3 @@
-"""Why did this payment stop, and was the family told?"""
-
 from datetime import date
 from typing import Any
 
@@ -13,8 +11,9 @@ from reviews.agreements import views as agreements
 from reviews.agreements.models import Agreement
 from reviews.agreements.policy import reason_name
 from reviews.codes import Status
-from workbench.audit.answer import answer_for, as_sheet
-from workbench.audit.stops import Stop, stops_of
+from workbench.audit.stopped_payments.explanation import explain_month
+from workbench.audit.stopped_payments.export import as_sheet
+from workbench.audit.stopped_payments.stops import Stop, stops_of
 from workbench.authority.refusals import Invalid
 from workbench.forms.fields import MonthField
 from workbench.journal.queries import history
@@ -33,7 +32,7 @@ COLUMNS = [
 ]
 
 
-def stopped(request: Request) -> HttpResponseBase:
+def stopped_list(request: Request) -> HttpResponseBase:
     access = request.access
     unpaid = ~Q(status__in=[Status.ACTIVE, Status.PENDING]) | Q(per_diem_from__lte=access.today)
     listing = Listing(
@@ -58,28 +57,29 @@ def stopped(request: Request) -> HttpResponseBase:
     return list_page(request, listing, Agreement.visible_to(access))
 
 
-def why(request: Request, pk: int) -> HttpResponseBase:
+def why_stopped(request: Request, pk: int) -> HttpResponseBase:
+    """Show why a month's payment stopped, and whether the family was told."""
     access, inputs = request.access, Inputs(asked_in(request))
     agreement = Agreement.load(access, pk)
     entries = list(history("agreement", pk))
     stops = stops_of(agreement, entries, access.policy)
-    usual = _month_in_question(stops, access.today)
-    month = inputs.read("month", _("Month"), _month, type="month", default=f"{usual:%Y-%m}")
+    default = _default_month(stops, access.today)
+    month = inputs.read("month", _("Month"), _parse_month, type="month", default=f"{default:%Y-%m}")
     context: dict[str, Any] = {"agreement": agreement, "inputs": inputs}
     if month:
-        answer = answer_for(agreement, month, stops, entries, access)
+        explanation = explain_month(agreement, month, stops, entries, access)
         if "export" in inputs.asked:
-            return downloads.sheet(request, f"stops-{pk}", as_sheet(answer, access.policy))
-        context |= {"answer": answer, "damaged": answer.damaged}
+            return downloads.sheet(request, f"stops-{pk}", as_sheet(explanation, access.policy))
+        context |= {"explanation": explanation, "damaged": explanation.damaged}
     return render(request, "audit/why.html", context)
 
 
-def _month_in_question(stops: list[Stop], today: date) -> date:
-    """That in which the last stop began, if one has."""
+def _default_month(stops: list[Stop], today: date) -> date:
+    """Return the month in which the latest stop began, or else the current one."""
     return next((stop.since for stop in stops if stop.since <= today), today).replace(day=1)
 
 
-def _month(typed: str) -> date:
+def _parse_month(typed: str) -> date:
     try:
         month: date = MonthField().clean(typed)
     except ValidationError as error:

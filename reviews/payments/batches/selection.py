@@ -1,13 +1,15 @@
 """The payments of a month that are released together, to a batch or to the payer."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 
+from django.db.models import Expression
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from reviews.payments import fence, queries
+from reviews.payments import blockers, fence, queries
 from reviews.payments.models import Month, Payment
 from workbench.authority import capabilities
 from workbench.authority.access import AccessContext
@@ -15,18 +17,18 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Stale
 from workbench.ui import formats
 
-AT_ONCE = 1000
+CHUNK_SIZE = 1000
 MOST_NAMED = 10
 
 
-def confirmed(month: date, *, count: int, total: Decimal, proof: Proof) -> list[int]:
+def lock_confirmed(month: date, *, count: int, total: Decimal, proof: Proof) -> list[int]:
     """Lock the payments that the form showed, which must be exactly those that are ready now.
 
     A payment's amount and payee never change, so its id pins both.
     """
     proof.require("batch.release", on=Month.of(month))
     shown = capabilities.listed_on(proof.transaction.journal.capability)
-    fence.lock(shown)
+    Payment.lock(shown)
     # The wait for those locks may have changed both the payments and who is let into a case.
     access = AccessContext.of(proof.access.actor)
     amounts = dict(queries.next_batch(access, month).values_list("pk", "amount"))
@@ -49,16 +51,16 @@ def _describe_changes(access: AccessContext, *, before: set[int], after: set[int
     agreements = sorted(set(changed.values_list("agreement", flat=True)))
     sentences = []
     for agreement_id in agreements[:MOST_NAMED]:
-        its = list(changed.filter(agreement=agreement_id).select_related("agreement__case"))
-        was = ", ".join(_describe(each, access) for each in its if each.pk in before)
-        now = ", ".join(_describe(each, access) for each in its if each.pk in after)
+        payments = list(changed.filter(agreement=agreement_id).select_related("agreement__case"))
+        was = ", ".join(_describe(each, access) for each in payments if each.pk in before)
+        now = ", ".join(_describe(each, access) for each in payments if each.pk in after)
         if was and now:
             sentence = _("%(reference)s was %(was)s, and is now %(now)s.")
         elif was:
             sentence = _("%(reference)s is no longer ready.")
         else:
             sentence = _("%(reference)s has become ready: %(now)s.")
-        sentences.append(sentence % {"reference": its[0].agreement, "was": was, "now": now})
+        sentences.append(sentence % {"reference": payments[0].agreement, "was": was, "now": now})
     if more := len(agreements[MOST_NAMED:]):
         sentence = ngettext("%d more agreement changed.", "%d more agreements changed.", more)
         sentences.append(sentence % more)
@@ -73,18 +75,17 @@ def _describe(payment: Payment, access: AccessContext) -> str:
     }
 
 
-def proven(ids: Sequence[int], proof: Proof) -> Iterator[list[tuple[Proof, Payment]]]:
-    """Some at a time, each with its own proof of `payment.release`."""
+def with_proofs(ids: Sequence[int], proof: Proof) -> Iterator[list[tuple[Proof, Payment]]]:
+    """Yield these payments in chunks, each with its own proof of `payment.release`."""
     prove = proof.transaction.prove
-    for payments in in_turn(ids):
+    for payments in in_chunks(ids, blocker=blockers.BLOCKER):
         yield [(prove(payment, code="payment.release"), payment) for payment in payments]
 
 
-def in_turn(ids: Sequence[int]) -> Iterator[list[Payment]]:
-    for start in range(0, len(ids), AT_ONCE):
-        some = Payment.objects.filter(pk__in=ids[start : start + AT_ONCE]).order_by("pk")
-        payments = list(fence.journalled(some))
-        for payment in payments:
-            # Django points a case back at its agreement, and such a cycle outlives its turn.
-            payment.agreement.case._state.fields_cache.pop("agreement")
-        yield payments
+def in_chunks(ids: Sequence[int], **annotations: Expression) -> Iterator[list[Payment]]:
+    """Yield these payments a chunk at a time, so that a large batch needs little memory."""
+    payments = fence.with_needed_columns(Payment.objects.annotate(**annotations)).order_by("pk")
+    for start in range(0, len(ids), CHUNK_SIZE):
+        yield list(payments.filter(pk__in=ids[start : start + CHUNK_SIZE]))
+        # An agreement and its case refer to each other, so only the collector frees them.
+        gc.collect()

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Review
 from workbench.audit.journal.columns import RECORD, WHO, checked
-from workbench.audit.reports.report import Figures, Report
+from workbench.audit.reports.base import AuditReport, Figures
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
 from workbench.journal.models import APPROVALS, Entry
@@ -32,7 +32,10 @@ class Seconds(Func):
 
 
 def _rows(access: AccessContext, inputs: Inputs) -> QuerySet[Entry]:
-    """Only the journal has the moment of an approval. A review's last stage is its submission."""
+    """Return the entries of approvals, each with the days that it `waited`.
+
+    Only the journal has the time of an approval. A review's `stage_at` is its last submission.
+    """
     approvals = visible_entries(access).filter(
         inputs.period(access, "at", days=90), action__in=APPROVALS
     )
@@ -44,7 +47,7 @@ def _rows(access: AccessContext, inputs: Inputs) -> QuerySet[Entry]:
 def _figures(approvals: QuerySet[Entry], access: AccessContext) -> Figures:
     names = dict(Office.objects.values_list("pk", "label"))
     found = approvals.values_list("office").annotate(waits=ArrayAgg("waited"))
-    offices = [(names.get(pk, ""), known) for pk, waits in found if (known := _known(waits))]
+    offices = [(names.get(pk, ""), known) for pk, waits in found if (known := _finite(waits))]
     bands = Counter(bisect_right(BAND_ENDS, days) for _name, waits in offices for days in waits)
     table = [
         (name, len(waits), _tenths(median(waits)), _tenths(max(waits))) for name, waits in offices
@@ -58,8 +61,8 @@ def _figures(approvals: QuerySet[Entry], access: AccessContext) -> Figures:
     )
 
 
-def _known(waits: list[float | None]) -> list[float]:
-    """A damaged entry may name no review, or no real time."""
+def _finite(waits: list[float | None]) -> list[float]:
+    """Return the finite waits. A damaged entry may name no review, or no real time."""
     return [days for days in waits if days is not None and isfinite(days)]
 
 
@@ -67,7 +70,7 @@ def _tenths(days: float) -> Decimal:
     return Decimal(f"{days:.1f}")
 
 
-REPORT = Report(
+REPORT = AuditReport(
     slug="approvals",
     title=_("Time to approval"),
     question=_("How long did findings wait, from their last submission to their approval?"),

@@ -12,6 +12,8 @@ from workbench.ui.filters import Inputs
 
 @dataclass(frozen=True)
 class Figures:
+    """The chart and the table above a report's rows."""
+
     chart_title: StrOrPromise
     chart: Sequence[tuple[StrOrPromise, int]]
     table_title: StrOrPromise
@@ -20,12 +22,14 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Report:
+class AuditReport:
+    """A ready-made report. To add one, declare it in a module and list that in `REPORTS`."""
+
     slug: str
     title: StrOrPromise
     question: StrOrPromise
     empty: StrOrPromise
-    rows: Callable[[AccessContext, Inputs], QuerySet[Any]]  # They start from `visible_to`.
+    rows: Callable[[AccessContext, Inputs], QuerySet[Any]]  # It starts from `visible_to`.
     figures: Callable[[QuerySet[Any], AccessContext], Figures]
     route: str
     columns: Sequence[Column]

@@ -1,0 +1,1 @@
+"""Releasing payments, and the numbered batches in which they reach the bank."""

@@ -1,0 +1,1 @@
+"""Why an agreement's payments stopped, and whether the family was told."""
