@@ -112,7 +112,9 @@ TEMPLATES = [
                 "workbench.dashboard.context_processors.shell",
             ],
         },
-    }
+    },
+    # For a list's rows and menus, whose loops take Django's engine three times as long.
+    {"BACKEND": "django.template.backends.jinja2.Jinja2", "DIRS": [ASSETS / "templates"]},
 ]
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"

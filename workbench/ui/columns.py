@@ -1,4 +1,4 @@
-"""A list's columns. Rows are drawn here, since a template loop takes several times as long."""
+"""A list's columns, and how their values are shown and exported."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,13 +6,16 @@ from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from html import escape
+from operator import call
 from typing import Any
 
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 from django.utils.translation import gettext
+from markupsafe import Markup
 
 from workbench.authority.access import AccessContext
 from workbench.lazy import StrOrPromise
@@ -20,7 +23,7 @@ from workbench.ui import formats
 
 
 def badge(label: StrOrPromise, tone: str) -> SafeString:
-    """Tones are good, warn, bad, info and plain. The words always carry the meaning too."""
+    """Return a label in a tone: good, warn, bad, info or plain. Its words must suffice alone."""
     return _badge(str(label), tone)
 
 
@@ -30,12 +33,14 @@ def _badge(label: str, tone: str) -> SafeString:
 
 
 def age(since: datetime, access: AccessContext) -> SafeString:
-    """A remark for a column of instants."""
+    """Return how long ago an instant was, as a column's `remark`."""
     return format_html('<span class="quiet">({})</span>', timesince(since, access.now, depth=1))
 
 
 @dataclass(frozen=True)
 class Column:
+    """One column of a list: its heading, the lookup that gives its values, and their format."""
+
     heading: StrOrPromise
     lookup: str
     show: formats.Format = formats.text
@@ -47,16 +52,16 @@ class Column:
     # Given the values of some rows by id, it returns those that a query could not get right.
     correct: Callable[[Mapping[int, Any], AccessContext], Mapping[int, Any]] | None = None
 
-    def html(self, value: Any, access: AccessContext) -> str:
+    def html(self, value: Any, access: AccessContext) -> Markup:
         if value is None or value == "":
-            return ""
+            return Markup()
         shown = self.show(value, access.policy)
         html = badge(shown, self.tones.get(value, "plain")) if self.tones else escape(str(shown))
         remark = self.remark and self.remark(value, access)
-        return f"{html} {remark}" if remark else html
+        return Markup(f"{html} {remark}" if remark else html)
 
     def exported(self, value: Any, access: AccessContext) -> object:
-        """Dates and numbers stay what they are, so that a spreadsheet can reckon with them."""
+        """Return a value for a spreadsheet, in which dates and numbers keep their types."""
         if isinstance(value, datetime):
             return value.astimezone(access.policy.agency.time_zone).replace(microsecond=0)
         if isinstance(value, Decimal):
@@ -85,29 +90,20 @@ def draw_rows(
     *,
     ticks: bool,
 ) -> SafeString:
-    """Each row is its id and then a value for each column. The first column links to the record."""
+    """Return table rows, each from an id and a value for each column. The first is a link."""
     start, _, end = reverse(route, args=[0]).rpartition("0")
     first, *others = columns
     cells = [_cell(column, access) for column in others]
-    select = escape(gettext("Select"))
-    lines = []
-    for pk, name, *values in corrected(rows, columns, access):
-        label = first.html(name, access)
-        tick = (
-            f'<td class="tick"><label><input type="checkbox" name="ids" value="{pk:d}" form="bulk">'
-            f'<span class="unseen">{select} {label}</span></label></td>'
-        )
-        lines.append(
-            f"<tr>{tick if ticks else ''}"
-            f'<th scope="row"><a data-record="{pk:d}" href="{start}{pk:d}{end}">{label}</a></th>'
-            f"{''.join([cell(value) for cell, value in zip(cells, values, strict=True)])}</tr>"
-        )
-    return mark_safe("\n".join(lines))
+    drawn = [
+        (pk, f"{start}{pk}{end}", first.html(name, access), map(call, cells, values))
+        for pk, name, *values in corrected(rows, columns, access)
+    ]
+    context = {"rows": drawn, "tick_label": ticks and gettext("Select")}
+    return mark_safe(render_to_string("components/rows.jinja", context, using="jinja2"))
 
 
-def _cell(column: Column, access: AccessContext) -> Callable[[Any], str]:
-    style = (
-        f"{column.style} date" if column.show in (formats.day, formats.instant) else column.style
-    )
-    tag = f'<td class="{style.strip()}">' if style else "<td>"
-    return cache(lambda value: f"{tag}{column.html(value, access)}</td>")
+def _cell(column: Column, access: AccessContext) -> Callable[[Any], tuple[Markup, Markup]]:
+    """Return a function that gives a value's CSS class and HTML. Many values repeat in a page."""
+    is_date = column.show in (formats.day, formats.instant)
+    style = Markup.escape(f"{column.style} date".strip() if is_date else column.style)
+    return cache(lambda value: (style, column.html(value, access)))

@@ -1,3 +1,5 @@
+"""Responses that the browser saves as a file."""
+
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,7 +25,7 @@ class Sheet(NamedTuple):
 
 
 def sheet(request: Request, name: str, content: Sheet) -> StreamingHttpResponse:
-    """In the form that `?export=` asks for."""
+    """Return a sheet in the format that `?export=` asks for."""
     header = [str(heading) for heading in content.header]
     return table(request, name=name, form=request.GET["export"], header=header, rows=content.rows)
 
@@ -47,7 +49,7 @@ def table(
 def attachment(
     chunks: Iterator[bytes], name: str, content_type: str = "application/octet-stream"
 ) -> StreamingHttpResponse:
-    """Always saved, never shown, so that an uploaded page cannot run as one of ours."""
+    """Return a file that is saved and never shown, so that no uploaded page runs as ours."""
     disposition = str(content_disposition_header(as_attachment=True, filename=name))
     return StreamingHttpResponse(
         chunks, content_type=content_type, headers={"Content-Disposition": disposition}

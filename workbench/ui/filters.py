@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
-from html import escape
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from workbench.authority import shapes
 from workbench.authority.access import AccessContext
+from workbench.authority.clock import start_of
 from workbench.authority.models import Office
 from workbench.authority.refusals import Invalid
 from workbench.authority.roles import Level
@@ -26,14 +27,17 @@ T = TypeVar("T")
 
 
 def asked_in(request: HttpRequest) -> dict[str, str]:
+    """Return the query string's values, tidied as pasted text is."""
     return {key: tidy(value.replace("\0", "")) for key, value in request.GET.dict().items()}
 
 
 @dataclass(frozen=True)
 class Filter:
-    key: str
+    """A menu above a list. `rows` gives the condition for the value that is chosen."""
+
+    key: str  # Its name in the URL.
     label: StrOrPromise
-    everything: StrOrPromise
+    everything: StrOrPromise  # The label of the choice that filters nothing out.
     choices: Mapping[str, StrOrPromise]
     rows: Callable[[str], Q]
 
@@ -49,14 +53,8 @@ class Filter:
         return cls(key, label, everything, choices, lambda value: Q((lookup, value)))
 
     def options(self, chosen: str) -> SafeString:
-        """Joined here, since there may be hundreds."""
-        return mark_safe(
-            "".join(
-                f'<option value="{escape(value)}"{" selected" * (value == chosen)}>'
-                f"{escape(str(label))}</option>"
-                for value, label in {"": self.everything, **self.choices}.items()
-            )
-        )
+        context = {"choices": {"": self.everything, **self.choices}, "chosen": chosen}
+        return mark_safe(render_to_string("components/options.jinja", context, using="jinja2"))
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class OfficeFilter(Filter):
 
 
 def office_filter(access: AccessContext, lookup: str) -> OfficeFilter:
-    """An office and those below it, for people who cover more than one."""
+    """Return a filter by an office and those below it. It is shown if there are two or more."""
     grants = access.grants
     only_one = len({g.office_id for g in grants}) == 1 and grants[0].level == Level.COUNTY
     found = [] if only_one else _offices(access).values()
@@ -93,7 +91,7 @@ def _offices(access: AccessContext) -> QuerySet[Office, Any]:
 class Input(NamedTuple):
     key: str
     label: StrOrPromise
-    type: str  # Of its HTML element.
+    type: str  # The `type` of its HTML element.
     value: str
     problem: str
 
@@ -122,7 +120,7 @@ class Inputs:
         type: str = "text",
         default: str = "",
     ) -> T | None:
-        """None if it is blank, or if `parse` finds it `Invalid`."""
+        """Return the parsed value, or None if it is blank or `parse` finds it `Invalid`."""
         value, parsed, problem = self.asked.get(key) or default, None, ""
         try:
             parsed = parse(value) if value else None
@@ -151,17 +149,14 @@ class Inputs:
         return self.read(key, label, parse, type="date", default=str(default or ""))
 
     def period(self, access: AccessContext, lookup: str, *, days: int = 0) -> Q:
-        """Instants from one business day through another. With `days`, so many by default."""
+        """Match the instants from one typed day through another, by default the last `days`."""
         usual = access.today - timedelta(days=days - 1) if days else None
         first = self.day("from", pgettext_lazy("period", "From"), default=usual)
         last = self.day("to", pgettext_lazy("period", "To"), earliest=first)
-        since = Q((f"{lookup}__gte", midnight(first, access))) if first else Q()
+        zone = access.policy.agency.time_zone
+        since = Q((f"{lookup}__gte", start_of(first, zone))) if first else Q()
         return since & (Q((f"{lookup}__lt", end_of(last, access))) if last else Q())
 
 
-def midnight(day: date, access: AccessContext) -> datetime:
-    return datetime.combine(day, time.min, access.policy.agency.time_zone)
-
-
 def end_of(day: date, access: AccessContext) -> datetime:
-    return midnight(day + timedelta(days=1), access)
+    return start_of(day + timedelta(days=1), access.policy.agency.time_zone)

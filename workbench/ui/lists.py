@@ -22,9 +22,17 @@ from workbench.ui import counts, downloads
 from workbench.ui.columns import Column, corrected, draw_rows
 from workbench.ui.filters import Filter, Inputs, asked_in, office_filter
 from workbench.ui.offers import Offer, offer
-from workbench.ui.paging import Order, Split, page_of
+from workbench.ui.paging import (
+    Annotations,
+    Condition,
+    Order,
+    Rows,
+    Source,
+    Split,
+    page_of,
+    queryset_of,
+)
 from workbench.ui.requests import Request
-from workbench.ui.rows import Annotations, Condition, Rows, Source, queryset_of
 
 __all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
 

@@ -1,7 +1,8 @@
 """Paging by key, so that a deep page is as quick as the first and no row is skipped or repeated."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib.postgres.expressions import ArraySubquery
@@ -14,9 +15,41 @@ from django.db.models.lookups import GreaterThan, LessThan
 from workbench.authority import shapes
 from workbench.authority.access import AccessContext
 from workbench.database import compiled
-from workbench.ui.rows import Rows
 
 PAGE_SIZE = 50
+
+# A module-level function here is compiled, so it is called with a `Shape` (see `authority.shapes`).
+Source = QuerySet[Any] | Callable[[AccessContext], QuerySet[Any]]
+Condition = Q | Callable[[AccessContext], Q]
+Annotations = Callable[[], Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of a source that meet a condition."""
+
+    source: Source
+    condition: Condition
+    annotations: Annotations = dict
+
+    def build(self, access: AccessContext) -> QuerySet[Any]:
+        condition = self.condition(access) if callable(self.condition) else self.condition
+        found = queryset_of(self.source, access).filter(condition)
+        annotated: QuerySet[Any] = found.annotate(**self.annotations())
+        return annotated
+
+    @property
+    def is_reusable(self) -> bool:
+        """Whether another request can describe equal rows, so that compiling them would pay."""
+        return not any(map(_is_for_one_request, (self.source, self.condition, self.annotations)))
+
+
+def queryset_of(source: Source, access: AccessContext) -> QuerySet[Any]:
+    return source(access) if callable(source) else source
+
+
+def _is_for_one_request(part: object) -> bool:
+    return isinstance(part, QuerySet | partial) or bool(getattr(part, "__closure__", None))
 
 
 @dataclass(frozen=True)
