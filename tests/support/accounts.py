@@ -85,7 +85,7 @@ def configure(issuer="https://id.example.org"):
 
 def link(username, subject):
     with own_account("account.link", cast.person(username)) as (person, proof):
-        store.link(person, subject=subject, ground="session", proof=proof)
+        store.link(person, subject=subject, linked_by="session", proof=proof)
     return cast.person(username)
 
 
