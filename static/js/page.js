@@ -90,7 +90,7 @@
     }
     // Every open page hears of the resume at once, so each waits a moment of its own.
     setTimeout(() => {
-      const followsByItself = content.querySelector("#record[data-live], #room");
+      const followsByItself = content.querySelector("#record[data-live], #dashboard");
       if (wasDrawnPaused && !followsByItself && mayReload()) location.reload();
       else document.dispatchEvent(new Event("live:refresh"));
     }, Math.random() * SPREAD_MS);
@@ -103,7 +103,7 @@
     if (wasPaused === isPaused()) return;
     wasPaused = isPaused();
     // A pause or a resume of their own was announced here, and is no longer the latest word.
-    if (content.querySelector("#room")) content.querySelector(":scope > .banner.good")?.remove();
+    if (content.querySelector("#dashboard")) content.querySelector(":scope > .banner.good")?.remove();
     if (!wasPaused) resumed();
   }).observe(gate, { childList: true });
 })();

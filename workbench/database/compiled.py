@@ -10,11 +10,10 @@ from copy import copy
 from functools import lru_cache
 from typing import Any, Generic, NoReturn, Self, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Expression, F, Field, Model, QuerySet
 from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
 from django.db.models.sql import Query
-from django.utils.timezone import get_current_timezone_name
 from django.utils.translation import get_language
 from psycopg.sql import quote
 
@@ -84,8 +83,8 @@ class Statement(Generic[M]):
         rows = prepared.run(*self._fill({**self._bound, **values}))
         if not self._converters:
             return rows
-        compiler: Any = connection.ops.compiler("SQLCompiler")
-        converter = compiler(None, connection, DEFAULT_DB_ALIAS)  # Converting needs no query.
+        database: Any = connections[DEFAULT_DB_ALIAS]  # Converting needs a compiler, but no query.
+        converter = database.ops.compiler("SQLCompiler")(None, database, DEFAULT_DB_ALIAS)
         return [tuple(row) for row in converter.apply_converters(rows, self._converters)]
 
     def models(self, **values: Any) -> list[M]:
@@ -131,11 +130,11 @@ def statement(
     """
 
     @lru_cache(maxsize=CACHE_SIZE)
-    def compile_once(language: str, time_zone: str, *key: Hashable) -> Statement[M]:
+    def compile_once(language: str, *key: Hashable) -> Statement[M]:
         with connection.execute_wrapper(_refuse_to_read):
             return Statement(build(*key), plan_by_ids=plan_by_ids)
 
-    return lambda *key: compile_once(get_language(), get_current_timezone_name(), *key)
+    return lambda *key: compile_once(get_language(), *key)
 
 
 def output_field(queryset: QuerySet[Any], lookup: str) -> "Field[Any, Any]":

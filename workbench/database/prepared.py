@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import psycopg
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 
 
 class _PreparingCursor(psycopg.Cursor[Any]):
@@ -23,8 +23,8 @@ def run(
 
     A plan may date from when a table was empty, so beware of searching one that grows fast.
     """
-    with connection.cursor() as cursor:
-        cursor.cursor = preparing = _PreparingCursor(connection.connection)
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.cursor = preparing = _PreparingCursor(cursor.cursor.connection)
         preparing.prepare = prepare
         cursor.execute(statement, values)
-        return [] if preparing.rownumber is None else cursor.fetchall()
+        return [] if preparing.rownumber is None else preparing.fetchall()
