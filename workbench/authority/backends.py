@@ -1,7 +1,7 @@
 """The authentication backend behind `person.has_perm(permission, office_or_case)`."""
 
 from django.db.models import Model
-from guardian.backends import ObjectPermissionBackend, check_support
+from guardian.backends import ObjectPermissionBackend, check_user_support
 
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
@@ -21,7 +21,7 @@ class OfficeTreeBackend(ObjectPermissionBackend):
 
     def get_all_permissions(self, user_obj: Person, obj: Model | None = None) -> set[str]:
         """Return the roles held over an office, or `view_case` for a case that they may see."""
-        is_supported, person = check_support(user_obj, obj)
+        is_supported, person = check_user_support(user_obj)
         if is_supported and isinstance(obj, Office):
             grants = OfficeGrant.objects.over(Office.objects.filter(pk=obj.pk)).filter(user=person)
             return set(grants.values_list("permission__codename", flat=True))

@@ -55,7 +55,7 @@ def let_into_imported_cases(
         for person in set(people):
             cases_by_person[person].append(case)
     for person, theirs in cases_by_person.items():
-        assign_perm("view_case", person, theirs)
+        assign_perm("view_case", person, theirs)  # type: ignore[arg-type]  # It takes lists too.
     for case, people in cases:
         names = ", ".join(person.name for person in people)
         proof.record(case, event="case.carry_access", after={"restricted_to": names})

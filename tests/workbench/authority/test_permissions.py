@@ -7,7 +7,6 @@ from random import Random
 import pytest
 from django.contrib.auth.models import AnonymousUser, Group, Permission
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from guardian.models import GroupObjectPermission, UserObjectPermission
 from guardian.shortcuts import assign_perm, remove_perm
 
@@ -172,7 +171,13 @@ def test_the_tables_without_a_guard_are_never_read():
         GroupObjectPermission.objects.create(group=group, **planted)
         group.permissions.add(planted["permission"])
 
-    with CaptureQueriesContext(connection) as queries:
+    executed = []
+
+    def note(execute, sql, *others):
+        executed.append(sql)
+        return execute(sql, *others)
+
+    with connection.execute_wrapper(note):
         assert outsider.get_all_permissions(case.office) == set()
         assert not outsider.has_perm("view_case", case)
         admin, supervisor = cast.person("admin"), cast.person("supervisor")
@@ -184,7 +189,7 @@ def test_the_tables_without_a_guard_are_never_read():
         act(supervisor, "agreement.lift_restriction", agreement, note="Moved away")
         make.agreement(restricted_to="supervisor caseworker")
 
-    statements = " ".join(query["sql"] for query in queries)
+    statements = " ".join(executed)
     assert "authority_casegrant" in statements
     assert UNGUARDED_TABLES.findall(statements) == []
 
@@ -194,7 +199,7 @@ def test_the_source_uses_nothing_that_reads_those_tables():
     source = "".join(path.read_text() for each in packages for path in (ROOT / each).rglob("*.py"))
     imported = re.findall(r"(?:from|import) guardian\S*(?: import (.+))?", source)
     assert {name for names in imported for name in names.split(", ")} == {
-        *("assign_perm", "remove_perm", "check_support", "ObjectPermissionBackend"),
+        *("assign_perm", "remove_perm", "check_user_support", "ObjectPermissionBackend"),
         *("UserObjectPermissionBase", "UserObjectPermissionManager"),
     }
     assert UNGUARDED_TABLES.findall(source) == []
