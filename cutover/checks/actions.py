@@ -13,9 +13,10 @@ from cutover.releases.forms import ReasonForm
 from cutover.releases.models import UPCOMING, Release
 from cutover.releases.runbook.forms import NoteForm
 from cutover.releases.runbook.queries import steps
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.proofs import Proof
+from workbench.authority.scope import Grant
 
 
 class Recover(AmendmentAction):

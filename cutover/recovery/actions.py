@@ -17,10 +17,11 @@ from deliveries.payer.models import PendingCommand
 from deliveries.payer.pending import forms, queries, store
 from deliveries.payer.pending.actions import PAYER_CHANGED, PendingAction
 from deliveries.payer.resends import is_being_sent
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
+from workbench.authority.scope import Grant
 
 
 def _require_owner(access: AccessContext) -> None:

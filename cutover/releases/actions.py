@@ -9,12 +9,13 @@ from cutover.releases.models import UPCOMING, Release, ReleaseState
 from cutover.releases.queries import plan_context
 from cutover.releases.runbook.queries import steps
 from cutover.releases.runbook.store import PlannedStep
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Paused
 from workbench.authority.roles import Role
+from workbench.authority.scope import Grant
 from workbench.people.queries import state_holders
 from workbench.ui import formats
 

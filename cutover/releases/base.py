@@ -7,10 +7,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import Release, ReleaseState
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 
 RELEASE_STAFF = {Role.RELEASE: Level.STATE}
 ENDED = _("This release has ended.")

@@ -20,13 +20,14 @@ from deliveries.ledger.models import RESTORE_ACTION
 from reviews.payments import blockers, disbursements
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.lazy import StrOrPromise
 from workbench.ui import formats
 

@@ -12,13 +12,14 @@ from deliveries.codes import ChannelName
 from deliveries.ledger import queries
 from deliveries.ledger.models import Channel, Delivery, Endpoint
 from deliveries.ledger.queries import arrived
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
+from workbench.authority.scope import Grant
 from workbench.forms.fields import NoteField
 from workbench.people.forms import ReasonForm
 

@@ -5,11 +5,12 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.clients import forms, store
 from deliveries.clients.models import Client, Organization
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome, S
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.people.forms import ReasonForm
 
 

@@ -9,10 +9,11 @@ from deliveries.hold_api.models import Hold
 from deliveries.hold_api.queries import CallerAccess
 from deliveries.protocol.problems import ProblemError, ProblemKind
 from deliveries.protocol.wire import Operation, Scope
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
 from workbench.authority.refusals import NotPermitted
+from workbench.authority.scope import Grant
 
 EXPIRE = "hold.expire"
 

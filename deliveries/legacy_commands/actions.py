@@ -8,12 +8,13 @@ from deliveries.clients.models import Client
 from deliveries.legacy_commands import forms, rules, store
 from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, LegacyClass, Meaning
 from deliveries.legacy_commands.models import Classification, OlderCommand
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 
 # Release staff see no cases, so they can read a command only through another of their roles.
 READERS = {Role.FINANCE: Level.STATE, Role.RELEASE: Level.STATE}

@@ -15,7 +15,7 @@ from deliveries.ledger.models import Delivery
 from deliveries.letters import queries, store
 from deliveries.letters.forms import NotPostedForm, PostedForm
 from deliveries.letters.models import LetterBatch
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.models import Office
@@ -23,6 +23,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize, permitted_cases, why_not
+from workbench.authority.scope import Grant
 from workbench.ui.offers import Offer
 
 MOST_IN_A_BATCH = 200

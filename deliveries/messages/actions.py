@@ -12,13 +12,14 @@ from deliveries.messages import forms, notes, queries, rules, store
 from deliveries.messages.codes import MessageState, RevisionKind
 from deliveries.messages.models import Message
 from deliveries.recipients.models import Tie
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Attempt, FormAction, Outcome
 from workbench.authority.capabilities import pin
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.people.forms import ReasonForm
 from workbench.ui import formats
 

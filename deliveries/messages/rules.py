@@ -8,9 +8,10 @@ from deliveries.messages import forms, queries
 from deliveries.messages.models import TO_CAREGIVER, Message
 from deliveries.recipients.models import DIED, Tie
 from deliveries.recipients.queries import death_changes
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Role
+from workbench.authority.scope import Grant
 
 
 def require_theirs(access: AccessContext, about: Tie | Message, grant: Grant | None) -> None:

@@ -9,13 +9,14 @@ from deliveries.payer.codes import IDLE, CommandState, Stage
 from deliveries.payer.forms import CloseForm
 from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
+from workbench.authority.scope import Grant
 
 
 class Claim(Action[None]):

@@ -12,12 +12,13 @@ from reviews.payments.codes import (
     PaymentState,
 )
 from reviews.payments.models import Payment
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 
 
 class Reconcile(Action[None]):

@@ -14,13 +14,14 @@ from tests.support import cast, lifecycle, make, snapshot
 from tests.support.desk import Desk, text
 from workbench.authority import rules
 from workbench.authority import store as cases
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS
 from workbench.authority.actors import SYSTEM, Actor
 from workbench.authority.models import Office
 from workbench.authority.proofs import Proof, Uncovered, Witness
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.authority.transaction import authority
 
 pytestmark = pytest.mark.usefixtures("agency")

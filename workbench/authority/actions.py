@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar, c
 
 from django.utils.translation import gettext
 
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Subject
 from workbench.authority.policy import Policy, PolicyFault, Section, raise_faults
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.lazy import StrOrPromise
 
 if TYPE_CHECKING:

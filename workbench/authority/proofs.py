@@ -2,9 +2,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action
 from workbench.authority.models import Case, Subject
+from workbench.authority.scope import Grant
 
 if TYPE_CHECKING:
     from workbench.authority.transaction import Transaction

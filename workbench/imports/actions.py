@@ -3,13 +3,14 @@ from typing import Any
 from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize
+from workbench.authority.scope import Grant
 from workbench.imports import store, tasks
 from workbench.imports.forms import ConfirmForm, UploadForm
 from workbench.imports.models import Upload, UploadState

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm
@@ -15,6 +15,7 @@ from workbench.authority.models import Office, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted, TooManyGuesses
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.authority.tokens import digest
 from workbench.people import caseload, forms, invitations, rules, store
 from workbench.people.queries import describe, describe_grant, grants_of, state_holders

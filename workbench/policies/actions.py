@@ -5,12 +5,13 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority import rules
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, FormAction, Outcome, S
 from workbench.authority.models import PolicyVersion
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.people.forms import ReasonForm
 from workbench.policies import queries, store
 from workbench.policies.context import version_context

@@ -5,11 +5,12 @@ from django.utils.translation import gettext_lazy as _
 from cutover.releases.base import ReleaseAction
 from cutover.releases.journal_check import queries, store
 from cutover.releases.models import UPCOMING, Release, ReleaseState
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
+from workbench.authority.scope import Grant
 
 
 class Verify(ReleaseAction):

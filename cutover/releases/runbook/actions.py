@@ -7,10 +7,11 @@ from cutover.releases.base import RELEASE_STAFF, outcome, require_state
 from cutover.releases.models import UPCOMING, ReleaseState
 from cutover.releases.runbook import forms, store
 from cutover.releases.runbook.models import Check, Result, RunbookItem, Step
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
+from workbench.authority.scope import Grant
 
 ItemT = TypeVar("ItemT", bound=RunbookItem)
 

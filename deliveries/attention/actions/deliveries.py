@@ -14,12 +14,13 @@ from deliveries.codes import DeliveryState, Obstacle
 from deliveries.contacts import blocks
 from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import Recipient
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import BulkAction, FormAction, Outcome
 from workbench.authority.models import Case, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.people.forms import ReasonForm
 
 

@@ -18,10 +18,11 @@ from deliveries.codes import DeliveryState, Obstacle
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.repeats import FORGOTTEN_REPLIES, made_unknown
 from workbench.authority import rules
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, BulkAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
+from workbench.authority.scope import Grant
 
 
 def is_waiting(row: AnnotatedDelivery) -> bool:

@@ -7,11 +7,12 @@ from deliveries.contacts import store
 from deliveries.ledger import recipient_changes
 from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import Recipient
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.lazy import StrOrPromise
 
 # What to say when a block on the address keeps a flag from taking the value that was asked for.

@@ -6,12 +6,13 @@ from deliveries.contacts import blocks, forms, store
 from deliveries.contacts.actions.base import ONLY_SUPERVISORS, RecipientAction
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.queries import possible_owners
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 
 
 class ChangeContact(RecipientAction):

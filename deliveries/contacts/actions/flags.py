@@ -10,12 +10,13 @@ from deliveries.contacts.actions.base import ONLY_SUPERVISORS, RecipientAction
 from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import BlockCause, Recipient
 from deliveries.recipients.queries import why_real
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 
 
 class Switch(RecipientAction):

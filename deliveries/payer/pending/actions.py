@@ -8,11 +8,12 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.payer.codes import PendingClass
 from deliveries.payer.models import PendingCommand
 from deliveries.payer.pending import forms, queries, store
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 
 PAYER_CHANGED = _("The host's settings no longer name the payer and client that it was saved for.")
 

@@ -14,12 +14,13 @@ from reviews.payments.codes import (
 )
 from reviews.payments.forms import ReasonForm
 from reviews.payments.models import Adjustment
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 
 
 class AdjustmentAction(FormAction[Adjustment]):

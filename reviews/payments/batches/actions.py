@@ -16,7 +16,7 @@ from reviews.payments.codes import (
 from reviews.payments.models import Batch, Month, Payment
 from reviews.payments.months import differences
 from reviews.payments.months.queries import missing, totals
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.models import Subject
@@ -24,6 +24,7 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
+from workbench.authority.scope import Grant
 from workbench.ui import formats
 
 

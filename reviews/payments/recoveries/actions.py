@@ -7,11 +7,12 @@ from reviews.payments.codes import UNRESOLVED, AdjustmentProgress
 from reviews.payments.forms import ReasonForm
 from reviews.payments.models import Adjustment
 from reviews.payments.recoveries import forms, store
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 
 
 class RecoveryAction(FormAction[Adjustment]):

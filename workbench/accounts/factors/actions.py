@@ -9,12 +9,13 @@ from workbench.accounts.actions import OwnAccount
 from workbench.accounts.factors import store
 from workbench.accounts.factors.queries import authenticator_app
 from workbench.accounts.sessions import require_recent
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import HOST, ActorKind
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
+from workbench.authority.scope import Grant
 from workbench.authority.transaction import authority
 from workbench.people import store as people
 from workbench.people.actions import AccessRemoval

@@ -5,11 +5,12 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.accounts.actions import OwnAccount
 from workbench.accounts.identities import queries, store
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
+from workbench.authority.scope import Grant
 from workbench.people import store as people
 from workbench.people.actions import AccessRemoval
 from workbench.people.forms import ReasonForm

@@ -5,12 +5,13 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext, ngettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
-from workbench.authority.access import AccessContext, Grant
+from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome, S
 from workbench.authority.models import Office, OfficeGrant, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
 from workbench.authority.store import require_unclosed
 from workbench.people import caseload
 from workbench.people.forms import ReasonForm
