@@ -86,7 +86,7 @@ class Worker:
 
 
 def _one_of_each_kind(access: AccessContext, model: type[Subject]) -> list[int]:
-    """The first and last record in each combination of states."""
+    """Return the ids of the first and last record in each combination of states."""
     rows = model.visible_to(access).order_by()
     if model is Person:  # Disabling one of the benchmark's own people would end it early.
         rows = rows.exclude(username__in=[n for names in agency.PEOPLE.values() for n in names])

@@ -42,7 +42,7 @@ PEOPLE = {
 
 
 def make(size: str) -> None:
-    """A demo agency of that size, or with "empty", a new installation."""
+    """Make a demo agency of that size or, given "empty", a new installation."""
     installing.migrate()
     installing.install(policy.default_text(time_zone=TIME_ZONE, currency="USD"))
     if size != "empty":
@@ -64,7 +64,7 @@ def import_with_history(size: Size, entries: int) -> None:
 
 
 def _add_state_supervisor() -> None:
-    """The demo has none, and nobody else can take a supervisor's actions on the whole state."""
+    """Add a state supervisor, whom the demo lacks, to take actions on the whole state."""
     row = {"username": "lead", "name": "State Supervisor", "email": "lead@example.org"}
     import_rows("staff", [row | {"role": "supervisor", "office": "STATE"}], Options())
 
@@ -76,7 +76,7 @@ def settle() -> None:
 
 
 def open_reviews() -> list[int]:
-    """How many each office has, largest first. The largest is the county that is timed."""
+    """Return each office's number of open reviews, largest first. That county is the one timed."""
     offices = Review.objects.filter(OPEN).values_list("agreement__case__office__code")
     codes, counts = zip(*offices.annotate(many=Count("pk")).order_by("-many"), strict=True)
     assert codes[0] == "ALDER"
@@ -90,7 +90,7 @@ def free_port() -> int:
 
 @contextmanager
 def running(*arguments: str, **environment: str) -> Iterator["subprocess.Popen[bytes]"]:
-    """A `workbench` command, until the block ends."""
+    """Run a `workbench` command until the block ends."""
     command = [sys.executable, "-m", "workbench", *arguments]
     with subprocess.Popen(command, env=os.environ | environment) as process:
         try:
@@ -100,7 +100,7 @@ def running(*arguments: str, **environment: str) -> Iterator["subprocess.Popen[b
 
 
 def run(*arguments: str | Path, may_fail: bool = False, **environment: str) -> tuple[float, float]:
-    """A `workbench` command's seconds, start-up included, and its peak memory in MB."""
+    """Run a `workbench` command, and return its seconds and its peak memory in MB."""
     start = time.perf_counter()
     command: list[str | Path] = [sys.executable, "-m", "workbench", *arguments]
     # The peak that wait4 reports would be at least this process's size, which a child inherits.
@@ -117,7 +117,7 @@ def run(*arguments: str | Path, may_fail: bool = False, **environment: str) -> t
 
 
 def answers(port: int) -> bool:
-    """Whether a web process is serving there yet."""
+    """Return whether a web process is serving on this port yet."""
     with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as web:
         web.request("GET", "/healthz")
         return web.getresponse().status == 200
@@ -125,7 +125,7 @@ def answers(port: int) -> bool:
 
 
 def peak_megabytes(pid: int) -> float:
-    """Zero for a process that has ended."""
+    """Return a process's peak memory, or zero if it has ended."""
     peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(peak[1]) / 1024 if peak else 0
 

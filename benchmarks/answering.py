@@ -13,7 +13,7 @@ from workbench.authority.forms import ActionForm
 
 
 def answers(code: str, form: ActionForm, attempt: int) -> dict[str, Any]:
-    """Only what is required or filled in already. Each attempt makes other choices."""
+    """Answer the fields that are required or filled in already, differently for each attempt."""
     found = {}
     for bound in form:
         if (value := bound.value()) in (None, "", False, []) and bound.field.required:
@@ -45,7 +45,7 @@ def _answer(form: ActionForm, name: str, attempt: int) -> object:
 
 
 def _particular(code: str, form: ActionForm) -> dict[str, Any]:
-    """What the types of the fields cannot tell."""
+    """Return the answers that cannot be guessed from the types of the fields."""
     match code:
         case "agreement.amend" | "agreement.correct_terms":
             return {"monthly_amount": 600 + uuid4().int % 100}

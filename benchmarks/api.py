@@ -27,7 +27,7 @@ ROUNDS = scaled(100, trial=5)
 
 
 class Caller:
-    """It has a client for each scope, since no one client may hold them all."""
+    """Calls the API with a client for each scope, since no one client may hold them all."""
 
     def __init__(self) -> None:
         self.handler, self.requests = WSGIHandler(), RequestFactory(headers={"host": "localhost"})

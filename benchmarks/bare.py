@@ -49,7 +49,7 @@ urlpatterns = [path("", include("workbench.config.urls")), path("bare/", queue)]
 
 
 def timer(scope: str) -> Callable[[], float]:
-    """Of the view for the largest "county", or for the "state"."""
+    """Return a timer of the view for the largest "county", or for the "state"."""
     settings.ROOT_URLCONF = __name__
     with override_settings(MIDDLEWARE=MIDDLEWARE):
         visitor = Visitor("supervisor", WSGIHandler())

@@ -36,7 +36,7 @@ def measure() -> Iterator[Result]:
 
 
 def _command_lines(scratch: Path) -> dict[str, list[str | Path]]:
-    """In this order, since only the last needs a pause."""
+    """Return the commands to time, in order. Only the last needs a pause."""
     document = scratch / "document.json"
     document.write_text('{"amount": "600"}')
     backup: list[str | Path] = [scratch / "backup", "--keys", scratch / "keys"]
@@ -57,7 +57,7 @@ def _command_lines(scratch: Path) -> dict[str, list[str | Path]]:
 
 
 def _elsewhere(data: Path) -> dict[str, str]:
-    """The environment of another installation."""
+    """Return the environment of another installation."""
     return {"WORKBENCH_DATA": str(data), "DATABASE_URL": ""}
 
 

@@ -33,7 +33,7 @@ def measure() -> Iterator[Result]:
 
 
 def our_duplicates(channel: ChannelName, receivers: Receivers) -> tuple[int, int]:
-    """And the unknown rows. It waits out the dead worker's leases, when a repeat would come."""
+    """Return the numbers of duplicates and unknown rows, once the dead worker's leases end."""
     receivers.forget()
     rows = Delivery.objects.filter(pk__gte=prepare(channel, MESSAGES)[0].pk)
     unfinished = rows.exclude(state__in=[DeliveryState.AUDITED, DeliveryState.UNKNOWN])

@@ -52,7 +52,7 @@ def measure() -> Iterator[Result]:
 
 
 def submitted(many: int) -> list[Review]:
-    """Renewals in the largest county, made to await approval."""
+    """Submit findings for this many renewals in the largest county, and return the reviews."""
     today = AccessContext.of(HOST).today
     slots = Review.objects.filter(
         queries.OPEN,

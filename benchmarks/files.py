@@ -38,7 +38,7 @@ def measure() -> Iterator[Result]:
 
 
 def write_agreements(path: Path, many: int) -> None:
-    """Each has a caregiver of its own and two open reviews, which is the most work a row makes."""
+    """Write rows that each make the most work: a new caregiver and two open reviews."""
     random, today = Random(SEED), AccessContext.of(HOST).today
 
     def day(first: int, last: int) -> date:

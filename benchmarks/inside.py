@@ -18,7 +18,7 @@ def make(size: str) -> None:
 
 
 def measure(name: str, saved: str) -> None:
-    """Each result is saved as it comes, so that a failure loses none before it."""
+    """Run a benchmark, saving each result as it comes so that a failure loses none before it."""
     with open(saved, "w", buffering=1) as file:
         for result in import_module(f"benchmarks.{name}").measure():
             print(f"  {result}", flush=True)

@@ -36,7 +36,7 @@ def measure() -> Iterator[Result]:
 
 
 def _filters() -> dict[str, dict[str, object]]:
-    """Values from a year back in the largest county, which both readers may see."""
+    """Return filters with values from a year back in the largest county, which both readers see."""
     then = AccessContext.of(HOST).now - timedelta(days=365)
     day = then.date()
     older = Entry.objects.filter(at__lt=then, office__code="ALDER").order_by("-at")
@@ -78,7 +78,7 @@ def _following(visitor: Visitor, url: str) -> str:
 
 
 def _export(visitor: Visitor) -> Iterator[Result]:
-    """The rate is steady, so the first million rows stand for the rest."""
+    """Time exporting the first million rows. The rate is steady, so they stand for the rest."""
     start, lines = time.perf_counter(), -1
     request = visitor.requests.get("/audit/?export=csv")
     response = visitor.handler(request.environ, lambda *args: None)

@@ -145,7 +145,7 @@ def _pause() -> tuple[float, float]:
 
 
 def _reopen() -> None:
-    """Past the conditions for resuming, which are not what is timed."""
+    """End the pause without meeting the conditions for resuming, which are not being timed."""
     with authority("install", actor=HOST) as current:
         Release.objects.filter(state=ReleaseState.UNDER_WAY).update(state=ReleaseState.RESUMED)
         Gate.objects.update(paused=False, epoch=F("epoch") + 1)

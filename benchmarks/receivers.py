@@ -23,7 +23,7 @@ BACKLOG = 1024
 
 @dataclass
 class Tally:
-    """Of the numbered messages that have arrived."""
+    """A count of the numbered messages that have arrived."""
 
     different: int = 0
     duplicates: int = 0

@@ -88,7 +88,7 @@ def growth(smaller: Iterable[Result], larger: Iterable[Result], most: float) -> 
 
 
 def p95(times: Sequence[float]) -> float:
-    """By nearest rank, so with under 20 samples it is the slowest."""
+    """Return the 95th percentile by nearest rank, which under 20 samples is the slowest."""
     return sorted(times)[math.ceil(0.95 * len(times)) - 1]
 
 
@@ -105,7 +105,7 @@ def milliseconds(work: Callable[[], object]) -> float:
 def in_turns(
     timers: Mapping[str, Callable[[], float]], *, rounds: int, patience: float = math.inf
 ) -> dict[str, list[float]]:
-    """Each timer's samples. They take turns, so that a busy moment falls on all of them alike.
+    """Return each timer's samples. They take turns, so that a busy moment slows them alike.
 
     One whose samples add up to `patience` sits out the remaining rounds.
     """
@@ -118,6 +118,6 @@ def in_turns(
 
 
 def medians(works: Mapping[str, Callable[[], object]], *, rounds: int) -> dict[str, float]:
-    """In milliseconds."""
+    """Return the median time of each piece of work, in milliseconds."""
     timers = {name: partial(milliseconds, work) for name, work in works.items()}
     return {name: statistics.median(each) for name, each in in_turns(timers, rounds=rounds).items()}

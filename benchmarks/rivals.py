@@ -34,7 +34,7 @@ def install() -> None:
 
 
 def named(package: str) -> str:
-    """With the version that is installed."""
+    """Return a peer's name with the version that is installed."""
     folders = [str(path) for path in HOME.glob("lib/*/site-packages")]
     (found,) = metadata.distributions(name=package, path=folders)
     return f"{package} {found.version}"
@@ -77,7 +77,7 @@ class Peer:
 
 @contextmanager
 def running(program: str, database: str, **orders: object) -> Iterator[Peer]:
-    """Its `main` is given the orders. It is killed outright when the block ends."""
+    """Run a peer's `main` with these arguments, and kill it when the block ends."""
     own = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
     command = [str(PYTHON), "-m", "benchmarks.peers", program, json.dumps(orders)]
     pipe = subprocess.PIPE

@@ -160,7 +160,7 @@ def prepare(channel: ChannelName, many: int) -> list[Delivery]:
 
 
 def bare_rate(channel: ChannelName, receivers: Receivers, senders: int, many: int) -> float:
-    """The same client libraries and as many connections, with no database and ready-made bytes."""
+    """Return the rate of the same client libraries sending ready-made bytes, with no database."""
     queue, port = iter(range(many)), port_for(channel, receivers)
     row = Delivery.objects.filter(channel=channel).latest("pk")
 

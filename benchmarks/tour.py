@@ -44,7 +44,7 @@ def routes(patterns: Iterable[object] | None = None) -> Iterator[str]:
 
 
 class Tour:
-    """Each page is opened by the first of the visitors who may."""
+    """Collects the pages to time. Each is opened by the first of the visitors who may."""
 
     def __init__(self, visitors: Sequence[Stranger]) -> None:
         self.stops: dict[str, Stop] = {}

@@ -7,7 +7,7 @@ from benchmarks.peers import site
 
 
 def main(many: int, senders: int, port: int, is_restart: bool = False, batch: int = 100) -> None:
-    """It reconnects for each `batch`, and repeats a whole one after a crash. 100 is its default."""
+    """Send the emails. It reconnects for each `batch`, and repeats a whole one after a crash."""
     site.set_up(
         ["post_office"],
         EMAIL_HOST="127.0.0.1",

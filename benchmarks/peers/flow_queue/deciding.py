@@ -16,7 +16,7 @@ class Decider:
         self.assign_url, self.form_url = task.reverse("assign"), task.reverse("execute")
 
     def decide(self) -> None:
-        """The page that asks whether to assign the task is skipped."""
+        """Assign, open and complete the task, skipping the page that asks whether to assign it."""
         self.visitor.submit(self.assign_url)
         self.visitor.get(self.form_url)
         self.visitor.submit(self.form_url, approved="on")
