@@ -9,7 +9,7 @@ from django.test import override_settings
 from hypothesis import settings
 
 from tests.support import cast, database, snapshot
-from tests.support.browser import chromium, window  # noqa: F401
+from tests.support.browser import chromium, launched, window  # noqa: F401
 from tests.support.mail import MailServer
 from tests.support.processes import Processes
 
@@ -52,8 +52,7 @@ def own_settings():
 @pytest.fixture
 def agency(database_url):
     """A new installation with the cast's offices and staff, and no cases."""
-    # Browser tests have a connection of their own, which may have been cut since the last one.
-    connection.close()
+    connection.close()  # The last test may have had it cut.
     snapshot.restore()
 
 
@@ -66,7 +65,7 @@ def processes(agency, database_url, tmp_path):
         "DJANGO_SETTINGS_MODULE": "workbench.config.settings",
         "WORKBENCH_DATA": str(tmp_path / "data"),
     }
-    with Processes(environment, tmp_path) as started:
+    with Processes(environment, tmp_path, forks=True) as started:
         yield started
 
 

@@ -21,7 +21,7 @@ def reviews(agency):
 
 def approve_the_first(processes, window, reviews, **options):
     """Return the page of the second review with its clock stopped, and a way to restart it."""
-    page = window(processes.serve("web"), "supervisor", **options)
+    page = window(processes.serve("web"), "supervisor", real_time=True, **options)
     page.goto(reviews[0].get_absolute_url())
     tools = page.context.new_cdp_session(page)
     page.get_by_role("button", name="Approve and next").hover()

@@ -7,6 +7,8 @@ import pkgutil
 from dataclasses import dataclass, field
 from importlib import import_module
 
+from tests.support.scenes import shared
+
 PAGES = {}
 ACTIONS = {}
 WITHOUT_FORM = set()
@@ -30,12 +32,14 @@ def load():
 
 def page(name, *, open_to):
     """Its function returns a URL of that name. `open_to` are answered 200, and the rest are not."""
-    return lambda set_up: PAGES.setdefault(name, (set_up, frozenset(open_to)))
+    return lambda set_up: PAGES.setdefault(name, (shared(set_up), frozenset(open_to)))
 
 
 def action(code, *, allowed, during_pause=False):
     """Its function returns a `Try`, which succeeds for exactly the `allowed`."""
-    return lambda set_up: ACTIONS.setdefault(code, (set_up, frozenset(allowed), during_pause))
+    return lambda set_up: ACTIONS.setdefault(
+        code, (shared(set_up), frozenset(allowed), during_pause)
+    )
 
 
 def without_form(*codes):

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import pytest
 from django.test import Client
 from django.urls import resolve
@@ -10,7 +12,7 @@ from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, FormAction
 from workbench.authority.actors import Actor
 from workbench.authority.models import Case, Gate
-from workbench.journal.models import Entry
+from workbench.journal.models import REFUSED, Entry
 
 matrix.load()
 
@@ -23,6 +25,17 @@ def forced_form(desk, code, attempt):
     subject, rows = fresh(attempt.subject), [fresh(row) for row in attempt.rows]
     token = capabilities.issue(access, ACTIONS[code], subject, rows)
     return Form(desk, action_url(code, subject), token, None)
+
+
+def signed_in(username):
+    return Desk(username, journaled=False)
+
+
+def assert_done_by(desk, *, since):
+    """A refusal is journaled too, and a bulk action answers 302 even if it refuses every row."""
+    entries = Entry.objects.filter(pk__gt=since)
+    assert {entry.actor for entry in entries} == {desk.person}
+    assert REFUSED not in {entry.action for entry in entries}
 
 
 def fresh(record):
@@ -56,7 +69,7 @@ def test_a_page_opens_for_exactly_those_listed_and_shows_outsiders_no_case(name)
     private = [*Case.objects.values_list("reference", "subject")]
 
     for username in sorted(cast.EVERYONE):
-        response = Desk(username).get(url)
+        response = signed_in(username).get(url)
         assert response.status_code in ([200] if username in open_to else [403, 404]), username
         if username not in cast.READERS:
             page = body(response)
@@ -72,7 +85,7 @@ def test_a_page_shows_a_restricted_case_only_to_those_let_in(name):
         make.restrict(case.agreement, to=["supervisor"])
 
     for username in sorted(open_to - cast.AUDITORS - {"supervisor"}):
-        page = body(Desk(username).get(url))
+        page = body(signed_in(username).get(url))
         assert not [case for case in cases if case.reference in page or case.subject in page]
 
 
@@ -81,7 +94,7 @@ def test_a_page_reads_during_a_pause_and_changes_nothing(name):
     set_up, open_to = matrix.PAGES[name]
     url = set_up()
     make.pause("Moving house")
-    desk = Desk(min(open_to))
+    desk = signed_in(min(open_to))
     before = snapshot.business(journal=False)
 
     response = desk.get(url)
@@ -93,19 +106,24 @@ def test_a_page_reads_during_a_pause_and_changes_nothing(name):
 
 
 @pytest.mark.parametrize("code", sorted(matrix.ACTIONS))
-def test_an_action_is_refused_to_everyone_not_listed(code):
+def test_a_request_that_succeeds_for_someone_listed_is_refused_to_everyone_else(code):
     set_up, allowed, _during_pause = matrix.ACTIONS[code]
     attempt = set_up()
-    desks = [Desk(username) for username in sorted(cast.EVERYONE - allowed)]
+    desks = [signed_in(username) for username in sorted(cast.EVERYONE - allowed)]
     before = snapshot.business(journal=False)
 
     for desk in desks:
-        response = forced_form(desk, code, attempt).send(**attempt.answers)
+        response = forced_form(desk, code, attempt).send(**deepcopy(attempt.answers))
         if not attempt.rows:  # A bulk action answers row by row.
             assert response.status_code in (403, 404), (desk.person, text(response))
             assert not token_in(desk.get(action_url(code, attempt.subject))), desk.person
 
     assert snapshot.business(journal=False) == before
+    # Otherwise the refusals might be for a fault in the request, and not for who sent it.
+    listed, last = signed_in(min(allowed)), Entry.objects.latest("pk").pk
+    response = forced_form(listed, code, attempt).send(**attempt.answers)
+    assert response.status_code == 302, text(response)
+    assert_done_by(listed, since=last)
 
 
 @pytest.mark.parametrize("code", sorted(matrix.ACTIONS))
@@ -113,12 +131,12 @@ def test_an_action_succeeds_for_everyone_listed_and_is_journalled_as_theirs(code
     set_up, allowed, _during_pause = matrix.ACTIONS[code]
     for username in sorted(allowed):
         snapshot.restore()
-        attempt, desk = set_up(), Desk(username)
+        attempt, desk = set_up(), signed_in(username)
         last = Entry.objects.latest("pk").pk
 
         desk.do(code, attempt.subject, rows=attempt.rows, **attempt.answers)
 
-        assert {entry.actor for entry in Entry.objects.filter(pk__gt=last)} == {desk.person}
+        assert_done_by(desk, since=last)
 
 
 @pytest.mark.parametrize("code", sorted(matrix.ACTIONS))
@@ -127,7 +145,7 @@ def test_a_pause_refuses_an_action_unless_it_is_listed_as_admitted(code):
     attempt = set_up()
     if not Gate.objects.get().paused:
         make.pause()
-    form = forced_form(Desk(min(allowed)), code, attempt)
+    form = forced_form(signed_in(min(allowed)), code, attempt)
     before, last = snapshot.business(), Entry.objects.latest("pk").pk
 
     response = form.send(**attempt.answers)

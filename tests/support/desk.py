@@ -3,12 +3,16 @@
 import html
 import re
 from dataclasses import dataclass
+from importlib import import_module
 
+from django.conf import settings
+from django.contrib import auth
 from django.test import Client
 from django.urls import reverse
 from django.utils.html import strip_tags
 
 from tests.support import cast
+from workbench.ui import sessions
 
 
 def text(response):
@@ -29,6 +33,17 @@ def action_url(code, subject=None):
     return reverse("do", args=[code, subject.pk if subject else 0])
 
 
+def new_session(person):
+    """Return the key of a new session in which the person is signed in."""
+    session = import_module(settings.SESSION_ENGINE).SessionStore()
+    session[auth.SESSION_KEY] = str(person.pk)
+    session[auth.BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
+    session[auth.HASH_SESSION_KEY] = person.get_session_auth_hash()
+    sessions.begin(session)
+    session.create()
+    return session.session_key
+
+
 @dataclass
 class Form:
     desk: "Desk"
@@ -41,10 +56,14 @@ class Form:
 
 
 class Desk:
-    def __init__(self, username):
+    def __init__(self, username, *, journaled=True):
+        """A sign-in that is not journaled is much quicker, for tests that go through everyone."""
         self.person = cast.person(username)
         self.client = Client()
-        self.client.force_login(self.person)
+        if journaled:
+            self.client.force_login(self.person)
+        else:
+            self.client.cookies[settings.SESSION_COOKIE_NAME] = new_session(self.person)
 
     def get(self, url, **options):
         return self.client.get(url if isinstance(url, str) else url.get_absolute_url(), **options)

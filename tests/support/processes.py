@@ -1,11 +1,14 @@
 """The `workbench` command, as real processes."""
 
+import os
 import socket
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
+from tests.support.forking import Forked
 from tests.support.races import PATIENCE_SECONDS, wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -26,7 +29,8 @@ def is_answering(url):
 
 
 class Processes:
-    def __init__(self, environment, directory):
+    def __init__(self, environment, directory, *, forks=False):
+        self.forks = forks
         self.environment = environment
         self.log_path = directory / "processes.log"
         self.started = []
@@ -49,26 +53,20 @@ class Processes:
         return self.log_path.read_text() if self.log_path.exists() else ""
 
     def run(self, *arguments, typed="", **environment):
-        return subprocess.run(
-            [*WORKBENCH, *map(str, arguments)],
-            env=self.environment | environment,
-            cwd=ROOT,
-            input=typed,
-            capture_output=True,
-            text=True,
-            timeout=3 * PATIENCE_SECONDS,
-        )
+        with TemporaryDirectory() as folder:
+            streams = stdin, stdout, stderr = [Path(folder, n) for n in ("in", "out", "errors")]
+            stdin.write_text(typed)
+            process = self._spawn(arguments, environment, streams)
+            try:
+                status = process.wait(3 * PATIENCE_SECONDS)
+            finally:
+                process.kill()
+            return subprocess.CompletedProcess(
+                arguments, status, stdout.read_text(), stderr.read_text()
+            )
 
     def start(self, *arguments, **environment):
-        with self.log_path.open("a") as log:
-            process = subprocess.Popen(
-                [*WORKBENCH, *map(str, arguments)],
-                env=self.environment | environment,
-                cwd=ROOT,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+        process = self._spawn(arguments, environment, [os.devnull, self.log_path, self.log_path])
         self.started.append(process)
         return process
 
@@ -80,3 +78,12 @@ class Processes:
         wait_until(lambda: is_answering(url) or process.poll() is not None)
         assert process.poll() is None, self.log
         return url
+
+    def _spawn(self, arguments, environment, streams):
+        arguments, options = [*map(str, arguments)], {"env": self.environment | environment}
+        if self.forks:
+            return Forked(arguments, cwd=ROOT, streams=streams, **options)
+        with open(streams[0]) as stdin, open(streams[1], "a") as out, open(streams[2], "a") as err:
+            return subprocess.Popen(
+                [*WORKBENCH, *arguments], cwd=ROOT, stdin=stdin, stdout=out, stderr=err, **options
+            )

@@ -38,9 +38,16 @@ def mark_start():
     _start.update(take())
 
 
+def is_at_start():
+    return not _changed_since(_start)
+
+
+def _changed_since(saved):
+    return [table for table, digest in contents().items() if digest != saved[table][0]]
+
+
 def restore(saved=_start):
-    changed = [table for table, digest in contents().items() if digest != saved[table][0]]
-    if not changed:
+    if not (changed := _changed_since(saved)):
         return
     with transaction.atomic(), connection.cursor() as cursor:
         deletions = "".join(f"DELETE FROM {table};" for table in changed)
