@@ -55,21 +55,21 @@ class RestoreAction(FormAction[Restore]):
 
 
 class Confirm(RestoreAction):
-    matter: ClassVar[ConfirmationKind]
+    kind: ClassVar[ConfirmationKind]
     form: ClassVar[type[ActionForm]] = ConfirmationForm
 
     def check(self, access: AccessContext, restore: Restore, grant: Grant | None) -> None:
         super().check(access, restore, grant)
-        if restore.confirmations.filter(matter=self.matter).exists():
+        if restore.confirmations.filter(matter=self.kind).exists():
             raise Conflict(_("This has been confirmed already."))
         if restore.release.state != ReleaseState.UNDER_WAY:
             raise Conflict(_("This restore's pause has ended."))
-        if not queries.needs_confirmation(self.matter):
+        if not queries.needs_confirmation(self.kind):
             raise Conflict(_("The backup has no service client."))
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
         evidence, leaves_some = answers["evidence"], answers.get("leave", False)
-        store.confirm(restore, self.matter, evidence=evidence, leaves_some=leaves_some, proof=proof)
+        store.confirm(restore, self.kind, evidence=evidence, leaves_some=leaves_some, proof=proof)
         return Outcome(f"{restore}: {self.done}.", restore.get_absolute_url())
 
 
@@ -101,10 +101,10 @@ class UploadList(RestoreAction):
 
 
 class ConfirmAccess(Confirm):
-    matter = ConfirmationKind.ACCESS
-    code = store.CONFIRM_ACTIONS[matter]
+    kind = ConfirmationKind.ACCESS
+    code = store.CONFIRM_ACTIONS[kind]
     label = _("Confirm access")
-    done = matter.label
+    done = kind.label
     explanation = _(
         "Confirm that whatever was taken away since then has been taken away again: accounts, "
         "roles, service clients and their keys, consent, safety holds, and restrictions. All "
@@ -166,10 +166,10 @@ class ListServed(UploadList):
 
 
 class ConfirmServed(Confirm):
-    matter = ConfirmationKind.SERVED
-    code = store.CONFIRM_ACTIONS[matter]
+    kind = ConfirmationKind.SERVED
+    code = store.CONFIRM_ACTIONS[kind]
     label = _("Confirm the served commands")
-    done = matter.label
+    done = kind.label
     explanation = _(
         "Confirm that every partner has listed its holds since then, or says that it made none. "
         "A bound hold that is left out can be held and bound a second time."
@@ -250,10 +250,10 @@ class PaidMany(BulkAction):
 
 
 class ConfirmPayments(Confirm):
-    matter = ConfirmationKind.PAYMENTS
-    code = store.CONFIRM_ACTIONS[matter]
+    kind = ConfirmationKind.PAYMENTS
+    code = store.CONFIRM_ACTIONS[kind]
     label = _("Confirm the payments")
-    done = matter.label
+    done = kind.label
     explanation = _(
         "Confirm that everything that went to the bank or the payer since then is recorded, from "
         "every office. Whatever is still due can be released once the workbench resumes."

@@ -68,7 +68,7 @@ class ParsedList:
     digest: str
     unread_sheets: Sequence[str] = ()
 
-    def refusal(self, record: object, error: object) -> Invalid:
+    def refusal(self, record: object, error: Exception) -> Invalid:
         """Return an error for the file that names the row of this record."""
         number = next(number for number, each in self.rows.items() if each is record)
         return Invalid(str(Problem(str(error), number)), "file")
@@ -148,9 +148,8 @@ class PaidListForm(ListUploadForm):
         def read(row: dict[str, Any]) -> Disbursement | None:
             if (disbursement := disbursement_lists.parse_row(row, currency=currency)) is None:
                 return None
-            disbursement.reference = stored.get(disbursement.reference) or clean_identifier(
-                disbursement.reference
-            )
+            typed = disbursement.reference
+            disbursement.reference = stored.get(typed) or clean_identifier(typed)
             if (earlier := amounts.get(identity := disbursements.identity(disbursement))) is None:
                 amounts[identity] = disbursement.amount
                 return disbursement

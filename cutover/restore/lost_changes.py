@@ -265,9 +265,8 @@ def _is_done_for(recipient: Recipient, withdrawal: Withdrawal, changed_at: datet
         case WithdrawalKind.DEATH:
             return recipient.has_died
         case WithdrawalKind.BOUNCE:
-            return recipient.route.channel == ChannelName.LETTER or not _matches(
-                recipient, "address", facts
-            )
+            gets_letters = recipient.route.channel == ChannelName.LETTER
+            return gets_letters or not _matches(recipient, "address", facts)
         case WithdrawalKind.RETURN:
             return recipient.returned or not _matches(recipient, "postal_address", facts)
         case WithdrawalKind.MERGE:  # It may have been made the other way around this time.

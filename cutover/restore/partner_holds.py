@@ -59,21 +59,21 @@ class ServedForm(ListUploadForm):
         return read
 
 
-def reconcile(listed: Sequence[ReportedHold], *, proof: Proof) -> int:
+def reconcile(reports: Sequence[ReportedHold], *, proof: Proof) -> int:
     """Return how many holds were added or changed. The caller must hold the gate exclusively."""
     proof.require(LIST_SERVED)
     return sum(
-        _reconcile_batch(listed[start : start + BATCH_SIZE], proof)
-        for start in range(0, len(listed), BATCH_SIZE)
+        _reconcile_batch(reports[start : start + BATCH_SIZE], proof)
+        for start in range(0, len(reports), BATCH_SIZE)
     )
 
 
-def _reconcile_batch(listed: Sequence[ReportedHold], proof: Proof) -> int:
+def _reconcile_batch(reports: Sequence[ReportedHold], proof: Proof) -> int:
     now = proof.access.now
-    known = Hold.objects.in_bulk([each.hold.public_id for each in listed], field_name="public_id")
+    known = Hold.objects.in_bulk([each.hold.public_id for each in reports], field_name="public_id")
     claiming = Hold.objects.filter(
-        organization__in={each.hold.organization_id for each in listed},
-        reference__in=[each.hold.reference for each in listed],
+        organization__in={each.hold.organization_id for each in reports},
+        reference__in=[each.hold.reference for each in reports],
         state__in=[HoldState.LIVE, HoldState.BOUND],
     )
     claims = {_claim(hold): known.get(hold.public_id, hold) for hold in claiming}
@@ -85,7 +85,7 @@ def _reconcile_batch(listed: Sequence[ReportedHold], proof: Proof) -> int:
     def end(hold: Hold, state: str, intent: str = "") -> None:
         hold.state, hold.bind_intent, hold.ended_at = state, intent, now
 
-    for reported in listed:
+    for reported in reports:
         theirs, hold = reported.hold, known.get(reported.hold.public_id)
         if hold is not None:
             _require_same(reported, hold, tombstoned)

@@ -21,7 +21,7 @@ from deliveries.ledger.models import RESTORE_ACTION
 from workbench.authority.models import Capability, Gate, Person
 from workbench.authority.proofs import Proof
 
-CONFIRM_ACTIONS = {matter: f"restore.confirm_{matter}" for matter in ConfirmationKind}
+CONFIRM_ACTIONS = {kind: f"restore.confirm_{kind}" for kind in ConfirmationKind}
 
 
 def begin(since: datetime, *, proof: Proof) -> Restore:
@@ -81,14 +81,14 @@ def end_sessions_and_jobs(*, proof: Proof) -> None:
 
 
 def confirm(
-    restore: Restore, matter: ConfirmationKind, *, evidence: str, leaves_some: bool, proof: Proof
+    restore: Restore, kind: ConfirmationKind, *, evidence: str, leaves_some: bool, proof: Proof
 ) -> None:
-    proof.require(CONFIRM_ACTIONS[matter], on=restore)
+    proof.require(CONFIRM_ACTIONS[kind], on=restore)
     access = proof.access
     Confirmation.objects.create(
-        restore=restore, matter=matter, evidence=evidence, by=access.person, at=access.now
+        restore=restore, matter=kind, evidence=evidence, by=access.person, at=access.now
     )
-    if matter == ConfirmationKind.ACCESS:
+    if kind == ConfirmationKind.ACCESS:
         Gate.objects.update(allowed_people=None)
     proof.record(restore, after={"access_left": True} if leaves_some else None)
 
