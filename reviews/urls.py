@@ -3,6 +3,8 @@ from django.urls import include, path
 from reviews.agreements import views as agreements
 from reviews.agreements.notices import previews
 from reviews.casework import views as casework
+from reviews.sweep import metrics
+from reviews.sweep import views as sweeps
 
 urlpatterns = [
     path("reviews/", casework.queue, name="queue"),
@@ -14,5 +16,8 @@ urlpatterns = [
     path("preview/<str:code>/<int:subject_id>/", previews.preview, name="notice_preview"),
     path("agreements/<int:pk>/", agreements.agreement, name="case"),
     path("", include("reviews.payments.urls")),
-    path("", include("reviews.sweep.urls")),
+    path("sweeps/", sweeps.sweeps, name="sweeps"),
+    path("sweeps/<int:pk>/", sweeps.sweep, name="sweep"),
+    path("sweeps/handoffs/", sweeps.handoffs, name="handoffs"),
+    path("metrics", metrics.metrics, name="metrics"),
 ]

@@ -1,20 +1,31 @@
-"""The base classes of the actions on an agreement or a review."""
+"""The actions that assign, transfer or restrict a case, and the base classes for others.
 
-from collections.abc import Iterable
-from typing import Any, ClassVar, TypeVar
+The actions that change an agreement's status, amount or caregiver are in `reviews.lifecycle`.
+"""
 
-from django.utils.translation import gettext as _
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, TypeVar, cast
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
 
 from deliveries.ledger import store as ledger
+from deliveries.notices import Notice
+from reviews.agreements import forms, queries, store
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.notices.previews import Answers, NotifyingAction, describe_sending
+from reviews.agreements.notices.wording import notice_about
 from reviews.codes import NOT_ENDED, Status
+from workbench.authority import store as cases
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, FormAction, Outcome
-from workbench.authority.models import Subject
+from workbench.authority.actions import ACTIONS, BulkAction, FormAction, Outcome
+from workbench.authority.models import Case, Office, Subject
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Conflict
-from workbench.authority.roles import Level, Role
+from workbench.authority.refusals import Conflict, Invalid, NotPermitted
+from workbench.authority.roles import CASE_OWNERS, Level, Role
+from workbench.authority.rules import authorize, grants_for
 from workbench.authority.scope import Grant
 from workbench.lazy import StrOrPromise
 from workbench.ui.offers import Offer, offer
@@ -66,7 +77,9 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         if agreement.status not in self.statuses:
-            raise Conflict(_("This agreement is %s.") % agreement.get_status_display().lower())
+            raise Conflict(
+                gettext("This agreement is %s.") % agreement.get_status_display().lower()
+            )
 
     def shown(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver, *agreement.open_reviews.values())
@@ -100,7 +113,7 @@ class ReviewAction(PageAction[Review]):
 
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
         if not review.is_open:
-            raise Conflict(_("This review is %s.") % review.get_state_display().lower())
+            raise Conflict(gettext("This review is %s.") % review.get_state_display().lower())
 
     def shown(self, review: Review) -> Iterable[Subject]:
         agreement = review.agreement
@@ -109,3 +122,209 @@ class ReviewAction(PageAction[Review]):
         yield review
         if review.findings:
             yield review.findings
+
+
+def check_owner(case: Case, office: Office, answers: Answers) -> None:
+    """Refuse a new owner who cannot own cases in this office, or who already owns this one."""
+    names = {"name": answers["owner"], "office": office}
+    if not answers["owner_access"].covers(office.pk, *CASE_OWNERS):
+        sentence = gettext("%(name)s is not a caseworker or supervisor for %(office)s.")
+        raise Invalid(sentence % names, field="owner")
+    if (case.owner, case.office) == (answers["owner"], office):
+        raise Invalid(gettext("It is already assigned to %(name)s.") % names, field="owner")
+
+
+class CaseAction(AgreementAction):
+    """An action on an agreement's case, which can be taken even after the agreement has ended."""
+
+    statuses = tuple(Status)
+    has_preview = False
+
+    def shown(self, agreement: Agreement) -> Iterable[Subject]:
+        return (agreement.case,)
+
+
+class Assign(CaseAction):
+    code = "agreement.assign"
+    label = _("Assign")
+    menu_position = 20
+    has_button = True
+    done = _("Case assigned")
+    success_message = _("%s is assigned.")
+    form = forms.AssignForm
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        check_owner(agreement.case, agreement.case.office, answers)
+        store.reassign([(proof, agreement)], answers["owner"], note=answers["note"])
+
+
+class AssignFromReview(ReviewAction):
+    """Assigns a review's case. The queue needs this, since its rows are reviews."""
+
+    code = "review.assign"
+    label = _("Assign")
+    done = _("Case assigned")
+    menu_position = 20
+    minimum_levels = Assign.minimum_levels
+    form = forms.AssignForm
+
+    def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
+        authorize(access, ACTIONS[Assign.code], review.agreement)
+
+    def shown(self, review: Review) -> Iterable[Subject]:
+        return (review.agreement.case,)
+
+    def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
+        assigning = proof.transaction.prove(review.agreement, code=Assign.code)
+        outcome = Assign().run(assigning, review.agreement, answers)
+        return outcome._replace(url=review.get_absolute_url())
+
+
+class AssignMany(BulkAction):
+    code = "agreement.assign_many"
+    each = Assign.code
+    label = _("Assign the selected")
+    done = _("Cases assigned")
+    template = "agreements/assign_many.html"
+    form = forms.AssignForm
+
+    def agreement_of(self, proof: Proof) -> Agreement:
+        return cast(Agreement, proof.subject)
+
+    def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
+        case = self.agreement_of(proof).case
+        check_owner(case, case.office, answers)
+
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
+        # Two rows in the queue can belong to one case.
+        transactions = {self.agreement_of(proof): proof.transaction for proof in proofs}
+        proven = [
+            (current.prove(each, code=Assign.code), each) for each, current in transactions.items()
+        ]
+        store.reassign(proven, answers["owner"], note=answers["note"])
+
+
+class AssignManyFromReviews(AssignMany):
+    code = "review.assign_many"
+    each = AssignFromReview.code
+
+    def agreement_of(self, proof: Proof) -> Agreement:
+        return cast(Review, proof.subject).agreement
+
+
+class Transfer(CaseAction):
+    code = "agreement.transfer"
+    label = _("Transfer")
+    menu_position = 60
+    done = _("Case transferred")
+    explanation = _("Its reviews, payments and history go with it, out of this office's sight.")
+    form = forms.TransferForm
+    has_preview = True
+
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
+        here = agreement.case.office_id
+        grants = grants_for(access, self.code)
+        if not any(each.covers(None) or each.offices - {here} for each in grants):
+            raise NotPermitted(_("This needs a supervisor who covers both offices."))
+
+    def shown(self, agreement: Agreement) -> Iterable[Subject]:
+        return (agreement.case, agreement, agreement.caregiver)
+
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        if agreement.status not in NOT_ENDED:
+            return []
+        office = str(answers["office"])
+        return [notice_about(agreement, "transferred", access.policy, office=office)]
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        office = answers["office"]
+        check_owner(agreement.case, office, answers)
+        store.reassign([(proof, agreement)], answers["owner"], office, note=answers["note"])
+
+    def get_success_message(self, agreement: Agreement) -> str:
+        names = {"case": agreement.case, "office": agreement.case.office}
+        return gettext("%(case)s is transferred to %(office)s.") % names
+
+
+class Restrict(CaseAction):
+    code = "agreement.restrict"
+    label = _("Restrict access")
+    menu_position = 70
+    done = _("Case restricted")
+    success_message = _("%s is restricted.")
+    explanation = _("Nobody else will find this case in any list, search or export.")
+    form = forms.RestrictForm
+    notifies = False
+    allowed_during_pause = True  # `change` then lets it only remove access.
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        case = agreement.case
+        if proof.access.gate.paused and case.restricted:
+            for person in answers["people"] - {case.owner, *queries.people_let_in(case)}:
+                sentence = gettext("%s cannot be let in while the workbench is paused.")
+                raise Invalid(sentence % person, field="people")
+        cases.let_in(case, answers["people"], proof=proof, note=answers["note"])
+
+
+class LiftRestriction(CaseAction):
+    code = "agreement.lift_restriction"
+    label = _("Lift the restriction")
+    menu_position = 75
+    done = _("Restriction lifted")
+    success_message = _("%s is no longer restricted.")
+    explanation = _("Everyone who reads this office's cases will see this one and its history.")
+    form = forms.NoteForm
+    notifies = False
+
+    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
+        return agreement.case.restricted
+
+    def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
+        if not agreement.case.restricted:
+            raise Conflict(_("This case is not restricted."))
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        cases.let_in(agreement.case, (), proof=proof, note=answers["note"])
+
+
+class TakeOver(FormAction[Office]):
+    """Lets a supervisor into the restricted cases that have none left.
+
+    Its subject is an office, because the person cannot see those cases beforehand.
+    """
+
+    code = "agreement.take_over"
+    label = _("Take over restricted cases")
+    done = _("Restricted case taken over")
+    explanation = _(
+        "You are let into each restricted case in or below this office that no supervisor can "
+        "open any more. Its history will say so. You can then choose who else is let in."
+    )
+    subject = Office
+    minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
+    form = forms.NoteForm
+    template = "agreements/office_action.html"
+
+    def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
+        if not self.unsupervised_under(access, office).exists():
+            raise Conflict(_("Every restricted case here has a supervisor."))
+
+    def unsupervised_under(self, access: AccessContext, office: Office) -> QuerySet[Case]:
+        unsupervised = queries.unsupervised_cases(access)
+        if office.level == Level.STATE:
+            return unsupervised
+        return unsupervised.filter(office__in=[office, *office.children.all()])
+
+    def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
+        unsupervised = self.unsupervised_under(proof.access, office)
+        ids = list(unsupervised.values_list("pk", flat=True))
+        Case.lock(ids)
+        taken = list(unsupervised.filter(pk__in=ids).order_by("pk"))
+        for case in taken:
+            people = {*queries.people_let_in(case), proof.access.person}
+            cases.let_in(case, people, proof=proof, note=answers["note"])
+        count = len(taken)
+        message = ngettext("You are let into %d case.", "You are let into %d cases.", count) % count
+        return Outcome(message, reverse("agreements") + "?tab=restricted")

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils.translation import gettext
 
@@ -244,9 +243,7 @@ class Review(Subject):
                 name="review_paper",
             ),
             models.Index(
-                Lower("stage"),  # `SUBMITTED` in casework/queries.py gives the reason.
-                "due_on",
-                "id",
+                fields=["due_on", "id"],
                 condition=Q(state=ReviewState.OPEN, stage=ReviewStage.SUBMITTED),
                 name="review_submitted",
             ),

@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 from deliveries.notices import Fact, Notice
 from reviews.agreements import rules
 from reviews.agreements.models import Review
-from reviews.agreements.notices.wording import notice_to_caregiver, per_diem_notices, status_notice
+from reviews.agreements.notices.wording import notice_about, per_diem_notices, status_notice
 from reviews.agreements.policy import Reviews
 from reviews.casework import queries
 from reviews.casework.models import Findings
 from reviews.codes import DEATH, REVIEW_OVERDUE, STATUS_AFTER, ReviewKind, ReviewOutcome, Status
-from reviews.lifecycle import due_dates
+from reviews.lifecycle import scheduling
 from reviews.lifecycle.caregivers import deaths
 from reviews.lifecycle.queries import released_months
 from workbench.authority.access import AccessContext
@@ -141,16 +141,16 @@ def predict(
     if findings.outcome == ReviewOutcome.TERMINATED:
         opens = {}
     elif review.kind == ReviewKind.RENEWAL:
-        opens = due_dates.cycle_from(day, program)
+        opens = scheduling.cycle_from(day, program)
     else:
         unchanged = {kind: other.due_on for kind, other in others.items()}
-        opens = due_dates.paper_after(
+        opens = scheduling.paper_after(
             day,
             program,
             renewal_due=unchanged[ReviewKind.RENEWAL],
             skipped_within_months=policy[Reviews].paper_skipped_within_months,
         )
-    opens = due_dates.not_overdue(opens, access.today)
+    opens = scheduling.not_overdue(opens, access.today)
     dues = unchanged | opens
     amount = (
         agreement.monthly_amount if findings.monthly_amount is None else findings.monthly_amount
@@ -176,7 +176,7 @@ def predict(
             "renewal_due": dues[ReviewKind.RENEWAL],
         }
         notices = [
-            notice_to_caregiver(agreement, kind, policy, effective_on=on, **facts)
+            notice_about(agreement, kind, policy, effective_on=on, **facts)
             for kind, on in _continuing_notices(findings, status, reinstating_on).items()
         ]
         notices += per_diem_notices(agreement, status, policy)

@@ -16,13 +16,13 @@ from django.db.models import (
     Value,
 )
 from django.db.models.functions import Lower
-from django.db.models.lookups import Exact, Range
+from django.db.models.lookups import Range
 
 from reviews.agreements.models import Review
 from reviews.agreements.policy import Reviews
 from reviews.agreements.rules import program_of
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewStage, ReviewState
-from reviews.lifecycle import due_dates
+from reviews.lifecycle import scheduling
 from workbench.authority import rules, shapes
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Matrix
@@ -39,11 +39,7 @@ PK, DUE_ON = compiled.Parameter("pk"), compiled.Parameter("due_on")
 
 OPEN = Q(state=ReviewState.OPEN)
 DONE = Q(state=ReviewState.COMPLETED)
-# Completed reviews keep this stage, so the planner would expect most open ones to have it, and
-# read them all. It has no statistics for the last test, which it therefore takes for a rare thing.
-SUBMITTED = (
-    OPEN & Q(stage=ReviewStage.SUBMITTED) & Q(Exact(Lower("stage"), ReviewStage.SUBMITTED.value))
-)
+SUBMITTED = OPEN & Q(stage=ReviewStage.SUBMITTED)
 RETURNED = OPEN & Q(stage=ReviewStage.RETURNED)
 UNASSIGNED = OPEN & unassigned(CASE)
 
@@ -133,8 +129,8 @@ def levels_below(access: AccessContext) -> list[Level]:
 
 def passed_up(access: AccessContext) -> Q:
     """Match the findings that are theirs to approve because no office below them has done so."""
-    # As in `SUBMITTED`, but rarer still. Expecting thousands, the planner starts parallel workers,
-    # which takes longer than the whole page.
+    # In a large agency the planner rightly expects thousands, and starts parallel workers, which
+    # takes longer than the whole page. It has no statistics for this test, so takes it to be rare.
     rare = Q(Range(Lower("stage"), [ReviewStage.SUBMITTED.value] * 2))
     return awaiting_approval(access) & rare & _past_offices_below(access)
 
@@ -203,6 +199,6 @@ def window_ends(review: Review, access: AccessContext) -> date:
     """
     agreement = review.agreement
     last = last_completion(review)
-    due = due_dates.cycle_from(last, program_of(agreement, access)) if last else {}
+    due = scheduling.cycle_from(last, program_of(agreement, access)) if last else {}
     first = agreement.reviews.filter(kind=review.kind).earliest("pk")
     return due.get(review.kind, first.due_on) + timedelta(days=access.policy[Reviews].grace_days)

@@ -1,4 +1,4 @@
-"""The actions that change an agreement's status or terms."""
+"""The actions that change or correct an agreement's status, amount or per diem."""
 
 from datetime import date
 from typing import Any, ClassVar
@@ -10,12 +10,20 @@ from reviews.agreements import rules
 from reviews.agreements.actions import AgreementAction
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices.previews import BLANK, Answers
-from reviews.agreements.notices.wording import notice_to_caregiver, per_diem_notices, status_notice
+from reviews.agreements.notices.wording import (
+    current_facts,
+    notice_about,
+    per_diem_notices,
+    replaced_amount_sentence,
+    status_in_words,
+    status_notice,
+)
 from reviews.codes import LIVE, ReviewKind, Status
 from reviews.lifecycle import forms, scheduling, store
 from reviews.lifecycle.caregivers import deaths
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
+from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
@@ -54,9 +62,7 @@ class StartAction(AgreementAction):
         elif isinstance(on, date):
             renewal_due = scheduling.dues_on_starting(agreement, on, access)[ReviewKind.RENEWAL]
         facts = {"monthly_amount": agreement.monthly_amount, "renewal_due": renewal_due}
-        notice = notice_to_caregiver(
-            agreement, self.notice_kind, access.policy, effective_on=on, **facts
-        )
+        notice = notice_about(agreement, self.notice_kind, access.policy, effective_on=on, **facts)
         return [notice, *per_diem_notices(agreement, Status.ACTIVE, access.policy)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
@@ -185,7 +191,7 @@ class Amend(AgreementAction):
             "monthly_amount": answers["monthly_amount"],
             "previous_amount": agreement.monthly_amount,
         }
-        return [notice_to_caregiver(agreement, "amended", access.policy, **facts)]
+        return [notice_about(agreement, "amended", access.policy, **facts)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         amount, on = answers["monthly_amount"], answers.get("on", agreement.terms_since)
@@ -215,10 +221,74 @@ class RecordPerDiem(AgreementAction):
         self, access: AccessContext, agreement: Agreement, answers: Answers
     ) -> list[Notice]:
         if answers["on"] is None:
-            return [notice_to_caregiver(agreement, "per_diem_removed", access.policy)]
-        return [
-            notice_to_caregiver(agreement, "per_diem", access.policy, effective_on=answers["on"])
-        ]
+            return [notice_about(agreement, "per_diem_removed", access.policy)]
+        return [notice_about(agreement, "per_diem", access.policy, effective_on=answers["on"])]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         store.record_per_diem(agreement, answers["on"], proof=proof, note=answers["note"])
+
+
+class CorrectionAction(AgreementAction):
+    minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
+    statuses = tuple(status for status in Status if status != Status.PENDING)
+    success_message = _("%s is corrected.")
+    explanation = _(
+        "This takes the place of the newest entry, which stays in the history. If you give a later "
+        "date, what applied before that entry carries on until then. Payments are worked out "
+        "again, and notices that have not gone are cancelled."
+    )
+
+    def notice(self, agreement: Agreement, policy: Policy, **corrected: Fact) -> Notice:
+        facts = current_facts(agreement, policy)
+        return notice_about(agreement, "corrected", policy, **(facts | corrected))
+
+
+class CorrectStatus(CorrectionAction):
+    code = "agreement.correct_status"
+    label = _("Correct the status")
+    menu_position = 80
+    done = _("Status corrected")
+    form = forms.CorrectStatusForm
+
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        status, policy = answers["status"], access.policy
+        death_stands = answers.get("death_stands", False)
+        agreement = deaths.preview(agreement, answers["whose_death"], death_stands=death_stands)
+        words = BLANK if status == BLANK else status_in_words(status, answers["reason"], policy)
+        notice = self.notice(agreement, policy, status=words, effective_on=answers["on"])
+        return [notice, *per_diem_notices(agreement, status, policy)]
+
+    def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
+        death_stands = answers.get("death_stands", False)
+        deaths.record(agreement, answers["whose_death"], proof=proof, death_stands=death_stands)
+        return super().run(proof, agreement, answers)
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        status, reason, on = Status(answers["status"]), answers["reason"], answers["on"]
+        store.correct_status(agreement, status, reason, on, proof=proof, note=answers["note"])
+
+
+class CorrectTerms(CorrectionAction):
+    code = "agreement.correct_terms"
+    label = _("Correct the amount")
+    menu_position = 85
+    done = _("Terms corrected")
+    form = forms.CorrectTermsForm
+
+    def notices(
+        self, access: AccessContext, agreement: Agreement, answers: Answers
+    ) -> list[Notice]:
+        amount, on = answers["monthly_amount"], answers["on"]
+        facts = {"monthly_amount": amount, "amount_from": on}
+        if amount != agreement.monthly_amount:
+            facts["replaced_amount"] = replaced_amount_sentence(
+                agreement.monthly_amount, access.policy
+            )
+        notice = self.notice(agreement, access.policy, **facts)
+        return [notice, *per_diem_notices(agreement, agreement.status, access.policy)]
+
+    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
+        amount, on = answers["monthly_amount"], answers["on"]
+        store.correct_terms(agreement, amount, on, proof=proof, note=answers["note"])

@@ -1,14 +1,15 @@
-"""The writes that open and supersede reviews, always as part of some other change."""
+"""When reviews are due, and the writes that open and supersede them as part of other changes."""
 
 from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
 from reviews.agreements.models import Agreement, Review
+from reviews.agreements.policy import Programme
 from reviews.agreements.rules import program_of
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewState, Status
-from reviews.lifecycle import due_dates
 from workbench.authority.access import AccessContext
+from workbench.authority.clock import add_months
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
@@ -106,9 +107,33 @@ def dues_on_starting(agreement: Agreement, on: date, access: AccessContext) -> d
         if review.state == ReviewState.SUPERSEDED or review.outcome == ReviewOutcome.TERMINATED
     }
     if ReviewKind.RENEWAL not in closed or agreement.status == Status.PENDING:
-        closed = due_dates.cycle_from(on, program_of(agreement, access))
-    return due_dates.not_overdue(closed, access.today)
+        closed = cycle_from(on, program_of(agreement, access))
+    return not_overdue(closed, access.today)
 
 
 def _clear_cached_reviews(agreement: Agreement) -> None:
     vars(agreement).pop("open_reviews", None)
+
+
+def cycle_from(day: date, program: Programme) -> dict[str, date]:
+    """Return the due date of each kind of review, for a cycle that starts on this day."""
+    months = {
+        ReviewKind.RENEWAL: program.renewal_months,
+        ReviewKind.PAPER: program.paper_months,
+    }
+    return {kind: add_months(day, length) for kind, length in months.items() if length}
+
+
+def paper_after(
+    day: date, program: Programme, *, renewal_due: date, skipped_within_months: int
+) -> dict[str, date]:
+    """Return the next paper review's due date, unless the renewal is near enough to replace it."""
+    due = cycle_from(day, program).get(ReviewKind.PAPER)
+    if due is None or renewal_due <= add_months(due, skipped_within_months):
+        return {}
+    return {ReviewKind.PAPER: due}
+
+
+def not_overdue(dues: dict[str, date], today: date) -> dict[str, date]:
+    """Move past due dates to today, since nobody could do a review before it was opened."""
+    return {kind: max(due_on, today) for kind, due_on in dues.items()}

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from deliveries.ledger import store as ledger
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.wording import notice_to_caregiver
+from reviews.agreements.notices.wording import notice_about
 from reviews.reminders.kinds import SCHEDULED_NOTICES, ScheduledNotice
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
@@ -56,7 +56,7 @@ def _prepare(
     drafts = []
     for each in kind.read(kind.owed(as_of), ids, as_of):
         agreement, about = each.agreement, f"{each.topic} {each.deadline}"
-        notice = notice_to_caregiver(agreement, kind.code, as_of.policy, **each.facts)
+        notice = notice_about(agreement, kind.code, as_of.policy, **each.facts)
         proof, day = current.prove(agreement), each.fell_due or as_of.today
         drafts.append(ledger.Draft(proof, notice, agreement.case, about, day))
     ledger.prepare(drafts)

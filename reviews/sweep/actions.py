@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django import forms
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -8,18 +9,78 @@ from django.utils.translation import gettext_lazy as _
 from reviews.agreements.models import Agreement
 from reviews.sweep import queries, store, tasks
 from reviews.sweep.codes import Hold, Leg, RowResult, RunState
-from reviews.sweep.forms import ExecuteForm, PreviewForm
 from reviews.sweep.models import Row, Run
 from reviews.sweep.queries import run_context
-from reviews.sweep.refusals import PreviewExpired, PreviewSpent, PreviewStale, SweepRunning
 from reviews.sweep.rules import SweepRules
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office, Subject
 from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, TryLater
 from workbench.authority.roles import Level, Role
+from workbench.forms.fields import CountField, NoteField
+
+
+class PreviewStale(Conflict):
+    code = "sweep-preview-stale"
+
+
+class PreviewExpired(Conflict):
+    code = "sweep-preview-expired"
+    sentence = _("A preview lasts 30 minutes, and only on the day it was made. Make a new one.")
+
+
+class PreviewSpent(Conflict):
+    code = "sweep-preview-spent"
+    sentence = _("This sweep has already been started.")
+
+
+class SweepRunning(TryLater):
+    code = "sweep-running"
+    sentence = _("Another sweep is running. Try again when it has finished.")
+
+
+class PreviewForm(ActionForm):
+    include = forms.MultipleChoiceField(
+        label=_("Also include those that are held back because"),
+        help_text=_(
+            "Leave these unticked unless you have looked into the cases. "
+            "An agreement whose findings await approval is never included."
+        ),
+        choices=[
+            (Hold.UNWARNED, Hold.UNWARNED.label),
+            (Hold.FINDINGS, _("Findings were returned or withdrawn lately")),
+            (Hold.REVIEWED, Hold.REVIEWED.label),
+        ],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    reason = NoteField(
+        label=_("Why they are included"),
+        help_text=_("It goes into each included agreement's history. Name no family here."),
+        required=False,
+    )
+
+    def clean(self) -> dict[str, Any]:
+        answers = self.cleaned_data
+        if answers.get("include") and answers.get("reason") == "":
+            self.add_error("reason", _("Say why held-back agreements are included."))
+        return answers
+
+
+def _count(label: Any) -> CountField:
+    return CountField(label=label, min_value=0, required=False)
+
+
+class ExecuteForm(ActionForm):
+    """Asks for the number of agreements on each leg. Each field is named for its leg."""
+
+    suspend = _count(_("Number to suspend"))
+    terminate = _count(_("Number to terminate"))
+    handoff = _count(_("Number to hand off"))
 
 
 class Preview(FormAction[Office]):

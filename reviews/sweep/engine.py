@@ -14,7 +14,6 @@ from reviews.sweep import queries, store
 from reviews.sweep.codes import EFFECTS, Announcement, Failure, Leg, RowResult, RunState
 from reviews.sweep.models import Row, Run
 from reviews.sweep.policy import witness_for
-from reviews.sweep.refusals import LeaseLost
 from reviews.sweep.rules import Candidate, SweepRules
 from workbench.authority.actors import SYSTEM, Actor
 from workbench.authority.proofs import Proof
@@ -27,22 +26,12 @@ BATCH_SIZE = 100
 logger = logging.getLogger(__name__)
 
 
-def execute(run: Run) -> None:
-    """Enforce a preview that a person has started."""
-
-    def work() -> RunState:
-        enforce(run)
-        return RunState.COMPLETED
-
-    run_and_report(run, work)
-
-
-def run_and_report(run: Run, work: Callable[[], RunState]) -> None:
+def run_and_report(run: Run, work: Callable[[Run], RunState]) -> None:
     """Do a run's work, then record and announce how it ended. The next run reports a crash."""
     state, failure = RunState.FAILED, ""
     try:
-        state = work()
-    except LeaseLost:
+        state = work(run)
+    except store.LeaseLost:
         return
     except Paused:
         failure = Failure.PAUSED
@@ -63,7 +52,7 @@ def batch_transaction(run: Run) -> AbstractContextManager[Transaction]:
     return authority("sweep.observe", actor=SYSTEM, run=run.label)
 
 
-def enforce(run: Run) -> None:
+def enforce(run: Run) -> RunState:
     """Change the agreement of each chosen row that has no result yet."""
     for leg in Leg:
         waiting = run.rows.filter(leg=leg, is_chosen=True, result="").order_by("agreement")
@@ -71,6 +60,7 @@ def enforce(run: Run) -> None:
         while batch := list(ids.filter(agreement__gt=after)[:BATCH_SIZE]):
             _enforce_skipping_locked(run, leg, batch)
             after = batch[-1]
+    return RunState.COMPLETED
 
 
 def _enforce_skipping_locked(run: Run, leg: Leg, ids: Sequence[int]) -> None:

@@ -22,7 +22,7 @@ def tick() -> None:
     for pk in list(Run.objects.filter(queries.UNANNOUNCED).values_list("pk", flat=True)):
         engine.announce(pk)
     if run:
-        engine.run_and_report(run, lambda: _sweep(run))
+        engine.run_and_report(run, _sweep)
 
 
 def _begin() -> Run | None:

@@ -5,19 +5,25 @@ from datetime import timedelta
 
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
 from reviews.sweep.codes import Announcement, Failure, Leg, RowResult, RunState
 from reviews.sweep.models import Handoff, Row, Run, Skip
-from reviews.sweep.refusals import LeaseLost
 from reviews.sweep.rules import Candidate
 from workbench.authority.locks import SPACE
 from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict
 from workbench.database import bulk, leases
 
 LEASE = timedelta(minutes=2)
 LEASE_LOCK = 0x5357
 RUNNING_ACTIONS = ("sweep.execute", "sweep.observe")
+
+
+class LeaseLost(Conflict):
+    code = "sweep-lease-lost"
+    sentence = _("This run has already been ended.")
 
 
 def add_preview(run: Run, *, proof: Proof) -> None:

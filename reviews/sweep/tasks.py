@@ -8,7 +8,7 @@ from reviews.sweep.models import Run
 @app.task(name="reviews.sweep.tasks.execute_sweep")
 def execute_sweep(run_id: int) -> None:
     for run in Run.objects.filter(pk=run_id, state=RunState.EXECUTING):
-        engine.execute(run)
+        engine.run_and_report(run, engine.enforce)
 
 
 @app.periodic(cron="* * * * *")

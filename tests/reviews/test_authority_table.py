@@ -9,7 +9,6 @@ from reviews.casework import store as chain
 from reviews.codes import Status
 from reviews.lifecycle import store
 from reviews.lifecycle.caregivers.store import change_caregiver
-from reviews.lifecycle.corrections import store as corrections
 from tests.support import cast, lifecycle, make, snapshot
 from tests.support.desk import Desk, text
 from workbench.authority import rules
@@ -184,10 +183,10 @@ WRITES = {
     "transfer": placing("BIRCH", "birch.worker"),
     "restrict": lambda a, p: cases.let_in(a.case, [a.case.owner], proof=p),
     "lift_restriction": lambda a, p: cases.let_in(a.case, [], proof=p),
-    "correct_status": lambda a, p: corrections.correct_status(
+    "correct_status": lambda a, p: store.correct_status(
         a, Status.ACTIVE, "", a.status_since, proof=p, note=""
     ),
-    "correct_terms": lambda a, p: corrections.correct_terms(a, 1, a.terms_since, proof=p, note=""),
+    "correct_terms": lambda a, p: store.correct_terms(a, 1, a.terms_since, proof=p, note=""),
 }
 
 

@@ -110,7 +110,7 @@ def reword(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]
             facts["reason"] = wording.reason_in_words(agreement, policy)
         elif kind == "per_diem" and agreement.per_diem_from:
             facts["effective_on"] = agreement.per_diem_from
-        reworded[row.pk] = wording.notice_to_caregiver(agreement, kind, policy, **facts)
+        reworded[row.pk] = wording.notice_about(agreement, kind, policy, **facts)
     return reworded
 
 

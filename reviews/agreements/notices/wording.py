@@ -14,7 +14,7 @@ from workbench.authority.clock import business_day
 from workbench.authority.policy import LocalizedText, Policy, localize
 
 
-def notice_to_caregiver(agreement: Agreement, kind: str, policy: Policy, **facts: Fact) -> Notice:
+def notice_about(agreement: Agreement, kind: str, policy: Policy, **facts: Fact) -> Notice:
     return notice_to(agreement.caregiver, agreement, kind, policy, **facts)
 
 
@@ -81,9 +81,7 @@ def per_diem_notices(agreement: Agreement, status: str, policy: Policy) -> list[
     """Return the notice that must follow any that says payments go on, if there is a per diem."""
     if status != Status.ACTIVE or agreement.per_diem_from is None:
         return []
-    return [
-        notice_to_caregiver(agreement, "per_diem", policy, effective_on=agreement.per_diem_from)
-    ]
+    return [notice_about(agreement, "per_diem", policy, effective_on=agreement.per_diem_from)]
 
 
 def notices_of_stops(recipient: Recipient, agreement: Agreement, policy: Policy) -> list[Notice]:
@@ -102,4 +100,4 @@ def status_notice(
 ) -> Notice:
     """Return the notice that the agreement is suspended, terminated, expired or declined."""
     text = policy[Reviews].reasons_for(status).get(reason, reason)
-    return notice_to_caregiver(agreement, status, policy, effective_on=on, reason=text)
+    return notice_about(agreement, status, policy, effective_on=on, reason=text)

@@ -9,8 +9,8 @@ from psycopg.errors import UniqueViolation
 from deliveries.contacts import store as recipients
 from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import Recipient, Tie
-from reviews.agreements.custody.store import move_caregivers
 from reviews.agreements.models import Agreement, Handover
+from reviews.agreements.store import move_caregivers
 from reviews.payments.calculation import month_queue
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from reviews.agreements.policy import Programme
-from reviews.lifecycle import due_dates
+from reviews.lifecycle import scheduling
 
 BOTH = Programme(name={"en": "Both"}, paper_months=6, renewal_months=12)
 RENEWAL_ONLY = Programme(name={"en": "Renewal only"}, renewal_months=12)
@@ -21,11 +21,11 @@ day = date.fromisoformat
     ],
 )
 def test_a_cycle_counts_from_the_completion_and_clamps_to_the_months_end(completed, paper, renewal):
-    assert due_dates.cycle_from(day(completed), BOTH) == {
+    assert scheduling.cycle_from(day(completed), BOTH) == {
         "paper": day(paper),
         "renewal": day(renewal),
     }
-    assert due_dates.cycle_from(day(completed), RENEWAL_ONLY) == {"renewal": day(renewal)}
+    assert scheduling.cycle_from(day(completed), RENEWAL_ONLY) == {"renewal": day(renewal)}
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_cycle_counts_from_the_completion_and_clamps_to_the_months_end(complet
 def test_a_paper_review_is_skipped_when_the_renewal_is_within_three_months_of_it(
     completed, renewal, paper
 ):
-    opens = due_dates.paper_after(
+    opens = scheduling.paper_after(
         day(completed), BOTH, renewal_due=day(renewal), skipped_within_months=3
     )
     assert opens == ({"paper": day(paper)} if paper else {})

@@ -1,1 +1,0 @@
-"""Assigning, transferring and restricting cases."""

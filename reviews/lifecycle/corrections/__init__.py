@@ -1,1 +1,0 @@
-"""Correcting a status or an amount that was entered by mistake."""
