@@ -1,4 +1,4 @@
-"""What legacy commands do through the payer: block months, count payments and send again.
+"""Block a case's month for a legacy command, and count what that command paid.
 
 The caller has locked the cases, and journals what it does. An `origin` names the legacy command.
 """

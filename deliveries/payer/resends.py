@@ -1,3 +1,5 @@
+"""Send a legacy command to the payer again. Its `origin` names it, and the caller journals it."""
+
 import json
 from collections.abc import Mapping
 

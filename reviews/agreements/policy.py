@@ -60,8 +60,8 @@ class Reviews(Section):
         return {"lowest_amount": 100 * dollar, "highest_amount": 2500 * dollar}
 
     @classmethod
-    def parts(cls, default: Document) -> Iterator[Keys]:
-        yield from super().parts(default)
+    def upgrade_keys(cls, default: Document) -> Iterator[Keys]:
+        yield from super().upgrade_keys(default)
         yield from (
             (cls.key, "reasons", status.value, reason) for status, reason in REQUIRED_REASONS
         )

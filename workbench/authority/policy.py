@@ -31,9 +31,9 @@ from workbench.authority.refusals import Invalid
 from workbench.tables import known_encoding
 
 # The parser's time and memory grow with the square of a dotted key's length.
-MOST_PARTS = 32
-PART = r"""\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+"""
-LONG_KEY = re.compile(f"(?:{PART}){{{MOST_PARTS}}}")
+MAX_KEY_PARTS = 32
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}")
 
 SECTIONS: dict[str, type["Section"]] = {}
 
@@ -44,6 +44,8 @@ Document = dict[str, Any]
 
 
 class PolicyFault(NamedTuple):
+    """One thing that is wrong with a policy, and the keys of the setting that it is in."""
+
     keys: Keys
     why: str
 
@@ -52,7 +54,7 @@ class PolicyFault(NamedTuple):
 
 
 class InvalidPolicy(Invalid):
-    """All that is wrong with a policy."""
+    """A refusal that lists everything that is wrong with a policy."""
 
     def __init__(self, faults: Sequence[PolicyFault]) -> None:
         super().__init__(" ".join(map(str, faults)))
@@ -60,6 +62,7 @@ class InvalidPolicy(Invalid):
 
 
 def raise_faults(faults: Iterator[PolicyFault] | Sequence[PolicyFault]) -> None:
+    """Raise `InvalidPolicy` if there are any faults."""
     if found := list(faults):
         raise InvalidPolicy(found)
 
@@ -69,12 +72,14 @@ class PolicyTable(BaseModel):
 
 
 class Section(PolicyTable):
+    """A top-level table of the policy. Defining a subclass registers it."""
+
     key: ClassVar[str]
-    # Its tables whose keys are the build's, such as its actions, and not the agency's own.
+    # The tables whose keys the build defines, such as action codes, and the agency does not.
     fixed_key_tables: ClassVar[tuple[str, ...]] = ()
-    # Leaving out an entry of a catalogue is a choice, so the default does not stand in for it.
+    # Whether an entry may be left out of such a table on purpose, with no default in its place.
     allows_omissions: ClassVar[bool] = False
-    position: ClassVar[int] = 0  # In the default text, which has the long sections last.
+    position: ClassVar[int] = 0  # Its place in the default text, which has long sections last.
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -90,15 +95,15 @@ class Section(PolicyTable):
         return {}
 
     @classmethod
-    def parts(cls, default: Document) -> Iterator[Keys]:
-        """What an upgrade adds, whole, to a policy from before it existed."""
+    def upgrade_keys(cls, default: Document) -> Iterator[Keys]:
+        """Yield the keys of what an upgrade adds, whole, to a policy that lacks it."""
         for name, value in default.items():
             yield (cls.key, name)
             if name in cls.fixed_key_tables:
                 yield from ((cls.key, name, entry) for entry in value)
 
     def check_proposal(self, in_force: "Policy") -> None:
-        """Raise `Faulty` if what is already recorded would not make sense under this section."""
+        """Raise `InvalidPolicy` if this proposed section would not fit the existing records."""
 
 
 def _known_currency(code: str) -> str:
@@ -115,7 +120,7 @@ def _known_language(code: str) -> str:
     return code
 
 
-def _shared_zone(zone: ZoneInfo) -> ZoneInfo:
+def _named_zone(zone: ZoneInfo) -> ZoneInfo:
     if zone.key in ("localtime", "Factory"):
         raise ValueError(_("Name the zone, since machines must agree on the business day."))
     return zone
@@ -129,6 +134,7 @@ LocalizedText = Annotated[
 
 
 def localize(words: LocalizedText, language: str | None = None) -> str:
+    """Return the text in this language or the active one, or else in its first language."""
     return words.get(language or get_language()) or next(iter(words.values()))
 
 
@@ -136,7 +142,7 @@ class Agency(Section):
     key = "agency"
 
     name: LocalizedText
-    time_zone: Annotated[ZoneInfo, AfterValidator(_shared_zone)]
+    time_zone: Annotated[ZoneInfo, AfterValidator(_named_zone)]
     currency: Annotated[str, AfterValidator(_known_currency)]
     languages: list[Language] = Field(min_length=1)
     legacy_encoding: Annotated[str, AfterValidator(known_encoding)]
@@ -177,7 +183,7 @@ def default_text(*, time_zone: str, currency: str) -> str:
 
 
 def default_text_for(document: Document) -> str:
-    """This build's default, with what `init` asked of the agency whose document this is."""
+    """Return this build's default text, in this document's time zone and currency."""
     asked = {name: value_at(document, (Agency.key, name)) for name in ("time_zone", "currency")}
     raise_faults(
         [PolicyFault((Agency.key, name), _("It is missing.")) for name in asked if not asked[name]]
@@ -186,7 +192,7 @@ def default_text_for(document: Document) -> str:
 
 
 def value_at(document: Document, keys: Keys) -> Any:
-    """The value there, or None, which TOML cannot hold."""
+    """Return the value at these keys, or None if there is none. TOML has no null."""
     value: Any = document
     for key in keys:
         value = value.get(key) if isinstance(value, Mapping) else None
@@ -194,19 +200,20 @@ def value_at(document: Document, keys: Keys) -> Any:
 
 
 def missing_keys(document: Document, default: Document) -> Iterator[Keys]:
-    """The build's parts that the document lacks, each table before what is in it."""
+    """Yield the build's keys that the document lacks, each table before what is in it."""
     for key, section in SECTIONS.items():
-        for keys in ((key,), *section.parts(default.get(key, {}))):
+        for keys in ((key,), *section.upgrade_keys(default.get(key, {}))):
             if value_at(document, keys) is None:
                 yield keys
 
 
 def is_optional(keys: Keys) -> bool:
+    """Return whether an agency may leave this setting out on purpose."""
     return len(keys) > 2 and SECTIONS[keys[0]].allows_omissions
 
 
 def retired_keys(document: Document, default: Document) -> Iterator[Keys]:
-    """What the document has that this build knows nothing of."""
+    """Yield the document's keys that this build does not know."""
     for key, table in document.items():
         if not (section := SECTIONS.get(key)):
             yield (key,)
@@ -218,13 +225,13 @@ def retired_keys(document: Document, default: Document) -> Iterator[Keys]:
 
 
 def parse(text: str) -> dict[str, Section]:
-    """A new text, which must have all that this build needs and nothing else."""
+    """Parse a new text, which must have all that this build needs and nothing else."""
     return _validate(read_toml(text))
 
 
 def read_toml(text: str) -> Document:
-    if LONG_KEY.search(text):
-        raise InvalidPolicy([PolicyFault((), _("A key has more than %d parts.") % MOST_PARTS)])
+    if _LONG_KEY.search(text):
+        raise InvalidPolicy([PolicyFault((), _("A key has more than %d parts.") % MAX_KEY_PARTS)])
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -232,7 +239,7 @@ def read_toml(text: str) -> Document:
 
 
 def parse_stored(text: str) -> dict[str, Section]:
-    """A text that any build stored. A setting that it lacks has this build's default."""
+    """Parse a text that any build stored. A setting that it lacks gets this build's default."""
     document = read_toml(text)
     default = tomllib.loads(default_text_for(document))
     for keys in list(retired_keys(document, default)):
@@ -253,7 +260,7 @@ def set_at(document: Document, keys: Keys, value: Any) -> None:
 
 @lru_cache(maxsize=8)
 def load(version: int, digest: str) -> Policy:
-    """A published version never changes, so this cache cannot go stale."""
+    """Return a published version, parsed. It never changes, so the cache cannot go stale."""
     return Policy(version, parse_stored(PolicyVersion.objects.get(pk=version, digest=digest).text))
 
 
@@ -265,7 +272,7 @@ def _validate(document: Document) -> dict[str, Section]:
         try:
             sections[key] = section.model_validate(document.get(key, {}))
         except ValidationError as error:
-            faults += (_fault(key, each) for each in error.errors())
+            faults += (_as_fault(key, each) for each in error.errors())
         except InvalidPolicy as error:
             faults += error.faults
     raise_faults(faults)
@@ -273,10 +280,10 @@ def _validate(document: Document) -> dict[str, Section]:
 
 
 _WHOLE_NUMBER = gettext_lazy("It must be a whole number, without quotes.")
-_SWITCH = gettext_lazy("It must be true or false, without quotes.")
+_BOOLEAN = gettext_lazy("It must be true or false, without quotes.")
 _TABLE = gettext_lazy("It must be a table of keys and values.")
-# By pydantic's type of error, whose own sentences are in English and speak of Python.
-_SENTENCES = {
+# These replace pydantic's own messages, which are only in English and speak of Python.
+_MESSAGES = {
     "missing": gettext_lazy("It is missing."),
     "extra_forbidden": gettext_lazy("There is no such setting."),
     "greater_than_equal": gettext_lazy("It must be at least %(ge)s."),
@@ -289,14 +296,14 @@ _SENTENCES = {
     "string_too_long": gettext_lazy("It must have at most %(max_length)s characters."),
     "list_type": gettext_lazy("It must be a list, in square brackets."),
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), _WHOLE_NUMBER),
-    **dict.fromkeys(("bool_type", "bool_parsing"), _SWITCH),
+    **dict.fromkeys(("bool_type", "bool_parsing"), _BOOLEAN),
     **dict.fromkeys(("dict_type", "model_type"), _TABLE),
 }
 
 
-def _fault(section: str, error: ErrorDetails) -> PolicyFault:
+def _as_fault(section: str, error: ErrorDetails) -> PolicyFault:
     keys = (section, *(key for key in error["loc"] if isinstance(key, str) and key != "[key]"))
-    if sentence := _SENTENCES.get(error["type"]):
+    if sentence := _MESSAGES.get(error["type"]):
         facts = {
             key: str(fact).replace("' or '", "', '") for key, fact in error.get("ctx", {}).items()
         }
@@ -306,7 +313,8 @@ def _fault(section: str, error: ErrorDetails) -> PolicyFault:
     return PolicyFault(keys, _("This value cannot be used here."))
 
 
-def leaf_keys(value: Any, keys: Keys) -> Iterator[Keys]:
+def leaf_keys(value: Any, keys: Keys = ()) -> Iterator[Keys]:
+    """Yield the keys of every value in a table, at any depth. An empty table is a value."""
     if isinstance(value, dict) and value:
         for key, inner in value.items():
             yield from leaf_keys(inner, (*keys, key))

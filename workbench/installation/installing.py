@@ -36,7 +36,6 @@ def upgrade() -> list[policy.Keys]:
         add_channels(proof=proof)
         in_force = current.access.gate.policy
         if added := upgrades.missing_settings(in_force):
-            text = upgrades.with_new_defaults(upgrades.extended(in_force, added))
             added += upgrades.former_defaults(in_force.text)
-            store.upgrade(text, added, proof=proof)
+            store.upgrade(upgrades.with_defaults(in_force.text, added), added, proof=proof)
     return added

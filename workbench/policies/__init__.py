@@ -1,1 +1,1 @@
-"""Changing the policy: an administrator proposes a text, reads its difference, and publishes."""
+"""Changing the policy: an administrator proposes a text, reads what differs, and publishes it."""

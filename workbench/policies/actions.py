@@ -15,10 +15,10 @@ from workbench.authority.scope import Grant
 from workbench.people.forms import ReasonForm
 from workbench.policies import queries, store
 from workbench.policies.context import version_context
-from workbench.policies.forms import ProposalForm, faults_of
+from workbench.policies.forms import ProposalForm, fault_messages
 
 
-class Drafting(FormAction[S]):
+class ProposalAction(FormAction[S]):
     done = _("Policy proposed")
     explanation = _("You will see what differs and its effect. Nothing changes until you publish.")
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
@@ -26,7 +26,7 @@ class Drafting(FormAction[S]):
     template = "policies/editor.html"
 
 
-class Propose(Drafting[None]):
+class Propose(ProposalAction[None]):
     code = "policy.propose"
     label = _("Propose a change")
 
@@ -36,8 +36,8 @@ class Propose(Drafting[None]):
         return Outcome(message, version.get_absolute_url())
 
 
-class Revise(Drafting[PolicyVersion]):
-    """Goes back to an earlier version, or mends a proposal, which it then takes the place of."""
+class Revise(ProposalAction[PolicyVersion]):
+    """Propose a text that starts from another version. If that is an open proposal, withdraw it."""
 
     code = "policy.revise"
     label = _("Propose from this version")
@@ -52,7 +52,7 @@ class Revise(Drafting[PolicyVersion]):
         return Propose().run(proof.transaction.prove(code=Propose.code), None, answers)
 
 
-class Decision(FormAction[PolicyVersion]):
+class DecisionAction(FormAction[PolicyVersion]):
     subject = PolicyVersion
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = ReasonForm
@@ -64,7 +64,7 @@ class Decision(FormAction[PolicyVersion]):
             raise Conflict(_("This proposal was withdrawn."))
 
 
-class Withdraw(Decision):
+class Withdraw(DecisionAction):
     code = "policy.withdraw"
     label = _("Withdraw")
     done = _("Proposal withdrawn")
@@ -75,7 +75,7 @@ class Withdraw(Decision):
         return Outcome(gettext("%s is withdrawn.") % version, version.get_absolute_url())
 
 
-class Publish(Decision):
+class Publish(DecisionAction):
     code = "policy.publish"
     label = _("Publish")
     done = _("Policy published")
@@ -85,7 +85,7 @@ class Publish(Decision):
 
     def check(self, access: AccessContext, version: PolicyVersion, grant: Grant | None) -> None:
         super().check(access, version, grant)
-        if queries.is_own(access, version) and (gains := _own_gains(access, version)):
+        if queries.is_own_proposal(access, version) and (gains := _actions_gained(access, version)):
             sentence = _("Your proposal gives you %s, so another administrator must publish it.")
             raise NotPermitted(sentence % ", ".join(gains))
 
@@ -93,23 +93,23 @@ class Publish(Decision):
         return version_context(access, version)
 
     def run(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> Outcome:
-        if faults := faults_of(version.text, proof.access):  # The records may have moved on.
+        if faults := fault_messages(version.text, proof.access):  # Records may have changed since.
             raise Invalid(" ".join(faults))
         store.publish(version, proof=proof, reason=answers["reason"])
         return Outcome(gettext("%s is in force.") % version, version.get_absolute_url())
 
 
-def _own_gains(access: AccessContext, version: PolicyVersion) -> list[str]:
-    """The actions that it would open to one of their own grants.
+def _actions_gained(access: AccessContext, version: PolicyVersion) -> list[str]:
+    """Return the actions that publishing this version would open to this person's own grants.
 
     Administrators may take back what is theirs by default, or a lone one could never add a second.
     """
-    then = replace(access, policy=queries.opened(version))
+    if_published = replace(access, policy=queries.as_policy(version))
     return [
         code
         for code, action in sorted(ACTIONS.items())
         if any(
             not (grant.role == Role.ADMINISTRATOR and grant.role in action.minimum_levels)
-            for grant in {*rules.grants_for(then, code)} - {*rules.grants_for(access, code)}
+            for grant in {*rules.grants_for(if_published, code)} - {*rules.grants_for(access, code)}
         )
     ]

@@ -1,103 +1,113 @@
-"""Adding a setting to a TOML text, or taking one out, and leaving the other lines as they are."""
+"""Change settings in a policy's text, and keep its other lines, its comments and its order.
 
-import json
-import re
-import tomllib
-from collections.abc import Iterable
+tomlkit takes seconds over some texts of a few kilobytes, so pass only a valid policy.
+"""
 
-from workbench.authority.policy import Document, Keys, leaf_keys, set_at, value_at
-from workbench.policies.line_numbers import Statement, statements
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+import tomlkit
+from tomlkit import TOMLDocument
+from tomlkit.items import Comment, InlineTable, Item, Key, Null, Table, Whitespace
 
-def add(text: str, keys: Keys, source: str) -> str:
-    """With the setting that `source` has at these keys, and with its comments if they fit."""
-    wanted = tomllib.loads(text)
-    set_at(wanted, keys, value_at(tomllib.loads(source), keys))
-    copied = _copy(text, keys, source)
-    return copied if _read(copied) == wanted else _write_out(text, keys, wanted)
+from workbench.authority.policy import Keys, value_at
 
-
-def replace(text: str, keys: Keys, source: str) -> str:
-    """Give a setting the value that `source` has. It keeps its place, since order can matter."""
-    lines, wanted = text.split("\n"), tomllib.loads(text)
-    set_at(wanted, keys, value_at(tomllib.loads(source), keys))
-    (ours,) = (each for each in statements(text) if keys in each.leaves)
-    (theirs,) = (each for each in statements(source) if keys in each.leaves)
-    is_inline = lines[ours.start].partition("=")[2].lstrip().startswith("{")
-    if ours.table == theirs.table and not is_inline:
-        lines[ours.start : ours.end] = source.split("\n")[theirs.start : theirs.end]
-    else:
-        lines[ours.start : ours.end] = _dotted(ours.leaves, ours.table, wanted)
-    return "\n".join(lines)
+# A table's keys and values in the order of the text. A comment or a blank line has no key.
+Body = list[tuple[Key | None, Item]]
 
 
-def remove(text: str, keys: Keys) -> str:
-    lines, document = text.split("\n"), tomllib.loads(text)
-    for each in reversed([each for each in statements(text) if each.touches(keys)]):
-        others = [leaf for leaf in each.leaves if leaf[: len(keys)] != keys]
-        lines[each.start if others else each.comment : each.end] = _dotted(
-            others, each.table, document
-        )
-    return "\n".join(lines)
+def set_value(text: str, keys: Keys, value: object) -> str:
+    """Return the text with this value at these keys. An existing setting keeps its place."""
+    document = _parse(text)
+    if isinstance(value, str) and "\n" in value and "\r" not in value:
+        value = tomlkit.string(value, multiline=True)
+    _set(document, keys, _inline(value))
+    return document.as_string()
 
 
-def _copy(text: str, keys: Keys, source: str) -> str:
-    """The source's own lines, at the end of the table that they belong in."""
-    lines, theirs = text.split("\n"), source.split("\n")
-    part = [each for each in statements(source) if each.touches(keys)]
-    copied = [
-        line for each in part for line in [""] * each.is_header + theirs[each.comment : each.end]
-    ]
-    outline = list(statements(text))
-    if part[0].is_header:
-        beside = [each for each in outline if each.touches(keys[:-1])]
-    else:
-        beside = [each for each in outline if each.table == part[0].table]
-    at = (beside or outline)[-1].end
-    return "\n".join([*lines[:at], *copied, *lines[at:]])
+def copy_settings(text: str, settings: Sequence[Keys], *, source: str) -> str:
+    """Return the text with these settings as `source` has them, a new one with its comments."""
+    if not settings:
+        return text
+    document, offered = _parse(text, across_blank_lines=True), _parse(source)
+    for keys in settings:
+        item = tomlkit.item(value_at(offered, keys))
+        keeps_layout = _has_header(document, keys[:-1]) and _has_header(offered, keys[:-1])
+        _set(document, keys, item if keeps_layout else _inline(item))
+    return document.as_string()
 
 
-def _write_out(text: str, keys: Keys, wanted: Document) -> str:
-    """As dotted keys in the nearest table above it, which suits any layout."""
-    lines = text.split("\n")
-    above = [each for each in statements(text) if keys[: len(each.table)] == each.table]
-    table = max((each.table for each in above), key=len, default=())
-    own = [each for each in above if each.table == table]
-    new = _dotted(leaf_keys(value_at(wanted, keys), keys), table, wanted)
-    at = own[-1].end if own else 0
-    lines[at:at] = new
-    for each in own:
-        written = lines[each.start : each.end]
-        if not each.is_header and _read("\n".join([*written, *new])) is None:
-            lines[each.start : each.end] = _opened(each, written, keys, wanted)
-            break
-    return "\n".join(lines)
+def remove_settings(text: str, settings: Sequence[Keys]) -> str:
+    """Return the text without these settings, or the comments directly above them."""
+    if not settings:
+        return text
+    document = _parse(text)
+    for keys in settings:
+        del value_at(document, keys[:-1])[keys[-1]]
+    return document.as_string()
 
 
-def _opened(inline: Statement, written: list[str], keys: Keys, wanted: Document) -> list[str]:
-    """An inline table takes no more keys, so it is spelled out, below itself as a comment."""
-    kept = [leaf for leaf in inline.leaves if keys[: len(leaf)] != leaf]
-    return [*(f"# {line}" for line in written), *_dotted(kept, inline.table, wanted)]
+def _set(document: TOMLDocument, keys: Keys, item: Item) -> None:
+    table, indent = value_at(document, keys[:-1]), item.trivia.indent
+    if table is None:
+        parent = {keys[-1]: item}
+        has_header = _has_header(document, keys[:-1])
+        _set(document, keys[:-1], tomlkit.item(parent) if has_header else _inline(parent))
+        return
+    is_new = keys[-1] not in table
+    table[keys[-1]] = item
+    if is_new and isinstance(table, Table) and not isinstance(item, Table):
+        item.trivia.indent = indent  # tomlkit takes a space in the header's comment for an indent.
 
 
-def _dotted(settings: Iterable[Keys], table: Keys, document: Document) -> list[str]:
-    return [
-        f"{'.'.join(map(_key, keys[len(table) :]))} = {_value(value_at(document, keys))}"
-        for keys in settings
-    ]
+def _inline(value: Any) -> Item:
+    """Return the value in a form that is valid in any table: with no header and no comments."""
+    if not isinstance(value, dict):
+        item: Item = tomlkit.item(value)
+        item.trivia.indent = item.trivia.comment_ws = item.trivia.comment = ""
+        item.trivia.trail = "\n"
+        return item
+    table = tomlkit.inline_table()
+    table.update({key: _inline(each) for key, each in value.items()})
+    return table
 
 
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value(key)
+def _has_header(document: TOMLDocument, table: Keys) -> bool:
+    """Return whether neither the table nor one around it is inline or made of dotted keys."""
+    return not any(
+        keys == table[: len(keys)] and (isinstance(item, InlineTable) or key.is_dotted())
+        for keys, body, index in _walk(document.body)
+        for key, item in [body[index]]
+        if key
+    )
 
 
-def _value(value: object) -> str:
-    """A policy's values are spelled the same in JSON, but for one character."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
+def _parse(text: str, *, across_blank_lines: bool = False) -> TOMLDocument:
+    """Parse the text, and make the comments above a key or a header part of its item.
+
+    tomlkit keeps them apart, so it would neither copy nor remove them with the item, and would
+    put a table's new key between the next header and that header's comment.
+    """
+    document = tomlkit.parse(text)
+    comments: list[tuple[Body, int]] = []
+    for _keys, body, index in _walk(document.body):
+        item = body[index][1]
+        is_blank = isinstance(item, Whitespace)
+        if isinstance(item, Comment) or (is_blank and comments and across_blank_lines):
+            comments.append((body, index))
+        elif is_blank:
+            comments.clear()
+        elif not (isinstance(item, Table) and item.is_super_table()):
+            while comments:
+                above, at = comments.pop()
+                item.trivia.indent = above[at][1].as_string() + item.trivia.indent
+                above[at] = (None, Null())
+    return document
 
 
-def _read(text: str) -> Document | None:
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        return None
+def _walk(body: Body, table: Keys = ()) -> Iterator[tuple[Keys, Body, int]]:
+    for index, (key, item) in enumerate(body):
+        keys = (*table, key.key) if key else table
+        yield keys, body, index
+        if isinstance(item, Table):
+            yield from _walk(item.value.body, keys)

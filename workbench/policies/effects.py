@@ -1,6 +1,7 @@
-"""What publishing a proposal would do. Its counts leave out restricted cases.
+"""Describe what publishing a proposal would do.
 
-Whoever writes proposals chooses the questions, and could narrow a count down to one case.
+The counts leave out restricted cases, because whoever writes a proposal could otherwise narrow a
+count down to one case.
 """
 
 from collections.abc import Iterator
@@ -23,12 +24,15 @@ from reviews.sweep.rules import SweepRules
 from workbench.authority import clock
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Matrix
-from workbench.authority.models import Person
-from workbench.authority.policy import Policy, localize
+from workbench.authority.models import Person, PolicyVersion
+from workbench.authority.policy import Policy, leaf_keys, localize, read_toml, value_at
 from workbench.authority.roles import RANK, Level, Role
 from workbench.lazy import StrOrPromise
 from workbench.people.caseload import unrestricted
 from workbench.people.queries import has_grant
+from workbench.policies.queries import published_ids
+
+RECENT_VERSIONS = 10
 
 
 class Effect(NamedTuple):
@@ -36,21 +40,22 @@ class Effect(NamedTuple):
     is_dangerous: bool = False
 
 
-class Candidates(NamedTuple):
+class CandidateCount(NamedTuple):
     leg: StrOrPromise
     now: int
     then: int
 
 
-def of(access: AccessContext, new: Policy) -> list[Effect]:
+def of_policy(access: AccessContext, new: Policy) -> list[Effect]:
+    """Return the effects of putting this policy in force, the dangerous ones first."""
     old = access.policy
     kinds = (_agency, _enforcement, _programmes, _reasons, _languages, _authority)
     found = [effect for kind in kinds for effect in kind(old, new)]
     return sorted(found, key=lambda effect: not effect.is_dangerous)
 
 
-def candidates(access: AccessContext, new: Policy) -> list[Candidates]:
-    """Held back or not, by the sweep's own rules. Nothing, if the proposal leaves those alone."""
+def sweep_candidates(access: AccessContext, new: Policy) -> list[CandidateCount]:
+    """Count each leg's candidates under both policies, unless the sweep's rules are unchanged."""
 
     def count(policy: Policy, leg: Leg) -> int:
         today = clock.business_day(access.now, policy.agency.time_zone)
@@ -60,7 +65,25 @@ def candidates(access: AccessContext, new: Policy) -> list[Candidates]:
     was, will_be = ((each[Reviews], each[Sweep], each.agency.time_zone) for each in (old, new))
     if was == will_be:
         return []
-    return [Candidates(leg.label, count(old, leg), count(new, leg)) for leg in Leg]
+    return [CandidateCount(leg.label, count(old, leg), count(new, leg)) for leg in Leg]
+
+
+def reversals(access: AccessContext, proposal: PolicyVersion) -> Iterator[Effect]:
+    """Warn of each recent publication that this proposal would undo, naming the settings."""
+    recent = published_ids(access.policy.version)[: RECENT_VERSIONS + 1]
+    texts = dict(PolicyVersion.objects.filter(pk__in=recent).values_list("pk", "text"))
+    documents = [read_toml(texts[pk]) for pk in recent]
+    proposed, in_force = read_toml(proposal.text), documents[0]
+    settings = {*leaf_keys(proposed), *leaf_keys(in_force)}
+    changed = {keys for keys in settings if value_at(proposed, keys) != value_at(in_force, keys)}
+    for pk, before in zip(recent, documents[1:], strict=False):
+        if undone := {
+            keys for keys in changed if value_at(proposed, keys) == value_at(before, keys)
+        }:
+            words = {"version": pk, "settings": ", ".join(sorted(map(".".join, undone)))}
+            sentence = _("This undoes what version %(version)d changed: %(settings)s.")
+            yield Effect(sentence % words, is_dangerous=True)
+            changed -= undone
 
 
 def _agreements() -> QuerySet[Agreement]:

@@ -12,29 +12,29 @@ from workbench.forms.fields import NoteField
 from workbench.policies import line_numbers, queries, upgrades
 from workbench.policies.merging import merge_lines
 
-MOST_FAULTS = 20
+MAX_FAULTS = 20
 
 
-def faults_of(text: str, access: AccessContext) -> list[str]:
-    """Why this text cannot be put in force now, each with its line."""
+def fault_messages(text: str, access: AccessContext) -> list[str]:
+    """Return every reason why this text cannot be put in force now, each with its line."""
     faults: list[policy.PolicyFault] = []
     try:
         sections = policy.parse(text)
-    except policy.InvalidPolicy as faulty:
-        faults, sections = list(faulty.faults), {}
+    except policy.InvalidPolicy as invalid:
+        faults, sections = list(invalid.faults), {}
     else:
-        faults += _blanks(policy.read_toml(text))
+        faults += _blank_values(policy.read_toml(text))
     for section in sections.values():
         try:
             section.check_proposal(access.policy)
-        except policy.InvalidPolicy as faulty:
-            faults += faulty.faults
-    return line_numbers.located(faults[:MOST_FAULTS], text)
+        except policy.InvalidPolicy as invalid:
+            faults += invalid.faults
+    return line_numbers.with_line_numbers(faults[:MAX_FAULTS], text)
 
 
-def _blanks(document: policy.Document) -> Iterator[policy.PolicyFault]:
-    """A programme or a reason with no name could not be chosen, nor a notice signed."""
-    for keys in policy.leaf_keys(document, ()):
+def _blank_values(document: policy.Document) -> Iterator[policy.PolicyFault]:
+    """Yield a fault for each blank text, such as a name that nobody could choose from a list."""
+    for keys in policy.leaf_keys(document):
         if isinstance(value := policy.value_at(document, keys), str) and not value.strip():
             yield policy.PolicyFault(keys, str(_("It is empty.")))
 
@@ -45,15 +45,15 @@ def _starting_text(version: PolicyVersion | None, in_force: PolicyVersion) -> st
     A proposal that a later publication overtook opens as its own changes to the policy in force.
     Its whole text would undo that publication.
     """
-    text = upgrades.editable(version or in_force, in_force)
-    if version and version.parent and version.pk not in queries.published(in_force.pk):
-        base, now = (upgrades.editable(each, in_force) for each in (version.parent, in_force))
+    text = upgrades.editable_text(version or in_force, in_force)
+    if version and version.parent and version.pk not in queries.published_ids(in_force.pk):
+        base, now = (upgrades.editable_text(each, in_force) for each in (version.parent, in_force))
         return merge_lines(base, mine=text, theirs=now).text
     return text
 
 
 class ProposalForm(ActionForm):
-    """It starts from its subject or, with none, from the version in force."""
+    """The editor. It starts from its subject's text or, with no subject, from the one in force."""
 
     text = NoteField(
         label=_("The policy, as TOML"),
@@ -76,13 +76,13 @@ class ProposalForm(ActionForm):
         label = str(self["text"].label)
         if merged.text != typed:
             self.updated.append(label)
-        if merged.passed_over:
-            self.contested.append((label, "\n".join(merged.passed_over)))
+        if merged.dropped:
+            self.contested.append((label, "\n".join(merged.dropped)))
 
     def clean_text(self) -> str:
         text = self.cleaned_data["text"].rstrip() + "\n"
         if text.strip() == self.access.gate.policy.text.strip():
             raise forms.ValidationError(_("This is the policy that is already in force."))
-        if faults := faults_of(text, self.access):
+        if faults := fault_messages(text, self.access):
             raise forms.ValidationError(faults)
         return str(text)

@@ -1,4 +1,4 @@
-"""Combines two people's edits of one policy text, line by line."""
+"""Combine two people's edits of one policy text, line by line."""
 
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Merged(NamedTuple):
     text: str
-    passed_over: list[str]  # Their lines that were left out, because both changed that place.
+    dropped: list[str]  # Their lines that were left out, because both changed that place.
 
 
 class Edit(NamedTuple):
@@ -21,19 +21,19 @@ class Edit(NamedTuple):
 
 
 def merge_lines(original: str, *, mine: str, theirs: str) -> Merged:
-    """Return the original with both sets of edits. Where they clash, `mine` stands."""
+    """Return the original with both sets of edits. Where they clash, `mine` wins."""
     lines = original.split("\n")
-    own, taken, passed_over = _edits(lines, mine), [], []
+    own, taken, dropped = _edits(lines, mine), [], []
     for edit in _edits(lines, theirs):
         if edit in own:
             continue
         if any(map(edit.clashes_with, own)):
-            passed_over += edit.lines or [f"- {line}" for line in lines[edit.start : edit.end]]
+            dropped += edit.lines or [f"- {line}" for line in lines[edit.start : edit.end]]
         else:
             taken.append(edit)
     for start, end, new in sorted([*own, *taken], reverse=True):
         lines[start:end] = new
-    return Merged("\n".join(lines), passed_over)
+    return Merged("\n".join(lines), dropped)
 
 
 def _edits(old: list[str], text: str) -> list[Edit]:

@@ -10,53 +10,56 @@ from workbench.authority.models import PolicyVersion
 from workbench.journal.models import Entry
 
 
-class Fate(models.TextChoices):
+class VersionStatus(models.TextChoices):
     IN_FORCE = "in_force", _("In force")
     PROPOSED = "proposed", _("Proposed")
     REPLACED = "replaced", _("Was in force")
     UNUSED = "unused", _("Never published")
 
 
-TONES = {Fate.IN_FORCE: "good", Fate.PROPOSED: "info"}
+TONES = {VersionStatus.IN_FORCE: "good", VersionStatus.PROPOSED: "info"}
 
 
 def open_proposals(access: AccessContext) -> QuerySet[PolicyVersion]:
-    """The proposals that can be published: written from the one in force, and not withdrawn."""
+    """Return the proposals that were written from the version in force, and not withdrawn."""
     withdrawn = Entry.objects.filter(subject_type="policyversion", action="policy.withdraw")
     proposed = PolicyVersion.visible_to(access).filter(parent=access.policy.version)
     return proposed.exclude(pk__in=withdrawn.values("subject_id")).defer("text").order_by("pk")
 
 
-def is_own(access: AccessContext, version: PolicyVersion) -> bool:
+def is_own_proposal(access: AccessContext, version: PolicyVersion) -> bool:
     proposals = Entry.objects.filter(subject_type="policyversion", action="policy.propose")
     return proposals.filter(subject_id=version.pk, actor=access.person).exists()
 
 
-def fates(access: AccessContext) -> dict[int, Fate]:
-    found = dict.fromkeys(PolicyVersion.objects.values_list("pk", flat=True), Fate.UNUSED)
-    found |= dict.fromkeys(open_proposals(access).values_list("pk", flat=True), Fate.PROPOSED)
-    found |= dict.fromkeys(published(access.policy.version), Fate.REPLACED)
-    return found | {access.policy.version: Fate.IN_FORCE}
+def statuses(access: AccessContext) -> dict[int, VersionStatus]:
+    """Return the status of every version, by its id."""
+    found = dict.fromkeys(PolicyVersion.objects.values_list("pk", flat=True), VersionStatus.UNUSED)
+    found |= dict.fromkeys(
+        open_proposals(access).values_list("pk", flat=True), VersionStatus.PROPOSED
+    )
+    found |= dict.fromkeys(published_ids(access.policy.version), VersionStatus.REPLACED)
+    return found | {access.policy.version: VersionStatus.IN_FORCE}
 
 
-def published(in_force: int) -> list[int]:
+def published_ids(in_force: int) -> list[int]:
     """Return the ids of the version in force and of those before it, newest first.
 
-    Only a child of the one in force is ever published, so the published form one line.
+    Only a child of the one in force is ever published, so following the parents finds them all.
     """
-    parents, line = dict(PolicyVersion.objects.values_list("pk", "parent")), [in_force]
-    while earlier := parents[line[-1]]:
-        line.append(earlier)
-    return line
+    parents, chain = dict(PolicyVersion.objects.values_list("pk", "parent")), [in_force]
+    while earlier := parents[chain[-1]]:
+        chain.append(earlier)
+    return chain
 
 
-def opened(version: PolicyVersion) -> policy.Policy:
-    """Past the cache, which is for the one in force."""
+def as_policy(version: PolicyVersion) -> policy.Policy:
+    """Parse a version without `policy.load`, whose cache is for the version in force."""
     return policy.Policy(version.pk, policy.parse_stored(version.text))
 
 
 def languages_with_default_name(in_force: policy.Policy) -> list[str]:
-    """The languages whose notices are still signed with the default's stand-in."""
+    """Return the languages in which the agency still has the default's placeholder name."""
     agency = in_force.agency
     default = policy.Agency.default_text()
     return [

@@ -1,4 +1,4 @@
-"""Each notice as a made-up caregiver would get it, from the renderer that sends the real ones."""
+"""Sample notices to a made-up caregiver, from the renderer that writes the real ones."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -24,7 +24,7 @@ OFFICE = {"en": "Sample County", "ko": "예시 사무소"}
 class Sample(NamedTuple):
     kind: str
     label: StrOrPromise
-    # With the code and name of the language asked for, which its wording may lack.
+    # Each has the code and name of the language that was asked for, which the wording may lack.
     notices: list[tuple[str, str, Notice]]
 
 

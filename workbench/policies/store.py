@@ -8,13 +8,13 @@ from workbench.authority.tokens import digest
 
 def propose(text: str, *, proof: Proof) -> PolicyVersion:
     proof.require("policy.propose")
-    version = _new(text, proof)
+    version = _create_version(text, proof)
     proof.record(version, after={"file_digest": version.digest})
     return version
 
 
 def withdraw(version: PolicyVersion, *, proof: Proof, reason: str) -> None:
-    """Versions never change, so the entry is all that marks it."""
+    """Journal the withdrawal. A version never changes, so nothing else marks it."""
     proof.require("policy.withdraw", "policy.revise", on=version)
     proof.record(version, event="policy.withdraw", reason=reason)
 
@@ -27,12 +27,12 @@ def publish(version: PolicyVersion, *, proof: Proof, reason: str) -> None:
 
 def upgrade(text: str, added: Sequence[Keys], *, proof: Proof) -> None:
     proof.require("install")
-    version = _new(text, proof)
+    version = _create_version(text, proof)
     Gate.objects.update(policy=version)
     facts = {"file_digest": version.digest, "settings_added": ", ".join(map(".".join, added))}
     proof.record(version, event="policy.upgrade", after=facts)
 
 
-def _new(text: str, proof: Proof) -> PolicyVersion:
+def _create_version(text: str, proof: Proof) -> PolicyVersion:
     parent = proof.access.policy.version
     return PolicyVersion.objects.create(parent_id=parent, text=text, digest=digest(text))

@@ -1,10 +1,8 @@
-"""Bringing a stored text up to this build, and leaving the agency's own lines as they are."""
-
-import tomllib
+"""Bring a stored policy up to this build, and keep the agency's own values and comments."""
 
 from workbench.authority import policy
 from workbench.authority.models import PolicyVersion
-from workbench.authority.policy import Keys
+from workbench.authority.policy import Keys, default_text_for, read_toml, value_at
 from workbench.authority.tokens import digest
 from workbench.policies import editing
 
@@ -25,57 +23,51 @@ FORMER_WORDING = {
 
 
 def missing_settings(version: PolicyVersion) -> list[Keys]:
-    """The build's parts that this version lacks, but for those that an earlier one had.
+    """Return the settings and tables that this build has and this version lacks.
 
-    A part that was there once was taken out on purpose, and stays out.
+    An optional setting that an earlier version had was taken out on purpose, and stays out.
     """
-    document = policy.read_toml(version.text)
-    lacking = list(policy.missing_keys(document, tomllib.loads(policy.default_text_for(document))))
+    missing = list(policy.missing_keys(read_toml(version.text), _default_for(version.text)))
     earlier = PolicyVersion.objects.filter(pk__lt=version.pk).order_by("pk")
     for text in earlier.values_list("text", flat=True).iterator(chunk_size=10):
-        if not any(map(policy.is_optional, lacking)):
+        if not (optional := list(filter(policy.is_optional, missing))):
             break
-        had = tomllib.loads(text)
-        lacking = [
-            k for k in lacking if not policy.is_optional(k) or policy.value_at(had, k) is None
-        ]
-    return [k for k in lacking if not any(k[:depth] in lacking for depth in range(1, len(k)))]
-
-
-def extended(version: PolicyVersion, parts: list[Keys], *, source: str = "") -> str:
-    """Its text with these parts, as `source` has them. That is the default text unless given."""
-    text = version.text
-    source = source or policy.default_text_for(tomllib.loads(text))
-    offered = tomllib.loads(source)
-    for keys in parts:
-        if policy.value_at(offered, keys) is not None:
-            text = editing.add(text, keys, source)
-    return text
+        document = read_toml(text)
+        removed = {keys for keys in optional if value_at(document, keys) is not None}
+        missing = [keys for keys in missing if keys not in removed]
+    # A missing table stands for everything in it.
+    return [k for k in missing if not any(k[:depth] in missing for depth in range(1, len(k)))]
 
 
 def former_defaults(text: str) -> list[Keys]:
     """Return the keys of the wording that this text still has as an earlier build shipped it."""
-    document = tomllib.loads(text)
+    document = read_toml(text)
     digests = {("notices", "wording", *keys): start for keys, start in FORMER_WORDING.items()}
     return [
         keys
         for keys, start in digests.items()
-        if digest(policy.value_at(document, keys) or "").startswith(start)
+        if digest(value_at(document, keys) or "").startswith(start)
     ]
 
 
-def with_new_defaults(text: str) -> str:
-    """Return the text with this build's wording wherever it has an earlier build's."""
-    source = policy.default_text_for(tomllib.loads(text))
-    for keys in former_defaults(text):
-        text = editing.replace(text, keys, source)
-    return text
+def with_defaults(text: str, settings: list[Keys]) -> str:
+    """Return the text with this build's default for each of these settings."""
+    upgraded = editing.copy_settings(text, settings, source=default_text_for(read_toml(text)))
+    policy.parse_stored(upgraded)  # Once published, a text that cannot be opened stops everything.
+    return upgraded
 
 
-def editable(version: PolicyVersion, in_force: PolicyVersion) -> str:
-    """Its text as a proposal to this build. What it never knew of stays as it is in force."""
-    text = extended(version, missing_settings(version), source=in_force.text)
-    document = tomllib.loads(text)
-    for keys in policy.retired_keys(document, tomllib.loads(policy.default_text_for(document))):
-        text = editing.remove(text, keys)
-    return text
+def editable_text(version: PolicyVersion, in_force: PolicyVersion) -> str:
+    """Return a version's text as a valid proposal to this build.
+
+    Settings that the version never knew of are copied from the one in force.
+    """
+    current = read_toml(in_force.text)
+    added = [keys for keys in missing_settings(version) if value_at(current, keys) is not None]
+    text = editing.copy_settings(version.text, added, source=in_force.text)
+    retired = list(policy.retired_keys(read_toml(text), _default_for(text)))
+    return editing.remove_settings(text, retired)
+
+
+def _default_for(text: str) -> policy.Document:
+    return read_toml(default_text_for(read_toml(text)))

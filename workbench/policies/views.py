@@ -12,14 +12,14 @@ from workbench.ui.requests import Request
 
 def policy(request: Request) -> HttpResponse:
     access = request.access
-    fates = queries.fates(access)
-    every = PolicyVersion.visible_to(access).defer("text").order_by("-pk")
+    statuses = queries.statuses(access)
+    versions = PolicyVersion.visible_to(access).defer("text").order_by("-pk")
     context = {
         "version": PolicyVersion.load(access, access.policy.version),
         "versions": [
-            (each, fates[each.pk], queries.TONES.get(fates[each.pk], "plain"))
-            for each in every
-            if each.pk in fates
+            (each, statuses[each.pk], queries.TONES.get(statuses[each.pk], "plain"))
+            for each in versions
+            if each.pk in statuses
         ],
         "offers": [offer(access, "policy.propose")],
     }
@@ -37,6 +37,6 @@ def version(request: Request, pk: int) -> HttpResponse:
 
 def notices(request: Request, pk: int) -> HttpResponse:
     found = PolicyVersion.load(request.access, pk)
-    rules = queries.opened(found)
-    shown = samples.notices(rules, request.access.today, rules[Notices].wording)
+    previewed = queries.as_policy(found)
+    shown = samples.notices(previewed, request.access.today, previewed[Notices].wording)
     return render(request, "policies/notices.html", {"version": found, "samples": shown})

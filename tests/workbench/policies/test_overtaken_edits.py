@@ -72,7 +72,7 @@ def test_changes_to_different_lines_all_survive_and_mine_wins_the_others(changer
 
     merged = merge_lines(text_of(), mine=text_of("mine"), theirs=text_of("theirs"))
     assert merged.text == text_of("mine", "theirs")
-    assert len(merged.passed_over) == changers.count("both")
+    assert len(merged.dropped) == changers.count("both")
 
 
 def test_lines_that_were_added_and_removed_are_merged():

@@ -82,6 +82,15 @@ def test_a_very_long_statement_is_placed_at_its_first_line(closing):
     assert f"Line {line_of('long = [', typed)}," in said
 
 
+def test_a_fault_among_thousands_of_dotted_keys_names_its_line():
+    keys = "".join(f"a.b.k{number} = 1\n" for number in range(10_000))
+    typed = edited("[agency]", "[agency]") + "\n[extra]\n" + keys
+
+    said = text(Desk("admin").open("policy.propose").send(text=typed))
+
+    assert f"Line {line_of('[extra]', typed)}," in said
+
+
 def line_of(words, among):
     return next(n for n, line in enumerate(among.splitlines(), 1) if words in line)
 

@@ -171,6 +171,7 @@ def test_wording_left_as_the_first_release_shipped_it_becomes_the_new_default():
 
     assert policy.parse(in_force().text)["notices"] == default
     assert ("notices", "wording", "continued", "body", "ko") in changed
+    assert "a month. {next_renewal}\n\n" in in_force().text  # Still written as several lines.
     assert installing.upgrade() == []
 
 
