@@ -189,13 +189,13 @@ def test_a_command_waits_as_long_as_the_payer_asks_within_reason(payer, said, se
 
 def test_a_worker_that_is_asked_to_wait_sends_no_other_command_meanwhile(payer):
     async def turns():
-        courier = CommandSender()
+        worker = CommandSender()
         for _ in range(2):
-            await courier.in_thread(admitted)
-            await courier.run_once()
-            await asyncio.gather(*courier.calls)
-        courier.stop()
-        await courier.run()
+            await worker.in_thread(admitted)
+            await worker.run_once()
+            await asyncio.gather(*worker.calls)
+        worker.stop()
+        await worker.run()
 
     payer.reply = *problem(ProblemKind.RATE_LIMITED), ("Retry-After", "300")
     in_background(lambda: asyncio.run(turns())).result()
