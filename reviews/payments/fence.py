@@ -60,7 +60,7 @@ def with_needed_columns(payments: QuerySet[Payment]) -> QuerySet[Payment]:
     """Load only what releasing and settling read, which matters for a large batch."""
     return payments.select_related("agreement__case__owner").only(
         *("month", "amount", "state", "fence", "payee_id", "agreement__case__owner__name"),
-        *("payee_name", "resolves"),
+        *("kind", "payee_name", "resolves"),
         *("agreement__case__reference", "agreement__case__office", "agreement__case__restricted"),
     )
 
