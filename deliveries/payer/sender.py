@@ -48,7 +48,7 @@ class CommandSender(WorkerLoop):
         for connection in self.idle_connections:
             await connection.close()
 
-    async def turn(self) -> float:
+    async def run_once(self) -> float:
         await self.record_results()
         if now() >= self.lease_check_at:
             self.lease_check_at = now() + POLL_SECONDS
