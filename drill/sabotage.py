@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
+FOLDERS = ("workbench", "deliveries", "reviews", "cutover", "templates", "static", "locale")
 # A file, a line of it, and what takes the line's place.
 SABOTAGE = {
     "pin": (
@@ -16,8 +16,8 @@ SABOTAGE = {
 
 
 def sabotaged(source: Path, copy: Path, name: str) -> Path:
-    for package in PACKAGES:
-        shutil.copytree(source / package, copy / package)
+    for folder in FOLDERS:
+        shutil.copytree(source / folder, copy / folder)
     file, line, replacement = SABOTAGE[name]
     text = (copy / file).read_text()
     if line not in text:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from deliveries.codes import DeliveryState
 from tests.support.browser import assert_accessible, sign_in
-from tests.support.installations import new_machine, output
+from tests.support.installations import output
 from tests.support.processes import ROOT
 from tests.support.races import wait_until
 
@@ -17,9 +17,8 @@ EVIDENCE = {"name": "visit.txt", "mimeType": "text/plain", "buffer": b"All is we
 
 
 @pytest.fixture
-def machine(tmp_path):
-    with new_machine(tmp_path) as machine:
-        yield machine
+def machine(migrated_machine):
+    return migrated_machine
 
 
 class Person:

@@ -5,7 +5,9 @@ import hashlib
 import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
+import psycopg
 from django.db import connection
 from psycopg.conninfo import conninfo_to_dict
 
@@ -16,6 +18,7 @@ from workbench.runtime.cluster import private_database
 from workbench.runtime.postgres_programs import program
 
 PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
+TEMPLATE = "migrated"  # A database in the cluster that stays empty, for tests to copy.
 
 
 @contextmanager
@@ -33,19 +36,23 @@ def connected(data_dir):
             connection.close_pool()
 
 
-def copy_migrated(data_dir, *, cache):
-    """Put a stopped cluster, with every table and no installation, in the data directory."""
-    migrated = cache / _schema_digest()
+def migrated(*, cache):
+    """Return the directory of a stopped, migrated cluster, which is made if the cache lacks it."""
+    kept = cache / _schema_digest()
     with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not migrated.exists():
+        if not kept.exists():
             for outdated in cache.glob("*/"):
                 shutil.rmtree(outdated)
-            with connected(cache / "draft"):
+            with connected(cache / "draft") as url:
                 set_fsync("off")
                 installing.migrate()
-            (cache / "draft").rename(migrated)
-        shutil.copytree(migrated / "postgres", data_dir / "postgres")
+                connection.close()
+                connection.close_pool()
+                with psycopg.connect(url, dbname="postgres", autocommit=True) as server:
+                    server.execute(f"CREATE DATABASE {TEMPLATE} TEMPLATE workbench")
+            (cache / "draft").rename(kept)
+    return kept / "postgres"
 
 
 def set_fsync(value):
@@ -60,6 +67,6 @@ def _schema_digest():
     patterns = ("**/migrations/*.py", "**/postgres_server.py")
     sources = [path for each in PACKAGES for p in patterns for path in (ROOT / each).glob(p)]
     digest = hashlib.sha256(subprocess.check_output([program("postgres"), "--version"]))
-    for path in [ROOT / "constraints.txt", *sorted(sources)]:
+    for path in [Path(__file__), ROOT / "constraints.txt", *sorted(sources)]:
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

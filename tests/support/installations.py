@@ -9,14 +9,15 @@ from tests.support.processes import Processes
 
 
 @contextmanager
-def new_machine(directory):
+def new_machine(directory, *, forks=False):
     """Runs commands with no settings but the data directory, which does not exist yet."""
     environment = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("WORKBENCH_", "DJANGO_"))
     }
-    with Processes(environment | {"WORKBENCH_DATA": str(directory / "data")}, directory) as machine:
+    environment["WORKBENCH_DATA"] = str(directory / "data")
+    with Processes(environment, directory, forks=forks) as machine:
         yield machine
 
 

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import psycopg
 
+from tests.support.database import TEMPLATE
 from tests.support.payer import KEYS
 from tests.support.processes import ROOT
 
@@ -42,7 +43,7 @@ def installed(processes):
         "WORKBENCH_JOURNAL_KEY": secrets.token_urlsafe(48),
     }
     with psycopg.connect(ours, dbname="postgres", autocommit=True) as server:
-        server.execute("CREATE DATABASE payer")
+        server.execute(f"CREATE DATABASE payer TEMPLATE {TEMPLATE}")
         try:
             audience = subprocess.check_output(
                 [sys.executable, "-c", SET_UP],

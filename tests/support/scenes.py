@@ -1,4 +1,4 @@
-"""Set-ups that many tests share are run once, and their records are restored for each test."""
+"""Set-ups that several tests share are run once, and their records are restored for each test."""
 
 from copy import deepcopy
 from functools import wraps
@@ -7,26 +7,29 @@ from django.conf import settings
 
 from tests.support import snapshot
 
+# Only the latest is kept, so that no test is given records that have had time to expire.
+_latest = {}
+
 
 def shared(set_up):
-    """Wrap a function that only writes records, so that later calls restore what the first wrote.
+    """Wrap a function that only writes records, so that a repeat restores what it last wrote.
 
     It runs afresh if the test has already written something, or if it assigns to a setting.
     """
-    kept = []
 
     @wraps(set_up)
     def restore_or_run():
         if not snapshot.is_at_start():
             return set_up()
-        if kept:
-            tables, result = kept
+        if set_up in _latest:
+            tables, result = _latest[set_up]
             snapshot.restore(tables)
             return deepcopy(result)
         assigned = dict(vars(settings._wrapped))
         result = set_up()
         if vars(settings._wrapped) == assigned:
-            kept.extend([snapshot.take(), deepcopy(result)])
+            _latest.clear()
+            _latest[set_up] = snapshot.take(), deepcopy(result)
         return result
 
     return restore_or_run

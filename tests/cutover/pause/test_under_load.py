@@ -119,6 +119,7 @@ def providers(agency, mail, settings):
         yield SimpleNamespace(environment=environment, calls=calls, payer=payer)
 
 
+@pytest.mark.slow
 def test_nothing_is_written_or_sent_from_the_report_of_a_pause_until_its_resume(
     processes, providers
 ):

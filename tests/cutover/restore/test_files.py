@@ -98,6 +98,7 @@ def test_a_backup_under_load_holds_one_moment(back_up, spare):
     assert payments.payment(agreement).amount == 600
 
 
+@pytest.mark.slow
 def test_a_lost_machine_comes_back_from_its_backup_and_its_key_file(tmp_path):
     for name in ("old", "new", "vault", "backups"):
         (tmp_path / name).mkdir()
@@ -248,6 +249,7 @@ def test_an_older_backup_is_migrated(back_up, spare, tmp_path):
     assert spare.sql("SELECT count(*) FROM restore_restore") == [(1,)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["psql", "finish_restore"])
 def test_a_restore_that_is_killed_leaves_no_open_copy(processes, back_up, spare, step):
     restoring = processes.start("restore", back_up(), DATABASE_URL=spare.url)

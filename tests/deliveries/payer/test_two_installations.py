@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import suppress
 
 import aiohttp
+import pytest
 from aiohttp import web
 
 from deliveries.clients.authentication import audience
@@ -60,6 +61,7 @@ class Proxy(HttpServer):
                 return web.Response(status=r.status, body=await r.read())
 
 
+@pytest.mark.slow
 def test_each_of_a_thousand_payments_is_bound_once_or_provably_not_at_all(
     other_payer, processes, settings
 ):

@@ -1,6 +1,8 @@
 import random
 from collections import Counter
 
+import pytest
+
 from deliveries.ledger.models import Delivery
 from tests.support import make
 from tests.support.races import wait_until
@@ -9,6 +11,7 @@ from tests.support.sending import notices, settled, states
 WORKERS, SENDERS, KILLS = 4, 8, 6
 
 
+@pytest.mark.slow
 def test_four_workers_killed_at_random_send_no_message_twice(processes, mail):
     for agreement in make.agreements(100):
         notices(20, agreement)

@@ -89,6 +89,7 @@ def test_sigterm_waits_for_the_calls_in_flight_and_claims_no_more(processes, mai
     assert states() == {"audited": 2, "prepared": 3}
 
 
+@pytest.mark.slow
 def test_a_killed_worker_leaves_unknown_and_a_frozen_one_a_late_reply(processes, mail, partner):
     (killed,), (frozen,) = notices(1), published()
     make.live()

@@ -28,13 +28,20 @@ def in_korean(username):
     return desk
 
 
-@pytest.fixture(scope="module")
+@cache
+def cached_functions():
+    gc.unfreeze()  # The collector does not list frozen objects.
+    found = (each for each in gc.get_objects() if type(each) is type(cached_functions))
+    return [each for each in found if str(each.__module__).startswith(PACKAGES)]
+
+
+@pytest.fixture
 def forgetting():
     """Some translated text is kept for the life of a process, and later tests must not meet it."""
+    misses = {each: each.cache_info().misses for each in cached_functions()}
     yield
-    kept = type(cache(print))
-    for each in gc.get_objects():
-        if type(each) is kept and str(each.__module__).startswith(PACKAGES):
+    for each, before in misses.items():
+        if each.cache_info().misses != before:
             each.cache_clear()
 
 

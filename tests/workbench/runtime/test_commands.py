@@ -27,6 +27,7 @@ def sentence(finished):
     return line
 
 
+@pytest.mark.slow
 def test_init_asks_makes_private_keys_and_can_be_repeated(machine):
     said = output(machine.run("init", typed="america/new york\nusd\n"))
     assert said.startswith("Time zone, such as America/Chicago: Currency, such as USD: Set up in")
@@ -144,9 +145,10 @@ def test_an_endless_pipe_is_refused_for_its_size(processes):
     assert "250 MB" in processes.run("import", "offices", "/dev/zero").stderr
 
 
-def test_dbshell_opens_the_private_cluster(machine):
-    output(machine.run(*INIT))
-    shell = machine.run("dbshell", "--", "-At", typed="SELECT count(*) FROM authority_gate;")
+def test_dbshell_opens_the_private_cluster(migrated_machine):
+    output(migrated_machine.run(*INIT))
+    query = "SELECT count(*) FROM authority_gate;"
+    shell = migrated_machine.run("dbshell", "--", "-At", typed=query)
     assert output(shell) == "1"
 
 

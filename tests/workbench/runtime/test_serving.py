@@ -63,6 +63,7 @@ def interrupt_leaves_nothing(machine, process):
     assert [pid for pid in family if is_running(pid)] == []
 
 
+@pytest.mark.slow
 def test_serve_is_safe_with_no_settings_and_ctrl_c_leaves_nothing(machine):
     output(machine.run(*INIT))
     output(machine.run("import", "offices", "samples/offices.csv"))
@@ -82,6 +83,7 @@ def test_serve_is_safe_with_no_settings_and_ctrl_c_leaves_nothing(machine):
     interrupt_leaves_nothing(machine, process)
 
 
+@pytest.mark.slow
 def test_serve_brings_a_killed_database_back_and_pages_say_so_meanwhile(machine):
     output(machine.run(*INIT))
     process, url = start(machine, "serve")
@@ -120,6 +122,7 @@ def test_pages_are_served_behind_a_tls_proxy(processes):
     assert output(processes.run("invite", "admin")).startswith(f"https://{host}/")
 
 
+@pytest.mark.slow
 def test_the_demo_is_ready_to_use_mails_only_itself_and_keeps_what_is_done(machine, window, mail):
     process, url = start(machine, "demo", EMAIL_URL=mail.url)
     path = data_of(machine) / "demo.json"

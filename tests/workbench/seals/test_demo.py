@@ -45,6 +45,7 @@ WITHOUT_A_REVIEW = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("history", [0, 9000])
 def test_a_new_demo_has_the_usual_schema_and_is_sealed_and_verifies(
     processes, database_url, tmp_path, history

@@ -89,6 +89,7 @@ def run_a_job(database):
         wait_until(lambda: not link.execute(waiting, [job]).rowcount)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outage", OUTAGES)
 def test_everything_says_so_and_then_recovers_without_a_restart(running, outage):
     machine, url, database = running
