@@ -3,8 +3,6 @@ from django.utils.translation import gettext_lazy as _
 
 
 class ChannelName(models.TextChoices):
-    """The name of a channel."""
-
     EMAIL = "email", _("Email")
     TELEGRAM = "telegram", _("Telegram")
     LETTER = "letter", _("Letter")
@@ -29,7 +27,7 @@ class DeliveryState(models.TextChoices):
 
 
 class FindingResult(models.TextChoices):
-    """What someone found out about a delivery. Pages show it in place of the stored state."""
+    """What a person found out about a delivery. Pages show it in place of the stored state."""
 
     ARRIVED = "arrived", _("Arrived")
     LOST = "lost", _("Did not arrive")
@@ -50,7 +48,7 @@ TRANSITIONS: dict[str, list[DeliveryState]] = {
 
 
 class Obstacle(models.TextChoices):
-    """Why a message was stopped before any call."""
+    """The reason why a message was canceled before any call to its provider."""
 
     NO_ADDRESS = "no_address", _("there is no address that may be used")
     DISABLED = "disabled", _("the recipient is disabled")
@@ -78,7 +76,7 @@ class Obstacle(models.TextChoices):
     BY_HAND = "by_hand", _("a supervisor stopped it")
 
 
-# Its words are no longer true or approved, or not for this person, so it is never reissued.
+# With these, the text is untrue, unapproved or meant for someone else, so it is never reissued.
 OBSOLETE = (
     Obstacle.MOOT,
     Obstacle.CORRECTED,
@@ -87,8 +85,5 @@ OBSOLETE = (
     Obstacle.NOT_CAREGIVER,
 )
 
-
-MESSAGE_KIND = "message"  # Of its rows in the ledger.
-
-
-NOTE_SEPARATOR = "\n\n* * *\n\n"
+MESSAGE_KIND = "message"  # The `Delivery.kind` of a message that staff wrote.
+NOTE_SEPARATOR = "\n\n* * *\n\n"  # It stands between a notice's text and its standing note.

@@ -21,14 +21,14 @@ kinds.declare(KIND, _("Event for a partner"))
 
 @dataclass(frozen=True)
 class Event:
-    proof: Proof  # Of the change that it reports.
+    proof: Proof  # The proof of the change that the event reports.
     type: str  # Such as "agreement.suspended".
     data: Mapping[str, Any]
     case: Case | None = None
 
 
 def publish(events: Sequence[Event]) -> None:
-    """One ledger row for each event and endpoint, in the change's own transaction.
+    """Add a ledger row for each event and endpoint, in the transaction of the change.
 
     A disabled endpoint gets its rows too. They wait, so that the partner misses nothing.
     """

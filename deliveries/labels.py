@@ -57,6 +57,10 @@ ROUTINE_EVENTS = {
 }
 FACTS = {
     "recipient_name": Fact(_("Name")),
+    "recipient_owner": Fact(_("Owner")),
+    "recipient_office": Fact(_("Office")),
+    "recipient_enabled": Fact(_("Enabled"), formats.yes_no),
+    "safety_hold": Fact(_("Safety hold"), formats.yes_no),
     "payee_id": Fact(_("Payee")),
     "channel": Fact(_("Channel"), formats.choice(ChannelName)),
     "address": Fact(_("Address")),

@@ -1,9 +1,12 @@
+"""Imports the models that live in topic packages, because Django looks for them only here."""
+
 from deliveries.ledger.models import (
     Channel,
     CurrentFinding,
     Delivery,
     Endpoint,
     LateReply,
+    PossibleRepeat,
     SendDelay,
 )
 from deliveries.letters.models import LetterBatch, Sheet
@@ -17,6 +20,7 @@ __all__ = [
     "Endpoint",
     "LateReply",
     "LetterBatch",
+    "PossibleRepeat",
     "Recipient",
     "SendDelay",
     "Sheet",

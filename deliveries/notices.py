@@ -23,6 +23,8 @@ TELEGRAM_UNITS = 4096
 
 @dataclass(frozen=True)
 class Notice:
+    """A message that has been written for a recipient, and not yet stored in the ledger."""
+
     kind: str
     recipient: Recipient
     route: Route
@@ -33,7 +35,7 @@ class Notice:
 
     @property
     def route_description(self) -> str:
-        """What will become of it, for a preview."""
+        """Describe where it will go or why it cannot, for a preview."""
         channel, address, obstacle = self.route
         if obstacle:
             return gettext("It cannot be sent: %s.") % Obstacle(obstacle).label
@@ -45,6 +47,7 @@ class Notice:
 
 
 def compose(kind: str, recipient: Recipient, facts: Mapping[str, Fact], policy: Policy) -> Notice:
+    """Write a notice from the policy's wording, in the recipient's language if possible."""
     wording = policy[Notices].wording[kind]
     language = (
         recipient.language if recipient.language in wording.body else next(iter(wording.body))
@@ -68,10 +71,10 @@ def compose(kind: str, recipient: Recipient, facts: Mapping[str, Fact], policy: 
 
 
 def fill_translations(
-    words: LocalizedText, facts: Mapping[str, Fact], policy: Policy
+    texts: LocalizedText, facts: Mapping[str, Fact], policy: Policy
 ) -> LocalizedText:
     """Fill in a sentence in each of its languages, so that it can be one of a notice's facts."""
-    return {language: _fill(text, facts, policy, language) for language, text in words.items()}
+    return {language: _fill(text, facts, policy, language) for language, text in texts.items()}
 
 
 def misstates(
@@ -84,18 +87,18 @@ def misstates(
     )
     text = " ".join(text.split())
     return any(
-        " ".join(_spell(facts[name], policy, language).split()) not in text
+        " ".join(_format(facts[name], policy, language).split()) not in text
         for name in facts.keys() & given
     )
 
 
 def as_one_text(subject: str, body: str) -> str:
-    """For a channel that has no subject line."""
+    """Join a subject and a body, for a channel that has no subject line."""
     return f"{subject}\n\n{body}" if subject else body
 
 
 def excess_length(channel: str, subject: str, body: str) -> int:
-    """By how much a text is too long for a channel. Telegram counts in UTF-16 units."""
+    """Return by how much a text is too long for a channel. Telegram counts UTF-16 units."""
     if channel != ChannelName.TELEGRAM:
         return 0
     return max(0, len(as_one_text(subject, body).encode("utf-16-le")) // 2 - TELEGRAM_UNITS)
@@ -103,10 +106,10 @@ def excess_length(channel: str, subject: str, body: str) -> int:
 
 def _fill(template: str, facts: Mapping[str, Fact], policy: Policy, language: str) -> str:
     # One pass, so that braces in a name stay text.
-    return PLACEHOLDER.sub(lambda name: _spell(facts[name[1]], policy, language), template)
+    return PLACEHOLDER.sub(lambda name: _format(facts[name[1]], policy, language), template)
 
 
-def _spell(fact: Fact, policy: Policy, language: str) -> str:
+def _format(fact: Fact, policy: Policy, language: str) -> str:
     match fact:
         case date():
             return _long_date(fact, language)

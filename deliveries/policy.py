@@ -1,3 +1,5 @@
+"""The policy's section for the wording of notices."""
+
 import re
 from collections.abc import Iterator
 from typing import Self

@@ -1,4 +1,4 @@
-"""What `workbench verify` compares with the journal."""
+"""The records that `workbench verify` compares with the journal."""
 
 from deliveries.recipients.models import Recipient
 from workbench.seals.record_checks import Change, RecordCheck, RecordState

@@ -1,3 +1,5 @@
+"""The list of deliveries and each delivery's page, which draw on several topics."""
+
 from collections.abc import Mapping
 from datetime import date
 from functools import partial
@@ -29,8 +31,11 @@ from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
-BULK = {"attention": ["deliveries.reissue", "deliveries.close"], "waiting": ["deliveries.stop"]}
-TO_REISSUE = (
+BULK_ACTIONS = {
+    "attention": ["deliveries.reissue", "deliveries.close"],
+    "waiting": ["deliveries.stop"],
+}
+REISSUE_STEPS = (
     attention.NextStep.REISSUE,
     attention.NextStep.ADDRESS,
     attention.NextStep.RECIPIENT,
@@ -40,13 +45,13 @@ ROW_ACTIONS = ("delivery.find", "delivery.reissue", "delivery.close", "delivery.
 
 
 def _close_if_obsolete(steps: Mapping[int, str], access: AccessContext) -> dict[int, str]:
-    """Return the step for the rows whose words have ceased to hold since they were stopped."""
-    hopeful = Delivery.objects.filter(pk__in=[pk for pk in steps if steps[pk] in TO_REISSUE])
-    stopped = list(hopeful.select_related("case", "recipient__merged_into"))
+    """Return Close for each row whose text has become obsolete since it was stopped."""
+    reissuable = Delivery.objects.filter(pk__in=[pk for pk in steps if steps[pk] in REISSUE_STEPS])
+    stopped = list(reissuable.select_related("case", "recipient__merged_into"))
     return dict.fromkeys(reissues.obsolete(stopped, access), attention.NextStep.CLOSE)
 
 
-WHAT = [
+MAIN_COLUMNS = [
     Column(_("Reference"), "reference"),
     Column(_("Notice"), "kind", formats.choice(KIND_LABELS)),
     Column(_("State"), "outcome_now", formats.choice(OUTCOMES), tones=Delivery.TONES),
@@ -55,7 +60,7 @@ CHANNEL = Column(_("Channel"), "channel", formats.choice(ChannelName), style="ex
 RECIPIENT = Column(_("Recipient"), "recipient__name")
 ADDRESS = Column(_("Address"), "address", style="extra long")
 SINCE = Column(_("Since"), "since", formats.instant, remark=age)
-NEXT = Column(
+NEXT_STEP = Column(
     _("What to do next"),
     "next_step",
     formats.choice(attention.NextStep),
@@ -73,7 +78,7 @@ def ledger(request: Request) -> HttpResponseBase:
         name="deliveries",
         title=_("Deliveries"),
         route="delivery",
-        columns=[*WHAT, RECIPIENT, CHANNEL, PREPARED],
+        columns=[*MAIN_COLUMNS, RECIPIENT, CHANNEL, PREPARED],
         sort="-id",
         tabs={
             "all": Tab(_("All"), Q(), _("No notice has been prepared in your offices.")),
@@ -82,8 +87,8 @@ def ledger(request: Request) -> HttpResponseBase:
                 _needs_attention,
                 _("Nothing needs attention."),
                 counted=True,
-                parts=_troubles,
-                columns=[*WHAT, CHANNEL, SINCE, NEXT],
+                parts=_attention_filters,
+                columns=[*MAIN_COLUMNS, CHANNEL, SINCE, NEXT_STEP],
                 sort="id",
                 annotations=partial(_next_step, access.today),
             ),
@@ -92,7 +97,7 @@ def ledger(request: Request) -> HttpResponseBase:
                 Q(state=DeliveryState.PREPARED),
                 _("Nothing is waiting."),
                 counted=True,
-                columns=[*WHAT, RECIPIENT, CHANNEL, ADDRESS, SINCE],
+                columns=[*MAIN_COLUMNS, RECIPIENT, CHANNEL, ADDRESS, SINCE],
             ),
         },
         topics="delivery",
@@ -105,12 +110,12 @@ def ledger(request: Request) -> HttpResponseBase:
             office_filter(access, "case__office"),
         ],
         bulk=[
-            *(repeats.MANY if has_repeats else ()),
+            *(repeats.BULK_ACTIONS if has_repeats else ()),
             *([repeats.FindMany.code] if has_unknown else ()),
-            *BULK.get(tab, ()),
+            *BULK_ACTIONS.get(tab, ()),
         ],
         # Rows must not move while someone is ticking them.
-        follows=tab not in BULK,
+        follows=tab not in BULK_ACTIONS,
         template="deliveries/ledger.html",
         context={
             "has_repeats": has_repeats,
@@ -128,7 +133,7 @@ def possible_repeats(request: Request) -> HttpResponseBase:
         name="notices-that-may-repeat",
         title=_("Notices that may be repeats"),
         route="delivery",
-        columns=[*WHAT[:2], RECIPIENT, CHANNEL, PREPARED, went_at],
+        columns=[*MAIN_COLUMNS[:2], RECIPIENT, CHANNEL, PREPARED, went_at],
         sort="id",
         tabs={"all": Tab(_("All"), attention.may_repeat(), _("No notice is waiting for this."))},
         topics="delivery",
@@ -138,11 +143,11 @@ def possible_repeats(request: Request) -> HttpResponseBase:
             Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),
             office_filter(request.access, "case__office"),
         ],
-        bulk=repeats.MANY,
+        bulk=repeats.BULK_ACTIONS,
         template="deliveries/repeats.html",
     )
-    like_it = known_to_have_gone().filter(case=OuterRef("case"), kind=OuterRef("kind"))
-    listed = rows(request.access).annotate(went_at=Subquery(like_it.values("sent_at")[:1]))
+    similar = known_to_have_gone().filter(case=OuterRef("case"), kind=OuterRef("kind"))
+    listed = rows(request.access).annotate(went_at=Subquery(similar.values("sent_at")[:1]))
     return list_page(request, listing, listed)
 
 
@@ -158,7 +163,7 @@ def _needs_attention(access: AccessContext) -> Q:
     return attention.needs_attention(access.now, Delivery.visible_to(access))
 
 
-def _troubles(access: AccessContext) -> list[Q]:
+def _attention_filters(access: AccessContext) -> list[Q]:
     return attention.attention_filters(access.now)
 
 
@@ -169,23 +174,18 @@ def _next_step(today: date) -> dict[str, Case]:
 def delivery(request: Request, pk: int) -> HttpResponse:
     access = request.access
     row = AnnotatedDelivery.load(access, pk)
-    this = Delivery.objects.filter(pk=pk)
-    to_do = this.filter(attention.needs_attention(access.now, this))
-    steps = list(to_do.values_list(attention.next_step(access.today), flat=True))
-    why = reissues.obsolete([row], access).get(pk) if steps and steps[0] in TO_REISSUE else None
-    if why:
-        steps = [attention.NextStep.CLOSE]
+    next_step, obsolete_because = _next_step_for(row, access)
     is_waiting = row.state == DeliveryState.PREPARED
     may_repeat = repeats.is_waiting(row)
-    codes = repeats.ONE if may_repeat else ROW_ACTIONS
+    codes = repeats.ROW_ACTIONS if may_repeat else ROW_ACTIONS
     context = {
         "delivery": row,
         "may_repeat": may_repeat,
         "offers": [offer(access, code, row) for code in codes],
-        "next_step": steps and attention.NextStep(steps[0]).label,
-        "obsolete_because": why and Obstacle(why).label,
+        "next_step": next_step and next_step.label,
+        "obsolete_because": obsolete_because and Obstacle(obsolete_because).label,
         "is_held_back": is_waiting and not queries.sendable(row.channel).filter(pk=pk).exists(),
-        "trouble": is_waiting and health.problem(row.channel),
+        "problem": is_waiting and health.problem(row.channel),
         "findings": row.findings.select_related("found_by").order_by("-pk"),
         "closure": row.is_closed and row.closures.select_related("closed_by").latest("pk"),
         "batch": row.channel == ChannelName.LETTER
@@ -196,7 +196,19 @@ def delivery(request: Request, pk: int) -> HttpResponse:
     return render(request, "deliveries/delivery.html", context)
 
 
+def _next_step_for(row: Delivery, access: AccessContext) -> tuple[attention.NextStep | None, str]:
+    """Return the next step if the row needs attention, and any reason why its text is obsolete."""
+    this = Delivery.objects.filter(pk=row.pk)
+    listed = this.filter(attention.needs_attention(access.now, this))
+    if not (step := listed.values_list(attention.next_step(access.today), flat=True).first()):
+        return None, ""
+    if step in REISSUE_STEPS and (why := reissues.obsolete([row], access).get(row.pk)):
+        return attention.NextStep.CLOSE, why
+    return attention.NextStep(step), ""
+
+
 def _claim_on(row: Delivery, access: AccessContext) -> Delivery | None:
+    """Return the older sender's claim that stopped this row, if the reader may see it."""
     same = dict(zip(send_checks.CLAIM_FIELDS, send_checks.claim_key(row), strict=True))
     return Delivery.visible_to(access).filter(state=DeliveryState.LEGACY_UNKNOWN, **same).first()
 
@@ -207,7 +219,7 @@ def _channels(access: AccessContext) -> list[dict[str, Any]]:
             "channel": channel,
             "is_set_up": (is_set_up := health.is_configured(channel.name)),
             # One that is neither set up nor live is simply not in use.
-            "trouble": (is_set_up or channel.is_live) and health.problem(channel.name),
+            "problem": (is_set_up or channel.is_live) and health.problem(channel.name),
             "offer": offer(
                 access, "channel.rehearse" if channel.is_live else "channel.go_live", channel
             ),

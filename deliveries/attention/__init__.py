@@ -1,1 +1,1 @@
-"""What people do about the ledger: findings, reissues, letters and older claims."""
+"""Deliveries that need a person: findings, reissues, closures and older senders' claims."""

@@ -41,14 +41,17 @@ class ClaimFolder:
                 yield TableRow(number, {}, [Problem(str(error), number)])
 
     def locate(self, problem: Problem) -> Problem:
-        """By the name of its file."""
+        """Return the problem with the name of its file in place of a row number."""
         if problem.row is None:
             return problem
         return Problem(f"{_printable(self.names[problem.row - 1])}: {problem.message}")
 
 
 def _walk(root: Path, below: PurePath) -> Iterator[PurePath]:
-    """A folder that cannot be read is an error, since a claim that is missed is a second notice."""
+    """Yield the files' relative paths.
+
+    A folder that cannot be read is an error, since a missed claim would mean a second notice.
+    """
     try:
         entries = sorted(os.scandir(root / below), key=lambda entry: entry.name)
     except OSError as error:

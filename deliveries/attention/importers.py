@@ -26,10 +26,10 @@ from workbench.tables.identifiers import IdentifierKey, identifier_key
 from workbench.tables.problems import excerpt
 
 # The older sender's day may have been in a time zone ahead of the agency's.
-AHEAD = timedelta(days=1)
+TIME_ZONE_ALLOWANCE = timedelta(days=1)
 
 
-class Claims(Importer[OlderClaim]):
+class ClaimImporter(Importer[OlderClaim]):
     code = "import.claims"
     kind = "claims"
     label = _("An older sender's claims")
@@ -51,8 +51,8 @@ class Claims(Importer[OlderClaim]):
 
     def begin(self) -> None:
         self.kinds = sorted(KINDS.keys() - {events.KIND})
-        sealed = Delivery.objects.filter(state=DeliveryState.LEGACY_UNKNOWN)
-        self.known = set(sealed.values_list(*send_checks.CLAIM_FIELDS))
+        claimed = Delivery.objects.filter(state=DeliveryState.LEGACY_UNKNOWN)
+        self.known = set(claimed.values_list(*send_checks.CLAIM_FIELDS))
 
     def look_up(self, rows: Sequence[TableRow]) -> None:
         names = {row.values["recipient"] for row in rows}
@@ -65,7 +65,7 @@ class Claims(Importer[OlderClaim]):
     def read(self, values: Values) -> OlderClaim | None:
         tie = self.attempt(self._tie, values)
         kind = self.attempt(read_choice, values, "kind", self.kinds)
-        if (day := values["date"]) > self.access.today + AHEAD:
+        if (day := values["date"]) > self.access.today + TIME_ZONE_ALLOWANCE:
             raise BadCell("date", gettext("%s is in the future.") % day)
         if not tie or not kind:
             return None
@@ -79,11 +79,11 @@ class Claims(Importer[OlderClaim]):
 
     @classmethod
     def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
-        sealed = (
+        claimed = (
             Delivery.visible_to(access).filter(state=DeliveryState.LEGACY_UNKNOWN).order_by("pk")
         )
         name = Coalesce(NullIf("recipient__payee_id", Value("")), "case__reference")
-        return sealed.values_list(name, "business_day", "kind").iterator()
+        return claimed.values_list(name, "business_day", "kind").iterator()
 
     def _tie(self, values: Values) -> Tie:
         name = values["recipient"]

@@ -1,4 +1,4 @@
-"""What people say and do about ledger rows. The rows themselves never change for it."""
+"""What people record about ledger rows. None of it changes the rows themselves."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -40,7 +40,7 @@ class DeliveryFinding(models.Model):
 
 
 class Closure(models.Model):
-    """That a row needs nothing more. A later finding of loss opens it again."""
+    """A record that a row needs nothing more. A later finding of loss reopens the row."""
 
     delivery = models.ForeignKey(Delivery, models.PROTECT, db_index=False, related_name="closures")
     last_finding = models.BigIntegerField(help_text="The id of its newest finding then, or 0.")
@@ -59,7 +59,7 @@ class Closure(models.Model):
 
 
 def closed() -> Exists:
-    """Ledger rows with a closure, and no later finding that they or an earlier issue were lost."""
+    """Match the closed rows, unless they or an earlier issue were later found to be lost."""
     since = DeliveryFinding.objects.filter(
         newest_issue=OuterRef("delivery"), arrived=False, pk__gt=OuterRef("last_finding")
     )
@@ -68,20 +68,20 @@ def closed() -> Exists:
 
 class AnnotatedDeliveryManager(models.Manager["AnnotatedDelivery"]):
     def get_queryset(self) -> models.QuerySet["AnnotatedDelivery"]:
-        bearing = Q(delivery=OuterRef("pk")) | Q(newest_issue=OuterRef("pk"))
-        newest = DeliveryFinding.objects.filter(bearing).order_by("-pk").values("pk")[:1]
-        said = {
+        relevant = Q(delivery=OuterRef("pk")) | Q(newest_issue=OuterRef("pk"))
+        newest = DeliveryFinding.objects.filter(relevant).order_by("-pk").values("pk")[:1]
+        annotations = {
             "last_finding": Coalesce(Subquery(newest), 0, output_field=models.BigIntegerField()),
             "never_went": F("current_finding__never_went"),
             "late_state": F("late_reply__state"),
             "reissued_as": F("successor"),
             "is_closed": closed(),
         }
-        return super().get_queryset().annotate(**said)
+        return super().get_queryset().annotate(**annotations)
 
 
 class AnnotatedDelivery(Delivery):
-    """A ledger row with what has been said of it, read in one statement and pinned as one."""
+    """A ledger row with its findings, closure and reissue, all read in one statement."""
 
     last_finding: int
     reissued_as: int | None
@@ -104,7 +104,7 @@ class AnnotatedDelivery(Delivery):
         return "delivery", self.pk
 
     def newest_issue(self) -> int:
-        """The id of the last row with these words. The caller holds the lock on this one."""
+        """Lock each reissue of this locked row, and return the id of the last, or its own."""
         pk, later = self.pk, self.reissued_as
         while later:
             Delivery.lock([later])
@@ -113,5 +113,6 @@ class AnnotatedDelivery(Delivery):
 
     @property
     def version(self) -> str:
-        said = (self.last_finding, self.late_state, self.reissued_as, self.is_closed)
-        return f"{self.state} {said}"
+        """Return the value that a form pins, which changes with any of the annotations."""
+        annotations = (self.last_finding, self.late_state, self.reissued_as, self.is_closed)
+        return f"{self.state} {annotations}"

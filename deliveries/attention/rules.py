@@ -1,4 +1,4 @@
-"""When a row may take a finding, be issued again, or be closed. Each raises why not."""
+"""When a row may take a finding, be reissued or be closed. Each check raises its refusal."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,6 @@ from deliveries.ledger.queries import (
     arrived,
     disabled_endpoints,
 )
-from deliveries.notices import excess_length
 from workbench.authority.access import AccessContext
 from workbench.authority.refusals import Conflict
 
@@ -30,7 +29,7 @@ def check_finding(row: AnnotatedDelivery) -> None:
 
 
 def possible_findings(row: AnnotatedDelivery) -> list[bool]:
-    """Whether it arrived: the answers that would be news."""
+    """Return the values of `arrived` that differ from what is already known."""
     if row.never_went is not None:
         return [row.never_went]
     return [False] if row.state in RECEIPTED else [True, False]
@@ -92,7 +91,7 @@ def _check_not_gone(row: AnnotatedDelivery) -> None:
 
 
 def _obstacle_now(row: AnnotatedDelivery, access: AccessContext) -> str:
-    """What would stop a successor."""
+    """Return the obstacle that a reissue would meet, or a blank."""
     if row.obstacle in OBSOLETE:
         return row.obstacle
     again = as_reissued(row, access)
@@ -100,7 +99,7 @@ def _obstacle_now(row: AnnotatedDelivery, access: AccessContext) -> str:
     claimed = send_checks.older_claim_obstacles([row]) if again.recipient != row.recipient else {}
     if why := (claimed | send_checks.obstacles([again], access)).get(row.pk):
         return why
-    return Obstacle.TOO_LONG if excess_length(again.channel, again.subject, again.body) else ""
+    return send_checks.length_obstacle(again, again.channel)
 
 
 def _predecessors(row: Delivery) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""The writes of findings, closures and batches. Each proof is on one locked ledger row."""
+"""The writes for findings, reissues, closures and older claims. The caller holds the locks."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from deliveries.attention.models import AnnotatedDelivery, Closure, DeliveryFinding
 from deliveries.codes import DeliveryState, Obstacle
-from deliveries.ledger import queries, send_checks, store
+from deliveries.ledger import queries, send_checks
 from deliveries.ledger import store as ledger
 from deliveries.ledger.models import CurrentFinding, Delivery
 from deliveries.ledger.queries import MAY_HAVE_GONE
@@ -17,6 +17,7 @@ from workbench.database import bulk
 
 
 def find(proofs: Sequence[Proof], *, arrived: bool, evidence: str) -> None:
+    """Record the same finding on the row that each proof is on."""
     conclude(proofs, never_went=not arrived)
     findings = []
     for proof, row in _rows(proofs, "delivery.find"):
@@ -57,7 +58,7 @@ def close(proofs: Sequence[Proof], *, reason: str) -> None:
 
 
 def stop(proofs: Sequence[Proof], *, reason: str, why: Obstacle = Obstacle.BY_HAND) -> None:
-    """Whoever stops a row has already given it their attention, so it is closed as well."""
+    """Cancel waiting rows, and close them too, since a person has just dealt with them."""
     for proof, row in _rows(proofs, "delivery.stop"):
         ledger.cancel([row], why, proof=proof)
     close([p.transaction.prove(p.subject, code="delivery.close") for p in proofs], reason=reason)
@@ -71,8 +72,8 @@ def _rows(proofs: Sequence[Proof], code: str) -> list[tuple[Proof, AnnotatedDeli
 
 
 def conclude(proofs: Sequence[Proof], *, never_went: bool) -> None:
-    """What a finding says. The caller keeps the evidence, and journals it."""
-    proven = store.pair_with_rows(proofs)
+    """Store a finding's result in the ledger. The caller stores and journals the evidence."""
+    proven = ledger.pair_with_rows(proofs)
     for proof, row in proven:
         proof.require("delivery.find", on=row)
         if row.state not in MAY_HAVE_GONE:
@@ -88,6 +89,8 @@ def conclude(proofs: Sequence[Proof], *, never_went: bool) -> None:
 
 
 class OlderClaim(NamedTuple):
+    """An older sender's record that it began to send a notice."""
+
     recipient: Recipient
     business_day: date
     kind: str
@@ -95,18 +98,18 @@ class OlderClaim(NamedTuple):
 
 
 def add_older_claims(claims: Sequence[OlderClaim], *, proof: Proof) -> list[Delivery]:
-    """Sealed rows for those that are new. The caller holds their recipients' locks."""
+    """Add a row for each claim that is new. The caller holds the recipients' locks."""
     proof.require("import.claims")
-    sealed = Delivery.objects.filter(
+    claimed = Delivery.objects.filter(
         state=DeliveryState.LEGACY_UNKNOWN,
         recipient__in={claim.recipient.pk for claim in claims},
         business_day__in={claim.business_day for claim in claims},
     )
-    known = set(sealed.values_list(*send_checks.CLAIM_FIELDS))
+    known = set(claimed.values_list(*send_checks.CLAIM_FIELDS))
     wanted = {(claim.recipient.pk, claim.business_day, claim.kind): claim for claim in claims}
     rows = [
-        store.new_row(proof, state=DeliveryState.LEGACY_UNKNOWN, channel="", **claim._asdict())
+        ledger.new_row(proof, state=DeliveryState.LEGACY_UNKNOWN, channel="", **claim._asdict())
         for key, claim in wanted.items()
         if key not in known
     ]
-    return store.add([(proof, row) for row in rows])
+    return ledger.add([(proof, row) for row in rows])

@@ -1,0 +1,1 @@
+"""Taking a channel live or back into rehearsal, and reporting its health."""

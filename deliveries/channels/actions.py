@@ -1,13 +1,11 @@
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
 from django.db.models import Max, Q
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.channels import health
-from deliveries.channels.store import enable_endpoint, set_mode
+from deliveries.channels import health, store
 from deliveries.codes import ChannelName
 from deliveries.ledger import queries
 from deliveries.ledger.models import Channel, Delivery, Endpoint
@@ -71,7 +69,7 @@ class GoLive(FormAction[Channel]):
         }
 
     def run(self, proof: Proof, channel: Channel, answers: dict[str, Any]) -> Outcome:
-        set_mode(channel, is_live=True, proof=proof, reason=answers["reason"])
+        store.set_mode(channel, is_live=True, proof=proof, reason=answers["reason"])
         return Outcome(gettext("%s is live.") % channel, channel.get_absolute_url())
 
 
@@ -90,18 +88,8 @@ class Rehearse(FormAction[Channel]):
             raise Conflict(_("This channel is already in rehearsal."))
 
     def run(self, proof: Proof, channel: Channel, answers: dict[str, Any]) -> Outcome:
-        set_mode(channel, is_live=False, proof=proof, reason=answers["reason"])
+        store.set_mode(channel, is_live=False, proof=proof, reason=answers["reason"])
         return Outcome(gettext("%s is in rehearsal.") % channel, channel.get_absolute_url())
-
-
-def _tested_at(channel: Channel) -> datetime | None:
-    """Return when a test message last arrived by this channel, if one ever did."""
-    endpoints = [name for name, endpoint in settings.WEBHOOKS.items() if endpoint["is_test"]]
-    is_webhook = channel.name == ChannelName.WEBHOOK
-    to_a_test = Q(address__in=endpoints) if is_webhook else Q(recipient__is_test=True)
-    tests = Delivery.objects.filter(arrived(), to_a_test, channel=channel.name)
-    latest: datetime | None = tests.aggregate(at=Max("moved_at"))["at"]
-    return latest
 
 
 class EnableEndpoint(FormAction[Endpoint]):
@@ -131,5 +119,15 @@ class EnableEndpoint(FormAction[Endpoint]):
         }
 
     def run(self, proof: Proof, endpoint: Endpoint, answers: dict[str, Any]) -> Outcome:
-        enable_endpoint(endpoint, proof=proof, reason=answers["reason"])
+        store.enable_endpoint(endpoint, proof=proof, reason=answers["reason"])
         return Outcome(gettext("%s is enabled.") % endpoint, endpoint.get_absolute_url())
+
+
+def _tested_at(channel: Channel) -> datetime | None:
+    """Return when a test message last arrived by this channel, if one ever did."""
+    endpoints = queries.configured_test_endpoints()
+    is_webhook = channel.name == ChannelName.WEBHOOK
+    to_a_test = Q(address__in=endpoints) if is_webhook else Q(recipient__is_test=True)
+    tests = Delivery.objects.filter(arrived(), to_a_test, channel=channel.name)
+    latest: datetime | None = tests.aggregate(at=Max("moved_at"))["at"]
+    return latest

@@ -1,4 +1,4 @@
-"""How each channel is doing. A sender's own word is in the cache, being neither record nor rule."""
+"""How each channel is doing. Senders report through the cache, since no decision rests on it."""
 
 from django.core.cache import cache
 from django.utils.translation import gettext as _
@@ -8,11 +8,12 @@ from deliveries.ledger.models import SendDelay
 from deliveries.transports import providers
 from deliveries.transports.contract import ProviderQueue
 
-HEARD_FOR_SECONDS = 60
+REPORT_LIFETIME_SECONDS = 60
 
 
-def report(queue: str, trouble: str) -> None:
-    cache.set(f"health:{queue}", trouble, HEARD_FOR_SECONDS)
+def report(queue_name: str, text: str) -> None:
+    """Publish a sender's problem, or a blank to show that it is running and has none."""
+    cache.set(f"health:{queue_name}", text, REPORT_LIFETIME_SECONDS)
 
 
 def is_configured(channel: str) -> bool:
@@ -20,19 +21,20 @@ def is_configured(channel: str) -> bool:
 
 
 def problem(channel: str) -> str:
-    """Empty when a sender is running and has no complaint, or when none is needed."""
-    lanes = [each.queue for each in providers.transports() if each.queue.channel == channel]
+    """Describe why a channel is not sending, or return a blank if nothing is wrong."""
+    queues = [each.queue for each in providers.transports() if each.queue.channel == channel]
     return " ".join(
-        f"{queue.endpoint}: {said}" if queue.endpoint else said
-        for queue in lanes
-        if (said := _trouble(queue))
+        f"{queue.endpoint}: {text}" if queue.endpoint else text
+        for queue in queues
+        if (text := _queue_problem(queue))
     )
 
 
-def _trouble(queue: ProviderQueue) -> str:
-    said: str | None = cache.get(f"health:{queue.name}")
-    if said is None:
+def _queue_problem(queue: ProviderQueue) -> str:
+    text: str | None = cache.get(f"health:{queue.name}")
+    if text is None:
         return _("No worker is running.")
-    if not said and (rest := SendDelay.objects.filter(name=queue.name, strikes__gt=0).first()):
-        return _("Going slowly until a message gets through. The last reply: %s") % rest.reason
-    return said
+    backoff = SendDelay.objects.filter(name=queue.name, strikes__gt=0)
+    if not text and (delay := backoff.first()):
+        return _("Going slowly until a message gets through. The last reply: %s") % delay.reason
+    return text

@@ -4,16 +4,16 @@ from workbench.authority.proofs import Proof
 
 
 def add_channels(*, proof: Proof) -> None:
-    """Those that are missing, in rehearsal."""
+    """Create the channels that are missing, in rehearsal."""
     proof.require("install")
     existing = set(Channel.objects.values_list("name", flat=True))
-    for medium in ChannelName:
-        if medium not in existing:
-            proof.record(Channel.objects.create(name=medium), after={"is_live": False})
+    for name in ChannelName:
+        if name not in existing:
+            proof.record(Channel.objects.create(name=name), after={"is_live": False})
 
 
 def set_mode(channel: Channel, *, is_live: bool, proof: Proof, reason: str) -> None:
-    """The demo, which reaches nobody, is installed with its channels live."""
+    """Take a channel live or back into rehearsal. Installing the demo may do so too."""
     proof.require("channel.go_live" if is_live else "channel.rehearse", "install", on=channel)
     Channel.objects.filter(pk=channel.pk).update(is_live=is_live)
     proof.record(

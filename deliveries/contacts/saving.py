@@ -8,7 +8,7 @@ from workbench.authority.hints import Hint
 from workbench.authority.proofs import Proof
 
 # The journal words these facts differently for other kinds of record.
-SHARED_NAMES = ("name", "owner", "office", "enabled")
+AMBIGUOUS_FIELDS = ("name", "owner", "office", "enabled")
 
 
 def save(
@@ -24,12 +24,12 @@ def save(
     Recipient.objects.filter(pk=recipient.pk).update(**values)
     recipient.refresh_from_db(fields=[*values, "epoch"])
     proof.record(
-        recipient, event=event, before=_worded(before), after=_worded(values), reason=reason
+        recipient, event=event, before=_as_facts(before), after=_as_facts(values), reason=reason
     )
     for tie in recipient.ties.select_related("case__owner"):
         proof.transaction.journal.hints.add(Hint.about(*recipient.key, tie.place))
     return before
 
 
-def _worded(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"recipient_{k}" if k in SHARED_NAMES else k: value for k, value in values.items()}
+def _as_facts(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"recipient_{k}" if k in AMBIGUOUS_FIELDS else k: value for k, value in values.items()}

@@ -6,12 +6,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import RECIPIENT_CHANNELS, ChannelName
-from deliveries.contacts.store import SWITCHES
+from deliveries.contacts.store import FLAG_ACTIONS
 from deliveries.labels import language_name
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
 from deliveries.messages.models import Message
-from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import (
     BY_LETTER,
     BY_NAME,
@@ -26,6 +25,7 @@ from deliveries.recipients.models import (
     Recipient,
     Tie,
 )
+from deliveries.recipients.shared_addresses import has_own_hold, visible_sharing_with
 from workbench.authority.access import AccessContext
 from workbench.ui import formats
 from workbench.ui.columns import Column
@@ -33,9 +33,9 @@ from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
-MOST_SHOWN = 20
+MAX_SHOWN = 20
 
-REACH = {
+REACHED_BY_LABELS = {
     "hold": _("Safety hold"),
     "death": _("Death on record"),
     "disabled": _("Disabled"),
@@ -54,7 +54,7 @@ TONES = {"hold": "bad", "death": "warn", "disabled": "warn", "none": "warn"}
 
 COLUMNS = [
     Column(_("Name"), "called", sort="name", sorted_by="alphabetical"),
-    Column(_("Reached by"), "reached_by", formats.choice(REACH), tones=TONES),
+    Column(_("Reached by"), "reached_by", formats.choice(REACHED_BY_LABELS), tones=TONES),
     Column(_("Address"), "address", style="long"),
     Column(_("Consent"), "consent", formats.yes_no, style="extra"),
     Column(_("Payee"), "payee_id", style="extra"),
@@ -100,7 +100,7 @@ def recipients(request: Request) -> HttpResponseBase:
 
 
 def _reached_by(channel: str) -> Q:
-    """As `REACHED_BY`, in terms that the planner can estimate and find in an index."""
+    """Match the recipients for whom `REACHED_BY` is this channel, in terms that indexes serve."""
     way = (
         BY_LETTER & ~NO_POSTAL_ADDRESS
         if channel == ChannelName.LETTER
@@ -122,7 +122,7 @@ def recipient(request: Request, pk: int) -> HttpResponse:
     access = request.access
     found = Recipient.load(access, pk)
     ties = Tie.visible_to(access).filter(recipient=found).select_related(*Tie.loaded_with)
-    written = Message.listed(access).filter(recipient=found).select_related("case", "newest")
+    staff_messages = Message.listed(access).filter(recipient=found).select_related("case", "newest")
     notices = Delivery.visible_to(access).filter(recipient=found)
     changes = {
         "contact": "recipient.change",
@@ -131,20 +131,23 @@ def recipient(request: Request, pk: int) -> HttpResponse:
         "owner": "recipient.change_owner",
         "death": "recipient.record_death",
     }
-    changes |= {flag: codes[not getattr(found, flag)] for flag, codes in SWITCHES.items()}
-    others = list(shared_addresses.visible_sharing_with(found, access)[:MOST_SHOWN])
+    changes |= {flag: codes[not getattr(found, flag)] for flag, codes in FLAG_ACTIONS.items()}
+    others = list(visible_sharing_with(found, access)[:MAX_SHOWN])
     wanted = {
         "alive": ("recipient.undo_death", found.death),
         "confirm": ("recipient.confirm_address", found.bounced or found.returned),
         "merge": ("recipient.merge", others),
         "own_hold": (
             "recipient.place_hold",
-            found.safety_hold and not shared_addresses.has_own_hold(found),
+            found.safety_hold and not has_own_hold(found),
         ),
         "withdraw": (
             "recipient.withdraw_consent",
             not found.consent
-            and any(t.consent and t.address.lower() == found.address.lower() != "" for t in others),
+            and any(
+                each.consent and each.address.lower() == found.address.lower() != ""
+                for each in others
+            ),
         ),
     }
     changes |= {name: code for name, (code, applies) in wanted.items() if applies}
@@ -155,11 +158,11 @@ def recipient(request: Request, pk: int) -> HttpResponse:
         "recipient": found,
         "language_name": language_name(found.language, access.policy),
         "ties": [(tie, offer(access, "message.write", tie)) for tie in ties.order_by("pk")],
-        "twins": [(twin, twin.cases_for(access)) for twin in others],
+        "sharing": [(other, other.cases_for(access)) for other in others],
         "merged_into": Recipient.visible_to(access).filter(pk=found.merged_into_id or 0).first(),
-        "written": written.order_by("-pk")[:MOST_SHOWN],
+        "staff_messages": staff_messages.order_by("-pk")[:MAX_SHOWN],
         "notes": notes.in_force(access, found),
-        "deliveries": notices.order_by("-pk")[:MOST_SHOWN],
+        "deliveries": notices.order_by("-pk")[:MAX_SHOWN],
         "changes": offers,
         "refusals": dict.fromkeys(str(refusal) for refusal in refused if refusal),
     }

@@ -1,0 +1,1 @@
+"""The ledger, which has one row for each message and decides whether it may be sent."""

@@ -26,14 +26,14 @@ from workbench.authority.roles import CASE_READERS
 from workbench.database.guards import ACTION_SETTING, append_only, guard, kept, only_moves, revised
 from workbench.lazy import StrOrPromise
 
-# All that a move may change. Every other column is a pin.
+# A change of state may write these. A trigger keeps every other column as it was prepared.
 MUTABLE_FIELDS = ("state", "obstacle", "reply", "sender", "lease_ends_at", "moved_at")
 ELECTRONIC = Q(channel__in=[ChannelName.EMAIL, ChannelName.TELEGRAM])
 RESTORE_ACTION = "cutover.restore"
 
 
 class Channel(Subject):
-    """In rehearsal, only test recipients are sent to, and other rows wait."""
+    """A way of sending. In rehearsal, only test recipients are sent to, and other rows wait."""
 
     name = models.CharField(choices=ChannelName, unique=True)
     is_live = models.BooleanField(default=False)
@@ -54,7 +54,7 @@ class Channel(Subject):
 
 
 class Endpoint(Subject):
-    """A webhook endpoint of the host's settings. It has a row once it has first been disabled."""
+    """A webhook endpoint from the host's settings. Its row is made when it is first disabled."""
 
     name = models.CharField(unique=True)
     is_enabled = models.BooleanField()
@@ -75,7 +75,7 @@ class Endpoint(Subject):
 
 
 class SendDelay(models.Model):
-    """Until when no worker may call a provider, or one chat there. It is pacing, not history."""
+    """A time until which no worker may call a provider, or one of its chats."""
 
     name = models.CharField(primary_key=True)
     ends_at = models.DateTimeField()
@@ -262,18 +262,18 @@ class Delivery(Subject):
 
     @cached_property
     def never_went(self) -> bool | None:
-        """Whether the newest finding says that it did not arrive, or None without a finding."""
+        """Return whether the newest finding says that it did not arrive, or None without one."""
         return self.current_finding.never_went if hasattr(self, "current_finding") else None
 
     @cached_property
     def late_state(self) -> str | None:
-        """The state that the provider's reply would have given it, if that came too late."""
+        """Return the state that the provider's reply called for, if that reply came too late."""
         is_late = self.state == DeliveryState.UNKNOWN and hasattr(self, "late_reply")
         return self.late_reply.state if is_late else None
 
     @property
     def outcome(self) -> str:
-        """The latest that is known of it: a finding, else a late receipt, else its stored state.
+        """Return the latest that is known: a finding, else a late receipt, else the stored state.
 
         For many rows, select or prefetch `current_finding` and `late_reply`, or annotate with
         `queries.outcome_expression`.
@@ -289,7 +289,7 @@ class Delivery(Subject):
 
     @property
     def sentence(self) -> str:
-        """Its outcome in plain words."""
+        """Describe its outcome in a sentence."""
         if self.state == DeliveryState.CANCELLED:
             return gettext("Not sent: %s.") % self.get_obstacle_display()
         match self.outcome:
@@ -319,7 +319,7 @@ class Delivery(Subject):
 
 
 class LateReply(models.Model):
-    """What a sender reported after its row had become unknown, which never changes."""
+    """A provider's reply that came after its row had become unknown, which is a final state."""
 
     delivery = models.OneToOneField(
         Delivery, models.PROTECT, primary_key=True, related_name="late_reply"
@@ -336,7 +336,7 @@ class LateReply(models.Model):
 
 
 class CurrentFinding(models.Model):
-    """What the latest finding on a row concluded, which is all that the ledger needs of it."""
+    """The result of the newest finding on a row. The evidence is kept in `attention`."""
 
     delivery = models.OneToOneField(
         Delivery, models.PROTECT, primary_key=True, related_name="current_finding"
@@ -352,9 +352,9 @@ class CurrentFinding(models.Model):
 
 
 class PossibleRepeat(models.Model):
-    """Notices that may repeat one that a restore forgot. Each waits for a supervisor.
+    """A pattern for notices that may repeat one that was sent between a backup and its restore.
 
-    A blank case, kind or `about` stands for any.
+    Each notice that matches waits for a supervisor. A blank case, kind or `about` matches any.
     """
 
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+")

@@ -2,29 +2,29 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
-from django.db.models import (
-    Case,
-    Count,
-    Exists,
-    F,
-    Min,
-    OuterRef,
-    Q,
-    QuerySet,
-    Value,
-    When,
-)
+from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
 
 from deliveries import liveness
-from deliveries.codes import (
-    POSSIBLE_REPEAT,
-    ChannelName,
-    DeliveryState,
-    FindingResult,
-    Obstacle,
-)
+from deliveries.codes import POSSIBLE_REPEAT, ChannelName, DeliveryState, FindingResult, Obstacle
 from deliveries.ledger.models import Channel, CurrentFinding, Delivery, Endpoint, LateReply
 from workbench.people.caseload import unrestricted
+
+RECEIPTED = (DeliveryState.DELIVERED, DeliveryState.AUDITED)
+MAY_HAVE_GONE = (*RECEIPTED, DeliveryState.UNKNOWN, DeliveryState.LEGACY_UNKNOWN)
+NOT_SENT = (DeliveryState.REFUSED, DeliveryState.CANCELLED)
+
+LATE_RECEIPT = Q(late_reply__state=DeliveryState.DELIVERED)
+PRINTED = Q(channel=ChannelName.LETTER, state=DeliveryState.SENDING)
+
+
+def found(*, arrived: bool) -> Q:
+    """Match the rows whose newest finding has this result."""
+    return Q(Exists(CurrentFinding.objects.filter(delivery=OuterRef("pk"), never_went=not arrived)))
+
+
+def arrived() -> Q:
+    """Match the rows with a receipt and no contrary finding, or found to have arrived."""
+    return (Q(state__in=RECEIPTED) & ~found(arrived=False)) | found(arrived=True)
 
 
 def outcome_expression() -> Case:
@@ -45,18 +45,19 @@ def waiting(channel: str) -> QuerySet[Delivery]:
 
 
 def backlog(rows: QuerySet[Delivery]) -> dict[str, Any]:
-    """A count and a time alone, which an administrator may know without seeing any case."""
+    """Return a count and the oldest time, which an administrator may see without any case."""
     return rows.filter(unrestricted("case")).aggregate(rows=Count("pk"), since=Min("prepared_at"))
 
 
 def sendable(channel: str, test_endpoints: Sequence[str] | None = None) -> QuerySet[Delivery]:
+    """Return a channel's waiting rows, unless rehearsal or a disabled endpoint holds them back."""
     is_live = Exists(Channel.objects.filter(name=channel, is_live=True))
     if channel != ChannelName.WEBHOOK:
         return waiting(channel).filter(
             is_live | Q(recipient__is_test=True), recipient__isnull=False
         )
     if test_endpoints is None:
-        test_endpoints = [name for name, each in settings.WEBHOOKS.items() if each["is_test"]]
+        test_endpoints = configured_test_endpoints()
     disabled = Endpoint.objects.filter(is_enabled=False).values("name")
     return (
         waiting(channel)
@@ -65,12 +66,16 @@ def sendable(channel: str, test_endpoints: Sequence[str] | None = None) -> Query
     )
 
 
+def configured_test_endpoints() -> list[str]:
+    return [name for name, endpoint in settings.WEBHOOKS.items() if endpoint["is_test"]]
+
+
 def disabled_endpoints() -> QuerySet[Endpoint]:
     return Endpoint.objects.filter(is_enabled=False, name__in=settings.WEBHOOKS)
 
 
 def in_flight() -> int:
-    """A printed letter is in a person's hands, so a pause does not wait for it."""
+    """Count the calls that a pause waits for. It does not wait for a printed letter."""
     return (
         Delivery.objects.filter(state=DeliveryState.SENDING)
         .exclude(channel=ChannelName.LETTER)
@@ -79,36 +84,12 @@ def in_flight() -> int:
 
 
 def still_with_sender(rows: Sequence[Delivery]) -> set[int]:
-    """The ids of rows whose sender has neither said how the call ended, nor stopped."""
-    held = {row.pk for row in rows if row.state == DeliveryState.SENDING}
-    if owed := [row for row in rows if row.state == DeliveryState.UNKNOWN and row.sender]:
+    """Return the ids of rows whose sender is running and has not reported the call's result."""
+    unfinished = {row.pk for row in rows if row.state == DeliveryState.SENDING}
+    if unanswered := [row for row in rows if row.state == DeliveryState.UNKNOWN and row.sender]:
         running = liveness.running_ids()
-        answered = set(LateReply.objects.filter(delivery__in=owed).values_list("pk", flat=True))
-        held |= {row.pk for row in owed if row.sender in running} - answered
-    return held
-
-
-RECEIPTED = (DeliveryState.DELIVERED, DeliveryState.AUDITED)
-
-NOT_SENT = (DeliveryState.REFUSED, DeliveryState.CANCELLED)
-
-LATE_RECEIPT = Q(late_reply__state=DeliveryState.DELIVERED)
-
-PRINTED = Q(channel=ChannelName.LETTER, state=DeliveryState.SENDING)
-
-
-def found(*, arrived: bool) -> Q:
-    return Q(Exists(CurrentFinding.objects.filter(delivery=OuterRef("pk"), never_went=not arrived)))
-
-
-def arrived() -> Q:
-    """It has a receipt and no contrary finding, or it was found to have arrived."""
-    return (Q(state__in=RECEIPTED) & ~found(arrived=False)) | found(arrived=True)
-
-
-MAY_HAVE_GONE = (
-    DeliveryState.UNKNOWN,
-    DeliveryState.LEGACY_UNKNOWN,
-    DeliveryState.DELIVERED,
-    DeliveryState.AUDITED,
-)
+        answered = set(
+            LateReply.objects.filter(delivery__in=unanswered).values_list("pk", flat=True)
+        )
+        unfinished |= {row.pk for row in unanswered if row.sender in running} - answered
+    return unfinished

@@ -1,4 +1,4 @@
-"""Which new notices may repeat one that a restore forgot, and so must wait for a supervisor."""
+"""Holding back new notices that may repeat one sent between a backup and its restore."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
 from deliveries.codes import DeliveryState, Obstacle
-from deliveries.kinds import KINDS
+from deliveries.kinds import scheduled_kinds
 from deliveries.ledger.models import Delivery, PossibleRepeat
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
@@ -22,51 +22,51 @@ FORGOTTEN_REPLIES = (
     FORGOTTEN,
     gettext_noop("It may have gone out in the time that a restore forgot."),
 )
-WAITS = _(
+WAITS_FOR_SUPERVISOR = _(
     "A notice that may repeat one from before the restore is not sent until a supervisor chooses "
     "Send or Already told."
 )
 
 
-def stop(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
-    """Returns an obstacle for the id of each row that must wait.
+def obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
+    """Return an obstacle for the id of each row that must wait for a supervisor.
 
-    A notice that is known to have gone is doubted until it is first repeated, however late that
-    is. Its days begin to count here.
+    The pattern of a notice that is known to have gone lasts until it is first matched, however late
+    that is. Its `REPEAT_WINDOW` starts here.
     """
     notices = [row for row in rows if row.recipient_id and row.case_id]
     if not notices:
         return {}
     by_case = defaultdict(list)
     cases = {row.case_id for row in notices}
-    for doubt in in_force(access.today).filter(Q(case__in=cases) | Q(case=None)):
-        by_case[doubt.case_id].append(doubt)
-    met = {}
+    for pattern in in_force(access.today).filter(Q(case__in=cases) | Q(case=None)):
+        by_case[pattern.case_id].append(pattern)
+    matched = {}
     for row in notices:
-        its_own = by_case[None] + by_case[row.case_id]
-        if doubts := [doubt for doubt in its_own if _covers(doubt, row, access)]:
-            met[row] = doubts
-    if not met:
+        candidates = by_case[None] + by_case[row.case_id]
+        if patterns := [pattern for pattern in candidates if _matches(pattern, row, access)]:
+            matched[row] = patterns
+    if not matched:
         return {}
-    known = [doubt.pk for doubts in met.values() for doubt in doubts if doubt.sent_at]
+    known = [pattern.pk for patterns in matched.values() for pattern in patterns if pattern.sent_at]
     PossibleRepeat.objects.filter(pk__in=known, ends_on=None).update(
         ends_on=access.today + REPEAT_WINDOW
     )
-    chosen_at = _chosen_at(list(met))
+    chosen_at = _chosen_at(list(matched))
     return {
         row.pk: Obstacle.RESTORED
-        for row, doubts in met.items()
-        if row.pk not in chosen_at or max(d.restored_at for d in doubts) > chosen_at[row.pk]
+        for row, patterns in matched.items()
+        if row.pk not in chosen_at or max(each.restored_at for each in patterns) > chosen_at[row.pk]
     }
 
 
 def made_unknown() -> Q:
-    """Matches the rows that a restore made unknown, and that have no finding yet."""
+    """Match the rows that a restore made unknown, and that have no finding yet."""
     return Q(state=DeliveryState.UNKNOWN, reply__in=FORGOTTEN_REPLIES, current_finding=None)
 
 
 def known_to_have_gone() -> QuerySet[PossibleRepeat]:
-    """Returns what the replaced databases said was sent, newest first."""
+    """Return the notices that the replaced databases recorded as sent, newest first."""
     return PossibleRepeat.objects.exclude(sent_at=None).order_by("-sent_at")
 
 
@@ -74,29 +74,29 @@ def in_force(today: date) -> QuerySet[PossibleRepeat]:
     return PossibleRepeat.objects.filter(Q(ends_on=None) | Q(ends_on__gte=today))
 
 
-def _covers(doubt: PossibleRepeat, row: Delivery, access: AccessContext) -> bool:
-    if row.kind in KINDS and KINDS[row.kind].is_scheduled:
+def _matches(pattern: PossibleRepeat, row: Delivery, access: AccessContext) -> bool:
+    if row.kind in scheduled_kinds():
         # One that fell due after the restore cannot have gone before it.
-        restored_on = business_day(doubt.restored_at, access.policy.agency.time_zone)
+        restored_on = business_day(pattern.restored_at, access.policy.agency.time_zone)
         if row.business_day > restored_on:
             return False
-    is_its_case = (row.case_id or 0) > doubt.after_case
-    return is_its_case and doubt.kind in ("", row.kind) and doubt.about in ("", row.about)
+    is_its_case = (row.case_id or 0) > pattern.after_case
+    return is_its_case and pattern.kind in ("", row.kind) and pattern.about in ("", row.about)
 
 
 def _chosen_at(rows: Sequence[Delivery]) -> dict[int, datetime]:
-    """Returns when a supervisor last chose to send each row's notice, knowing of a restore."""
+    """Return when a supervisor last chose to send each row's notice, knowing of a restore."""
     chosen_at: dict[int, datetime] = {}
     # Each earlier issue, with the row that is being judged and the issue that followed it.
-    heirs = {row.predecessor_id: (row.pk, row) for row in rows if row.predecessor_id}
-    while heirs:
-        earlier, next_heirs = Delivery.objects.filter(pk__in=heirs), {}
+    reissue_of = {row.predecessor_id: (row.pk, row) for row in rows if row.predecessor_id}
+    while reissue_of:
+        earlier, next_reissue_of = Delivery.objects.filter(pk__in=reissue_of), {}
         for issue in earlier:
-            pk, successor = heirs[issue.pk]
+            pk, successor = reissue_of[issue.pk]
             was_warned = issue.obstacle == Obstacle.RESTORED or issue.reply in FORGOTTEN_REPLIES
             if was_warned and successor.authorized_as == "delivery.reissue":
                 chosen_at[pk] = successor.prepared_at
             elif issue.predecessor_id:
-                next_heirs[issue.predecessor_id] = (pk, issue)
-        heirs = next_heirs
+                next_reissue_of[issue.predecessor_id] = (pk, issue)
+        reissue_of = next_reissue_of
     return chosen_at

@@ -1,5 +1,4 @@
-"""The one check before a notice goes: are its words still approved and true, and is this still
-the right person at the right address?
+"""The check before a notice is sent: is its text still true, and its addressee still right?
 
 It is made when a row is claimed, printed, printed again, confirmed as mailed or reissued.
 """
@@ -11,6 +10,7 @@ from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import group_by_hook
 from deliveries.ledger import notes
 from deliveries.ledger.models import Delivery
+from deliveries.notices import excess_length
 from deliveries.recipients import shared_addresses
 from workbench.authority.access import AccessContext
 
@@ -21,23 +21,26 @@ HARMLESS = (Obstacle.OWNER, Obstacle.CHANGED)
 
 
 def obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
-    """Return the gravest obstacle for the id of each row that has one.
+    """Return the most serious obstacle for the id of each row that has one.
 
     A caller that acts on the answer holds the locks on the rows' recipients.
     """
-    words, copies = text_obstacles(rows, access), older_claim_obstacles(rows) | _second_copies(rows)
+    text, copies = (
+        text_obstacles(rows, access),
+        older_claim_obstacles(rows) | _already_arrived(rows),
+    )
     blocked = shared_addresses.block_obstacles({row.recipient for row in rows if row.recipient})
     found = {}
     for row in rows:
         address = recipient_obstacle(row) or blocked.get(row.recipient_id or 0, "")
-        reasons = (address, copies.get(row.pk, ""), words.get(row.pk, ""))
-        if why := min(filter(None, reasons), key=_mildness, default=""):
+        reasons = (address, copies.get(row.pk, ""), text.get(row.pk, ""))
+        if why := min(filter(None, reasons), key=_priority, default=""):
             found[row.pk] = why
     return found
 
 
 def text_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
-    """Return the obstacles that the rows' own words meet, wherever they might be sent."""
+    """Return the obstacles that come from the rows' text, wherever they might be sent."""
     # An older sender's claim has no text.
     rows = [row for row in rows if row.state != DeliveryState.LEGACY_UNKNOWN]
     found = notes.outdated(rows, access.today)
@@ -47,7 +50,7 @@ def text_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int,
 
 
 def recipient_obstacle(row: Delivery) -> str:
-    """Return why it must not go to its recipient as they are now, if there is a reason."""
+    """Return why the row must not go to its recipient as they are now, or a blank."""
     if (recipient := row.recipient) is None:
         return ""
     if why := recipient.wrong_addressee(row.role):
@@ -66,34 +69,42 @@ def recipient_obstacle(row: Delivery) -> str:
     return Obstacle.OWNER if recipient.owner_id != row.owner_id else Obstacle.CHANGED
 
 
-def _mildness(why: str) -> tuple[bool, ...]:
-    """Sort first what no reissue can mend, and last what a plain reissue does."""
+def _priority(why: str) -> tuple[bool, ...]:
+    """Sort first the obstacles that no reissue can fix, and last those that any reissue does."""
     return why not in OBSOLETE, why in HARMLESS, why == Obstacle.OUTDATED
 
 
+def length_obstacle(row: Delivery, channel: str) -> str:
+    """Return the obstacle if the row's text is too long for this channel, or a blank."""
+    return Obstacle.TOO_LONG if excess_length(channel, row.subject, row.body) else ""
+
+
 def older_claim_obstacles(rows: Sequence[Delivery]) -> dict[int, str]:
-    """The rows that an older sender may have sent, for want of a finding that it never did."""
+    """Return an obstacle for each row that an older sender claimed, and so may have sent."""
     if not (recipients := {row.recipient_id for row in rows if row.recipient_id}):
         return {}
     claims = Delivery.objects.filter(recipient__in=recipients, state=DeliveryState.LEGACY_UNKNOWN)
-    taken = set(claims.exclude(current_finding__never_went=True).values_list(*CLAIM_FIELDS))
-    return {row.pk: Obstacle.OLDER_CLAIM for row in rows if claim_key(row) in taken}
+    claimed = set(claims.exclude(current_finding__never_went=True).values_list(*CLAIM_FIELDS))
+    return {row.pk: Obstacle.OLDER_CLAIM for row in rows if claim_key(row) in claimed}
 
 
-def _second_copies(rows: Sequence[Delivery]) -> dict[int, str]:
-    """A receipt or a new finding on any earlier issue can come in before a reissue is claimed."""
+def _already_arrived(rows: Sequence[Delivery]) -> dict[int, str]:
+    """Return an obstacle for each reissue of a message that has turned out to have arrived.
+
+    A receipt or a new finding on any earlier issue can come in before the reissue is claimed.
+    """
     found: dict[int, str] = {}
-    heirs = {row.predecessor_id: row.pk for row in rows if row.predecessor_id}
-    while heirs:
-        earlier = Delivery.objects.filter(pk__in=heirs)
+    reissue_of = {row.predecessor_id: row.pk for row in rows if row.predecessor_id}
+    while reissue_of:
+        earlier = Delivery.objects.filter(pk__in=reissue_of)
         facts = earlier.values_list(
             "pk", "predecessor", "late_reply__state", "current_finding__never_went"
         )
-        next_heirs = {}
+        next_reissue_of = {}
         for pk, predecessor, late_state, never_went in facts:
             if never_went is False or late_state == DeliveryState.DELIVERED:
-                found[heirs[pk]] = Obstacle.ARRIVED
+                found[reissue_of[pk]] = Obstacle.ARRIVED
             elif predecessor:
-                next_heirs[predecessor] = heirs[pk]
-        heirs = next_heirs
+                next_reissue_of[predecessor] = reissue_of[pk]
+        reissue_of = next_reissue_of
     return found

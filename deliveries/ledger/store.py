@@ -1,4 +1,4 @@
-"""The writes to the ledger."""
+"""The writes that add rows to the ledger and change their states."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,22 +10,23 @@ from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
-from django.utils.encoding import punycode
 
 from deliveries.codes import OBSOLETE, TRANSITIONS, ChannelName, DeliveryState, Obstacle
 from deliveries.ledger import notes, reissues, repeats, send_checks
 from deliveries.ledger.models import MUTABLE_FIELDS, CurrentFinding, Delivery
-from deliveries.notices import Notice, excess_length
+from deliveries.ledger.queries import NOT_SENT
+from deliveries.notices import Notice
+from deliveries.recipients.addresses import ascii_domain
 from deliveries.recipients.models import Recipient
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof, Uncovered
 from workbench.database import bulk
 
-KEY = ("about", "kind", "recipient_id", "business_day")
-_key = attrgetter(*KEY)
+UNIQUE_FIELDS = ("about", "kind", "recipient_id", "business_day")
+_unique_key = attrgetter(*UNIQUE_FIELDS)
 
 # The actions whose proofs can take a row to each state. Whoever may notify may also cancel.
-MOVERS = {
+ACTIONS_BY_NEW_STATE = {
     DeliveryState.SENDING: ("delivery.claim", "letter.print"),
     DeliveryState.CANCELLED: ("delivery.claim", "letter.print"),
     DeliveryState.DELIVERED: ("delivery.finish", "letter.settle"),
@@ -39,6 +40,8 @@ ProofAndRow = tuple[Proof, Delivery]
 
 @dataclass(frozen=True)
 class Draft:
+    """A notice to add to the ledger, with the proof of the change that calls for it."""
+
     proof: Proof
     notice: Notice
     case: Case
@@ -49,7 +52,7 @@ class Draft:
 
 
 def prepare(drafts: Sequence[Draft]) -> list[Delivery]:
-    """The rows added. A notice that cannot be addressed is cancelled in the ledger, not dropped.
+    """Add and return a row for each draft. One that cannot be addressed is added as canceled.
 
     The caller holds the locks on each draft's case and recipient.
     """
@@ -57,31 +60,31 @@ def prepare(drafts: Sequence[Draft]) -> list[Delivery]:
         _require_notifier(draft.proof, draft.case, draft.notice.recipient)
     taken: set[tuple[Any, ...]] = set()
     if abouts := {draft.about for draft in drafts} - {""}:
-        once = Delivery.objects.filter(about__in=abouts, predecessor=None)
-        taken.update(once.exclude(about="").values_list(*KEY))
+        originals = Delivery.objects.filter(about__in=abouts, predecessor=None)
+        taken.update(originals.exclude(about="").values_list(*UNIQUE_FIELDS))
     new = []
     for draft in drafts:
-        row = _drafted(draft)
+        row = _row_from_draft(draft)
         if draft.about and not draft.predecessor:
-            if _key(row) in taken:
+            if _unique_key(row) in taken:
                 continue
-            taken.add(_key(row))
+            taken.add(_unique_key(row))
         new.append((draft.proof, row))
     return add(new)
 
 
 def reissue(rows: Sequence[Delivery], *, proof: Proof) -> list[Delivery]:
-    """Reissue the rows that may still go, under the proof of the change that cancelled them."""
+    """Reissue the rows that may still go, under the proof of the change that canceled them."""
     return _reissue([(proof, row) for row in rows if row.obstacle not in OBSOLETE])
 
 
 def reissue_each(proofs: Sequence[Proof]) -> list[Delivery]:
-    """Each proof is on its own row."""
+    """Reissue the row that each proof is on."""
     return _reissue(pair_with_rows(proofs))
 
 
 def cancel(rows: Sequence[Delivery], why: Obstacle, *, proof: Proof) -> None:
-    """Those of the rows that have not gone. The caller holds their recipients' locks."""
+    """Cancel those of the rows that are waiting. The caller holds their recipients' locks."""
     waiting = [row for row in rows if row.state == DeliveryState.PREPARED]
     for row in waiting:
         row.obstacle = why
@@ -89,21 +92,24 @@ def cancel(rows: Sequence[Delivery], why: Obstacle, *, proof: Proof) -> None:
 
 
 def cancel_waiting(recipient: Recipient, *, proof: Proof) -> list[Delivery]:
-    """After a change to a recipient, whose lock keeps any sender from claiming these."""
+    """Cancel and return a changed recipient's waiting rows.
+
+    The caller holds the recipient's lock, which keeps any sender from claiming them.
+    """
     waiting = recipient.deliveries.filter(state=DeliveryState.PREPARED).order_by("pk")
     rows = list(waiting.select_related("case", "owner"))
-    words = send_checks.text_obstacles(rows, proof.access)
+    text_obstacles = send_checks.text_obstacles(rows, proof.access)
     for row in rows:
-        why = words.get(row.pk, "")
+        why = text_obstacles.get(row.pk, "")
         row.obstacle = why if why in OBSOLETE else send_checks.recipient_obstacle(row)
     transition_and_save(rows, DeliveryState.CANCELLED, proof=proof)
     return rows
 
 
 def start_sending(proven: Sequence[ProofAndRow]) -> list[Delivery]:
-    """Decide which of the locked rows go, and return those. The others are cancelled.
+    """Mark as sending and return the locked rows that may go, and cancel the others.
 
-    One that is only out of date is followed at once by a new row with words that are true.
+    A row that is only out of date is followed at once by a new row with the current text.
     """
     if not proven:
         return []
@@ -125,11 +131,11 @@ def transition_and_save(rows: Sequence[Delivery], state: DeliveryState, *, proof
 
 
 def transition(row: Delivery, state: DeliveryState, *, proof: Proof) -> None:
-    """One move and its journal entry. `save` must follow."""
+    """Change a row's state in memory, and journal it. The caller must then call `save`."""
     if state == DeliveryState.CANCELLED and proof.action.notifies:
         _require_notifier(proof, row.case, row.recipient, row)
     else:
-        proof.require(*MOVERS[state], on=row)
+        proof.require(*ACTIONS_BY_NEW_STATE[state], on=row)
     if state not in TRANSITIONS.get(row.state, ()):
         raise ValueError(f"A {row.state} delivery cannot become {state}.")
     row.state, row.moved_at = state, proof.access.now
@@ -142,12 +148,13 @@ def save(rows: Sequence[Delivery]) -> None:
     bulk.update(rows, *MUTABLE_FIELDS)
 
 
-def new_row(proof: Proof, *, business_day: date | None = None, **pins: Any) -> Delivery:
+def new_row(proof: Proof, *, business_day: date | None = None, **fields: Any) -> Delivery:
+    """Return an unsaved row, with its ids and the authority under which it is prepared."""
     access, attempt = proof.access, uuid4()
-    if pins["channel"] == ChannelName.WEBHOOK:
-        pins.setdefault("message_id", f"msg_{attempt.hex}")
-    elif pins["channel"]:
-        pins["message_id"] = f"<{attempt}@{_domain_of(settings.DEFAULT_FROM_EMAIL)}>"
+    if fields["channel"] == ChannelName.WEBHOOK:
+        fields.setdefault("message_id", f"msg_{attempt.hex}")
+    elif fields["channel"]:
+        fields["message_id"] = f"<{attempt}@{_domain_of(settings.DEFAULT_FROM_EMAIL)}>"
     return Delivery(
         policy_id=access.policy.version,
         business_day=business_day or access.today,
@@ -156,7 +163,7 @@ def new_row(proof: Proof, *, business_day: date | None = None, **pins: Any) -> D
         attempt=attempt,
         prepared_at=access.now,
         moved_at=access.now,
-        **pins,
+        **fields,
     )
 
 
@@ -165,22 +172,28 @@ def add(new: Sequence[ProofAndRow]) -> list[Delivery]:
     if not new:
         return []
     rows = [row for _proof, row in new]
-    notes.apply(rows, new[0][0].access.today)
+    first_proof = new[0][0]
+    notes.apply(rows, first_proof.access.today)
     bulk.insert(rows)
     waiting = [row for row in rows if row.state == DeliveryState.PREPARED]
-    stopped = repeats.stop(waiting, new[0][0].access) | send_checks.older_claim_obstacles(waiting)
+    stopped = repeats.obstacles(waiting, first_proof.access) | send_checks.older_claim_obstacles(
+        waiting
+    )
     for proof, row in new:
         journal_state(proof, row, channel=row.channel, to=row.address)
-        if row.state == DeliveryState.PREPARED and (why := _unsendable(row) or stopped.get(row.pk)):
+        if row.state == DeliveryState.PREPARED and (
+            why := _initial_obstacle(row) or stopped.get(row.pk)
+        ):
             row.obstacle = why
             transition(row, DeliveryState.CANCELLED, proof=proof)
     save([row for row in rows if row.obstacle])
     if any(row.obstacle == Obstacle.RESTORED for row in rows):
-        new[0][0].transaction.remarks.add(repeats.WAITS)
+        first_proof.transaction.remarks.add(repeats.WAITS_FOR_SUPERVISOR)
     return rows
 
 
 def pair_with_rows(proofs: Sequence[Proof]) -> list[ProofAndRow]:
+    """Pair each proof with its subject, which must be a row of the ledger."""
     proven = [(proof, proof.subject) for proof in proofs if isinstance(proof.subject, Delivery)]
     if len(proven) != len(proofs):
         raise Uncovered("Each proof must be on one row of the ledger.")
@@ -188,13 +201,9 @@ def pair_with_rows(proofs: Sequence[Proof]) -> list[ProofAndRow]:
 
 
 def _reissue(proven: Sequence[ProofAndRow]) -> list[Delivery]:
-    """Issue rows again that are known not to have reached their recipients."""
-    doubtful = {
-        row.pk
-        for _, row in proven
-        if row.state not in (DeliveryState.REFUSED, DeliveryState.CANCELLED)
-    }
-    if len(doubtful) > CurrentFinding.objects.filter(pk__in=doubtful, never_went=True).count():
+    """Reissue rows, provided that they are known not to have reached their recipients."""
+    maybe_sent = {row.pk for _proof, row in proven if row.state not in NOT_SENT}
+    if len(maybe_sent) > CurrentFinding.objects.filter(pk__in=maybe_sent, never_went=True).count():
         raise ValueError("A message that may have gone is issued again only after a finding.")
     for proof, row in proven:
         _require_notifier(proof, row.case, row.recipient, row)
@@ -211,20 +220,20 @@ def _add_successors(proven: Sequence[ProofAndRow]) -> list[Delivery]:
 
 
 def _successor(row: Delivery, again: Delivery, proof: Proof) -> Delivery:
-    same = ("kind", "about", "role", "language", "subject", "body", "template_digest")
+    same = ("about", "role", *reissues.TEXT_FIELDS)
     # An event keeps its id, by which the partner can tell that it is the same one.
-    unmoved = {"channel": row.channel, "address": row.address, "message_id": row.message_id}
+    same_endpoint = {"channel": row.channel, "address": row.address, "message_id": row.message_id}
     return new_row(
         proof,
         case=row.case,
         business_day=row.business_day,
         predecessor=row,
         **{name: getattr(again, name) for name in same},
-        **(_addressed_to(again.recipient) if again.recipient else unmoved),
+        **(_addressed_to(again.recipient) if again.recipient else same_endpoint),
     )
 
 
-def _drafted(draft: Draft) -> Delivery:
+def _row_from_draft(draft: Draft) -> Delivery:
     notice = draft.notice
     return new_row(
         draft.proof,
@@ -253,12 +262,10 @@ def _addressed_to(recipient: Recipient) -> dict[str, Any]:
     }
 
 
-def _unsendable(row: Delivery) -> str:
+def _initial_obstacle(row: Delivery) -> str:
     if row.recipient and (why := row.recipient.route.obstacle):
         return why
-    if excess_length(row.channel, row.subject, row.body):
-        return Obstacle.TOO_LONG
-    return ""
+    return send_checks.length_obstacle(row, row.channel)
 
 
 def journal_state(proof: Proof, row: Delivery, **facts: str) -> None:
@@ -268,12 +275,13 @@ def journal_state(proof: Proof, row: Delivery, **facts: str) -> None:
 
 @cache
 def _domain_of(sender: str) -> str:
-    return punycode(parseaddr(sender)[1].rpartition("@")[2])
+    return ascii_domain(parseaddr(sender)[1].rpartition("@")[2])
 
 
 def _require_notifier(
     proof: Proof, case: Case | None, recipient: Recipient | None, row: Delivery | None = None
 ) -> None:
+    """Raise unless the proof's action may send notices, and covers this one."""
     code = proof.action.code
     if proof.action.notifies and proof.subject is not None:
         if proof.covers(code, on=recipient) or proof.covers(code, on=row):

@@ -1,0 +1,1 @@
+"""Printing letters in batches, and confirming that they were posted."""

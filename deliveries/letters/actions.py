@@ -26,8 +26,8 @@ from workbench.authority.rules import authorize, permitted_cases, why_not
 from workbench.authority.scope import Grant
 from workbench.ui.offers import Offer
 
-MOST_IN_A_BATCH = 200
-POSTERS = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
+MAX_BATCH_SIZE = 200
+STAFF = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
 # These are stored as the letter's reply. The journal has who said so, and when.
 POSTED = gettext_noop("Confirmed as posted.")
 LEFT_OUT = gettext_noop("Left out of the post.")
@@ -36,13 +36,13 @@ LEFT_OUT = gettext_noop("Left out of the post.")
 class Print(Action[Delivery]):
     code = "letter.print"
     done = _("Letter printed")
-    minimum_levels = POSTERS
+    minimum_levels = STAFF
 
 
 class Settle(Action[Delivery]):
     code = "letter.settle"
     done = _("Letter confirmed")
-    minimum_levels = POSTERS
+    minimum_levels = STAFF
     allowed_during_pause = True
 
 
@@ -78,8 +78,8 @@ class MakeBatch(FormAction[Office]):
         return Outcome(gettext("%s is ready to print.") % batch, batch.get_absolute_url())
 
 
-class OnBatch(FormAction[LetterBatch]):
-    """It records the outcome of what was in flight, which a pause admits."""
+class BatchAction(FormAction[LetterBatch]):
+    """Records what became of letters that were already printed, so a pause allows it."""
 
     subject = LetterBatch
     open_to = (ActorKind.PERSON,)
@@ -87,14 +87,14 @@ class OnBatch(FormAction[LetterBatch]):
     template = "letters/settle.html"
 
     def check(self, access: AccessContext, batch: LetterBatch, grant: Grant | None) -> None:
-        # With none in their reach, any one of them gives the reason.
+        # If they may confirm none of the letters, any one of them gives the reason.
         theirs = queries.to_confirm(batch, access).first()
         if not (letter := theirs or queries.unconfirmed(batch, access).first()):
             raise Conflict(_("Every letter of this batch has been confirmed."))
         authorize(access, ACTIONS[Settle.code], letter)
 
 
-class Posted(OnBatch):
+class Posted(BatchAction):
     code = "letters.posted"
     label = _("They were posted")
     done = _("Letters posted")
@@ -114,7 +114,7 @@ class Posted(OnBatch):
         return Outcome(message % {"batch": batch, "count": len(posted)}, batch.get_absolute_url())
 
 
-class NotPosted(OnBatch):
+class NotPosted(BatchAction):
     code = "letters.not_posted"
     label = _("They were not posted")
     done = _("Letters not posted")
@@ -132,17 +132,17 @@ class NotPosted(OnBatch):
 
 
 def offer_batch(access: AccessContext, office: Office) -> Offer:
-    """For an office whose letters were just counted, so that a page of offices reads no more."""
+    """Return the offer for an office that is known to have letters, without querying again."""
     return Offer(access, MakeBatch(), office, why_not(access, Print.code, office))
 
 
 def _printable(access: AccessContext, office: Office) -> QuerySet[Delivery]:
-    in_reach = permitted_cases(access, Print.code, "case__")
-    return queries.letters_to_print(access).filter(in_reach, case__office=office).order_by("pk")
+    permitted = permitted_cases(access, Print.code, "case__")
+    return queries.letters_to_print(access).filter(permitted, case__office=office).order_by("pk")
 
 
 def _oldest(access: AccessContext, office: Office) -> list[int]:
-    return list(_printable(access, office).values_list("pk", flat=True)[:MOST_IN_A_BATCH])
+    return list(_printable(access, office).values_list("pk", flat=True)[:MAX_BATCH_SIZE])
 
 
 def _prove_each(proof: Proof, rows: Iterable[Delivery], code: str) -> list[Proof]:

@@ -9,7 +9,7 @@ from workbench.people.forms import ReasonForm
 
 
 class BatchForm(ActionForm):
-    """Its page shows the letters that it read, since checking each once more is slow."""
+    """Reads and checks the letters once, for both its fields and its page."""
 
     def fit(self) -> None:
         self.letters = list(to_confirm(self.subject, self.access))
@@ -38,10 +38,15 @@ class PostedForm(BatchForm):
             del self.fields["had_gone"]
 
     def clean(self) -> dict[str, Any]:
-        """Neither answer is a safe default: one loses a letter, and the other may repeat it."""
+        """Require an answer for each letter to take out, since neither default is safe.
+
+        One would lose a letter, and the other might repeat it.
+        """
         answers = self.cleaned_data
-        unsaid = [str(row) for row in self.take_out if row.pk not in answers.get("left_out", ())]
-        if unsaid and not answers.get("had_gone"):
+        unanswered = [
+            str(row) for row in self.take_out if row.pk not in answers.get("left_out", ())
+        ]
+        if unanswered and not answers.get("had_gone"):
             sentence = _("Say what became of %s. Tick it, or confirm that it was already posted.")
-            self.add_error("left_out", sentence % "; ".join(unsaid))
+            self.add_error("left_out", sentence % "; ".join(unanswered))
         return answers

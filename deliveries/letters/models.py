@@ -1,3 +1,5 @@
+"""Letter batches. Their tables and migrations belong to the app `attention`."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,7 +37,7 @@ class LetterBatch(Subject):
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["LetterBatch"]:
-        """Through any of its letters. They see only those letters."""
+        """Return the batches that hold at least one letter that the reader may see."""
         sheets = Sheet.objects.filter(access.sees_case("delivery__case__"), batch=OuterRef("pk"))
         return cls.objects.filter(Exists(sheets))
 
@@ -49,7 +51,7 @@ class LetterBatch(Subject):
 
 
 class Sheet(models.Model):
-    """One letter of a batch. A letter is printed in one batch, ever."""
+    """One letter of a batch. No letter is ever printed in a second batch."""
 
     delivery = models.OneToOneField(Delivery, models.PROTECT, related_name="sheet")
     batch = models.ForeignKey(LetterBatch, models.PROTECT, related_name="sheets")

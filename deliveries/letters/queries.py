@@ -17,7 +17,7 @@ def letters_to_print(access: AccessContext) -> QuerySet[Delivery]:
 
 
 def letters_of(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
-    """Those that they may see, in the order in which they are printed."""
+    """Return the batch's letters that the reader may see, in the order of printing."""
     rows = Delivery.visible_to(access).filter(sheet__batch=batch)
     return rows.select_related(*Delivery.loaded_with, "sheet", "current_finding").order_by("pk")
 
@@ -27,12 +27,12 @@ def unconfirmed(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]
 
 
 def to_confirm(batch: LetterBatch, access: AccessContext) -> QuerySet[Delivery]:
-    """The unconfirmed letters that are theirs to settle."""
+    """Return the unconfirmed letters that this person may confirm."""
     return unconfirmed(batch, access).filter(permitted_cases(access, "letter.settle", "case__"))
 
 
 def to_take_out(letters: Sequence[Delivery], access: AccessContext) -> dict[Delivery, str]:
-    """Printed letters that would be stopped now. Unlike an email, a letter can still be caught."""
+    """Return the printed letters that must not be posted after all, each with its reason."""
     found = send_checks.obstacles(letters, access)
     return {
         row: str(Obstacle(why).label)

@@ -1,3 +1,5 @@
+"""The writes for letters. Each proof is on one row, and the caller holds that row's lock."""
+
 from collections.abc import Sequence
 
 from deliveries.codes import ChannelName, DeliveryState, Obstacle
@@ -11,7 +13,7 @@ from workbench.database import bulk
 
 
 def make_batch(office: Office, proofs: Sequence[Proof], *, proof: Proof) -> LetterBatch | None:
-    """None if every one of the letters turned out to be cancelled."""
+    """Print the letters as a batch. Return None if every one of them had to be canceled."""
     proof.require("letters.batch", on=office)
     if not (letters := print_letters(proofs)):
         return None
@@ -39,7 +41,10 @@ def make_batch(office: Office, proofs: Sequence[Proof], *, proof: Proof) -> Lett
 
 
 def print_letters(proofs: Sequence[Proof]) -> list[Delivery]:
-    """The rows to print. Others are cancelled as at a claim or, in rehearsal, left waiting."""
+    """Mark letters as being sent, and return them.
+
+    As at a claim, one with an obstacle is canceled, and one held back by rehearsal keeps waiting.
+    """
     letters = _letters(proofs)
     asked = queries.sendable(ChannelName.LETTER).filter(pk__in=[row.pk for _proof, row in letters])
     ready = set(asked.values_list("pk", flat=True))
@@ -56,7 +61,7 @@ def print_letters(proofs: Sequence[Proof]) -> list[Delivery]:
 
 
 def settle_letters(proofs: Sequence[Proof], *, posted: bool, note: str) -> None:
-    """A person's word on printed letters, which is kept as the receipt."""
+    """Record whether printed letters were posted. The note is stored as their reply."""
     letters = _letters(proofs)
     for proof, row in letters:
         row.reply = note

@@ -22,7 +22,7 @@ def letters(request: Request) -> HttpResponse:
     by_office = letters_to_print(access).values_list("case__office")
     counted = list(by_office.annotate(Count("pk"), oldest=Min("prepared_at")).order_by("oldest"))
     offices = Office.objects.in_bulk([office for office, _count, _oldest in counted])
-    trays = [
+    offices_waiting = [
         {"letters": count, "oldest": oldest, "offer": offer_batch(access, offices[pk])}
         for pk, count, oldest in counted
     ]
@@ -34,7 +34,7 @@ def letters(request: Request) -> HttpResponse:
     newest = batches.order_by("-pk").values_list("pk", flat=True)[:NEWEST_BATCHES]
     listed = batches.filter(pk__in={*to_confirm, *newest}).select_related("office").order_by("-pk")
     context = {
-        "trays": trays,
+        "offices": offices_waiting,
         "held": 0 if is_live else real.count(),
         "batches": [(batch, batch.pk in to_confirm) for batch in listed],
     }
@@ -59,7 +59,7 @@ def batch(request: Request, pk: int) -> HttpResponse:
 
 
 def sheets(request: Request, pk: int) -> HttpResponse:
-    """Only what is unconfirmed and may still go, so that no letter goes twice or past a hold."""
+    """Show the letters to print, leaving out any that is confirmed or must not go."""
     found = LetterBatch.load(request.access, pk)
     printed = list(unconfirmed(found, request.access))
     take_out = to_take_out(printed, request.access)

@@ -50,7 +50,7 @@ class Write(FormAction[Tie]):
 
     def run(self, proof: Proof, tie: Tie, answers: dict[str, Any]) -> Outcome:
         message = store.write(tie, answers["subject_line"], answers["body"], proof=proof)
-        return _told(message, gettext("“%s” awaits approval."))
+        return _outcome(message, gettext("“%s” awaits approval."))
 
 
 class MessageAction(FormAction[Message]):
@@ -85,7 +85,7 @@ class Edit(MessageAction):
             sentence = gettext("A standing note has at most %d characters.")
             raise Invalid(sentence % notes.MAX_LENGTH, field="body")
         store.edit(message, *words, proof=proof)
-        return _revised(message, gettext("“%s” is edited."))
+        return _outcome_of_revision(message, gettext("“%s” is edited."))
 
 
 class Hold(MessageAction):
@@ -106,7 +106,7 @@ class Hold(MessageAction):
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.set_held(message, True, proof=proof, reason=answers["reason"])
-        return _revised(message, gettext("“%s” is held."))
+        return _outcome_of_revision(message, gettext("“%s” is held."))
 
 
 class Release(MessageAction):
@@ -128,7 +128,7 @@ class Release(MessageAction):
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.set_held(message, False, proof=proof, reason=answers["reason"])
-        return _told(message, gettext("“%s” is released, and awaits approval."))
+        return _outcome(message, gettext("“%s” is released, and awaits approval."))
 
 
 class Approve(MessageAction):
@@ -151,13 +151,15 @@ class Approve(MessageAction):
     def repeated(self, attempt: Attempt[Message]) -> Outcome | None:
         message = attempt.subject
         same = message.approved_by == attempt.access.person and _saw_newest(attempt)
-        return _told(message, gettext("“%s” is approved.")) if same else None
+        return _outcome(message, gettext("“%s” is approved.")) if same else None
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.approve(message, proof=proof)
         if message.is_note:
-            return _told(message, gettext("“%s” is approved, and is now the standing note's text."))
-        return _told(message, gettext("“%s” is approved."))
+            return _outcome(
+                message, gettext("“%s” is approved, and is now the standing note's text.")
+            )
+        return _outcome(message, gettext("“%s” is approved."))
 
 
 class Send(MessageAction):
@@ -182,7 +184,7 @@ class Send(MessageAction):
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.send(message, proof=proof)
-        return _told(message, gettext("“%s” is issued for sending."))
+        return _outcome(message, gettext("“%s” is issued for sending."))
 
 
 class ApproveAndSend(Approve):
@@ -201,7 +203,7 @@ class ApproveAndSend(Approve):
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.approve(message, proof=proof.transaction.prove(message, code="message.approve"))
         store.send(message, proof=proof.transaction.prove(message, code="message.send"))
-        return _told(message, gettext("“%s” is approved, and issued for sending."))
+        return _outcome(message, gettext("“%s” is approved, and issued for sending."))
 
 
 class Activate(MessageAction):
@@ -254,7 +256,7 @@ class RollBack(MessageAction):
         note = queries.note_of(message)
         assert note is not None
         store.roll_back(message, note, proof=proof, reason=answers["reason"])
-        return _told(message, gettext("The standing note “%s” is rolled back."))
+        return _outcome(message, gettext("The standing note “%s” is rolled back."))
 
 
 def _saw_newest(attempt: Attempt[Message]) -> bool:
@@ -263,14 +265,17 @@ def _saw_newest(attempt: Attempt[Message]) -> bool:
 
 def _already_sent(attempt: Attempt[Message]) -> Outcome | None:
     if attempt.subject.state == MessageState.ISSUED and _saw_newest(attempt):
-        return _told(attempt.subject, gettext("“%s” was already sent. Nothing more is sent."))
+        return _outcome(attempt.subject, gettext("“%s” was already sent. Nothing more is sent."))
     return None
 
 
-def _told(message: Message, sentence: str) -> Outcome:
+def _outcome(message: Message, sentence: str) -> Outcome:
     return Outcome(sentence % message.newest, message.get_absolute_url())
 
 
-def _revised(message: Message, sentence: str) -> Outcome:
-    outcome, too_late = _told(message, sentence), describe_in_flight(list(queries.rows_of(message)))
+def _outcome_of_revision(message: Message, sentence: str) -> Outcome:
+    outcome, too_late = (
+        _outcome(message, sentence),
+        describe_in_flight(list(queries.rows_of(message))),
+    )
     return outcome._replace(message=" ".join([outcome.message, *too_late]))

@@ -4,12 +4,12 @@ from django.utils.translation import pgettext_lazy
 
 
 class MessageState(models.TextChoices):
-    """That of a message's newest revision."""
+    """The state of a message's newest revision."""
 
     WRITTEN = "written", _("Awaiting approval")
     HELD = "held", _("Held")
     APPROVED = "approved", _("Approved")
-    ISSUED = "issued", _("Issued")  # To the ledger, which says whether it arrived.
+    ISSUED = "issued", _("Issued")  # The ledger has it, and says whether it arrived.
 
 
 # The only way from issued back to approved is through a new revision, so one is sent once.
@@ -22,7 +22,7 @@ TRANSITIONS: dict[str, list[MessageState]] = {
 
 
 class RevisionKind(models.TextChoices):
-    """What made a revision. Each value is the code of its action."""
+    """The action that made a revision. Each value is that action's code."""
 
     WRITE = "message.write", _("Written")
     EDIT = "message.edit", _("Edited")

@@ -21,7 +21,7 @@ ALL_VISIBLE = RegexValidator(
 
 
 def too_long(channel: str, subject: str, body: str) -> str:
-    """Why this channel cannot carry the text, if it cannot."""
+    """Return a sentence if the text is too long for this channel, or else a blank."""
     if not (over := excess_length(channel, subject, body)):
         return ""
     sentence = ngettext(

@@ -1,6 +1,5 @@
 import json
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import pgtrigger
@@ -24,13 +23,13 @@ from workbench.database.search import search_index, search_text
 from workbench.lazy import StrOrPromise
 
 MUTABLE_FIELDS = ("state", "newest", "approved_by", "changed_at")
-# Over `Message` or `Tie`. A former caregiver keeps their tie to a case, but is not written to.
+# This filters `Message` or `Tie`. A former caregiver keeps their tie, but is not written to.
 TO_CAREGIVER = Q(case__agreement__caregiver=F("recipient"))
 OUTCOMES = dict(MessageState.choices) | DELIVERY_OUTCOMES
 
 
 class Message(Subject):
-    """Words that staff write to a recipient about one case, which decides who sees them."""
+    """Text that staff write to a recipient about one case, which decides who may see it."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="+")
     recipient = models.ForeignKey(Recipient, models.PROTECT, related_name="+")
@@ -41,6 +40,8 @@ class Message(Subject):
     )
     changed_at = models.DateTimeField()
     revision = models.PositiveIntegerField(default=1)
+
+    outcome: str  # Annotated by `listed`.
 
     loaded_with = ("case__owner", "recipient__owner", "newest__author", "approved_by")
     TONES = {"written": "info", "held": "warn", "approved": "good", **Delivery.TONES}
@@ -81,7 +82,10 @@ class Message(Subject):
 
     @classmethod
     def listed(cls, access: AccessContext) -> models.QuerySet["Message"]:
-        """Return the visible messages, with the `outcome` of each read in the same query."""
+        """Return the visible messages, each with its `outcome`.
+
+        That is its state or, once it is issued, the outcome of its newest delivery.
+        """
         copies = Delivery.objects.filter(
             recipient=OuterRef("recipient"), template_digest=OuterRef("newest__digest")
         )
@@ -90,21 +94,13 @@ class Message(Subject):
         outcome = Coalesce(issued, F("state"))
         return cls.visible_to(access).annotate(outcome=outcome)  # type: ignore[no-redef]
 
-    @cached_property
-    def outcome(self) -> str:
-        """Its state or, once it is issued, the outcome of its newest delivery."""
-        if self.state != MessageState.ISSUED:
-            return self.state
-        copies = Delivery.objects.filter(recipient=self.recipient_id, about=self.newest.about)
-        return copies.latest("pk").outcome
-
     def get_outcome_display(self) -> StrOrPromise:
         return OUTCOMES[self.outcome]
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
-        """A sender needs the recipient's lock to claim a row, so it cannot pass a hold."""
-        Tie.lock_ends(cls.objects.filter(pk__in=ids))
+        """Lock the cases and recipients. A claim locks the recipient, so it waits for a hold."""
+        Tie.lock_cases_and_recipients(cls.objects.filter(pk__in=ids))
 
     @property
     def place(self) -> Place:
@@ -116,18 +112,18 @@ class Message(Subject):
 
     @property
     def is_note(self) -> bool:
-        """Whether it was made a standing note, and has not been rolled back."""
+        """Return whether it was made a standing note, and has not been rolled back."""
         return self.notes.filter(is_rolled_back=False).exists()
 
     @property
     def notice(self) -> Notice:
-        """What the approver is shown, and what the ledger is given."""
+        """Return what the approver is shown, which is also what the ledger is given."""
         to, text = self.recipient, self.newest
         return Notice(MESSAGE_KIND, to, to.route, to.language, text.subject, text.body, text.digest)
 
 
 class Revision(Subject):
-    """One state of a message's words. Its digest covers its parent's, and so all before it."""
+    """One version of a message's text. Its digest covers its parent's, and so all before it."""
 
     message = models.ForeignKey(Message, models.PROTECT, db_index=False, related_name="revisions")
     number = models.PositiveIntegerField()
@@ -158,10 +154,11 @@ class Revision(Subject):
 
     @property
     def about(self) -> str:
-        """How the ledger names it."""
+        """Return the `Delivery.about` of its rows in the ledger."""
         return f"revision:{self.pk}"
 
     def true_digest(self) -> str:
+        """Compute the digest from the revision's content."""
         words = [self.step, self.subject, self.body, self.reason]
         people = [self.author_id, self.made_by_id]
         return digest(json.dumps([self.parent_digest, self.message_id, *words, *people]))
@@ -188,5 +185,5 @@ class Note(models.Model):
 
     @property
     def body(self) -> str:
-        """The words that notices carry: the message's newest, or none until those are approved."""
+        """Return the text that notices carry, which is blank until the newest is approved."""
         return self.message.newest.body if self.message.is_approved else ""

@@ -11,7 +11,7 @@ from workbench.authority.rules import permitted_cases
 
 
 def awaiting(access: AccessContext) -> Q:
-    """Those that this person could approve now."""
+    """Match the messages that this person could approve now."""
     return (
         Q(TO_CAREGIVER, state=MessageState.WRITTEN, recipient__safety_hold=False)
         & ~Q(newest__author=access.person)
@@ -20,7 +20,7 @@ def awaiting(access: AccessContext) -> Q:
 
 
 def rows_of(message: Message) -> QuerySet[Delivery]:
-    """Its rows in the ledger, of every revision, newest first."""
+    """Return the message's rows in the ledger, of every revision, newest first."""
     abouts = [revision.about for revision in message.revisions.only("message")]
     rows = Delivery.objects.filter(
         recipient=message.recipient_id, kind=MESSAGE_KIND, about__in=abouts
@@ -29,12 +29,12 @@ def rows_of(message: Message) -> QuerySet[Delivery]:
 
 
 def copies_of(message: Message) -> QuerySet[Delivery]:
-    """Its rows with the newest words. A hold and a release make new revisions of the same ones."""
+    """Return the rows with the newest text, which a hold and a release leave the same."""
     return rows_of(message).filter(subject=message.newest.subject, body=message.newest.body)
 
 
 def note_of(message: Message) -> Note | None:
-    """Its latest activation that has not been rolled back."""
+    """Return the message's latest activation that has not been rolled back."""
     return message.notes.filter(is_rolled_back=False).order_by("pk").last()
 
 

@@ -37,7 +37,7 @@ def require_approved(message: Message) -> None:
 
 
 def require_same_addressee(message: Message) -> None:
-    """Refuse words that were approved for a person and would go to their estate, or the reverse."""
+    """Refuse text that was approved for a person and would go to their estate, or the reverse."""
     recipient = message.recipient
     since = [entry for entry in death_changes(recipient) if entry.at > message.changed_at]
     if since and (since[0].facts["before"]["death"] in DIED) != recipient.has_died:
@@ -57,6 +57,6 @@ def require_sendable(message: Message) -> None:
 
 
 def may_have_gone(message: Message) -> bool:
-    """Return whether a copy of its newest words is on its way, or may have reached them."""
+    """Return whether a copy of its newest text is on its way, or may have arrived."""
     not_known_lost = ~Q(state__in=NOT_SENT) & ~found(arrived=False)
     return queries.copies_of(message).filter(not_known_lost | LATE_RECEIPT).exists()

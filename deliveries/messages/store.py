@@ -10,9 +10,13 @@ from deliveries.messages import queries
 from deliveries.messages.codes import MessageState, RevisionKind
 from deliveries.messages.models import MUTABLE_FIELDS, Message, Note, Revision
 from deliveries.recipients.models import Recipient, Tie
-from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
+
+# The actions that can change which standing note is in force.
+NOTE_ACTIONS = [
+    f"message.{step}" for step in ("activate", "roll_back", "hold", "release", "edit", "approve")
+]
 
 
 def write(tie: Tie, subject: str, body: str, *, proof: Proof) -> Message:
@@ -26,7 +30,7 @@ def write(tie: Tie, subject: str, body: str, *, proof: Proof) -> Message:
 
 
 def edit(message: Message, subject: str, body: str, *, proof: Proof) -> None:
-    """A held message stays held."""
+    """Add a revision with new text. A held message stays held."""
     proof.require(RevisionKind.EDIT, on=message)
     state = MessageState.HELD if message.state == MessageState.HELD else MessageState.WRITTEN
     revision = Revision(subject=subject, body=body, author=proof.access.person)
@@ -43,15 +47,16 @@ def set_held(message: Message, is_held: bool, *, proof: Proof, reason: str) -> N
 def approve(message: Message, *, proof: Proof) -> None:
     proof.require("message.approve", on=message)
     message.approved_by = proof.access.person
-    _move(message, MessageState.APPROVED, proof=proof)
-    proof.record(message, after=_named(message.newest))
-    _renew_carriers(message, proof=proof)
+    _set_state(message, MessageState.APPROVED, proof=proof)
+    proof.record(message, after=_facts(message.newest))
+    if message.is_note:
+        _renew_notices(message, proof=proof)
 
 
 def send(message: Message, *, proof: Proof) -> Delivery:
     proof.require("message.send", on=message)
-    _move(message, MessageState.ISSUED, proof=proof)
-    proof.record(message, after=_named(message.newest))
+    _set_state(message, MessageState.ISSUED, proof=proof)
+    proof.record(message, after=_facts(message.newest))
     # Linked as a reissue is, so that a finding on the earlier copy still stops this one.
     about, earlier = message.newest.about, queries.copies_of(message).first()
     draft = ledger.Draft(proof, message.notice, message.case, about, predecessor=earlier)
@@ -62,31 +67,26 @@ def send(message: Message, *, proof: Proof) -> Delivery:
 def activate(message: Message, starts_on: date, *, proof: Proof) -> None:
     proof.require("message.activate", on=message)
     bulk.insert([Note(message=message, text=message.newest, starts_on=starts_on)])
-    proof.record(message, after={**_named(message.newest), "note_from": starts_on})
-    move_epoch(message.recipient, case=message.case, proof=proof)
+    proof.record(message, after={**_facts(message.newest), "note_from": starts_on})
+    _renew_notices(message, proof=proof)
 
 
 def roll_back(message: Message, note: Note, *, proof: Proof, reason: str) -> None:
     proof.require("message.roll_back", on=message)
     message.notes.filter(pk=note.pk).update(is_rolled_back=True)
-    proof.record(message, after=_named(message.newest), reason=reason)
-    move_epoch(message.recipient, case=message.case, proof=proof)
+    proof.record(message, after=_facts(message.newest), reason=reason)
+    _renew_notices(message, proof=proof)
 
 
 def _revise(message: Message, revision: Revision, state: MessageState, *, proof: Proof) -> None:
-    """Any new revision voids the approval, and stops what was waiting to go under it."""
+    """Add a revision, which voids the approval and cancels any copy that is waiting."""
     revision.number, revision.parent_digest = message.newest.number + 1, message.newest.digest
     _append(message, revision, proof=proof)
     message.approved_by = None
-    _move(message, state, proof=proof)
+    _set_state(message, state, proof=proof)
     ledger.cancel(list(queries.rows_of(message)), Obstacle.WITHDRAWN, proof=proof)
-    _renew_carriers(message, proof=proof)
-
-
-def _renew_carriers(message: Message, *, proof: Proof) -> None:
-    """If it is a standing note, prepare the waiting notices again with the text that now stands."""
     if message.is_note:
-        move_epoch(message.recipient, case=message.case, proof=proof)
+        _renew_notices(message, proof=proof)
 
 
 def _append(message: Message, revision: Revision, *, proof: Proof) -> None:
@@ -95,26 +95,26 @@ def _append(message: Message, revision: Revision, *, proof: Proof) -> None:
     revision.digest = revision.true_digest()
     bulk.insert([revision])
     message.newest = revision
-    proof.record(message, after=_named(revision), reason=revision.reason)
+    proof.record(message, after=_facts(revision), reason=revision.reason)
 
 
-def _move(message: Message, state: MessageState, *, proof: Proof) -> None:
+def _set_state(message: Message, state: MessageState, *, proof: Proof) -> None:
     message.state, message.changed_at = state, proof.access.now
     bulk.update([message], *MUTABLE_FIELDS)
 
 
-def _named(revision: Revision) -> dict[str, object]:
+def _facts(revision: Revision) -> dict[str, object]:
     return {"message_revision": revision.number, "revision_digest": revision.digest}
 
 
-NOTING = [
-    f"message.{step}" for step in ("activate", "roll_back", "hold", "release", "edit", "approve")
-]
+def _renew_notices(message: Message, *, proof: Proof) -> None:
+    """Add one to the recipient's epoch, and reissue their waiting notices with the current note.
 
-
-def move_epoch(recipient: Recipient, *, case: Case, proof: Proof) -> None:
-    """For a change of standing note, which only its own case's history tells of."""
-    proof.require_within(*NOTING, case=case)
+    Nothing is journaled on the recipient, because only the note's own case may reveal it.
+    """
+    proof.require_within(*NOTE_ACTIONS, case=message.case)
+    recipient = message.recipient
+    # The trigger adds one on any update.
     Recipient.objects.filter(pk=recipient.pk).update(epoch=recipient.epoch)
     recipient.refresh_from_db(fields=["epoch"])
     recipient_changes.renew([(proof, recipient)])

@@ -7,6 +7,7 @@ from django.utils.translation import pgettext_lazy
 from deliveries.messages import notes, queries
 from deliveries.messages.codes import MessageState, RevisionKind
 from deliveries.messages.models import OUTCOMES, Message
+from workbench.authority.refusals import NotFound
 from workbench.authority.rules import grants_for
 from workbench.ui import formats
 from workbench.ui.columns import Column
@@ -24,7 +25,7 @@ COLUMNS = [
 ]
 
 # What a message's page offers in each state. The first is drawn as a form, if it is available.
-NEXT = {
+OFFERS_BY_STATE = {
     MessageState.WRITTEN: ["approve_and_send", "approve", "edit", "hold"],
     MessageState.HELD: ["release", "edit"],
     MessageState.APPROVED: ["send", "activate", "edit", "hold"],
@@ -68,8 +69,10 @@ def messages(request: Request) -> HttpResponseBase:
 
 def message(request: Request, pk: int) -> HttpResponse:
     access = request.access
-    found = Message.load(access, pk)
-    steps = NEXT[MessageState(found.state)]
+    listed = Message.listed(access).select_related(*Message.loaded_with)
+    if not (found := listed.filter(pk=pk).first()):
+        raise NotFound
+    steps = OFFERS_BY_STATE[MessageState(found.state)]
     if found.is_note:
         # Its approver came to put the note back in force, not to send it as a message too.
         steps = [*sorted(steps, key=lambda step: step != "approve"), "roll_back"]

@@ -1,8 +1,10 @@
+"""Validating an electronic address."""
+
 import re
 
+import idna
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.utils.encoding import punycode
 from django.utils.translation import gettext as _
 
 from deliveries.codes import RECIPIENT_CHANNELS, ChannelName
@@ -11,6 +13,7 @@ CHAT = re.compile(r"-?[1-9][0-9]{0,18}(/[1-9][0-9]{0,9})?")
 
 
 def check_address(channel: str, address: str) -> None:
+    """Raise ValidationError unless a recipient can be reached at this address by this channel."""
     if channel == ChannelName.LETTER:
         return
     if channel not in dict(RECIPIENT_CHANNELS):
@@ -28,6 +31,14 @@ def check_address(channel: str, address: str) -> None:
         )
 
 
+def ascii_domain(domain: str) -> str:
+    """Return a domain as DNS spells it, or raise UnicodeError.
+
+    Python's own codec follows IDNA 2003, which turns straße.example into another domain.
+    """
+    return domain if domain.isascii() else idna.encode(domain, uts46=True).decode()
+
+
 def _check_email(address: str) -> None:
     validate_email(address)
     mailbox, _at, domain = address.rpartition("@")
@@ -38,6 +49,6 @@ def _check_email(address: str) -> None:
         return
     try:
         mailbox.encode("ascii")
-        punycode(domain)
+        ascii_domain(domain)
     except UnicodeError as error:
         raise ValidationError(validate_email.message) from error

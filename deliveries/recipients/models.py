@@ -72,17 +72,21 @@ FAILED = Q(bounced=True) | Q(returned=True)
 
 
 class Route(NamedTuple):
+    """The channel and address by which a recipient is reached, and any obstacle to that."""
+
     channel: str
     address: str
     obstacle: str
 
     @property
     def problem(self) -> str:
-        """Why nothing can go this way, in words, if that is so."""
+        """Return a sentence that says why nothing can be sent, or a blank."""
         return self.obstacle and gettext("Nothing can be sent: %s.") % Obstacle(self.obstacle).label
 
 
 class Recipient(Subject):
+    """A person who is written to. Each change adds one to `epoch`, which a notice records."""
+
     name = models.CharField(max_length=200, blank=True)
     payee_id = models.CharField(max_length=60, blank=True)
     office = models.ForeignKey(Office, models.PROTECT, related_name="+")
@@ -106,8 +110,8 @@ class Recipient(Subject):
 
     loaded_with = ("owner", "office")
     revision_field = "epoch"
-    # The office through which the person who loaded them deals with them.
-    _through: int | None = None
+    # The office through which the reader has authority over them, if it is not their own.
+    _acting_office_id: int | None = None
 
     class Meta:
         indexes = [
@@ -152,13 +156,16 @@ class Recipient(Subject):
 
     @classmethod
     def load(cls, access: AccessContext, pk: int) -> Self:
-        """Their cases may be in several offices, and the staff of each must be able to act."""
+        """Load a recipient, and note an office through which the reader may act on them.
+
+        Their cases may be in several offices, and the staff of each must be able to act.
+        """
         found = super().load(access, pk)
         if not access.covers(found.office_id, Role.SUPERVISOR):
             offices = [found.office_id, *found.cases_for(access).values_list("office", flat=True)]
             roles = (Role.SUPERVISOR, Role.CASEWORKER)
             covered = (pk for role in roles for pk in offices if access.covers(pk, role))
-            found._through = next(covered, None)
+            found._acting_office_id = next(covered, None)
         return found
 
     @staticmethod
@@ -168,7 +175,7 @@ class Recipient(Subject):
 
     @property
     def place(self) -> Place:
-        return Place(self._through or self.office_id, self.owner)
+        return Place(self._acting_office_id or self.office_id, self.owner)
 
     def cases_for(self, access: AccessContext) -> models.QuerySet[Case]:
         return Case.visible_to(access).filter(pk__in=self.ties.values("case")).order_by("pk")
@@ -189,14 +196,14 @@ class Recipient(Subject):
             return gettext("Estate of %s") % self
 
     def wrong_addressee(self, role: str) -> str:
-        """Return the obstacle to words that were written before a death was recorded or undone."""
+        """Return the obstacle to text that was written before a death was recorded or undone."""
         if (role == ESTATE) == self.has_died:
             return ""
         return Obstacle.DIED if self.has_died else Obstacle.ALIVE
 
     @property
     def route(self) -> Route:
-        """How a notice reaches them now.
+        """Return how a notice reaches them now.
 
         It goes by letter without consent, after a bounce, and to an estate.
         """
@@ -244,7 +251,7 @@ class AddressBlock(models.Model):
 
 
 class Tie(Subject):
-    """A case that a recipient has, or once had, a part in. They are seen only through one."""
+    """A link from a recipient to a present or past case, through which staff may see them."""
 
     recipient = models.ForeignKey(Recipient, models.PROTECT, db_index=False, related_name="ties")
     case = models.ForeignKey(Case, models.PROTECT, related_name="+")
@@ -267,11 +274,11 @@ class Tie(Subject):
 
     @classmethod
     def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
-        cls.lock_ends(cls.objects.filter(pk__in=ids))
+        cls.lock_cases_and_recipients(cls.objects.filter(pk__in=ids))
 
     @staticmethod
-    def lock_ends(rows: models.QuerySet[Any]) -> None:
-        """The cases and then the recipients of rows that never change either."""
+    def lock_cases_and_recipients(rows: models.QuerySet[Any]) -> None:
+        """Lock the cases and then the recipients of rows in which neither can change."""
         Case.lock(rows.values("case"))
         Recipient.lock(rows.values("recipient"))
 

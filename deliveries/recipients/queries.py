@@ -16,7 +16,7 @@ REAL_ADDRESS = _("A real recipient has the same address.")
 
 
 def possible_owners(access: AccessContext, recipient: Recipient) -> dict[int, dict[str, Any]]:
-    """By id, whoever could work on one of the cases in sight, and the office of that case."""
+    """Return, by id, who could work on one of the recipient's visible cases, and its office."""
     found: dict[int, dict[str, Any]] = {}
     cases = recipient.cases_for(access).select_related("office")
     # The present office comes first, so that it changes only if it must.
@@ -30,8 +30,8 @@ def possible_owners(access: AccessContext, recipient: Recipient) -> dict[int, di
 
 
 def why_real(recipient: Recipient) -> StrOrPromise:
-    """Return what shows that this is a real family and no test recipient, or a blank."""
-    if shared_addresses.sharing_with(recipient).filter(is_test=False).exists():
+    """Return what shows that this is a real family and not a test recipient, or a blank."""
+    if shared_addresses.shares_with_real(recipient):
         return REAL_ADDRESS
     written_to = recipient.deliveries.exclude(
         state__in=[DeliveryState.PREPARED, DeliveryState.CANCELLED]

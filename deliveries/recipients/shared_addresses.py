@@ -1,4 +1,4 @@
-"""Twins are recipient records that share an address. A block on the address applies to them all.
+"""Recipient records that share an address. A block on an address applies to them all.
 
 Each record carries the effect in its own flags, so that finding its route needs no query.
 """
@@ -49,19 +49,27 @@ def sharing_with(recipient: Recipient) -> QuerySet[Recipient]:
 
 
 def visible_sharing_with(recipient: Recipient, access: AccessContext) -> QuerySet[Recipient]:
-    """Return the twins that this reader may see."""
+    """Return the records that share an address with this one, and that the reader may see."""
     return (sharing_with(recipient) & Recipient.visible_to(access)).order_by("pk")
 
 
+def shares_with_real(recipient: Recipient) -> bool:
+    """Return whether a record that is not a test recipient has one of this one's addresses."""
+    return sharing_with(recipient).filter(is_test=False).exists()
+
+
 def namesakes(recipient: Recipient) -> list[Recipient]:
-    """Return the twins that have the recipient's name, in any order, and so are probably them."""
+    """Return the records that share an address and a name, in any order, with this one."""
     words = _words_of(recipient.name)
     others = sharing_with(recipient).select_related("owner").order_by("pk")
-    return [twin for twin in others if words and _words_of(twin.name) == words]
+    return [other for other in others if words and _words_of(other.name) == words]
 
 
 def lock_with_others(recipients: QuerySet[Recipient]) -> None:
-    """Lock these records and their twins in one statement, so that two changes cannot deadlock."""
+    """Lock these records and all that share an address with them.
+
+    One statement takes every lock, so that two changes cannot deadlock.
+    """
     ids = [each.pk for recipient in recipients for each in (recipient, *sharing_with(recipient))]
     Recipient.lock(ids)
 
@@ -82,21 +90,20 @@ def is_held_through_another(recipient: Recipient) -> bool:
 
 def flags_to_change(recipients: QuerySet[Recipient]) -> dict[int, Flags]:
     """Return, by id, the flags that must change for each record to obey the blocks on it."""
-    names = ("safety_hold", "consent", "bounced", "returned")
-    rows = _with_blocks(recipients).values_list("pk", *names, *BlockCause.values)
-    overdue = {}
-    for pk, *columns in rows:
-        now = dict(zip(names, columns, strict=False))
-        blocked = dict(zip(BlockCause.values, columns[len(names) :], strict=True))
+    flags = ("safety_hold", "consent", "bounced", "returned")
+    changes = {}
+    for row in _with_blocks(recipients, *BlockCause.values).values(
+        "pk", *flags, *BlockCause.values
+    ):
         due = {
-            "safety_hold": now["safety_hold"] or blocked[BlockCause.HOLD],
-            "consent": now["consent"] and not blocked[BlockCause.WITHDRAWAL],
-            "bounced": blocked[BlockCause.BOUNCE],
-            "returned": blocked[BlockCause.RETURN],
+            "safety_hold": row["safety_hold"] or row[BlockCause.HOLD],
+            "consent": row["consent"] and not row[BlockCause.WITHDRAWAL],
+            "bounced": row[BlockCause.BOUNCE],
+            "returned": row[BlockCause.RETURN],
         }
-        if changed := dict(due.items() - now.items()):
-            overdue[pk] = changed
-    return overdue
+        if changed := {flag: value for flag, value in due.items() if row[flag] != value}:
+            changes[row["pk"]] = changed
+    return changes
 
 
 def block_obstacles(recipients: Collection[Recipient]) -> dict[int, str]:
@@ -109,22 +116,21 @@ def block_obstacles(recipients: Collection[Recipient]) -> dict[int, str]:
         return {}
     by_id = {recipient.pk: recipient for recipient in recipients}
     found: dict[int, str] = {}
-    blocked = _with_blocks(Recipient.objects.filter(pk__in=by_id))
-    for pk, is_held, is_withdrawn in blocked.values_list(
-        "pk", BlockCause.HOLD.value, BlockCause.WITHDRAWAL.value
-    ):
+    causes = (BlockCause.HOLD.value, BlockCause.WITHDRAWAL.value)
+    blocked = _with_blocks(Recipient.objects.filter(pk__in=by_id), *causes)
+    for pk, is_held, is_withdrawn in blocked.values_list("pk", *causes):
         if is_held:
             found[pk] = Obstacle.SAFETY_HOLD
         elif is_withdrawn and by_id[pk].route.channel != ChannelName.LETTER:
             found[pk] = Obstacle.CONSENT
     for pk, recipient in by_id.items():
-        if recipient.is_test and sharing_with(recipient).filter(is_test=False).exists():
+        if recipient.is_test and shares_with_real(recipient):
             found.setdefault(pk, Obstacle.REAL_ADDRESS)
     return found
 
 
 def _words_of(name: str) -> set[str]:
-    """Initials are left out, since one record may have a middle one that the other lacks."""
+    """Return a name's words without initials, which one record may have and another lack."""
     return {word for word in re.findall(r"\w+", name.casefold()) if not INITIAL.fullmatch(word)}
 
 
@@ -132,12 +138,12 @@ def _with_keys(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
     return recipients.alias(address_key=ADDRESS_KEY, postal_key=POSTAL_KEY)
 
 
-def _with_blocks(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
+def _with_blocks(recipients: QuerySet[Recipient], *causes: str) -> QuerySet[Any]:
     """Annotate each record, under the name of each cause, with whether such a block applies."""
     electronic, postal = Q(key=OuterRef("address_key")), Q(key=OuterRef("postal_key"))
     # A letter can come back from an address that is too vague to link any two records.
     vague = Q(key=Lower(OuterRef("postal_address")), recipient=OuterRef("pk"))
-    applies = {
+    applies: dict[str, Q] = {
         BlockCause.WITHDRAWAL: electronic,
         BlockCause.HOLD: electronic | postal,
         BlockCause.BOUNCE: electronic,
@@ -145,6 +151,6 @@ def _with_blocks(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
     }
     blocks = AddressBlock.objects.exclude(key="")
     annotated: QuerySet[Any] = _with_keys(recipients).annotate(
-        **{c.value: Exists(blocks.filter(where, cause=c.value)) for c, where in applies.items()}
+        **{cause: Exists(blocks.filter(applies[cause], cause=cause)) for cause in causes}
     )
     return annotated

@@ -12,7 +12,7 @@ class Claim(Action[None]):
 
 
 class Finish(Action[None]):
-    """Records the outcome of what was in flight, which a pause admits."""
+    """Records the results of calls that were in flight, so it is allowed during a pause."""
 
     code = "delivery.finish"
     done = _("Outcomes recorded")

@@ -10,7 +10,7 @@ from deliveries.transports.contract import Connection, Transport, Unreachable
 
 # Servers close idle connections, and a message written just then has an unknown outcome.
 IDLE_SECONDS = 1
-FIRST_REST_SECONDS, MAX_RETRY_SECONDS = 1, 30
+FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS = 1, 30
 
 logger = logging.getLogger(__name__)
 
@@ -19,41 +19,44 @@ class ConnectionPool:
     def __init__(self, transport: Transport, on_change: Callable[[], None]) -> None:
         self.transport = transport
         self.on_change = on_change
-        self.ready: dict[Connection, float] = {}  # Each with the time when it became so.
+        self.ready: dict[Connection, float] = {}  # The value is when it became ready.
         self.in_use = self.opening = 0
         self.tasks: set[asyncio.Task[None]] = set()
-        self.trouble = ""
-        self.rest_seconds = 0
-        self.rest_ends = 0.0
+        self.problem = ""
+        self.retry_seconds = 0
+        self.retry_at = 0.0
 
-    def want(self, many: int) -> None:
-        """Open lines until so many are free. The first goes alone, in case of a bad password."""
-        if now() < self.rest_ends:
+    def open_up_to(self, count: int) -> None:
+        """Open connections until this many are free.
+
+        The first is opened alone, so that a wrong password is tried only once.
+        """
+        if now() < self.retry_at:
             return
         if not self.ready and not self.in_use:
-            many = min(many, 1)
-        for _ in range(many - len(self.ready) - self.opening):
+            count = min(count, 1)
+        for _ in range(count - len(self.ready) - self.opening):
             self.opening += 1
             self.spawn(self._open())
 
     def drop_stale(self, idle_seconds: float = IDLE_SECONDS) -> None:
         oldest = now() - idle_seconds
-        for line, since in list(self.ready.items()):
-            if since <= oldest or not line.is_ready:
-                del self.ready[line]
-                self.spawn(line.close())
+        for connection, since in list(self.ready.items()):
+            if since <= oldest or not connection.is_ready:
+                del self.ready[connection]
+                self.spawn(connection.close())
                 if not self.ready and not self.in_use:
-                    self.rest_seconds, self.rest_ends = 0, 0
+                    self.retry_seconds, self.retry_at = 0, 0
 
     def take(self) -> Connection:
-        line = next(iter(self.ready))
-        del self.ready[line]
+        connection = next(iter(self.ready))
+        del self.ready[connection]
         self.in_use += 1
-        return line
+        return connection
 
-    async def give_back(self, line: Connection, *, is_sound: bool) -> None:
+    async def give_back(self, connection: Connection, *, is_reusable: bool) -> None:
         try:
-            await (self._make_ready(line) if is_sound else line.close())
+            await (self._make_ready(connection) if is_reusable else connection.close())
         finally:
             self.in_use -= 1
 
@@ -65,37 +68,37 @@ class ConnectionPool:
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self.tasks.add(task)
-        task.add_done_callback(self._ended)
+        task.add_done_callback(self._task_done)
         return task
 
-    def _ended(self, task: asyncio.Task[None]) -> None:
+    def _task_done(self, task: asyncio.Task[None]) -> None:
         self.tasks.discard(task)
         self.on_change()
 
     async def _open(self) -> None:
         try:
-            trouble = await self._make_ready(self.transport.connection())
+            problem = await self._make_ready(self.transport.connection())
         except Exception as error:
-            trouble = f"The transport failed with {type(error).__name__}."
+            problem = f"The transport failed with {type(error).__name__}."
         self.opening -= 1
-        if not trouble:
-            self.trouble = ""
-        elif now() >= self.rest_ends:
-            self._rest(trouble)
+        if not problem:
+            self.problem = ""
+        elif now() >= self.retry_at:
+            self._back_off(problem)
 
-    async def _make_ready(self, line: Connection) -> str:
+    async def _make_ready(self, connection: Connection) -> str:
         try:
-            await line.get_ready()
+            await connection.get_ready()
         except Unreachable as error:
-            await line.close()
+            await connection.close()
             return str(error)
-        self.ready[line] = now()
+        self.ready[connection] = now()
         return ""
 
-    def _rest(self, trouble: str) -> None:
-        """Open no more for a while. A server that only limits their number is not in trouble."""
-        self.rest_seconds = min(self.rest_seconds * 2 or FIRST_REST_SECONDS, MAX_RETRY_SECONDS)
-        self.rest_ends = now() + self.rest_seconds
-        if not self.ready and not self.in_use and trouble != self.trouble:
-            logger.warning("The %s channel rests: %s", self.transport.queue.name, trouble)
-            self.trouble = trouble
+    def _back_off(self, problem: str) -> None:
+        """Open no more for a while. It is no problem if the server only limits their number."""
+        self.retry_seconds = min(self.retry_seconds * 2 or FIRST_RETRY_SECONDS, MAX_RETRY_SECONDS)
+        self.retry_at = now() + self.retry_seconds
+        if not self.ready and not self.in_use and problem != self.problem:
+            logger.warning("The %s channel rests: %s", self.transport.queue.name, problem)
+            self.problem = problem

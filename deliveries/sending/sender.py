@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Delivery
 from deliveries.sending import transactions
-from deliveries.sending.loop import CALM_SECONDS, POLL_SECONDS, WorkerLoop, now
+from deliveries.sending.loop import MIN_POLL_SECONDS, POLL_SECONDS, WorkerLoop, now
 from deliveries.sending.pool import ConnectionPool
 from deliveries.transports.contract import Connection, SendResult, Transport, Unreachable
 from workbench.authority.refusals import Paused
@@ -18,7 +18,7 @@ from workbench.authority.refusals import Paused
 # A commit costs as much as many rows, so calls that end this close together share one.
 GATHER_SECONDS = 0.01
 # With more senders than this, some make their calls while the database works for the others.
-MOST_IN_A_CLAIM = 64
+MAX_CLAIM_SIZE = 64
 
 logger = logging.getLogger(__name__)
 
@@ -28,106 +28,109 @@ class Sender(WorkerLoop):
         super().__init__()
         self.queue = transport.queue
         self.worker = worker
-        self.lines = ConnectionPool(transport, self.wakeup.set)
+        self.pool = ConnectionPool(transport, self.wakeup.set)
         self.calling: set[int] = set()
-        self.ended: list[tuple[Delivery, SendResult]] = []  # Held until they are safely stored.
-        self.is_busy = False  # The last claim left rows behind, so there is no need to look.
-        self.is_unsure = False  # A claim failed, and may have committed all the same.
-        self.look_after = 0.0
+        self.results: list[tuple[Delivery, SendResult]] = []  # Held until they are safely stored.
+        self.has_backlog = False  # The last claim left rows behind, so there is no need to poll.
+        self.claim_is_uncertain = False  # A claim failed, and may have committed all the same.
+        self.next_poll_at = 0.0
 
     @property
     def is_done(self) -> bool:
-        """Once stopped it claims no more, and ends when every call's outcome is stored."""
-        return self.stopping and not self.calling and not self.ended
+        """Return whether it has been stopped, and has stored the result of every call."""
+        return self.stopping and not self.calling and not self.results
 
     async def run(self) -> None:
         await super().run()
-        await self.lines.close()
+        await self.pool.close()
 
     async def run_once(self) -> float:
-        if self.lines.tasks and (self.ended or self.lines.opening):
-            await asyncio.wait(self.lines.tasks, timeout=GATHER_SECONDS)
+        if self.pool.tasks and (self.results or self.pool.opening):
+            await asyncio.wait(self.pool.tasks, timeout=GATHER_SECONDS)
             self.wakeup.clear()
-        if self.is_unsure:
+        if self.claim_is_uncertain:
             await self.finish()
-            held = self.calling | {row.pk for row, _result in self.ended}
+            held = self.calling | {row.pk for row, _result in self.results}
             await self.in_thread(
-                transactions.refuse_uncalled, self.queue, worker=self.worker, but=held
+                transactions.refuse_uncalled, self.queue, worker=self.worker, keep=held
             )
-            self.is_unsure = False
-        self.lines.drop_stale()
-        if not self.stopping and (most := await self.get_lines()):
-            await self.claim(most)
+            self.claim_is_uncertain = False
+        self.pool.drop_stale()
+        if not self.stopping and (limit := await self.prepare_connections()):
+            await self.claim(limit)
         else:
             await self.finish()
-        if self.is_busy and self.lines.ready and not self.stopping:
+        if self.has_backlog and self.pool.ready and not self.stopping:
             return 0
-        return wait if (wait := self.look_after - now()) > 0 else POLL_SECONDS
+        return wait if (wait := self.next_poll_at - now()) > 0 else POLL_SECONDS
 
-    async def get_lines(self) -> int:
-        """How many rows to claim: never more than there are lines ready to take them."""
-        if now() < self.look_after or not (wanted := settings.SENDERS - self.lines.in_use):
+    async def prepare_connections(self) -> int:
+        """Open connections, and return how many rows to claim: one for each that is ready."""
+        if now() < self.next_poll_at or not (wanted := settings.SENDERS - self.pool.in_use):
             return 0
-        if not self.is_busy:
+        if not self.has_backlog:
             wanted, wait = await self.in_thread(transactions.demand, self.queue, wanted)
-            self.lines.drop_stale()
+            self.pool.drop_stale()
             if wait:
-                self.look_later(wait)
+                self.poll_after(wait)
             elif not wanted:
-                self.lines.trouble = ""
-            if not (wait or self.ended) and (not wanted or self.lines.trouble):
-                await asyncio.sleep(CALM_SECONDS)
-        self.lines.want(wanted)
-        self.is_busy &= not self.lines.trouble
-        return min(wanted, len(self.lines.ready), MOST_IN_A_CLAIM)
+                self.pool.problem = ""
+            if not (wait or self.results) and (not wanted or self.pool.problem):
+                await asyncio.sleep(MIN_POLL_SECONDS)
+        self.pool.open_up_to(wanted)
+        self.has_backlog &= not self.pool.problem
+        return min(wanted, len(self.pool.ready), MAX_CLAIM_SIZE)
 
-    def look_later(self, wait: float) -> None:
-        self.look_after = now() + min(wait, POLL_SECONDS)
+    def poll_after(self, wait: float) -> None:
+        self.next_poll_at = now() + min(wait, POLL_SECONDS)
 
-    async def claim(self, most: int) -> None:
+    async def claim(self, limit: int) -> None:
+        """Claim rows, and start a call for each once the claim has committed."""
         # Outcomes are stored no later than the next claim, so that a crash can leave no more
         # unknown rows than there are senders.
-        ended = self.ended[:]
+        results = self.results[:]
         # Counted from before the claim, so that it always falls inside the lease.
         deadline = now() + settings.SEND_SECONDS
-        self.is_busy, self.is_unsure = False, True
+        self.has_backlog, self.claim_is_uncertain = False, True
         try:
             rows, (more, wait) = await self.in_thread(
-                transactions.claim, self.queue, most, worker=self.worker, ended=ended
+                transactions.claim, self.queue, limit, worker=self.worker, results=results
             )
         except Paused:
             self.wakeup.set()
             return
-        del self.ended[: len(ended)]
-        self.is_busy, self.is_unsure = more > 0, False
-        self.look_later(wait or (0 if rows or more else CALM_SECONDS))
+        del self.results[: len(results)]
+        self.has_backlog, self.claim_is_uncertain = more > 0, False
+        self.poll_after(wait or (0 if rows or more else MIN_POLL_SECONDS))
         for row in rows:
             self.calling.add(row.pk)
-            self.lines.spawn(self.call(self.lines.take(), row, deadline))
+            self.pool.spawn(self.call(self.pool.take(), row, deadline))
 
     async def finish(self) -> None:
-        if ended := self.ended[:]:
-            await self.in_thread(transactions.finish, self.queue, ended)
-            del self.ended[: len(ended)]
+        """Store the results of the calls that have ended."""
+        if results := self.results[:]:
+            await self.in_thread(transactions.finish, self.queue, results)
+            del self.results[: len(results)]
             self.wakeup.set()
 
-    async def call(self, line: Connection, row: Delivery, deadline: float) -> None:
+    async def call(self, connection: Connection, row: Delivery, deadline: float) -> None:
+        """Send one row, and keep its result for the next transaction to store."""
         try:
-            if not line.is_ready:  # It was dropped while the claim waited.
-                await line.get_ready()
-            result = await line.send(row, deadline=deadline)
+            if not connection.is_ready:  # It was dropped while the claim waited.
+                await connection.get_ready()
+            result = await connection.send(row, deadline=deadline)
         except Unreachable as error:
             result = SendResult(DeliveryState.REFUSED, str(error))
         except Exception as error:
-            # Not its message, which could hold a provider's URL.
+            # The error's message is left out, because it could hold a provider's URL.
             where = "".join(traceback.format_tb(error.__traceback__))
             logger.error("%s on delivery %s:\n%s", type(error).__name__, row.pk, where)
             result = SendResult(
                 DeliveryState.UNKNOWN, gettext_noop("The sender failed; its log says how.")
             )
-        self.ended.append((row, result))
+        self.results.append((row, result))
         self.calling.remove(row.pk)
         self.wakeup.set()
-        await self.lines.give_back(
-            line, is_sound=not result.is_provider_failure and not self.stopping
+        await self.pool.give_back(
+            connection, is_reusable=not result.is_provider_failure and not self.stopping
         )

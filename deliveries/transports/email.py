@@ -27,8 +27,8 @@ from deliveries.transports.contract import (
 QUIT_SECONDS = 1
 START_OF_BODY = 354
 # Enhanced status codes (RFC 3463) for a bad destination or mailbox; x.1.7 and x.1.8 are ours.
-OF_THE_MAILBOX = re.compile(r"[45]\.(1\.([0-6]|10)|2\.\d+)\b")
-OF_THE_SENDER = re.compile(r"^[45]\.\d+\.\d+|relay|authenticat|sender", re.IGNORECASE)
+MAILBOX_ERROR = re.compile(r"[45]\.(1\.([0-6]|10)|2\.\d+)\b")
+SENDER_ERROR = re.compile(r"^[45]\.\d+\.\d+|relay|authenticat|sender", re.IGNORECASE)
 
 
 class Email:
@@ -57,14 +57,14 @@ class EmailConnection:
         return self.has_sender and self.client.is_connected
 
     async def get_ready(self) -> None:
-        """As far as MAIL FROM, where a server refuses our sign-in, our address or our pace."""
+        """Connect and send MAIL FROM, by when a server has judged our account and address."""
         if not self.transport.is_configured:
             raise Unreachable("EMAIL_URL names no mail server.")
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 if not self.client.is_connected:
                     await self._connect()
-                await self._say(b"MAIL", self.mail_from)
+                await self._command(b"MAIL", self.mail_from)
         except (SMTPException, OSError, ValueError) as error:
             self.client.close()
             raise Unreachable(_describe(error)) from None
@@ -78,21 +78,21 @@ class EmailConnection:
         self.has_sender = is_addressed = may_have_gone = False
         try:
             async with asyncio.timeout_at(deadline):
-                await self._say(b"RCPT", b"TO:<%s>" % mime.mailbox(row.address).encode())
+                await self._command(b"RCPT", b"TO:<%s>" % mime.mailbox(row.address).encode())
                 is_addressed = True
                 code, text = await self.client.execute_command(b"DATA")
-                if code != START_OF_BODY or not (wire := self.client.protocol):
+                if code != START_OF_BODY or not (protocol := self.client.protocol):
                     raise SMTPResponseException(code, text)
                 if asyncio.get_running_loop().time() >= deadline:
                     raise TimeoutError
                 may_have_gone = True
-                wire.write(message.replace(b"\n.", b"\n..") + b".\r\n")
-                receipt = _accepted(*await wire.read_response())
+                protocol.write(message.replace(b"\n.", b"\n..") + b".\r\n")
+                receipt = _accepted(*await protocol.read_response())
         except (SMTPException, OSError) as error:
             self.client.close()
             # RFC 5321, 4.2.5: after a 4xx or 5xx to the closing dot, the server must not deliver.
             if isinstance(error, SMTPResponseException) and 400 <= error.code < 600:
-                is_recipient_failure = _is_personal(error, is_addressed=is_addressed)
+                is_recipient_failure = _is_recipient_failure(error, is_addressed=is_addressed)
                 return SendResult(DeliveryState.REFUSED, _describe(error), is_recipient_failure)
             return SendResult(
                 DeliveryState.UNKNOWN if may_have_gone else DeliveryState.REFUSED, _describe(error)
@@ -125,7 +125,7 @@ class EmailConnection:
             f"{settings.EMAIL_HOST}:{settings.EMAIL_PORT} takes mail from {_sender()} ({privacy})."
         )
 
-    async def _say(self, *words: bytes) -> None:
+    async def _command(self, *words: bytes) -> None:
         _accepted(*await self.client.execute_command(*words))
 
 
@@ -139,19 +139,19 @@ def _sender() -> str:
     return mime.mailbox(parseaddr(settings.DEFAULT_FROM_EMAIL)[1])
 
 
-def _is_personal(refusal: SMTPResponseException, *, is_addressed: bool) -> bool:
-    if OF_THE_MAILBOX.match(refusal.message):
+def _is_recipient_failure(refusal: SMTPResponseException, *, is_addressed: bool) -> bool:
+    if MAILBOX_ERROR.match(refusal.message):
         return True
-    return not is_addressed and refusal.code >= 550 and not OF_THE_SENDER.search(refusal.message)
+    return not is_addressed and refusal.code >= 550 and not SENDER_ERROR.search(refusal.message)
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, SMTPAuthenticationError):
         return f"{error.code} The mail server refused the user name or password."
-    said = str(error)
+    text = str(error)
     if isinstance(error, SMTPResponseException):
-        said = with_code(error.code, error.message)
+        text = with_code(error.code, error.message)
     return storable(
-        said or gettext_noop("The mail server did not answer in time."),
+        text or gettext_noop("The mail server did not answer in time."),
         settings.EMAIL_HOST_PASSWORD,
     )

@@ -1,6 +1,6 @@
 """One HTTP connection, opened before its message is claimed. Its URL may hold a secret.
 
-Every process loads this module and few of them ever open a line, so aiohttp, which would be a
+Every process loads this module and few of them ever open a connection, so aiohttp, which would be a
 tenth of their start-up, is imported where it is used.
 """
 
@@ -26,7 +26,7 @@ from deliveries.transports.contract import (
     storable,
 )
 
-LONGEST_BODY = 256 * 1024
+MAX_BODY_BYTES = 256 * 1024
 HEADERS = {"Content-Type": "application/json", "User-Agent": "Operator-Workbench"}
 
 
@@ -40,12 +40,12 @@ class Reply(NamedTuple):
 
     @property
     def retry_after(self) -> float:
-        """In seconds, whether it was given as those or as a date."""
-        said = self.headers.get("Retry-After", "")
-        if said.isascii() and said.isdigit():
-            return float(said)
+        """Return the Retry-After header in seconds, whether it gave seconds or a date."""
+        header = self.headers.get("Retry-After", "")
+        if header.isascii() and header.isdigit():
+            return float(header)
         with suppress(ValueError, TypeError, OverflowError):
-            return (parsedate_to_datetime(said) - timezone.now()).total_seconds()
+            return (parsedate_to_datetime(header) - timezone.now()).total_seconds()
         return 0
 
 
@@ -92,12 +92,12 @@ class HttpConnection:
         except (aiohttp.ClientError, OSError) as error:
             raise Unreachable(_describe(error)) from None
         self.socket = connection.transport
-        connection.release()  # To this line's own pool, where the next request finds it.
+        connection.release()  # To this connector's pool, where the next request finds it.
 
     async def post(
         self, url: URL, body: bytes, *, deadline: float, headers: Mapping[str, str] | None = None
     ) -> Reply | SendResult:
-        """The reply, or what its absence means. aiohttp never repeats a POST."""
+        """Return the reply, or the result that its absence implies. No POST is ever repeated."""
         import aiohttp
 
         if asyncio.get_running_loop().time() >= deadline:
@@ -110,7 +110,7 @@ class HttpConnection:
                     url, data=body, headers=headers, allow_redirects=False
                 ) as response,
             ):
-                while len(received) < LONGEST_BODY and not response.content.at_eof():
+                while len(received) < MAX_BODY_BYTES and not response.content.at_eof():
                     received += await response.content.readany()
         except aiohttp.ClientConnectorError as error:
             return SendResult(DeliveryState.REFUSED, _describe(error))
@@ -125,7 +125,7 @@ class HttpConnection:
 
 
 def _describe(error: Exception) -> str:
-    """Only an error in connecting is quoted, since the others can name the URL."""
+    """Describe an error. Only a failure to connect is quoted, as others can name the URL."""
     import aiohttp
 
     match error:

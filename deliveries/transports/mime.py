@@ -1,4 +1,8 @@
-"""A row as the bytes of one plain-text email."""
+"""Building the bytes of a plain-text email.
+
+`EmailMessage` is not used, because it takes longer than all the rest of a send, and it decodes a
+subject that looks encoded, which lets that subject add headers.
+"""
 
 import re
 from binascii import b2a_qp
@@ -6,17 +10,16 @@ from email.header import Header
 from email.utils import formataddr, formatdate, parseaddr
 from functools import cache
 
-from django.utils.encoding import punycode
-
 from deliveries.ledger.models import Delivery
+from deliveries.recipients.addresses import ascii_domain
 
 ONE_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+", re.ASCII)
 LINE_BREAK = re.compile(r"\r\n?|\n")
-LONGEST_PLAIN_HEADER = 200
+MAX_PLAIN_HEADER = 200
 
 
 def message(row: Delivery, *, sender: str) -> bytes:
-    """Not EmailMessage, which decodes a subject that looks encoded and costs most of a send."""
+    """Return the row as an email. Raise ValueError unless it has one plain address."""
     head = (
         f"From: {_from(sender)}\r\n"
         f"To: {mailbox(row.address)}\r\n"
@@ -34,8 +37,9 @@ def message(row: Delivery, *, sender: str) -> bytes:
 
 
 def mailbox(address: str) -> str:
+    """Return the address in ASCII. Raise ValueError unless it is one plain address."""
     name, _, domain = address.rpartition("@")
-    if not ONE_ADDRESS.fullmatch(plain := f"{name}@{punycode(domain)}"):
+    if not ONE_ADDRESS.fullmatch(plain := f"{name}@{ascii_domain(domain)}"):
         raise ValueError("This is not one plain email address.")
     return plain
 
@@ -47,8 +51,9 @@ def _from(sender: str) -> str:
 
 
 def _header_text(text: str) -> str:
+    """Return the text on one line, encoded unless it is short and plain ASCII."""
     text = " ".join(text.split())
     is_plain = text.isascii() and text.isprintable() and "=?" not in text
-    if is_plain and len(text) <= LONGEST_PLAIN_HEADER:
+    if is_plain and len(text) <= MAX_PLAIN_HEADER:
         return text
     return Header(text, "utf-8", header_name="Subject").encode(linesep="\r\n")

@@ -1,4 +1,4 @@
-"""The host's transports, and whether each can be reached. A probe sends and writes nothing."""
+"""The list of transports, and a probe of whether each can be reached, which sends nothing."""
 
 import asyncio
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from deliveries.transports.telegram import Telegram
 from deliveries.transports.webhook import Webhook
 
 
-class Probe(NamedTuple):
+class ProbeResult(NamedTuple):
     name: str
     ok: bool
     detail: str
@@ -25,21 +25,24 @@ def configured(channel: str) -> list[Transport]:
     return [each for each in transports() if each.queue.channel == channel and each.is_configured]
 
 
-def probe(channel: str) -> list[Probe]:
-    """One for each provider that the channel has."""
+def probe(channel: str) -> list[ProbeResult]:
+    """Return a result for each provider that the channel has."""
 
-    async def probe_all() -> list[Probe]:
+    async def probe_all() -> list[ProbeResult]:
         return await asyncio.gather(*map(_probe, configured(channel)))
 
     return asyncio.run(probe_all())
 
 
-async def _probe(transport: Transport) -> Probe:
-    name, line = transport.queue.endpoint or str(transport.queue.channel), transport.connection()
+async def _probe(transport: Transport) -> ProbeResult:
+    name, connection = (
+        transport.queue.endpoint or str(transport.queue.channel),
+        transport.connection(),
+    )
     try:
-        await line.get_ready()
+        await connection.get_ready()
     except Unreachable as error:
-        return Probe(name, False, str(error))
+        return ProbeResult(name, False, str(error))
     finally:
-        await line.close()
-    return Probe(name, True, transport.identity)
+        await connection.close()
+    return ProbeResult(name, True, transport.identity)

@@ -24,26 +24,26 @@ from deliveries.transports.http import Host, HttpConnection, Reply
 
 ADDRESS = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
 MOVED = re.compile(r"The chat has moved to (-?[0-9]+)\.$")
-OF_THE_CHAT, OF_THE_BOT = (400, 403), (401, 404, 429)
+CHAT_ERRORS, BOT_ERRORS = (400, 403), (401, 404, 429)
 
 
-class Strict(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(strict=True)
 
 
-class Parameters(Strict):
+class Parameters(StrictModel):
     retry_after: float = 0
     migrate_to_chat_id: int = 0
 
 
-class Made(Strict):
+class ApiResult(StrictModel):
     message_id: int | None = None
     username: str = ""
 
 
-class Answer(Strict):
+class ApiResponse(StrictModel):
     ok: bool
-    result: Made = Made()
+    result: ApiResult = ApiResult()
     error_code: int = 0
     description: str = ""
     parameters: Parameters = Parameters()
@@ -55,7 +55,7 @@ class Telegram:
         self.is_configured = bool(settings.TELEGRAM_TOKEN)
         self.host = Host(f"{settings.TELEGRAM_URL.rstrip('/')}/bot{settings.TELEGRAM_TOKEN}")
         self.send_url = self.host.url / "sendMessage"
-        self.identity = ""  # Forgotten after any trouble, so that the token is tried afresh.
+        self.identity = ""  # Forgotten after any failure, so that the token is tried afresh.
 
     def connection(self) -> "TelegramConnection":
         return TelegramConnection(self)
@@ -105,42 +105,43 @@ class TelegramConnection(HttpConnection):
         reply = await self.post(self.host.url / "getMe", b"{}", deadline=deadline)
         if isinstance(reply, SendResult):
             raise Unreachable(reply.reply)
-        if not (answer := _answer(reply)) or not answer.ok:
+        if not (answer := _parse(reply)) or not answer.ok:
             raise Unreachable(read(reply).reply)
-        return _hidden(answer.result.username)
+        return _without_token(answer.result.username)
 
 
 def read(reply: Reply) -> SendResult:
-    if not (answer := _answer(reply)):
+    """Return what a reply means. Only a well-formed refusal proves that nothing was sent."""
+    if not (answer := _parse(reply)):
         return SendResult(DeliveryState.UNKNOWN, f"{reply}: the reply could not be read.")
     if answer.ok and reply.status == 200 and answer.result.message_id is not None:
         return SendResult(DeliveryState.DELIVERED, f"Telegram message {answer.result.message_id}")
-    said = _hidden(
+    text = _without_token(
         with_code(reply.status, answer.description or gettext_noop("The reply names no message."))
     )
     is_well_formed = not answer.ok and answer.error_code == reply.status
     # A bot that is logged out answers so to calls in progress too, which may have gone.
-    is_refusal = reply.status in OF_THE_CHAT + OF_THE_BOT and "logged out" not in said.lower()
+    is_refusal = reply.status in CHAT_ERRORS + BOT_ERRORS and "logged out" not in text.lower()
     if not (is_well_formed and is_refusal):
-        return SendResult(DeliveryState.UNKNOWN, said, retry_after=answer.parameters.retry_after)
+        return SendResult(DeliveryState.UNKNOWN, text, retry_after=answer.parameters.retry_after)
     if moved := answer.parameters.migrate_to_chat_id:
-        said += f". The chat has moved to {moved}."
+        text += f". The chat has moved to {moved}."
     return SendResult(
-        DeliveryState.REFUSED, said, reply.status in OF_THE_CHAT, answer.parameters.retry_after
+        DeliveryState.REFUSED, text, reply.status in CHAT_ERRORS, answer.parameters.retry_after
     )
 
 
 def moved_to(reply: str) -> str:
-    """The new address that a refusal named, for a person to confirm. It is never followed."""
+    """Return the new address that a refusal named. A person must confirm it before use."""
     return found[1] if (found := MOVED.search(reply)) else ""
 
 
-def _answer(reply: Reply) -> Answer | None:
+def _parse(reply: Reply) -> ApiResponse | None:
     try:
-        return Answer.model_validate_json(reply.body)
+        return ApiResponse.model_validate_json(reply.body)
     except ValidationError:
         return None
 
 
-def _hidden(text: str) -> str:
+def _without_token(text: str) -> str:
     return storable(text, settings.TELEGRAM_TOKEN.partition(":")[2])

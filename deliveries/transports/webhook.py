@@ -47,7 +47,7 @@ class WebhookConnection(HttpConnection):
 
 
 def read(reply: Reply) -> SendResult:
-    """The body is not kept: an error page can repeat the URL."""
+    """Return what a reply means. Its body is not kept, as an error page can repeat the URL."""
     if 200 <= reply.status < 300:
         return SendResult(DeliveryState.DELIVERED, str(reply))
     return SendResult(

@@ -27,5 +27,7 @@ def running(role="web", *, build=None, protections=builds.Protection.values, sil
             started_at=Now() - silence,
             beat_at=Now() - silence,
         )
-        link.execute(f"SELECT pg_advisory_xact_lock_shared({liveness.SPACE}, %s)", [process.pk])
+        link.execute(
+            f"SELECT pg_advisory_xact_lock_shared({liveness.LOCK_SPACE}, %s)", [process.pk]
+        )
         yield process

@@ -54,16 +54,16 @@ def settled(**which):
 
 
 def call(transport, *, seconds=PATIENCE_SECONDS, **pins):
-    """One line's whole life, with no database: get ready, send one row, close."""
+    """Open a connection, send one row and close it, with no database."""
     words = {"subject": "A notice", "body": "Hello", "language": "en", "message_id": "<1@here>"}
 
     async def send():
-        line = transport.connection()
+        connection = transport.connection()
         try:
-            await line.get_ready()
+            await connection.get_ready()
             deadline = asyncio.get_running_loop().time() + seconds
-            return await line.send(Delivery(**words | pins), deadline=deadline)
+            return await connection.send(Delivery(**words | pins), deadline=deadline)
         finally:
-            await line.close()
+            await connection.close()
 
     return uvloop.run(send())

@@ -1,4 +1,4 @@
-"""What a supervisor does about one row of the ledger, or about those ticked in the list."""
+"""A supervisor's actions on one delivery, or on those ticked in the list."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -24,13 +24,13 @@ from workbench.authority.scope import Grant
 from workbench.people.forms import ReasonForm
 
 
-class OnRow(FormAction[AnnotatedDelivery]):
+class DeliveryAction(FormAction[AnnotatedDelivery]):
     subject = AnnotatedDelivery
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     template = "attention/row_action.html"
 
 
-class Find(OnRow):
+class Find(DeliveryAction):
     code = "delivery.find"
     label = _("Record a finding")
     done = _("Finding recorded")
@@ -62,7 +62,7 @@ class Find(OnRow):
         return Outcome(message, row.get_absolute_url())
 
 
-class Reissue(OnRow):
+class Reissue(DeliveryAction):
     code = "delivery.reissue"
     label = _("Reissue")
     done = _("Reissued")
@@ -89,7 +89,7 @@ class Reissue(OnRow):
         return Outcome(gettext("%s is reissued.") % row, successor.get_absolute_url())
 
 
-class Close(OnRow):
+class Close(DeliveryAction):
     code = "delivery.close"
     label = _("Close")
     done = _("Closed as needing nothing more")
@@ -104,7 +104,7 @@ class Close(OnRow):
         return Outcome(gettext("%s is closed.") % row, reverse("deliveries") + "?tab=attention")
 
 
-class Stop(OnRow):
+class Stop(DeliveryAction):
     code = "delivery.stop"
     label = _("Do not send")
     done = _("Stopped before it was sent")

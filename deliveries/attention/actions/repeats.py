@@ -1,4 +1,4 @@
-"""What a supervisor does about the notices that a restore has left in doubt."""
+"""A supervisor's actions on the notices that a restore left unknown, or held as repeats."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -52,7 +52,7 @@ class Send(deliveries.Reissue):
         return Outcome(gettext("%s will be sent.") % row, successor.get_absolute_url())
 
 
-class AlreadyTold(deliveries.OnRow):
+class AlreadyTold(deliveries.DeliveryAction):
     code = "repeat.already_told"
     label = _("Already told")
     done = _("The family had already been told")
@@ -96,7 +96,7 @@ class AlreadyToldMany(BulkAction):
 
 
 class FindMany(BulkAction):
-    """A restore leaves many rows unknown at once, and one provider's log can settle them all."""
+    """Records one finding on many rows that a restore left unknown, as from a provider's log."""
 
     code = "deliveries.find"
     each = deliveries.Find.code
@@ -119,7 +119,7 @@ class FindMany(BulkAction):
         store.find(proofs, arrived=answers["arrived"], evidence=answers["evidence"])
 
 
-ONE, MANY = (Send.code, AlreadyTold.code), (SendMany.code, AlreadyToldMany.code)
+ROW_ACTIONS, BULK_ACTIONS = (Send.code, AlreadyTold.code), (SendMany.code, AlreadyToldMany.code)
 
 
 def _check_choice(access: AccessContext, row: AnnotatedDelivery, effect: str) -> None:
@@ -129,17 +129,17 @@ def _check_choice(access: AccessContext, row: AnnotatedDelivery, effect: str) ->
 
 
 def _send(proofs: Sequence[Proof], note: str) -> list[Delivery]:
-    return store.reissue(_effects(proofs, deliveries.Reissue.code), reason=note)
+    return store.reissue(_prove_effects(proofs, deliveries.Reissue.code), reason=note)
 
 
 def _close(proofs: Sequence[Proof], note: str) -> None:
     with override(settings.LANGUAGE_CODE):
         reason = note or gettext("The family had already been told.")
-    store.close(_effects(proofs, deliveries.Close.code), reason=reason)
+    store.close(_prove_effects(proofs, deliveries.Close.code), reason=reason)
 
 
-def _effects(proofs: Sequence[Proof], code: str) -> list[Proof]:
-    """Journals each choice, and returns the proofs of the ordinary action that carries it out."""
+def _prove_effects(proofs: Sequence[Proof], code: str) -> list[Proof]:
+    """Journal each choice, and return the proofs of the ordinary action that carries it out."""
     for proof in proofs:
         proof.record(proof.subject)
     return [proof.transaction.prove(proof.subject, code=code) for proof in proofs]

@@ -15,10 +15,10 @@ register.filter(rules.as_reissued)
 
 
 @register.filter
-def forgotten_at(row: Delivery) -> datetime | None:
-    """When a notice like this one went, if the database that a restore replaced said so."""
-    like_it = known_to_have_gone().filter(case=row.case_id, kind=row.kind)
-    return like_it.values_list("sent_at", flat=True).first()
+def similar_sent_at(row: Delivery) -> datetime | None:
+    """Return when a similar notice was sent, if the database that a restore replaced knew."""
+    similar = known_to_have_gone().filter(case=row.case_id, kind=row.kind)
+    return similar.values_list("sent_at", flat=True).first()
 
 
 @register.filter

@@ -27,6 +27,8 @@ ONLY_SUPERVISORS = _("Only a supervisor decides who a rehearsal is sent to.")
 
 
 class RecipientAction(FormAction[Recipient]):
+    """Changes a recipient's fields, and then cancels or reissues their waiting notices."""
+
     subject = Recipient
     minimum_levels = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
     notifies = True
@@ -43,7 +45,10 @@ class RecipientAction(FormAction[Recipient]):
             raise Conflict(_("This record was merged into another. Change that one instead."))
 
     def is_theirs(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> bool:
-        """Whoever can redirect a restricted case's notices could read them."""
+        """Return whether this person may change the recipient.
+
+        A restricted case needs its own grant, since whoever can redirect notices can read them.
+        """
         if grant and grant.role == Role.CASEWORKER and recipient.owner != access.person:
             return False
         restricted = set(
@@ -52,13 +57,14 @@ class RecipientAction(FormAction[Recipient]):
         return not restricted or not restricted.isdisjoint(access.granted_cases)
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        """Return the new value of each field to change."""
         raise NotImplementedError
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
         url, values = recipient.get_absolute_url(), self.values(proof, recipient, answers)
         if not store.change(recipient, values, proof=proof, reason=answers.get("reason", "")):
             return Outcome(gettext("%s's details were already so.") % recipient, url)
-        told = recipient_changes.cancel_and_report(
+        about_notices = recipient_changes.cancel_and_report(
             recipient, reissue=answers.get("reissue", False), proof=proof
         )
         overruled = [
@@ -66,4 +72,4 @@ class RecipientAction(FormAction[Recipient]):
             for flag, why in OVERRULED.items()
             if flag in values and getattr(recipient, flag) != values[flag]
         ]
-        return Outcome(" ".join([str(self.result) % recipient, *overruled, *told]), url)
+        return Outcome(" ".join([str(self.result) % recipient, *overruled, *about_notices]), url)

@@ -1,3 +1,5 @@
+"""The actions that change a recipient's details, and those that other changes set off."""
+
 from typing import Any, ClassVar
 
 from django.utils.translation import gettext_lazy as _
@@ -32,7 +34,7 @@ class ChangeContact(RecipientAction):
 
 
 class Rename(RecipientAction):
-    """The name goes to the bank with each payment, so a caseworker cannot change it alone."""
+    """Corrects the name. It goes to the bank with each payment, so it needs a supervisor."""
 
     code = "recipient.rename"
     label = _("Correct the name")
@@ -119,7 +121,7 @@ class UndoDeath(RecipientAction):
 
 
 class Renew(Action[Recipient]):
-    """Prepares what waits again, to the same address, when another action has moved the epoch."""
+    """Reissues waiting notices to the same address, after another action changed the epoch."""
 
     code = "recipient.renew"
     done = _("Waiting notices renewed")
@@ -131,7 +133,7 @@ class Renew(Action[Recipient]):
 class FollowAddress(Renew):
     """Applies a block on an address to a record that has it, in whichever office that is."""
 
-    code = blocks.FOLLOWING
+    code = blocks.FOLLOW_ADDRESS
     done = _("Updated to match what was recorded about this address")
     open_to = (ActorKind.PERSON, ActorKind.SYSTEM)
 

@@ -7,9 +7,9 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.contacts import blocks, forms
 from deliveries.contacts.actions.base import ONLY_SUPERVISORS, RecipientAction
-from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import BlockCause, Recipient
 from deliveries.recipients.queries import why_real
+from deliveries.recipients.shared_addresses import blocks_on, has_own_hold, is_held_through_another
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.forms import ActionForm
@@ -19,11 +19,11 @@ from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant
 
 
-class Switch(RecipientAction):
-    """Sets one flag one way."""
+class SetFlag(RecipientAction):
+    """Sets one flag to one value."""
 
     flag: ClassVar[str]
-    to: ClassVar[bool]
+    value: ClassVar[bool]
     form: ClassVar[type[ActionForm]] = forms.ReasonForm
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
@@ -32,14 +32,14 @@ class Switch(RecipientAction):
             raise Conflict(_("That is already so."))
 
     def is_already_so(self, recipient: Recipient) -> bool:
-        return bool(getattr(recipient, self.flag) == self.to)
+        return bool(getattr(recipient, self.flag) == self.value)
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
-        return {self.flag: self.to}
+        return {self.flag: self.value}
 
 
-class Stop(Switch):
-    """It only takes authority away, so it waits neither for a pause to end nor for the owner."""
+class Restrict(SetFlag):
+    """Only stops notices, so it is allowed during a pause and to the staff of any of the cases."""
 
     allowed_during_pause = is_dangerous = True
 
@@ -51,7 +51,7 @@ class Stop(Switch):
         )
 
 
-class WithdrawConsent(Stop):
+class WithdrawConsent(Restrict):
     code = "recipient.withdraw_consent"
     label = _("Withdraw consent")
     done = _("Consent withdrawn")
@@ -61,25 +61,22 @@ class WithdrawConsent(Stop):
         "Notices go by letter instead."
     )
     form = forms.ConsentForm
-    flag, to = "consent", False
+    flag, value = "consent", False
 
     def is_already_so(self, recipient: Recipient) -> bool:
-        """Someone who never consented on this record may have done so on a twin."""
+        """Look at the address too, since they may have consented on another record with it."""
         if recipient.consent:
             return False
-        return (
-            not recipient.address
-            or shared_addresses.blocks_on(recipient, BlockCause.WITHDRAWAL).exists()
-        )
+        return not recipient.address or blocks_on(recipient, BlockCause.WITHDRAWAL).exists()
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
         if recipient.consent:
             return super().run(proof, recipient, answers)
-        blocks.withdraw_for_twins(recipient, proof=proof, reason=answers["reason"])
+        blocks.withdraw_for_address(recipient, proof=proof, reason=answers["reason"])
         return Outcome(str(self.result) % recipient, recipient.get_absolute_url())
 
 
-class GiveConsent(Switch):
+class GiveConsent(SetFlag):
     code = "recipient.give_consent"
     label = _("Record consent")
     done = _("Consent given")
@@ -89,28 +86,28 @@ class GiveConsent(Switch):
         "for the address, so record it only on their own word."
     )
     form = forms.ConsentForm
-    flag, to = "consent", True
+    flag, value = "consent", True
 
 
-class Disable(Stop):
+class Disable(Restrict):
     code = "recipient.disable"
     label = _("Disable")
     done = _("Recipient disabled")
     result = _("%s is disabled.")
     explanation = _("Nothing goes to them on any channel, and waiting notices are cancelled.")
-    flag, to = "enabled", False
+    flag, value = "enabled", False
 
 
-class Enable(Switch):
+class Enable(SetFlag):
     code = "recipient.enable"
     label = _("Enable")
     done = _("Recipient enabled")
     result = _("%s is enabled.")
     explanation = _("What was cancelled meanwhile can be reissued from Needs attention.")
-    flag, to = "enabled", True
+    flag, value = "enabled", True
 
 
-class PlaceHold(Stop):
+class PlaceHold(Restrict):
     code = "recipient.place_hold"
     label = _("Place a safety hold")
     done = _("Safety hold placed")
@@ -120,38 +117,36 @@ class PlaceHold(Stop):
         "waiting notices are cancelled, and no message to them can be approved. "
         "Every other record with their email address, chat or postal address is held too."
     )
-    flag, to = "safety_hold", True
+    flag, value = "safety_hold", True
 
     def is_already_so(self, recipient: Recipient) -> bool:
-        """A hold of their own outlasts the one that they have from a twin."""
-        return recipient.safety_hold and shared_addresses.has_own_hold(recipient)
+        """Ignore a hold that comes from a shared address, since their own would outlast it."""
+        return recipient.safety_hold and has_own_hold(recipient)
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
         if not recipient.safety_hold:
             return super().run(proof, recipient, answers)
-        blocks.keep_hold(recipient, proof=proof, reason=answers["reason"])
+        blocks.place_own_hold(recipient, proof=proof, reason=answers["reason"])
         return Outcome(str(self.result) % recipient, recipient.get_absolute_url())
 
 
-class ClearHold(Switch):
+class ClearHold(SetFlag):
     code = "recipient.clear_hold"
     label = _("Clear the safety hold")
     done = _("Safety hold cleared")
     result = _("%s's safety hold is cleared.")
     explanation = Enable.explanation
-    flag, to = "safety_hold", False
+    flag, value = "safety_hold", False
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         super().check(access, recipient, grant)
-        if shared_addresses.is_held_through_another(
-            recipient
-        ) and not shared_addresses.has_own_hold(recipient):
+        if is_held_through_another(recipient) and not has_own_hold(recipient):
             raise Conflict(
                 _("The hold was placed on another record with this address, and is cleared there.")
             )
 
 
-class MarkTest(Switch):
+class MarkTest(SetFlag):
     code = "recipient.mark_test"
     label = _("Mark as a test recipient")
     done = _("Marked as a test recipient")
@@ -163,7 +158,7 @@ class MarkTest(Switch):
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.MarkTestForm
     template = "contacts/mark_test.html"
-    flag, to = "is_test", True
+    flag, value = "is_test", True
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         super().check(access, recipient, grant)
@@ -174,11 +169,11 @@ class MarkTest(Switch):
             raise Conflict(gettext("They cannot be a test recipient. %s") % why)
 
 
-class UnmarkTest(Switch):
+class UnmarkTest(SetFlag):
     code = "recipient.unmark_test"
     label = _("Mark as a real recipient")
     done = _("Marked as a real recipient")
     result = _("%s is no longer a test recipient.")
     explanation = _("Their notices will wait while a channel is in rehearsal.")
     form = forms.ReissueForm
-    flag, to = "is_test", False
+    flag, value = "is_test", False

@@ -30,7 +30,7 @@ def change_caregiver(
     shares_address = (
         caregiver.pk and shared_addresses.sharing_with(caregiver).filter(pk=former.pk).exists()
     )
-    actions = recipients.REPLACING if shares_address else ("agreement.change_caregiver",)
+    actions = recipients.REPLACE_ACTIONS if shares_address else ("agreement.change_caregiver",)
     proof.require(*actions, on=agreement)
     if caregiver.pk is None:
         caregiver.office, caregiver.owner = case.office, case.owner

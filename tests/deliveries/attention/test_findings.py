@@ -110,7 +110,7 @@ def test_it_cannot_be_found_lost_until_its_sender_has_stopped(desk):
     form = desk.open("delivery.find", row)
 
     with other_connection() as worker:
-        worker.execute(f"SELECT pg_advisory_xact_lock_shared({liveness.SPACE}, 7)")
+        worker.execute(f"SELECT pg_advisory_xact_lock_shared({liveness.LOCK_SPACE}, 7)")
         response = form.send(**LOST)
 
     assert response.status_code == 422

@@ -122,7 +122,7 @@ def test_posted_and_not_posted_at_once_have_one_winner(desk):
 
 
 def test_a_full_batch_takes_the_oldest_letters(monkeypatch):
-    monkeypatch.setattr(actions, "MOST_IN_A_BATCH", 2)
+    monkeypatch.setattr(actions, "MAX_BATCH_SIZE", 2)
     rows = [stuck.letter() for _ in range(3)]
     stuck.batch(*rows)
     assert states(*rows) == ["sending", "sending", "prepared"]

@@ -159,6 +159,11 @@ def test_a_dot_on_its_own_line_does_not_end_the_message(mail, email):
     assert mail.received[0].get_content().splitlines() == body.splitlines()
 
 
+def test_an_international_domain_is_not_mistaken_for_its_ascii_lookalike(mail, email):
+    assert call(email(mail), address="a@straße.example").state == "delivered"
+    assert [envelope.rcpt_tos for envelope in mail.envelopes] == [["a@xn--strae-oqa.example"]]
+
+
 TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=300)
 
 

@@ -48,8 +48,8 @@ def by(code, write, *rows, **options):
         return write([proof_of(current, code, row) for row in fresh], **options)
 
 
-def claim(queue=EMAIL, most=16):
-    return transactions.claim(queue, most, worker=1).rows
+def claim(queue=EMAIL, limit=16):
+    return transactions.claim(queue, limit, worker=1).rows
 
 
 def older_claim(row):
@@ -98,16 +98,16 @@ def test_a_claim_takes_no_more_than_asked_and_skips_a_recipient_who_is_being_cha
     (changing,), free = notices(1), notices(3)
     make.live()
     with holding(changing.recipient):
-        assert claim(most=2) == free[:2]
+        assert claim(limit=2) == free[:2]
     assert claim() == [changing, free[2]]
 
 
 def test_a_batch_costs_the_same_queries_whatever_its_size(django_assert_max_num_queries):
     notices(100)
     make.live()
-    ended = [(row, SENT) for row in claim(most=50)]
+    results = [(row, SENT) for row in claim(limit=50)]
     with django_assert_max_num_queries(16):
-        assert len(transactions.claim(EMAIL, 50, worker=1, ended=ended).rows) == 50
+        assert len(transactions.claim(EMAIL, 50, worker=1, results=results).rows) == 50
 
 
 def test_storing_an_outcome_twice_changes_nothing():
@@ -124,9 +124,9 @@ def test_storing_an_outcome_twice_changes_nothing():
 def test_rows_of_a_claim_that_its_sender_never_heard_of_are_refused():
     notices(3)
     make.live()
-    calling, lost = claim(most=2)
+    calling, lost = claim(limit=2)
     transactions.claim(EMAIL, 1, worker=2)
-    transactions.refuse_uncalled(EMAIL, worker=1, but={calling.pk})
+    transactions.refuse_uncalled(EMAIL, worker=1, keep={calling.pk})
     assert list(Delivery.objects.exclude(state="sending")) == [lost]
     assert states() == {"sending": 2, "refused": 1}
 

@@ -35,22 +35,22 @@ def test_a_mail_server_that_was_down_for_ten_minutes_is_still_tried_and_soon_fou
     settings.EMAIL_IS_LOCAL = True
 
     async def outage():
-        lines, down = ConnectionPool(Email(), lambda: None), 0
+        pool, down = ConnectionPool(Email(), lambda: None), 0
 
-        async def try_when_rested():
-            lines.rest_ends = 0
-            lines.want(1)
-            (opening,) = lines.tasks
+        async def retry_now():
+            pool.retry_at = 0
+            pool.open_up_to(1)
+            (opening,) = pool.tasks
             await opening
 
         while down < 600:
-            await try_when_rested()
-            assert "Error connecting" in lines.trouble
-            assert 0 < lines.rest_ends - now() <= MAX_RETRY_SECONDS + 1
-            down += lines.rest_seconds
+            await retry_now()
+            assert "Error connecting" in pool.problem
+            assert 0 < pool.retry_at - now() <= MAX_RETRY_SECONDS + 1
+            down += pool.retry_seconds
         with mail:
-            await try_when_rested()
-            assert (len(lines.ready), lines.trouble) == (1, "")
-            await lines.close()
+            await retry_now()
+            assert (len(pool.ready), pool.problem) == (1, "")
+            await pool.close()
 
     uvloop.run(outage())

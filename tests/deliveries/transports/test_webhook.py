@@ -64,10 +64,10 @@ def test_failing_to_connect_claims_nothing_or_else_is_a_refusal(settings):
         call(Webhook("partner"))
 
     async def after_the_claim():
-        line = Webhook("partner").connection()
+        connection = Webhook("partner").connection()
         deadline = asyncio.get_running_loop().time() + 60
-        result = await line.send(Delivery(body="{}", message_id="1"), deadline=deadline)
-        await line.close()
+        result = await connection.send(Delivery(body="{}", message_id="1"), deadline=deadline)
+        await connection.close()
         return result
 
     assert asyncio.run(after_the_claim()).state == "refused"

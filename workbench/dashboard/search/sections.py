@@ -71,7 +71,7 @@ SECTIONS = [
         SEARCH_FIELDS,
         [
             Column(_("Reference"), "case__reference"),
-            *_pick(ledger.WHAT, "kind", "outcome_now"),
+            *_pick(ledger.MAIN_COLUMNS, "kind", "outcome_now"),
             ledger.RECIPIENT,
             ledger.PREPARED,
         ],
