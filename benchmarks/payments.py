@@ -12,7 +12,7 @@ from benchmarks.results import Result, at_most, medians, seconds
 from benchmarks.visitor import Visitor
 from reviews.payments import queries
 from reviews.payments.jobs import monthly
-from reviews.payments.jobs.drain_queue import drain_chunk
+from reviews.payments.jobs.monthly import drain_chunk
 from reviews.payments.models import Batch, Month, QueuedMonth
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST, Actor

@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.restore import lost_changes
-from reviews.payments import disbursement_lists, disbursements
+from reviews.payments import disbursements
 from reviews.payments.models import Disbursement
 from workbench.authority.forms import ActionForm, file_digest
 from workbench.authority.models import Case
@@ -132,7 +132,7 @@ def _other_faults(row: TableRow, error: ValueError) -> list[Problem]:
 
 
 class PaidListForm(ListUploadForm):
-    columns = disbursement_lists.COLUMNS
+    columns = disbursements.LIST_COLUMNS
 
     total = MoneyField(
         label=_("Total paid"),
@@ -146,7 +146,7 @@ class PaidListForm(ListUploadForm):
         stored = ByIdentifier((reference, reference) for reference in unclean)
 
         def read(row: dict[str, Any]) -> Disbursement | None:
-            if (disbursement := disbursement_lists.parse_row(row, currency=currency)) is None:
+            if (disbursement := disbursements.parse_row(row, currency=currency)) is None:
                 return None
             typed = disbursement.reference
             disbursement.reference = stored.get(typed) or clean_identifier(typed)

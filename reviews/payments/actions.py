@@ -6,11 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
 from reviews.payments import forms, store
-from reviews.payments.codes import (
-    STUCK,
-    UNRESOLVED,
-    PaymentState,
-)
+from reviews.payments.codes import STUCK, UNRESOLVED, PaymentState
 from reviews.payments.models import Payment
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome

@@ -4,8 +4,10 @@ A disbursement stays uncounted while its month is fenced or its agreement is mis
 fence queues the month, a queued month cannot be released, and the worker counts it first.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from datetime import date
+from typing import Any
 
 from django.db.models import QuerySet
 from django.db.models.functions import Upper
@@ -16,19 +18,38 @@ from reviews.payments import fence
 from reviews.payments.blockers import has_ended
 from reviews.payments.calculation import balances, month_queue
 from reviews.payments.calculation.balances import MonthBalance
-from reviews.payments.calculation.store import add_external_payments
+from reviews.payments.calculation.recalculation import add_external_payments
 from reviews.payments.codes import PAID_OUT, UNKNOWN_PAYEE, PaymentKind, PaymentState, QueueState
 from reviews.payments.models import Disbursement, MonthKey, Payment
+from workbench import tables
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
+from workbench.tables import BadRecord, Column
 from workbench.tables.identifiers import identifier_key
 
 CHUNK_SIZE = 2000
 COUNT = "payment.count"
 
 Identity = tuple[str, date, str]  # A reference, a month and a part.
+
+# A list of what was paid is a batch's own file, a payer's holds, or a bank's statement.
+LIST_COLUMNS = [
+    Column("reference", required=True),
+    Column("month", tables.ColumnKind.MONTH),
+    Column("amount", tables.ColumnKind.MONEY, required=True),
+    Column("currency", tables.ColumnKind.CODE),
+    Column("payee_id"),
+    Column("payee"),
+    Column("kind", tables.ColumnKind.CODE),
+    Column("payment"),
+    Column("state", tables.ColumnKind.CODE),
+]
+# A hold's reference, as `payer.reference` writes it.
+HOLD = re.compile(r"(.+)/(\d{4}-\d\d)(?:/adjustment-(\d+))?")
+PAID = {"", "paid", "disbursed", "bound"}
+UNBOUND = {"live", "expired", "released"}
 
 
 class Contradiction(Exception):
@@ -195,3 +216,42 @@ def _new_payment(disbursement: Disbursement, balance: MonthBalance) -> Payment:
 def _same_payee(disbursement: Disbursement, payment: Payment) -> bool:
     ours = identifier_key(payment.payee_id)
     return bool(ours) and identifier_key(disbursement.payee_id) in ("", ours)
+
+
+def parse_row(row: dict[str, Any], *, currency: str) -> Disbursement | None:
+    """Return the row's disbursement, or None for an unbound hold. Raise BadRecord on any fault."""
+    reference, month, payee_id = row["reference"], row["month"], row["payee_id"]
+    faults = {}
+    if hold := None if month else HOLD.fullmatch(reference):
+        if row["state"] in UNBOUND:
+            return None
+        reference, month, adjustment = hold[1], tables.read_month(hold[2]), hold[3]
+        part, payee_id = f"adjustment:{adjustment}" if adjustment else "", payee_id or row["payee"]
+    else:
+        try:
+            part = _parse_part(row["kind"], row["payment"])
+        except ValueError as error:
+            faults["kind"] = str(error)
+    if row["state"] not in PAID:
+        faults["state"] = _("Its state is not “paid”, “disbursed” or “bound”. List only what went.")
+    if row["currency"] not in ("", currency.lower()):
+        faults["currency"] = _("Its currency is not %s.") % currency
+    if not 0 < (row["amount"] or 0) < 10**12:
+        faults["amount"] = _("Its amount must be above zero, and have at most twelve digits.")
+    if not month:
+        faults["month"] = _("Give its month as year-month, such as 2027-01.")
+    if faults:
+        raise BadRecord(faults)
+    return Disbursement(
+        reference=reference, month=month, part=part, amount=row["amount"], payee_id=payee_id
+    )
+
+
+def _parse_part(kind: str, payment: str) -> str:
+    if kind in ("", PaymentKind.MONTHLY):
+        return ""
+    if kind not in (PaymentKind.TOP_UP, PaymentKind.REISSUE):
+        raise ValueError(_("Its kind is not monthly, top_up or reissue."))
+    if not payment.isdecimal():
+        raise ValueError(_("A top-up or reissue needs its number, in the column payment."))
+    return f"payment:{int(payment)}"

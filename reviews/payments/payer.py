@@ -14,7 +14,7 @@ from deliveries.payer.models import Admission
 from deliveries.payer.queries import unresolved
 from reviews.payments import blockers, fence
 from reviews.payments.calculation import balances, month_queue
-from reviews.payments.calculation.store import add_external_payments
+from reviews.payments.calculation.recalculation import add_external_payments
 from reviews.payments.codes import UNKNOWN_PAYEE, PaymentState, QueueState
 from reviews.payments.models import Payment
 from workbench.authority.models import Case

@@ -7,13 +7,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from deliveries.payer.config import configured_payer
 from deliveries.recipients.models import DIED, Recipient
 from reviews.payments import blockers
-from reviews.payments.codes import (
-    RECOVERING,
-    STUCK,
-    UNRESOLVED,
-    UNSETTLED,
-    PaymentKind,
-)
+from reviews.payments.codes import RECOVERING, STUCK, UNRESOLVED, UNSETTLED, PaymentKind
 from reviews.payments.filters import in_short_list, of_actionable_cases
 from reviews.payments.models import Adjustment, Disbursement, Payment, QueuedMonth
 from workbench.authority.access import AccessContext

@@ -6,7 +6,7 @@ from procrastinate.contrib.django import app
 
 from reviews.payments.calculation import month_queue
 from reviews.payments.jobs import monthly
-from reviews.payments.jobs.drain_queue import drain_chunk
+from reviews.payments.jobs.monthly import drain_chunk
 from workbench.authority.refusals import TryLater
 
 MONTHLY_TASK = "payments.monthly"

@@ -7,10 +7,7 @@ from deliveries.payer.models import Admission, Block
 from reviews.agreements.models import Agreement
 from reviews.payments import columns, queries
 from reviews.payments.calculation import balances
-from reviews.payments.codes import (
-    STUCK,
-    PaymentState,
-)
+from reviews.payments.codes import STUCK, PaymentState
 from reviews.payments.models import Adjustment, Batch, MonthRecord, Payment, QueuedMonth
 from workbench.authority.access import AccessContext
 from workbench.ui import formats

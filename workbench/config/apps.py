@@ -6,8 +6,6 @@ from django.apps import AppConfig
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("workbench", "deliveries", "reviews", "cutover")
-# The actions that are declared beside the only code that takes them.
-OTHER_MODULES = ("workbench.dashboard.todos",)
 
 
 class WorkbenchConfig(AppConfig):
@@ -18,8 +16,6 @@ class WorkbenchConfig(AppConfig):
         from workbench.ui.history import labels
 
         discover("actions.py", "actions/*.py", "policy.py")
-        for name in OTHER_MODULES:
-            import_module(name)
         for module in discover("labels.py"):
             labels.include(module)
 

@@ -109,7 +109,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
                 "workbench.accounts.views.single_sign_on",
-                "workbench.dashboard.context_processors.shell",
+                "workbench.dashboard.menu.shell",
             ],
         },
     },

@@ -1,7 +1,7 @@
 from django.conf import settings
 from django.urls import include, path
 
-from workbench.dashboard import views
+from workbench.dashboard import search, views
 from workbench.imports import views as imports
 from workbench.ui.views import bulk_report, do
 
@@ -18,7 +18,7 @@ urlpatterns = [
     path("", include("cutover.urls")),
     path("", include("workbench.seals.urls")),
     path("", include("workbench.audit.urls")),
-    path("", include("workbench.dashboard.search.urls")),
+    path("search/", search.search, name="search"),
     path("", include("workbench.people.urls")),
     path("", include("workbench.policies.urls")),
     path("imports/", imports.imports, name="imports"),

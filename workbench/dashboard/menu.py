@@ -1,9 +1,10 @@
-"""The menu beside every page. To add a link, add a line to `MENU`."""
+"""The menu and what else surrounds every page. To add a link, add a line to `MENU`."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -11,7 +12,9 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
+from workbench.authority.refusals import Paused
 from workbench.authority.roles import CASE_READERS, Role
+from workbench.authority.tokens import digest
 from workbench.lazy import StrOrPromise
 
 
@@ -60,3 +63,22 @@ def _link(route: str, is_current: bool, language: str) -> str:
     label = next(item.label for item in [*MENU, DEMO_MAILBOX] if item.route == route)
     state = mark_safe(' aria-current="page"' * is_current)
     return format_html('<a href="{}"{}>{}</a>', _path(route), state, label)
+
+
+def shell(request: HttpRequest) -> dict[str, Any]:
+    """Return what base.html needs for a signed-in person, such as the menu and the pause banner."""
+    if not (access := getattr(request, "access", None)):
+        return {}
+    return {
+        "access": access,
+        "policy": access.policy,
+        "grants_digest": grants_digest(access),
+        "paused_sentence": Paused.sentence,
+        "navigation": render_menu(access, request.path),
+    }
+
+
+def grants_digest(access: AccessContext) -> str:
+    """Return a digest of what this person may see, by which an open page knows that it changed."""
+    grants = [(grant.role.value, sorted(grant.offices)) for grant in access.grants]
+    return digest(repr((access.person.pk, grants, sorted(access.granted_cases))))[:16]

@@ -16,7 +16,6 @@ from deliveries.labels import language_name
 from deliveries.ledger.queries import disabled_endpoints
 from deliveries.ledger.repeats import REPEAT_WINDOW
 from deliveries.payer import queries as commands
-from reviews.codes import NOT_ENDED
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Person
 from workbench.authority.roles import Role
@@ -25,8 +24,6 @@ from workbench.people import caseload, queries
 from workbench.people.offices.queries import unsupervised
 from workbench.policies import queries as versions
 from workbench.ui.offers import offer
-
-caseload.STILL_OPEN.append(Q(agreement__status__in=NOT_ENDED))
 
 
 class Todo(NamedTuple):

@@ -1,17 +1,31 @@
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
+from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from deliveries.channels.health import is_configured
+from deliveries.codes import ChannelName
+from deliveries.ledger.models import Channel
+from reviews.agreements.models import Review
+from reviews.casework import queries as casework
 from reviews.casework.queries import is_approver
+from workbench.authority.access import AccessContext
 from workbench.authority.models import Gate
 from workbench.authority.roles import Role
-from workbench.dashboard import queries, todos
-from workbench.dashboard.context_processors import grants_digest
+from workbench.dashboard import todos
+from workbench.dashboard.menu import grants_digest
 from workbench.dashboard.tiles import counted_tiles
 from workbench.dashboard.trend import overdue_trend
+from workbench.journal.models import Entry
+from workbench.people import queries as people
+from workbench.ui.history.entries import Description, describe
+from workbench.ui.history.queries import visible_entries
 from workbench.ui.requests import Request
+
+MOST_REVIEWS = 8
+MOST_CHANGES = 5
 
 
 def home(request: Request) -> HttpResponse:
@@ -28,17 +42,17 @@ def home(request: Request) -> HttpResponse:
     if is_wanted("awaited"):
         context["cutover_todos"] = todos.for_cutover(access)
     if is_wanted("to-approve") and is_approver(access):
-        context["to_approve"] = queries.to_approve(access)
+        context["to_approve"] = _to_approve(access)
     if is_wanted("to-review") and access.holds(Role.CASEWORKER):
-        context["to_review"] = queries.to_review(access)
+        context["to_review"] = _to_review(access)
     if is_wanted("administration"):
-        context["own_changes"] = list(queries.own_account_changes(access))
+        context["own_changes"] = list(_own_account_changes(access))
         if access.holds(Role.ADMINISTRATOR):
             context["is_administrator"] = True
-            context["rehearsing"] = queries.channels_in_rehearsal(access)
+            context["rehearsing"] = _channels_in_rehearsal(access)
         if access.covers(None, Role.ADMINISTRATOR):
             context["administrator_todos"] = todos.for_administrator(access)
-            context["others_changes"] = queries.changes_by_other_administrators(access)
+            context["others_changes"] = _changes_by_other_administrators(access)
     return render(request, "dashboard/home.html", context)
 
 
@@ -61,3 +75,44 @@ def healthz(request: HttpRequest) -> HttpResponse:
     """Answer 200 while the database is reachable, paused or not."""
     Gate.objects.get()
     return HttpResponse("ok\n", content_type="text/plain")
+
+
+def _to_approve(access: AccessContext) -> QuerySet[Review]:
+    """Return the reviews that await their approval and have the most money at stake."""
+    awaiting = _reviews(access).filter(casework.awaiting_approval(access))
+    return awaiting.order_by("-agreement__monthly_amount", "due_on")[:MOST_REVIEWS]
+
+
+def _to_review(access: AccessContext) -> QuerySet[Review]:
+    """Return their next reviews: those that were returned, and then the earliest due."""
+    theirs = _reviews(access).filter(casework.mine(access) & ~casework.SUBMITTED)
+    returned_first = ExpressionWrapper(casework.RETURNED, BooleanField()).desc()
+    return theirs.order_by(returned_first, "due_on", "pk")[:MOST_REVIEWS]
+
+
+def _reviews(access: AccessContext) -> QuerySet[Review]:
+    return Review.visible_to(access).select_related("agreement__case", "findings")
+
+
+def _channels_in_rehearsal(access: AccessContext) -> list[Channel]:
+    """Return the channels that should go live: email, and any other that is set up."""
+    channels = Channel.visible_to(access).filter(is_live=False)
+    return [each for each in channels if each.name == ChannelName.EMAIL or is_configured(each.name)]
+
+
+def _own_account_changes(access: AccessContext) -> QuerySet[Entry]:
+    """Return the recent changes to their account that they should know of."""
+    own = people.sensitive_changes(access).filter(subject_id=access.person.pk)
+    # Everyone's first link may be the host's, and would only teach them to ignore the warning.
+    return own.exclude(actor=None, action="account.invite")
+
+
+def _changes_by_other_administrators(access: AccessContext) -> list[Description]:
+    """Return what the other administrators have lately done to accounts."""
+    theirs = visible_entries(access).filter(
+        subject_type="person",
+        action__in={*people.SENSITIVE, "grant.add", "person.enable"},
+        at__gt=access.now - people.SENSITIVE_FOR,
+        actor__in=people.state_holders(Role.ADMINISTRATOR).exclude(pk=access.person.pk),
+    )
+    return [describe(entry, access.policy) for entry in theirs.order_by("-pk")[:MOST_CHANGES]]

@@ -1,1 +1,1 @@
-"""Resolving the difference between what a month has paid and what it is due."""
+"""Resolving what a paid month is short or over by, and collecting an overpayment."""

@@ -9,13 +9,11 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.legacy_commands.queries import unmatched_in
 from deliveries.payer.config import configured_payer
 from reviews.payments import blockers, payer, queries
-from reviews.payments.batches import forms, selection, store
-from reviews.payments.codes import (
-    BatchState,
-)
+from reviews.payments.batches import store
+from reviews.payments.codes import BatchState
+from reviews.payments.forms import DisburseForm, ReleaseForm, WithdrawForm
 from reviews.payments.models import Batch, Month, Payment
-from reviews.payments.months import differences
-from reviews.payments.months.queries import missing, totals
+from reviews.payments.months.queries import missing, net_change, totals
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
@@ -69,7 +67,7 @@ class ReleaseMonth(FormAction[Month]):
     explanation = _("Type the number and the total to confirm them.")
     subject = Month
     open_to = (ActorKind.PERSON,)
-    form = forms.ReleaseForm
+    form = ReleaseForm
     template = "payments/release.html"
 
     def check(self, access: AccessContext, month: Month, grant: Grant | None) -> None:
@@ -85,22 +83,22 @@ class ReleaseMonth(FormAction[Month]):
     def context(self, access: AccessContext, month: Month) -> dict[str, Any]:
         payments = queries.next_batch(access, month.first_day)
         return {
-            "first_payments": payments.select_related("agreement__case")[: selection.MOST_NAMED],
+            "first_payments": payments.select_related("agreement__case")[: store.MOST_NAMED],
             "unmatched": unmatched_in(access, month.first_day),
             "with_dead_payee": queries.with_dead_payee(access, month.first_day),
             "has_payer": configured_payer() is not None,
             "batch": queries.sum_of(payments),
             "totals": totals(access, month.first_day),
             "missing": missing(access, month.first_day).count(),
-            "change": differences.net_change(access, month.first_day),
+            "change": net_change(access, month.first_day),
         }
 
     def run(self, proof: Proof, month: Month, answers: dict[str, Any]) -> Outcome:
         first, total = month.first_day, answers["total"]
-        ids = selection.lock_confirmed(first, proof=proof, **answers)
+        ids = store.lock_confirmed(first, proof=proof, **answers)
         if not (connected := configured_payer()):
             return _batch_outcome(store.release(ids, first, total, proof=proof))
-        for released in selection.with_proofs(ids, proof):
+        for released in store.with_proofs(ids, proof):
             payer.admit(released, connected)
         proof.record(month, after={"month": first, "payments": len(ids), "total": total})
         message = gettext("The payments for %s are on their way to the payer.")
@@ -125,7 +123,7 @@ class DisburseBatch(SettleBatch):
         "Do this once the bank has paid the batch. It cannot be undone. If the bank refused some "
         "payments, record each of those as returned afterwards."
     )
-    form = forms.DisburseForm
+    form = DisburseForm
 
     def run(self, proof: Proof, batch: Batch, answers: dict[str, Any]) -> Outcome:
         store.settle(batch, BatchState.DISBURSED, reason=answers["reference"], proof=proof)
@@ -140,7 +138,7 @@ class WithdrawBatch(SettleBatch):
         "Its payments become due again. If the bank has the file and still pays it, these "
         "families will be paid twice."
     )
-    form = forms.WithdrawForm
+    form = WithdrawForm
     is_dangerous = True
 
     def run(self, proof: Proof, batch: Batch, answers: dict[str, Any]) -> Outcome:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from deliveries.payer.models import Block
 from reviews.payments import bad_ids, blockers
-from reviews.payments.batches import selection
+from reviews.payments.batches import store
 from reviews.payments.calculation import balances
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Batch, Disbursement, Payment
@@ -31,9 +31,7 @@ def file_of(batch: Batch) -> Iterator[bytes]:
     month = f"{batch.month:%Y-%m}"
     rows = (
         (batch.pk, pk, reference, month, *kind_and_payee, round(amount, places), batch.currency)
-        for pk, reference, *kind_and_payee, amount in payments.iterator(
-            chunk_size=selection.CHUNK_SIZE
-        )
+        for pk, reference, *kind_and_payee, amount in payments.iterator(chunk_size=store.CHUNK_SIZE)
     )
     return csv_chunks(FILE_COLUMNS, rows, bom=True)
 

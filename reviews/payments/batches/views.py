@@ -7,10 +7,7 @@ from deliveries.legacy_commands.queries import unmatched_in
 from reviews.payments import columns
 from reviews.payments.batches import bank_file
 from reviews.payments.blockers import IS_QUEUED
-from reviews.payments.codes import (
-    BatchState,
-    PaymentState,
-)
+from reviews.payments.codes import BatchState, PaymentState
 from reviews.payments.labels import batch_name
 from reviews.payments.models import Batch, Payment
 from workbench.authority.exports import Export

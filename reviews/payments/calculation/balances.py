@@ -1,19 +1,20 @@
-"""What an agreement's month is due and what it has paid, read for many months at once."""
+"""What an agreement's month is due, what it has paid, and whom its next payment goes to."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from babel.numbers import get_currency_precision
+from django.core.exceptions import ValidationError
 from django.db.models import prefetch_related_objects
+from django.utils.translation import gettext as _
 
 from deliveries.payer.queries import blocked_months
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement, Handover, Interval, Terms
-from reviews.payments.calculation.payees import Payee, caregiver_for, choose_payee
 from reviews.payments.calculation.proration import Due, prorate
 from reviews.payments.codes import (
     PAID_OR_TO_PAY,
@@ -26,6 +27,40 @@ from reviews.payments.codes import (
 )
 from reviews.payments.models import Adjustment, MonthKey, Payment
 from workbench.authority.policy import Policy
+from workbench.tables.identifiers import check_identifier, clean_identifier
+
+
+class Payee(NamedTuple):
+    recipient: Recipient
+    payee_id: str
+
+
+def caregiver_for(agreement: Agreement, month: date) -> Recipient:
+    """Return the month's caregiver or, if that record was merged, the record that was kept."""
+    caregiver = agreement.payee_for(month)
+    while caregiver.merged_into:
+        caregiver = caregiver.merged_into
+    return caregiver
+
+
+def choose_payee(caregiver: Recipient, adjustments: Iterable[Adjustment]) -> Payee:
+    """Return whom a month's next payment goes to, given its caregiver and its adjustments.
+
+    The payee that two officers last chose for a reissue holds until an id on record changes.
+    """
+    for each in sorted(adjustments, key=lambda each: each.pk, reverse=True):
+        if each.stage == AdjustmentStage.RESOLVED and (chosen := each.recipient):
+            is_theirs = chosen == caregiver or clean_identifier(chosen.payee_id) == each.payee_id
+            is_current = each.payee_id_on_record == caregiver.payee_id
+            if is_theirs and is_current and not chosen.merged_into_id:
+                return Payee(chosen, each.payee_id)
+    # Version 0.1.0 stored ids as typed. One with no visible character stays, and is blocked.
+    return Payee(caregiver, clean_identifier(caregiver.payee_id) or caregiver.payee_id)
+
+
+def payee_for(agreement: Agreement, month: date) -> Payee:
+    """Return whom one month's next payment goes to. `read` finds it for many at once."""
+    return choose_payee(caregiver_for(agreement, month), agreement.adjustments.filter(month=month))
 
 
 @dataclass
@@ -53,6 +88,17 @@ class MonthBalance:
     @property
     def payee(self) -> Payee:
         return choose_payee(self.caregiver, self.adjustments)
+
+    def payee_with_id(self, payee_id: str) -> Payee:
+        """Return who is paid under this id. Raise ValidationError if it is not this family's."""
+        check_identifier(payee_id)
+        holders = list(Recipient.objects.filter(Recipient.has_payee_id(payee_id)))
+        if not holders:
+            return Payee(self.caregiver, payee_id)
+        for caregiver in (self.caregiver, self.agreement.caregiver):
+            if caregiver in holders:
+                return Payee(caregiver, clean_identifier(caregiver.payee_id))
+        raise ValidationError(_("The payee id %s belongs to another caregiver.") % payee_id)
 
     def goes_to_payee(self, payment: Payment) -> bool:
         recipient, payee_id = self.payee

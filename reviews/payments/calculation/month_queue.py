@@ -1,20 +1,23 @@
-"""Adds months to the queue, from which `jobs.drain_queue` recalculates their payments."""
+"""Adds months to the queue, from which `jobs` recalculates their payments."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 
 from django.db import connection, transaction
 from procrastinate.contrib.django import app
 from procrastinate.exceptions import AlreadyEnqueued
 
 from reviews.agreements.models import Agreement
-from reviews.payments.calculation import lapsed_adjustments
-from reviews.payments.codes import QueueState
-from reviews.payments.models import MonthKey
+from reviews.payments.calculation import balances
+from reviews.payments.calculation.balances import MonthBalance
+from reviews.payments.codes import QueueState, Resolution
+from reviews.payments.models import Adjustment, MonthKey
 from workbench.authority.clock import add_months
 from workbench.authority.proofs import Proof
+from workbench.database import bulk
 
 # A change reaches this far back by itself. Older months wait for finance to look at them.
 MONTHS_BACK = 12
@@ -46,10 +49,12 @@ def add_changed(changes: Sequence[AgreementChange]) -> None:
         proof.require_within(proof.action.code, case=agreement.case)
         current = proof.access.today.replace(day=1)
         oldest = add_months(current, -MONTHS_BACK)
-        for month in _months_between(max(change.since, agreement.payable_from), current):
+        month = max(change.since, agreement.payable_from).replace(day=1)
+        while month <= current:
             states[agreement.pk, month] = QueueState.OLD if month < oldest else QueueState.WAITING
             proofs[agreement.pk, month] = proof
-    lapsed_adjustments.record_after_change(proofs)
+            month = add_months(month, 1)
+    _record_lapses_after_change(proofs)
     add(states)
 
 
@@ -68,9 +73,43 @@ def schedule(task: str = DRAIN_TASK) -> None:
         app.configure_task(task, queueing_lock=task).defer()
 
 
-def _months_between(first: date, last: date) -> Iterator[date]:
-    """Yield the first day of each month, from that of `first` to that of `last`."""
-    month = first.replace(day=1)
-    while month <= last:
-        yield month
-        month = add_months(month, 1)
+def record_lapses(found: Sequence[tuple[Proof, MonthBalance]]) -> None:
+    """Reduce these months' recoveries and write-offs to the differences that remain."""
+    changed = []
+    for proof, balance in found:
+        for adjustment, remaining in _reductions(balance):
+            proof.require_within(proof.action.code, case=balance.agreement.case)
+            proof.record(
+                adjustment,
+                event="adjustment.lapse",
+                before={"remaining": adjustment.remaining},
+                after={"month": balance.month, "remaining": remaining},
+            )
+            adjustment.remaining = remaining
+            changed.append(adjustment)
+    bulk.update(changed, "remaining")
+
+
+def _record_lapses_after_change(proofs: Mapping[MonthKey, Proof]) -> None:
+    """Record the lapses in months whose agreement has just changed.
+
+    This cannot wait for the worker, which would miss a difference that came back before it ran.
+    """
+    approved = Adjustment.objects.filter(agreement__in={pk for pk, _ in proofs}, remaining__gt=0)
+    if keys := sorted(proofs.keys() & set(approved.values_list("agreement", "month"))):
+        found = balances.read(keys, proofs[keys[0]].access.policy)
+        record_lapses([(proofs[key], balance) for key, balance in zip(keys, found, strict=True)])
+
+
+def _reductions(balance: MonthBalance) -> Iterator[tuple[Adjustment, Decimal]]:
+    """Yield each adjustment that must shrink, with what is left of it. The newest shrink first."""
+    uncovered = abs(balance.shortfall)
+    for each in balance.adjustments:
+        has_same_sign = (each.amount > 0) == (balance.shortfall > 0)
+        remaining = min(each.remaining, uncovered) if has_same_sign else Decimal(0)
+        if remaining < each.remaining:
+            # Version 0.1.0 recorded no lapses, so what is left may be another difference.
+            if each.is_unconfirmed and each.resolution == Resolution.WRITE_OFF:
+                remaining = Decimal(0)
+            yield each, remaining
+        uncovered -= remaining

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from reviews.payments.calculation import balances, lapsed_adjustments, month_queue, store
+from reviews.payments.calculation import balances, month_queue
 from reviews.payments.calculation.balances import MonthBalance
 from reviews.payments.codes import (
     AdjustmentStage,
+    PaymentKind,
     PaymentState,
     QueueState,
     Resolution,
@@ -14,11 +15,19 @@ from reviews.payments.codes import (
 from reviews.payments.models import (
     Adjustment,
     Disbursement,
+    Month,
     MonthRecord,
     Payment,
     QueuedMonth,
 )
 from workbench.authority.proofs import Proof
+from workbench.database import bulk
+
+# The worker's action, and those that change how much a family has.
+RECALCULATING_ACTIONS = (
+    *("payment.reconcile", "payment.return", "adjustment.confirm_recovery"),
+    *("adjustment.record_receipt", "adjustment.cancel_receipt", "adjustment.stop_collecting"),
+)
 
 
 @dataclass
@@ -99,7 +108,7 @@ def recalculate(queued: Sequence[QueuedMonth], *, proof: Proof) -> None:
     queue_ids = {(row.agreement_id, row.month): row.pk for row in queued}
     found = balances.read(queue_ids, proof.access.policy)
     for balance in found:
-        proof.require_within(*store.RECALCULATING_ACTIONS, case=balance.agreement.case)
+        proof.require_within(*RECALCULATING_ACTIONS, case=balance.agreement.case)
     fenced = balances.fenced_months(found)
     unfenced = [balance for balance in found if balance.key not in fenced]
 
@@ -107,15 +116,15 @@ def recalculate(queued: Sequence[QueuedMonth], *, proof: Proof) -> None:
     for balance in unfenced:
         changes.plan_payments(balance)
     # Voiding a top-up changes the shortfall, so lapses come after that and before adjustments.
-    lapsed_adjustments.record([(proof, balance) for balance in found if balance.adjustments])
+    month_queue.record_lapses([(proof, balance) for balance in found if balance.adjustments])
     for balance in unfenced:
         if balance.has_paid_out:
             changes.plan_adjustment(balance)
 
-    store.void_payments(changes.voided, proof=proof)
-    store.supersede_adjustments(changes.superseded, proof=proof)
-    store.add_payments(changes.added, proof=proof)
-    store.open_adjustments(changes.opened, proof=proof)
+    _void(changes.voided, proof=proof)
+    _supersede(changes.superseded, proof=proof)
+    add_payments(changes.added, proof=proof)
+    _open(changes.opened, proof=proof)
     waiting = QueuedMonth.objects.filter(pk__in=[queue_ids[key] for key in fenced])
     waiting.update(state=QueueState.FENCED, attempts=0, lease_ends_at=None)
     QueuedMonth.objects.filter(pk__in=[queue_ids[each.key] for each in unfenced]).delete()
@@ -128,3 +137,66 @@ def recalculate_now(record: MonthRecord, *, proof: Proof) -> None:
     if record.month_key not in Disbursement.uncounted([record.agreement_id]):
         queued = QueuedMonth.objects.filter(agreement=record.agreement_id, month=record.month)
         recalculate(list(queued), proof=proof)
+
+
+def add_payments(payments: Sequence[Payment], *, proof: Proof) -> None:
+    _insert(payments)
+    for payment in payments:
+        proof.require_within(
+            *RECALCULATING_ACTIONS, "adjustment.approve", case=payment.agreement.case
+        )
+        proof.record(payment, event="payment.write", after=_fixed_facts(payment))
+
+
+def add_external_payments(
+    paid: Sequence[Payment], *, instead_of: Sequence[Payment], proof: Proof
+) -> None:
+    """Record payments that were made elsewhere, and void the due ones that they replace."""
+    _void(instead_of, proof=proof)
+    _insert(paid)
+    for payment in paid:
+        proof.require_within(proof.action.code, case=payment.agreement.case)
+        facts = _fixed_facts(payment) | {"fence": payment.fence}
+        proof.record(payment, event="payment.disburse", after=facts)
+
+
+def _void(payments: Sequence[Payment], *, proof: Proof) -> None:
+    for payment in payments:
+        payment.state = PaymentState.VOID
+        facts = {"month": payment.month, "amount": payment.amount}
+        proof.record(payment, event="payment.void", after=facts)
+    bulk.update(payments, "state")
+
+
+def _supersede(adjustments: Sequence[Adjustment], *, proof: Proof) -> None:
+    for adjustment in adjustments:
+        adjustment.stage = AdjustmentStage.SUPERSEDED
+        proof.record(adjustment, event="adjustment.supersede", after={"month": adjustment.month})
+    bulk.update(adjustments, "stage")
+
+
+def _open(adjustments: Sequence[Adjustment], *, proof: Proof) -> None:
+    bulk.insert(adjustments)
+    for adjustment in adjustments:
+        stored = {"payment_id": adjustment.payment_id, "is_return": adjustment.is_return}
+        facts = {"month": adjustment.month, "amount": adjustment.amount, "stored": stored}
+        proof.record(adjustment, event="adjustment.open", after=facts)
+
+
+def _insert(payments: Sequence[Payment]) -> None:
+    months = sorted({payment.month for payment in payments})
+    Month.objects.bulk_create(map(Month.of, months), ignore_conflicts=True)
+    bulk.insert(payments)
+
+
+def _fixed_facts(payment: Payment) -> dict[str, object]:
+    """Return every value that must never change, so that `verify` can tell if one has."""
+    stored = ("recipient_id", "payee_name", "resolves_id")
+    return {
+        "month": payment.month,
+        "amount": payment.amount,
+        "payee_id": payment.payee_id,
+        "days": payment.days,
+        "pays": None if payment.kind == PaymentKind.MONTHLY else payment.kind,
+        "stored": {name: getattr(payment, name) for name in stored},
+    }

@@ -1,8 +1,15 @@
 from reviews.payments.models.adjustments import Adjustment, RecoveryReceipt
 from reviews.payments.models.batches import Batch, BatchLine
-from reviews.payments.models.disbursements import Disbursement
-from reviews.payments.models.months import Month, MonthlyJobProgress, QueuedMonth
-from reviews.payments.models.payments import MonthKey, MonthRecord, Payment, live_monthly
+from reviews.payments.models.payments import (
+    Disbursement,
+    Month,
+    MonthKey,
+    MonthlyJobProgress,
+    MonthRecord,
+    Payment,
+    QueuedMonth,
+    live_monthly,
+)
 
 __all__ = [
     "Adjustment",

@@ -1,10 +1,14 @@
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
 from django.db.models import (
+    Case,
     Count,
     DateField,
     Exists,
+    F,
+    FilteredRelation,
     Func,
     OuterRef,
     Q,
@@ -13,6 +17,7 @@ from django.db.models import (
     Sum,
     TextField,
     Value,
+    When,
 )
 from django.db.models.functions import Cast, Coalesce
 
@@ -21,11 +26,24 @@ from reviews.codes import Status
 from reviews.payments import blockers
 from reviews.payments.calculation import balances
 from reviews.payments.calculation.proration import last_day_of
-from reviews.payments.codes import PAID_OR_TO_PAY, PaymentState
+from reviews.payments.codes import PAID_OR_TO_PAY, Difference, PaymentState
 from reviews.payments.filters import in_short_list, of_visible_cases
 from reviews.payments.models import Month, Payment, QueuedMonth, live_monthly
 from reviews.payments.queries import Sums, sum_of, unopened
 from workbench.authority.access import AccessContext
+from workbench.authority.clock import add_months
+
+ZERO = Value(Decimal(0))
+_SAME_PAYEE = Q(this__payee_id=F("last__payee_id"))
+# Each difference is a condition on an agreement's payments for `this` month and the `last`.
+DIFFERENCES = {
+    Difference.NEW: Q(this__id__isnull=False, last__id=None),
+    Difference.STOPPED: Q(this__id=None, last__id__isnull=False),
+    Difference.MORE: _SAME_PAYEE & Q(this__amount__gt=F("last__amount")),
+    Difference.LESS: _SAME_PAYEE & Q(this__amount__lt=F("last__amount")),
+    Difference.PAYEE: Q(this__payee_id__gt=F("last__payee_id"))
+    | Q(this__payee_id__lt=F("last__payee_id")),
+}
 
 
 def totals(access: AccessContext, month: date) -> dict[str, Sums]:
@@ -102,3 +120,36 @@ def months_with_due(access: AccessContext) -> QuerySet[Month]:
     )
     due = Payment.visible_to(access).filter(state=PaymentState.DUE, month=first_day)
     return Month.objects.filter(Exists(due), pk__lt=Month.of(access.today).pk).order_by("pk")
+
+
+def differing(access: AccessContext, month: date) -> QuerySet[Agreement]:
+    """Return the agreements that differ, each with `how`, both payments and the `change`."""
+    agreements: QuerySet[Agreement] = (
+        _with_both_payments(access, month)
+        .annotate(
+            change=Coalesce("this__amount", ZERO) - Coalesce("last__amount", ZERO),
+            how=Case(*(When(test, then=Value(how.value)) for how, test in DIFFERENCES.items())),
+        )
+        .filter(how__isnull=False)
+    )
+    return agreements
+
+
+def differing_by(access: AccessContext, month: date, how: Difference) -> Q:
+    """Match the agreements that differ in this way."""
+    return in_short_list(_with_both_payments(access, month).filter(DIFFERENCES[how]).values("pk"))
+
+
+def net_change(access: AccessContext, month: date) -> Decimal:
+    """Return how much more the month's monthly payments come to than the month before's."""
+    payments = Payment.visible_to(access).filter(live_monthly())
+    this, last = (sum_of(payments.filter(month=each)) for each in (month, add_months(month, -1)))
+    return this.total - last.total
+
+
+def _with_both_payments(access: AccessContext, month: date) -> QuerySet[Any]:
+    this, last = (
+        FilteredRelation("payments", condition=Q(payments__month=each) & live_monthly("payments__"))
+        for each in (month, add_months(month, -1))
+    )
+    return Agreement.objects.filter(of_visible_cases(access, "pk")).annotate(this=this, last=last)

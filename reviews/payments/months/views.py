@@ -12,7 +12,7 @@ from django.utils.translation import pgettext_lazy
 from reviews.payments import blockers, columns
 from reviews.payments.codes import Difference, PaymentKind, PaymentState
 from reviews.payments.models import Batch, Month, Payment
-from reviews.payments.months import differences, queries
+from reviews.payments.months import queries
 from reviews.payments.queries import with_status
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
@@ -20,6 +20,7 @@ from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role
 from workbench.ui import formats
 from workbench.ui.columns import Column
+from workbench.ui.counts import count_each
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
@@ -42,7 +43,7 @@ PAYMENT_TABS = {
     "void": Tab(_("Void"), Q(state=PaymentState.VOID), _("No payment was voided.")),
 }
 
-DIFFERENCES = [
+DIFFERENCE_COLUMNS = [
     *columns.of_case(),
     Column(
         _("Difference"), "how", formats.choice(Difference), tones={"payee": "warn", "new": "info"}
@@ -94,14 +95,14 @@ def differing(request: Request, month: date) -> HttpResponseBase:
     same = _("No payment differs from the month before in this way.")
     listing = replace(
         _base_listing(request.access, month, "differences"),
-        columns=DIFFERENCES,
+        columns=DIFFERENCE_COLUMNS,
         tabs={"all": Tab(_("All differences"), Q(), _("This month is the same as the one before."))}
         | {
-            how.value: Tab(how.label, partial(differences.of_kind, month=month, how=how), same)
+            how.value: Tab(how.label, partial(queries.differing_by, month=month, how=how), same)
             for how in Difference
         },
     )
-    return list_page(request, listing, differences.differing(request.access, month))
+    return list_page(request, listing, queries.differing(request.access, month))
 
 
 def _default_month(access: AccessContext) -> date:
@@ -148,7 +149,7 @@ def _summary(access: AccessContext, month: date) -> dict[str, Any]:
     return {
         **queries.totals(access, month),
         "missing": queries.missing(access, month).count(),
-        "differences": differences.count(access, month),
+        "differences": count_each([queries.differing(access, month)])[0],
         "previous": earlier and add_months(month, -1),
         "next": month < current and add_months(month, 1),
         "opens_on": month == current and add_months(month, 1),

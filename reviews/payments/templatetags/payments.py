@@ -4,7 +4,7 @@ from django import template
 
 from reviews.agreements.models import Agreement
 from reviews.payments import columns, queries
-from reviews.payments.calculation.payees import Payee, payee_for
+from reviews.payments.calculation.balances import Payee, payee_for
 from reviews.payments.codes import (
     PAYING,
     RECOVERING,

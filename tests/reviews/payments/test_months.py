@@ -9,7 +9,7 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 from deliveries.recipients.models import Recipient
 from reviews.payments import tasks
 from reviews.payments.codes import Difference
-from reviews.payments.jobs import drain_queue, monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Payment, QueuedMonth
 from tests.support import make, payments, snapshot
 from tests.support.desk import Desk, records_in
@@ -175,7 +175,7 @@ def test_a_month_that_keeps_failing_spares_the_rest_and_is_shown_for_another_try
         broken.intervals.create(status="active", starts_on=month())
     finance = Desk("finance")
 
-    for _attempt in range(drain_queue.MOST_ATTEMPTS):
+    for _attempt in range(monthly.MOST_ATTEMPTS):
         monthly.catch_up()
         assert QueuedMonth.objects.get().state == "waiting"
         payments.lapse_leases()
@@ -200,7 +200,7 @@ def test_a_change_that_arrives_after_the_claim_is_not_lost():
     with holding(agreement.case):
         change = in_background(lambda: form.send(monthly_amount="800.00", on=month()))
         wait_for_waiters(1)
-        draining = in_background(drain_queue.drain_chunk)
+        draining = in_background(monthly.drain_chunk)
         wait_for_waiters(2)
     assert (change.result().status_code, draining.result()) == (302, 2)
     tasks.drain()
@@ -211,7 +211,7 @@ def test_a_change_that_arrives_after_the_claim_is_not_lost():
 def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(processes):
     agreements = make.agreements(130)
     monthly.open_next(0)
-    assert QueuedMonth.objects.count() > drain_queue.CHUNK_SIZE
+    assert QueuedMonth.objects.count() > monthly.CHUNK_SIZE
 
     # The last agreement's payments cannot be committed while their payee is held like this.
     with holding(agreements[-1].caregiver) as other:
@@ -226,7 +226,7 @@ def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(pr
         worker.wait()
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted")
-    assert Payment.objects.count() == drain_queue.CHUNK_SIZE
+    assert Payment.objects.count() == monthly.CHUNK_SIZE
     assert not QueuedMonth.objects.filter(lease_ends_at=None).exists()
 
     payments.lapse_leases()
@@ -253,6 +253,17 @@ def test_the_number_of_queries_does_not_grow_with_the_agreements():
             monthly.catch_up()
         return len(captured)
 
+    assert queries(2) == queries(40)
+
+
+def test_the_queries_of_a_batch_do_not_grow_with_its_payments():
+    def queries(many):
+        payments.calculated(many)
+        with CaptureQueriesContext(connection) as captured:
+            payments.disbursed()
+        return len(captured)
+
+    queries(2)  # The first also loads what is then cached.
     assert queries(2) == queries(40)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from reviews.payments.jobs import drain_queue, monthly
+from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Batch, Month, Payment, QueuedMonth
 from reviews.sweep.models import Run
 from tests.support import sweep
@@ -20,7 +20,7 @@ def run_jobs_in_part(world):
     if world.random.random() < 0.5:
         monthly.open_next(0)
     else:
-        world.reached["a drain"] += bool(drain_queue.drain_chunk())
+        world.reached["a drain"] += bool(monthly.drain_chunk())
 
 
 def run_jobs(world):

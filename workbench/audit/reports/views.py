@@ -5,7 +5,9 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
-from workbench.audit.reports import approval_times, overdue_reviews, overrides, unknown_deliveries
+from workbench.audit.reports.definitions import (
+    REPORTS,
+)
 from workbench.authority.refusals import NotFound
 from workbench.ui import charts
 from workbench.ui.downloads import Sheet
@@ -13,10 +15,6 @@ from workbench.ui.filters import Inputs, asked_in
 from workbench.ui.lists import Listing, Tab, list_page, office_filter
 from workbench.ui.requests import Request
 
-REPORTS = {
-    module.REPORT.slug: module.REPORT
-    for module in (overdue_reviews, approval_times, overrides, unknown_deliveries)
-}
 ROWS_UNFOLDED = 8
 
 

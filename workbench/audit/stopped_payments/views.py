@@ -11,8 +11,7 @@ from reviews.agreements import views as agreements
 from reviews.agreements.models import Agreement
 from reviews.agreements.policy import reason_name
 from reviews.codes import Status
-from workbench.audit.stopped_payments.explanation import explain_month
-from workbench.audit.stopped_payments.export import as_sheet
+from workbench.audit.stopped_payments.explanation import as_sheet, explain_month
 from workbench.audit.stopped_payments.stops import Stop, stops_of
 from workbench.authority.refusals import Invalid
 from workbench.forms.fields import MonthField

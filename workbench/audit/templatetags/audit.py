@@ -7,8 +7,7 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 
-from workbench.audit.reports.base import AuditReport
-from workbench.audit.reports.views import REPORTS
+from workbench.audit.reports.definitions import REPORTS, AuditReport
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import CASE_READERS, Role
 from workbench.lazy import StrOrPromise

@@ -1,1 +1,0 @@
-"""Collecting an overpayment. Money counts as repaid only when its receipt is recorded."""

@@ -1,1 +1,0 @@
-"""One search across agreements, recipients, deliveries and staff."""

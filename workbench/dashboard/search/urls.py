@@ -1,5 +1,0 @@
-from django.urls import path
-
-from workbench.dashboard.search import views
-
-urlpatterns = [path("search/", views.search, name="search")]
