@@ -9,7 +9,6 @@ from cutover.inventory.models import Process
 from deliveries import liveness
 from deliveries.ledger import queries as ledger
 from deliveries.payer import queries as commands
-from deliveries.payer.pending import queries as pending_commands
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Gate
 from workbench.authority.roles import Role
@@ -34,7 +33,7 @@ def may_see_counts(access: AccessContext) -> bool:
 
 def unclassified(gate: Gate) -> int:
     """Count the pending commands with no class. A legacy command starts in quarantine, a class."""
-    return pending_commands.pending().filter(pending_commands.unclassified(gate)).count()
+    return commands.pending().filter(commands.unclassified(gate)).count()
 
 
 @dataclass(frozen=True)

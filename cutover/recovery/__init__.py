@@ -1,1 +1,1 @@
-"""An owner can let one named command go to the payer while the workbench is paused."""
+"""Letting one named command go to the payer while the workbench is paused."""

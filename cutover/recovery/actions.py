@@ -12,11 +12,12 @@ from deliveries.legacy_commands.actions import LegacyCommandAction
 from deliveries.legacy_commands.codes import LegacyClass
 from deliveries.legacy_commands.forms import SendAgainForm
 from deliveries.legacy_commands.models import OlderCommand
+from deliveries.payer.actions import PAYER_CHANGED, PendingAction
 from deliveries.payer.codes import IDLE, Stage
+from deliveries.payer.forms import EvidenceForm
 from deliveries.payer.models import PendingCommand
-from deliveries.payer.pending import forms, queries, store
-from deliveries.payer.pending.actions import PAYER_CHANGED, PendingAction
-from deliveries.payer.resends import is_being_sent
+from deliveries.payer.queries import is_reconcilable
+from deliveries.payer.store import authorize
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.proofs import Proof
@@ -37,18 +38,18 @@ class Recover(PendingAction):
         "The worker sends this command exactly as it was saved, and takes this one payment to its "
         "end, which may pay it. Everything else stays stopped."
     )
-    form = forms.EvidenceForm
+    form = EvidenceForm
     is_dangerous = True
     settles = False
 
     def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:
         _require_owner(access)
         super().check(access, command, grant)
-        if not queries.is_reconcilable(command):
+        if not is_reconcilable(command):
             raise Conflict(PAYER_CHANGED)
 
     def run(self, proof: Proof, command: PendingCommand, answers: dict[str, Any]) -> Outcome:
-        store.authorize(command, settle=self.settles, reason=answers["evidence"], proof=proof)
+        authorize(command, settle=self.settles, reason=answers["evidence"], proof=proof)
         return Outcome(gettext("The worker is seeing to %s.") % command, command.get_absolute_url())
 
 
@@ -91,7 +92,7 @@ class SendAgain(LegacyCommandAction):
             != command.history[0].payer
         ):
             raise Conflict(_("The payer has changed since it was reconciled. Classify it again."))
-        if is_being_sent(command.origin, access.gate):
+        if legacy_rules.is_being_sent(command, access):
             raise Conflict(_("This command is already being sent again."))
 
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:

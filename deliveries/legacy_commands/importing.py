@@ -1,22 +1,33 @@
-"""Import a file of legacy commands: all of it, or nothing."""
+"""Import a JSON Lines file of legacy commands: all of it, or nothing."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 from uuid import uuid4
 
 from django.utils.translation import gettext as _
 
-from deliveries.legacy_commands import reading, references, store
+from deliveries.legacy_commands import references, store
 from deliveries.legacy_commands.json_text import are_equal
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.queries import case_ids_by_reference
 from deliveries.legacy_commands.records import Record
+from deliveries.protocol.parsing import MAX_BODY_BYTES, read_json
+from deliveries.protocol.problems import ProblemError
 from workbench.authority.actors import HOST
 from workbench.authority.transaction import authority
 from workbench.imports.loading import MAX_PROBLEMS
 from workbench.tables import BadFile, Problem
 from workbench.tables.identifiers import clean_identifier, identifier_key
+from workbench.tables.problems import bad_file
+from workbench.tables.text import PADDING
+
+# Other writers wait while a file is stored, so it is kept to what takes a few seconds.
+MAX_COMMANDS = 20_000
+
+MAX_MEGABYTES = 50
 
 
 @dataclass(frozen=True)
@@ -28,7 +39,7 @@ class ImportSummary:
 
 
 def import_commands(path: Path, *, dry_run: bool = False) -> ImportSummary:
-    records, problems = reading.read(path)
+    records, problems = _read(path)
     if dry_run or problems:
         new = _new_commands(records, problems)
     else:
@@ -57,7 +68,7 @@ def _new_commands(records: dict[int, Record], problems: list[Problem]) -> list[O
         elif field := _differing_field(first, record):
             where = _("Line %d") % first_line if first_line else str(first)
             message = _("%s has the same key and caller, with other content here.") % where
-            problems.append(reading.problem(line, message, field))
+            problems.append(problem(line, message, field))
     problems += _match_cases({line: record for line, record in new.items() if record.command.month})
     if problems:
         raise BadFile(problems[:MAX_PROBLEMS])
@@ -81,7 +92,7 @@ def _match_cases(records: dict[int, Record]) -> Iterator[Problem]:
                     "The reference names another month. Correct the field “month”. If it is "
                     "right, add the field “agreement” with the agreement's reference."
                 )
-                yield reading.problem(line, message, "month")
+                yield problem(line, message, "month")
                 continue
         command.case_id = cases.get(command.agreement)
         if command.case_id is None and not (record.names_agreement or command.is_served):
@@ -93,7 +104,7 @@ def _match_cases(records: dict[int, Record]) -> Iterator[Problem]:
                 "It matches no agreement, but a part of it does. Add the field “agreement” with "
                 "the reference of the agreement that it paid."
             )
-            yield reading.problem(line, message, "reference")
+            yield problem(line, message, "reference")
 
 
 def _identity(command: OlderCommand) -> tuple[str, str, str]:
@@ -121,3 +132,80 @@ def _differing_field(one: OlderCommand, record: Record) -> str:
 
 def _comparable(value: object) -> object:
     return clean_identifier(value) if isinstance(value, str) else value
+
+
+def _read(path: Path) -> tuple[dict[int, Record], list[Problem]]:
+    """Return the valid records by their line numbers, and the problems with the other lines."""
+    records: dict[int, Record] = {}
+    problems: list[Problem] = []
+    for number, line in _lines(path):
+        if len(records) == MAX_COMMANDS:
+            message = _("The file has more than %s commands. Split it into smaller files.")
+            raise bad_file(message % f"{MAX_COMMANDS:,}")
+        try:
+            record = _parse_line(line)
+        except ValueError as error:
+            problems.append(problem(number, str(error)))
+        else:
+            problems += (problem(number, text, name) for name, text in record.faults.items())
+            if not record.faults:
+                records[number] = record
+        if len(problems) >= MAX_PROBLEMS:
+            raise BadFile(problems)
+    return records, problems
+
+
+def problem(line: int, message: str, field: str = "") -> Problem:
+    where = _("Line %(line)s, field %(field)s") if field else _("Line %(line)s")
+    return Problem(f"{where % {'line': line, 'field': field}}: {message}")
+
+
+def _parse_line(line: str) -> Record:
+    try:
+        values = read_json(data := line.encode())
+    except ProblemError as refused:
+        if len(data) > MAX_BODY_BYTES:
+            raise ValueError(_("It is longer than %d KB.") % (MAX_BODY_BYTES // 1024)) from None
+        detail = refused.problem.detail.replace("line 1 column", "column")
+        why = detail.removeprefix("This is not JSON in UTF-8: ")
+        raise ValueError(_("This is not JSON that can be read: %s") % why) from None
+    if not isinstance(values, dict):
+        raise ValueError(_("Each line must be one JSON object, in braces."))
+    return Record(line, values)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    text = _decode(path)
+    start = text.lstrip(PADDING)
+    if not start:
+        raise bad_file(_("The file is empty."))
+    if start.startswith("["):
+        message = _("This is a JSON array. Put one command on each line: jq -c '.[]' FILE does it.")
+        raise bad_file(message)
+    if start.startswith(("{\n", "{\r")):
+        message = _(
+            "This JSON is spread over lines. Put one command on each: jq -c . FILE does it."
+        )
+        raise bad_file(message)
+    # Not splitlines(), which also splits at characters that a JSON string may hold.
+    for number, line in enumerate(StringIO(text, newline=None), start=1):
+        if content := line.strip(PADDING + "\x1a"):
+            yield number, content
+
+
+def _decode(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_MEGABYTES * 1_000_000 + 1)
+    except OSError as error:
+        message = _("Cannot read %(path)s: %(why)s.") % {"path": path, "why": error.strerror}
+        raise bad_file(message) from error
+    if len(data) > MAX_MEGABYTES * 1_000_000:
+        raise bad_file(_("The file is over %d MB. Split it into smaller files.") % MAX_MEGABYTES)
+    encoding = json.detect_encoding(data)
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(encoding, errors="replace").count("\n") + 1
+        message = _("This is not UTF-8 or UTF-16 text. Save the file as JSON Lines in UTF-8.")
+        raise BadFile([problem(line, message)]) from None

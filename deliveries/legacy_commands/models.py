@@ -19,6 +19,7 @@ from deliveries.legacy_commands.codes import (
     Meaning,
 )
 from deliveries.legacy_commands.receipts import LegacyReceipt
+from deliveries.payer.codes import CommandState
 from deliveries.payer.models import Command
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Subject
@@ -148,6 +149,9 @@ class OlderCommand(Subject):
     @cached_property
     def resends(self) -> list[Command]:
         return list(Command.objects.filter(origin=self.origin).order_by("-pk"))
+
+    def unanswered_resends(self) -> models.QuerySet[Command]:
+        return Command.objects.filter(origin=self.origin).exclude(state=CommandState.DONE)
 
     @property
     def receipts(self) -> list[LegacyReceipt]:

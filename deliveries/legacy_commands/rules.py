@@ -10,10 +10,11 @@ from deliveries.legacy_commands.codes import LegacyClass, Meaning
 from deliveries.legacy_commands.models import Classification, OlderCommand
 from deliveries.legacy_commands.policy import LegacyCommands
 from deliveries.legacy_commands.receipts import LegacyReceipt
-from deliveries.payer import months
 from deliveries.payer.codes import EndReason, Stage
 from deliveries.payer.config import Payer, configured_payer
+from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission
+from deliveries.payer.queries import sendable, unresolved
 from deliveries.protocol.schemas import IDENTIFIER
 from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
@@ -42,6 +43,19 @@ def proof_of_payment(
 def is_receipt_for(command: OlderCommand, receipt: LegacyReceipt) -> bool:
     own = (command.reference, LegacyReceipt(command.body).field("reference"), "")
     return identifier_key(receipt.field("reference")) in map(identifier_key, own)
+
+
+def month_has_gone_out(command: OlderCommand) -> bool:
+    """Return whether this workbench has paid the command's month, or may be paying it."""
+    if not (command.case_id and command.month):
+        return False
+    is_admitted = unresolved().filter(case=command.case_id, month=command.month).exists()
+    return is_admitted or payment_hooks().has_gone_out(command.case_id, command.month)
+
+
+def is_being_sent(command: OlderCommand, access: AccessContext) -> bool:
+    """Return whether the command awaits the payer's answer, and no pause is holding it up."""
+    return sendable(command.unanswered_resends(), access.gate).exists()
 
 
 def needs_a_reader(command: OlderCommand, policy: Policy) -> bool:
@@ -85,7 +99,7 @@ def require_clear_success(command: OlderCommand, access: AccessContext) -> None:
     for other in command.others_in_its_month().exclude(finding=LegacyClass.NOT_DONE):
         if any(receipt.is_accepted for receipt in other.receipts):
             raise Conflict(_("Its month has two receipts: %s has one too.") % other)
-    if command.case_id and command.month and months.has_gone_out(command.case_id, command.month):
+    if month_has_gone_out(command):
         raise Conflict(_("Its month has already been released or paid."))
 
 
@@ -122,7 +136,7 @@ def require_safe_to_send(command: OlderCommand, policy: Policy) -> Payer:
         raise Conflict(_("It was once proven not done, so another payment may take its place."))
     if other := command.others_in_its_month().exclude(finding=LegacyClass.NOT_DONE).first():
         raise Conflict(_("%s is for the same month, and is not proven not done.") % other)
-    if command.case_id and command.month and months.has_gone_out(command.case_id, command.month):
+    if month_has_gone_out(command):
         raise Conflict(_("The workbench has itself released or paid this month."))
     if not re.fullmatch(IDENTIFIER, command.idempotency_key):
         raise Conflict(_("Its key cannot be sent in a header as it was recorded."))

@@ -1,22 +1,27 @@
 """Write legacy commands, and the blocks and payments that follow from them."""
 
+import json
 from collections.abc import Collection, Sequence
 from datetime import date
 
 from django.conf import settings
 from django.utils import translation
+from django.utils.translation import gettext as _
 
 from deliveries.legacy_commands import rules
 from deliveries.legacy_commands.codes import AGREE, ORIGIN_PREFIX, PROVEN, RECORDED_BY, LegacyClass
 from deliveries.legacy_commands.models import Classification, OlderCommand
 from deliveries.legacy_commands.queries import case_ids_by_reference
 from deliveries.legacy_commands.receipts import LegacyReceipt
-from deliveries.payer import months, resends
 from deliveries.payer.codes import CommandState
+from deliveries.payer.config import configured_payer
+from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Block, Command
 from deliveries.protocol.wire import KEY_HEADER, Operation
+from workbench.authority.hints import Hint
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict
 from workbench.database import bulk
 from workbench.tables.identifiers import IdentifierKey
 
@@ -27,7 +32,7 @@ TRANSPORT_HEADERS = {"host", "content-length", "connection", "transfer-encoding"
 def add(commands: Sequence[OlderCommand], *, proof: Proof) -> None:
     proof.require("import.commands")
     OlderCommand.objects.bulk_create(commands, batch_size=1000)
-    _block(commands, proof)
+    _block(commands)
     _stop_resends_in_same_month(commands, proof)
     for command in commands:
         proof.record(command, event="older.import", after={"older_class": command.finding})
@@ -46,22 +51,22 @@ def match_new_cases(new_cases: Collection[int], *, proof: Proof) -> None:
             command.case_id = cases[command.agreement]
             proof.record(command, event="older.match")
         bulk.update(commands, "case")
-        _block(commands, proof)
+        _block(commands)
 
 
 def link(command: OlderCommand, case: Case, month: date, *, reason: str, proof: Proof) -> None:
     """Say which agreement and month a command was for, and block only that month."""
     proof.require("older.link", on=command)
     effects = proof.transaction.prove(code="older.apply")
-    resends.stop_sending(command.origin, proof=proof)
-    months.unblock([command.origin], proof=effects)
+    _stop_sending(command)
+    _unblock(command)
     before = {"month": command.month}
     if not command.is_linked:
         command.recorded_month = command.month
     command.case, command.month, command.is_linked = case, month, True
     command.save(update_fields=["case", "month", "recorded_month", "is_linked"])
     _stop_resends_in_same_month([command], effects)
-    _block([command], effects)
+    _block([command])
     # Release staff read this history, so the case is stored in it but not shown.
     after = {"month": month, "stored": {"case_id": case.pk}}
     proof.record(command, before=before, after=after, reason=reason)
@@ -72,7 +77,7 @@ def classify(classification: Classification, *, proof: Proof) -> None:
     command, finding = classification.command, LegacyClass(classification.finding)
     is_agreed = finding in PROVEN and classification.meaning
     proof.require(AGREE if is_agreed else RECORDED_BY[finding], on=command)
-    resends.stop_sending(command.origin, proof=proof)
+    _stop_sending(command)
     classification.by, classification.at = proof.access.person, proof.access.now
 
     effects = proof.transaction.prove(code="older.apply")
@@ -92,14 +97,17 @@ def classify(classification: Classification, *, proof: Proof) -> None:
     if finding != LegacyClass.NOT_DONE:
         _stop_resends_in_same_month([command], effects)
     if command.blocks:
-        _block([command], effects)
+        _block([command])
     elif command.case_id:
-        months.unblock([command.origin], proof=effects)
+        _unblock(command)
     proof.record(command, before=before, after=after, reason=classification.evidence)
 
 
 def send_again(command: OlderCommand, *, proof: Proof) -> None:
-    """Have the worker send a reconciled command again, exactly as it was recorded."""
+    """Have the worker send a reconciled command again, exactly as it was recorded.
+
+    It goes during the pause in which it is authorized, and during no later one.
+    """
     proof.require("older.send_again", on=command)
     headers = {
         name: text for name, text in command.headers if name.lower() not in TRANSPORT_HEADERS
@@ -109,18 +117,25 @@ def send_again(command: OlderCommand, *, proof: Proof) -> None:
     recovery = command.history[0]
     with translation.override(settings.LANGUAGE_CODE):  # It is stored, for every reader.
         verdict = f"{LegacyClass.RECOVERY.label}: {recovery.by.name}"
-    resends.stop_sending(command.origin, proof=proof)  # One that a pause has held up.
-    resends.send_again(
+    _stop_sending(command)  # One that a pause has held up.
+    payer, client = configured_payer(), recovery.payer_client
+    if payer is None or client not in payer.private_keys:
+        raise Conflict(_("The host's settings have no payer with a client called %s.") % client)
+    Command.objects.create(
         origin=command.origin,
-        client=recovery.payer_client,
+        payer=payer.audience,
+        client=client,
         key=command.idempotency_key,
         path=command.path or Operation.CREATE.path(),
-        headers=headers,
+        headers=json.dumps(headers),
         body=command.body,
         record_version=command.record_version,
+        actor=proof.access.person.name,
         verdict=verdict,
-        proof=proof,
+        saved_at=proof.access.now,
+        named_in=proof.access.gate.epoch,
     )
+    proof.transaction.journal.hints.add(Hint("admission"))
     command.save(update_fields=["revision"])  # A form opened earlier has not seen this.
     proof.record(command)
 
@@ -132,9 +147,10 @@ def _count(classification: Classification, proof: Proof) -> None:
         return
     command.is_counted = True
     if not rules.is_already_counted(classification, command.month, amount):
-        classification.was_paid_already = months.has_gone_out(command.case.pk, command.month)
+        classification.was_paid_already = rules.month_has_gone_out(command)
         receipt = LegacyReceipt(classification.receipt)
-        months.count_as_paid(
+        proof.require_within("older.apply", case=command.case)
+        payment_hooks().count_as_paid(
             command.case,
             command.month,
             amount=amount,
@@ -151,14 +167,16 @@ def _uncount(command: OlderCommand, proof: Proof) -> None:
     success = command.last(LegacyClass.SUCCESS)
     if not (success and command.case and command.month):
         return
-    if months.count_as_unpaid(command.case, command.month, origin=command.origin, proof=proof):
+    proof.require_within("older.apply", case=command.case)
+    hooks = payment_hooks()
+    if hooks.count_as_unpaid(command.case, command.month, origin=command.origin, proof=proof):
         # Another record of this same payment was never counted itself, so it is asked about anew.
         duplicates = [other for other, same in rules.counted_in_its_month(success).items() if same]
         for duplicate in duplicates:
             duplicate.is_counted = False
             proof.record(duplicate, event="older.uncount")
         bulk.update(duplicates, "is_counted")
-        _block(duplicates, proof)
+        _block(duplicates)
 
 
 def _stop_resends_in_same_month(commands: Sequence[OlderCommand], proof: Proof) -> None:
@@ -169,14 +187,29 @@ def _stop_resends_in_same_month(commands: Sequence[OlderCommand], proof: Proof) 
     waiting = [origin.removeprefix(ORIGIN_PREFIX) for origin in origins]
     for other in OlderCommand.objects.filter(pk__in=waiting):
         if ids.intersection(other.others_in_its_month().values_list("pk", flat=True)):
-            resends.stop_sending(other.origin, proof=proof)
+            _stop_sending(other)
             proof.record(other, event="older.stop")
 
 
-def _block(commands: Sequence[OlderCommand], proof: Proof) -> None:
+def _block(commands: Sequence[OlderCommand]) -> None:
+    """Keep anything in these commands' months from being released, fenced or repaired."""
     blocks = [
         Block(case_id=c.case_id, month=c.month, origin=c.origin, url=c.get_absolute_url())
         for c in commands
         if c.blocks and c.case_id and c.month
     ]
-    months.block(blocks, proof=proof)
+    Block.objects.bulk_create(blocks, ignore_conflicts=True, batch_size=2000)
+
+
+def _unblock(command: OlderCommand) -> None:
+    blocks = Block.objects.filter(origin=command.origin)
+    months = set(blocks.values_list("case", "month"))
+    blocks.delete()
+    payment_hooks().unblocked(months)
+
+
+def _stop_sending(command: OlderCommand) -> None:
+    resends = command.unanswered_resends()
+    resends.filter(state=CommandState.WAITING).update(state=CommandState.DONE)
+    if resends.exists():
+        raise Conflict(_("This command is in flight. Try again once its attempt has ended."))

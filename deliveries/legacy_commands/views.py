@@ -7,7 +7,6 @@ from deliveries.legacy_commands import rules
 from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, TONES, Direction, LegacyClass
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.queries import TO_CHECK, UNMATCHED, UNRESOLVED
-from deliveries.payer import resends
 from deliveries.payer.codes import CommandState
 from workbench.authority.access import AccessContext
 from workbench.lazy import StrOrPromise
@@ -107,7 +106,7 @@ def _next_step(command: OlderCommand, access: AccessContext) -> StrOrPromise:
         return _("It has a receipt. Someone with the release role classifies it as proven success.")
     if command.finding == LegacyClass.RECOVERY and not command.resends:
         return _("Someone with the release role authorizes sending it again.")
-    if resends.is_being_sent(command.origin, access.gate):
+    if rules.is_being_sent(command, access):
         return _("Wait for the payer's answer. It is being sent again.")
     if any(each.state != CommandState.DONE for each in command.resends):
         return _("It is sent again after the pause, unless a release owner authorizes it now.")

@@ -12,12 +12,14 @@ from deliveries.payer.codes import (
     Remedy,
     Stage,
 )
-from deliveries.payer.models import Admission, Attempt, Block, Command, open_command
+from deliveries.payer.config import configured_payer
+from deliveries.payer.models import Admission, Attempt, Block, Command, PendingCommand, open_command
 from deliveries.protocol.problems import ProblemKind
 from deliveries.protocol.wire import Operation
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Gate
 
+QUARANTINED = Q(finding=PendingClass.QUARANTINE)
 UNANSWERED = Command.objects.filter(
     state__in=OPEN, outcome__in=(AttemptOutcome.UNAVAILABLE, AttemptOutcome.AMBIGUOUS)
 )
@@ -85,9 +87,7 @@ def bind_is_blocked() -> Q:
 
 def needs_a_person() -> Q:
     """Match the admissions that cannot go on until someone acts. It needs the `open` relation."""
-    reasons = (
-        Q(open__state=CommandState.BLOCKED) | Q(finding=PendingClass.QUARANTINE) | bind_is_blocked()
-    )
+    reasons = Q(open__state=CommandState.BLOCKED) | QUARANTINED | bind_is_blocked()
     return Q(stage__in=UNRESOLVED) & reasons
 
 
@@ -104,7 +104,7 @@ def sendable(commands: QuerySet[Command], gate: Gate) -> QuerySet[Command]:
     admission = Admission.objects.filter(pk=OuterRef("admission"))
     unsent_bind = Q(operation=Operation.BIND.value, state=CommandState.WAITING)
     commands = commands.filter(
-        ~Exists(admission.filter(finding=PendingClass.QUARANTINE)),
+        ~Exists(admission.filter(QUARANTINED)),
         ~unsent_bind | ~Exists(admission.filter(month_is_blocked())),
     )
     if not gate.paused:
@@ -118,7 +118,7 @@ def remedy() -> Case:
     is_taken = Q(open__reply__startswith=f"{ProblemKind.REFERENCE_TAKEN.slug}:")
     is_bound = Q(open__reply__startswith=f"{ProblemKind.ALREADY_BOUND.slug}:")
     first_match = [
-        (Q(finding=PendingClass.QUARANTINE), Remedy.QUARANTINE),
+        (QUARANTINED, Remedy.QUARANTINE),
         (bind_is_blocked(), Remedy.RIVAL),
         (Q(open__id=None) | ~Q(open__state=CommandState.BLOCKED), ""),
         (is_denied & Q(open__status=None), Remedy.SETTINGS),
@@ -130,3 +130,30 @@ def remedy() -> Case:
     ]
     whens = (When(condition, then=Value(str(code))) for condition, code in first_match)
     return Case(*whens, default=Value(Remedy.ASK.value))
+
+
+def pending() -> QuerySet[PendingCommand]:
+    return PendingCommand.objects.filter(stage__in=UNRESOLVED)
+
+
+def unclassified(gate: Gate) -> Q:
+    """Match the commands that still need a class in this pause.
+
+    A quarantine lasts until it is lifted. Any other class holds only for unfinished own pause.
+    """
+    return ~QUARANTINED & ~Q(classified_in=gate.epoch) if gate.paused else Q(pk__in=[])
+
+
+def reconcilable() -> Q:
+    """Match the commands whose payer and client the settings still name.
+
+    Nothing else needs checking, since a command's key, body and actor cannot change.
+    """
+    if (payer := configured_payer()) is None:
+        return Q(pk__in=[])
+    unfinished = Command.objects.filter(admission=OuterRef("pk")).exclude(state=CommandState.DONE)
+    return Q(Exists(unfinished.filter(payer=payer.audience, client__in=list(payer.private_keys))))
+
+
+def is_reconcilable(command: PendingCommand) -> bool:
+    return pending().filter(reconcilable(), pk=command.pk).exists()

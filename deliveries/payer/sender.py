@@ -7,11 +7,11 @@ from django.conf import settings
 from django.utils.translation import gettext_noop
 
 from deliveries.codes import DeliveryState as Delivery
-from deliveries.payer import attempts, replies, stages
+from deliveries.payer import attempts, stages
+from deliveries.payer.attempts import AttemptResult
 from deliveries.payer.codes import AttemptOutcome
 from deliveries.payer.config import Payer, configured_payer
 from deliveries.payer.models import Command
-from deliveries.payer.replies import AttemptResult
 from deliveries.sending.loop import POLL_SECONDS, WorkerLoop, now
 from deliveries.transports.http import Host, HttpConnection, Reply
 
@@ -118,7 +118,7 @@ async def send(
         headers=command.saved_headers | credential,
     )
     if isinstance(reply, Reply):
-        result, token = replies.read(command, reply), credential["Authorization"].split()[-1]
+        result, token = attempts.read_reply(command, reply), credential["Authorization"].split()[-1]
         return result._replace(reply=result.reply.replace(token, "[hidden]"))
     never_left = reply.state == Delivery.REFUSED
     return AttemptResult(

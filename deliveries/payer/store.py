@@ -1,4 +1,4 @@
-"""Admit payments, and make the changes that a person may ask for when one is stuck."""
+"""Admit payments, and make the changes that people may ask for. The caller has locked the cases."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,24 @@ from uuid import uuid4
 from django.utils.translation import gettext as _
 
 from deliveries.payer import queries
-from deliveries.payer.codes import IDLE, STAGE_OPERATIONS, CommandState, EndReason, Stage
+from deliveries.payer.codes import (
+    IDLE,
+    STAGE_OPERATIONS,
+    CommandState,
+    EndReason,
+    PendingClass,
+    Stage,
+)
 from deliveries.payer.config import Payer
 from deliveries.payer.hooks import payment_hooks
-from deliveries.payer.models import PROGRESS_FIELDS, RECORD_VERSION, Admission, Command
+from deliveries.payer.models import (
+    CLASS_FIELDS,
+    PROGRESS_FIELDS,
+    RECORD_VERSION,
+    Admission,
+    Command,
+    PendingCommand,
+)
 from deliveries.protocol.fingerprints import CommandIdentity
 from deliveries.protocol.parsing import validate
 from deliveries.protocol.problems import ProblemError
@@ -206,3 +220,47 @@ def worker_transaction(code: str, gate: Gate) -> Iterator[Transaction]:
         if gate.paused:
             current.journal.hints.add(PENDING_HINT)
         yield current
+
+
+def classify(
+    commands: Sequence[PendingCommand], finding: PendingClass, *, evidence: str, proof: Proof
+) -> None:
+    """Give the commands a class, which also ends any authorization that they had."""
+    for command in commands:
+        proof.require("pending.classify", "pending.classify_many", on=command)
+        command.finding, command.named_in = finding, None
+    if finding == PendingClass.QUARANTINE:
+        _require_none_in_flight(commands)
+    _save_classes(commands, "pending.classify", evidence, proof)
+
+
+def authorize(command: PendingCommand, *, settle: bool, reason: str, proof: Proof) -> None:
+    """Let the worker take this one payment to its end, although the workbench is paused."""
+    proof.require("pending.settle" if settle else "pending.recover", on=command)
+    if settle:
+        move_command(command, IDLE, CommandState.CONCLUDED)
+    else:
+        command.commands.filter(state__in=IDLE).update(state=CommandState.WAITING, due_at=None)
+    command.finding, command.named_in = PendingClass.RECOVERY, proof.access.gate.epoch
+    _save_classes([command], proof.action.code, reason, proof)
+
+
+def _require_none_in_flight(commands: Sequence[PendingCommand]) -> None:
+    """Lock the commands themselves, because a worker claims them without their case's lock."""
+    unfinished = Command.objects.filter(admission__in=commands).exclude(state=CommandState.DONE)
+    locked = unfinished.order_by("pk").select_for_update(no_key=True)
+    if CommandState.SENDING in locked.values_list("state", flat=True):
+        raise Conflict(_("A command is in flight. Try again once its attempt has ended."))
+
+
+def _save_classes(
+    commands: Sequence[PendingCommand], event: str, reason: str, proof: Proof
+) -> None:
+    """Save the classes, and journal each twice: once for release staff and once for finance."""
+    admissions = Admission.objects.select_related("case__owner").in_bulk([c.pk for c in commands])
+    for command in commands:
+        command.classified_in = proof.access.gate.epoch
+        for subject in (command, admissions[command.pk]):
+            facts = {"pending_class": command.finding}
+            proof.record(subject, event=event, after=facts, reason=reason)
+    bulk.update(commands, *CLASS_FIELDS)

@@ -1,26 +1,32 @@
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, Value, When
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.payer import queries
+from deliveries.payer import queries as payer_queries
 from deliveries.payer.codes import (
     FENCED,
     OUTCOME_TONES,
     UNRESOLVED,
     AttemptOutcome,
+    CommandState,
     EndReason,
+    PendingClass,
     Remedy,
     Stage,
 )
 from deliveries.payer.config import configured_payer
 from deliveries.payer.hooks import payment_hooks
-from deliveries.payer.models import Admission, open_command
+from deliveries.payer.models import Admission, PendingCommand, open_command
+from deliveries.payer.queries import QUARANTINED
 from workbench.authority.access import AccessContext
+from workbench.authority.models import Gate
+from workbench.lazy import StrOrPromise
 from workbench.ui import formats
 from workbench.ui.columns import Column, age
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
@@ -148,3 +154,70 @@ def _with_open_command(access: AccessContext) -> QuerySet[Any]:
     return (
         Admission.visible_to(access).annotate(open=open_command()).annotate(remedy=queries.remedy())
     )
+
+
+PENDING_ACTIONS = ("pending.classify", "pending.settle", "pending.recover")
+
+# No column says whose case it is, since release staff see no cases.
+PENDING = Listing(
+    name="pending-commands",
+    title=_("Pending commands"),
+    route="pending_command",
+    columns=(
+        Column(_("Key"), "open__key"),
+        Column(_("Stage"), "stage", formats.choice(Stage), tones=PendingCommand.TONES),
+        Column(_("Class"), "class_now", formats.choice(PendingClass), tones=PendingCommand.TONES),
+        Column(_("Month"), "month", formats.month, style="extra"),
+        replace(OUTCOME, style="extra"),
+        replace(FENCE, style="extra"),
+    ),
+    sort="id",
+    tabs={},
+    topics="pendingcommand release",
+    search=("open__key",),
+    search_label=_("Key"),
+    template="payer/pending/list.html",
+)
+
+
+def pending_commands(request: Request) -> HttpResponseBase:
+    access = request.access
+    unclassified = payer_queries.unclassified(access.gate)
+    tabs = {
+        "all": Tab(_("All"), Q(), _("No payment is on its way to the payer."), counted=True),
+        "unclassified": Tab(_("With no class"), unclassified, _("None awaits a class."), True),
+        "fenced": Tab(_("Fenced"), Q(stage__in=FENCED), _("No payment is fenced."), True),
+        "quarantined": Tab(_("In quarantine"), QUARANTINED, _("None is held back."), True),
+    }
+    class_applies = QUARANTINED | Q(classified_in=access.gate.epoch)
+    rows = PendingCommand.visible_to(access).filter(stage__in=UNRESOLVED)
+    rows = rows.annotate(class_now=Case(When(class_applies, then="finding"), default=Value("")))
+    context = {"many": lambda: offer(access, "pending.classify_many")}
+    return list_page(request, replace(PENDING, tabs=tabs, context=context), rows)
+
+
+def pending_command(request: Request, pk: int) -> HttpResponse:
+    access = request.access
+    command = PendingCommand.load(access, pk)
+    context = {
+        "pending": command,
+        "next_step": _next_step(command, access.gate),
+        "offers": [
+            offer(access, code, command) for code in PENDING_ACTIONS if command.current_command
+        ],
+    }
+    return render(request, "payer/pending/command.html", context)
+
+
+def _next_step(command: PendingCommand, gate: Gate) -> StrOrPromise:
+    if command.current_command is None:
+        return _("It has ended, and needs nothing more.")
+    if command.is_quarantined:
+        return _("It is in quarantine. Nothing is sent for it, even while the workbench is open.")
+    if gate.paused and command.classified_in != gate.epoch:
+        return _("It has no class yet.")
+    if command.current_command.state == CommandState.BLOCKED:
+        return _("It is blocked. Finance sees why, and can clear it while the workbench is open.")
+    if not gate.paused or command.named_in == gate.epoch:
+        return _("The worker is seeing to it.")
+    return _("It is a reconciled recovery, and goes on once the workbench is open.")

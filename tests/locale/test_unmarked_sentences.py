@@ -10,7 +10,7 @@ SENTENCE = re.compile(r"[A-Z][a-z:]* [^\n<]* [^\n<]*\.")
 # These speak to the command line, the log, the API or a metrics server, which are in English.
 NOT_FOR_PAGES = re.compile(
     r"/migrations/|^workbench/(runtime|demo|config/(providers|environment))"
-    r"|^deliveries/(protocol|hold_api/api|hold_api/callers)|/metrics\.py$|/probes?\.py$"
+    r"|^deliveries/(protocol|hold_api/api|clients/authentication)|/metrics\.py$|/probes?\.py$"
 )
 # A mark itself, a column's note, a log line, or a fault in the program.
 PASSED_OVER = re.compile(

@@ -13,10 +13,10 @@ from django.test import override_settings
 
 from deliveries.clients.authentication import audience
 from deliveries.payer import attempts, sender, stages
+from deliveries.payer.attempts import AttemptResult
 from deliveries.payer.codes import AttemptOutcome
 from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Admission, Command, PendingCommand
-from deliveries.payer.replies import AttemptResult
 from deliveries.protocol import tokens
 from deliveries.transports.http import Host, HttpConnection
 from tests.support import cast, make, payments

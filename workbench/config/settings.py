@@ -79,7 +79,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "deliveries.hold_api.api.middleware.serve_api",
+    "deliveries.hold_api.api.responses.serve_api",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "workbench.ui.middleware.protect",

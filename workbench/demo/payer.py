@@ -11,7 +11,7 @@ from django.test import Client as Caller
 from django.test import override_settings
 
 from deliveries.clients.authentication import audience
-from deliveries.payer import attempts, replies, stages
+from deliveries.payer import attempts, stages
 from deliveries.payer.config import Payer
 from deliveries.payer.models import Command
 from deliveries.protocol import tokens
@@ -78,7 +78,7 @@ def _leave_fenced(payer: Payer) -> None:
     """Hold and fence it, then spend its bind's key on something else, as a faulty program might."""
     (hold,) = attempts.claim(1, lease=timedelta(minutes=1))
     reply = _post(hold.path, hold.body, hold.saved_headers | payer.credential(HOLDER))
-    attempts.finish({(hold.pk, hold.tries): replies.read(hold, reply)})
+    attempts.finish({(hold.pk, hold.tries): attempts.read_reply(hold, reply)})
     stages.advance(payer)
     bind = Command.objects.get(operation=Operation.BIND)
     headers = command_headers(bind.key) | payer.credential(BINDER)

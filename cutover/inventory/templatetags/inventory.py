@@ -7,7 +7,7 @@ from cutover.inventory import queries
 from cutover.inventory.pending_work import counts as pending_counts
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.queries import UNRESOLVED
-from deliveries.payer.pending.queries import QUARANTINED, pending
+from deliveries.payer.queries import QUARANTINED, pending
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import Role
 

@@ -1,17 +1,53 @@
-"""Build the API's responses. Every failure becomes an RFC 9457 problem."""
+"""The middleware that serves the API, and its responses. Every failure is an RFC 9457 problem."""
 
 import logging
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, UnreadablePostError
+from django.urls import resolve
 from ninja.errors import AuthenticationError
 
+from deliveries.protocol.parsing import MAX_BODY_BYTES
 from deliveries.protocol.problems import MEDIA_TYPE, ProblemError, ProblemKind
 from workbench.authority.refusals import Paused, TryLater
+from workbench.ui.middleware import CONTENT_SECURITY_POLICY, Handler
 from workbench.ui.requests import RETRY_AFTER_SECONDS
 
+URLCONF = "deliveries.hold_api.api.urls"
+
+
 logger = logging.getLogger(__name__)
+
+
+def serve_api(get_response: Handler) -> Handler:
+    """Answer requests under /api/ before the session, cookie and CSRF middleware can run."""
+
+    def handle(request: HttpRequest) -> HttpResponse:
+        if not request.path_info.startswith("/api/"):
+            return get_response(request)
+        try:
+            response = _dispatch(request)
+        except Exception as error:
+            response = error_response(request, error)
+        response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
+        response["Cache-Control"] = "no-store"
+        response["Content-Length"] = len(response.content)
+        return response
+
+    return handle
+
+
+def _dispatch(request: HttpRequest) -> HttpResponse:
+    if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_BODY_BYTES:
+        raise ProblemError(ProblemKind.TOO_LARGE)
+    match = request.resolver_match = resolve(request.path_info, URLCONF)
+    response: HttpResponse = match.func(request, **match.kwargs)
+    if response.status_code == ProblemKind.METHOD_NOT_ALLOWED.status:
+        allowed = response["Allow"]
+        response = problem_response(ProblemError(ProblemKind.METHOD_NOT_ALLOWED))
+        response["Allow"] = allowed
+    return response
 
 
 def json_response(status: int, text: str) -> HttpResponse:

@@ -10,7 +10,7 @@ from ninja.security import HttpBearer
 
 from deliveries.clients import authentication
 from deliveries.clients.authentication import Caller
-from deliveries.hold_api import idempotency, operations
+from deliveries.hold_api import idempotency
 from deliveries.hold_api.actions import require_own_hold
 from deliveries.hold_api.api import requests, responses
 from deliveries.hold_api.api.description import describe_command, describe_problems
@@ -71,7 +71,7 @@ def release_a_hold(request: AuthenticatedRequest, hold_id: UUID) -> HttpResponse
     schemas.Evidence,
     ProblemKind.NOT_FOUND,
     ProblemKind.INTENT_SETTLED,
-    *operations.PROBLEM_BY_STATE.values(),
+    *idempotency.PROBLEM_BY_STATE.values(),
 )
 def bind_a_hold(request: AuthenticatedRequest, hold_id: UUID) -> HttpResponse:
     """Commits a live hold under an intent that the caller chose. Needs hold.bind."""
@@ -97,7 +97,7 @@ def read_the_evidence(request: AuthenticatedRequest, hold_id: UUID) -> HttpRespo
     caller = request.auth
     caller.require_scope(Scope.EVIDENCE)
     hold = require_own_hold(caller, Hold.objects.filter(public_id=hold_id).first(), Scope.EVIDENCE)
-    return responses.json_response(200, operations.evidence(hold, caller).model_dump_json())
+    return responses.json_response(200, idempotency.evidence(hold, caller).model_dump_json())
 
 
 @api.get(

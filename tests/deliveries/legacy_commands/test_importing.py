@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import DatabaseError
 
-from deliveries.legacy_commands import reading
+from deliveries.legacy_commands import importing
 from deliveries.legacy_commands.models import OlderCommand
 from tests.support import make, older, snapshot
 
@@ -115,7 +115,7 @@ def test_one_bad_line_is_named_and_stops_the_whole_file(load, change, message):
 
 
 def test_a_file_of_another_shape_is_told_what_it_is(load, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_COMMANDS", 2)
+    monkeypatch.setattr(importing, "MAX_COMMANDS", 2)
     for content, message in [
         (json.dumps([older.record()]), "This is a JSON array"),
         (json.dumps(older.record(), indent=2), "spread over lines"),

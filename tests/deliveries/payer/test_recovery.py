@@ -12,7 +12,8 @@ from django.utils.http import http_date
 from cutover.inventory.queries import gate_status
 from deliveries.clients.models import Client
 from deliveries.hold_api.models import Hold, Tombstone
-from deliveries.payer import attempts, resends
+from deliveries.payer import attempts
+from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Attempt, Command
 from deliveries.payer.probe import probe
 from deliveries.payer.sender import CommandSender
@@ -37,7 +38,6 @@ from tests.support.payer import (
     variables,
 )
 from tests.support.races import holding, in_background, wait_for_waiters, wait_until
-from tests.support.sending import proof_of
 from workbench.authority.actors import Actor
 from workbench.authority.models import Gate
 from workbench.authority.transaction import authority
@@ -344,16 +344,17 @@ def test_a_worker_killed_in_the_middle_of_a_bind_is_made_good_by_another(payer, 
 
 def test_a_recorded_command_goes_as_it_was_with_no_new_header(payer):
     with authority("install", actor=Actor.of(cast.person("finance"))) as current:
-        resends.send_again(
+        Command.objects.create(
+            payer=configured_payer().audience,
             origin="older:1",
             client="holder",
             key="old-1",
             path="/api/v2/holds",
-            headers={"Idempotency-Key": "old-1"},
+            headers=json.dumps({"Idempotency-Key": "old-1"}),
             body='{ "reference":"A" }',
             record_version="1",
             verdict="Reconciled.",
-            proof=proof_of(current, "install"),
+            saved_at=current.access.now,
         )
     run()
     ((_path, headers, body),) = payer.received

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from deliveries.hold_api.models import Hold
-from deliveries.payer import months
+from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission, Block, Command
 from reviews.payments.jobs import monthly
 from reviews.payments.models import Adjustment, Batch, Month, Payment, QueuedMonth
@@ -29,9 +29,10 @@ def suspend(agreement):
 
 
 def block(agreement, offset=-1):
-    with authority("install", actor=HOST) as current:
-        row = Block(case_id=agreement.pk, month=payments.month(offset), origin="older:1", url="/")
-        months.block([row], proof=current.prove())
+    with authority("install", actor=HOST):
+        Block.objects.create(
+            case_id=agreement.pk, month=payments.month(offset), origin="older:1", url="/"
+        )
 
 
 def test_a_payment_is_saved_then_held_then_fenced_then_bound(payer):
@@ -194,8 +195,9 @@ def test_a_block_stops_release_fence_and_repair_until_it_is_lifted(payer):
     monthly.catch_up()
     assert state(payment) == "due"
 
-    with authority("install", actor=HOST) as current:
-        months.unblock(["older:1"], proof=current.prove())
+    with authority("install", actor=HOST):
+        Block.objects.all().delete()
+        payment_hooks().unblocked([payment.pair])
     monthly.catch_up()
     assert (state(payment), payments.figures()["total"]) == ("void", 650)
 
@@ -203,12 +205,14 @@ def test_a_block_stops_release_fence_and_repair_until_it_is_lifted(payer):
 @pytest.mark.parametrize(("receipt", "gaps"), [("600.00", []), ("550.00", [50])])
 def test_a_receipt_counts_as_disbursed_for_its_own_amount(agency, receipt, gaps):
     (agreement,) = payments.calculated()
-    assert not months.has_gone_out(agreement.pk, payments.month())
+    assert not payment_hooks().has_gone_out(agreement.pk, payments.month())
     with authority("install", actor=HOST) as current:
-        months.count_as_paid(
+        payment_hooks().count_as_paid(
             agreement.case,
             payments.month(),
             amount=Decimal(receipt),
+            payee="",
+            payee_id="",
             origin="older:1",
             proof=current.prove(),
         )
@@ -216,7 +220,7 @@ def test_a_receipt_counts_as_disbursed_for_its_own_amount(agency, receipt, gaps)
     paid = payments.payment(agreement)
     assert (paid.state, str(paid.amount)) == ("disbursed", receipt)
     assert [each.amount for each in Adjustment.objects.all()] == gaps
-    assert months.has_gone_out(agreement.pk, payments.month())
+    assert payment_hooks().has_gone_out(agreement.pk, payments.month())
     assert "An older command" in Desk("finance").read(paid)
 
 

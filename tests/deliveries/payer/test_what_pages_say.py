@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 
 from deliveries.payer import attempts
+from deliveries.payer.attempts import AttemptResult
 from deliveries.payer.codes import AttemptOutcome
-from deliveries.payer.replies import AttemptResult
 from tests.support import payments
 from tests.support.desk import Desk, records_in
 from tests.support.payer import LEASE, admitted, run
