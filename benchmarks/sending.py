@@ -25,7 +25,7 @@ from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger import store
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.recipients.models import Recipient
-from deliveries.transports import mime
+from deliveries.transports import email
 from workbench.authority.actors import HOST
 from workbench.authority.models import Case
 from workbench.authority.transaction import authority
@@ -165,7 +165,7 @@ def bare_rate(channel: ChannelName, receivers: Receivers, senders: int, many: in
     row = Delivery.objects.filter(channel=channel).latest("pk")
 
     async def mail() -> None:
-        message = mime.message(row, sender=letter.SENDER)
+        message = email.build_message(row, sender=letter.SENDER)
         async with aiosmtplib.SMTP(hostname="127.0.0.1", port=port, local_hostname="us") as client:
             for _ in queue:
                 await client.sendmail(letter.SENDER, [row.address], message)

@@ -19,8 +19,8 @@ from deliveries.codes import OUTCOMES, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import KIND_LABELS
 from deliveries.ledger import queries, reissues, send_checks
 from deliveries.ledger.models import Channel, Delivery
+from deliveries.ledger.queries import SEARCH_FIELDS
 from deliveries.ledger.repeats import known_to_have_gone
-from deliveries.ledger.search import SEARCH_FIELDS
 from deliveries.letters.models import LetterBatch
 from deliveries.transports import telegram
 from workbench.authority.access import AccessContext
@@ -72,8 +72,8 @@ PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
 
 def ledger(request: Request) -> HttpResponseBase:
     access, tab = request.access, request.GET.get("tab", "")
-    has_repeats = tab == "attention" and repeats.waiting(access).exists()
-    has_unknown = tab == "attention" and repeats.awaiting_findings(access).exists()
+    has_repeats = tab == "attention" and attention.held_as_repeats(access).exists()
+    has_unknown = tab == "attention" and attention.awaiting_findings(access).exists()
     listing = Listing(
         name="deliveries",
         title=_("Deliveries"),

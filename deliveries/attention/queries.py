@@ -15,6 +15,7 @@ from deliveries.kinds import scheduled_kinds
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import LATE_RECEIPT, NOT_SENT, PRINTED, found
+from deliveries.ledger.repeats import made_unknown
 from deliveries.recipients.models import (
     DEATH_STOPS_NOTICES,
     DIED,
@@ -24,6 +25,7 @@ from deliveries.recipients.models import (
     ON_HOLD,
     Recipient,
 )
+from workbench.authority.access import AccessContext
 
 LONG_WAIT = timedelta(hours=1)
 LONG_WAIT_FOR_A_LETTER = timedelta(days=1)  # It waits for a person, who may print once a day.
@@ -62,11 +64,11 @@ def attention_filters(now: datetime) -> list[Q]:
     went_wrong = Q(state__in=[*NOT_SENT, DeliveryState.UNKNOWN], current_finding=None)
     # An older claim has no text to send again. The notice that it stopped is listed instead.
     lost = Q(current_finding__never_went=True) & ~Q(state=DeliveryState.LEGACY_UNKNOWN)
-    waiting, in_flight = (
+    held_as_repeats, in_flight = (
         _overdue(now, DeliveryState.PREPARED),
         _overdue(now, DeliveryState.SENDING),
     )
-    return [unsettled & went_wrong, unsettled & lost, waiting | in_flight]
+    return [unsettled & went_wrong, unsettled & lost, held_as_repeats | in_flight]
 
 
 def needs_attention(now: datetime, among: QuerySet[Delivery]) -> Q:
@@ -133,3 +135,11 @@ def next_step(today: date) -> Case:
     }
     whens = (When(rows, then=Value(step.value)) for step, rows in steps.items())
     return Case(*whens, default=Value(NextStep.REISSUE.value))
+
+
+def held_as_repeats(access: AccessContext) -> QuerySet[Delivery]:
+    return Delivery.visible_to(access).filter(may_repeat())
+
+
+def awaiting_findings(access: AccessContext) -> QuerySet[Delivery]:
+    return Delivery.visible_to(access).filter(made_unknown())

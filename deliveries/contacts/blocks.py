@@ -11,9 +11,9 @@ from deliveries.contacts.saving import save
 from deliveries.ledger import recipient_changes
 from deliveries.ledger.models import Delivery
 from deliveries.recipients.models import DIED, AddressBlock, BlockCause, Death, PostalKey, Recipient
-from deliveries.recipients.queries import death_changes
-from deliveries.recipients.shared_addresses import (
+from deliveries.recipients.queries import (
     blocks_on,
+    death_changes,
     flags_to_change,
     has_own_hold,
     is_held_through_another,

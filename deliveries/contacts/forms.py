@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.codes import RECIPIENT_CHANNELS, ChannelName
 from deliveries.contacts.store import CONTACT_FIELDS
 from deliveries.labels import language_name
-from deliveries.recipients import shared_addresses
+from deliveries.recipients import queries
 from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Death
 from deliveries.recipients.queries import REAL_ADDRESS, possible_owners
@@ -125,7 +125,7 @@ class ContactForm(ReissueForm):
         if self.subject.is_test:
             for name in ("address", "postal_address"):
                 if (
-                    shared_addresses.recipients_at(**{name: answers.get(name, "")})
+                    queries.recipients_at(**{name: answers.get(name, "")})
                     .filter(is_test=False)
                     .exists()
                 ):

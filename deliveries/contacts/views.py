@@ -25,7 +25,7 @@ from deliveries.recipients.models import (
     Recipient,
     Tie,
 )
-from deliveries.recipients.shared_addresses import has_own_hold, visible_sharing_with
+from deliveries.recipients.queries import has_own_hold, visible_sharing_with
 from workbench.authority.access import AccessContext
 from workbench.ui import formats
 from workbench.ui.columns import Column

@@ -1,13 +1,25 @@
+import re
 from collections.abc import Sequence
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
+from django.db.models.functions import Lower
 
 from deliveries import liveness
 from deliveries.codes import POSSIBLE_REPEAT, ChannelName, DeliveryState, FindingResult, Obstacle
-from deliveries.ledger.models import Channel, CurrentFinding, Delivery, Endpoint, LateReply
+from deliveries.ledger.models import (
+    ELECTRONIC,
+    Channel,
+    CurrentFinding,
+    Delivery,
+    Endpoint,
+    LateReply,
+)
+from workbench.database.search import Sought
 from workbench.people.caseload import unrestricted
+from workbench.tables.identifiers import clean_identifier
 
 RECEIPTED = (DeliveryState.DELIVERED, DeliveryState.AUDITED)
 MAY_HAVE_GONE = (*RECEIPTED, DeliveryState.UNKNOWN, DeliveryState.LEGACY_UNKNOWN)
@@ -93,3 +105,34 @@ def still_with_sender(rows: Sequence[Delivery]) -> set[int]:
         )
         unfinished |= {row.pk for row in unanswered if row.sender in running} - answered
     return unfinished
+
+
+# A Message-ID and a webhook-id are each made from the row's attempt id, which has an index.
+ATTEMPT = re.compile(r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}", re.IGNORECASE)
+
+ADDRESS = re.compile(r"""[^\s<>()\[\],;:"]+@[^\s<>()\[\],;:"]*\w|^-?[0-9]+(?:/[0-9]+)?$""")
+
+
+def quoted_in(text: str) -> list[int]:
+    """Return the ids of the deliveries whose whole address or id is in this text."""
+    text = clean_identifier(text)
+    if attempt := ATTEMPT.search(text):
+        named = Q(attempt=UUID(attempt[0]))
+    elif address := ADDRESS.search(text):
+        named = ELECTRONIC & Q(address_key=Lower(Value(address[0])))
+    else:
+        return []
+    rows = Delivery.objects.alias(address_key=Lower("address")).filter(named)
+    ids = list(rows.values_list("pk", flat=True))
+    # An event's reissues keep its webhook-id.
+    while attempt and ids and (reissue := _same_id_after(ids[-1])):
+        ids.append(reissue)
+    return ids
+
+
+def _same_id_after(pk: int) -> int | None:
+    same = Delivery.objects.filter(predecessor=pk, message_id=F("predecessor__message_id"))
+    return same.values_list("pk", flat=True).first()
+
+
+SEARCH_FIELDS: list[Sought] = ["case__search", "recipient__search", quoted_in]

@@ -5,7 +5,7 @@ from copy import copy
 
 from deliveries.codes import MESSAGE_KIND, NOTE_SEPARATOR, OBSOLETE, Obstacle
 from deliveries.kinds import group_by_hook
-from deliveries.ledger import notes, send_checks
+from deliveries.ledger import send_checks
 from deliveries.ledger.models import Delivery
 from workbench.authority.access import AccessContext
 
@@ -26,7 +26,7 @@ def as_of_now(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Deli
             for pk, notice in reword(outdated, access).items():
                 for name in TEXT_FIELDS:
                     setattr(by_id[pk], name, getattr(notice, name))
-    notes.apply(copies, access.today)
+    send_checks.apply_notes(copies, access.today)
     return by_id
 
 

@@ -3,15 +3,15 @@
 It is made when a row is claimed, printed, printed again, confirmed as mailed or reissued.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import date
 from operator import attrgetter
 
-from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
+from deliveries.codes import NOTE_SEPARATOR, OBSOLETE, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import group_by_hook
-from deliveries.ledger import notes
 from deliveries.ledger.models import Delivery
 from deliveries.notices import excess_length
-from deliveries.recipients import shared_addresses
+from deliveries.recipients import queries
 from workbench.authority.access import AccessContext
 
 CLAIM_FIELDS = ("recipient_id", "business_day", "kind")
@@ -29,7 +29,7 @@ def obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]
         text_obstacles(rows, access),
         older_claim_obstacles(rows) | _already_arrived(rows),
     )
-    blocked = shared_addresses.block_obstacles({row.recipient for row in rows if row.recipient})
+    blocked = queries.block_obstacles({row.recipient for row in rows if row.recipient})
     found = {}
     for row in rows:
         address = recipient_obstacle(row) or blocked.get(row.recipient_id or 0, "")
@@ -43,7 +43,7 @@ def text_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int,
     """Return the obstacles that come from the rows' text, wherever they might be sent."""
     # An older sender's claim has no text.
     rows = [row for row in rows if row.state != DeliveryState.LEGACY_UNKNOWN]
-    found = notes.outdated(rows, access.today)
+    found = _outdated_notes(rows, access.today)
     for recheck, group in group_by_hook(rows, lambda kind: kind.recheck).items():
         found |= recheck(group, access)
     return found
@@ -108,3 +108,21 @@ def _already_arrived(rows: Sequence[Delivery]) -> dict[int, str]:
                 next_reissue_of[predecessor] = reissue_of[pk]
         reissue_of = next_reissue_of
     return found
+
+
+def apply_notes(rows: Sequence[Delivery], day: date) -> None:
+    """Give each unsaved row the note that is in force, in place of any other."""
+    for row, body in _current_bodies(rows, day):
+        row.body = body
+
+
+def _outdated_notes(rows: Sequence[Delivery], day: date) -> dict[int, str]:
+    """Return an obstacle for the id of each row that carries a note that is not in force."""
+    bodies = _current_bodies([row for row in rows if NOTE_SEPARATOR in row.body], day)
+    return {row.pk: Obstacle.OUTDATED for row, body in bodies if body != row.body}
+
+
+def _current_bodies(rows: Sequence[Delivery], day: date) -> Iterator[tuple[Delivery, str]]:
+    with_text = [row for row in rows if row.body]
+    for add_notes, group in group_by_hook(with_text, lambda kind: kind.add_notes).items():
+        yield from zip(group, add_notes(group, day), strict=True)

@@ -12,7 +12,7 @@ from uuid import uuid4
 from django.conf import settings
 
 from deliveries.codes import OBSOLETE, TRANSITIONS, ChannelName, DeliveryState, Obstacle
-from deliveries.ledger import notes, reissues, repeats, send_checks
+from deliveries.ledger import reissues, repeats, send_checks
 from deliveries.ledger.models import MUTABLE_FIELDS, CurrentFinding, Delivery
 from deliveries.ledger.queries import NOT_SENT
 from deliveries.notices import Notice
@@ -173,7 +173,7 @@ def add(new: Sequence[ProofAndRow]) -> list[Delivery]:
         return []
     rows = [row for _proof, row in new]
     first_proof = new[0][0]
-    notes.apply(rows, first_proof.access.today)
+    send_checks.apply_notes(rows, first_proof.access.today)
     bulk.insert(rows)
     waiting = [row for row in rows if row.state == DeliveryState.PREPARED]
     stopped = repeats.obstacles(waiting, first_proof.access) | send_checks.older_claim_obstacles(

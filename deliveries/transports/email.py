@@ -4,9 +4,11 @@ import asyncio
 import re
 import socket
 import ssl
+from binascii import b2a_qp
 from contextlib import suppress
-from email.utils import parseaddr
-from functools import cached_property
+from email.header import Header
+from email.utils import formataddr, formatdate, parseaddr
+from functools import cache, cached_property
 
 from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPResponseException
 from django.conf import settings
@@ -14,7 +16,7 @@ from django.utils.translation import gettext_noop
 
 from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger.models import Delivery
-from deliveries.transports import mime
+from deliveries.recipients.addresses import ascii_domain
 from deliveries.transports.contract import (
     CONNECT_SECONDS,
     ProviderQueue,
@@ -72,13 +74,13 @@ class EmailConnection:
 
     async def send(self, row: Delivery, *, deadline: float) -> SendResult:
         try:
-            message = mime.message(row, sender=settings.DEFAULT_FROM_EMAIL)
+            message = build_message(row, sender=settings.DEFAULT_FROM_EMAIL)
         except ValueError as error:
             return SendResult(DeliveryState.REFUSED, _describe(error), is_recipient_failure=True)
         self.has_sender = is_addressed = may_have_gone = False
         try:
             async with asyncio.timeout_at(deadline):
-                await self._command(b"RCPT", b"TO:<%s>" % mime.mailbox(row.address).encode())
+                await self._command(b"RCPT", b"TO:<%s>" % mailbox(row.address).encode())
                 is_addressed = True
                 code, text = await self.client.execute_command(b"DATA")
                 if code != START_OF_BODY or not (protocol := self.client.protocol):
@@ -136,7 +138,7 @@ def _accepted(code: int, text: str) -> str:
 
 
 def _sender() -> str:
-    return mime.mailbox(parseaddr(settings.DEFAULT_FROM_EMAIL)[1])
+    return mailbox(parseaddr(settings.DEFAULT_FROM_EMAIL)[1])
 
 
 def _is_recipient_failure(refusal: SMTPResponseException, *, is_addressed: bool) -> bool:
@@ -155,3 +157,51 @@ def _describe(error: Exception) -> str:
         text or gettext_noop("The mail server did not answer in time."),
         settings.EMAIL_HOST_PASSWORD,
     )
+
+
+ONE_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+", re.ASCII)
+
+LINE_BREAK = re.compile(r"\r\n?|\n")
+
+MAX_PLAIN_HEADER = 200
+
+
+def build_message(row: Delivery, *, sender: str) -> bytes:
+    """Return the row as an email. Raise ValueError unless it has one plain address."""
+    head = (
+        f"From: {_from(sender)}\r\n"
+        f"To: {mailbox(row.address)}\r\n"
+        f"Subject: {_header_text(row.subject)}\r\n"
+        f"Date: {formatdate(usegmt=True).replace('GMT', '+0000')}\r\n"
+        f"Message-ID: {row.message_id}\r\n"
+        f"Content-Language: {_header_text(row.language.replace('_', '-'))}\r\n"
+        "Auto-Submitted: auto-generated\r\n"
+        "MIME-Version: 1.0\r\n"
+        "Content-Type: text/plain; charset=utf-8\r\n"
+        "Content-Transfer-Encoding: quoted-printable\r\n\r\n"
+    )
+    body = LINE_BREAK.sub("\r\n", row.body).removesuffix("\r\n") + "\r\n"
+    return head.encode("ascii") + b2a_qp(body.encode())
+
+
+def mailbox(address: str) -> str:
+    """Return the address in ASCII. Raise ValueError unless it is one plain address."""
+    name, _, domain = address.rpartition("@")
+    if not ONE_ADDRESS.fullmatch(plain := f"{name}@{ascii_domain(domain)}"):
+        raise ValueError("This is not one plain email address.")
+    return plain
+
+
+@cache
+def _from(sender: str) -> str:
+    name, address = parseaddr(sender)
+    return formataddr((name, mailbox(address)))
+
+
+def _header_text(text: str) -> str:
+    """Return the text on one line, encoded unless it is short and plain ASCII."""
+    text = " ".join(text.split())
+    is_plain = text.isascii() and text.isprintable() and "=?" not in text
+    if is_plain and len(text) <= MAX_PLAIN_HEADER:
+        return text
+    return Header(text, "utf-8", header_name="Subject").encode(linesep="\r\n")

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries import views as ledger
 from deliveries.contacts import views as recipients
-from deliveries.ledger.search import SEARCH_FIELDS
+from deliveries.ledger.queries import SEARCH_FIELDS
 from reviews.agreements import views as agreements
 from reviews.agreements.models import Agreement
 from workbench.authority.access import AccessContext

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention.actions import repeats
+from deliveries.attention import queries
 from deliveries.attention.queries import attention_filters
 from deliveries.ledger.models import Delivery
 from deliveries.legacy_commands.models import OlderCommand
@@ -98,7 +98,9 @@ def _supervision(access: AccessContext) -> Iterator[Tile]:
     yield Tile(_("Unassigned"), "queue", "unassigned", reviews(casework.UNASSIGNED), "warn")
     yield Tile(_("To reinstate"), "agreements", "reinstate", agreements(is_reviewed=True), "warn")
     yield Tile(_("Applications"), "agreements", "pending", agreements(status=Status.PENDING))
-    yield Tile(_("Notices that may be repeats"), "repeats", "", repeats.waiting(access), "warn")
+    yield Tile(
+        _("Notices that may be repeats"), "repeats", "", queries.held_as_repeats(access), "warn"
+    )
     written = Message.visible_to(access).filter(messages.awaiting(access))
     yield Tile(_("Messages to approve"), "messages", "approval", written)
     unpaid = agreements(payments.closed_to_finance())

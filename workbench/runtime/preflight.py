@@ -22,7 +22,7 @@ from deliveries.ledger.models import Channel
 from deliveries.ledger.queries import waiting
 from deliveries.payer.probe import probe as probe_payer
 from deliveries.recipients.models import Recipient
-from deliveries.recipients.shared_addresses import sharing_with
+from deliveries.recipients.queries import sharing_with
 from deliveries.transports.providers import probe
 from workbench.accounts.preflight import probe as probe_sign_in
 from workbench.authority import policy

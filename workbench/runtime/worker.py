@@ -12,8 +12,7 @@ from cutover.inventory.heartbeat import listed_as
 from cutover.inventory.models import ProcessRole
 from deliveries.payer.sender import CommandSender
 from deliveries.sending.loop import WorkerLoop
-from deliveries.sending.maintenance import Maintenance
-from deliveries.sending.sender import Sender
+from deliveries.sending.sender import Maintenance, Sender
 from deliveries.transports.providers import transports
 from workbench.authority.hints import listen
 

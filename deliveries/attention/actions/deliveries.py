@@ -12,7 +12,7 @@ from deliveries.attention.forms import FindingForm, ReissueForm
 from deliveries.attention.models import AnnotatedDelivery
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.contacts import blocks
-from deliveries.recipients import shared_addresses
+from deliveries.recipients import queries
 from deliveries.recipients.models import Recipient
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import BulkAction, FormAction, Outcome
@@ -39,7 +39,7 @@ class Find(DeliveryAction):
     def lock(self, subject_id: int) -> None:
         row = AnnotatedDelivery.objects.filter(pk=subject_id)
         Case.lock(row.values("case"))
-        shared_addresses.lock_with_others(Recipient.objects.filter(pk__in=row.values("recipient")))
+        queries.lock_with_others(Recipient.objects.filter(pk__in=row.values("recipient")))
         super().lock(subject_id)
 
     def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from django.conf import settings
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext, override
 from django.utils.translation import gettext_lazy as _
@@ -13,10 +12,9 @@ from deliveries.attention import store
 from deliveries.attention.actions import deliveries
 from deliveries.attention.forms import EvidenceForm, ReissueForm
 from deliveries.attention.models import AnnotatedDelivery
-from deliveries.attention.queries import may_repeat
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.ledger.models import Delivery
-from deliveries.ledger.repeats import FORGOTTEN_REPLIES, made_unknown
+from deliveries.ledger.repeats import FORGOTTEN_REPLIES
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, BulkAction, Outcome
@@ -27,14 +25,6 @@ from workbench.authority.scope import Grant
 
 def is_waiting(row: AnnotatedDelivery) -> bool:
     return row.obstacle == Obstacle.RESTORED and not (row.reissued_as or row.is_closed)
-
-
-def waiting(access: AccessContext) -> QuerySet[Delivery]:
-    return Delivery.visible_to(access).filter(may_repeat())
-
-
-def awaiting_findings(access: AccessContext) -> QuerySet[Delivery]:
-    return Delivery.visible_to(access).filter(made_unknown())
 
 
 class Send(deliveries.Reissue):

@@ -8,8 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.contacts import blocks, forms
 from deliveries.contacts.actions.base import ONLY_SUPERVISORS, RecipientAction
 from deliveries.recipients.models import BlockCause, Recipient
-from deliveries.recipients.queries import why_real
-from deliveries.recipients.shared_addresses import blocks_on, has_own_hold, is_held_through_another
+from deliveries.recipients.queries import blocks_on, has_own_hold, is_held_through_another, why_real
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.forms import ActionForm

@@ -9,8 +9,8 @@ from deliveries.contacts import store as recipients
 from deliveries.contacts.actions.base import RecipientAction
 from deliveries.ledger import recipient_changes
 from deliveries.notices import Notice
-from deliveries.recipients import shared_addresses
 from deliveries.recipients.models import Recipient, Tie
+from deliveries.recipients.queries import sharing_with, visible_sharing_with
 from reviews.agreements.actions import AgreementAction
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices.previews import Answers
@@ -126,14 +126,12 @@ class Merge(RecipientAction):
     def lock(self, subject_id: int) -> None:
         """Lock the cases of every possible duplicate first, since cases come before recipients."""
         for kept in Recipient.objects.filter(pk=subject_id):
-            Case.lock(
-                Tie.objects.filter(recipient__in=shared_addresses.sharing_with(kept)).values("case")
-            )
+            Case.lock(Tie.objects.filter(recipient__in=sharing_with(kept)).values("case"))
         super().lock(subject_id)
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         super().check(access, recipient, grant)
-        if not shared_addresses.visible_sharing_with(recipient, access).exists():
+        if not visible_sharing_with(recipient, access).exists():
             raise Conflict(_("No other record that you can see has the same address."))
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:

@@ -10,9 +10,9 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.codes import ChannelName
 from deliveries.contacts.forms import SEEN_BY_ALL
 from deliveries.labels import language_name
-from deliveries.recipients import shared_addresses
 from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import BlockCause, Recipient
+from deliveries.recipients.queries import blocks_on, visible_sharing_with
 from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Agreement
 from reviews.lifecycle import queries
@@ -207,7 +207,7 @@ class MergeForm(ActionForm):
     reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
 
     def fit(self) -> None:
-        visible = shared_addresses.visible_sharing_with(self.subject, self.access)
+        visible = visible_sharing_with(self.subject, self.access)
         self.duplicates = {_choice_value(duplicate): duplicate for duplicate in visible}
         self.choose(
             "duplicate",
@@ -232,7 +232,7 @@ class MergeForm(ActionForm):
         for name, fault in MUST_AGREE.items():
             if getattr(kept, name) != getattr(duplicate, name):
                 raise forms.ValidationError(gettext("%s Make them agree first.") % fault)
-        if kept.consent and shared_addresses.blocks_on(duplicate, BlockCause.WITHDRAWAL).exists():
+        if kept.consent and blocks_on(duplicate, BlockCause.WITHDRAWAL).exists():
             raise forms.ValidationError(
                 _("Consent was withdrawn on that record. Withdraw it on this one first.")
             )

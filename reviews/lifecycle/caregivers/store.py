@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from psycopg.errors import UniqueViolation
 
 from deliveries.contacts import store as recipients
-from deliveries.recipients import shared_addresses
+from deliveries.recipients import queries
 from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.models import Agreement, Handover
 from reviews.agreements.store import move_caregivers
@@ -27,9 +27,7 @@ def change_caregiver(
     """Make this the agreement's caregiver from a month on, saving them first if they are new."""
     case, former = agreement.case, agreement.caregiver
     # A merge sends no notice, so its proof covers only a record with the same address.
-    shares_address = (
-        caregiver.pk and shared_addresses.sharing_with(caregiver).filter(pk=former.pk).exists()
-    )
+    shares_address = caregiver.pk and queries.sharing_with(caregiver).filter(pk=former.pk).exists()
     actions = recipients.REPLACE_ACTIONS if shares_address else ("agreement.change_caregiver",)
     proof.require(*actions, on=agreement)
     if caregiver.pk is None:

@@ -14,7 +14,7 @@ from django.db.models.lookups import In
 from django.utils.translation import gettext
 
 from deliveries.contacts.store import CONTACT_FIELDS
-from deliveries.recipients import shared_addresses
+from deliveries.recipients import queries
 from deliveries.recipients.models import BlockCause, Recipient
 from reviews.agreements.models import Agreement
 from reviews.codes import NOT_ENDED
@@ -128,7 +128,7 @@ class KnownCaregivers:
             details = {name: getattr(known, name) for name in CONTACT_FIELDS}
             # A withdrawal of consent overrides the file, so the two may rightly differ.
             is_overruled = values["consent"] and not known.consent and known.pk
-            if is_overruled and shared_addresses.blocks_on(known, BlockCause.WITHDRAWAL).exists():
+            if is_overruled and queries.blocks_on(known, BlockCause.WITHDRAWAL).exists():
                 del details["consent"]
             details |= _respelled(details, values)
             require_unchanged({"recipient": known.name, **details}, values, payee_id)

@@ -8,9 +8,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from deliveries.ledger.models import Delivery
-from deliveries.transports import mime
 from deliveries.transports.contract import Unreachable
-from deliveries.transports.email import Email
+from deliveries.transports.email import LINE_BREAK, Email, build_message
 from deliveries.transports.providers import probe
 from tests.support.mail import MailServer
 from tests.support.sending import call
@@ -173,12 +172,12 @@ TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0")
 @example("word" * 400, "word" * 400)
 def test_any_text_stays_text(subject, body):
     row = Delivery(address=TO, subject=subject, body=body, language="ko", message_id="<1@here>")
-    wire = mime.message(row, sender="Agência Família <notices@example.org>")
+    wire = build_message(row, sender="Agência Família <notices@example.org>")
     message = message_from_bytes(wire, policy=policy.default)
     assert len(message.keys()) == 10
     assert message["From"] == "Agência Família <notices@example.org>"
     assert message["Subject"].strip() == " ".join(subject.split())
-    assert mime.LINE_BREAK.split(message.get_content().rstrip("\r\n")) == mime.LINE_BREAK.split(
+    assert LINE_BREAK.split(message.get_content().rstrip("\r\n")) == LINE_BREAK.split(
         body.rstrip("\r\n")
     )
     assert wire.isascii()
