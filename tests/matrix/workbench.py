@@ -6,7 +6,7 @@ from tests.support import cast, make
 from tests.support.cast import ADMINISTRATORS, EVERYONE, READERS
 from tests.support.desk import Desk
 from workbench.imports.models import Upload
-from workbench.imports.processing import process
+from workbench.imports.tasks import process
 from workbench.journal.models import Entry
 
 public("healthz", "invitation", "account_login", "account_inactive")

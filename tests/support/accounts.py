@@ -15,8 +15,8 @@ from oidc_provider_mock import run_server_in_thread
 
 from tests.support import cast
 from tests.support.desk import Desk
+from workbench.accounts import store as accounts_store
 from workbench.accounts.actions import own_account
-from workbench.accounts.identities import store
 from workbench.journal.models import Entry
 
 
@@ -85,7 +85,7 @@ def configure(issuer="https://id.example.org"):
 
 def link(username, subject):
     with own_account("account.link", cast.person(username)) as (person, proof):
-        store.link(person, subject=subject, linked_by="session", proof=proof)
+        accounts_store.link(person, subject=subject, linked_by="session", proof=proof)
     return cast.person(username)
 
 

@@ -10,10 +10,10 @@ class AccountsConfig(AppConfig):
     name = "workbench.accounts"
 
     def ready(self) -> None:
-        from workbench.accounts import sign_in
+        from workbench.accounts import adapters
 
-        user_logged_in.connect(sign_in.record_sign_in)
-        user_logged_out.connect(sign_in.record_sign_out)
+        user_logged_in.connect(adapters.record_sign_in)
+        user_logged_out.connect(adapters.record_sign_out)
         request_finished.connect(reset_language)
 
 

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from workbench.accounts.identities.queries import linked
+from workbench.accounts.queries import linked
 from workbench.authority.models import Person
 from workbench.authority.roles import Role
 from workbench.people.queries import state_holders

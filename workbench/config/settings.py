@@ -183,7 +183,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "workbench.accounts.sign_in.AccountAdapter"
+ACCOUNT_ADAPTER = "workbench.accounts.adapters.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_PRESERVE_USERNAME_CASING = False
 ACCOUNT_SESSION_REMEMBER = True
@@ -194,11 +194,11 @@ ACCOUNT_RATE_LIMITS = {
     "change_password": "5/5m/user",
     "second_factor": "5/5m/key,30/d/key",
 }
-MFA_ADAPTER = "workbench.accounts.factors.adapter.FactorAdapter"
+MFA_ADAPTER = "workbench.accounts.adapters.FactorAdapter"
 MFA_TOTP_ISSUER = "Operator Workbench"
 MFA_TOTP_TOLERANCE = 1  # The codes before and after count too, for slow fingers and clocks.
 MFA_RECOVERY_CODE_DIGITS = 10
-SOCIALACCOUNT_ADAPTER = "workbench.accounts.identities.adapter.ProviderAdapter"
+SOCIALACCOUNT_ADAPTER = "workbench.accounts.adapters.ProviderAdapter"
 ANONYMOUS_USER_NAME = None
 
 LANGUAGE_CODE = "en"  # Also the language of whatever is stored, whoever clicked.

@@ -21,7 +21,7 @@ from workbench.authority.models import Person
 from workbench.authority.roles import Role
 from workbench.authority.rules import grants_for
 from workbench.people import caseload, queries
-from workbench.people.offices.queries import unsupervised
+from workbench.people.queries import unsupervised
 from workbench.policies import queries as versions
 from workbench.ui.offers import offer
 

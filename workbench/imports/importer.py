@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
@@ -15,7 +15,6 @@ from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
-from workbench.imports.confirmation import RowWarning
 from workbench.lazy import StrOrPromise
 from workbench.tables import Column, Conventions, Problem, TableRow, read_table
 
@@ -46,6 +45,14 @@ class RowSource(Protocol):
     accented_names: list[str]  # It fills as the rows are read.
 
     def __iter__(self) -> Iterator[TableRow]: ...
+
+
+class RowWarning(NamedTuple):
+    """Something that looks wrong in a row, which a person must confirm before the import."""
+
+    column: str
+    message: Callable[[], str]  # It is called only if the row is among those listed.
+    about: str  # What a confirmation covers. Unlike the message, it is the same in any language.
 
 
 class BadCell(Exception):

@@ -1,6 +1,8 @@
 """Runs a file through its importer, storing every row or none."""
 
 import gc
+import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,12 +21,13 @@ from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.authority.rules import authorize, require_open
 from workbench.authority.transaction import authority
-from workbench.imports.confirmation import FileWarnings, Unconfirmed
-from workbench.imports.importer import IMPORTERS, Importer, Options, RowSource
+from workbench.imports.importer import IMPORTERS, Importer, Options, RowSource, RowWarning
 from workbench.tables import BadFile, Conventions, Problem, TableRow
 
 MAX_PROBLEMS = 100
 ANALYZE_FROM_ROWS = 1000
+# The limit is per column, so that many warnings of one kind cannot hide another kind.
+MAX_LISTED = 500
 
 Progress = Callable[[int, int], object]  # Rows done, and rows in all.
 
@@ -42,6 +45,37 @@ class Summary:
     doubts: list[Problem] = field(default_factory=list)  # The warnings to confirm.
     unlisted_doubts: int = 0
     doubts_digest: str = ""
+
+
+class FileWarnings:
+    """The warnings about one file, with a digest that changes if any of them does."""
+
+    def __init__(self) -> None:
+        self.listed: list[Problem] = []
+        self.counts: Counter[str] = Counter()
+        self._digest = hashlib.sha256()
+
+    def add(self, row: int, warning: RowWarning) -> None:
+        self.counts[warning.column] += 1
+        self._digest.update(f"{row} {warning.column} {warning.about}\n".encode())
+        if self.counts[warning.column] <= MAX_LISTED:
+            self.listed.append(Problem(warning.message(), row, warning.column))
+
+    @property
+    def unlisted(self) -> int:
+        return self.counts.total() - len(self.listed)
+
+    @property
+    def digest(self) -> str:
+        return self._digest.hexdigest() if self.listed else ""
+
+
+@dataclass
+class Unconfirmed(BadFile):
+    """The file has no fault, but it has warnings that nobody has confirmed."""
+
+    problems: list[Problem]
+    unlisted: int
 
 
 def import_file(

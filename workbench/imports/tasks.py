@@ -1,7 +1,13 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any, cast
 
+from django.core.cache import cache
+from django.db import connection
 from django.db.models import BigIntegerField, Exists, OuterRef
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
@@ -10,9 +16,15 @@ from django.utils.translation import gettext as _
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
+from workbench.authority.actors import SYSTEM, Actor
+from workbench.authority.refusals import Refusal
+from workbench.authority.transaction import authority
+from workbench.imports import store
+from workbench.imports.importer import Options
+from workbench.imports.loading import Summary, Unconfirmed, import_file
 from workbench.imports.models import BUSY_STATES, Upload, UploadState
-from workbench.imports.processing import record_result
-from workbench.tables import Problem
+from workbench.imports.queries import progress_key
+from workbench.tables import BadFile, Problem
 
 HEARTBEAT_TIMEOUT = timedelta(minutes=1)
 
@@ -47,3 +59,56 @@ def fail_abandoned_uploads(timestamp: int) -> None:
 def _mark_failed(upload: Upload) -> None:
     why = _("The work on this file stopped short, or ran out of memory. Nothing was imported.")
     record_result(upload, UploadState.FAILED, problems=[Problem(why)])
+
+
+def process(upload: Upload) -> None:
+    """Preview or import an upload, according to its state, and record the result."""
+    try:
+        summary = _run_importer(upload)
+    except Unconfirmed as unconfirmed:
+        why = _("The rows to confirm have changed since the preview. Upload the file again.")
+        record_result(upload, UploadState.FAILED, problems=[Problem(why), *unconfirmed.problems])
+    except BadFile as bad:
+        record_result(upload, UploadState.FAILED, problems=bad.problems)
+    except Refusal as refusal:
+        record_result(upload, UploadState.FAILED, problems=[Problem(str(refusal))])
+    else:
+        if upload.state == UploadState.CHECKING:
+            record_result(upload, UploadState.READY, summary=summary)
+
+
+def record_result(upload: Upload, state: UploadState, **details: Any) -> None:
+    """Move the upload to this state, unless another process has already moved it."""
+    with authority("import.report", actor=SYSTEM) as current:
+        Upload.lock([upload.pk])
+        latest = Upload.load(current.access, upload.pk)
+        if latest.state == upload.state:
+            store.set_state(latest, state, proof=current.prove(latest), **details)
+
+
+def _run_importer(upload: Upload) -> Summary:
+    key = progress_key(upload)
+    options = Options(
+        date_order=cast(Any, upload.date_order or None),
+        payable_from=upload.payable_from,
+        confirmed=(upload.summary or {}).get("doubts_digest", False),
+        encoding=upload.encoding or None,
+    )
+    # Progress is written on another thread's connection, or it would wait for the commit.
+    with NamedTemporaryFile() as copy, ThreadPoolExecutor(1) as thread:
+        copy.writelines(upload.file.chunks())
+        copy.flush()
+        try:
+            return import_file(
+                upload.kind,
+                Path(copy.name),
+                options,
+                actor=Actor.of(upload.uploaded_by),
+                dry_run=upload.state == UploadState.CHECKING,
+                progress=lambda done, total: thread.submit(cache.set, key, (done, total)),
+                before_commit=lambda proof, summary: store.set_state(
+                    upload, UploadState.DONE, proof=proof, summary=summary
+                ),
+            )
+        finally:
+            thread.submit(lambda: connection.close())

@@ -2,9 +2,9 @@
 
 from workbench.authority.actors import HOST
 from workbench.authority.models import Gate, Person
-from workbench.authority.proofs import Proof
 from workbench.authority.refusals import LockedOut
 from workbench.authority.transaction import authority
+from workbench.people import store
 from workbench.people.queries import lock_by_username
 from workbench.people.rules import require_enabled
 
@@ -25,12 +25,4 @@ def allow(*usernames: str) -> None:
         with authority("account.allow", actor=HOST) as current:
             for person in [lock_by_username(username) for username in usernames]:
                 require_enabled(person)
-                _add(person, proof=current.prove(person))
-
-
-def _add(person: Person, *, proof: Proof) -> None:
-    proof.require("account.allow", on=person)
-    gate = Gate.objects.get()
-    if gate.shuts_out(person.pk):
-        Gate.objects.update(allowed_people=[*(gate.allowed_people or ()), person.pk])
-        proof.record(person)
+                store.allow_sign_in(person, proof=current.prove(person))

@@ -7,17 +7,20 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office, Person
-from workbench.authority.roles import Role
+from workbench.authority.roles import Level, Role
 from workbench.forms.fields import NoteField
 from workbench.people import rules
 from workbench.people.queries import (
     describe_grant,
     grants_of,
     never_used,
+    offices_by_code,
     people_by_email,
     people_by_username,
 )
 from workbench.tables.identifiers import clean_email, email_key
+
+PARENT_LEVELS = (Level.STATE, Level.REGIONAL)
 
 
 class ReasonForm(ActionForm):
@@ -75,7 +78,7 @@ class RoleForm(ActionForm):
         return office
 
 
-class AddForm(RoleForm, DetailsForm):
+class AddPersonForm(RoleForm, DetailsForm):
     username = NameField(
         label=_("Username"),
         max_length=rules.MAX_USERNAME_LENGTH,
@@ -153,3 +156,55 @@ class ChangePasswordForm(NewPasswordForm, ActionForm):
     current = _password(_("Current password"), "current-password")
 
     field_order = ["current", "password", "again"]
+
+
+class AddOfficeForm(ActionForm):
+    name = NameField(label=_("Name"))
+    code = NameField(
+        label=_("Code"),
+        max_length=30,
+        help_text=_("How files name it. It cannot be changed later."),
+        widget=forms.TextInput(attrs={"class": "short"}),
+    )
+    level = forms.ChoiceField(
+        label=_("Level"),
+        choices=[(level.value, level.label) for level in (Level.COUNTY, Level.REGIONAL)],
+        widget=forms.RadioSelect,
+    )
+    parent = OfficeField(_("Under"), level__in=PARENT_LEVELS)
+
+    def clean_code(self) -> str:
+        code = rules.clean_office_code(self.cleaned_data["code"])
+        if other := offices_by_code().get(code):
+            raise forms.ValidationError(gettext("%s has this code.") % other)
+        return code
+
+    def clean_parent(self) -> Office:
+        parent: Office = self.cleaned_data["parent"]
+        rules.check_parent(self.cleaned_data.get("level", Level.COUNTY), parent)
+        return parent
+
+
+class RenameForm(ReasonForm):
+    name = NameField(label=_("Name"))
+
+    field_order = ["name"]
+
+    def fit(self) -> None:
+        self.initial = {"name": self.subject.name}
+
+    def clean_name(self) -> Any:
+        if self.cleaned_data["name"] == self.subject.name:
+            raise forms.ValidationError(_("That is its name now."))
+        return self.cleaned_data["name"]
+
+
+class MoveForm(ReasonForm):
+    parent = OfficeField(_("Move it under"), level__in=PARENT_LEVELS)
+
+    field_order = ["parent"]
+
+    def clean_parent(self) -> Any:
+        if self.cleaned_data["parent"] == self.subject.parent:
+            raise forms.ValidationError(_("It is under that office now."))
+        return self.cleaned_data["parent"]

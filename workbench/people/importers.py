@@ -22,9 +22,13 @@ from workbench.imports.importer import (
     validate_cell,
 )
 from workbench.people import rules, store
-from workbench.people.offices.queries import offices_by_code
-from workbench.people.offices.store import add_offices
-from workbench.people.queries import people_by_email, people_by_username, revoked_grants
+from workbench.people.queries import (
+    offices_by_code,
+    people_by_email,
+    people_by_username,
+    revoked_grants,
+)
+from workbench.people.store import add_offices
 from workbench.tables import MAX_ROWS, Column, ColumnKind, TableRow
 from workbench.tables.identifiers import ByIdentifier, clean_email, clean_identifier, email_key
 

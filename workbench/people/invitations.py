@@ -16,7 +16,6 @@ from workbench.authority.roles import Level, Role
 from workbench.authority.tokens import digest, new_token
 from workbench.authority.transaction import authority
 from workbench.people import store
-from workbench.people.offices.store import add_offices
 from workbench.people.queries import (
     link_is_live,
     lock_by_username,
@@ -28,6 +27,7 @@ from workbench.people.rules import (
     require_enabled,
     require_passwords,
 )
+from workbench.people.store import add_offices
 
 
 def invite(username: str) -> str:

@@ -9,10 +9,11 @@ from workbench.authority.models import Office, OfficeGrant, Person
 from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role
 from workbench.journal.models import Entry
+from workbench.people import caseload
 from workbench.tables.identifiers import ByIdentifier, email_key
 
 LINK_LIFETIME = timedelta(days=3)
-# Entries that would show an account being taken over. Ways of signing in add their own.
+# Entries that would show an account being taken over.
 SENSITIVE = {
     "person.edit",
     "account.invite",
@@ -105,3 +106,15 @@ def describe(role: str, office: Office | str) -> str:
 
 def describe_grant(held: OfficeGrant) -> str:
     return describe(held.permission.codename, held.content_object)
+
+
+def offices_by_code() -> ByIdentifier[Office]:
+    offices = Office.objects.select_related("parent").order_by("pk")
+    return ByIdentifier((office.code, office) for office in offices)
+
+
+def unsupervised(access: AccessContext) -> QuerySet[Office]:
+    """Return the offices that have open cases and no supervisor over them."""
+    supervisors = OfficeGrant.objects.over(OuterRef("pk"), Role.SUPERVISOR)
+    without = Office.visible_to(access).exclude(Exists(supervisors))
+    return without.filter(Exists(caseload.countable(access, Q(office=OuterRef("pk")))))

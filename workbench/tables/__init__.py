@@ -1,7 +1,6 @@
 """Reading and writing CSV and XLSX. Nothing here knows what the rows mean."""
 
 from workbench.tables.columns import Column, ColumnKind, Conventions
-from workbench.tables.csv_writing import csv_chunks
 from workbench.tables.dates import read_month
 from workbench.tables.encodings import ENCODINGS, known_encoding
 from workbench.tables.limits import MAX_BYTES, MAX_ROWS, Limits
@@ -9,7 +8,7 @@ from workbench.tables.money import parse_money
 from workbench.tables.problems import BadFile, BadRecord, Problem
 from workbench.tables.reading import Table, TableRow, not_a_record, read_table
 from workbench.tables.text import plain
-from workbench.tables.xlsx_writing import xlsx_chunks
+from workbench.tables.writing import csv_chunks, xlsx_chunks
 
 __all__ = [
     "ENCODINGS",

@@ -14,7 +14,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import BooleanField, Func, TextField
 from django.utils.translation import gettext as _
 
-from workbench.tables.formulas import FORMULA
+from workbench.tables.text import FORMULA
 
 T = TypeVar("T")
 

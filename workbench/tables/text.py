@@ -1,4 +1,4 @@
-"""Reads a cell as text, or as yes or no."""
+"""Reads a cell as text or as yes or no, and keeps a spreadsheet from running text as a formula."""
 
 import re
 import unicodedata
@@ -35,6 +35,13 @@ _NULLS = frozenset({"NULL", r"\N"})
 
 _YES = frozenset({"yes", "y", "true", "t", "1", "예", "네"})
 _NO = frozenset({"no", "n", "false", "f", "0", "아니요", "아니오"})
+
+
+# Text that already starts with apostrophes gains one too, so that removing one is always right.
+FORMULA = re.compile(r"[\s']*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+
+# How reports keep a spreadsheet from dropping leading zeros.
+_QUOTED_TEXT = re.compile(r'="([^"]*)"')
 
 
 def is_blank(cell: object) -> bool:
@@ -127,3 +134,15 @@ def _lost_character(text: str) -> BadValue:
         "on the upload form or as --encoding."
     )
     return BadValue(message, text)
+
+
+def neutralize(text: str) -> str:
+    """Return the text with a leading apostrophe if a spreadsheet would run it."""
+    return "'" + text if FORMULA.match(text) else text
+
+
+def restore(text: str) -> str:
+    """Return the text without the apostrophe or ="..." that protected it."""
+    if text.startswith("=") and (quoted := _QUOTED_TEXT.fullmatch(text)):
+        return quoted[1]
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text

@@ -23,10 +23,16 @@ from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person
 from workbench.authority.proofs import Proof
 from workbench.forms.fields import check_amount
-from workbench.imports.confirmation import RowWarning
-from workbench.imports.importer import BadCell, Importer, Values, read_choice, validate_cell
+from workbench.imports.importer import (
+    BadCell,
+    Importer,
+    RowWarning,
+    Values,
+    read_choice,
+    validate_cell,
+)
 from workbench.people.importers import check_unclosed, office_named
-from workbench.people.offices.queries import offices_by_code
+from workbench.people.queries import offices_by_code
 from workbench.people.store import let_into_imported_cases
 from workbench.tables import TableRow
 from workbench.tables.identifiers import (

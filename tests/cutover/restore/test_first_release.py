@@ -12,7 +12,7 @@ from reviews.agreements.models import Agreement
 from reviews.payments.models import Payment
 from tests.support.desk import Desk
 from tests.support.installations import output
-from workbench.accounts.factors.adapter import FactorAdapter
+from workbench.accounts.adapters import FactorAdapter
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.journal.models import Entry

@@ -13,7 +13,7 @@ from tests.support import accounts, cast, make, snapshot
 from tests.support.accounts import App, answer, enrol, last_entry, signed_in_as, with_password
 from tests.support.desk import Desk, action_url, records_in, text
 from tests.support.processes import free_port
-from workbench.accounts.identities.adapter import Claims
+from workbench.accounts.adapters import Claims
 from workbench.accounts.models import Identity
 from workbench.authority.models import OfficeGrant, Person
 from workbench.people import invitations

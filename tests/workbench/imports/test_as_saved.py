@@ -7,7 +7,7 @@ from xlsxwriter import Workbook
 from tests.support.desk import Desk
 from workbench.authority.models import Office
 from workbench.imports.models import Upload
-from workbench.imports.processing import process
+from workbench.imports.tasks import process
 
 pytestmark = pytest.mark.usefixtures("agency")
 

@@ -19,9 +19,9 @@ from tests.support.lifecycle import application
 from workbench.authority import policy
 from workbench.authority.models import Office
 from workbench.demo.acting import import_rows
-from workbench.imports.confirmation import Unconfirmed
+from workbench.imports.loading import Unconfirmed
 from workbench.imports.models import Upload
-from workbench.imports.processing import process
+from workbench.imports.tasks import process
 from workbench.journal.models import Entry
 from workbench.tables import csv_chunks
 

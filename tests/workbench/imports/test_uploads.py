@@ -17,8 +17,7 @@ from tests.support.files import SAMPLES
 from tests.support.races import other_connection, wait_for_waiters, wait_until
 from workbench.authority.models import Case, OfficeGrant
 from workbench.imports.models import Upload
-from workbench.imports.processing import process
-from workbench.imports.tasks import fail_abandoned_uploads
+from workbench.imports.tasks import fail_abandoned_uploads, process
 from workbench.journal.models import Entry
 
 SAMPLE = (SAMPLES / "agreements.csv").read_bytes()

@@ -16,7 +16,7 @@ from tests.support import make, sweep
 from tests.support.desk import Desk, records_in, text
 from workbench.authority.models import Gate, PolicyVersion
 from workbench.imports.models import Upload
-from workbench.imports.processing import process
+from workbench.imports.tasks import process
 
 # Half past midnight on 1 March in Seoul. It is still February in UTC and in New York.
 NOW = datetime(2031, 2, 28, 15, 30, tzinfo=UTC)

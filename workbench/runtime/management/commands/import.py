@@ -12,9 +12,8 @@ from django.core.management import CommandError
 from deliveries.legacy_commands.importing import import_commands
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.imports.confirmation import Unconfirmed
 from workbench.imports.importer import IMPORTERS, Options
-from workbench.imports.loading import MAX_PROBLEMS, import_file
+from workbench.imports.loading import MAX_PROBLEMS, Unconfirmed, import_file
 from workbench.imports.queries import describe_totals
 from workbench.runtime import command
 from workbench.runtime.backups.archive import CHUNK_BYTES, chunks_of

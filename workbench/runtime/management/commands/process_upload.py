@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from django.utils import translation
 
 from workbench.imports.models import Upload
-from workbench.imports.processing import process
+from workbench.imports.tasks import process
 from workbench.runtime import command
 
 MAX_MEMORY = 2 << 30

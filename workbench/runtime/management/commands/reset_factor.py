@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from workbench.accounts.factors.actions import reset_by_host
+from workbench.accounts.actions import reset_by_host
 from workbench.runtime import command
 
 

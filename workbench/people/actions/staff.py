@@ -28,7 +28,7 @@ class AddPerson(FormAction[None]):
     done = _("Account added")
     explanation = _("Next you can give them more roles, and a link to set their password.")
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
-    form = forms.AddForm
+    form = forms.AddPersonForm
     exclusive = True
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:

@@ -1,3 +1,4 @@
+from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -5,6 +6,21 @@ from django.utils.translation import gettext as _
 from workbench.accounts.models import Identity
 from workbench.authority.models import Person
 from workbench.authority.refusals import NotPermitted
+
+
+def factors_of(person: Person) -> "QuerySet[Authenticator]":
+    held: QuerySet[Authenticator] = Authenticator.objects.filter(user=person).order_by("pk")
+    return held
+
+
+def authenticator_app(person: Person) -> Authenticator | None:
+    return factors_of(person).filter(type=Authenticator.Type.TOTP).first()
+
+
+def unused_recovery_codes(person: Person) -> list[str]:
+    """Return the person's unused recovery codes."""
+    sets = factors_of(person).filter(type=Authenticator.Type.RECOVERY_CODES)
+    return [code for each in sets for code in each.wrap().get_unused_codes()]
 
 
 def ever_linked() -> QuerySet[Identity]:

@@ -14,10 +14,16 @@ from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant
 from workbench.authority.store import require_unclosed
 from workbench.people import caseload
-from workbench.people.forms import ReasonForm
-from workbench.people.offices import forms, store
+from workbench.people.forms import AddOfficeForm, MoveForm, ReasonForm, RenameForm
 from workbench.people.queries import describe_grant
-from workbench.people.store import revoke
+from workbench.people.store import (
+    add_offices,
+    move_office,
+    regional_staff,
+    rename_office,
+    revoke,
+    set_closed,
+)
 
 CHANGES_OWN_ACCESS = _(
     "You hold a role at %s, so this would change your own access. Ask another administrator."
@@ -48,11 +54,11 @@ class AddOffice(Reorganization[None]):
     label = _("Add an office")
     done = _("Office added")
     explanation = _("Everyone with a role above it has that role in it too.")
-    form = forms.AddForm
+    form = AddOfficeForm
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         office = Office(**answers)
-        store.add_offices([office], proof=proof)
+        add_offices([office], proof=proof)
         return self.outcome(office)
 
 
@@ -62,10 +68,10 @@ class RenameOffice(Reorganization[Office]):
     done = _("Office renamed")
     explanation = _("New notices use the new name. History and prepared notices keep the old one.")
     subject = Office
-    form = forms.RenameForm
+    form = RenameForm
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
-        store.rename(office, answers["name"], proof=proof, reason=answers["reason"])
+        rename_office(office, answers["name"], proof=proof, reason=answers["reason"])
         return self.outcome(office)
 
 
@@ -78,7 +84,7 @@ class MoveOffice(Reorganization[Office]):
         "new one's. Its own staff keep their roles."
     )
     subject = Office
-    form = forms.MoveForm
+    form = MoveForm
     template = "people/move.html"
 
     def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
@@ -90,13 +96,13 @@ class MoveOffice(Reorganization[Office]):
     def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
         if not access.covers(None, Role.ADMINISTRATOR):
             return {}
-        return {"losers": len(store.regional_staff(office.parent))}
+        return {"losers": len(regional_staff(office.parent))}
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
         parent = answers["parent"]
         if _has_role_at(proof.access, parent.pk):
             raise Invalid(CHANGES_OWN_ACCESS % parent, field="parent")
-        store.move(office, parent, proof=proof, reason=answers["reason"])
+        move_office(office, parent, proof=proof, reason=answers["reason"])
         return self.outcome(office)
 
 
@@ -146,7 +152,7 @@ class CloseOffice(Reorganization[Office]):
         for held in grants_at(office):
             to_revoke = proof.transaction.prove(held.user, code="grant.revoke")
             revoke(held, proof=to_revoke, reason=answers["reason"])
-        store.set_closed(office, True, proof=proof, reason=answers["reason"])
+        set_closed(office, True, proof=proof, reason=answers["reason"])
         return self.outcome(office)
 
 
@@ -165,5 +171,5 @@ class ReopenOffice(Reorganization[Office]):
             require_unclosed(office.parent)
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
-        store.set_closed(office, False, proof=proof, reason=answers["reason"])
+        set_closed(office, False, proof=proof, reason=answers["reason"])
         return self.outcome(office)

@@ -1,4 +1,4 @@
-"""Writes rows as XLSX, sending each part of the file as soon as it is made.
+"""Writes rows as CSV or XLSX, sending each part of the file as soon as it is made.
 
 XlsxWriter, even in constant-memory mode, takes four times as long, spools the rows to a
 temporary file, and gives its first byte only once the whole workbook is finished.
@@ -17,7 +17,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.utils.translation import gettext
 
-from workbench.tables.csv_writing import yes_no
+from workbench.tables.text import neutralize
 
 SHEET_ROWS = 1_048_576
 _SHEET_BYTES = 1 << 30  # Well short of needing Zip64, which a stream must declare in advance.
@@ -188,3 +188,49 @@ def _styles() -> str:
         f'<cellXfs>{numbers}<xf numFmtId="0" fontId="1" xfId="0" applyFont="1"/></cellXfs>'
         '<cellStyles><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
     )
+
+
+def csv_chunks(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, bom: bool
+) -> Iterator[bytes]:
+    """Yield RFC 4180 CSV in UTF-8, which Excel recognizes only with `bom`."""
+    encoding = "utf-8-sig" if bom else "utf-8"
+    remaining = chain([header], rows)
+    while batch := list(islice(remaining, _ROWS_PER_CHUNK)):
+        field = _CsvFields({None: ""}).__getitem__
+        lines = [",".join(map(field, row)) or '""' for row in batch]
+        yield ("\r\n".join(lines) + "\r\n").encode(encoding)
+        encoding = "utf-8"
+
+
+class _CsvFields(dict[object, str]):
+    """Formats cells and caches repeated text, which takes half the csv module's time.
+
+    Only text is cached: 1, True and 1.00 are one key, but are written differently.
+    """
+
+    def __missing__(self, cell: object) -> str:
+        if type(cell) is int:
+            return str(cell)
+        if isinstance(cell, str):
+            self[cell] = written = _csv_text(str(cell))
+            return written
+        if isinstance(cell, date):
+            return cell.isoformat()
+        if isinstance(cell, bool):
+            return yes_no(cell)
+        if isinstance(cell, Decimal):
+            return f"{cell:f}"
+        return str(cell) if isinstance(cell, float) else _csv_text(str(cell))
+
+
+def _csv_text(text: str) -> str:
+    if not text[:1].isalnum():
+        text = neutralize(text)
+    if '"' in text or "," in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def yes_no(value: bool) -> str:
+    return "yes" if value else "no"

@@ -1,1 +1,0 @@
-"""Second factors: an authenticator app (TOTP) and its recovery codes."""

@@ -1,1 +1,0 @@
-"""Single sign-on with OpenID Connect. The provider says who someone is, and nothing more."""
