@@ -16,7 +16,6 @@ def _translate_evidence(checks: str) -> str:
     return re.sub(r"(?<=\()[^()]+(?=\)(; |$))", lambda needs: gettext(needs[0]), checks)
 
 
-ROUTES = {"release": "release"}
 NAMES = {"release": numbered(Release)}
 EVENTS = {
     "cutover.join": _("Pause joined"),

@@ -26,7 +26,6 @@ def delivery_name(pk: int, facts: Mapping[str, Any]) -> str:
 
 
 NAMES = {"delivery": delivery_name, "channel": lambda pk, facts: gettext(facts["subject"])}
-ROUTES = {"delivery": "delivery", "recipient": "recipient"}
 EVENTS = {
     "recipient.add": _("Recipient added"),
     "delivery.prepared": _("Notice prepared"),

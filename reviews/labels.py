@@ -18,7 +18,6 @@ def review_name(pk: int, facts: Mapping[str, Any]) -> str:
 
 
 NAMES = {"review": review_name}
-ROUTES = {"agreement": "case", "case": "case", "review": "review"}
 EVENTS = {
     "agreement.import": _("Agreement imported"),
     "agreement.let_in": _("Access to the case changed"),

@@ -6,7 +6,6 @@ import orjson
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
-from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -99,6 +98,7 @@ class Release(Subject):
     revision = models.PositiveIntegerField(default=1)
 
     TONES = {"approved": "info", "under_way": "warn", "resumed": "good", "rolled_back": "bad"}
+    url_name = "release"
 
     class Meta:
         constraints = [
@@ -119,9 +119,6 @@ class Release(Subject):
 
     def __str__(self) -> str:
         return gettext("Release %(number)s") % {"number": self.pk}
-
-    def get_absolute_url(self) -> str:
-        return reverse("release", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Release"]:

@@ -5,7 +5,6 @@ from deliveries.hold_api.models import HoldState
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact, numbered
 
-ROUTES = {"restore": "restore"}
 NAMES = {"restore": numbered(Restore)}
 EVENTS = {
     "restore.forget": _("Sessions, forms, jobs and waiting messages ended"),

@@ -1,5 +1,4 @@
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -54,15 +53,13 @@ class Restore(Subject):
     revision = models.PositiveIntegerField(default=1)
 
     loaded_with = ("release",)
+    url_name = "restore"
 
     class Meta:
         triggers = [guard(), kept(), revised()]
 
     def __str__(self) -> str:
         return gettext("Restore %(number)s") % {"number": self.pk}
-
-    def get_absolute_url(self) -> str:
-        return reverse("restore", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Restore"]:

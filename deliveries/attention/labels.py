@@ -4,7 +4,6 @@ from deliveries.letters.models import LetterBatch
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact, numbered
 
-ROUTES = {"letterbatch": "letter_batch"}
 NAMES = {"letterbatch": numbered(LetterBatch)}
 FACTS = {
     "arrived": Fact(_("Arrived"), formats.yes_no),

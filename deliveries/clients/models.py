@@ -2,7 +2,6 @@ import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 
 from deliveries.protocol.wire import Scope
 from workbench.authority.access import AccessContext
@@ -34,15 +33,14 @@ class Organization(Subject):
     is_active = models.BooleanField(default=True)
     revision = models.PositiveIntegerField(default=1)
 
+    url_name = "organization"
+
     class Meta:
         app_label = APP_LABEL
         triggers = [guard(), kept(), revised(), pgtrigger.ReadOnly(name="pinned", fields=["code"])]
 
     def __str__(self) -> str:
         return self.name
-
-    def get_absolute_url(self) -> str:
-        return reverse("organization", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Organization"]:
@@ -62,6 +60,7 @@ class Client(Subject):
     search = search_text("name")
 
     loaded_with = ("organization",)
+    url_name = "client"
 
     class Meta:
         app_label = APP_LABEL
@@ -81,9 +80,6 @@ class Client(Subject):
 
     def __str__(self) -> str:
         return self.name
-
-    def get_absolute_url(self) -> str:
-        return reverse("client", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Client"]:

@@ -25,12 +25,6 @@ OUTCOMES = {
     ProblemKind.INTENT_SETTLED.slug: _("Refused: intent settled"),
 }
 
-ROUTES = {
-    "hold": "hold",
-    "receipt": "served_command",
-    "client": "client",
-    "organization": "organization",
-}
 EVENTS = {"hold.answer": _("Command answered with no change")}
 FACTS = {
     "expires_at": Fact(_("Expires"), formats.instant),

@@ -3,7 +3,6 @@ from uuid import uuid4
 import pgtrigger
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
@@ -48,6 +47,7 @@ class Hold(Subject):
     search = search_text("reference", "payee")
 
     loaded_with = ("organization", "client")
+    url_name = "hold"
 
     class Meta:
         constraints = [
@@ -87,9 +87,6 @@ class Hold(Subject):
     def __str__(self) -> str:
         return self.reference
 
-    def get_absolute_url(self) -> str:
-        return reverse("hold", args=[self.pk])
-
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Hold"]:
         return cls.objects.all() if sees_holds(access) else cls.objects.none()
@@ -115,6 +112,7 @@ class Receipt(Subject):
     search = search_text("idempotency_key")
 
     loaded_with = ("client__organization", "hold")
+    url_name = "served_command"
 
     class Meta:
         indexes = [
@@ -127,9 +125,6 @@ class Receipt(Subject):
 
     def __str__(self) -> str:
         return self.idempotency_key
-
-    def get_absolute_url(self) -> str:
-        return reverse("served_command", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Receipt"]:

@@ -143,6 +143,7 @@ class Delivery(Subject):
         "arrived": "good",
         "lost": "bad",
     }
+    url_name = "delivery"
 
     class Meta:
         indexes = [
@@ -234,9 +235,6 @@ class Delivery(Subject):
 
     def __str__(self) -> str:
         return f"{self.case}: {self.kind_label}" if self.case else str(self.kind_label)
-
-    def get_absolute_url(self) -> str:
-        return reverse("delivery", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Delivery"]:

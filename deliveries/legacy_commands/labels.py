@@ -5,7 +5,6 @@ from deliveries.legacy_commands.models import OlderCommand
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact, numbered
 
-ROUTES = {"oldercommand": "older_command"}
 NAMES = {"oldercommand": numbered(OlderCommand)}
 EVENTS = {
     "older.import": _("Imported from the older system"),

@@ -6,7 +6,6 @@ import pgtrigger
 from django.db import models
 from django.db.models import Q
 from django.db.models.lookups import Exact
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from deliveries.clients.models import Client
@@ -67,6 +66,7 @@ class OlderCommand(Subject):
 
     loaded_with = ("case", "client")
     TONES = TONES
+    url_name = "older_command"
 
     class Meta:
         indexes = [
@@ -98,9 +98,6 @@ class OlderCommand(Subject):
 
     def __str__(self) -> str:
         return gettext("Older command %(number)s") % {"number": self.pk}
-
-    def get_absolute_url(self) -> str:
-        return reverse("older_command", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["OlderCommand"]:

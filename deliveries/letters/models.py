@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Exists, OuterRef
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from deliveries.ledger.models import Delivery
@@ -24,6 +23,7 @@ class LetterBatch(Subject):
     sender = models.TextField(help_text="The agency and office, as its letters name them.")
 
     loaded_with = ("office", "printed_by")
+    url_name = "letter_batch"
 
     class Meta:
         app_label = "attention"
@@ -31,9 +31,6 @@ class LetterBatch(Subject):
 
     def __str__(self) -> str:
         return gettext("Letter batch %d") % self.pk
-
-    def get_absolute_url(self) -> str:
-        return reverse("letter_batch", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["LetterBatch"]:

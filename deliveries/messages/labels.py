@@ -3,7 +3,6 @@ from django.utils.translation import gettext_lazy as _
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact
 
-ROUTES = {"message": "message"}
 FACTS = {
     "message_revision": Fact(_("Revision")),
     "revision_digest": Fact(_("Digest"), lambda digest, policy: digest[:12]),

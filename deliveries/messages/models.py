@@ -6,7 +6,6 @@ import pgtrigger
 from django.db import models
 from django.db.models import F, OuterRef, Q, Subquery, When
 from django.db.models.functions import Coalesce
-from django.urls import reverse
 
 from deliveries.codes import MESSAGE_KIND
 from deliveries.codes import OUTCOMES as DELIVERY_OUTCOMES
@@ -45,6 +44,7 @@ class Message(Subject):
 
     loaded_with = ("case__owner", "recipient__owner", "newest__author", "approved_by")
     TONES = {"written": "info", "held": "warn", "approved": "good", **Delivery.TONES}
+    url_name = "message"
 
     class Meta:
         indexes = [
@@ -72,9 +72,6 @@ class Message(Subject):
 
     def __str__(self) -> str:
         return f"{self.case}: {self.newest.subject}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("message", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Message"]:

@@ -13,7 +13,6 @@ STEPS = {
     "admission.paid": _("Paid by the payer"),
 }
 
-ROUTES = {"admission": "admission", "pendingcommand": "pending_command"}
 NAMES = {"pendingcommand": numbered(PendingCommand)}
 ROUTINE_EVENTS = {*STEPS, "pending.classify"}
 EVENTS = {

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import pgtrigger
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from deliveries.payer.codes import (
@@ -70,6 +69,7 @@ class Admission(Subject):
         **{"holding": "info", "binding": "warn", "settling": "warn", "paid": "good"},
         **{"recovery": "good", "quarantine": "bad"},
     }
+    url_name = "admission"
 
     class Meta:
         indexes = [
@@ -111,9 +111,6 @@ class Admission(Subject):
     def __str__(self) -> str:
         return self.reference
 
-    def get_absolute_url(self) -> str:
-        return reverse("admission", args=[self.pk])
-
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Admission"]:
         return cls.objects.filter(access.sees_case("case__"))
@@ -149,15 +146,13 @@ class PendingCommand(Admission):
 
     objects: ClassVar[WithOpenCommand] = WithOpenCommand()
     loaded_with = ("admitted_by",)
+    url_name = "pending_command"
 
     class Meta:
         proxy = True
 
     def __str__(self) -> str:
         return gettext("Pending command %(number)s") % {"number": self.pk}
-
-    def get_absolute_url(self) -> str:
-        return reverse("pending_command", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet[Any]:

@@ -112,6 +112,7 @@ class Recipient(Subject):
     revision_field = "epoch"
     # The office through which the reader has authority over them, if it is not their own.
     _acting_office_id: int | None = None
+    url_name = "recipient"
 
     class Meta:
         indexes = [
@@ -145,9 +146,6 @@ class Recipient(Subject):
 
     def __str__(self) -> str:
         return self.name or gettext("Unnamed caregiver")
-
-    def get_absolute_url(self) -> str:
-        return reverse("recipient", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Recipient"]:

@@ -27,7 +27,6 @@ from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import CASE_OWNERS, Level, Role
 from workbench.authority.rules import authorize, grants_for
 from workbench.authority.scope import Grant
-from workbench.lazy import StrOrPromise
 from workbench.ui.offers import Offer, offer
 
 S = TypeVar("S", bound=Subject)
@@ -67,8 +66,6 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
     statuses: ClassVar[tuple[Status, ...]] = NOT_ENDED
     # Whether it has a button of its own on the agreement's page, or is under "More actions".
     has_button: ClassVar[bool] = False
-    # What the next page says, with a placeholder for the agreement's reference.
-    success_message: ClassVar[StrOrPromise]
     # Set when `change` prepares the notices itself, so that `run` does not prepare them again.
     store_prepares_notice: ClassVar[bool] = False
 
@@ -86,10 +83,6 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
 
     def context(self, access: AccessContext, agreement: Agreement) -> dict[str, Any]:
         return {"agreement": agreement}
-
-    def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
-        """Make the change by calling a store function."""
-        raise NotImplementedError
 
     def get_success_message(self, agreement: Agreement) -> str:
         return str(self.success_message) % agreement

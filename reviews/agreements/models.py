@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from deliveries.recipients.models import Recipient
@@ -57,6 +56,7 @@ class Agreement(Subject):
 
     loaded_with = ("case__office", "case__owner", "caregiver__owner")
     TONES = {"pending": "info", "active": "good", "suspended": "warn", "terminated": "plain"}
+    url_name = "case"
 
     class Meta:
         indexes = [
@@ -74,9 +74,6 @@ class Agreement(Subject):
 
     def __str__(self) -> str:
         return self.case.reference
-
-    def get_absolute_url(self) -> str:
-        return reverse("case", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Agreement"]:
@@ -228,6 +225,7 @@ class Review(Subject):
         "suspended": "warn",
         "terminated": "bad",
     }
+    url_name = "review"
 
     class Meta:
         indexes = [
@@ -306,9 +304,6 @@ class Review(Subject):
             "kind": self.get_kind_display(),
             "reference": self.agreement,
         }
-
-    def get_absolute_url(self) -> str:
-        return reverse("review", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Review"]:

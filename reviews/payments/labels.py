@@ -22,7 +22,6 @@ def fence_name(fence: str, policy: Policy) -> str:
 
 
 NAMES = {"batch": numbered(Batch)}
-ROUTES = {"payment": "payment", "adjustment": "adjustment", "batch": "batch"}
 # An agreement's own history would otherwise be mostly these, three times a month.
 ROUTINE_EVENTS = {"payment.write", "payment.void", "payment.release", "payment.disburse"}
 EVENTS = {

@@ -5,7 +5,6 @@ from reviews.sweep.models import Run
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact, numbered
 
-ROUTES = {"run": "sweep"}
 NAMES = {"run": numbered(Run)}
 EVENTS = {"sweep.handoff": _("Per diem seen to have begun")}
 FACTS = {

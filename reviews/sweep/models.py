@@ -4,7 +4,6 @@ import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from reviews.agreements.models import Agreement, Review
@@ -52,6 +51,7 @@ class Run(Subject):
 
     loaded_with = ("office", "previewed_by", "executed_by")
     TONES = {"previewed": "warn", "executing": "info", "completed": "good", "failed": "bad"}
+    url_name = "sweep"
 
     class Meta:
         indexes = [
@@ -82,9 +82,6 @@ class Run(Subject):
 
     def __str__(self) -> str:
         return gettext("Sweep %(number)s") % {"number": self.pk}
-
-    def get_absolute_url(self) -> str:
-        return reverse("sweep", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Run"]:

@@ -83,6 +83,7 @@ class FormAction(Action[S]):
 
     label: ClassVar[StrOrPromise]  # The button.
     form: ClassVar[type[ActionForm]] = ActionForm
+    success_message: ClassVar[StrOrPromise]  # With a placeholder for the subject's name.
     explanation: ClassVar[StrOrPromise] = ""
     template: ClassVar[str] = "actions/action.html"
     is_dangerous: ClassVar[bool] = False  # Its button is drawn as a warning.
@@ -114,6 +115,14 @@ class FormAction(Action[S]):
         return None
 
     def run(self, proof: "Proof", subject: S, answers: dict[str, Any]) -> Outcome:
+        """Make the change, and send the person to the subject's page with `success_message`."""
+        self.change(proof, subject, answers)
+        return Outcome(
+            str(self.success_message) % subject, cast(Subject, subject).get_absolute_url()
+        )
+
+    def change(self, proof: "Proof", subject: S, answers: dict[str, Any]) -> None:
+        """Make the change by calling a store function."""
         raise NotImplementedError
 
     def next_url(self, access: AccessContext, subject_id: int) -> str:

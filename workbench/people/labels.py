@@ -5,7 +5,6 @@ from workbench.authority.roles import Level, Role
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact
 
-ROUTES = {"person": "person", "office": "office"}
 EVENTS = {
     "account.cancel_link": _("Password link cancelled, as its maker lost access"),
     "grant.widen": _("An office was moved into their region"),

@@ -84,6 +84,8 @@ class Adjustment(MonthRecord):
         **{"to_confirm": "warn", "to_collect": "warn", "repaid": "good"},
     }
 
+    url_name = "adjustment"
+
     class Meta:
         indexes = [
             models.Index(fields=["agreement", "month"], name="adjustment_by_agreement"),

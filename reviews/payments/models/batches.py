@@ -5,7 +5,6 @@ from typing import Any
 import pgtrigger
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from reviews.payments.codes import BatchState
@@ -33,6 +32,7 @@ class Batch(Subject):
 
     loaded_with = ("office", "released_by")
     TONES = {"released": "warn", "disbursed": "good"}
+    url_name = "batch"
 
     class Meta:
         constraints = [models.CheckConstraint(condition=Q(count__gt=0), name="batch_not_empty")]
@@ -48,9 +48,6 @@ class Batch(Subject):
 
     def __str__(self) -> str:
         return gettext("Batch %d") % self.pk
-
-    def get_absolute_url(self) -> str:
-        return reverse("batch", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Batch"]:

@@ -117,9 +117,6 @@ class MonthRecord(Subject):
     def __str__(self) -> str:
         return f"{self.agreement} {self.month:%Y-%m}"
 
-    def get_absolute_url(self) -> str:
-        return reverse(self.key[0], args=[self.pk])
-
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet[Any]:
         return cls._default_manager.filter(of_visible_cases(access))
@@ -160,6 +157,8 @@ class Payment(MonthRecord):
 
     loaded_with = ("agreement__case__owner", "agreement__case__office")
     TONES = {"due": "info", "released": "warn", "disbursed": "good", "returned": "bad"}
+
+    url_name = "payment"
 
     class Meta:
         indexes = [

@@ -3,7 +3,6 @@ from django.db import models
 from django.db.models import Func
 from django.db.models.functions import Upper
 from django.db.models.lookups import Exact
-from django.urls import reverse
 from guardian.models import UserObjectPermissionBase
 
 from workbench.authority.models.people import Office, Person
@@ -26,6 +25,8 @@ class Case(Subject):
     restricted = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=1)
     search = search_text("reference", "subject")
+
+    url_name = "case"
 
     class Meta:
         default_permissions = ("view",)
@@ -58,9 +59,6 @@ class Case(Subject):
 
     def __str__(self) -> str:
         return self.reference
-
-    def get_absolute_url(self) -> str:
-        return reverse("case", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: Scope) -> models.QuerySet["Case"]:

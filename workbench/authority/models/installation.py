@@ -3,7 +3,6 @@ from typing import TYPE_CHECKING
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 from django.utils.translation import gettext
 
 from workbench.authority.models.subjects import Subject
@@ -36,14 +35,13 @@ class PolicyVersion(Subject):
     text = models.TextField()
     digest = models.CharField(max_length=64)
 
+    url_name = "policy_version"
+
     class Meta:
         triggers = [guard(), append_only()]
 
     def __str__(self) -> str:
         return gettext("Policy version %(version)s") % {"version": self.pk}
-
-    def get_absolute_url(self) -> str:
-        return reverse("policy_version", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: "AccessContext") -> models.QuerySet["PolicyVersion"]:

@@ -6,7 +6,6 @@ from django.contrib.auth.models import PermissionsMixin
 from django.db import models
 from django.db.models import Case, OuterRef, Q, Subquery, Value, When
 from django.db.models.functions import Concat, Upper
-from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from guardian.managers import UserObjectPermissionManager
 from guardian.models import UserObjectPermissionBase
@@ -47,6 +46,7 @@ class Person(AbstractBaseUser, Subject):
     has_perm = PermissionsMixin.has_perm
     has_perms = PermissionsMixin.has_perms
     get_all_permissions = PermissionsMixin.get_all_permissions
+    url_name = "person"
 
     class Meta:
         indexes = [models.Index(fields=["name", "id"], name="person_by_name")]
@@ -54,9 +54,6 @@ class Person(AbstractBaseUser, Subject):
 
     def __str__(self) -> str:
         return self.name
-
-    def get_absolute_url(self) -> str:
-        return reverse("person", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: Scope) -> models.QuerySet["Person"]:
@@ -99,6 +96,8 @@ class Office(Subject):
     is_closed = models.BooleanField(default=False)
     revision = models.PositiveIntegerField(default=1)
 
+    url_name = "office"
+
     class Meta:
         default_permissions = ()
         permissions = [(role.value, role.value) for role in Role]
@@ -117,9 +116,6 @@ class Office(Subject):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.code})" if self.shares_name else self.name
-
-    def get_absolute_url(self) -> str:
-        return reverse("office", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: Scope) -> models.QuerySet["Office"]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, Self, cast
 
 from django.db import models
+from django.urls import reverse
 
 from workbench.authority import shapes
 from workbench.authority.refusals import NotFound
@@ -26,6 +27,8 @@ class Place(NamedTuple):
 class Subject(models.Model):
     """A record that actions are taken on, and that the journal writes about."""
 
+    # The URL name of a record's page, which takes its id.
+    url_name: ClassVar[str] = ""
     # Loaded in the same statement as the record, so that a form and its pins show one moment.
     loaded_with: ClassVar[Sequence[str]] = ()
     # The column that counts changes, for records that a form can pin.
@@ -33,6 +36,9 @@ class Subject(models.Model):
 
     class Meta:
         abstract = True
+
+    def get_absolute_url(self) -> str:
+        return reverse(self.url_name, args=[self.pk]) if self.url_name else ""
 
     @classmethod
     def visible_to(cls, access: Any) -> models.QuerySet[Any]:

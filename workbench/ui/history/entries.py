@@ -3,19 +3,22 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
+from django.apps import apps
 from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.actions import ACTIONS, FormAction
 from workbench.authority.actors import ActorKind
+from workbench.authority.models import Subject
 from workbench.authority.policy import Policy
 from workbench.authority.roles import Role
 from workbench.journal.models import Entry
 from workbench.lazy import StrOrPromise
-from workbench.ui.history.labels import EVENTS, FACTS, NAMES, ROUTES, Fact
+from workbench.ui.history.labels import EVENTS, FACTS, NAMES, Fact
 
 DAMAGED = _("Damaged entry")
 # These are stored for queries and for `workbench verify`, and mean nothing to a reader.
@@ -42,7 +45,7 @@ class Description:
 
 
 def describe(entry: Entry, policy: Policy) -> Description:
-    facts, route = entry.facts, ROUTES.get(entry.subject_type)
+    facts, route = entry.facts, _url_names().get(entry.subject_type)
     return Description(
         at=entry.at,
         title=title(entry.action),
@@ -98,3 +101,8 @@ def _form_field(code: str, name: str) -> Fact:
     action = ACTIONS.get(code)
     field = action.form.base_fields.get(name) if isinstance(action, FormAction) else None
     return Fact((field and field.label) or name)
+
+
+@cache
+def _url_names() -> dict[str | None, str]:
+    return {m._meta.model_name: m.url_name for m in apps.get_models() if issubclass(m, Subject)}

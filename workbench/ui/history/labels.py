@@ -38,8 +38,7 @@ FACTS = {
     "exported": Fact(_("Records")),
     "selection": Fact(_("Selection")),
 }
-# By subject type: the URL name of a record's page, and how to name it if the workbench named it.
-ROUTES = {"policyversion": "policy_version"}
+# By subject type: how to name a record that the workbench named, and not a person.
 NAMES = {"policyversion": numbered(PolicyVersion)}
 
 
@@ -48,5 +47,4 @@ def include(labels: ModuleType) -> None:
     EVENTS.update(getattr(labels, "EVENTS", {}))
     ROUTINE_EVENTS.update(getattr(labels, "ROUTINE_EVENTS", ()))
     FACTS.update(getattr(labels, "FACTS", {}))
-    ROUTES.update(getattr(labels, "ROUTES", {}))
     NAMES.update(getattr(labels, "NAMES", {}))
