@@ -20,7 +20,7 @@ from deliveries.hold_api.api import urls
 from deliveries.protocol import tokens, wire
 from deliveries.protocol.wire import Operation, Scope
 from workbench.authority.models import Person
-from workbench.demo.clients import register
+from workbench.demo.payer import register
 
 SIZE = "normal"
 ROUNDS = scaled(100, trial=5)

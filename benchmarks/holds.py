@@ -17,7 +17,7 @@ from deliveries.hold_api.models import Hold, HoldState, Receipt
 from deliveries.protocol import tokens, wire
 from deliveries.protocol.wire import Operation
 from workbench.authority.models import Person
-from workbench.demo.clients import register
+from workbench.demo.payer import register
 
 SIZE = "small"
 PAYMENTS, WARM_UP, AT_ONCE = 1500, 50, 8

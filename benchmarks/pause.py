@@ -33,7 +33,7 @@ from workbench.authority.actors import HOST
 from workbench.authority.hints import Hint
 from workbench.authority.models import Gate, Person
 from workbench.authority.transaction import authority
-from workbench.demo.clients import register
+from workbench.demo.payer import register
 
 SIZE = "normal"
 PAGES, ROUNDS = scaled((500, 5), trial=(50, 2))

@@ -37,9 +37,9 @@ from deliveries.protocol.wire import Operation, command_headers
 from workbench.authority.actors import SYSTEM
 from workbench.authority.hints import Hint
 from workbench.authority.models import Case, Gate
-from workbench.authority.proofs import Proof
+from workbench.authority.proofs import Proof, Transaction
 from workbench.authority.refusals import Conflict, Stale
-from workbench.authority.transaction import Transaction, authority
+from workbench.authority.transaction import authority
 from workbench.database import bulk
 
 # Long enough to outlast an evening's outage. A hold that expires costs only a second release.

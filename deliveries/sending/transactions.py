@@ -21,8 +21,8 @@ from deliveries.sending import pacing
 from deliveries.transports.contract import ProviderQueue, SendResult
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Gate
-from workbench.authority.proofs import Proof
-from workbench.authority.transaction import Transaction, authority
+from workbench.authority.proofs import Proof, Transaction
+from workbench.authority.transaction import authority
 from workbench.database import compiled, leases
 
 BATCH_SIZE, MAX_BOUNCES = 500, 20

@@ -11,8 +11,9 @@ from reviews.agreements.notices.wording import notice_about
 from reviews.reminders.kinds import SCHEDULED_NOTICES, ScheduledNotice
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import SYSTEM
+from workbench.authority.proofs import Transaction
 from workbench.authority.refusals import Busy, Paused
-from workbench.authority.transaction import Transaction, authority
+from workbench.authority.transaction import authority
 
 BATCH_SIZE = 100
 NOON = time(12)

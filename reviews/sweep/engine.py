@@ -16,9 +16,9 @@ from reviews.sweep.models import Row, Run
 from reviews.sweep.policy import witness_for
 from reviews.sweep.rules import Candidate, SweepRules
 from workbench.authority.actors import SYSTEM, Actor
-from workbench.authority.proofs import Proof
+from workbench.authority.proofs import Proof, Transaction
 from workbench.authority.refusals import Busy, Conflict, NotPermitted, Paused, TryLater
-from workbench.authority.transaction import Transaction, authority
+from workbench.authority.transaction import authority
 
 # Batches are small, since a pause and anyone who needs one of these cases must wait for one.
 BATCH_SIZE = 100

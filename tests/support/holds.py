@@ -8,7 +8,7 @@ from django.test import Client
 from deliveries.clients.authentication import audience
 from deliveries.protocol import tokens
 from tests.support import cast
-from workbench.demo.clients import register
+from workbench.demo.payer import register
 
 BODY = {"reference": "R-1/March", "payee": "Payee One", "amount": "1040.50", "currency": "USD"}
 

@@ -23,7 +23,7 @@ from tests.support import cast, make, payments
 from tests.support.http import HttpServer
 from tests.support.races import PATIENCE_SECONDS, in_background
 from workbench.demo.acting import act
-from workbench.demo.clients import register
+from workbench.demo.payer import register
 
 SCOPES = {"holder": ["hold.create"], "binder": ["hold.bind", "hold.settle"]}
 KEYS = {name: tokens.new_private_key() for name in SCOPES}

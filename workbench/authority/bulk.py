@@ -10,8 +10,8 @@ from workbench.authority.access import AccessContext
 from workbench.authority.actions import BulkAction, Outcome
 from workbench.authority.capabilities import SKIPPED, pins_of
 from workbench.authority.models import Capability, Subject
+from workbench.authority.proofs import Transaction
 from workbench.authority.refusals import Invalid, Refusal, Stale
-from workbench.authority.transaction import Transaction
 
 MOST_ROWS = 500
 

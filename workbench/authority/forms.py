@@ -11,8 +11,7 @@ from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
 from workbench.authority.access import AccessContext
-from workbench.forms.fields import FileField, MissingFile, MoneyField
-from workbench.forms.pasted import CONTROL, tidy
+from workbench.forms.fields import CONTROL, FileField, MissingFile, MoneyField, tidy
 
 # In PEM or OpenSSH form, in PuTTY's, or as the secret member of a JSON Web Key.
 PRIVATE_KEY = re.compile(

@@ -1,14 +1,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from datetime import UTC
+from functools import cached_property
+from typing import Any
 
+from workbench.authority import rules
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action
-from workbench.authority.models import Case, Subject
+from workbench.authority.actions import ACTIONS, Action
+from workbench.authority.actors import Actor, ActorKind
+from workbench.authority.entries import SHARED_BY_CASES, Writer
+from workbench.authority.hints import Hint
+from workbench.authority.models import Case, Place, Subject
+from workbench.authority.refusals import NotPermitted
 from workbench.authority.scope import Grant
-
-if TYPE_CHECKING:
-    from workbench.authority.transaction import Transaction
+from workbench.journal.models import REFUSED, Entry
+from workbench.lazy import StrOrPromise
 
 
 class Uncovered(Exception):
@@ -67,9 +73,53 @@ class Proof:
         event: str = "",
     ) -> None:
         """Journal a change made under this proof. `event` names one that the action caused."""
-        self.transaction.journal.add(
-            self, subject, event or self.action.code, before=before, after=after, reason=reason
+        access, grant, journal = self.access, self.grant, self.transaction.journal
+        actor = access.actor
+        place = Place() if subject is None else subject.place
+        subject_type, subject_id = ("", None) if subject is None else subject.key
+        kind = getattr(subject, "kind", None)
+        # Names are copied in, so that history outlives a rename.
+        detail = {
+            "subject": subject,
+            "kind": kind,
+            "reference": kind and place.case and place.case.reference,
+            "before": before,
+            "after": after,
+            "reason": reason,
+            "actor": actor.kind,
+            "name": actor.person.name if actor.person else actor.client,
+            "role": grant and grant.role,
+            "from_office": grant and grant.office_name,
+            "from_office_id": grant and grant.office_id,
+            "owner": place.owner and place.owner.name,
+            "owner_id": place.owner and place.owner.pk,
+            "via": actor.via,
+            "proof": self.action.code,
+            "switch": self.witness and self.witness.switch,
+            "capability": journal.capability,
+            "policy": access.policy.version,
+            "epoch": access.gate.epoch,
+        }
+        journal.add(
+            Entry(
+                at=access.now.astimezone(UTC),
+                action=event or self.action.code,
+                subject_type=subject_type,
+                subject_id=subject_id,
+                case_id=place.case.pk if place.case else None,
+                office_id=place.office_id,
+                actor_id=actor.person.pk if actor.person else None,
+                run=journal.run,
+                detail=journal.encode(detail),
+            )
         )
+        # A record that is seen through its cases is hinted through them too, by its own store.
+        if (
+            subject is not None
+            and self.action.code != REFUSED
+            and subject_type not in SHARED_BY_CASES
+        ):
+            journal.hints.add(Hint.about(subject_type, subject.pk, place))
 
     def _reaches(self, codes: tuple[str, ...], on: Subject | None) -> bool:
         return (
@@ -77,3 +127,32 @@ class Proof:
             and self.action.code in codes
             and (self.subject is None or (on is not None and on.key == self.subject.key))
         )
+
+
+class Transaction:
+    def __init__(self, action: Action[Any], actor: Actor, run: str) -> None:
+        self.action = action
+        self.actor = actor
+        self.journal = Writer(run)
+        self.is_open = True
+        # What a store function has to tell the person, after the action's own result.
+        self.remarks: set[StrOrPromise] = set()
+
+    @cached_property
+    def access(self) -> AccessContext:
+        """Read the actor's access on first use, which must come after the subjects are locked."""
+        return AccessContext.of(self.actor)
+
+    def prove(self, subject: Subject | None = None, *, code: str = "") -> Proof:
+        """Return a proof of this transaction's action or, with `code`, of a further effect."""
+        action = ACTIONS[code] if code else self.action
+        rules.require_open(self.access, self.action)
+        return Proof(self, action, subject, rules.authorize(self.access, action, subject))
+
+    def prove_by(self, witness: Witness, subject: Subject) -> Proof:
+        """Return the system's proof for enforcement. It has no office, and no person gets one."""
+        if self.actor.kind != ActorKind.SYSTEM:
+            raise NotPermitted
+        rules.require_open(self.access, self.action)
+        ACTIONS[witness.code].check(self.access, subject, None)
+        return Proof(self, ACTIONS[witness.code], subject, None, witness)

@@ -3,7 +3,7 @@
 Seeding only admits them. The worker sends them once the demo is serving.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 
 from django.conf import settings
@@ -11,6 +11,7 @@ from django.test import Client as Caller
 from django.test import override_settings
 
 from deliveries.clients.authentication import audience
+from deliveries.clients.models import DEFAULT_CALLS_A_MINUTE, Client, Organization
 from deliveries.payer import attempts, stages
 from deliveries.payer.config import Payer
 from deliveries.payer.models import Command
@@ -24,7 +25,6 @@ from workbench.authority.clock import add_months
 from workbench.authority.models import Person
 from workbench.config import environment
 from workbench.demo.acting import act
-from workbench.demo.clients import register
 
 ORGANIZATION, HOLDER, BINDER = "demo", "demo-holder", "demo-binder"
 SCOPES = {HOLDER: [Scope.CREATE], BINDER: [Scope.BIND, Scope.SETTLE]}
@@ -90,3 +90,29 @@ def _post(path: str, body: str, headers: Mapping[str, str]) -> Reply:
     caller = Caller(headers={"Host": "localhost"})
     response = caller.post(path, body, "application/json", secure=True, headers=headers)
     return Reply(response.status_code, {}, response.content)
+
+
+def register(
+    administrator: Person,
+    *,
+    name: str,
+    organization: str,
+    scopes: Iterable[str],
+    public_key: str,
+    calls_a_minute: int = DEFAULT_CALLS_A_MINUTE,
+) -> Client:
+    """Register a client under the organization with this code, which is added if it is new."""
+    known = Organization.objects.filter(code=organization)
+    if not known.exists():
+        title = organization.replace("-", " ").capitalize()
+        act(administrator, "organization.add", code=organization, name=title)
+    act(
+        administrator,
+        "client.register",
+        known.get(),
+        name=name,
+        scopes=[str(scope) for scope in scopes],
+        public_key=public_key,
+        calls_a_minute=calls_a_minute,
+    )
+    return Client.objects.get(name=name)

@@ -12,6 +12,8 @@ from deliveries.codes import ChannelName
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from reviews.codes import ReviewKind, ReviewOutcome, Status
+from reviews.reminders import schedule as reminders
+from reviews.sweep import schedule as sweep
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.clock import add_months
@@ -24,7 +26,6 @@ from workbench.demo import (
     messages,
     overrides,
     payments,
-    sweep,
 )
 from workbench.demo.acting import act, import_rows, install_live
 from workbench.demo.caseload import CAST, SIZES, Caseload, Size
@@ -90,19 +91,16 @@ def add_casework(size: Size, *, seed: int, password: str) -> None:
         install_live(medium)
     for county, (approver, *counts) in CASEWORK.items():
         _casework(county, Person.objects.get(username=approver), Random(seed), *counts)
-    # Payments come late, to work out the months that the others' changes have queued.
-    for_the_tour = [overrides] if size == SIZES["small"] else []
-    for part in (
-        attention,
-        lifecycle,
-        messages,
-        sweep,
-        payments,
-        *for_the_tour,
-        legacy_commands,
-        cutover,
-    ):
+    for part in (attention, lifecycle, messages):
         part.seed()
+    reminders.tick()
+    sweep.tick()
+    # Payments come late, to work out the months that the others' changes have queued.
+    payments.seed()
+    if size == SIZES["small"]:
+        overrides.seed()
+    legacy_commands.seed()
+    cutover.seed()
     sealing.seal(HOST)
 
 

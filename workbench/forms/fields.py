@@ -1,6 +1,7 @@
 """Form fields that take values as people type them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
@@ -143,3 +144,14 @@ class FilesField(FileField):
             )
         clean_one = super().clean
         return [clean_one(file) for file in data or ()]
+
+
+# Joiners and marks of direction are not among these, since some scripts need them within a name.
+_UNSEEN = str.maketrans("\xa0\u2007\u202f", "   ", "\xad\u200b\u2060\ufeff")
+
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202d\u202e]")
+
+
+def tidy(line: str) -> str:
+    """Return a line in normal form, so that two lines that look the same are equal."""
+    return unicodedata.normalize("NFC", line.translate(_UNSEEN)).strip(PADDING)

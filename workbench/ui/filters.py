@@ -19,8 +19,7 @@ from workbench.authority.clock import start_of
 from workbench.authority.models import Office
 from workbench.authority.refusals import Invalid
 from workbench.authority.roles import Level
-from workbench.forms.fields import DayField, require_between
-from workbench.forms.pasted import tidy
+from workbench.forms.fields import DayField, require_between, tidy
 from workbench.lazy import StrOrPromise
 
 T = TypeVar("T")

@@ -9,8 +9,7 @@ from tests.support import cast, make
 from tests.support.answers import DONE, answer
 from tests.support.desk import Desk, action_url, records_in, text
 from workbench.authority.bulk import MOST_ROWS
-from workbench.forms.fields import CountField, DayField, MonthField, NoteField
-from workbench.forms.pasted import tidy
+from workbench.forms.fields import CountField, DayField, MonthField, NoteField, tidy
 from workbench.journal.models import Entry
 
 REFUSED = object()

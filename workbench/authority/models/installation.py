@@ -1,5 +1,3 @@
-from typing import TYPE_CHECKING
-
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
@@ -7,10 +5,8 @@ from django.utils.translation import gettext
 
 from workbench.authority.models.subjects import Subject
 from workbench.authority.roles import Role
+from workbench.authority.scope import Scope
 from workbench.database.guards import append_only, guard, kept
-
-if TYPE_CHECKING:
-    from workbench.authority.access import AccessContext
 
 
 class Installation(models.Model):
@@ -44,10 +40,11 @@ class PolicyVersion(Subject):
         return gettext("Policy version %(version)s") % {"version": self.pk}
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["PolicyVersion"]:
+    def visible_to(cls, access: Scope) -> models.QuerySet["PolicyVersion"]:
         if access.is_machine or access.covers(None, Role.ADMINISTRATOR, Role.AUDITOR):
             return cls.objects.all()
-        return cls.objects.filter(pk=access.policy.version if access.grants else None)
+        in_force = cls.objects.filter(pk__in=Gate.objects.values("policy"))
+        return in_force if access.grants else in_force.none()
 
 
 class Gate(models.Model):
