@@ -8,7 +8,6 @@ from typing import Any
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import queries as attention
@@ -29,7 +28,7 @@ from workbench.ui import formats
 from workbench.ui.columns import Column, age
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 BULK_ACTIONS = {
     "attention": ["deliveries.reissue", "deliveries.close"],
@@ -193,7 +192,7 @@ def delivery(request: Request, pk: int) -> HttpResponse:
         "claim": row.obstacle == Obstacle.OLDER_CLAIM and _claim_on(row, access),
         "moved_to": row.channel == ChannelName.TELEGRAM and telegram.moved_to(row.reply),
     }
-    return render(request, "deliveries/delivery.html", context)
+    return render_page(request, "deliveries/delivery.html", context)
 
 
 def _next_step_for(row: Delivery, access: AccessContext) -> tuple[attention.NextStep | None, str]:

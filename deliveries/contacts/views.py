@@ -1,7 +1,6 @@
 from django.db.models import Case, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce, NullIf
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import render
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -31,7 +30,7 @@ from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 MAX_SHOWN = 20
 
@@ -166,4 +165,4 @@ def recipient(request: Request, pk: int) -> HttpResponse:
         "changes": offers,
         "refusals": dict.fromkeys(str(refusal) for refusal in refused if refusal),
     }
-    return render(request, "contacts/recipient.html", context)
+    return render_page(request, "contacts/recipient.html", context)

@@ -1,6 +1,5 @@
 from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.legacy_commands import rules
@@ -14,7 +13,7 @@ from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.lists import Filter, Listing, Tab, list_page
 from workbench.ui.offers import offer
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 # No column says whose case it is, so the list and its export suit release staff too.
 LISTING = Listing(
@@ -77,7 +76,7 @@ def legacy_command(request: Request, pk: int) -> HttpResponse:
         "others": command.others_in_its_month().order_by("pk")[:20],
         "offers": [offer(access, code, command) for code in OFFERED],
     }
-    return render(request, "legacy_commands/command.html", context)
+    return render_page(request, "legacy_commands/command.html", context)
 
 
 def _next_step(command: OlderCommand, access: AccessContext) -> StrOrPromise:

@@ -11,7 +11,7 @@ from deliveries.letters.models import LetterBatch
 from deliveries.letters.queries import letters_of, letters_to_print, to_take_out, unconfirmed
 from workbench.authority.models import Office
 from workbench.ui.offers import offer
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 NEWEST_BATCHES = 10
 
@@ -38,7 +38,7 @@ def letters(request: Request) -> HttpResponse:
         "held": 0 if is_live else real.count(),
         "batches": [(batch, batch.pk in to_confirm) for batch in listed],
     }
-    return render(request, "letters/letters.html", context)
+    return render_page(request, "letters/letters.html", context)
 
 
 def batch(request: Request, pk: int) -> HttpResponse:
@@ -55,7 +55,7 @@ def batch(request: Request, pk: int) -> HttpResponse:
         "to_print": len(printed) - len(take_out),
         "offers": [offer(access, code, found) for code in ("letters.posted", "letters.not_posted")],
     }
-    return render(request, "letters/batch.html", context)
+    return render_page(request, "letters/batch.html", context)
 
 
 def sheets(request: Request, pk: int) -> HttpResponse:

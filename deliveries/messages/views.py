@@ -1,6 +1,5 @@
 from django.db.models import Q
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
@@ -13,7 +12,7 @@ from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.lists import Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 COLUMNS = [
     Column(pgettext_lazy("message", "Subject"), "newest__subject"),
@@ -89,4 +88,4 @@ def message(request: Request, pk: int) -> HttpResponse:
         "notes": [n for n in notes.in_force(access, found.recipient) if n.message == found],
         "deliveries": queries.rows_of(found).select_related("current_finding", "late_reply"),
     }
-    return render(request, "messages/message.html", context)
+    return render_page(request, "messages/message.html", context)

@@ -3,7 +3,6 @@ from typing import Any
 
 from django.db.models import Case, Q, QuerySet, Value, When
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -31,7 +30,7 @@ from workbench.ui import formats
 from workbench.ui.columns import Column, age
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 FAILED_OUTCOMES = {
     each.value: each.label
@@ -147,7 +146,7 @@ def admission(request: Request, pk: int) -> HttpResponse:
         "payment_url": reverse(payment_hooks().payment_route, args=[found.payment]),
         "offers": [offer(access, code, found) for code in ACTIONS if found.current_command],
     }
-    return render(request, "payer/admission.html", context)
+    return render_page(request, "payer/admission.html", context)
 
 
 def _with_open_command(access: AccessContext) -> QuerySet[Any]:
@@ -206,7 +205,7 @@ def pending_command(request: Request, pk: int) -> HttpResponse:
             offer(access, code, command) for code in PENDING_ACTIONS if command.current_command
         ],
     }
-    return render(request, "payer/pending/command.html", context)
+    return render_page(request, "payer/pending/command.html", context)
 
 
 def _next_step(command: PendingCommand, gate: Gate) -> StrOrPromise:

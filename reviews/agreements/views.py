@@ -24,7 +24,7 @@ from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import Offer, offer
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 from workbench.ui.views import do
 
 # This column sorts by the annotation that `listed` adds.
@@ -116,7 +116,7 @@ def agreement(request: Request, pk: int) -> HttpResponse:
         "menu": _menu(request.access, found),
         "deliveries": found.case.deliveries.exclude(recipient=None).order_by("-pk"),
     }
-    return render(request, "agreements/agreement.html", context)
+    return render_page(request, "agreements/agreement.html", context)
 
 
 def new(request: Request) -> HttpResponse:

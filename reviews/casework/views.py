@@ -3,7 +3,7 @@ from datetime import date
 
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
@@ -21,7 +21,7 @@ from workbench.ui.columns import Column, badge
 from workbench.ui.downloads import attachment
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 
 def _overdue_badge(due_on: date, access: AccessContext) -> SafeString | None:
@@ -135,7 +135,7 @@ def review(request: Request, pk: int) -> HttpResponse:
         offered = offer(access, "review.return", found)
     if found.is_open:
         context["offer"] = offered.opened()
-    return render(request, "casework/review.html", context)
+    return render_page(request, "casework/review.html", context)
 
 
 def evidence(request: Request, pk: int) -> HttpResponseBase:

@@ -98,13 +98,22 @@ MIDDLEWARE = [
 ]
 
 ROOT_URLCONF = "workbench.config.urls"
+# Installing template_partials as an app would set this up, but it imports the admin as well.
+_CACHED_LOADER = (
+    "django.template.loaders.cached.Loader",
+    ["django.template.loaders.filesystem.Loader", "django.template.loaders.app_directories.Loader"],
+)
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [ASSETS / "templates"],
-        "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.i18n", "workbench.ui.templatetags.ui"],
+            "loaders": [("template_partials.loader.Loader", [_CACHED_LOADER])],
+            "builtins": [
+                "template_partials.templatetags.partials",
+                "django.templatetags.i18n",
+                "workbench.ui.templatetags.ui",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",

@@ -22,7 +22,7 @@ from workbench.journal.models import Entry
 from workbench.people import queries as people
 from workbench.ui.history.entries import Description, describe
 from workbench.ui.history.queries import visible_entries
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 MOST_REVIEWS = 8
 MOST_CHANGES = 5
@@ -53,14 +53,14 @@ def home(request: Request) -> HttpResponse:
         if access.covers(None, Role.ADMINISTRATOR):
             context["administrator_todos"] = todos.for_administrator(access)
             context["others_changes"] = _changes_by_other_administrators(access)
-    return render(request, "dashboard/home.html", context)
+    return render_page(request, "dashboard/home.html", context)
 
 
 def trend(request: Request) -> HttpResponse:
     """Show overdue reviews by week. It reads them all, so the home page loads it separately."""
     found = overdue_trend(request.access)
     offices = found.worst if request.htmx else found.offices
-    return render(request, "dashboard/trend.html", {"trend": found, "offices": offices})
+    return render_page(request, "dashboard/trend.html", {"trend": found, "offices": offices})
 
 
 def gate(request: Request) -> HttpResponse:

@@ -11,10 +11,9 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Mailbox
 from django.conf import settings
 from django.http import HttpResponse
-from django.shortcuts import render
 
 from deliveries.ledger.models import Delivery
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 NEWEST = 200
 
@@ -53,4 +52,4 @@ def mailbox(request: Request) -> HttpResponse:
         if id_ in rows
     ]
     mails.sort(key=lambda mail: -mail["delivery"].pk)
-    return render(request, "demo/mailbox.html", {"mails": mails})
+    return render_page(request, "demo/mailbox.html", {"mails": mails})

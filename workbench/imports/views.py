@@ -7,7 +7,7 @@ from workbench.imports.models import Upload, UploadState
 from workbench.imports.queries import upload_context
 from workbench.ui import downloads
 from workbench.ui.offers import offer
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 RECENT = 20
 
@@ -28,7 +28,7 @@ def upload(request: Request, pk: int) -> HttpResponse:
     context = upload_context(access, found)
     if found.state == UploadState.READY and found.summary and found.summary["new"]:
         context["offer"] = offer(access, "import.confirm", found).opened()
-    return render(request, "imports/upload.html", context)
+    return render_page(request, "imports/upload.html", context)
 
 
 def export(request: Request, kind: str, form: str = "csv") -> HttpResponseBase:

@@ -32,7 +32,7 @@ from workbench.ui.paging import (
     page_of,
     queryset_of,
 )
-from workbench.ui.requests import Request
+from workbench.ui.requests import Request, render_page
 
 __all__ = ["Filter", "Listing", "Tab", "list_page", "office_filter"]
 
@@ -170,8 +170,9 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
     }
     if listing.overview and page.rows and not page.before:
         context["overview"] = listing.overview(rows.build(access), url())
-    only_rows = request.htmx and request.htmx.target == "list"
-    return render(request, "components/list_rows.html" if only_rows else listing.template, context)
+    if request.htmx and request.htmx.target == "list":
+        return render(request, "components/list_rows.html", context)
+    return render_page(request, listing.template, context)
 
 
 def _narrowing(

@@ -1,6 +1,6 @@
 """Gives each signed-in request its `AccessContext`, and turns refusals into responses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 from django.contrib.auth.middleware import get_user
@@ -69,3 +69,9 @@ def with_status(response: HttpResponse, refusal: Refusal) -> HttpResponse:
     if isinstance(refusal, TryLater):
         response["Retry-After"] = RETRY_AFTER_SECONDS
     return response
+
+
+def render_page(request: Request, template: str, context: Mapping[str, Any]) -> HttpResponse:
+    """Render a page or, when one of its live regions asks, only the partial named by its id."""
+    region = [f"{template}#{request.htmx.target}"] if request.htmx else []
+    return render(request, [*region, template], context)

@@ -49,7 +49,7 @@ class Subject(models.Model):
         raise NotImplementedError
 
     @classmethod
-    def load(cls, access: Scope, pk: int) -> Self:
+    def load(cls, access: Any, pk: int) -> Self:
         """Return one record, or raise `NotFound` if there is none that the reader may see."""
         if pk in IDS:
             for record in _load(access, cls).models(pk=pk):
