@@ -197,7 +197,7 @@ def test_a_block_stops_release_fence_and_repair_until_it_is_lifted(payer):
 
     with authority("install", actor=HOST):
         Block.objects.all().delete()
-        payment_hooks().unblocked([payment.pair])
+        payment_hooks().unblocked([(payment.agreement_id, payment.month)])
     monthly.catch_up()
     assert (state(payment), payments.figures()["total"]) == ("void", 650)
 
