@@ -10,9 +10,8 @@ import time_machine
 from benchmarks import agency
 from benchmarks.results import Result, at_most, medians, seconds
 from benchmarks.visitor import Visitor
-from reviews.payments import queries
-from reviews.payments.jobs import monthly
-from reviews.payments.jobs.monthly import drain_chunk
+from reviews.payments import jobs, queries
+from reviews.payments.jobs import drain_chunk
 from reviews.payments.models import Batch, Month, QueuedMonth
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST, Actor
@@ -37,7 +36,7 @@ def _timings() -> Iterator[tuple[str, float, str]]:
     yield "monthly job", months / opening, "months a second"
     yield "drain", months / seconds(lambda: sum(iter(drain_chunk, 0))), "months a second"
     agency.settle()
-    yield "monthly job with nothing to do", seconds(monthly.catch_up) * 1000, "ms"
+    yield "monthly job with nothing to do", seconds(jobs.catch_up) * 1000, "ms"
 
     visitor = Visitor("finance")
     access = AccessContext.of(Actor.of(Person.objects.get(username="finance")))
@@ -61,4 +60,4 @@ def _timings() -> Iterator[tuple[str, float, str]]:
 def _open_all() -> None:
     after: int | None = 0
     while after is not None:
-        after = monthly.open_next(after)
+        after = jobs.open_next(after)

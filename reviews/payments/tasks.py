@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from procrastinate.contrib.django import app
 
+from reviews.payments import jobs
 from reviews.payments.calculation import month_queue
-from reviews.payments.jobs import monthly
-from reviews.payments.jobs.monthly import drain_chunk
+from reviews.payments.jobs import drain_chunk
 from workbench.authority.refusals import TryLater
 
 MONTHLY_TASK = "payments.monthly"
@@ -17,7 +17,7 @@ SLICE_SECONDS = 5
 @app.task(name=MONTHLY_TASK, queueing_lock=MONTHLY_TASK)
 def open_months(timestamp: int = 0) -> None:
     """Run the monthly job, each minute, so that it soon catches up after an import or a pause."""
-    _run_time_slice(MONTHLY_TASK, monthly.steps())
+    _run_time_slice(MONTHLY_TASK, jobs.steps())
 
 
 @app.task(name=month_queue.DRAIN_TASK)

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from deliveries.ledger.models import Channel
 from reviews.agreements.models import Agreement
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Month
 from tests import matrix
 from tests.matrix import policies
@@ -69,7 +69,7 @@ def casework(word, office, *, paid_in):
         return made[-1]
 
     paid = case(payable_from=payments.month(paid_in))
-    monthly.catch_up()
+    jobs.catch_up()
     payments.disbursed(paid_in)
     payments.amend(paid, "650.00", payments.month(paid_in))
     stuck.unknown(make.notice(paid, note=word))
@@ -81,7 +81,7 @@ def casework(word, office, *, paid_in):
     messages.written(written_to, by=make.OWNERS[office], subject=word, body=word)
     act(cast.person("state.lead"), "recipient.place_hold", written_to.caregiver, reason=word)
     older.imported(case(payable_from=payments.month()))
-    monthly.catch_up()
+    jobs.catch_up()
     return made
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from tests.support import cast, lifecycle, make, payments
 from tests.support.desk import Desk, text
 from tests.support.lifecycle import fresh, notices
@@ -52,7 +52,7 @@ def test_a_per_diem_that_was_imported_can_be_cleared_in_any_programme():
     assert "does not end agreements" in text(form.send(on=make.today()))
     assert form.send(on="").status_code == 302
 
-    monthly.catch_up()
+    jobs.catch_up()
     assert payments.payment(agreement).amount == 600
 
 

@@ -4,8 +4,7 @@ from datetime import timedelta
 
 from django.db.models.functions import Now
 
-from reviews.payments import queries
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs, queries
 from reviews.payments.models import Adjustment, Batch, Month, Payment, QueuedMonth
 from tests.support import cast, make
 from workbench.authority.access import AccessContext
@@ -20,7 +19,7 @@ def month(offset=-1):
 
 def calculated(many=1, *, since=-1, **columns):
     agreements = make.agreements(many, payable_from=month(since), **columns)
-    monthly.catch_up()
+    jobs.catch_up()
     return agreements
 
 
@@ -44,7 +43,7 @@ def released(offset=-1, by="finance"):
 def disbursed(offset=-1):
     batch = released(offset)
     act(cast.person("finance"), "batch.disburse", batch)
-    monthly.catch_up()
+    jobs.catch_up()
     return batch
 
 
@@ -59,7 +58,7 @@ def adjustment(amount="650.00"):
     (agreement,) = calculated()
     disbursed()
     amend(agreement, amount)
-    monthly.catch_up()
+    jobs.catch_up()
     return Adjustment.objects.get(agreement=agreement)
 
 
@@ -84,7 +83,7 @@ def with_old_months():
     """Its terms were changed from 14 months ago, two further than a change reaches by itself."""
     (agreement,) = calculated(since=-14)
     amend(agreement, "700.00", month(-14))
-    monthly.catch_up()
+    jobs.catch_up()
     return agreement
 
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.models import Person
@@ -35,4 +35,4 @@ def seed() -> None:
     act(supervisor, "agreement.amend", mistyped, monthly_amount=amount + 225, on=today, note=note)
     note = "The raise was mistyped, as ten times what was agreed."
     act(regional, "agreement.correct_terms", mistyped, monthly_amount=amount, on=today, note=note)
-    monthly.catch_up()
+    jobs.catch_up()

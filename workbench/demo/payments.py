@@ -4,8 +4,7 @@ from decimal import Decimal
 
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
-from reviews.payments import queries
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs, queries
 from reviews.payments.models import Batch, Month, Payment
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
@@ -23,7 +22,7 @@ def seed() -> None:
     finance, supervisor = (Person.objects.get(username=name) for name in ("finance", "supervisor"))
     access = AccessContext.of(Actor.of(finance))
     month = add_months(access.today.replace(day=1), -2)
-    monthly.catch_up()
+    jobs.catch_up()
 
     count, total = queries.sum_of(queries.next_batch(access, month))
     act(finance, "batch.release", Month.of(month), count=count, total=total)
@@ -46,4 +45,4 @@ def seed() -> None:
         on=month.replace(day=15),
         note="The higher rate of care was agreed late, and is backdated.",
     )
-    monthly.catch_up()
+    jobs.catch_up()

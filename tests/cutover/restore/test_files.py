@@ -80,7 +80,7 @@ def test_a_backup_under_load_holds_one_moment(back_up, spare):
     def work():
         while not done.is_set():
             payments.amend(make.agreement(), "650.00")
-            payments.monthly.catch_up()
+            payments.jobs.catch_up()
 
     working = in_background(work)
     wait_until(lambda: Agreement.objects.count() > 2)

@@ -13,7 +13,7 @@ import gzip
 from pathlib import Path
 
 from cutover.restore.models import Restore
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment
 from tests.support import make, restores, seals
 from tests.support.desk import Desk, action_url, records_in
@@ -41,7 +41,7 @@ def test_finance_confirms_them_and_nobody_is_paid_twice_or_left_short(processes,
     finance, top_up = Desk("finance"), Payment.objects.get(kind="top_up")
     assert "recalculated first" in finance.read(action_url("payment.release", top_up))
 
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert Payment.objects.get(kind="top_up").state == "void"
     assert open_adjustments() == {"SWALLOWED": 80}

@@ -10,7 +10,7 @@ from cutover.restore.models import Restore
 from deliveries.hold_api.models import Hold
 from deliveries.ledger.models import Delivery
 from deliveries.payer.queries import unresolved
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Batch, Month, Payment
 from reviews.reminders import schedule
 from tests.support import make, payer, payments, restores, sending
@@ -89,7 +89,7 @@ def test_what_the_payer_paid_after_the_backup_is_not_paid_again(processes, back_
         restores.reopen(restore)
         processes.start("worker", **payer.variables(at_payer))
         wait_until(lambda: not unresolved().exists())
-        monthly.catch_up()
+        jobs.catch_up()
 
     assert states() == {"disbursed": 3}
     assert not Hold.objects.exists()

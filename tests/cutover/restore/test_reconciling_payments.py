@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from xlsxwriter import Workbook
 
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Disbursement, Payment
 from tests.support import make, payments
 from tests.support.desk import Desk, records_in, text
@@ -32,7 +32,7 @@ def books(agreement, offset=-1):
 
 def reopened(restore):
     reopen(restore)
-    monthly.catch_up()
+    jobs.catch_up()
 
 
 def test_listed_payments_are_disbursed_once_and_the_rest_stay_due():
@@ -62,7 +62,7 @@ def test_forgotten_terms_payees_and_top_ups_become_adjustments_and_not_payments(
     assert payments.payment(moved).payee_id == "NEW"
     for agreement in (amended, topped_up):
         payments.amend(agreement, "650.00")
-    monthly.catch_up()
+    jobs.catch_up()
     assert books(amended) == ["monthly disbursed 650.00"]
     assert books(topped_up) == ["monthly disbursed 600.00", "second disbursed 50.00"]
     output(processes.run("verify"))
@@ -90,7 +90,7 @@ def test_a_month_that_was_not_yet_calculated_and_an_agreement_that_was_lost_are_
     assert "LOST-1" not in Desk("supervisor").read(restore)
     reopened(restore)
     lost = make.agreement(reference="LOST-1")
-    monthly.catch_up()
+    jobs.catch_up()
     assert books(uncalculated) == books(lost) == ["monthly disbursed 600.00"]
     assert books(lost, -2) == ["monthly due 600.00"]
 
@@ -107,7 +107,7 @@ def test_a_batch_that_awaited_the_bank_cannot_pay_a_listed_payment_again(ending)
     assert Desk("finance").get(file).status_code == 409
     Desk("finance").do(ending, batch, reason="Reconciled.", unpaid="on")
     assert payments.figures()["count"] == (ending == "batch.withdraw")
-    monthly.catch_up()
+    jobs.catch_up()
     assert books(listed) == ["monthly disbursed 600.00"]
 
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from deliveries.legacy_commands.models import OlderCommand
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment
 from tests.support import make, older, payer, payments
 from tests.support.browser import assert_accessible
@@ -22,7 +22,7 @@ def agreement():
 
 
 def can_release(agreement):
-    monthly.catch_up()
+    jobs.catch_up()
     page = Desk("finance").get(action_url("payment.release", payments.payment(agreement)))
     assert payments.figures()["count"] == bool(token_in(page))
     return bool(token_in(page))
@@ -56,11 +56,11 @@ def test_a_month_stays_blocked_while_any_of_its_commands_is_unresolved(agreement
 def test_quarantine_holds_back_the_repair_of_its_month(agreement):
     command = older.imported(agreement)
     payments.amend(agreement, "650.00")
-    monthly.catch_up()
+    jobs.catch_up()
     assert payments.payment(agreement).amount == Decimal("600.00")
 
     older.not_done(command)
-    monthly.catch_up()
+    jobs.catch_up()
     assert payments.payment(agreement).amount == Decimal("650.00")
 
 
@@ -73,7 +73,7 @@ def test_a_success_proven_in_a_pause_is_disbursed_and_a_difference_is_an_adjustm
     command = older.imported(agreement, receipt=older.receipt(paid))
     Desk("release").do("older.success", command, **EVIDENCE)
     make.resume(pause)
-    monthly.catch_up()
+    jobs.catch_up()
 
     payment = payments.payment(agreement)
     assert (payment.state, payment.amount) == ("disbursed", Decimal(paid))
@@ -125,7 +125,7 @@ def test_a_success_can_never_become_not_done_and_is_counted_once(agreement):
 def prove(agreement, **fields):
     command = older.imported(agreement, **{"receipt": older.receipt(), **fields})
     page = Desk("release").do("older.success", command, **EVIDENCE)
-    monthly.catch_up()
+    jobs.catch_up()
     return command, page
 
 
@@ -143,7 +143,7 @@ def test_a_success_for_a_month_that_was_paid_here_too_is_an_overpayment_once(agr
     assert "With a payment that was made elsewhere" in adjustment
 
     Desk("release").do("older.success", command, **EVIDENCE)
-    monthly.catch_up()
+    jobs.catch_up()
     assert gaps() == [-600]
 
 

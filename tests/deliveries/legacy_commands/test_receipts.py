@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.receipts import LegacyReceipt
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Payment
 from tests.support import make, older, payments
 from tests.support.desk import Desk, action_url, text, token_in
@@ -119,7 +119,7 @@ def settle(command, meaning, by="release", amount="600"):
     Desk("finance").do("older.read_receipt", command, meaning=meaning, amount=amount, **EVIDENCE)
     assert payments.figures()["count"] == 0
     Desk(by).do("older.agree", command)
-    monthly.catch_up()
+    jobs.catch_up()
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,7 @@ from django.utils import timezone
 
 from deliveries.legacy_commands import store
 from deliveries.legacy_commands.models import Classification, OlderCommand
-from reviews.payments import payer
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs, payer
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, make, older, payments, seals
 from tests.support.desk import Desk, action_url, records_in, text, token_in
@@ -36,7 +35,7 @@ def counted(agreement, **facts):
     )
     with authority("older.success", actor=Actor.of(cast.person("release"))) as current:
         store.classify(success, proof=current.prove(command))
-    monthly.catch_up()
+    jobs.catch_up()
     return command
 
 
@@ -46,7 +45,7 @@ def to_check():
 
 def settle(command, meaning):
     Desk("release").do("older.agree", older.read(command, meaning))
-    monthly.catch_up()
+    jobs.catch_up()
 
 
 def test_a_success_on_a_returned_payment_is_listed_and_the_family_is_then_paid():
@@ -85,7 +84,7 @@ def test_a_second_record_of_the_payment_keeps_it_from_being_reissued():
     settle(doubted, "not_paid")
     assert not Adjustment.objects.exists()
     Desk("release").do("older.success", sound, **EVIDENCE)
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert Payment.objects.get(state="disbursed").amount == 600
     assert not Adjustment.objects.exists()

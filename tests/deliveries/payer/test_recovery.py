@@ -18,7 +18,7 @@ from deliveries.payer.models import Attempt, Command
 from deliveries.payer.probe import probe
 from deliveries.payer.sender import CommandSender
 from deliveries.protocol.problems import ProblemKind
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, make, payments, seals, snapshot
 from tests.support.desk import Desk, action_url, records_in, text
@@ -250,7 +250,7 @@ def test_a_hold_that_paid_another_amount_leaves_the_difference_to_adjust(agency)
         assert form.send(reason="Their desk said so.", **unclear).status_code == 422
 
     assert form.send(finding="other", amount="550", reason="Their desk said so.").status_code == 302
-    monthly.catch_up()
+    jobs.catch_up()
 
     paid = Payment.objects.get(state="disbursed")
     assert (paid.amount, paid.payee_id, state(admission)) == (550, admission.payee, "void")

@@ -6,7 +6,7 @@ import pytest
 from deliveries.hold_api.models import Hold
 from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission, Block, Command
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Batch, Month, Payment, QueuedMonth
 from tests.support import cast, make, payments
 from tests.support.desk import Desk, action_url, records_in, text
@@ -129,11 +129,11 @@ def test_a_suspension_before_the_fence_releases_the_hold_and_only_then_is_repair
         fencing = in_background(advance)
         wait_for_waiters(2)
     suspending.result(), fencing.result()
-    monthly.catch_up()
+    jobs.catch_up()
     assert (stage(admission), state(payment)) == ("releasing", "due")
 
     run()
-    monthly.catch_up()
+    jobs.catch_up()
     assert payer.operations() == ["holds", "release"]
     assert (state(payment), Hold.objects.get().state) == ("void", "released")
     assert "The payment changed before it was fenced" in Desk("finance").read(admission)
@@ -157,11 +157,11 @@ def test_a_suspension_after_the_fence_lets_the_bind_go_and_becomes_an_adjustment
         suspending = in_background(lambda: suspend(payment.agreement))
         wait_for_waiters(2)
     suspending.result(), fencing.result()
-    monthly.catch_up()
+    jobs.catch_up()
     assert (state(payment), Adjustment.objects.count()) == ("released", 0)
 
     run()
-    monthly.catch_up()
+    jobs.catch_up()
     assert (state(payment), Hold.objects.get().amount) == ("disbursed", "600.00")
     assert Adjustment.objects.get().amount < 0
     assert not QueuedMonth.objects.exists()
@@ -173,7 +173,7 @@ def test_top_ups_have_references_of_their_own_and_go_one_at_a_time(payer):
     run()
     for amount in ("650.00", "680.00"):
         payments.amend(payment.agreement, amount)
-        monthly.catch_up()
+        jobs.catch_up()
         payments.resolved(Adjustment.objects.latest("pk"), "top_up")
     for total in ("50.00", "30.00"):
         Desk("finance").do("batch.release", Month.of(payments.month()), count=1, total=total)
@@ -192,13 +192,13 @@ def test_a_block_stops_release_fence_and_repair_until_it_is_lifted(payer):
     assert "is unresolved" in text(desk.get(action_url("payment.release", payment)))
     assert "1 Blocked$600.00" in desk.read("/payments/")
     payments.amend(payment.agreement, "650.00")
-    monthly.catch_up()
+    jobs.catch_up()
     assert state(payment) == "due"
 
     with authority("install", actor=HOST):
         Block.objects.all().delete()
         payment_hooks().unblocked([(payment.agreement_id, payment.month)])
-    monthly.catch_up()
+    jobs.catch_up()
     assert (state(payment), payments.figures()["total"]) == ("void", 650)
 
 
@@ -216,7 +216,7 @@ def test_a_receipt_counts_as_disbursed_for_its_own_amount(agency, receipt, gaps)
             origin="older:1",
             proof=current.prove(),
         )
-    monthly.catch_up()
+    jobs.catch_up()
     paid = payments.payment(agreement)
     assert (paid.state, str(paid.amount)) == ("disbursed", receipt)
     assert [each.amount for each in Adjustment.objects.all()] == gaps

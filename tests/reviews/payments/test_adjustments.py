@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, payments
 from tests.support.desk import Desk, action_url, text
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("agency")
 
 def amend(adjustment, amount):
     payments.amend(adjustment.agreement, amount)
-    monthly.catch_up()
+    jobs.catch_up()
 
 
 def adjustments():
@@ -59,7 +59,7 @@ def test_a_further_change_stops_an_approval_and_supersedes_the_adjustment():
 
     payments.amend(adjustment.agreement, "620.00")
     assert "has to be recalculated first" in text(form.send())
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert adjustments() == [(50, "superseded"), (20, "open")]
     assert form.send().status_code == 409

@@ -7,8 +7,8 @@ import pytest
 from django.db.migrations.loader import MigrationLoader
 
 from deliveries.recipients.models import Recipient
+from reviews.payments import jobs
 from reviews.payments.batches.bank_file import file_of
-from reviews.payments.jobs import monthly
 from reviews.payments.models import Payment
 from tests.support import make, payments
 from tests.support.desk import Desk, action_url, text, token_in
@@ -26,7 +26,7 @@ def stored(*, reference=None, payee_id=None, **columns):
             Case.objects.filter(pk=agreement.pk).update(reference=reference)
         if payee_id:
             Recipient.objects.filter(pk=agreement.caregiver_id).update(payee_id=payee_id)
-    monthly.catch_up()
+    jobs.catch_up()
     return agreement
 
 
@@ -61,7 +61,7 @@ def test_giving_the_real_id_unblocks_it():
     agreement = stored(payee_id="N/A")
     answers = new_caregiver(payee_id="REAL-1", first_month=f"{payments.month():%Y-%m}")
     Desk("supervisor").do("agreement.change_caregiver", agreement, **answers)
-    monthly.catch_up()
+    jobs.catch_up()
     assert released_agreements() == [agreement.pk]
     assert Payment.objects.get(state="released").payee_id == "REAL-1"
 
@@ -105,7 +105,7 @@ def test_a_stored_id_with_stray_characters_reaches_the_bank_without_them():
     with make.past_the_guards(), unpinned:
         Payment.objects.filter(agreement=calculated_before).update(payee_id=as_typed)
         import_module("reviews.payments.migrations.0008_pay_clean_ids").queue_months(apps, None)
-    monthly.catch_up()
+    jobs.catch_up()
     lines = records(b"".join(file_of(payments.released())).decode("utf-8-sig"))
     assert sorted(line["payee_id"] for line in lines) == ["ZW-7", "ZW-8"]
 

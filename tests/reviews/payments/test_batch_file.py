@@ -6,7 +6,7 @@ import pgtrigger
 import pytest
 
 from deliveries.recipients.models import Recipient
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Payment
 from tests.support import make, older, payments
 from tests.support.desk import Desk, action_url, text
@@ -90,7 +90,7 @@ def test_a_payment_that_has_become_wrong_stops_the_first_download(change, why):
     change(agreement)
 
     assert why in text(download(batch))
-    monthly.catch_up()
+    jobs.catch_up()
     assert why in text(download(batch))
     assert "File downloaded" not in Desk("finance").read(batch)
 
@@ -124,7 +124,7 @@ def test_money_that_the_family_repaid_is_not_taken_for_an_overpayment():
     recovery = payments.recovery("450.00")
     Desk("finance").do("adjustment.record_receipt", recovery, amount=150, received_on=make.today())
     payments.amend(recovery.agreement, "600.00")
-    monthly.catch_up()
+    jobs.catch_up()
     payments.resolved(recovery.agreement.adjustments.get(stage="open"), "top_up")
     batch = payments.released()
     payments.amend(recovery.agreement, "620.00")

@@ -4,8 +4,7 @@ from datetime import timedelta
 import pytest
 
 from deliveries.recipients.models import Recipient
-from reviews.payments import queries
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs, queries
 from reviews.payments.models import Adjustment, Batch, BatchLine, Month, Payment
 from tests.support import cast, make, payments
 from tests.support.desk import Desk, action_url, records_in, text, token_in
@@ -92,14 +91,14 @@ def test_a_batch_is_exported_and_then_an_agreement_is_amended():
     payments.amend(agreement, "650.00")
     with make.past_the_guards():
         Recipient.objects.update(name="Renamed")
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert b"".join(download(batch)) == exported
     assert "1 payment's agreement has changed since the release" in finance.read(batch)
     assert not Adjustment.objects.exists()
 
     finance.do("batch.disburse", batch)
-    monthly.catch_up()
+    jobs.catch_up()
 
     paid = payments.payment(agreement)
     assert (paid.amount, paid.state, Adjustment.objects.get().amount) == (600, "disbursed", 50)
@@ -109,12 +108,12 @@ def test_a_withdrawn_batch_frees_its_payments_and_lets_a_waiting_change_through(
     amended, _other = payments.calculated(2)
     batch, finance = payments.released(), Desk("finance")
     payments.amend(amended, "650.00")
-    monthly.catch_up()
+    jobs.catch_up()
     form = finance.open("batch.withdraw", batch)
 
     assert "Confirm that the bank will pay none" in text(form.send(reason="A wrong amount"))
     assert form.send(reason="A wrong amount", unpaid="on").status_code == 302
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert states() == ["void", "due", "due"]
     assert download(batch).status_code == 409
@@ -167,14 +166,14 @@ def test_a_release_that_races_a_suspension_never_loses_the_difference(suspension
             futures.append(in_background(work))
             wait_for_waiters(len(futures))
     codes = [future.result().status_code for future in futures]
-    monthly.catch_up()
+    jobs.catch_up()
 
     if suspension_is_first:
         assert (codes, payments.payment(agreement).days) == ([302, 409], 10)
     else:
         assert (codes, states()) == ([302, 302], ["released"])
         Desk("finance").do("batch.disburse", Batch.objects.get())
-        monthly.catch_up()
+        jobs.catch_up()
         assert Adjustment.objects.get().amount < 0
 
 

@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment
 from tests.support import cast, make, payments, seals
 from workbench.demo.acting import act
@@ -73,7 +73,7 @@ class History:
             )
             payments.amend(self.agreement, self.model.due)
             self.model.lapse()
-        monthly.catch_up()
+        jobs.catch_up()
         return True
 
     def pay_or_recover(self):

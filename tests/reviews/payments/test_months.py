@@ -7,9 +7,8 @@ from django.test.utils import CaptureQueriesContext
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from deliveries.recipients.models import Recipient
-from reviews.payments import tasks
+from reviews.payments import jobs, tasks
 from reviews.payments.codes import Difference
-from reviews.payments.jobs import monthly
 from reviews.payments.models import Payment, QueuedMonth
 from tests.support import make, payments, snapshot
 from tests.support.desk import Desk, records_in
@@ -85,7 +84,7 @@ def test_an_agreement_that_ended_is_paid_up_to_that_day_and_a_pending_one_is_not
     )
     pending = make.agreement(status="pending", renewal_due="")
 
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert [paid for paid, _amount in live(ended)] == [month(-3), month(-2)]
     assert payments.payment(ended, -2).days == 10
@@ -150,7 +149,7 @@ def test_a_payment_with_no_payee_id_is_blocked_until_there_is_one():
 
     with make.past_the_guards():
         Recipient.objects.filter(pk=agreement.caregiver_id).update(payee_id="NEW-1")
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert "is released" in finance.do("payment.release", payments.payment(agreement))
 
@@ -175,11 +174,11 @@ def test_a_month_that_keeps_failing_spares_the_rest_and_is_shown_for_another_try
         broken.intervals.create(status="active", starts_on=month())
     finance = Desk("finance")
 
-    for _attempt in range(monthly.MOST_ATTEMPTS):
-        monthly.catch_up()
+    for _attempt in range(jobs.MOST_ATTEMPTS):
+        jobs.catch_up()
         assert QueuedMonth.objects.get().state == "waiting"
         payments.lapse_leases()
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert live(first) == live(last) == [(month(0), "600.00")]
     assert "Could not be calculated" in finance.read(url(-1, "missing/"))
@@ -200,7 +199,7 @@ def test_a_change_that_arrives_after_the_claim_is_not_lost():
     with holding(agreement.case):
         change = in_background(lambda: form.send(monthly_amount="800.00", on=month()))
         wait_for_waiters(1)
-        draining = in_background(monthly.drain_chunk)
+        draining = in_background(jobs.drain_chunk)
         wait_for_waiters(2)
     assert (change.result().status_code, draining.result()) == (302, 2)
     tasks.drain()
@@ -210,8 +209,8 @@ def test_a_change_that_arrives_after_the_claim_is_not_lost():
 
 def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(processes):
     agreements = make.agreements(130)
-    monthly.open_next(0)
-    assert QueuedMonth.objects.count() > monthly.CHUNK_SIZE
+    jobs.open_next(0)
+    assert QueuedMonth.objects.count() > jobs.CHUNK_SIZE
 
     # The last agreement's payments cannot be committed while their payee is held like this.
     with holding(agreements[-1].caregiver) as other:
@@ -226,7 +225,7 @@ def test_a_worker_killed_in_the_middle_of_the_drain_loses_and_repeats_nothing(pr
         worker.wait()
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted")
-    assert Payment.objects.count() == monthly.CHUNK_SIZE
+    assert Payment.objects.count() == jobs.CHUNK_SIZE
     assert not QueuedMonth.objects.filter(lease_ends_at=None).exists()
 
     payments.lapse_leases()
@@ -242,15 +241,15 @@ def test_a_change_calls_the_drain_without_waiting_for_the_schedule():
     payments.amend(first, "700.00")
     payments.amend(second, "700.00")
 
-    jobs = ProcrastinateJob.objects.filter(task_name=tasks.drain.name)
-    assert [(job.status, job.scheduled_at) for job in jobs] == [("todo", None)]
+    queued = ProcrastinateJob.objects.filter(task_name=tasks.drain.name)
+    assert [(job.status, job.scheduled_at) for job in queued] == [("todo", None)]
 
 
 def test_the_number_of_queries_does_not_grow_with_the_agreements():
     def queries(many):
         make.agreements(many)
         with CaptureQueriesContext(connection) as captured:
-            monthly.catch_up()
+            jobs.catch_up()
         return len(captured)
 
     assert queries(2) == queries(40)
@@ -272,7 +271,7 @@ def test_the_month_page_sums_up_what_is_due_blocked_missing_and_different():
     payments.calculated(payee_id="", monthly_amount="250.00")
     payments.amend(raised, "700.00")
     Desk("supervisor").do("agreement.terminate", stopped, reason="adoption", on=month())
-    monthly.catch_up()
+    jobs.catch_up()
     late, finance = make.agreement(payable_from=month()), Desk("finance")
 
     page = finance.read("/payments/")
@@ -313,7 +312,7 @@ def test_each_kind_of_difference_has_its_own_tab():
     supervisor.do("agreement.terminate", stopped, reason="adoption", on=month())
     handover = {"known": same.caregiver.payee_id, "first_month": f"{month():%Y-%m}"}
     supervisor.do("agreement.change_caregiver", payee, **handover)
-    monthly.catch_up()
+    jobs.catch_up()
 
     tabs = {"new": new, "stopped": stopped, "more": more, "less": less, "payee": payee}
     for how, agreement in tabs.items():
@@ -333,7 +332,7 @@ def test_a_restricted_case_is_in_a_months_figures_only_for_those_let_in(let_in):
     payments.calculated()
     (paid,) = payments.calculated(since=-2, monthly_amount="250.00")
     payments.amend(paid, "300.00")
-    monthly.catch_up()
+    jobs.catch_up()
     for agreement in (paid, make.agreement(payable_from=month())):
         make.restrict(agreement, to=["supervisor", *["finance"] * let_in])
 

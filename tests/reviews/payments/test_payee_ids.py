@@ -4,7 +4,7 @@ import pytest
 
 from deliveries.ledger.models import Delivery
 from deliveries.recipients.models import Recipient
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Month, Payment
 from tests.support import cast, make, older, payments, seals
 from tests.support.desk import Desk, action_url, text
@@ -22,19 +22,19 @@ def correction(caregiver, payee_id="NEW-1", by="supervisor"):
 
 def correct(caregiver, payee_id="NEW-1", by="supervisor"):
     assert correction(caregiver, payee_id, by).status_code == 302
-    monthly.catch_up()
+    jobs.catch_up()
 
 
 def merge(duplicate, kept):
     choice = f"{duplicate.pk}:{Recipient.objects.get(pk=duplicate.pk).epoch}"
     Desk("supervisor").do("recipient.merge", kept, duplicate=choice, reason="One person.")
-    monthly.catch_up()
+    jobs.catch_up()
 
 
 def hand_over(agreement):
     answers = new_caregiver(payee_id="LATER-1", first_month=f"{month(0):%Y-%m}")
     Desk("supervisor").do("agreement.change_caregiver", agreement, **answers)
-    monthly.catch_up()
+    jobs.catch_up()
 
 
 def due_to(offset=-1):
@@ -132,7 +132,7 @@ def test_an_open_release_form_and_an_unsent_file_both_notice():
     correct(agreement.caregiver, "NEW-2")
     assert "another payee" in text(Desk("finance").get(f"{batch.get_absolute_url()}file/"))
     Desk("finance").do("batch.withdraw", batch, reason="A wrong id.", unpaid="on")
-    monthly.catch_up()
+    jobs.catch_up()
     assert due_to() == ["NEW-2"]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment, RecoveryReceipt
 from tests.support import make, payments, seals
 from tests.support.desk import Desk, action_url, records_in, text
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.usefixtures("agency")
 
 def amend(adjustment, amount):
     payments.amend(adjustment.agreement, amount)
-    monthly.catch_up()
+    jobs.catch_up()
 
 
 def unresolved():
@@ -31,14 +31,14 @@ def test_a_reinstated_family_is_owed_only_what_it_repaid(repaid, owed_back):
     payments.disbursed()
     lead = Desk("state.lead")
     lead.do("agreement.suspend", agreement, reason="temporarily_absent", on=first, note="Away.")
-    monthly.catch_up()
+    jobs.catch_up()
     recovery = Adjustment.objects.get()
     payments.resolved(recovery, "recovery")
     if repaid:
         receive(recovery, repaid)
 
     lead.do("agreement.reinstate", agreement, on=first, note="They never left.")
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert unresolved() == owed_back
     assert records_in(Desk("finance").get("/payments/adjustments/?tab=collect")) == []
@@ -145,15 +145,15 @@ def test_a_write_off_does_not_swallow_a_later_gap(time_machine, worker_keeps_up)
     (agreement,) = payments.calculated(monthly_amount="750.00")
     payments.disbursed()
     payments.amend(agreement, "950.00")
-    monthly.catch_up()
+    jobs.catch_up()
     written_off = Adjustment.objects.get()
     payments.resolved(written_off, "write_off")
 
     payments.amend(agreement, "750.00")
     if worker_keeps_up:
-        monthly.catch_up()
+        jobs.catch_up()
     payments.amend(agreement, "905.00", payments.month().replace(day=16))
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert unresolved() == [80]
     assert "Adjustment Lapsed" in Desk("finance").read(written_off)

@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment
 from tests.support import make, payments, seals
 from tests.support.desk import Desk, action_url, text
@@ -38,7 +38,7 @@ def change_caregiver(adjustment, offset, name="Ada Example"):
         postal_address="1 Example Road",
         first_month=f"{payments.month(offset):%Y-%m}",
     )
-    monthly.catch_up()
+    jobs.catch_up()
 
 
 def test_the_second_officer_sees_both_ids_and_the_bank_gets_the_corrected_one(returned):
@@ -50,7 +50,7 @@ def test_the_second_officer_sees_both_ids_and_the_bank_gets_the_corrected_one(re
     approve(returned)
     for amount in ("610.00", "600.00"):
         payments.amend(returned.agreement, amount)
-        monthly.catch_up()
+        jobs.catch_up()
 
     file = Desk("finance").get(reverse("batch_file", args=[payments.released().pk]))
     assert b"reissue,NEW-1,Ada Example,600.00" in b"".join(file)
@@ -62,7 +62,7 @@ def test_a_later_top_up_of_that_month_does_not_go_to_the_refused_id(returned):
     approve(returned)
     payments.disbursed()
     payments.amend(returned.agreement, "650.00")
-    monthly.catch_up()
+    jobs.catch_up()
 
     assert approve(payments.proposed(Adjustment.objects.get(stage="open"))).payee_id == "NEW-1"
 
@@ -138,7 +138,7 @@ def test_a_return_whose_write_off_has_lapsed_can_be_reissued(returned):
 
     for amount in ("0.00", "600.00"):
         payments.amend(returned.agreement, amount)
-        monthly.catch_up()
+        jobs.catch_up()
 
     assert Adjustment.objects.get(stage="open").is_return
 

@@ -3,7 +3,7 @@
 import pytest
 
 from deliveries.payer.models import Admission
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Batch, Month
 from tests.support import make, older, payer, payments
 from tests.support.desk import Desk, text, token_in
@@ -33,7 +33,7 @@ def test_a_batch_is_not_released_to_a_payee_that_its_form_did_not_show():
     former, form = changed.caregiver, release_form()
     assert former.payee_id in text(form.page)
     caregiver = change_caregiver(changed)
-    monthly.catch_up()
+    jobs.catch_up()
 
     refused = form.send(count=2, total=1200)
 
@@ -53,7 +53,7 @@ def test_nor_does_it_go_to_a_payer():
         (changed,) = payments.calculated()
         form = release_form()
         caregiver = change_caregiver(changed)
-        monthly.catch_up()
+        jobs.catch_up()
 
         assert f"is now $600.00 to {caregiver.name}" in text(form.send(count=1, total=600))
         assert not Admission.objects.exists()
@@ -89,7 +89,7 @@ def test_a_single_release_says_that_the_caregiver_changed(is_recalculated):
     form = Desk("finance").open("payment.release", payments.payment(agreement))
     caregiver = change_caregiver(agreement)
     if is_recalculated:
-        monthly.catch_up()
+        jobs.catch_up()
 
     refused = form.send()
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from django.urls import reverse
 
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment
 from tests.support import make, payments, restores
 from tests.support.desk import Desk, action_url, records_in
@@ -93,7 +93,7 @@ def test_a_month_is_missing_only_if_something_is_due(
     )
     assert missing() == [agreement.pk]
 
-    monthly.catch_up()
+    jobs.catch_up()
 
     written = Payment.objects.filter(month=payments.month())
     assert [(each.amount, each.payee_id) for each in written] == (

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Batch, Month, Payment, QueuedMonth
 from reviews.sweep.models import Run
 from tests.support import sweep
@@ -18,15 +18,15 @@ def pass_time(world):
 def run_jobs_in_part(world):
     """As when a worker's turn ends, or it is stopped."""
     if world.random.random() < 0.5:
-        monthly.open_next(0)
+        jobs.open_next(0)
     else:
-        world.reached["a drain"] += bool(monthly.drain_chunk())
+        world.reached["a drain"] += bool(jobs.drain_chunk())
 
 
 def run_jobs(world):
     for row in QueuedMonth.objects.filter(state="old").order_by("pk")[:1]:
         world.attempt("finance", "payment.recalculate", row.agreement, allowed=True)
-    monthly.catch_up()
+    jobs.catch_up()
     world.compare_months()
 
 

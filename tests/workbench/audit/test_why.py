@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Delivery
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from tests.support import audit, cast, lifecycle, make, payments, sweep
 from tests.support.desk import Desk, records_in
 from workbench.demo.acting import act
@@ -35,7 +35,7 @@ def stopped(agency):
     (agreement,) = payments.calculated(since=-2)
     on = payments.month() + timedelta(days=10)
     audit.suspended(agreement, by="supervisor", on=on, note="Staying with an aunt")
-    monthly.catch_up()
+    jobs.catch_up()
     return agreement
 
 
@@ -234,7 +234,7 @@ def links_under(heading, entry):
 
 def test_an_entry_leads_to_its_own_notice_and_payments_and_back(stopped):
     act(cast.person("regional"), "agreement.reinstate", stopped, on=make.today(), note="Back")
-    monthly.catch_up()
+    jobs.catch_up()
     suspension, reinstatement = Entry.objects.filter(
         action__in=["agreement.suspend", "agreement.reinstate"]
     ).order_by("pk")

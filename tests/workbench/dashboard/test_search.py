@@ -105,7 +105,7 @@ def test_the_index_can_narrow_down_short_and_korean_words_too(typed):
         make.agreement(subject=name, recipient=name, reference=f"B-{len(name)}")
     with CaptureQueriesContext(connection) as queries:
         ask(Desk("supervisor"), typed)
-    probes = [each["sql"] for each in queries if " LIKE " in each["sql"]]
+    probes = [each["sql"] for each in queries if " LIKE " in (each["sql"] or "")]
     assert len(probes) == 2
     with connection.cursor() as cursor:
         cursor.execute("VACUUM authority_case, deliveries_recipient")  # Of earlier tests' rows.

@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Batch, Month
 from tests.support import make, sweep
 from tests.support.desk import Desk, records_in, text
@@ -101,7 +101,7 @@ def test_a_review_is_submitted_approved_and_told_in_korean_and_in_whole_won():
 
 
 def test_february_is_over_and_is_paid_in_whole_won():
-    monthly.catch_up()
+    jobs.catch_up()
     finance = Desk("finance")
     # K-2 ran for 19 of 28 days, which is 67,857.14 won.
     finance.do("batch.release", Month.of(date(2031, 2, 1)), count="3", total="817,857")

@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection, transaction
 
-from reviews.payments.jobs import monthly
+from reviews.payments import jobs
 from reviews.payments.models import Payment
 from tests.support import cast, lifecycle, make, payments
 from tests.support.seals import as_owner, found, said, sealed
@@ -68,7 +68,7 @@ def agreement(agency):
     """It has been paid, amended and given a new caregiver, and a top-up awaits approval."""
     made = payments.proposed().agreement
     change("agreement.change_caregiver", made)
-    monthly.catch_up()
+    jobs.catch_up()
     sealed()
     assert found() == []
     return made

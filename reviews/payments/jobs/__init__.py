@@ -1,1 +1,0 @@
-"""The background jobs that open each month and recalculate the queued ones."""
