@@ -12,7 +12,7 @@ from cutover.restore.queries import needs_confirmation
 from tests.support import cast, make
 from workbench.authority.models import Person
 from workbench.demo.acting import act
-from workbench.people import allowlist
+from workbench.people import invitations
 from workbench.runtime.backups import loading
 from workbench.tables import csv_chunks
 
@@ -35,7 +35,7 @@ def restored(days=0, *, allowed=None):
 
 def allow(usernames=None):
     everybody = Person.objects.filter(is_active=True).values_list("username", flat=True)
-    allowlist.allow(*(everybody if usernames is None else usernames))
+    invitations.allow_sign_in(*(everybody if usernames is None else usernames))
 
 
 def confirm(restore, *, but=None, only=None):

@@ -30,8 +30,7 @@ from workbench.authority.hints import Hint
 from workbench.authority.models import Person
 from workbench.authority.refusals import NotPermitted, Refusal
 from workbench.authority.transaction import authority
-from workbench.people.allowlist import require_allowed
-from workbench.people.rules import require_passwords
+from workbench.people.rules import require_allowed, require_passwords
 from workbench.ui import sessions
 from workbench.ui.requests import with_status
 

@@ -5,10 +5,13 @@ The action is never carried out from them.
 """
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, cast
 
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.models import AnonymousUser
 from django.contrib.sessions.backends.base import SessionBase
 from django.core.files.uploadhandler import MemoryFileUploadHandler
 from django.core.signing import BadSignature, Signer
@@ -17,6 +20,7 @@ from django.shortcuts import redirect
 from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
+from workbench.accounts import unsent
 from workbench.authority import capabilities
 from workbench.authority.actions import ACTIONS, FormAction
 from workbench.authority.actors import Actor
@@ -25,7 +29,7 @@ from workbench.authority.models import Capability, Person
 from workbench.authority.perform import Submission
 from workbench.authority.refusals import NoCapability, Stale
 from workbench.authority.tokens import digest
-from workbench.ui import errors
+from workbench.ui import errors, sessions
 from workbench.ui.kept_files import Files, KeptFiles
 from workbench.ui.requests import Request, refusal_page
 from workbench.ui.views import refused
@@ -171,3 +175,36 @@ def _is_known_browser(request: HttpRequest) -> bool:
 def _signer() -> Signer:
     # Unlike the secret key, this one is the same after a restore on a new machine.
     return Signer(key=settings.JOURNAL_KEY, salt=KNOWN_COOKIE)
+
+
+class SessionLifeMiddleware:
+    """Ends an expired session, and carries its unsent forms over to the next one."""
+
+    def __init__(self, get_response: Callable[[Request], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: Request) -> HttpResponse:
+        session = request.session
+        kept = unsent.kept_forms(session)
+        if SESSION_KEY in session and not (
+            sessions.is_current(session, request.COOKIES) and request.user.is_authenticated
+        ):
+            # The old row is left for the periodic clean-up, so that this request writes nothing.
+            # No cookie can revive it.
+            request.session, request.user = type(session)(), AnonymousUser()
+        response = self.get_response(request)
+        if kept and unsent.KEY not in request.session:
+            # The session was replaced, perhaps by someone other than the forms' owner.
+            request.session[unsent.KEY] = kept
+        if request.user.is_authenticated:
+            unsent.mark_browser(request, response)
+            sessions.note_activity(request, response)
+        return response
+
+    def process_view(
+        self, request: Request, view: object, args: object, kwargs: dict[str, Any]
+    ) -> HttpResponse | None:
+        if not request.user.is_authenticated:
+            unsent.keep_form(request)
+            return None
+        return unsent.restore_form(request, kwargs)

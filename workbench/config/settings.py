@@ -88,7 +88,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "workbench.accounts.middleware.SessionLifeMiddleware",
+    "workbench.accounts.unsent.SessionLifeMiddleware",
     # Before the CSRF check, which reads the body: a stranger's upload is never spooled to disk.
     "workbench.ui.middleware.LoginRequiredMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

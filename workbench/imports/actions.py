@@ -1,20 +1,76 @@
 from typing import Any
 
+from django import forms
+from django.core.cache import cache
+from django.utils.text import format_lazy
 from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize
 from workbench.authority.scope import Grant
+from workbench.forms.fields import FileField, MonthField
 from workbench.imports import store, tasks
-from workbench.imports.forms import ConfirmForm, UploadForm
+from workbench.imports.importer import IMPORTERS
+from workbench.imports.loading import MAX_PROBLEMS, describe_totals
 from workbench.imports.models import Upload, UploadState
-from workbench.imports.queries import upload_context
+from workbench.tables import ENCODINGS, MAX_BYTES
+
+
+class UploadForm(ActionForm):
+    kind = forms.ChoiceField(
+        label=_("What the file holds"),
+        help_text=_("Import offices first, then staff, then agreements."),
+        widget=forms.RadioSelect,
+    )
+    file = FileField(
+        label=_("File"),
+        help_text=_("CSV or XLSX, up to 250 MB and 1,000,000 rows."),
+        most_bytes=MAX_BYTES,
+    )
+    payable_from = MonthField(
+        label=_("First month that the workbench pays"),
+        help_text=_("For agreements. No earlier month is ever paid."),
+        required=False,
+    )
+    date_order = forms.ChoiceField(
+        label=_("Order of day and month"),
+        required=False,
+        choices={
+            "": _("Work it out from the file"),
+            "mdy": _("Month first, as in 12/31/2026"),
+            "dmy": _("Day first, as in 31/12/2026"),
+        },
+    )
+    encoding = forms.ChoiceField(
+        label=_("Encoding of a CSV file"),
+        help_text=_(
+            "Choose one if the file was saved as CSV (Macintosh) or CSV (MS-DOS), "
+            "or if accented names look wrong in the preview."
+        ),
+        required=False,
+        choices={
+            "": _("UTF-8, or your agency's usual one"),
+            # Refusals and the manual call an encoding by its short name.
+            **{name: format_lazy("{}, {}", label, name) for name, label in ENCODINGS.items()},
+        },
+    )
+
+    def fit(self) -> None:
+        self.choose("kind", {kind: importer.label for kind, importer in IMPORTERS.items()})
+
+    def clean(self) -> dict[str, Any]:
+        answers = self.cleaned_data
+        importer = IMPORTERS.get(answers.get("kind", ""))
+        if importer and importer.needs_payable_from and answers.get("payable_from", True) is None:
+            self.add_error("payable_from", _("Name the first month that the workbench pays."))
+        return answers
 
 
 class UploadFile(FormAction[None]):
@@ -29,9 +85,19 @@ class UploadFile(FormAction[None]):
         proof.transaction.prove(code=f"import.{answers['kind']}")
         upload = store.add_upload(answers, proof=proof)
         tasks.process_upload.defer(upload_id=upload.pk, language=get_language())
-        return Outcome(
-            gettext("%(name)s is uploaded.") % {"name": upload}, upload.get_absolute_url()
-        )
+        message = gettext("%(name)s is uploaded.") % {"name": upload}
+        return Outcome(message, upload.get_absolute_url())
+
+
+class ConfirmForm(ActionForm):
+    confirm = forms.BooleanField(
+        label=_("I have checked these rows, and they are right"),
+        error_messages={"required": _("Confirm the rows, or fix the file and upload it again.")},
+    )
+
+    def fit(self) -> None:
+        if not (self.subject.summary or {}).get("doubts"):
+            del self.fields["confirm"]
 
 
 class ConfirmImport(FormAction[Upload]):
@@ -49,7 +115,14 @@ class ConfirmImport(FormAction[Upload]):
             raise Conflict(_("This file is not waiting to be imported."))
 
     def context(self, access: AccessContext, upload: Upload) -> dict[str, Any]:
-        return upload_context(access, upload)
+        totals = upload.summary["totals"] if upload.summary else {}
+        return {
+            "upload": upload,
+            "kind": IMPORTERS[upload.kind].label,
+            "totals": describe_totals(totals, access.policy),
+            "may_have_more": len(upload.problems) >= MAX_PROBLEMS,
+            "progress": cache.get(upload.progress_key) if upload.is_busy else None,
+        }
 
     def run(self, proof: Proof, upload: Upload, answers: dict[str, Any]) -> Outcome:
         store.set_state(upload, UploadState.IMPORTING, proof=proof)

@@ -3,7 +3,7 @@
 import gc
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -17,12 +17,15 @@ from django.utils.translation import gettext as _
 
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
+from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.authority.rules import authorize, require_open
 from workbench.authority.transaction import authority
 from workbench.imports.importer import IMPORTERS, Importer, Options, RowSource, RowWarning
+from workbench.lazy import StrOrPromise
 from workbench.tables import BadFile, Conventions, Problem, TableRow
+from workbench.ui.history.labels import FACTS
 
 MAX_PROBLEMS = 100
 ANALYZE_FROM_ROWS = 1000
@@ -194,3 +197,10 @@ def _read_row(importer: Importer[Any], row: TableRow) -> Any:
         importer.faults[str(problem.column)] = problem.message
         del row.values[str(problem.column)]
     return importer.attempt(importer.read, row.values)
+
+
+def describe_totals(
+    totals: Mapping[str, Any], policy: Policy
+) -> list[tuple[StrOrPromise, StrOrPromise]]:
+    """Return a label and a formatted value for each total, in the order of the journal's facts."""
+    return [(f.label, f.show(totals[name], policy)) for name, f in FACTS.items() if name in totals]

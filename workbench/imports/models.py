@@ -1,6 +1,5 @@
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
@@ -40,6 +39,7 @@ class Upload(Subject):
     problems = models.JSONField(default=list)
     revision = models.PositiveIntegerField(default=1)
 
+    url_name = "upload"
     loaded_with = ("file", "uploaded_by")
     TONES = {
         "checking": "info",
@@ -54,9 +54,6 @@ class Upload(Subject):
 
     def __str__(self) -> str:
         return self.file.name
-
-    def get_absolute_url(self) -> str:
-        return reverse("upload", args=[self.pk])
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["Upload"]:
@@ -73,3 +70,8 @@ class Upload(Subject):
     @property
     def is_busy(self) -> bool:
         return self.state in BUSY_STATES
+
+    @property
+    def progress_key(self) -> str:
+        """The cache key under which the worker reports its progress."""
+        return f"upload:{self.pk}:{self.state}"

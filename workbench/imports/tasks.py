@@ -23,7 +23,6 @@ from workbench.imports import store
 from workbench.imports.importer import Options
 from workbench.imports.loading import Summary, Unconfirmed, import_file
 from workbench.imports.models import BUSY_STATES, Upload, UploadState
-from workbench.imports.queries import progress_key
 from workbench.tables import BadFile, Problem
 
 HEARTBEAT_TIMEOUT = timedelta(minutes=1)
@@ -87,7 +86,7 @@ def record_result(upload: Upload, state: UploadState, **details: Any) -> None:
 
 
 def _run_importer(upload: Upload) -> Summary:
-    key = progress_key(upload)
+    key = upload.progress_key
     options = Options(
         date_order=cast(Any, upload.date_order or None),
         payable_from=upload.payable_from,

@@ -2,9 +2,9 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from workbench.authority.refusals import NotFound
+from workbench.imports.actions import ConfirmImport
 from workbench.imports.importer import IMPORTERS
 from workbench.imports.models import Upload, UploadState
-from workbench.imports.queries import upload_context
 from workbench.ui import downloads
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request, render_page
@@ -25,7 +25,7 @@ def imports(request: Request) -> HttpResponse:
 def upload(request: Request, pk: int) -> HttpResponse:
     access = request.access
     found = Upload.load(access, pk)
-    context = upload_context(access, found)
+    context = ConfirmImport().context(access, found)
     if found.state == UploadState.READY and found.summary and found.summary["new"]:
         context["offer"] = offer(access, "import.confirm", found).opened()
     return render_page(request, "imports/upload.html", context)

@@ -26,6 +26,7 @@ from workbench.people.rules import (
     clean_username,
     require_enabled,
     require_passwords,
+    sign_in_is_limited,
 )
 from workbench.people.store import add_offices
 
@@ -102,3 +103,12 @@ def _lock_enabled(username: str) -> Person:
     person = lock_by_username(username)
     require_enabled(person)
     return person
+
+
+def allow_sign_in(*usernames: str) -> None:
+    """Add these people to the list. If everybody can sign in, do nothing."""
+    if sign_in_is_limited():
+        with authority("account.allow", actor=HOST) as current:
+            for person in [lock_by_username(username) for username in usernames]:
+                require_enabled(person)
+                store.allow_sign_in(person, proof=current.prove(person))

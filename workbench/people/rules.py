@@ -7,8 +7,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from workbench.authority.access import AccessContext
-from workbench.authority.models import Office, Person
-from workbench.authority.refusals import Conflict, NotPermitted
+from workbench.authority.models import Gate, Office, Person
+from workbench.authority.refusals import Conflict, LockedOut, NotPermitted
 from workbench.authority.roles import RANK, Level, Role
 from workbench.people.queries import state_holders
 from workbench.tables.identifiers import clean_identifier, email_key
@@ -71,3 +71,13 @@ def require_administrator_besides(person: Person) -> None:
     """Refuse to remove the last administrator, which a policy may let another role attempt."""
     if list(state_holders(Role.ADMINISTRATOR)[:2]) == [person]:
         raise Conflict(_("%s is the last administrator. Appoint another first.") % person)
+
+
+def sign_in_is_limited() -> bool:
+    """Return whether only the listed people can sign in."""
+    return Gate.objects.filter(allowed_people__isnull=False).exists()
+
+
+def require_allowed(person: Person) -> None:
+    if Gate.objects.get().shuts_out(person.pk):
+        raise LockedOut

@@ -14,9 +14,9 @@ from workbench.authority.refusals import NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
 from workbench.people import caseload, invitations, listing
-from workbench.people.allowlist import require_allowed
 from workbench.people.forms import NewPasswordForm
 from workbench.people.queries import LINK_LIFETIME, grants_of, sees_staff, unsupervised
+from workbench.people.rules import require_allowed
 from workbench.ui.lists import list_page
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request

@@ -1,16 +1,13 @@
 from datetime import UTC
-from typing import TYPE_CHECKING
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext
 
 from workbench.authority.roles import Role
+from workbench.authority.scope import Scope
 from workbench.database.guards import append_only, guard
 from workbench.journal.signing import signer
-
-if TYPE_CHECKING:
-    from workbench.authority.access import AccessContext
 
 SIGNED = ("number", "at", "previous", "spans", "entries", "digest", "through", "awaited")
 
@@ -41,12 +38,12 @@ class Seal(models.Model):
         return gettext("Seal %d") % self.number
 
     @classmethod
-    def are_open_to(cls, access: "AccessContext") -> bool:
+    def are_open_to(cls, access: Scope) -> bool:
         """Return whether they may read seals, which count the entries of restricted cases too."""
         return access.is_machine or access.covers(None, Role.AUDITOR)
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Seal"]:
+    def visible_to(cls, access: Scope) -> models.QuerySet["Seal"]:
         return cls.objects.all() if cls.are_open_to(access) else cls.objects.none()
 
     @classmethod
@@ -83,7 +80,7 @@ class Verification(models.Model):
         return f"Verification at {self.at}"
 
     @classmethod
-    def visible_to(cls, access: "AccessContext") -> models.QuerySet["Verification"]:
+    def visible_to(cls, access: Scope) -> models.QuerySet["Verification"]:
         return cls.objects.all() if Seal.are_open_to(access) else cls.objects.none()
 
     def true_mac(self) -> str:

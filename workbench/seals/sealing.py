@@ -6,7 +6,7 @@ awaits. A later seal takes each of these up, or drops it once nobody can commit 
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from datetime import datetime
 
@@ -20,7 +20,7 @@ from workbench.authority.actors import SYSTEM, Actor
 from workbench.authority.refusals import Invalid
 from workbench.authority.transaction import authority
 from workbench.journal.signing import signer
-from workbench.seals import queries, spans, store
+from workbench.seals import queries, store
 from workbench.seals.actions import SealJournal
 from workbench.seals.models import SIGNED, Seal
 
@@ -30,6 +30,9 @@ IDS_ARE_HELD = """SELECT EXISTS (
     WHERE relation = pg_get_serial_sequence('journal_entry', 'id')::regclass
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
         AND mode = 'RowExclusiveLock')"""
+
+# A run of entry ids, as its first and its last. A million ids in a row take two numbers.
+Span = Sequence[int]
 
 
 class SealBuilder:
@@ -47,7 +50,7 @@ class SealBuilder:
         self.hash.update(mac)
 
     def seal(
-        self, previous: Seal, *, number: int, at: datetime, awaited: Sequence[spans.Span] = ()
+        self, previous: Seal, *, number: int, at: datetime, awaited: Sequence[Span] = ()
     ) -> Seal:
         through = max(previous.through, self.spans[-1][1])
         made = Seal(
@@ -58,7 +61,7 @@ class SealBuilder:
             entries=sum(last - first + 1 for first, last in self.spans),
             digest=self.hash.hexdigest(),
             through=through,
-            awaited=spans.without([*awaited, [previous.through + 1, through]], self.spans),
+            awaited=spans_without([*awaited, [previous.through + 1, through]], self.spans),
         )
         made.mac = made.true_mac()
         return made
@@ -118,3 +121,17 @@ def seal_from_text(text: str | bytes) -> Seal:
     if not is_genuine:
         raise Invalid(_("This seal is another installation's, or was changed after it was saved."))
     return seal
+
+
+def spans_without(whole: Iterable[Span], taken: Sequence[Span]) -> list[Span]:
+    """Return the spans of `whole` that are left when those in `taken` are removed."""
+    left: list[Span] = []
+    for first, last in whole:
+        for start, end in taken:
+            if start <= last and end >= first:
+                if start > first:
+                    left.append([first, start - 1])
+                first = end + 1
+        if first <= last:
+            left.append([first, last])
+    return left

@@ -19,7 +19,6 @@ from workbench.ui.requests import Request
 
 # The worker seals each minute.
 LATE = timedelta(minutes=5)
-MOST_SPANS = 20
 MOST_VERIFICATIONS = 5
 
 COLUMNS = [
@@ -59,8 +58,7 @@ def seals(request: Request) -> HttpResponseBase:
 
 def seal(request: Request, pk: int) -> HttpResponse:
     found = get_object_or_404(Seal.visible_to(request.access), pk=pk)
-    context = {"seal": found, "spans": found.spans[:MOST_SPANS], "more": found.spans[MOST_SPANS:]}
-    return render(request, "seals/seal.html", context)
+    return render(request, "seals/seal.html", {"seal": found})
 
 
 def seal_file(request: Request, pk: int) -> HttpResponseBase:

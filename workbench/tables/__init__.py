@@ -1,9 +1,8 @@
 """Reading and writing CSV and XLSX. Nothing here knows what the rows mean."""
 
-from workbench.tables.columns import Column, ColumnKind, Conventions
+from workbench.tables.columns import MAX_BYTES, MAX_ROWS, Column, ColumnKind, Conventions, Limits
 from workbench.tables.dates import read_month
 from workbench.tables.encodings import ENCODINGS, known_encoding
-from workbench.tables.limits import MAX_BYTES, MAX_ROWS, Limits
 from workbench.tables.money import parse_money
 from workbench.tables.problems import BadFile, BadRecord, Problem
 from workbench.tables.reading import Table, TableRow, not_a_record, read_table

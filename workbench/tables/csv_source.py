@@ -10,12 +10,10 @@ from pathlib import Path
 
 from django.utils.translation import gettext as _
 
-from workbench.tables.columns import Column, Conventions
+from workbench.tables.columns import HEADER_WITHIN_ROWS, MAX_LINE_LENGTH, Column, Conventions
 from workbench.tables.encodings import unicode_encoding
-from workbench.tables.header import find_header
-from workbench.tables.limits import HEADER_WITHIN_ROWS, MAX_LINE_LENGTH
+from workbench.tables.header import NumberedCells, find_header
 from workbench.tables.problems import BadFile, bad_file
-from workbench.tables.source import NumberedCells
 from workbench.tables.text import is_blank
 
 _DELIMITERS = ",;\t|"
@@ -30,6 +28,7 @@ class CsvSource:
         self._path = path
         known = unicode_encoding(path) or conventions.encoding
         self._encoding = known or conventions.legacy_encoding
+        # It is read as cp1252 only because nobody named another encoding.
         self.assumes_western = not known and self._encoding == "cp1252"
         self.unread_sheets: list[str] = []
 
@@ -60,6 +59,7 @@ class CsvSource:
         self.header.check()
 
     def rows(self) -> Iterator[NumberedCells]:
+        """Yield every row below the header. Each call starts again."""
         lines = islice(self._lines(), self._hidden_lines, None)
         number, width = self.header.row, self.header.width
         for _title_or_header in islice(_loose_rows(lines, self._delimiter), number):

@@ -6,12 +6,13 @@ from itertools import islice, zip_longest
 
 from django.utils.translation import gettext as _
 
-from workbench.tables.columns import Column, ColumnKind
-from workbench.tables.limits import HEADER_WITHIN_ROWS, MAX_COLUMNS
+from workbench.tables.columns import HEADER_WITHIN_ROWS, MAX_COLUMNS, Column, ColumnKind
 from workbench.tables.problems import BadFile, Problem, bad_file, excerpt
 from workbench.tables.text import is_blank
 
 _MAX_HEADING_ROWS = 3
+
+NumberedCells = tuple[int, Sequence[object]]
 
 
 class Header:

@@ -63,10 +63,8 @@ class DateEvidence(Evidence):
 
     def _check_not_half_converted(self, text: SampleCell) -> None:
         """Refuse dates that a spreadsheet set to the other order may have partly swapped."""
-        if _SWAPPABLE_CELL in self.first and not self.first.keys() & {
-            _UNSWAPPABLE_CELL,
-            _AMBIGUOUS,
-        }:
+        has_others = _UNSWAPPABLE_CELL in self.first or _AMBIGUOUS in self.first
+        if _SWAPPABLE_CELL in self.first and not has_others:
             message = _(
                 "“%(value)s” is text, while only days up to the 12th are stored as dates, so the "
                 "spreadsheet may have swapped their day and month. Use the original CSV file, or "

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,32 +9,36 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from workbench.tables.columns import Column, ColumnKind, Conventions
+from workbench.tables.columns import (
+    DEFAULT_LIMITS,
+    MAX_BLANK_ROWS,
+    Column,
+    ColumnKind,
+    Conventions,
+    Limits,
+)
 from workbench.tables.csv_source import CsvSource
 from workbench.tables.dates import date_readings, read_month
 from workbench.tables.encodings import check_western
-from workbench.tables.limits import DEFAULT_LIMITS, MAX_BLANK_ROWS, Limits
+from workbench.tables.header import NumberedCells
 from workbench.tables.money import exact_amount, money_readings
 from workbench.tables.notation import CACHED_VALUES, DateEvidence, MoneyEvidence, SampleCell
 from workbench.tables.number_formats import FormattedNumber
 from workbench.tables.problems import BadValue, Problem, bad_file, excerpt
-from workbench.tables.source import ErrorCell, NumberedCells, Source, UncalculatedFormula
 from workbench.tables.text import PADDING, is_blank, read_text, read_yes_no, restore
-from workbench.tables.xlsx_source import XlsxSource
+from workbench.tables.xlsx_archive import UncalculatedFormula
+from workbench.tables.xlsx_source import ErrorCell, XlsxSource
 
 _ZIP = b"PK\x03\x04"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _PDF = b"%PDF"
 _MAX_EXAMPLES = 20
 _TOTAL = re.compile(r"\s*((grand |sub-?)?totals?|[합총소] ?계)\b", re.IGNORECASE)
-
-
-Reader = Callable[[object], object]
-
 # As saved to CSV in any language; a column too narrow for its number is saved as #####.
 _ERROR = re.compile(r"#(N/A|N/D|NV|[¡¿]?[A-Z][A-Z/0_]+[!?]|##+)")
-
 _ACCENTED = re.compile(r"[^\W\0-\x7f]")
+
+Reader = Callable[[object], object]
 
 
 class TableRow(NamedTuple):
@@ -46,33 +49,20 @@ class TableRow(NamedTuple):
     problems: list[Problem]
 
 
-class _AccentedNames:
-    """Keeps the first few texts that are not ASCII, and then those that bring a new character."""
-
-    def __init__(self) -> None:
-        self.examples: list[str] = []
-        self._characters = set(map(chr, range(128)))
-
-    def note(self, text: str) -> None:
-        room = _MAX_EXAMPLES // 2 if self._characters.issuperset(text) else _MAX_EXAMPLES
-        if len(self.examples) < room and excerpt(text) not in self.examples:
-            self.examples.append(excerpt(text))
-            self._characters.update(text)
-
-
 class Table:
     """A file's rows. It can be iterated more than once, while the file stays in place."""
 
     def __init__(
-        self, source: Source, columns: Sequence[Column], conventions: Conventions, limits: Limits
+        self, path: Path, columns: Sequence[Column], conventions: Conventions, limits: Limits
     ) -> None:
-        self._source = source
+        source = self._source = _open(path, columns, conventions, limits)
+        self._currency = conventions.currency
         self._blanks: dict[str, Any] = {column.name: column.blank for column in columns}
         self.row_count = 0
         self.unread_sheets = source.unread_sheets
-        self._accents = _AccentedNames()
         # Examples from the rows read so far, by which a person can see a wrong encoding.
-        self.accented_names = self._accents.examples
+        self.accented_names: list[str] = []
+        self._characters = set(map(chr, range(128)))
 
         header = source.header
         dates, amounts = DateEvidence(), MoneyEvidence(conventions.currency)
@@ -97,18 +87,13 @@ class Table:
                     ignored[position] = label % {"letter": header.letter(position)}
 
         self.ignored_columns = [ignored[position] for position in sorted(ignored)]
-        self._format = FileFormat(
-            currency=conventions.currency,
-            date_order=dates.decide(conventions.date_order),
-            decimal_mark=amounts.decide(),
-            neutralizes_formulas=source.neutralizes_formulas,
-            assumes_western=source.assumes_western,
-        )
+        self._date_order = dates.decide(conventions.date_order)
+        self._decimal_mark = amounts.decide()
 
     def __iter__(self) -> Iterator[TableRow]:
         header = self._source.header
         readers = [
-            (column.name, position, _cell_reader(column, self._format, self._accents.note))
+            (column.name, position, self._cell_reader(column))
             for column, position in header.positions.items()
         ]
         for number, cells in self._filled_rows():
@@ -144,6 +129,63 @@ class Table:
             else:
                 yield number, cells
 
+    def _cell_reader(self, column: Column) -> Reader:
+        """Return a function from a cell to its value, which raises BadValue."""
+        convert = self._converter(column)
+        is_text = column.kind in (ColumnKind.TEXT, ColumnKind.CODE)
+        neutralized = self._source.neutralizes_formulas and is_text
+        checks_spelling = self._source.assumes_western and is_text
+
+        @lru_cache(CACHED_VALUES, typed=True)
+        def read(cell: object) -> object:
+            if isinstance(cell, str):
+                cell = (restore(cell) if neutralized else cell).strip(PADDING)
+                if not cell:
+                    if column.required:
+                        raise BadValue(_("This cannot be blank."))
+                    return column.blank
+                if cell[0] == "#" and _ERROR.fullmatch(cell):
+                    raise _spreadsheet_error(cell)
+            elif isinstance(cell, ErrorCell):
+                raise _spreadsheet_error(cell.code)
+            elif isinstance(cell, UncalculatedFormula):
+                raise BadValue(cell.describe())
+            elif isinstance(cell, FormattedNumber):
+                is_amount = column.kind is ColumnKind.MONEY
+                cell = cell.as_amount(self._currency) if is_amount else cell.as_shown()
+            if checks_spelling and isinstance(cell, str) and not cell.isascii():
+                check_western(cell)
+            value = convert(cell)
+            if isinstance(value, str) and not value.isascii() and _ACCENTED.search(value):
+                self._note_accents(value)
+            return value
+
+        return read
+
+    def _converter(self, column: Column) -> Reader:
+        def read_money(cell: object) -> Decimal:
+            amount = money_readings(self._currency, cell)[self._decimal_mark]
+            return exact_amount(self._currency, amount, cell)
+
+        match column.kind:
+            case ColumnKind.TEXT | ColumnKind.CODE:
+                return partial(read_text, column)
+            case ColumnKind.DATE:
+                return lambda cell: date_readings(cell)[self._date_order]
+            case ColumnKind.MONTH:
+                return read_month
+            case ColumnKind.MONEY:
+                return read_money
+            case ColumnKind.YES_NO:
+                return read_yes_no
+
+    def _note_accents(self, text: str) -> None:
+        """Keep the first few accented texts, and then those that bring a new character."""
+        room = _MAX_EXAMPLES // 2 if self._characters.issuperset(text) else _MAX_EXAMPLES
+        if len(self.accented_names) < room and excerpt(text) not in self.accented_names:
+            self.accented_names.append(excerpt(text))
+            self._characters.update(text)
+
 
 def not_a_record(cells: Sequence[object]) -> str:
     """Return one message for the whole row if it is a report's total or footer, else a blank."""
@@ -161,12 +203,12 @@ def read_table(
     path: Path, columns: Sequence[Column], conventions: Conventions, limits: Limits = DEFAULT_LIMITS
 ) -> Table:
     """Open a file, or raise `BadFile`. Faults in single cells come with their rows."""
-    return Table(_open(path, columns, conventions, limits), columns, conventions, limits)
+    return Table(path, columns, conventions, limits)
 
 
 def _open(
     path: Path, columns: Sequence[Column], conventions: Conventions, limits: Limits
-) -> Source:
+) -> CsvSource | XlsxSource:
     if not path.is_file():
         raise bad_file(_("There is no file at %(path)s.") % {"path": path})
     try:
@@ -187,72 +229,6 @@ def _open(
     if signature == _PDF:
         raise bad_file(_("This is a PDF. Export the table as XLSX or CSV."))
     return CsvSource(path, columns, conventions)
-
-
-@dataclass(frozen=True)
-class FileFormat:
-    """How one file writes its values."""
-
-    currency: str
-    date_order: str
-    decimal_mark: str
-    neutralizes_formulas: bool
-    assumes_western: bool
-
-
-def _cell_reader(column: Column, file_format: FileFormat, note: Callable[[str], None]) -> Reader:
-    """Return a function from a cell to its value, which raises BadValue.
-
-    It passes to `note` each text that has a letter outside ASCII.
-    """
-    convert = _converter(column, file_format)
-    is_text = column.kind in (ColumnKind.TEXT, ColumnKind.CODE)
-    neutralized = file_format.neutralizes_formulas and is_text
-    checks_spelling = file_format.assumes_western and is_text
-
-    @lru_cache(CACHED_VALUES, typed=True)
-    def read(cell: object) -> object:
-        if isinstance(cell, str):
-            cell = (restore(cell) if neutralized else cell).strip(PADDING)
-            if not cell:
-                if column.required:
-                    raise BadValue(_("This cannot be blank."))
-                return column.blank
-            if cell[0] == "#" and _ERROR.fullmatch(cell):
-                raise _spreadsheet_error(cell)
-        elif isinstance(cell, ErrorCell):
-            raise _spreadsheet_error(cell.code)
-        elif isinstance(cell, UncalculatedFormula):
-            raise BadValue(cell.describe())
-        elif isinstance(cell, FormattedNumber):
-            is_amount = column.kind is ColumnKind.MONEY
-            cell = cell.as_amount(file_format.currency) if is_amount else cell.as_shown()
-        if checks_spelling and isinstance(cell, str) and not cell.isascii():
-            check_western(cell)
-        value = convert(cell)
-        if isinstance(value, str) and not value.isascii() and _ACCENTED.search(value):
-            note(value)
-        return value
-
-    return read
-
-
-def _converter(column: Column, file_format: FileFormat) -> Reader:
-    def read_money(cell: object) -> Decimal:
-        amount = money_readings(file_format.currency, cell)[file_format.decimal_mark]
-        return exact_amount(file_format.currency, amount, cell)
-
-    match column.kind:
-        case ColumnKind.TEXT | ColumnKind.CODE:
-            return partial(read_text, column)
-        case ColumnKind.DATE:
-            return lambda cell: date_readings(cell)[file_format.date_order]
-        case ColumnKind.MONTH:
-            return read_month
-        case ColumnKind.MONEY:
-            return read_money
-        case ColumnKind.YES_NO:
-            return read_yes_no
 
 
 def _spreadsheet_error(error: str) -> BadValue:

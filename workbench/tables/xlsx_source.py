@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -19,13 +20,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from workbench.tables.columns import Column
-from workbench.tables.header import Header, find_header
-from workbench.tables.limits import Limits
+from workbench.tables.columns import Column, Limits
+from workbench.tables.header import Header, NumberedCells, find_header
 from workbench.tables.number_formats import FormattedNumber
 from workbench.tables.problems import BadFile, Problem, bad_file, excerpt
-from workbench.tables.source import ErrorCell, NumberedCells, UncalculatedFormula
-from workbench.tables.xlsx_archive import Archive
+from workbench.tables.xlsx_archive import Archive, UncalculatedFormula
 
 _DAMAGE = (
     BadZipFile,
@@ -39,6 +38,13 @@ _DAMAGE = (
     ValueError,
     zlib.error,
 )
+
+
+@dataclass(frozen=True)
+class ErrorCell:
+    """A workbook's error value, in a form that can key a cache."""
+
+    code: str
 
 
 class XlsxSource:
@@ -59,6 +65,7 @@ class XlsxSource:
                 }
                 self._sheet, self.header = _choose_sheet(workbook, archive, sheets, columns, limits)
             self._special = archive.special_cells(self._sheet.name, currency)
+        # The names of the other sheets that hold something.
         self.unread_sheets = [
             excerpt(name) if is_visible else _("%s (hidden)") % excerpt(name)
             for name, is_visible in sheets.items()
@@ -68,6 +75,7 @@ class XlsxSource:
         self._check_merged_cells()
 
     def rows(self) -> Iterator[NumberedCells]:
+        """Yield every row below the header. Each call starts again."""
         number = self.header.row
         with _refusing_damage():
             rows: Iterator[Sequence[object]] = self._sheet.iter_rows(preserve_errors=True)

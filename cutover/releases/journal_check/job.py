@@ -15,7 +15,7 @@ from workbench.authority.refusals import TryLater
 from workbench.authority.transaction import authority
 from workbench.journal.models import Entry
 from workbench.seals import sealing, verifying
-from workbench.seals.verification.report import VerificationReport
+from workbench.seals.report import VerificationReport
 
 PROGRESS_SECONDS = 1
 

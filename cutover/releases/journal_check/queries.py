@@ -4,7 +4,7 @@ from cutover.releases.journal_check.models import JournalRun
 from cutover.releases.models import Release, ReleaseKind
 from workbench.journal.models import Entry
 from workbench.seals import sealing
-from workbench.seals.verification.report import VerificationReport
+from workbench.seals.report import VerificationReport
 
 
 def newest_run(release: Release) -> JournalRun | None:

@@ -16,7 +16,7 @@ from workbench.journal.models import Entry
 from workbench.journal.signing import SIGNED, signer
 from workbench.runtime.cluster import private_database
 from workbench.runtime.postgres_programs import program
-from workbench.seals import sealing, spans
+from workbench.seals import sealing
 from workbench.seals.models import Seal
 from workbench.seals.verifying import verify
 
@@ -119,7 +119,7 @@ def test_taking_spans_away_agrees_with_sets():
         return [pk for first, last in runs for pk in range(first, last + 1)]
 
     for whole, taken in ((some(), some()) for _ in range(500)):
-        assert ids(spans.without(whole, taken)) == sorted({*ids(whole)} - {*ids(taken)})
+        assert ids(sealing.spans_without(whole, taken)) == sorted({*ids(whole)} - {*ids(taken)})
 
 
 def test_eight_writers_and_two_sealers_always_verify(processes):

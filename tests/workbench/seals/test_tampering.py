@@ -9,7 +9,7 @@ from workbench.journal.models import Entry
 from workbench.journal.signing import SIGNED
 from workbench.seals import sealing
 from workbench.seals.models import Seal
-from workbench.seals.verification.report import MOST_NAMED
+from workbench.seals.report import MOST_NAMED
 from workbench.seals.verifying import mark_now, verify
 
 COPIED = ", ".join([*SIGNED[1:], "mac"])

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from cutover.restore.models import Restore
 from cutover.restore.queries import describe_access
-from workbench.people import allowlist
+from workbench.people import invitations, rules
 from workbench.runtime import command
 
 
@@ -18,7 +18,7 @@ class Command(command.Command):
         )
 
     def handle(self, *, usernames: list[str], **options: Any) -> None:
-        if not (allowlist.is_limited() and (restore := Restore.under_way())):
+        if not (rules.sign_in_is_limited() and (restore := Restore.under_way())):
             raise CommandError("No restore's access awaits confirmation, so all staff can sign in.")
-        allowlist.allow(*usernames)
+        invitations.allow_sign_in(*usernames)
         self.stdout.write("\n".join(describe_access(restore)))

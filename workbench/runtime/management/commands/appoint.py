@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from cutover.restore.models import Restore
 from workbench.authority.roles import Role
-from workbench.people import allowlist, invitations
+from workbench.people import invitations
 from workbench.people.queries import people_by_username
 from workbench.runtime import command
 
@@ -33,7 +33,7 @@ class Command(command.Command):
             )
         is_new = not people_by_username().get(username)
         invitations.appoint(username, role)
-        allowlist.allow(username)
+        invitations.allow_sign_in(username)
         if is_new:  # The username may have been mistyped.
             self.stdout.write(f"Nobody was called {username}, so that account was made.")
         self.stdout.write(

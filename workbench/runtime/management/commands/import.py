@@ -13,8 +13,7 @@ from deliveries.legacy_commands.importing import import_commands
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.imports.importer import IMPORTERS, Options
-from workbench.imports.loading import MAX_PROBLEMS, Unconfirmed, import_file
-from workbench.imports.queries import describe_totals
+from workbench.imports.loading import MAX_PROBLEMS, Unconfirmed, describe_totals, import_file
 from workbench.runtime import command
 from workbench.runtime.backups.archive import CHUNK_BYTES, chunks_of
 from workbench.runtime.progress import progress_bars

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from workbench.people import allowlist, invitations
+from workbench.people import invitations
 from workbench.runtime import command
 
 
@@ -13,5 +13,5 @@ class Command(command.Command):
 
     def handle(self, *, username: str, **options: Any) -> None:
         token = invitations.invite(username)
-        allowlist.allow(username)
+        invitations.allow_sign_in(username)
         self.stdout.write(invitations.link(token))

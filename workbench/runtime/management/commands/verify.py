@@ -15,7 +15,7 @@ from workbench.runtime import command
 from workbench.runtime.progress import progress_bars
 from workbench.seals import sealing
 from workbench.seals.models import Seal
-from workbench.seals.verification.report import VerificationReport
+from workbench.seals.report import VerificationReport
 from workbench.seals.verifying import record, verify
 
 MAX_SEAL_BYTES = 10_000_000

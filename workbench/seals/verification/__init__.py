@@ -1,1 +1,0 @@
-"""The three checks that `verify` makes: of the seals, of the entries and of the records."""
