@@ -7,11 +7,12 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import ChannelName, Obstacle
 from deliveries.kinds import KIND_LABELS
+from deliveries.letters.models import LetterBatch
 from deliveries.recipients.models import Death
 from workbench.authority.policy import Policy
 from workbench.ui import formats
 from workbench.ui.history.entries import stored_text
-from workbench.ui.history.labels import Fact
+from workbench.ui.history.labels import Fact, numbered
 
 
 def language_name(code: str, policy: Policy) -> str:
@@ -25,7 +26,11 @@ def delivery_name(pk: int, facts: Mapping[str, Any]) -> str:
     return f"{facts['reference']}: {kind}" if "reference" in facts else str(kind)
 
 
-NAMES = {"delivery": delivery_name, "channel": lambda pk, facts: gettext(facts["subject"])}
+NAMES = {
+    "delivery": delivery_name,
+    "channel": lambda pk, facts: gettext(facts["subject"]),
+    "letterbatch": numbered(LetterBatch),
+}
 EVENTS = {
     "recipient.add": _("Recipient added"),
     "delivery.prepared": _("Notice prepared"),
@@ -74,6 +79,11 @@ FACTS = {
     "merged_into": Fact(_("Merged into")),
     "is_live": Fact(_("Live"), formats.yes_no),
     "is_enabled": Fact(_("Enabled"), formats.yes_no),
+    "arrived": Fact(_("Arrived"), formats.yes_no),
+    "letters": Fact(_("Letters"), formats.number),
+    "message_revision": Fact(_("Revision")),
+    "revision_digest": Fact(_("Digest"), lambda digest, policy: digest[:12]),
+    "note_from": Fact(_("From"), formats.day),
     "to": Fact(_("To")),
     "obstacle": Fact(_("Because"), formats.choice(Obstacle)),
     "reply": Fact(_("Reply"), lambda reply, policy: stored_text(reply)),

@@ -120,7 +120,9 @@ def ledger(request: Request) -> HttpResponseBase:
             "has_repeats": has_repeats,
             "sees_cases": access.holds(*CASE_READERS),
             "channels": lambda: _channels(access),
-            "endpoints": lambda: _endpoints(access),
+            "endpoints": lambda: [
+                offer(access, "endpoint.enable", each) for each in queries.disabled_endpoints()
+            ],
         },
     )
     return list_page(request, listing, rows)
@@ -225,7 +227,3 @@ def _channels(access: AccessContext) -> list[dict[str, Any]]:
         }
         for channel in Channel.visible_to(access).order_by("pk")
     ]
-
-
-def _endpoints(access: AccessContext) -> list[Any]:
-    return [offer(access, "endpoint.enable", each) for each in queries.disabled_endpoints()]

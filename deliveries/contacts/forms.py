@@ -6,10 +6,9 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.codes import RECIPIENT_CHANNELS, ChannelName
 from deliveries.contacts.store import CONTACT_FIELDS
 from deliveries.labels import language_name
-from deliveries.recipients import queries
 from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Death
-from deliveries.recipients.queries import REAL_ADDRESS, possible_owners
+from deliveries.recipients.queries import REAL_ADDRESS, possible_owners, recipients_at
 from workbench.authority.forms import ActionForm
 from workbench.forms.fields import NoteField
 from workbench.tables.identifiers import clean_email
@@ -124,11 +123,7 @@ class ContactForm(ReissueForm):
             self.add_error("postal_address", _("A letter needs a postal address."))
         if self.subject.is_test:
             for name in ("address", "postal_address"):
-                if (
-                    queries.recipients_at(**{name: answers.get(name, "")})
-                    .filter(is_test=False)
-                    .exists()
-                ):
+                if recipients_at(**{name: answers.get(name, "")}).filter(is_test=False).exists():
                     self.add_error(name, REAL_ADDRESS)
         return answers
 

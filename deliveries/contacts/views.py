@@ -6,7 +6,6 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import RECIPIENT_CHANNELS, ChannelName
 from deliveries.contacts.store import FLAG_ACTIONS
-from deliveries.labels import language_name
 from deliveries.ledger.models import Delivery
 from deliveries.messages import notes
 from deliveries.messages.models import Message
@@ -155,7 +154,6 @@ def recipient(request: Request, pk: int) -> HttpResponse:
     refused = [each.refusal for name, each in offers.items() if name != "is_test"]
     context = {
         "recipient": found,
-        "language_name": language_name(found.language, access.policy),
         "ties": [(tie, offer(access, "message.write", tie)) for tie in ties.order_by("pk")],
         "sharing": [(other, other.cases_for(access)) for other in others],
         "merged_into": Recipient.visible_to(access).filter(pk=found.merged_into_id or 0).first(),

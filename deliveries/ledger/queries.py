@@ -27,6 +27,9 @@ NOT_SENT = (DeliveryState.REFUSED, DeliveryState.CANCELLED)
 
 LATE_RECEIPT = Q(late_reply__state=DeliveryState.DELIVERED)
 PRINTED = Q(channel=ChannelName.LETTER, state=DeliveryState.SENDING)
+# A Message-ID and a webhook-id are each made from the row's attempt id, which has an index.
+ATTEMPT = re.compile(r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}", re.IGNORECASE)
+ADDRESS = re.compile(r"""[^\s<>()\[\],;:"]+@[^\s<>()\[\],;:"]*\w|^-?[0-9]+(?:/[0-9]+)?$""")
 
 
 def found(*, arrived: bool) -> Q:
@@ -107,14 +110,8 @@ def still_with_sender(rows: Sequence[Delivery]) -> set[int]:
     return unfinished
 
 
-# A Message-ID and a webhook-id are each made from the row's attempt id, which has an index.
-ATTEMPT = re.compile(r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}", re.IGNORECASE)
-
-ADDRESS = re.compile(r"""[^\s<>()\[\],;:"]+@[^\s<>()\[\],;:"]*\w|^-?[0-9]+(?:/[0-9]+)?$""")
-
-
 def quoted_in(text: str) -> list[int]:
-    """Return the ids of the deliveries whose whole address or id is in this text."""
+    """Return the ids of the deliveries whose address or Message-ID is quoted, as by a bounce."""
     text = clean_identifier(text)
     if attempt := ATTEMPT.search(text):
         named = Q(attempt=UUID(attempt[0]))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import DateField, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop
 
@@ -13,6 +13,7 @@ from deliveries.kinds import scheduled_kinds
 from deliveries.ledger.models import Delivery, PossibleRepeat
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
+from workbench.database import compiled
 
 # Long enough to enter the lost work again. A notice after that is about something new.
 REPEAT_WINDOW = timedelta(days=30)
@@ -39,7 +40,7 @@ def obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]
         return {}
     by_case = defaultdict(list)
     cases = {row.case_id for row in notices}
-    for pattern in in_force(access.today).filter(Q(case__in=cases) | Q(case=None)):
+    for pattern in _patterns_for_cases().models(cases=cases, today=access.today):
         by_case[pattern.case_id].append(pattern)
     matched = {}
     for row in notices:
@@ -70,8 +71,14 @@ def known_to_have_gone() -> QuerySet[PossibleRepeat]:
     return PossibleRepeat.objects.exclude(sent_at=None).order_by("-sent_at")
 
 
-def in_force(today: date) -> QuerySet[PossibleRepeat]:
+def in_force(today: date | compiled.Parameter) -> QuerySet[PossibleRepeat]:
     return PossibleRepeat.objects.filter(Q(ends_on=None) | Q(ends_on__gte=today))
+
+
+@compiled.statement  # Every decision that prepares a notice runs it.
+def _patterns_for_cases() -> QuerySet[PossibleRepeat]:
+    patterns = in_force(compiled.Parameter("today", DateField))
+    return patterns.filter(Q(case__in=compiled.Ids("cases")) | Q(case=None))
 
 
 def _matches(pattern: PossibleRepeat, row: Delivery, access: AccessContext) -> bool:

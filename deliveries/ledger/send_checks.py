@@ -6,13 +6,17 @@ It is made when a row is claimed, printed, printed again, confirmed as mailed or
 from collections.abc import Iterator, Sequence
 from datetime import date
 from operator import attrgetter
+from typing import Any
+
+from django.db.models import QuerySet
 
 from deliveries.codes import NOTE_SEPARATOR, OBSOLETE, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import group_by_hook
 from deliveries.ledger.models import Delivery
 from deliveries.notices import excess_length
-from deliveries.recipients import queries
+from deliveries.recipients.queries import block_obstacles
 from workbench.authority.access import AccessContext
+from workbench.database import compiled
 
 CLAIM_FIELDS = ("recipient_id", "business_day", "kind")
 claim_key = attrgetter(*CLAIM_FIELDS)
@@ -25,11 +29,9 @@ def obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]
 
     A caller that acts on the answer holds the locks on the rows' recipients.
     """
-    text, copies = (
-        text_obstacles(rows, access),
-        older_claim_obstacles(rows) | _already_arrived(rows),
-    )
-    blocked = queries.block_obstacles({row.recipient for row in rows if row.recipient})
+    text = text_obstacles(rows, access)
+    copies = older_claim_obstacles(rows) | _already_arrived(rows)
+    blocked = block_obstacles({row.recipient for row in rows if row.recipient})
     found = {}
     for row in rows:
         address = recipient_obstacle(row) or blocked.get(row.recipient_id or 0, "")
@@ -83,9 +85,15 @@ def older_claim_obstacles(rows: Sequence[Delivery]) -> dict[int, str]:
     """Return an obstacle for each row that an older sender claimed, and so may have sent."""
     if not (recipients := {row.recipient_id for row in rows if row.recipient_id}):
         return {}
-    claims = Delivery.objects.filter(recipient__in=recipients, state=DeliveryState.LEGACY_UNKNOWN)
-    claimed = set(claims.exclude(current_finding__never_went=True).values_list(*CLAIM_FIELDS))
+    claimed = set(_claims_in_force().values(recipients=recipients))
     return {row.pk: Obstacle.OLDER_CLAIM for row in rows if claim_key(row) in claimed}
+
+
+@compiled.statement  # Every claim runs it, and every decision that prepares a notice.
+def _claims_in_force() -> QuerySet[Delivery, Any]:
+    theirs = Delivery.objects.filter(recipient__in=compiled.Ids("recipients"))
+    claims = theirs.filter(state=DeliveryState.LEGACY_UNKNOWN)
+    return claims.exclude(current_finding__never_went=True).values_list(*CLAIM_FIELDS)
 
 
 def _already_arrived(rows: Sequence[Delivery]) -> dict[int, str]:

@@ -181,9 +181,11 @@ def add(new: Sequence[ProofAndRow]) -> list[Delivery]:
     )
     for proof, row in new:
         journal_state(proof, row, channel=row.channel, to=row.address)
-        if row.state == DeliveryState.PREPARED and (
-            why := _initial_obstacle(row) or stopped.get(row.pk)
-        ):
+        if row.state != DeliveryState.PREPARED:
+            continue
+        unreachable = row.recipient.route.obstacle if row.recipient else ""
+        too_long = send_checks.length_obstacle(row, row.channel)
+        if why := unreachable or too_long or stopped.get(row.pk):
             row.obstacle = why
             transition(row, DeliveryState.CANCELLED, proof=proof)
     save([row for row in rows if row.obstacle])
@@ -260,12 +262,6 @@ def _addressed_to(recipient: Recipient) -> dict[str, Any]:
         "channel": route.channel,
         "address": route.address,
     }
-
-
-def _initial_obstacle(row: Delivery) -> str:
-    if row.recipient and (why := row.recipient.route.obstacle):
-        return why
-    return send_checks.length_obstacle(row, row.channel)
 
 
 def journal_state(proof: Proof, row: Delivery, **facts: str) -> None:

@@ -6,7 +6,6 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import MESSAGE_KIND
 from deliveries.kinds import declare
-from deliveries.labels import language_name
 from deliveries.ledger.recipient_changes import describe_in_flight
 from deliveries.messages import forms, notes, queries, rules, store
 from deliveries.messages.codes import MessageState, RevisionKind
@@ -45,9 +44,6 @@ class Write(FormAction[Tie]):
     def shown(self, tie: Tie) -> Iterable[Subject]:
         return tie.case, tie.recipient
 
-    def context(self, access: AccessContext, tie: Tie) -> dict[str, Any]:
-        return {"language_name": language_name(tie.recipient.language, access.policy)}
-
     def run(self, proof: Proof, tie: Tie, answers: dict[str, Any]) -> Outcome:
         message = store.write(tie, answers["subject_line"], answers["body"], proof=proof)
         return _outcome(message, gettext("“%s” awaits approval."))
@@ -73,9 +69,6 @@ class Edit(MessageAction):
     form = forms.TextForm
     template = "messages/write.html"
     notifies = True
-
-    def context(self, access: AccessContext, message: Message) -> dict[str, Any]:
-        return {"language_name": language_name(message.recipient.language, access.policy)}
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         words = answers["subject_line"], answers["body"]

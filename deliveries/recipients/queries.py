@@ -1,3 +1,9 @@
+"""Reading recipients, and the blocks on their addresses.
+
+A block applies to every record that shares the address. Each record carries the effect in its own
+flags, so that finding its route needs no query.
+"""
+
 import re
 from collections.abc import Collection
 from typing import Any
@@ -22,6 +28,7 @@ from workbench.journal.models import Entry
 from workbench.lazy import StrOrPromise
 
 REAL_ADDRESS = _("A real recipient has the same address.")
+INITIAL = re.compile("[a-z]")
 
 
 def possible_owners(access: AccessContext, recipient: Recipient) -> dict[int, dict[str, Any]]:
@@ -61,11 +68,6 @@ def death_changes(recipient: Recipient) -> list[Entry]:
 
 def _history(recipient: Recipient) -> QuerySet[Entry]:
     return Entry.objects.filter(subject_type="recipient", subject_id=recipient.pk).order_by("pk")
-
-
-Flags = dict[str, bool]
-
-INITIAL = re.compile("[a-z]")
 
 
 def recipients_at(address: str = "", postal_address: str = "") -> QuerySet[Recipient]:
@@ -130,7 +132,7 @@ def is_held_through_another(recipient: Recipient) -> bool:
     return blocks_on(recipient, BlockCause.HOLD).exclude(recipient=recipient).exists()
 
 
-def flags_to_change(recipients: QuerySet[Recipient]) -> dict[int, Flags]:
+def flags_to_change(recipients: QuerySet[Recipient]) -> dict[int, dict[str, bool]]:
     """Return, by id, the flags that must change for each record to obey the blocks on it."""
     flags = ("safety_hold", "consent", "bounced", "returned")
     changes = {}

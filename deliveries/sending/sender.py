@@ -1,4 +1,4 @@
-"""One provider's loop: connect, claim, call, finish. Any number of workers may run one."""
+"""A worker's loops. Any number of workers may run them at once."""
 
 import asyncio
 import logging
@@ -22,11 +22,14 @@ from workbench.authority.refusals import Paused, TryLater
 GATHER_SECONDS = 0.01
 # With more senders than this, some make their calls while the database works for the others.
 MAX_CLAIM_SIZE = 64
+REPORT_SECONDS = health.REPORT_LIFETIME_SECONDS / 3
 
 logger = logging.getLogger(__name__)
 
 
 class Sender(WorkerLoop):
+    """The loop for one provider: connect, claim, call, finish."""
+
     def __init__(self, transport: Transport, *, worker: int) -> None:
         super().__init__()
         self.queue = transport.queue
@@ -139,10 +142,9 @@ class Sender(WorkerLoop):
         )
 
 
-REPORT_SECONDS = health.REPORT_LIFETIME_SECONDS / 3
-
-
 class Maintenance(WorkerLoop):
+    """The loop that audits receipts, expires leases, records bounces and reports health."""
+
     def __init__(self, senders: Sequence[Sender]) -> None:
         super().__init__()
         self.senders = senders

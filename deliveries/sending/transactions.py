@@ -15,8 +15,8 @@ from deliveries.codes import ChannelName, DeliveryState
 from deliveries.contacts import blocks
 from deliveries.ledger import store
 from deliveries.ledger.models import Delivery, LateReply
-from deliveries.recipients import queries
 from deliveries.recipients.models import Recipient
+from deliveries.recipients.queries import lock_with_others
 from deliveries.sending import pacing
 from deliveries.transports.contract import ProviderQueue, SendResult
 from workbench.authority.actors import SYSTEM
@@ -137,7 +137,7 @@ def record_bounces() -> None:
     )
     for pk, recipient in refused.order_by("pk").values_list("pk", "recipient")[:MAX_BOUNCES]:
         with authority("delivery.bounce", actor=SYSTEM) as current:
-            queries.lock_with_others(Recipient.objects.filter(pk=recipient))
+            lock_with_others(Recipient.objects.filter(pk=recipient))
             if row := refused.filter(pk=pk).first():
                 blocks.record_failure(row, proof=current.prove())
 

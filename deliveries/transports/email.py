@@ -31,6 +31,9 @@ START_OF_BODY = 354
 # Enhanced status codes (RFC 3463) for a bad destination or mailbox; x.1.7 and x.1.8 are ours.
 MAILBOX_ERROR = re.compile(r"[45]\.(1\.([0-6]|10)|2\.\d+)\b")
 SENDER_ERROR = re.compile(r"^[45]\.\d+\.\d+|relay|authenticat|sender", re.IGNORECASE)
+ONE_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+", re.ASCII)
+LINE_BREAK = re.compile(r"\r\n?|\n")
+MAX_PLAIN_HEADER = 200
 
 
 class Email:
@@ -159,15 +162,12 @@ def _describe(error: Exception) -> str:
     )
 
 
-ONE_ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+", re.ASCII)
-
-LINE_BREAK = re.compile(r"\r\n?|\n")
-
-MAX_PLAIN_HEADER = 200
-
-
 def build_message(row: Delivery, *, sender: str) -> bytes:
-    """Return the row as an email. Raise ValueError unless it has one plain address."""
+    """Return the row as a plain-text email. Raise ValueError unless it has one plain address.
+
+    `EmailMessage` is not used, because it takes longer than all the rest of a send, and it decodes
+    a subject that looks encoded, which lets that subject add headers.
+    """
     head = (
         f"From: {_from(sender)}\r\n"
         f"To: {mailbox(row.address)}\r\n"

@@ -12,8 +12,8 @@ from deliveries.attention.forms import FindingForm, ReissueForm
 from deliveries.attention.models import AnnotatedDelivery
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.contacts import blocks
-from deliveries.recipients import queries
 from deliveries.recipients.models import Recipient
+from deliveries.recipients.queries import lock_with_others
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import BulkAction, FormAction, Outcome
 from workbench.authority.models import Case, Subject
@@ -39,7 +39,7 @@ class Find(DeliveryAction):
     def lock(self, subject_id: int) -> None:
         row = AnnotatedDelivery.objects.filter(pk=subject_id)
         Case.lock(row.values("case"))
-        queries.lock_with_others(Recipient.objects.filter(pk__in=row.values("recipient")))
+        lock_with_others(Recipient.objects.filter(pk__in=row.values("recipient")))
         super().lock(subject_id)
 
     def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:

@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.contacts import store
 from deliveries.ledger import recipient_changes
-from deliveries.recipients import queries
 from deliveries.recipients.models import Recipient
+from deliveries.recipients.queries import lock_with_others
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.proofs import Proof
@@ -35,7 +35,7 @@ class RecipientAction(FormAction[Recipient]):
     result: ClassVar[StrOrPromise]
 
     def lock(self, subject_id: int) -> None:
-        queries.lock_with_others(Recipient.objects.filter(pk=subject_id))
+        lock_with_others(Recipient.objects.filter(pk=subject_id))
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         # One sentence for every cause, so that a refusal does not betray a restricted case.

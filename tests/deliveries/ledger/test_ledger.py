@@ -16,6 +16,7 @@ from deliveries.letters.store import print_letters, settle_letters
 from deliveries.sending import pacing, transactions
 from deliveries.transports.contract import ProviderQueue, SendResult
 from tests.support import make
+from tests.support.compiled import plain_querysets
 from tests.support.races import holding
 from tests.support.sending import notices, proof_of, published, states
 from workbench.authority.actors import HOST
@@ -108,6 +109,18 @@ def test_a_batch_costs_the_same_queries_whatever_its_size(django_assert_max_num_
     results = [(row, SENT) for row in claim(limit=50)]
     with django_assert_max_num_queries(16):
         assert len(transactions.claim(EMAIL, 50, worker=1, results=results).rows) == 50
+
+
+def test_the_compiled_statements_claim_the_same_rows_as_their_querysets():
+    (claimed_before,), rows = notices(1), notices(4)
+    older_claim(claimed_before)
+    make.live()
+    assert claim(limit=3) == rows[:2]
+    notices(1, claimed_before.case.agreement)
+    with plain_querysets():
+        assert claim() == rows[2:]
+        notices(1, claimed_before.case.agreement)
+    assert states(obstacle="older_claim") == {"cancelled": 3}
 
 
 def test_storing_an_outcome_twice_changes_nothing():

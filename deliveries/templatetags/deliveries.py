@@ -5,6 +5,7 @@ from django import template
 from django.db.models import prefetch_related_objects
 
 from deliveries.attention import rules
+from deliveries.labels import language_name
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.repeats import known_to_have_gone
 
@@ -12,6 +13,7 @@ register = template.Library()
 
 register.filter(rules.destination)
 register.filter(rules.as_reissued)
+register.filter("language_label", language_name)
 
 
 @register.filter
