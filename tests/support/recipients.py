@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 
 from deliveries.ledger.models import Delivery
 from deliveries.recipients.models import Recipient
@@ -38,5 +38,6 @@ def emailed():
 def run_migration(app, name):
     """Run a data migration again, over records that were made as version 0.1.0 made them."""
     (file,) = Path(ROOT, app, "migrations").glob(f"*_{name}.py")
+    apps = MigrationLoader(None).project_state((app, file.stem), at_end=False).apps
     with make.past_the_guards():
         getattr(import_module(f"{app}.migrations.{file.stem}"), name)(apps, None)

@@ -145,7 +145,9 @@ def test_a_server_that_refuses_everything_does_not_burn_the_queue(processes, mai
 
 
 def test_bad_addresses_do_not_slow_the_channel(processes, mail):
-    notices(40)
+    # Each has its own recipient, since a recorded bounce reroutes what still waits for that one.
+    for _ in range(40):
+        notices(1)
     make.live()
     mail.reply_to_recipient = "550 5.1.1 No such user"
     processes.start("worker", EMAIL_URL=mail.url)
