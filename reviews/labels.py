@@ -6,8 +6,10 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.policy import programme_name, reason_name
 from reviews.codes import ReviewKind, ReviewOutcome, Status, WhoseDeath
+from reviews.sweep.codes import Failure, Hold, RunState
+from reviews.sweep.models import Run
 from workbench.ui import formats
-from workbench.ui.history.labels import Fact
+from workbench.ui.history.labels import Fact, numbered
 
 
 def review_name(pk: int, facts: Mapping[str, Any]) -> str:
@@ -17,7 +19,7 @@ def review_name(pk: int, facts: Mapping[str, Any]) -> str:
     return gettext("%(kind)s of %(reference)s") % parts
 
 
-NAMES = {"review": review_name}
+NAMES = {"review": review_name, "run": numbered(Run)}
 EVENTS = {
     "agreement.import": _("Agreement imported"),
     "agreement.let_in": _("Access to the case changed"),
@@ -26,6 +28,7 @@ EVENTS = {
     "review.draft": _("Draft saved"),
     "review.complete": _("Review completed"),
     "review.supersede": _("Review superseded"),
+    "sweep.handoff": _("Per diem seen to have begun"),
 }
 FACTS = {
     "programme": Fact(_("Programme"), programme_name),
@@ -58,4 +61,13 @@ FACTS = {
     ),
     "overdue_reviews": Fact(_("Already overdue"), formats.number),
     "payable_from": Fact(_("Paid from"), formats.month),
+    "as_of": Fact(_("As of"), formats.day),
+    "sweep": Fact(_("Sweep")),
+    "review_id": Fact(_("Overdue review")),
+    "included": Fact(
+        _("Included although"),
+        lambda holds, policy: "; ".join(str(Hold(hold).label) for hold in holds),
+    ),
+    "run_state": Fact(_("State"), formats.choice(RunState)),
+    "run_failure": Fact(_("Why"), formats.choice(Failure)),
 }

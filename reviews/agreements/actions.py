@@ -15,7 +15,7 @@ from deliveries.ledger import store as ledger
 from deliveries.notices import Notice
 from reviews.agreements import forms, queries, store
 from reviews.agreements.models import Agreement, Review
-from reviews.agreements.notices.previews import Answers, NotifyingAction, describe_sending
+from reviews.agreements.notices.previews import Answers, NotifyingAction, outcome_with_notices
 from reviews.agreements.notices.wording import notice_about
 from reviews.codes import NOT_ENDED, Status
 from workbench.authority import store as cases
@@ -74,9 +74,8 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         if agreement.status not in self.statuses:
-            raise Conflict(
-                gettext("This agreement is %s.") % agreement.get_status_display().lower()
-            )
+            status = agreement.get_status_display().lower()
+            raise Conflict(gettext("This agreement is %s.") % status)
 
     def shown(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver, *agreement.open_reviews.values())
@@ -92,8 +91,7 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
         self.change(proof, agreement, answers)
         if not self.store_prepares_notice:
             ledger.prepare([ledger.Draft(proof, notice, agreement.case) for notice in notices])
-        message = f"{self.get_success_message(agreement)} {describe_sending(notices)}"
-        return Outcome(message.strip(), agreement.get_absolute_url())
+        return outcome_with_notices(self.get_success_message(agreement), agreement, notices)
 
 
 class ReviewAction(PageAction[Review]):
@@ -181,28 +179,20 @@ class AssignMany(BulkAction):
     template = "agreements/assign_many.html"
     form = forms.AssignForm
 
-    def agreement_of(self, proof: Proof) -> Agreement:
-        return cast(Agreement, proof.subject)
-
     def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
-        case = self.agreement_of(proof).case
+        case = cast(Subject, proof.subject).place.case
         check_owner(case, case.office, answers)
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
         # Two rows in the queue can belong to one case.
-        transactions = {self.agreement_of(proof): proof.transaction for proof in proofs}
-        proven = [
-            (current.prove(each, code=Assign.code), each) for each, current in transactions.items()
-        ]
+        agreements = dict.fromkeys(cast(Subject, p.subject).place.case.agreement for p in proofs)
+        proven = [(proofs[0].transaction.prove(a, code=Assign.code), a) for a in agreements]
         store.reassign(proven, answers["owner"], note=answers["note"])
 
 
 class AssignManyFromReviews(AssignMany):
     code = "review.assign_many"
     each = AssignFromReview.code
-
-    def agreement_of(self, proof: Proof) -> Agreement:
-        return cast(Review, proof.subject).agreement
 
 
 class Transfer(CaseAction):

@@ -74,9 +74,8 @@ class AssignForm(NoteForm):
         self.owner_field.accept_staff_of(offices)
 
     def narrow_to_rows(self, rows: Sequence[Subject]) -> None:
-        self.owner_field.list_staff_of(
-            Office.objects.filter(pk__in={row.place.office_id for row in rows})
-        )
+        offices = Office.objects.filter(pk__in={row.place.office_id for row in rows})
+        self.owner_field.list_staff_of(offices)
 
     @property
     def owner_field(self) -> OwnerField:
@@ -106,7 +105,7 @@ class TransferForm(AssignForm):
     def fit(self) -> None:
         offices = queries.offices_for(self.access, "agreement.transfer")
         others = offices.filter(is_closed=False).exclude(pk=self.subject.case.office_id)
-        _set_queryset(self.fields["office"], others)
+        cast("forms.ModelChoiceField[Office]", self.fields["office"]).queryset = others
         self.owner_field.accept_staff_of(others)
         self.fields["owner"].help_text = _("Someone who works for the new office.")
 
@@ -127,7 +126,7 @@ class RestrictForm(NoteForm):
         case = self.subject.case
         readers = queries.staff_with_role(case.office, *CASE_READERS)
         others = readers.exclude(pk__in=[self.access.person.pk, case.owner_id])
-        _set_queryset(self.fields["people"], others)
+        cast("forms.ModelChoiceField[Person]", self.fields["people"]).queryset = others
         # The family is paid only if someone in finance can see the case.
         finance = queries.staff_with_role(case.office, Role.FINANCE)
         self.initial = {"people": list(queries.people_let_in(case) if case.restricted else finance)}
@@ -138,7 +137,3 @@ class RestrictForm(NoteForm):
         if people.isdisjoint(queries.staff_with_role(case.office, Role.SUPERVISOR)):
             raise forms.ValidationError(_("Let in at least one supervisor."))
         return people
-
-
-def _set_queryset(field: forms.Field, choices: QuerySet[Any]) -> None:
-    cast("forms.ModelChoiceField[Any]", field).queryset = choices

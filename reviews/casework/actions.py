@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
@@ -10,7 +11,7 @@ from reviews.agreements import rules
 from reviews.agreements.actions import ReviewAction
 from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Review
-from reviews.agreements.notices.previews import Answers, NotifyingAction, describe_sending
+from reviews.agreements.notices.previews import Answers, NotifyingAction, outcome_with_notices
 from reviews.casework import effects, forms, queries, store
 from reviews.casework.context import review_context
 from reviews.casework.models import Findings
@@ -103,10 +104,8 @@ class Submit(FindingsAction, NotifyingAction[Review]):
         if needs_approval := not store.needs_no_approval(review, findings, access.policy):
             effects.check_approvable(review, findings, access)
         store.submit(review, findings, files, proof=proof)
-        if needs_approval:
-            return _submitted(review)
-        notices = store.complete(review, findings, proof=proof)
-        return _with_notice(_submitted(review), notices)
+        notices = [] if needs_approval else store.complete(review, findings, proof=proof)
+        return _submitted(review, notices)
 
 
 class DecisionAction(FindingsAction):
@@ -131,6 +130,7 @@ class Approve(DecisionAction):
     label = _("Approve")
     next_label = _("Approve and next")
     done = _("Review approved")
+    success_message = _("%s is approved.")
     form = forms.ApprovalForm
     notifies = True
 
@@ -150,7 +150,7 @@ class Approve(DecisionAction):
             and review.findings is not None
             and pin(review.findings) in attempt.pins
         )
-        return _approved(review) if same else None
+        return outcome_with_notices(self.success_message % review, review, []) if same else None
 
     def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
         assert review.findings is not None
@@ -160,7 +160,7 @@ class Approve(DecisionAction):
         notices = store.complete(
             review, review.findings, proof=proof, note=answers["note"], reinstating_on=on
         )
-        return _with_notice(_approved(review), notices)
+        return outcome_with_notices(self.success_message % review, review, notices)
 
 
 class ApproveAndReinstate(Approve, NotifyingAction[Review]):
@@ -203,17 +203,18 @@ class Return(DecisionAction):
     label = _("Return findings")
     next_label = _("Return and next")
     done = _("Findings returned")
+    success_message = _("%s is returned.")
     form = forms.ReturnForm
 
-    def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, review: Review, answers: Answers) -> None:
         store.return_findings(review, proof=proof, reason=answers["reason"])
-        return Outcome(gettext("%s is returned.") % review, review.get_absolute_url())
 
 
 class Withdraw(DecisionAction):
     code = "review.withdraw"
     label = _("Withdraw the findings")
     done = _("Findings withdrawn")
+    success_message = _("The findings of %s are withdrawn.")
     explanation = _("They stay in the history, and fill in the form when you submit again.")
     minimum_levels = Submit.minimum_levels
     form = NoteForm
@@ -223,10 +224,8 @@ class Withdraw(DecisionAction):
         if review.findings and review.findings.submitted_by != access.person:
             raise NotPermitted(_("Only the person who submitted findings can withdraw them."))
 
-    def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, review: Review, answers: Answers) -> None:
         store.withdraw(review, proof=proof, note=answers["note"])
-        message = gettext("The findings of %s are withdrawn.") % review
-        return Outcome(message, review.get_absolute_url())
 
 
 class RescheduleOutside(Action[Review]):
@@ -269,13 +268,11 @@ class Reschedule(ReviewAction):
             try:
                 proof = proof.transaction.prove(review, code=RescheduleOutside.code)
             except NotPermitted as why:
+                window = forms.window_in_words(review, access)
                 outside = gettext("That date is outside it.")
-                raise NotPermitted(
-                    f"{forms.window_in_words(review, access)} {outside} {why}"
-                ) from why
-        return _rescheduled(
-            store.reschedule(review, due_on, proof=proof, note=answers["note"]), access
-        )
+                raise NotPermitted(f"{window} {outside} {why}") from why
+        moved = store.reschedule(review, due_on, proof=proof, note=answers["note"])
+        return _rescheduled(moved, access)
 
 
 def _rescheduled(review: Review, access: AccessContext) -> Outcome:
@@ -283,14 +280,6 @@ def _rescheduled(review: Review, access: AccessContext) -> Outcome:
     return Outcome(gettext("%(review)s is due on %(day)s.") % names, review.get_absolute_url())
 
 
-def _submitted(review: Review) -> Outcome:
+def _submitted(review: Review, notices: Sequence[Notice] = ()) -> Outcome:
     message = gettext("%s awaits approval.") if review.is_open else gettext("%s is complete.")
-    return Outcome(message % review, review.get_absolute_url())
-
-
-def _approved(review: Review) -> Outcome:
-    return Outcome(gettext("%s is approved.") % review, review.get_absolute_url())
-
-
-def _with_notice(outcome: Outcome, notices: list[Notice]) -> Outcome:
-    return outcome._replace(message=f"{outcome.message} {describe_sending(notices)}")
+    return outcome_with_notices(message % review, review, notices)

@@ -16,7 +16,6 @@ from workbench.authority.forms import ActionForm
 from workbench.forms.fields import MEGABYTE, DayField, FilesField, MoneyField, NoteField
 from workbench.lazy import StrOrPromise
 from workbench.ui import formats
-from workbench.ui.formats import plain_money
 
 # The answers that are stored unchanged on `Findings`.
 FINDINGS_FIELDS = (
@@ -93,7 +92,7 @@ class FindingsForm(ActionForm):
                 # It was left to follow the completion date, and must follow a new one too.
                 self.initial["effective_on"] = None
             if last.monthly_amount is not None:
-                self.initial["monthly_amount"] = plain_money(last.monthly_amount, policy)
+                self.initial["monthly_amount"] = formats.plain_money(last.monthly_amount, policy)
         if review.draft:
             day = self.fields["completed_on"].to_python(review.draft.answers["completed_on"])
             self.initial = review.draft.answers | {"completed_on": day}

@@ -19,7 +19,6 @@ from workbench.authority.proofs import Proof
 from workbench.database import bulk
 from workbench.files.models import StoredFile
 
-STAGE_FIELDS = ("stage", "stage_at", "findings", "draft", "verdict")
 COMPLETION_FIELDS = ("state", "outcome", "completed_on", "completed_by", "terms", "interval")
 
 
@@ -77,9 +76,8 @@ def reschedule(review: Review, due_on: date, *, proof: Proof, note: str) -> Revi
     """Replace the review with one due on another day, which keeps its draft and findings."""
     proof.require("review.reschedule", "review.reschedule_outside", on=review)
     scheduling.supersede([(proof, review)])
-    scheduling.open_reviews(
-        [scheduling.NewReview(proof, review.agreement, review.kind, due_on, review)]
-    )
+    dues = {review.kind: due_on}
+    scheduling.open_reviews([(review.agreement, dues)], {review.kind: review}, proof=proof)
     moved = review.agreement.open_reviews[review.kind]
     after = {"due_on": due_on, "stored": {"opens": (review.kind, due_on)}}
     proof.record(moved, before={"due_on": review.due_on}, after=after, reason=note)
@@ -122,22 +120,17 @@ def complete(
     )
 
     if findings.monthly_amount is not None and findings.effective_on:
-        terms = agreements.NewTerms(
-            proof.transaction.prove(agreement, code="agreement.amend"),
+        review.terms = agreements.amend(
             agreement,
             findings.monthly_amount,
             findings.effective_on,
+            proof=proof.transaction.prove(agreement, code="agreement.amend"),
             renewal_due=predicted.opens[ReviewKind.RENEWAL],
         )
-        (review.terms,) = agreements.append_terms([terms])
     if status := STATUS_AFTER.get(findings.outcome):
+        stopping = proof.transaction.prove(agreement, code=rules.action_for(agreement, status))
         change = agreements.StatusChange(
-            proof.transaction.prove(agreement, code=rules.action_for(agreement, status)),
-            agreement,
-            status,
-            findings.reason,
-            findings.completed_on,
-            completing=review,
+            stopping, agreement, status, findings.reason, findings.completed_on, completing=review
         )
         (review.interval,) = agreements.change_status([change])
 
@@ -145,12 +138,8 @@ def complete(
     review.completed_on, review.completed_by = findings.completed_on, access.person
     bulk.update([review], *COMPLETION_FIELDS, "verdict")
     scheduling.supersede([(proof, other) for other in predicted.supersedes if other.is_open])
-    scheduling.open_reviews(
-        [
-            scheduling.NewReview(proof, agreement, kind, due, review)
-            for kind, due in predicted.opens.items()
-        ]
-    )
+    previous = dict.fromkeys(predicted.opens, review)
+    scheduling.open_reviews([(agreement, predicted.opens)], previous, proof=proof)
     if predicted.clears_suspension:
         agreements.mark_reviewed(agreement, proof=proof)
     if reinstating_on:
@@ -162,4 +151,4 @@ def complete(
 
 def _set_stage(review: Review, stage: ReviewStage, *, verdict: str, proof: Proof) -> None:
     review.stage, review.stage_at, review.verdict = stage, proof.access.now, verdict
-    bulk.update([review], *STAGE_FIELDS)
+    bulk.update([review], "stage", "stage_at", "findings", "draft", "verdict")

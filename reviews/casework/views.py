@@ -46,8 +46,6 @@ PROPOSED = Column(
 COMPLETED = Column(_("Completed"), "completed_on", formats.day, sort="completed")
 OUTCOME = Column(_("Outcome"), "outcome", formats.choice(ReviewOutcome), tones=Review.TONES)
 
-KIND_FILTER = Filter.on("kind", _("Kind"), _("Both kinds"), dict(ReviewKind.choices))
-
 
 def _tabs(access: AccessContext, office: list[Column]) -> dict[str, Tab]:
     proposals = [*WHO, DUE, PROPOSED, MONTHLY, OWNER, *office]
@@ -109,7 +107,7 @@ def queue(request: Request) -> HttpResponseBase:
         search=["agreement__case__search", "agreement__caregiver__search"],
         search_label=_("Search by reference or name"),
         filters=[
-            KIND_FILTER,
+            Filter.on("kind", _("Kind"), _("Both kinds"), dict(ReviewKind.choices)),
             agreements.program_filter(access, "agreement__programme"),
             offices,
         ],

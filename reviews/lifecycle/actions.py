@@ -195,8 +195,7 @@ class Amend(AgreementAction):
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         amount, on = answers["monthly_amount"], answers.get("on", agreement.terms_since)
-        terms = store.NewTerms(proof, agreement, amount, on, renewal_due=None, note=answers["note"])
-        store.append_terms([terms])
+        store.amend(agreement, amount, on, proof=proof, note=answers["note"])
 
 
 class RecordPerDiem(AgreementAction):

@@ -16,7 +16,6 @@ from reviews.lifecycle.confirmations import confirm_amount, confirm_not_duplicat
 from workbench.authority.refusals import Invalid
 from workbench.forms.fields import DayField, MoneyField, NoteField
 from workbench.ui import formats
-from workbench.ui.formats import plain_money
 
 
 class DatedForm(NoteForm):
@@ -226,7 +225,7 @@ class CorrectTermsForm(CorrectionForm):
 
     def fit(self) -> None:
         super().fit()
-        amount = plain_money(self.subject.monthly_amount, self.access.policy)
+        amount = formats.plain_money(self.subject.monthly_amount, self.access.policy)
         self.initial = {"monthly_amount": amount, "on": self.subject.terms_since}
 
     def clean(self) -> dict[str, Any]:

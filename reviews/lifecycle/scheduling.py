@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.policy import Programme
@@ -13,6 +13,7 @@ from workbench.authority.clock import add_months
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 
+WORK_FIELDS = ("stage", "stage_at", "findings_id", "draft_id", "verdict")
 # The actions whose proofs allow each of these writes.
 COMPLETING_ACTIONS = ("review.approve", "review.submit")
 REPLACING_ACTIONS = ("review.reschedule", "review.reschedule_outside", "agreement.correct_status")
@@ -31,39 +32,27 @@ SUPERSEDING_ACTIONS = (
 )
 
 
-class NewReview(NamedTuple):
-    proof: Proof
-    agreement: Agreement
-    kind: str
-    due_on: date
-    previous: Review | None = None
+def open_reviews(
+    new: Sequence[tuple[Agreement, dict[str, date]]], previous: dict[str, Review], *, proof: Proof
+) -> None:
+    """Open reviews with these due dates, each following any previous review given for its kind.
+
+    The caller journals their due dates with the change that opens them.
+    """
+    reviews = []
+    for agreement, dues in new:
+        _clear_cached_reviews(agreement)
+        for kind, due_on in dues.items():
+            proof.require_within(*OPENING_ACTIONS, case=agreement.case)
+            inherited = _inherited_from(previous[kind]) if kind in previous else {}
+            reviews.append(Review(agreement_id=agreement.pk, kind=kind, due_on=due_on, **inherited))
+    bulk.insert(reviews)
 
 
-def open_reviews(reviews: Sequence[NewReview]) -> None:
-    """Create these reviews. The caller journals their due dates with the change that opens them."""
-    for review in reviews:
-        review.proof.require_within(*OPENING_ACTIONS, case=review.agreement.case)
-        _clear_cached_reviews(review.agreement)
-    bulk.insert(
-        [
-            Review(
-                agreement_id=agreement.pk,
-                kind=kind,
-                due_on=due_on,
-                previous_id=previous.pk if previous else None,
-                **_unfinished_work(previous),
-            )
-            for _proof, agreement, kind, due_on, previous in reviews
-        ]
-    )
-
-
-def _unfinished_work(previous: Review | None) -> dict[str, Any]:
-    """Return what a review takes over from the one that it replaces, so that no work is lost."""
-    if previous is None or previous.state != ReviewState.SUPERSEDED:
-        return {}
-    carried_over = ("stage", "stage_at", "findings_id", "draft_id", "verdict")
-    return {name: getattr(previous, name) for name in carried_over}
+def _inherited_from(previous: Review) -> dict[str, Any]:
+    """Return the link to a previous review and, if it was superseded, its unfinished work."""
+    work = WORK_FIELDS if previous.state == ReviewState.SUPERSEDED else ()
+    return {"previous_id": previous.pk, **{name: getattr(previous, name) for name in work}}
 
 
 def supersede(reviews: Sequence[tuple[Proof, Review]]) -> None:
@@ -88,22 +77,16 @@ def prefetch_open_reviews(agreements: Sequence[Agreement]) -> None:
         review.agreement.open_reviews[review.kind] = review
 
 
-def reviews_on_starting(proof: Proof, agreement: Agreement, on: date) -> list[NewReview]:
-    """Return the reviews to open when a pending or ended agreement becomes active."""
-    dues = dues_on_starting(agreement, on, proof.access)
-    reviews = agreement.reviews.order_by("pk")
-    return [
-        NewReview(proof, agreement, kind, due_on, reviews.filter(kind=kind).last())
-        for kind, due_on in dues.items()
-    ]
+def newest_reviews(agreement: Agreement) -> dict[str, Review]:
+    """Return the agreement's newest review of each kind, whether open or closed."""
+    return {review.kind: review for review in agreement.reviews.order_by("pk")}
 
 
 def dues_on_starting(agreement: Agreement, on: date, access: AccessContext) -> dict[str, date]:
     """Return the due dates of the reviews that closed when it ended, or else of a new cycle."""
-    newest = {review.kind: review for review in agreement.reviews.order_by("pk")}
     closed = {
         kind: review.due_on
-        for kind, review in newest.items()
+        for kind, review in newest_reviews(agreement).items()
         if review.state == ReviewState.SUPERSEDED or review.outcome == ReviewOutcome.TERMINATED
     }
     if ReviewKind.RENEWAL not in closed or agreement.status == Status.PENDING:

@@ -18,7 +18,7 @@ from reviews.agreements.notices import wording
 from reviews.agreements.notices.rechecks import CORRECTABLE
 from reviews.codes import LIVE, REVIEW_OVERDUE, Status
 from reviews.lifecycle import scheduling
-from reviews.payments.calculation import month_queue
+from reviews.payments.calculation.month_queue import AgreementChange, add_changed
 from reviews.payments.calculation.proration import in_force
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
@@ -26,16 +26,6 @@ from workbench.database import bulk
 
 STATUS_FIELDS = ("status", "status_since", "status_reason")
 Entry = TypeVar("Entry", Interval, Terms)
-
-
-@dataclass(frozen=True)
-class NewTerms:
-    proof: Proof
-    agreement: Agreement
-    monthly_amount: Decimal
-    starts_on: date
-    renewal_due: date | None  # The next renewal, if a renewal sets these terms.
-    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,37 +40,40 @@ class StatusChange:
     facts: Mapping[str, Any] = field(default_factory=dict)  # Extra facts for the journal.
 
 
-def append_terms(changes: Sequence[NewTerms]) -> list[Terms]:
-    """Give agreements new monthly amounts, and queue the months that these affect."""
-    rows = []
-    for change in changes:
-        agreement, proof = change.agreement, change.proof
-        proof.require("agreement.amend", on=agreement)
-        # A pending agreement's terms may start in the future.
-        if change.starts_on != agreement.terms_since:
-            rules.check_day(change.starts_on, earliest=agreement.terms_since, access=proof.access)
-        rows.append(
-            Terms(
-                agreement=agreement,
-                monthly_amount=change.monthly_amount,
-                starts_on=change.starts_on,
-                cause=Terms.Cause.RENEWAL if change.renewal_due else Terms.Cause.AMENDMENT,
-                renewal_due=change.renewal_due,
-            )
-        )
-        proof.record(
-            agreement,
-            before={"monthly_amount": agreement.monthly_amount},
-            after={"monthly_amount": change.monthly_amount, "effective_on": change.starts_on},
-            reason=change.note,
-        )
-        agreement.monthly_amount, agreement.terms_since = change.monthly_amount, change.starts_on
+def amend(
+    agreement: Agreement,
+    amount: Decimal,
+    on: date,
+    *,
+    proof: Proof,
+    note: str = "",
+    renewal_due: date | None = None,
+) -> Terms:
+    """Give the agreement a new monthly amount. A renewal also gives the next one's due date."""
+    proof.require("agreement.amend", on=agreement)
+    # A pending agreement's terms may start in the future.
+    if on != agreement.terms_since:
+        rules.check_day(on, earliest=agreement.terms_since, access=proof.access)
+    before = {"monthly_amount": agreement.monthly_amount}
+    after = {"monthly_amount": amount, "effective_on": on}
+    proof.record(agreement, before=before, after=after, reason=note)
+    cause = Terms.Cause.RENEWAL if renewal_due else Terms.Cause.AMENDMENT
+    return _add_terms(agreement, [(on, amount)], proof, cause=cause, renewal_due=renewal_due)
+
+
+def _add_terms(
+    agreement: Agreement, amounts: Sequence[tuple[date, Decimal]], proof: Proof, **fields: Any
+) -> Terms:
+    """Save amounts in order of date, queue the months that they affect, and return the last."""
+    rows = [
+        Terms(agreement=agreement, starts_on=day, monthly_amount=amount, **fields)
+        for day, amount in amounts
+    ]
     bulk.insert(rows)
-    bulk.update([change.agreement for change in changes], "monthly_amount", "terms_since")
-    month_queue.add_changed(
-        [month_queue.AgreementChange(c.proof, c.agreement, c.starts_on) for c in changes]
-    )
-    return rows
+    agreement.terms_since, agreement.monthly_amount = amounts[-1]
+    bulk.update([agreement], "monthly_amount", "terms_since")
+    add_changed([AgreementChange(proof, agreement, rows[0].starts_on)])
+    return rows[-1]
 
 
 def record_per_diem(
@@ -92,9 +85,7 @@ def record_per_diem(
     proof.record(
         agreement, before={"per_diem_from": was}, after={"per_diem_from": begins_on}, reason=note
     )
-    month_queue.add_changed(
-        [month_queue.AgreementChange(proof, agreement, min(filter(None, (was, begins_on))))]
-    )
+    add_changed([AgreementChange(proof, agreement, min(filter(None, (was, begins_on))))])
 
 
 def change_status(changes: Sequence[StatusChange]) -> list[Interval]:
@@ -108,17 +99,13 @@ def change_status(changes: Sequence[StatusChange]) -> list[Interval]:
         earliest = min(agreement.status_since, access.today)
         rules.check_day(change.on, earliest=earliest, access=access)
     rows = _apply(changes)
-    ledger.prepare(
-        [
-            ledger.Draft(
-                c.proof,
-                wording.status_notice(c.agreement, c.status, c.reason, c.on, c.proof.access.policy),
-                c.agreement.case,
-            )
-            for c in changes
-            if c.completing is None  # A review prepares the notice that its approver saw.
-        ]
-    )
+    drafts = []
+    for c in changes:
+        if c.completing is None:  # A review prepares the notice that its approver saw.
+            policy = c.proof.access.policy
+            notice = wording.status_notice(c.agreement, c.status, c.reason, c.on, policy)
+            drafts.append(ledger.Draft(c.proof, notice, c.agreement.case))
+    ledger.prepare(drafts)
     return rows
 
 
@@ -150,7 +137,7 @@ def _apply(changes: Sequence[StatusChange]) -> list[Interval]:
     last = {change.agreement.pk: change for change in changes}
     ending = [c for c in last.values() if c.status not in LIVE and c.agreement.status in LIVE]
     opening = {
-        pk: scheduling.reviews_on_starting(c.proof, c.agreement, c.on)
+        pk: scheduling.dues_on_starting(c.agreement, c.on, c.proof.access)
         for pk, c in last.items()
         if c.status in LIVE and c.agreement.status not in LIVE
     }
@@ -160,8 +147,8 @@ def _apply(changes: Sequence[StatusChange]) -> list[Interval]:
         before = {name: getattr(agreement, name) for name in STATUS_FIELDS}
         after = dict(zip(STATUS_FIELDS, (change.status, change.on, change.reason), strict=True))
         vars(agreement).update(after, is_reviewed=False)
-        opened = opening.get(agreement.pk, ()) if change is last[agreement.pk] else ()
-        dues = {f"{review.kind}_due": review.due_on for review in opened}
+        opened = opening.get(agreement.pk, {}) if change is last[agreement.pk] else {}
+        dues = {f"{kind}_due": due_on for kind, due_on in opened.items()}
         facts = {**after, **dues, **change.facts}
         change.proof.record(agreement, before=before, after=facts, reason=change.note)
         rows.append(current_interval(agreement))
@@ -177,10 +164,11 @@ def _apply(changes: Sequence[StatusChange]) -> list[Interval]:
             if review != change.completing
         ]
     )
-    scheduling.open_reviews([review for each in opening.values() for review in each])
-    month_queue.add_changed(
-        [month_queue.AgreementChange(c.proof, c.agreement, c.on) for c in changes]
-    )
+    for pk, opened in opening.items():
+        change = last[pk]
+        previous = scheduling.newest_reviews(change.agreement)
+        scheduling.open_reviews([(change.agreement, opened)], previous, proof=change.proof)
+    add_changed([AgreementChange(c.proof, c.agreement, c.on) for c in changes])
     publish([_event(change) for change in changes])
     return rows
 
@@ -235,22 +223,14 @@ def correct_terms(
     since = agreement.terms_since
     between = _entries_between(_previous_entries(agreement.terms.all()), since, on)
     amounts = {day: entry.monthly_amount for day, entry in between.items()} | {on: amount}
-    terms, cause = sorted(amounts.items()), Terms.Cause.CORRECTION
-    bulk.insert(
-        [
-            Terms(agreement=agreement, monthly_amount=each, starts_on=day, cause=cause)
-            for day, each in terms
-        ]
-    )
+    terms = sorted(amounts.items())
     proof.record(
         agreement,
         before={"monthly_amount": agreement.monthly_amount, "effective_on": since},
         after={"monthly_amount": amount, "effective_on": on, "stored": {"terms": terms}},
         reason=note,
     )
-    agreement.monthly_amount, agreement.terms_since = amount, on
-    bulk.update([agreement], "monthly_amount", "terms_since")
-    month_queue.add_changed([month_queue.AgreementChange(proof, agreement, min(amounts))])
+    _add_terms(agreement, terms, proof, cause=Terms.Cause.CORRECTION)
     _cancel_unsent_notices(agreement, proof)
 
 

@@ -10,7 +10,6 @@ from reviews.agreements.models import Agreement
 from reviews.sweep import queries, store, tasks
 from reviews.sweep.codes import Hold, Leg, RowResult, RunState
 from reviews.sweep.models import Row, Run
-from reviews.sweep.queries import run_context
 from reviews.sweep.rules import SweepRules
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
@@ -71,16 +70,12 @@ class PreviewForm(ActionForm):
         return answers
 
 
-def _count(label: Any) -> CountField:
-    return CountField(label=label, min_value=0, required=False)
-
-
 class ExecuteForm(ActionForm):
     """Asks for the number of agreements on each leg. Each field is named for its leg."""
 
-    suspend = _count(_("Number to suspend"))
-    terminate = _count(_("Number to terminate"))
-    handoff = _count(_("Number to hand off"))
+    suspend = CountField(label=_("Number to suspend"), min_value=0, required=False)
+    terminate = CountField(label=_("Number to terminate"), min_value=0, required=False)
+    handoff = CountField(label=_("Number to hand off"), min_value=0, required=False)
 
 
 class Preview(FormAction[Office]):
@@ -138,7 +133,7 @@ class Execute(FormAction[Run]):
         return ()
 
     def context(self, access: AccessContext, run: Run) -> dict[str, Any]:
-        return run_context(access, run)
+        return queries.run_context(access, run)
 
     def run(self, proof: Proof, run: Run, answers: dict[str, Any]) -> Outcome:
         access = proof.access

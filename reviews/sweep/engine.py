@@ -91,7 +91,7 @@ def _enforce_batch(run: Run, leg: Leg, ids: Sequence[int]) -> None:
         pages = SweepRules(access.policy, access.today).pages(leg, locked, waived=run.waived)
         candidates = {each.agreement_id: each for page in pages for each in page}
         # A hold is waived only for the rows that the preview listed under it.
-        previewed_holds = dict(run.rows.filter(agreement__in=ids).values_list("agreement", "hold"))
+        previewed = dict(run.rows.filter(agreement__in=ids).values_list("agreement", "hold"))
         agreements = list(locked.select_related(*Agreement.loaded_with))
         scheduling.prefetch_open_reviews(agreements)
 
@@ -100,10 +100,7 @@ def _enforce_batch(run: Run, leg: Leg, ids: Sequence[int]) -> None:
             candidate = candidates.get(agreement.pk)
             if candidate is None:
                 result = RowResult.MOVED_ON
-            elif not candidate.is_ready or candidate.hold not in (
-                "",
-                previewed_holds[agreement.pk],
-            ):
+            elif not candidate.is_ready or candidate.hold not in ("", previewed[agreement.pk]):
                 result = RowResult.HELD
             elif isinstance(allowed := _prove(current, leg, agreement), Proof):
                 result = RowResult.CHANGED

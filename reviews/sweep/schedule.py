@@ -33,7 +33,8 @@ def _begin() -> Run | None:
         expired = leases.take(Run.objects.filter(Run.out_of_date(access)))
         for preview in Run.objects.filter(pk__in=expired):
             store.end(preview, RunState.EXPIRED, proof=current.prove(preview, code="sweep.report"))
-        if not _is_due(access):
+        today = Run.objects.filter(SCHEDULED, as_of=access.today)
+        if not access.policy[Sweep].scheduled or today.exists():
             return None
         if not is_free:
             store.count_skip(proof=proof)
@@ -41,11 +42,6 @@ def _begin() -> Run | None:
         run = Run(as_of=access.today, created_at=access.now)
         store.start(run, proof=proof)
     return run
-
-
-def _is_due(access: AccessContext) -> bool:
-    today = Run.objects.filter(SCHEDULED, as_of=access.today)
-    return access.policy[Sweep].scheduled and not today.exists()
 
 
 def _sweep(run: Run) -> RunState:

@@ -15,7 +15,6 @@ from reviews.sweep import queries
 from reviews.sweep.codes import Hold, Leg, RowResult, RunState
 from reviews.sweep.models import SCHEDULED, Run
 from reviews.sweep.policy import Sweep, witness_for
-from reviews.sweep.queries import run_context
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
 from workbench.authority.roles import CASE_READERS, Level
@@ -55,7 +54,6 @@ def sweeps(request: Request) -> HttpResponseBase:
             Column(_("Covers"), "scope", style="extra"),
             Column(_("By"), "by", style="extra"),
         ],
-        sort="-id",
         tabs={
             "all": Tab(_("All"), Q(), _("There has been no sweep yet.")),
             "manual": Tab(_("Manual"), ~SCHEDULED, _("Nobody has previewed a sweep yet.")),
@@ -90,7 +88,7 @@ def _runs(access: AccessContext) -> QuerySet[Any]:
 def sweep(request: Request, pk: int) -> HttpResponseBase:
     access = request.access
     run = Run.load(access, pk)
-    context = run_context(access, run)
+    context = queries.run_context(access, run)
     if request.htmx and request.htmx.target == "progress":
         response = render(request, "sweep/progress.html", context)
         if run.state != RunState.EXECUTING:

@@ -172,9 +172,7 @@ WRITES = {
     "suspend": moving_to(Status.SUSPENDED, "temporarily_absent"),
     "terminate": moving_to(Status.TERMINATED, "death"),
     "expire": moving_to(Status.EXPIRED, "aged_out"),
-    "amend": lambda a, p: store.append_terms(
-        [store.NewTerms(p, a, 1, make.today(), renewal_due=None)]
-    ),
+    "amend": lambda a, p: store.amend(a, 1, make.today(), proof=p),
     "record_per_diem": lambda a, p: store.record_per_diem(a, make.today(), proof=p, note=""),
     "change_caregiver": lambda a, p: change_caregiver(
         a, a.caregiver, make.today().replace(day=1), proof=p, note=""

@@ -25,7 +25,7 @@ def amend(case_id, times):
             Agreement.lock([case_id])
             agreement = Agreement.load(current.access, case_id)
             proof, today = current.prove(agreement), current.access.today
-            store.append_terms([store.NewTerms(proof, agreement, amount, today, renewal_due=None)])
+            store.amend(agreement, amount, today, proof=proof)
             current.journal.flush()  # It now holds an id, while others take theirs and commit.
             time.sleep(random.random() * 0.05)
             if amount % 5 == 0:

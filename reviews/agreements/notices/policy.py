@@ -1,6 +1,5 @@
 """The policy's optional sentences for notices, whose wording cannot hold conditions."""
 
-from collections.abc import Iterator
 from typing import Self
 
 from django.utils.translation import gettext as _
@@ -11,6 +10,8 @@ from workbench.authority.policy import LocalizedText, PolicyFault, Section, rais
 
 
 class NoticeSentences(Section):
+    """The optional sentences for notices, whose wording cannot hold conditions."""
+
     key = "notice_sentences"
     position = 1
 
@@ -20,13 +21,12 @@ class NoticeSentences(Section):
 
     @model_validator(mode="after")
     def each_names_its_fact(self) -> Self:
-        raise_faults(self._faults())
-        return self
-
-    def _faults(self) -> Iterator[PolicyFault]:
+        faults = []
         for name, words in self:
             fact = "previous_amount" if name == "replaced_amount" else "renewal_due"
             for language, text in words.items():
                 if set(PLACEHOLDER.findall(text)) != {fact}:
                     why = _("It must have the placeholder {%s}, and no other.") % fact
-                    yield PolicyFault((self.key, name, language), why)
+                    faults.append(PolicyFault((self.key, name, language), why))
+        raise_faults(faults)
+        return self

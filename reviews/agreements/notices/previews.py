@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from deliveries.codes import Obstacle
 from deliveries.notices import Notice
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, FormAction
+from workbench.authority.actions import ACTIONS, FormAction, Outcome
 from workbench.authority.models import Subject
 from workbench.authority.perform import load_subject
 from workbench.authority.refusals import NotFound, NotPermitted
@@ -52,15 +52,15 @@ def previewed_notices(offered: Offer) -> list[Notice]:
     return action.notices(offered.access, offered.subject, defaultdict(lambda: BLANK, answers))
 
 
-def describe_sending(notices: Sequence[Notice]) -> str:
-    """Return a sentence that says whether these notices can be sent, for a success message."""
+def outcome_with_notices(message: str, subject: Subject, notices: Sequence[Notice]) -> Outcome:
+    """Return an outcome that adds to the message whether these notices can be sent."""
+    sending = _("Its notices are prepared.") if len(notices) > 1 else _("Its notice is prepared.")
     for notice in notices:
         if obstacle := notice.recipient.route.obstacle:
             names = {"name": notice.recipient, "why": Obstacle(obstacle).label}
-            return _("The notice to %(name)s cannot be sent: %(why)s.") % names
-    if len(notices) > 1:
-        return _("Its notices are prepared.")
-    return _("Its notice is prepared.") if notices else ""
+            sending = _("The notice to %(name)s cannot be sent: %(why)s.") % names
+            break
+    return Outcome(f"{message} {sending}" if notices else message, subject.get_absolute_url())
 
 
 def preview(request: Request, code: str, subject_id: int) -> HttpResponse:

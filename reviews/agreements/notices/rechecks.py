@@ -11,7 +11,7 @@ follow it in the ledger.
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Any
 
 from django.db.models import OuterRef, Subquery
 
@@ -22,7 +22,6 @@ from reviews.agreements.models import Agreement, Review, Terms
 from reviews.agreements.notices import wording
 from reviews.codes import LIVE, NOT_ENDED, ReviewKind, ReviewState, Status
 from workbench.authority.access import AccessContext
-from workbench.authority.models import Case
 from workbench.authority.policy import Policy
 
 START_KINDS = {"activated", "reinstated"}
@@ -35,16 +34,8 @@ PER_DIEM_KINDS = {"per_diem", "per_diem_removed"}
 CORRECTABLE = {*STATUS_KINDS, *AMOUNT_KINDS, *REVIEW_KINDS, "corrected"}
 
 OVERTAKEN_BY = {
-    kind: group
-    for group in (
-        STATUS_KINDS,
-        AMOUNT_KINDS,
-        PER_DIEM_KINDS,
-        {"transferred"},
-        {"caregiver_begins"},
-        {"caregiver_ends"},
-    )
-    for kind in group
+    **{kind: group for group in (STATUS_KINDS, AMOUNT_KINDS, PER_DIEM_KINDS) for kind in group},
+    **{kind: {kind} for kind in ("transferred", "caregiver_begins", "caregiver_ends")},
 }
 SAYS_PAYMENTS_GO_ON = {*START_KINDS, "continued", "continued_with_changes"}
 REQUIRED_STATUSES: dict[str, Sequence[str]] = {
@@ -55,39 +46,28 @@ REQUIRED_STATUSES: dict[str, Sequence[str]] = {
 }
 
 
-class LedgerNotice(NamedTuple):
-    """The columns that are read of each decision notice in a case's ledger."""
-
-    pk: int
-    predecessor: int | None
-    kind: str
-    recipient: int
-    authorized_as: str
-
-
 def find_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return an obstacle, by id, for each notice that must not be sent as it is worded."""
     agreements = _load_agreements(rows)
-    ledger: dict[int, dict[int, LedgerNotice]] = defaultdict(dict)
+    ledger: dict[int, dict[int, Any]] = defaultdict(dict)
     decisions = Delivery.objects.filter(case__in=agreements, kind__in={*CORRECTABLE, *OVERTAKEN_BY})
     # These come from the legacy sender, and not from a decision made here.
     decisions = decisions.exclude(state=DeliveryState.LEGACY_UNKNOWN)
-    for case, *values in decisions.values_list("case", *LedgerNotice._fields):
-        ledger[case][values[0]] = LedgerNotice(*values)
-    obstacles, transferred = {}, []
+    columns = ("pk", "case", "predecessor", "kind", "recipient", "authorized_as")
+    for each in decisions.values_list(*columns, named=True):
+        ledger[each.case][each.pk] = each
+    obstacles = {}
     for row in rows:
         agreement, renewal_due = agreements[row.case_id or 0]
         later = _later_kinds(row, ledger[agreement.pk])
         if why := _obstacle(row, agreement, renewal_due, later, access):
             obstacles[row.pk] = why
-        elif "transferred" in later and row.kind in CORRECTABLE | PER_DIEM_KINDS:
-            transferred.append(row)
-    return obstacles | _find_former_offices(transferred, access)
+    return obstacles
 
 
 def reword(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]:
     """Return each out-of-date notice, by id, written again from its agreement's current state."""
-    agreements, policy = _load_agreements(rows, "case__office", "caregiver"), access.policy
+    agreements, policy = _load_agreements(rows, "caregiver"), access.policy
     amounts = defaultdict(list)
     for terms in Terms.objects.filter(agreement__in=agreements).order_by("pk"):
         amounts[terms.agreement_id].append(terms.monthly_amount)
@@ -122,26 +102,12 @@ def _load_agreements(
         agreement=OuterRef("pk"), kind=ReviewKind.RENEWAL, state=ReviewState.OPEN
     )
     found = Agreement.objects.filter(pk__in={row.case_id for row in rows})
-    if related:
-        found = found.select_related(*related)
+    found = found.select_related("case__office", *related)
     dated = found.annotate(renewal_due=Subquery(renewal.values("due_on")))
     return {agreement.pk: (agreement, agreement.renewal_due) for agreement in dated}
 
 
-def _find_former_offices(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
-    """Return an obstacle for each notice that would send the family to the wrong office."""
-    if not rows:
-        return {}
-    cases = Case.objects.filter(pk__in={row.case_id for row in rows})
-    offices = dict(cases.values_list("pk", "office__name"))
-    return {
-        row.pk: Obstacle.OUTDATED
-        for row in rows
-        if _misstates(row, {"office": offices[row.case_id or 0]}, access.policy)
-    }
-
-
-def _later_kinds(row: Delivery, ledger: dict[int, LedgerNotice]) -> set[str]:
+def _later_kinds(row: Delivery, ledger: dict[int, Any]) -> set[str]:
     """Return the kinds of notice that later decisions than this notice's have produced."""
     first = ledger[row.pk]
     while first.predecessor:
@@ -176,6 +142,10 @@ def _obstacle(
         # A notice that a review changed nothing is redundant after a later decision's notice.
         is_redundant = kind in REVIEW_KINDS and later & CORRECTABLE
         return Obstacle.OVERTAKEN if is_redundant else Obstacle.OUTDATED
+    # After a transfer, it may send the family to the wrong office.
+    has_moved = "transferred" in later and kind in CORRECTABLE | PER_DIEM_KINDS
+    if has_moved and _misstates(row, {"office": agreement.case.office.name}, access.policy):
+        return Obstacle.OUTDATED
     return ""
 
 

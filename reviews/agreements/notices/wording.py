@@ -84,17 +84,6 @@ def per_diem_notices(agreement: Agreement, status: str, policy: Policy) -> list[
     return [notice_about(agreement, "per_diem", policy, effective_on=agreement.per_diem_from)]
 
 
-def notices_of_stops(recipient: Recipient, agreement: Agreement, policy: Policy) -> list[Notice]:
-    """Return the notices that tell a new caregiver why payments are not being made, or will end."""
-    kinds: dict[str, dict[str, Fact]] = {}
-    if agreement.status == Status.SUSPENDED:
-        text = reason_in_words(agreement, policy)
-        kinds["suspended"] = {"effective_on": agreement.status_since, "reason": text}
-    if agreement.per_diem_from:
-        kinds["per_diem"] = {"effective_on": agreement.per_diem_from}
-    return [notice_to(recipient, agreement, kind, policy, **facts) for kind, facts in kinds.items()]
-
-
 def status_notice(
     agreement: Agreement, status: str, reason: str, on: date, policy: Policy
 ) -> Notice:

@@ -1,5 +1,6 @@
 """The actions that change who is paid for an agreement."""
 
+from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext
@@ -14,7 +15,7 @@ from deliveries.recipients.queries import sharing_with, visible_sharing_with
 from reviews.agreements.actions import AgreementAction
 from reviews.agreements.models import Agreement
 from reviews.agreements.notices.previews import Answers
-from reviews.agreements.notices.wording import notice_to, notices_of_stops
+from reviews.agreements.notices.wording import notice_about, notice_to, reason_in_words
 from reviews.codes import Status
 from reviews.lifecycle import queries
 from reviews.lifecycle.caregivers import forms, store
@@ -45,17 +46,18 @@ class ChangeCaregiver(AgreementAction):
     ) -> list[Notice]:
         if agreement.status == Status.PENDING:
             return []
-        addressees = {
-            "caregiver_begins": answers["caregiver"],
-            "caregiver_ends": agreement.caregiver,
-        }
-        notices = [
-            notice_to(to, agreement, kind, access.policy, effective_on=answers["first_month"])
-            for kind, to in addressees.items()
-            if isinstance(to, Recipient)
-        ]
-        if isinstance(answers["caregiver"], Recipient):
-            notices += notices_of_stops(answers["caregiver"], agreement, access.policy)
+        new, on, policy = answers["caregiver"], answers["first_month"], access.policy
+        ends = notice_about(agreement, "caregiver_ends", policy, effective_on=on)
+        if not isinstance(new, Recipient):
+            return [ends]
+        to_new = partial(notice_to, new, agreement, policy=policy)
+        notices = [to_new("caregiver_begins", effective_on=on), ends]
+        # They must also be told why payments are not being made, or will end.
+        if agreement.status == Status.SUSPENDED:
+            reason = reason_in_words(agreement, policy)
+            notices.append(to_new("suspended", effective_on=agreement.status_since, reason=reason))
+        if agreement.per_diem_from:
+            notices.append(to_new("per_diem", effective_on=agreement.per_diem_from))
         return notices
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:

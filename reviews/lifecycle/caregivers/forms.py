@@ -76,22 +76,20 @@ class CaregiverForm(NoteForm):
         if any(name not in answers for name in ("known", "language", *NEW_CAREGIVER_FIELDS)):
             return answers
         is_new = any(answers[name] for name in NEW_CAREGIVER_FIELDS)
-        if bool(answers["known"]) == is_new:
+        known = answers["known"]
+        if bool(known) == is_new:
             self.add_error(
                 "known",
                 _("Name a caregiver on record or add a new one, not both.")
                 if is_new
                 else _("Name a caregiver on record, or add a new one."),
             )
-        elif (
-            caregiver := self._build_caregiver(answers)
-            if is_new
-            else self._find_caregiver(answers["known"])
-        ):
-            if caregiver.has_died:
-                self.add_error("known", _("%s is on record as having died.") % caregiver)
-            else:
-                answers["caregiver"] = caregiver
+            return answers
+        caregiver = self._build_caregiver(answers) if is_new else self._find_caregiver(known)
+        if caregiver and caregiver.has_died:
+            self.add_error("known", _("%s is on record as having died.") % caregiver)
+        elif caregiver:
+            answers["caregiver"] = caregiver
         return answers
 
     def _find_caregiver(self, typed: str) -> Recipient | None:
@@ -208,11 +206,9 @@ class MergeForm(ActionForm):
 
     def fit(self) -> None:
         visible = visible_sharing_with(self.subject, self.access)
-        self.duplicates = {_choice_value(duplicate): duplicate for duplicate in visible}
-        self.choose(
-            "duplicate",
-            {key: self._describe(duplicate) for key, duplicate in self.duplicates.items()},
-        )
+        # A value includes the epoch, so that a record that has changed is not merged.
+        self.duplicates = {f"{each.pk}:{each.epoch}": each for each in visible}
+        self.choose("duplicate", {key: self._describe(d) for key, d in self.duplicates.items()})
 
     def _describe(self, duplicate: Recipient) -> str:
         cases = ", ".join(case.reference for case in duplicate.cases_for(self.access))
@@ -237,8 +233,3 @@ class MergeForm(ActionForm):
                 _("Consent was withdrawn on that record. Withdraw it on this one first.")
             )
         return duplicate
-
-
-def _choice_value(recipient: Recipient) -> str:
-    """Return a value that includes the epoch, so that a record that has changed is not merged."""
-    return f"{recipient.pk}:{recipient.epoch}"

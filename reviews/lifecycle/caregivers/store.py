@@ -11,7 +11,7 @@ from deliveries.recipients import queries
 from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.models import Agreement, Handover
 from reviews.agreements.store import move_caregivers
-from reviews.payments.calculation import month_queue
+from reviews.payments.calculation.month_queue import AgreementChange, add_changed
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
 from workbench.authority.proofs import Proof
@@ -50,7 +50,7 @@ def change_caregiver(
         reason=note,
     )
     move_caregivers([(proof, agreement)])
-    month_queue.add_changed([month_queue.AgreementChange(proof, agreement, first_month)])
+    add_changed([AgreementChange(proof, agreement, first_month)])
 
 
 @contextmanager
@@ -80,6 +80,4 @@ def redirect_payments(caregiver: Recipient, agreements: list[Agreement], *, proo
         if first := unpaid.order_by("month").first():
             redirecting = proof.transaction.prove(agreement, code="agreement.redirect_payments")
             redirecting.record(agreement, after={"first_month": first.month})
-            month_queue.add_changed(
-                [month_queue.AgreementChange(redirecting, agreement, first.month)]
-            )
+            add_changed([AgreementChange(redirecting, agreement, first.month)])

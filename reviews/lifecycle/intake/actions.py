@@ -112,8 +112,7 @@ class Create(FormAction[Office]):
             terms_since=start,
             payable_from=start.replace(day=1),
         )
-        new = store.NewAgreement(agreement, was_active=False, dues={})
         with refuse_if_taken():
-            store.add_agreements([new], proof=proof, note=answers["note"])
+            store.add_agreements([(agreement, {})], proof=proof, note=answers["note"])
         message = gettext("%s is created, and awaits activation.") % agreement
         return Outcome(message, agreement.get_absolute_url())

@@ -14,11 +14,11 @@ from deliveries.recipients.models import Recipient
 from reviews.agreements.duplicates import Candidate, DuplicateFinder
 from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Reviews
-from reviews.codes import REVIEW_OVERDUE, SUSPENSION_LAPSED, ReviewKind, Status
+from reviews.codes import REVIEW_OVERDUE, ReviewKind, Status
 from reviews.lifecycle import store
 from reviews.lifecycle.confirmations import amount_warning, duplicate_warning
 from reviews.lifecycle.intake import checks, matching, table
-from reviews.lifecycle.intake.store import NewAgreement, add_agreements
+from reviews.lifecycle.intake.store import SHOWN_FIELDS, NewAgreement, add_agreements
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person
 from workbench.authority.proofs import Proof
@@ -35,11 +35,8 @@ from workbench.people.importers import check_unclosed, office_named
 from workbench.people.queries import offices_by_code
 from workbench.people.store import let_into_imported_cases
 from workbench.tables import TableRow
-from workbench.tables.identifiers import (
-    check_identifier,
-)
+from workbench.tables.identifiers import check_identifier
 
-COPIED = ("programme", "start_date", *store.STATUS_FIELDS, "monthly_amount", "per_diem_from")
 COMPARED = itemgetter(
     "reference", "subject", "recipient", "payee_id", "address", "start_date", *store.STATUS_FIELDS
 )
@@ -122,9 +119,8 @@ class AgreementImporter(Importer[CheckedRow]):
         built = list(map(self._build, new))
         add_agreements(built, proof=proof)
         pairs = zip(built, new, strict=True)
-        let_into_imported_cases(
-            [(each.agreement.case, row.let_in) for each, row in pairs if row.let_in], proof=proof
-        )
+        restricted = [(each.case, row.let_in) for (each, _dues), row in pairs if row.let_in]
+        let_into_imported_cases(restricted, proof=proof)
 
     @classmethod
     def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
@@ -200,13 +196,13 @@ class AgreementImporter(Importer[CheckedRow]):
             terms_since=values["start_date"],
             payable_from=cast(date, self.options.payable_from),
             import_digest=str(new.digest),
-            **{name: values[name] for name in COPIED},
+            **{name: values[name] for name in SHOWN_FIELDS},
         )
         # An agreement that starts later is pending from today, so that it can be decided now.
         agreement.status_since = min(agreement.status_since, self.access.today)
         if agreement.status_reason == REVIEW_OVERDUE and new.dues:
             agreement.is_reviewed = min(new.dues.values()) >= agreement.status_since
-        return NewAgreement(agreement, _was_active(agreement), new.dues)
+        return agreement, new.dues
 
     def _add_to_totals(self, values: Values, dues: dict[str, date]) -> None:
         if values["status"] == Status.ACTIVE:
@@ -218,16 +214,3 @@ class AgreementImporter(Importer[CheckedRow]):
 
 def _choose(values: Values, column: str, allowed: Collection[str]) -> None:
     values[column] = read_choice(values, column, allowed)
-
-
-def _was_active(agreement: Agreement) -> bool:
-    """Return whether to record the agreement as active from its start until its current status.
-
-    A file gives only the current status. A lapse followed a suspension of unknown length, so
-    nothing is assumed for it.
-    """
-    return (
-        agreement.status in (Status.SUSPENDED, Status.TERMINATED, Status.EXPIRED)
-        and agreement.status_since > agreement.start_date
-        and agreement.status_reason != SUSPENSION_LAPSED
-    )
