@@ -12,10 +12,9 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 from benchmarks.agency import peak_megabytes, running, wait_until
 from benchmarks.results import Result, at_least, at_most, seconds
 from reviews.agreements.models import Agreement
-from reviews.reminders import schedule as reminders
-from reviews.sweep import queries, schedule
-from reviews.sweep.codes import Hold, RunState
-from reviews.sweep.models import Run
+from reviews.reminders import tasks as reminders
+from reviews.sweep import queries, tasks
+from reviews.sweep.models import Hold, Run, RunState
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.models import Office, Person
@@ -29,7 +28,7 @@ def measure() -> Iterator[Result]:
     agreements = f"{Agreement.objects.count():,} agreements"
     # The agency was made with today's sweep and notices, so tomorrow's are timed.
     with time_machine.travel(timezone.now() + timedelta(days=1)):
-        notices, observing = seconds(reminders.tick), seconds(schedule.tick)
+        notices, observing = seconds(reminders.tick), seconds(tasks.tick)
     assert Run.objects.latest("pk").state == RunState.OBSERVED
     assert Run.objects.latest("pk").as_of > AccessContext.of(HOST).today
     yield Result(f"a day's reminders and warnings, {agreements}", notices, "s")

@@ -6,8 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.policy import programme_name, reason_name
 from reviews.codes import ReviewKind, ReviewOutcome, Status, WhoseDeath
-from reviews.sweep.codes import Failure, Hold, RunState
-from reviews.sweep.models import Run
+from reviews.sweep.models import Failure, Hold, Run, RunState
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact, numbered
 

@@ -1,7 +1,6 @@
 from django.urls import include, path
 
 from reviews.agreements import views as agreements
-from reviews.agreements.notices import previews
 from reviews.casework import views as casework
 from reviews.sweep import metrics
 from reviews.sweep import views as sweeps
@@ -13,7 +12,7 @@ urlpatterns = [
     path("reviews/evidence/<int:pk>/", casework.evidence, name="evidence"),
     path("agreements/", agreements.agreements, name="agreements"),
     path("agreements/new/", agreements.new, name="new_agreement"),
-    path("preview/<str:code>/<int:subject_id>/", previews.preview, name="notice_preview"),
+    path("preview/<str:code>/<int:subject_id>/", agreements.preview, name="notice_preview"),
     path("agreements/<int:pk>/", agreements.agreement, name="case"),
     path("", include("reviews.payments.urls")),
     path("sweeps/", sweeps.sweeps, name="sweeps"),

@@ -14,8 +14,7 @@ from deliveries.payer import queries as commands
 from deliveries.payer.codes import FENCED
 from reviews.payments.codes import BatchState
 from reviews.payments.models import Batch, QueuedMonth
-from reviews.sweep import codes as sweep
-from reviews.sweep.models import Run
+from reviews.sweep.models import Run, RunState
 from workbench.imports.models import BUSY_STATES, Upload
 from workbench.lazy import StrOrPromise
 from workbench.people.caseload import unrestricted
@@ -77,7 +76,7 @@ KINDS = [
     ),
     WorkKind(
         _("Sweeps executing"),
-        Run.objects.filter(state=sweep.RunState.EXECUTING),
+        Run.objects.filter(state=RunState.EXECUTING),
         _("A pause stops them"),
     ),
     WorkKind(

@@ -13,10 +13,9 @@ from deliveries.ledger import restoring
 from deliveries.ledger.models import RESTORE_ACTION
 from deliveries.payer import attempts
 from reviews.payments.models import Adjustment, Batch, Payment
-from reviews.reminders import schedule
+from reviews.reminders import tasks as reminders
 from reviews.sweep import store as sweeps
-from reviews.sweep.codes import Announcement
-from reviews.sweep.models import Run
+from reviews.sweep.models import Announcement, Run
 from reviews.sweep.queries import UNANNOUNCED
 from workbench.authority import clock
 from workbench.authority.actors import HOST, SYSTEM
@@ -56,7 +55,7 @@ def finish() -> Restore:
         restore.replaced_read_to = replaced.last_entry_at if replaced else None
         del current.access  # Entries from here on belong to the restore's own epoch.
         first = clock.business_day(restore.since, access.policy.agency.time_zone)
-        schedule.prepare_since(first, current)
+        reminders.prepare_since(first, current)
         restore.unknown = restoring.mark_unfinished_unknown(proof=proof)
         sent = replaced.sent if replaced else []
         restoring.keep_receipts(sent, proof=proof)

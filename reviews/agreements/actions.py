@@ -3,7 +3,7 @@
 The actions that change an agreement's status, amount or caregiver are in `reviews.lifecycle`.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar, cast
 
 from django.db.models import QuerySet
@@ -15,8 +15,7 @@ from deliveries.ledger import store as ledger
 from deliveries.notices import Notice
 from reviews.agreements import forms, queries, store
 from reviews.agreements.models import Agreement, Review
-from reviews.agreements.notices.previews import Answers, NotifyingAction, outcome_with_notices
-from reviews.agreements.notices.wording import notice_about
+from reviews.agreements.notices.wording import notice_about, outcome_with_notices
 from reviews.codes import NOT_ENDED, Status
 from workbench.authority import store as cases
 from workbench.authority.access import AccessContext
@@ -30,6 +29,19 @@ from workbench.authority.scope import Grant
 from workbench.ui.offers import Offer, offer
 
 S = TypeVar("S", bound=Subject)
+Answers = Mapping[str, Any]
+
+
+class NotifyingAction(FormAction[S]):
+    """An action that sends notices. Its preview and its run get them from the same method."""
+
+    notifies = True
+    # Whether the form's page shows a preview that follows the answers.
+    has_preview: ClassVar[bool] = True
+
+    def notices(self, access: AccessContext, subject: S, answers: Answers) -> list[Notice]:
+        """Return the notices that these answers would send. Call it before making the change."""
+        return []
 
 
 class PageAction(FormAction[S]):

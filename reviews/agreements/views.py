@@ -1,27 +1,34 @@
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any, cast
 
 from django.db.models import Q, QuerySet
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
+from deliveries.notices import Notice
 from reviews.agreements import queries
-from reviews.agreements.actions import AgreementAction, page_offers
+from reviews.agreements.actions import AgreementAction, NotifyingAction, page_offers
 from reviews.agreements.duplicates import duplicates_on_record
 from reviews.agreements.models import Agreement, Interval, Terms
+from reviews.agreements.notices.wording import BLANK
 from reviews.agreements.ordering import AmountOrder
 from reviews.agreements.policy import Reviews, programme_name
 from reviews.codes import NOT_ENDED, Status
 from workbench.authority.access import AccessContext
+from workbench.authority.actions import ACTIONS
 from workbench.authority.models import Office
-from workbench.authority.refusals import NotPermitted
+from workbench.authority.perform import load_subject
+from workbench.authority.refusals import NotFound, NotPermitted
 from workbench.authority.rules import grants_for
 from workbench.people.caseload import unassigned
 from workbench.ui import formats
 from workbench.ui.columns import Column
+from workbench.ui.kept_files import KeptFiles
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import Offer, offer
 from workbench.ui.requests import Request, render_page
@@ -157,3 +164,42 @@ def _menu(access: AccessContext, agreement: Agreement) -> dict[str, list[Offer]]
     tie.case = agreement.case
     more = [*(each for each in offers if each not in buttons), offer(access, "message.write", tie)]
     return {"buttons": buttons, "more": sorted(more, key=lambda each: each.refusal is not None)}
+
+
+def preview(request: Request, code: str, subject_id: int) -> HttpResponse:
+    """Render the preview for the answers so far. It leaves the form's capability unused."""
+    action, access = ACTIONS.get(code), request.access
+    if not isinstance(action, NotifyingAction):
+        raise NotFound
+    if request.method != "POST":
+        return do(request, code, subject_id)
+    subject = load_subject(access, action, subject_id)
+    offered = offer(access, code, subject)
+    if isinstance(offered.refusal, NotPermitted):
+        raise offered.refusal
+    data: QueryDict = request.POST
+    if not request.htmx:  # Rendering the whole page again empties its file inputs.
+        kept = KeptFiles(access.person, action, subject_id)
+        kept.add_ticked(data, request.FILES)
+        data = kept.keep(data, request.FILES)
+    offered = replace(
+        offered,
+        form=action.form(data, access=access, subject=subject),
+        token=request.POST.get("capability", ""),
+    )
+    context = {"offer": offered, "subject": subject}
+    if request.htmx:
+        return render(request, "agreements/preview.html", context)
+    return render(request, action.template, action.context(access, subject) | context)
+
+
+def previewed_notices(offered: Offer) -> list[Notice]:
+    """Return the notices for an offer's form, using the answers given so far."""
+    form, action = offered.form, offered.action
+    if form is None or offered.refusal or not isinstance(action, NotifyingAction):
+        return []
+    answers = form.initial
+    if form.is_bound:
+        form.is_valid()
+        answers = form.cleaned_data
+    return action.notices(offered.access, offered.subject, defaultdict(lambda: BLANK, answers))

@@ -8,13 +8,13 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.notices import Notice
 from reviews.agreements import rules
-from reviews.agreements.actions import ReviewAction
+from reviews.agreements.actions import Answers, NotifyingAction, ReviewAction
 from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Review
-from reviews.agreements.notices.previews import Answers, NotifyingAction, outcome_with_notices
+from reviews.agreements.notices.wording import outcome_with_notices
 from reviews.casework import effects, forms, queries, store
-from reviews.casework.context import review_context
 from reviews.casework.models import Findings
+from reviews.casework.views import review_context
 from reviews.codes import CAREGIVER_DIED, ReviewOutcome, ReviewState, Status
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Action, Attempt, Outcome

@@ -16,7 +16,7 @@ from reviews.casework import queries
 from reviews.casework.models import Findings
 from reviews.codes import DEATH, REVIEW_OVERDUE, STATUS_AFTER, ReviewKind, ReviewOutcome, Status
 from reviews.lifecycle import scheduling
-from reviews.lifecycle.caregivers import deaths
+from reviews.lifecycle.caregivers import store
 from reviews.lifecycle.queries import released_months
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
@@ -164,7 +164,7 @@ def predict(
     )
     supersedes = [other for kind, other in others.items() if kind not in unchanged]
     if findings.outcome in STATUS_AFTER:
-        after = deaths.preview(agreement, findings.whose_death)
+        after = store.preview_death(agreement, findings.whose_death)
         notices = [status_notice(after, status, findings.reason, day, policy)]
     else:
         if reinstating_on:

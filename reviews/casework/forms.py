@@ -9,8 +9,8 @@ from reviews.agreements.models import Review
 from reviews.agreements.policy import Reviews
 from reviews.casework import effects, queries
 from reviews.codes import REVIEW_OVERDUE, STATUS_AFTER, ReviewKind, ReviewOutcome
-from reviews.lifecycle.caregivers.deaths import WhoseDeathField, clean_whose_death
-from reviews.lifecycle.confirmations import bind_checkbox, confirm_amount
+from reviews.lifecycle.caregivers.forms import WhoseDeathField, clean_whose_death
+from reviews.lifecycle.forms import bind_checkbox, confirm_amount
 from workbench.authority.access import AccessContext
 from workbench.authority.forms import ActionForm
 from workbench.forms.fields import MEGABYTE, DayField, FilesField, MoneyField, NoteField

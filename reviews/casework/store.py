@@ -13,7 +13,7 @@ from reviews.casework.models import Draft, Evidence, Findings
 from reviews.codes import STATUS_AFTER, ReviewKind, ReviewOutcome, ReviewStage, ReviewState
 from reviews.lifecycle import scheduling
 from reviews.lifecycle import store as agreements
-from reviews.lifecycle.caregivers import deaths
+from reviews.lifecycle.caregivers import store
 from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
@@ -105,7 +105,7 @@ def complete(
     else:
         proof.require("review.approve", on=review)
     if findings.whose_death:
-        deaths.record(agreement, findings.whose_death, proof=proof)
+        store.record_death(agreement, findings.whose_death, proof=proof)
     predicted = effects.predict(review, findings, access, reinstating_on)
     proof.record(
         review,

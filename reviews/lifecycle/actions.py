@@ -7,10 +7,10 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.notices import Fact, Notice
 from reviews.agreements import rules
-from reviews.agreements.actions import AgreementAction
+from reviews.agreements.actions import AgreementAction, Answers
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.previews import BLANK, Answers
 from reviews.agreements.notices.wording import (
+    BLANK,
     current_facts,
     notice_about,
     per_diem_notices,
@@ -20,7 +20,7 @@ from reviews.agreements.notices.wording import (
 )
 from reviews.codes import LIVE, ReviewKind, Status
 from reviews.lifecycle import forms, scheduling, store
-from reviews.lifecycle.caregivers import deaths
+from reviews.lifecycle.caregivers.store import preview_death, record_death
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.policy import Policy
@@ -154,11 +154,11 @@ class Terminate(StopAction):
     def notices(
         self, access: AccessContext, agreement: Agreement, answers: Answers
     ) -> list[Notice]:
-        return super().notices(access, deaths.preview(agreement, answers["whose_death"]), answers)
+        return super().notices(access, preview_death(agreement, answers["whose_death"]), answers)
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
         """Record whose death it was first, since that decides who is sent the notice."""
-        deaths.record(agreement, answers["whose_death"], proof=proof)
+        record_death(agreement, answers["whose_death"], proof=proof)
         return super().run(proof, agreement, answers)
 
 
@@ -254,14 +254,14 @@ class CorrectStatus(CorrectionAction):
     ) -> list[Notice]:
         status, policy = answers["status"], access.policy
         death_stands = answers.get("death_stands", False)
-        agreement = deaths.preview(agreement, answers["whose_death"], death_stands=death_stands)
+        agreement = preview_death(agreement, answers["whose_death"], death_stands=death_stands)
         words = BLANK if status == BLANK else status_in_words(status, answers["reason"], policy)
         notice = self.notice(agreement, policy, status=words, effective_on=answers["on"])
         return [notice, *per_diem_notices(agreement, status, policy)]
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
         death_stands = answers.get("death_stands", False)
-        deaths.record(agreement, answers["whose_death"], proof=proof, death_stands=death_stands)
+        record_death(agreement, answers["whose_death"], proof=proof, death_stands=death_stands)
         return super().run(proof, agreement, answers)
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:

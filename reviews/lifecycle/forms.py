@@ -1,21 +1,28 @@
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Any, ClassVar, cast
 
 from django import forms
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements import rules
-from reviews.agreements.duplicates import duplicates_on_record
+from reviews.agreements.duplicates import Duplicate, duplicates_on_record
 from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Agreement
-from reviews.agreements.policy import Reviews
+from reviews.agreements.policy import Reviews, programme_name
 from reviews.codes import CAREGIVER_DIED, REVIEW_OVERDUE, Status
-from reviews.lifecycle.caregivers import deaths
-from reviews.lifecycle.confirmations import confirm_amount, confirm_not_duplicate
+from reviews.lifecycle.caregivers import store
+from reviews.lifecycle.caregivers.forms import WhoseDeathField, clean_whose_death
+from workbench.authority.forms import ActionForm
+from workbench.authority.policy import Policy
 from workbench.authority.refusals import Invalid
 from workbench.forms.fields import DayField, MoneyField, NoteField
 from workbench.ui import formats
+
+MAX_DUPLICATES_NAMED = 5
 
 
 class DatedForm(NoteForm):
@@ -88,12 +95,12 @@ class SuspendForm(StopForm):
 class TerminateForm(StopForm):
     status = Status.TERMINATED
 
-    whose_death = deaths.WhoseDeathField()
+    whose_death = WhoseDeathField()
 
     field_order = ["reason", "whose_death"]
 
     def clean(self) -> dict[str, Any]:
-        deaths.clean_whose_death(self, self.cleaned_data)
+        clean_whose_death(self, self.cleaned_data)
         return self.cleaned_data
 
 
@@ -172,7 +179,7 @@ class CorrectStatusForm(CorrectionForm):
     reason = forms.ChoiceField(
         label=_("Reason"), help_text=_("Active and pending take none."), required=False
     )
-    whose_death = deaths.WhoseDeathField()
+    whose_death = WhoseDeathField()
     death_stands = forms.BooleanField(
         label=_("Keep the caregiver on record as having died"),
         help_text=_(
@@ -197,11 +204,11 @@ class CorrectStatusForm(CorrectionForm):
         }
         if agreement.whose_death in CAREGIVER_DIED:  # The caregiver's record may be newer.
             self.initial["whose_death"] = agreement.caregiver.death
-        if not (deaths.reported_caregivers_death(agreement) and agreement.caregiver.has_died):
+        if not (store.reported_caregivers_death(agreement) and agreement.caregiver.has_died):
             del self.fields["death_stands"]
 
     def clean(self) -> dict[str, Any]:
-        deaths.clean_whose_death(self, self.cleaned_data)
+        clean_whose_death(self, self.cleaned_data)
         return super().clean()
 
     def clean_reason(self) -> str:
@@ -231,3 +238,76 @@ class CorrectTermsForm(CorrectionForm):
     def clean(self) -> dict[str, Any]:
         confirm_amount(self, self.subject.programme, present=self.subject.monthly_amount)
         return super().clean()
+
+
+def amount_warning(amount: Decimal, program: str, policy: Policy) -> str:
+    """Return why this monthly amount must be confirmed, or nothing if it is a plausible one."""
+    lowest, highest = policy[Reviews].plausible_amounts(program)
+    if lowest <= amount <= highest:
+        return ""
+    sentence = gettext(
+        "%(amount)s is outside the usual range for %(program)s, which is %(lowest)s to "
+        "%(highest)s a month. Check the decimal point."
+    )
+    amounts = {"amount": amount, "lowest": Decimal(lowest), "highest": Decimal(highest)}
+    formatted = {name: formats.money(each, policy) for name, each in amounts.items()}
+    return sentence % {"program": programme_name(program, policy), **formatted}
+
+
+def duplicate_warning(others: Sequence[Duplicate]) -> str:
+    """Return the warning of a duplicate. It names only agreements that its reader may see."""
+    if not (references := [other.reference for other in others if other.is_visible]):
+        return gettext(
+            "This child and caregiver may already have an agreement, so could be paid twice."
+        )
+    sentence = gettext(
+        "This looks like the same child and caregiver as %s, so could be paid twice."
+    )
+    return sentence % ", ".join(references[:MAX_DUPLICATES_NAMED])
+
+
+def confirm_amount(form: ActionForm, program: str, *, present: Decimal | None = None) -> None:
+    """Ask the person to confirm the form's monthly amount, if it is new and implausible."""
+    amount = form.cleaned_data.get("monthly_amount")
+    if amount is None or amount == present:
+        return
+    if warning := amount_warning(amount, program, form.access.policy):
+        label = gettext("Confirm %s a month") % formats.money(amount, form.access.policy)
+        _require_checkbox(
+            form,
+            "confirm_amount",
+            warning,
+            label,
+            about=(program, amount.normalize()),
+            after="monthly_amount",
+        )
+
+
+def confirm_not_duplicate(form: ActionForm, others: Sequence[Duplicate], *, after: str) -> None:
+    """Ask the person to confirm that the agreement is none of these others, if there are any."""
+    if others:
+        label = gettext("Confirm that this is not a duplicate")
+        about = [other.reference for other in others]
+        _require_checkbox(
+            form, "confirm_duplicate", duplicate_warning(others), label, about=about, after=after
+        )
+
+
+def _require_checkbox(
+    form: ActionForm, name: str, warning: str, label: str, *, about: object, after: str
+) -> None:
+    """Add a box to the form, and refuse the form with the warning until the box is ticked."""
+    order = list(form.fields)
+    form.fields[name] = forms.BooleanField(label=label, required=False)
+    form.order_fields([*order[: order.index(after) + 1], name])
+    bind_checkbox(form, name, about=about)
+    if name not in form.data:
+        form.add_error(name, warning)
+
+
+def bind_checkbox(form: ActionForm, name: str, *, about: object) -> None:
+    """Derive a checkbox's value from `about`, so that a tick for anything else is ignored."""
+    value = salted_hmac(name, repr(about), algorithm="sha256").hexdigest()[:16]
+    form.fields[name].widget.attrs["value"] = value
+    if form.data.get(name) not in (value, "on"):
+        cast(dict[str, Any], form.data).pop(name, None)

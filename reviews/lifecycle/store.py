@@ -15,7 +15,7 @@ from deliveries.ledger import store as ledger
 from reviews.agreements import rules
 from reviews.agreements.models import Agreement, Interval, Review, Terms
 from reviews.agreements.notices import wording
-from reviews.agreements.notices.rechecks import CORRECTABLE
+from reviews.agreements.notices.kinds import CORRECTABLE
 from reviews.codes import LIVE, REVIEW_OVERDUE, Status
 from reviews.lifecycle import scheduling
 from reviews.payments.calculation.month_queue import AgreementChange, add_changed

@@ -21,7 +21,7 @@ from reviews.agreements.notices.kinds import ABOUT
 from reviews.casework import queries as casework
 from reviews.codes import LIVE, ReviewKind
 from reviews.reminders.policy import Reminders
-from reviews.sweep.codes import WARNINGS, Hold, Leg
+from reviews.sweep.models import WARNINGS, Hold, Leg
 from reviews.sweep.policy import Sweep
 from reviews.sweep.rules import SweepRules, notices_of_review, notices_of_suspension
 from workbench.authority.access import AccessContext

@@ -8,8 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
 from reviews.sweep import queries, store, tasks
-from reviews.sweep.codes import Hold, Leg, RowResult, RunState
-from reviews.sweep.models import Row, Run
+from reviews.sweep.models import Hold, Leg, Row, RowResult, Run, RunState
 from reviews.sweep.rules import SweepRules
 from workbench.authority import rules
 from workbench.authority.access import AccessContext

@@ -11,8 +11,7 @@ from reviews.agreements.models import Agreement
 from reviews.lifecycle import scheduling
 from reviews.lifecycle.store import StatusChange, change_status
 from reviews.sweep import queries, store
-from reviews.sweep.codes import EFFECTS, Announcement, Failure, Leg, RowResult, RunState
-from reviews.sweep.models import Row, Run
+from reviews.sweep.models import EFFECTS, Announcement, Failure, Leg, Row, RowResult, Run, RunState
 from reviews.sweep.policy import witness_for
 from reviews.sweep.rules import Candidate, SweepRules
 from workbench.authority.actors import SYSTEM, Actor

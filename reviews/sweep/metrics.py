@@ -14,8 +14,7 @@ from prometheus_client.registry import Collector
 
 from reviews.agreements.models import Agreement
 from reviews.sweep import queries
-from reviews.sweep.codes import FINISHED, Announcement, Leg, RunState
-from reviews.sweep.models import SCHEDULED, Row, Run, Skip
+from reviews.sweep.models import FINISHED, SCHEDULED, Announcement, Leg, Row, Run, RunState, Skip
 from reviews.sweep.rules import SweepRules
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST

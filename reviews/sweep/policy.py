@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from reviews.sweep.codes import EFFECTS, Leg
+from reviews.sweep.models import EFFECTS, Leg
 from workbench.authority.policy import Policy, Section
 from workbench.authority.proofs import Witness
 

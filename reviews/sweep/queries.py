@@ -2,8 +2,17 @@ from typing import Any, NamedTuple
 
 from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
-from reviews.sweep.codes import FINISHED, Failure, Hold, Leg, RowResult, RunState
-from reviews.sweep.models import PREVIEW_LIFETIME, Row, Run
+from reviews.sweep.models import (
+    FINISHED,
+    PREVIEW_LIFETIME,
+    Failure,
+    Hold,
+    Leg,
+    Row,
+    RowResult,
+    Run,
+    RunState,
+)
 from workbench.authority.access import AccessContext
 
 UNANNOUNCED = Q(state__in=FINISHED, announcement="")

@@ -15,7 +15,7 @@ from reviews.agreements.models import Agreement, Review
 from reviews.agreements.policy import Reviews
 from reviews.casework import queries as casework
 from reviews.codes import LIVE, Status
-from reviews.sweep.codes import WARNINGS, Hold, Leg
+from reviews.sweep.models import WARNINGS, Hold, Leg
 from reviews.sweep.policy import Sweep
 from workbench.authority.clock import add_months, start_of
 from workbench.authority.policy import Policy

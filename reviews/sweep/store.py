@@ -8,8 +8,17 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
-from reviews.sweep.codes import Announcement, Failure, Leg, RowResult, RunState
-from reviews.sweep.models import Handoff, Row, Run, Skip
+from reviews.sweep.models import (
+    Announcement,
+    Failure,
+    Handoff,
+    Leg,
+    Row,
+    RowResult,
+    Run,
+    RunState,
+    Skip,
+)
 from reviews.sweep.rules import Candidate
 from workbench.authority.locks import SPACE
 from workbench.authority.proofs import Proof

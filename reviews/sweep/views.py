@@ -12,8 +12,7 @@ from reviews.agreements.policy import Reviews
 from reviews.agreements.views import MONTHLY, OFFICE, listed
 from reviews.codes import LIVE, Status
 from reviews.sweep import queries
-from reviews.sweep.codes import Hold, Leg, RowResult, RunState
-from reviews.sweep.models import SCHEDULED, Run
+from reviews.sweep.models import SCHEDULED, Hold, Leg, RowResult, Run, RunState
 from reviews.sweep.policy import Sweep, witness_for
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office

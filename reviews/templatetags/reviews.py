@@ -1,7 +1,7 @@
 from django import template
 
-from reviews.agreements.notices.previews import previewed_notices
 from reviews.agreements.policy import programme_name, reason_name
+from reviews.agreements.views import previewed_notices
 from workbench.people.caseload import is_unassigned
 
 register = template.Library()

@@ -7,10 +7,9 @@ from deliveries.codes import DeliveryState
 from deliveries.sending import transactions
 from deliveries.transports.contract import ProviderQueue, SendResult
 from reviews.agreements.models import Agreement
-from reviews.reminders import schedule as reminders
-from reviews.sweep import schedule, tasks
-from reviews.sweep.codes import Hold
-from reviews.sweep.models import Run
+from reviews.reminders import tasks as reminders
+from reviews.sweep import tasks
+from reviews.sweep.models import Hold, Run
 from tests.support import cast, make
 from tests.support.desk import Desk
 from workbench.authority.clock import add_months
@@ -84,7 +83,7 @@ def execute(run, *, by="regional", **counts):
 
 
 def daily():
-    schedule.tick()
+    tasks.tick()
     return Run.objects.get(office=None, as_of=make.today())
 
 

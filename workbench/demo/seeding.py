@@ -12,8 +12,8 @@ from deliveries.codes import ChannelName
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from reviews.codes import ReviewKind, ReviewOutcome, Status
-from reviews.reminders import schedule as reminders
-from reviews.sweep import schedule as sweep
+from reviews.reminders import tasks as reminders
+from reviews.sweep import tasks as sweep
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
 from workbench.authority.clock import add_months

@@ -18,7 +18,7 @@ from reviews.agreements.models import Agreement, Review
 from reviews.agreements.policy import Reviews
 from reviews.casework.queries import SUBMITTED
 from reviews.codes import LIVE, Status
-from reviews.sweep.codes import Leg
+from reviews.sweep.models import Leg
 from reviews.sweep.policy import Sweep
 from reviews.sweep.rules import SweepRules
 from workbench.authority import clock

@@ -1,17 +1,57 @@
 """Functions that write the notices about an agreement, from the policy's wording."""
 
+from collections.abc import Sequence
 from datetime import date
+from typing import Self
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from pydantic import model_validator
 
+from deliveries.codes import Obstacle
 from deliveries.notices import Fact, Notice, compose, fill_translations
+from deliveries.policy import PLACEHOLDER
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.policy import NoticeSentences
 from reviews.agreements.policy import Reviews
 from reviews.codes import Status
+from workbench.authority.actions import Outcome
 from workbench.authority.clock import business_day
-from workbench.authority.policy import LocalizedText, Policy, localize
+from workbench.authority.models import Subject
+from workbench.authority.policy import (
+    LocalizedText,
+    Policy,
+    PolicyFault,
+    Section,
+    localize,
+    raise_faults,
+)
+
+# A preview shows this in place of an answer that is missing or invalid.
+BLANK = "…"
+
+
+class NoticeSentences(Section):
+    """The optional sentences for notices, whose wording cannot hold conditions."""
+
+    key = "notice_sentences"
+    position = 1
+
+    renewal_ahead: LocalizedText
+    renewal_overdue: LocalizedText
+    replaced_amount: LocalizedText
+
+    @model_validator(mode="after")
+    def each_names_its_fact(self) -> Self:
+        faults = []
+        for name, words in self:
+            fact = "previous_amount" if name == "replaced_amount" else "renewal_due"
+            for language, text in words.items():
+                if set(PLACEHOLDER.findall(text)) != {fact}:
+                    why = _("It must have the placeholder {%s}, and no other.") % fact
+                    faults.append(PolicyFault((self.key, name, language), why))
+        raise_faults(faults)
+        return self
 
 
 def notice_about(agreement: Agreement, kind: str, policy: Policy, **facts: Fact) -> Notice:
@@ -90,3 +130,14 @@ def status_notice(
     """Return the notice that the agreement is suspended, terminated, expired or declined."""
     text = policy[Reviews].reasons_for(status).get(reason, reason)
     return notice_about(agreement, status, policy, effective_on=on, reason=text)
+
+
+def outcome_with_notices(message: str, subject: Subject, notices: Sequence[Notice]) -> Outcome:
+    """Return an outcome that adds to the message whether these notices can be sent."""
+    sending = _("Its notices are prepared.") if len(notices) > 1 else _("Its notice is prepared.")
+    for notice in notices:
+        if obstacle := notice.recipient.route.obstacle:
+            names = {"name": notice.recipient, "why": Obstacle(obstacle).label}
+            sending = _("The notice to %(name)s cannot be sent: %(why)s.") % names
+            break
+    return Outcome(f"{message} {sending}" if notices else message, subject.get_absolute_url())

@@ -12,9 +12,8 @@ from deliveries.ledger import recipient_changes
 from deliveries.notices import Notice
 from deliveries.recipients.models import Recipient, Tie
 from deliveries.recipients.queries import sharing_with, visible_sharing_with
-from reviews.agreements.actions import AgreementAction
+from reviews.agreements.actions import AgreementAction, Answers
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.previews import Answers
 from reviews.agreements.notices.wording import notice_about, notice_to, reason_in_words
 from reviews.codes import Status
 from reviews.lifecycle import queries

@@ -15,6 +15,7 @@ from deliveries.recipients.models import BlockCause, Recipient
 from deliveries.recipients.queries import blocks_on, visible_sharing_with
 from reviews.agreements.forms import NoteForm
 from reviews.agreements.models import Agreement
+from reviews.codes import DEATH, WhoseDeath
 from reviews.lifecycle import queries
 from workbench.authority.forms import ActionForm
 from workbench.database.search import matching
@@ -233,3 +234,22 @@ class MergeForm(ActionForm):
                 _("Consent was withdrawn on that record. Withdraw it on this one first.")
             )
         return duplicate
+
+
+class WhoseDeathField(forms.ChoiceField):
+    def __init__(self) -> None:
+        super().__init__(
+            label=_("Who died?"),
+            help_text=_("Nothing more is addressed to a caregiver who died, on any agreement."),
+            choices=WhoseDeath,
+            widget=forms.RadioSelect,
+            required=False,
+        )
+
+
+def clean_whose_death(form: forms.Form, answers: dict[str, Any]) -> None:
+    """Require the answer when the reason is a death, and drop it for any other reason."""
+    if answers.get("reason") != DEATH:
+        answers["whose_death"] = ""
+    elif answers.get("whose_death") == "":
+        form.add_error("whose_death", _("Say whose death it was."))

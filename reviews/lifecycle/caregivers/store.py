@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from datetime import date
 
 from django.db import IntegrityError
@@ -11,6 +12,7 @@ from deliveries.recipients import queries
 from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.models import Agreement, Handover
 from reviews.agreements.store import move_caregivers
+from reviews.codes import CAREGIVER_DIED, DEATH, WhoseDeath
 from reviews.payments.calculation.month_queue import AgreementChange, add_changed
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
@@ -81,3 +83,60 @@ def redirect_payments(caregiver: Recipient, agreements: list[Agreement], *, proo
             redirecting = proof.transaction.prove(agreement, code="agreement.redirect_payments")
             redirecting.record(agreement, after={"first_month": first.month})
             add_changed([AgreementChange(redirecting, agreement, first.month)])
+
+
+def reported_caregivers_death(agreement: Agreement) -> bool:
+    """Return whether this agreement's termination may be why its caregiver is recorded as dead."""
+    return (
+        agreement.status_reason == DEATH
+        and agreement.whose_death != WhoseDeath.CHILD
+        and bool(agreement.caregiver.death)
+    )
+
+
+def preview_death(
+    agreement: Agreement, whose_death: str, *, death_stands: bool = False
+) -> Agreement:
+    """Return the agreement with its caregiver as this answer would leave them, for a preview."""
+    if (death := _death_after(agreement, whose_death, death_stands)) == agreement.caregiver.death:
+        return agreement
+    after = copy(agreement)
+    after.caregiver = copy(agreement.caregiver)
+    after.caregiver.death = death
+    return after
+
+
+def record_death(
+    agreement: Agreement, whose_death: str, *, proof: Proof, death_stands: bool = False
+) -> None:
+    """Store whose death ends the agreement. Call this before writing the notice."""
+    proof.require_within(
+        "agreement.terminate", "agreement.correct_status", "review.approve", case=agreement.case
+    )
+    death = _death_after(agreement, whose_death, death_stands)
+    if whose_death != agreement.whose_death:
+        proof.record(
+            agreement,
+            event="agreement.whose_death",
+            before={"whose_death": agreement.whose_death},
+            after={"whose_death": whose_death},
+        )
+        agreement.whose_death = whose_death
+        bulk.update([agreement], "whose_death")
+    if death != agreement.caregiver.death:
+        recipients.record_death(agreement.caregiver, death, proof=proof)
+
+
+def _death_after(agreement: Agreement, whose_death: str, death_stands: bool) -> str:
+    """Return the caregiver's `death` once this answer is recorded.
+
+    A correction withdraws the death that the agreement reported, unless the person or another
+    agreement confirms it.
+    """
+    if whose_death in CAREGIVER_DIED:
+        return whose_death
+    if reported_caregivers_death(agreement) and not death_stands:
+        others = Agreement.objects.filter(caregiver=agreement.caregiver).exclude(pk=agreement.pk)
+        if not others.filter(whose_death__in=CAREGIVER_DIED).exists():
+            return ""
+    return agreement.caregiver.death

@@ -13,7 +13,7 @@ from reviews.agreements.rules import plausible_starts
 from reviews.codes import Status
 from reviews.lifecycle.caregivers.forms import CaregiverForm
 from reviews.lifecycle.caregivers.store import refuse_if_taken
-from reviews.lifecycle.confirmations import confirm_amount, confirm_not_duplicate
+from reviews.lifecycle.forms import confirm_amount, confirm_not_duplicate
 from reviews.lifecycle.intake import store
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome

@@ -15,7 +15,7 @@ from deliveries.payer.models import Command
 from deliveries.sending import transactions
 from deliveries.transports.contract import ProviderQueue
 from reviews.payments.models import Payment
-from reviews.reminders import schedule
+from reviews.reminders import tasks
 from tests.support import holds, make, payer, payments, sending
 from tests.support.cutover import why_not
 from tests.support.desk import Desk
@@ -102,14 +102,14 @@ def test_notices_that_fell_due_on_any_forgotten_day_are_unknown_and_never_prepar
         make.agreement(renewal_due=make.day(-15))
         make.agreement(renewal_due=make.day(81))
     reopen(restored(days=20))
-    schedule.tick()
+    tasks.tick()
     rows = Delivery.objects.order_by("pk").values_list("kind", "state", "business_day")
     assert sorted(rows) == [
         ("renewal_reminder", "unknown", make.day(-15)),
         ("suspension_warning", "unknown", make.day(-14)),
     ]
     with time_machine.travel(timezone.now() + timedelta(days=1)):
-        schedule.tick()
+        tasks.tick()
     assert sending.states() == {"unknown": 2, "prepared": 1}
 
 

@@ -12,7 +12,7 @@ from deliveries.ledger.models import Delivery
 from deliveries.payer.queries import unresolved
 from reviews.payments import jobs
 from reviews.payments.models import Batch, Month, Payment
-from reviews.reminders import schedule
+from reviews.reminders import tasks
 from tests.support import make, payer, payments, restores, sending
 from tests.support.desk import Desk
 from tests.support.installations import output
@@ -35,7 +35,7 @@ def test_a_batch_and_notices_that_went_after_the_backup_do_not_go_again(
     sending.notices(2, first)
     file = back_up()
 
-    schedule.tick()
+    tasks.tick()
     worker = processes.start("worker", EMAIL_URL=mail.url)
     sent = sending.settled().total()
     worker.terminate()
@@ -54,7 +54,7 @@ def test_a_batch_and_notices_that_went_after_the_backup_do_not_go_again(
     restores.reopen(restore)
 
     payments.calculated(renewal_due=make.day(60))
-    schedule.tick()
+    tasks.tick()
     Desk("supervisor").do("repeat.send", Delivery.objects.get(state="cancelled"))
     processes.start("worker", EMAIL_URL=mail.url)
     assert sending.settled() == {"unknown": 5, "cancelled": 1, "audited": 1}

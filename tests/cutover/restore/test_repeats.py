@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from deliveries.codes import Obstacle
 from deliveries.ledger.models import Delivery, PossibleRepeat, SendDelay
-from reviews.reminders import schedule
+from reviews.reminders import tasks
 from tests.support import lifecycle, make, messages, sending, sweep
 from tests.support.cutover import why_not
 from tests.support.desk import Desk, records_in
@@ -147,7 +147,7 @@ def test_a_reminder_that_falls_due_after_the_restore_goes():
     reopen(restored())
     again, new = (make.agreement(renewal_due=make.day(days)) for days in (60, 61))
     with later(1):
-        schedule.tick()
+        tasks.tick()
     assert (fates(case=again.pk), fates(case=new.pk)) == ([WAITS], [GOES])
 
 

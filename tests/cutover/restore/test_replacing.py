@@ -12,7 +12,7 @@ from cutover.restore.models import Restore, WithdrawalKind
 from deliveries.contacts.store import CONTACT_FIELDS
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.letters.models import LetterBatch
-from reviews.reminders import schedule
+from reviews.reminders import tasks
 from tests.cutover.restore.conftest import disconnect
 from tests.support import accounts, cast, cutover, holds, lifecycle, make, restores, sweep
 from tests.support.accounts import signed_in_as, with_password
@@ -204,7 +204,7 @@ def test_a_waiting_notice_gets_the_receipt_that_the_replaced_database_has(
     went = make.notice()
     due = make.agreement(renewal_due=make.day(60))
     file = back_up()
-    schedule.tick()
+    tasks.tick()
     assert len(sweep.send_email()) == 2
 
     restore, _said = restore_over(file)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from deliveries.codes import NOTE_SEPARATOR
 from deliveries.ledger.models import Delivery
 from deliveries.recipients.models import Recipient
-from reviews.reminders.schedule import tick
+from reviews.reminders.tasks import tick
 from tests.support import lifecycle, make, messages, stuck, sweep
 from tests.support.desk import Desk, action_url, text
 

@@ -12,7 +12,7 @@ from deliveries import liveness
 from deliveries.channels import health
 from deliveries.ledger import queries
 from deliveries.ledger.models import Delivery, Endpoint, LateReply, SendDelay
-from reviews.sweep import schedule
+from reviews.sweep import tasks
 from tests.support import make
 from tests.support.desk import Desk, action_url
 from tests.support.mail import MailServer
@@ -27,7 +27,7 @@ from workbench.journal.models import Entry
 @pytest.fixture(autouse=True)
 def swept(agency):
     """Or the first worker would run the day's sweep, and publish an event of its own."""
-    schedule.tick()
+    tasks.tick()
 
 
 def test_every_electronic_channel_delivers_and_journals(processes, mail, telegram, partner):

@@ -4,7 +4,7 @@ import pytest
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.rechecks import find_obstacles
+from reviews.agreements.notices.kinds import find_obstacles
 from tests.support import cast, make, races
 from tests.support.desk import Desk, text
 from tests.support.lifecycle import application, dues, fresh, new_caregiver, notices

@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.agreements.notices.rechecks import find_obstacles
+from reviews.agreements.notices.kinds import find_obstacles
 from tests.support import lifecycle, make
 from tests.support.desk import Desk, text
 from tests.support.lifecycle import dues, fresh, notices

@@ -4,7 +4,7 @@ import pytest
 
 from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Delivery
-from reviews.reminders.schedule import tick
+from reviews.reminders.tasks import tick
 from tests.support import cast, make, snapshot, sweep
 from tests.support.desk import Desk
 from tests.support.races import at_once

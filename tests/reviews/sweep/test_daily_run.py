@@ -5,9 +5,8 @@ import pytest
 
 from deliveries.ledger.models import Delivery
 from reviews.lifecycle.store import StatusChange, change_status
-from reviews.sweep import schedule
-from reviews.sweep.codes import EFFECTS, Leg
-from reviews.sweep.models import Handoff, Run
+from reviews.sweep import tasks
+from reviews.sweep.models import EFFECTS, Handoff, Leg, Run
 from reviews.sweep.policy import witness_for
 from tests.support import cast, make, snapshot, sweep
 from tests.support.desk import Desk, records_in
@@ -113,20 +112,20 @@ def test_there_is_one_run_for_each_business_day_across_a_clock_change(time_machi
     time_machine.move_to(local(eve, 0, 10))
     first = make.today()
     while make.today() < first + timedelta(days=3):
-        schedule.tick()
+        tasks.tick()
         time_machine.shift(timedelta(minutes=55))
     days = list(Run.objects.order_by("pk").values_list("as_of", flat=True))
     assert days == [first + timedelta(days=offset) for offset in range(3)]
 
 
 def test_many_ticks_at_once_make_one_run():
-    at_once(*[schedule.tick] * 4)
+    at_once(*[tasks.tick] * 4)
     assert Run.objects.get().state == "observed"
 
 
 def test_it_can_be_switched_off():
     make.change_policy(("scheduled = true", "scheduled = false"))
-    schedule.tick()
+    tasks.tick()
     assert not Run.objects.exists()
 
 
@@ -134,7 +133,7 @@ def test_it_writes_nothing_during_a_pause_and_runs_once_that_ends():
     sweep.on_per_diem()
     release = make.pause()
     before = snapshot.business()
-    schedule.tick()
+    tasks.tick()
     assert snapshot.business() == before
 
     make.resume(release)
@@ -156,7 +155,7 @@ def test_the_handoff_ledger_records_each_per_diem_once(time_machine):
 def test_a_finished_run_is_announced_once():
     sweep.overdue()
     run = sweep.daily()
-    schedule.tick()
+    tasks.tick()
 
     data = json.loads(Delivery.objects.get(subject="sweep.finished").body)["data"]
     assert (data["run"], data["state"]) == (run.pk, "observed")

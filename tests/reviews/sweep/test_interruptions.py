@@ -5,7 +5,7 @@ from django.db.models import F
 
 from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement
-from reviews.sweep import schedule
+from reviews.sweep import tasks
 from reviews.sweep.engine import BATCH_SIZE
 from reviews.sweep.models import Run, Skip
 from tests.support import make, sweep
@@ -83,7 +83,7 @@ def test_of_two_previews_executed_at_once_one_runs_and_the_other_can_follow():
 
 def test_the_daily_run_waits_for_a_manual_one():
     run, _agreements = started(1)
-    schedule.tick()
+    tasks.tick()
     assert (Run.objects.count(), Skip.objects.count()) == (1, 1)
     sweep.work(run)
     assert sweep.daily().state == "observed"
@@ -102,7 +102,7 @@ def test_a_pause_stops_a_run_between_steps_and_the_run_says_so():
     assert suspensions() == [each.pk for each in agreements[:BATCH_SIZE]]
     assert "The workbench was paused, which stopped it." in Desk("regional").read(run)
     make.resume(pausing.result())
-    schedule.tick()
+    tasks.tick()
     assert Run.objects.get(pk=run.pk).announcement == "prepared"
 
 
@@ -120,7 +120,7 @@ def test_a_run_that_was_given_up_for_dead_changes_nothing_more():
         running = in_background(lambda: sweep.work(run))
         wait_for_waiters(1)
         let_the_lease_run_out()
-        schedule.tick()
+        tasks.tick()
     running.result()
     assert (run.failure, suspensions()) == ("crashed", [])
 

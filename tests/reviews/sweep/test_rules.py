@@ -4,7 +4,7 @@ import pytest
 
 from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Delivery
-from reviews.reminders import schedule as reminders
+from reviews.reminders import tasks as reminders
 from reviews.sweep.rules import last_start_lapsed_by
 from tests.support import cast, make, stuck, sweep
 from tests.support.sweep import local

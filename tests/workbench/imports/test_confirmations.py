@@ -10,7 +10,7 @@ from django.core.management import CommandError, call_command
 
 from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Reviews
-from reviews.lifecycle.intake.importer import AgreementImporter
+from reviews.importers import AgreementImporter
 from tests.support import make
 from tests.support.answers import answer
 from tests.support.desk import Desk, text

@@ -5,7 +5,7 @@ from xlsxwriter import Workbook
 
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
-from reviews.lifecycle.intake.importer import AgreementImporter
+from reviews.importers import AgreementImporter
 from tests.support import cast, files, make
 from tests.support.answers import answer
 from tests.support.desk import Desk, text

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from reviews.agreements.models import Agreement, Review
-from reviews.lifecycle.intake.importer import AgreementImporter
+from reviews.importers import AgreementImporter
 from tests.support import cast, make, snapshot
 from tests.support.desk import Desk
 from tests.support.files import OPTIONS, SAMPLES, exported, load, records, sample

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from deliveries.attention.models import AnnotatedDelivery
 from deliveries.kinds import KINDS
 from reviews.agreements.models import Agreement, Interval, Review, Terms
-from reviews.agreements.notices.rechecks import AMOUNT_KINDS
+from reviews.agreements.notices.kinds import AMOUNT_KINDS
 from reviews.agreements.policy import reason_name
 from reviews.codes import Status
 from reviews.payments.calculation.proration import in_force, last_day_of

@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 
 from reviews.agreements.models import Agreement
-from reviews.sweep.codes import Leg
+from reviews.sweep.models import Leg
 from reviews.sweep.rules import SweepRules
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
