@@ -14,7 +14,7 @@ _latest = {}
 def shared(set_up):
     """Wrap a function that only writes records, so that a repeat restores what it last wrote.
 
-    It runs afresh if the test has already written something, or if it assigns to a setting.
+    It runs afresh if the test has already written something, or if a setting has been assigned.
     """
 
     @wraps(set_up)
@@ -25,9 +25,8 @@ def shared(set_up):
             tables, result = _latest[set_up]
             snapshot.restore(tables)
             return deepcopy(result)
-        assigned = dict(vars(settings._wrapped))
         result = set_up()
-        if vars(settings._wrapped) == assigned:
+        if not any(map(str.isupper, vars(settings._wrapped))):
             _latest.clear()
             _latest[set_up] = snapshot.take(), deepcopy(result)
         return result
