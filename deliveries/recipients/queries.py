@@ -24,6 +24,7 @@ from deliveries.recipients.models import (
 from workbench.authority.access import AccessContext
 from workbench.authority.models import OfficeGrant
 from workbench.authority.roles import CASE_OWNERS
+from workbench.database import compiled
 from workbench.journal.models import Entry
 from workbench.lazy import StrOrPromise
 
@@ -136,9 +137,7 @@ def flags_to_change(recipients: QuerySet[Recipient]) -> dict[int, dict[str, bool
     """Return, by id, the flags that must change for each record to obey the blocks on it."""
     flags = ("safety_hold", "consent", "bounced", "returned")
     changes = {}
-    for row in _with_blocks(recipients, *BlockCause.values).values(
-        "pk", *flags, *BlockCause.values
-    ):
+    for row in _with_blocks(recipients).values("pk", *flags, *BlockCause.values):
         due = {
             "safety_hold": row["safety_hold"] or row[BlockCause.HOLD],
             "consent": row["consent"] and not row[BlockCause.WITHDRAWAL],
@@ -160,9 +159,7 @@ def block_obstacles(recipients: Collection[Recipient]) -> dict[int, str]:
         return {}
     by_id = {recipient.pk: recipient for recipient in recipients}
     found: dict[int, str] = {}
-    causes = (BlockCause.HOLD.value, BlockCause.WITHDRAWAL.value)
-    blocked = _with_blocks(Recipient.objects.filter(pk__in=by_id), *causes)
-    for pk, is_held, is_withdrawn in blocked.values_list("pk", *causes):
+    for pk, is_held, is_withdrawn in _holds_and_withdrawals().values(ids=list(by_id)):
         if is_held:
             found[pk] = Obstacle.SAFETY_HOLD
         elif is_withdrawn and by_id[pk].route.channel != ChannelName.LETTER:
@@ -171,6 +168,13 @@ def block_obstacles(recipients: Collection[Recipient]) -> dict[int, str]:
         if recipient.is_test and shares_with_real(recipient):
             found.setdefault(pk, Obstacle.REAL_ADDRESS)
     return found
+
+
+@compiled.statement  # Every claim runs it, and it is slow to build.
+def _holds_and_withdrawals() -> QuerySet[Recipient, Any]:
+    causes = (BlockCause.HOLD.value, BlockCause.WITHDRAWAL.value)
+    recipients = Recipient.objects.filter(pk__in=compiled.Ids("ids"))
+    return _with_blocks(recipients).values_list("pk", *causes)
 
 
 def _words_of(name: str) -> set[str]:
@@ -182,7 +186,7 @@ def _with_keys(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
     return recipients.alias(address_key=ADDRESS_KEY, postal_key=POSTAL_KEY)
 
 
-def _with_blocks(recipients: QuerySet[Recipient], *causes: str) -> QuerySet[Any]:
+def _with_blocks(recipients: QuerySet[Recipient]) -> QuerySet[Any]:
     """Annotate each record, under the name of each cause, with whether such a block applies."""
     electronic, postal = Q(key=OuterRef("address_key")), Q(key=OuterRef("postal_key"))
     # A letter can come back from an address that is too vague to link any two records.
@@ -195,6 +199,6 @@ def _with_blocks(recipients: QuerySet[Recipient], *causes: str) -> QuerySet[Any]
     }
     blocks = AddressBlock.objects.exclude(key="")
     annotated: QuerySet[Any] = _with_keys(recipients).annotate(
-        **{cause: Exists(blocks.filter(applies[cause], cause=cause)) for cause in causes}
+        **{cause: Exists(blocks.filter(applies[cause], cause=cause)) for cause in BlockCause.values}
     )
     return annotated
