@@ -1,18 +1,3 @@
-from cutover.checks.models import Reading
-from cutover.releases.journal_check.models import JournalRun
-from cutover.releases.models import Alert, Approval, Release, ReleaseKind, ReleaseState
-from cutover.releases.runbook.models import Check, Evidence, Result, Step
+"""Django looks here for the app's models."""
 
-__all__ = [
-    "Alert",
-    "Approval",
-    "Check",
-    "Evidence",
-    "JournalRun",
-    "Reading",
-    "Release",
-    "ReleaseKind",
-    "ReleaseState",
-    "Result",
-    "Step",
-]
+from cutover.releases.runbook import models  # noqa: F401

@@ -1,12 +1,11 @@
 from procrastinate.contrib.django import app
 
-from cutover.releases import alerts
-from cutover.releases.journal_check import job
+from cutover.releases import alerts, journal_check
 
 
 @app.task(name="cutover.tasks.verify_journal")
 def verify_journal() -> None:
-    job.work()
+    journal_check.work()
 
 
 @app.periodic(cron="* * * * *")

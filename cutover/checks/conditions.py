@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils.translation import gettext, override
 from django.utils.translation import gettext_lazy as _
 
-from cutover.checks import journal, plan, restores, system
+from cutover.checks import records, system
 from cutover.checks.results import ConditionContext, ConditionResult
 from cutover.releases.models import ReleaseKind
 from cutover.restore.models import ConfirmationKind
@@ -30,18 +30,20 @@ PLANNED, RESTORE = [ReleaseKind.PLANNED], [ReleaseKind.RESTORE]
 
 
 def _confirmation(kind: ConfirmationKind) -> Condition:
-    return Condition(kind.label, partial(restores.confirmed, kind), RESTORE)
+    return Condition(kind.label, partial(records.confirmed, kind), RESTORE)
 
 
 # The keys are stored with each release, and `workbench status --json` prints them.
 CONDITIONS = {
     "restore_access": _confirmation(ConfirmationKind.ACCESS),
     "restore_served": _confirmation(ConfirmationKind.SERVED),
-    "restore_finished": Condition(_("No restore half done"), restores.finished),
+    "restore_finished": Condition(_("No restore half done"), records.finished),
     "restore_payments": _confirmation(ConfirmationKind.PAYMENTS),
-    "approved": Condition(_("Every owner approves"), plan.approved, PLANNED),
+    "approved": Condition(_("Every owner approves"), records.approved, PLANNED),
     # The owners approved the rollback rule beforehand, so going back needs no new decision.
-    "checkpoint": Condition(_("Checkpoint"), plan.checkpoint_met, PLANNED, blocks_rollback=False),
+    "checkpoint": Condition(
+        _("Checkpoint"), records.checkpoint_met, PLANNED, blocks_rollback=False
+    ),
     "drained": Condition(_("Nothing in flight"), system.drained),
     "classified": Condition(_("Pending commands classified"), system.commands_classified, PLANNED),
     "guards": Condition(_("Guards on every table"), system.tables_guarded),
@@ -52,10 +54,10 @@ CONDITIONS = {
     ),
     # These test the new build. Their failure is a reason to roll back, so it cannot forbid that.
     "checks": Condition(
-        _("Every check passed"), plan.checks_passed, PLANNED, blocks_rollback=False
+        _("Every check passed"), records.checks_passed, PLANNED, blocks_rollback=False
     ),
-    "admitted": Condition(_("Only admitted actions"), journal.only_allowed_actions),
-    "journal": Condition(_("Journal verified"), journal.verified),
+    "admitted": Condition(_("Only admitted actions"), records.only_allowed_actions),
+    "journal": Condition(_("Journal verified"), records.verified),
 }
 
 

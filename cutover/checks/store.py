@@ -2,11 +2,10 @@ from django.conf import settings
 from django.utils.translation import override
 
 from cutover.checks import conditions
-from cutover.checks.models import Reading
 from cutover.checks.results import ConditionContext, ConditionResult
+from cutover.releases import journal_check
 from cutover.releases import store as releases
-from cutover.releases.journal_check import store as journal_check
-from cutover.releases.models import Release, ReleaseKind
+from cutover.releases.models import Reading, Release, ReleaseKind
 from deliveries.ledger import restoring
 from workbench.authority.proofs import Proof
 

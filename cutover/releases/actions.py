@@ -3,7 +3,7 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from cutover.releases import forms, store
+from cutover.releases import forms, journal_check, store
 from cutover.releases.base import RELEASE_STAFF, AmendmentAction, ReleaseAction, outcome
 from cutover.releases.models import UPCOMING, Release, ReleaseState
 from cutover.releases.queries import plan_context
@@ -195,6 +195,36 @@ class Replace(AmendmentAction):
 class SendAlert(Action[Release]):
     code = "cutover.alert"
     done = _("Overdue alert")
+    subject = Release
+    open_to = (ActorKind.SYSTEM,)
+    allowed_during_pause = True
+
+
+class Verify(ReleaseAction):
+    code = "cutover.verify"
+    label = _("Verify the journal")
+    done = _("Journal check begun")
+    explanation = _(
+        "A worker reads the whole journal in the background or, for an emergency pause, the "
+        "entries since it began. It stops nobody's work."
+    )
+    states = (*UPCOMING, ReleaseState.UNDER_WAY)
+    allowed_during_pause = True
+
+    def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
+        super().check(access, release, grant)
+        if (run := journal_check.newest_run(release)) and run.is_alive(access.now):
+            raise Conflict(_("The journal is being verified."))
+
+    def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
+        journal_check.request_run(release, since=release.mark, proof=proof)
+        proof.record(release)
+        return self.outcome(release)
+
+
+class ReportProgress(Action[Release]):
+    code = "cutover.report"
+    done = _("Journal check finished")
     subject = Release
     open_to = (ActorKind.SYSTEM,)
     allowed_during_pause = True

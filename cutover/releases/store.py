@@ -1,3 +1,4 @@
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -5,8 +6,8 @@ from django.conf import settings
 from django.db.models import F
 from django.utils.translation import gettext, override
 
-from cutover.releases.journal_check import store as journal_check
-from cutover.releases.journal_check.queries import finished_run, last_entry
+from cutover.inventory.queries import in_flight
+from cutover.releases.journal_check import finished_run, last_entry, request_run
 from cutover.releases.models import (
     EDIT_ACTIONS,
     MAX_CHECKPOINT_DELAY,
@@ -18,13 +19,20 @@ from cutover.releases.models import (
 )
 from cutover.releases.runbook import queries
 from cutover.releases.runbook import store as runbook
+from deliveries.codes import DeliveryState
+from deliveries.ledger.models import Delivery
+from deliveries.payer import attempts
+from deliveries.sending import transactions
 from deliveries.transports.contract import SendResult
+from workbench.authority.actors import HOST
 from workbench.authority.models import Gate, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
+from workbench.authority.transaction import authority
 from workbench.seals.verifying import mark_now
 
 RELATED_TERMS = ("owners", "retires", "steps", "checks")  # The terms that have tables of their own.
+POLL_SECONDS = 0.1
 
 
 def plan(terms: Mapping[str, Any], *, proof: Proof) -> Release:
@@ -88,7 +96,7 @@ def begin_restore(*, proof: Proof, reason: str) -> Release:
         _mark_ended(earlier, ReleaseState.SUPERSEDED, proof)
         proof.record(earlier, event="cutover.supersede", reason=reason)
     release = _close_gate(_unplanned(ReleaseKind.RESTORE, reason, proof), proof)
-    journal_check.request_run(release, since="", proof=proof)
+    request_run(release, since="", proof=proof)
     return release
 
 
@@ -98,7 +106,7 @@ def start(release: Release, *, proof: Proof) -> None:
     _close_gate(release, proof)
     rehearsal = finished_run(release)
     since = rehearsal.mark if rehearsal and not rehearsal.faults else ""
-    journal_check.request_run(release, since=since, proof=proof)
+    request_run(release, since=since, proof=proof)
 
 
 def open_gate(release: Release, *, is_rollback: bool, note: str, proof: Proof) -> None:
@@ -213,3 +221,20 @@ def _retire_clients(release: Release, proof: Proof) -> None:
         client.save(update_fields=["retired_at"])
         with override(settings.LANGUAGE_CODE):
             proof.record(client, event="client.retire", reason=str(release))
+
+
+def pause_as_host(reason: str) -> Release:
+    with authority("cutover.pause", actor=HOST) as current:
+        return pause(proof=current.prove(), reason=reason)
+
+
+def wait_until_drained() -> None:
+    """Return once nothing is in flight, and every receipt has been recorded."""
+    while in_flight():
+        time.sleep(POLL_SECONDS)
+        # In case no worker is left to do it.
+        transactions.expire_leases()
+        attempts.end_expired_leases()
+    # A worker would close these a moment later, after the pause had been reported.
+    while Delivery.objects.filter(state=DeliveryState.DELIVERED).exists():
+        transactions.audit()

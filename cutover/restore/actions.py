@@ -6,14 +6,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import ReleaseState
-from cutover.restore import partner_holds, payments, queries, store
-from cutover.restore.forms import (
-    AccessForm,
-    ConfirmationForm,
-    EvidenceForm,
-    PaidListForm,
-    ParsedList,
-)
+from cutover.restore import forms, partner_holds, queries, store
 from cutover.restore.models import ConfirmationKind, Restore
 from deliveries.ledger import restoring
 from deliveries.ledger.models import RESTORE_ACTION
@@ -56,7 +49,7 @@ class RestoreAction(FormAction[Restore]):
 
 class Confirm(RestoreAction):
     kind: ClassVar[ConfirmationKind]
-    form: ClassVar[type[ActionForm]] = ConfirmationForm
+    form: ClassVar[type[ActionForm]] = forms.ConfirmationForm
 
     def check(self, access: AccessContext, restore: Restore, grant: Grant | None) -> None:
         super().check(access, restore, grant)
@@ -76,16 +69,16 @@ class Confirm(RestoreAction):
 class UploadList(RestoreAction):
     """This records a list from the bank or a partner, even one that comes after the resume."""
 
-    def record(self, parsed: ParsedList, restore: Restore, proof: Proof) -> int:
+    def record(self, parsed: forms.ParsedList, restore: Restore, proof: Proof) -> int:
         """Record the rows and return how many were new. The proof is for the whole agency."""
         raise NotImplementedError
 
-    def unseen(self, parsed: ParsedList, access: AccessContext) -> list[str]:
+    def unseen(self, parsed: forms.ParsedList, access: AccessContext) -> list[str]:
         """Return its references to cases that the uploader may not see. No page shows them."""
         return []
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
-        parsed: ParsedList = answers["file"]
+        parsed: forms.ParsedList = answers["file"]
         rows, new = len(parsed.rows), self.record(parsed, restore, proof.transaction.prove())
         unseen = self.unseen(parsed, proof.access)
         store.record_list(
@@ -110,7 +103,7 @@ class ConfirmAccess(Confirm):
         "roles, service clients and their keys, consent, safety holds, and restrictions. All "
         "staff can then sign in, and service clients are answered."
     )
-    form = AccessForm
+    form = forms.AccessForm
     template = "restore/confirm_access.html"
     exclusive = True
     roles = (Role.ADMINISTRATOR, Role.RELEASE)
@@ -158,7 +151,7 @@ class ListServed(UploadList):
     form = partner_holds.ServedForm
     exclusive = True
 
-    def record(self, parsed: ParsedList, restore: Restore, proof: Proof) -> int:
+    def record(self, parsed: forms.ParsedList, restore: Restore, proof: Proof) -> int:
         try:
             return partner_holds.reconcile(list(parsed.rows.values()), proof=proof)
         except partner_holds.Contradiction as error:
@@ -194,9 +187,9 @@ class ListPaid(UploadList):
         "any table with the columns reference, month and amount. Its payments count as "
         "disbursed, which cannot be undone."
     )
-    form = PaidListForm
+    form = forms.PaidListForm
 
-    def record(self, parsed: ParsedList, restore: Restore, proof: Proof) -> int:
+    def record(self, parsed: forms.ParsedList, restore: Restore, proof: Proof) -> int:
         for disbursement in parsed.rows.values():
             disbursement.origin = restore.origin
         try:
@@ -206,9 +199,9 @@ class ListPaid(UploadList):
         except disbursements.Contradiction as error:
             raise parsed.refusal(error.disbursement, error) from error
 
-    def unseen(self, parsed: ParsedList, access: AccessContext) -> list[str]:
+    def unseen(self, parsed: forms.ParsedList, access: AccessContext) -> list[str]:
         named = {disbursement.reference.upper() for disbursement in parsed.rows.values()}
-        return [name for name in payments.hidden_references(access) if name in named]
+        return [name for name in queries.hidden_references(access) if name in named]
 
 
 class Paid(FormAction[Payment]):
@@ -218,7 +211,7 @@ class Paid(FormAction[Payment]):
     explanation = _("It counts as disbursed, which cannot be undone.")
     subject = Payment
     minimum_levels = {Role.FINANCE: Level.COUNTY}
-    form = EvidenceForm
+    form = forms.EvidenceForm
     template = "payments/act_on_payment.html"
     allowed_during_pause = True
 
@@ -241,7 +234,7 @@ class PaidMany(BulkAction):
     label = Paid.label
     done = _("Recorded as already paid")
     explanation = _("They count as disbursed, which cannot be undone.")
-    form = EvidenceForm
+    form = forms.EvidenceForm
     allowed_during_pause = True
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
@@ -262,7 +255,7 @@ class ConfirmPayments(Confirm):
 
     def context(self, access: AccessContext, restore: Restore) -> dict[str, Any]:
         sees = access.covers(None, *self.roles)
-        return {"figures": sees and payments.figures(restore, access)}
+        return {"figures": sees and queries.figures(restore, access)}
 
 
 def _record_paid(proofs: Sequence[Proof], evidence: str) -> Restore:

@@ -13,26 +13,16 @@ from django.utils.translation import gettext_lazy as _
 from cutover.restore import lost_changes
 from reviews.payments import disbursements
 from reviews.payments.models import Disbursement
+from workbench import tables
 from workbench.authority.forms import ActionForm, file_digest
 from workbench.authority.models import Case
 from workbench.authority.refusals import Invalid
 from workbench.forms.fields import MEGABYTE, FileField, MoneyField, NoteField
-from workbench.tables import (
-    BadFile,
-    BadRecord,
-    Column,
-    Conventions,
-    Limits,
-    Problem,
-    TableRow,
-    not_a_record,
-    read_table,
-)
 from workbench.tables.identifiers import ByIdentifier, clean_identifier
 from workbench.ui import formats
 
 # Less than an import's, since a list is read in the web process.
-LIMITS = Limits(rows=100_000, bytes=100 * MEGABYTE)
+LIMITS = tables.Limits(rows=100_000, bytes=100 * MEGABYTE)
 MAX_PROBLEMS = 10
 
 
@@ -71,13 +61,13 @@ class ParsedList:
     def refusal(self, record: object, error: Exception) -> Invalid:
         """Return an error for the file that names the row of this record."""
         number = next(number for number, each in self.rows.items() if each is record)
-        return Invalid(str(Problem(str(error), number)), "file")
+        return Invalid(str(tables.Problem(str(error), number)), "file")
 
 
 class ListUploadForm(ActionForm):
     """This form takes a file from the bank or a partner, and cleans it to a `ParsedList`."""
 
-    columns: ClassVar[Sequence[Column]]
+    columns: ClassVar[Sequence[tables.Column]]
 
     file = FileField(
         label=_("File"),
@@ -96,15 +86,15 @@ class ListUploadForm(ActionForm):
             copy.flush()
             try:
                 return self._read(Path(copy.name), file_digest(upload))
-            except BadFile as bad:
+            except tables.BadFile as bad:
                 raise forms.ValidationError(list(map(str, bad.problems))) from bad
 
     def _read(self, path: Path, digest: str) -> ParsedList:
         agency = self.access.policy.agency
-        conventions = Conventions(agency.currency, agency.legacy_encoding)
-        table = read_table(path, self.columns, conventions, LIMITS)
+        conventions = tables.Conventions(agency.currency, agency.legacy_encoding)
+        table = tables.read_table(path, self.columns, conventions, LIMITS)
         read, records = self.reader(), {}
-        problems: list[Problem] = []
+        problems: list[tables.Problem] = []
         for row in table:
             problems += row.problems
             has_cells = all(problem.column for problem in row.problems)
@@ -116,19 +106,19 @@ class ListUploadForm(ActionForm):
             if len(problems) >= MAX_PROBLEMS:
                 break
         if problems:
-            raise BadFile(problems)
+            raise tables.BadFile(problems)
         return ParsedList(records, digest, table.unread_sheets)
 
 
-def _other_faults(row: TableRow, error: ValueError) -> list[Problem]:
+def _other_faults(row: tables.TableRow, error: ValueError) -> list[tables.Problem]:
     """Return the row's faults, less those that only follow from a cell that could not be read."""
     if not row.problems:
         filled = [value for value in row.values.values() if value is not None]
-        return [Problem(not_a_record(filled) or str(error), row.number)]
-    faults = dict(error.faults) if isinstance(error, BadRecord) else {}
+        return [tables.Problem(tables.not_a_record(filled) or str(error), row.number)]
+    faults = dict(error.faults) if isinstance(error, tables.BadRecord) else {}
     for problem in row.problems:
         faults.pop(str(problem.column), None)
-    return [Problem(" ".join(faults.values()), row.number)] if faults else []
+    return [tables.Problem(" ".join(faults.values()), row.number)] if faults else []
 
 
 class PaidListForm(ListUploadForm):

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import ReleaseState
-from cutover.restore import payments, store
+from cutover.restore import queries, store
 from cutover.restore.actions import Confirm, ListPaid, PaidMany
 from cutover.restore.models import ConfirmationKind, Restore
 from cutover.restore.partner_holds import LIST_SERVED
@@ -59,8 +59,8 @@ def restore(request: Request, pk: int) -> HttpResponse:
         **{f"{kind}_panel": _confirmation_panel(kind, found, access) for kind in ConfirmationKind},
     }
     if access.covers(None, *RECONCILERS):
-        unmatched = payments.unmatched(found, access).order_by("pk")[:MAX_UNMATCHED]
-        context |= {"figures": payments.figures(found, access), "unmatched": unmatched}
+        unmatched = queries.unmatched(found, access).order_by("pk")[:MAX_UNMATCHED]
+        context |= {"figures": queries.figures(found, access), "unmatched": unmatched}
     return render(request, "restore/restore.html", context)
 
 
@@ -72,14 +72,14 @@ def payment_list(request: Request, pk: int) -> HttpResponseBase:
     listing = replace(
         PAYMENTS,
         tabs={
-            "due": Tab(_("Still due"), payments.STILL_DUE, _("Nothing is due."), counted=True),
+            "due": Tab(_("Still due"), queries.STILL_DUE, _("Nothing is due."), counted=True),
             "released": Tab(_("On their way"), ON_ITS_WAY, _("None was on its way."), counted=True),
             "paid": Tab(_("Paid since"), Q(fence=found.origin), _("None is recorded as paid.")),
         },
         filters=[office_filter(access, "agreement__case__office")],
         context={"restore": found},
     )
-    return list_page(request, listing, with_status(payments.of_past_months(access)))
+    return list_page(request, listing, with_status(queries.of_past_months(access)))
 
 
 def _confirmation_panel(

@@ -4,8 +4,8 @@ import pytest
 import time_machine
 from django.conf import settings
 
-from cutover.models import Alert, Release
 from cutover.releases import alerts
+from cutover.releases.models import Alert, Release
 from tests.support import cast, cutover, make
 from tests.support.answers import DONE, answer
 from tests.support.cutover import fresh, is_paused, moment, terms, why_not

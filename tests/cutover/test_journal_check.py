@@ -4,8 +4,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from cutover.checks import journal as journal_conditions
-from cutover.releases.journal_check import job
+from cutover.checks import records
+from cutover.releases import journal_check
 from tests.support import cutover, make
 from tests.support.cutover import is_paused, tamper, terms, why_not
 from tests.support.desk import Desk, text
@@ -30,9 +30,9 @@ def accept(desk, release, **answers):
 def test_after_a_rehearsal_the_pause_verifies_only_what_came_since():
     release, desk = cutover.approved(), Desk("release")
     desk.do("cutover.rehearse", release)
-    job.work()
+    journal_check.work()
     desk.do("cutover.start", release)
-    job.work()
+    journal_check.work()
     whole, rest = release.journal_runs.order_by("pk")
     assert whole.entries + rest.entries == Entry.objects.count() - 1
     assert rest.entries == 2
@@ -43,7 +43,7 @@ def test_a_run_shows_that_it_lives_and_does_not_hold_the_gate():
     release = cutover.started()
     with other_connection() as other:
         other.execute("LOCK reviews_terms")  # The run reads it after the entries.
-        running = in_background(job.work)
+        running = in_background(journal_check.work)
         wait_for_waiters(1)
         wait_until(lambda: release.journal_runs.get().entries)
         assert "Verifying:" in Desk("auditor").read("/cutover/")
@@ -60,7 +60,7 @@ def test_a_run_that_fell_silent_can_be_asked_for_again():
     with time_machine.travel(timezone.now() + timedelta(minutes=2)):
         assert "stopped short" in Desk("release").read("/cutover/")
         Desk("release").do("cutover.verify", release)
-        job.work()
+        journal_check.work()
         assert "Sound at" in Desk("release").read("/cutover/")
 
 
@@ -76,7 +76,7 @@ def test_an_altered_entry_stops_a_cutover_until_every_owner_accepts_exactly_that
     desk.open("cutover.resume", cutover.approve(release))
     alter(second)
     desk.do("cutover.verify", release)
-    job.work()
+    journal_check.work()
     assert "found 2 faults" in why_not("cutover.resume", release)
 
     accept(desk, release, **terms())
@@ -96,16 +96,16 @@ def test_an_entry_altered_during_an_emergency_pause_must_be_faced_by_one_officer
     alter(Entry.objects.latest("pk"))
     assert "have a fault" in text(desk.open("cutover.resume", release).send())
     desk.do("cutover.verify", release)
-    job.work()
+    journal_check.work()
     accept(desk, release)
     desk.do("cutover.resume", release)
     assert not is_paused()
 
 
 def test_more_entries_than_the_reopening_may_read_are_left_to_a_run(monkeypatch):
-    monkeypatch.setattr(journal_conditions, "MAX_UNCHECKED_ENTRIES", 5)
+    monkeypatch.setattr(records, "MAX_UNCHECKED_ENTRIES", 5)
     release = make.pause()
     assert "Too many entries are unchecked" in why_not("cutover.resume", release)
     Desk("release").do("cutover.verify", release)
-    job.work()
+    journal_check.work()
     Desk("release").do("cutover.resume", release)

@@ -7,8 +7,9 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from cutover.checks.conditions import CONDITIONS
-from cutover.models import Evidence, ReleaseKind
-from cutover.releases.journal_check import job
+from cutover.releases import journal_check
+from cutover.releases.models import ReleaseKind
+from cutover.releases.runbook.models import Evidence
 from deliveries.payer import attempts
 from deliveries.payer.models import Admission, Block
 from tests.support import cast, cutover, holds, inventory, make, older, payer, snapshot
@@ -163,7 +164,7 @@ def test_every_condition_of_a_planned_release_is_taken_away_in_this_file():
 def test_resume_waits_for_a_recorded_run_of_the_journal_check():
     cutover.pass_checks(release := cutover.started())
     assert "No run of the journal check has finished" in why_not("cutover.resume", release)
-    job.work()
+    journal_check.work()
     Desk("release").do("cutover.resume", release)
 
 
@@ -188,7 +189,7 @@ def test_weaker_evidence_does_not_satisfy_a_check():
 def test_a_check_that_passed_in_rehearsal_must_pass_again_in_the_pause():
     cutover.pass_checks(release := cutover.approved())
     Desk("release").do("cutover.start", release)
-    job.work()
+    journal_check.work()
     assert "1 check has not passed" in why_not("cutover.resume", release)
 
 
@@ -196,7 +197,7 @@ def test_with_a_service_client_the_protocol_must_be_observed_whatever_is_edited_
     release = cutover.approved(stand_in="")
     holds.creator()
     Desk("release").do("cutover.start", release)
-    job.work()
+    journal_check.work()
     assert "6 checks have not passed" in why_not("cutover.resume", release)
     cutover.pass_checks(release)
     local = PASSED | {"evidence_class": Evidence.STAND_IN.value}

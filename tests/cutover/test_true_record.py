@@ -71,7 +71,7 @@ def test_a_rollbacks_record_lists_the_checks_that_nobody_made():
     holds.creator()
     release, desk = cutover.started(), Desk("release")
     desk.do("cutover.record", release.checks.get(code=""), **PASSED)
-    cutover.job.work()
+    cutover.journal_check.work()
     desk.do("cutover.roll_back", release, **WHY)
     assert "Checks 1 / 7" in desk.read(release)
 

@@ -6,9 +6,10 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from cutover.inventory import builds
-from cutover.models import Evidence, Release
-from cutover.releases.journal_check import job
+from cutover.releases import journal_check
+from cutover.releases.models import Release
 from cutover.releases.runbook import queries
+from cutover.releases.runbook.models import Evidence
 from tests.support import cast
 from tests.support.desk import Desk, action_url, text, token_in
 from workbench.authority.models import Gate
@@ -69,7 +70,7 @@ def pass_checks(release):
 def ready(**changes):
     """Under way, with every condition for resuming met."""
     pass_checks(release := started(**changes))
-    job.work()
+    journal_check.work()
     return release
 
 

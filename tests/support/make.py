@@ -4,8 +4,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from itertools import count
 
-from cutover.releases import store
-from cutover.releases.journal_check import job as journal_check
+from cutover.releases import journal_check, store
 from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement, Review
 from tests.support import cast

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.utils import timezone
 
-from cutover.restore import finishing
+from cutover.restore import store
 from cutover.restore.models import ConfirmationKind
 from cutover.restore.queries import needs_confirmation
 from tests.support import cast, make
@@ -28,7 +28,7 @@ def restored(days=0, *, allowed=None):
     """Unless told whom, the command line then lets everybody sign in."""
     connection.ensure_connection()
     loading.mark(connection.connection, timezone.now() - timedelta(days=days))
-    restore = finishing.finish()
+    restore = store.finish()
     allow(allowed)
     return restore
 

@@ -3,10 +3,8 @@
 from typing import Any
 
 from cutover.inventory import builds
-from cutover.models import Release
-from cutover.releases.journal_check import job
-from cutover.releases.journal_check.queries import last_entry
-from cutover.releases.models import MAX_CHECKPOINT_DELAY
+from cutover.releases import journal_check
+from cutover.releases.models import MAX_CHECKPOINT_DELAY, Release
 from cutover.releases.runbook import queries
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
@@ -40,14 +38,14 @@ NEXT = {
 def seed() -> None:
     owners = list(Person.objects.filter(username__in=["release", "release2"]).order_by("username"))
     # Finishing one verifies the whole journal, which would hold up the large demo for minutes.
-    if last_entry() <= MOST_ENTRIES:
+    if journal_check.last_entry() <= MOST_ENTRIES:
         _finish(_approved(FINISHED, owners), *owners)
     _approved(NEXT, owners)
 
 
 def _finish(release: Release, first: Person, second: Person) -> None:
     act(first, "cutover.start", release)
-    job.work()
+    journal_check.work()
     release = Release.objects.get(pk=release.pk)
     for step in queries.steps(release):
         act(step.owner, "cutover.tick", step)

@@ -4,7 +4,7 @@ from django.core.management import BaseCommand, CommandError
 from django.core.management.base import CommandParser
 
 from workbench.authority.refusals import Refusal
-from workbench.installation import readiness
+from workbench.installation import installing
 from workbench.runtime.supervision import SupervisionError
 from workbench.tables import BadFile
 
@@ -34,7 +34,7 @@ class Command(BaseCommand):
                 raise CommandError("An argument is not UTF-8. Check the terminal's encoding.")
         try:
             if self.needs_installation:
-                readiness.require_ready()
+                installing.require_ready()
             return super().execute(*args, **options)
         except (Refusal, SupervisionError, BadFile) as error:
             raise CommandError(error) from error

@@ -11,7 +11,7 @@ from workbench.authority.actors import HOST
 from workbench.demo import payer, schema
 from workbench.demo.caseload import SIZES
 from workbench.demo.seeding import seed
-from workbench.installation import installing, readiness
+from workbench.installation import installing
 from workbench.runtime import private_files
 from workbench.runtime.progress import progress_bars
 from workbench.seals import sealing
@@ -20,7 +20,7 @@ from workbench.seals import sealing
 def prepare(size: str | None) -> str:
     """Create the demo if it is new, or upgrade it, and return its password."""
     data_dir, record = settings.DATA_DIR, settings.DATA_DIR / "demo-made.json"
-    if existing := readiness.existing():
+    if existing := installing.existing():
         if not existing.is_demo:
             raise CommandError(
                 f"The database of {data_dir} holds a real installation, so the demo will not "
@@ -31,10 +31,10 @@ def prepare(size: str | None) -> str:
             raise CommandError(
                 f"The demo in {data_dir} is unfinished or of another size. Delete it first."
             )
-        readiness.require_own_key()
+        installing.require_own_key()
         installing.upgrade()
         return str(facts["password"])
-    if os.environ.get("DATABASE_URL") and readiness.has_foreign_tables():
+    if os.environ.get("DATABASE_URL") and installing.has_foreign_tables():
         raise CommandError(
             "DATABASE_URL names a database that is in use, so the demo will not touch it. "
             "Unset DATABASE_URL."

@@ -31,7 +31,7 @@ from workbench.authority.refusals import Refusal
 from workbench.authority.tokens import digest
 from workbench.config import environment
 from workbench.database.guards import ACTION_SETTING
-from workbench.installation import readiness
+from workbench.installation import installing
 from workbench.journal.models import Entry
 
 MAX_CLOCK_SKEW = timedelta(seconds=5)
@@ -47,7 +47,7 @@ def run() -> Iterator[PreflightResult]:
     yield from _results(host_settings, _("The settings are sound."))
     yield from _results(files, _("The data directory and keys are closed to other users."))
     try:
-        readiness.require_ready()
+        installing.require_ready()
     except Refusal as refusal:
         yield PreflightResult(False, str(refusal))
         return

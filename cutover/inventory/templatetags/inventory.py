@@ -4,7 +4,6 @@ from django import template
 from django.db.models import Count
 
 from cutover.inventory import queries
-from cutover.inventory.pending_work import counts as pending_counts
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.queries import UNRESOLVED
 from deliveries.payer.queries import QUARANTINED, pending
@@ -28,7 +27,11 @@ def writers(access: AccessContext) -> dict[str, Any]:
 
 @register.inclusion_tag("inventory/pending.html")
 def pending_work(access: AccessContext) -> dict[str, Any]:
-    return {"is_shown": True, "counts": pending_counts()} if queries.may_see_counts(access) else {}
+    return (
+        {"is_shown": True, "counts": queries.pending_counts()}
+        if queries.may_see_counts(access)
+        else {}
+    )
 
 
 @register.inclusion_tag("inventory/classification.html")

@@ -25,7 +25,7 @@ from django.db.migrations.loader import MigrationLoader
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from cutover.models import JournalRun
+from cutover.releases.models import JournalRun
 from deliveries.hold_api.models import Hold
 from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Agreement

@@ -19,7 +19,7 @@ from workbench.authority.actors import HOST
 from workbench.authority.models import Gate, PolicyVersion
 from workbench.authority.refusals import Conflict
 from workbench.authority.tokens import digest
-from workbench.installation import installing, readiness
+from workbench.installation import installing
 from workbench.journal.models import Entry
 
 LATER = {
@@ -65,7 +65,7 @@ def test_init_publishes_the_additions_once_and_keeps_every_line_of_the_agencys(p
     first = older()
     make.pause()
     with pytest.raises(Conflict, match="Run `workbench init`"):
-        readiness.require_ready()
+        installing.require_ready()
 
     said = processes.run("init").stdout
 
@@ -78,7 +78,7 @@ def test_init_publishes_the_additions_once_and_keeps_every_line_of_the_agencys(p
     assert (entry.subject_id, entry.facts["actor"]) == (in_force().pk, "host")
     assert installing.upgrade() == []
     assert PolicyVersion.objects.count() == 2
-    readiness.require_ready()
+    installing.require_ready()
 
 
 def test_on_the_day_of_an_upgrade_authority_is_read_from_the_new_version():

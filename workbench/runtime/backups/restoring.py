@@ -11,10 +11,10 @@ from typing import Any
 
 import psycopg
 
-from cutover.restore import finishing, marker, replaced
+from cutover.restore import marker, replaced, store
 from cutover.restore.models import Restore
 from workbench.config import environment
-from workbench.installation import installing, readiness
+from workbench.installation import installing
 from workbench.runtime.backups import BackupError, archive, dumping, keys, loading
 from workbench.runtime.cluster import private_database
 
@@ -77,10 +77,10 @@ def finish() -> Restore:
                 "The workbench is paused, but other processes are using the database. Stop "
                 "them on every machine, and run `workbench restore --finish`."
             ) from None
-        readiness.require_own_key()
+        installing.require_own_key()
         installing.upgrade()
         database.execute("ANALYZE")  # A dump holds no statistics.
-    return finishing.finish()
+    return store.finish()
 
 
 @contextmanager

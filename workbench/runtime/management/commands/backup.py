@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from workbench.config import environment
-from workbench.installation import readiness
+from workbench.installation import installing
 from workbench.runtime import command
 from workbench.runtime.backups import archive, dumping, keys
 
@@ -35,7 +35,7 @@ class Command(command.Command):
     ) -> None:
         if not (file or key_file):
             raise CommandError("Name the file to write, or a directory for it.")
-        readiness.require_own_key()
+        installing.require_own_key()
         key = settings.JOURNAL_KEY
         path = file and dumping.destination(file, key=key, replace=replace)
         if key_file:

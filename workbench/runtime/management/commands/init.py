@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from workbench.authority import policy
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.installation import installing, readiness
+from workbench.installation import installing
 from workbench.runtime import command
 
 
@@ -23,9 +23,9 @@ class Command(command.Command):
 
     def handle(self, *, time_zone: str | None, currency: str | None, **options: Any) -> None:
         time_zone = time_zone and _known_zone(time_zone)
-        if readiness.existing():
-            readiness.refuse_demo()
-            readiness.require_own_key()
+        if installing.existing():
+            installing.refuse_demo()
+            installing.require_own_key()
             added = installing.upgrade()
             in_force = AccessContext.of(HOST).policy
             if added:
@@ -44,7 +44,7 @@ class Command(command.Command):
                 )
             self.stdout.write(f"Already set up, with {configured}. The database is up to date.")
             return
-        if readiness.has_foreign_tables():  # A restore would replace those too.
+        if installing.has_foreign_tables():  # A restore would replace those too.
             raise CommandError("The database holds another program's tables. Use an empty one.")
         text = policy.default_text(
             time_zone=time_zone

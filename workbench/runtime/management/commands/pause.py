@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from cutover.inventory.queries import in_flight
-from cutover.releases import pausing
+from cutover.releases import store
 from cutover.releases.forms import PauseForm
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
@@ -21,10 +21,10 @@ class Command(command.Command):
         form = PauseForm({"reason": reason}, access=AccessContext.of(HOST), subject=None)
         if not form.is_valid():
             raise CommandError(f"--reason: {form.errors['reason'][0]}")
-        release = pausing.pause_as_host(form.cleaned_data["reason"])
+        release = store.pause_as_host(form.cleaned_data["reason"])
         if count := in_flight():
             self.stderr.write(f"Draining: {count} in flight.")
-        pausing.wait_until_drained()
+        store.wait_until_drained()
         self.stdout.write(
             f"Paused, as {release}. Someone with the release role resumes at /cutover/."
         )

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from workbench.installation import readiness
+from workbench.installation import installing
 from workbench.runtime import command, serving
 
 
@@ -12,7 +12,7 @@ class Command(command.Command):
         serving.add_address(parser)
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
-        readiness.refuse_demo()
+        installing.refuse_demo()
         local, public = serving.local_url(host, port), serving.public_url(host, port)
         where = f"{local}/" if local == public else f"{local}/, for {public}/"
         message = f"Serving on {where}. Ctrl-C stops it."

@@ -4,7 +4,7 @@ import uvloop
 from django.conf import settings
 from django.db import connection
 
-from workbench.installation import readiness
+from workbench.installation import installing
 from workbench.runtime import command
 from workbench.runtime.worker import work
 
@@ -14,6 +14,6 @@ class Command(command.Command):
 
     def handle(self, **options: Any) -> None:
         if not settings.DEMO_MAILBOX:
-            readiness.refuse_demo()
+            installing.refuse_demo()
         connection.close()
         uvloop.run(work())

@@ -1,1 +1,0 @@
-"""These pages show a release as it happens, and export its report."""
