@@ -1,6 +1,5 @@
 """An agreement at the end of a past day: as it was recorded then, and as it is now known."""
 
-from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from itertools import count
 from typing import Any, NamedTuple
@@ -48,12 +47,6 @@ class FactComparison(NamedTuple):
     label: StrOrPromise
     then: StrOrPromise
     now: StrOrPromise  # Only if something entered since has changed it for that day.
-
-
-class GrantHolder(NamedTuple):
-    grant: Entry
-    role: StrOrPromise
-    powers: Sequence[StrOrPromise]
 
 
 def as_of(request: Request, pk: int) -> HttpResponseBase:
@@ -159,15 +152,11 @@ def _compare(
     return lines
 
 
-def _last_genuine(moment: datetime) -> Entry:
-    """Return the last undamaged entry before that moment. The caller knows that there is one."""
-    earlier = Entry.objects.filter(at__lt=moment).order_by("-at", "-pk")
-    return next(entry for skipped in count() if (entry := earlier[skipped]).is_genuine)
-
-
 def _authority_context(office: int, moment: datetime, access: AccessContext) -> dict[str, Any]:
-    """Return who held a role over the office, and what the policy of the day let them do."""
-    last = _last_genuine(moment)
+    """Return who held a role over the office, nearest first, and what the policy let them do."""
+    earlier = Entry.objects.filter(at__lt=moment).order_by("-at", "-pk")
+    # There is an undamaged one, since the caller has read the office from it.
+    last = next(entry for skipped in count() if (entry := earlier[skipped]).is_genuine)
     number: int = last.facts["policy"]
     if last.action in ("policy.publish", "policy.upgrade") and last.subject_id:
         number = last.subject_id
@@ -177,7 +166,9 @@ def _authority_context(office: int, moment: datetime, access: AccessContext) -> 
     levels = dict(Office.objects.filter(pk__in=over).values_list("pk", "level"))
     holders = []
     grants = list(grants_held(access, moment).filter(held_at(over)))
-    for grant in (each for each in grants if each.is_genuine):
+    genuine = [each for each in grants if each.is_genuine]
+    genuine.sort(key=lambda e: (over.index(e.facts["after"]["office_id"]), e.facts["subject"]))
+    for grant in genuine:
         role, at = Role(grant.facts["after"]["role"]), grant.facts["after"]["office_id"]
         powers = [
             label
@@ -186,10 +177,9 @@ def _authority_context(office: int, moment: datetime, access: AccessContext) -> 
             and RANK[levels[at]] >= RANK[lowest]
         ]
         if powers:
-            holders.append((over.index(at), GrantHolder(grant, role.label, powers)))
-    nearest_first = sorted(holders, key=lambda each: (each[0], each[1].grant.facts["subject"]))
+            holders.append((grant, role.label, powers))
     return {
-        "holders": [holder for _rank, holder in nearest_first],
+        "holders": holders,
         "damaged_grants": [each for each in grants if not each.is_genuine],
         "version": version,
         "office": office,

@@ -8,7 +8,7 @@ from django.db.models import Exists, Func, OuterRef, Q, QuerySet, TextField, Val
 from django.http import HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
-from workbench.audit.journal.columns import RECORD, WHO, checked, fact
+from workbench.audit.columns import RECORD, WHO, checked, fact
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, Person
 from workbench.authority.roles import Level, Role

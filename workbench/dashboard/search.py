@@ -9,7 +9,6 @@ from django.db.models.lookups import Exact
 from django.db.models.query import EmptyQuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from deliveries import views as ledger
@@ -108,22 +107,16 @@ def search(request: Request) -> HttpResponse:
     cases = Case.visible_to(access).filter(Exact(IdentifierKey("reference"), identifier_key(text)))
     if len(named := cases.values_list("pk")) == 1:
         return redirect("case", *named[0])
-    sought = Search(text)
-    results = [found for each in SECTIONS if (found := _search_in(each, sought, access))]
+    sought, results = Search(text), []
+    for section in SECTIONS:
+        if isinstance(visible := section.visible(access), EmptyQuerySet):
+            continue
+        newest = visible.filter(sought.rows(visible.model, section.search)).order_by("-pk")
+        lookups = [column.lookup for column in section.columns]
+        if found := list(newest.values_list("pk", *lookups)[: MOST_SHOWN + 1]):
+            rows = draw_rows(
+                found[:MOST_SHOWN], section.columns, section.route, access, ticks=False
+            )
+            results.append((section, rows, len(found) > MOST_SHOWN))
     context = {"sought": text, "query": urlencode({"q": text}), "results": results}
     return render(request, "dashboard/search.html", context)
-
-
-def _search_in(section: SearchSection, sought: Search, access: AccessContext) -> dict[str, Any]:
-    visible = section.visible(access)
-    if isinstance(visible, EmptyQuerySet):
-        return {}
-    newest = visible.filter(sought.rows(visible.model, section.search)).order_by("-pk")
-    rows = list(newest.values_list("pk", *(c.lookup for c in section.columns))[: MOST_SHOWN + 1])
-    if not rows:
-        return {}
-    return {
-        "section": section,
-        "rows": draw_rows(rows[:MOST_SHOWN], section.columns, section.route, access, ticks=False),
-        "more": len(rows) > MOST_SHOWN and reverse(section.list_route),
-    }

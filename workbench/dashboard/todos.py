@@ -37,11 +37,6 @@ def for_cutover(access: AccessContext) -> list[Todo]:
     return [*_withdrawals(access), *_confirmations(access), *_approvals(access)]
 
 
-def for_administrator(access: AccessContext) -> list[Todo]:
-    """Return what is wrong or unfinished in the agency's set-up."""
-    return [*_payer(), *_endpoints(), *_policy(access), *_offices(access), *_staff(access)]
-
-
 def _withdrawals(access: AccessContext) -> Iterator[Todo]:
     """Yield each restore that lost changes which this person must make again.
 
@@ -86,19 +81,15 @@ def _approvals(access: AccessContext) -> Iterator[Todo]:
             yield Todo(str(release), approving.url, _("It awaits your approval."))
 
 
-def _payer() -> Iterator[Todo]:
+def for_administrator(access: AccessContext) -> Iterator[Todo]:
+    """Yield what is wrong or unfinished in the agency's set-up."""
     if commands.failures().exists():
         why = _("It does not answer or has refused this workbench, so payments are delayed.")
         yield Todo(_("The payer is failing"), reverse("commands"), why)
-
-
-def _endpoints() -> Iterator[Todo]:
     for endpoint in disabled_endpoints():
         why = _("It is disabled, and its events wait until you enable it again.")
         yield Todo(str(endpoint), endpoint.get_absolute_url(), why)
 
-
-def _policy(access: AccessContext) -> Iterator[Todo]:
     for version in versions.open_proposals(access):
         yield Todo(str(version), version.get_absolute_url(), _("It is proposed, and not in force."))
     if languages := versions.languages_with_default_name(access.policy):
@@ -106,33 +97,26 @@ def _policy(access: AccessContext) -> Iterator[Todo]:
         why = _("Notices are signed with a stand-in until the policy has its name in: %s.")
         yield Todo(_("Name your agency"), reverse("policy"), why % names)
 
-
-def _offices(access: AccessContext) -> Iterator[Todo]:
+    people = reverse("people")
     if count := unsupervised(access).count():
         label = ngettext("%d office has no supervisor", "%d offices have no supervisor", count)
         yield Todo(label % count, reverse("offices"), _("Nobody can approve the reviews there."))
     if count := caseload.countable(access, caseload.unassigned()).count():
         label = ngettext("%d case needs a new owner", "%d cases need a new owner", count)
         why = _("Supervisors hand them over from their Unassigned lists.")
-        yield Todo(label % count, _people_url("tab=handover"), why)
+        yield Todo(label % count, f"{people}?tab=handover", why)
 
-
-def _staff(access: AccessContext) -> Iterator[Todo]:
     staff = Person.visible_to(access)
     if count := staff.filter(queries.to_invite(access.now)).count():
         label = ngettext("%d person to invite", "%d people to invite", count)
         why = _("They have no password and no link, and have never signed in.")
-        yield Todo(label % count, _people_url("tab=new"), why)
+        yield Todo(label % count, f"{people}?tab=new", why)
     if count := staff.filter(queries.roleless()).count():
         label = ngettext("%d account has no role", "%d accounts have no role", count)
-        yield Todo(label % count, _people_url("tab=roleless"), _("Give a role, or disable it."))
+        yield Todo(label % count, f"{people}?tab=roleless", _("Give a role, or disable it."))
     if queries.state_holders(Role.ADMINISTRATOR).count() < 2:
         why = _("Nobody could change your access, or stand in for you.")
-        yield Todo(_("Appoint a second administrator"), _people_url(), why)
+        yield Todo(_("Appoint a second administrator"), people, why)
     if queries.state_holders(Role.RELEASE).count() < 2:
         why = _("A cutover takes two people.")
-        yield Todo(_("Give two people the release role"), _people_url("role=release"), why)
-
-
-def _people_url(query: str = "") -> str:
-    return reverse("people") + (query and f"?{query}")
+        yield Todo(_("Give two people the release role"), f"{people}?role=release", why)

@@ -17,7 +17,7 @@ from workbench.authority.roles import Role
 from workbench.dashboard import todos
 from workbench.dashboard.menu import grants_digest
 from workbench.dashboard.tiles import counted_tiles
-from workbench.dashboard.trend import overdue_trend
+from workbench.dashboard.trend import overdue_trend, weekly_totals
 from workbench.journal.models import Entry
 from workbench.people import queries as people
 from workbench.ui.history.entries import Description, describe
@@ -26,12 +26,17 @@ from workbench.ui.requests import Request, render_page
 
 MOST_REVIEWS = 8
 MOST_CHANGES = 5
+MOST_OFFICES = 8
 
 
 def home(request: Request) -> HttpResponse:
     """Show what needs this person, in each of their roles."""
     access = request.access
-    context: dict[str, Any] = {"is_release": access.holds(Role.RELEASE)}
+    context: dict[str, Any] = {
+        "is_release": access.holds(Role.RELEASE),
+        "is_auditor": access.holds(Role.AUDITOR),
+        "is_state_auditor": access.covers(None, Role.AUDITOR),
+    }
 
     def is_wanted(region: str) -> bool:
         """Return whether to fill this region. One that refreshes itself needs no other."""
@@ -51,16 +56,19 @@ def home(request: Request) -> HttpResponse:
             context["is_administrator"] = True
             context["rehearsing"] = _channels_in_rehearsal(access)
         if access.covers(None, Role.ADMINISTRATOR):
-            context["administrator_todos"] = todos.for_administrator(access)
+            context["administrator_todos"] = list(todos.for_administrator(access))
             context["others_changes"] = _changes_by_other_administrators(access)
     return render_page(request, "dashboard/home.html", context)
 
 
 def trend(request: Request) -> HttpResponse:
     """Show overdue reviews by week. It reads them all, so the home page loads it separately."""
-    found = overdue_trend(request.access)
-    offices = found.worst if request.htmx else found.offices
-    return render_page(request, "dashboard/trend.html", {"trend": found, "offices": offices})
+    offices = overdue_trend(request.access)
+    context = {
+        "offices": offices[:MOST_OFFICES] if request.htmx else offices,
+        "bars": offices and weekly_totals(offices, request.access),
+    }
+    return render_page(request, "dashboard/trend.html", context)
 
 
 def gate(request: Request) -> HttpResponse:

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("agency")
 
 
 def trend_for(username):
-    offices = overdue_trend(AccessContext.of(Actor.of(person(username)))).offices
+    offices = overdue_trend(AccessContext.of(Actor.of(person(username))))
     return {office.name: office.counts[-4:] for office in offices}
 
 

@@ -6,7 +6,7 @@ import time_machine
 from tests.support import audit, cast, make
 from tests.support.desk import Desk, records_in, text
 from tests.support.sweep import local, office
-from workbench.audit.journal import export, selection
+from workbench.audit import journal
 from workbench.demo.acting import act
 from workbench.journal.models import Entry
 from workbench.ui import paging
@@ -105,7 +105,7 @@ def test_paging_either_way_gives_every_entry_once_in_order_of_time(three, userna
     ],
 )
 def test_a_bad_filter_is_named_and_kept_and_nothing_is_listed(three, query, cause, monkeypatch):
-    monkeypatch.setattr(selection, "MOST_MATCHES", 2)
+    monkeypatch.setattr(journal, "MOST_MATCHES", 2)
     desk = Desk("auditor")
     page = desk.get(f"/audit/?{query}")
     assert cause in text(page)
@@ -140,7 +140,7 @@ def test_a_transferred_case_takes_its_history_with_it(three):
 
 @pytest.mark.parametrize("form", ["csv", "xlsx"])
 def test_an_export_has_every_row_selected_and_keeps_text_as_text(form, monkeypatch):
-    monkeypatch.setattr(export, "AT_A_TIME", 2)
+    monkeypatch.setattr(journal, "BATCH_SIZE", 2)
     make.agreements(5)
     audit.suspended(by="supervisor", note="=1+1 Zoë")
     expected = listed("regional")

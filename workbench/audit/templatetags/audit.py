@@ -1,13 +1,13 @@
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import template
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 
-from workbench.audit.reports.definitions import REPORTS, AuditReport
+from workbench.audit.reports import REPORTS, AuditReport
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import CASE_READERS, Role
 from workbench.lazy import StrOrPromise
@@ -17,15 +17,9 @@ register = template.Library()
 register.filter("described", entries.describe)
 
 
-class AuditTab(NamedTuple):
-    label: StrOrPromise
-    url: str
-    is_current: bool
-
-
 @register.simple_tag
-def audit_tabs(access: AccessContext, path: str) -> list[AuditTab]:
-    """Return the tabs of the audit pages that have something in them for this reader."""
+def audit_tabs(access: AccessContext, path: str) -> list[tuple[StrOrPromise, str, bool]]:
+    """Return each audit page that has something for this reader: label, URL and if it is open."""
     reads_cases = access.holds(*CASE_READERS)
     tabs = [
         (_("Journal"), "journal", True),
@@ -36,7 +30,7 @@ def audit_tabs(access: AccessContext, path: str) -> list[AuditTab]:
     ]
     urls = {reverse(route): label for label, route, is_shown in tabs if is_shown}
     here = max((url for url in urls if path.startswith(url)), key=len, default="")
-    return [AuditTab(label, url, url == here) for url, label in urls.items()]
+    return [(label, url, url == here) for url, label in urls.items()]
 
 
 @register.simple_tag
@@ -52,13 +46,3 @@ def figure_rows(rows: Iterable[Sequence[Any]]) -> SafeString:
         cells = "".join([f'<td class="number">{number:,}</td>' for number in numbers])
         lines.append(f'<tr><th scope="row">{escape(str(name or ""))}</th>{cells}</tr>')
     return mark_safe("".join(lines))
-
-
-@register.filter
-def is_state_auditor(access: AccessContext) -> bool:
-    return access.covers(None, Role.AUDITOR)
-
-
-@register.filter
-def is_auditor(access: AccessContext) -> bool:
-    return access.holds(Role.AUDITOR)

@@ -1,7 +1,6 @@
 """What stopped or held up one month's payment. The page and its export both show this."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
@@ -15,13 +14,11 @@ from reviews.codes import Status
 from reviews.payments.bad_ids import EXPLANATIONS
 from reviews.payments.blockers import LACKS_PAYEE_ID, WITH_PAYER, has_ended
 from reviews.payments.calculation import balances
-from reviews.payments.calculation.proration import Due, in_force, last_day_of
+from reviews.payments.calculation.proration import in_force, last_day_of
 from reviews.payments.codes import PaymentState, QueueState
 from reviews.payments.columns import STATUS_LABELS
-from reviews.payments.models import Adjustment, Payment
 from reviews.payments.queries import with_status
-from workbench.audit.notices import informed_by
-from workbench.audit.stopped_payments.stops import Stop
+from workbench.audit.stops import Stop, informed_by
 from workbench.authority.access import AccessContext
 from workbench.authority.policy import Policy
 from workbench.journal.models import Entry
@@ -60,44 +57,59 @@ COLUMNS = {
 }
 
 
-@dataclass(frozen=True)
 class MonthExplanation:
-    agreement: Agreement
-    month: date
-    all_stops: list[Stop]
-    stops: list[Stop]  # Those that overlap the month.
-    no_stop: str  # What to say if none does.
-    due: Due | None  # None for a month that is not paid from here.
-    holdups: list[str]
-    payments: list[Payment]
-    adjustments: list[Adjustment]
-    damaged: list[Entry]
+    def __init__(
+        self,
+        agreement: Agreement,
+        month: date,
+        stops: list[Stop],
+        entries: list[Entry],
+        access: AccessContext,
+    ) -> None:
+        self.agreement, self.month, self.policy = agreement, month, access.policy
+        self.all_stops = stops
+        self.stops = [stop for stop in stops if stop.overlaps(month)]
+        sentence = _("No decision stopped the payment for %(month)s, so no notice of one was due.")
+        self.no_stop = sentence % {"month": formats.month(month, self.policy)}
+        is_payable = month >= agreement.payable_from
+        self.due = balances.read_one((agreement.pk, month), self.policy).due if is_payable else None
+        in_month = with_status(agreement.payments.filter(month=month))
+        self.payments = list(in_month.annotate(lacks_payee_id=LACKS_PAYEE_ID).order_by("-pk"))
+        self.holdups = list(_holdups(agreement, month, self.payments, access))
+        self.adjustments = list(agreement.adjustments.filter(month=month).order_by("-pk"))
+        self.damaged = [entry for entry in entries if not entry.is_genuine]
 
+    def as_sheet(self) -> Sheet:
+        """Return every stop, newest first, and then the month's money and what holds it up."""
+        lines = [line for stop in self.all_stops for line in _stop_lines(stop, self.policy)]
+        month = {"from": self.month, "to": last_day_of(self.month)}
+        lines += [month | line for line in self._month_lines()]
+        lines += [{"what": DAMAGED, "entry": entry.pk} for entry in self.damaged]
+        named = ({"reference": self.agreement, **line} for line in lines)
+        return Sheet(list(COLUMNS.values()), [[line.get(key) for key in COLUMNS] for line in named])
 
-def explain_month(
-    agreement: Agreement,
-    month: date,
-    stops: list[Stop],
-    entries: list[Entry],
-    access: AccessContext,
-) -> MonthExplanation:
-    policy = access.policy
-    in_month = with_status(agreement.payments.filter(month=month))
-    payments = list(in_month.annotate(lacks_payee_id=LACKS_PAYEE_ID).order_by("-pk"))
-    is_payable = month >= agreement.payable_from
-    no_stop = gettext("No decision stopped the payment for %(month)s, so no notice of one was due.")
-    return MonthExplanation(
-        agreement=agreement,
-        month=month,
-        all_stops=stops,
-        stops=[stop for stop in stops if stop.overlaps(month)],
-        no_stop=no_stop % {"month": formats.month(month, policy)},
-        due=balances.read_one((agreement.pk, month), policy).due if is_payable else None,
-        holdups=list(_holdups(agreement, month, payments, access)),
-        payments=payments,
-        adjustments=list(agreement.adjustments.filter(month=month).order_by("-pk")),
-        damaged=[entry for entry in entries if not entry.is_genuine],
-    )
+    def _month_lines(self) -> Iterator[ExportLine]:
+        if not self.stops:
+            yield {"what": gettext("No stop"), "reason": self.no_stop}
+        for holdup in self.holdups:
+            yield {"what": gettext("Held up"), "reason": holdup}
+        if due := self.due:
+            days = ngettext("%(days)s day", "%(days)s days", due.days) % {"days": due.days}
+            yield {"what": gettext("Due in all"), "amount": due.amount, "remark": days}
+        for adjustment in self.adjustments:
+            yield {
+                "what": gettext("Adjustment"),
+                "reason": adjustment.get_resolution_display(),
+                "outcome": adjustment.get_status_display(),
+                "amount": adjustment.amount,
+            }
+        for payment in self.payments:
+            yield {
+                "what": gettext("Payment"),
+                "reason": payment.get_kind_display(),
+                "outcome": STATUS_LABELS[payment.status],
+                "amount": payment.amount,
+            }
 
 
 def _holdups(
@@ -131,16 +143,6 @@ def _holdups(
         yield gettext("The payment is released, and not yet confirmed as paid.")
     if PaymentState.RETURNED in states:
         yield gettext("The bank returned a payment for this month.")
-
-
-def as_sheet(explanation: MonthExplanation, policy: Policy) -> Sheet:
-    """Return every stop, newest first, and then the month's money and what holds it up."""
-    lines = [line for stop in explanation.all_stops for line in _stop_lines(stop, policy)]
-    month = {"from": explanation.month, "to": last_day_of(explanation.month)}
-    lines += [month | line for line in _month_lines(explanation)]
-    lines += [{"what": DAMAGED, "entry": entry.pk} for entry in explanation.damaged]
-    named = ({"reference": explanation.agreement, **line} for line in lines)
-    return Sheet(list(COLUMNS.values()), [[line.get(key) for key in COLUMNS] for line in named])
 
 
 def _stop_lines(stop: Stop, policy: Policy) -> Iterator[ExportLine]:
@@ -187,30 +189,6 @@ def _notice_line(row: AnnotatedDelivery, policy: Policy) -> ExportLine:
         "reply": row.reply,
         "text": row.body,
     }
-
-
-def _month_lines(explanation: MonthExplanation) -> Iterator[ExportLine]:
-    if not explanation.stops:
-        yield {"what": gettext("No stop"), "reason": explanation.no_stop}
-    for holdup in explanation.holdups:
-        yield {"what": gettext("Held up"), "reason": holdup}
-    if due := explanation.due:
-        days = ngettext("%(days)s day", "%(days)s days", due.days) % {"days": due.days}
-        yield {"what": gettext("Due in all"), "amount": due.amount, "remark": days}
-    for adjustment in explanation.adjustments:
-        yield {
-            "what": gettext("Adjustment"),
-            "reason": adjustment.get_resolution_display(),
-            "outcome": adjustment.get_status_display(),
-            "amount": adjustment.amount,
-        }
-    for payment in explanation.payments:
-        yield {
-            "what": gettext("Payment"),
-            "reason": payment.get_kind_display(),
-            "outcome": STATUS_LABELS[payment.status],
-            "amount": payment.amount,
-        }
 
 
 def _local(instant: datetime, policy: Policy) -> datetime:

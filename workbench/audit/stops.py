@@ -1,23 +1,26 @@
 """The periods for which an agreement pays nothing, each with its decision and its notices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from django.utils.translation import gettext as _
+from django.db.models import TextChoices
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention.models import AnnotatedDelivery
+from deliveries.codes import POSSIBLE_REPEAT, DeliveryState, FindingResult
 from deliveries.kinds import KINDS
+from deliveries.ledger.queries import RECEIPTED
 from reviews.agreements.models import Agreement, Interval, Review, Terms
 from reviews.agreements.notices.kinds import AMOUNT_KINDS
 from reviews.agreements.policy import reason_name
 from reviews.codes import Status
 from reviews.payments.calculation.proration import in_force, last_day_of
 from reviews.sweep.models import Run
-from workbench.audit.notices import FamilyInformed, informed_by, notices_of
 from workbench.authority.policy import Policy
 from workbench.journal.models import Entry
 from workbench.ui import formats
@@ -26,11 +29,46 @@ DatedRow = TypeVar("DatedRow", Interval, Terms)
 WARNINGS_WITHIN = timedelta(days=180)
 
 
-class Decision(NamedTuple):
-    """A decision to stop payments, or a correction of one, with the notices that announced it."""
+class FamilyInformed(TextChoices):
+    """Whether a family got a notice. With several copies, the first that applies to any wins."""
 
-    entry: Entry
-    notices: list[AnnotatedDelivery]
+    YES = "yes", _("Yes, the family was told")
+    NOT_YET = "not_yet", _("Not yet: the notice is on its way")
+    UNKNOWN = "unknown", _("Not known: the notice may have arrived")
+    NO = "no", _("No: the notice did not reach the family")
+    NO_NOTICE = "no_notice", _("No notice was sent from here")
+
+    @property
+    def tone(self) -> str:
+        return {"yes": "good", "not_yet": "info", "no": "bad"}.get(self.value, "warn")
+
+
+def notices_of(entry: Entry, kinds: Collection[str] | None = None) -> list[AnnotatedDelivery]:
+    """Return the notices prepared in the entry's transaction and their reissues, oldest first."""
+    found: dict[int | None, AnnotatedDelivery] = {}
+    since = AnnotatedDelivery.objects.filter(case=entry.case_id, prepared_at__gte=entry.at)
+    if kinds is not None:
+        since = since.filter(kind__in=kinds)
+    for row in since.exclude(recipient=None).select_related("recipient").order_by("pk"):
+        if row.prepared_at == entry.at or row.predecessor_id in found:
+            found[row.pk] = row
+    return list(found.values())
+
+
+def informed_by(copies: Sequence[AnnotatedDelivery]) -> FamilyInformed:
+    found = set(map(_informed_by_one, copies))
+    return next((each for each in FamilyInformed if each in found), FamilyInformed.NO_NOTICE)
+
+
+def _informed_by_one(copy: AnnotatedDelivery) -> FamilyInformed:
+    if copy.outcome in (FindingResult.ARRIVED, *RECEIPTED):
+        return FamilyInformed.YES
+    if copy.outcome in (DeliveryState.PREPARED, DeliveryState.SENDING):
+        return FamilyInformed.NOT_YET
+    if copy.outcome == POSSIBLE_REPEAT:  # The same notice may have gone before the restore.
+        return FamilyInformed.UNKNOWN
+    is_unknown = copy.outcome == DeliveryState.UNKNOWN and not copy.late_state
+    return FamilyInformed.UNKNOWN if is_unknown else FamilyInformed.NO
 
 
 @dataclass
@@ -56,15 +94,16 @@ class Stop:
         self.decided, self.corrected = (first, own) if first else (own, None)
 
     @cached_property
-    def decisions(self) -> list[Decision]:
-        """Return the decision, and then its correction if it has one."""
+    def decisions(self) -> list[tuple[Entry, list[AnnotatedDelivery]]]:
+        """Return the decision and then any correction, each with the notices that announced it."""
         entries = filter(None, (self.decided, self.corrected))
-        return [Decision(entry, notices_of(entry, (*self.kinds, "corrected"))) for entry in entries]
+        return [(entry, notices_of(entry, (*self.kinds, "corrected"))) for entry in entries]
 
     @property
     def family_informed(self) -> FamilyInformed:
         """Return whether the family was told of the stop as it now stands."""
-        return informed_by(self.decisions[-1].notices if self.decisions else [])
+        _entry, notices = self.decisions[-1] if self.decisions else (None, [])
+        return informed_by(notices)
 
     @cached_property
     def sweep(self) -> Run | None:
@@ -103,7 +142,7 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
             stops.append(stop)
     for terms, since, until in _periods(all_terms):
         if not terms.monthly_amount:
-            label = _("Monthly amount of %s") % formats.money(terms.monthly_amount, policy)
+            label = gettext("Monthly amount of %s") % formats.money(terms.monthly_amount, policy)
             stop = Stop(label, "", since, until, tuple(AMOUNT_KINDS))
             earlier = _original_of(terms, all_terms, attrgetter("monthly_amount"))
             stop.set_entries(*(_entry_for_terms(row, entries) for row in (terms, earlier) if row))
@@ -111,8 +150,8 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
             stops.append(stop)
     if begins := agreement.per_diem_from:
         decision = _entry_that_set(entries, per_diem_from=begins)
-        why = _("A per diem takes the place of the monthly payment")
-        stops.append(Stop(_("Per diem"), why, begins, None, ("per_diem",), decision))
+        why = gettext("A per diem takes the place of the monthly payment")
+        stops.append(Stop(gettext("Per diem"), why, begins, None, ("per_diem",), decision))
     for stop in stops:
         if stop.decided and stop.decided.action == "agreement.import":
             stop.was_imported = stop.since <= (agreement.imported_on or date.min)
@@ -122,9 +161,11 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
 def _describe_original(interval: Interval, policy: Policy) -> str:
     words = {
         "day": formats.day(interval.starts_on, policy),
-        "reason": reason_name(interval.reason, policy) if interval.reason else _("None given"),
+        "reason": reason_name(interval.reason, policy)
+        if interval.reason
+        else gettext("None given"),
     }
-    return _("It was first recorded from %(day)s, with this reason: %(reason)s.") % words
+    return gettext("It was first recorded from %(day)s, with this reason: %(reason)s.") % words
 
 
 def _periods(rows: list[DatedRow]) -> list[tuple[DatedRow, date, date | None]]:

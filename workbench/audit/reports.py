@@ -1,3 +1,5 @@
+"""Ready reports. Each is a list of the rows that it counts, under a chart and a table of them."""
+
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -9,20 +11,8 @@ from statistics import median
 from typing import Any
 
 from django.contrib.postgres.aggregates import ArrayAgg
-from django.db.models import (
-    Case,
-    Count,
-    FloatField,
-    Func,
-    Min,
-    OuterRef,
-    Q,
-    QuerySet,
-    Subquery,
-    TextChoices,
-    Value,
-    When,
-)
+from django.db import models
+from django.db.models import Case, Count, Min, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import ChannelName, DeliveryState
@@ -31,7 +21,7 @@ from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from reviews.codes import ReviewKind, ReviewStage
-from workbench.audit.journal.columns import COLUMNS, RECORD, WHO, checked
+from workbench.audit.columns import COLUMNS, RECORD, WHO, checked
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
 from workbench.journal.models import APPROVALS, Entry
@@ -76,10 +66,6 @@ OFFICE = f"{queries.CASE}office"
 MOST_CHARTED = 8
 
 
-def _overdue_rows(access: AccessContext, inputs: Inputs) -> QuerySet[Review]:
-    return Review.visible_to(access).filter(queries.overdue(access.today))
-
-
 def _overdue_figures(reviews: QuerySet[Review], access: AccessContext) -> Figures:
     today = access.today
     over = [Count("pk", filter=Q(due_on__lt=today - timedelta(days))) for days in (30, 90)]
@@ -104,7 +90,7 @@ OVERDUE_REVIEWS = AuditReport(
     title=_("Overdue reviews by office"),
     question=_("Which offices are behind today, and by how long?"),
     empty=_("No review is overdue."),
-    rows=_overdue_rows,
+    rows=lambda access, inputs: Review.visible_to(access).filter(queries.overdue(access.today)),
     figures=_overdue_figures,
     route="review",
     columns=[
@@ -126,11 +112,11 @@ BAND_ENDS = [1, 3, 7, 14]
 DAY = 86400.0
 
 
-class Seconds(Func):
+class Seconds(models.Func):
     """An instant as a number. Unlike instants, these can be subtracted when infinite."""
 
     template = "date_part('epoch', %(expressions)s)"
-    output_field = FloatField()
+    output_field = models.FloatField()
 
 
 def _approval_rows(access: AccessContext, inputs: Inputs) -> QuerySet[Entry]:
@@ -163,13 +149,13 @@ def _approval_figures(approvals: QuerySet[Entry], access: AccessContext) -> Figu
     )
 
 
+def _tenths(days: float) -> Decimal:
+    return Decimal(f"{days:.1f}")
+
+
 def _finite(waits: list[float | None]) -> list[float]:
     """Return the finite waits. A damaged entry may name no review, or no real time."""
     return [days for days in waits if days is not None and isfinite(days)]
-
-
-def _tenths(days: float) -> Decimal:
-    return Decimal(f"{days:.1f}")
 
 
 APPROVAL_TIMES = AuditReport(
@@ -250,7 +236,7 @@ OVERRIDES_REPORT = AuditReport(
 )
 
 
-class LaterOutcome(TextChoices):
+class LaterOutcome(models.TextChoices):
     """What has since been learned of a delivery whose outcome was unknown."""
 
     UNKNOWN = "unknown", _("Still unknown")

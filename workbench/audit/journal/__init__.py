@@ -1,1 +1,0 @@
-"""The journal as a list, with its filters and its export."""

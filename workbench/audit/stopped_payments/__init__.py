@@ -1,1 +1,0 @@
-"""Why an agreement's payments stopped, and whether the family was told."""
