@@ -2,5 +2,5 @@
 
 A change to an agreement queues its months, and `jobs` recalculates them with `calculation`. Finance
 releases the payments that nothing in `blockers` stops, in `batches` or to the `payer`. A difference
-in a month that is already paid becomes one of the `adjustments`.
+in a month that is already paid becomes an `Adjustment`.
 """

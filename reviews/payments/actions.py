@@ -1,18 +1,30 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reviews.agreements.models import Agreement
-from reviews.payments import forms, store
-from reviews.payments.codes import STUCK, UNRESOLVED, PaymentState
-from reviews.payments.models import Payment
+from reviews.payments import blockers, forms, store
+from reviews.payments.calculation import balances
+from reviews.payments.codes import (
+    PAYING,
+    STUCK,
+    UNRESOLVED,
+    AdjustmentProgress,
+    AdjustmentStage,
+    PaymentState,
+    Resolution,
+)
+from reviews.payments.models import Adjustment, Payment
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
+from workbench.authority.models import Subject
+from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
-from workbench.authority.refusals import Conflict
+from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant
 
@@ -51,6 +63,7 @@ class Recalculate(FormAction[Agreement]):
     code = "payment.recalculate"
     label = _("Recalculate its months")
     done = _("Months sent to be recalculated")
+    success_message = _("The months of %s are being recalculated.")
     explanation = _(
         "Payments that have not gone are replaced, and any difference in a month that was paid "
         "becomes an adjustment. No money moves until it is released."
@@ -62,10 +75,8 @@ class Recalculate(FormAction[Agreement]):
         if not agreement.queued_months.filter(state__in=STUCK).exists():
             raise Conflict(_("None of its months is waiting for that."))
 
-    def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> None:
         store.requeue_stuck_months([proof])
-        message = gettext("The months of %s are being recalculated.") % agreement
-        return Outcome(message, agreement.get_absolute_url())
 
 
 class RecalculateMany(BulkAction):
@@ -77,3 +88,181 @@ class RecalculateMany(BulkAction):
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
         store.requeue_stuck_months(proofs)
+
+
+class AdjustmentAction(FormAction[Adjustment]):
+    subject = Adjustment
+    minimum_levels = {Role.FINANCE: Level.COUNTY}
+    template = "payments/act_on_adjustment.html"
+    from_stage: AdjustmentStage
+
+    def check(self, access: AccessContext, adjustment: Adjustment, grant: Grant | None) -> None:
+        if adjustment.stage != self.from_stage:
+            raise Conflict(_("This adjustment is %s.") % adjustment.get_stage_display().lower())
+
+
+class Propose(AdjustmentAction):
+    code = "adjustment.propose"
+    label = _("Propose a resolution")
+    done = _("Resolution proposed")
+    success_message = _("Your proposal for %s awaits approval.")
+    explanation = _("A second finance officer has to approve it.")
+    form = forms.ProposalForm
+    from_stage = AdjustmentStage.OPEN
+
+    def change(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> None:
+        note, payee = answers["note"], answers.get("payee")
+        store.propose(adjustment, answers["resolution"], note=note, payee=payee, proof=proof)
+
+
+class Approve(AdjustmentAction):
+    code = "adjustment.approve"
+    label = _("Approve")
+    done = _("Resolution approved")
+    from_stage = AdjustmentStage.PROPOSED
+
+    def shown(self, adjustment: Adjustment) -> Iterable[Subject]:
+        if adjustment.resolution != Resolution.TOP_UP:
+            return (adjustment,)
+        # Unlike a reissue, a top-up names no payee of its own.
+        return adjustment, balances.payee_for(adjustment.agreement, adjustment.month).recipient
+
+    def check(self, access: AccessContext, adjustment: Adjustment, grant: Grant | None) -> None:
+        super().check(access, adjustment, grant)
+        if adjustment.proposed_by == access.person:
+            raise NotPermitted(_("You proposed this, so another finance officer must approve it."))
+        if queued := adjustment.queued_month:
+            raise Conflict(blockers.explain(queued.state))
+        if adjustment.payee_id:
+            _check_reissue_payee(adjustment, access.policy)
+
+    def run(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> Outcome:
+        store.approve(adjustment, proof=proof)
+        if adjustment.resolution in PAYING:
+            message = gettext("The adjustment %s is resolved. Its payment awaits release.")
+        elif adjustment.resolution == Resolution.RECOVERY:
+            message = gettext("The recovery %s is approved. Record each receipt as it arrives.")
+        else:
+            message = gettext("The adjustment %s is resolved.")
+        return Outcome(message % adjustment, adjustment.get_absolute_url())
+
+
+def _check_reissue_payee(adjustment: Adjustment, policy: Policy) -> None:
+    """Raise a refusal if a proposed reissue can no longer go to the id that it names."""
+    balance = balances.read_one(adjustment.month_key, policy)
+    try:
+        payee = balance.payee_with_id(adjustment.payee_id)
+    except ValidationError as error:
+        raise Conflict(error.messages[0]) from error
+    is_current = balance.caregiver.payee_id in (adjustment.payee_id_on_record, adjustment.payee_id)
+    if payee.recipient != adjustment.recipient or not is_current:
+        raise Conflict(
+            _(
+                "The month's payee has changed since this was proposed. Turn it down, and "
+                "propose it again."
+            )
+        )
+
+
+class TurnDown(AdjustmentAction):
+    code = "adjustment.turn_down"
+    label = _("Turn down")
+    done = _("Resolution turned down")
+    success_message = _("The adjustment %s is open again.")
+    form = forms.ReasonForm
+    from_stage = AdjustmentStage.PROPOSED
+
+    def change(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> None:
+        store.turn_down(adjustment, reason=answers["reason"], proof=proof)
+
+
+class RecoveryAction(AdjustmentAction):
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
+        if not recovery.is_recovery:
+            raise Conflict(_("This adjustment is not an approved recovery."))
+
+
+class RecordReceipt(RecoveryAction):
+    code = "adjustment.record_receipt"
+    label = _("Record a receipt")
+    done = _("Receipt recorded")
+    success_message = _("The receipt for %s is recorded.")
+    explanation = _(
+        "Record money that the agency has received from the family. It can be part of the sum. "
+        "Anything beyond what is still to collect is owed back to them."
+    )
+    form = forms.ReceiptForm
+
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
+        super().check(access, recovery, grant)
+        if recovery.status == AdjustmentProgress.REPAID:
+            raise Conflict(_("This recovery has been repaid in full."))
+
+    def change(self, proof: Proof, recovery: Adjustment, answers: dict[str, Any]) -> None:
+        store.record_receipt(recovery, proof=proof, **answers)
+
+
+class ConfirmRecovery(RecoveryAction):
+    code = "adjustment.confirm_recovery"
+    label = _("Confirm what was repaid")
+    done = _("Recovery confirmed")
+    success_message = _("The recovery %s is confirmed.")
+    explanation = _(
+        "Check the agency's accounts, and give the total that the family has repaid so far, with "
+        "the date of the last receipt. If they have repaid nothing, type 0."
+    )
+    form = forms.RepaymentForm
+
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
+        super().check(access, recovery, grant)
+        if recovery.status != AdjustmentProgress.TO_CONFIRM:
+            raise Conflict(_("This recovery needs no confirming."))
+
+    def change(self, proof: Proof, recovery: Adjustment, answers: dict[str, Any]) -> None:
+        store.record_receipt(recovery, proof=proof, **answers)
+
+
+class CancelReceipt(RecoveryAction):
+    code = "adjustment.cancel_receipt"
+    label = _("Cancel a receipt")
+    done = _("Receipt canceled")
+    success_message = _("The receipt for %s is canceled.")
+    explanation = _(
+        "For a check that bounced, or a receipt that was entered wrongly. Its money no longer "
+        "counts as repaid."
+    )
+    form = forms.CancelReceiptForm
+    is_dangerous = True
+
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
+        super().check(access, recovery, grant)
+        if not recovery.collected:
+            raise Conflict(_("This recovery has no receipt."))
+
+    def change(self, proof: Proof, recovery: Adjustment, answers: dict[str, Any]) -> None:
+        receipt = recovery.live_receipts.get(pk=answers["receipt"])
+        store.cancel_receipt(recovery, receipt, reason=answers["reason"], proof=proof)
+
+
+class StopCollecting(RecoveryAction):
+    code = "adjustment.stop_collecting"
+    label = _("Stop collecting")
+    done = _("Collection stopped")
+    explanation = _(
+        "What has not been repaid becomes a new adjustment, which two officers can write off."
+    )
+    form = forms.ReasonForm
+
+    def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
+        super().check(access, recovery, grant)
+        if recovery.status == AdjustmentProgress.TO_CONFIRM:
+            raise Conflict(_("Confirm what was repaid first."))
+        if recovery.status != AdjustmentProgress.TO_COLLECT:
+            raise Conflict(_("Nothing is left to collect."))
+
+    def run(self, proof: Proof, recovery: Adjustment, answers: dict[str, Any]) -> Outcome:
+        store.stop_collecting(recovery, reason=answers["reason"], proof=proof)
+        unresolved = recovery.agreement.adjustments.filter(stage__in=UNRESOLVED)
+        following = unresolved.filter(month=recovery.month).first() or recovery
+        message = gettext("The recovery %s is no longer being collected.") % recovery
+        return Outcome(message, following.get_absolute_url())

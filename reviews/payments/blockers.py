@@ -6,15 +6,104 @@
 
 from datetime import date
 
-from django.db.models import Case, Exists, OuterRef, Q, Subquery, Value, When
-from django.utils.translation import gettext as _
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, TextChoices, Value, When
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from deliveries.payer import queries as commands
-from reviews.payments import bad_ids
-from reviews.payments.codes import PaymentState, QueueState
+from reviews.payments.codes import PAID_OUT, PaymentKind, PaymentState, QueueState
+from reviews.payments.filters import in_short_list
 from reviews.payments.models import Payment, QueuedMonth
+from workbench.authority import models as authority
 from workbench.authority.access import AccessContext
 from workbench.authority.refusals import Conflict
+from workbench.database.search import NameKey
+from workbench.lazy import StrOrPromise
+from workbench.tables.identifiers import IdentifierKey, IsFormula, IsPlaceholder
+
+
+class BadId(TextChoices):
+    """A payee id or reference that version 0.1.0 accepted, and that must not reach the bank.
+
+    Forms and files refuse all of these, but stored values stay as they are. Each search starts
+    from a partial index that is empty in most agencies.
+    """
+
+    PLACEHOLDER = "placeholder_payee", _("Payee id is a placeholder")
+    FORMULA_PAYEE = "formula_payee", _("Payee id looks like a formula")
+    FORMULA_REFERENCE = "formula_reference", _("Reference looks like a formula")
+    REPEATED = "repeated_reference", _("Duplicate agreement")
+
+
+EXPLANATIONS: dict[str, StrOrPromise] = {
+    BadId.PLACEHOLDER: _(
+        "Its payee id is a placeholder, which is no id. "
+        "A supervisor can correct it on the caregiver's page."
+    ),
+    BadId.FORMULA_PAYEE: _(
+        "A spreadsheet would run its payee id as a formula, so the bank's file cannot hold it. "
+        "A supervisor can correct it on the caregiver's page."
+    ),
+    BadId.FORMULA_REFERENCE: _(
+        "A spreadsheet would run its reference as a formula, so the bank's file cannot hold it. "
+        "A supervisor can replace the agreement with one that has another reference."
+    ),
+    BadId.REPEATED: _(
+        "Another agreement for this child has the same reference, and pays this month. "
+        "A supervisor can end this one."
+    ),
+}
+
+
+def _bad_id_tests(state: PaymentState) -> dict[BadId, Q]:
+    """Return the test for each kind of bad id, for payments that are due or released."""
+    has_payee_id = ~Q(payee_id="")
+    formulas = authority.Case.objects.filter(IsFormula("reference")).values("pk")
+    return {
+        BadId.PLACEHOLDER: Q(IsPlaceholder("payee_id")) & has_payee_id,
+        BadId.FORMULA_PAYEE: Q(IsFormula("payee_id")) & has_payee_id,
+        BadId.FORMULA_REFERENCE: in_short_list(formulas, "agreement"),
+        BadId.REPEATED: Q(pk__in=_duplicates(state).values("pk")),
+    }
+
+
+def _duplicates(state: PaymentState) -> QuerySet[Payment]:
+    """Return the payments in this state that pay a child again, under a respelled reference.
+
+    Of such payments, the one to keep is the furthest along, or else the oldest agreement's.
+    """
+    cases = authority.Case.with_unclean_references().values("pk")
+    monthly = Payment.objects.filter(
+        in_short_list(cases, "agreement"), kind=PaymentKind.MONTHLY
+    ).annotate(
+        reference_key=IdentifierKey("agreement__case__reference"),
+        child_key=NameKey("agreement__case__subject"),
+    )
+    further_along = [each for each in (PaymentState.RELEASED, *PAID_OUT) if each != state]
+    kept_instead = monthly.filter(
+        Q(state__in=further_along) | Q(state=state, agreement__lt=OuterRef("agreement")),
+        month=OuterRef("month"),
+        reference_key=OuterRef("reference_key"),
+        child_key=OuterRef("child_key"),
+    )
+    return monthly.filter(Exists(kept_instead), state=state)
+
+
+def kind_of_bad_id(state: PaymentState) -> Case:
+    """Return an expression for the first `BadId` that a payment in this state has, or null."""
+    return Case(
+        *(When(test, then=Value(kind.value)) for kind, test in _bad_id_tests(state).items())
+    )
+
+
+def is_due_with_bad_id() -> Q:
+    """Match the due payments that have any bad id."""
+    first, *others = (
+        Payment.objects.filter(test, state=PaymentState.DUE).values("pk")
+        for test in _bad_id_tests(PaymentState.DUE).values()
+    )
+    return in_short_list(first.union(*others, all=True))
+
 
 # The statuses of a due payment, besides those of `QueueState` and `BadId`.
 NO_PAYEE, WITH_PAYER, COMMAND = "no_payee", "with_payer", "command"
@@ -34,7 +123,7 @@ BLOCKERS = [
     (_HAS_ADMISSION, Value(COMMAND)),
     (_HAS_OLDER_COMMAND, Value(COMMAND)),
     (IS_QUEUED, Subquery(_QUEUE_ROW.values("state"))),
-    (bad_ids.is_due_with_bad_id(), bad_ids.kind_of_bad_id(PaymentState.DUE)),
+    (is_due_with_bad_id(), kind_of_bad_id(PaymentState.DUE)),
     (LACKS_PAYEE_ID, Value(NO_PAYEE)),
 ]
 
@@ -70,7 +159,7 @@ def check_releasable(payment: Payment, access: AccessContext) -> None:
     """Raise a refusal unless the payment may be released. Annotating `blocker` saves a query."""
     if payment.state != PaymentState.DUE:
         raise Conflict(
-            _("Only a payment that is due can be released. This one is: %s.")
+            gettext("Only a payment that is due can be released. This one is: %s.")
             % payment.get_state_display().lower()
         )
     check_month_ended(payment.month, access)
@@ -84,17 +173,20 @@ def check_releasable(payment: Payment, access: AccessContext) -> None:
 
 def check_month_ended(month: date, access: AccessContext) -> None:
     if not has_ended(month, access):
-        raise Conflict(_("Payments are released once their month has ended."))
+        raise Conflict(gettext("Payments are released once their month has ended."))
 
 
 def explain(blocker: str) -> str:
     """Return the sentence that says why a payment with this status cannot be released."""
     if blocker == COMMAND:
-        return _("A command for this month is unresolved, so no second one can be sent.")
+        return gettext("A command for this month is unresolved, so no second one can be sent.")
     if blocker == NO_PAYEE:
-        return _(
+        return gettext(
             "Its caregiver has no payee id. A supervisor can give one on the caregiver's page."
         )
     if blocker in QueueState.values:
-        return _("Its month has to be recalculated first: %s.") % QueueState(blocker).label.lower()
-    return str(bad_ids.EXPLANATIONS[blocker])
+        return (
+            gettext("Its month has to be recalculated first: %s.")
+            % QueueState(blocker).label.lower()
+        )
+    return str(EXPLANATIONS[blocker])

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from django.utils.translation import gettext_lazy as _
 
-from reviews.payments.bad_ids import BadId
-from reviews.payments.blockers import COMMAND, NO_PAYEE, WITH_PAYER
+from reviews.payments.blockers import COMMAND, NO_PAYEE, WITH_PAYER, BadId
 from reviews.payments.codes import BatchState, PaymentKind, PaymentState, QueueState
 from reviews.payments.models import Payment, QueuedMonth
 from workbench.ui import formats

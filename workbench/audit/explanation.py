@@ -11,8 +11,7 @@ from deliveries.attention.models import AnnotatedDelivery
 from deliveries.payer.queries import blocked_months
 from reviews.agreements.models import Agreement
 from reviews.codes import Status
-from reviews.payments.bad_ids import EXPLANATIONS
-from reviews.payments.blockers import LACKS_PAYEE_ID, WITH_PAYER, has_ended
+from reviews.payments.blockers import EXPLANATIONS, LACKS_PAYEE_ID, WITH_PAYER, has_ended
 from reviews.payments.calculation import balances
 from reviews.payments.calculation.proration import in_force, last_day_of
 from reviews.payments.codes import PaymentState, QueueState

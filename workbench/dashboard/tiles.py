@@ -22,9 +22,10 @@ from deliveries.payer.models import Admission
 from reviews.agreements.models import Agreement, Review
 from reviews.casework import queries as casework
 from reviews.codes import Status
+from reviews.payments import blockers
 from reviews.payments import queries as payments
 from reviews.payments.codes import AdjustmentProgress, AdjustmentStage, BatchState
-from reviews.payments.models import Adjustment, Batch
+from reviews.payments.models import Adjustment, Batch, Payment
 from workbench.authority import shapes
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import Role
@@ -111,7 +112,8 @@ def _supervision(access: AccessContext) -> Iterator[Tile]:
 
 def _finance(access: AccessContext) -> Iterator[Tile]:
     yield Tile(_("Ready to release"), "payments", "due", payments.ready(access), always=True)
-    yield Tile(_("Blocked"), "payments", "blocked", payments.blocked(access), "bad", always=True)
+    blocked = Payment.visible_to(access).filter(blockers.BLOCKED, blockers.in_ended_month(access))
+    yield Tile(_("Blocked"), "payments", "blocked", blocked, "bad", always=True)
     with_bank = Batch.visible_to(access).filter(state=BatchState.RELEASED)
     yield Tile(_("Batches with the bank"), "batches", "released", with_bank, always=True)
 

@@ -13,7 +13,6 @@ from reviews.payments.batches import store
 from reviews.payments.codes import BatchState
 from reviews.payments.forms import DisburseForm, ReleaseForm, WithdrawForm
 from reviews.payments.models import Batch, Month, Payment
-from reviews.payments.months.queries import missing, net_change, totals
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
@@ -74,7 +73,7 @@ class ReleaseMonth(FormAction[Month]):
         if not grants_for(access, ReleasePayment.code):
             raise NotPermitted(_("This needs the authority to release payments."))
         blockers.check_month_ended(month.first_day, access)
-        if not queries.ready(access).filter(month=month.first_day).exists():
+        if not queries.first_ready(access, month.first_day).values():
             raise Conflict(_("No payment in this month is ready to release."))
 
     def listed(self, access: AccessContext, month: Month) -> Iterable[int]:
@@ -88,9 +87,9 @@ class ReleaseMonth(FormAction[Month]):
             "with_dead_payee": queries.with_dead_payee(access, month.first_day),
             "has_payer": configured_payer() is not None,
             "batch": queries.sum_of(payments),
-            "totals": totals(access, month.first_day),
-            "missing": missing(access, month.first_day).count(),
-            "change": net_change(access, month.first_day),
+            "totals": queries.totals(access, month.first_day),
+            "missing": queries.count_missing(access, month.first_day),
+            "change": queries.net_change(access, month.first_day),
         }
 
     def run(self, proof: Proof, month: Month, answers: dict[str, Any]) -> Outcome:
@@ -119,21 +118,22 @@ class DisburseBatch(SettleBatch):
     code = "batch.disburse"
     label = _("Record as disbursed")
     done = _("Batch disbursed")
+    success_message = _("%s is recorded as disbursed.")
     explanation = _(
         "Do this once the bank has paid the batch. It cannot be undone. If the bank refused some "
         "payments, record each of those as returned afterwards."
     )
     form = DisburseForm
 
-    def run(self, proof: Proof, batch: Batch, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, batch: Batch, answers: dict[str, Any]) -> None:
         store.settle(batch, BatchState.DISBURSED, reason=answers["reference"], proof=proof)
-        return Outcome(gettext("%s is recorded as disbursed.") % batch, batch.get_absolute_url())
 
 
 class WithdrawBatch(SettleBatch):
     code = "batch.withdraw"
     label = _("Withdraw")
     done = _("Batch withdrawn")
+    success_message = _("%s is withdrawn, and its payments are due again.")
     explanation = _(
         "Its payments become due again. If the bank has the file and still pays it, these "
         "families will be paid twice."
@@ -141,10 +141,8 @@ class WithdrawBatch(SettleBatch):
     form = WithdrawForm
     is_dangerous = True
 
-    def run(self, proof: Proof, batch: Batch, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, batch: Batch, answers: dict[str, Any]) -> None:
         store.settle(batch, BatchState.WITHDRAWN, reason=answers["reason"], proof=proof)
-        message = gettext("%s is withdrawn, and its payments are due again.") % batch
-        return Outcome(message, batch.get_absolute_url())
 
 
 def _batch_outcome(batch: Batch) -> Outcome:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from deliveries.payer.models import Block
-from reviews.payments import bad_ids, blockers
+from reviews.payments import blockers
 from reviews.payments.batches import store
 from reviews.payments.calculation import balances
 from reviews.payments.codes import PaymentState
@@ -47,7 +47,11 @@ class Obstacle(NamedTuple):
 def obstacles(batch: Batch, policy: Policy) -> list[Obstacle]:
     """Return what has made this open batch's payments unsafe to send since it was released."""
     payments = Payment.objects.filter(lines__batch=batch).select_related("agreement__case")
-    found = [*_paid_elsewhere(payments, batch.month), *_with_bad_ids(payments)]
+    found = list(_paid_elsewhere(payments, batch.month))
+    # Only version 0.1.0 released payments with bad ids.
+    checked = payments.annotate(bad_id=blockers.kind_of_bad_id(PaymentState.RELEASED))
+    for payment in checked.filter(bad_id__isnull=False):
+        found.append(Obstacle(payment, blockers.explain(payment.bad_id)))
     # Once the bank may have the file, a changed agreement is put right by an adjustment instead.
     if not history(*batch.key).filter(action="batch.download").exists():
         found += _no_longer_due(payments, policy)
@@ -65,13 +69,6 @@ def _paid_elsewhere(payments: QuerySet[Payment], month: date) -> Iterator[Obstac
             reasons[agreement_id] = why, ""
     for payment in payments.filter(agreement__in=reasons):
         yield Obstacle(payment, *reasons[payment.agreement_id])
-
-
-def _with_bad_ids(payments: QuerySet[Payment]) -> Iterator[Obstacle]:
-    """Yield the payments that version 0.1.0 released with a bad id."""
-    bad_id = bad_ids.kind_of_bad_id(PaymentState.RELEASED)
-    for payment in payments.annotate(bad_id=bad_id).filter(bad_id__isnull=False):
-        yield Obstacle(payment, blockers.explain(payment.bad_id))
 
 
 def _no_longer_due(payments: QuerySet[Payment], policy: Policy) -> Iterator[Obstacle]:

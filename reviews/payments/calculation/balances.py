@@ -19,7 +19,6 @@ from reviews.payments.calculation.proration import Due, prorate
 from reviews.payments.codes import (
     PAID_OR_TO_PAY,
     PAID_OUT,
-    UNRESOLVED,
     AdjustmentStage,
     PaymentKind,
     PaymentState,
@@ -105,10 +104,6 @@ class MonthBalance:
         return (payment.recipient_id, payment.payee_id) == (recipient.pk, payee_id)
 
     @property
-    def unresolved_adjustment(self) -> Adjustment | None:
-        return next((each for each in self.adjustments if each.stage in UNRESOLVED), None)
-
-    @property
     def paid(self) -> Decimal:
         """Return what has been paid and not returned, or is about to be paid."""
         return sum((payment.amount for payment in self.in_state(*PAID_OR_TO_PAY)), Decimal(0))
@@ -162,6 +157,8 @@ class MonthBalance:
 
 def read(keys: Collection[MonthKey], policy: Policy) -> list[MonthBalance]:
     """Return these months' balances, in order. To act on them, lock their cases first."""
+    if not keys:
+        return []
     ids = sorted({pk for pk, _month in keys})
     agreements = Agreement.objects.select_related("case__owner", "caregiver").only(
         *("payable_from", "per_diem_from", "caregiver__name", "caregiver__payee_id"),

@@ -1,6 +1,6 @@
 """Adds months to the queue, from which `jobs` recalculates their payments."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -54,7 +54,11 @@ def add_changed(changes: Sequence[AgreementChange]) -> None:
             states[agreement.pk, month] = QueueState.OLD if month < oldest else QueueState.WAITING
             proofs[agreement.pk, month] = proof
             month = add_months(month, 1)
-    _record_lapses_after_change(proofs)
+    # Lapses cannot wait for the worker, which would miss a difference that came back before it ran.
+    approved = Adjustment.objects.filter(agreement__in={pk for pk, _ in proofs}, remaining__gt=0)
+    if keys := sorted(proofs.keys() & set(approved.values_list("agreement", "month"))):
+        found = balances.read(keys, proofs[keys[0]].access.policy)
+        record_lapses([(proofs[key], balance) for key, balance in zip(keys, found, strict=True)])
     add(states)
 
 
@@ -88,17 +92,6 @@ def record_lapses(found: Sequence[tuple[Proof, MonthBalance]]) -> None:
             adjustment.remaining = remaining
             changed.append(adjustment)
     bulk.update(changed, "remaining")
-
-
-def _record_lapses_after_change(proofs: Mapping[MonthKey, Proof]) -> None:
-    """Record the lapses in months whose agreement has just changed.
-
-    This cannot wait for the worker, which would miss a difference that came back before it ran.
-    """
-    approved = Adjustment.objects.filter(agreement__in={pk for pk, _ in proofs}, remaining__gt=0)
-    if keys := sorted(proofs.keys() & set(approved.values_list("agreement", "month"))):
-        found = balances.read(keys, proofs[keys[0]].access.policy)
-        record_lapses([(proofs[key], balance) for key, balance in zip(keys, found, strict=True)])
 
 
 def _reductions(balance: MonthBalance) -> Iterator[tuple[Adjustment, Decimal]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from reviews.payments.calculation import balances, month_queue
 from reviews.payments.calculation.balances import MonthBalance
 from reviews.payments.codes import (
+    UNRESOLVED,
     AdjustmentStage,
     PaymentKind,
     PaymentState,
@@ -39,13 +40,7 @@ class PlannedChanges:
     superseded: list[Adjustment] = field(default_factory=list)
     opened: list[Adjustment] = field(default_factory=list)
 
-    def plan_payments(self, balance: MonthBalance) -> None:
-        if balance.has_paid_out:
-            self._plan_payouts(balance)
-        else:
-            self._plan_monthly_payment(balance)
-
-    def _plan_monthly_payment(self, balance: MonthBalance) -> None:
+    def plan_monthly_payment(self, balance: MonthBalance) -> None:
         amount, days = balance.due.amount, balance.due.days
         for payment in balance.payments:
             if (payment.amount, payment.days) == (amount, days) and balance.goes_to_payee(payment):
@@ -54,7 +49,7 @@ class PlannedChanges:
         if amount:
             self.added.append(balance.new_payment(amount, days=days))
 
-    def _plan_payouts(self, balance: MonthBalance) -> None:
+    def plan_payouts(self, balance: MonthBalance) -> None:
         """Void each unreleased top-up or reissue that would overpay or go to the wrong payee.
 
         A reissue was approved for one payee id, so two officers must decide again on any other.
@@ -84,7 +79,7 @@ class PlannedChanges:
         }
         returned = [p for p in balance.in_state(PaymentState.RETURNED) if p.pk not in made_good]
         is_return = bool(returned) and amount > 0
-        if earlier := balance.unresolved_adjustment:
+        if earlier := next((a for a in balance.adjustments if a.stage in UNRESOLVED), None):
             if (earlier.amount, earlier.is_return) == (amount, is_return):
                 return
             self.superseded.append(earlier)
@@ -98,6 +93,19 @@ class PlannedChanges:
                     is_return=is_return,
                 )
             )
+
+    def write(self, proof: Proof) -> None:
+        _void(self.voided, proof=proof)
+        for each in self.superseded:
+            each.stage = AdjustmentStage.SUPERSEDED
+            proof.record(each, event="adjustment.supersede", after={"month": each.month})
+        bulk.update(self.superseded, "stage")
+        add_payments(self.added, proof=proof)
+        bulk.insert(self.opened)
+        for each in self.opened:
+            stored = {"payment_id": each.payment_id, "is_return": each.is_return}
+            facts = {"month": each.month, "amount": each.amount, "stored": stored}
+            proof.record(each, event="adjustment.open", after=facts)
 
 
 def recalculate(queued: Sequence[QueuedMonth], *, proof: Proof) -> None:
@@ -114,17 +122,17 @@ def recalculate(queued: Sequence[QueuedMonth], *, proof: Proof) -> None:
 
     changes = PlannedChanges()
     for balance in unfenced:
-        changes.plan_payments(balance)
+        if balance.has_paid_out:
+            changes.plan_payouts(balance)
+        else:
+            changes.plan_monthly_payment(balance)
     # Voiding a top-up changes the shortfall, so lapses come after that and before adjustments.
     month_queue.record_lapses([(proof, balance) for balance in found if balance.adjustments])
     for balance in unfenced:
         if balance.has_paid_out:
             changes.plan_adjustment(balance)
 
-    _void(changes.voided, proof=proof)
-    _supersede(changes.superseded, proof=proof)
-    add_payments(changes.added, proof=proof)
-    _open(changes.opened, proof=proof)
+    changes.write(proof)
     waiting = QueuedMonth.objects.filter(pk__in=[queue_ids[key] for key in fenced])
     waiting.update(state=QueueState.FENCED, attempts=0, lease_ends_at=None)
     QueuedMonth.objects.filter(pk__in=[queue_ids[each.key] for each in unfenced]).delete()
@@ -166,21 +174,6 @@ def _void(payments: Sequence[Payment], *, proof: Proof) -> None:
         facts = {"month": payment.month, "amount": payment.amount}
         proof.record(payment, event="payment.void", after=facts)
     bulk.update(payments, "state")
-
-
-def _supersede(adjustments: Sequence[Adjustment], *, proof: Proof) -> None:
-    for adjustment in adjustments:
-        adjustment.stage = AdjustmentStage.SUPERSEDED
-        proof.record(adjustment, event="adjustment.supersede", after={"month": adjustment.month})
-    bulk.update(adjustments, "stage")
-
-
-def _open(adjustments: Sequence[Adjustment], *, proof: Proof) -> None:
-    bulk.insert(adjustments)
-    for adjustment in adjustments:
-        stored = {"payment_id": adjustment.payment_id, "is_return": adjustment.is_return}
-        facts = {"month": adjustment.month, "amount": adjustment.amount, "stored": stored}
-        proof.record(adjustment, event="adjustment.open", after=facts)
 
 
 def _insert(payments: Sequence[Payment]) -> None:

@@ -20,7 +20,7 @@ from workbench.tables.identifiers import IsFormula, IsPlaceholder
 
 # An agreement's id, and the first day of a month.
 MonthKey = tuple[int, date]
-# The condition of the partial index that lets `bad_ids` find its payments without a scan.
+# The condition of the partial index that lets `blockers` find its payments without a scan.
 UNUSABLE_PAYEE = Q(
     Q(IsPlaceholder("payee_id")) | Q(IsFormula("payee_id")), ~Q(payee_id=""), state=PaymentState.DUE
 )

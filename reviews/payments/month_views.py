@@ -1,26 +1,25 @@
-from dataclasses import replace
+"""A month's pages: its payments and totals, what is missing, and what has changed."""
+
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpResponseBase
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from reviews.payments import blockers, columns
+from reviews.payments import blockers, columns, queries
 from reviews.payments.codes import Difference, PaymentKind, PaymentState
 from reviews.payments.models import Batch, Month, Payment
-from reviews.payments.months import queries
-from reviews.payments.queries import with_status
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
 from workbench.authority.refusals import NotFound
 from workbench.authority.roles import Role
-from workbench.ui import formats
+from workbench.ui import counts, formats
 from workbench.ui.columns import Column
-from workbench.ui.counts import count_each
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
@@ -55,6 +54,16 @@ DIFFERENCE_COLUMNS = [
 ]
 
 
+@dataclass(frozen=True)
+class PaymentsOf:
+    """A month's list. Unlike a partial it equals another request's, so its SQL is compiled once."""
+
+    month: date
+
+    def __call__(self, access: AccessContext) -> QuerySet[Payment]:
+        return queries.with_status(Payment.visible_to(access).filter(month=self.month))
+
+
 def payments(request: Request, month: date | None = None) -> HttpResponseBase:
     access = request.access
     month = month or _default_month(access)
@@ -78,7 +87,7 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
             *listing.filters,
         ],
     )
-    return list_page(request, listing, with_status(Payment.visible_to(access).filter(month=month)))
+    return list_page(request, listing, PaymentsOf(month))
 
 
 def missing(request: Request, month: date) -> HttpResponseBase:
@@ -136,7 +145,7 @@ def _next_steps(access: AccessContext, month: date) -> dict[str, Any]:
     """Return what finance can do next: release this month, or turn to another."""
     if not access.holds(Role.FINANCE):
         return {}
-    others = queries.months_with_due(access)
+    others = queries.months_with_due(access).models()
     return {
         "release": offer(access, "batch.release", Month.of(month)),
         "other_months": [each for each in others if each.first_day != month],
@@ -148,8 +157,8 @@ def _summary(access: AccessContext, month: date) -> dict[str, Any]:
     earlier = Month.objects.filter(pk__lt=Month.of(month).pk).exists()
     return {
         **queries.totals(access, month),
-        "missing": queries.missing(access, month).count(),
-        "differences": count_each([queries.differing(access, month)])[0],
+        "missing": queries.count_missing(access, month),
+        "differences": counts.shown(*queries.count_differing(access, month).values())[0],
         "previous": earlier and add_months(month, -1),
         "next": month < current and add_months(month, 1),
         "opens_on": month == current and add_months(month, 1),

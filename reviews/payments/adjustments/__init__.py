@@ -1,1 +1,0 @@
-"""Resolving what a paid month is short or over by, and collecting an overpayment."""

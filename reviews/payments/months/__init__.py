@@ -1,1 +1,0 @@
-"""A month's pages: its payments and totals, what is missing, and what has changed."""
