@@ -12,7 +12,6 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.accounts import store
 from workbench.accounts.queries import authenticator_app, identity_of, linked
-from workbench.accounts.store import unlink
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import HOST, Actor, ActorKind
@@ -135,7 +134,13 @@ class RemoveFactor(OwnFactorAction):
         return Outcome(gettext("Your second factor is removed."), reverse("account"))
 
 
-class ResetFactor(AccessRemoval):
+class SignInRemoval(AccessRemoval):
+    form = ReasonForm
+    template = FormAction.template
+    exclusive = False  # It changes nobody's authority, so an import need not finish first.
+
+
+class ResetFactor(SignInRemoval):
     """Also allowed on the command line, so that a lost phone cannot make a pause permanent."""
 
     code = "account.reset_factor"
@@ -145,10 +150,7 @@ class ResetFactor(AccessRemoval):
         "Make sure that it is they who ask. They are signed out everywhere, and can then sign in "
         "without a code and set up a new app."
     )
-    form = ReasonForm
-    template = FormAction.template
     open_to = (ActorKind.HOST,)
-    exclusive = False  # It changes nobody's authority, so an import need not finish first.
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
         if not access.is_machine:
@@ -178,7 +180,7 @@ class LinkIdentity(OwnAccount):
     done = _("Single sign-on linked")
 
 
-class UnlinkIdentity(AccessRemoval):
+class UnlinkIdentity(SignInRemoval):
     code = "account.unlink"
     label = _("Unlink single sign-on")
     done = _("Single sign-on unlinked")
@@ -186,9 +188,6 @@ class UnlinkIdentity(AccessRemoval):
         "They are signed out everywhere. That identity will not be linked by its email address "
         "again, but a new one at the provider can be."
     )
-    form = ReasonForm
-    template = FormAction.template
-    exclusive = False  # It changes nobody's authority, so an import need not finish first.
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
         super().check(access, person, grant)
@@ -196,7 +195,7 @@ class UnlinkIdentity(AccessRemoval):
             raise Conflict(_("This account is not linked."))
 
     def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
-        unlink(linked().get(person=person), proof=proof, reason=answers["reason"])
+        store.unlink(linked().get(person=person), proof=proof, reason=answers["reason"])
         people.end_sessions(person, proof=proof)
         message = gettext("%(name)s's account is unlinked.") % {"name": person}
         return Outcome(message, person.get_absolute_url())

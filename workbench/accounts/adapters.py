@@ -24,7 +24,6 @@ from django.utils.translation import gettext as _
 from workbench.accounts import store, unsent
 from workbench.accounts.actions import LinkIdentity, Rehash, SignIn, SignOut, own_account
 from workbench.accounts.queries import linked, owner_of_address
-from workbench.accounts.store import link
 from workbench.authority.actors import Actor
 from workbench.authority.hints import Hint
 from workbench.authority.models import Person
@@ -35,7 +34,6 @@ from workbench.ui import sessions
 from workbench.ui.requests import with_status
 
 logger = logging.getLogger(__name__)
-
 
 # Session keys that hold, while a sign-in is under way, the facts for its journal entry.
 METHOD_KEY, FACTOR_KEY = "road", "second_factor"
@@ -55,10 +53,7 @@ class AccountAdapter(DefaultAccountAdapter):
 
     def get_login_stages(self) -> list[str]:
         """Return the steps that follow both a password and single sign-on."""
-        return [
-            "allauth.mfa.stages.AuthenticateStage",
-            "workbench.accounts.views.EnrollmentStage",
-        ]
+        return ["allauth.mfa.stages.AuthenticateStage", "workbench.accounts.views.EnrollmentStage"]
 
     def pre_login(self, request: HttpRequest, user: Person, **kwargs: Any) -> HttpResponse | None:
         """Refuse anyone who is not allowed in after a restore, however they were identified."""
@@ -171,10 +166,9 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> NoReturn:
         state = sociallogin.state["data"]
         claims = Claims.of(sociallogin.account.extra_data, nonce=state["nonce"])
+        next_url = sociallogin.get_redirect_url(request)
         try:
-            response = _sign_in_or_link(
-                request, claims, state, sociallogin.get_redirect_url(request)
-            )
+            response = _sign_in_or_link(request, claims, state, next_url)
         except Refusal as refusal:
             response = with_status(_failure(request, str(refusal)), refusal)
         raise ImmediateHttpResponse(response)
@@ -205,7 +199,7 @@ def _sign_in_or_link(
         if state.get("session") != request.user.pk:  # They signed in meanwhile, in another tab.
             return redirect(next_url or "home")
         with own_account(LinkIdentity.code, request.user) as (person, proof):
-            link(person, subject=claims.subject, linked_by="session", proof=proof)
+            store.link(person, subject=claims.subject, linked_by="session", proof=proof)
         messages.success(request, _("Your account is linked."))
         return redirect("account")
     if "session" in state:
@@ -225,7 +219,7 @@ def _link_invited(invitation: str, claims: Claims) -> Person:
     for waiting in Person.objects.filter(invitation=invitation):
         with own_account(LinkIdentity.code, waiting) as (person, proof):
             if person.invitation == invitation:
-                link(person, subject=claims.subject, linked_by="invitation", proof=proof)
+                store.link(person, subject=claims.subject, linked_by="invitation", proof=proof)
                 return person
     raise NotPermitted(_("This link has been used or has expired. Ask for a new one."))
 
@@ -235,7 +229,7 @@ def _link_by_email(claims: Claims) -> Person:
     with own_account(LinkIdentity.code, owner_of_address(*address)) as (person, proof):
         if owner_of_address(*address) != person:
             raise NotPermitted(_("This account has just been changed. Sign in again."))
-        link(person, subject=claims.subject, linked_by="email", proof=proof)
+        store.link(person, subject=claims.subject, linked_by="email", proof=proof)
     return person
 
 

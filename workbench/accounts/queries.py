@@ -18,7 +18,6 @@ def authenticator_app(person: Person) -> Authenticator | None:
 
 
 def unused_recovery_codes(person: Person) -> list[str]:
-    """Return the person's unused recovery codes."""
     sets = factors_of(person).filter(type=Authenticator.Type.RECOVERY_CODES)
     return [code for each in sets for code in each.wrap().get_unused_codes()]
 

@@ -60,7 +60,7 @@ def remove_factors(person: Person, *, proof: Proof, reason: str = "") -> None:
 
 
 def _bump_revision(person: Person) -> None:
-    """Make any form that was opened for the earlier factor stale."""
+    """Make any form that was opened for their earlier way of signing in stale."""
     person.save(update_fields=["revision"])
 
 
@@ -84,7 +84,7 @@ def link(person: Person, *, subject: str, linked_by: str, proof: Proof) -> None:
         if person.invited_by:
             facts["link_from"] = person.invited_by.name
     else:
-        person.save(update_fields=["revision"])
+        _bump_revision(person)
     proof.record(person, after=facts)
 
 

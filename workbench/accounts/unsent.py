@@ -119,10 +119,8 @@ def csrf_failure(request: Request, reason: str = "") -> HttpResponse:
         )
         return refusal_page(request, NoCapability(sentence))
     # If the session has not changed, show the form at once, with a failed CSRF check's status.
-    token, session = (
-        digest(request.POST.get("capability", "")),
-        digest(request.session.session_key or ""),
-    )
+    token = digest(request.POST.get("capability", ""))
+    session = digest(request.session.session_key or "")
     is_same_session = Capability.objects.filter(token=token, session=session).exists()
     if is_same_session and request.resolver_match and request.path in kept_forms(request.session):
         form = request.session[KEY].pop(request.path)

@@ -27,7 +27,6 @@ from django.views.i18n import set_language
 from workbench.accounts import queries, store
 from workbench.accounts.actions import EnrollApp, UseCode, is_recent, own_account, require_recent
 from workbench.accounts.adapters import FACTOR_KEY, METHOD_KEY
-from workbench.accounts.queries import authenticator_app, identity_of, unused_recovery_codes
 from workbench.authority.models import Person
 from workbench.authority.refusals import Conflict, NotFound
 from workbench.authority.tokens import new_token
@@ -45,7 +44,7 @@ def account(request: Request) -> HttpResponse:
     context = {
         **sign_in_methods(person),
         "is_recent": is_recent(request),
-        "link_url": link_url(request),
+        "link_token": _link_token(request),
         "password": offer(access, "account.password", person),
         "offers": [offer(access, f"account.{c}", person) for c in ("renew_codes", "remove_factor")],
         "idle_minutes": settings.IDLE_MINUTES,
@@ -70,9 +69,9 @@ def sign_in_methods(person: Person) -> dict[str, Any]:
     """Return the template context that describes a person's second factor and identity."""
     return {
         "person": person,
-        "app": authenticator_app(person),
-        "codes_left": len(unused_recovery_codes(person)),
-        "identity": identity_of(person),
+        "app": queries.authenticator_app(person),
+        "codes_left": len(queries.unused_recovery_codes(person)),
+        "identity": queries.identity_of(person),
     }
 
 
@@ -150,10 +149,9 @@ def new_factor(request: Request) -> HttpResponse:
 
 def recovery_codes(request: Request) -> HttpResponse:
     require_recent(request)
+    codes = queries.unused_recovery_codes(request.access.person)
     context = {
-        "codes": [
-            " ".join(wrap(c, 5)) for c in queries.unused_recovery_codes(request.access.person)
-        ],
+        "codes": [" ".join(wrap(code, 5)) for code in codes],
         "onward": get_next_redirect_url(request) or reverse("account"),
     }
     return render(request, "accounts/recovery_codes.html", context)
@@ -235,10 +233,6 @@ def start_single_sign_on(request: HttpRequest) -> HttpResponse:
         request, "login", next_url, {**state, "nonce": parameters["nonce"]}, auth_params=parameters
     )
     return response
-
-
-def link_url(request: HttpRequest) -> str:
-    return f"{reverse('single_sign_on')}?{urlencode({'link': _link_token(request)})}"
 
 
 def _link_token(request: HttpRequest) -> str:

@@ -9,15 +9,7 @@ from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office, Person
 from workbench.authority.roles import Level, Role
 from workbench.forms.fields import NoteField
-from workbench.people import rules
-from workbench.people.queries import (
-    describe_grant,
-    grants_of,
-    never_used,
-    offices_by_code,
-    people_by_email,
-    people_by_username,
-)
+from workbench.people import queries, rules
 from workbench.tables.identifiers import clean_email, email_key
 
 PARENT_LEVELS = (Level.STATE, Level.REGIONAL)
@@ -58,7 +50,7 @@ class DetailsForm(ActionForm):
     def clean_email(self) -> str:
         email: str = self.cleaned_data["email"]
         if email_key(email) != email_key(self.initial.get("email", "")):
-            rules.check_new_email(email, people_by_email())
+            rules.check_new_email(email, queries.people_by_email())
         return email
 
 
@@ -73,7 +65,7 @@ class RoleForm(ActionForm):
         role = self.cleaned_data.get("role", "")
         rules.check_role_at(role, office)
         same = {"permission__codename": role, "content_object": office}
-        if self.subject and grants_of(self.subject).filter(**same).exists():
+        if self.subject and queries.grants_of(self.subject).filter(**same).exists():
             raise forms.ValidationError(_("They already hold that role at this office."))
         return office
 
@@ -89,7 +81,7 @@ class AddPersonForm(RoleForm, DetailsForm):
 
     def clean_username(self) -> str:
         username = rules.clean_username(self.cleaned_data["username"])
-        if other := people_by_username().get(username):
+        if other := queries.people_by_username().get(username):
             raise forms.ValidationError(gettext("%s has this username.") % other)
         return username
 
@@ -110,7 +102,7 @@ class GrantForm(ReasonForm, RoleForm):
 class InviteForm(ReasonForm):
     def fit(self) -> None:
         reason = self.fields["reason"]
-        if Person.objects.filter(never_used(), pk=self.subject.pk).exists():
+        if Person.objects.filter(queries.never_used(), pk=self.subject.pk).exists():
             reason.required, reason.label = False, _("Note (optional)")
         else:
             reason.help_text = _("The account is in use, and the link replaces its password.")
@@ -122,7 +114,7 @@ class RevokeForm(ReasonForm):
     field_order = ["grant", "reason"]
 
     def fit(self) -> None:
-        grants = {held.pk: describe_grant(held) for held in grants_of(self.subject)}
+        grants = {held.pk: queries.describe_grant(held) for held in queries.grants_of(self.subject)}
         self.choose("grant", grants)
         if len(grants) == 1:
             self.initial = {"grant": next(iter(grants))}
@@ -175,7 +167,7 @@ class AddOfficeForm(ActionForm):
 
     def clean_code(self) -> str:
         code = rules.clean_office_code(self.cleaned_data["code"])
-        if other := offices_by_code().get(code):
+        if other := queries.offices_by_code().get(code):
             raise forms.ValidationError(gettext("%s has this code.") % other)
         return code
 

@@ -21,14 +21,7 @@ from workbench.imports.importer import (
     require_unchanged,
     validate_cell,
 )
-from workbench.people import rules, store
-from workbench.people.queries import (
-    offices_by_code,
-    people_by_email,
-    people_by_username,
-    revoked_grants,
-)
-from workbench.people.store import add_offices
+from workbench.people import queries, rules, store
 from workbench.tables import MAX_ROWS, Column, ColumnKind, TableRow
 from workbench.tables.identifiers import ByIdentifier, clean_email, clean_identifier, email_key
 
@@ -59,7 +52,7 @@ class Offices(Importer[Office]):
     ]
 
     def look_up(self, rows: Sequence[TableRow]) -> None:
-        self.offices = offices_by_code()
+        self.offices = queries.offices_by_code()
         self.seen: set[str] = set()
         self.state = next((o for o in self.offices.values() if o.level == Level.STATE), None)
         for _number, values, _problems in rows:
@@ -101,7 +94,7 @@ class Offices(Importer[Office]):
         return parent
 
     def store(self, offices: Sequence[Office], *, proof: Proof) -> None:
-        add_offices(offices, proof=proof)
+        store.add_offices(offices, proof=proof)
 
     @classmethod
     def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
@@ -126,11 +119,11 @@ class Staff(Importer[store.NewGrant]):
     ]
 
     def begin(self) -> None:
-        self.offices = offices_by_code()
-        self.people = people_by_username()
-        self.emails = people_by_email()
+        self.offices = queries.offices_by_code()
+        self.people = queries.people_by_username()
+        self.emails = queries.people_by_email()
         self.added: set[str] = set()
-        self.revoked = revoked_grants()
+        self.revoked = queries.revoked_grants()
         self.held = set(
             OfficeGrant.objects.values_list(
                 "user__username", "permission__codename", "content_object"
@@ -142,7 +135,7 @@ class Staff(Importer[store.NewGrant]):
         if "email" in values:
             values["email"] = clean_email(values["email"])
         self.attempt(validate_cell, values, "email", validate_email)
-        role = self.attempt(_role, values)
+        role = self.attempt(read_choice, values, "role", Role.values)
         office = self.attempt(office_named, values, "office", self.offices)
         if role and office:
             self.attempt(
@@ -161,7 +154,7 @@ class Staff(Importer[store.NewGrant]):
             )
             raise BadCell("role", message)
         self.held.add((person.username, role, office.pk))
-        return store.NewGrant(person, role, office)
+        return store.NewGrant(person, Role(role), office)
 
     def _person(self, values: Values) -> Person:
         """Return the row's account, new or known, and check that the row agrees with it."""
@@ -173,9 +166,8 @@ class Staff(Importer[store.NewGrant]):
                 email=values["email"],
                 is_active=values.get("enabled") is not False,
             )
-            self.attempt(
-                validate_cell, values, "email", partial(rules.check_new_email, accounts=self.emails)
-            )
+            check_email = partial(rules.check_new_email, accounts=self.emails)
+            self.attempt(validate_cell, values, "email", check_email)
             self.people.add(person.username, person)
             self.emails.setdefault(email_key(person.email), person)
             self.added.add(person.username)
@@ -213,7 +205,3 @@ class Staff(Importer[store.NewGrant]):
             "user__is_active",
             Value(""),
         ).iterator()
-
-
-def _role(values: Values) -> Role:
-    return Role(read_choice(values, "role", Role.values))

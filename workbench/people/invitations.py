@@ -1,4 +1,4 @@
-"""One-time links to set a password, and appointing staff from the command line."""
+"""One-time links to set a password, and letting staff in from the command line."""
 
 from datetime import datetime
 
@@ -15,20 +15,7 @@ from workbench.authority.refusals import Invalid, NotFound
 from workbench.authority.roles import Level, Role
 from workbench.authority.tokens import digest, new_token
 from workbench.authority.transaction import authority
-from workbench.people import store
-from workbench.people.queries import (
-    link_is_live,
-    lock_by_username,
-    people_by_username,
-    state_holders,
-)
-from workbench.people.rules import (
-    clean_username,
-    require_enabled,
-    require_passwords,
-    sign_in_is_limited,
-)
-from workbench.people.store import add_offices
+from workbench.people import queries, rules, store
 
 
 def invite(username: str) -> str:
@@ -62,7 +49,7 @@ def derive_token(actor: Actor, person: Person, at: datetime) -> str:
 
 def invited(token: str) -> Person:
     """Return the person whose live link has this token, or raise `NotFound`."""
-    waiting = Person.objects.filter(link_is_live(timezone.now()), is_active=True)
+    waiting = Person.objects.filter(queries.link_is_live(timezone.now()), is_active=True)
     if person := waiting.filter(invitation=digest(token)).first():
         return person
     raise NotFound(_("This link has been used or has expired. Ask for a new one."))
@@ -70,7 +57,7 @@ def invited(token: str) -> Person:
 
 def accept(token: str, *, hashed_password: str) -> None:
     """Set the password of the person whose link has this token."""
-    require_passwords()
+    rules.require_passwords()
     person = invited(token)
     with authority("account.accept", actor=Actor.of(person)) as current:
         Person.lock([person.pk])
@@ -84,31 +71,31 @@ def appoint(username: str, role: Role = Role.RELEASE) -> None:
     The pause may have come before any import, so this makes the office and person if need be.
     """
     try:
-        stored = clean_username(username)
+        stored = rules.clean_username(username)
     except ValidationError as error:
         raise Invalid(error.messages[0]) from error
     with authority("account.appoint", actor=HOST) as current:
         proof = current.prove()
         if not (office := Office.objects.filter(level=Level.STATE).first()):
             office = Office(code="STATE", name="State Office", level=Level.STATE)
-            add_offices([office], proof=proof)
-        if not people_by_username().get(stored):
+            store.add_offices([office], proof=proof)
+        if not queries.people_by_username().get(stored):
             store.add_people([Person(username=stored, name=username)], proof=proof)
         person = _lock_enabled(username)
-        if not state_holders(role).contains(person):
+        if not queries.state_holders(role).contains(person):
             store.grant([store.NewGrant(person, role, office)], proof=proof)
 
 
-def _lock_enabled(username: str) -> Person:
-    person = lock_by_username(username)
-    require_enabled(person)
-    return person
-
-
 def allow_sign_in(*usernames: str) -> None:
-    """Add these people to the list. If everybody can sign in, do nothing."""
-    if sign_in_is_limited():
+    """Let these people in after a restore. If everybody can sign in, do nothing."""
+    if rules.sign_in_is_limited():
         with authority("account.allow", actor=HOST) as current:
-            for person in [lock_by_username(username) for username in usernames]:
-                require_enabled(person)
+            for person in [queries.lock_by_username(username) for username in usernames]:
+                rules.require_enabled(person)
                 store.allow_sign_in(person, proof=current.prove(person))
+
+
+def _lock_enabled(username: str) -> Person:
+    person = queries.lock_by_username(username)
+    rules.require_enabled(person)
+    return person

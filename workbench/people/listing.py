@@ -1,8 +1,11 @@
 """The list of staff."""
 
+from dataclasses import replace
+
 from django.contrib.postgres.aggregates import StringAgg
 from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Concat
+from django.http import HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
@@ -11,19 +14,11 @@ from workbench.authority.policy import Policy
 from workbench.authority.roles import Role
 from workbench.people import caseload, queries
 from workbench.ui.columns import Column
-from workbench.ui.lists import Filter, Listing, Tab, office_filter
+from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.offers import offer
+from workbench.ui.requests import Request
 
 SEPARATOR = "\x1f"
-
-
-def roles_held() -> Subquery:
-    """Return a subquery that joins a person's grants into one text, for the Roles column."""
-    each = Concat(
-        "permission__codename", Value(" "), "content_object__label", output_field=TextField()
-    )
-    held = OfficeGrant.objects.filter(user=OuterRef("pk")).values("user")
-    return Subquery(held.annotate(all=StringAgg(each, SEPARATOR, order_by="pk")).values("all"))
 
 
 def _format_roles(held: str, policy: Policy) -> str:
@@ -39,7 +34,13 @@ COLUMNS = [
 
 
 def rows(access: AccessContext) -> QuerySet[Person]:
-    return Person.visible_to(access).annotate(roles=roles_held())
+    """Return the people whom they may see, each with their grants joined into one text."""
+    each = Concat(
+        "permission__codename", Value(" "), "content_object__label", output_field=TextField()
+    )
+    held = OfficeGrant.objects.filter(user=OuterRef("pk")).values("user")
+    joined = held.annotate(all=StringAgg(each, SEPARATOR, order_by="pk")).values("all")
+    return Person.visible_to(access).annotate(roles=Subquery(joined))
 
 
 def _to_invite(access: AccessContext) -> Q:
@@ -54,32 +55,32 @@ def _owns_unassigned_cases(access: AccessContext) -> Q:
     return Q(pk__in=caseload.countable(access, caseload.unassigned()).values("owner"))
 
 
-def tabs() -> dict[str, Tab]:
-    return {
-        "enabled": Tab(_("Enabled"), Q(is_active=True), _("Nobody has an account.")),
-        "new": Tab(_("To invite"), _to_invite, _("Everyone can sign in."), True),
-        "invited": Tab(_("Invited"), _invited, _("No link is waiting."), True),
-        "roleless": Tab(_("No role"), queries.roleless(), _("Everyone has a role."), True),
-        "handover": Tab(
-            _("Cases left behind"),
-            _owns_unassigned_cases,
-            _("Every open case has an owner who can work on it."),
-        ),
-        "disabled": Tab(_("Disabled"), Q(is_active=False), _("No account is disabled.")),
-    }
+TABS = {
+    "enabled": Tab(_("Enabled"), Q(is_active=True), _("Nobody has an account.")),
+    "new": Tab(_("To invite"), _to_invite, _("Everyone can sign in."), True),
+    "invited": Tab(_("Invited"), _invited, _("No link is waiting."), True),
+    "roleless": Tab(_("No role"), queries.roleless(), _("Everyone has a role."), True),
+    "handover": Tab(
+        _("Cases left behind"),
+        _owns_unassigned_cases,
+        _("Every open case has an owner who can work on it."),
+    ),
+    "disabled": Tab(_("Disabled"), Q(is_active=False), _("No account is disabled.")),
+}
 
 
-def staff(access: AccessContext, *, role: str) -> Listing:
-    """Return the list. When both a role and an office are chosen, one grant must have both."""
+def people(request: Request) -> HttpResponseBase:
+    """List the staff. When both a role and an office are chosen, one grant must have both."""
+    access, role = request.access, request.GET.get("role", "").strip()
     of_role = Q(permission__codename=role) if role in Role.values else Q()
     at = office_filter(access, "content_object")
-    return Listing(
+    listing = Listing(
         name="people",
         title=_("People"),
         route="person",
         columns=COLUMNS,
         sort="name",
-        tabs=tabs(),
+        tabs=TABS,
         topics="person",
         search=["search"],
         search_label=_("Search by name, username or email"),
@@ -91,14 +92,9 @@ def staff(access: AccessContext, *, role: str) -> Listing:
                 dict(Role.choices),
                 lambda chosen: queries.has_grant(Q(permission__codename=chosen)),
             ),
-            Filter(
-                at.key,
-                at.label,
-                at.everything,
-                at.choices,
-                lambda chosen: queries.has_grant(at.rows(chosen), of_role),
-            ),
+            replace(at, rows=lambda chosen: queries.has_grant(at.rows(chosen), of_role)),
         ],
         template="people/people.html",
         context={"offers": [offer(access, "person.add")]},
     )
+    return list_page(request, listing, rows)

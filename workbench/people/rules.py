@@ -74,7 +74,7 @@ def require_administrator_besides(person: Person) -> None:
 
 
 def sign_in_is_limited() -> bool:
-    """Return whether only the listed people can sign in."""
+    """Return whether only listed people can sign in, as after a restore that is unconfirmed."""
     return Gate.objects.filter(allowed_people__isnull=False).exists()
 
 

@@ -159,11 +159,8 @@ def add_offices(offices: Sequence[Office], *, proof: Proof) -> None:
     bulk.insert(offices)
     _mark_shared_names(offices)
     for office in offices:
-        proof.record(
-            office,
-            event="office.add",
-            after={"code": office.code, "level": office.level, "parent": office.parent},
-        )
+        facts = {"code": office.code, "level": office.level, "parent": office.parent}
+        proof.record(office, event="office.add", after=facts)
 
 
 def rename_office(office: Office, name: str, *, proof: Proof, reason: str) -> None:

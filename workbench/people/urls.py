@@ -1,9 +1,9 @@
 from django.urls import path
 
-from workbench.people import views
+from workbench.people import listing, views
 
 urlpatterns = [
-    path("people/", views.people, name="people"),
+    path("people/", listing.people, name="people"),
     path("people/<int:pk>/", views.person, name="person"),
     path("people/<int:pk>/link/", views.link, name="invitation_link"),
     path("offices/", views.offices, name="offices"),

@@ -1,10 +1,11 @@
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.hashers import make_password
-from django.db.models import Count, Q, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
@@ -13,19 +14,12 @@ from workbench.authority.models import Office, OfficeGrant, Person
 from workbench.authority.refusals import NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
-from workbench.people import caseload, invitations, listing
+from workbench.people import caseload, invitations
 from workbench.people.forms import NewPasswordForm
 from workbench.people.queries import LINK_LIFETIME, grants_of, sees_staff, unsupervised
 from workbench.people.rules import require_allowed
-from workbench.ui.lists import list_page
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
-
-
-def people(request: Request) -> HttpResponseBase:
-    access = request.access
-    staff = listing.staff(access, role=request.GET.get("role", "").strip())
-    return list_page(request, staff, listing.rows)
 
 
 def person(request: Request, pk: int) -> HttpResponse:
@@ -85,33 +79,25 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
 def offices(request: Request) -> HttpResponse:
     access = request.access
     visible = list(Office.visible_to(access).order_by("is_closed", "-level", "name"))
-    held = _countable_grants(access)
-    staff = dict(held.values_list("content_object").annotate(Count("user", distinct=True)))
+    staff = _count_staff(access, "content_object")
     left_behind = caseload.countable(access, caseload.unassigned()).values_list("office")
     unassigned = dict(left_behind.annotate(Count("pk")))
     without_supervisor = set(unsupervised(access).values_list("pk", flat=True))
     shown = {each.pk for each in visible}
     roots = [each for each in visible if each.parent_id not in shown]
-    context = {
-        "rows": [
-            (
-                each,
-                depth,
-                staff.get(each.pk, 0),
-                unassigned.get(each.pk),
-                each.pk in without_supervisor,
-            )
-            for each, depth in _tree(roots, visible)
-        ],
-        "sees_staff": sees_staff(access),
-        "offers": [offer(access, "office.add")],
-    }
+    rows = [
+        (at, depth, staff.get(at.pk, 0), unassigned.get(at.pk), at.pk in without_supervisor)
+        for at, depth in _tree(roots, visible)
+    ]
+    offers = [offer(access, "office.add")]
+    context = {"rows": rows, "sees_staff": sees_staff(access), "offers": offers}
     return render(request, "people/offices.html", context)
 
 
-def _countable_grants(access: AccessContext) -> QuerySet[OfficeGrant]:
-    held = OfficeGrant.objects.filter(user__is_active=True)
-    return held if sees_staff(access) else held.none()
+def _count_staff(access: AccessContext, by: str, *grants: Q) -> dict[Any, int]:
+    """Count the enabled holders of these grants by one field, if this person may see staff."""
+    held = OfficeGrant.objects.filter(*grants, user__is_active=True).values_list(by)
+    return dict(held.annotate(Count("user", distinct=True))) if sees_staff(access) else {}
 
 
 def _tree(
@@ -129,8 +115,7 @@ def office(request: Request, pk: int) -> HttpResponse:
     found = Office.load(access, pk)
     tree = Office.objects.filter(Q(pk=pk) | Q(parent=pk) | Q(parent__parent=pk))
     covered = list(tree.values_list("pk", flat=True))
-    held = _countable_grants(access).filter(content_object__in=covered)
-    staff = dict(held.values_list("permission__codename").annotate(Count("user", distinct=True)))
+    staff = _count_staff(access, "permission__codename", Q(content_object__in=covered))
     codes = ["office.rename", "office.move", "office.reopen" if found.is_closed else "office.close"]
     here = Q(office__in=covered)
     context = {

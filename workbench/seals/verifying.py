@@ -18,8 +18,9 @@ from workbench.authority.actors import Actor
 from workbench.authority.transaction import authority
 from workbench.journal.models import Entry
 from workbench.journal.signing import signer
-from workbench.seals import queries, record_checks, sealing, store
+from workbench.seals import queries, sealing, store
 from workbench.seals.models import Seal, Verification
+from workbench.seals.record_checks import check_records
 from workbench.seals.report import FaultKind, VerificationReport
 
 # It is called with the table that is being checked, and how many more of its rows are done.
@@ -57,9 +58,7 @@ def verify(
         EntryCheck(report, seals, start).run(partial(progress, Entry))
         for path in settings.RECORD_CHECKS:
             check = import_string(path)()
-            record_checks.check_records(
-                report, check, start=start, advance=partial(progress, check.model)
-            )
+            check_records(report, check, start=start, advance=partial(progress, check.model))
     if report.is_clean and seals.newest.number:
         report.mark = sealing.seal_to_text(seals.newest)
     return report
@@ -106,9 +105,8 @@ def _check_seals(report: VerificationReport, *, start: Seal | None, saved: Seque
                 number, links_to = seal.number, ""
             continue
         if seal.number > number + 1:
-            report.find(
-                FaultKind.SEAL_REMOVED, "seal", number + 1, _removed(number + 1, seal.number - 1)
-            )
+            sentence = _removed(number + 1, seal.number - 1)
+            report.find(FaultKind.SEAL_REMOVED, "seal", number + 1, sentence)
         elif links_to and seal.previous != links_to:
             sentence = _("Seal %d does not follow the one before it: one of them was replaced.")
             report.find(FaultKind.SEAL_ALTERED, "seal", seal.number, sentence % seal.number)

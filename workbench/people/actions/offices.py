@@ -13,17 +13,9 @@ from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant
 from workbench.authority.store import require_unclosed
-from workbench.people import caseload
+from workbench.people import caseload, store
 from workbench.people.forms import AddOfficeForm, MoveForm, ReasonForm, RenameForm
 from workbench.people.queries import describe_grant
-from workbench.people.store import (
-    add_offices,
-    move_office,
-    regional_staff,
-    rename_office,
-    revoke,
-    set_closed,
-)
 
 CHANGES_OWN_ACCESS = _(
     "You hold a role at %s, so this would change your own access. Ask another administrator."
@@ -58,7 +50,7 @@ class AddOffice(Reorganization[None]):
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         office = Office(**answers)
-        add_offices([office], proof=proof)
+        store.add_offices([office], proof=proof)
         return self.outcome(office)
 
 
@@ -71,7 +63,7 @@ class RenameOffice(Reorganization[Office]):
     form = RenameForm
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
-        rename_office(office, answers["name"], proof=proof, reason=answers["reason"])
+        store.rename_office(office, answers["name"], proof=proof, reason=answers["reason"])
         return self.outcome(office)
 
 
@@ -96,13 +88,13 @@ class MoveOffice(Reorganization[Office]):
     def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
         if not access.covers(None, Role.ADMINISTRATOR):
             return {}
-        return {"losers": len(regional_staff(office.parent))}
+        return {"losers": len(store.regional_staff(office.parent))}
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
         parent = answers["parent"]
         if _has_role_at(proof.access, parent.pk):
             raise Invalid(CHANGES_OWN_ACCESS % parent, field="parent")
-        move_office(office, parent, proof=proof, reason=answers["reason"])
+        store.move_office(office, parent, proof=proof, reason=answers["reason"])
         return self.outcome(office)
 
 
@@ -151,8 +143,8 @@ class CloseOffice(Reorganization[Office]):
             raise Conflict(WORK_REMAINS)
         for held in grants_at(office):
             to_revoke = proof.transaction.prove(held.user, code="grant.revoke")
-            revoke(held, proof=to_revoke, reason=answers["reason"])
-        set_closed(office, True, proof=proof, reason=answers["reason"])
+            store.revoke(held, proof=to_revoke, reason=answers["reason"])
+        store.set_closed(office, True, proof=proof, reason=answers["reason"])
         return self.outcome(office)
 
 
@@ -171,5 +163,5 @@ class ReopenOffice(Reorganization[Office]):
             require_unclosed(office.parent)
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
-        set_closed(office, False, proof=proof, reason=answers["reason"])
+        store.set_closed(office, False, proof=proof, reason=answers["reason"])
         return self.outcome(office)

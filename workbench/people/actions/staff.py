@@ -130,9 +130,8 @@ class RevokeGrant(AccessRemoval):
             rules.require_administrator_besides(person)
         words = {"name": person, "grant": describe_grant(held)}
         store.revoke(held, proof=proof, reason=answers["reason"])
-        return Outcome(
-            gettext("%(name)s is no longer %(grant)s.") % words, person.get_absolute_url()
-        )
+        message = gettext("%(name)s is no longer %(grant)s.") % words
+        return Outcome(message, person.get_absolute_url())
 
 
 class DisablePerson(AccessRemoval):
@@ -202,9 +201,8 @@ class ChangePassword(FormAction[Person]):
         if not person.check_password(answers["current"]):
             raise Invalid(_("That is not your current password."), field="current")
         store.set_password(person, proof=proof, hashed=make_password(answers["password"]))
-        return Outcome(
-            gettext("Your password is changed. Sign in again."), reverse("account_login")
-        )
+        message = gettext("Your password is changed. Sign in again.")
+        return Outcome(message, reverse("account_login"))
 
 
 class Invite(FormAction[Person]):
