@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Self
 
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext
 from pydantic import model_validator
 
 from deliveries.kinds import COMMON_PLACEHOLDERS, KINDS, WORDING_FILES
@@ -44,7 +44,7 @@ class Notices(Section):
     def _faults(self) -> Iterator[PolicyFault]:
         needed = {code for code, kind in KINDS.items() if kind.placeholders}
         for kind in sorted(self.wording.keys() ^ needed):
-            why = _("The wording for %s is missing or not needed.") % kind
+            why = gettext("The wording for %s is missing or not needed.") % kind
             yield PolicyFault((self.key, "wording", kind), why)
         for kind in sorted(self.wording.keys() & needed):
             for part, words in self.wording[kind]:
@@ -57,7 +57,7 @@ def _fault_of(kind: str, text: str) -> str:
     known = (*COMMON_PLACEHOLDERS, *KINDS[kind].placeholders)
     if unknown := set(PLACEHOLDER.findall(text)).difference(known):
         words = {"kind": kind, "name": min(unknown), "known": ", ".join(sorted(known))}
-        return _("%(kind)s has no placeholder {%(name)s}. It has %(known)s.") % words
+        return gettext("%(kind)s has no placeholder {%(name)s}. It has %(known)s.") % words
     if {"{", "}"} & set(PLACEHOLDER.sub("", text)):
-        return _("%s has a brace that is not part of a placeholder.") % kind
-    return "" if text.strip() else _("%s has an empty subject or body.") % kind
+        return gettext("%s has a brace that is not part of a placeholder.") % kind
+    return "" if text.strip() else gettext("%s has an empty subject or body.") % kind

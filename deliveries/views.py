@@ -10,17 +10,17 @@ from django.db.models.functions import Coalesce
 from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
+from deliveries.attention import actions
 from deliveries.attention import queries as attention
-from deliveries.attention.actions import repeats
 from deliveries.attention.models import AnnotatedDelivery
-from deliveries.channels import health
 from deliveries.codes import OUTCOMES, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import KIND_LABELS
-from deliveries.ledger import queries, reissues, send_checks
+from deliveries.ledger import queries, send_checks
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.ledger.queries import SEARCH_FIELDS
 from deliveries.ledger.repeats import known_to_have_gone
 from deliveries.letters.models import LetterBatch
+from deliveries.sending import channels
 from deliveries.transports import telegram
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import CASE_READERS
@@ -47,7 +47,7 @@ def _close_if_obsolete(steps: Mapping[int, str], access: AccessContext) -> dict[
     """Return Close for each row whose text has become obsolete since it was stopped."""
     reissuable = Delivery.objects.filter(pk__in=[pk for pk in steps if steps[pk] in REISSUE_STEPS])
     stopped = list(reissuable.select_related("case", "recipient__merged_into"))
-    return dict.fromkeys(reissues.obsolete(stopped, access), attention.NextStep.CLOSE)
+    return dict.fromkeys(send_checks.obsolete(stopped, access), attention.NextStep.CLOSE)
 
 
 MAIN_COLUMNS = [
@@ -109,8 +109,8 @@ def ledger(request: Request) -> HttpResponseBase:
             office_filter(access, "case__office"),
         ],
         bulk=[
-            *(repeats.BULK_ACTIONS if has_repeats else ()),
-            *([repeats.FindMany.code] if has_unknown else ()),
+            *(actions.BULK_ACTIONS if has_repeats else ()),
+            *([actions.FindMany.code] if has_unknown else ()),
             *BULK_ACTIONS.get(tab, ()),
         ],
         # Rows must not move while someone is ticking them.
@@ -144,7 +144,7 @@ def possible_repeats(request: Request) -> HttpResponseBase:
             Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),
             office_filter(request.access, "case__office"),
         ],
-        bulk=repeats.BULK_ACTIONS,
+        bulk=actions.BULK_ACTIONS,
         template="deliveries/repeats.html",
     )
     similar = known_to_have_gone().filter(case=OuterRef("case"), kind=OuterRef("kind"))
@@ -177,8 +177,8 @@ def delivery(request: Request, pk: int) -> HttpResponse:
     row = AnnotatedDelivery.load(access, pk)
     next_step, obsolete_because = _next_step_for(row, access)
     is_waiting = row.state == DeliveryState.PREPARED
-    may_repeat = repeats.is_waiting(row)
-    codes = repeats.ROW_ACTIONS if may_repeat else ROW_ACTIONS
+    may_repeat = actions.is_waiting(row)
+    codes = actions.ROW_ACTIONS if may_repeat else ROW_ACTIONS
     context = {
         "delivery": row,
         "may_repeat": may_repeat,
@@ -186,7 +186,7 @@ def delivery(request: Request, pk: int) -> HttpResponse:
         "next_step": next_step and next_step.label,
         "obsolete_because": obsolete_because and Obstacle(obsolete_because).label,
         "is_held_back": is_waiting and not queries.sendable(row.channel).filter(pk=pk).exists(),
-        "problem": is_waiting and health.problem(row.channel),
+        "problem": is_waiting and channels.problem(row.channel),
         "findings": row.findings.select_related("found_by").order_by("-pk"),
         "closure": row.is_closed and row.closures.select_related("closed_by").latest("pk"),
         "batch": row.channel == ChannelName.LETTER
@@ -203,7 +203,7 @@ def _next_step_for(row: Delivery, access: AccessContext) -> tuple[attention.Next
     listed = this.filter(attention.needs_attention(access.now, this))
     if not (step := listed.values_list(attention.next_step(access.today), flat=True).first()):
         return None, ""
-    if step in REISSUE_STEPS and (why := reissues.obsolete([row], access).get(row.pk)):
+    if step in REISSUE_STEPS and (why := send_checks.obsolete([row], access).get(row.pk)):
         return attention.NextStep.CLOSE, why
     return attention.NextStep(step), ""
 
@@ -218,9 +218,9 @@ def _channels(access: AccessContext) -> list[dict[str, Any]]:
     return [
         {
             "channel": channel,
-            "is_set_up": (is_set_up := health.is_configured(channel.name)),
+            "is_set_up": (is_set_up := channels.is_configured(channel.name)),
             # One that is neither set up nor live is simply not in use.
-            "problem": (is_set_up or channel.is_live) and health.problem(channel.name),
+            "problem": (is_set_up or channel.is_live) and channels.problem(channel.name),
             "offer": offer(
                 access, "channel.rehearse" if channel.is_live else "channel.go_live", channel
             ),

@@ -1,8 +1,10 @@
+import os
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
 from operator import attrgetter
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from django.db.models import QuerySet, Value
 from django.db.models.functions import Coalesce, NullIf
@@ -11,7 +13,6 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries import events
-from deliveries.attention.claim_files import ClaimFolder
 from deliveries.attention.store import OlderClaim, add_older_claims
 from deliveries.codes import DeliveryState
 from deliveries.kinds import KINDS
@@ -21,12 +22,45 @@ from deliveries.recipients.models import Tie
 from workbench.authority.access import AccessContext
 from workbench.authority.proofs import Proof
 from workbench.imports.importer import BadCell, Importer, RowSource, Values, read_choice
-from workbench.tables import Column, ColumnKind, Conventions, Problem, TableRow
+from workbench.tables import MAX_ROWS, Column, ColumnKind, Conventions, Problem, TableRow
 from workbench.tables.identifiers import IdentifierKey, identifier_key
-from workbench.tables.problems import excerpt
+from workbench.tables.problems import bad_file, excerpt
 
 # The older sender's day may have been in a time zone ahead of the agency's.
 TIME_ZONE_ALLOWANCE = timedelta(days=1)
+SUFFIX = ".claim"
+# What file managers leave behind, besides names that begin with a dot.
+CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+class ClaimFolder:
+    """Reads a folder of `<recipient>/<YYYY-MM-DD>/<kind>.claim` files as rows, by name alone."""
+
+    def __init__(self, root: Path) -> None:
+        self.names: list[PurePath] = []
+        for name in _walk(root, PurePath()):
+            self.names.append(name)
+            if len(self.names) > MAX_ROWS:
+                raise bad_file(gettext("The folder holds more than %s files.") % f"{MAX_ROWS:,}")
+        if not self.names:
+            raise bad_file(gettext("There are no claim files in %s.") % root)
+        self.row_count = len(self.names)
+        self.ignored_columns: list[str] = []
+        self.unread_sheets: list[str] = []
+        self.accented_names: list[str] = []
+
+    def __iter__(self) -> Iterator[TableRow]:
+        for number, name in enumerate(self.names, 1):
+            try:
+                yield TableRow(number, _values(name), [])
+            except ValueError as error:
+                yield TableRow(number, {}, [Problem(str(error), number)])
+
+    def locate(self, problem: Problem) -> Problem:
+        """Return the problem with the name of its file in place of a row number."""
+        if problem.row is None:
+            return problem
+        return Problem(f"{_printable(self.names[problem.row - 1])}: {problem.message}")
 
 
 class ClaimImporter(Importer[OlderClaim]):
@@ -109,3 +143,42 @@ def _grouped(ties: QuerySet[Tie], field: str, keys: set[str]) -> dict[str, list[
     for tie in ties.filter(In(IdentifierKey(field), list(keys))):
         grouped[identifier_key(attrgetter(field.replace("__", "."))(tie))].append(tie)
     return dict(grouped)
+
+
+def _walk(root: Path, below: PurePath) -> Iterator[PurePath]:
+    """Yield the files' relative paths.
+
+    A folder that cannot be read is an error, since a missed claim would mean a second notice.
+    """
+    try:
+        entries = sorted(os.scandir(root / below), key=lambda entry: entry.name)
+    except OSError as error:
+        words = {"path": _printable(root / below), "reason": error.strerror}
+        raise bad_file(gettext("%(path)s cannot be read: %(reason)s.") % words) from error
+    for entry in entries:
+        is_claim = entry.name.lower().endswith(SUFFIX) and not entry.name.startswith("._")
+        if not is_claim and (entry.name.startswith(".") or entry.name.lower() in CLUTTER):
+            continue
+        if len(below.parts) < 2 and not is_claim and entry.is_dir():
+            yield from _walk(root, below / entry.name)
+        else:
+            yield below / entry.name
+
+
+def _values(name: PurePath) -> dict[str, object]:
+    if len(name.parts) != 3 or name.suffix.lower() != SUFFIX or not str(name).isprintable():
+        raise ValueError(gettext("a claim is named <recipient>/<YYYY-MM-DD>/<kind>.claim."))
+    recipient, day, _file = name.parts
+    try:
+        on = date.fromisoformat(day)
+    except ValueError:
+        raise ValueError(gettext("%s is not a real date, as year-month-day.") % day) from None
+    return {
+        "recipient": unicodedata.normalize("NFC", recipient),
+        "date": on,
+        "kind": name.stem.lower(),
+    }
+
+
+def _printable(path: PurePath) -> str:
+    return "".join(char if char.isprintable() else "?" for char in str(path))

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from deliveries.attention.models import AnnotatedDelivery
 from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
-from deliveries.ledger import reissues, send_checks
+from deliveries.ledger import send_checks
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import (
     LATE_RECEIPT,
@@ -76,7 +76,7 @@ def destination(row: Delivery) -> str:
 
 def as_reissued(row: Delivery, access: AccessContext) -> Delivery:
     """Return an unsaved copy with the words and the address that a reissue would have."""
-    return reissues.as_of_now([row], access)[row.pk]
+    return send_checks.as_of_now([row], access)[row.pk]
 
 
 def _check_not_gone(row: AnnotatedDelivery) -> None:

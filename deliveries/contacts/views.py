@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.codes import RECIPIENT_CHANNELS, ChannelName
 from deliveries.contacts.store import FLAG_ACTIONS
 from deliveries.ledger.models import Delivery
-from deliveries.messages import notes
+from deliveries.messages import queries
 from deliveries.messages.models import Message
 from deliveries.recipients.models import (
     BY_LETTER,
@@ -158,7 +158,7 @@ def recipient(request: Request, pk: int) -> HttpResponse:
         "sharing": [(other, other.cases_for(access)) for other in others],
         "merged_into": Recipient.visible_to(access).filter(pk=found.merged_into_id or 0).first(),
         "staff_messages": staff_messages.order_by("-pk")[:MAX_SHOWN],
-        "notes": notes.in_force(access, found),
+        "notes": queries.notes_in_force(access, found),
         "deliveries": notices.order_by("-pk")[:MAX_SHOWN],
         "changes": offers,
         "refusals": dict.fromkeys(str(refusal) for refusal in refused if refusal),

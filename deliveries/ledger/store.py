@@ -12,7 +12,7 @@ from uuid import uuid4
 from django.conf import settings
 
 from deliveries.codes import OBSOLETE, TRANSITIONS, ChannelName, DeliveryState, Obstacle
-from deliveries.ledger import reissues, repeats, send_checks
+from deliveries.ledger import repeats, send_checks
 from deliveries.ledger.models import MUTABLE_FIELDS, CurrentFinding, Delivery
 from deliveries.ledger.queries import NOT_SENT
 from deliveries.notices import Notice
@@ -217,12 +217,12 @@ def _reissue(proven: Sequence[ProofAndRow]) -> list[Delivery]:
 def _add_successors(proven: Sequence[ProofAndRow]) -> list[Delivery]:
     if not proven:
         return []
-    again = reissues.as_of_now([row for _proof, row in proven], proven[0][0].access)
+    again = send_checks.as_of_now([row for _proof, row in proven], proven[0][0].access)
     return add([(proof, _successor(row, again[row.pk], proof)) for proof, row in proven])
 
 
 def _successor(row: Delivery, again: Delivery, proof: Proof) -> Delivery:
-    same = ("about", "role", *reissues.TEXT_FIELDS)
+    same = ("about", "role", *send_checks.TEXT_FIELDS)
     # An event keeps its id, by which the partner can tell that it is the same one.
     same_endpoint = {"channel": row.channel, "address": row.address, "message_id": row.message_id}
     return new_row(

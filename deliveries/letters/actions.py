@@ -6,6 +6,7 @@ The policy names who may print and settle a letter. A batch takes a proof for ea
 from collections.abc import Iterable
 from typing import Any
 
+from django import forms
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext, gettext_noop, ngettext
@@ -13,17 +14,19 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.ledger.models import Delivery
 from deliveries.letters import queries, store
-from deliveries.letters.forms import NotPostedForm, PostedForm
 from deliveries.letters.models import LetterBatch
+from deliveries.letters.queries import to_confirm, to_take_out
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import authorize, permitted_cases, why_not
 from workbench.authority.scope import Grant
+from workbench.people.forms import ReasonForm
 from workbench.ui.offers import Offer
 
 MAX_BATCH_SIZE = 200
@@ -31,6 +34,50 @@ STAFF = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
 # These are stored as the letter's reply. The journal has who said so, and when.
 POSTED = gettext_noop("Confirmed as posted.")
 LEFT_OUT = gettext_noop("Left out of the post.")
+
+
+class BatchForm(ActionForm):
+    """Reads and checks the letters once, for both its fields and its page."""
+
+    def fit(self) -> None:
+        self.letters = list(to_confirm(self.subject, self.access))
+        self.take_out = to_take_out(self.letters, self.access)
+
+
+class NotPostedForm(BatchForm, ReasonForm):
+    pass
+
+
+class PostedForm(BatchForm):
+    left_out = forms.TypedMultipleChoiceField(
+        label=_("Tick any letter that was not posted"),
+        coerce=int,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    had_gone = forms.BooleanField(
+        label=_("The letters to take out were already posted, unless ticked above"), required=False
+    )
+
+    def fit(self) -> None:
+        super().fit()
+        self.choose("left_out", {row.pk: f"{row}, {row.sheet.addressee}" for row in self.letters})
+        if not self.take_out:
+            del self.fields["had_gone"]
+
+    def clean(self) -> dict[str, Any]:
+        """Require an answer for each letter to take out, since neither default is safe.
+
+        One would lose a letter, and the other might repeat it.
+        """
+        answers = self.cleaned_data
+        unanswered = [
+            str(row) for row in self.take_out if row.pk not in answers.get("left_out", ())
+        ]
+        if unanswered and not answers.get("had_gone"):
+            sentence = _("Say what became of %s. Tick it, or confirm that it was already posted.")
+            self.add_error("left_out", sentence % "; ".join(unanswered))
+        return answers
 
 
 class Print(Action[Delivery]):

@@ -1,16 +1,18 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.db.models import Q
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import MESSAGE_KIND
 from deliveries.kinds import declare
+from deliveries.ledger.queries import LATE_RECEIPT, NOT_SENT, found
 from deliveries.ledger.recipient_changes import describe_in_flight
-from deliveries.messages import forms, notes, queries, rules, store
-from deliveries.messages.codes import MessageState, RevisionKind
-from deliveries.messages.models import Message
-from deliveries.recipients.models import Tie
+from deliveries.messages import forms, queries, store
+from deliveries.messages.models import TO_CAREGIVER, Message, MessageState, RevisionKind
+from deliveries.recipients.models import DIED, Tie
+from deliveries.recipients.queries import death_changes
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Attempt, FormAction, Outcome
 from workbench.authority.capabilities import pin
@@ -38,8 +40,8 @@ class Write(FormAction[Tie]):
     template = "messages/write.html"
 
     def check(self, access: AccessContext, tie: Tie, grant: Grant | None) -> None:
-        rules.require_theirs(access, tie, grant)
-        rules.require_caregiver(tie)
+        require_theirs(access, tie, grant)
+        require_caregiver(tie)
 
     def shown(self, tie: Tie) -> Iterable[Subject]:
         return tie.case, tie.recipient
@@ -55,7 +57,7 @@ class MessageAction(FormAction[Message]):
     template = "messages/action.html"
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
-        rules.require_theirs(access, message, grant)
+        require_theirs(access, message, grant)
 
     def shown(self, message: Message) -> Iterable[Subject]:
         return message.case, message.recipient, message, message.newest
@@ -74,9 +76,9 @@ class Edit(MessageAction):
         words = answers["subject_line"], answers["body"]
         if words == (message.newest.subject, message.newest.body):
             raise Invalid(_("Nothing was changed."), field="body")
-        if len(answers["body"]) > notes.MAX_LENGTH and message.is_note:
+        if len(answers["body"]) > queries.MAX_NOTE_LENGTH and message.is_note:
             sentence = gettext("A standing note has at most %d characters.")
-            raise Invalid(sentence % notes.MAX_LENGTH, field="body")
+            raise Invalid(sentence % queries.MAX_NOTE_LENGTH, field="body")
         store.edit(message, *words, proof=proof)
         return _outcome_of_revision(message, gettext("“%s” is edited."))
 
@@ -112,7 +114,7 @@ class Release(MessageAction):
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         super().check(access, message, grant)
-        rules.require_no_safety_hold(message)
+        require_no_safety_hold(message)
         if message.state != MessageState.HELD:
             raise Conflict(_("This message is not held."))
         holder = message.revisions.filter(step=RevisionKind.HOLD).latest("number").made_by
@@ -132,8 +134,8 @@ class Approve(MessageAction):
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
-        rules.require_caregiver(message)
-        rules.require_no_safety_hold(message)
+        require_caregiver(message)
+        require_no_safety_hold(message)
         if message.state == MessageState.HELD:
             raise Conflict(_("This message is held. It must be released first."))
         if message.is_approved:
@@ -164,13 +166,13 @@ class Send(MessageAction):
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         super().check(access, message, grant)
         if message.state == MessageState.ISSUED:
-            if not rules.may_have_gone(message):
+            if not may_have_gone(message):
                 raise Conflict(_("It did not reach them. A supervisor can reissue its delivery."))
             raise Conflict(_("This revision was already sent, and will not be sent again."))
-        rules.require_caregiver(message)
-        rules.require_approved(message)
-        rules.require_sendable(message)
-        rules.require_same_addressee(message)
+        require_caregiver(message)
+        require_approved(message)
+        require_sendable(message)
+        require_same_addressee(message)
 
     def repeated(self, attempt: Attempt[Message]) -> Outcome | None:
         return _already_sent(attempt)
@@ -188,7 +190,7 @@ class ApproveAndSend(Approve):
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         super().check(access, message, grant)
-        rules.require_sendable(message)
+        require_sendable(message)
 
     def repeated(self, attempt: Attempt[Message]) -> Outcome | None:
         return _already_sent(attempt)
@@ -211,13 +213,13 @@ class Activate(MessageAction):
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         super().check(access, message, grant)
-        rules.require_caregiver(message)
-        rules.require_no_safety_hold(message)
-        rules.require_approved(message)
-        if len(message.newest.body) > notes.MAX_LENGTH:
+        require_caregiver(message)
+        require_no_safety_hold(message)
+        require_approved(message)
+        if len(message.newest.body) > queries.MAX_NOTE_LENGTH:
             sentence = gettext("A standing note has at most %d characters.")
-            raise Conflict(sentence % notes.MAX_LENGTH)
-        if message in [note.message for note in notes.in_force(access, message.recipient)]:
+            raise Conflict(sentence % queries.MAX_NOTE_LENGTH)
+        if message in [note.message for note in queries.notes_in_force(access, message.recipient)]:
             raise Conflict(_("This message is already the standing note."))
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
@@ -272,3 +274,53 @@ def _outcome_of_revision(message: Message, sentence: str) -> Outcome:
         describe_in_flight(list(queries.rows_of(message))),
     )
     return outcome._replace(message=" ".join([outcome.message, *too_late]))
+
+
+def require_theirs(access: AccessContext, about: Tie | Message, grant: Grant | None) -> None:
+    owners = (about.case.owner, about.recipient.owner)
+    if grant and grant.role == Role.CASEWORKER and access.person not in owners:
+        raise NotPermitted(gettext("This case is assigned to %s.") % about.case.owner)
+
+
+def require_caregiver(about: Tie | Message) -> None:
+    if not Tie.objects.filter(TO_CAREGIVER, case=about.case, recipient=about.recipient).exists():
+        words = {"name": about.recipient, "case": about.case}
+        raise Conflict(gettext("%(name)s is no longer the caregiver in %(case)s.") % words)
+
+
+def require_no_safety_hold(message: Message) -> None:
+    if message.recipient.safety_hold:
+        raise Conflict(
+            gettext("The recipient is on a safety hold, which is cleared only on their page.")
+        )
+
+
+def require_approved(message: Message) -> None:
+    if not message.is_approved:
+        raise Conflict(gettext("The newest revision has not been approved."))
+
+
+def require_same_addressee(message: Message) -> None:
+    """Refuse text that was approved for a person and would go to their estate, or the reverse."""
+    recipient = message.recipient
+    since = [entry for entry in death_changes(recipient) if entry.at > message.changed_at]
+    if since and (since[0].facts["before"]["death"] in DIED) != recipient.has_died:
+        if recipient.has_died:
+            why = gettext("It was approved before their death was recorded.")
+        else:
+            why = gettext("It was approved for their estate, but they are alive.")
+        raise Conflict(f"{why} {gettext('Edit it, and have it approved again.')}")
+
+
+def require_sendable(message: Message) -> None:
+    route, text = message.recipient.route, message.newest
+    if why := route.problem or forms.too_long(route.channel, text.subject, text.body):
+        raise Conflict(why)
+    if may_have_gone(message):
+        raise Conflict(gettext("These words were already sent, as an earlier revision."))
+
+
+def may_have_gone(message: Message) -> bool:
+    """Return whether a copy of its newest text is on its way, or may have arrived."""
+    not_known_lost = ~Q(state__in=NOT_SENT) & ~found(arrived=False)
+    return queries.copies_of(message).filter(not_known_lost | LATE_RECEIPT).exists()

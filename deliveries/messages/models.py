@@ -6,12 +6,13 @@ import pgtrigger
 from django.db import models
 from django.db.models import F, OuterRef, Q, Subquery, When
 from django.db.models.functions import Coalesce
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from deliveries.codes import MESSAGE_KIND
 from deliveries.codes import OUTCOMES as DELIVERY_OUTCOMES
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery
-from deliveries.messages.codes import TRANSITIONS, MessageState, RevisionKind
 from deliveries.notices import Notice
 from deliveries.recipients.models import Recipient, Tie
 from workbench.authority.access import AccessContext
@@ -24,6 +25,35 @@ from workbench.lazy import StrOrPromise
 MUTABLE_FIELDS = ("state", "newest", "approved_by", "changed_at")
 # This filters `Message` or `Tie`. A former caregiver keeps their tie, but is not written to.
 TO_CAREGIVER = Q(case__agreement__caregiver=F("recipient"))
+
+
+class MessageState(models.TextChoices):
+    """The state of a message's newest revision."""
+
+    WRITTEN = "written", _("Awaiting approval")
+    HELD = "held", _("Held")
+    APPROVED = "approved", _("Approved")
+    ISSUED = "issued", _("Issued")  # The ledger has it, and says whether it arrived.
+
+
+# The only way from issued back to approved is through a new revision, so one is sent once.
+TRANSITIONS: dict[str, list[MessageState]] = {
+    MessageState.WRITTEN: [MessageState.WRITTEN, MessageState.HELD, MessageState.APPROVED],
+    MessageState.HELD: [MessageState.WRITTEN, MessageState.HELD],
+    MessageState.APPROVED: [MessageState.WRITTEN, MessageState.HELD, MessageState.ISSUED],
+    MessageState.ISSUED: [MessageState.WRITTEN, MessageState.HELD],
+}
+
+
+class RevisionKind(models.TextChoices):
+    """The action that made a revision. Each value is that action's code."""
+
+    WRITE = "message.write", _("Written")
+    EDIT = "message.edit", _("Edited")
+    HOLD = "message.hold", _("Held")
+    RELEASE = "message.release", pgettext_lazy("message", "Released")
+
+
 OUTCOMES = dict(MessageState.choices) | DELIVERY_OUTCOMES
 
 

@@ -1,13 +1,20 @@
+from collections import defaultdict
 from collections.abc import Sequence
+from datetime import date
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from deliveries.codes import MESSAGE_KIND, Obstacle
+from deliveries.codes import MESSAGE_KIND, NOTE_SEPARATOR, Obstacle
 from deliveries.ledger.models import Delivery
-from deliveries.messages.codes import MessageState
-from deliveries.messages.models import TO_CAREGIVER, Message, Note
+from deliveries.messages.models import TO_CAREGIVER, Message, MessageState, Note, Revision
+from deliveries.notices import excess_length
+from deliveries.recipients.models import ESTATE, Recipient
 from workbench.authority.access import AccessContext
+from workbench.authority.models import Case
 from workbench.authority.rules import permitted_cases
+
+# With any notice of ordinary length, this still fits in one Telegram message.
+MAX_NOTE_LENGTH = 1000
 
 
 def awaiting(access: AccessContext) -> Q:
@@ -53,3 +60,58 @@ def withdrawn(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]
         for row in rows
         if not to_caregiver.get(row.template_digest)
     }
+
+
+def add_notes(rows: Sequence[Delivery], day: date) -> list[str]:
+    """Return each row's body, ending with the note in force on this day and with no other."""
+    notes: dict[int | None, list[Note]] = defaultdict(list)
+    for note in _latest_notes().filter(message__recipient__in={row.recipient_id for row in rows}):
+        notes[note.message.recipient_id].append(note)
+    past_texts: dict[int | None, list[str]] = defaultdict(list)
+    revisions = Revision.objects.filter(
+        message__recipient__in={row.recipient_id for row in rows if NOTE_SEPARATOR in row.body}
+    )
+    for recipient, body in revisions.values_list("message__recipient", "body"):
+        past_texts[recipient].append(body)
+    return [
+        _with_note(row, notes[row.recipient_id], past_texts[row.recipient_id], day) for row in rows
+    ]
+
+
+def notes_in_force(access: AccessContext, recipient: Recipient) -> list[Note]:
+    """Return the notes that apply to the recipient's visible cases, today or on a later day."""
+    notes = list(_latest_notes().filter(message__recipient=recipient))
+    if not notes:
+        return []
+    days = {max(note.starts_on, access.today) for note in notes}
+    chosen = {
+        _choose_note(notes, case, day) for case in recipient.cases_for(access) for day in days
+    }
+    return [note for note in reversed(notes) if note in chosen]
+
+
+def _latest_notes() -> QuerySet[Note]:
+    current = Exists(Message.objects.filter(TO_CAREGIVER, pk=OuterRef("message")))
+    notes = Note.objects.filter(current, is_rolled_back=False)
+    return notes.select_related("text", "message__case", "message__newest").order_by("-pk")
+
+
+def _choose_note(notes: Sequence[Note], case: Case, day: date) -> Note | None:
+    for note in notes:
+        own = note.message.case
+        # Whoever can read the notice must be someone who can read the note's own case.
+        applies = own == case or (not own.restricted and own.office_id == case.office_id)
+        if applies and note.starts_on <= day:
+            return note
+    return None
+
+
+def _with_note(row: Delivery, notes: Sequence[Note], past_texts: Sequence[str], day: date) -> str:
+    # The body may already end in a note, which can be any text ever written to its recipient.
+    stripped = (row.body.removesuffix(NOTE_SEPARATOR + text) for text in past_texts)
+    bare = min(stripped, key=len, default=row.body)
+    note = row.case and _choose_note(notes, row.case, day)
+    if not note or not note.body or row.role == ESTATE:
+        return bare
+    whole = bare + NOTE_SEPARATOR + note.body
+    return bare if excess_length(row.channel, row.subject, whole) else whole

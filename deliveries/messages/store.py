@@ -7,8 +7,14 @@ from deliveries.ledger import recipient_changes
 from deliveries.ledger import store as ledger
 from deliveries.ledger.models import Delivery
 from deliveries.messages import queries
-from deliveries.messages.codes import MessageState, RevisionKind
-from deliveries.messages.models import MUTABLE_FIELDS, Message, Note, Revision
+from deliveries.messages.models import (
+    MUTABLE_FIELDS,
+    Message,
+    MessageState,
+    Note,
+    Revision,
+    RevisionKind,
+)
 from deliveries.recipients.models import Recipient, Tie
 from workbench.authority.proofs import Proof
 from workbench.database import bulk

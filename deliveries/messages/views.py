@@ -3,9 +3,8 @@ from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from deliveries.messages import notes, queries
-from deliveries.messages.codes import MessageState, RevisionKind
-from deliveries.messages.models import OUTCOMES, Message
+from deliveries.messages import queries
+from deliveries.messages.models import OUTCOMES, Message, MessageState, RevisionKind
 from workbench.authority.refusals import NotFound
 from workbench.authority.rules import grants_for
 from workbench.ui import formats
@@ -85,7 +84,7 @@ def message(request: Request, pk: int) -> HttpResponse:
         "offers": others,
         "hold": next(holds) if found.state == MessageState.HELD else None,
         "revisions": revisions,
-        "notes": [n for n in notes.in_force(access, found.recipient) if n.message == found],
+        "notes": [n for n in queries.notes_in_force(access, found.recipient) if n.message == found],
         "deliveries": queries.rows_of(found).select_related("current_finding", "late_reply"),
     }
     return render_page(request, "messages/message.html", context)

@@ -10,14 +10,14 @@ from django.db.models import Exists, F, QuerySet
 from django.db.models.functions import Now
 from django.utils.translation import gettext_noop
 
-from deliveries.channels.store import disable_endpoint
 from deliveries.codes import ChannelName, DeliveryState
-from deliveries.contacts import blocks
+from deliveries.contacts.store import record_failure
 from deliveries.ledger import store
 from deliveries.ledger.models import Delivery, LateReply
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.queries import lock_with_others
 from deliveries.sending import pacing
+from deliveries.sending.channels import disable_endpoint
 from deliveries.transports.contract import ProviderQueue, SendResult
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Gate
@@ -139,7 +139,7 @@ def record_bounces() -> None:
         with authority("delivery.bounce", actor=SYSTEM) as current:
             lock_with_others(Recipient.objects.filter(pk=recipient))
             if row := refused.filter(pk=pk).first():
-                blocks.record_failure(row, proof=current.prove())
+                record_failure(row, proof=current.prove())
 
 
 def _finish(current: Transaction, queue: ProviderQueue, results: CallResults) -> None:

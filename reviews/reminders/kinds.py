@@ -14,7 +14,7 @@ from deliveries.codes import Obstacle
 from deliveries.kinds import WORDING_FILES, declare
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import NOT_SENT, found
-from deliveries.messages.notes import add_notes
+from deliveries.messages.queries import add_notes
 from deliveries.notices import Fact
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.notices.kinds import ABOUT

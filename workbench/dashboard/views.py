@@ -5,9 +5,9 @@ from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from deliveries.channels.health import is_configured
 from deliveries.codes import ChannelName
 from deliveries.ledger.models import Channel
+from deliveries.sending.channels import is_configured
 from reviews.agreements.models import Review
 from reviews.casework import queries as casework
 from reviews.casework.queries import is_approver

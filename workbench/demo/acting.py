@@ -8,8 +8,8 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.datastructures import MultiValueDict
 
-from deliveries.channels import store
 from deliveries.ledger.models import Channel
+from deliveries.sending import channels
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Outcome
 from workbench.authority.actors import HOST, Actor
@@ -47,7 +47,7 @@ def install_live(medium: str) -> None:
     """Make a channel live with no rehearsal, as part of installing an agency that is made up."""
     with authority("install", actor=HOST) as current:
         channel, reason = Channel.objects.get(name=medium), "The demo reaches nobody real."
-        store.set_mode(channel, is_live=True, proof=current.prove(), reason=reason)
+        channels.set_mode(channel, is_live=True, proof=current.prove(), reason=reason)
 
 
 def import_rows(

@@ -10,7 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils.translation import gettext_lazy as _
 
 from cutover.checks import schema
-from deliveries.channels.store import add_channels
+from deliveries.sending.channels import add_channels
 from workbench.authority import policy
 from workbench.authority.actors import HOST
 from workbench.authority.models import Gate, Installation, PolicyVersion

@@ -16,14 +16,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cutover.checks import schema
-from deliveries.channels import health
 from deliveries.codes import ChannelName
 from deliveries.ledger.models import Channel
 from deliveries.ledger.queries import waiting
 from deliveries.payer.probe import probe as probe_payer
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.queries import sharing_with
-from deliveries.transports.providers import probe
+from deliveries.sending.channels import is_configured, probe
 from workbench.accounts.preflight import probe as probe_sign_in
 from workbench.authority import policy
 from workbench.authority.models import Gate
@@ -133,7 +132,7 @@ def channels() -> Iterator[PreflightResult]:
             yield PreflightResult(
                 False, _("%(channel)s is missing. Run `workbench init`.") % values
             )
-        elif health.is_configured(channel):
+        elif is_configured(channel):
             live = _("%(channel)s is live. Rows waiting: %(rows)d.")
             rehearsing = _("%(channel)s is in rehearsal. Rows waiting: %(rows)d.")
             yield PreflightResult(True, (live if modes[channel] else rehearsing) % values)

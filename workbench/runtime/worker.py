@@ -11,9 +11,9 @@ from procrastinate.contrib.django import app
 from cutover.inventory.heartbeat import listed_as
 from cutover.inventory.models import ProcessRole
 from deliveries.payer.sender import CommandSender
+from deliveries.sending.channels import transports
 from deliveries.sending.loop import WorkerLoop
 from deliveries.sending.sender import Maintenance, Sender
-from deliveries.transports.providers import transports
 from workbench.authority.hints import listen
 
 JOBS_AT_ONCE = 3

@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.contacts import store as recipients
-from deliveries.contacts.actions.base import RecipientAction
+from deliveries.contacts.actions import RecipientAction
 from deliveries.ledger import recipient_changes
 from deliveries.notices import Notice
 from deliveries.recipients.models import Recipient, Tie

@@ -1,10 +1,9 @@
 import pytest
 from django.urls import reverse
 
-from deliveries.channels import health
 from deliveries.codes import DeliveryState
 from deliveries.ledger.models import Channel
-from deliveries.sending import transactions
+from deliveries.sending import channels, transactions
 from deliveries.transports.contract import ProviderQueue, SendResult
 from tests.support import make, stuck
 from tests.support.desk import Desk, action_url, text, token_in
@@ -97,9 +96,9 @@ def test_a_channels_health_names_nobody_since_every_office_reads_it(reply, setti
     make.live()
     lane, result = ProviderQueue("email"), SendResult(DeliveryState.REFUSED, reply.format(row=row))
     transactions.finish(lane, [(transactions.claim(lane, 1, worker=1).rows[0], result)])
-    health.report(lane.name, "")
+    channels.report(lane.name, "")
 
-    trouble = health.problem("email")
+    trouble = channels.problem("email")
 
     assert "Try later" in trouble
     assert "doe" not in trouble.lower()

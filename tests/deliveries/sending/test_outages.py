@@ -6,7 +6,7 @@ import uvloop
 
 from cutover.inventory.queries import live_processes
 from deliveries.sending.loop import now
-from deliveries.sending.pool import MAX_RETRY_SECONDS, ConnectionPool
+from deliveries.sending.sender import MAX_RETRY_SECONDS, ConnectionPool
 from deliveries.transports.email import Email
 from tests.support import make
 from tests.support.mail import MailServer

@@ -9,9 +9,9 @@ from django.db import connection
 
 from cutover.inventory.queries import gate_status
 from deliveries import liveness
-from deliveries.channels import health
 from deliveries.ledger import queries
 from deliveries.ledger.models import Delivery, Endpoint, LateReply, SendDelay
+from deliveries.sending import channels
 from reviews.sweep import tasks
 from tests.support import make
 from tests.support.desk import Desk, action_url
@@ -124,11 +124,11 @@ def test_rows_wait_while_the_mail_server_is_down_and_other_channels_go_on(proces
     make.live("telegram")
     processes.start("worker", EMAIL_URL=mail.url, **telegram.environment)
     assert settled(channel="telegram") == {"audited": 1}
-    wait_until(lambda: "Error connecting" in health.problem("email"))
+    wait_until(lambda: "Error connecting" in channels.problem("email"))
     assert states(channel="email") == {"prepared": 3}
     with mail:
         assert settled(channel="email") == {"audited": 3}
-        wait_until(lambda: health.problem("email") == "")
+        wait_until(lambda: channels.problem("email") == "")
 
 
 def test_a_server_that_refuses_everything_does_not_burn_the_queue(processes, mail):
@@ -138,7 +138,7 @@ def test_a_server_that_refuses_everything_does_not_burn_the_queue(processes, mai
     processes.start("worker", EMAIL_URL=mail.url, WORKBENCH_SENDERS="4")
     wait_until(SendDelay.objects.filter(strikes__gte=2).exists)
     assert states()["refused"] <= 4 + SendDelay.objects.get().strikes
-    assert "Relay access denied" in health.problem("email")
+    assert "Relay access denied" in channels.problem("email")
     mail.reply_to_recipient = "250 OK"
     assert settled()["audited"] >= 30
     assert not SendDelay.objects.exists()
@@ -204,7 +204,7 @@ def test_a_dead_endpoint_holds_up_no_other_and_a_gone_one_waits(processes, partn
     assert "is enabled" in Desk("admin").do("endpoint.enable", endpoint, reason="It is back.")
     assert settled(address="partner") == {"refused": 1, "audited": 3}
     assert states(address="dead") == {"prepared": 4}
-    wait_until(lambda: health.problem("webhook").startswith("dead: Cannot connect"))
+    wait_until(lambda: channels.problem("webhook").startswith("dead: Cannot connect"))
 
 
 def test_an_outcome_is_kept_through_the_loss_of_every_database_connection(processes, mail):
@@ -238,9 +238,9 @@ def test_no_secret_reaches_the_database_the_log_or_a_page(processes, mail, teleg
     url = mail.url.replace("//", f"//agency:{password}@")
     processes.start("worker", EMAIL_URL=url, **telegram.environment, **partner.environment())
     wait_until(lambda: states() == {"prepared": 1, "refused": 1, "unknown": 1})
-    wait_until(lambda: "AUTH" in health.problem("email"))
+    wait_until(lambda: "AUTH" in channels.problem("email"))
     seen = [processes.log, *map(Desk("auditor").read, ["/deliveries/", *rows])]
-    seen += map(health.problem, ("email", "telegram", "webhook"))
+    seen += map(channels.problem, ("email", "telegram", "webhook"))
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names():
             cursor.execute(f"SELECT string_agg(each::text, '') FROM {table} AS each")

@@ -8,9 +8,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from deliveries.ledger.models import Delivery
+from deliveries.sending.channels import probe
 from deliveries.transports.contract import Unreachable
 from deliveries.transports.email import LINE_BREAK, Email, build_message
-from deliveries.transports.providers import probe
 from tests.support.mail import MailServer
 from tests.support.sending import call
 from workbench.config import providers

@@ -2,8 +2,8 @@
 
 import pytest
 
+from deliveries.sending.channels import probe
 from deliveries.transports.contract import Unreachable
-from deliveries.transports.providers import probe
 from deliveries.transports.telegram import Telegram, moved_to
 from tests.support.sending import call
 from tests.support.telegram import failure

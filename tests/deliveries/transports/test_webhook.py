@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from deliveries import events
 from deliveries.ledger.models import Delivery
+from deliveries.sending.channels import probe
 from deliveries.transports.contract import Unreachable
-from deliveries.transports.providers import probe
 from deliveries.transports.webhook import Webhook
 from tests.support import make
 from tests.support.desk import Desk

@@ -1,25 +1,29 @@
 """A supervisor's actions on one delivery, or on those ticked in the list."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
+from django.conf import settings
 from django.urls import reverse
-from django.utils.translation import gettext
+from django.utils.translation import gettext, override
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.attention import rules, store
-from deliveries.attention.forms import FindingForm, ReissueForm
+from deliveries.attention.forms import EvidenceForm, FindingForm, ReissueForm
 from deliveries.attention.models import AnnotatedDelivery
 from deliveries.codes import DeliveryState, Obstacle
-from deliveries.contacts import blocks
+from deliveries.contacts.store import record_failure, retract_failure
+from deliveries.ledger.models import Delivery
+from deliveries.ledger.repeats import FORGOTTEN_REPLIES
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.queries import lock_with_others
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import BulkAction, FormAction, Outcome
+from workbench.authority.actions import ACTIONS, BulkAction, FormAction, Outcome
 from workbench.authority.models import Case, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
+from workbench.authority.rules import authorize
 from workbench.authority.scope import Grant
 from workbench.people.forms import ReasonForm
 
@@ -54,9 +58,9 @@ class Find(DeliveryAction):
             store.stop([stop], reason=answers["evidence"], why=Obstacle.ARRIVED)
             message = gettext("The finding on %s is recorded, and its reissue is stopped.") % row
         if answers["arrived"]:
-            blocks.retract_failure(row, proof=proof)
+            retract_failure(row, proof=proof)
         elif answers["bad_address"]:
-            blocks.record_failure(row, proof=proof)
+            record_failure(row, proof=proof)
             unused = gettext("Nothing more goes to that address until it is changed or confirmed.")
             message = f"{message} {unused}"
         return Outcome(message, row.get_absolute_url())
@@ -157,3 +161,115 @@ class StopMany(BulkAction):
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
         store.stop(proofs, reason=answers["reason"])
+
+
+def is_waiting(row: AnnotatedDelivery) -> bool:
+    return row.obstacle == Obstacle.RESTORED and not (row.reissued_as or row.is_closed)
+
+
+class Send(Reissue):
+    code = "repeat.send"
+    label = _("Send")
+    done = _("Chosen to be sent after a restore")
+    explanation = _("Choose this if the family has not been told, or should be told again.")
+    template = "attention/repeat.html"
+
+    def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
+        _check_choice(access, row, Reissue.code)
+
+    def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
+        (successor,) = _send([proof], answers["reason"])
+        return Outcome(gettext("%s will be sent.") % row, successor.get_absolute_url())
+
+
+class AlreadyTold(DeliveryAction):
+    code = "repeat.already_told"
+    label = _("Already told")
+    done = _("The family had already been told")
+    explanation = _("Choose this if the family got it before the restore. Nothing is sent.")
+    template = Send.template
+    form = ReissueForm
+
+    def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
+        _check_choice(access, row, Close.code)
+
+    def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
+        _close([proof], answers["reason"])
+        return Outcome(gettext("%s will not be sent.") % row, reverse("repeats"))
+
+
+class SendMany(BulkAction):
+    code = "repeats.send"
+    each = Send.code
+    label = Send.label
+    done = _("Notices chosen to be sent")
+    explanation = _("Choose this if these families have not been told, or should be told again.")
+    form = ReissueForm
+    template = ReissueMany.template
+
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
+        _send(proofs, answers["reason"])
+
+
+class AlreadyToldMany(BulkAction):
+    code = "repeats.already_told"
+    each = AlreadyTold.code
+    label = AlreadyTold.label
+    done = _("Recorded as already told")
+    explanation = _(
+        "Choose this if these families got these notices before the restore. Nothing is sent."
+    )
+    form = ReissueForm
+
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
+        _close(proofs, answers["reason"])
+
+
+class FindMany(BulkAction):
+    """Records one finding on many rows that a restore left unknown, as from a provider's log."""
+
+    code = "deliveries.find"
+    each = Find.code
+    label = Find.label
+    done = _("Findings recorded")
+    explanation = _(
+        "For notices that were waiting at the backup or fell due after it. The same finding and "
+        "evidence are recorded on each. Those that did not arrive can then be reissued."
+    )
+    form = EvidenceForm
+
+    def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
+        row = cast(AnnotatedDelivery, proof.subject)
+        if row.reply not in FORGOTTEN_REPLIES or row.never_went is not None:
+            raise Conflict(_("This one needs a finding of its own. Open it to record one."))
+        if row.late_state == DeliveryState.DELIVERED and not answers["arrived"]:
+            raise Conflict(_("It has a receipt, so it was sent. If it bounced, open it to say so."))
+
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
+        store.find(proofs, arrived=answers["arrived"], evidence=answers["evidence"])
+
+
+ROW_ACTIONS, BULK_ACTIONS = (Send.code, AlreadyTold.code), (SendMany.code, AlreadyToldMany.code)
+
+
+def _check_choice(access: AccessContext, row: AnnotatedDelivery, effect: str) -> None:
+    if not is_waiting(row):
+        raise Conflict(_("It is not waiting for this choice."))
+    authorize(access, ACTIONS[effect], row)
+
+
+def _send(proofs: Sequence[Proof], note: str) -> list[Delivery]:
+    return store.reissue(_prove_effects(proofs, Reissue.code), reason=note)
+
+
+def _close(proofs: Sequence[Proof], note: str) -> None:
+    with override(settings.LANGUAGE_CODE):
+        reason = note or gettext("The family had already been told.")
+    store.close(_prove_effects(proofs, Close.code), reason=reason)
+
+
+def _prove_effects(proofs: Sequence[Proof], code: str) -> list[Proof]:
+    """Journal each choice, and return the proofs of the ordinary action that carries it out."""
+    for proof in proofs:
+        proof.record(proof.subject)
+    return [proof.transaction.prove(proof.subject, code=code) for proof in proofs]

@@ -1,1 +1,0 @@
-"""Taking a channel live or back into rehearsal, and reporting its health."""

@@ -1,0 +1,379 @@
+from typing import Any, ClassVar
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from deliveries.contacts import forms, store
+from deliveries.ledger import recipient_changes
+from deliveries.recipients.models import BlockCause, Recipient
+from deliveries.recipients.queries import (
+    blocks_on,
+    has_own_hold,
+    is_held_through_another,
+    lock_with_others,
+    possible_owners,
+    why_real,
+)
+from workbench.authority.access import AccessContext
+from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actors import ActorKind
+from workbench.authority.forms import ActionForm
+from workbench.authority.proofs import Proof
+from workbench.authority.refusals import Conflict, NotPermitted
+from workbench.authority.roles import Level, Role
+from workbench.authority.scope import Grant
+from workbench.lazy import StrOrPromise
+
+# What to say when a block on the address keeps a flag from taking the value that was asked for.
+OVERRULED = {
+    "consent": _(
+        "Consent for this address was withdrawn, so notices go by letter until you record it again."
+    ),
+    "safety_hold": _("They stay on hold, because another record with their address has one."),
+}
+
+ONLY_SUPERVISORS = _("Only a supervisor decides who a rehearsal is sent to.")
+
+
+class RecipientAction(FormAction[Recipient]):
+    """Changes a recipient's fields, and then cancels or reissues their waiting notices."""
+
+    subject = Recipient
+    minimum_levels = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
+    notifies = True
+    result: ClassVar[StrOrPromise]
+
+    def lock(self, subject_id: int) -> None:
+        lock_with_others(Recipient.objects.filter(pk=subject_id))
+
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        # One sentence for every cause, so that a refusal does not betray a restricted case.
+        if not self.is_theirs(access, recipient, grant):
+            raise NotPermitted(_("Other staff look after this recipient."))
+        if recipient.merged_into_id:
+            raise Conflict(_("This record was merged into another. Change that one instead."))
+
+    def is_theirs(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> bool:
+        """Return whether this person may change the recipient.
+
+        A restricted case needs its own grant, since whoever can redirect notices can read them.
+        """
+        if grant and grant.role == Role.CASEWORKER and recipient.owner != access.person:
+            return False
+        restricted = set(
+            recipient.ties.filter(case__restricted=True).values_list("case", flat=True)
+        )
+        return not restricted or not restricted.isdisjoint(access.granted_cases)
+
+    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        """Return the new value of each field to change."""
+        raise NotImplementedError
+
+    def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
+        url, values = recipient.get_absolute_url(), self.values(proof, recipient, answers)
+        if not store.change(recipient, values, proof=proof, reason=answers.get("reason", "")):
+            return Outcome(gettext("%s's details were already so.") % recipient, url)
+        about_notices = recipient_changes.cancel_and_report(
+            recipient, reissue=answers.get("reissue", False), proof=proof
+        )
+        overruled = [
+            str(why)
+            for flag, why in OVERRULED.items()
+            if flag in values and getattr(recipient, flag) != values[flag]
+        ]
+        return Outcome(" ".join([str(self.result) % recipient, *overruled, *about_notices]), url)
+
+
+class ChangeContact(RecipientAction):
+    code = "recipient.change"
+    label = _("Change contact details")
+    done = _("Contact details changed")
+    result = _("%s's details are changed.")
+    form = forms.ContactForm
+
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
+        if recipient.is_test and grant and grant.role == Role.CASEWORKER:
+            raise NotPermitted(ONLY_SUPERVISORS)
+
+    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        return {name: answers[name] for name in store.CONTACT_FIELDS}
+
+
+class Rename(RecipientAction):
+    """Corrects the name. It goes to the bank with each payment, so it needs a supervisor."""
+
+    code = "recipient.rename"
+    label = _("Correct the name")
+    done = _("Recipient's name corrected")
+    result = _("The name is now %s.")
+    explanation = _(
+        "For the same person under another name or spelling. To pay someone else, change the "
+        "agreement's caregiver. Payments and notices that are already prepared keep the old name."
+    )
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+    form = forms.NameForm
+
+    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        return {"name": answers["name"]}
+
+
+class ChangeOwner(RecipientAction):
+    code = "recipient.change_owner"
+    label = _("Change owner")
+    done = _("Recipient's owner changed")
+    result = _("%s has a new owner.")
+    explanation = _("The owner is the member of staff who answers for this person's details.")
+    form = forms.OwnerForm
+
+    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        if chosen := possible_owners(proof.access, recipient).get(answers["owner"]):
+            return chosen
+        raise Conflict(_("That person can no longer work on this recipient's cases."))
+
+
+class ConfirmAddress(RecipientAction):
+    code = "recipient.confirm_address"
+    label = _("Confirm the address")
+    done = _("Address confirmed")
+    result = _("%s's address is confirmed.")
+    explanation = _(
+        "Notices will go to it again. If it is wrong, change their contact details instead."
+    )
+    form = forms.ConfirmAddressForm
+    template = "contacts/confirm_address.html"
+
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
+        if not (recipient.bounced or recipient.returned):
+            raise Conflict(_("Nothing has bounced or come back from their present addresses."))
+
+    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        return dict.fromkeys(answers["confirmed"], False)
+
+
+class RecordDeath(RecipientAction):
+    code = "recipient.record_death"
+    label = _("Record their death")
+    done = _("Death recorded")
+    result = _("%s's death is recorded.")
+    explanation = _(
+        "Nothing more is addressed to them, on any agreement, and waiting notices are cancelled. "
+        "This stops no payment: end each of their agreements, or change its caregiver."
+    )
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+    form = forms.DeathForm
+    allowed_during_pause = is_dangerous = True
+
+    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        return {"death": answers["death"]}
+
+
+class UndoDeath(RecipientAction):
+    code = "recipient.undo_death"
+    label = _("Record that they are alive")
+    done = _("Recorded as alive")
+    result = _("%s is recorded as alive.")
+    explanation = _("What was cancelled meanwhile can be reissued from Needs attention.")
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+    form = forms.ReasonForm
+
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
+        if not recipient.death:
+            raise Conflict(_("That is already so."))
+
+    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        return {"death": ""}
+
+
+class Renew(Action[Recipient]):
+    """Reissues waiting notices to the same address, after another action changed the epoch."""
+
+    code = "recipient.renew"
+    done = _("Waiting notices renewed")
+    subject = Recipient
+    open_to: ClassVar[tuple[ActorKind, ...]] = (ActorKind.PERSON,)
+    notifies = True
+
+
+class FollowAddress(Renew):
+    """Applies a block on an address to a record that has it, in whichever office that is."""
+
+    code = store.FOLLOW_ADDRESS
+    done = _("Updated to match what was recorded about this address")
+    open_to = (ActorKind.PERSON, ActorKind.SYSTEM)
+
+
+class FollowDecision(Renew):
+    """Records on the caregiver what a decision on their agreement says about their death."""
+
+    code = "recipient.follow_decision"
+    done = _("Changed by a decision on an agreement")
+
+
+class FollowMerge(Renew):
+    """Closes the duplicate record in a merge."""
+
+    code = "recipient.follow_merge"
+    done = _("Merged into another record")
+
+
+class SetFlag(RecipientAction):
+    """Sets one flag to one value."""
+
+    flag: ClassVar[str]
+    value: ClassVar[bool]
+    form: ClassVar[type[ActionForm]] = forms.ReasonForm
+
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
+        if self.is_already_so(recipient):
+            raise Conflict(_("That is already so."))
+
+    def is_already_so(self, recipient: Recipient) -> bool:
+        return bool(getattr(recipient, self.flag) == self.value)
+
+    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
+        return {self.flag: self.value}
+
+
+class Restrict(SetFlag):
+    """Only stops notices, so it is allowed during a pause and to the staff of any of the cases."""
+
+    allowed_during_pause = is_dangerous = True
+
+    def is_theirs(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> bool:
+        return (
+            (grant is not None and grant.role != Role.CASEWORKER)
+            or recipient.owner == access.person
+            or recipient.cases_for(access).filter(owner=access.person).exists()
+        )
+
+
+class WithdrawConsent(Restrict):
+    code = "recipient.withdraw_consent"
+    label = _("Withdraw consent")
+    done = _("Consent withdrawn")
+    result = _("%s's consent is withdrawn.")
+    explanation = _(
+        "Nothing more goes to this email address or Telegram chat, for any record that has it. "
+        "Notices go by letter instead."
+    )
+    form = forms.ConsentForm
+    flag, value = "consent", False
+
+    def is_already_so(self, recipient: Recipient) -> bool:
+        """Look at the address too, since they may have consented on another record with it."""
+        if recipient.consent:
+            return False
+        return not recipient.address or blocks_on(recipient, BlockCause.WITHDRAWAL).exists()
+
+    def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
+        if recipient.consent:
+            return super().run(proof, recipient, answers)
+        store.withdraw_for_address(recipient, proof=proof, reason=answers["reason"])
+        return Outcome(str(self.result) % recipient, recipient.get_absolute_url())
+
+
+class GiveConsent(SetFlag):
+    code = "recipient.give_consent"
+    label = _("Record consent")
+    done = _("Consent given")
+    result = _("%s's consent is recorded.")
+    explanation = _(
+        "Their notices will go by their preferred channel. This ends any withdrawal of consent "
+        "for the address, so record it only on their own word."
+    )
+    form = forms.ConsentForm
+    flag, value = "consent", True
+
+
+class Disable(Restrict):
+    code = "recipient.disable"
+    label = _("Disable")
+    done = _("Recipient disabled")
+    result = _("%s is disabled.")
+    explanation = _("Nothing goes to them on any channel, and waiting notices are cancelled.")
+    flag, value = "enabled", False
+
+
+class Enable(SetFlag):
+    code = "recipient.enable"
+    label = _("Enable")
+    done = _("Recipient enabled")
+    result = _("%s is enabled.")
+    explanation = _("What was cancelled meanwhile can be reissued from Needs attention.")
+    flag, value = "enabled", True
+
+
+class PlaceHold(Restrict):
+    code = "recipient.place_hold"
+    label = _("Place a safety hold")
+    done = _("Safety hold placed")
+    result = _("%s is on a safety hold.")
+    explanation = _(
+        "For when contact could put someone at risk. Nothing goes to them on any channel, "
+        "waiting notices are cancelled, and no message to them can be approved. "
+        "Every other record with their email address, chat or postal address is held too."
+    )
+    flag, value = "safety_hold", True
+
+    def is_already_so(self, recipient: Recipient) -> bool:
+        """Ignore a hold that comes from a shared address, since their own would outlast it."""
+        return recipient.safety_hold and has_own_hold(recipient)
+
+    def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
+        if not recipient.safety_hold:
+            return super().run(proof, recipient, answers)
+        store.place_own_hold(recipient, proof=proof, reason=answers["reason"])
+        return Outcome(str(self.result) % recipient, recipient.get_absolute_url())
+
+
+class ClearHold(SetFlag):
+    code = "recipient.clear_hold"
+    label = _("Clear the safety hold")
+    done = _("Safety hold cleared")
+    result = _("%s's safety hold is cleared.")
+    explanation = Enable.explanation
+    flag, value = "safety_hold", False
+
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
+        if is_held_through_another(recipient) and not has_own_hold(recipient):
+            raise Conflict(
+                _("The hold was placed on another record with this address, and is cleared there.")
+            )
+
+
+class MarkTest(SetFlag):
+    code = "recipient.mark_test"
+    label = _("Mark as a test recipient")
+    done = _("Marked as a test recipient")
+    result = _("%s is a test recipient.")
+    explanation = _(
+        "A test recipient is sent to even while a channel is in rehearsal. "
+        "Mark only a record whose address is your agency's own."
+    )
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+    form = forms.MarkTestForm
+    template = "contacts/mark_test.html"
+    flag, value = "is_test", True
+
+    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
+        super().check(access, recipient, grant)
+        # A policy that an earlier version stored still names caseworkers.
+        if grant and grant.role == Role.CASEWORKER:
+            raise NotPermitted(ONLY_SUPERVISORS)
+        if why := why_real(recipient):
+            raise Conflict(gettext("They cannot be a test recipient. %s") % why)
+
+
+class UnmarkTest(SetFlag):
+    code = "recipient.unmark_test"
+    label = _("Mark as a real recipient")
+    done = _("Marked as a real recipient")
+    result = _("%s is no longer a test recipient.")
+    explanation = _("Their notices will wait while a channel is in rehearsal.")
+    form = forms.ReissueForm
+    flag, value = "is_test", False
