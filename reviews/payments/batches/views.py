@@ -32,7 +32,6 @@ BATCHES = Listing(
         Column(_("Released by"), "released_by__name", style="extra"),
         Column(_("Released"), "released_at", formats.instant, style="extra"),
     ],
-    sort="-id",
     tabs={
         "all": Tab(_("All"), Q(), _("No batch has been released yet.")),
         "released": Tab(
@@ -48,7 +47,7 @@ BATCHES = Listing(
 
 
 def batch_list(request: Request) -> HttpResponseBase:
-    return list_page(request, BATCHES, Batch.visible_to(request.access))
+    return list_page(request, BATCHES, Batch.visible_to)
 
 
 def batch_detail(request: Request, pk: int) -> HttpResponseBase:
