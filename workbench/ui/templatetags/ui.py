@@ -36,6 +36,12 @@ def _drawn(name: str, language: str) -> str:
     return render_to_string(name)
 
 
+@register.simple_block_tag
+def technical(content: str) -> str:
+    """Put facts that only an engineer needs under a closed heading, Technical details."""
+    return render_to_string("components/technical.html", {"content": content})
+
+
 @register.filter
 def day(value: date | None, policy: Policy) -> str:
     return formats.day(value, policy) if value else ""
