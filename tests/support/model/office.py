@@ -63,7 +63,7 @@ def release(world):
     if not (candidates := list(due.select_related("agreement__case").order_by("-month", "pk"))):
         return
     chosen = world.random.choice(candidates[:8])
-    ready = [p for p in candidates if p.month == chosen.month and p.pair not in waiting]
+    ready = [p for p in candidates if p.month == chosen.month and p.month_key not in waiting]
     if ready and world.random.random() < 0.7:
         figures = {"count": len(ready), "total": sum(payment.amount for payment in ready)}
         world.attempt("finance", "batch.release", Month.of(chosen.month), allowed=True, **figures)
@@ -113,7 +113,7 @@ def resolve(world):
         resolution = world.random.choice([usual, usual, usual, "write_off"])
         answers = {"resolution": resolution, "note": "Agreed."}
         world.attempt("finance", "adjustment.propose", adjustment, allowed=True, **answers)
-    is_current = not adjustment.wait
+    is_current = not adjustment.queued_month
     if world.attempt("finance2", "adjustment.approve", adjustment, allowed=is_current):
         world.reached[resolution] += 1
         if resolution in ("recovery", "write_off"):

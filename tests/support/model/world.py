@@ -109,9 +109,9 @@ class World:
         """Only once the monthly job and the drain have caught up."""
         payments, unresolved = defaultdict(list), defaultdict(list)
         for payment in Payment.objects.all():
-            payments[(*payment.pair, payment.state)].append(payment)
+            payments[(*payment.month_key, payment.state)].append(payment)
         for adjustment in Adjustment.objects.filter(stage__in=["open", "proposed"]):
-            unresolved[adjustment.pair].append(adjustment.amount)
+            unresolved[adjustment.month_key].append(adjustment.amount)
         queued = {(row.agreement_id, row.month): row.state for row in QueuedMonth.objects.all()}
         for agreement, family in self.families.items():
             month = later(family.payable_from, -1)
