@@ -25,6 +25,7 @@ def run(
     """
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.cursor = preparing = _PreparingCursor(cursor.cursor.connection)
-        preparing.prepare = prepare
+        # psycopg does not report the text of a prepared statement, which Django's log needs.
+        preparing.prepare = prepare and not cursor.db.queries_logged
         cursor.execute(statement, values)
         return [] if preparing.rownumber is None else preparing.fetchall()

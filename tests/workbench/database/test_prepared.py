@@ -1,5 +1,6 @@
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from workbench.database import prepared
 
@@ -25,3 +26,12 @@ def test_a_plan_is_kept_only_if_asked_for(prepare, plans):
 
     kept = "SELECT count(*) FROM pg_prepared_statements WHERE statement = %s"
     assert prepared.run(kept, [f"SELECT $1 AS kept_{plans}"]) == [(plans,)]
+
+
+def test_the_query_log_has_the_text_of_a_statement_whose_plan_is_kept():
+    prepared.run("SELECT %s AS logged", [1])
+
+    with CaptureQueriesContext(connection) as log:
+        prepared.run("SELECT %s AS logged", [1])
+
+    assert [query["sql"] for query in log] == ["SELECT $1 AS logged"]
