@@ -16,7 +16,7 @@ from benchmarks.scale import scaled
 from benchmarks.tour import routes
 from benchmarks.visitor import send
 from deliveries.clients.authentication import audience
-from deliveries.hold_api.api import urls
+from deliveries.hold_api.api import routes as urls
 from deliveries.protocol import tokens, wire
 from deliveries.protocol.wire import Operation, Scope
 from workbench.authority.models import Person

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.queries import owns_the_pause
@@ -19,7 +18,6 @@ from deliveries.payer.models import PendingCommand
 from deliveries.payer.queries import is_reconcilable
 from deliveries.payer.store import authorize
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.scope import Grant
@@ -27,7 +25,7 @@ from workbench.authority.scope import Grant
 
 def _require_owner(access: AccessContext) -> None:
     if access.gate.paused and not owns_the_pause(access.person):
-        raise NotPermitted(gettext("During a pause, this needs an owner of the release under way."))
+        raise NotPermitted(_("During a pause, this needs an owner of the release under way."))
 
 
 class Recover(PendingAction):
@@ -38,6 +36,7 @@ class Recover(PendingAction):
         "The worker sends this command exactly as it was saved, and takes this one payment to its "
         "end, which may pay it. Everything else stays stopped."
     )
+    success_message = _("The worker is seeing to %s.")
     form = EvidenceForm
     is_dangerous = True
     settles = False
@@ -48,9 +47,8 @@ class Recover(PendingAction):
         if not is_reconcilable(command):
             raise Conflict(PAYER_CHANGED)
 
-    def run(self, proof: Proof, command: PendingCommand, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, command: PendingCommand, answers: dict[str, Any]) -> None:
         authorize(command, settle=self.settles, reason=answers["evidence"], proof=proof)
-        return Outcome(gettext("The worker is seeing to %s.") % command, command.get_absolute_url())
 
 
 class Settle(Recover):
@@ -80,6 +78,7 @@ class SendAgain(LegacyCommandAction):
         "This one command goes to the payer as it was recorded, under your name. "
         "It goes at once, even during a pause."
     )
+    success_message = _("%s will be sent again.")
     form = SendAgainForm
     is_dangerous = True
 
@@ -87,14 +86,11 @@ class SendAgain(LegacyCommandAction):
         _require_owner(access)
         if command.finding != LegacyClass.RECOVERY:
             raise Conflict(_("Only a reconciled recovery can be sent again."))
-        if (
-            legacy_rules.require_safe_to_send(command, access.policy).audience
-            != command.history[0].payer
-        ):
+        payer = legacy_rules.require_safe_to_send(command, access.policy)
+        if payer.audience != command.history[0].payer:
             raise Conflict(_("The payer has changed since it was reconciled. Classify it again."))
         if legacy_rules.is_being_sent(command, access):
             raise Conflict(_("This command is already being sent again."))
 
-    def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> None:
         legacy_store.send_again(command, proof=proof)
-        return Outcome(gettext("%s will be sent again.") % command, command.get_absolute_url())

@@ -45,14 +45,7 @@ class Register(AccessChange[Organization]):
     form = forms.RegisterForm
 
     def run(self, proof: Proof, organization: Organization, answers: dict[str, Any]) -> Outcome:
-        client = Client(
-            organization=organization,
-            name=answers["name"],
-            scopes=answers["scopes"],
-            calls_a_minute=answers["calls_a_minute"],
-        )
-        store.register(client, answers["public_key"], proof=proof)
-        return self.outcome(client)
+        return self.outcome(store.register(organization, **answers, proof=proof))
 
 
 class Change(AccessChange[Client]):
@@ -122,7 +115,7 @@ class RevokeClient(SetActive):
     label = _("Revoke access")
     done = _("Client revoked")
     explanation = _("All its calls are refused at once, replays too. Its holds and receipts stay.")
-    subject = Client
+    subject: ClassVar[type[Client | Organization]] = Client
     activates = False
     allowed_during_pause = is_dangerous = True
 
@@ -132,24 +125,19 @@ class RestoreClient(SetActive):
     label = _("Restore access")
     done = _("Client restored")
     explanation = _("Its unrevoked keys work again, and its replays get their first answers.")
-    subject = Client
+    subject: ClassVar[type[Client | Organization]] = Client
     activates = True
 
 
-class RevokeOrganization(SetActive):
+class RevokeOrganization(RevokeClient):
     code = "organization.revoke"
-    label = _("Revoke access")
     done = _("Organization revoked")
     explanation = _("All its clients are refused at once. Its holds and receipts stay.")
     subject = Organization
-    activates = False
-    allowed_during_pause = is_dangerous = True
 
 
-class RestoreOrganization(SetActive):
+class RestoreOrganization(RestoreClient):
     code = "organization.restore"
-    label = _("Restore access")
     done = _("Organization restored")
     explanation = _("Its clients may call again, but for any that were revoked singly.")
     subject = Organization
-    activates = True

@@ -10,11 +10,14 @@ def add_organization(*, code: str, name: str, proof: Proof) -> Organization:
     return organization
 
 
-def register(client: Client, key: tokens.PublicKey, *, proof: Proof) -> None:
-    proof.require("client.register", on=client.organization)
-    client.save()
-    added = _add_key(client, key, proof)
-    proof.record(client, after={**_access_facts(client), "public_key": str(added)})
+def register(
+    organization: Organization, *, public_key: tokens.PublicKey, proof: Proof, **fields: object
+) -> Client:
+    proof.require("client.register", on=organization)
+    client = Client.objects.create(organization=organization, **fields)
+    key = _add_key(client, public_key, proof)
+    proof.record(client, after={**_access_facts(client), "public_key": str(key)})
+    return client
 
 
 def change(client: Client, *, scopes: list[str], calls_a_minute: int, proof: Proof) -> None:

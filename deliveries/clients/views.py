@@ -69,13 +69,10 @@ def client(request: Request, pk: int) -> HttpResponse:
 def organization(request: Request, pk: int) -> HttpResponse:
     access = request.access
     found = Organization.load(access, pk)
-    codes = [
-        "client.register",
-        "organization.revoke" if found.is_active else "organization.restore",
-    ]
+    switch = "organization.revoke" if found.is_active else "organization.restore"
     context = {
         "organization": found,
         "clients": found.clients.order_by("name"),
-        "offers": [offer(access, code, found) for code in codes],
+        "offers": [offer(access, code, found) for code in ("client.register", switch)],
     }
     return render(request, "clients/organization.html", context)

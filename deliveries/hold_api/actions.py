@@ -1,7 +1,5 @@
 """The actions that a service client takes through the API, and the expiry of holds."""
 
-from typing import ClassVar
-
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.clients.authentication import Caller
@@ -28,39 +26,35 @@ def require_own_hold(caller: Caller, hold: Hold | None, scope: Scope) -> Hold:
 
 
 class ClientAction(Action[Hold | None]):
-    operation: ClassVar[Operation]
     open_to = (ActorKind.SERVICE,)
     finds_by_key = True
 
     def check(self, access: AccessContext, hold: Hold | None, grant: Grant | None) -> None:
         if not isinstance(access, CallerAccess):
             raise NotPermitted
-        access.caller.require_scope(self.operation.scope)
-        if self.operation != Operation.CREATE:
-            require_own_hold(access.caller, hold, self.operation.scope)
+        scope = Operation(self.code).scope
+        access.caller.require_scope(scope)
+        if self.code != Operation.CREATE:
+            require_own_hold(access.caller, hold, scope)
 
 
 class Create(ClientAction):
-    operation = Operation.CREATE
-    code = operation.value
+    code = Operation.CREATE.value
     done = _("Hold created")
 
 
 class Release(ClientAction):
-    operation = Operation.RELEASE
-    code = operation.value
+    code = Operation.RELEASE.value
     done = _("Hold released")
 
 
 class Bind(ClientAction):
-    operation = Operation.BIND
-    code = operation.value
+    code = Operation.BIND.value
     done = _("Hold bound")
 
 
 class Settle(ClientAction):
-    operation = Operation.SETTLE
-    code = operation.value
+    code = Operation.SETTLE.value
     done = _("Intent settled as noncommit")
 
 

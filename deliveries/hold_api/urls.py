@@ -1,4 +1,4 @@
-"""The staff pages for holds and clients. The API's own URLs are in `api.urls`."""
+"""The staff pages for holds and clients. The API's own URLs are in `api.routes`."""
 
 from django.urls import path
 

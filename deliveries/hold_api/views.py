@@ -35,7 +35,6 @@ HOLDS = Listing(
         Column(_("Organization"), "organization__name", style="extra"),
         Column(_("Created"), "created_at", formats.instant, style="extra"),
     ],
-    sort="-id",
     tabs={
         "all": Tab(_("All"), Q(), _("No client has created a hold.")),
         "live": Tab(
@@ -68,7 +67,6 @@ COMMANDS = Listing(
         Column(_("Client"), "client__name", style="extra"),
         Column(_("Received"), "at", formats.instant, style="extra"),
     ],
-    sort="-id",
     tabs={
         "all": Tab(_("All"), Q(), _("No client has sent a command.")),
         "refused": Tab(_("Refused"), Q(status__gte=400), _("No command was refused for good.")),
@@ -82,12 +80,8 @@ COMMANDS = Listing(
 
 def holds(request: Request) -> HttpResponseBase:
     names = dict(Organization.visible_to(request.access).values_list("code", "name"))
-    organization_filter = Filter.on(
-        "organization__code", _("Organization"), _("All organizations"), names
-    )
-    return list_page(
-        request, replace(HOLDS, filters=[organization_filter]), Hold.visible_to(request.access)
-    )
+    filters = [Filter.on("organization__code", _("Organization"), _("All organizations"), names)]
+    return list_page(request, replace(HOLDS, filters=filters), Hold.visible_to(request.access))
 
 
 def commands(request: Request) -> HttpResponseBase:

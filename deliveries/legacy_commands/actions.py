@@ -18,6 +18,7 @@ from workbench.authority.scope import Grant
 
 # Release staff see no cases, so they can read a command only through another of their roles.
 READERS = {Role.FINANCE: Level.STATE, Role.RELEASE: Level.STATE}
+STORED_ANSWERS = ("evidence", "client", "receipt", "meaning", "amount", "payer", "payer_client")
 
 
 class Import(Action[None]):
@@ -72,18 +73,16 @@ class Link(LegacyCommandAction):
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
         case = answers["agreement"]
         store.link(command, case, answers["month"], reason=answers["evidence"], proof=proof)
-        message = gettext("%(command)s is linked to %(agreement)s.")
-        return Outcome(
-            message % {"command": command, "agreement": case}, command.get_absolute_url()
-        )
+        names = {"command": command, "agreement": case}
+        message = gettext("%(command)s is linked to %(agreement)s.") % names
+        return Outcome(message, command.get_absolute_url())
 
 
 class Classify(LegacyCommandAction):
     finding: ClassVar[LegacyClass]
-    stored_answers: ClassVar[tuple[str, ...]] = ("evidence", "client")
 
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
-        facts = {name: answers[name] for name in self.stored_answers if name in answers}
+        facts = {name: answers[name] for name in STORED_ANSWERS if name in answers}
         return _classify(Classification(command=command, finding=self.finding, **facts), proof)
 
 
@@ -97,7 +96,6 @@ class Success(Classify):
         "was due becomes an adjustment. No later classification undoes that."
     )
     form = forms.SuccessForm
-    stored_answers = (*Classify.stored_answers, "receipt", "amount")
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         is_proven = command.success or rules.proof_of_payment(command, access.policy)
@@ -149,7 +147,6 @@ class ReadReceipt(Classify):
     )
     minimum_levels = READERS
     form = forms.ReadingForm
-    stored_answers = ("evidence", "receipt", "meaning", "amount")
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         _require_reader(access, command)
@@ -182,17 +179,9 @@ class Agree(LegacyCommandAction):
 
     def run(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> Outcome:
         reading = command.history[0]
-        agreed = Classification(
-            command=command,
-            finding=LegacyClass.SUCCESS
-            if reading.meaning == Meaning.PAID
-            else LegacyClass.NOT_DONE,
-            receipt=reading.receipt,
-            meaning=reading.meaning,
-            amount=reading.amount,
-            **answers,
-        )
-        return _classify(agreed, proof)
+        finding = LegacyClass.SUCCESS if reading.meaning == Meaning.PAID else LegacyClass.NOT_DONE
+        read = {"receipt": reading.receipt, "meaning": reading.meaning, "amount": reading.amount}
+        return _classify(Classification(command=command, finding=finding, **read, **answers), proof)
 
 
 class Recovery(Classify):
@@ -205,7 +194,6 @@ class Recovery(Classify):
         "Nothing is sent until someone authorizes it."
     )
     form = forms.RecoveryForm
-    stored_answers = ("evidence", "payer", "payer_client")
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         rules.require_safe_to_send(command, access.policy)

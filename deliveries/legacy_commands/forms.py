@@ -70,18 +70,14 @@ class ClientForm(EvidenceForm):
         field.initial, field.required = self.subject.usual_client(), self.needs_client
 
 
-class ReceiptField(EvidenceField):
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(max_length=MAX_BODY_BYTES, **kwargs)
-
-
 class SuccessForm(ClientForm):
     needs_client = True
     field_order = ("receipt", "amount", "client", "evidence")
 
-    receipt = ReceiptField(
+    receipt = EvidenceField(
         label=_("The other end's receipt"),
         help_text=_("Paste it as they gave it. Only people who may see the case can read it."),
+        max_length=MAX_BODY_BYTES,
     )
     amount = MoneyField(
         label=_("Amount on the receipt"),
@@ -91,19 +87,12 @@ class SuccessForm(ClientForm):
 
     def fit(self) -> None:
         super().fit()
-        command = self.subject
-        self.earlier_success = (
-            command.last(LegacyClass.SUCCESS) if command.is_counted else command.success
-        )
-        if command.success:
-            self.known_receipt: LegacyReceipt | None = LegacyReceipt(command.success.receipt)
-        else:
-            self.known_receipt = rules.proof_of_payment(command, self.access.policy)
+        command, success = self.subject, self.subject.success
+        proof = rules.proof_of_payment(command, self.access.policy)
+        self.known_receipt = LegacyReceipt(success.receipt) if success else proof
         if self.known_receipt:
             del self.fields["receipt"]
-            if self.known_receipt.amount is not None or (
-                command.success and command.success.amount
-            ):
+            if self.known_receipt.amount is not None or (success and success.amount):
                 del self.fields["amount"]
 
     def clean(self) -> dict[str, Any]:
@@ -130,17 +119,19 @@ class SuccessForm(ClientForm):
 
     def _amount(self, receipt: LegacyReceipt) -> Decimal | None:
         currency, typed = self.access.policy.agency.currency, self.cleaned_data.get("amount")
-        if receipt.field("currency").upper() not in ("", currency):
-            if self.subject.case_id is None:
+        command = self.subject
+        if not receipt.is_in(currency):
+            if command.case_id is None:
                 return None
             raise forms.ValidationError(gettext("This receipt is not in %s.") % currency)
-        earlier = self.earlier_success.amount if self.earlier_success else None
+        success = command.last(LegacyClass.SUCCESS) if command.is_counted else command.success
+        earlier = success.amount if success else None
         amounts = {each for each in (receipt.amount, earlier, typed) if each is not None}
         if typed == 0:
             self.add_error("amount", gettext("An amount of nothing proves no payment."))
         elif len(amounts) > 1:
             raise forms.ValidationError(gettext("The receipt is on record with another amount."))
-        elif not amounts and self.subject.case_id:
+        elif not amounts and command.case_id:
             self.add_error("amount", gettext("Give the amount that the receipt shows."))
         return min(amounts, default=None)
 
@@ -148,9 +139,10 @@ class SuccessForm(ClientForm):
 class ReadingForm(EvidenceForm):
     field_order = ("receipt", "meaning", "amount", "evidence")
 
-    receipt = ReceiptField(
+    receipt = EvidenceField(
         label=_("A receipt that is not shown above (optional)"),
         help_text=_("Paste it as they gave it. Only people who may see the case can read it."),
+        max_length=MAX_BODY_BYTES,
         required=False,
     )
     meaning = forms.ChoiceField(
@@ -163,9 +155,8 @@ class ReadingForm(EvidenceForm):
 
     def fit(self) -> None:
         if receipts := self.subject.receipts:
-            self.initial = {
-                "amount": receipts[-1].amount if self._in_agency_currency(receipts[-1]) else None
-            }
+            if receipts[-1].is_in(self.access.policy.agency.currency):
+                self.initial = {"amount": receipts[-1].amount}
         else:
             self.fields["receipt"].label = _("The other end's receipt")
             self.fields["receipt"].required = True
@@ -190,9 +181,6 @@ class ReadingForm(EvidenceForm):
             self.add_error("amount", gettext("Give the amount that was paid."))
         elif counted and amount != counted.amount:
             self.add_error("amount", gettext("The receipt is on record with another amount."))
-
-    def _in_agency_currency(self, receipt: LegacyReceipt) -> bool:
-        return receipt.field("currency").upper() in ("", self.access.policy.agency.currency)
 
 
 class AgreeForm(ClientForm):
@@ -231,9 +219,7 @@ class RecoveryForm(EvidenceForm):
         self.host_payer = configured_payer()
         names = list(self.host_payer.private_keys) if self.host_payer else []
         # A command with a protocol header executes, and its key is only known under its own caller.
-        executes = any(
-            name.lower() == VERSION_HEADER.lower() for name, _text in self.subject.headers
-        )
+        executes = VERSION_HEADER.lower() in (name.lower() for name, _text in self.subject.headers)
         if executes or self.subject.caller in names:
             names = [name for name in names if name == self.subject.caller]
         self.choose("payer_client", [(name, name) for name in names])

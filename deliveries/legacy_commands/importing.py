@@ -26,7 +26,6 @@ from workbench.tables.text import PADDING
 
 # Other writers wait while a file is stored, so it is kept to what takes a few seconds.
 MAX_COMMANDS = 20_000
-
 MAX_MEGABYTES = 50
 
 

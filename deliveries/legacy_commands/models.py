@@ -167,6 +167,14 @@ class OlderCommand(Subject):
         still_holds = proven and proven.finding == LegacyClass.SUCCESS and not self.is_in_doubt
         return proven if still_holds else None
 
+    @property
+    def has_accepted_receipt(self) -> bool:
+        return any(receipt.is_accepted for receipt in self.receipts)
+
+    @property
+    def paid_its_month_twice(self) -> bool:
+        return any(each.was_paid_already for each in self.history)
+
     def usual_client(self) -> int | None:
         """Return its client's id or, if it has none, the only one that its caller is mapped to."""
         if self.client_id or not self.is_served:

@@ -1,6 +1,6 @@
 from collections.abc import Collection
 from datetime import date
-from typing import NamedTuple
+from typing import Any
 
 from django.db.models import Q
 
@@ -19,17 +19,12 @@ TO_CHECK = Q(is_in_doubt=True) | Q(finding=LegacyClass.READ)
 UNMATCHED = Q(case=None, direction=Direction.SENT)
 
 
-class Unmatched(NamedTuple):
-    total: int
-    first: list[OlderCommand]  # Only those that the person may read.
-
-
-def unmatched_in(access: AccessContext, month: date) -> Unmatched:
+def unmatched_in(access: AccessContext, month: date) -> dict[str, Any]:
     """Return the commands that may have paid someone for this month, but match no agreement."""
     in_month = Q(month=month) | Q(reference__endswith=f"/{month:%Y-%m}")
     condition = UNMATCHED & in_month & ~Q(finding=LegacyClass.NOT_DONE)
     first = OlderCommand.readable_by(access).filter(condition).order_by("pk")[:10]
-    return Unmatched(OlderCommand.objects.filter(condition).count(), list(first))
+    return {"total": OlderCommand.objects.filter(condition).count(), "first": list(first)}
 
 
 def case_ids_by_reference(references: Collection[str]) -> dict[str, int]:

@@ -14,7 +14,6 @@ from typing import Any
 from deliveries.legacy_commands.json_text import Number, parse_exactly
 
 PROTOCOL_PAID_WORDS = ("bound", "committed")
-
 _STATUS_NAMES = ("state", "status", "outcome", "result")
 # The fields that say how things stand, at any depth, in a word or in a sentence.
 _STATUS_LIKE_NAME = re.compile(
@@ -55,6 +54,10 @@ class LegacyReceipt:
     @property
     def amount(self) -> Decimal | None:
         return _amount(self.field("amount"))
+
+    def is_in(self, currency: str) -> bool:
+        """Return whether it names this currency, or none."""
+        return self.field("currency").upper() in ("", currency)
 
     def shows_payment(self, paid_words: Collection[str]) -> bool:
         """Return whether it says that the payment was made, and nothing to the contrary."""

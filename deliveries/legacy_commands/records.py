@@ -29,7 +29,10 @@ class BadField(Exception):
 
 
 class Record:
-    """One line of the file. It has either `faults`, by field, or a complete `command`."""
+    """One line of the file. It has either `faults`, by field, or a complete `command`.
+
+    A field with no `read_<name>` method is one line of text.
+    """
 
     def __init__(self, source: str, values: dict[str, Any]) -> None:
         self.source = source
@@ -37,23 +40,13 @@ class Record:
         self.faults: dict[str, str] = {}
         self.names_agreement = False  # True if the line has an `agreement` field.
         self.left_out: set[str] = set()
-        readers: dict[str, Callable[[Any], None]] = {
-            "direction": self._direction,
-            "key": self._key,
-            "body": self._body,
-            "time": self._time,
-            "receipt": self._receipt,
-            "month": self._month,
-            "path": self._path,
-            "headers": self._headers,
-        }
         for name in (*REQUIRED, *OPTIONAL):
             try:
                 if (value := values.get(name)) in (None, ""):
                     if name in REQUIRED:
                         raise BadField(_("It is missing or empty."))
-                elif name in readers:
-                    readers[name](value)
+                elif read := getattr(self, f"read_{name}", None):
+                    read(value)
                 else:
                     setattr(self.command, name, _single_line(value))
             except BadField as bad:
@@ -65,18 +58,18 @@ class Record:
         if not self.faults.keys() & {"reference", "month"}:
             self._set_agreement_and_month()
 
-    def _direction(self, value: Any) -> None:
+    def read_direction(self, value: Any) -> None:
         self.command.direction = clean_identifier(_single_line(value)).lower()
         if self.command.direction not in Direction.values:
             raise BadField(_("It must be “sent” or “served”."))
 
-    def _key(self, value: Any) -> None:
+    def read_key(self, value: Any) -> None:
         self.command.idempotency_key = _single_line(value)
 
-    def _body(self, value: Any) -> None:
+    def read_body(self, value: Any) -> None:
         self.command.body = _without_credentials(member_text(self.source, "body"))
 
-    def _time(self, value: Any) -> None:
+    def read_time(self, value: Any) -> None:
         try:
             time = datetime.fromisoformat(value.strip(PADDING))
         except (AttributeError, ValueError):
@@ -85,28 +78,26 @@ class Record:
             raise BadField(_("Give a date and time with its offset, as 2026-03-31T14:05:00-04:00."))
         self.command.time = time.astimezone(UTC)
 
-    def _receipt(self, value: Any) -> None:
-        is_whole = isinstance(value, dict) and value.keys() == {"status", "body"}
-        if not is_whole:
+    def read_receipt(self, value: Any) -> None:
+        if not isinstance(value, dict) or value.keys() != {"status", "body"}:
             raise BadField(_('Give its HTTP status and its body: {"status": 201, "body": {…}}.'))
         if not re.fullmatch(r"[2-5][0-9]{2}(\.0)?", status := str(value["status"])):
             raise BadField(_("Its status must be an HTTP status, from 200 to 599."))
         self.command.receipt_status = int(status[:3])
-        self.command.receipt_body = _without_credentials(
-            member_text(member_text(self.source, "receipt"), "body")
-        )
+        receipt = member_text(self.source, "receipt")
+        self.command.receipt_body = _without_credentials(member_text(receipt, "body"))
 
-    def _month(self, value: Any) -> None:
+    def read_month(self, value: Any) -> None:
         if not (found := re.fullmatch(_MONTH, clean_identifier(_single_line(value)))):
             raise BadField(_("Give a month as year-month, such as 2027-01."))
         self.command.month = date(int(found[1]), int(found[2]), 1)
 
-    def _path(self, value: Any) -> None:
+    def read_path(self, value: Any) -> None:
         self.command.path = _single_line(value)
         if not re.fullmatch(r"(/[\w~-][\w.~-]*)+/?", self.command.path, re.ASCII):
             raise BadField(_("Give a path such as /api/v1/holds, with no host and no query."))
 
-    def _headers(self, value: Any) -> None:
+    def read_headers(self, value: Any) -> None:
         if not isinstance(value, dict):
             raise BadField(_("Give an object of names and values."))
         for name, text in value.items():

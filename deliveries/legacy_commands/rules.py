@@ -97,7 +97,7 @@ def require_clear_success(command: OlderCommand, access: AccessContext) -> None:
     if command.month and command.month > access.today:
         raise Conflict(_("Its month is in the future."))
     for other in command.others_in_its_month().exclude(finding=LegacyClass.NOT_DONE):
-        if any(receipt.is_accepted for receipt in other.receipts):
+        if other.has_accepted_receipt:
             raise Conflict(_("Its month has two receipts: %s has one too.") % other)
     if month_has_gone_out(command):
         raise Conflict(_("Its month has already been released or paid."))

@@ -6,7 +6,6 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.payer import queries, store
-from deliveries.payer import queries as payer_queries
 from deliveries.payer.codes import IDLE, CommandState, PendingClass, Stage
 from deliveries.payer.forms import (
     QUARANTINED,
@@ -17,8 +16,6 @@ from deliveries.payer.forms import (
 )
 from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission, PendingCommand
-from deliveries.payer.queries import is_reconcilable, pending, reconcilable, unclassified
-from deliveries.payer.store import classify
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
@@ -100,11 +97,10 @@ class Retry(AdmissionAction):
     label = _("Send again now")
     done = _("Sent again")
     explanation = _("The command goes exactly as it was saved, so it cannot take effect twice.")
+    success_message = _("The command for %s is being sent again.")
 
-    def run(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> None:
         store.send_now(admission, proof=proof)
-        message = gettext("The command for %s is being sent again.") % admission
-        return Outcome(message, admission.get_absolute_url())
 
 
 class Settle(AdmissionAction):
@@ -115,16 +111,15 @@ class Settle(AdmissionAction):
         "The payer gives its final word. If the bind took effect, the payment is disbursed. If "
         "not, it never can, and the payment is due again."
     )
+    success_message = _("The payer is being asked to settle %s.")
 
     def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
         super().check(access, admission, grant)
         if admission.stage != Stage.BINDING:
             raise Conflict(_("Only a bind that has given no evidence can be settled."))
 
-    def run(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> None:
         store.ask_to_settle(admission, proof=proof)
-        message = gettext("The payer is being asked to settle %s.") % admission
-        return Outcome(message, admission.get_absolute_url())
 
 
 class Close(AdmissionAction):
@@ -135,6 +130,7 @@ class Close(AdmissionAction):
         "Ask the payer what it has under this reference first. While it has a live or bound hold "
         "there, it refuses any new release."
     )
+    success_message = _("The blocker on %s is closed.")
     form = CloseForm
     from_states = (CommandState.BLOCKED,)
     is_dangerous = True
@@ -144,13 +140,9 @@ class Close(AdmissionAction):
             raise Conflict(_("It is fenced, and only the payer's word lifts a fence."))
         super().check(access, admission, grant)
 
-    def run(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> None:
         paid = answers["finding"] == "paid"
-        store.close(admission, paid=paid, reason=answers["reason"], proof=proof)
-        if answers["amount"]:
-            store.count_other_amount(admission, answers["amount"], proof=proof)
-        message = gettext("The blocker on %s is closed.") % admission
-        return Outcome(message, admission.get_absolute_url())
+        store.close(admission, paid, answers["amount"], reason=answers["reason"], proof=proof)
 
 
 PAYER_CHANGED = _("The host's settings no longer name the payer and client that it was saved for.")
@@ -178,9 +170,9 @@ class Classify(PendingAction):
 
     def run(self, proof: Proof, command: PendingCommand, answers: dict[str, Any]) -> Outcome:
         finding = PendingClass(answers["finding"])
-        if finding == PendingClass.RECOVERY and not is_reconcilable(command):
+        if finding == PendingClass.RECOVERY and not queries.is_reconcilable(command):
             raise Invalid(PAYER_CHANGED, "finding")
-        classify([command], finding, evidence=answers["evidence"], proof=proof)
+        store.classify([command], finding, evidence=answers["evidence"], proof=proof)
         return Outcome(f"{command}: {finding.label}.", command.get_absolute_url())
 
 
@@ -204,17 +196,15 @@ class ClassifyMany(FormAction[None]):
         return {name: group.count() for name, group in self._groups(access).items()}
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
-        group, finding = (
-            self._groups(proof.access)[answers["which"]],
-            PendingClass(answers["finding"]),
-        )
+        group = self._groups(proof.access)[answers["which"]]
+        finding = PendingClass(answers["finding"])
         PendingCommand.lock(ids := list(group.values_list("pk", flat=True)))
-        group = group.filter(pk__in=ids)
-        if len(commands := list(group.order_by("pk"))) != answers["count"]:
+        group = group.filter(pk__in=ids).order_by("pk")
+        if len(commands := list(group)) != answers["count"]:
             raise Invalid(gettext("Their number is %d.") % len(commands), "count")
         if finding == PendingClass.RECOVERY:
-            commands = list(group.filter(reconcilable()).order_by("pk"))
-        classify(commands, finding, evidence=answers["evidence"], proof=proof)
+            commands = list(group.filter(queries.reconcilable()))
+        store.classify(commands, finding, evidence=answers["evidence"], proof=proof)
         count = len(commands)
         message = (
             ngettext("%d command is classified.", "%d commands are classified.", count) % count
@@ -226,6 +216,6 @@ class ClassifyMany(FormAction[None]):
 
     def _groups(self, access: AccessContext) -> dict[str, QuerySet[PendingCommand]]:
         return {
-            UNCLASSIFIED: pending().filter(unclassified(access.gate)),
-            QUARANTINED: pending().filter(payer_queries.QUARANTINED),
+            UNCLASSIFIED: queries.pending().filter(queries.unclassified(access.gate)),
+            QUARANTINED: queries.pending().filter(queries.QUARANTINED),
         }

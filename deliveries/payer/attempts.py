@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from deliveries.payer import queries, store
 from deliveries.payer.codes import AttemptOutcome, CommandState
 from deliveries.payer.models import SENDING_FIELDS, Admission, Attempt, Command
-from deliveries.protocol.problems import FINAL_PROBLEMS, RETRYABLE_PROBLEMS, ProblemKind
+from deliveries.protocol.problems import FINAL_PROBLEMS, ProblemKind
 from deliveries.protocol.schemas import Evidence, Hold, HoldState, Settlement
 from deliveries.protocol.wire import REPLAY_HEADER, Operation
 from deliveries.transports.http import Reply
@@ -154,10 +154,8 @@ def read_reply(command: Command, reply: Reply) -> AttemptResult:
         text = f"{kind.slug}: {kind.title}" if kind else str(reply)
         outcome = _failure_outcome(command, reply.status, kind)
     elif command.admission is None:
-        outcome, text = (
-            AttemptOutcome.ACCEPTED,
-            reply.body.decode(errors="replace").replace("\0", ""),
-        )
+        outcome = AttemptOutcome.ACCEPTED
+        text = reply.body.decode(errors="replace").replace("\0", "")
     else:
         outcome, text = _read_success(command.operation, command.admission, reply.body)
     is_replay = reply.headers.get(REPLAY_HEADER) == "true"
@@ -168,11 +166,13 @@ def read_reply(command: Command, reply: Reply) -> AttemptResult:
 def _failure_outcome(command: Command, status: int, kind: ProblemKind | None) -> AttemptOutcome:
     if status in (401, 403) or kind is ProblemKind.NOT_FOUND:
         return AttemptOutcome.DENIED
-    if kind in (ProblemKind.IN_PROGRESS, ProblemKind.SERVER_ERROR) or (
-        kind is None and status >= 500
-    ):
+    if kind is None and status >= 500:
         return AttemptOutcome.AMBIGUOUS
-    if kind in RETRYABLE_PROBLEMS or (kind is None and status not in (400, 409, 422)):
+    if kind is None and status not in (400, 409, 422):
+        return AttemptOutcome.UNAVAILABLE
+    if kind in (ProblemKind.IN_PROGRESS, ProblemKind.SERVER_ERROR):
+        return AttemptOutcome.AMBIGUOUS
+    if kind in (ProblemKind.RATE_LIMITED, ProblemKind.PAUSED, ProblemKind.UNAVAILABLE):
         return AttemptOutcome.UNAVAILABLE
     if kind in FINAL_PROBLEMS and command.operation == Operation.BIND:
         return AttemptOutcome.REFUSED

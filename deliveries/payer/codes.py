@@ -17,7 +17,12 @@ class Stage(models.TextChoices):
 
 FENCED = (Stage.BINDING, Stage.SETTLING)
 UNRESOLVED = (Stage.HOLDING, *FENCED, Stage.RELEASING)
-ENDED = (Stage.PAID, Stage.UNPAID)
+STAGE_MOVES = {
+    "holding": ["holding", "binding", "releasing", "paid", "unpaid"],
+    "binding": ["binding", "paid", "settling"],
+    "settling": ["settling", "paid", "releasing"],
+    "releasing": ["releasing", "paid", "unpaid"],
+}
 
 # Each unresolved stage sends one command, and ends when that command does.
 STAGE_OPERATIONS = {
@@ -47,6 +52,12 @@ class CommandState(models.TextChoices):
 OPEN = (CommandState.WAITING, CommandState.SENDING, CommandState.CONCLUDED, CommandState.BLOCKED)
 # The worker is not busy with a command in these states, so a person may redirect it.
 IDLE = (CommandState.WAITING, CommandState.BLOCKED)
+COMMAND_MOVES = {
+    "waiting": ["waiting", "sending", "concluded", "done"],
+    "sending": ["waiting", "concluded", "blocked", "done"],
+    "concluded": ["done", "blocked"],
+    "blocked": ["waiting", "concluded", "done"],
+}
 
 
 class AttemptOutcome(models.TextChoices):

@@ -8,26 +8,14 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext
 
-from deliveries.payer.codes import (
-    ENDED,
-    FENCED,
-    OPEN,
-    OPERATIONS,
-    OUTCOME_TONES,
-    UNRESOLVED,
-    AttemptOutcome,
-    CommandState,
-    EndReason,
-    PendingClass,
-    Stage,
-)
+from deliveries.payer import codes
+from deliveries.payer.codes import AttemptOutcome, CommandState, EndReason, PendingClass, Stage
 from deliveries.transports.contract import with_code
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Place, Subject
 from workbench.authority.roles import Role
 from workbench.database.guards import guard, kept, only_moves, revised
 
-RECORD_VERSION = "2"
 PROGRESS_FIELDS = ("stage", "hold", "fenced_at", "ended_at", "why")
 CLASS_FIELDS = ("finding", "classified_in", "named_in")
 SENDING_FIELDS = ("state", "outcome", "status", "reply", "tries", "due_at", "lease_ends_at")
@@ -36,7 +24,7 @@ NAMED_IN = "The epoch of the pause in which a release owner authorized it."
 
 def open_command() -> models.FilteredRelation:
     """Return the relation to an admission's unfinished command, which queries name `open`."""
-    return models.FilteredRelation("commands", condition=Q(commands__state__in=OPEN))
+    return models.FilteredRelation("commands", condition=Q(commands__state__in=codes.OPEN))
 
 
 class Admission(Subject):
@@ -79,14 +67,15 @@ class Admission(Subject):
         constraints = [
             models.UniqueConstraint(
                 fields=["case", "month"],
-                condition=Q(stage__in=UNRESOLVED),
+                condition=Q(stage__in=codes.UNRESOLVED),
                 name="one_unresolved_admission",
             ),
             models.UniqueConstraint(
                 fields=["payment"], condition=Q(stage=Stage.PAID), name="paid_once"
             ),
             models.CheckConstraint(
-                condition=~Q(stage__in=FENCED) | Q(hold__isnull=False, fenced_at__isnull=False),
+                condition=~Q(stage__in=codes.FENCED)
+                | Q(hold__isnull=False, fenced_at__isnull=False),
                 name="fence_has_a_hold",
             ),
         ]
@@ -94,15 +83,7 @@ class Admission(Subject):
             guard(),
             kept(),
             revised(),
-            only_moves(
-                "stage",
-                {
-                    Stage.HOLDING: [Stage.HOLDING, Stage.BINDING, Stage.RELEASING, *ENDED],
-                    Stage.BINDING: [Stage.BINDING, Stage.PAID, Stage.SETTLING],
-                    Stage.SETTLING: [Stage.SETTLING, Stage.PAID, Stage.RELEASING],
-                    Stage.RELEASING: [Stage.RELEASING, *ENDED],
-                },
-            ),
+            only_moves("stage", codes.STAGE_MOVES),
             pgtrigger.ReadOnly(
                 name="pinned", exclude=[*PROGRESS_FIELDS, *CLASS_FIELDS, "revision"]
             ),
@@ -125,7 +106,7 @@ class Admission(Subject):
 
     @property
     def is_fenced(self) -> bool:
-        return self.stage in FENCED
+        return self.stage in codes.FENCED
 
     @property
     def is_quarantined(self) -> bool:
@@ -136,15 +117,9 @@ class Admission(Subject):
         return self.commands.exclude(state=CommandState.DONE).first()
 
 
-class WithOpenCommand(models.Manager["PendingCommand"]):
-    def get_queryset(self) -> models.QuerySet["PendingCommand"]:
-        return super().get_queryset().alias(open=open_command())
-
-
 class PendingCommand(Admission):
     """An admission as release staff see it. They see no cases, so it belongs to no office."""
 
-    objects: ClassVar[WithOpenCommand] = WithOpenCommand()
     loaded_with = ("admitted_by",)
     url_name = "pending_command"
 
@@ -158,7 +133,7 @@ class PendingCommand(Admission):
     def visible_to(cls, access: AccessContext) -> models.QuerySet[Any]:
         if not access.covers(None, Role.RELEASE, Role.AUDITOR):
             return cls.objects.none()
-        return cls.objects.filter(Q(stage__in=UNRESOLVED) | Q(classified_in__isnull=False))
+        return cls.objects.filter(Q(stage__in=codes.UNRESOLVED) | Q(classified_in__isnull=False))
 
     @property
     def place(self) -> Place:
@@ -170,7 +145,7 @@ class Command(models.Model):
 
     admission = models.ForeignKey(Admission, models.PROTECT, null=True, related_name="commands")
     origin = models.CharField(blank=True, help_text="What asked for it, if no admission did.")
-    operation = models.CharField(choices=OPERATIONS, blank=True)
+    operation = models.CharField(choices=codes.OPERATIONS, blank=True)
     payer = models.CharField(help_text="The id of the one installation that it may go to.")
     client = models.CharField()
     key = models.CharField()
@@ -193,7 +168,7 @@ class Command(models.Model):
     status = models.PositiveSmallIntegerField(null=True)
     reply = models.TextField(blank=True)
 
-    TONES = {**OUTCOME_TONES, "sending": "info", "blocked": "bad"}
+    TONES = {**codes.OUTCOME_TONES, "sending": "info", "blocked": "bad"}
 
     class Meta:
         indexes = [
@@ -219,29 +194,7 @@ class Command(models.Model):
         triggers = [
             guard(),
             kept(),
-            only_moves(
-                "state",
-                {
-                    CommandState.WAITING: [
-                        CommandState.WAITING,
-                        CommandState.SENDING,
-                        CommandState.CONCLUDED,
-                        CommandState.DONE,
-                    ],
-                    CommandState.SENDING: [
-                        CommandState.WAITING,
-                        CommandState.CONCLUDED,
-                        CommandState.BLOCKED,
-                        CommandState.DONE,
-                    ],
-                    CommandState.CONCLUDED: [CommandState.DONE, CommandState.BLOCKED],
-                    CommandState.BLOCKED: [
-                        CommandState.WAITING,
-                        CommandState.CONCLUDED,
-                        CommandState.DONE,
-                    ],
-                },
-            ),
+            only_moves("state", codes.COMMAND_MOVES),
             pgtrigger.ReadOnly(name="pinned", exclude=list(SENDING_FIELDS)),
         ]
 
@@ -265,7 +218,7 @@ class Attempt(models.Model):
     reply = models.TextField(blank=True)
     is_replay = models.BooleanField(default=False)
 
-    TONES = OUTCOME_TONES
+    TONES = codes.OUTCOME_TONES
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["command", "number"], name="one_attempt")]

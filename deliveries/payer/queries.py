@@ -3,15 +3,8 @@ from datetime import date
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, Value, When
 
-from deliveries.payer.codes import (
-    OPEN,
-    UNRESOLVED,
-    AttemptOutcome,
-    CommandState,
-    PendingClass,
-    Remedy,
-    Stage,
-)
+from deliveries.payer import codes
+from deliveries.payer.codes import AttemptOutcome, CommandState, PendingClass, Remedy, Stage
 from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Admission, Attempt, Block, Command, PendingCommand, open_command
 from deliveries.protocol.problems import ProblemKind
@@ -21,12 +14,12 @@ from workbench.authority.models import Gate
 
 QUARANTINED = Q(finding=PendingClass.QUARANTINE)
 UNANSWERED = Command.objects.filter(
-    state__in=OPEN, outcome__in=(AttemptOutcome.UNAVAILABLE, AttemptOutcome.AMBIGUOUS)
+    state__in=codes.OPEN, outcome__in=(AttemptOutcome.UNAVAILABLE, AttemptOutcome.AMBIGUOUS)
 )
 
 
 def unresolved() -> QuerySet[Admission]:
-    return Admission.objects.filter(stage__in=UNRESOLVED)
+    return Admission.objects.filter(stage__in=codes.UNRESOLVED)
 
 
 def month_block_conditions(case: str) -> list[Q]:
@@ -73,7 +66,7 @@ def failures() -> QuerySet[Command]:
 def delayed() -> Q:
     """Match the admissions that wait because the payer is failing, for them or for everyone."""
     own_command = UNANSWERED.filter(admission=OuterRef("pk"))
-    return Q(stage__in=UNRESOLVED) & (Q(Exists(failures())) | Q(Exists(own_command)))
+    return Q(stage__in=codes.UNRESOLVED) & (Q(Exists(failures())) | Q(Exists(own_command)))
 
 
 def month_is_blocked() -> Exists:
@@ -88,7 +81,7 @@ def bind_is_blocked() -> Q:
 def needs_a_person() -> Q:
     """Match the admissions that cannot go on until someone acts. It needs the `open` relation."""
     reasons = Q(open__state=CommandState.BLOCKED) | QUARANTINED | bind_is_blocked()
-    return Q(stage__in=UNRESOLVED) & reasons
+    return Q(stage__in=codes.UNRESOLVED) & reasons
 
 
 def blockers(access: AccessContext) -> QuerySet[Admission]:
@@ -133,13 +126,13 @@ def remedy() -> Case:
 
 
 def pending() -> QuerySet[PendingCommand]:
-    return PendingCommand.objects.filter(stage__in=UNRESOLVED)
+    return PendingCommand.objects.filter(stage__in=codes.UNRESOLVED)
 
 
 def unclassified(gate: Gate) -> Q:
     """Match the commands that still need a class in this pause.
 
-    A quarantine lasts until it is lifted. Any other class holds only for unfinished own pause.
+    A quarantine lasts until it is lifted. Any other class holds only for its own pause.
     """
     return ~QUARANTINED & ~Q(classified_in=gate.epoch) if gate.paused else Q(pk__in=[])
 

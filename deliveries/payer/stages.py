@@ -13,7 +13,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils.translation import gettext as _
 
 from deliveries.payer import queries, store
-from deliveries.payer.codes import STAGE_OPERATIONS, AttemptOutcome, CommandState, EndReason, Stage
+from deliveries.payer.codes import AttemptOutcome, CommandState, EndReason, Stage
 from deliveries.payer.config import Payer
 from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import PROGRESS_FIELDS, Admission, Command
@@ -124,13 +124,11 @@ class StageChanges:
         payment_hooks().settle(unpaid, paid=False, proof=self.proof)
 
     def begin(self, last: Command, stage: Stage, body: Body, verdict: str) -> None:
-        admission, client = _admission_of(last), self.payer.client_for(STAGE_OPERATIONS[stage])
+        admission = _admission_of(last)
         admission.stage = stage
-        self.new_commands.append(
-            store.build_command(
-                admission, body, payer=last.payer, client=client, verdict=verdict, proof=self.proof
-            )
-        )
+        command = store.build_command(admission, body, self.payer, verdict, proof=self.proof)
+        command.payer = last.payer  # The hold is there, even if the settings name another payer.
+        self.new_commands.append(command)
         self.proof.record(admission, event=f"admission.{stage}", reason=verdict)
 
     def end(self, admission: Admission, stage: Stage) -> None:

@@ -10,21 +10,13 @@ from uuid import uuid4
 
 from django.utils.translation import gettext as _
 
-from deliveries.payer import queries
-from deliveries.payer.codes import (
-    IDLE,
-    STAGE_OPERATIONS,
-    CommandState,
-    EndReason,
-    PendingClass,
-    Stage,
-)
+from deliveries.payer import codes, queries
+from deliveries.payer.codes import IDLE, CommandState, EndReason, PendingClass, Stage
 from deliveries.payer.config import Payer
 from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import (
     CLASS_FIELDS,
     PROGRESS_FIELDS,
-    RECORD_VERSION,
     Admission,
     Command,
     PendingCommand,
@@ -44,6 +36,7 @@ from workbench.database import bulk
 
 # Long enough to outlast an evening's outage. A hold that expires costs only a second release.
 HOLD_SECONDS = 24 * 60 * 60
+RECORD_VERSION = "2"
 RECOVER = "command.recover"
 # Release staff see no cases, so their pages get no hints about an admission itself.
 PENDING_HINT = Hint("pendingcommand")
@@ -86,28 +79,20 @@ def admit(payments: Sequence[CheckedPayment], payer: Payer) -> list[Admission]:
         )
     bulk.insert(admissions)
     for each, admission in zip(payments, admissions, strict=True):
-        commands.append(
-            build_command(
-                admission,
-                _hold_body(each),
-                payer=payer.audience,
-                client=payer.hold_client,
-                verdict=each.verdict,
-                proof=each.proof,
-            )
-        )
+        body = _hold_body(each)
+        commands.append(build_command(admission, body, payer, each.verdict, proof=each.proof))
         each.proof.record(admission, event="admission.admit", after={"amount": each.amount})
     bulk.insert(commands)
     return admissions
 
 
 def build_command(
-    admission: Admission, body: Body, *, payer: str, client: str, verdict: str, proof: Proof
+    admission: Admission, body: Body, payer: Payer, verdict: str, *, proof: Proof
 ) -> Command:
     """Return the unsaved command for the admission's stage, under a new random key."""
-    operation, key = STAGE_OPERATIONS[Stage(admission.stage)], str(uuid4())
+    operation, key = codes.STAGE_OPERATIONS[Stage(admission.stage)], str(uuid4())
     intent = str(admission.intent) if operation is Operation.BIND else None
-    person = proof.access.actor.person
+    client, person = payer.client_for(operation), proof.access.actor.person
     identity = CommandIdentity(
         operation=operation,
         organization=admission.organization,
@@ -119,7 +104,7 @@ def build_command(
     return Command(
         admission=admission,
         operation=operation.value,
-        payer=payer,
+        payer=payer.audience,
         client=client,
         key=key,
         path=operation.path(admission.hold),
@@ -147,7 +132,9 @@ def ask_to_settle(admission: Admission, *, proof: Proof) -> None:
     proof.record(admission)
 
 
-def close(admission: Admission, *, paid: bool, reason: str, proof: Proof) -> None:
+def close(
+    admission: Admission, paid: bool, other_amount: Decimal | None, *, reason: str, proof: Proof
+) -> None:
     """End a blocked admission that has no fence, and so has no command that could ever pay."""
     proof.require("admission.close", on=admission)
     move_command(admission, (CommandState.BLOCKED,), CommandState.DONE)
@@ -159,20 +146,16 @@ def close(admission: Admission, *, paid: bool, reason: str, proof: Proof) -> Non
     bulk.update([admission], *PROGRESS_FIELDS)
     payment_hooks().unblocked([(admission.case_id, admission.month)])
     proof.record(admission, after={"admission_stage": admission.stage}, reason=reason)
-
-
-def count_other_amount(admission: Admission, amount: Decimal, *, proof: Proof) -> None:
-    """Count what another hold paid under a closed admission's reference, in place of its own."""
-    proof.require("admission.close", on=admission)
-    payment_hooks().count_as_paid(
-        admission.case,
-        admission.month,
-        amount=amount,
-        payee="",
-        payee_id=admission.payee,
-        origin=f"payer:{admission.pk}",
-        proof=proof,
-    )
+    if other_amount:  # Another hold paid this under the same reference.
+        payment_hooks().count_as_paid(
+            admission.case,
+            admission.month,
+            amount=other_amount,
+            payee="",
+            payee_id=admission.payee,
+            origin=f"payer:{admission.pk}",
+            proof=proof,
+        )
 
 
 def lift_denials(*, proof: Proof) -> None:
@@ -230,7 +213,11 @@ def classify(
         proof.require("pending.classify", "pending.classify_many", on=command)
         command.finding, command.named_in = finding, None
     if finding == PendingClass.QUARANTINE:
-        _require_none_in_flight(commands)
+        # A worker claims a command without its case's lock, so the commands themselves are locked.
+        unfinished = Command.objects.filter(admission__in=commands).exclude(state=CommandState.DONE)
+        locked = unfinished.order_by("pk").select_for_update(no_key=True)
+        if CommandState.SENDING in locked.values_list("state", flat=True):
+            raise Conflict(_("A command is in flight. Try again once its attempt has ended."))
     _save_classes(commands, "pending.classify", evidence, proof)
 
 
@@ -243,14 +230,6 @@ def authorize(command: PendingCommand, *, settle: bool, reason: str, proof: Proo
         command.commands.filter(state__in=IDLE).update(state=CommandState.WAITING, due_at=None)
     command.finding, command.named_in = PendingClass.RECOVERY, proof.access.gate.epoch
     _save_classes([command], proof.action.code, reason, proof)
-
-
-def _require_none_in_flight(commands: Sequence[PendingCommand]) -> None:
-    """Lock the commands themselves, because a worker claims them without their case's lock."""
-    unfinished = Command.objects.filter(admission__in=commands).exclude(state=CommandState.DONE)
-    locked = unfinished.order_by("pk").select_for_update(no_key=True)
-    if CommandState.SENDING in locked.values_list("state", flat=True):
-        raise Conflict(_("A command is in flight. Try again once its attempt has ended."))
 
 
 def _save_classes(

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.db.models import Case, Q, QuerySet, Value, When
@@ -6,26 +7,13 @@ from django.http import HttpResponse, HttpResponseBase
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.payer import queries
-from deliveries.payer import queries as payer_queries
-from deliveries.payer.codes import (
-    FENCED,
-    OUTCOME_TONES,
-    UNRESOLVED,
-    AttemptOutcome,
-    CommandState,
-    EndReason,
-    PendingClass,
-    Remedy,
-    Stage,
-)
+from deliveries.payer import codes, queries
+from deliveries.payer.codes import AttemptOutcome, EndReason, PendingClass, Remedy, Stage
 from deliveries.payer.config import configured_payer
 from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission, PendingCommand, open_command
 from deliveries.payer.queries import QUARANTINED
 from workbench.authority.access import AccessContext
-from workbench.authority.models import Gate
-from workbench.lazy import StrOrPromise
 from workbench.ui import formats
 from workbench.ui.columns import Column, age
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
@@ -33,16 +21,10 @@ from workbench.ui.offers import offer
 from workbench.ui.requests import Request, render_page
 
 FAILED_OUTCOMES = {
-    each.value: each.label
-    for each in (
-        AttemptOutcome.DENIED,
-        AttemptOutcome.CONFLICT,
-        AttemptOutcome.UNAVAILABLE,
-        AttemptOutcome.AMBIGUOUS,
-    )
+    code: label for code, label in AttemptOutcome.choices if code not in ("accepted", "refused")
 }
 ACTIONS = ("admission.retry", "admission.settle", "admission.close")
-
+PENDING_ACTIONS = ("pending.classify", "pending.settle", "pending.recover")
 
 FIRST_COLUMNS = [
     Column(_("Reference"), "reference"),
@@ -51,62 +33,47 @@ FIRST_COLUMNS = [
     Column(_("Stage"), "stage", formats.choice(Stage), tones=Admission.TONES),
 ]
 OUTCOME = Column(
-    _("Last attempt"), "open__outcome", formats.choice(AttemptOutcome), tones=OUTCOME_TONES
+    _("Last attempt"), "open__outcome", formats.choice(AttemptOutcome), tones=codes.OUTCOME_TONES
 )
 TRIES = Column(_("Attempts"), "open__tries", style="number extra")
 ADMITTED = Column(_("Admitted"), "admitted_at", formats.instant, style="extra")
 FENCE = Column(_("Fenced since"), "fenced_at", formats.instant, remark=age)
 REMEDY = Column(_("What to do next"), "remedy", formats.choice(Remedy), style="long")
+WHY = Column(_("Why"), "why", formats.choice(EndReason), style="long")
+open_tab = partial(Tab, counted=True, sort="id", columns=[*FIRST_COLUMNS, OUTCOME, TRIES, ADMITTED])
 
 SENT = Listing(
     name="commands",
     title=_("Commands"),
     route="admission",
     columns=[*FIRST_COLUMNS, OUTCOME, ADMITTED],
-    sort="-id",
     tabs={
         "all": Tab(_("All"), Q(), _("No payment that you can see has been sent to a payer.")),
-        "unresolved": Tab(
-            _("Under way"),
-            Q(stage__in=UNRESOLVED),
-            _("Every command has its answer."),
-            counted=True,
-            columns=[*FIRST_COLUMNS, OUTCOME, TRIES, ADMITTED],
-            sort="id",
+        "unresolved": open_tab(
+            _("Under way"), Q(stage__in=codes.UNRESOLVED), _("Every command has its answer.")
         ),
-        "delayed": Tab(
+        "delayed": open_tab(
             _("Delayed"),
             queries.delayed(),
             _("No payment is waiting because the payer has failed."),
-            counted=True,
-            columns=[*FIRST_COLUMNS, OUTCOME, TRIES, ADMITTED],
-            sort="id",
         ),
-        "fenced": Tab(
+        "fenced": open_tab(
             _("Fenced"),
-            Q(stage__in=FENCED),
+            Q(stage__in=codes.FENCED),
             _("No payment is fenced."),
-            counted=True,
             columns=[*FIRST_COLUMNS, OUTCOME, TRIES, FENCE],
-            sort="id",
         ),
-        "blocked": Tab(
+        "blocked": open_tab(
             _("Blockers"),
             queries.needs_a_person(),
             _("Nothing needs a person."),
-            counted=True,
             columns=[*FIRST_COLUMNS, OUTCOME, REMEDY],
-            sort="id",
         ),
         "unpaid": Tab(
             _("Not paid"),
             Q(stage=Stage.UNPAID),
             _("No admission has ended unpaid."),
-            columns=[
-                *FIRST_COLUMNS,
-                Column(_("Why"), "why", formats.choice(EndReason), style="long"),
-                ADMITTED,
-            ],
+            columns=[*FIRST_COLUMNS, WHY, ADMITTED],
         ),
     },
     topics="admission release",
@@ -150,73 +117,47 @@ def admission(request: Request, pk: int) -> HttpResponse:
 
 
 def _with_open_command(access: AccessContext) -> QuerySet[Any]:
-    return (
-        Admission.visible_to(access).annotate(open=open_command()).annotate(remedy=queries.remedy())
-    )
-
-
-PENDING_ACTIONS = ("pending.classify", "pending.settle", "pending.recover")
-
-# No column says whose case it is, since release staff see no cases.
-PENDING = Listing(
-    name="pending-commands",
-    title=_("Pending commands"),
-    route="pending_command",
-    columns=(
-        Column(_("Key"), "open__key"),
-        Column(_("Stage"), "stage", formats.choice(Stage), tones=PendingCommand.TONES),
-        Column(_("Class"), "class_now", formats.choice(PendingClass), tones=PendingCommand.TONES),
-        Column(_("Month"), "month", formats.month, style="extra"),
-        replace(OUTCOME, style="extra"),
-        replace(FENCE, style="extra"),
-    ),
-    sort="id",
-    tabs={},
-    topics="pendingcommand release",
-    search=("open__key",),
-    search_label=_("Key"),
-    template="payer/pending/list.html",
-)
+    return Admission.visible_to(access).annotate(open=open_command(), remedy=queries.remedy())
 
 
 def pending_commands(request: Request) -> HttpResponseBase:
     access = request.access
-    unclassified = payer_queries.unclassified(access.gate)
-    tabs = {
-        "all": Tab(_("All"), Q(), _("No payment is on its way to the payer."), counted=True),
-        "unclassified": Tab(_("With no class"), unclassified, _("None awaits a class."), True),
-        "fenced": Tab(_("Fenced"), Q(stage__in=FENCED), _("No payment is fenced."), True),
-        "quarantined": Tab(_("In quarantine"), QUARANTINED, _("None is held back."), True),
-    }
+    unclassified = queries.unclassified(access.gate)
+    listing = Listing(
+        name="pending-commands",
+        title=_("Pending commands"),
+        route="pending_command",
+        # No column says whose case it is, since release staff see no cases.
+        columns=(
+            Column(_("Key"), "open__key"),
+            Column(_("Stage"), "stage", formats.choice(Stage), tones=Admission.TONES),
+            Column(_("Class"), "class_now", formats.choice(PendingClass), tones=Admission.TONES),
+            Column(_("Month"), "month", formats.month, style="extra"),
+            replace(OUTCOME, style="extra"),
+            replace(FENCE, style="extra"),
+        ),
+        sort="id",
+        tabs={
+            "all": Tab(_("All"), Q(), _("No payment is on its way to the payer."), counted=True),
+            "unclassified": Tab(_("With no class"), unclassified, _("None awaits a class."), True),
+            "fenced": Tab(_("Fenced"), Q(stage__in=codes.FENCED), _("No payment is fenced."), True),
+            "quarantined": Tab(_("In quarantine"), QUARANTINED, _("None is held back."), True),
+        },
+        topics="pendingcommand release",
+        search=("open__key",),
+        search_label=_("Key"),
+        template="payer/pending/list.html",
+        context={"many": lambda: offer(access, "pending.classify_many")},
+    )
     class_applies = QUARANTINED | Q(classified_in=access.gate.epoch)
-    rows = PendingCommand.visible_to(access).filter(stage__in=UNRESOLVED)
-    rows = rows.annotate(class_now=Case(When(class_applies, then="finding"), default=Value("")))
-    context = {"many": lambda: offer(access, "pending.classify_many")}
-    return list_page(request, replace(PENDING, tabs=tabs, context=context), rows)
+    class_now = Case(When(class_applies, then="finding"), default=Value(""))
+    rows = PendingCommand.visible_to(access).filter(stage__in=codes.UNRESOLVED)
+    return list_page(request, listing, rows.annotate(open=open_command(), class_now=class_now))
 
 
 def pending_command(request: Request, pk: int) -> HttpResponse:
     access = request.access
     command = PendingCommand.load(access, pk)
-    context = {
-        "pending": command,
-        "next_step": _next_step(command, access.gate),
-        "offers": [
-            offer(access, code, command) for code in PENDING_ACTIONS if command.current_command
-        ],
-    }
+    offers = [offer(access, code, command) for code in PENDING_ACTIONS if command.current_command]
+    context = {"pending": command, "gate": access.gate, "offers": offers}
     return render_page(request, "payer/pending/command.html", context)
-
-
-def _next_step(command: PendingCommand, gate: Gate) -> StrOrPromise:
-    if command.current_command is None:
-        return _("It has ended, and needs nothing more.")
-    if command.is_quarantined:
-        return _("It is in quarantine. Nothing is sent for it, even while the workbench is open.")
-    if gate.paused and command.classified_in != gate.epoch:
-        return _("It has no class yet.")
-    if command.current_command.state == CommandState.BLOCKED:
-        return _("It is blocked. Finance sees why, and can clear it while the workbench is open.")
-    if not gate.paused or command.named_in == gate.epoch:
-        return _("The worker is seeing to it.")
-    return _("It is a reconciled recovery, and goes on once the workbench is open.")

@@ -72,24 +72,12 @@ class ProblemKind(Enum):
 
 
 # These are kept as the key's receipt, so a late copy of the command cannot take effect after all.
-FINAL_PROBLEMS = frozenset(
-    {
-        ProblemKind.REFERENCE_TAKEN,
-        ProblemKind.HOLD_EXPIRED,
-        ProblemKind.HOLD_RELEASED,
-        ProblemKind.ALREADY_BOUND,
-        ProblemKind.INTENT_SETTLED,
-    }
-)
-# After these, the same command is to be sent again.
-RETRYABLE_PROBLEMS = frozenset(
-    {
-        ProblemKind.IN_PROGRESS,
-        ProblemKind.RATE_LIMITED,
-        ProblemKind.SERVER_ERROR,
-        ProblemKind.PAUSED,
-        ProblemKind.UNAVAILABLE,
-    }
+FINAL_PROBLEMS = (
+    ProblemKind.REFERENCE_TAKEN,
+    ProblemKind.HOLD_EXPIRED,
+    ProblemKind.HOLD_RELEASED,
+    ProblemKind.ALREADY_BOUND,
+    ProblemKind.INTENT_SETTLED,
 )
 
 

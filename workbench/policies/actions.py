@@ -14,8 +14,8 @@ from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant
 from workbench.people.forms import ReasonForm
 from workbench.policies import queries, store
-from workbench.policies.context import version_context
 from workbench.policies.forms import ProposalForm, fault_messages
+from workbench.policies.previews import version_context
 
 
 class ProposalAction(FormAction[S]):
@@ -69,10 +69,10 @@ class Withdraw(DecisionAction):
     label = _("Withdraw")
     done = _("Proposal withdrawn")
     explanation = _("Its text is kept, but nobody can publish it.")
+    success_message = _("%s is withdrawn.")
 
-    def run(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> None:
         store.withdraw(version, proof=proof, reason=answers["reason"])
-        return Outcome(gettext("%s is withdrawn.") % version, version.get_absolute_url())
 
 
 class Publish(DecisionAction):
@@ -80,6 +80,7 @@ class Publish(DecisionAction):
     label = _("Publish")
     done = _("Policy published")
     explanation = _("It applies at once. Forms that are open must be checked again.")
+    success_message = _("%s is in force.")
     template = "policies/version.html"
     exclusive = True
 
@@ -92,11 +93,10 @@ class Publish(DecisionAction):
     def context(self, access: AccessContext, version: PolicyVersion) -> dict[str, Any]:
         return version_context(access, version)
 
-    def run(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> Outcome:
+    def change(self, proof: Proof, version: PolicyVersion, answers: dict[str, Any]) -> None:
         if faults := fault_messages(version.text, proof.access):  # Records may have changed since.
             raise Invalid(" ".join(faults))
         store.publish(version, proof=proof, reason=answers["reason"])
-        return Outcome(gettext("%s is in force.") % version, version.get_absolute_url())
 
 
 def _actions_gained(access: AccessContext, version: PolicyVersion) -> list[str]:

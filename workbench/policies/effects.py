@@ -5,7 +5,7 @@ count down to one case.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 from django.utils.text import get_text_list
@@ -27,7 +27,6 @@ from workbench.authority.actions import ACTIONS, Matrix
 from workbench.authority.models import Person, PolicyVersion
 from workbench.authority.policy import Policy, leaf_keys, localize, read_toml, value_at
 from workbench.authority.roles import RANK, Level, Role
-from workbench.lazy import StrOrPromise
 from workbench.people.caseload import unrestricted
 from workbench.people.queries import has_grant
 from workbench.policies.queries import published_ids
@@ -40,12 +39,6 @@ class Effect(NamedTuple):
     is_dangerous: bool = False
 
 
-class CandidateCount(NamedTuple):
-    leg: StrOrPromise
-    now: int
-    then: int
-
-
 def of_policy(access: AccessContext, new: Policy) -> list[Effect]:
     """Return the effects of putting this policy in force, the dangerous ones first."""
     old = access.policy
@@ -54,7 +47,7 @@ def of_policy(access: AccessContext, new: Policy) -> list[Effect]:
     return sorted(found, key=lambda effect: not effect.is_dangerous)
 
 
-def sweep_candidates(access: AccessContext, new: Policy) -> list[CandidateCount]:
+def sweep_candidates(access: AccessContext, new: Policy) -> list[tuple[Leg, int, int]]:
     """Count each leg's candidates under both policies, unless the sweep's rules are unchanged."""
 
     def count(policy: Policy, leg: Leg) -> int:
@@ -65,7 +58,7 @@ def sweep_candidates(access: AccessContext, new: Policy) -> list[CandidateCount]
     was, will_be = ((each[Reviews], each[Sweep], each.agency.time_zone) for each in (old, new))
     if was == will_be:
         return []
-    return [CandidateCount(leg.label, count(old, leg), count(new, leg)) for leg in Leg]
+    return [(leg, count(old, leg), count(new, leg)) for leg in Leg]
 
 
 def reversals(access: AccessContext, proposal: PolicyVersion) -> Iterator[Effect]:
@@ -77,9 +70,8 @@ def reversals(access: AccessContext, proposal: PolicyVersion) -> Iterator[Effect
     settings = {*leaf_keys(proposed), *leaf_keys(in_force)}
     changed = {keys for keys in settings if value_at(proposed, keys) != value_at(in_force, keys)}
     for pk, before in zip(recent, documents[1:], strict=False):
-        if undone := {
-            keys for keys in changed if value_at(proposed, keys) == value_at(before, keys)
-        }:
+        undone = {keys for keys in changed if value_at(proposed, keys) == value_at(before, keys)}
+        if undone:
             words = {"version": pk, "settings": ", ".join(sorted(map(".".join, undone)))}
             sentence = _("This undoes what version %(version)d changed: %(settings)s.")
             yield Effect(sentence % words, is_dangerous=True)
@@ -189,7 +181,9 @@ def _authority(old: Policy, new: Policy) -> Iterator[Effect]:
         for sentence, wider, narrower in ((gained, after, before), (lost, before, after)):
             if grants := [each for each in _grants(wider) if each not in _grants(narrower)]:
                 people = Person.objects.filter(_can(wider), ~_can(narrower), is_active=True)
-                words = {"action": name, "grants": _in_words(grants), "count": people.count()}
+                names: list[Any] = [f"{role.label} ({at.label.lower()})" for role, at in grants]
+                listed = get_text_list(names, _("and"))
+                words = {"action": name, "grants": listed, "count": people.count()}
                 yield Effect(sentence % words, is_dangerous=sentence is gained)
         if not Person.objects.filter(_can(after), is_active=True).exists():
             yield Effect(_("Nobody will be able to take %s.") % name, is_dangerous=True)
@@ -200,11 +194,6 @@ def _grants(floors: dict[Role, Level]) -> list[tuple[Role, Level]]:
 
 
 def _can(floors: dict[Role, Level]) -> Q:
-    """Over `Person`."""
+    """Match the people who have a grant at or above one of these levels."""
     each = (Q(permission__codename=role, content_object__level=at) for role, at in _grants(floors))
     return has_grant(Q(Q(pk=0), *each, _connector=Q.OR))
-
-
-def _in_words(grants: list[tuple[Role, Level]]) -> str:
-    phrases = [f"{role.label} ({level.label.lower()})" for role, level in grants]
-    return str(get_text_list(list(phrases), _("and")))

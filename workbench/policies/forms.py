@@ -23,20 +23,17 @@ def fault_messages(text: str, access: AccessContext) -> list[str]:
     except policy.InvalidPolicy as invalid:
         faults, sections = list(invalid.faults), {}
     else:
-        faults += _blank_values(policy.read_toml(text))
+        document = policy.read_toml(text)
+        for keys in policy.leaf_keys(document):
+            # Nobody could choose a blank name from a list.
+            if isinstance(value := policy.value_at(document, keys), str) and not value.strip():
+                faults.append(policy.PolicyFault(keys, str(_("It is empty."))))
     for section in sections.values():
         try:
             section.check_proposal(access.policy)
         except policy.InvalidPolicy as invalid:
             faults += invalid.faults
     return line_numbers.with_line_numbers(faults[:MAX_FAULTS], text)
-
-
-def _blank_values(document: policy.Document) -> Iterator[policy.PolicyFault]:
-    """Yield a fault for each blank text, such as a name that nobody could choose from a list."""
-    for keys in policy.leaf_keys(document):
-        if isinstance(value := policy.value_at(document, keys), str) and not value.strip():
-            yield policy.PolicyFault(keys, str(_("It is empty.")))
 
 
 def _starting_text(version: PolicyVersion | None, in_force: PolicyVersion) -> str:

@@ -57,10 +57,8 @@ def _line_of(fault: PolicyFault, statements: list[Statement], lines: list[str]) 
     for depth in range(len(fault.keys), 0, -1):
         for settings, span in statements:
             if any(keys[:depth] == fault.keys[:depth] for keys in settings):
-                return (
-                    next((n for n in span if placeholder and placeholder[0] in lines[n]), span[0])
-                    + 1
-                )
+                naming = (n for n in span if placeholder and placeholder[0] in lines[n])
+                return next(naming, span[0]) + 1
     return 0
 
 

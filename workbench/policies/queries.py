@@ -16,8 +16,9 @@ class VersionStatus(models.TextChoices):
     REPLACED = "replaced", _("Was in force")
     UNUSED = "unused", _("Never published")
 
-
-TONES = {VersionStatus.IN_FORCE: "good", VersionStatus.PROPOSED: "info"}
+    @property
+    def tone(self) -> str:
+        return {"in_force": "good", "proposed": "info"}.get(self.value, "plain")
 
 
 def open_proposals(access: AccessContext) -> QuerySet[PolicyVersion]:
@@ -35,9 +36,7 @@ def is_own_proposal(access: AccessContext, version: PolicyVersion) -> bool:
 def statuses(access: AccessContext) -> dict[int, VersionStatus]:
     """Return the status of every version, by its id."""
     found = dict.fromkeys(PolicyVersion.objects.values_list("pk", flat=True), VersionStatus.UNUSED)
-    found |= dict.fromkeys(
-        open_proposals(access).values_list("pk", flat=True), VersionStatus.PROPOSED
-    )
+    found |= {each.pk: VersionStatus.PROPOSED for each in open_proposals(access)}
     found |= dict.fromkeys(published_ids(access.policy.version), VersionStatus.REPLACED)
     return found | {access.policy.version: VersionStatus.IN_FORCE}
 

@@ -3,9 +3,8 @@ from django.shortcuts import render
 
 from deliveries.policy import Notices
 from workbench.authority.models import PolicyVersion
-from workbench.policies import queries, samples
+from workbench.policies import previews, queries
 from workbench.policies.actions import Publish
-from workbench.policies.context import version_context
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
@@ -16,11 +15,7 @@ def policy(request: Request) -> HttpResponse:
     versions = PolicyVersion.visible_to(access).defer("text").order_by("-pk")
     context = {
         "version": PolicyVersion.load(access, access.policy.version),
-        "versions": [
-            (each, statuses[each.pk], queries.TONES.get(statuses[each.pk], "plain"))
-            for each in versions
-            if each.pk in statuses
-        ],
+        "versions": [(each, statuses[each.pk]) for each in versions if each.pk in statuses],
         "offers": [offer(access, "policy.propose")],
     }
     return render(request, "policies/policy.html", context)
@@ -29,8 +24,8 @@ def policy(request: Request) -> HttpResponse:
 def version(request: Request, pk: int) -> HttpResponse:
     access = request.access
     found = PolicyVersion.load(access, pk)
-    context = version_context(access, found)
-    if context.get("is_proposed"):
+    context = previews.version_context(access, found)
+    if context["status"] == queries.VersionStatus.PROPOSED:
         context["offer"] = offer(access, Publish.code, found).opened()
     return render(request, Publish.template, context)
 
@@ -38,5 +33,5 @@ def version(request: Request, pk: int) -> HttpResponse:
 def notices(request: Request, pk: int) -> HttpResponse:
     found = PolicyVersion.load(request.access, pk)
     previewed = queries.as_policy(found)
-    shown = samples.notices(previewed, request.access.today, previewed[Notices].wording)
+    shown = previews.sample_notices(previewed, request.access.today, previewed[Notices].wording)
     return render(request, "policies/notices.html", {"version": found, "samples": shown})

@@ -14,8 +14,7 @@ from workbench.authority.refusals import Paused, TryLater
 from workbench.ui.middleware import CONTENT_SECURITY_POLICY, Handler
 from workbench.ui.requests import RETRY_AFTER_SECONDS
 
-URLCONF = "deliveries.hold_api.api.urls"
-
+URLCONF = "deliveries.hold_api.api.routes"
 
 logger = logging.getLogger(__name__)
 

@@ -1,28 +1,28 @@
 """The API's routes. Their names and docstrings are published in the OpenAPI document."""
 
+from functools import cache
 from typing import Any
 from uuid import UUID
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.urls import path
+from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from deliveries.clients import authentication
 from deliveries.clients.authentication import Caller
-from deliveries.hold_api import idempotency
+from deliveries.hold_api import store
 from deliveries.hold_api.actions import require_own_hold
-from deliveries.hold_api.api import requests, responses
+from deliveries.hold_api.api import description, responses
 from deliveries.hold_api.api.description import describe_command, describe_problems
+from deliveries.hold_api.api.idempotency import AuthenticatedRequest, answer
 from deliveries.hold_api.models import Hold
 from deliveries.protocol import schemas, wire
 from deliveries.protocol.problems import ProblemKind
 from deliveries.protocol.wire import Operation, Scope
 from workbench.authority.models import Gate
-
-
-class AuthenticatedRequest(HttpRequest):
-    auth: Caller
 
 
 class SignedToken(HttpBearer):
@@ -57,13 +57,13 @@ def command_route(operation: Operation, response: Any, *refusals: ProblemKind) -
 @command_route(Operation.CREATE, {201: schemas.Hold}, ProblemKind.REFERENCE_TAKEN)
 def create_a_hold(request: AuthenticatedRequest) -> HttpResponse:
     """Claims a reference for a time. Needs the scope hold.create, which grants no read."""
-    return _serve(request, Operation.CREATE, None)
+    return answer(request, Operation.CREATE, None)
 
 
 @command_route(Operation.RELEASE, schemas.Hold, ProblemKind.NOT_FOUND, ProblemKind.ALREADY_BOUND)
 def release_a_hold(request: AuthenticatedRequest, hold_id: UUID) -> HttpResponse:
     """Frees the reference of an unbound hold that this client created. Needs hold.create."""
-    return _serve(request, Operation.RELEASE, hold_id)
+    return answer(request, Operation.RELEASE, hold_id)
 
 
 @command_route(
@@ -71,17 +71,17 @@ def release_a_hold(request: AuthenticatedRequest, hold_id: UUID) -> HttpResponse
     schemas.Evidence,
     ProblemKind.NOT_FOUND,
     ProblemKind.INTENT_SETTLED,
-    *idempotency.PROBLEM_BY_STATE.values(),
+    *store.PROBLEM_BY_STATE.values(),
 )
 def bind_a_hold(request: AuthenticatedRequest, hold_id: UUID) -> HttpResponse:
     """Commits a live hold under an intent that the caller chose. Needs hold.bind."""
-    return _serve(request, Operation.BIND, hold_id)
+    return answer(request, Operation.BIND, hold_id)
 
 
 @command_route(Operation.SETTLE, schemas.Settlement, ProblemKind.NOT_FOUND)
 def settle_an_intent(request: AuthenticatedRequest, hold_id: UUID) -> HttpResponse:
     """Says that the intent bound the hold, or promises that it never will. Needs hold.settle."""
-    return _serve(request, Operation.SETTLE, hold_id)
+    return answer(request, Operation.SETTLE, hold_id)
 
 
 @api.get(
@@ -97,7 +97,7 @@ def read_the_evidence(request: AuthenticatedRequest, hold_id: UUID) -> HttpRespo
     caller = request.auth
     caller.require_scope(Scope.EVIDENCE)
     hold = require_own_hold(caller, Hold.objects.filter(public_id=hold_id).first(), Scope.EVIDENCE)
-    return responses.json_response(200, idempotency.evidence(hold, caller).model_dump_json())
+    return responses.json_response(200, store.evidence(hold, caller).model_dump_json())
 
 
 @api.get(
@@ -109,19 +109,25 @@ def read_the_gate(request: AuthenticatedRequest) -> schemas.GateState:
     return schemas.GateState(paused=gate.paused, epoch=gate.epoch, protocol_versions=[wire.VERSION])
 
 
-def _serve(
-    request: AuthenticatedRequest, operation: Operation, hold_id: UUID | None
-) -> HttpResponse:
-    caller = request.auth
-    caller.require_scope(operation.scope)
-    if wire.VERSION_HEADER in request.headers:
-        answer = idempotency.answer(
-            caller, requests.read_command(request, caller, operation, hold_id)
-        )
-    else:
-        key, body = requests.read_key(request), requests.read_body(request)
-        answer = idempotency.answer_unversioned(caller, key, request.path, body)
-    response = responses.json_response(answer.status, answer.text)
-    if answer.is_replay:
-        response[wire.REPLAY_HEADER] = "true"
-    return response
+@cache
+def document() -> dict[str, Any]:
+    found = dict(api.get_openapi_schema(path_prefix=f"{wire.ROOT}/"))
+    found["components"]["schemas"] |= description.components()
+    return found
+
+
+@require_safe
+def openapi(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(document())
+
+
+@require_safe
+def docs(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(description.reference_page(document()))
+
+
+urlpatterns = [
+    path("api/v2/", api.urls),
+    path("api/v2/openapi.json", openapi),
+    path("api/v2/docs", docs),
+]
