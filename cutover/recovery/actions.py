@@ -8,12 +8,10 @@ from cutover.releases.queries import owns_the_pause
 from deliveries.legacy_commands import rules as legacy_rules
 from deliveries.legacy_commands import store as legacy_store
 from deliveries.legacy_commands.actions import LegacyCommandAction
-from deliveries.legacy_commands.codes import LegacyClass
 from deliveries.legacy_commands.forms import SendAgainForm
-from deliveries.legacy_commands.models import OlderCommand
-from deliveries.payer.actions import PAYER_CHANGED, PendingAction
+from deliveries.legacy_commands.models import LegacyClass, OlderCommand
+from deliveries.payer.actions import PAYER_CHANGED, EvidenceForm, PendingAction
 from deliveries.payer.codes import IDLE, Stage
-from deliveries.payer.forms import EvidenceForm
 from deliveries.payer.models import PendingCommand
 from deliveries.payer.queries import is_reconcilable
 from deliveries.payer.store import authorize

@@ -14,9 +14,8 @@ from django.utils.translation import gettext as _
 from cutover.restore.forms import ListUploadForm
 from deliveries.clients.models import Client
 from deliveries.hold_api.models import Hold, HoldState, Tombstone
-from deliveries.protocol.parsing import validate
 from deliveries.protocol.problems import ProblemError
-from deliveries.protocol.schemas import IDENTIFIER, PLACES, CreateHold
+from deliveries.protocol.schemas import IDENTIFIER, PLACES, CreateHold, validate
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
 from workbench.tables import BadRecord, Column, ColumnKind, parse_money, plain

@@ -10,7 +10,7 @@ from deliveries.clients.authentication import Caller
 from deliveries.hold_api import queries
 from deliveries.hold_api.actions import EXPIRE, require_own_hold
 from deliveries.hold_api.models import Hold, HoldState, Receipt, Tombstone
-from deliveries.legacy_commands import served as legacy
+from deliveries.legacy_commands.queries import conflict_with
 from deliveries.protocol import schemas
 from deliveries.protocol.fingerprints import CommandIdentity
 from deliveries.protocol.problems import FINAL_PROBLEMS, ProblemError, ProblemKind
@@ -39,7 +39,7 @@ def run(
     """Carry out a command whose key is new. The caller has locked the hold."""
     body = identity.body
     reference = body.reference if isinstance(body, schemas.CreateHold) else None
-    if problem := legacy.conflict_with(caller, key, reference):
+    if problem := conflict_with(caller, key, reference):
         if problem not in FINAL_PROBLEMS:
             raise ProblemError(problem)
         return refusal(hold, problem)

@@ -6,8 +6,14 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.clients.models import Client
 from deliveries.legacy_commands import forms, rules, store
-from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, LegacyClass, Meaning
-from deliveries.legacy_commands.models import Classification, OlderCommand
+from deliveries.legacy_commands.models import (
+    AGREE,
+    RECORDED_BY,
+    Classification,
+    LegacyClass,
+    Meaning,
+    OlderCommand,
+)
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind

@@ -7,13 +7,11 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.clients.models import Client
 from deliveries.legacy_commands import credentials, rules
-from deliveries.legacy_commands.codes import LegacyClass, Meaning
-from deliveries.legacy_commands.json_text import are_equal
-from deliveries.legacy_commands.models import OlderCommand
+from deliveries.legacy_commands.models import LegacyClass, Meaning, OlderCommand
 from deliveries.legacy_commands.queries import case_ids_by_reference
-from deliveries.legacy_commands.receipts import LegacyReceipt
+from deliveries.legacy_commands.receipts import LegacyReceipt, are_equal
 from deliveries.payer.config import configured_payer
-from deliveries.protocol.parsing import MAX_BODY_BYTES
+from deliveries.protocol.schemas import MAX_BODY_BYTES
 from deliveries.protocol.wire import VERSION_HEADER
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Case

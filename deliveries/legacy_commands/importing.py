@@ -10,12 +10,12 @@ from uuid import uuid4
 from django.utils.translation import gettext as _
 
 from deliveries.legacy_commands import references, store
-from deliveries.legacy_commands.json_text import are_equal
 from deliveries.legacy_commands.models import OlderCommand
 from deliveries.legacy_commands.queries import case_ids_by_reference
+from deliveries.legacy_commands.receipts import are_equal
 from deliveries.legacy_commands.records import Record
-from deliveries.protocol.parsing import MAX_BODY_BYTES, read_json
 from deliveries.protocol.problems import ProblemError
+from deliveries.protocol.schemas import MAX_BODY_BYTES, read_json
 from workbench.authority.actors import HOST
 from workbench.authority.transaction import authority
 from workbench.imports.loading import MAX_PROBLEMS

@@ -1,7 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.legacy_commands.codes import LegacyClass, Meaning
-from deliveries.legacy_commands.models import OlderCommand
+from deliveries.legacy_commands.models import LegacyClass, Meaning, OlderCommand
 from workbench.ui import formats
 from workbench.ui.history.labels import Fact, numbered
 

@@ -1,17 +1,19 @@
-"""Interpret a receipt from a legacy system, whose format is unknown.
+"""Interpret a receipt from a legacy system, whose format is unknown, and compare its JSON by value.
 
 Only a word that is known to mean "paid" proves a payment. The other lists of words here never prove
 anything: they can only send a receipt to a person to read.
 """
 
+import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from deliveries.legacy_commands.json_text import Number, parse_exactly
+from deliveries.protocol.problems import ProblemError
+from deliveries.protocol.schemas import read_json
 
 PROTOCOL_PAID_WORDS = ("bound", "committed")
 _STATUS_NAMES = ("state", "status", "outcome", "result")
@@ -32,8 +34,15 @@ _UNFINISHED = re.compile(
 _SUCCESS_NAME = re.compile(r"(.*:)?(is )?(ok|success|successful|succeeded|paid|disbursed|settled)")
 # Names and ids can hold any word at all.
 _FREE_TEXT_NAME = re.compile(r"\b(payee|name|reference|id|key|organization)\b")
+_SPACE = " \t\r\n"
 _NO = ("false", "no", "n", "0")
 _AMOUNT = re.compile(r"[0-9]{1,12}(\.[0-9]{1,2}0*)?")
+
+
+class Number(NamedTuple):
+    """An exact JSON number. Unlike Python's 1 and 0, it never equals true or false."""
+
+    value: Decimal
 
 
 @dataclass(frozen=True)
@@ -149,3 +158,35 @@ def _text(value: Any) -> str:
 
 def _amount(text: str) -> Decimal | None:
     return Decimal(text) if _AMOUNT.fullmatch(text) else None
+
+
+def parse_exactly(text: str) -> Any:
+    """Return the JSON value with exact numbers, or the text's bytes if it is not strict JSON."""
+    data = text.encode(errors="surrogateescape")
+    try:
+        read_json(data)
+        return json.loads(text, parse_int=_number, parse_float=_number)
+    except (ProblemError, ArithmeticError):
+        return data
+
+
+def are_equal(one: str, other: str) -> bool:
+    """Return whether two texts have one value. Spacing and the order of names do not count."""
+    return bool(parse_exactly(one) == parse_exactly(other))
+
+
+def member_text(source: str, name: str) -> str:
+    """Return a member of a valid JSON object: its content if a string, or else its source text."""
+    decoder, rest = json.JSONDecoder(), source
+    while True:
+        rest = rest.lstrip(_SPACE + "{,")
+        found, end = decoder.raw_decode(rest)
+        rest = rest[end:].lstrip(_SPACE + ":")
+        value, end = decoder.raw_decode(rest)
+        if found == name:
+            return value if isinstance(value, str) else rest[:end]
+        rest = rest[end:]
+
+
+def _number(spelling: str) -> Number:
+    return Number(Decimal(spelling))

@@ -1,16 +1,14 @@
 """Validate one line of a file of legacy commands. No error quotes a value, as it may be secret."""
 
 import re
-from collections.abc import Callable
 from datetime import UTC, date, datetime
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from deliveries.legacy_commands import credentials, references
-from deliveries.legacy_commands.codes import Direction
-from deliveries.legacy_commands.json_text import member_text
-from deliveries.legacy_commands.models import OlderCommand
+from deliveries.legacy_commands.models import Direction, OlderCommand
+from deliveries.legacy_commands.receipts import member_text
 from deliveries.protocol.wire import KEY_HEADER
 from workbench.tables.identifiers import clean_identifier
 from workbench.tables.problems import excerpt

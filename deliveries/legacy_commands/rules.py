@@ -6,8 +6,7 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
-from deliveries.legacy_commands.codes import LegacyClass, Meaning
-from deliveries.legacy_commands.models import Classification, OlderCommand
+from deliveries.legacy_commands.models import Classification, LegacyClass, Meaning, OlderCommand
 from deliveries.legacy_commands.policy import LegacyCommands
 from deliveries.legacy_commands.receipts import LegacyReceipt
 from deliveries.payer.codes import EndReason, Stage

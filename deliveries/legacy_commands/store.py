@@ -9,8 +9,15 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from deliveries.legacy_commands import rules
-from deliveries.legacy_commands.codes import AGREE, ORIGIN_PREFIX, PROVEN, RECORDED_BY, LegacyClass
-from deliveries.legacy_commands.models import Classification, OlderCommand
+from deliveries.legacy_commands.models import (
+    AGREE,
+    ORIGIN_PREFIX,
+    PROVEN,
+    RECORDED_BY,
+    Classification,
+    LegacyClass,
+    OlderCommand,
+)
 from deliveries.legacy_commands.queries import case_ids_by_reference
 from deliveries.legacy_commands.receipts import LegacyReceipt
 from deliveries.payer.codes import CommandState

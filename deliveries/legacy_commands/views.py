@@ -3,8 +3,14 @@ from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.legacy_commands import rules
-from deliveries.legacy_commands.codes import AGREE, RECORDED_BY, TONES, Direction, LegacyClass
-from deliveries.legacy_commands.models import OlderCommand
+from deliveries.legacy_commands.models import (
+    AGREE,
+    RECORDED_BY,
+    TONES,
+    Direction,
+    LegacyClass,
+    OlderCommand,
+)
 from deliveries.legacy_commands.queries import TO_CHECK, UNMATCHED, UNRESOLVED
 from workbench.ui import formats
 from workbench.ui.columns import Column

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext, ngettext
@@ -7,23 +8,18 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.payer import queries, store
 from deliveries.payer.codes import IDLE, CommandState, PendingClass, Stage
-from deliveries.payer.forms import (
-    QUARANTINED,
-    UNCLASSIFIED,
-    ClassifyForm,
-    ClassifyManyForm,
-    CloseForm,
-)
 from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission, PendingCommand
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, FormAction, Outcome
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import ActionForm
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
 from workbench.authority.scope import Grant
+from workbench.forms.fields import CountField, MoneyField, NoteField
 
 
 class Claim(Action[None]):
@@ -122,6 +118,31 @@ class Settle(AdmissionAction):
         store.ask_to_settle(admission, proof=proof)
 
 
+class CloseForm(ActionForm):
+    finding = forms.ChoiceField(
+        label=_("What the payer says"),
+        widget=forms.RadioSelect,
+        choices={
+            "unpaid": _("It has not paid this: let the payment be released again"),
+            "paid": _("It has paid this amount to this payee: count the payment as disbursed"),
+            "other": _("It has paid this payee another amount: count that amount instead"),
+        },
+    )
+    amount = MoneyField(label=_("The other amount, if there is one"), required=False)
+    reason = NoteField(label=_("How you know"))
+
+    def clean(self) -> dict[str, Any]:
+        answers = self.cleaned_data
+        if "finding" in answers and "amount" in answers:
+            if answers["finding"] != "other" and answers["amount"] is not None:
+                self.add_error(
+                    "amount", _("Leave this blank, or choose that it paid another amount.")
+                )
+            elif answers["finding"] == "other" and not answers["amount"]:
+                self.add_error("amount", _("Give the amount that the payer paid."))
+        return answers
+
+
 class Close(AdmissionAction):
     code = "admission.close"
     label = _("Close the blocker")
@@ -161,6 +182,29 @@ class PendingAction(FormAction[PendingCommand]):
             raise Conflict(_("The workbench is open, and the worker is seeing to it."))
 
 
+class EvidenceForm(ActionForm):
+    evidence = NoteField(
+        label=_("Evidence"),
+        help_text=_("What this rests on. Name no child or caregiver: release staff read this."),
+        error_messages={"required": _("Say what this rests on.")},
+    )
+
+
+class ClassifyForm(EvidenceForm):
+    field_order: tuple[str, ...] = ("finding", "evidence")
+
+    finding = forms.ChoiceField(
+        label=_("Class"),
+        widget=forms.RadioSelect,
+        choices={
+            PendingClass.RECOVERY.value: _("Reconciled recovery: go on once the workbench is open"),
+            PendingClass.QUARANTINE.value: _(
+                "Quarantine: send nothing until it is classified again"
+            ),
+        },
+    )
+
+
 class Classify(PendingAction):
     code = "pending.classify"
     label = _("Classify")
@@ -174,6 +218,23 @@ class Classify(PendingAction):
             raise Invalid(PAYER_CHANGED, "finding")
         store.classify([command], finding, evidence=answers["evidence"], proof=proof)
         return Outcome(f"{command}: {finding.label}.", command.get_absolute_url())
+
+
+class ClassifyManyForm(ClassifyForm):
+    field_order = ("which", "finding", "evidence")
+
+    which = forms.ChoiceField(
+        label=_("Commands"),
+        widget=forms.RadioSelect,
+        choices={
+            "unclassified": _("All that have no class"),
+            "quarantined": _("All in quarantine"),
+        },
+    )
+    count = CountField(
+        label=_("How many those are"),
+        help_text=_("Type the number above, to confirm it."),
+    )
 
 
 class ClassifyMany(FormAction[None]):
@@ -216,6 +277,6 @@ class ClassifyMany(FormAction[None]):
 
     def _groups(self, access: AccessContext) -> dict[str, QuerySet[PendingCommand]]:
         return {
-            UNCLASSIFIED: queries.pending().filter(queries.unclassified(access.gate)),
-            QUARANTINED: queries.pending().filter(queries.QUARANTINED),
+            "unclassified": queries.pending().filter(queries.unclassified(access.gate)),
+            "quarantined": queries.pending().filter(queries.QUARANTINED),
         }

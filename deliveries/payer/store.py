@@ -22,9 +22,8 @@ from deliveries.payer.models import (
     PendingCommand,
 )
 from deliveries.protocol.fingerprints import CommandIdentity
-from deliveries.protocol.parsing import validate
 from deliveries.protocol.problems import ProblemError
-from deliveries.protocol.schemas import Body, CreateHold
+from deliveries.protocol.schemas import Body, CreateHold, validate
 from deliveries.protocol.wire import Operation, command_headers
 from workbench.authority.actors import SYSTEM
 from workbench.authority.hints import Hint

@@ -8,9 +8,8 @@ from uuid import UUID
 import rfc8785
 from pydantic import BaseModel, ConfigDict
 
-from deliveries.protocol.parsing import validate
 from deliveries.protocol.problems import ProblemError, ProblemKind
-from deliveries.protocol.schemas import BODIES, Body, Intent
+from deliveries.protocol.schemas import BODIES, Body, Intent, validate
 from deliveries.protocol.wire import VERSION, Operation
 
 

@@ -3,10 +3,12 @@
 Validating a request also normalizes it.
 """
 
+import json
+import re
 from datetime import UTC, datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, NoReturn, Self, TypeVar
 from uuid import UUID
 
 from pydantic import (
@@ -15,12 +17,17 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    ValidationError,
     WithJsonSchema,
     model_validator,
 )
 
+from deliveries.protocol.problems import FieldError, ProblemError, ProblemKind
 from deliveries.protocol.wire import Operation
 
+MAX_BODY_BYTES = 64 * 1024
+MAX_DEPTH = 16
+MAX_ERRORS = 20
 DEFAULT_TTL_SECONDS = 15 * 60
 LONGEST_TTL_SECONDS = 7 * 24 * 60 * 60
 
@@ -38,6 +45,10 @@ IDENTIFIER = r"[\x21\x23-\x2b\x2d-\x5b\x5d-\x7e]{1,255}"
 IDENTIFIER_RULE = (
     "It is 1 to 255 printable ASCII characters, with no space, comma, quotation mark or backslash."
 )
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TOO_DEEP = f"The JSON is nested more than {MAX_DEPTH} deep."
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def _instant_text(instant: datetime) -> str:
@@ -148,3 +159,67 @@ class GateState(BaseModel):
     paused: bool = Field(description="While true, new commands get 503.")
     epoch: int = Field(description="It rises at each pause and each resumption.")
     protocol_versions: list[str]
+
+
+def read_json(data: bytes) -> Any:
+    """Parse a body, refusing any that two parsers could read differently."""
+    if len(data) > MAX_BODY_BYTES:
+        raise ProblemError(ProblemKind.TOO_LARGE)
+    try:
+        value = json.loads(
+            data.decode(), object_pairs_hook=_without_duplicates, parse_constant=_refuse_constant
+        )
+    except RecursionError:
+        raise ProblemError(ProblemKind.MALFORMED, _TOO_DEEP) from None
+    except ValueError as error:
+        raise ProblemError(ProblemKind.MALFORMED, f"This is not JSON in UTF-8: {error}") from None
+    _check_depth_and_text(value, depth=0)
+    return value
+
+
+def validate(schema: type[M], value: Any) -> M:
+    try:
+        return schema.model_validate(value)
+    except ValidationError as error:
+        errors = [
+            FieldError(
+                pointer=_pointer(each["loc"]), detail=each["msg"].removeprefix("Value error, ")
+            )
+            for each in error.errors()[:MAX_ERRORS]
+        ]
+    invalid = ProblemError(
+        ProblemKind.INVALID, "; ".join(f"{e.pointer}: {e.detail}" for e in errors)
+    )
+    invalid.problem.errors = errors
+    raise invalid
+
+
+def _pointer(location: tuple[int | str, ...]) -> str:
+    return "/".join(["#", *(str(step).replace("~", "~0").replace("/", "~1") for step in location)])
+
+
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in members:
+            raise ProblemError(
+                ProblemKind.MALFORMED, f"The name {name[:60]!a} appears twice in one object."
+            )
+        members[name] = value
+    return members
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+def _check_depth_and_text(value: Any, *, depth: int) -> None:
+    if isinstance(value, str) and _UNSTORABLE.search(value):
+        raise ProblemError(
+            ProblemKind.MALFORMED, "Text cannot hold NUL or half of a surrogate pair."
+        )
+    if isinstance(value, dict | list):
+        if depth == MAX_DEPTH:
+            raise ProblemError(ProblemKind.MALFORMED, _TOO_DEEP)
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_depth_and_text(part, depth=depth + 1)

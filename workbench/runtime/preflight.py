@@ -19,7 +19,7 @@ from cutover.checks import schema
 from deliveries.codes import ChannelName
 from deliveries.ledger.models import Channel
 from deliveries.ledger.queries import waiting
-from deliveries.payer.probe import probe as probe_payer
+from deliveries.payer.sender import probe as probe_payer
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.queries import sharing_with
 from deliveries.sending.channels import is_configured, probe

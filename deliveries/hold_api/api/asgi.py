@@ -12,7 +12,7 @@ from typing import Any
 
 from a2wsgi.wsgi import build_environ
 
-from deliveries.protocol.parsing import MAX_BODY_BYTES
+from deliveries.protocol.schemas import MAX_BODY_BYTES
 
 
 class BufferedWsgiApp:

@@ -9,8 +9,8 @@ from deliveries.clients.authentication import Caller
 from deliveries.hold_api import queries, store
 from deliveries.hold_api.api.responses import json_response
 from deliveries.hold_api.models import Receipt
-from deliveries.legacy_commands import served as legacy
-from deliveries.protocol import parsing, schemas, wire
+from deliveries.legacy_commands.queries import imported_receipt
+from deliveries.protocol import schemas, wire
 from deliveries.protocol.fingerprints import CommandIdentity
 from deliveries.protocol.problems import ProblemError, ProblemKind
 from deliveries.protocol.wire import Operation
@@ -37,7 +37,7 @@ def answer(
     body = _body(request)
     if wire.VERSION_HEADER not in request.headers:
         # Such a request never executes. It can only get the receipt of a legacy command.
-        if imported := legacy.imported_receipt(caller, key, request.path, body):
+        if imported := imported_receipt(caller, key, request.path, body):
             return _replay(*imported)
         raise ProblemError(ProblemKind.UNSUPPORTED_VERSION)
 
@@ -86,8 +86,8 @@ def _body(request: HttpRequest) -> bytes:
     # Django takes a chunked body for an empty one.
     is_chunked = "Transfer-Encoding" in request.headers
     stream = request.META["wsgi.input"] if is_chunked else request
-    data = bytes(stream.read(parsing.MAX_BODY_BYTES + 1))
-    if len(data) > parsing.MAX_BODY_BYTES:
+    data = bytes(stream.read(schemas.MAX_BODY_BYTES + 1))
+    if len(data) > schemas.MAX_BODY_BYTES:
         raise ProblemError(ProblemKind.TOO_LARGE)
     return data
 
@@ -98,7 +98,7 @@ def _identity(
     """Return an invalid command's error unraised, since under a used key it gets a conflict."""
     if body and request.content_type != "application/json":
         raise ProblemError(ProblemKind.UNSUPPORTED_MEDIA_TYPE)
-    value = parsing.read_json(body or b"{}")
+    value = schemas.read_json(body or b"{}")
     if request.headers[wire.VERSION_HEADER] != wire.VERSION:
         return ProblemError(ProblemKind.UNSUPPORTED_VERSION)
     try:
@@ -108,7 +108,7 @@ def _identity(
             client=request.auth.name,
             resource=hold_id,
             bind_intent=_intent(request, operation),
-            body=parsing.validate(schemas.BODIES[operation], value),
+            body=schemas.validate(schemas.BODIES[operation], value),
         )
     except ProblemError as error:
         return error

@@ -8,8 +8,8 @@ from django.http import Http404, HttpRequest, HttpResponse, UnreadablePostError
 from django.urls import resolve
 from ninja.errors import AuthenticationError
 
-from deliveries.protocol.parsing import MAX_BODY_BYTES
 from deliveries.protocol.problems import MEDIA_TYPE, ProblemError, ProblemKind
+from deliveries.protocol.schemas import MAX_BODY_BYTES
 from workbench.authority.refusals import Paused, TryLater
 from workbench.ui.middleware import CONTENT_SECURITY_POLICY, Handler
 from workbench.ui.requests import RETRY_AFTER_SECONDS

@@ -15,8 +15,7 @@ from deliveries.hold_api.models import Hold, Tombstone
 from deliveries.payer import attempts
 from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Attempt, Command
-from deliveries.payer.probe import probe
-from deliveries.payer.sender import CommandSender
+from deliveries.payer.sender import CommandSender, probe
 from deliveries.protocol.problems import ProblemKind
 from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from deliveries.protocol import fingerprints, parsing
+from deliveries.protocol import fingerprints, schemas
 from deliveries.protocol.problems import ProblemError
 from workbench.runtime import command
 
@@ -25,11 +25,11 @@ class Command(command.Command):
 
     def handle(self, *, file: str, canonical: bool, **options: Any) -> None:
         with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
-            data = stream.read(parsing.MAX_BODY_BYTES + 1)
-        if len(data) > parsing.MAX_BODY_BYTES:
-            raise CommandError(f"{file} is over {parsing.MAX_BODY_BYTES // 1024} KB.")
+            data = stream.read(schemas.MAX_BODY_BYTES + 1)
+        if len(data) > schemas.MAX_BODY_BYTES:
+            raise CommandError(f"{file} is over {schemas.MAX_BODY_BYTES // 1024} KB.")
         try:
-            value = parsing.read_json(data.decode(json.detect_encoding(data)).encode())
+            value = schemas.read_json(data.decode(json.detect_encoding(data)).encode())
             if not canonical:
                 self.stdout.write(fingerprints.identity_from_json(value).fingerprint())
             elif isinstance(value, dict) and "operation" in value:
