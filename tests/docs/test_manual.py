@@ -9,7 +9,7 @@ from tests.support.processes import ROOT
 from workbench.config import providers
 from workbench.runtime.cli import USAGE
 
-README, RUNNING = ROOT / "README.md", ROOT / "docs/running.md"
+README, RUNNING = ROOT / "README.md", ROOT / "docs/reference/commands.md"
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [README, ROOT / "CHANGELOG.md", ROOT / "samples/README.md", *MANUAL]
 NOT_TYPED = {"finish_restore", "process_upload"}

@@ -1,4 +1,4 @@
-"""Every setting that a host may change is an environment variable; see docs/running.md."""
+"""Each setting that may change is an environment variable; see docs/reference/settings.md."""
 
 from urllib.parse import urlsplit
 

@@ -22,7 +22,7 @@ from tests.support import holds
 from tests.support.holds import BODY
 from tests.support.processes import ROOT
 
-GUIDE = (ROOT / "docs/api.md").read_text()
+GUIDE = (ROOT / "docs/reference/api.md").read_text()
 
 
 def status_of(url, method, path, **request):

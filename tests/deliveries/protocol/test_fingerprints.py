@@ -10,7 +10,8 @@ from deliveries.protocol.fingerprints import canonical, identity_from_json
 from deliveries.protocol.problems import ProblemError
 from tests.support.processes import ROOT, WORKBENCH
 
-VECTORS = re.findall(r"```text\n(.+)\n(.+)\n(v1:.+)\n```", (ROOT / "docs/api.md").read_text())
+GUIDE = (ROOT / "docs/reference/api.md").read_text()
+VECTORS = re.findall(r"```text\n(.+)\n(.+)\n(v1:.+)\n```", GUIDE)
 # Receipts hold these for ever. A change that moves one needs a new version, not a new value here.
 PINNED = [
     "v1:185d2cd6af42158112ac48846864cb8cd997688df3603cc1e99a09697e0dbe2f",

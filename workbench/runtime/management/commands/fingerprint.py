@@ -12,7 +12,7 @@ from workbench.runtime import command
 
 
 class Command(command.Command):
-    help = "Print the fingerprint of a command described in a JSON file; see docs/api.md."
+    help = "Print the fingerprint of a command described in a JSON file; see docs/reference/api.md."
     needs_installation = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
