@@ -22,7 +22,6 @@ from workbench.authority.access import AccessContext
 from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
 from workbench.authority.actors import ActorKind
 from workbench.authority.models import Subject
-from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
@@ -133,8 +132,22 @@ class Approve(AdjustmentAction):
             raise NotPermitted(_("You proposed this, so another finance officer must approve it."))
         if queued := adjustment.queued_month:
             raise Conflict(blockers.explain(queued.state))
-        if adjustment.payee_id:
-            _check_reissue_payee(adjustment, access.policy)
+        if not adjustment.payee_id:
+            return
+        # A reissue must still be able to go to the id that it names.
+        balance = balances.read_one(adjustment.month_key, access.policy)
+        try:
+            payee = balance.payee_with_id(adjustment.payee_id)
+        except ValidationError as error:
+            raise Conflict(error.messages[0]) from error
+        known_ids = (adjustment.payee_id_on_record, adjustment.payee_id)
+        if payee.recipient != adjustment.recipient or balance.caregiver.payee_id not in known_ids:
+            raise Conflict(
+                _(
+                    "The month's payee has changed since this was proposed. Turn it down, and "
+                    "propose it again."
+                )
+            )
 
     def run(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> Outcome:
         store.approve(adjustment, proof=proof)
@@ -145,23 +158,6 @@ class Approve(AdjustmentAction):
         else:
             message = gettext("The adjustment %s is resolved.")
         return Outcome(message % adjustment, adjustment.get_absolute_url())
-
-
-def _check_reissue_payee(adjustment: Adjustment, policy: Policy) -> None:
-    """Raise a refusal if a proposed reissue can no longer go to the id that it names."""
-    balance = balances.read_one(adjustment.month_key, policy)
-    try:
-        payee = balance.payee_with_id(adjustment.payee_id)
-    except ValidationError as error:
-        raise Conflict(error.messages[0]) from error
-    is_current = balance.caregiver.payee_id in (adjustment.payee_id_on_record, adjustment.payee_id)
-    if payee.recipient != adjustment.recipient or not is_current:
-        raise Conflict(
-            _(
-                "The month's payee has changed since this was proposed. Turn it down, and "
-                "propose it again."
-            )
-        )
 
 
 class TurnDown(AdjustmentAction):

@@ -4,7 +4,9 @@
 (`STATUS`) and the refusal (`check_releasable`) are all derived from it.
 """
 
+from collections.abc import Iterable
 from datetime import date
+from typing import Any
 
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, TextChoices, Value, When
 from django.utils.translation import gettext
@@ -96,13 +98,10 @@ def kind_of_bad_id(state: PaymentState) -> Case:
     )
 
 
-def is_due_with_bad_id() -> Q:
-    """Match the due payments that have any bad id."""
-    first, *others = (
-        Payment.objects.filter(test, state=PaymentState.DUE).values("pk")
-        for test in _bad_id_tests(PaymentState.DUE).values()
-    )
-    return in_short_list(first.union(*others, all=True))
+def _any_due(conditions: Iterable[Q]) -> QuerySet[Payment, Any]:
+    """Return the ids of the due payments that meet any condition. An OR would test every one."""
+    first, *others = (Payment.objects.filter(DUE, each).values("pk") for each in conditions)
+    return first.union(*others, all=True)
 
 
 # The statuses of a due payment, besides those of `QueueState` and `BadId`.
@@ -118,19 +117,19 @@ _HAS_ADMISSION, _HAS_OLDER_COMMAND = commands.month_block_conditions("agreement"
 IS_QUEUED = Q(Exists(_QUEUE_ROW))
 LACKS_PAYEE_ID = Q(payee_id="")
 
+_BAD_IDS = _any_due(_bad_id_tests(PaymentState.DUE).values())
+
 # Each condition that blocks a due payment, with the status that it gives. The first match is shown.
 BLOCKERS = [
     (_HAS_ADMISSION, Value(COMMAND)),
     (_HAS_OLDER_COMMAND, Value(COMMAND)),
     (IS_QUEUED, Subquery(_QUEUE_ROW.values("state"))),
-    (is_due_with_bad_id(), kind_of_bad_id(PaymentState.DUE)),
+    (in_short_list(_BAD_IDS), kind_of_bad_id(PaymentState.DUE)),
     (LACKS_PAYEE_ID, Value(NO_PAYEE)),
 ]
 
 CLEAR = Q(DUE, *(~condition for condition, _status in BLOCKERS))
-# In a union each part starts from a short list, whereas an OR would test every due payment.
-_FIRST, *_OTHERS = (Payment.objects.filter(DUE, each).values("pk") for each, _status in BLOCKERS)
-BLOCKED = Q(pk__in=_FIRST.union(*_OTHERS, all=True)) & ~ADMITTED
+BLOCKED = Q(pk__in=_any_due(condition for condition, _status in BLOCKERS)) & ~ADMITTED
 
 _WHENS = [When(condition, then=status) for condition, status in BLOCKERS]
 # A payment's state or, if it is due, what it is waiting for.

@@ -90,9 +90,8 @@ def record(disbursements: Sequence[Disbursement], *, proof: Proof) -> int:
         found = {balance.key: balance for balance in balances.read(keys, proof.access.policy)}
         new: list[Disbursement] = []
         for each in chunk:
-            if _is_new(
-                each, found.get((cases.get(each.reference, 0), each.month)), new, proof.access
-            ):
+            balance = found.get((cases.get(each.reference, 0), each.month))
+            if _is_new(each, balance, new, proof.access):
                 new.append(each)
         bulk.insert(new)
         stored += len(new)
@@ -111,16 +110,14 @@ def _uncounted(keys: Collection[MonthKey]) -> dict[MonthKey, list[Disbursement]]
     return {key: disbursements for key, disbursements in found.items() if key in keys}
 
 
-def _unrecorded(disbursements: Sequence[Disbursement]) -> list[Disbursement]:
+def _unrecorded(listed: Sequence[Disbursement]) -> list[Disbursement]:
     """Return those that are not stored yet. Raise if one is stored with another amount."""
-    earlier = _with_references({disbursement.reference for disbursement in disbursements})
-    amounts = {identity(disbursement): disbursement.amount for disbursement in earlier}
-    for disbursement in disbursements:
-        if amounts.get(identity(disbursement), disbursement.amount) != disbursement.amount:
-            raise Contradiction(
-                disbursement, _("It is already recorded as paid, with another amount.")
-            )
-    return [disbursement for disbursement in disbursements if identity(disbursement) not in amounts]
+    earlier = _with_references({each.reference for each in listed})
+    amounts = {identity(each): each.amount for each in earlier}
+    for each in listed:
+        if amounts.get(identity(each), each.amount) != each.amount:
+            raise Contradiction(each, _("It is already recorded as paid, with another amount."))
+    return [each for each in listed if identity(each) not in amounts]
 
 
 def _with_references(references: Collection[str]) -> QuerySet[Disbursement]:
@@ -129,33 +126,25 @@ def _with_references(references: Collection[str]) -> QuerySet[Disbursement]:
 
 
 def _is_new(
-    disbursement: Disbursement,
+    listed: Disbursement,
     balance: MonthBalance | None,
-    also_new: Sequence[Disbursement],
+    new: list[Disbursement],
     access: AccessContext,
 ) -> bool:
     """Return whether no payment records it yet. Raise if it cannot be true."""
-    if not has_ended(disbursement.month, access):
-        raise Contradiction(
-            disbursement, _("Its month has not ended, so it cannot have been released.")
-        )
-    if balance and disbursement.month < balance.agreement.payable_from:
-        raise Contradiction(
-            disbursement, _("Its month is before the first that the workbench pays.")
-        )
-    if balance and (paid := _payment_named_by(disbursement, balance.in_state(*PAID_OUT))):
-        if paid.amount != disbursement.amount:
-            raise Contradiction(
-                disbursement, _("It is already recorded as paid, with another amount.")
-            )
+    if not has_ended(listed.month, access):
+        raise Contradiction(listed, _("Its month has not ended, so it cannot have been released."))
+    if balance and listed.month < balance.agreement.payable_from:
+        raise Contradiction(listed, _("Its month is before the first that the workbench pays."))
+    if balance and (paid := _payment_named_by(listed, balance.in_state(*PAID_OUT))):
+        if paid.amount != listed.amount:
+            raise Contradiction(listed, _("It is already recorded as paid, with another amount."))
         return False
-    if disbursement.part and not (balance and balance.has_paid_out):
-        monthly = (*identity(disbursement)[:2], "")
-        if monthly not in map(identity, [*also_new, *_with_references([disbursement.reference])]):
-            raise Contradiction(
-                disbursement,
-                _("It adds to a monthly payment that is not recorded as paid. List both."),
-            )
+    if listed.part and not (balance and balance.has_paid_out):
+        monthly = (*identity(listed)[:2], "")
+        if monthly not in map(identity, [*new, *_with_references([listed.reference])]):
+            why = _("It adds to a monthly payment that is not recorded as paid. List both.")
+            raise Contradiction(listed, why)
     return True
 
 
@@ -181,9 +170,7 @@ def _count(
             continue
         for disbursement in uncounted.get(balance.key, ()):
             paid = _payment_named_by(disbursement, balance.payments)
-            if not (
-                paid and paid.amount == disbursement.amount and _same_payee(disbursement, paid)
-            ):
+            if not (paid and _matches(disbursement, paid)):
                 paid = _new_payment(disbursement, balance)
                 if not balance.has_paid_out:
                     voided += balance.payments
@@ -213,9 +200,10 @@ def _new_payment(disbursement: Disbursement, balance: MonthBalance) -> Payment:
     return payment
 
 
-def _same_payee(disbursement: Disbursement, payment: Payment) -> bool:
+def _matches(disbursement: Disbursement, payment: Payment) -> bool:
     ours = identifier_key(payment.payee_id)
-    return bool(ours) and identifier_key(disbursement.payee_id) in ("", ours)
+    is_same_payee = bool(ours) and identifier_key(disbursement.payee_id) in ("", ours)
+    return is_same_payee and payment.amount == disbursement.amount
 
 
 def parse_row(row: dict[str, Any], *, currency: str) -> Disbursement | None:
@@ -227,11 +215,14 @@ def parse_row(row: dict[str, Any], *, currency: str) -> Disbursement | None:
             return None
         reference, month, adjustment = hold[1], tables.read_month(hold[2]), hold[3]
         part, payee_id = f"adjustment:{adjustment}" if adjustment else "", payee_id or row["payee"]
+    elif row["kind"] in ("", PaymentKind.MONTHLY):
+        part = ""
+    elif row["kind"] not in (PaymentKind.TOP_UP, PaymentKind.REISSUE):
+        faults["kind"] = _("Its kind is not monthly, top_up or reissue.")
+    elif row["payment"].isdecimal():
+        part = f"payment:{int(row['payment'])}"
     else:
-        try:
-            part = _parse_part(row["kind"], row["payment"])
-        except ValueError as error:
-            faults["kind"] = str(error)
+        faults["kind"] = _("A top-up or reissue needs its number, in the column payment.")
     if row["state"] not in PAID:
         faults["state"] = _("Its state is not “paid”, “disbursed” or “bound”. List only what went.")
     if row["currency"] not in ("", currency.lower()):
@@ -245,13 +236,3 @@ def parse_row(row: dict[str, Any], *, currency: str) -> Disbursement | None:
     return Disbursement(
         reference=reference, month=month, part=part, amount=row["amount"], payee_id=payee_id
     )
-
-
-def _parse_part(kind: str, payment: str) -> str:
-    if kind in ("", PaymentKind.MONTHLY):
-        return ""
-    if kind not in (PaymentKind.TOP_UP, PaymentKind.REISSUE):
-        raise ValueError(_("Its kind is not monthly, top_up or reissue."))
-    if not payment.isdecimal():
-        raise ValueError(_("A top-up or reissue needs its number, in the column payment."))
-    return f"payment:{int(payment)}"

@@ -67,24 +67,22 @@ class PaymentsOf:
 def payments(request: Request, month: date | None = None) -> HttpResponseBase:
     access = request.access
     month = month or _default_month(access)
-    listing = _base_listing(access, month, "payments", "agreement__")
-    context = dict(listing.context)
+    base = _listing(access, month, "payments", columns.PAYMENTS, PAYMENT_TABS, path="agreement__")
+    context = dict(base.context)
     # Adding up a month reads all of it, so only its front page does.
     if not request.GET:
         context["summary"] = SimpleLazyObject(partial(_summary, access, month))
     if not request.GET or request.GET.get("tab") in ("due", "blocked"):
         context["steps"] = SimpleLazyObject(partial(_next_steps, access, month))
     listing = replace(
-        listing,
+        base,
         route="payment",
-        columns=columns.PAYMENTS,
         sort="id",
-        tabs=PAYMENT_TABS,
         context=context,
-        search=[*listing.search, "recipient__search"],
+        search=[*base.search, "recipient__search"],
         filters=[
             Filter.on("kind", _("Kind"), _("All kinds"), dict(PaymentKind.choices)),
-            *listing.filters,
+            *base.filters,
         ],
     )
     return list_page(request, listing, PaymentsOf(month))
@@ -92,25 +90,20 @@ def payments(request: Request, month: date | None = None) -> HttpResponseBase:
 
 def missing(request: Request, month: date) -> HttpResponseBase:
     monthly = Column(_("Monthly"), "monthly_amount", formats.money, style="number extra")
-    listing = replace(
-        _base_listing(request.access, month, "missing"),
-        columns=[*columns.of_case(), columns.REASON, monthly, columns.office()],
-        tabs={"all": Tab(_("Missing"), Q(), _("Every agreement that is due a payment has one."))},
-    )
+    shown = [*columns.of_case(), columns.REASON, monthly, columns.office()]
+    tabs = {"all": Tab(_("Missing"), Q(), _("Every agreement that is due a payment has one."))}
+    listing = _listing(request.access, month, "missing", shown, tabs)
     return list_page(request, listing, queries.missing(request.access, month))
 
 
 def differing(request: Request, month: date) -> HttpResponseBase:
-    same = _("No payment differs from the month before in this way.")
-    listing = replace(
-        _base_listing(request.access, month, "differences"),
-        columns=DIFFERENCE_COLUMNS,
-        tabs={"all": Tab(_("All differences"), Q(), _("This month is the same as the one before."))}
-        | {
-            how.value: Tab(how.label, partial(queries.differing_by, month=month, how=how), same)
-            for how in Difference
-        },
-    )
+    tabs = {"all": Tab(_("All differences"), Q(), _("This month is the same as the one before."))}
+    for how in Difference:
+        rows = partial(queries.differing_by, month=month, how=how)
+        tabs[how.value] = Tab(
+            how.label, rows, _("No payment differs from the month before in this way.")
+        )
+    listing = _listing(request.access, month, "differences", DIFFERENCE_COLUMNS, tabs)
     return list_page(request, listing, queries.differing(request.access, month))
 
 
@@ -121,17 +114,24 @@ def _default_month(access: AccessContext) -> date:
     return add_months(current, -1) if began or not Month.objects.exists() else current
 
 
-def _base_listing(access: AccessContext, month: date, name: str, path: str = "") -> Listing:
-    """Return what the three lists of a month have in common. `path` leads to the agreement."""
+def _listing(
+    access: AccessContext,
+    month: date,
+    name: str,
+    shown: list[Column],
+    tabs: dict[str, Tab],
+    path: str = "",
+) -> Listing:
+    """Return one of a month's three lists. `path` leads from a row to its agreement."""
     if month > access.today:
         raise NotFound
     return Listing(
         name=f"{name}-{month:%Y-%m}",
         title=_("Payments for %s") % formats.month(month, access.policy),
         route="case",
-        columns=(),
+        columns=shown,
         sort="reference",
-        tabs={},
+        tabs=tabs,
         topics="payment agreement admission",
         search=[f"{path}case__search"],
         search_label=columns.SEARCH_LABEL,

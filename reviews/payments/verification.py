@@ -102,7 +102,11 @@ class AdjustmentCheck(RecordCheck):
             expect(state, "remaining", cents(before["remaining"]))
             state["remaining"] = cents(after["remaining"])
             if action != "adjustment.lapse":
-                _replay_receipt(state, after)
+                state["is_unconfirmed"] = False
+            if amount := after.get("received"):
+                state["collected"] = cents(str(Decimal(state["collected"]) + Decimal(amount)))
+                details = after["received_on"], after["receipt_reference"]
+                state["receipts"].append((cents(amount), *details, after["stored"]["cancels_id"]))
 
 
 class BatchCheck(RecordCheck):
@@ -118,14 +122,6 @@ class BatchCheck(RecordCheck):
             state.update(state=BatchState.DISBURSED)
         elif action == "batch.withdraw":
             state.update(state=BatchState.WITHDRAWN)
-
-
-def _replay_receipt(state: RecordState, after: Facts) -> None:
-    state["is_unconfirmed"] = False
-    if amount := after.get("received"):
-        state["collected"] = cents(str(Decimal(state["collected"]) + Decimal(amount)))
-        details = after["received_on"], after["receipt_reference"], after["stored"]["cancels_id"]
-        state["receipts"].append((cents(amount), *details))
 
 
 def _replay_move(state: RecordState, action: str, after: Facts) -> None:

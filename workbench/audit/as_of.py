@@ -1,9 +1,12 @@
-"""An agreement at the end of a past day: as it was recorded then, and as it is now known."""
+"""The end of a past day: what an agreement was then, and who held which role."""
 
+from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
+from django.db.models import Exists, Func, OuterRef, Q, QuerySet, TextField, Value
 from django.http import HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
@@ -11,19 +14,23 @@ from django.utils.translation import gettext_lazy as _
 from reviews.agreements.models import Agreement, Interval
 from reviews.codes import LIVE, ReviewKind
 from reviews.payments.calculation.proration import in_force
-from workbench.audit.past_grants import grants_held, held_at, office_as_it_was, offices_over
+from workbench.audit.journal import RECORD, WHO, checked, fact
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import Matrix
-from workbench.authority.models import Office, PolicyVersion
+from workbench.authority.models import Office, Person, PolicyVersion
 from workbench.authority.policy import load
-from workbench.authority.roles import RANK, Role
+from workbench.authority.roles import RANK, Level, Role
+from workbench.database.search import matching
 from workbench.journal.models import Entry
 from workbench.journal.queries import history
 from workbench.lazy import StrOrPromise
-from workbench.ui import downloads
+from workbench.ui import downloads, formats
+from workbench.ui.columns import Column
 from workbench.ui.filters import Inputs, asked_in, end_of
 from workbench.ui.history.entries import DAMAGED
 from workbench.ui.history.labels import FACTS, ROUTINE_EVENTS
+from workbench.ui.history.queries import visible_entries
+from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.requests import Request
 
 FACTS_SHOWN = (
@@ -41,6 +48,15 @@ POWERS = {
     "adjustment.approve": _("Approve adjustments"),
 }
 LAST_ENTRIES = 20
+# A grant's facts begin with its role and end with its office's id. A quote in a name is escaped.
+OFFICE_MARKER = '"office_id":'
+GRANT_COLUMNS = [
+    replace(RECORD, heading=_("Person")),
+    fact(_("Role"), lambda facts: Role(facts["after"]["role"]).label),
+    fact(_("Office"), lambda facts: facts["after"]["office"]),
+    Column(_("Since"), "at", formats.instant, sort="since", style="extra"),
+    replace(WHO, heading=_("Given by"), style="extra"),
+]
 
 
 class FactComparison(NamedTuple):
@@ -104,7 +120,7 @@ def _as_recorded(
     for kind in ReviewKind.values:
         due_on = earliest.get(kind)
         values[f"{kind}_due"] = due_on if due_on and str(due_on) in due_dates else None
-    return values | {"office": str(office_as_it_was(values["office_id"], moment))}
+    return values | {"office": str(_office_as_it_was(values["office_id"], moment))}
 
 
 def _as_now_known(agreement: Agreement, day: date, then: dict[str, Any]) -> dict[str, Any]:
@@ -162,10 +178,10 @@ def _authority_context(office: int, moment: datetime, access: AccessContext) -> 
         number = last.subject_id
     version = PolicyVersion.objects.get(pk=number)
     minimum_levels = load(version.pk, version.digest)[Matrix].floors
-    over = offices_over(office, moment)
+    over = _offices_over(office, moment)
     levels = dict(Office.objects.filter(pk__in=over).values_list("pk", "level"))
-    holders = []
-    grants = list(grants_held(access, moment).filter(held_at(over)))
+    with_powers = []
+    grants = list(_grants_held(access, moment).filter(_held_at(over)))
     genuine = [each for each in grants if each.is_genuine]
     genuine.sort(key=lambda e: (over.index(e.facts["after"]["office_id"]), e.facts["subject"]))
     for grant in genuine:
@@ -177,10 +193,104 @@ def _authority_context(office: int, moment: datetime, access: AccessContext) -> 
             and RANK[levels[at]] >= RANK[lowest]
         ]
         if powers:
-            holders.append((grant, role.label, powers))
+            with_powers.append((grant, role.label, powers))
     return {
-        "holders": holders,
+        "holders": with_powers,
         "damaged_grants": [each for each in grants if not each.is_genuine],
         "version": version,
         "office": office,
     }
+
+
+def _grants_held(access: AccessContext, moment: datetime) -> QuerySet[Entry]:
+    """Return the entries that gave the grants which were usable just before that moment."""
+    earlier = Entry.objects.filter(at__lt=moment)
+    theirs = earlier.filter(subject_id=OuterRef("subject_id"))
+    later = theirs.filter(pk__gt=OuterRef("pk"))
+    revoked = later.filter(action="grant.revoke").alias(**_role_and_office("before"))
+    disabled = theirs.filter(
+        Q(action="person.disable") | Q(action="person.add", detail__contains='"enabled":false'),
+        ~Exists(later.filter(action="person.enable")),
+    )
+    given = visible_entries(access) & earlier.filter(action="grant.add")
+    return given.alias(**_role_and_office("after")).filter(
+        ~Exists(revoked.filter(Q(role=OuterRef("role"), held_at=OuterRef("held_at")))),
+        ~Exists(disabled),
+    )
+
+
+def _held_at(offices: list[int]) -> Q:
+    return Q(held_at__in=[str(pk) for pk in offices])
+
+
+def _offices_over(office: int, moment: datetime) -> list[int]:
+    """Return the office, and then those that were above it at that moment."""
+    chain: list[int] = []
+    above: int | None = office
+    while above is not None and above not in chain:
+        chain.append(above)
+        above = _office_as_it_was(above, moment).parent_id
+    return chain
+
+
+def _office_as_it_was(pk: int, moment: datetime) -> Office:
+    """Return the office with every later rename and move undone."""
+    office = Office.objects.get(pk=pk)
+    since = Entry.objects.filter(subject_type="office", subject_id=pk, at__gte=moment)
+    for entry in since.order_by("-pk"):
+        was = entry.facts.get("before", {})
+        office.name = was.get("full_name", office.name)
+        office.parent_id = was.get("parent_id", office.parent_id)
+    return office
+
+
+def holders(request: Request) -> HttpResponseBase:
+    access, inputs = request.access, Inputs(asked_in(request))
+    people = inputs.read("q", _("Person"), _matching_people, type="search")
+    today = access.today
+    day = inputs.day("on", _("At the end of"), default=today, latest=today) or today
+    moment = end_of(day, access)
+    offices = Office.visible_to(access).filter(level=Level.STATE).values_list("pk", "label")
+    listing = Listing(
+        name="authority",
+        title=_("Who held authority"),
+        route="entry",
+        columns=GRANT_COLUMNS,
+        sort="-since",
+        tabs={"all": Tab(_("Grants"), Q(), _("You may see no grants."), annotations=checked)},
+        topics="person",
+        filters=[
+            Filter.on("role", _("Role"), _("All roles"), dict(Role.choices)),
+            Filter(
+                "office",
+                _("Authority over"),
+                _("Over any office"),
+                {str(pk): name for pk, name in offices} | {**office_filter(access, "").choices},
+                lambda value: _held_at(_offices_over(int(value), moment)),
+            ),
+        ],
+        inputs=inputs,
+        template="audit/list.html",
+        context={"question": _("The grants that were in force on a day, for enabled accounts.")},
+    )
+    return list_page(request, listing, _grants_held(access, moment).filter(people or Q()))
+
+
+def _matching_people(typed: str) -> Q:
+    return Q(subject_id__in=Person.objects.filter(matching(Person, typed, ["search"])).values("pk"))
+
+
+def _role_and_office(side: str) -> dict[str, Func]:
+    return {
+        "role": _text_between(f'"{side}":{{"role":"', '"'),
+        "held_at": _text_between(OFFICE_MARKER, "}"),
+    }
+
+
+def _text_between(start: str, end: str) -> Func:
+    """Return the text between two markers in an entry's facts.
+
+    A cast to JSON would be slower, and would fail the whole query on one damaged entry.
+    """
+    split = partial(Func, function="split_part", output_field=TextField())
+    return split(split("detail", Value(start), 2), Value(end), 1)

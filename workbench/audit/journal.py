@@ -1,36 +1,110 @@
 """The journal as a list, with its export. Each filter is put in a form that an index serves."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
-from django.db.models import Max, Min, Q, QuerySet, Subquery, Value
+from django.db.models import Func, Max, Min, Q, QuerySet, Subquery, TextField, Value
 from django.http import HttpResponseBase
+from django.utils.safestring import SafeString
 from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
-from workbench.audit.columns import COLUMNS, checked
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS
 from workbench.authority.models import Case, Office, Person
 from workbench.authority.refusals import Invalid
 from workbench.authority.roles import CASE_READERS, Role
+from workbench.database import instants
 from workbench.database.search import matching
 from workbench.journal.models import ADMINISTERED, REFUSED, Entry
 from workbench.journal.queries import about
 from workbench.journal.signing import SIGNED, signer
+from workbench.lazy import StrOrPromise
 from workbench.tables.identifiers import clean_identifier
+from workbench.ui import formats
+from workbench.ui.columns import Column, badge
 from workbench.ui.downloads import Sheet
 from workbench.ui.filters import Inputs, asked_in
 from workbench.ui.history import labels
-from workbench.ui.history.entries import DAMAGED, actor_name, describe, title
+from workbench.ui.history.entries import (
+    DAMAGED,
+    actor_name,
+    describe,
+    record_name,
+    stored_text,
+    title,
+)
 from workbench.ui.history.queries import visible_entries
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
 from workbench.ui.paging import Order, Split
 from workbench.ui.requests import Request
+
+NO_FACTS = "{}"
+
+
+class CheckedEntry(NamedTuple):
+    """What a list's columns are given. They show nothing of an entry whose MAC is wrong."""
+
+    subject_type: str
+    subject_id: int | None
+    detail: str  # `NO_FACTS` if the entry is damaged.
+
+
+class CheckedColumns(Func):
+    """Selects an entry's signed columns, and checks its MAC in Python, where the key is."""
+
+    template = "json_build_array(%(expressions)s)::text"
+    output_field = TextField()
+
+    def get_db_converters(self, connection: Any) -> list[Any]:
+        return [lambda stored, expression, connection: _check(stored)]
+
+
+@lru_cache(maxsize=1)  # Several columns of a row ask in turn.
+def _check(stored: str) -> CheckedEntry:
+    *values, mac = orjson.loads(stored)
+    entry = dict(zip(SIGNED, values, strict=True))
+    entry["at"] = instants.from_text(entry["at"])
+    detail = entry["detail"] if signer()(list(entry.values())).hex() == mac else NO_FACTS
+    return CheckedEntry(entry["subject_type"], entry["subject_id"], detail)
+
+
+def checked() -> dict[str, CheckedColumns]:
+    """Return the annotations that a tab with these columns needs."""
+    return {"genuine": CheckedColumns(*SIGNED, Func("mac", Value("hex"), function="encode"))}
+
+
+def fact(heading: StrOrPromise, words: Callable[[Any], StrOrPromise], **options: Any) -> Column:
+    """Return a column that shows what `words` makes of a genuine entry's facts."""
+
+    def show(entry: CheckedEntry, policy: object) -> StrOrPromise:
+        return "" if entry.detail == NO_FACTS else words(orjson.loads(entry.detail))
+
+    return Column(heading, "genuine", show, **options)
+
+
+def _record(entry: CheckedEntry, policy: object) -> str:
+    return record_name(entry.subject_type, entry.subject_id, orjson.loads(entry.detail))
+
+
+def _warning(entry: CheckedEntry, access: AccessContext) -> SafeString | None:
+    return badge(_("Cannot be trusted"), "bad") if entry.detail == NO_FACTS else None
+
+
+RECORD = Column(_("Record"), "genuine", _record, remark=_warning)
+WHO = fact(_("Who"), actor_name)
+COLUMNS = [
+    Column(_("When"), "at", formats.instant, sort="at"),
+    Column(_("What"), "action", title),
+    RECORD,
+    WHO,
+    fact(_("Why"), lambda facts: stored_text(facts.get("reason", "")), style="extra long"),
+]
+
 
 # Each match costs an index scan of its own.
 MOST_MATCHES = 25

@@ -21,7 +21,7 @@ from deliveries.ledger.models import Delivery
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from reviews.codes import ReviewKind, ReviewStage
-from workbench.audit.columns import COLUMNS, RECORD, WHO, checked
+from workbench.audit.journal import COLUMNS, RECORD, WHO, checked
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office
 from workbench.journal.models import APPROVALS, Entry
@@ -135,11 +135,13 @@ def _approval_rows(access: AccessContext, inputs: Inputs) -> QuerySet[Entry]:
 def _approval_figures(approvals: QuerySet[Entry], access: AccessContext) -> Figures:
     names = dict(Office.objects.values_list("pk", "label"))
     found = approvals.values_list("office").annotate(waits=ArrayAgg("waited"))
-    offices = [(names.get(pk, ""), known) for pk, waits in found if (known := _finite(waits))]
-    bands = Counter(bisect_right(BAND_ENDS, days) for _name, waits in offices for days in waits)
-    table = [
-        (name, len(waits), _tenths(median(waits)), _tenths(max(waits))) for name, waits in offices
-    ]
+    table, bands = [], Counter[int]()
+    for pk, every_wait in found:
+        # A damaged entry may name no review, or no real time.
+        if waits := [days for days in every_wait if days is not None and isfinite(days)]:
+            bands.update(bisect_right(BAND_ENDS, days) for days in waits)
+            middle, longest = (Decimal(f"{days:.1f}") for days in (median(waits), max(waits)))
+            table.append((names.get(pk, ""), len(waits), middle, longest))
     return Figures(
         _("Approvals, by how long they waited"),
         [(label, bands[band]) for band, label in enumerate(BANDS)],
@@ -147,15 +149,6 @@ def _approval_figures(approvals: QuerySet[Entry], access: AccessContext) -> Figu
         [_("Office"), _("Approvals"), _("Median, in days"), _("Longest, in days")],
         sorted(table, key=lambda row: (-row[2], row[0])),
     )
-
-
-def _tenths(days: float) -> Decimal:
-    return Decimal(f"{days:.1f}")
-
-
-def _finite(waits: list[float | None]) -> list[float]:
-    """Return the finite waits. A damaged entry may name no review, or no real time."""
-    return [days for days in waits if days is not None and isfinite(days)]
 
 
 APPROVAL_TIMES = AuditReport(

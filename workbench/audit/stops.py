@@ -138,7 +138,12 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
             stop.set_entries(*(_entry_for_status(row, entries) for row in (interval, first) if row))
             stop.review = reviews.filter(interval=first or interval).first()
             if first and (first.reason, first.starts_on) != (interval.reason, since):
-                stop.first_recorded = _describe_original(first, policy)
+                was = reason_name(first.reason, policy) if first.reason else gettext("None given")
+                words = {"day": formats.day(first.starts_on, policy), "reason": was}
+                sentence = gettext(
+                    "It was first recorded from %(day)s, with this reason: %(reason)s."
+                )
+                stop.first_recorded = sentence % words
             stops.append(stop)
     for terms, since, until in _periods(all_terms):
         if not terms.monthly_amount:
@@ -156,16 +161,6 @@ def stops_of(agreement: Agreement, newest_first: list[Entry], policy: Policy) ->
         if stop.decided and stop.decided.action == "agreement.import":
             stop.was_imported = stop.since <= (agreement.imported_on or date.min)
     return sorted(stops, key=lambda stop: stop.since, reverse=True)
-
-
-def _describe_original(interval: Interval, policy: Policy) -> str:
-    words = {
-        "day": formats.day(interval.starts_on, policy),
-        "reason": reason_name(interval.reason, policy)
-        if interval.reason
-        else gettext("None given"),
-    }
-    return gettext("It was first recorded from %(day)s, with this reason: %(reason)s.") % words
 
 
 def _periods(rows: list[DatedRow]) -> list[tuple[DatedRow, date, date | None]]:

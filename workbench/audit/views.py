@@ -115,7 +115,7 @@ ROWS_UNFOLDED = 8
 
 
 def reports(request: Request) -> HttpResponse:
-    return render(request, "audit/reports.html")
+    return render(request, "audit/reports.html", {"reports": REPORTS.values()})
 
 
 def report(request: Request, slug: str) -> HttpResponseBase:

@@ -1,13 +1,13 @@
 from django.conf import settings
 from django.urls import include, path
 
-from workbench.dashboard import search, views
+from workbench.dashboard import search, trend, views
 from workbench.imports import views as imports
 from workbench.ui.views import bulk_report, do
 
 urlpatterns = [
     path("", views.home, name="home"),
-    path("trend/", views.trend, name="trend"),
+    path("trend/", trend.trend, name="trend"),
     path("", include("reviews.urls")),
     path("do/<str:code>/<int:subject_id>/", do, name="do"),
     path("done/<int:pk>/", bulk_report, name="bulk_report"),

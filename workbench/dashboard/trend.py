@@ -4,14 +4,17 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.db.models import Count, Q
+from django.http import HttpResponse
 
 from reviews.agreements.models import Review
 from reviews.casework import queries
 from workbench.authority.access import AccessContext
 from workbench.authority.rules import permitted_cases
 from workbench.ui import charts, formats
+from workbench.ui.requests import Request, render_page
 
 WEEKS = 10
+MOST_OFFICES = 8
 
 
 class OfficeTrend(NamedTuple):
@@ -49,9 +52,16 @@ def overdue_trend(access: AccessContext) -> list[OfficeTrend]:
     return sorted(offices, key=lambda each: (-each.now, each.name))
 
 
-def weekly_totals(offices: list[OfficeTrend], access: AccessContext) -> list[charts.Bar]:
-    totals = [sum(week) for week in zip(*(each.counts for each in offices), strict=True)]
-    return charts.bars([formats.day_of_year(day) for day in _days(access)], totals)
+def trend(request: Request) -> HttpResponse:
+    """Show overdue reviews by week. It reads them all, so the home page loads it separately."""
+    offices = overdue_trend(request.access)
+    context: dict[str, object] = {"offices": offices[:MOST_OFFICES] if request.htmx else offices}
+    if offices:
+        totals = [sum(week) for week in zip(*(each.counts for each in offices), strict=True)]
+        context["bars"] = charts.bars(
+            [formats.day_of_year(d) for d in _days(request.access)], totals
+        )
+    return render_page(request, "dashboard/trend.html", context)
 
 
 def _days(access: AccessContext) -> list[date]:

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.db.models import BooleanField, ExpressionWrapper, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -10,15 +10,13 @@ from deliveries.ledger.models import Channel
 from deliveries.sending.channels import is_configured
 from reviews.agreements.models import Review
 from reviews.casework import queries as casework
-from reviews.casework.queries import is_approver
+from workbench.audit.reports import REPORTS
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Gate
 from workbench.authority.roles import Role
 from workbench.dashboard import todos
 from workbench.dashboard.menu import grants_digest
 from workbench.dashboard.tiles import counted_tiles
-from workbench.dashboard.trend import overdue_trend, weekly_totals
-from workbench.journal.models import Entry
 from workbench.people import queries as people
 from workbench.ui.history.entries import Description, describe
 from workbench.ui.history.queries import visible_entries
@@ -26,7 +24,6 @@ from workbench.ui.requests import Request, render_page
 
 MOST_REVIEWS = 8
 MOST_CHANGES = 5
-MOST_OFFICES = 8
 
 
 def home(request: Request) -> HttpResponse:
@@ -34,7 +31,7 @@ def home(request: Request) -> HttpResponse:
     access = request.access
     context: dict[str, Any] = {
         "is_release": access.holds(Role.RELEASE),
-        "is_auditor": access.holds(Role.AUDITOR),
+        "reports": access.holds(Role.AUDITOR) and REPORTS.values(),
         "is_state_auditor": access.covers(None, Role.AUDITOR),
     }
 
@@ -46,12 +43,19 @@ def home(request: Request) -> HttpResponse:
         context["tiles"] = counted_tiles(access)
     if is_wanted("awaited"):
         context["cutover_todos"] = todos.for_cutover(access)
-    if is_wanted("to-approve") and is_approver(access):
-        context["to_approve"] = _to_approve(access)
+    reviews = Review.visible_to(access).select_related("agreement__case", "findings")
+    if is_wanted("to-approve") and casework.is_approver(access):
+        awaiting = reviews.filter(casework.awaiting_approval(access))
+        by_money = awaiting.order_by("-agreement__monthly_amount", "due_on")
+        context["to_approve"] = by_money[:MOST_REVIEWS]
     if is_wanted("to-review") and access.holds(Role.CASEWORKER):
-        context["to_review"] = _to_review(access)
+        theirs = reviews.filter(casework.mine(access) & ~casework.SUBMITTED)
+        returned_first = ExpressionWrapper(casework.RETURNED, BooleanField()).desc()
+        context["to_review"] = theirs.order_by(returned_first, "due_on", "pk")[:MOST_REVIEWS]
     if is_wanted("administration"):
-        context["own_changes"] = list(_own_account_changes(access))
+        own = people.sensitive_changes(access).filter(subject_id=access.person.pk)
+        # Everyone's first link may be the host's, and would only teach them to ignore the warning.
+        context["own_changes"] = list(own.exclude(actor=None, action="account.invite"))
         if access.holds(Role.ADMINISTRATOR):
             context["is_administrator"] = True
             context["rehearsing"] = _channels_in_rehearsal(access)
@@ -59,16 +63,6 @@ def home(request: Request) -> HttpResponse:
             context["administrator_todos"] = list(todos.for_administrator(access))
             context["others_changes"] = _changes_by_other_administrators(access)
     return render_page(request, "dashboard/home.html", context)
-
-
-def trend(request: Request) -> HttpResponse:
-    """Show overdue reviews by week. It reads them all, so the home page loads it separately."""
-    offices = overdue_trend(request.access)
-    context = {
-        "offices": offices[:MOST_OFFICES] if request.htmx else offices,
-        "bars": offices and weekly_totals(offices, request.access),
-    }
-    return render_page(request, "dashboard/trend.html", context)
 
 
 def gate(request: Request) -> HttpResponse:
@@ -85,34 +79,10 @@ def healthz(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok\n", content_type="text/plain")
 
 
-def _to_approve(access: AccessContext) -> QuerySet[Review]:
-    """Return the reviews that await their approval and have the most money at stake."""
-    awaiting = _reviews(access).filter(casework.awaiting_approval(access))
-    return awaiting.order_by("-agreement__monthly_amount", "due_on")[:MOST_REVIEWS]
-
-
-def _to_review(access: AccessContext) -> QuerySet[Review]:
-    """Return their next reviews: those that were returned, and then the earliest due."""
-    theirs = _reviews(access).filter(casework.mine(access) & ~casework.SUBMITTED)
-    returned_first = ExpressionWrapper(casework.RETURNED, BooleanField()).desc()
-    return theirs.order_by(returned_first, "due_on", "pk")[:MOST_REVIEWS]
-
-
-def _reviews(access: AccessContext) -> QuerySet[Review]:
-    return Review.visible_to(access).select_related("agreement__case", "findings")
-
-
 def _channels_in_rehearsal(access: AccessContext) -> list[Channel]:
     """Return the channels that should go live: email, and any other that is set up."""
     channels = Channel.visible_to(access).filter(is_live=False)
     return [each for each in channels if each.name == ChannelName.EMAIL or is_configured(each.name)]
-
-
-def _own_account_changes(access: AccessContext) -> QuerySet[Entry]:
-    """Return the recent changes to their account that they should know of."""
-    own = people.sensitive_changes(access).filter(subject_id=access.person.pk)
-    # Everyone's first link may be the host's, and would only teach them to ignore the warning.
-    return own.exclude(actor=None, action="account.invite")
 
 
 def _changes_by_other_administrators(access: AccessContext) -> list[Description]:

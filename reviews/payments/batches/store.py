@@ -1,5 +1,5 @@
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 
@@ -28,17 +28,27 @@ def release(ids: Sequence[int], month: date, total: Decimal, *, proof: Proof) ->
     proof.require("batch.release", on=Month.of(month))
     grants = grants_for(proof.access, "payment.release")
     widest = max(grants, key=lambda grant: RANK[grant.level])
-    batch = _create_batch(month, len(ids), total, office_id=widest.office_id, proof=proof)
-    for released in with_proofs(ids, proof):
-        _add_lines(batch, released)
-    return batch
+    batch = Batch(month=month, count=len(ids), total=total, office_id=widest.office_id)
+    return _fill(batch, with_proofs(ids, proof), proof=proof)
 
 
 def release_one(payment: Payment, *, proof: Proof) -> Batch:
     proof.require("payment.release", on=payment)
     office_id = proof.grant.office_id if proof.grant else payment.agreement.case.office_id
-    batch = _create_batch(payment.month, 1, payment.amount, office_id=office_id, proof=proof)
-    _add_lines(batch, [(proof, payment)])
+    batch = Batch(month=payment.month, count=1, total=payment.amount, office_id=office_id)
+    return _fill(batch, [[(proof, payment)]], proof=proof)
+
+
+def _fill(batch: Batch, chunks: Iterable[list[tuple[Proof, Payment]]], *, proof: Proof) -> Batch:
+    """Save a new batch, and fence these payments behind it."""
+    batch.currency = proof.access.policy.agency.currency
+    batch.released_by, batch.released_at = proof.access.person, proof.access.now
+    batch.save()
+    facts = {"month": batch.month, "payments": batch.count, "total": batch.total}
+    proof.record(batch, event="batch.release", after=facts)
+    for released in chunks:
+        fence.release([(*each, batch.fence) for each in released])
+        bulk.insert([BatchLine(batch=batch, payment_id=each.pk) for _proof, each in released])
     return batch
 
 
@@ -50,29 +60,6 @@ def settle(batch: Batch, state: BatchState, *, reason: str, proof: Proof) -> Non
     for payments in in_chunks(list(batch.lines.values_list("payment", flat=True))):
         fenced = [(payment, batch.fence) for payment in payments]
         fence.settle(fenced, paid=state == BatchState.DISBURSED, proof=proof)
-
-
-def _create_batch(
-    month: date, count: int, total: Decimal, *, office_id: int, proof: Proof
-) -> Batch:
-    access = proof.access
-    batch = Batch.objects.create(
-        month=month,
-        office_id=office_id,
-        count=count,
-        total=total,
-        currency=access.policy.agency.currency,
-        released_by=access.person,
-        released_at=access.now,
-    )
-    facts = {"month": month, "payments": count, "total": total}
-    proof.record(batch, event="batch.release", after=facts)
-    return batch
-
-
-def _add_lines(batch: Batch, released: Sequence[tuple[Proof, Payment]]) -> None:
-    fence.release([(proof, payment, batch.fence) for proof, payment in released])
-    bulk.insert([BatchLine(batch=batch, payment_id=each.pk) for _proof, each in released])
 
 
 def lock_confirmed(month: date, *, count: int, total: Decimal, proof: Proof) -> list[int]:

@@ -1,24 +1,36 @@
-from django.db.models import F, Q, Value
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from babel.numbers import get_currency_precision
+from django.db.models import F, Q, QuerySet, Value
 from django.http import HttpResponseBase
 from django.shortcuts import render
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.legacy_commands.queries import unmatched_in
-from reviews.payments import columns
-from reviews.payments.batches import bank_file
-from reviews.payments.blockers import IS_QUEUED
+from deliveries.payer.models import Block
+from reviews.payments import blockers, columns
+from reviews.payments.batches import store
+from reviews.payments.calculation import balances
 from reviews.payments.codes import BatchState, PaymentState
 from reviews.payments.labels import batch_name
-from reviews.payments.models import Batch, Payment
+from reviews.payments.models import Batch, Disbursement, Payment
 from workbench.authority.exports import Export
+from workbench.authority.policy import Policy
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.transaction import authority
+from workbench.journal.queries import history
+from workbench.tables import csv_chunks
 from workbench.ui import downloads, formats
 from workbench.ui.columns import Column
 from workbench.ui.lists import Listing, Tab, list_page
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
+# These are read by programs, so they are never translated.
+FILE_COLUMNS = "batch payment reference month kind payee_id payee amount currency".split()
 BATCHES = Listing(
     name="batches",
     title=_("Batches"),
@@ -67,7 +79,7 @@ def batch_detail(request: Request, pk: int) -> HttpResponseBase:
             "all": Tab(_("Payments"), Q(), _("Its payments are in cases that you cannot see.")),
             "changed": Tab(
                 _("Changed since release"),
-                Q(state=PaymentState.RELEASED, fence=found.fence) & IS_QUEUED,
+                Q(state=PaymentState.RELEASED, fence=found.fence) & blockers.IS_QUEUED,
                 _("Nothing is waiting for this batch to be settled."),
             ),
         },
@@ -80,9 +92,9 @@ def batch_detail(request: Request, pk: int) -> HttpResponseBase:
             "is_open": is_open,
             "offers": [offer(access, code, found) for code in codes],
             "is_partial": is_partial,
-            "obstacles": is_open and not is_partial and bank_file.obstacles(found, access.policy),
+            "obstacles": is_open and not is_partial and _obstacles(found, access.policy),
             "unmatched": is_open and unmatched_in(access, found.month),
-            "changed": is_open and rows.filter(IS_QUEUED).count(),
+            "changed": is_open and rows.filter(blockers.IS_QUEUED).count(),
         },
     )
     # A withdrawn batch paid nothing, whatever became of its payments afterwards.
@@ -98,10 +110,70 @@ def batch_file(request: Request, pk: int) -> HttpResponseBase:
             raise Conflict(_("This batch is settled, so its file must not go to the bank again."))
         if found.is_partly_hidden_from(current.access):
             raise NotPermitted(_("The file has payments in cases that you cannot see."))
-        if obstacles := bank_file.obstacles(found, current.access.policy):
+        if obstacles := _obstacles(found, current.access.policy):
             offers = [offer(current.access, "batch.withdraw", found)]
             context = {"batch": found, "obstacles": obstacles, "offers": offers}
             return render(request, "payments/file_refused.html", context, status=409)
         current.prove().record(found, event="batch.download")
-    chunks = bank_file.file_of(found)
+    chunks = file_of(found)
     return downloads.attachment(chunks, f"batch-{pk}.csv", downloads.TABLE_TYPES["csv"])
+
+
+def file_of(batch: Batch) -> Iterator[bytes]:
+    """Return the file's CSV. It holds only what cannot change, so it is the same each time."""
+    places = get_currency_precision(batch.currency)
+    columns = ("pk", "agreement__case__reference", "kind", "payee_id", "payee_name", "amount")
+    payments = Payment.objects.filter(lines__batch=batch).order_by("pk").values_list(*columns)
+    month = f"{batch.month:%Y-%m}"
+    rows = (
+        (batch.pk, pk, reference, month, *kind_and_payee, round(amount, places), batch.currency)
+        for pk, reference, *kind_and_payee, amount in payments.iterator(chunk_size=store.CHUNK_SIZE)
+    )
+    return csv_chunks(FILE_COLUMNS, rows, bom=True)
+
+
+class Obstacle(NamedTuple):
+    """A reason why one payment keeps its batch's file from the bank, and where to read more."""
+
+    payment: Payment
+    why: str
+    url: str = ""
+
+
+def _obstacles(batch: Batch, policy: Policy) -> list[Obstacle]:
+    """Return what has made this open batch's payments unsafe to send since it was released."""
+    payments = Payment.objects.filter(lines__batch=batch).select_related("agreement__case")
+    found = list(_paid_elsewhere(payments, batch.month))
+    # Only version 0.1.0 released payments with bad ids.
+    checked = payments.annotate(bad_id=blockers.kind_of_bad_id(PaymentState.RELEASED))
+    for payment in checked.filter(bad_id__isnull=False):
+        found.append(Obstacle(payment, blockers.explain(payment.bad_id)))
+    # Once the bank may have the file, a changed agreement is put right by an adjustment instead.
+    if not history(*batch.key).filter(action="batch.download").exists():
+        found += _no_longer_due(payments, policy)
+    return sorted(found, key=lambda obstacle: obstacle.payment.pk)
+
+
+def _paid_elsewhere(payments: QuerySet[Payment], month: date) -> Iterator[Obstacle]:
+    agreements = payments.values_list("agreement", flat=True)
+    blocks = Block.objects.filter(case__in=agreements, month=month)
+    why = gettext("An older command may have paid this month already.")
+    reasons = {case_id: (why, url) for case_id, url in blocks.values_list("case", "url")}
+    why = gettext("It was recorded as paid after a restore.")
+    for agreement_id, paid_month in Disbursement.uncounted(list(agreements)):
+        if paid_month == month:
+            reasons[agreement_id] = why, ""
+    for payment in payments.filter(agreement__in=reasons):
+        yield Obstacle(payment, *reasons[payment.agreement_id])
+
+
+def _no_longer_due(payments: QuerySet[Payment], policy: Policy) -> Iterator[Obstacle]:
+    """Yield the payments that are too large or misdirected. A top-up can follow a short one."""
+    changed = list(payments.filter(blockers.IS_QUEUED))
+    months = balances.read([payment.month_key for payment in changed], policy)
+    for payment, balance in zip(changed, months, strict=True):
+        if not balance.goes_to_payee(payment):
+            yield Obstacle(payment, gettext("This month's payment now goes to another payee."))
+        elif balance.shortfall < 0:
+            why = gettext("It would pay more than is now due for the month, which is %s.")
+            yield Obstacle(payment, why % formats.money(balance.due.amount, policy))

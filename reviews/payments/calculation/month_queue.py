@@ -1,6 +1,6 @@
 """Adds months to the queue, from which `jobs` recalculates their payments."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -78,31 +78,22 @@ def schedule(task: str = DRAIN_TASK) -> None:
 
 
 def record_lapses(found: Sequence[tuple[Proof, MonthBalance]]) -> None:
-    """Reduce these months' recoveries and write-offs to the differences that remain."""
+    """Reduce these months' recoveries and write-offs to what remains. The newest shrink first."""
     changed = []
     for proof, balance in found:
-        for adjustment, remaining in _reductions(balance):
-            proof.require_within(proof.action.code, case=balance.agreement.case)
-            proof.record(
-                adjustment,
-                event="adjustment.lapse",
-                before={"remaining": adjustment.remaining},
-                after={"month": balance.month, "remaining": remaining},
-            )
-            adjustment.remaining = remaining
-            changed.append(adjustment)
+        uncovered = abs(balance.shortfall)
+        for each in balance.adjustments:
+            has_same_sign = (each.amount > 0) == (balance.shortfall > 0)
+            remaining = min(each.remaining, uncovered) if has_same_sign else Decimal(0)
+            if remaining < each.remaining:
+                # Version 0.1.0 recorded no lapses, so what is left may be another difference.
+                if each.is_unconfirmed and each.resolution == Resolution.WRITE_OFF:
+                    remaining = Decimal(0)
+                proof.require_within(proof.action.code, case=balance.agreement.case)
+                before = {"remaining": each.remaining}
+                after = {"month": balance.month, "remaining": remaining}
+                proof.record(each, event="adjustment.lapse", before=before, after=after)
+                each.remaining = remaining
+                changed.append(each)
+            uncovered -= remaining
     bulk.update(changed, "remaining")
-
-
-def _reductions(balance: MonthBalance) -> Iterator[tuple[Adjustment, Decimal]]:
-    """Yield each adjustment that must shrink, with what is left of it. The newest shrink first."""
-    uncovered = abs(balance.shortfall)
-    for each in balance.adjustments:
-        has_same_sign = (each.amount > 0) == (balance.shortfall > 0)
-        remaining = min(each.remaining, uncovered) if has_same_sign else Decimal(0)
-        if remaining < each.remaining:
-            # Version 0.1.0 recorded no lapses, so what is left may be another difference.
-            if each.is_unconfirmed and each.resolution == Resolution.WRITE_OFF:
-                remaining = Decimal(0)
-            yield each, remaining
-        uncovered -= remaining

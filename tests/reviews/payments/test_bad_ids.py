@@ -8,7 +8,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from deliveries.recipients.models import Recipient
 from reviews.payments import jobs
-from reviews.payments.batches.bank_file import file_of
+from reviews.payments.batches.views import file_of
 from reviews.payments.models import Payment
 from tests.support import make, payments
 from tests.support.desk import Desk, action_url, text, token_in

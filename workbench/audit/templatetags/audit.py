@@ -7,7 +7,6 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext_lazy as _
 
-from workbench.audit.reports import REPORTS, AuditReport
 from workbench.authority.access import AccessContext
 from workbench.authority.roles import CASE_READERS, Role
 from workbench.lazy import StrOrPromise
@@ -31,11 +30,6 @@ def audit_tabs(access: AccessContext, path: str) -> list[tuple[StrOrPromise, str
     urls = {reverse(route): label for label, route, is_shown in tabs if is_shown}
     here = max((url for url in urls if path.startswith(url)), key=len, default="")
     return [(label, url, url == here) for url, label in urls.items()]
-
-
-@register.simple_tag
-def audit_reports() -> Iterable[AuditReport]:
-    return REPORTS.values()
 
 
 @register.filter
