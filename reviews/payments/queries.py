@@ -158,8 +158,9 @@ def totals(access: AccessContext, month: date) -> dict[str, Sums]:
 
 @_compiled
 def _sums_by_state(access: AccessContext, month: date, condition: Q) -> QuerySet[Payment, Any]:
-    payments = Payment.visible_to(access).filter(condition, month=month)
-    return payments.values_list("state").annotate(Count("pk"), Sum("amount"))
+    states = Payment.visible_to(access).filter(condition, month=month).values_list("state")
+    sums: QuerySet[Payment, Any] = states.annotate(Count("pk"), Sum("amount"))
+    return sums
 
 
 def _added(*parts: Sums) -> Sums:
@@ -229,7 +230,7 @@ def months_with_due(access: AccessContext) -> QuerySet[Month]:
 
 def differing(access: AccessContext, month: date) -> QuerySet[Any]:
     """Return the agreements that differ, each with `how`, both payments and the `change`."""
-    agreements = _with_both_payments(access, month).annotate(
+    agreements: QuerySet[Any] = _with_both_payments(access, month).annotate(
         change=Coalesce("this__amount", ZERO) - Coalesce("last__amount", ZERO),
         how=Case(*(When(test, then=Value(how.value)) for how, test in DIFFERENCES.items())),
     )
