@@ -18,8 +18,8 @@ from reviews.agreements.notices import wording
 from reviews.agreements.notices.kinds import CORRECTABLE
 from reviews.codes import LIVE, REVIEW_OVERDUE, Status
 from reviews.lifecycle import scheduling
-from reviews.payments.calculation.month_queue import AgreementChange, add_changed
 from reviews.payments.calculation.proration import in_force
+from reviews.payments.calculation.recalculation import AgreementChange, queue_changed_months
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Invalid
 from workbench.database import bulk
@@ -72,7 +72,7 @@ def _add_terms(
     bulk.insert(rows)
     agreement.terms_since, agreement.monthly_amount = amounts[-1]
     bulk.update([agreement], "monthly_amount", "terms_since")
-    add_changed([AgreementChange(proof, agreement, rows[0].starts_on)])
+    queue_changed_months([AgreementChange(proof, agreement, rows[0].starts_on)])
     return rows[-1]
 
 
@@ -85,7 +85,7 @@ def record_per_diem(
     proof.record(
         agreement, before={"per_diem_from": was}, after={"per_diem_from": begins_on}, reason=note
     )
-    add_changed([AgreementChange(proof, agreement, min(filter(None, (was, begins_on))))])
+    queue_changed_months([AgreementChange(proof, agreement, min(filter(None, (was, begins_on))))])
 
 
 def change_status(changes: Sequence[StatusChange]) -> list[Interval]:
@@ -168,7 +168,7 @@ def _apply(changes: Sequence[StatusChange]) -> list[Interval]:
         change = last[pk]
         previous = scheduling.newest_reviews(change.agreement)
         scheduling.open_reviews([(change.agreement, opened)], previous, proof=change.proof)
-    add_changed([AgreementChange(c.proof, c.agreement, c.on) for c in changes])
+    queue_changed_months([AgreementChange(c.proof, c.agreement, c.on) for c in changes])
     publish([_event(change) for change in changes])
     return rows
 

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from deliveries.legacy_commands.queries import case_ids_by_reference
 from reviews.payments import fence
 from reviews.payments.blockers import has_ended
-from reviews.payments.calculation import balances, month_queue
+from reviews.payments.calculation import balances, recalculation
 from reviews.payments.calculation.balances import MonthBalance
 from reviews.payments.calculation.recalculation import add_external_payments
 from reviews.payments.codes import PAID_OUT, UNKNOWN_PAYEE, PaymentKind, PaymentState, QueueState
@@ -189,7 +189,9 @@ def _count(
         fence.release([(proof, *each) for each in settled])
         fence.settle(settled, paid=True, proof=proof)
     # Any difference from what is due becomes an adjustment.
-    month_queue.add(dict.fromkeys([paid.month_key for paid in added], QueueState.WAITING))
+    recalculation.queue_months(
+        dict.fromkeys([paid.month_key for paid in added], QueueState.WAITING)
+    )
 
 
 def _new_payment(disbursement: Disbursement, balance: MonthBalance) -> Payment:

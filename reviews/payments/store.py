@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import cast
 
 from reviews.agreements.models import Agreement
-from reviews.payments.calculation import balances, month_queue
+from reviews.payments.calculation import balances, recalculation
 from reviews.payments.calculation.recalculation import add_payments, recalculate_now
 from reviews.payments.codes import PAYING, STUCK, AdjustmentStage, PaymentState, QueueState
 from reviews.payments.models import Adjustment, Payment, QueuedMonth, RecoveryReceipt
@@ -32,7 +32,7 @@ def requeue_stuck_months(proofs: Sequence[Proof]) -> None:
         proof.require("payment.recalculate", on=proof.subject)
         theirs = [month for agreement_id, month in keys if agreement_id == pk]
         proof.record(proof.subject, after={"months": theirs})
-    month_queue.add(dict.fromkeys(keys, QueueState.WAITING))
+    recalculation.queue_months(dict.fromkeys(keys, QueueState.WAITING))
 
 
 def propose(

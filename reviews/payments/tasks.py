@@ -5,7 +5,7 @@ from contextlib import suppress
 from procrastinate.contrib.django import app
 
 from reviews.payments import jobs
-from reviews.payments.calculation import month_queue
+from reviews.payments.calculation import recalculation
 from reviews.payments.jobs import drain_chunk
 from workbench.authority.refusals import TryLater
 
@@ -20,9 +20,9 @@ def open_months(timestamp: int = 0) -> None:
     _run_time_slice(MONTHLY_TASK, jobs.steps())
 
 
-@app.task(name=month_queue.DRAIN_TASK)
+@app.task(name=recalculation.DRAIN_TASK)
 def drain() -> None:
-    _run_time_slice(month_queue.DRAIN_TASK, iter(drain_chunk, 0))
+    _run_time_slice(recalculation.DRAIN_TASK, iter(drain_chunk, 0))
 
 
 def _run_time_slice(task: str, steps: Iterable[object]) -> None:
@@ -31,5 +31,5 @@ def _run_time_slice(task: str, steps: Iterable[object]) -> None:
     with suppress(TryLater):
         for _step in steps:
             if time.monotonic() > ends:
-                month_queue.schedule(task)
+                recalculation.schedule(task)
                 return

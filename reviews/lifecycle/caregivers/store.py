@@ -13,7 +13,7 @@ from deliveries.recipients.models import Recipient, Tie
 from reviews.agreements.models import Agreement, Handover
 from reviews.agreements.store import move_caregivers
 from reviews.codes import CAREGIVER_DIED, DEATH, WhoseDeath
-from reviews.payments.calculation.month_queue import AgreementChange, add_changed
+from reviews.payments.calculation.recalculation import AgreementChange, queue_changed_months
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
 from workbench.authority.proofs import Proof
@@ -52,7 +52,7 @@ def change_caregiver(
         reason=note,
     )
     move_caregivers([(proof, agreement)])
-    add_changed([AgreementChange(proof, agreement, first_month)])
+    queue_changed_months([AgreementChange(proof, agreement, first_month)])
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def redirect_payments(caregiver: Recipient, agreements: list[Agreement], *, proo
         if first := unpaid.order_by("month").first():
             redirecting = proof.transaction.prove(agreement, code="agreement.redirect_payments")
             redirecting.record(agreement, after={"first_month": first.month})
-            add_changed([AgreementChange(redirecting, agreement, first.month)])
+            queue_changed_months([AgreementChange(redirecting, agreement, first.month)])
 
 
 def reported_caregivers_death(agreement: Agreement) -> bool:
