@@ -109,8 +109,10 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
         if "export" in asked:
             raise Invalid(inputs.problems[0].problem)
         visible = queryset_of(visible, access).none()
-    if narrowing := _narrowing(access, listing, visible, asked):
-        visible = queryset_of(visible, access).filter(*narrowing.values())
+    narrowing = _narrowing(access, listing, visible, asked)
+    chosen = Q(*(condition for key, condition in narrowing.items() if key != "q"))
+    if "q" in narrowing:
+        visible = queryset_of(visible, access).filter(narrowing["q"])
 
     tab_key = asked.get("tab", "")
     if tab_key not in listing.tabs:
@@ -124,7 +126,7 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
         sort = listing.sort
     order = Order(listing.sorts[sort.removeprefix("-")], descending=sort.startswith("-"))
 
-    rows = Rows(visible, tab.rows, tab.annotations)
+    rows = Rows(visible, tab.rows, tab.annotations, chosen)
     if "export" in asked:
         sheet = listing.sheets.get(asked.get("part", ""), partial(_sheet, access, listing))
         return downloads.sheet(request, listing.name, sheet(rows.build(access), order))
@@ -133,7 +135,7 @@ def list_page(request: Request, listing: Listing, visible: Source) -> HttpRespon
     # These are not tidied, since a position holds a stored value that must come back exactly.
     after, before = (request.GET.get(way, "").replace("\0", "") for way in ("after", "before"))
     page = page_of(access, rows, order, lookups, after=after, before=before, split=listing.split)
-    sizes = _tab_sizes(access, visible, listing.tabs)
+    sizes = _tab_sizes(access, rows, listing.tabs)
     bulk = _bulk_offers(access, listing.bulk)
 
     kept = {"tab": tab_key, **{key: asked[key] for key in narrowing}, **inputs.kept}
@@ -188,10 +190,10 @@ def _narrowing(
     return narrowing
 
 
-def _tab_sizes(access: AccessContext, visible: Source, tabs: Mapping[str, Tab]) -> dict[str, str]:
+def _tab_sizes(access: AccessContext, shown: Rows, tabs: Mapping[str, Tab]) -> dict[str, str]:
     """Return the size of each counted tab, as it is shown."""
     counted = {
-        key: (Rows(visible, Q() if tab.parts else tab.rows), tab.parts)
+        key: (Rows(shown.source, Q() if tab.parts else tab.rows, chosen=shown.chosen), tab.parts)
         for key, tab in tabs.items()
         if tab.counted
     }

@@ -1,7 +1,7 @@
 """Paging by key, so that a deep page is as quick as the first and no row is skipped or repeated."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -31,10 +31,11 @@ class Rows:
     source: Source
     condition: Condition
     annotations: Annotations = dict
+    chosen: Q = field(default_factory=Q)  # What was chosen from the list's filter menus.
 
     def build(self, access: AccessContext) -> QuerySet[Any]:
         condition = self.condition(access) if callable(self.condition) else self.condition
-        found = queryset_of(self.source, access).filter(condition)
+        found = queryset_of(self.source, access).filter(self.chosen).filter(condition)
         annotated: QuerySet[Any] = found.annotate(**self.annotations())
         return annotated
 
