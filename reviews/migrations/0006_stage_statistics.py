@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
         # expects most open reviews to have it too.
         migrations.RunSQL(
             [
-                "CREATE STATISTICS review_stage_mix (mcv) ON state, stage FROM reviews_review",
+                "CREATE STATISTICS review_stage_mix (mcv) ON state, stage, kind FROM reviews_review",
                 "ANALYZE reviews_review",
             ],
             "DROP STATISTICS review_stage_mix",
