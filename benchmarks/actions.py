@@ -20,8 +20,9 @@ from benchmarks.results import Result, beside, milliseconds, timed, untimed
 from benchmarks.scale import scaled
 from benchmarks.visitor import Unexpected, Visitor
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, BulkAction, FormAction
+from workbench.authority.actions import ACTIONS
 from workbench.authority.actors import Actor
+from workbench.authority.forms import BulkAction, FormAction
 from workbench.authority.models import Person, Subject
 from workbench.authority.rules import grants_for
 from workbench.ui.offers import Offer, offer

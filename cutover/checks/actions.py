@@ -14,7 +14,7 @@ from cutover.releases.models import UPCOMING, Release
 from cutover.releases.runbook.forms import PUBLIC_TEXT_HELP, NoteForm, RunbookForm
 from cutover.releases.runbook.queries import steps
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Outcome
+from workbench.authority.forms import Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.scope import Grant
 from workbench.forms.fields import NoteField

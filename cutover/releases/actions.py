@@ -10,8 +10,9 @@ from cutover.releases.queries import plan_context
 from cutover.releases.runbook.queries import steps
 from cutover.releases.runbook.store import PlannedStep
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Paused
 from workbench.authority.roles import Role

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from cutover.releases.models import Release, ReleaseState
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import FormAction, Outcome
+from workbench.authority.forms import FormAction, Outcome
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant

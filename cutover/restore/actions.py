@@ -14,9 +14,9 @@ from reviews.payments import blockers, disbursements
 from reviews.payments.codes import PaymentState
 from reviews.payments.models import Payment
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
-from workbench.authority.forms import ActionForm
+from workbench.authority.forms import ActionForm, BulkAction, FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role

@@ -16,7 +16,8 @@ from reviews.payments.codes import PaymentState
 from reviews.payments.models import Disbursement, Payment
 from reviews.payments.queries import Sums, sum_of
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, FormAction
+from workbench.authority.actions import ACTIONS
+from workbench.authority.forms import FormAction
 from workbench.authority.models import Case, Gate, Person, Subject
 from workbench.authority.rules import grants_for
 from workbench.journal.queries import history

@@ -18,7 +18,8 @@ from deliveries.ledger.repeats import FORGOTTEN_REPLIES
 from deliveries.recipients.models import Recipient
 from deliveries.recipients.queries import lock_with_others
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, BulkAction, FormAction, Outcome
+from workbench.authority.actions import ACTIONS
+from workbench.authority.forms import BulkAction, FormAction, Outcome
 from workbench.authority.models import Case, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict

@@ -15,9 +15,9 @@ from deliveries.recipients.queries import (
     why_real,
 )
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
-from workbench.authority.forms import ActionForm
+from workbench.authority.forms import ActionForm, FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role

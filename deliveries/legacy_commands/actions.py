@@ -15,8 +15,9 @@ from deliveries.legacy_commands.models import (
     OlderCommand,
 )
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import BulkAction, FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role

@@ -17,9 +17,9 @@ from deliveries.letters import queries, store
 from deliveries.letters.models import LetterBatch
 from deliveries.letters.queries import to_confirm, to_take_out
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
+from workbench.authority.actions import ACTIONS, Action
 from workbench.authority.actors import ActorKind
-from workbench.authority.forms import ActionForm
+from workbench.authority.forms import ActionForm, FormAction, Outcome
 from workbench.authority.models import Office
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict

@@ -14,8 +14,8 @@ from deliveries.messages.models import TO_CAREGIVER, Message, MessageState, Revi
 from deliveries.recipients.models import DIED, Tie
 from deliveries.recipients.queries import death_changes
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Attempt, FormAction, Outcome
 from workbench.authority.capabilities import pin
+from workbench.authority.forms import Attempt, FormAction, Outcome
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted

@@ -11,9 +11,9 @@ from deliveries.payer.codes import IDLE, CommandState, PendingClass, Stage
 from deliveries.payer.hooks import payment_hooks
 from deliveries.payer.models import Admission, PendingCommand
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
-from workbench.authority.forms import ActionForm
+from workbench.authority.forms import ActionForm, FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role

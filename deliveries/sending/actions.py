@@ -11,9 +11,9 @@ from deliveries.ledger.models import Channel, Delivery, Endpoint
 from deliveries.ledger.queries import arrived
 from deliveries.sending import channels
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
-from workbench.authority.forms import ActionForm
+from workbench.authority.forms import ActionForm, FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role

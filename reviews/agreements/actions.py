@@ -19,7 +19,8 @@ from reviews.agreements.notices.wording import notice_about, outcome_with_notice
 from reviews.codes import NOT_ENDED, Status
 from workbench.authority import store as cases
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, BulkAction, FormAction, Outcome
+from workbench.authority.actions import ACTIONS
+from workbench.authority.forms import BulkAction, FormAction, Outcome
 from workbench.authority.models import Case, Office, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted

@@ -17,10 +17,10 @@ from reviews.casework.models import Findings
 from reviews.casework.views import review_context
 from reviews.codes import CAREGIVER_DIED, ReviewOutcome, ReviewState, Status
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, Action, Attempt, Outcome
+from workbench.authority.actions import ACTIONS, Action
 from workbench.authority.capabilities import pin
 from workbench.authority.clock import add_months
-from workbench.authority.forms import file_digest
+from workbench.authority.forms import Attempt, Outcome, file_digest
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role

@@ -22,7 +22,7 @@ from reviews.codes import LIVE, ReviewKind, Status
 from reviews.lifecycle import forms, scheduling, store
 from reviews.lifecycle.caregivers.store import preview_death, record_death
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Outcome
+from workbench.authority.forms import Outcome
 from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict

@@ -19,8 +19,9 @@ from reviews.payments.codes import (
 )
 from reviews.payments.models import Adjustment, Payment
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, BulkAction, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import BulkAction, FormAction, Outcome
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted

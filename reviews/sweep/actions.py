@@ -12,9 +12,9 @@ from reviews.sweep.models import Hold, Leg, Row, RowResult, Run, RunState
 from reviews.sweep.rules import SweepRules
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
-from workbench.authority.forms import ActionForm
+from workbench.authority.forms import ActionForm, FormAction, Outcome
 from workbench.authority.models import Office, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, TryLater

@@ -9,8 +9,9 @@ from tests.support import cast, crawl, make, snapshot
 from tests.support.desk import Desk, Form, action_url, text, token_in
 from workbench.authority import capabilities
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, FormAction
+from workbench.authority.actions import ACTIONS
 from workbench.authority.actors import Actor
+from workbench.authority.forms import FormAction
 from workbench.authority.models import Case, Gate
 from workbench.journal.models import REFUSED, Entry
 

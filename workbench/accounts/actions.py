@@ -13,8 +13,9 @@ from django.utils.translation import gettext_lazy as _
 from workbench.accounts import store
 from workbench.accounts.queries import authenticator_app, identity_of, linked
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import HOST, Actor, ActorKind
+from workbench.authority.forms import FormAction, Outcome
 from workbench.authority.models import Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted

@@ -22,9 +22,9 @@ from django.utils.translation import gettext as _
 
 from workbench.accounts import unsent
 from workbench.authority import capabilities
-from workbench.authority.actions import ACTIONS, FormAction
+from workbench.authority.actions import ACTIONS
 from workbench.authority.actors import Actor
-from workbench.authority.forms import without_secrets
+from workbench.authority.forms import FormAction, without_secrets
 from workbench.authority.models import Capability, Person
 from workbench.authority.perform import Submission
 from workbench.authority.refusals import NoCapability, Stale

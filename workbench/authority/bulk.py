@@ -7,8 +7,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import BulkAction, Outcome
 from workbench.authority.capabilities import SKIPPED, pins_of
+from workbench.authority.forms import BulkAction, Outcome
 from workbench.authority.models import Capability, Subject
 from workbench.authority.proofs import Transaction
 from workbench.authority.refusals import Invalid, Refusal, Stale

@@ -11,8 +11,8 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import BulkAction, FormAction, Outcome, Pins
 from workbench.authority.actors import Actor
+from workbench.authority.forms import BulkAction, FormAction, Outcome, Pins
 from workbench.authority.models import Capability, Person, Subject
 from workbench.authority.refusals import NoCapability, Stale
 from workbench.authority.tokens import digest, new_token

@@ -13,8 +13,9 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority import bulk, capabilities, rules
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, Attempt, BulkAction, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import Actor, ActorKind
+from workbench.authority.forms import Attempt, BulkAction, FormAction, Outcome
 from workbench.authority.models import Capability, Subject
 from workbench.authority.refusals import AlreadyUsed, Invalid, NotFound, Refusal, TryLater
 from workbench.authority.transaction import authority

@@ -11,9 +11,9 @@ from django.utils.datastructures import MultiValueDict
 from deliveries.ledger.models import Channel
 from deliveries.sending import channels
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Outcome
 from workbench.authority.actors import HOST, Actor
 from workbench.authority.capabilities import AGENCY
+from workbench.authority.forms import Outcome
 from workbench.authority.models import Person, Subject
 from workbench.authority.perform import Submission, perform
 from workbench.authority.transaction import authority

@@ -7,9 +7,9 @@ from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, Action, FormAction, Outcome
+from workbench.authority.actions import ACTIONS, Action
 from workbench.authority.actors import ActorKind
-from workbench.authority.forms import ActionForm
+from workbench.authority.forms import ActionForm, FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role

@@ -6,7 +6,8 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, FormAction, Outcome, S
+from workbench.authority.actions import ACTIONS, S
+from workbench.authority.forms import FormAction, Outcome
 from workbench.authority.models import PolicyVersion
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted

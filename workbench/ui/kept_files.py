@@ -16,8 +16,7 @@ from django.http import QueryDict
 from django.utils import timezone
 from django.utils.datastructures import MultiValueDict
 
-from workbench.authority.actions import FormAction
-from workbench.authority.forms import file_digest
+from workbench.authority.forms import FormAction, file_digest
 from workbench.authority.models import KeptFile, KeptPart, Person
 from workbench.forms.fields import MEGABYTE, FileField, FilesField, MissingFile
 

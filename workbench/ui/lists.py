@@ -13,7 +13,7 @@ from django.shortcuts import render
 
 from workbench.authority import shapes
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import BulkAction
+from workbench.authority.forms import BulkAction
 from workbench.authority.refusals import Invalid
 from workbench.authority.rules import grants_for
 from workbench.database.search import Sought, matching

@@ -12,8 +12,7 @@ from django.http import QueryDict
 from django.utils.choices import flatten_choices
 
 from workbench.authority import capabilities
-from workbench.authority.actions import FormAction
-from workbench.authority.forms import ActionForm
+from workbench.authority.forms import ActionForm, FormAction
 from workbench.authority.models import Capability
 from workbench.authority.tokens import digest
 

@@ -8,8 +8,8 @@ from django.urls import reverse
 
 from workbench.authority import bulk, capabilities, rules
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, BulkAction, FormAction
-from workbench.authority.forms import ActionForm
+from workbench.authority.actions import ACTIONS
+from workbench.authority.forms import ActionForm, BulkAction, FormAction
 from workbench.authority.models import Subject
 from workbench.authority.refusals import Refusal
 from workbench.ui import merging

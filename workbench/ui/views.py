@@ -12,9 +12,9 @@ from django.views.decorators.http import require_http_methods
 
 from workbench.authority import capabilities
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import ACTIONS, BulkAction, FormAction, Outcome
+from workbench.authority.actions import ACTIONS
 from workbench.authority.bulk import MOST_ROWS, visible_rows
-from workbench.authority.forms import without_secrets
+from workbench.authority.forms import BulkAction, FormAction, Outcome, without_secrets
 from workbench.authority.models import Capability
 from workbench.authority.perform import Submission, load_subject, perform
 from workbench.authority.refusals import (

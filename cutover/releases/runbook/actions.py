@@ -8,7 +8,7 @@ from cutover.releases.models import UPCOMING, ReleaseState
 from cutover.releases.runbook import forms, store
 from cutover.releases.runbook.models import Check, Result, RunbookItem, Step
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import FormAction, Outcome
+from workbench.authority.forms import FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.scope import Grant

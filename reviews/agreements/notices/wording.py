@@ -15,8 +15,8 @@ from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Reviews
 from reviews.codes import Status
-from workbench.authority.actions import Outcome
 from workbench.authority.clock import business_day
+from workbench.authority.forms import Outcome
 from workbench.authority.models import Subject
 from workbench.authority.policy import (
     LocalizedText,

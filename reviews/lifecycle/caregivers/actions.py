@@ -19,7 +19,8 @@ from reviews.codes import Status
 from reviews.lifecycle import queries
 from reviews.lifecycle.caregivers import forms, store
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, Outcome
+from workbench.authority.actions import Action
+from workbench.authority.forms import Outcome
 from workbench.authority.models import Case
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted

@@ -16,7 +16,7 @@ from reviews.lifecycle.caregivers.store import refuse_if_taken
 from reviews.lifecycle.forms import confirm_amount, confirm_not_duplicate
 from reviews.lifecycle.intake import store
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import FormAction, Outcome
+from workbench.authority.forms import FormAction, Outcome
 from workbench.authority.models import Case, Office
 from workbench.authority.policy import localize
 from workbench.authority.proofs import Proof

@@ -14,8 +14,8 @@ from reviews.payments.codes import BatchState
 from reviews.payments.forms import DisburseForm, ReleaseForm, WithdrawForm
 from reviews.payments.models import Batch, Month, Payment
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import FormAction, Outcome
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import FormAction, Outcome
 from workbench.authority.models import Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted

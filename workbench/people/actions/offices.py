@@ -6,7 +6,8 @@ from django.utils.translation import gettext, ngettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import FormAction, Outcome, S
+from workbench.authority.actions import S
+from workbench.authority.forms import FormAction, Outcome
 from workbench.authority.models import Office, OfficeGrant, Subject
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted

@@ -8,9 +8,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action, FormAction, Outcome
+from workbench.authority.actions import Action
 from workbench.authority.actors import ActorKind
-from workbench.authority.forms import ActionForm
+from workbench.authority.forms import ActionForm, FormAction, Outcome
 from workbench.authority.models import Office, Person
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, Invalid, NotPermitted, TooManyGuesses

@@ -11,8 +11,9 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from workbench.authority.actions import ACTIONS, FormAction
+from workbench.authority.actions import ACTIONS
 from workbench.authority.actors import ActorKind
+from workbench.authority.forms import FormAction
 from workbench.authority.models import Subject
 from workbench.authority.policy import Policy
 from workbench.authority.roles import Role
