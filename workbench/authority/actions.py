@@ -1,7 +1,7 @@
 """How an action is declared. Subclassing with a `code` registers it."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from django.utils.translation import gettext
 
@@ -12,9 +12,6 @@ from workbench.authority.policy import Policy, PolicyFault, Section, raise_fault
 from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant
 from workbench.lazy import StrOrPromise
-
-if TYPE_CHECKING:
-    pass
 
 S = TypeVar("S", bound=Subject | None)
 

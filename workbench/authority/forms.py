@@ -1,9 +1,11 @@
+"""The actions that a person takes through a form, and the base class of their forms."""
+
 import hashlib
 import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, cast
+from typing import Any, ClassVar, Generic, NamedTuple, cast
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
@@ -12,14 +14,12 @@ from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 
 from workbench.authority.access import AccessContext
+from workbench.authority.actions import ACTIONS, Action, S
 from workbench.authority.actors import ActorKind
 from workbench.authority.models import Subject
+from workbench.authority.proofs import Proof
 from workbench.forms.fields import CONTROL, FileField, MissingFile, MoneyField, tidy
 from workbench.lazy import StrOrPromise
-
-if TYPE_CHECKING:
-    from workbench.authority.proofs import Proof
-from workbench.authority.actions import ACTIONS, Action, S
 
 # In PEM or OpenSSH form, in PuTTY's, or as the secret member of a JSON Web Key.
 PRIVATE_KEY = re.compile(
@@ -192,14 +192,14 @@ class FormAction(Action[S]):
         """Return the first result, if this was already done through another copy of the form."""
         return None
 
-    def run(self, proof: "Proof", subject: S, answers: dict[str, Any]) -> Outcome:
+    def run(self, proof: Proof, subject: S, answers: dict[str, Any]) -> Outcome:
         """Make the change, and send the person to the subject's page with `success_message`."""
         self.change(proof, subject, answers)
         return Outcome(
             str(self.success_message) % subject, cast(Subject, subject).get_absolute_url()
         )
 
-    def change(self, proof: "Proof", subject: S, answers: dict[str, Any]) -> None:
+    def change(self, proof: Proof, subject: S, answers: dict[str, Any]) -> None:
         """Make the change by calling a store function."""
         raise NotImplementedError
 
@@ -222,8 +222,8 @@ class BulkAction(FormAction[None]):
     def model(self) -> type[Subject]:
         return cast(type[Subject], self.single.subject)
 
-    def check_row(self, proof: "Proof", answers: dict[str, Any]) -> None:
+    def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
         """Raise a refusal if the answers do not suit this proof's subject."""
 
-    def run_rows(self, proofs: Sequence["Proof"], answers: dict[str, Any]) -> None:
+    def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
         raise NotImplementedError

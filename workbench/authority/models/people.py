@@ -173,7 +173,7 @@ class OfficeGrant(UserObjectPermissionBase):
 
     content_object = models.ForeignKey(Office, models.PROTECT, related_name="grants")
 
-    objects = OfficeGrantManager()
+    objects = OfficeGrantManager()  # type: ignore[misc]
 
     class Meta(UserObjectPermissionBase.Meta):
         triggers = [guard()]
