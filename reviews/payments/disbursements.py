@@ -16,9 +16,9 @@ from django.utils.translation import gettext as _
 from deliveries.legacy_commands.queries import case_ids_by_reference
 from reviews.payments import fence
 from reviews.payments.blockers import has_ended
-from reviews.payments.calculation import balances, recalculation
+from reviews.payments.calculation import balances
 from reviews.payments.calculation.balances import MonthBalance
-from reviews.payments.calculation.recalculation import add_external_payments
+from reviews.payments.calculation.recalculation import add_external_payments, queue_months
 from reviews.payments.codes import PAID_OUT, UNKNOWN_PAYEE, PaymentKind, PaymentState, QueueState
 from reviews.payments.models import Disbursement, MonthKey, Payment
 from workbench import tables
@@ -189,9 +189,7 @@ def _count(
         fence.release([(proof, *each) for each in settled])
         fence.settle(settled, paid=True, proof=proof)
     # Any difference from what is due becomes an adjustment.
-    recalculation.queue_months(
-        dict.fromkeys([paid.month_key for paid in added], QueueState.WAITING)
-    )
+    queue_months(dict.fromkeys([paid.month_key for paid in added], QueueState.WAITING))
 
 
 def _new_payment(disbursement: Disbursement, balance: MonthBalance) -> Payment:

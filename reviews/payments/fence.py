@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from reviews.payments.calculation import recalculation
+from reviews.payments.calculation.recalculation import queue_months
 from reviews.payments.codes import PaymentState, QueueState
 from reviews.payments.models import Disbursement, Payment, QueuedMonth
 from workbench.authority.proofs import Proof
@@ -53,7 +53,7 @@ def requeue(agreement_ids: Sequence[int]) -> None:
     """Give the worker these agreements' months that waited for a batch or a command."""
     waited = QueuedMonth.objects.filter(state=QueueState.FENCED, agreement__in=agreement_ids)
     keys = [*waited.values_list("agreement", "month"), *Disbursement.uncounted(agreement_ids)]
-    recalculation.queue_months(dict.fromkeys(keys, QueueState.WAITING))
+    queue_months(dict.fromkeys(keys, QueueState.WAITING))
 
 
 def with_needed_columns(payments: QuerySet[Payment]) -> QuerySet[Payment]:

@@ -13,8 +13,7 @@ from django.db.models import F, Q
 from reviews.agreements.models import Agreement
 from reviews.payments import disbursements
 from reviews.payments.blockers import DUE, IS_QUEUED, LACKS_PAYEE_ID, current_month
-from reviews.payments.calculation import recalculation
-from reviews.payments.calculation.recalculation import recalculate
+from reviews.payments.calculation.recalculation import queue_months, recalculate
 from reviews.payments.codes import QueueState
 from reviews.payments.models import Payment, QueuedMonth
 from reviews.payments.queries import unopened
@@ -106,7 +105,7 @@ def _queue_new_payee_ids() -> None:
         with authority(RECONCILE, actor=SYSTEM) as current:
             Case.lock([pk for pk, _month in keys])
             current.prove()
-            recalculation.queue_months(dict.fromkeys(keys, QueueState.WAITING))
+            queue_months(dict.fromkeys(keys, QueueState.WAITING))
 
 
 def _refresh_statistics() -> None:

@@ -13,8 +13,8 @@ from deliveries.payer.config import Payer
 from deliveries.payer.models import Admission
 from deliveries.payer.queries import unresolved
 from reviews.payments import blockers, fence
-from reviews.payments.calculation import balances, recalculation
-from reviews.payments.calculation.recalculation import add_external_payments
+from reviews.payments.calculation import balances
+from reviews.payments.calculation.recalculation import add_external_payments, queue_months
 from reviews.payments.codes import UNKNOWN_PAYEE, PaymentState, QueueState
 from reviews.payments.models import Payment
 from workbench.authority.models import Case
@@ -108,7 +108,7 @@ class PayerHooks:
         add_external_payments(
             [paid], instead_of=[] if balance.has_paid_out else balance.payments, proof=proof
         )
-        recalculation.queue_months({paid.month_key: QueueState.WAITING})
+        queue_months({paid.month_key: QueueState.WAITING})
 
     def count_as_unpaid(self, case: Case, month: date, *, origin: str, proof: Proof) -> bool:
         counted = list(Payment.objects.filter(agreement=case.pk, month=month, fence=origin))
@@ -119,7 +119,7 @@ class PayerHooks:
                 facts = {"month": payment.month, "amount": payment.amount}
                 reason = _("The older system's receipt was found to show no payment.")
                 proof.record(payment, event="payment.return", after=facts, reason=reason)
-                recalculation.queue_months({payment.month_key: QueueState.WAITING})
+                queue_months({payment.month_key: QueueState.WAITING})
         return bool(counted)
 
 

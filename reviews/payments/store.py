@@ -4,8 +4,8 @@ from decimal import Decimal
 from typing import cast
 
 from reviews.agreements.models import Agreement
-from reviews.payments.calculation import balances, recalculation
-from reviews.payments.calculation.recalculation import add_payments, recalculate_now
+from reviews.payments.calculation import balances
+from reviews.payments.calculation.recalculation import add_payments, queue_months, recalculate_now
 from reviews.payments.codes import PAYING, STUCK, AdjustmentStage, PaymentState, QueueState
 from reviews.payments.models import Adjustment, Payment, QueuedMonth, RecoveryReceipt
 from reviews.payments.models.adjustments import DECISION_FIELDS
@@ -32,7 +32,7 @@ def requeue_stuck_months(proofs: Sequence[Proof]) -> None:
         proof.require("payment.recalculate", on=proof.subject)
         theirs = [month for agreement_id, month in keys if agreement_id == pk]
         proof.record(proof.subject, after={"months": theirs})
-    recalculation.queue_months(dict.fromkeys(keys, QueueState.WAITING))
+    queue_months(dict.fromkeys(keys, QueueState.WAITING))
 
 
 def propose(

@@ -1,4 +1,4 @@
-"""Brings a month's payments into line with what is due."""
+"""Queues months for `jobs`, and brings a queued month's payments into line with what is due."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -39,6 +39,17 @@ RECALCULATING_ACTIONS = (
     *("payment.reconcile", "payment.return", "adjustment.confirm_recovery"),
     *("adjustment.record_receipt", "adjustment.cancel_receipt", "adjustment.stop_collecting"),
 )
+# A change reaches this far back by itself. Older months wait for finance to look at them.
+MONTHS_BACK = 12
+DRAIN_TASK = "payments.drain"
+
+# A month that is already waiting is not marked as old, even if it has since become so.
+UPSERT = """
+    INSERT INTO payments_queued AS queued (agreement_id, month, state)
+    SELECT * FROM unnest(%s::bigint[], %s::date[], %s::text[])
+    ON CONFLICT (agreement_id, month) DO UPDATE SET attempts = 0, lease_ends_at = NULL, error = '',
+        state = CASE WHEN queued.state = 'old' THEN excluded.state ELSE 'waiting' END
+"""
 
 
 @dataclass
@@ -203,20 +214,6 @@ def _fixed_facts(payment: Payment) -> dict[str, object]:
         "pays": None if payment.kind == PaymentKind.MONTHLY else payment.kind,
         "stored": {name: getattr(payment, name) for name in stored},
     }
-
-
-# A change reaches this far back by itself. Older months wait for finance to look at them.
-MONTHS_BACK = 12
-
-DRAIN_TASK = "payments.drain"
-
-# A month that is already waiting is not marked as old, even if it has since become so.
-UPSERT = """
-    INSERT INTO payments_queued AS queued (agreement_id, month, state)
-    SELECT * FROM unnest(%s::bigint[], %s::date[], %s::text[])
-    ON CONFLICT (agreement_id, month) DO UPDATE SET attempts = 0, lease_ends_at = NULL, error = '',
-        state = CASE WHEN queued.state = 'old' THEN excluded.state ELSE 'waiting' END
-"""
 
 
 @dataclass(frozen=True)
