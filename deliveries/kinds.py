@@ -1,10 +1,9 @@
 """The registry of the kinds of message. The app that sends a kind declares it."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple
 
 from workbench.authority.access import AccessContext
 from workbench.lazy import StrOrPromise
@@ -28,14 +27,6 @@ class NoticeKind(NamedTuple):
     add_notes: AddNotes | None = None
 
 
-class HasKind(Protocol):
-    @property
-    def kind(self) -> str: ...
-
-
-R = TypeVar("R", bound=HasKind)
-H = TypeVar("H")
-
 KINDS: dict[str, NoticeKind] = {}
 KIND_LABELS: dict[str, StrOrPromise] = {}
 WORDING_FILES: list[Path] = []  # TOML with the default wording of each app's notices.
@@ -57,12 +48,3 @@ def declare(
 def scheduled_kinds() -> list[str]:
     """Return the codes of the reminders and warnings, which the calendar triggers."""
     return [code for code, kind in KINDS.items() if kind.is_scheduled]
-
-
-def group_by_hook(rows: Iterable[R], hook_of: Callable[[NoticeKind], H | None]) -> dict[H, list[R]]:
-    """Group rows by one hook of their kinds, leaving out the rows whose kind lacks it."""
-    groups = defaultdict(list)
-    for row in rows:
-        if row.kind in KINDS and (hook := hook_of(KINDS[row.kind])):
-            groups[hook].append(row)
-    return groups

@@ -1,24 +1,21 @@
 """The list of deliveries and each delivery's page, which draw on several topics."""
 
 from collections.abc import Mapping
-from datetime import date
-from functools import partial
 from typing import Any
 
-from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention import actions
 from deliveries.attention import queries as attention
-from deliveries.attention.models import AnnotatedDelivery
+from deliveries.attention.models import AnnotatedDelivery, may_repeat
+from deliveries.attention.queries import NextStep
 from deliveries.codes import OUTCOMES, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import KIND_LABELS
 from deliveries.ledger import queries, send_checks
 from deliveries.ledger.models import Channel, Delivery
-from deliveries.ledger.queries import SEARCH_FIELDS
-from deliveries.ledger.repeats import known_to_have_gone
+from deliveries.ledger.repeats import known_to_have_gone, made_unknown
 from deliveries.letters.models import LetterBatch
 from deliveries.sending import channels
 from deliveries.transports import telegram
@@ -34,20 +31,17 @@ BULK_ACTIONS = {
     "attention": ["deliveries.reissue", "deliveries.close"],
     "waiting": ["deliveries.stop"],
 }
-REISSUE_STEPS = (
-    attention.NextStep.REISSUE,
-    attention.NextStep.ADDRESS,
-    attention.NextStep.RECIPIENT,
-    attention.NextStep.CHOOSE,
-)
+REISSUE_STEPS = (NextStep.REISSUE, NextStep.ADDRESS, NextStep.RECIPIENT, NextStep.CHOOSE)
 ROW_ACTIONS = ("delivery.find", "delivery.reissue", "delivery.close", "delivery.stop")
+REPEAT_ACTIONS = ("repeat.send", "repeat.already_told")
+BULK_REPEAT_ACTIONS = ("repeats.send", "repeats.already_told")
 
 
 def _close_if_obsolete(steps: Mapping[int, str], access: AccessContext) -> dict[int, str]:
     """Return Close for each row whose text has become obsolete since it was stopped."""
     reissuable = Delivery.objects.filter(pk__in=[pk for pk in steps if steps[pk] in REISSUE_STEPS])
     stopped = list(reissuable.select_related("case", "recipient__merged_into"))
-    return dict.fromkeys(send_checks.obsolete(stopped, access), attention.NextStep.CLOSE)
+    return dict.fromkeys(send_checks.obsolete(stopped, access), NextStep.CLOSE)
 
 
 MAIN_COLUMNS = [
@@ -62,7 +56,7 @@ SINCE = Column(_("Since"), "since", formats.instant, remark=age)
 NEXT_STEP = Column(
     _("What to do next"),
     "next_step",
-    formats.choice(attention.NextStep),
+    formats.choice(NextStep),
     style="long",
     correct=_close_if_obsolete,
 )
@@ -71,8 +65,9 @@ PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
 
 def ledger(request: Request) -> HttpResponseBase:
     access, tab = request.access, request.GET.get("tab", "")
+    visible = Delivery.visible_to(access)
     has_repeats = tab == "attention" and attention.held_as_repeats(access).exists()
-    has_unknown = tab == "attention" and attention.awaiting_findings(access).exists()
+    has_unknown = tab == "attention" and visible.filter(made_unknown()).exists()
     listing = Listing(
         name="deliveries",
         title=_("Deliveries"),
@@ -89,7 +84,7 @@ def ledger(request: Request) -> HttpResponseBase:
                 parts=_attention_filters,
                 columns=[*MAIN_COLUMNS, CHANNEL, SINCE, NEXT_STEP],
                 sort="id",
-                annotations=partial(_next_step, access.today),
+                annotations=lambda: {"next_step": attention.next_step(access.today)},
             ),
             "waiting": Tab(
                 _("Waiting"),
@@ -100,7 +95,7 @@ def ledger(request: Request) -> HttpResponseBase:
             ),
         },
         topics="delivery",
-        search=SEARCH_FIELDS,
+        search=queries.SEARCH_FIELDS,
         search_label=_("Search by reference, name, address or Message-ID"),
         filters=[
             Filter.on("state", _("State"), _("All states"), dict(DeliveryState.choices)),
@@ -109,8 +104,8 @@ def ledger(request: Request) -> HttpResponseBase:
             office_filter(access, "case__office"),
         ],
         bulk=[
-            *(actions.BULK_ACTIONS if has_repeats else ()),
-            *([actions.FindMany.code] if has_unknown else ()),
+            *(BULK_REPEAT_ACTIONS if has_repeats else ()),
+            *(["deliveries.find"] if has_unknown else ()),
             *BULK_ACTIONS.get(tab, ()),
         ],
         # Rows must not move while someone is ticking them.
@@ -136,7 +131,7 @@ def possible_repeats(request: Request) -> HttpResponseBase:
         route="delivery",
         columns=[*MAIN_COLUMNS[:2], RECIPIENT, CHANNEL, PREPARED, went_at],
         sort="id",
-        tabs={"all": Tab(_("All"), attention.may_repeat(), _("No notice is waiting for this."))},
+        tabs={"all": Tab(_("All"), may_repeat(), _("No notice is waiting for this."))},
         topics="delivery",
         search=["case__search", "recipient__search"],
         search_label=_("Search by reference, name or address"),
@@ -144,7 +139,7 @@ def possible_repeats(request: Request) -> HttpResponseBase:
             Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),
             office_filter(request.access, "case__office"),
         ],
-        bulk=actions.BULK_ACTIONS,
+        bulk=BULK_REPEAT_ACTIONS,
         template="deliveries/repeats.html",
     )
     similar = known_to_have_gone().filter(case=OuterRef("case"), kind=OuterRef("kind"))
@@ -153,9 +148,8 @@ def possible_repeats(request: Request) -> HttpResponseBase:
 
 
 def rows(access: AccessContext) -> QuerySet[Delivery]:
-    return Delivery.visible_to(access).annotate(
+    return queries.with_outcome(Delivery.visible_to(access)).annotate(
         reference=Coalesce("case__reference", "subject", "kind", output_field=TextField()),
-        outcome_now=queries.outcome_expression(),
         since=attention.SINCE,
     )
 
@@ -168,20 +162,14 @@ def _attention_filters(access: AccessContext) -> list[Q]:
     return attention.attention_filters(access.now)
 
 
-def _next_step(today: date) -> dict[str, Case]:
-    return {"next_step": attention.next_step(today)}
-
-
 def delivery(request: Request, pk: int) -> HttpResponse:
     access = request.access
     row = AnnotatedDelivery.load(access, pk)
     next_step, obsolete_because = _next_step_for(row, access)
     is_waiting = row.state == DeliveryState.PREPARED
-    may_repeat = actions.is_waiting(row)
-    codes = actions.ROW_ACTIONS if may_repeat else ROW_ACTIONS
+    codes = REPEAT_ACTIONS if row.may_repeat else ROW_ACTIONS
     context = {
         "delivery": row,
-        "may_repeat": may_repeat,
         "offers": [offer(access, code, row) for code in codes],
         "next_step": next_step and next_step.label,
         "obsolete_because": obsolete_because and Obstacle(obsolete_because).label,
@@ -197,15 +185,15 @@ def delivery(request: Request, pk: int) -> HttpResponse:
     return render_page(request, "deliveries/delivery.html", context)
 
 
-def _next_step_for(row: Delivery, access: AccessContext) -> tuple[attention.NextStep | None, str]:
+def _next_step_for(row: Delivery, access: AccessContext) -> tuple[NextStep | None, str]:
     """Return the next step if the row needs attention, and any reason why its text is obsolete."""
     this = Delivery.objects.filter(pk=row.pk)
     listed = this.filter(attention.needs_attention(access.now, this))
     if not (step := listed.values_list(attention.next_step(access.today), flat=True).first()):
         return None, ""
     if step in REISSUE_STEPS and (why := send_checks.obsolete([row], access).get(row.pk)):
-        return attention.NextStep.CLOSE, why
-    return attention.NextStep(step), ""
+        return NextStep.CLOSE, why
+    return NextStep(step), ""
 
 
 def _claim_on(row: Delivery, access: AccessContext) -> Delivery | None:

@@ -8,11 +8,12 @@ from django.urls import reverse
 from django.utils.translation import gettext, override
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention import rules, store
+from deliveries.attention import store
 from deliveries.attention.forms import EvidenceForm, FindingForm, ReissueForm
 from deliveries.attention.models import AnnotatedDelivery
-from deliveries.codes import DeliveryState, Obstacle
+from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
 from deliveries.contacts.store import record_failure, retract_failure
+from deliveries.ledger import queries, send_checks
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.repeats import FORGOTTEN_REPLIES
 from deliveries.recipients.models import Recipient
@@ -48,7 +49,10 @@ class Find(DeliveryAction):
         super().lock(subject_id)
 
     def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
-        rules.check_finding(row)
+        if row.state in queries.NOT_SENT:
+            raise Conflict(_("It is known not to have gone, so there is nothing to find."))
+        if row.state not in queries.MAY_HAVE_GONE:
+            raise Conflict(_("It has not been sent yet."))
 
     def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         store.find([proof], arrived=answers["arrived"], evidence=answers["evidence"])
@@ -79,15 +83,32 @@ class Reissue(DeliveryAction):
         return (row, row.recipient) if row.recipient else (row,)
 
     def text_shown(self, access: AccessContext, row: AnnotatedDelivery) -> str:
-        again = rules.as_reissued(row, access)
+        again = send_checks.as_reissued(row, access)
         return f"{again.channel}\n{again.address}\n{again.subject}\n{again.body}"
 
     def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
-        rules.check_reissue(row, access)
+        if row.state == DeliveryState.LEGACY_UNKNOWN:
+            raise Conflict(_("An older claim has no text. Reissue the notice that it stopped."))
+        _check_not_gone(row)
+        if row.state == DeliveryState.UNKNOWN and not row.never_went:
+            raise Conflict(_("It may have arrived. It needs a finding that it did not."))
+        if row.late_state == DeliveryState.DELIVERED:
+            raise Conflict(_("The provider's receipt for it came late, so it did go."))
+        earlier = [issue.pk for _row, issue, _successor in queries.earlier_issues([row])]
+        if Delivery.objects.filter(
+            queries.arrived() | queries.LATE_RECEIPT, pk__in=earlier
+        ).exists():
+            raise Conflict(_("An earlier issue of it is now known to have arrived."))
+        if why := _obstacle_now(row, access):
+            raise Conflict(_("It cannot be sent: %s.") % Obstacle(why).label)
+        if row.channel == ChannelName.WEBHOOK and (
+            row.address not in settings.WEBHOOKS
+            or queries.disabled_endpoints().filter(name=row.address)
+        ):
+            raise Conflict(_("Its endpoint is disabled, or no longer set up."))
 
     def context(self, access: AccessContext, row: AnnotatedDelivery) -> dict[str, Any]:
-        again = rules.as_reissued(row, access)
-        return {"destination": rules.destination(again), "text": again}
+        return {"text": send_checks.as_reissued(row, access)}
 
     def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         (successor,) = store.reissue([proof], reason=answers["reason"])
@@ -102,7 +123,11 @@ class Close(DeliveryAction):
     form = ReasonForm
 
     def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
-        rules.check_closure(row)
+        if row.state == DeliveryState.LEGACY_UNKNOWN:
+            raise Conflict(_("An older claim does not need attention."))
+        _check_not_gone(row)
+        if row.is_closed:
+            raise Conflict(_("It is already closed."))
 
     def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         store.close([proof], reason=answers["reason"])
@@ -162,10 +187,6 @@ class StopMany(BulkAction):
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
         store.stop(proofs, reason=answers["reason"])
-
-
-def is_waiting(row: AnnotatedDelivery) -> bool:
-    return row.obstacle == Obstacle.RESTORED and not (row.reissued_as or row.is_closed)
 
 
 class Send(Reissue):
@@ -250,11 +271,31 @@ class FindMany(BulkAction):
         store.find(proofs, arrived=answers["arrived"], evidence=answers["evidence"])
 
 
-ROW_ACTIONS, BULK_ACTIONS = (Send.code, AlreadyTold.code), (SendMany.code, AlreadyToldMany.code)
+def _check_not_gone(row: AnnotatedDelivery) -> None:
+    if row.reissued_as:
+        raise Conflict(_("It has already been reissued."))
+    if row.state in (DeliveryState.PREPARED, DeliveryState.SENDING):
+        raise Conflict(_("It is still on its way."))
+    if row.never_went is False:
+        raise Conflict(_("It was found to have arrived."))
+    if row.state in queries.RECEIPTED and not row.never_went:
+        raise Conflict(_("It was delivered."))
+
+
+def _obstacle_now(row: AnnotatedDelivery, access: AccessContext) -> str:
+    """Return the obstacle that a reissue would meet, or a blank."""
+    if row.obstacle in OBSOLETE:
+        return row.obstacle
+    again = send_checks.as_reissued(row, access)
+    # After a merge, an older claim stays with the record that the row was first addressed to.
+    claimed = send_checks.older_claim_obstacles([row]) if again.recipient != row.recipient else {}
+    if why := (claimed | send_checks.obstacles([again], access)).get(row.pk):
+        return why
+    return send_checks.length_obstacle(again, again.channel)
 
 
 def _check_choice(access: AccessContext, row: AnnotatedDelivery, effect: str) -> None:
-    if not is_waiting(row):
+    if not row.may_repeat:
         raise Conflict(_("It is not waiting for this choice."))
     authorize(access, ACTIONS[effect], row)
 

@@ -3,7 +3,6 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention import rules
 from deliveries.codes import ChannelName
 from deliveries.ledger.queries import RECEIPTED, still_with_sender
 from workbench.authority.forms import ActionForm
@@ -45,7 +44,11 @@ class FindingForm(EvidenceForm):
         self.initial = {"bad_address": was_taken}
         if self.is_bounce or row.never_went or not (row.recipient and row.address):
             del self.fields["bad_address"]
-        self.choose("arrived", [FINDINGS[each] for each in rules.possible_findings(self.subject)])
+        # Offer only what differs from what is already known.
+        is_open = row.never_went is None and not was_taken
+        self.choose(
+            "arrived", [*FINDINGS.values()] if is_open else [FINDINGS[bool(row.never_went)]]
+        )
 
     def clean(self) -> dict[str, Any]:
         is_bounce = self.is_bounce and self.subject.recipient is not None

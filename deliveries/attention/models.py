@@ -1,6 +1,5 @@
 """What people record about ledger rows. None of it changes the rows themselves."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from django.db import models
@@ -8,8 +7,10 @@ from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext
 
-from deliveries.ledger.models import Delivery
+from deliveries.codes import DeliveryState, Obstacle
+from deliveries.ledger.models import LATER_FACTS, Delivery
 from workbench.authority.models import Person
+from workbench.authority.models.subjects import IdsOrQuery
 from workbench.database.guards import append_only, guard
 
 
@@ -66,18 +67,22 @@ def closed() -> Exists:
     return Exists(Closure.objects.filter(~Exists(since), delivery=OuterRef("pk")))
 
 
+def may_repeat() -> Q:
+    """Match the rows that are held as possible repeats, and await a supervisor's choice."""
+    return Q(~closed(), state=DeliveryState.CANCELLED, obstacle=Obstacle.RESTORED, successor=None)
+
+
 class AnnotatedDeliveryManager(models.Manager["AnnotatedDelivery"]):
     def get_queryset(self) -> models.QuerySet["AnnotatedDelivery"]:
         relevant = Q(delivery=OuterRef("pk")) | Q(newest_issue=OuterRef("pk"))
         newest = DeliveryFinding.objects.filter(relevant).order_by("-pk").values("pk")[:1]
         annotations = {
             "last_finding": Coalesce(Subquery(newest), 0, output_field=models.BigIntegerField()),
-            "never_went": F("current_finding__never_went"),
-            "late_state": F("late_reply__state"),
             "reissued_as": F("successor"),
             "is_closed": closed(),
+            "may_repeat": may_repeat(),
         }
-        return super().get_queryset().annotate(**annotations)
+        return super().get_queryset().annotate(**LATER_FACTS, **annotations)
 
 
 class AnnotatedDelivery(Delivery):
@@ -86,6 +91,7 @@ class AnnotatedDelivery(Delivery):
     last_finding: int
     reissued_as: int | None
     is_closed: bool
+    may_repeat: bool
 
     objects: ClassVar[AnnotatedDeliveryManager] = AnnotatedDeliveryManager()
 
@@ -96,7 +102,7 @@ class AnnotatedDelivery(Delivery):
         proxy = True
 
     @classmethod
-    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
+    def lock(cls, ids: IdsOrQuery) -> None:
         Delivery.lock(ids)
 
     @property

@@ -1,34 +1,24 @@
 """Which deliveries need attention, and what to do next. Each Q here filters `Delivery`."""
 
 from datetime import date, datetime, timedelta
-from functools import reduce
-from operator import or_
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextChoices, Value, When
 from django.db.models.functions import Coalesce, Right
 from django.db.models.lookups import LessThan
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.attention.models import DeliveryFinding, closed
+from deliveries.attention.models import DeliveryFinding, closed, may_repeat
 from deliveries.codes import OBSOLETE, ChannelName, DeliveryState, Obstacle
 from deliveries.kinds import scheduled_kinds
 from deliveries.ledger import queries as ledger
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import LATE_RECEIPT, NOT_SENT, PRINTED, found
-from deliveries.ledger.repeats import made_unknown
-from deliveries.recipients.models import (
-    DEATH_STOPS_NOTICES,
-    DIED,
-    DISABLED,
-    ESTATE,
-    NO_ADDRESS,
-    ON_HOLD,
-    Recipient,
-)
+from deliveries.recipients.models import DIED, ESTATE, IS_STOPPED, NO_ADDRESS, Recipient
 from workbench.authority.access import AccessContext
+from workbench.database.cases import first_match_in_sql
 
 LONG_WAIT = timedelta(hours=1)
-LONG_WAIT_FOR_A_LETTER = timedelta(days=1)  # It waits for a person, who may print once a day.
+LONG_LETTER_WAIT = timedelta(days=1)  # It waits for a person, who may print once a day.
 
 
 # Printing a letter does not end its wait, since the family still does not have it.
@@ -53,22 +43,14 @@ class NextStep(TextChoices):
     WILL_EXPIRE = "will_lapse", _("Its date has passed, so it will be canceled and not sent")
 
 
-def may_repeat() -> Q:
-    """Match the rows that are held as possible repeats, and await a supervisor's choice."""
-    return Q(~closed(), state=DeliveryState.CANCELLED, obstacle=Obstacle.RESTORED, successor=None)
-
-
 def attention_filters(now: datetime) -> list[Q]:
     """Return a filter for each way of needing attention. No row matches two."""
     unsettled = ~closed() & Q(successor=None)
     went_wrong = Q(state__in=[*NOT_SENT, DeliveryState.UNKNOWN], current_finding=None)
     # An older claim has no text to send again. The notice that it stopped is listed instead.
     lost = Q(current_finding__never_went=True) & ~Q(state=DeliveryState.LEGACY_UNKNOWN)
-    held_as_repeats, in_flight = (
-        _overdue(now, DeliveryState.PREPARED),
-        _overdue(now, DeliveryState.SENDING),
-    )
-    return [unsettled & went_wrong, unsettled & lost, held_as_repeats | in_flight]
+    overdue = _overdue(now, DeliveryState.PREPARED) | _overdue(now, DeliveryState.SENDING)
+    return [unsettled & went_wrong, unsettled & lost, overdue]
 
 
 def needs_attention(now: datetime, among: QuerySet[Delivery]) -> Q:
@@ -85,14 +67,12 @@ def _overdue(now: datetime, state: DeliveryState) -> Q:
 
     Each channel has its own filter, because the indexes of waiting rows are by channel.
     """
-    filters = [
-        Q(state=state, channel=ChannelName.LETTER, prepared_at__lt=now - LONG_WAIT_FOR_A_LETTER)
-    ]
+    overdue = Q(state=state, channel=ChannelName.LETTER, prepared_at__lt=now - LONG_LETTER_WAIT)
     since = "moved_at__lt" if state == DeliveryState.SENDING else "prepared_at__lt"
     for channel in ChannelName:
         if channel != ChannelName.LETTER:
-            filters.append(Q((since, now - LONG_WAIT), state=state, channel=channel))
-    return reduce(or_, filters)
+            overdue |= Q((since, now - LONG_WAIT), state=state, channel=channel)
+    return overdue
 
 
 def day_has_passed(today: date) -> Q:
@@ -119,7 +99,7 @@ def next_step(today: date) -> Case:
     )
     to_estate, has_died = Q(role=ESTATE), Q(recipient__death__in=DIED)
     misaddressed = (to_estate & ~has_died) | (~to_estate & has_died)
-    steps = {
+    steps: dict[str, Q] = {
         NextStep.WILL_EXPIRE: day_has_passed(today) & Q(state=DeliveryState.PREPARED),
         NextStep.PRINT: Q(Exists(ledger.sendable(ChannelName.LETTER).filter(pk=OuterRef("pk")))),
         NextStep.CONFIRM: PRINTED,
@@ -129,17 +109,12 @@ def next_step(today: date) -> Case:
         NextStep.CLOSE: LATE_RECEIPT | Q(obstacle__in=OBSOLETE) | already_arrived | misaddressed,
         NextStep.EXPIRED: day_has_passed(today),
         NextStep.CHECK_OLDER_CLAIM: Q(Exists(still_claimed)),
-        NextStep.RECIPIENT: Q(Exists(addressee.filter(ON_HOLD | DISABLED | DEATH_STOPS_NOTICES))),
+        NextStep.RECIPIENT: Q(Exists(addressee.filter(IS_STOPPED))),
         NextStep.ADDRESS: Q(Exists(addressee.filter(NO_ADDRESS))),
         NextStep.CHOOSE: Q(obstacle=Obstacle.RESTORED),
     }
-    whens = (When(rows, then=Value(step.value)) for step, rows in steps.items())
-    return Case(*whens, default=Value(NextStep.REISSUE.value))
+    return first_match_in_sql(steps, default=Value(NextStep.REISSUE.value))
 
 
 def held_as_repeats(access: AccessContext) -> QuerySet[Delivery]:
     return Delivery.visible_to(access).filter(may_repeat())
-
-
-def awaiting_findings(access: AccessContext) -> QuerySet[Delivery]:
-    return Delivery.visible_to(access).filter(made_unknown())

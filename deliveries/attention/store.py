@@ -73,9 +73,8 @@ def _rows(proofs: Sequence[Proof], code: str) -> list[tuple[Proof, AnnotatedDeli
 
 def conclude(proofs: Sequence[Proof], *, never_went: bool) -> None:
     """Store a finding's result in the ledger. The caller stores and journals the evidence."""
-    proven = ledger.pair_with_rows(proofs)
-    for proof, row in proven:
-        proof.require("delivery.find", on=row)
+    proven = _rows(proofs, "delivery.find")
+    for _proof, row in proven:
         if row.state not in MAY_HAVE_GONE:
             raise ValueError(f"A {row.state} delivery takes no finding.")
     if never_went and queries.still_with_sender([row for _proof, row in proven]):

@@ -1,3 +1,5 @@
+"""The actions by which staff change a recipient."""
+
 from typing import Any, ClassVar
 
 from django.utils.translation import gettext
@@ -5,24 +7,14 @@ from django.utils.translation import gettext_lazy as _
 
 from deliveries.contacts import forms, store
 from deliveries.ledger import recipient_changes
+from deliveries.recipients import queries
 from deliveries.recipients.models import BlockCause, Recipient
-from deliveries.recipients.queries import (
-    blocks_on,
-    has_own_hold,
-    is_held_through_another,
-    lock_with_others,
-    possible_owners,
-    why_real,
-)
 from workbench.authority.access import AccessContext
-from workbench.authority.actions import Action
-from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm, FormAction, Outcome
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant
-from workbench.lazy import StrOrPromise
 
 # What to say when a block on the address keeps a flag from taking the value that was asked for.
 OVERRULED = {
@@ -41,10 +33,10 @@ class RecipientAction(FormAction[Recipient]):
     subject = Recipient
     minimum_levels = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
     notifies = True
-    result: ClassVar[StrOrPromise]
+    field_names: ClassVar[tuple[str, ...]]  # The fields that take their values from the form.
 
     def lock(self, subject_id: int) -> None:
-        lock_with_others(Recipient.objects.filter(pk=subject_id))
+        queries.lock_with_others(Recipient.objects.filter(pk=subject_id))
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         # One sentence for every cause, so that a refusal does not betray a restricted case.
@@ -60,14 +52,12 @@ class RecipientAction(FormAction[Recipient]):
         """
         if grant and grant.role == Role.CASEWORKER and recipient.owner != access.person:
             return False
-        restricted = set(
-            recipient.ties.filter(case__restricted=True).values_list("case", flat=True)
-        )
-        return not restricted or not restricted.isdisjoint(access.granted_cases)
+        restricted = recipient.ties.filter(case__restricted=True).values_list("case", flat=True)
+        return not restricted or not access.granted_cases.isdisjoint(restricted)
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
         """Return the new value of each field to change."""
-        raise NotImplementedError
+        return {name: answers[name] for name in self.field_names}
 
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
         url, values = recipient.get_absolute_url(), self.values(proof, recipient, answers)
@@ -81,23 +71,22 @@ class RecipientAction(FormAction[Recipient]):
             for flag, why in OVERRULED.items()
             if flag in values and getattr(recipient, flag) != values[flag]
         ]
-        return Outcome(" ".join([str(self.result) % recipient, *overruled, *about_notices]), url)
+        done = str(self.success_message) % recipient
+        return Outcome(" ".join([done, *overruled, *about_notices]), url)
 
 
 class ChangeContact(RecipientAction):
     code = "recipient.change"
     label = _("Change contact details")
     done = _("Contact details changed")
-    result = _("%s's details are changed.")
+    success_message = _("%s's details are changed.")
     form = forms.ContactForm
+    field_names = store.CONTACT_FIELDS
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         super().check(access, recipient, grant)
         if recipient.is_test and grant and grant.role == Role.CASEWORKER:
             raise NotPermitted(ONLY_SUPERVISORS)
-
-    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
-        return {name: answers[name] for name in store.CONTACT_FIELDS}
 
 
 class Rename(RecipientAction):
@@ -106,28 +95,26 @@ class Rename(RecipientAction):
     code = "recipient.rename"
     label = _("Correct the name")
     done = _("Recipient's name corrected")
-    result = _("The name is now %s.")
+    success_message = _("The name is now %s.")
     explanation = _(
         "For the same person under another name or spelling. To pay someone else, change the "
         "agreement's caregiver. Payments and notices that are already prepared keep the old name."
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.NameForm
-
-    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
-        return {"name": answers["name"]}
+    field_names = ("name",)
 
 
 class ChangeOwner(RecipientAction):
     code = "recipient.change_owner"
     label = _("Change owner")
     done = _("Recipient's owner changed")
-    result = _("%s has a new owner.")
+    success_message = _("%s has a new owner.")
     explanation = _("The owner is the member of staff who answers for this person's details.")
     form = forms.OwnerForm
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
-        if chosen := possible_owners(proof.access, recipient).get(answers["owner"]):
+        if chosen := queries.possible_owners(proof.access, recipient).get(answers["owner"]):
             return chosen
         raise Conflict(_("That person can no longer work on this recipient's cases."))
 
@@ -136,7 +123,7 @@ class ConfirmAddress(RecipientAction):
     code = "recipient.confirm_address"
     label = _("Confirm the address")
     done = _("Address confirmed")
-    result = _("%s's address is confirmed.")
+    success_message = _("%s's address is confirmed.")
     explanation = _(
         "Notices will go to it again. If it is wrong, change their contact details instead."
     )
@@ -156,74 +143,20 @@ class RecordDeath(RecipientAction):
     code = "recipient.record_death"
     label = _("Record their death")
     done = _("Death recorded")
-    result = _("%s's death is recorded.")
+    success_message = _("%s's death is recorded.")
     explanation = _(
         "Nothing more is addressed to them, on any agreement, and waiting notices are cancelled. "
         "This stops no payment: end each of their agreements, or change its caregiver."
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.DeathForm
+    field_names = ("death",)
     allowed_during_pause = is_dangerous = True
-
-    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
-        return {"death": answers["death"]}
-
-
-class UndoDeath(RecipientAction):
-    code = "recipient.undo_death"
-    label = _("Record that they are alive")
-    done = _("Recorded as alive")
-    result = _("%s is recorded as alive.")
-    explanation = _("What was cancelled meanwhile can be reissued from Needs attention.")
-    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
-    form = forms.ReasonForm
-
-    def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
-        super().check(access, recipient, grant)
-        if not recipient.death:
-            raise Conflict(_("That is already so."))
-
-    def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
-        return {"death": ""}
-
-
-class Renew(Action[Recipient]):
-    """Reissues waiting notices to the same address, after another action changed the epoch."""
-
-    code = "recipient.renew"
-    done = _("Waiting notices renewed")
-    subject = Recipient
-    open_to: ClassVar[tuple[ActorKind, ...]] = (ActorKind.PERSON,)
-    notifies = True
-
-
-class FollowAddress(Renew):
-    """Applies a block on an address to a record that has it, in whichever office that is."""
-
-    code = store.FOLLOW_ADDRESS
-    done = _("Updated to match what was recorded about this address")
-    open_to = (ActorKind.PERSON, ActorKind.SYSTEM)
-
-
-class FollowDecision(Renew):
-    """Records on the caregiver what a decision on their agreement says about their death."""
-
-    code = "recipient.follow_decision"
-    done = _("Changed by a decision on an agreement")
-
-
-class FollowMerge(Renew):
-    """Closes the duplicate record in a merge."""
-
-    code = "recipient.follow_merge"
-    done = _("Merged into another record")
 
 
 class SetFlag(RecipientAction):
-    """Sets one flag to one value."""
-
     flag: ClassVar[str]
-    value: ClassVar[bool]
+    value: ClassVar[bool | str]
     form: ClassVar[type[ActionForm]] = forms.ReasonForm
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
@@ -250,12 +183,18 @@ class Restrict(SetFlag):
             or recipient.cases_for(access).filter(owner=access.person).exists()
         )
 
+    def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
+        if getattr(recipient, self.flag) != self.value:
+            return super().run(proof, recipient, answers)
+        store.block_addresses(recipient, self.flag, proof=proof, reason=answers["reason"])
+        return Outcome(str(self.success_message) % recipient, recipient.get_absolute_url())
+
 
 class WithdrawConsent(Restrict):
     code = "recipient.withdraw_consent"
     label = _("Withdraw consent")
     done = _("Consent withdrawn")
-    result = _("%s's consent is withdrawn.")
+    success_message = _("%s's consent is withdrawn.")
     explanation = _(
         "Nothing more goes to this email address or Telegram chat, for any record that has it. "
         "Notices go by letter instead."
@@ -267,20 +206,14 @@ class WithdrawConsent(Restrict):
         """Look at the address too, since they may have consented on another record with it."""
         if recipient.consent:
             return False
-        return not recipient.address or blocks_on(recipient, BlockCause.WITHDRAWAL).exists()
-
-    def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
-        if recipient.consent:
-            return super().run(proof, recipient, answers)
-        store.withdraw_for_address(recipient, proof=proof, reason=answers["reason"])
-        return Outcome(str(self.result) % recipient, recipient.get_absolute_url())
+        return not recipient.address or queries.blocks_on(recipient, BlockCause.WITHDRAWAL).exists()
 
 
 class GiveConsent(SetFlag):
     code = "recipient.give_consent"
     label = _("Record consent")
     done = _("Consent given")
-    result = _("%s's consent is recorded.")
+    success_message = _("%s's consent is recorded.")
     explanation = _(
         "Their notices will go by their preferred channel. This ends any withdrawal of consent "
         "for the address, so record it only on their own word."
@@ -293,7 +226,7 @@ class Disable(Restrict):
     code = "recipient.disable"
     label = _("Disable")
     done = _("Recipient disabled")
-    result = _("%s is disabled.")
+    success_message = _("%s is disabled.")
     explanation = _("Nothing goes to them on any channel, and waiting notices are cancelled.")
     flag, value = "enabled", False
 
@@ -302,7 +235,7 @@ class Enable(SetFlag):
     code = "recipient.enable"
     label = _("Enable")
     done = _("Recipient enabled")
-    result = _("%s is enabled.")
+    success_message = _("%s is enabled.")
     explanation = _("What was cancelled meanwhile can be reissued from Needs attention.")
     flag, value = "enabled", True
 
@@ -311,7 +244,7 @@ class PlaceHold(Restrict):
     code = "recipient.place_hold"
     label = _("Place a safety hold")
     done = _("Safety hold placed")
-    result = _("%s is on a safety hold.")
+    success_message = _("%s is on a safety hold.")
     explanation = _(
         "For when contact could put someone at risk. Nothing goes to them on any channel, "
         "waiting notices are cancelled, and no message to them can be approved. "
@@ -321,26 +254,20 @@ class PlaceHold(Restrict):
 
     def is_already_so(self, recipient: Recipient) -> bool:
         """Ignore a hold that comes from a shared address, since their own would outlast it."""
-        return recipient.safety_hold and has_own_hold(recipient)
-
-    def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
-        if not recipient.safety_hold:
-            return super().run(proof, recipient, answers)
-        store.place_own_hold(recipient, proof=proof, reason=answers["reason"])
-        return Outcome(str(self.result) % recipient, recipient.get_absolute_url())
+        return recipient.safety_hold and queries.has_own_hold(recipient)
 
 
 class ClearHold(SetFlag):
     code = "recipient.clear_hold"
     label = _("Clear the safety hold")
     done = _("Safety hold cleared")
-    result = _("%s's safety hold is cleared.")
+    success_message = _("%s's safety hold is cleared.")
     explanation = Enable.explanation
     flag, value = "safety_hold", False
 
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         super().check(access, recipient, grant)
-        if is_held_through_another(recipient) and not has_own_hold(recipient):
+        if queries.is_held_through_another(recipient) and not queries.has_own_hold(recipient):
             raise Conflict(
                 _("The hold was placed on another record with this address, and is cleared there.")
             )
@@ -350,7 +277,7 @@ class MarkTest(SetFlag):
     code = "recipient.mark_test"
     label = _("Mark as a test recipient")
     done = _("Marked as a test recipient")
-    result = _("%s is a test recipient.")
+    success_message = _("%s is a test recipient.")
     explanation = _(
         "A test recipient is sent to even while a channel is in rehearsal. "
         "Mark only a record whose address is your agency's own."
@@ -365,7 +292,7 @@ class MarkTest(SetFlag):
         # A policy that an earlier version stored still names caseworkers.
         if grant and grant.role == Role.CASEWORKER:
             raise NotPermitted(ONLY_SUPERVISORS)
-        if why := why_real(recipient):
+        if why := queries.why_real(recipient):
             raise Conflict(gettext("They cannot be a test recipient. %s") % why)
 
 
@@ -373,7 +300,17 @@ class UnmarkTest(SetFlag):
     code = "recipient.unmark_test"
     label = _("Mark as a real recipient")
     done = _("Marked as a real recipient")
-    result = _("%s is no longer a test recipient.")
+    success_message = _("%s is no longer a test recipient.")
     explanation = _("Their notices will wait while a channel is in rehearsal.")
     form = forms.ReissueForm
     flag, value = "is_test", False
+
+
+class UndoDeath(SetFlag):
+    code = "recipient.undo_death"
+    label = _("Record that they are alive")
+    done = _("Recorded as alive")
+    success_message = _("%s is recorded as alive.")
+    explanation = _("What was cancelled meanwhile can be reissued from Needs attention.")
+    minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
+    flag, value = "death", ""

@@ -9,6 +9,8 @@ from django.db.models.functions import Coalesce, Lower
 from deliveries.codes import ChannelName
 from deliveries.ledger import recipient_changes
 from deliveries.ledger.models import Delivery
+from deliveries.recipients import queries
+from deliveries.recipients.actions import FollowAddress
 from deliveries.recipients.models import (
     DIED,
     AddressBlock,
@@ -17,17 +19,6 @@ from deliveries.recipients.models import (
     PostalKey,
     Recipient,
     Tie,
-)
-from deliveries.recipients.queries import (
-    blocks_on,
-    death_changes,
-    flags_to_change,
-    has_own_hold,
-    is_held_through_another,
-    namesakes,
-    recipients_at,
-    recipients_with_keys,
-    sharing_with,
 )
 from workbench.authority.hints import Hint
 from workbench.authority.models import Case
@@ -49,7 +40,6 @@ FLAG_ACTIONS = {
 FAILURE_FLAGS = {"bounced": BlockCause.BOUNCE, "returned": BlockCause.RETURN}
 # The journal words these facts differently for other kinds of record.
 AMBIGUOUS_FIELDS = ("name", "owner", "office", "enabled")
-FOLLOW_ADDRESS = "recipient.follow_address"
 
 
 def add(recipients: Sequence[Recipient], *, proof: Proof) -> None:
@@ -58,7 +48,13 @@ def add(recipients: Sequence[Recipient], *, proof: Proof) -> None:
     for recipient in recipients:
         details = {name: getattr(recipient, name) for name in ("payee_id", *CONTACT_FIELDS)}
         proof.record(recipient, event="recipient.add", after=details)
-    inherit(recipients, proof=proof)
+    # A block that is already on an address applies to a new record too.
+    if recipients and AddressBlock.objects.exists():
+        by_id = {recipient.pk: recipient for recipient in recipients}
+        added = Recipient.objects.filter(pk__range=(min(by_id), max(by_id)))
+        for pk, flags in queries.flags_to_change(added).items():
+            if pk in by_id:
+                _save(by_id[pk], flags, proof=proof, event=FollowAddress.code)
 
 
 def add_ties(ties: Sequence[Tie], *, proof: Proof) -> None:
@@ -75,10 +71,11 @@ def change(
         return False
     for name, value in after.items():
         proof.require(*_actions_that_set(name, value), on=recipient)
-    if confirmed := [cause for flag, cause in FAILURE_FLAGS.items() if flag in after]:
-        confirm(recipient, confirmed, proof=proof)
-    before = save(recipient, after, proof=proof, reason=reason)
-    update_after_change(recipient, before, proof=proof)
+    for cause in (FAILURE_FLAGS[flag] for flag in after if flag in FAILURE_FLAGS):
+        queries.blocks_on(recipient, cause).delete()
+        recipient.blocks.filter(cause=cause, key=Lower(Value(recipient.postal_address))).delete()
+    before = _save(recipient, after, proof=proof, reason=reason)
+    _update_blocks(recipient, before, proof=proof)
     return True
 
 
@@ -95,11 +92,11 @@ def merge(duplicate: Recipient, kept: Recipient, *, proof: Proof, reason: str) -
     duplicate.blocks.filter(cause=BlockCause.HOLD).update(recipient=kept)
     proof.record(kept, after={"duplicate": duplicate}, reason=reason)
     follow_up = proof.transaction.prove(duplicate, code="recipient.follow_merge")
-    save(duplicate, {"merged_into": kept, "enabled": False}, proof=follow_up, reason=reason)
+    _save(duplicate, {"merged_into": kept, "enabled": False}, proof=follow_up, reason=reason)
     # Every closed record points straight at the one in use, which is seen through all their cases.
     for earlier in Recipient.objects.filter(merged_into=duplicate).order_by("pk"):
         again = proof.transaction.prove(earlier, code="recipient.follow_merge")
-        save(earlier, {"merged_into": kept}, proof=again, reason=reason)
+        _save(earlier, {"merged_into": kept}, proof=again, reason=reason)
     untied = duplicate.ties.exclude(case__in=kept.ties.values("case"))
     bulk.insert([Tie(recipient=kept, case_id=tie.case_id) for tie in untied])
     recipient_changes.hand_over(duplicate, kept, proof=follow_up)
@@ -126,11 +123,8 @@ def follow_cases(moves: Sequence[tuple[Proof, Recipient, Case]]) -> None:
     for _proof, instance, _case in moves:
         if instance.pk in moved:
             saved = moved[instance.pk][1]
-            instance.owner, instance.office_id, instance.epoch = (
-                saved.owner,
-                saved.office_id,
-                saved.epoch,
-            )
+            for name in ("owner", "office_id", "epoch"):
+                setattr(instance, name, getattr(saved, name))
     recipient_changes.renew(list(moved.values()))
 
 
@@ -153,7 +147,7 @@ def _actions_that_set(name: str, value: object) -> list[str]:
     return switch + ["recipient.change"] * (name in CONTACT_FIELDS)
 
 
-def save(
+def _save(
     recipient: Recipient,
     values: Mapping[str, Any],
     *,
@@ -177,52 +171,39 @@ def _as_facts(values: Mapping[str, Any]) -> dict[str, Any]:
     return {f"recipient_{k}" if k in AMBIGUOUS_FIELDS else k: value for k, value in values.items()}
 
 
-def inherit(new: Sequence[Recipient], *, proof: Proof) -> None:
-    """Apply the blocks that are already on their addresses to records that were just added."""
-    if not new or not AddressBlock.objects.exists():
-        return
-    by_id = {recipient.pk: recipient for recipient in new}
-    added = Recipient.objects.filter(pk__range=(min(by_id), max(by_id)))
-    for pk, flags in flags_to_change(added).items():
-        if pk in by_id:
-            save(by_id[pk], flags, proof=proof, event=FOLLOW_ADDRESS)
-
-
-def update_after_change(recipient: Recipient, before: Mapping[str, Any], *, proof: Proof) -> None:
+def _update_blocks(recipient: Recipient, before: Mapping[str, Any], *, proof: Proof) -> None:
     """Place or lift the blocks that a saved change calls for. `before` has the old values."""
     old_address = before.get("address", recipient.address)
     has_moved = old_address.lower() != recipient.address.lower()
-    affected = sharing_with(recipient)
+    affected = queries.sharing_with(recipient)
     if before.get("consent") is True and old_address:
         _place(BlockCause.WITHDRAWAL, recipient, Lower(Value(old_address)))
-        affected = recipients_at(old_address, recipient.postal_address) | affected
+        affected = queries.recipients_at(old_address, recipient.postal_address) | affected
     elif before.get("consent") is False and not has_moved:
-        blocks_on(recipient, BlockCause.WITHDRAWAL).delete()
+        queries.blocks_on(recipient, BlockCause.WITHDRAWAL).delete()
     if before.get("safety_hold") is True:
         _lift_hold(recipient, proof)
-    elif "safety_hold" in before or (recipient.safety_hold and has_own_hold(recipient)):
+    elif "safety_hold" in before or (recipient.safety_hold and queries.has_own_hold(recipient)):
         _place_hold(recipient)
-    if flags := flags_to_change(Recipient.objects.filter(pk=recipient.pk)):
-        save(recipient, flags[recipient.pk], proof=proof, event=FOLLOW_ADDRESS)
+    if flags := queries.flags_to_change(Recipient.objects.filter(pk=recipient.pk)):
+        _save(recipient, flags[recipient.pk], proof=proof, event=FollowAddress.code)
     _apply_blocks(affected.exclude(pk=recipient.pk), proof)
     if "death" in before and (before["death"] in DIED) != recipient.has_died:
         _follow_death(recipient, proof)
 
 
-def withdraw_for_address(recipient: Recipient, *, proof: Proof, reason: str) -> None:
-    """Record a withdrawal on a record that has no consent of its own to take away."""
-    proof.require("recipient.withdraw_consent", on=recipient)
-    _place(BlockCause.WITHDRAWAL, recipient, Lower(Value(recipient.address)))
+def block_addresses(recipient: Recipient, flag: str, *, proof: Proof, reason: str) -> None:
+    """Place a withdrawal or a hold on a record whose own flag already has that effect."""
+    if flag == "consent":
+        proof.require("recipient.withdraw_consent", on=recipient)
+        _place(BlockCause.WITHDRAWAL, recipient, Lower(Value(recipient.address)))
+        affected = queries.recipients_at(recipient.address)
+    else:
+        proof.require("recipient.place_hold", on=recipient)
+        _place_hold(recipient)
+        affected = queries.sharing_with(recipient)
     proof.record(recipient, reason=reason)
-    _apply_blocks(recipients_at(recipient.address), proof)
-
-
-def place_own_hold(recipient: Recipient, *, proof: Proof, reason: str) -> None:
-    """Give a record that is held through a shared address a hold of its own."""
-    proof.require("recipient.place_hold", on=recipient)
-    _place_hold(recipient)
-    proof.record(recipient, reason=reason)
-    _apply_blocks(sharing_with(recipient), proof)
+    _apply_blocks(affected, proof)
 
 
 def record_failure(delivery: Delivery, *, proof: Proof) -> None:
@@ -248,14 +229,6 @@ def retract_failure(delivery: Delivery, *, proof: Proof) -> None:
         _apply_blocks(_at_address_of(delivery), proof)
 
 
-def confirm(recipient: Recipient, causes: Sequence[BlockCause], *, proof: Proof) -> None:
-    """Lift the blocks of a bounce or a returned letter. The caller saves the recipient's flags."""
-    proof.require("recipient.confirm_address", on=recipient)
-    for cause in causes:
-        blocks_on(recipient, cause).delete()
-        recipient.blocks.filter(cause=cause, key=Lower(Value(recipient.postal_address))).delete()
-
-
 def _place(cause: BlockCause, recipient: Recipient, key: Func) -> None:
     if not recipient.blocks.filter(cause=cause, key=key).exists():
         AddressBlock.objects.create(cause=cause, key=key, recipient=recipient)
@@ -267,21 +240,17 @@ def _place_hold(recipient: Recipient) -> None:
     The empty key of a missing address matches nothing, but shows that the hold is their own.
     """
     _place(BlockCause.HOLD, recipient, Lower(Value(recipient.address)))
-    _place(
-        BlockCause.HOLD,
-        recipient,
-        Coalesce(PostalKey(Value(recipient.postal_address)), Value("", TextField())),
-    )
+    postal_key = Coalesce(PostalKey(Value(recipient.postal_address)), Value("", TextField()))
+    _place(BlockCause.HOLD, recipient, postal_key)
 
 
 def _lift_hold(recipient: Recipient, proof: Proof) -> None:
     """Release the records that were held only because this one was."""
-    own = recipient.blocks.filter(cause=BlockCause.HOLD)
-    held = recipients_with_keys(list(own.values_list("key", flat=True))).exclude(pk=recipient.pk)
-    own.delete()
+    held = queries.held_through(recipient)
+    recipient.blocks.filter(cause=BlockCause.HOLD).delete()
     Recipient.lock(held.values("pk"))
     for other in held.filter(safety_hold=True).select_related("owner").order_by("pk"):
-        if not has_own_hold(other) and not is_held_through_another(other):
+        if not queries.has_own_hold(other) and not queries.is_held_through_another(other):
             _set_flags(other, {"safety_hold": False}, proof)
 
 
@@ -290,27 +259,21 @@ def _follow_death(recipient: Recipient, proof: Proof) -> None:
 
     A parent and a child can share a name and an address, so a supervisor decides who has died.
     """
-    Recipient.lock([other.pk for other in namesakes(recipient)])
-    others = namesakes(recipient)
+    Recipient.lock([other.pk for other in queries.namesakes(recipient)])
+    others = queries.namesakes(recipient)
     someone_died = any(each.has_died for each in (recipient, *others))
     for other in others:
         if recipient.has_died and not other.death:
             _set_flags(other, {"death": Death.UNCLEAR}, proof)
-        elif not someone_died and other.death and _followed_a_death(other):
-            _set_flags(other, {"death": ""}, proof)
-
-
-def _followed_a_death(recipient: Recipient) -> bool:
-    return any(entry.action == FOLLOW_ADDRESS for entry in death_changes(recipient)[-1:])
+        elif not someone_died and other.death:
+            changes = queries.death_changes(other)
+            if changes and changes[-1].action == FollowAddress.code:  # Nobody recorded it by hand.
+                _set_flags(other, {"death": ""}, proof)
 
 
 def _at_address_of(delivery: Delivery) -> QuerySet[Recipient]:
-    is_letter = delivery.channel == ChannelName.LETTER
-    same = (
-        recipients_at(postal_address=delivery.address)
-        if is_letter
-        else recipients_at(delivery.address)
-    )
+    field = "postal_address" if delivery.channel == ChannelName.LETTER else "address"
+    same = queries.recipients_at(**{field: delivery.address})
     return Recipient.objects.filter(pk__in=[delivery.recipient_id, *(each.pk for each in same)])
 
 
@@ -319,16 +282,16 @@ def _apply_blocks(recipients: QuerySet[Recipient], proof: Proof) -> None:
 
     Only the records that must change are locked, and each is checked again under its lock.
     """
-    if not (ids := list(flags_to_change(recipients))):
+    if not (ids := list(queries.flags_to_change(recipients))):
         return
     Recipient.lock(ids)
     locked = Recipient.objects.filter(pk__in=ids).select_related("owner").order_by("pk")
-    changes = flags_to_change(locked)
+    changes = queries.flags_to_change(locked)
     for recipient in locked.filter(pk__in=changes):
         _set_flags(recipient, changes[recipient.pk], proof)
 
 
 def _set_flags(recipient: Recipient, flags: Mapping[str, Any], proof: Proof) -> None:
-    follow_up = proof.transaction.prove(recipient, code=FOLLOW_ADDRESS)
-    save(recipient, flags, proof=follow_up)
+    follow_up = proof.transaction.prove(recipient, code=FollowAddress.code)
+    _save(recipient, flags, proof=follow_up)
     recipient_changes.reroute(recipient, proof=follow_up)

@@ -1,10 +1,10 @@
-from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Coalesce, NullIf
 from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from deliveries.codes import RECIPIENT_CHANNELS, ChannelName
+from deliveries.codes import RECIPIENT_CHANNELS, ChannelName, Obstacle
 from deliveries.contacts.store import FLAG_ACTIONS
 from deliveries.ledger.models import Delivery
 from deliveries.messages import queries
@@ -13,18 +13,19 @@ from deliveries.recipients.models import (
     BY_LETTER,
     BY_NAME,
     DEATH_ON_RECORD,
-    DEATH_STOPS_NOTICES,
     DISABLED,
     FAILED,
+    IS_STOPPED,
     NO_ADDRESS,
-    NO_POSTAL_ADDRESS,
     ON_HOLD,
+    STOPS,
     TEST,
     Recipient,
     Tie,
 )
 from deliveries.recipients.queries import has_own_hold, visible_sharing_with
 from workbench.authority.access import AccessContext
+from workbench.database.cases import first_match_in_sql
 from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.lists import Filter, Listing, Tab, list_page, office_filter
@@ -33,22 +34,17 @@ from workbench.ui.requests import Request, render_page
 
 MAX_SHOWN = 20
 
+
+REACHED_BY: dict[str, Q] = {**STOPS, "none": NO_ADDRESS, ChannelName.LETTER: BY_LETTER}
 REACHED_BY_LABELS = {
-    "hold": _("Safety hold"),
-    "death": _("Death on record"),
-    "disabled": _("Disabled"),
+    Obstacle.SAFETY_HOLD: _("Safety hold"),
+    Obstacle.DIED: _("Death on record"),
+    Obstacle.DEATH_UNCLEAR: _("Death on record"),
+    Obstacle.DISABLED: _("Disabled"),
     "none": _("No address"),
     **dict(RECIPIENT_CHANNELS),
 }
-REACHED_BY = Case(
-    When(ON_HOLD, then=Value("hold")),
-    When(DEATH_STOPS_NOTICES, then=Value("death")),
-    When(DISABLED, then=Value("disabled")),
-    When(NO_ADDRESS, then=Value("none")),
-    When(BY_LETTER, then=Value(ChannelName.LETTER.value)),
-    default="channel",
-)
-TONES = {"hold": "bad", "death": "warn", "disabled": "warn", "none": "warn"}
+TONES = {**dict.fromkeys([*STOPS, "none"], "warn"), Obstacle.SAFETY_HOLD: "bad"}
 
 COLUMNS = [
     Column(_("Name"), "called", sort="name", sorted_by="alphabetical"),
@@ -72,7 +68,7 @@ TABS = {
 
 
 def recipients(request: Request) -> HttpResponseBase:
-    access = request.access
+    channels = dict(RECIPIENT_CHANNELS)
     listing = Listing(
         name="recipients",
         title=_("Recipients"),
@@ -84,14 +80,8 @@ def recipients(request: Request) -> HttpResponseBase:
         search=["search"],
         search_label=_("Search by name, payee or address"),
         filters=[
-            Filter(
-                "reached_by",
-                _("Reached by"),
-                _("All channels"),
-                dict(RECIPIENT_CHANNELS),
-                _reached_by,
-            ),
-            office_filter(access, "office"),
+            Filter("reached_by", _("Reached by"), _("All channels"), channels, _reached_by),
+            office_filter(request.access, "office"),
         ],
     )
     return list_page(request, listing, rows)
@@ -99,21 +89,16 @@ def recipients(request: Request) -> HttpResponseBase:
 
 def _reached_by(channel: str) -> Q:
     """Match the recipients for whom `REACHED_BY` is this channel, in terms that indexes serve."""
-    way = (
-        BY_LETTER & ~NO_POSTAL_ADDRESS
-        if channel == ChannelName.LETTER
-        else Q(~BY_LETTER, channel=channel)
-    )
-    return way & ~ON_HOLD & ~DISABLED & ~DEATH_STOPS_NOTICES
+    if channel == ChannelName.LETTER:
+        return BY_LETTER & ~NO_ADDRESS & ~IS_STOPPED
+    return Q(channel=channel) & ~BY_LETTER & ~IS_STOPPED
 
 
 def rows(access: AccessContext) -> QuerySet[Recipient]:
     called = Coalesce(NullIf("name", Value("")), Value(gettext("Unnamed caregiver")))
-    return (
-        Recipient.visible_to(access)
-        .filter(merged_into=None)
-        .annotate(called=called, alphabetical=BY_NAME, reached_by=REACHED_BY)
-    )
+    reached_by = first_match_in_sql(REACHED_BY, default="channel")
+    in_use = Recipient.visible_to(access).filter(merged_into=None)
+    return in_use.annotate(called=called, alphabetical=BY_NAME, reached_by=reached_by)
 
 
 def recipient(request: Request, pk: int) -> HttpResponse:
@@ -122,33 +107,25 @@ def recipient(request: Request, pk: int) -> HttpResponse:
     ties = Tie.visible_to(access).filter(recipient=found).select_related(*Tie.loaded_with)
     staff_messages = Message.listed(access).filter(recipient=found).select_related("case", "newest")
     notices = Delivery.visible_to(access).filter(recipient=found)
+    others = list(visible_sharing_with(found, access)[:MAX_SHOWN])
+    consented_to = {each.address.lower() for each in others if each.consent and each.address}
+    is_consent_elsewhere = not found.consent and found.address.lower() in consented_to
     changes = {
         "contact": "recipient.change",
         "name": "recipient.rename",
         "payee_id": "recipient.correct_payee_id",
         "owner": "recipient.change_owner",
         "death": "recipient.record_death",
+        **{flag: codes[not getattr(found, flag)] for flag, codes in FLAG_ACTIONS.items()},
     }
-    changes |= {flag: codes[not getattr(found, flag)] for flag, codes in FLAG_ACTIONS.items()}
-    others = list(visible_sharing_with(found, access)[:MAX_SHOWN])
-    wanted = {
+    sometimes = {
         "alive": ("recipient.undo_death", found.death),
         "confirm": ("recipient.confirm_address", found.bounced or found.returned),
         "merge": ("recipient.merge", others),
-        "own_hold": (
-            "recipient.place_hold",
-            found.safety_hold and not has_own_hold(found),
-        ),
-        "withdraw": (
-            "recipient.withdraw_consent",
-            not found.consent
-            and any(
-                each.consent and each.address.lower() == found.address.lower() != ""
-                for each in others
-            ),
-        ),
+        "own_hold": ("recipient.place_hold", found.safety_hold and not has_own_hold(found)),
+        "withdraw": ("recipient.withdraw_consent", is_consent_elsewhere),
     }
-    changes |= {name: code for name, (code, applies) in wanted.items() if applies}
+    changes |= {name: code for name, (code, applies) in sometimes.items() if applies}
     offers = {name: offer(access, code, found) for name, code in changes.items()}
     # Why someone cannot be a test recipient can concern a record that the reader may not see.
     refused = [each.refusal for name, each in offers.items() if name != "is_test"]

@@ -1,10 +1,8 @@
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import pgtrigger
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.db.models.functions import Lower, Now
 from django.urls import reverse
 from django.utils.translation import gettext
@@ -19,10 +17,12 @@ from deliveries.codes import (
     Obstacle,
 )
 from deliveries.kinds import KIND_LABELS
-from deliveries.recipients.models import Recipient
+from deliveries.recipients.models import Recipient, Tie
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Place, PolicyVersion, Subject
+from workbench.authority.models.subjects import IdsOrQuery
 from workbench.authority.roles import CASE_READERS
+from workbench.database.cases import first_match
 from workbench.database.guards import ACTION_SETTING, append_only, guard, kept, only_moves, revised
 from workbench.lazy import StrOrPromise
 
@@ -30,6 +30,18 @@ from workbench.lazy import StrOrPromise
 MUTABLE_FIELDS = ("state", "obstacle", "reply", "sender", "lease_ends_at", "moved_at")
 ELECTRONIC = Q(channel__in=[ChannelName.EMAIL, ChannelName.TELEGRAM])
 RESTORE_ACTION = "cutover.restore"
+# A restore also makes waiting rows unknown. The trigger `unsent_is_known` lets nothing else do so.
+FROM_PREPARED = [*TRANSITIONS[DeliveryState.PREPARED], DeliveryState.UNKNOWN]
+
+# What became known after a row's last change of state. `Delivery` has a property for each.
+LATER_FACTS = {"never_went": F("current_finding__never_went"), "late_state": F("late_reply__state")}
+# A row's outcome is the first of these that fits, or else its state.
+LATER_OUTCOMES: dict[str, Q] = {
+    FindingResult.LOST: Q(never_went=True),
+    FindingResult.ARRIVED: Q(never_went=False),
+    DeliveryState.DELIVERED: Q(late_state=DeliveryState.DELIVERED),
+    POSSIBLE_REPEAT: Q(obstacle=Obstacle.RESTORED),
+}
 
 
 class Channel(Subject):
@@ -164,11 +176,10 @@ class Delivery(Subject):
             ),
             models.Index(Lower("address"), condition=ELECTRONIC, name="delivery_by_address"),
             models.Index(fields=["kind", "id"], name="delivery_by_kind"),
+            # A page of emails soon turns up without an index.
             models.Index(
                 fields=["channel", "id"],
-                condition=~Q(
-                    channel=ChannelName.EMAIL
-                ),  # A page of emails soon turns up without one.
+                condition=~Q(channel=ChannelName.EMAIL),
                 name="delivery_by_channel",
             ),
         ]
@@ -205,16 +216,7 @@ class Delivery(Subject):
         triggers = [
             guard(),
             kept(),
-            only_moves(
-                "state",
-                TRANSITIONS
-                | {
-                    DeliveryState.PREPARED: [
-                        *TRANSITIONS[DeliveryState.PREPARED],
-                        DeliveryState.UNKNOWN,
-                    ]
-                },
-            ),
+            only_moves("state", TRANSITIONS | {DeliveryState.PREPARED: FROM_PREPARED}),
             pgtrigger.Protect(
                 name="unsent_is_known",
                 operation=pgtrigger.Update,
@@ -244,10 +246,8 @@ class Delivery(Subject):
         return cls.objects.filter(seen)
 
     @classmethod
-    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
-        rows = cls.objects.filter(pk__in=ids)
-        Case.lock(rows.values("case"))
-        Recipient.lock(rows.values("recipient"))
+    def lock(cls, ids: IdsOrQuery) -> None:
+        Tie.lock_cases_and_recipients(cls.objects.filter(pk__in=ids))
         super().lock(ids)
 
     @property
@@ -271,16 +271,8 @@ class Delivery(Subject):
 
     @property
     def outcome(self) -> str:
-        """Return the latest that is known: a finding, else a late receipt, else the stored state.
-
-        For many rows, select or prefetch `current_finding` and `late_reply`, or annotate with
-        `queries.outcome_expression`.
-        """
-        if self.never_went is not None:
-            return FindingResult.LOST if self.never_went else FindingResult.ARRIVED
-        if self.obstacle == Obstacle.RESTORED:
-            return POSSIBLE_REPEAT
-        return DeliveryState.DELIVERED if self.late_state == DeliveryState.DELIVERED else self.state
+        """Return the latest that is known. A list gets it from `queries.with_outcome`."""
+        return first_match(LATER_OUTCOMES, self, default=self.state)
 
     def get_outcome_display(self) -> StrOrPromise:
         return OUTCOMES[self.outcome]

@@ -1,22 +1,25 @@
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Lower
 
 from deliveries import liveness
-from deliveries.codes import POSSIBLE_REPEAT, ChannelName, DeliveryState, FindingResult, Obstacle
+from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger.models import (
     ELECTRONIC,
+    LATER_FACTS,
+    LATER_OUTCOMES,
     Channel,
     CurrentFinding,
     Delivery,
     Endpoint,
     LateReply,
 )
+from workbench.database.cases import first_match_in_sql
 from workbench.database.search import Sought
 from workbench.people.caseload import unrestricted
 from workbench.tables.identifiers import clean_identifier
@@ -42,17 +45,10 @@ def arrived() -> Q:
     return (Q(state__in=RECEIPTED) & ~found(arrived=False)) | found(arrived=True)
 
 
-def outcome_expression() -> Case:
-    """Return `Delivery.outcome` as an expression, for lists."""
-    current_finding = CurrentFinding.objects.filter(delivery=OuterRef("pk"))
-    receipt = LateReply.objects.filter(delivery=OuterRef("pk"), state=DeliveryState.DELIVERED)
-    return Case(
-        When(Exists(current_finding.filter(never_went=True)), then=Value(FindingResult.LOST.value)),
-        When(Exists(current_finding), then=Value(FindingResult.ARRIVED.value)),
-        When(Exists(receipt), then=Value(DeliveryState.DELIVERED.value)),
-        When(obstacle=Obstacle.RESTORED, then=Value(POSSIBLE_REPEAT)),
-        default=F("state"),
-    )
+def with_outcome(rows: QuerySet[Delivery]) -> QuerySet[Any]:
+    """Annotate each row with `Delivery.outcome`, as `outcome_now`."""
+    outcome = first_match_in_sql(LATER_OUTCOMES, default="state")
+    return rows.alias(**LATER_FACTS).annotate(outcome_now=outcome)
 
 
 def waiting(channel: str) -> QuerySet[Delivery]:
@@ -67,18 +63,13 @@ def backlog(rows: QuerySet[Delivery]) -> dict[str, Any]:
 def sendable(channel: str, test_endpoints: Sequence[str] | None = None) -> QuerySet[Delivery]:
     """Return a channel's waiting rows, unless rehearsal or a disabled endpoint holds them back."""
     is_live = Exists(Channel.objects.filter(name=channel, is_live=True))
+    rows = waiting(channel)
     if channel != ChannelName.WEBHOOK:
-        return waiting(channel).filter(
-            is_live | Q(recipient__is_test=True), recipient__isnull=False
-        )
+        return rows.filter(is_live | Q(recipient__is_test=True), recipient__isnull=False)
     if test_endpoints is None:
         test_endpoints = configured_test_endpoints()
     disabled = Endpoint.objects.filter(is_enabled=False).values("name")
-    return (
-        waiting(channel)
-        .exclude(address__in=disabled)
-        .filter(is_live | Q(address__in=test_endpoints))
-    )
+    return rows.exclude(address__in=disabled).filter(is_live | Q(address__in=test_endpoints))
 
 
 def configured_test_endpoints() -> list[str]:
@@ -91,11 +82,7 @@ def disabled_endpoints() -> QuerySet[Endpoint]:
 
 def in_flight() -> int:
     """Count the calls that a pause waits for. It does not wait for a printed letter."""
-    return (
-        Delivery.objects.filter(state=DeliveryState.SENDING)
-        .exclude(channel=ChannelName.LETTER)
-        .count()
-    )
+    return Delivery.objects.filter(state=DeliveryState.SENDING).exclude(PRINTED).count()
 
 
 def still_with_sender(rows: Sequence[Delivery]) -> set[int]:
@@ -103,11 +90,21 @@ def still_with_sender(rows: Sequence[Delivery]) -> set[int]:
     unfinished = {row.pk for row in rows if row.state == DeliveryState.SENDING}
     if unanswered := [row for row in rows if row.state == DeliveryState.UNKNOWN and row.sender]:
         running = liveness.running_ids()
-        answered = set(
-            LateReply.objects.filter(delivery__in=unanswered).values_list("pk", flat=True)
-        )
-        unfinished |= {row.pk for row in unanswered if row.sender in running} - answered
+        answered = LateReply.objects.in_bulk([row.pk for row in unanswered])
+        unfinished |= {row.pk for row in unanswered if row.sender in running} - answered.keys()
     return unfinished
+
+
+def earlier_issues(rows: Sequence[Delivery]) -> Iterator[tuple[Delivery, Delivery, Delivery]]:
+    """Yield each row with each of its earlier issues, newest first, and the issue after that."""
+    reissue_of = {row.predecessor_id: (row, row) for row in rows if row.predecessor_id}
+    while reissue_of:
+        wanted, reissue_of = reissue_of, {}
+        for issue in Delivery.objects.filter(pk__in=wanted).annotate(**LATER_FACTS):
+            row, successor = wanted[issue.pk]
+            yield row, issue, successor
+            if issue.predecessor_id:
+                reissue_of[issue.predecessor_id] = (row, issue)
 
 
 def quoted_in(text: str) -> list[int]:
@@ -122,14 +119,10 @@ def quoted_in(text: str) -> list[int]:
     rows = Delivery.objects.alias(address_key=Lower("address")).filter(named)
     ids = list(rows.values_list("pk", flat=True))
     # An event's reissues keep its webhook-id.
-    while attempt and ids and (reissue := _same_id_after(ids[-1])):
-        ids.append(reissue)
+    same_id = Delivery.objects.filter(message_id=F("predecessor__message_id"))
+    while attempt and ids and (reissue := same_id.filter(predecessor=ids[-1]).first()):
+        ids.append(reissue.pk)
     return ids
-
-
-def _same_id_after(pk: int) -> int | None:
-    same = Delivery.objects.filter(predecessor=pk, message_id=F("predecessor__message_id"))
-    return same.values_list("pk", flat=True).first()
 
 
 SEARCH_FIELDS: list[Sought] = ["case__search", "recipient__search", quoted_in]

@@ -28,9 +28,8 @@ def cancel_and_report(recipient: Recipient, *, reissue: bool, proof: Proof) -> l
         if not _reissue_obstacle(row, recipient)
     ]
     ledger.reissue(again, proof=proof)
-    cancelled, again = (
-        [row for row in rows if row.case_id in visible_cases] for rows in (cancelled, again)
-    )
+    cancelled = [row for row in cancelled if row.case_id in visible_cases]
+    again = [row for row in again if row.case_id in visible_cases]
 
     sentences = []
     if count := len(again):
@@ -56,9 +55,8 @@ def reroute(recipient: Recipient, *, proof: Proof) -> None:
     """Reissue the waiting notices by the new route, after a change that was made elsewhere."""
     cancelled = ledger.cancel_waiting(recipient, proof=proof)
     if not proof.access.gate.paused:
-        ledger.reissue(
-            [row for row in cancelled if not _reissue_obstacle(row, recipient)], proof=proof
-        )
+        again = [row for row in cancelled if not _reissue_obstacle(row, recipient)]
+        ledger.reissue(again, proof=proof)
 
 
 def hand_over(duplicate: Recipient, kept: Recipient, *, proof: Proof) -> None:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_noop
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.kinds import scheduled_kinds
 from deliveries.ledger.models import Delivery, PossibleRepeat
+from deliveries.ledger.queries import earlier_issues
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import business_day
 from workbench.database import compiled
@@ -94,16 +95,8 @@ def _matches(pattern: PossibleRepeat, row: Delivery, access: AccessContext) -> b
 def _chosen_at(rows: Sequence[Delivery]) -> dict[int, datetime]:
     """Return when a supervisor last chose to send each row's notice, knowing of a restore."""
     chosen_at: dict[int, datetime] = {}
-    # Each earlier issue, with the row that is being judged and the issue that followed it.
-    reissue_of = {row.predecessor_id: (row.pk, row) for row in rows if row.predecessor_id}
-    while reissue_of:
-        earlier, next_reissue_of = Delivery.objects.filter(pk__in=reissue_of), {}
-        for issue in earlier:
-            pk, successor = reissue_of[issue.pk]
-            was_warned = issue.obstacle == Obstacle.RESTORED or issue.reply in FORGOTTEN_REPLIES
-            if was_warned and successor.authorized_as == "delivery.reissue":
-                chosen_at[pk] = successor.prepared_at
-            elif issue.predecessor_id:
-                next_reissue_of[issue.predecessor_id] = (pk, issue)
-        reissue_of = next_reissue_of
+    for row, issue, successor in earlier_issues(rows):
+        was_warned = issue.obstacle == Obstacle.RESTORED or issue.reply in FORGOTTEN_REPLIES
+        if was_warned and successor.authorized_as == "delivery.reissue":
+            chosen_at.setdefault(row.pk, successor.prepared_at)
     return chosen_at

@@ -60,18 +60,14 @@ def keep_receipts(sent: Sequence[SentNotice], *, proof: Proof) -> None:
         if each.about
     }
     unknown = Delivery.objects.filter(made_unknown(), late_reply=None, case__isnull=False)
+    receipt = partial(LateReply, state=DeliveryState.DELIVERED)
     replies = []
     for row in unknown.select_related("case", "owner").order_by("pk"):
         found = by_attempt.get(row.attempt)
         if not found and row.case and row.kind in scheduled_kinds():
             found = by_day.get((row.case.reference, row.kind, row.about, row.business_day))
         if found:
-            fields = {
-                "state": DeliveryState.DELIVERED,
-                "reply": found.reply,
-                "received_at": found.at,
-            }
-            replies.append(LateReply(delivery=row, **fields))
+            replies.append(receipt(delivery=row, reply=found.reply, received_at=found.at))
             proof.record(row, event="delivery.late_reply", after={"reply": found.reply})
     LateReply.objects.bulk_create(replies, batch_size=BATCH_SIZE)
 

@@ -3,11 +3,12 @@
 They are made when a row is claimed, printed, printed again, confirmed as mailed or reissued.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from datetime import date
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
@@ -19,9 +20,9 @@ from deliveries.codes import (
     DeliveryState,
     Obstacle,
 )
-from deliveries.kinds import group_by_hook
-from deliveries.ledger import send_checks
+from deliveries.kinds import KINDS, NoticeKind
 from deliveries.ledger.models import Delivery
+from deliveries.ledger.queries import earlier_issues
 from deliveries.notices import excess_length
 from deliveries.recipients.queries import block_obstacles
 from workbench.authority.access import AccessContext
@@ -32,6 +33,8 @@ claim_key = attrgetter(*CLAIM_FIELDS)
 # These stop a row that waits, but one that is already printed still reaches the right person.
 HARMLESS = (Obstacle.OWNER, Obstacle.CHANGED)
 TEXT_FIELDS = ("kind", "language", "subject", "body", "template_digest")
+
+H = TypeVar("H")
 
 
 def obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
@@ -55,8 +58,9 @@ def text_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int,
     """Return the obstacles that come from the rows' text, wherever they might be sent."""
     # An older sender's claim has no text.
     rows = [row for row in rows if row.state != DeliveryState.LEGACY_UNKNOWN]
-    found = _outdated_notes(rows, access.today)
-    for recheck, group in group_by_hook(rows, lambda kind: kind.recheck).items():
+    bodies = _current_bodies([row for row in rows if NOTE_SEPARATOR in row.body], access.today)
+    found: dict[int, str] = {row.pk: Obstacle.OUTDATED for row, body in bodies if body != row.body}
+    for recheck, group in _by_hook(rows, lambda kind: kind.recheck).items():
         found |= recheck(group, access)
     return found
 
@@ -111,21 +115,11 @@ def _already_arrived(rows: Sequence[Delivery]) -> dict[int, str]:
 
     A receipt or a new finding on any earlier issue can come in before the reissue is claimed.
     """
-    found: dict[int, str] = {}
-    reissue_of = {row.predecessor_id: row.pk for row in rows if row.predecessor_id}
-    while reissue_of:
-        earlier = Delivery.objects.filter(pk__in=reissue_of)
-        facts = earlier.values_list(
-            "pk", "predecessor", "late_reply__state", "current_finding__never_went"
-        )
-        next_reissue_of = {}
-        for pk, predecessor, late_state, never_went in facts:
-            if never_went is False or late_state == DeliveryState.DELIVERED:
-                found[reissue_of[pk]] = Obstacle.ARRIVED
-            elif predecessor:
-                next_reissue_of[predecessor] = reissue_of[pk]
-        reissue_of = next_reissue_of
-    return found
+    return {
+        row.pk: Obstacle.ARRIVED
+        for row, issue, _successor in earlier_issues(rows)
+        if issue.never_went is False or issue.late_state == DeliveryState.DELIVERED
+    }
 
 
 def apply_notes(rows: Sequence[Delivery], day: date) -> None:
@@ -134,15 +128,9 @@ def apply_notes(rows: Sequence[Delivery], day: date) -> None:
         row.body = body
 
 
-def _outdated_notes(rows: Sequence[Delivery], day: date) -> dict[int, str]:
-    """Return an obstacle for the id of each row that carries a note that is not in force."""
-    bodies = _current_bodies([row for row in rows if NOTE_SEPARATOR in row.body], day)
-    return {row.pk: Obstacle.OUTDATED for row, body in bodies if body != row.body}
-
-
 def _current_bodies(rows: Sequence[Delivery], day: date) -> Iterator[tuple[Delivery, str]]:
     with_text = [row for row in rows if row.body]
-    for add_notes, group in group_by_hook(with_text, lambda kind: kind.add_notes).items():
+    for add_notes, group in _by_hook(with_text, lambda kind: kind.add_notes).items():
         yield from zip(group, add_notes(group, day), strict=True)
 
 
@@ -154,20 +142,25 @@ def as_of_now(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Deli
     """
     copies = [_readdressed(row) for row in rows]
     by_id = {row.pk: row for row in copies}
-    for reword, group in group_by_hook(copies, lambda kind: kind.reword).items():
-        obstacles = send_checks.text_obstacles(group, access)
-        if outdated := [row for row in group if obstacles.get(row.pk) == Obstacle.OUTDATED]:
+    for reword, group in _by_hook(copies, lambda kind: kind.reword).items():
+        found = text_obstacles(group, access)
+        if outdated := [row for row in group if found.get(row.pk) == Obstacle.OUTDATED]:
             for pk, notice in reword(outdated, access).items():
                 for name in TEXT_FIELDS:
                     setattr(by_id[pk], name, getattr(notice, name))
-    send_checks.apply_notes(copies, access.today)
+    apply_notes(copies, access.today)
     return by_id
+
+
+def as_reissued(row: Delivery, access: AccessContext) -> Delivery:
+    """Return an unsaved copy with the words and the address that a reissue would have."""
+    return as_of_now([row], access)[row.pk]
 
 
 def obsolete(rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
     """Return, by id, why no reissue could make a row's text fit to send."""
-    obstacles = send_checks.text_obstacles([_readdressed(row) for row in rows], access)
-    return {pk: why for pk, why in obstacles.items() if why in OBSOLETE}
+    found = text_obstacles([_readdressed(row) for row in rows], access)
+    return {pk: why for pk, why in found.items() if why in OBSOLETE}
 
 
 def _readdressed(row: Delivery) -> Delivery:
@@ -181,3 +174,14 @@ def _readdressed(row: Delivery) -> Delivery:
     again.channel, again.address = recipient.route.channel, recipient.route.address
     again.recipient_epoch = recipient.epoch
     return again
+
+
+def _by_hook(
+    rows: Sequence[Delivery], hook_of: Callable[[NoticeKind], H | None]
+) -> dict[H, list[Delivery]]:
+    """Group rows by one hook of their kinds, leaving out the rows whose kind lacks it."""
+    groups = defaultdict(list)
+    for row in rows:
+        if row.kind in KINDS and (hook := hook_of(KINDS[row.kind])):
+            groups[hook].append(row)
+    return groups

@@ -172,13 +172,12 @@ def add(new: Sequence[ProofAndRow]) -> list[Delivery]:
     if not new:
         return []
     rows = [row for _proof, row in new]
-    first_proof = new[0][0]
-    send_checks.apply_notes(rows, first_proof.access.today)
+    transaction = new[0][0].transaction
+    send_checks.apply_notes(rows, transaction.access.today)
     bulk.insert(rows)
     waiting = [row for row in rows if row.state == DeliveryState.PREPARED]
-    stopped = repeats.obstacles(waiting, first_proof.access) | send_checks.older_claim_obstacles(
-        waiting
-    )
+    stopped = repeats.obstacles(waiting, transaction.access)
+    stopped |= send_checks.older_claim_obstacles(waiting)
     for proof, row in new:
         journal_state(proof, row, channel=row.channel, to=row.address)
         if row.state != DeliveryState.PREPARED:
@@ -190,7 +189,7 @@ def add(new: Sequence[ProofAndRow]) -> list[Delivery]:
             transition(row, DeliveryState.CANCELLED, proof=proof)
     save([row for row in rows if row.obstacle])
     if any(row.obstacle == Obstacle.RESTORED for row in rows):
-        first_proof.transaction.remarks.add(repeats.WAITS_FOR_SUPERVISOR)
+        transaction.remarks.add(repeats.WAITS_FOR_SUPERVISOR)
     return rows
 
 
@@ -239,16 +238,12 @@ def _row_from_draft(draft: Draft) -> Delivery:
     notice = draft.notice
     return new_row(
         draft.proof,
-        kind=notice.kind,
         about=draft.about,
         case=draft.case,
         role=notice.recipient.role,
-        language=notice.language,
-        subject=notice.subject,
-        body=notice.body,
-        template_digest=notice.template_digest,
         business_day=draft.business_day,
         predecessor=draft.predecessor,
+        **{name: getattr(notice, name) for name in send_checks.TEXT_FIELDS},
         **_addressed_to(notice.recipient),
     )
 

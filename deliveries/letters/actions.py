@@ -3,7 +3,7 @@
 The policy names who may print and settle a letter. A batch takes a proof for each of its own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django import forms
@@ -12,22 +12,26 @@ from django.urls import reverse
 from django.utils.translation import gettext, gettext_noop, ngettext
 from django.utils.translation import gettext_lazy as _
 
+from deliveries.codes import ChannelName, DeliveryState, Obstacle
+from deliveries.ledger import store as ledger
 from deliveries.ledger.models import Delivery
-from deliveries.letters import queries, store
-from deliveries.letters.models import LetterBatch
+from deliveries.ledger.queries import sendable
+from deliveries.letters import queries
+from deliveries.letters.models import LetterBatch, Sheet
 from deliveries.letters.queries import to_confirm, to_take_out
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, Action
 from workbench.authority.actors import ActorKind
 from workbench.authority.forms import ActionForm, FormAction, Outcome
 from workbench.authority.models import Office
+from workbench.authority.policy import localize
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
-from workbench.authority.rules import authorize, permitted_cases, why_not
+from workbench.authority.rules import authorize, permitted_cases
 from workbench.authority.scope import Grant
+from workbench.database import bulk
 from workbench.people.forms import ReasonForm
-from workbench.ui.offers import Offer
 
 MAX_BATCH_SIZE = 200
 STAFF = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
@@ -119,7 +123,7 @@ class MakeBatch(FormAction[Office]):
         # Read again under the locks: a case may have been moved or restricted during the wait.
         rows = _printable(proof.access, office).filter(pk__in=ids)
         proofs = _prove_each(proof, rows.select_related(*Delivery.loaded_with), Print.code)
-        if not (batch := store.make_batch(office, proofs, proof=proof)):
+        if not (batch := make_batch(office, proofs, proof=proof)):
             message = gettext("None of those letters may go any longer. See Needs attention.")
             return Outcome(message, reverse("letters"))
         return Outcome(gettext("%s is ready to print.") % batch, batch.get_absolute_url())
@@ -151,8 +155,8 @@ class Posted(BatchAction):
         letters, left_out = queries.to_confirm(batch, proof.access), set(answers["left_out"])
         posted = [row for row in letters if row.pk not in left_out]
         unposted = [row for row in letters if row.pk in left_out]
-        store.settle_letters(_prove_each(proof, posted, Settle.code), posted=True, note=POSTED)
-        store.settle_letters(_prove_each(proof, unposted, Settle.code), posted=False, note=LEFT_OUT)
+        settle_letters(_prove_each(proof, posted, Settle.code), posted=True, note=POSTED)
+        settle_letters(_prove_each(proof, unposted, Settle.code), posted=False, note=LEFT_OUT)
         message = ngettext(
             "%(batch)s: %(count)d letter was posted.",
             "%(batch)s: %(count)d letters were posted.",
@@ -174,13 +178,8 @@ class NotPosted(BatchAction):
 
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
         proofs = _prove_each(proof, queries.to_confirm(batch, proof.access), Settle.code)
-        store.settle_letters(proofs, posted=False, note=answers["reason"])
+        settle_letters(proofs, posted=False, note=answers["reason"])
         return Outcome(gettext("%s was not posted.") % batch, batch.get_absolute_url())
-
-
-def offer_batch(access: AccessContext, office: Office) -> Offer:
-    """Return the offer for an office that is known to have letters, without querying again."""
-    return Offer(access, MakeBatch(), office, why_not(access, Print.code, office))
 
 
 def _printable(access: AccessContext, office: Office) -> QuerySet[Delivery]:
@@ -194,3 +193,63 @@ def _oldest(access: AccessContext, office: Office) -> list[int]:
 
 def _prove_each(proof: Proof, rows: Iterable[Delivery], code: str) -> list[Proof]:
     return [proof.transaction.prove(row, code=code) for row in rows]
+
+
+def make_batch(office: Office, proofs: Sequence[Proof], *, proof: Proof) -> LetterBatch | None:
+    """Print the letters as a batch. Return None if every one of them had to be canceled."""
+    proof.require("letters.batch", on=office)
+    if not (letters := print_letters(proofs)):
+        return None
+    access = proof.access
+    agency = access.policy.agency
+    batch = LetterBatch.objects.create(
+        office=office,
+        printed_by=access.person,
+        printed_at=access.now,
+        printed_on=access.today,
+        sender=f"{localize(agency.name, agency.languages[0])}\n{office.name}",
+    )
+    sheets = []
+    for row in letters:
+        addressee = row.recipient.addressee(row.language) if row.recipient else ""
+        sheets.append(Sheet(delivery=row, batch=batch, addressee=addressee))
+    bulk.insert(sheets)
+    proof.record(batch, after={"letters": len(letters)})
+    return batch
+
+
+def print_letters(proofs: Sequence[Proof]) -> list[Delivery]:
+    """Mark letters as being sent, and return them.
+
+    As at a claim, one with an obstacle is canceled, and one held back by rehearsal keeps waiting.
+    """
+    letters = _letters(proofs)
+    asked = sendable(ChannelName.LETTER).filter(pk__in=[row.pk for _proof, row in letters])
+    ready = set(asked.values_list("pk", flat=True))
+    going = ledger.start_sending([(proof, row) for proof, row in letters if row.pk in ready])
+    # A letter that has just been written again takes the place of the old one in this batch.
+    outdated = [row.pk for _proof, row in letters if row.obstacle == Obstacle.OUTDATED]
+    rewritten = sendable(ChannelName.LETTER).filter(predecessor__in=outdated)
+    return going + ledger.start_sending(
+        [
+            (proofs[0].transaction.prove(row, code="letter.print"), row)
+            for row in rewritten.select_related(*Delivery.loaded_with)
+        ]
+    )
+
+
+def settle_letters(proofs: Sequence[Proof], *, posted: bool, note: str) -> None:
+    """Record whether printed letters were posted. The note is stored as their reply."""
+    state = DeliveryState.DELIVERED if posted else DeliveryState.REFUSED
+    letters = _letters(proofs)
+    for proof, row in letters:
+        row.reply = note
+        ledger.transition(row, state, proof=proof)
+    ledger.save([row for _proof, row in letters])
+
+
+def _letters(proofs: Sequence[Proof]) -> list[ledger.ProofAndRow]:
+    proven = ledger.pair_with_rows(proofs)
+    if any(row.channel != ChannelName.LETTER for _proof, row in proven):
+        raise ValueError("Only a letter is sent by hand.")
+    return proven

@@ -1,8 +1,5 @@
 """Letter batches. Their tables and migrations belong to the app `attention`."""
 
-from collections.abc import Sequence
-from typing import Any
-
 from django.db import models
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext
@@ -10,6 +7,7 @@ from django.utils.translation import gettext
 from deliveries.ledger.models import Delivery
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, Person, Place, Subject
+from workbench.authority.models.subjects import IdsOrQuery
 from workbench.database.guards import append_only, guard
 
 
@@ -39,7 +37,7 @@ class LetterBatch(Subject):
         return cls.objects.filter(Exists(sheets))
 
     @classmethod
-    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
+    def lock(cls, ids: IdsOrQuery) -> None:
         Delivery.lock(Sheet.objects.filter(batch__in=ids).values("delivery"))
 
     @property

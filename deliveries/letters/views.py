@@ -6,11 +6,12 @@ from django.shortcuts import render
 from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger.models import Channel, Delivery
 from deliveries.ledger.queries import PRINTED
-from deliveries.letters.actions import offer_batch
+from deliveries.letters.actions import MakeBatch, Print
 from deliveries.letters.models import LetterBatch
 from deliveries.letters.queries import letters_of, letters_to_print, to_take_out, unconfirmed
 from workbench.authority.models import Office
-from workbench.ui.offers import offer
+from workbench.authority.rules import why_not
+from workbench.ui.offers import Offer, offer
 from workbench.ui.requests import Request, render_page
 
 NEWEST_BATCHES = 10
@@ -22,10 +23,11 @@ def letters(request: Request) -> HttpResponse:
     by_office = letters_to_print(access).values_list("case__office")
     counted = list(by_office.annotate(Count("pk"), oldest=Min("prepared_at")).order_by("oldest"))
     offices = Office.objects.in_bulk([office for office, _count, _oldest in counted])
-    offices_waiting = [
-        {"letters": count, "oldest": oldest, "offer": offer_batch(access, offices[pk])}
-        for pk, count, oldest in counted
-    ]
+    offices_waiting = []
+    for pk, count, oldest in counted:
+        # The office is known to have letters, so the action's own check need not look again.
+        make = Offer(access, MakeBatch(), offices[pk], why_not(access, Print.code, offices[pk]))
+        offices_waiting.append({"letters": count, "oldest": oldest, "offer": make})
     is_live = Channel.objects.filter(name=ChannelName.LETTER, is_live=True).exists()
     real = visible.filter(
         channel=ChannelName.LETTER, state=DeliveryState.PREPARED, recipient__is_test=False

@@ -27,6 +27,7 @@ from workbench.ui import formats
 declare(MESSAGE_KIND, _("Message"), recheck=queries.withdrawn)
 
 STAFF = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
+NOTE_TOO_LONG = _("A standing note has at most %d characters.")
 
 
 class Write(FormAction[Tie]):
@@ -40,8 +41,8 @@ class Write(FormAction[Tie]):
     template = "messages/write.html"
 
     def check(self, access: AccessContext, tie: Tie, grant: Grant | None) -> None:
-        require_theirs(access, tie, grant)
-        require_caregiver(tie)
+        _require_theirs(access, tie, grant)
+        _require_caregiver(tie)
 
     def shown(self, tie: Tie) -> Iterable[Subject]:
         return tie.case, tie.recipient
@@ -57,7 +58,7 @@ class MessageAction(FormAction[Message]):
     template = "messages/action.html"
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
-        require_theirs(access, message, grant)
+        _require_theirs(access, message, grant)
 
     def shown(self, message: Message) -> Iterable[Subject]:
         return message.case, message.recipient, message, message.newest
@@ -77,8 +78,7 @@ class Edit(MessageAction):
         if words == (message.newest.subject, message.newest.body):
             raise Invalid(_("Nothing was changed."), field="body")
         if len(answers["body"]) > queries.MAX_NOTE_LENGTH and message.is_note:
-            sentence = gettext("A standing note has at most %d characters.")
-            raise Invalid(sentence % queries.MAX_NOTE_LENGTH, field="body")
+            raise Invalid(NOTE_TOO_LONG % queries.MAX_NOTE_LENGTH, field="body")
         store.edit(message, *words, proof=proof)
         return _outcome_of_revision(message, gettext("“%s” is edited."))
 
@@ -114,7 +114,7 @@ class Release(MessageAction):
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         super().check(access, message, grant)
-        require_no_safety_hold(message)
+        _require_no_safety_hold(message)
         if message.state != MessageState.HELD:
             raise Conflict(_("This message is not held."))
         holder = message.revisions.filter(step=RevisionKind.HOLD).latest("number").made_by
@@ -134,8 +134,8 @@ class Approve(MessageAction):
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
-        require_caregiver(message)
-        require_no_safety_hold(message)
+        _require_caregiver(message)
+        _require_no_safety_hold(message)
         if message.state == MessageState.HELD:
             raise Conflict(_("This message is held. It must be released first."))
         if message.is_approved:
@@ -151,9 +151,8 @@ class Approve(MessageAction):
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.approve(message, proof=proof)
         if message.is_note:
-            return _outcome(
-                message, gettext("“%s” is approved, and is now the standing note's text.")
-            )
+            sentence = gettext("“%s” is approved, and is now the standing note's text.")
+            return _outcome(message, sentence)
         return _outcome(message, gettext("“%s” is approved."))
 
 
@@ -166,13 +165,13 @@ class Send(MessageAction):
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         super().check(access, message, grant)
         if message.state == MessageState.ISSUED:
-            if not may_have_gone(message):
+            if not _may_have_gone(message):
                 raise Conflict(_("It did not reach them. A supervisor can reissue its delivery."))
             raise Conflict(_("This revision was already sent, and will not be sent again."))
-        require_caregiver(message)
-        require_approved(message)
-        require_sendable(message)
-        require_same_addressee(message)
+        _require_caregiver(message)
+        _require_approved(message)
+        _require_sendable(message)
+        _require_same_addressee(message)
 
     def repeated(self, attempt: Attempt[Message]) -> Outcome | None:
         return _already_sent(attempt)
@@ -190,7 +189,7 @@ class ApproveAndSend(Approve):
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         super().check(access, message, grant)
-        require_sendable(message)
+        _require_sendable(message)
 
     def repeated(self, attempt: Attempt[Message]) -> Outcome | None:
         return _already_sent(attempt)
@@ -213,13 +212,13 @@ class Activate(MessageAction):
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         super().check(access, message, grant)
-        require_caregiver(message)
-        require_no_safety_hold(message)
-        require_approved(message)
+        _require_caregiver(message)
+        _require_no_safety_hold(message)
+        _require_approved(message)
         if len(message.newest.body) > queries.MAX_NOTE_LENGTH:
-            sentence = gettext("A standing note has at most %d characters.")
-            raise Conflict(sentence % queries.MAX_NOTE_LENGTH)
-        if message in [note.message for note in queries.notes_in_force(access, message.recipient)]:
+            raise Conflict(NOTE_TOO_LONG % queries.MAX_NOTE_LENGTH)
+        in_force = queries.notes_in_force(access, message.recipient)
+        if message in [note.message for note in in_force]:
             raise Conflict(_("This message is already the standing note."))
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
@@ -248,9 +247,7 @@ class RollBack(MessageAction):
         return {"note": queries.note_of(message)}
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
-        note = queries.note_of(message)
-        assert note is not None
-        store.roll_back(message, note, proof=proof, reason=answers["reason"])
+        store.roll_back(message, proof=proof, reason=answers["reason"])
         return _outcome(message, gettext("The standing note “%s” is rolled back."))
 
 
@@ -269,38 +266,35 @@ def _outcome(message: Message, sentence: str) -> Outcome:
 
 
 def _outcome_of_revision(message: Message, sentence: str) -> Outcome:
-    outcome, too_late = (
-        _outcome(message, sentence),
-        describe_in_flight(list(queries.rows_of(message))),
-    )
-    return outcome._replace(message=" ".join([outcome.message, *too_late]))
+    too_late = describe_in_flight(list(queries.rows_of(message)))
+    return Outcome(" ".join([sentence % message.newest, *too_late]), message.get_absolute_url())
 
 
-def require_theirs(access: AccessContext, about: Tie | Message, grant: Grant | None) -> None:
+def _require_theirs(access: AccessContext, about: Tie | Message, grant: Grant | None) -> None:
     owners = (about.case.owner, about.recipient.owner)
     if grant and grant.role == Role.CASEWORKER and access.person not in owners:
         raise NotPermitted(gettext("This case is assigned to %s.") % about.case.owner)
 
 
-def require_caregiver(about: Tie | Message) -> None:
+def _require_caregiver(about: Tie | Message) -> None:
     if not Tie.objects.filter(TO_CAREGIVER, case=about.case, recipient=about.recipient).exists():
         words = {"name": about.recipient, "case": about.case}
         raise Conflict(gettext("%(name)s is no longer the caregiver in %(case)s.") % words)
 
 
-def require_no_safety_hold(message: Message) -> None:
+def _require_no_safety_hold(message: Message) -> None:
     if message.recipient.safety_hold:
         raise Conflict(
             gettext("The recipient is on a safety hold, which is cleared only on their page.")
         )
 
 
-def require_approved(message: Message) -> None:
+def _require_approved(message: Message) -> None:
     if not message.is_approved:
         raise Conflict(gettext("The newest revision has not been approved."))
 
 
-def require_same_addressee(message: Message) -> None:
+def _require_same_addressee(message: Message) -> None:
     """Refuse text that was approved for a person and would go to their estate, or the reverse."""
     recipient = message.recipient
     since = [entry for entry in death_changes(recipient) if entry.at > message.changed_at]
@@ -312,15 +306,15 @@ def require_same_addressee(message: Message) -> None:
         raise Conflict(f"{why} {gettext('Edit it, and have it approved again.')}")
 
 
-def require_sendable(message: Message) -> None:
+def _require_sendable(message: Message) -> None:
     route, text = message.recipient.route, message.newest
     if why := route.problem or forms.too_long(route.channel, text.subject, text.body):
         raise Conflict(why)
-    if may_have_gone(message):
+    if _may_have_gone(message):
         raise Conflict(gettext("These words were already sent, as an earlier revision."))
 
 
-def may_have_gone(message: Message) -> bool:
+def _may_have_gone(message: Message) -> bool:
     """Return whether a copy of its newest text is on its way, or may have arrived."""
     not_known_lost = ~Q(state__in=NOT_SENT) & ~found(arrived=False)
     return queries.copies_of(message).filter(not_known_lost | LATE_RECEIPT).exists()

@@ -1,6 +1,4 @@
 import json
-from collections.abc import Sequence
-from typing import Any
 
 import pgtrigger
 from django.db import models
@@ -17,6 +15,7 @@ from deliveries.notices import Notice
 from deliveries.recipients.models import Recipient, Tie
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Person, Place, Subject
+from workbench.authority.models.subjects import IdsOrQuery
 from workbench.authority.tokens import digest
 from workbench.database.guards import append_only, guard, kept, only_moves, revised
 from workbench.database.search import search_index, search_text
@@ -116,7 +115,7 @@ class Message(Subject):
         copies = Delivery.objects.filter(
             recipient=OuterRef("recipient"), template_digest=OuterRef("newest__digest")
         )
-        newest = Subquery(copies.order_by("-pk").values_list(ledger.outcome_expression())[:1])
+        newest = Subquery(ledger.with_outcome(copies).order_by("-pk").values("outcome_now")[:1])
         issued = models.Case(When(state=MessageState.ISSUED, then=newest))
         outcome = Coalesce(issued, F("state"))
         return cls.visible_to(access).annotate(outcome=outcome)  # type: ignore[no-redef]
@@ -125,7 +124,7 @@ class Message(Subject):
         return OUTCOMES[self.outcome]
 
     @classmethod
-    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
+    def lock(cls, ids: IdsOrQuery) -> None:
         """Lock the cases and recipients. A claim locks the recipient, so it waits for a hold."""
         Tie.lock_cases_and_recipients(cls.objects.filter(pk__in=ids))
 

@@ -5,7 +5,6 @@ from datetime import date
 from deliveries.codes import Obstacle
 from deliveries.ledger import recipient_changes
 from deliveries.ledger import store as ledger
-from deliveries.ledger.models import Delivery
 from deliveries.messages import queries
 from deliveries.messages.models import (
     MUTABLE_FIELDS,
@@ -59,15 +58,14 @@ def approve(message: Message, *, proof: Proof) -> None:
         _renew_notices(message, proof=proof)
 
 
-def send(message: Message, *, proof: Proof) -> Delivery:
+def send(message: Message, *, proof: Proof) -> None:
     proof.require("message.send", on=message)
     _set_state(message, MessageState.ISSUED, proof=proof)
     proof.record(message, after=_facts(message.newest))
     # Linked as a reissue is, so that a finding on the earlier copy still stops this one.
     about, earlier = message.newest.about, queries.copies_of(message).first()
     draft = ledger.Draft(proof, message.notice, message.case, about, predecessor=earlier)
-    (row,) = ledger.prepare([draft])
-    return row
+    ledger.prepare([draft])
 
 
 def activate(message: Message, starts_on: date, *, proof: Proof) -> None:
@@ -77,8 +75,10 @@ def activate(message: Message, starts_on: date, *, proof: Proof) -> None:
     _renew_notices(message, proof=proof)
 
 
-def roll_back(message: Message, note: Note, *, proof: Proof, reason: str) -> None:
+def roll_back(message: Message, *, proof: Proof, reason: str) -> None:
     proof.require("message.roll_back", on=message)
+    note = queries.note_of(message)
+    assert note is not None
     message.notes.filter(pk=note.pk).update(is_rolled_back=True)
     proof.record(message, after=_facts(message.newest), reason=reason)
     _renew_notices(message, proof=proof)

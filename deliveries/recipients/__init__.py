@@ -1,1 +1,1 @@
-"""Who is written to, and at which address. Their pages and actions are in `contacts`."""
+"""Who is written to, and at which address. Their pages and forms are in `contacts`."""

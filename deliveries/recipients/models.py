@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple, Self
 
 from django.db import models
@@ -13,7 +14,9 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.codes import RECIPIENT_CHANNELS, ChannelName, Obstacle
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Case, Office, Person, Place, Subject
+from workbench.authority.models.subjects import IdsOrQuery
 from workbench.authority.roles import Role
+from workbench.database.cases import first_match, matches
 from workbench.database.guards import append_only, guard, kept, revised
 from workbench.database.search import ALPHABETICAL, search_index, search_text
 from workbench.tables.identifiers import IdentifierKey, identifier_key
@@ -58,7 +61,6 @@ ADDRESS_KEY, POSTAL_KEY = Lower("address"), PostalKey("postal_address")
 BY_NAME = Collate("name", ALPHABETICAL)
 ON_HOLD, DISABLED, TEST = Q(safety_hold=True), Q(enabled=False), Q(is_test=True)
 DEATH_ON_RECORD = ~Q(death="")
-DEATH_STOPS_NOTICES = Q(death__in=[Death.NOBODY, Death.UNCLEAR])
 BY_LETTER = (
     Q(channel=ChannelName.LETTER)
     | Q(consent=False)
@@ -66,9 +68,16 @@ BY_LETTER = (
     | Q(bounced=True)
     | DEATH_ON_RECORD
 )
-NO_POSTAL_ADDRESS = Q(postal_address="") | Q(returned=True)
-NO_ADDRESS = BY_LETTER & NO_POSTAL_ADDRESS
+NO_ADDRESS = BY_LETTER & (Q(postal_address="") | Q(returned=True))
 FAILED = Q(bounced=True) | Q(returned=True)
+# What stops every notice to a recipient, whatever their addresses are. The first that fits counts.
+STOPS: dict[str, Q] = {
+    Obstacle.SAFETY_HOLD: ON_HOLD,
+    Obstacle.DIED: Q(death=Death.NOBODY),
+    Obstacle.DEATH_UNCLEAR: Q(death=Death.UNCLEAR),
+    Obstacle.DISABLED: DISABLED,
+}
+IS_STOPPED = reduce(or_, STOPS.values())
 
 
 class Route(NamedTuple):
@@ -201,24 +210,13 @@ class Recipient(Subject):
 
     @property
     def route(self) -> Route:
-        """Return how a notice reaches them now.
-
-        It goes by letter without consent, after a bounce, and to an estate.
-        """
-        is_usable = self.consent and self.address and not self.bounced and not self.death
-        if self.channel != ChannelName.LETTER and is_usable:
-            channel, address = self.channel, self.address
-        else:
-            channel, address = ChannelName.LETTER, self.postal_address
-        obstacles = {
-            Obstacle.SAFETY_HOLD: self.safety_hold,
-            Obstacle.DIED: self.death == Death.NOBODY,
-            Obstacle.DEATH_UNCLEAR: self.death == Death.UNCLEAR,
-            Obstacle.DISABLED: not self.enabled,
-            Obstacle.NO_ADDRESS: not address,
-            Obstacle.RETURNED: channel == ChannelName.LETTER and self.returned,
-        }
-        return Route(channel, address, next((why for why, holds in obstacles.items() if holds), ""))
+        """Return how a notice reaches them now."""
+        obstacle = first_match(STOPS, self, default="")
+        if not matches(BY_LETTER, self):
+            return Route(self.channel, self.address, obstacle)
+        if not obstacle and matches(NO_ADDRESS, self):
+            obstacle = Obstacle.RETURNED if self.postal_address else Obstacle.NO_ADDRESS
+        return Route(ChannelName.LETTER, self.postal_address, obstacle)
 
 
 class AddressBlock(models.Model):
@@ -271,7 +269,7 @@ class Tie(Subject):
         return cls.objects.filter(access.sees_case("case__"))
 
     @classmethod
-    def lock(cls, ids: Sequence[int] | models.QuerySet[Any, Any]) -> None:
+    def lock(cls, ids: IdsOrQuery) -> None:
         cls.lock_cases_and_recipients(cls.objects.filter(pk__in=ids))
 
     @staticmethod

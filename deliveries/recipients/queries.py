@@ -81,11 +81,12 @@ def recipients_at(address: str = "", postal_address: str = "") -> QuerySet[Recip
     return _with_keys(Recipient.objects.filter(merged_into=None)).filter(same)
 
 
-def recipients_with_keys(keys: Collection[str]) -> QuerySet[Recipient]:
-    """Return the records that blocks with these keys apply to."""
-    keys = [key for key in keys if key]
-    recipients = _with_keys(Recipient.objects.filter(merged_into=None))
-    return recipients.filter(Q(address_key__in=keys) | Q(postal_key__in=keys))
+def held_through(recipient: Recipient) -> QuerySet[Recipient]:
+    """Return the other records that the recipient's own safety hold applies to."""
+    own = recipient.blocks.filter(cause=BlockCause.HOLD).exclude(key="")
+    keys = list(own.values_list("key", flat=True))
+    others = _with_keys(Recipient.objects.filter(merged_into=None)).exclude(pk=recipient.pk)
+    return others.filter(Q(address_key__in=keys) | Q(postal_key__in=keys))
 
 
 def sharing_with(recipient: Recipient) -> QuerySet[Recipient]:

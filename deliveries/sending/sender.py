@@ -192,15 +192,15 @@ class Sender(WorkerLoop):
         deadline = now() + settings.SEND_SECONDS
         self.has_backlog, self.claim_is_uncertain = False, True
         try:
-            rows, (more, wait) = await self.in_thread(
+            rows, has_more, wait = await self.in_thread(
                 transactions.claim, self.queue, limit, worker=self.worker, results=results
             )
         except Paused:
             self.wakeup.set()
             return
         del self.results[: len(results)]
-        self.has_backlog, self.claim_is_uncertain = more > 0, False
-        self.poll_after(wait or (0 if rows or more else MIN_POLL_SECONDS))
+        self.has_backlog, self.claim_is_uncertain = has_more, False
+        self.poll_after(wait or (0 if rows or has_more else MIN_POLL_SECONDS))
         for row in rows:
             self.calling.add(row.pk)
             self.pool.spawn(self.call(self.pool.take(), row, deadline))

@@ -18,7 +18,7 @@ from deliveries.recipients.models import Recipient
 from deliveries.recipients.queries import lock_with_others
 from deliveries.sending import pacing
 from deliveries.sending.channels import disable_endpoint
-from deliveries.transports.contract import ProviderQueue, SendResult
+from deliveries.transports.contract import ProviderQueue, SendResult, unsendable
 from workbench.authority.actors import SYSTEM
 from workbench.authority.models import Gate
 from workbench.authority.proofs import Proof, Transaction
@@ -36,23 +36,19 @@ NEVER_CALLED = gettext_noop("The sender lost the database as it claimed this, an
 CallResults = Sequence[tuple[Delivery, SendResult]]
 
 
-class Demand(NamedTuple):
-    connections: int  # How many are worth opening. The claim decides what is really sent.
-    wait: float = 0
-
-
 class Claimed(NamedTuple):
     rows: list[Delivery]
-    next: Demand
+    has_more: bool  # More rows may be claimed at once.
+    wait: float
 
 
-def demand(queue: ProviderQueue, limit: int) -> Demand:
-    """Return how many connections the waiting rows could use, or how long to wait."""
+def demand(queue: ProviderQueue, limit: int) -> tuple[int, float]:
+    """Return how many connections the waiting rows could use, and how long to wait."""
     is_open = Exists(Gate.objects.filter(paused=False))
     if not (waiting := len(pacing.claimable(queue).filter(is_open).values_list("pk")[:limit])):
-        return Demand(0)
+        return 0, 0
     pace = pacing.pace(queue)
-    return Demand(pace.allows(queue, waiting), pace.wait)
+    return pace.allows(queue, waiting), pace.wait
 
 
 def claim(queue: ProviderQueue, limit: int, *, worker: int, results: CallResults = ()) -> Claimed:
@@ -64,13 +60,11 @@ def claim(queue: ProviderQueue, limit: int, *, worker: int, results: CallResults
         proof = current.prove()
         _finish(current, queue, results)
         pace = pacing.pace_for_claim(queue)
-        if pace.failures and any(
-            result.state == DeliveryState.DELIVERED for _row, result in results
-        ):
+        if pace.failures and _any_delivered(results):
             pacing.end_backoff(queue, proof=current.prove(code="delivery.finish"))
             pace = pacing.pace(queue)
         if not (allowed := pace.allows(queue, limit)):
-            return Claimed([], Demand(0, pace.wait))
+            return Claimed([], False, pace.wait)
         locked = _locking_oldest(queue, allowed).values()
         rows = _read([pk for pk, _joined in locked], Delivery.loaded_with)
         is_full = len(rows) == limit
@@ -81,17 +75,14 @@ def claim(queue: ProviderQueue, limit: int, *, worker: int, results: CallResults
             row.sender, row.lease_ends_at = worker, lease_ends_at
         sending = store.start_sending([(proof, row) for row in rows])
         wait = pacing.apply_rate_limit(queue, sending, proof=proof)
-    return Claimed(
-        sending, Demand(limit if is_full and not pace.failures and not wait else 0, wait)
-    )
+    return Claimed(sending, is_full and not pace.failures and not wait, wait)
 
 
 def finish(queue: ProviderQueue, results: CallResults) -> None:
     """Store the results of calls. It is safe to repeat, if a commit's outcome was lost."""
     with authority("delivery.finish", actor=SYSTEM) as current:
         _finish(current, queue, results)
-        any_delivered = any(result.state == DeliveryState.DELIVERED for _row, result in results)
-        if any_delivered and pacing.pace(queue).failures:
+        if _any_delivered(results) and pacing.pace(queue).failures:
             pacing.end_backoff(queue, proof=current.prove())
 
 
@@ -101,23 +92,20 @@ def refuse_uncalled(queue: ProviderQueue, *, worker: int, keep: Collection[int])
     A claim can commit without its sender hearing so. The rows of such a claim were never sent.
     """
     orphans = pacing.being_sent(queue).filter(sender=worker).exclude(pk__in=keep)
-    never_called = SendResult(DeliveryState.REFUSED, NEVER_CALLED, is_recipient_failure=True)
     if rows := list(orphans.select_related("case", "owner")):
-        finish(queue, [(row, never_called) for row in rows])
+        finish(queue, [(row, unsendable(NEVER_CALLED)) for row in rows])
 
 
 def audit() -> bool:
     """Mark a batch of delivered rows as audited, and return whether more may be left."""
-    return _transition_batch(
-        Delivery.objects.filter(state=DeliveryState.DELIVERED), DeliveryState.AUDITED
-    )
+    delivered = Delivery.objects.filter(state=DeliveryState.DELIVERED)
+    return _transition_batch(delivered, DeliveryState.AUDITED)
 
 
 def expire_leases() -> bool:
     """Make a batch of rows unknown whose leases have run out, since they may have been sent."""
-    return _transition_batch(
-        Delivery.objects.filter(leases.LAPSED, state=DeliveryState.SENDING), DeliveryState.UNKNOWN
-    )
+    expired = Delivery.objects.filter(leases.LAPSED, state=DeliveryState.SENDING)
+    return _transition_batch(expired, DeliveryState.UNKNOWN)
 
 
 def record_bounces() -> None:
@@ -165,6 +153,10 @@ def _finish(current: Transaction, queue: ProviderQueue, results: CallResults) ->
         pacing.back_off(queue, _redacted(worst.reply, row), at_least=worst.retry_after, proof=proof)
         if worst.is_gone:
             disable_endpoint(queue.endpoint, proof=proof, reason=worst.reply)
+
+
+def _any_delivered(results: CallResults) -> bool:
+    return any(result.state == DeliveryState.DELIVERED for _row, result in results)
 
 
 def _redacted(reply: str, row: Delivery) -> str:

@@ -61,15 +61,15 @@ class Transport(Protocol):
     """A provider, as the host's settings describe it."""
 
     queue: ProviderQueue
-
-    @property
-    def is_configured(self) -> bool: ...
-
-    @property
-    def identity(self) -> str:
-        """Describe the server and our account there, once a connection has been ready."""
+    is_configured: bool
+    identity: str  # The server and our account there, once a connection has been ready.
 
     def connection(self) -> Connection: ...
+
+
+def unsendable(reason: str) -> SendResult:
+    """Return the refusal of a row for which no call was made, through no fault of the provider."""
+    return SendResult(DeliveryState.REFUSED, reason, is_recipient_failure=True)
 
 
 def with_code(code: int | None, text: str) -> str:

@@ -23,6 +23,7 @@ from deliveries.transports.contract import (
     SendResult,
     Unreachable,
     storable,
+    unsendable,
     with_code,
 )
 
@@ -79,7 +80,7 @@ class EmailConnection:
         try:
             message = build_message(row, sender=settings.DEFAULT_FROM_EMAIL)
         except ValueError as error:
-            return SendResult(DeliveryState.REFUSED, _describe(error), is_recipient_failure=True)
+            return unsendable(_describe(error))
         self.has_sender = is_addressed = may_have_gone = False
         try:
             async with asyncio.timeout_at(deadline):

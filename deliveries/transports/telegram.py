@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from django.conf import settings
 from django.utils.translation import gettext_noop
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from deliveries.codes import ChannelName, DeliveryState
 from deliveries.ledger.models import Delivery
@@ -18,6 +18,7 @@ from deliveries.transports.contract import (
     SendResult,
     Unreachable,
     storable,
+    unsendable,
     with_code,
 )
 from deliveries.transports.http import Host, HttpConnection, Reply
@@ -27,21 +28,17 @@ MOVED = re.compile(r"The chat has moved to (-?[0-9]+)\.$")
 CHAT_ERRORS, BOT_ERRORS = (400, 403), (401, 404, 429)
 
 
-class StrictModel(BaseModel):
-    model_config = ConfigDict(strict=True)
-
-
-class Parameters(StrictModel):
+class Parameters(BaseModel):
     retry_after: float = 0
     migrate_to_chat_id: int = 0
 
 
-class ApiResult(StrictModel):
+class ApiResult(BaseModel):
     message_id: int | None = None
     username: str = ""
 
 
-class ApiResponse(StrictModel):
+class ApiResponse(BaseModel):
     ok: bool
     result: ApiResult = ApiResult()
     error_code: int = 0
@@ -80,17 +77,9 @@ class TelegramConnection(HttpConnection):
     async def send(self, row: Delivery, *, deadline: float) -> SendResult:
         text = as_one_text(row.subject, row.body)
         if not (address := ADDRESS.fullmatch(row.address)):
-            return SendResult(
-                DeliveryState.REFUSED,
-                gettext_noop("This is not the number of a chat."),
-                is_recipient_failure=True,
-            )
+            return unsendable(gettext_noop("This is not the number of a chat."))
         if excess_length(ChannelName.TELEGRAM, row.subject, row.body):
-            return SendResult(
-                DeliveryState.REFUSED,
-                gettext_noop("The text is too long for Telegram."),
-                is_recipient_failure=True,
-            )
+            return unsendable(gettext_noop("The text is too long for Telegram."))
         message: dict[str, Any] = {"chat_id": int(address[1]), "text": text}
         if address[2]:
             message["message_thread_id"] = int(address[2])
@@ -138,7 +127,7 @@ def moved_to(reply: str) -> str:
 
 def _parse(reply: Reply) -> ApiResponse | None:
     try:
-        return ApiResponse.model_validate_json(reply.body)
+        return ApiResponse.model_validate_json(reply.body, strict=True)
     except ValidationError:
         return None
 

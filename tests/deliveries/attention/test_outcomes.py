@@ -58,10 +58,10 @@ def test_a_list_and_a_record_agree_on_the_outcome():
             delivery_id=late.pk, state="delivered", reply="250", received_at=timezone.now()
         )
 
-    rows = Delivery.objects.annotate(listed=queries.outcome_expression()).order_by("pk")
+    rows = queries.with_outcome(Delivery.objects.all()).order_by("pk")
 
     expected = ["lost", "arrived", "delivered", "unknown", "refused"]
-    assert [row.outcome for row in rows] == [row.listed for row in rows] == expected
+    assert [row.outcome for row in rows] == [row.outcome_now for row in rows] == expected
 
 
 def test_printing_a_letter_does_not_start_its_wait_again():

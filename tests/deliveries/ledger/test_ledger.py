@@ -12,7 +12,7 @@ from deliveries.attention.store import OlderClaim, add_older_claims, conclude
 from deliveries.codes import DeliveryState, Obstacle
 from deliveries.ledger import queries, store
 from deliveries.ledger.models import MUTABLE_FIELDS, Channel, Delivery, LateReply
-from deliveries.letters.store import print_letters, settle_letters
+from deliveries.letters.actions import print_letters, settle_letters
 from deliveries.sending import pacing, transactions
 from deliveries.transports.contract import ProviderQueue, SendResult
 from tests.support import make
