@@ -148,10 +148,9 @@ def possible_repeats(request: Request) -> HttpResponseBase:
 
 
 def rows(access: AccessContext) -> QuerySet[Delivery]:
-    return queries.with_outcome(Delivery.visible_to(access)).annotate(
-        reference=Coalesce("case__reference", "subject", "kind", output_field=TextField()),
-        since=attention.SINCE,
-    )
+    reference = Coalesce("case__reference", "subject", "kind", output_field=TextField())
+    visible = Delivery.visible_to(access).annotate(reference=reference, since=attention.SINCE)
+    return queries.with_outcome(visible)
 
 
 def _needs_attention(access: AccessContext) -> Q:

@@ -66,7 +66,7 @@ def keep_receipts(sent: Sequence[SentNotice], *, proof: Proof) -> None:
         found = by_attempt.get(row.attempt)
         if not found and row.case and row.kind in scheduled_kinds():
             found = by_day.get((row.case.reference, row.kind, row.about, row.business_day))
-        if found:
+        if found and found.at:
             replies.append(receipt(delivery=row, reply=found.reply, received_at=found.at))
             proof.record(row, event="delivery.late_reply", after={"reply": found.reply})
     LateReply.objects.bulk_create(replies, batch_size=BATCH_SIZE)
