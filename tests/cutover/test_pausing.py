@@ -26,6 +26,7 @@ from workbench.journal.models import Entry
 from workbench.people import invitations
 
 
+@pytest.mark.slow
 def test_a_pause_under_eight_writing_processes_lets_no_later_write_in(processes):
     writes = Entry.objects.filter(action="agreement.amend")
     with ExitStack() as stack:

@@ -52,7 +52,7 @@ def window(chromium):
     contexts, errors = [], []
 
     def window(url, username=None, *, password=None, real_time=False, **options):
-        context = chromium.new_context(base_url=url, **options)
+        context = chromium.new_context(base_url=url, reduced_motion="reduce", **options)
         context.set_default_timeout(PATIENCE_MS)
         contexts.append(context)
         page = context.new_page()

@@ -122,6 +122,7 @@ def test_taking_spans_away_agrees_with_sets():
         assert ids(sealing.spans_without(whole, taken)) == sorted({*ids(whole)} - {*ids(taken)})
 
 
+@pytest.mark.slow
 def test_eight_writers_and_two_sealers_always_verify(processes):
     command = [sys.executable, "-m", "tests.support.scribe"]
     writers = [
