@@ -240,6 +240,7 @@ def test_another_programs_database_is_never_replaced(back_up, spare):
     assert spare.tables() == {"theirs"}
 
 
+@pytest.mark.slow
 def test_an_older_backup_is_migrated(back_up, spare, tmp_path):
     output(spare.run("restore", back_up()))
     output(spare.run("migrate", "restore", "zero", "-v0"))

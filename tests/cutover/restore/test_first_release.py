@@ -5,6 +5,7 @@ Never write the files in `first_release/` again: if this fails, real agencies' d
 
 from pathlib import Path
 
+import pytest
 from allauth.mfa.models import Authenticator
 
 from deliveries.clients.authentication import audience
@@ -23,6 +24,7 @@ KEY = "tests-journal" * 5
 ENTRIES = 127
 
 
+@pytest.mark.slow
 def test_the_first_releases_backup_restores_verifies_and_reads(processes, spare, settings):
     processes.environment["WORKBENCH_JOURNAL_KEY"] = settings.JOURNAL_KEY = KEY
 

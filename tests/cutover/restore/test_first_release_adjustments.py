@@ -12,6 +12,8 @@ That version wrote the backup. In it, five agreements were each paid 600.00 for 
 import gzip
 from pathlib import Path
 
+import pytest
+
 from cutover.restore.models import Restore
 from reviews.payments import jobs
 from reviews.payments.models import Adjustment, Payment
@@ -31,6 +33,7 @@ def open_adjustments():
     return dict(found.values_list("agreement__case__reference", "amount"))
 
 
+@pytest.mark.slow
 def test_finance_confirms_them_and_nobody_is_paid_twice_or_left_short(processes, spare, tmp_path):
     (tmp_path / "backup").write_bytes(gzip.decompress(BACKUP.read_bytes()))
     output(spare.run("restore", tmp_path / "backup"))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 import uvloop
 
 from cutover.inventory.queries import live_processes
@@ -14,6 +15,7 @@ from tests.support.races import wait_until
 from tests.support.sending import notices, settled
 
 
+@pytest.mark.slow
 def test_four_workers_send_each_of_a_hundred_notices_once(processes, mail):
     notices(100)
     for _ in range(4):
