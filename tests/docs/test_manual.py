@@ -1,6 +1,7 @@
-"""The manual's links lead somewhere, and it names every page, command and setting."""
+"""The manual's links lead somewhere, and it names every page, image, command and setting."""
 
 import re
+import runpy
 
 import pytest
 from django.core.management import get_commands
@@ -9,9 +10,10 @@ from tests.support.processes import ROOT
 from workbench.config import providers
 from workbench.runtime.cli import USAGE
 
-README, RUNNING = ROOT / "README.md", ROOT / "docs/reference/commands.md"
+INDEX = ROOT / "docs/README.md"
+COMMANDS, SETTINGS = ROOT / "docs/reference/commands.md", ROOT / "docs/reference/settings.md"
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
-PAGES = [README, ROOT / "CHANGELOG.md", ROOT / "samples/README.md", *MANUAL]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "samples/README.md", *MANUAL]
 NOT_TYPED = {"finish_restore", "process_upload"}
 
 
@@ -40,14 +42,22 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
     assert broken == []
 
 
-def test_the_readme_links_every_page():
-    assert set(MANUAL) - {path for path, _anchor in links(README)} == set()
+def test_the_index_links_every_page():
+    assert set(MANUAL) - {path for path, _anchor in links(INDEX)} == {INDEX}
+
+
+def test_the_script_takes_every_image_that_is_shown_and_no_other():
+    table = runpy.run_path(ROOT / "scripts/screenshots.py")["SCREENSHOTS"]
+    taken = {ROOT / f"docs/images/{name}.png" for name, _user, _steps in table}
+    shown = {path for page in PAGES for path, _anchor in links(page) if path.suffix == ".png"}
+    assert shown == taken
+    assert set((ROOT / "docs/images").iterdir()) <= taken
 
 
 def test_every_command_is_in_the_usage_and_the_manual():
     ours = {name for name, app in get_commands().items() if app == "workbench.runtime"} - NOT_TYPED
     assert ours - set(re.findall(r"^  (\w+)", USAGE, re.MULTILINE)) == set()
-    assert ours - set(re.findall(r"`(\w+)", RUNNING.read_text())) == set()
+    assert ours - set(re.findall(r"`(\w+)", COMMANDS.read_text())) == set()
 
 
 def test_the_settings_reference_names_every_variable_and_no_other():
@@ -56,4 +66,4 @@ def test_the_settings_reference_names_every_variable_and_no_other():
     for package in ("workbench", "deliveries", "reviews", "cutover"):
         for source in (ROOT / package).rglob("*.py"):
             read.update(re.findall(names, source.read_text()))
-    assert read == set(re.findall(names, RUNNING.read_text()))
+    assert read == set(re.findall(names, SETTINGS.read_text()))
