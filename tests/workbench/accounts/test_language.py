@@ -1,5 +1,6 @@
 import gc
 import pkgutil
+import sys
 from functools import cache
 from importlib import import_module
 
@@ -29,7 +30,8 @@ def in_korean(username):
 
 
 @cache
-def cached_functions():
+def cached_functions(modules_loaded):
+    """Return the product's cached functions. The argument makes it look again after an import."""
     gc.unfreeze()  # The collector does not list frozen objects.
     found = (each for each in gc.get_objects() if type(each) is type(cached_functions))
     return [each for each in found if str(each.__module__).startswith(PACKAGES)]
@@ -38,10 +40,10 @@ def cached_functions():
 @pytest.fixture
 def forgetting():
     """Some translated text is kept for the life of a process, and later tests must not meet it."""
-    misses = {each: each.cache_info().misses for each in cached_functions()}
+    misses = {each: each.cache_info().misses for each in cached_functions(len(sys.modules))}
     yield
-    for each, before in misses.items():
-        if each.cache_info().misses != before:
+    for each in cached_functions(len(sys.modules)):
+        if each.cache_info().misses != misses.get(each):
             each.cache_clear()
 
 
