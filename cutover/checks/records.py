@@ -149,7 +149,9 @@ def _result_of(run: JournalRun | None, context: ConditionContext) -> ConditionRe
         text = gettext_noop("Sound at %s, and so are the entries since.")
     else:
         text = gettext_noop("Sound at %s. Reopening checks the entries since.")
-    return ConditionResult(True, text, formats.instant(run.ended_at, context.access.policy))
+    # In figures, since the value is stored and then read in any language.
+    ended_at = run.ended_at.astimezone(context.access.policy.agency.time_zone)
+    return ConditionResult(True, text, f"{ended_at:%Y-%m-%d %H:%M}")
 
 
 def confirmed(kind: ConfirmationKind, context: ConditionContext) -> ConditionResult:

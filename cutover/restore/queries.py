@@ -1,5 +1,3 @@
-from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -18,7 +16,7 @@ from reviews.payments.queries import Sums, sum_of
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS
 from workbench.authority.forms import FormAction
-from workbench.authority.models import Case, Gate, Person, Subject
+from workbench.authority.models import Case, Subject
 from workbench.authority.rules import grants_for
 from workbench.journal.queries import history
 from workbench.lazy import StrOrPromise
@@ -74,29 +72,6 @@ def _row(change: LostChange, access: AccessContext) -> LostChangeRow:
         reverse("do", args=[action.code, subject.pk]) if subject and may_act else "",
         access.gate.paused and not action.allowed_during_pause,
     )
-
-
-def describe_access(restore: Restore) -> Iterator[str]:
-    """Yield sentences on who can sign in and what is still to be taken away. They name no case."""
-    allowed = Person.objects.filter(pk__in=Gate.objects.get().allowed_people or ())
-    names = list(allowed.order_by("username").values_list("username", flat=True))
-    yield f"Until access is confirmed, these can sign in: {', '.join(names) or 'nobody'}."
-    changes = [change for change in lost_changes.of_restore(restore) if not change.is_done]
-    if counts := Counter(str(change.kind.label).lower() for change in changes):
-        listed = "; ".join(f"{label}: {count}" for label, count in counts.items())
-        yield f"Taken away since the backup, and still to do again: {listed}."
-    elif not restore.replaced_read_to:
-        yield "No later database could be read, so what was taken away since is not known."
-    for change in changes:
-        name = change.withdrawal.name
-        if change.kind == WithdrawalKind.ACCOUNT and name in names:
-            yield f"Take care: the account {name} was disabled after the backup."
-        elif change.kind == WithdrawalKind.PASSWORD and name in names:
-            yield f"The old password of {name} no longer works. Run `workbench invite {name}`."
-    for supervisors in sorted(
-        {tuple(each) for each in lost_changes.remaining_supervisors(changes).values()}
-    ):
-        yield f"To restrict a case again, allow one of: {', '.join(supervisors)}."
 
 
 class PaymentTotals(NamedTuple):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -11,8 +12,9 @@ from typing import Any
 
 import psycopg
 
-from cutover.restore import marker, replaced, store
-from cutover.restore.models import Restore
+from cutover.restore import lost_changes, marker, replaced, store
+from cutover.restore.models import Restore, WithdrawalKind
+from workbench.authority.models import Gate, Person
 from workbench.config import environment
 from workbench.installation import installing
 from workbench.runtime.backups import BackupError, archive, dumping, keys, loading
@@ -128,3 +130,26 @@ def _finish_in_new_process() -> None:
 def _workbench(*arguments: str, **options: Any) -> "subprocess.CompletedProcess[str]":
     command = [sys.executable, "-m", "workbench", *arguments]
     return subprocess.run(command, check=False, text=True, **options)
+
+
+def describe_access(restore: Restore) -> Iterator[str]:
+    """Yield sentences on who can sign in and what is still to be taken away. They name no case."""
+    allowed = Person.objects.filter(pk__in=Gate.objects.get().allowed_people or ())
+    names = list(allowed.order_by("username").values_list("username", flat=True))
+    yield f"Until access is confirmed, these can sign in: {', '.join(names) or 'nobody'}."
+    changes = [change for change in lost_changes.of_restore(restore) if not change.is_done]
+    if counts := Counter(str(change.kind.label).lower() for change in changes):
+        listed = "; ".join(f"{label}: {count}" for label, count in counts.items())
+        yield f"Taken away since the backup, and still to do again: {listed}."
+    elif not restore.replaced_read_to:
+        yield "No later database could be read, so what was taken away since is not known."
+    for change in changes:
+        name = change.withdrawal.name
+        if change.kind == WithdrawalKind.ACCOUNT and name in names:
+            yield f"Take care: the account {name} was disabled after the backup."
+        elif change.kind == WithdrawalKind.PASSWORD and name in names:
+            yield f"The old password of {name} no longer works. Run `workbench invite {name}`."
+    for supervisors in sorted(
+        {tuple(each) for each in lost_changes.remaining_supervisors(changes).values()}
+    ):
+        yield f"To restrict a case again, allow one of: {', '.join(supervisors)}."

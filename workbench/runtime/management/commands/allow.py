@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management import CommandError
 
 from cutover.restore.models import Restore
-from cutover.restore.queries import describe_access
 from workbench.people import invitations, rules
 from workbench.runtime import command
+from workbench.runtime.backups.restoring import describe_access
 
 
 class Command(command.Command):

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.conf import settings
 
-from cutover.restore.queries import describe_access
 from workbench.runtime import command
 from workbench.runtime.backups import restoring
+from workbench.runtime.backups.restoring import describe_access
 
 
 class Command(command.Command):
