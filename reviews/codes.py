@@ -6,7 +6,7 @@ class Status(models.TextChoices):
     PENDING = "pending", _("Pending")
     ACTIVE = "active", _("Active")
     SUSPENDED = "suspended", _("Suspended")
-    TERMINATED = "terminated", _("Terminated")
+    TERMINATED = "terminated", _("Ended")
     EXPIRED = "expired", _("Expired")
     DECLINED = "declined", _("Declined")
 
@@ -35,7 +35,7 @@ class ReviewKind(models.TextChoices):
 class ReviewState(models.TextChoices):
     OPEN = "open", _("Open")
     COMPLETED = "completed", _("Completed")
-    SUPERSEDED = "superseded", _("Superseded")
+    SUPERSEDED = "superseded", _("Closed")
 
 
 class ReviewStage(models.TextChoices):
@@ -50,7 +50,7 @@ class ReviewOutcome(models.TextChoices):
     CONTINUED = "continued", _("Continued")
     CHANGED = "continued_with_changes", _("Continued with changes")
     SUSPENDED = "suspended", _("Suspended")
-    TERMINATED = "terminated", _("Terminated")
+    TERMINATED = "terminated", _("Ended")
 
 
 # The outcomes that change the agreement's status.

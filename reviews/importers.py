@@ -156,7 +156,10 @@ class AgreementImporter(Importer[CheckedRow]):
 
     def _choose_reason(self, values: Values) -> None:
         if not (reasons := self.section.reasons_for(values["status"])):
-            message = gettext("The status %s takes no reason.") % values["status"]
+            message = (
+                gettext("The status %s does not need a reason. Leave this cell blank.")
+                % values["status"]
+            )
             raise BadCell("status_reason", message)
         _choose(values, "status_reason", reasons)
 
@@ -247,10 +250,15 @@ def check_reviews(
     if ReviewKind.PAPER in dues and program and not section.programmes[program].paper_months:
         faults["paper_due"] = gettext("%s has no paper reviews.") % program
     if status in LIVE and ReviewKind.RENEWAL not in dues:
-        faults.setdefault("renewal_due", gettext("An active or suspended agreement needs one."))
+        faults.setdefault(
+            "renewal_due", gettext("An active or suspended agreement needs a renewal due date.")
+        )
     elif status and status not in LIVE:
         for kind in dues:
-            faults[f"{kind}_due"] = gettext("An agreement that is %s has no open review.") % status
+            faults[f"{kind}_due"] = (
+                gettext("An agreement that is %s has no open review. Leave this cell blank.")
+                % status
+            )
 
 
 class Staff:

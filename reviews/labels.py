@@ -22,15 +22,15 @@ NAMES = {"review": review_name, "run": numbered(Run)}
 EVENTS = {
     "agreement.import": _("Agreement imported"),
     "agreement.let_in": _("Access to the case changed"),
-    "agreement.reviewed": _("Its overdue review is complete"),
-    "agreement.whose_death": _("Whose death it was is recorded"),
+    "agreement.reviewed": _("Overdue review completed"),
+    "agreement.whose_death": _("Recorded who died"),
     "review.draft": _("Draft saved"),
     "review.complete": _("Review completed"),
-    "review.supersede": _("Review superseded"),
-    "sweep.handoff": _("Per diem seen to have begun"),
+    "review.supersede": _("Review closed without a decision"),
+    "sweep.handoff": _("The sweep found that a per diem had started"),
 }
 FACTS = {
-    "programme": Fact(_("Programme"), programme_name),
+    "programme": Fact(_("Program"), programme_name),
     "status": Fact(_("Status"), formats.choice(Status)),
     "status_since": Fact(_("Since"), formats.day),
     "status_reason": Fact(_("Reason"), reason_name),
@@ -42,7 +42,7 @@ FACTS = {
     "caregiver": Fact(_("Caregiver")),
     "owner": Fact(_("Caseworker")),
     "office": Fact(_("Office")),
-    "let_in": Fact(_("Let in"), lambda names, policy: ", ".join(names)),
+    "let_in": Fact(_("People with access"), lambda names, policy: ", ".join(names)),
     "first_month": Fact(_("First month"), formats.month),
     "kind": Fact(_("Kind"), formats.choice(ReviewKind)),
     "due_on": Fact(_("Due"), formats.day),
@@ -53,20 +53,19 @@ FACTS = {
     "evidence": Fact(_("Evidence")),
     "files": Fact(_("Files"), lambda names, policy: ", ".join(names)),
     "active_agreements": Fact(_("Active"), formats.number),
-    "monthly_total": Fact(_("Monthly total of the active ones"), formats.money),
+    "monthly_total": Fact(_("Monthly total of active agreements"), formats.money),
     "open_reviews": Fact(_("Open reviews"), formats.number),
     "placeholder_ids": Fact(
-        _("Payee ids left blank, because they were placeholders"), formats.number
+        _("Payee IDs left blank because they were placeholders"), formats.number
     ),
     "overdue_reviews": Fact(_("Already overdue"), formats.number),
     "payable_from": Fact(_("Paid from"), formats.month),
     "as_of": Fact(_("As of"), formats.day),
-    "sweep": Fact(_("Sweep")),
-    "review_id": Fact(_("Overdue review")),
+    "sweep": Fact(_("Sweep number")),
     "included": Fact(
-        _("Included although"),
+        _("Included even though"),
         lambda holds, policy: "; ".join(str(Hold(hold).label) for hold in holds),
     ),
-    "run_state": Fact(_("State"), formats.choice(RunState)),
+    "run_state": Fact(_("Status"), formats.choice(RunState)),
     "run_failure": Fact(_("Why"), formats.choice(Failure)),
 }

@@ -27,6 +27,7 @@ from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import CASE_OWNERS, Level, Role
 from workbench.authority.rules import authorize, grants_for
 from workbench.authority.scope import Grant
+from workbench.lazy import StrOrPromise
 from workbench.ui.offers import Offer, offer
 
 S = TypeVar("S", bound=Subject)
@@ -75,6 +76,7 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     template = "agreements/action.html"
 
+    heading: ClassVar[StrOrPromise]  # The title of its page. It takes the child's name.
     # The statuses in which it can be taken.
     statuses: ClassVar[tuple[Status, ...]] = NOT_ENDED
     # Whether it has a button of its own on the agreement's page, or is under "More actions".
@@ -88,13 +90,13 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         if agreement.status not in self.statuses:
             status = agreement.get_status_display().lower()
-            raise Conflict(gettext("This agreement is %s.") % status)
+            raise Conflict(gettext("You cannot do this because the agreement is %s.") % status)
 
     def shown(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver, *agreement.open_reviews.values())
 
     def context(self, access: AccessContext, agreement: Agreement) -> dict[str, Any]:
-        return {"agreement": agreement}
+        return {"agreement": agreement, "heading": self.heading % agreement.case.subject}
 
     def get_success_message(self, agreement: Agreement) -> str:
         return str(self.success_message) % agreement
@@ -135,7 +137,7 @@ def check_owner(case: Case, office: Office, answers: Answers) -> None:
         sentence = gettext("%(name)s is not a caseworker or supervisor for %(office)s.")
         raise Invalid(sentence % names, field="owner")
     if (case.owner, case.office) == (answers["owner"], office):
-        raise Invalid(gettext("It is already assigned to %(name)s.") % names, field="owner")
+        raise Invalid(gettext("This case is already assigned to %(name)s.") % names, field="owner")
 
 
 class CaseAction(AgreementAction):
@@ -151,6 +153,7 @@ class CaseAction(AgreementAction):
 class Assign(CaseAction):
     code = "agreement.assign"
     label = _("Assign")
+    heading = _("Assign %s's case")
     menu_position = 20
     has_button = True
     done = _("Case assigned")
@@ -187,7 +190,7 @@ class AssignFromReview(ReviewAction):
 class AssignMany(BulkAction):
     code = "agreement.assign_many"
     each = Assign.code
-    label = _("Assign the selected")
+    label = _("Assign selected cases")
     done = _("Cases assigned")
     template = "agreements/assign_many.html"
     form = forms.AssignForm
@@ -211,9 +214,12 @@ class AssignManyFromReviews(AssignMany):
 class Transfer(CaseAction):
     code = "agreement.transfer"
     label = _("Transfer")
+    heading = _("Transfer %s's case")
     menu_position = 60
     done = _("Case transferred")
-    explanation = _("Its reviews, payments and history go with it, out of this office's sight.")
+    explanation = _(
+        "The case moves with its reviews, payments and history. This office will no longer see it."
+    )
     form = forms.TransferForm
     has_preview = True
 
@@ -247,6 +253,7 @@ class Transfer(CaseAction):
 class Restrict(CaseAction):
     code = "agreement.restrict"
     label = _("Restrict access")
+    heading = _("Restrict access to %s's case")
     menu_position = 70
     done = _("Case restricted")
     success_message = _("%s is restricted.")
@@ -259,7 +266,7 @@ class Restrict(CaseAction):
         case = agreement.case
         if proof.access.gate.paused and case.restricted:
             for person in answers["people"] - {case.owner, *queries.people_let_in(case)}:
-                sentence = gettext("%s cannot be let in while the workbench is paused.")
+                sentence = gettext("%s cannot be given access while the workbench is paused.")
                 raise Invalid(sentence % person, field="people")
         cases.let_in(case, answers["people"], proof=proof, note=answers["note"])
 
@@ -267,10 +274,11 @@ class Restrict(CaseAction):
 class LiftRestriction(CaseAction):
     code = "agreement.lift_restriction"
     label = _("Lift the restriction")
+    heading = _("Lift the restriction on %s's case")
     menu_position = 75
     done = _("Restriction lifted")
     success_message = _("%s is no longer restricted.")
-    explanation = _("Everyone who reads this office's cases will see this one and its history.")
+    explanation = _("Everyone who can see this office's cases will see this case and its history.")
     form = forms.NoteForm
     notifies = False
 
@@ -295,8 +303,9 @@ class TakeOver(FormAction[Office]):
     label = _("Take over restricted cases")
     done = _("Restricted case taken over")
     explanation = _(
-        "You are let into each restricted case in or below this office that no supervisor can "
-        "open any more. Its history will say so. You can then choose who else is let in."
+        "You get access to each restricted case, in this office or below it, that no supervisor "
+        "can open anymore. Each case's history will say so. You can then choose who else has "
+        "access."
     )
     subject = Office
     minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
@@ -322,5 +331,5 @@ class TakeOver(FormAction[Office]):
             people = {*queries.people_let_in(case), proof.access.person}
             cases.let_in(case, people, proof=proof, note=answers["note"])
         count = len(taken)
-        message = ngettext("You are let into %d case.", "You are let into %d cases.", count) % count
-        return Outcome(message, reverse("agreements") + "?tab=restricted")
+        message = ngettext("You have access to %d case.", "You have access to %d cases.", count)
+        return Outcome(message % count, reverse("agreements") + "?tab=restricted")

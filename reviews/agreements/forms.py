@@ -22,7 +22,7 @@ class NoteForm(ActionForm):
 
     note = NoteField(
         label=_("Note (optional)"),
-        help_text=_("It goes in the history, not in any notice."),
+        help_text=_("This goes in the history. The family does not see it."),
         required=False,
     )
 
@@ -113,10 +113,10 @@ class TransferForm(AssignForm):
 class RestrictForm(NoteForm):
     people = forms.ModelMultipleChoiceField(
         Person.objects.none(),
-        label=_("Who else is let in"),
+        label=_("Who else has access"),
         help_text=_(
-            "You and the caseworker always are, and state auditors see every case. Let in a "
-            "second supervisor to approve your findings, and finance to release its payments."
+            "You, the caseworker and state auditors always have access. Add a second supervisor, "
+            "who can approve your findings. Add someone in finance, or the family cannot be paid."
         ),
         widget=forms.CheckboxSelectMultiple,
         required=False,
@@ -135,5 +135,5 @@ class RestrictForm(NoteForm):
         case = self.subject.case
         people = {*self.cleaned_data["people"], self.access.person, case.owner}
         if people.isdisjoint(queries.staff_with_role(case.office, Role.SUPERVISOR)):
-            raise forms.ValidationError(_("Let in at least one supervisor."))
+            raise forms.ValidationError(_("Give access to at least one supervisor."))
         return people

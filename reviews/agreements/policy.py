@@ -86,7 +86,7 @@ class Reviews(Section):
         dropped = in_force[Reviews].programmes.keys() - self.programmes.keys()
         in_use = Agreement.objects.filter(programme__in=dropped).order_by("programme")
         for code in in_use.values_list("programme", flat=True).distinct():
-            why = _("Agreements use the programme %s. Mark it closed instead of removing it.")
+            why = _("Agreements use the program %s. Mark it closed instead of removing it.")
             yield PolicyFault((self.key, "programmes"), why % code)
 
     def plausible_amounts(self, code: str) -> tuple[int, int]:

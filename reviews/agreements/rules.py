@@ -13,7 +13,7 @@ from workbench.authority.clock import add_months
 from workbench.authority.refusals import Conflict, Invalid
 from workbench.ui import formats
 
-NO_PER_DIEM = gettext_lazy("A per diem does not end agreements of this programme.")
+NO_PER_DIEM = gettext_lazy("A per diem does not end agreements in this program.")
 
 # The action that each change of status needs. An agreement can be suspended again for a new reason.
 # No entry leads to active, so a mistake in this table cannot start payments.
@@ -56,7 +56,9 @@ def check_startable(agreement: Agreement, access: AccessContext) -> None:
     if agreement.status_reason == REVIEW_OVERDUE and not agreement.is_reviewed:
         raise Conflict(_("The overdue review must be completed first."))
     if (first := earliest_start(agreement)) > access.today:
-        raise Conflict(_("It cannot start before %s.") % formats.day(first, access.policy))
+        raise Conflict(
+            _("This agreement cannot start before %s.") % formats.day(first, access.policy)
+        )
 
 
 def plausible_starts(today: date) -> tuple[date, date]:
@@ -93,10 +95,13 @@ def check_reason_is_true(agreement: Agreement, reason: str, on: date) -> None:
     if reason == SUSPENSION_LAPSED and agreement.status != Status.SUSPENDED:
         raise Invalid(_("This agreement is not suspended."), field="reason")
     if reason == REVIEW_OVERDUE and agreement.status == Status.SUSPENDED:
-        raise Invalid(_("This reason cannot replace that of a suspension."), field="reason")
+        raise Invalid(
+            _("This agreement is already suspended, so you cannot choose this reason."),
+            field="reason",
+        )
     dues = [review.due_on for review in agreement.open_reviews.values()]
     if reason == REVIEW_OVERDUE and not any(due < on for due in dues):
-        raise Invalid(_("None of its reviews was overdue on that date."), field="reason")
+        raise Invalid(_("No review of this agreement was overdue on that date."), field="reason")
 
 
 def check_not_awaiting_approval(agreement: Agreement, reason: str) -> None:
@@ -104,7 +109,10 @@ def check_not_awaiting_approval(agreement: Agreement, reason: str) -> None:
     is_waiting = any(review.awaits_approval for review in agreement.open_reviews.values())
     if is_waiting and reason in (REVIEW_OVERDUE, SUSPENSION_LAPSED):
         raise Invalid(
-            _("Its findings await approval, so the delay is the agency's. Decide them first."),
+            _(
+                "Findings are waiting for approval, so the delay is not the family's. Approve or "
+                "return them first."
+            ),
             field="reason",
         )
 

@@ -36,7 +36,7 @@ from workbench.ui.views import do
 
 # This column sorts by the annotation that `listed` adds.
 MONTHLY = Column(
-    _("Monthly"),
+    _("Monthly amount"),
     "monthly_amount",
     formats.money,
     "amount",
@@ -45,9 +45,9 @@ MONTHLY = Column(
 )
 COLUMNS = [
     Column(_("Reference"), "case__reference", sort="reference"),
-    Column(_("Subject"), "case__subject", sort="subject"),
+    Column(_("Child or client"), "case__subject", sort="subject"),
     Column(_("Status"), "status", formats.choice(Status), tones=Agreement.TONES),
-    Column(_("Programme"), "programme", programme_name, style="extra"),
+    Column(_("Program"), "programme", programme_name, style="extra"),
     MONTHLY,
     Column(_("Caseworker"), "case__owner__name", style="extra"),
 ]
@@ -70,7 +70,9 @@ TABS = {
         _("Every agreement has a caseworker."),
     ),
     "restricted": Tab(
-        _("Restricted"), Q(case__restricted=True), _("You are let into no restricted case.")
+        _("Restricted"),
+        Q(case__restricted=True),
+        _("You do not have access to any restricted case."),
     ),
     "ended": Tab(_("Ended"), ~Q(status__in=NOT_ENDED), _("No agreement has ended.")),
 }
@@ -79,7 +81,7 @@ TABS = {
 def program_filter(access: AccessContext, lookup: str) -> Filter:
     policy = access.policy
     names = {code: programme_name(code, policy) for code in policy[Reviews].programmes}
-    return Filter.on(lookup, _("Programme"), _("All programmes"), names)
+    return Filter.on(lookup, _("Program"), _("All programs"), names)
 
 
 def listed(access: AccessContext) -> QuerySet[Agreement]:

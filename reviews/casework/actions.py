@@ -57,7 +57,7 @@ class Submit(FindingsAction, NotifyingAction[Review]):
             raise NotPermitted(gettext("This case is assigned to %s.") % owner)
         super().check(access, review, grant)
         if review.awaits_approval:
-            raise Conflict(_("Findings have been submitted, and await approval."))
+            raise Conflict(_("Findings were already submitted and are waiting for approval."))
 
     def notices(self, access: AccessContext, review: Review, answers: Answers) -> list[Notice]:
         """Return the notices to preview. Only findings that need no approval send one now."""
@@ -116,7 +116,7 @@ class DecisionAction(FindingsAction):
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
         super().check(access, review, grant)
         if not review.awaits_approval:
-            raise Conflict(_("No findings await approval."))
+            raise Conflict(_("No findings are waiting for approval."))
 
     def next_url(self, access: AccessContext, subject_id: int) -> str:
         following = queries.next_awaiting(access, after=subject_id)
@@ -178,7 +178,9 @@ class ApproveAndReinstate(Approve, NotifyingAction[Review]):
             raise Conflict(_("These findings do not end a suspension for an overdue review."))
         grants = grants_for(access, "agreement.reinstate_after_review")
         if not any(each.covers(review.place.office_id) for each in grants):
-            raise NotPermitted(_("You may approve these findings, but not reinstate."))
+            raise NotPermitted(
+                _("You can approve these findings, but you cannot reinstate the agreement.")
+            )
 
     def context(self, access: AccessContext, review: Review) -> dict[str, Any]:
         return review_context(access, review, reinstating=True)
@@ -215,7 +217,7 @@ class Withdraw(DecisionAction):
     label = _("Withdraw the findings")
     done = _("Findings withdrawn")
     success_message = _("The findings of %s are withdrawn.")
-    explanation = _("They stay in the history, and fill in the form when you submit again.")
+    explanation = _("Your answers and files are kept, so you can change them and submit again.")
     minimum_levels = Submit.minimum_levels
     form = NoteForm
 
@@ -232,7 +234,7 @@ class RescheduleOutside(Action[Review]):
     """The further authority that `Reschedule` needs for a date outside the review's window."""
 
     code = "review.reschedule_outside"
-    done = _("Review rescheduled outside its window")
+    done = _("Review rescheduled outside the usual dates")
     subject = Review
     minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
 
@@ -248,12 +250,14 @@ class Reschedule(ReviewAction):
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
         super().check(access, review, grant)
         if review.awaits_approval:
-            raise Conflict(_("Findings await approval. Approve or return them first."))
+            raise Conflict(_("Findings are waiting for approval. Approve or return them first."))
 
     def repeated(self, attempt: Attempt[Review]) -> Outcome | None:
         review = attempt.subject
         if review.state == ReviewState.SUPERSEDED:
-            message = gettext("%s was already superseded, so nothing has changed.") % review
+            message = (
+                gettext("%s was already rescheduled or closed, so nothing has changed.") % review
+            )
             return Outcome(message, review.agreement.get_absolute_url())
         if review.is_open and review.due_on == attempt.answers["due_on"]:
             return _rescheduled(review, attempt.access)
@@ -262,14 +266,14 @@ class Reschedule(ReviewAction):
     def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
         access, due_on = proof.access, answers["due_on"]
         if not review.agreement.start_date <= due_on <= add_months(access.today, MAX_MONTHS_AHEAD):
-            sentence = _("Give a date between the agreement's start and five years from now.")
+            sentence = _("Enter a date between the agreement's start and five years from now.")
             raise Invalid(sentence, field="due_on")
         if not access.today <= due_on <= queries.window_ends(review, access):
             try:
                 proof = proof.transaction.prove(review, code=RescheduleOutside.code)
             except NotPermitted as why:
                 window = forms.window_in_words(review, access)
-                outside = gettext("That date is outside it.")
+                outside = gettext("You chose a date outside that range.")
                 raise NotPermitted(f"{window} {outside} {why}") from why
         moved = store.reschedule(review, due_on, proof=proof, note=answers["note"])
         return _rescheduled(moved, access)
@@ -281,5 +285,7 @@ def _rescheduled(review: Review, access: AccessContext) -> Outcome:
 
 
 def _submitted(review: Review, notices: Sequence[Notice] = ()) -> Outcome:
-    message = gettext("%s awaits approval.") if review.is_open else gettext("%s is complete.")
+    message = (
+        gettext("%s is waiting for approval.") if review.is_open else gettext("%s is complete.")
+    )
     return outcome_with_notices(message % review, review, notices)

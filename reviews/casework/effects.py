@@ -47,9 +47,9 @@ def check(review: Review, findings: Findings, access: AccessContext) -> None:
     _check_not_long_ago(findings, access.policy)
     earliest = queries.last_completion(review) or agreement.start_date
     if findings.reason == DEATH and not findings.whose_death:
-        raise Invalid(_("They do not say whose death it was."), field="whose_death")
+        raise Invalid(_("The findings do not say who died."), field="whose_death")
     if findings.deceased_id not in (None, agreement.caregiver_id):
-        message = _("They report the death of someone who is no longer its caregiver.")
+        message = _("The findings report the death of someone who is no longer the caregiver.")
         raise Invalid(message, field="whose_death")
     if status := STATUS_AFTER.get(findings.outcome):
         rules.check_reason(status, findings.reason, access)
@@ -59,7 +59,7 @@ def check(review: Review, findings: Findings, access: AccessContext) -> None:
     if findings.effective_on:
         if findings.monthly_amount == agreement.monthly_amount:
             raise Invalid(
-                _("That is the present amount. Give another, or choose “Continued”."),
+                _("That is the current amount. Enter a different one, or choose “Continued”."),
                 field="monthly_amount",
             )
         rules.check_day(
@@ -93,7 +93,9 @@ def check_approvable(review: Review, findings: Findings, access: AccessContext) 
         codes.append("agreement.amend")
     if not queries.approvers(access, agreement.case, codes) - {findings.submitted_by_id}:
         if agreement.case.restricted:
-            remedy = _("Save a draft, and have another supervisor let into this case.")
+            remedy = _(
+                "Save a draft, and ask for another supervisor to be given access to this case."
+            )
         else:
             remedy = _("Save a draft, and ask an administrator who should approve them.")
         raise Invalid(f"{_('Nobody else has the authority to approve these findings.')} {remedy}")

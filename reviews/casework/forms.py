@@ -38,26 +38,29 @@ class FindingsForm(ActionForm):
         widget=forms.RadioSelect,
         error_messages={
             "required": _("Choose an outcome."),
-            "invalid_choice": _("Choose a listed outcome. Only a renewal can change the terms."),
+            "invalid_choice": _("Choose a listed outcome. Only a renewal can change the amount."),
         },
     )
     monthly_amount = MoneyField(label=_("New monthly amount"), required=False)
     effective_on = DayField(
         label=_("New amount applies from"),
-        help_text=_("Leave it empty for the completion date."),
+        help_text=_("Leave this blank to use the completion date."),
         required=False,
     )
     reason = forms.ChoiceField(label=_("Reason"), required=False)
     whose_death = WhoseDeathField()
     completed_on = DayField(
         label=_("Completion date"),
-        help_text=_("The next reviews count from it. A suspension or termination starts on it."),
-        error_messages={"required": _("Give the date on which the review was completed.")},
+        help_text=_(
+            "The next reviews are scheduled from this date. If you suspend or end the agreement, "
+            "payments stop on this date."
+        ),
+        error_messages={"required": _("Enter the date when you completed the review.")},
     )
     note = NoteField(label=_("What you found"), required=False)
     evidence_reference = forms.CharField(
         label=_("Evidence reference"),
-        help_text=_("Where the evidence is filed."),
+        help_text=_("Say where the evidence is filed, such as a folder or document number."),
         max_length=200,
         required=False,
     )
@@ -68,7 +71,7 @@ class FindingsForm(ActionForm):
         required=False,
     )
     keep_files = forms.BooleanField(
-        label=_("Keep the files already given"), required=False, initial=True
+        label=_("Keep the files already attached"), required=False, initial=True
     )
     # This is the draft button. As a field, it counts in the digest of the answers.
     draft = forms.BooleanField(required=False)
@@ -109,7 +112,9 @@ class FindingsForm(ActionForm):
         answers = self.cleaned_data
         kept = len(self.subject.files) if answers.get("keep_files") else 0
         if kept + len(answers.get("attachments", ())) > FilesField.most_files:
-            self.add_error("attachments", _("With those that you keep, that is over ten files."))
+            self.add_error(
+                "attachments", _("That is more than ten files, counting those already attached.")
+            )
         if self.data.get("draft"):
             answers["draft"] = {name: self.data.get(name, "") for name in FINDINGS_FIELDS}
             return answers
@@ -117,16 +122,18 @@ class FindingsForm(ActionForm):
             return answers
         if outcome == ReviewOutcome.CHANGED:
             if answers.get("monthly_amount", "") is None:
-                self.add_error("monthly_amount", _("Give the new monthly amount."))
+                self.add_error("monthly_amount", _("Enter the new monthly amount."))
             confirm_amount(self, self.subject.agreement.programme)
             answers["effective_on"] = answers.get("effective_on") or answers.get("completed_on")
         else:
             for name in ("monthly_amount", "effective_on"):
                 self._require_blank(
-                    name, None, _("This outcome changes no terms. Clear this answer.")
+                    name, None, _("This outcome does not change the amount. Clear this answer.")
                 )
         if outcome not in STATUS_AFTER:
-            self._require_blank("reason", "", _("This outcome takes no reason. Clear this answer."))
+            self._require_blank(
+                "reason", "", _("This outcome does not need a reason. Clear this answer.")
+            )
         clean_whose_death(self, answers)
         return answers
 
@@ -153,7 +160,7 @@ class ApprovalForm(DecisionForm):
     )
     note = NoteField(
         label=_("Note (optional)"),
-        help_text=_("It goes in the history, not in the notice."),
+        help_text=_("This goes in the history. The family does not see it."),
         required=False,
     )
 
@@ -168,7 +175,7 @@ class ApprovalForm(DecisionForm):
             warnings := effects.date_warnings(review, findings, self.access)
         ):
             day = formats.day(findings.effective_on or findings.completed_on, self.access.policy)
-            self.fields["date_checked"].label = _("It is right to apply this from %s") % day
+            self.fields["date_checked"].label = _("Yes, apply this from %s") % day
             self.fields["date_checked"].help_text = " ".join(warnings)
         else:
             del self.fields["date_checked"]
@@ -176,7 +183,7 @@ class ApprovalForm(DecisionForm):
 
 class ReinstatingForm(ApprovalForm):
     on = DayField(
-        label=_("Payments start again from"), error_messages={"required": _("Give the date.")}
+        label=_("Payments start again from"), error_messages={"required": _("Enter the date.")}
     )
 
     field_order = ["on"]
@@ -197,14 +204,14 @@ def window_in_words(review: Review, access: AccessContext) -> str:
     """Return a sentence that says until when the review can normally be rescheduled."""
     end = queries.window_ends(review, access)
     if end < access.today:
-        sentence = gettext("Its natural window closed on %s.")
+        sentence = gettext("The usual time to reschedule this review ended on %s.")
     else:
-        sentence = gettext("Its natural window runs from today to %s.")
+        sentence = gettext("The usual range for a new due date is today through %s.")
     return sentence % formats.day(end, access.policy)
 
 
 class RescheduleForm(NoteForm):
-    due_on = DayField(label=_("New due date"), error_messages={"required": _("Give the date.")})
+    due_on = DayField(label=_("New due date"), error_messages={"required": _("Enter the date.")})
 
     def fit(self) -> None:
         self.initial = {"due_on": self.subject.due_on}

@@ -41,7 +41,7 @@ def _overdue_badge(due_on: date, access: AccessContext) -> SafeString | None:
 
 WHO = [
     Column(_("Reference"), "agreement__case__reference", sort="reference"),
-    Column(_("Subject"), "agreement__case__subject", sort="subject"),
+    Column(_("Child or client"), "agreement__case__subject", sort="subject"),
     Column(_("Kind"), "kind", formats.choice(ReviewKind)),
 ]
 MONTHLY = replace(
@@ -70,14 +70,17 @@ def _tabs(access: AccessContext, office: list[Column]) -> dict[str, Tab]:
         "approval": Tab(
             _("Awaiting approval"),
             queries.awaiting_approval,
-            _("Nothing awaits approval."),
+            _("Nothing is waiting for approval."),
             counted=True,
             columns=proposals,
         ),
         "passed_up": Tab(
             _("Passed up to you"),
             queries.passed_up,
-            _("No findings have waited too long in an office below yours, or lack an approver."),
+            _(
+                "Nothing has been passed up to you. Findings come here when they wait too long, or "
+                "when nobody in their own office can approve them."
+            ),
             counted=True,
             columns=proposals,
         ),

@@ -49,7 +49,7 @@ class StartAction(AgreementAction):
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         super().check(access, agreement, grant)
         if rules.action_to_start(agreement) != self.code:
-            raise Conflict(_("Its present status and reason call for another action."))
+            raise Conflict(_("This action does not fit the agreement's current status."))
         rules.check_startable(agreement, access)
 
     def notices(
@@ -72,18 +72,22 @@ class StartAction(AgreementAction):
 class Activate(StartAction):
     code = "agreement.activate"
     label = _("Activate")
+    heading = _("Activate %s's agreement")
     done = _("Agreement activated")
     success_message = _("%s is active.")
-    explanation = _("Payments are due from this date, and the first reviews count from it.")
+    explanation = _(
+        "Payments start on the date below, and the first reviews are scheduled from it."
+    )
     statuses = (Status.PENDING,)
     notice_kind = "activated"
 
 
 class ReinstateAfterReview(StartAction):
     code = "agreement.reinstate_after_review"
-    label = _("Reinstate after its review")
+    label = _("Reinstate after review")
+    heading = _("Reinstate %s's agreement")
     done = _("Agreement reinstated")
-    explanation = _("Payments are due again from this date.")
+    explanation = _("Payments start again on the date below.")
 
 
 class Reinstate(ReinstateAfterReview):
@@ -97,7 +101,7 @@ class StopAction(AgreementAction):
 
     form: ClassVar[type[forms.StopForm]]
     statuses: ClassVar[tuple[Status, ...]] = LIVE
-    explanation = _("No payment is due from this date. Its open reviews are closed.")
+    explanation = _("Payments stop on the date below, and any open reviews are closed.")
     is_dangerous = True
     store_prepares_notice = True
     closes_reviews = True
@@ -120,6 +124,7 @@ class StopAction(AgreementAction):
 class Decline(StopAction):
     code = "agreement.decline"
     label = _("Decline")
+    heading = _("Decline the application for %s")
     menu_position = 10
     has_button = True
     done = _("Agreement declined")
@@ -132,10 +137,11 @@ class Decline(StopAction):
 class Suspend(StopAction):
     code = "agreement.suspend"
     label = _("Suspend")
+    heading = _("Suspend %s's agreement")
     menu_position = 30
     done = _("Agreement suspended")
     success_message = _("%s is suspended.")
-    explanation = _("No payment is due from this date until it is reinstated.")
+    explanation = _("Payments stop on the date below, until the agreement is reinstated.")
     form = forms.SuspendForm
     closes_reviews = False
 
@@ -145,10 +151,11 @@ class Suspend(StopAction):
 
 class Terminate(StopAction):
     code = "agreement.terminate"
-    label = _("Terminate")
+    label = _("End the agreement")
+    heading = _("End %s's agreement")
     menu_position = 35
-    done = _("Agreement terminated")
-    success_message = _("%s is terminated.")
+    done = _("Agreement ended")
+    success_message = _("%s has ended.")
     form = forms.TerminateForm
 
     def notices(
@@ -164,7 +171,8 @@ class Terminate(StopAction):
 
 class Expire(StopAction):
     code = "agreement.expire"
-    label = _("Record its expiry")
+    label = _("Record that it expired")
+    heading = _("Record that %s's agreement expired")
     menu_position = 40
     done = _("Agreement expired")
     success_message = _("%s has expired.")
@@ -173,12 +181,13 @@ class Expire(StopAction):
 
 class Amend(AgreementAction):
     code = "agreement.amend"
-    label = _("Amend the amount")
+    label = _("Change the amount")
+    heading = _("Change the monthly amount for %s")
     menu_position = 15
     has_button = True
-    done = _("Terms amended")
-    success_message = _("%s is amended.")
-    explanation = _("Its reviews stay where they are.")
+    done = _("Monthly amount changed")
+    success_message = _("The monthly amount of %s is changed.")
+    explanation = _("The due dates of the reviews do not change.")
     form = forms.AmendForm
 
     def notices(
@@ -201,10 +210,14 @@ class Amend(AgreementAction):
 class RecordPerDiem(AgreementAction):
     code = "agreement.record_per_diem"
     label = _("Record a per diem")
+    heading = _("Record a per diem for %s")
     menu_position = 55
     done = _("Per diem recorded")
     success_message = _("The per diem of %s is updated.")
-    explanation = _("No payment is due from that day. The sweep then ends the agreement.")
+    explanation = _(
+        "A per diem is foster care pay. Payments under this agreement stop on the day it begins, "
+        "and a sweep then ends the agreement."
+    )
     form = forms.PerDiemForm
     statuses = LIVE
 
@@ -232,9 +245,9 @@ class CorrectionAction(AgreementAction):
     statuses = tuple(status for status in Status if status != Status.PENDING)
     success_message = _("%s is corrected.")
     explanation = _(
-        "This takes the place of the newest entry, which stays in the history. If you give a later "
-        "date, what applied before that entry carries on until then. Payments are worked out "
-        "again, and notices that have not gone are cancelled."
+        "Use this to fix a mistake in the latest change. The mistake stays in the history. If you "
+        "enter a later date, what applied before the mistake continues until that date. Payments "
+        "are recalculated, and unsent notices are canceled."
     )
 
     def notice(self, agreement: Agreement, policy: Policy, **corrected: Fact) -> Notice:
@@ -245,6 +258,7 @@ class CorrectionAction(AgreementAction):
 class CorrectStatus(CorrectionAction):
     code = "agreement.correct_status"
     label = _("Correct the status")
+    heading = _("Correct the status of %s's agreement")
     menu_position = 80
     done = _("Status corrected")
     form = forms.CorrectStatusForm
@@ -272,8 +286,9 @@ class CorrectStatus(CorrectionAction):
 class CorrectTerms(CorrectionAction):
     code = "agreement.correct_terms"
     label = _("Correct the amount")
+    heading = _("Correct the monthly amount for %s")
     menu_position = 85
-    done = _("Terms corrected")
+    done = _("Monthly amount corrected")
     form = forms.CorrectTermsForm
 
     def notices(

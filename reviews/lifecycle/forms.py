@@ -30,14 +30,14 @@ class DatedForm(NoteForm):
 
     subject: Agreement
 
-    on = DayField(label=_("From"), error_messages={"required": _("Give the date.")})
+    on = DayField(label=_("From"), error_messages={"required": _("Enter the date.")})
 
     def earliest(self) -> date:
         return min(self.subject.status_since, self.access.today)
 
     def fit(self) -> None:
         self.initial = {"on": self.access.today}
-        self.fields["on"].help_text = _("From %s up to today.") % formats.day(
+        self.fields["on"].help_text = _("Enter a date from %s through today.") % formats.day(
             self.earliest(), self.access.policy
         )
 
@@ -110,7 +110,7 @@ class ExpireForm(StopForm):
 
 class AmendForm(DatedForm):
     monthly_amount = MoneyField(
-        label=_("New monthly amount"), error_messages={"required": _("Give the new amount.")}
+        label=_("New monthly amount"), error_messages={"required": _("Enter the new amount.")}
     )
 
     field_order = ["monthly_amount"]
@@ -125,7 +125,7 @@ class AmendForm(DatedForm):
 
     def clean_monthly_amount(self) -> Decimal:
         if self.cleaned_data["monthly_amount"] == self.subject.monthly_amount:
-            raise forms.ValidationError(_("That is the present amount."))
+            raise forms.ValidationError(_("That is the current amount."))
         return cast(Decimal, self.cleaned_data["monthly_amount"])
 
     def clean(self) -> dict[str, Any]:
@@ -146,7 +146,9 @@ class PerDiemForm(NoteForm):
     def clean_on(self) -> date | None:
         day: date | None = self.cleaned_data["on"]
         if day == self.subject.per_diem_from:
-            raise forms.ValidationError(_("That is on record.") if day else _("Give the date."))
+            raise forms.ValidationError(
+                _("That date is already recorded.") if day else _("Enter the date.")
+            )
         if day and not rules.program_of(self.subject, self.access).ends_with_per_diem:
             raise forms.ValidationError(rules.NO_PER_DIEM)
         if day and day < self.subject.start_date:
@@ -160,7 +162,7 @@ class CorrectionForm(DatedForm):
 
     note = NoteField(
         label=_("What was wrong"),
-        help_text=_("It goes in the history, not in the notice."),
+        help_text=_("This goes in the history. The family does not see it."),
         error_messages={"required": _("Say what was wrong.")},
     )
 
@@ -170,14 +172,20 @@ class CorrectionForm(DatedForm):
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
         if all(answers.get(name) == value for name, value in self.initial.items()):
-            raise forms.ValidationError(_("That is what is on record. Change what is wrong."))
+            raise forms.ValidationError(
+                _("You have not changed anything. Change the answer that is wrong.")
+            )
         return answers
 
 
 class CorrectStatusForm(CorrectionForm):
-    status = forms.ChoiceField(label=_("Right status"), choices=Status, widget=forms.RadioSelect)
+    status = forms.ChoiceField(
+        label=_("What the status should be"), choices=Status, widget=forms.RadioSelect
+    )
     reason = forms.ChoiceField(
-        label=_("Reason"), help_text=_("Active and pending take none."), required=False
+        label=_("Reason"),
+        help_text=_("An active or pending agreement does not need a reason."),
+        required=False,
     )
     whose_death = WhoseDeathField()
     death_stands = forms.BooleanField(
@@ -223,7 +231,7 @@ class CorrectStatusForm(CorrectionForm):
 
 
 class CorrectTermsForm(CorrectionForm):
-    monthly_amount = MoneyField(label=_("Right monthly amount"))
+    monthly_amount = MoneyField(label=_("What the monthly amount should be"))
 
     field_order = ["monthly_amount"]
 
@@ -258,10 +266,10 @@ def duplicate_warning(others: Sequence[Duplicate]) -> str:
     """Return the warning of a duplicate. It names only agreements that its reader may see."""
     if not (references := [other.reference for other in others if other.is_visible]):
         return gettext(
-            "This child and caregiver may already have an agreement, so could be paid twice."
+            "This child and caregiver may already have an agreement, so they could be paid twice."
         )
     sentence = gettext(
-        "This looks like the same child and caregiver as %s, so could be paid twice."
+        "This looks like the same child and caregiver as %s, so they could be paid twice."
     )
     return sentence % ", ".join(references[:MAX_DUPLICATES_NAMED])
 

@@ -199,7 +199,10 @@ def correct_status(
         # An application can come before any terms, and is amended as one that was never paid.
         past = _entries_between(earlier, agreement.start_date, on) if earlier else {}
         if any(entry.status == Status.ACTIVE for entry in past.values()):
-            sentence = _("It was active before that date, so it was no longer an application.")
+            sentence = _(
+                "The agreement was already active before that date, so it cannot be pending or "
+                "declined then."
+            )
             raise Invalid(sentence, field="on")
     else:
         rules.check_day(on, earliest=agreement.start_date, access=proof.access, field="on")
@@ -247,7 +250,10 @@ def _entries_between(earlier: list[Entry], since: date, until: date) -> dict[dat
     if until <= since:
         return {}
     if not earlier:
-        raise Invalid(_("Nothing came before this entry, so it cannot start later."), field="on")
+        raise Invalid(
+            _("This is the agreement's first entry, so it cannot start on a later date."),
+            field="on",
+        )
     days = {since, *(row.starts_on for row in earlier if since < row.starts_on < until)}
     history = [(row.starts_on, row) for row in earlier]
     return {day: in_force(history, day) or earlier[0] for day in sorted(days)}

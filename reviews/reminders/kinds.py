@@ -146,7 +146,7 @@ class SuspensionWarning(ScheduledNotice):
 
 class LapseWarning(ScheduledNotice):
     code = WARNINGS[Leg.TERMINATE]
-    label = _("Warning of termination")
+    label = _("Warning that the agreement will end")
     placeholders = ("suspended_on", "effective_on")
     path = ""
 

@@ -43,14 +43,14 @@ class SweepRunning(TryLater):
 
 class PreviewForm(ActionForm):
     include = forms.MultipleChoiceField(
-        label=_("Also include those that are held back because"),
+        label=_("Also include agreements that are held back for these reasons"),
         help_text=_(
-            "Leave these unticked unless you have looked into the cases. "
-            "An agreement whose findings await approval is never included."
+            "Leave these unchecked unless you have looked into the cases. An agreement whose "
+            "findings are waiting for approval is never included."
         ),
         choices=[
             (Hold.UNWARNED, Hold.UNWARNED.label),
-            (Hold.FINDINGS, _("Findings were returned or withdrawn lately")),
+            (Hold.FINDINGS, _("Findings were recently returned or withdrawn")),
             (Hold.REVIEWED, Hold.REVIEWED.label),
         ],
         required=False,
@@ -58,7 +58,9 @@ class PreviewForm(ActionForm):
     )
     reason = NoteField(
         label=_("Why they are included"),
-        help_text=_("It goes into each included agreement's history. Name no family here."),
+        help_text=_(
+            "This goes in the history of every included agreement, so do not name any family."
+        ),
         required=False,
     )
 
@@ -73,7 +75,7 @@ class ExecuteForm(ActionForm):
     """Asks for the number of agreements on each leg. Each field is named for its leg."""
 
     suspend = CountField(label=_("Number to suspend"), min_value=0, required=False)
-    terminate = CountField(label=_("Number to terminate"), min_value=0, required=False)
+    terminate = CountField(label=_("Number to end"), min_value=0, required=False)
     handoff = CountField(label=_("Number to hand off"), min_value=0, required=False)
 
 
@@ -82,8 +84,8 @@ class Preview(FormAction[Office]):
     label = _("Preview a sweep")
     done = _("Sweep previewed")
     explanation = _(
-        "A preview lists what a sweep of this office, and those below it, would do today. "
-        "It changes no agreement."
+        "A preview lists the agreements that a sweep would suspend or end today, in this office "
+        "and those below it. The preview itself changes nothing."
     )
     subject = Office
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
@@ -109,17 +111,19 @@ class Preview(FormAction[Office]):
         for leg in Leg:
             for page in SweepRules(access.policy, run.as_of).pages(leg, among, waived=run.waived):
                 store.add_rows(run, leg, page, enforced=True, proof=proof)
-        message = gettext("%(run)s is previewed. No agreement has been changed.") % {"run": run}
+        message = gettext("The preview of %(run)s is ready. No agreement has been changed.") % {
+            "run": run
+        }
         return Outcome(message, run.get_absolute_url())
 
 
 class Execute(FormAction[Run]):
     code = "sweep.execute"
-    label = _("Execute the sweep")
+    label = _("Run the sweep")
     done = _("Sweep started")
     explanation = _(
-        "To confirm, type the number that is ready on each leg. Payments stop from today, "
-        "and each family is sent a notice."
+        "To confirm, type each number from the “Ready” column. Payments to these families stop "
+        "today, and each family gets a notice."
     )
     subject = Run
     minimum_levels = {Role.SUPERVISOR: Level.REGIONAL}
@@ -141,7 +145,7 @@ class Execute(FormAction[Run]):
         for tally in queries.visible_tallies(access, run):
             if (typed := answers[tally.leg] or 0) != tally.chosen:
                 raise PreviewStale(
-                    gettext("You confirmed %(typed)d under “%(leg)s”, but the preview has %(is)d.")
+                    gettext("You typed %(typed)d for “%(leg)s”, but the preview has %(is)d ready.")
                     % {"typed": typed, "leg": tally.leg.label, "is": tally.chosen}
                 )
         if (state := queries.state_of(run, access)) != RunState.PREVIEWED:
@@ -169,12 +173,12 @@ class ReportEnding(Action[Run]):
     """Records how a run ended, even during a pause. Whoever starts a run may report a crash."""
 
     code = "sweep.report"
-    done = _("Sweep ended")
+    done = _("Sweep finished")
     open_to = (ActorKind.SYSTEM, ActorKind.PERSON)
     allowed_during_pause = True
 
 
 class Announce(Action[Run]):
     code = "sweep.announce"
-    done = _("Sweep announced")
+    done = _("Sweep reported to partners")
     open_to = (ActorKind.SYSTEM,)

@@ -19,9 +19,9 @@ SCHEDULED = Q(office__isnull=True)
 
 
 class Leg(models.TextChoices):
-    SUSPEND = "suspend", _("Suspend")
-    TERMINATE = "terminate", _("Terminate")
-    HANDOFF = "handoff", _("Hand off")
+    SUSPEND = "suspend", _("To suspend")
+    TERMINATE = "terminate", _("To end")
+    HANDOFF = "handoff", _("To hand off")
 
 
 # The status and reason that each leg gives an agreement.
@@ -38,15 +38,15 @@ class Hold(models.TextChoices):
     """Why a candidate is held back. Where several apply, it is listed under the first."""
 
     REVIEWED = "reviewed", _("Its review is complete, so it can be reinstated")
-    AWAITING = "awaiting", _("Its findings await approval")
-    FINDINGS = "findings", _("Findings were submitted, returned or withdrawn lately")
-    UNWARNED = "unwarned", _("No warning was delivered in time")
+    AWAITING = "awaiting", _("Its findings are waiting for approval")
+    FINDINGS = "findings", _("Findings were recently submitted, returned or withdrawn")
+    UNWARNED = "unwarned", _("The family was not warned in time")
 
 
 class RunState(models.TextChoices):
     PREVIEWED = "previewed", _("Previewed")
     EXECUTING = "executing", _("Running")
-    OBSERVED = "observed", _("Observed")
+    OBSERVED = "observed", _("Checked only")
     COMPLETED = "completed", _("Completed")
     FAILED = "failed", _("Failed")
     EXPIRED = "expired", _("Expired")
@@ -62,10 +62,13 @@ MOVES: dict[str, list[RunState]] = {
 
 
 class Failure(models.TextChoices):
-    PAUSED = "paused", _("The workbench was paused, which stopped it.")
-    CRASHED = "crashed", _("It crashed: its process stopped, or no worker took it up.")
-    NOT_PERMITTED = "not_permitted", _("The person who started it lost the authority to run it.")
-    ERROR = "error", _("An error stopped it. The worker's log has the details.")
+    PAUSED = "paused", _("This sweep stopped because the workbench was paused.")
+    CRASHED = "crashed", _("This sweep was interrupted or never started. Tell your administrator.")
+    NOT_PERMITTED = (
+        "not_permitted",
+        _("This sweep stopped because the person who started it is no longer allowed to run it."),
+    )
+    ERROR = "error", _("An error stopped this sweep. Tell your administrator.")
 
 
 class Announcement(models.TextChoices):
@@ -77,11 +80,11 @@ class Announcement(models.TextChoices):
 
 class RowResult(models.TextChoices):
     CHANGED = "changed", _("Changed")
-    MOVED_ON = "moved_on", _("Left: it no longer met the rule")
-    HELD = "held", _("Left: it had since been held back")
-    NOT_PERMITTED = "not_permitted", _("Left: outside the executor's authority")
-    SWITCHED_OFF = "switched_off", _("Left: the switch was turned off")
-    BUSY = "busy", _("Left: other work was holding it")
+    MOVED_ON = "moved_on", _("It no longer needed this action")
+    HELD = "held", _("It was held back after the preview")
+    NOT_PERMITTED = "not_permitted", _("The person who ran the sweep is not allowed to change it")
+    SWITCHED_OFF = "switched_off", _("The automatic action was turned off")
+    BUSY = "busy", _("Someone else was changing it at the time")
 
 
 class Run(Subject):

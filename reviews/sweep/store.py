@@ -32,7 +32,7 @@ RUNNING_ACTIONS = ("sweep.execute", "sweep.observe")
 
 class LeaseLost(Conflict):
     code = "sweep-lease-lost"
-    sentence = _("This run has already been ended.")
+    sentence = _("This sweep has already finished.")
 
 
 def add_preview(run: Run, *, proof: Proof) -> None:

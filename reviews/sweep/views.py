@@ -26,13 +26,13 @@ from workbench.ui.requests import Request
 
 WHO = [
     Column(_("Reference"), "case__reference", sort="reference"),
-    Column(_("Subject"), "case__subject", sort="subject", style="extra"),
+    Column(_("Child or client"), "case__subject", sort="subject", style="extra"),
 ]
 WHERE = [MONTHLY, OFFICE]
-LEG = Column(_("Leg"), "leg", formats.choice(Leg))
+LEG = Column(_("Action"), "leg", formats.choice(Leg))
 DUE = Column(_("Review due"), "due_on", formats.day, style="extra")
 HOLD = Column(_("Held back because"), "hold", formats.choice(Hold), style="long")
-INCLUDED = Column(_("Included although"), "hold", formats.choice(Hold), style="long")
+INCLUDED = Column(_("Included even though"), "hold", formats.choice(Hold), style="long")
 RESULT = Column(_("Result"), "result", formats.choice(RowResult), style="long")
 STATUS = Column(_("Status now"), "status", formats.choice(Status), tones=Agreement.TONES)
 
@@ -47,16 +47,16 @@ def sweeps(request: Request) -> HttpResponseBase:
         title=_("Sweeps"),
         route="sweep",
         columns=[
-            Column(_("Run"), "id", lambda pk, policy: str(Run(pk=pk)), sort="id"),
-            Column(_("Made"), "created_at", formats.instant),
-            Column(_("State"), "current_state", formats.choice(RunState), tones=Run.TONES),
+            Column(_("Sweep"), "id", lambda pk, policy: str(Run(pk=pk)), sort="id"),
+            Column(_("Created"), "created_at", formats.instant),
+            Column(_("Status"), "current_state", formats.choice(RunState), tones=Run.TONES),
             Column(_("Covers"), "scope", style="extra"),
             Column(_("By"), "by", style="extra"),
         ],
         tabs={
             "all": Tab(_("All"), Q(), _("There has been no sweep yet.")),
-            "manual": Tab(_("Manual"), ~SCHEDULED, _("Nobody has previewed a sweep yet.")),
-            "scheduled": Tab(_("Scheduled"), SCHEDULED, _("The daily sweep has not run yet.")),
+            "manual": Tab(_("By staff"), ~SCHEDULED, _("Nobody has previewed a sweep yet.")),
+            "scheduled": Tab(_("Daily"), SCHEDULED, _("The daily sweep has not run yet.")),
         },
         topics="run",
         follows=True,
@@ -80,7 +80,7 @@ def _runs(access: AccessContext) -> QuerySet[Any]:
     return runs.annotate(
         current_state=queries.current_state(access),
         scope=Coalesce("office__label", Value(gettext("The whole agency"))),
-        by=Coalesce("executed_by__name", "previewed_by__name", Value(gettext("The schedule"))),
+        by=Coalesce("executed_by__name", "previewed_by__name", Value(gettext("The workbench"))),
     )
 
 
@@ -107,7 +107,7 @@ def sweep(request: Request, pk: int) -> HttpResponseBase:
         search=["case__search"],
         search_label=_("Search by reference or name"),
         filters=[
-            Filter.on("leg", _("Leg"), _("All legs"), dict(Leg.choices)),
+            Filter.on("leg", _("Action"), _("All actions"), dict(Leg.choices)),
             office_filter(access, "case__office"),
         ],
         template="sweep/sweep.html",
@@ -120,7 +120,7 @@ def handoffs(request: Request) -> HttpResponseBase:
     access = request.access
     listing = Listing(
         name="handoffs",
-        title=_("Handoff ledger"),
+        title=_("Per diem handoffs"),
         route="case",
         columns=[
             *WHO,
@@ -138,8 +138,15 @@ def handoffs(request: Request) -> HttpResponseBase:
         ],
         sort="-seen",
         tabs={
-            "all": Tab(_("All"), Q(), _("The daily sweep has seen no per diem begin.")),
-            "live": Tab(_("Not yet ended"), Q(status__in=LIVE), _("None is waiting."), True),
+            "all": Tab(
+                _("All"), Q(), _("The daily sweep has not found any per diem that has started.")
+            ),
+            "live": Tab(
+                _("Not yet ended"),
+                Q(status__in=LIVE),
+                _("No agreement is waiting to be handed off."),
+                True,
+            ),
         },
         topics="agreement",
         search=["case__search"],
@@ -177,9 +184,9 @@ def _tabs(*, has_results: bool) -> dict[str, Tab]:
             columns=[*WHO, LEG, HOLD, DUE, *WHERE],
         ),
         "reinstate": Tab(
-            _("For reinstatement"),
+            _("Ready to reinstate"),
             queries.HELD & reviewed,
-            _("No lapsed suspension has had its review completed."),
+            _("This sweep found no agreement that is ready to reinstate."),
             columns=[*WHO, STATUS, *WHERE],
         ),
     }
@@ -188,10 +195,14 @@ def _tabs(*, has_results: bool) -> dict[str, Tab]:
     return {
         "changed": Tab(_("Changed"), queries.CHANGED, _("Nothing has been changed.")),
         "left": Tab(
-            _("Left"),
+            _("Skipped"),
             queries.LEFT,
-            _("Nothing has been left."),
+            _("Nothing was skipped."),
             columns=[*WHO, LEG, RESULT, *WHERE],
         ),
-        "ready": Tab(_("Not acted on"), queries.READY & Q(result=""), _("No ready row remains.")),
+        "ready": Tab(
+            _("Not acted on"),
+            queries.READY & Q(result=""),
+            _("No agreement is still waiting for action."),
+        ),
     } | held

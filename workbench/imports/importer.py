@@ -160,17 +160,27 @@ def validate_cell(values: Values, column: str, validate: Callable[[Any], R]) -> 
         raise BadCell(column, message) from error
 
 
-def require_unchanged(known: Mapping[str, Any], values: Values, name: str) -> None:
-    """Refuse a row that differs from the known record, because an import never overwrites.
-
-    The message leaves out the known value, which may be private.
-    """
+def require_unchanged(
+    known: Mapping[str, Any], values: Values, name: str, *, is_stored: bool
+) -> None:
+    """Refuse a row that differs from the known record, because an import never overwrites."""
     differing = [column for column, value in known.items() if values.get(column, value) != value]
     if differing:
-        message = _("%s is already known, here or higher in the file, with another value.") % name
-        if others := ", ".join(differing[1:]):
-            message += " " + _("These columns differ too: %s.") % others
-        raise BadCell(differing[0], message)
+        raise BadCell(differing[0], difference_message(name, differing, is_stored=is_stored))
+
+
+def difference_message(name: str, columns: Sequence[str], *, is_stored: bool) -> str:
+    """Say where a row's record already is, and what differs. Its values may be private."""
+    if is_stored:
+        message = _(
+            "%(name)s is already in the workbench, with a different value for: %(columns)s. "
+            "An import never changes an existing record."
+        )
+    else:
+        message = _(
+            "%(name)s is also higher in this file, with a different value for: %(columns)s."
+        )
+    return message % {"name": name, "columns": ", ".join(columns)}
 
 
 def _alphanumerics(code: str) -> str:

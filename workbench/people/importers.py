@@ -73,7 +73,8 @@ class Offices(Importer[Office]):
         office = office_named(values, "code", self.offices)
         if office.pk or office.code in self.seen:
             known = {"name": office.name, "level": office.level, "parent": office.parent}
-            require_unchanged(known, {**values, "parent": parent}, office.code)
+            given = {**values, "parent": parent}
+            require_unchanged(known, given, office.code, is_stored=bool(office.pk))
             return None
         self.attempt(check_unclosed, values, "parent", parent)
         if level == Level.STATE and self.state:
@@ -176,7 +177,8 @@ class Staff(Importer[store.NewGrant]):
             known["email"] = person.email
         if values.get("enabled") is not None:
             known["enabled"] = person.is_active
-        self.attempt(partial(require_unchanged, known), values, username)
+        is_stored = person.username not in self.added
+        self.attempt(partial(require_unchanged, known, is_stored=is_stored), values, username)
         return person
 
     def _check_enabled(self, values: Values, person: Person) -> None:

@@ -34,6 +34,7 @@ class Column:
     required: bool = False
     max_length: int = 200
     multiline: bool = False
+    alias: str = ""  # Another heading that a file may give it.
 
     @property
     def blank(self) -> str | None:

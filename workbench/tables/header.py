@@ -25,7 +25,9 @@ class Header:
         columns: Sequence[Column],
         left_margin: int,
     ) -> None:
-        expected = {_key(column.name): column for column in columns}
+        expected = {
+            _key(name): each for each in columns for name in (each.name, each.alias) if name
+        }
         self.row = row  # The number of its last row.
         self.rows = rows
         self.cells = [

@@ -134,7 +134,11 @@ def status_notice(
 
 def outcome_with_notices(message: str, subject: Subject, notices: Sequence[Notice]) -> Outcome:
     """Return an outcome that adds to the message whether these notices can be sent."""
-    sending = _("Its notices are prepared.") if len(notices) > 1 else _("Its notice is prepared.")
+    sending = (
+        _("The notices are waiting to send.")
+        if len(notices) > 1
+        else _("The notice is waiting to send.")
+    )
     for notice in notices:
         if obstacle := notice.recipient.route.obstacle:
             names = {"name": notice.recipient, "why": Obstacle(obstacle).label}

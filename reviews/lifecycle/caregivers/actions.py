@@ -32,12 +32,13 @@ from workbench.authority.scope import Grant
 class ChangeCaregiver(AgreementAction):
     code = "agreement.change_caregiver"
     label = _("Change the caregiver")
+    heading = _("Change %s's caregiver")
     menu_position = 50
     done = _("Caregiver changed")
     success_message = _("%s has a new caregiver.")
     explanation = _(
-        "For another person. If only the payee id is wrong or missing, correct it on the "
-        "caregiver's own page instead."
+        "Use this when a different person should be paid. If only the payee ID is wrong or "
+        "missing, correct it on the caregiver's own page instead."
     )
     form = forms.ChangeCaregiverForm
 
@@ -75,11 +76,12 @@ class ChangeCaregiver(AgreementAction):
 
 class CorrectPayeeId(RecipientAction):
     code = "recipient.correct_payee_id"
-    label = _("Correct the payee id")
-    done = _("Payee id corrected")
+    label = _("Correct the payee ID")
+    done = _("Payee ID corrected")
     explanation = _(
-        "For the same person. To pay someone else, change the agreement's caregiver. Every payment "
-        "of theirs that has not been released goes to the new id. The family is sent nothing."
+        "Use this when the person is right but the ID is wrong. Their payments that have not been "
+        "released go to the new ID, and no notice is sent. To pay someone else, change the "
+        "agreement's caregiver instead."
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.PayeeIdForm
@@ -98,7 +100,7 @@ class CorrectPayeeId(RecipientAction):
             recipients.change(recipient, values, proof=proof, reason=answers["reason"])
         recipient_changes.renew([(proof, recipient)])
         store.redirect_payments(recipient, agreements, proof=proof)
-        message = gettext("%(name)s's payee id is now %(id)s.")
+        message = gettext("%(name)s's payee ID is now %(id)s.")
         facts = {"name": recipient, "id": recipient.payee_id}
         return Outcome(message % facts, recipient.get_absolute_url())
 
@@ -117,7 +119,7 @@ class Merge(RecipientAction):
     done = _("Duplicate merged into this record")
     explanation = _(
         "The duplicate's agreements and waiting notices move to this record. Payments that have "
-        "not been released go to this record's payee id. The duplicate is closed and keeps its "
+        "not been released go to this record's payee ID. The duplicate is closed and keeps its "
         "history. Its unsent messages and standing note must be written again."
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}

@@ -39,19 +39,22 @@ class CaregiverForm(NoteForm):
     """A form that names a caregiver on record, or describes a new one."""
 
     known = forms.CharField(
-        label=_("Caregiver on record"),
-        help_text=_("Their payee id or full name. For someone new, fill in the rest instead."),
+        label=_("Existing caregiver"),
+        help_text=_(
+            "Enter their payee ID or full name. For a new caregiver, leave this blank and fill in "
+            "the details below."
+        ),
         max_length=200,
         required=False,
     )
     name = forms.CharField(label=_("New caregiver's name"), max_length=200, required=False)
     payee_id = forms.CharField(
-        label=_("Payee id"),
-        help_text=_("As the payment system knows them."),
+        label=_("Payee ID"),
+        help_text=_("This is the caregiver's ID in the payment system."),
         max_length=60,
         required=False,
     )
-    postal_address = NoteField(label=_("Postal address"), max_length=500, required=False)
+    postal_address = NoteField(label=_("Mailing address"), max_length=500, required=False)
     address = forms.CharField(label=_("Email address"), max_length=254, required=False)
     consent = forms.BooleanField(
         label=_("Consents to notices by email"),
@@ -81,9 +84,9 @@ class CaregiverForm(NoteForm):
         if bool(known) == is_new:
             self.add_error(
                 "known",
-                _("Name a caregiver on record or add a new one, not both.")
+                _("Enter an existing caregiver or a new one, not both.")
                 if is_new
-                else _("Name a caregiver on record, or add a new one."),
+                else _("Enter an existing caregiver, or add a new one below."),
             )
             return answers
         caregiver = self._build_caregiver(answers) if is_new else self._find_caregiver(known)
@@ -103,9 +106,11 @@ class CaregiverForm(NoteForm):
             if len(found := matches[:2]) == 1:
                 return found[0]
         if some := [f"{each} ({each.payee_id})" for each in similar[:MAX_SUGGESTED]]:
-            self.add_error("known", _("Give the payee id of one of: %s.") % "; ".join(some))
+            self.add_error(
+                "known", _("Enter the payee ID of the one you mean: %s.") % "; ".join(some)
+            )
         else:
-            self.add_error("known", _("No caregiver that you can see has that payee id or name."))
+            self.add_error("known", _("No caregiver that you can see has that payee ID or name."))
         return None
 
     def _build_caregiver(self, answers: dict[str, Any]) -> Recipient | None:
@@ -118,16 +123,18 @@ class CaregiverForm(NoteForm):
         )
         faults: dict[str, Any] = {}
         if not caregiver.name:
-            faults["name"] = _("Give the caregiver's name.")
+            faults["name"] = _("Enter the caregiver's name.")
         if not caregiver.payee_id:
-            faults["payee_id"] = _("Give the payee id. Nobody can be paid without one.")
+            faults["payee_id"] = _("Enter the payee ID. Nobody can be paid without one.")
         elif Recipient.objects.filter(Recipient.has_payee_id(caregiver.payee_id)).exists():
             faults["payee_id"] = _(
-                "That payee is on record. Name them above or, if they are not found there, ask "
-                "a supervisor who covers their office too."
+                "A caregiver already has that payee ID. Enter it under “Existing caregiver”. If "
+                "they are not found, ask a supervisor who also covers their office."
             )
         if caregiver.route.obstacle:
-            faults["postal_address"] = _("Give one, or an email address with their consent.")
+            faults["postal_address"] = _(
+                "Enter a mailing address, or an email address and their consent to use it."
+            )
         try:
             check_address(caregiver.channel, caregiver.address)
         except forms.ValidationError as error:
@@ -141,8 +148,10 @@ class ChangeCaregiverForm(CaregiverForm):
     subject: Agreement
 
     first_month = MonthField(
-        label=_("First month that is theirs"),
-        help_text=_("A month is paid to one caregiver. Earlier months stay with the present one."),
+        label=_("First month to pay the new caregiver"),
+        help_text=_(
+            "Each month is paid to one caregiver. Earlier months still go to the current one."
+        ),
     )
 
     field_order = ["first_month"]
@@ -157,16 +166,16 @@ class ChangeCaregiverForm(CaregiverForm):
         earliest = queries.earliest_handover_month(agreement, today)
         if not earliest <= month <= today:
             first = formats.month(earliest, self.access.policy)
-            raise forms.ValidationError(_("Give a month from %s up to this one.") % first)
+            raise forms.ValidationError(_("Enter a month from %s through this month.") % first)
         if released := queries.released_months(agreement, since=month):
-            sentence = _("A payment for %s has gone to the bank, so give a later month.")
+            sentence = _("A payment for %s has gone to the bank, so enter a later month.")
             raise forms.ValidationError(sentence % formats.month(released[-1], self.access.policy))
         return month
 
     def clean(self) -> dict[str, Any]:
         answers = super().clean()
         if answers.get("caregiver") == self.subject.caregiver:
-            self.add_error("known", _("That is the present caregiver."))
+            self.add_error("known", _("That is the current caregiver."))
             del answers["caregiver"]
         return answers
 
@@ -175,7 +184,9 @@ class PayeeIdForm(ActionForm):
     subject: Recipient
 
     payee_id = forms.CharField(
-        label=_("Payee id"), help_text=_("As the payment system knows them."), max_length=60
+        label=_("Payee ID"),
+        help_text=_("This is the caregiver's ID in the payment system."),
+        max_length=60,
     )
     reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
 
@@ -183,12 +194,12 @@ class PayeeIdForm(ActionForm):
         payee_id = clean_identifier(self.cleaned_data["payee_id"])
         check_identifier(payee_id)
         if payee_id == self.subject.payee_id:
-            raise forms.ValidationError(gettext("That is already their payee id."))
+            raise forms.ValidationError(gettext("That is already their payee ID."))
         others = Recipient.objects.exclude(pk=self.subject.pk)
         if others.filter(Recipient.has_payee_id(payee_id)).exists():
             raise forms.ValidationError(
                 gettext(
-                    "Another record has that payee id. If it is the same person, merge the two "
+                    "Another record has that payee ID. If it is the same person, merge the two "
                     "records, or change the agreement's caregiver to that one."
                 )
             )
@@ -216,7 +227,7 @@ class MergeForm(ActionForm):
         payee = (
             gettext("payee %s") % duplicate.payee_id
             if duplicate.payee_id
-            else gettext("no payee id")
+            else gettext("no payee ID")
         )
         return f"{duplicate} ({payee}): {cases}"
 
@@ -224,7 +235,7 @@ class MergeForm(ActionForm):
         kept, duplicate = self.subject, self.duplicates[self.cleaned_data["duplicate"]]
         if duplicate.payee_id and not kept.payee_id:
             raise forms.ValidationError(
-                _("Only that record has a payee id. Open it, and merge this one into it instead.")
+                _("Only that record has a payee ID. Open it, and merge this one into it instead.")
             )
         for name, fault in MUST_AGREE.items():
             if getattr(kept, name) != getattr(duplicate, name):
@@ -240,7 +251,9 @@ class WhoseDeathField(forms.ChoiceField):
     def __init__(self) -> None:
         super().__init__(
             label=_("Who died?"),
-            help_text=_("Nothing more is addressed to a caregiver who died, on any agreement."),
+            help_text=_(
+                "No more notices are addressed to a caregiver who died, for any agreement."
+            ),
             choices=WhoseDeath,
             widget=forms.RadioSelect,
             required=False,
@@ -252,4 +265,4 @@ def clean_whose_death(form: forms.Form, answers: dict[str, Any]) -> None:
     if answers.get("reason") != DEATH:
         answers["whose_death"] = ""
     elif answers.get("whose_death") == "":
-        form.add_error("whose_death", _("Say whose death it was."))
+        form.add_error("whose_death", _("Choose who died."))

@@ -63,7 +63,7 @@ def refuse_if_taken() -> Iterator[None]:
     except IntegrityError as error:
         if not isinstance(error.__cause__, UniqueViolation):
             raise
-        raise Invalid(_("Someone has just used that reference or payee id.")) from error
+        raise Invalid(_("Someone has just used that reference or payee ID.")) from error
 
 
 def lock_agreements(caregiver: Recipient) -> list[Agreement]:

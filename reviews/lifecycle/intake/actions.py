@@ -33,12 +33,14 @@ class CreateForm(CaregiverForm):
     reference = forms.CharField(label=_("Reference"), max_length=60)
     child = forms.CharField(label=_("Child or client"), max_length=200)
     programme = forms.ChoiceField(
-        label=_("Programme"),
+        label=_("Program"),
         widget=forms.RadioSelect,
-        error_messages={"invalid_choice": _("That programme takes no new agreements.")},
+        error_messages={"invalid_choice": _("That program takes no new agreements.")},
     )
     monthly_amount = MoneyField(label=_("Monthly amount"))
-    start_date = DayField(label=_("Start date"), help_text=_("The first day that can be paid."))
+    start_date = DayField(
+        label=_("Start date"), help_text=_("This is the first day that the family can be paid for.")
+    )
     owner = OwnerField()
 
     field_order = ["reference", "child", "programme", "monthly_amount", "start_date", "owner"]
@@ -63,7 +65,7 @@ class CreateForm(CaregiverForm):
         day: date = self.cleaned_data["start_date"]
         first, last = plausible_starts(self.access.today)
         if not first <= day <= last:
-            raise forms.ValidationError(_("Give a date within a year of today."))
+            raise forms.ValidationError(_("Enter a date within a year of today."))
         return day
 
     def clean(self) -> dict[str, Any]:
@@ -85,7 +87,9 @@ class Create(FormAction[Office]):
     code = "agreement.create"
     label = _("Create the agreement")
     done = _("Agreement created")
-    explanation = _("It is pending, and nothing is paid or sent, until a supervisor activates it.")
+    explanation = _(
+        "A new agreement is pending. Nothing is paid or sent until a supervisor activates it."
+    )
     subject = Office
     minimum_levels = {Role.CASEWORKER: Level.COUNTY, Role.SUPERVISOR: Level.COUNTY}
     form = CreateForm
@@ -114,5 +118,8 @@ class Create(FormAction[Office]):
         )
         with refuse_if_taken():
             store.add_agreements([(agreement, {})], proof=proof, note=answers["note"])
-        message = gettext("%s is created, and awaits activation.") % agreement
+        message = (
+            gettext("%s is created. A supervisor must activate it before payments start.")
+            % agreement
+        )
         return Outcome(message, agreement.get_absolute_url())

@@ -4,6 +4,7 @@ Earlier rows are remembered as digests, which bounds the memory that a large fil
 """
 
 import hashlib
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -22,7 +23,13 @@ from reviews.agreements.models import Agreement
 from reviews.codes import NOT_ENDED, ReviewKind, ReviewState
 from workbench.authority.models import CaseGrant, Office, Person
 from workbench.authority.policy import Policy
-from workbench.imports.importer import BadCell, Values, require_unchanged, validate_cell
+from workbench.imports.importer import (
+    BadCell,
+    Values,
+    difference_message,
+    require_unchanged,
+    validate_cell,
+)
 from workbench.tables import Column, ColumnKind, TableRow
 from workbench.tables.identifiers import (
     ByIdentifier,
@@ -40,7 +47,7 @@ from workbench.ui.formats import plain_money
 LAYOUT = {
     Column("reference", required=True, max_length=60): "case__reference",
     Column("subject", required=True): "case__subject",
-    Column("programme", ColumnKind.CODE, required=True): "programme",
+    Column("programme", ColumnKind.CODE, required=True, alias="program"): "programme",
     Column("office", required=True): "case__office__code",
     Column("caseworker", ColumnKind.CODE, required=True): "case__owner__username",
     Column("status", ColumnKind.CODE, required=True): "status",
@@ -109,7 +116,8 @@ class StoredAgreement(NamedTuple):
     def check_same(self, values: Values) -> None:
         """Raise `BadCell` if the row differs from this agreement in more than spelling."""
         stored = self.values | clean_identifiers({name: self.values[name] for name in IDENTIFIERS})
-        require_unchanged(stored | _respelled(stored, values), values, values["reference"])
+        stored |= _respelled(stored, values)
+        require_unchanged(stored, values, values["reference"], is_stored=True)
 
 
 class KnownAgreements:
@@ -117,7 +125,7 @@ class KnownAgreements:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self._digests: dict[str, int] = {}
+        self._fingerprints: dict[str, bytes] = {}
         self._spellings: dict[str, str] = {}  # Only of the references that differ from their keys.
 
     def look_up(self, rows: Sequence[TableRow]) -> None:
@@ -144,12 +152,13 @@ class KnownAgreements:
         """Return whether the row is higher in the file too. Raise `BadCell` if they differ."""
         reference = values["reference"]
         key = identifier_key(reference)
-        if earlier := self._digests.get(key):
-            if earlier != row_digest(values | {"reference": self._spellings.get(key, key)}):
-                message = gettext("%s is also higher in the file, with other values.") % reference
-                raise BadCell("reference", message)
+        if earlier := self._fingerprints.get(key):
+            respelled = values | {"reference": self._spellings.get(key, key)}
+            this = _fingerprint(map(respelled.get, NAMES), row_digest(respelled))
+            if this != earlier:
+                raise BadCell("reference", _difference(reference, NAMES, earlier, this))
             return True
-        self._digests[key] = digest
+        self._fingerprints[key] = _fingerprint(map(values.get, NAMES), digest)
         if reference != key:
             self._spellings[key] = reference
         return False
@@ -159,7 +168,7 @@ class KnownCaregivers:
     """Finds caregivers by payee id."""
 
     def __init__(self) -> None:
-        self._digests: dict[str, int] = {}
+        self._fingerprints: dict[str, bytes] = {}
 
     def look_up(self, rows: Sequence[TableRow]) -> None:
         """Load the caregivers that this batch of rows names."""
@@ -174,25 +183,28 @@ class KnownCaregivers:
         validate_cell(values, "payee_id", check_identifier)
         if known := self._by_id.get(typed["payee_id"]):
             if known.merged_into_id:
-                message = gettext("The record with %s was merged into another. Give that one's id.")
+                message = gettext(
+                    "The caregiver with the payee ID %s was merged into another record. Use that "
+                    "record's ID."
+                )
                 raise BadCell("payee_id", message % payee_id)
             if known.has_died and values.get("status") in NOT_ENDED:
-                message = gettext("The caregiver with %s is on record as having died.")
+                message = gettext("The caregiver with the payee ID %s is on record as having died.")
                 raise BadCell("payee_id", message % payee_id)
             details = {name: getattr(known, name) for name in CONTACT_FIELDS}
             # A withdrawal of consent overrides the file, so the two may rightly differ.
             is_overruled = values["consent"] and not known.consent and known.pk
             if is_overruled and queries.blocks_on(known, BlockCause.WITHDRAWAL).exists():
                 del details["consent"]
-            details |= _respelled(details, values)
-            require_unchanged({"recipient": known.name, **details}, values, payee_id)
+            details = {"recipient": known.name} | details | _respelled(details, values)
+            require_unchanged(details, values, payee_id, is_stored=bool(known.pk))
             return
         details = {name: values[name] for name in ("recipient", *CONTACT_FIELDS)}
         details["address"] = email_key(details["address"])
-        digest = _digest(details.values())
-        if self._digests.setdefault(identifier_key(payee_id), digest) != digest:
-            message = gettext("%s is also higher in the file, with other details.") % payee_id
-            raise BadCell("payee_id", message)
+        this = _fingerprint(details.values(), _digest(details.values()))
+        earlier = self._fingerprints.setdefault(identifier_key(payee_id), this)
+        if this != earlier:
+            raise BadCell("payee_id", _difference(payee_id, details, earlier, this))
 
     def get_or_build(
         self, values: Values, typed_id: str, office: Office, owner: Person
@@ -223,6 +235,17 @@ def clean_identifiers(typed: Values) -> Values:
 
 def row_digest(values: Values) -> int:
     return _digest(map(values.get, NAMES))
+
+
+def _fingerprint(cells: Iterable[object], digest: int) -> bytes:
+    """Return two bytes for each cell, which show where rows differ, and then the row's digest."""
+    return array("H", [hash(cell) & 0xFFFF for cell in cells]).tobytes() + digest.to_bytes(12)
+
+
+def _difference(name: str, columns: Iterable[str], earlier: bytes, later: bytes) -> str:
+    """Return the message for two rows of one record whose fingerprints differ."""
+    cells = zip(columns, array("H", earlier), array("H", later), strict=False)
+    return difference_message(name, [each for each, a, b in cells if a != b], is_stored=False)
 
 
 def _respelled(known: Values, values: Values) -> Values:

@@ -23,7 +23,7 @@ from workbench.ui.history.labels import EVENTS, FACTS, NAMES, Fact
 
 DAMAGED = _("Damaged entry")
 # These are stored for queries and for `workbench verify`, and mean nothing to a reader.
-HIDDEN_FACTS = {"office_id", "parent_id", "stored"}
+HIDDEN_FACTS = {"office_id", "parent_id", "review_id", "stored"}
 
 
 class Change(NamedTuple):
