@@ -96,7 +96,7 @@ def test_the_keys_can_be_switched_off_for_good(page):
 def test_ticked_rows_bring_their_action_into_view_and_it_leads_back_to_the_list(page):
     make.agreements(40)
     page.goto("/agreements/?tab=active&sort=-reference")
-    action = page.get_by_role("button", name="Assign the selected")
+    action = page.get_by_role("button", name="Assign selected cases")
     expect(action).not_to_be_in_viewport()
     page.keyboard.type("jxjx")
     expect(action).to_be_in_viewport()

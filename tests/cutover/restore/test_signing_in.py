@@ -118,5 +118,5 @@ def test_a_pause_lets_a_case_be_restricted_but_lets_nobody_new_in():
     make.pause()
     desk.do("agreement.restrict", agreement)
     form = desk.open("agreement.restrict", agreement)
-    assert "cannot be let in while" in text(form.send(people=[cast.person("supervisor2").pk]))
+    assert "cannot be given access while" in text(form.send(people=[cast.person("supervisor2").pk]))
     assert Desk("supervisor2").get(agreement).status_code == 404

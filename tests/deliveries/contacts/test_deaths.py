@@ -44,7 +44,7 @@ def test_every_form_that_takes_a_death_asks_whose():
     for code, subject in subjects.items():
         response = desk.open(code, subject).send(**answers)
         assert response.status_code == 422
-        assert "Say whose death it was." in text(response)
+        assert "Choose who died." in text(response)
 
 
 @pytest.mark.parametrize("route", ["by hand", "review", "correction"])
@@ -168,7 +168,7 @@ def test_findings_cannot_mark_a_new_caregiver_as_dead():
     handover = {"known": successor.payee_id, "first_month": f"{make.today():%Y-%m}"}
     desk.do("agreement.change_caregiver", review.agreement, **handover)
 
-    assert "no longer its caregiver" in attempt_approval(review)
+    assert "no longer the caregiver" in attempt_approval(review)
     assert not fresh(successor).death
 
 
@@ -198,7 +198,7 @@ def test_findings_from_the_first_release_that_do_not_say_who_died_must_be_return
         Findings.objects.bulk_create([old])
         Review.objects.filter(pk=review.pk).update(findings=old)
 
-    assert "do not say whose death" in attempt_approval(review)
+    assert "do not say who died" in attempt_approval(review)
 
 
 def test_after_an_upgrade_nothing_goes_until_someone_says_whose_death_it_was():

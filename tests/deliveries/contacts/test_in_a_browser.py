@@ -33,6 +33,6 @@ def test_a_supervisor_records_a_bounce_merges_twins_and_reports_a_death(processe
     page.get_by_label("Death", exact=True).check()
     page.get_by_label("Write to their estate").check()
     expect(page.get_by_text("Letter to Estate of")).to_be_visible()
-    press("Terminate")
-    expect(page.get_by_text("is terminated")).to_be_visible()
+    press("End the agreement")
+    expect(page.get_by_text("has ended")).to_be_visible()
     assert fresh(kept).death == "estate"

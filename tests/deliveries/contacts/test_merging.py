@@ -67,7 +67,7 @@ def test_a_hold_that_was_placed_on_the_duplicate_is_cleared_on_the_record_that_i
 
 def test_a_merge_loses_neither_a_payee_id_nor_a_reason_not_to_write():
     with_id, without = twins(payee_id="")
-    assert "Only that record has a payee id" in text(opened(without)())
+    assert "Only that record has a payee ID" in text(opened(without)())
 
     Desk("supervisor").do("recipient.disable", without.caregiver, reason="They asked.")
 

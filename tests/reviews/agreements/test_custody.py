@@ -136,7 +136,7 @@ def test_a_restriction_includes_a_supervisor_whoever_the_policy_lets_make_it():
     entry = '"agreement.restrict" = { '
     make.change_policy((entry, f'{entry}caseworker = "county", '))
     form = Desk("caseworker").open("agreement.restrict", make.agreement())
-    assert "Let in at least one supervisor" in text(form.send())
+    assert "Give access to at least one supervisor" in text(form.send())
     assert form.send(people=[pk("supervisor")]).status_code == 302
 
 

@@ -21,7 +21,7 @@ def test_a_supervisor_suspends_with_the_notice_in_view_and_assigns_in_bulk(proce
 
     page.goto("/agreements/")
     page.get_by_label("Select all").check()
-    page.get_by_role("button", name="Assign the selected").click()
+    page.get_by_role("button", name="Assign selected cases").click()
     page.get_by_label("Caseworker").select_option(label="Caseworker2 (caseworker2)")
     assert_accessible(page)
     page.get_by_role("button", name="Confirm for 2 rows").click()
@@ -30,7 +30,7 @@ def test_a_supervisor_suspends_with_the_notice_in_view_and_assigns_in_bulk(proce
 
     page.goto("/agreements/new/")
     page.get_by_role("button", name="Create the agreement").click()
-    expect(page.get_by_role("alert")).to_contain_text("Name a caregiver on record")
+    expect(page.get_by_role("alert")).to_contain_text("Enter an existing caregiver")
     assert_accessible(page)
 
     plain = window(url, "supervisor", java_script_enabled=False)
@@ -38,5 +38,5 @@ def test_a_supervisor_suspends_with_the_notice_in_view_and_assigns_in_bulk(proce
     plain.get_by_label("New monthly amount").fill("712")
     plain.get_by_role("button", name="Preview the notice").click()
     expect(plain.locator("#preview")).to_contain_text("from $600.00 to $712.00")
-    plain.get_by_role("button", name="Amend the amount").click()
-    expect(plain.get_by_text(f"{agreement} is amended.")).to_be_visible()
+    plain.get_by_role("button", name="Change the amount").click()
+    expect(plain.get_by_text(f"{agreement} is changed.")).to_be_visible()

@@ -22,11 +22,11 @@ def test_findings_that_wait_are_passed_up_one_office_every_fourteen_days(time_ma
 
     time_machine.move_to(local("2031-06-15", 23, 50))
     assert passed_up() == [[no_approver.pk], []]
-    assert "passed to the office above" not in Desk("supervisor").read(waits)
+    assert "the office above has been asked" not in Desk("supervisor").read(waits)
 
     time_machine.move_to(local("2031-06-16", 0, 1))
     assert passed_up() == [both, [no_approver.pk]]
-    assert "passed to the office above" in Desk("supervisor").read(waits)
+    assert "the office above has been asked" in Desk("supervisor").read(waits)
     assert "Passed up to you" in Desk("regional").read("/")
 
     time_machine.move_to(local("2031-06-30", 0, 1))
@@ -46,7 +46,7 @@ def test_nobody_stops_payments_for_lateness_while_findings_await_approval(late, 
 
     refused = desk.open(code, review.agreement).send(reason=reason, on=make.today())
 
-    assert (refused.status_code, "the delay is the agency's" in text(refused)) == (422, True)
+    assert (refused.status_code, "delay is not the family's" in text(refused)) == (422, True)
     desk.do("review.return", review, reason="Unsigned")
     desk.do(code, review.agreement, reason=reason, on=make.today())
 
@@ -55,9 +55,9 @@ def test_waiting_findings_promise_nothing_to_a_family_that_is_already_suspended(
     active, suspended = make.submitted(), make.submitted(lifecycle.suspended_as_overdue())
     time_machine.move_to(local(make.day(20)))
     desk = Desk("supervisor")
-    assert "No payment is stopped" in desk.read(active)
-    assert "No payment is stopped" not in desk.read(suspended)
-    assert "Payments stay suspended while they wait" in desk.read(suspended)
+    assert "payments will not stop" in desk.read(active)
+    assert "payments will not stop" not in desk.read(suspended)
+    assert "Payments stay suspended until the findings are decided" in desk.read(suspended)
 
 
 def test_findings_at_the_state_office_are_not_said_to_go_to_an_office_above(time_machine):

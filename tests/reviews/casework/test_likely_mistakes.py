@@ -147,7 +147,7 @@ def test_findings_that_nobody_else_could_approve_are_refused_but_can_be_saved():
 def test_the_only_supervisor_of_a_restricted_case_cannot_submit_for_nobody():
     review = make.review()
     make.restrict(review.agreement, to=["supervisor", "caseworker"])
-    assert "have another supervisor let into" in text(submit(review, by="supervisor"))
+    assert "another supervisor to be given access" in text(submit(review, by="supervisor"))
     assert submit(review).status_code == 302
 
 
@@ -156,8 +156,8 @@ def test_a_paper_review_that_completes_on_submission_says_so_each_time_that_it_i
     form = desk.open("review.submit", review)
     for _press in range(2):
         page = desk.read(form.send(outcome="continued", completed_on=make.today()).url)
-        assert f"{review} is complete. Its notice is prepared." in page
-        assert "awaits approval" not in page.lower()
+        assert f"{review} is complete. The notice is waiting to send." in page
+        assert "waiting for approval" not in page.lower()
         assert "awaiting approval" not in page.lower()
 
 

@@ -49,7 +49,7 @@ def test_a_rescheduled_review_says_that_it_was_not_decided_and_leads_on():
 def test_findings_await_approval_again_when_a_mistaken_ending_is_corrected():
     review, desk = make.submitted(note="All is well"), Desk("regional")
     ending = desk.open("agreement.terminate", review.agreement)
-    assert "It has findings that are not approved. This closes it" in text(ending.page)
+    assert "findings that are not approved yet. This step closes it" in text(ending.page)
     ending.send(reason="adoption", on=make.today())
 
     answers = {"status": "active", "on": make.today(), "note": "The wrong child"}
@@ -62,14 +62,14 @@ def test_findings_await_approval_again_when_a_mistaken_ending_is_corrected():
 
 def test_a_renewal_says_that_it_closes_a_paper_review_whose_draft_then_stays_readable():
     paper, desk = paper_draft(), Desk("caseworker")
-    warning = "Caseworker has saved a draft of it. Completing this review closes it"
+    warning = "Caseworker has saved a draft of that review. Completing this review closes it"
     assert warning in desk.read(make.review(paper.agreement))
     renewal = make.submitted(paper.agreement)
     assert warning in Desk("supervisor").read(renewal)
 
     Desk("supervisor").do("review.approve", renewal)
 
-    assert "Superseded Has a draft" in desk.read(paper.agreement)
+    assert "Closed Has a draft" in desk.read(paper.agreement)
     page = desk.get(paper)
     assert "Half way" in text(page)
     (link,) = re.findall(r'href="([^"]+)">visit.txt', page.text)
@@ -97,7 +97,7 @@ def test_a_closed_draft_gives_its_answers_in_words():
     shown = Desk("caseworker").get(review).context["draft_answers"]
     assert [answer for _question, answer in shown] == [
         "Dec 3, 2026",
-        "Terminated",
+        "Ended",
         "Death",
         "The caregiver. Write to their estate, by letter.",
     ]

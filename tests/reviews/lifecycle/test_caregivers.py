@@ -36,14 +36,14 @@ def test_a_new_agreement_is_pending_with_no_review_and_no_notice():
     [
         ({"programme": "relative-care"}, "takes no new agreements"),
         ({"reference": "old-1"}, "Another agreement has this reference"),
-        ({"payee_id": "OLD"}, "That payee is on record"),
-        ({"payee_id": ""}, "Give the payee id"),
+        ({"payee_id": "OLD"}, "already has that payee ID"),
+        ({"payee_id": ""}, "Enter the payee ID"),
         ({"known": "OLD"}, "not both"),
-        ({"consent": ""}, "an email address with their consent"),
+        ({"consent": ""}, "an email address and their consent"),
         ({"address": "nobody"}, "valid email address"),
         ({"monthly_amount": "-1"}, "cannot be negative"),
         ({"start_date": "2002-01-01"}, "within a year"),
-        ({**NOBODY_NEW, "known": "Hand"}, "Give the payee id of one of: Old Hand (OLD)"),
+        ({**NOBODY_NEW, "known": "Hand"}, "the one you mean: Old Hand (OLD)"),
         ({**NOBODY_NEW, "known": "FAR"}, "No caregiver that you can see"),
     ],
 )

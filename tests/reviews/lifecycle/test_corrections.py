@@ -28,7 +28,7 @@ def test_undoing_a_termination_reopens_its_reviews_and_cancels_its_notice():
 
     page = correct("status", agreement, -3, status="active", reason="death")
 
-    assert "Terminated Death Replaced" in page
+    assert "Ended Death Replaced" in page
     assert (fresh(agreement).status, fresh(agreement).status_reason) == ("active", "")
     assert dues(agreement) == {"paper": make.day(4), "renewal": make.day(10)}
     wrong, right = notices(agreement)
@@ -101,8 +101,8 @@ def test_corrected_terms_take_the_place_of_the_wrong_ones(right):
     ("changes", "why"),
     [
         ({"note": ""}, "Say what was wrong"),
-        ({"monthly_amount": "600"}, "That is what is on record"),
-        ({"on": "today"}, "Nothing came before this entry"),
+        ({"monthly_amount": "600"}, "You have not changed anything"),
+        ({"on": "today"}, "the agreement's first entry"),
     ],
 )
 def test_a_correction_that_makes_no_sense_says_why(changes, why):
@@ -157,5 +157,5 @@ def test_an_agreement_that_has_been_active_cannot_become_an_application_again():
     form = Desk("regional").open("agreement.correct_status", agreement)
     answers = {"status": "pending", "note": "A slip"}
 
-    assert "It was active before" in text(form.send(on=make.day(-5), **answers))
+    assert "was already active before" in text(form.send(on=make.day(-5), **answers))
     assert form.send(on=agreement.start_date, **answers).status_code == 302

@@ -85,7 +85,7 @@ def test_activation_opens_the_first_reviews_from_its_date():
 def test_an_application_that_starts_later_can_be_amended_and_declined_but_not_yet_activated():
     agreement = make.agreement(status="pending", renewal_due="", start_date=make.day(3))
     desk = Desk("supervisor")
-    assert "It cannot start before" in desk.read(agreement)
+    assert "This agreement cannot start before" in desk.read(agreement)
 
     desk.do("agreement.amend", agreement, monthly_amount="100")
     desk.do("agreement.decline", agreement, reason="withdrawn", on=make.today())

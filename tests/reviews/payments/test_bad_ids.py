@@ -75,7 +75,7 @@ def test_a_child_stored_under_three_spellings_of_one_reference_is_paid_once():
     assert payments.figures()["count"] == 0
     page = Desk("supervisor").read(repeats[0])
     assert "Duplicate agreement" in page
-    assert "seem to be for the same child and caregiver" in page
+    assert "This child and caregiver may be paid twice" in page
 
 
 def test_a_file_that_was_released_with_such_an_id_stays_as_it_was():

@@ -148,7 +148,7 @@ def test_the_handoff_ledger_records_each_per_diem_once(time_machine):
 
     assert [(h.agreement_id, h.run) for h in Handoff.objects.all()] == [(agreement.pk, first)]
     assert records_in(Desk("finance").get("/sweeps/handoffs/")) == [agreement.pk]
-    assert "Per diem seen to have begun" in Desk("supervisor").read(agreement)
+    assert "found that a per diem had started" in Desk("supervisor").read(agreement)
 
 
 @pytest.mark.usefixtures("partner")

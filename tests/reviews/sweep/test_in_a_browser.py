@@ -18,13 +18,13 @@ def test_a_supervisor_previews_confirms_and_watches_a_sweep_finish(processes, wi
     expect(page.get_by_role("link", name=str(handed))).to_be_visible()
     assert_accessible(page)
 
-    page.get_by_role("link", name="Execute the sweep").click()
+    page.get_by_role("link", name="Run the sweep").click()
     page.get_by_label("Number to hand off").fill("3")
-    page.get_by_role("button", name="Execute the sweep").click()
+    page.get_by_role("button", name="Run the sweep").click()
     expect(page.get_by_role("alert")).to_contain_text("the preview has 1")
     assert_accessible(page)
     page.get_by_label("Number to hand off").fill("1")
-    page.get_by_role("button", name="Execute the sweep").click()
+    page.get_by_role("button", name="Run the sweep").click()
     expect(page.get_by_role("progressbar")).to_be_visible()
     assert_accessible(page)
 

@@ -100,7 +100,7 @@ def test_a_pause_stops_a_run_between_steps_and_the_run_says_so():
 
     assert (run.state, run.failure, run.announcement) == ("failed", "paused", "")
     assert suspensions() == [each.pk for each in agreements[:BATCH_SIZE]]
-    assert "The workbench was paused, which stopped it." in Desk("regional").read(run)
+    assert "stopped because the workbench was paused." in Desk("regional").read(run)
     make.resume(pausing.result())
     tasks.tick()
     assert Run.objects.get(pk=run.pk).announcement == "prepared"
@@ -146,6 +146,6 @@ def test_a_worker_killed_mid_sweep_loses_and_repeats_nothing(processes):
     assert Agreement.objects.filter(status="suspended").count() == len(ids)
     assert sorted(Delivery.objects.filter(kind="suspended").values_list("case", flat=True)) == ids
     page = Desk("regional").get(run)
-    assert "It crashed" in page.text
+    assert "This sweep was interrupted" in page.text
     assert page.context["tallies"] == []
     assert records_in(page) == ids[:50]

@@ -64,7 +64,7 @@ def test_held_back_rows_are_listed_with_their_reasons_and_are_not_enforced():
         reviewed.pk: "reviewed",
         handed.pk: "",
     }
-    assert "No warning was delivered in time" in page
+    assert "The family was not warned in time" in page
     assert tab(run, "held") == [unwarned.pk, submitted.pk]
     assert tab(run, "reinstate") == [reviewed.pk]
     assert tab(run, "changed") == [handed.pk]
@@ -96,7 +96,7 @@ def test_nobody_can_include_an_agreement_whose_findings_await_approval():
     assert form.send(include=["findings", "unwarned", "reviewed"], reason="Seen").status_code == 302
 
     assert tab(Run.objects.get(), "ready") == []
-    assert "Its findings await approval" in Desk("regional").read(Run.objects.get())
+    assert "Its findings are waiting for approval" in Desk("regional").read(Run.objects.get())
 
 
 @pytest.mark.parametrize("counts", [{}, {"suspend": 1}, {"suspend": 2, "handoff": 1}])
@@ -138,7 +138,7 @@ def test_a_preview_lasts_half_an_hour_of_one_business_day(time_machine, made, mi
     assert response.status_code == status
     if status == 409:
         assert 'data-code="sweep-preview-expired"' in response.text
-        assert "This preview has expired" in Desk("regional").read(run)
+        assert "This preview expired" in Desk("regional").read(run)
         sweep.daily()
         assert Run.objects.get(pk=run.pk).state == "expired"
 
@@ -174,7 +174,9 @@ def test_a_row_that_changed_since_the_preview_is_left_and_reported():
     expected = {completed.pk: "moved_on", submitted.pk: "held", untouched.pk: "changed"}
     assert sweep.rows(run, "result") == expected
     assert [sweep.status(each)[0] for each in (completed, submitted)] == ["active", "active"]
-    assert "no longer met the rule" in Desk("regional").read(f"{run.get_absolute_url()}?tab=left")
+    assert "no longer needed this action" in Desk("regional").read(
+        f"{run.get_absolute_url()}?tab=left"
+    )
 
 
 def test_a_county_supervisor_previews_their_county_for_the_region_to_execute():

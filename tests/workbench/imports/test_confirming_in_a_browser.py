@@ -15,7 +15,7 @@ def test_a_caseworker_confirms_a_duplicate_and_an_amount_and_again_after_changin
     page.get_by_label("Child or client").fill("Marsh, Kit")
     page.get_by_label("Guardianship").check()
     page.get_by_label("Monthly amount").fill("6125")
-    page.get_by_label("Caregiver on record").fill("AB-77")
+    page.get_by_label("Existing caregiver").fill("AB-77")
     create = page.get_by_role("button", name="Create the agreement")
     create.click()
 

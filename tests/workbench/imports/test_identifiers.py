@@ -111,7 +111,7 @@ def test_what_was_stored_in_another_spelling_is_found_and_left_as_it_is():
     assert load(*records(exported("agreements"))) == (0, 1)
     refused = text(create(reference="zw-1", payee_id="AB-77"))
     assert "Another agreement has this reference." in refused
-    assert "That payee is on record." in refused
+    assert "A caregiver already has that payee ID." in refused
     create(known="AB-77", name="", payee_id="", address="")
     assert Agreement.objects.count() == 2
     assert Recipient.objects.get().payee_id == "ab\u201177"
@@ -135,7 +135,7 @@ def test_a_workbook_whose_formats_the_first_release_ignored_adds_nothing_again(
     path, row = tmp_path / "book.xlsx", agreement_row(reference=reference, payee_id=77)
     assert load_workbook(path, row, "General") == (1, 0)
     assert load_workbook(path, row, number_format) == (0, 1)
-    with pytest.raises(BadFile, match="already known"):
+    with pytest.raises(BadFile, match="already in the workbench"):
         load_workbook(path, row | {"recipient": "Al Reed", "address": ""}, number_format)
     assert Case.objects.get().reference == str(reference)
 

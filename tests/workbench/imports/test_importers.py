@@ -112,7 +112,7 @@ def test_a_reference_imported_again_changes_nobodys_access():
     before = snapshot.business()
     assert load("agreements").new == 0
     moved = {"reference": "a-1002", "office": "CEDAR", "caseworker": "cedar.worker"}
-    with pytest.raises(BadFile, match="already known") as refusal:
+    with pytest.raises(BadFile, match="already in the workbench") as refusal:
         import_rows("agreements", [sample("agreements")[1] | moved], OPTIONS)
     assert "ALDER" not in str(refusal.value)
     assert snapshot.business() == before
@@ -167,7 +167,7 @@ def good_rows(kind):
 BAD_CELLS = {
     "agreements": [
         ("reference", "", "cannot be blank"),
-        ("reference", "00123", "higher in the file|already known"),
+        ("reference", "00123", "higher in this file|already in the workbench"),
         ("subject", "x" * 201, "most allowed is 200"),
         ("programme", "guardianshop", "not one of: guardianship"),
         ("office", "OAK", "no office with the code OAK"),
@@ -175,13 +175,13 @@ BAD_CELLS = {
         ("caseworker", "cedar.worker", "not a caseworker or supervisor for ALDER"),
         ("status", "alive", "not one of"),
         ("status_since", "2020-01-01", "before the start date"),
-        ("status_reason", "adoption", "takes no reason"),
+        ("status_reason", "adoption", "does not need a reason"),
         ("start_date", "2025-02-30", "not a day in the calendar"),
         ("start_date", "2199-01-01", "after today"),
         ("monthly_amount", Decimal("-5.00"), "cannot be negative"),
         ("monthly_amount", "5.0001", "more decimal places"),
         ("monthly_amount", "9" * 13, "digits"),
-        ("renewal_due", "", "needs one"),
+        ("renewal_due", "", "needs a renewal due date"),
         ("address", "not an address", "valid email"),
         ("address", "", "needs an address"),
         ("channel", "pigeon", "not one of"),
@@ -230,6 +230,34 @@ def test_one_payee_cannot_have_two_addresses(monkeypatch, tmp_path, dry_run, bat
     path.write_bytes((SAMPLES / path.name).read_bytes().replace(b"kim@", b"other@", 1))
     with pytest.raises(BadFile, match=r"Row 6, .*P-04"):
         load("agreements", path, dry_run=dry_run)
+
+
+@pytest.mark.parametrize("batch_size", [1, 2000])
+@pytest.mark.parametrize(
+    ("change", "column"),
+    [
+        ({"monthly_amount": "612"}, "monthly_amount"),
+        ({"reference": "B-2", "language": "ko"}, "language"),
+    ],
+)
+def test_a_conflict_says_where_the_other_record_is_and_what_differs(
+    monkeypatch, batch_size, change, column
+):
+    monkeypatch.setattr(AgreementImporter, "batch_size", batch_size)
+    row = sample("agreements")[0] | {"language": "en"}
+    differs = f", with a different value for: {column}\\."
+    with pytest.raises(BadFile, match=f"higher in this file{differs}"):
+        import_rows("agreements", [row, row | change], OPTIONS)
+    import_rows("agreements", [row], OPTIONS)
+    with pytest.raises(BadFile, match=f"already in the workbench{differs}"):
+        import_rows("agreements", [row | change], OPTIONS)
+
+
+def test_the_program_column_may_have_its_american_heading(tmp_path):
+    path = tmp_path / "agreements.csv"
+    path.write_bytes((SAMPLES / path.name).read_bytes().replace(b"programme", b"Program", 1))
+    assert load("agreements", path).new == 7
+    assert holds(records(exported("agreements")), sample("agreements"))
 
 
 def test_the_command_line_names_a_bad_cell_imports_a_pipe_and_exports(processes):

@@ -99,7 +99,7 @@ def revoke():
 
 def take_a_reference():
     make.agreement(reference="A-1002")
-    return "A-1002 is already known"
+    return "A-1002 is already in the workbench"
 
 
 @pytest.mark.parametrize("meanwhile", [pause, revoke, take_a_reference])

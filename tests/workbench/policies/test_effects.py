@@ -19,7 +19,7 @@ def test_the_candidates_that_a_proposal_counts_are_those_that_the_sweep_then_fin
     make.agreement(renewal_due=make.day(-10))
     version = proposal("grace_days = 30", "grace_days = 10")
 
-    assert "Suspend 1 More 3 Terminate 0 0" in Desk("admin").read(version)
+    assert "To suspend 1 More 3 To end 0 0" in Desk("admin").read(version)
     Desk("admin").do("policy.publish", version, reason="Agreed")
     assert sweep.preview().rows.count() == 3
     assert "Candidates" not in Desk("supervisor").read(version)

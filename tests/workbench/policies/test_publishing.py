@@ -163,7 +163,7 @@ def test_a_programme_that_came_into_use_after_the_proposal_stops_its_publication
     version = proposal("programmes.relative-care]", "programmes.kin-care]")
     form = Desk("admin").open("policy.publish", version)
     make.agreement(programme="relative-care")
-    assert "Agreements use the programme relative-care" in text(form.send(reason="Agreed"))
+    assert "Agreements use the program relative-care" in text(form.send(reason="Agreed"))
     assert Gate.objects.get().policy != version
 
 
