@@ -136,6 +136,8 @@ class KnownAgreements:
         self.on_record = ByIdentifier(
             (row[0], StoredAgreement(dict(zip(NAMES, row, strict=True)), digest))
             for *row, digest in rows_of(named, self._policy, "import_digest")
+            # One that an earlier batch added is compared as a row higher in the file.
+            if identifier_key(row[0]) not in self._fingerprints
         )
 
     def find(self, values: Values, typed: Values) -> StoredAgreement | None:
@@ -197,7 +199,8 @@ class KnownCaregivers:
             if is_overruled and queries.blocks_on(known, BlockCause.WITHDRAWAL).exists():
                 del details["consent"]
             details = {"recipient": known.name} | details | _respelled(details, values)
-            require_unchanged(details, values, payee_id, is_stored=bool(known.pk))
+            is_stored = identifier_key(payee_id) not in self._fingerprints
+            require_unchanged(details, values, payee_id, is_stored=is_stored)
             return
         details = {name: values[name] for name in ("recipient", *CONTACT_FIELDS)}
         details["address"] = email_key(details["address"])
