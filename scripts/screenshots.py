@@ -24,7 +24,11 @@ SCREENSHOTS = [
     # The README
     ("review", "supervisor", ["/reviews/", FIRST_ROW]),
     # The caseworker's guide
+    ("caseworker-reviews", "caseworker", ["/reviews/"]),
+    ("caseworker-findings", "caseworker", ["/reviews/?tab=soon", FIRST_ROW]),
     # The supervisor's guide
+    ("supervisor-approval", "supervisor", ["/reviews/", FIRST_ROW]),
+    ("supervisor-sweep", "regional", ["/sweeps/", "Preview a sweep of", "Preview a sweep"]),
     # The finance guide
     # The auditor's guide
     # The administrator's guide

@@ -174,7 +174,7 @@ class Expire(StopAction):
     label = _("Record that it expired")
     heading = _("Record that %s's agreement expired")
     menu_position = 40
-    done = _("Agreement expired")
+    done = _("Expiration recorded")
     success_message = _("%s has expired.")
     form = forms.ExpireForm
 
