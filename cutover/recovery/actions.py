@@ -23,18 +23,18 @@ from workbench.authority.scope import Grant
 
 def _require_owner(access: AccessContext) -> None:
     if access.gate.paused and not owns_the_pause(access.person):
-        raise NotPermitted(_("During a pause, this needs an owner of the release under way."))
+        raise NotPermitted(_("During a pause, only a lead of the release can do this."))
 
 
 class Recover(PendingAction):
     code = "pending.recover"
-    label = _("Authorize its recovery now")
-    done = _("Recovery authorized by name")
+    label = _("Finish it during the pause")
+    done = _("Allowed to finish during the pause")
     explanation = _(
-        "The worker sends this command exactly as it was saved, and takes this one payment to its "
-        "end, which may pay it. Everything else stays stopped."
+        "This one transfer goes on to its end, so the family may be paid now. Everything else "
+        "stays paused."
     )
-    success_message = _("The worker is seeing to %s.")
+    success_message = _("%s is going ahead.")
     form = EvidenceForm
     is_dangerous = True
     settles = False
@@ -51,11 +51,11 @@ class Recover(PendingAction):
 
 class Settle(Recover):
     code = "pending.settle"
-    label = _("Authorize its settlement now")
-    done = _("Settlement authorized by name")
+    label = _("Ask for a final answer now")
+    done = _("Final answer requested during the pause")
     explanation = _(
-        "The bind is not sent again. The payer gives its final word: either it has paid, or it "
-        "never will and the payment is due again. Everything else stays stopped."
+        "The payment is not sent again. The payer says either that it paid, or that it never will, "
+        "which makes the payment due again. Everything else stays paused."
     )
     is_dangerous = False
     settles = True
@@ -63,18 +63,25 @@ class Settle(Recover):
     def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:
         super().check(access, command, grant)
         if command.stage != Stage.BINDING:
-            raise Conflict(_("Only a bind that has given no evidence can be settled."))
+            raise Conflict(
+                _("You can ask only while the transfer is waiting for the payer to confirm it.")
+            )
         if command.current_command and command.current_command.state not in IDLE:
-            raise Conflict(_("Its bind is in flight or has been answered. Recover it instead."))
+            raise Conflict(
+                _(
+                    "The payer is being asked to confirm it, or has answered. Finish it during the "
+                    "pause instead."
+                )
+            )
 
 
 class SendAgain(LegacyCommandAction):
     code = "older.send_again"
-    label = _("Authorize sending it again")
+    label = _("Send it to the payer again")
     done = _("Sending again authorized")
     explanation = _(
-        "This one command goes to the payer as it was recorded, under your name. "
-        "It goes at once, even during a pause."
+        "This one request goes to the payer as the old system recorded it, under your name. It "
+        "goes at once, even during a pause."
     )
     success_message = _("%s will be sent again.")
     form = SendAgainForm
@@ -83,12 +90,17 @@ class SendAgain(LegacyCommandAction):
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         _require_owner(access)
         if command.finding != LegacyClass.RECOVERY:
-            raise Conflict(_("Only a reconciled recovery can be sent again."))
+            raise Conflict(_("Mark it as safe to send again first."))
         payer = legacy_rules.require_safe_to_send(command, access.policy)
         if payer.audience != command.history[0].payer:
-            raise Conflict(_("The payer has changed since it was reconciled. Classify it again."))
+            raise Conflict(
+                _(
+                    "The payer has changed since this was checked. Mark it as safe to send again once "
+                    "more."
+                )
+            )
         if legacy_rules.is_being_sent(command, access):
-            raise Conflict(_("This command is already being sent again."))
+            raise Conflict(_("It is already being sent again."))
 
     def change(self, proof: Proof, command: OlderCommand, answers: dict[str, Any]) -> None:
         legacy_store.send_again(command, proof=proof)

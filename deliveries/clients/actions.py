@@ -30,7 +30,10 @@ class AddOrganization(AccessChange[None]):
     code = "organization.add"
     label = _("Add an organization")
     done = _("Organization added")
-    explanation = _("A partner whose programs call the API. Its clients share its holds.")
+    explanation = _(
+        "An organization is a partner whose systems call the API. Its clients share its "
+        "reservations."
+    )
     form = forms.OrganizationForm
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
@@ -41,7 +44,10 @@ class Register(AccessChange[Organization]):
     code = "client.register"
     label = _("Register a client")
     done = _("Client registered")
-    explanation = _("A partner needs two: one that creates holds, and one that binds and settles.")
+    explanation = _(
+        "A partner needs two clients: one that reserves payments, and one that confirms them and "
+        "asks for final answers."
+    )
     subject = Organization
     form = forms.RegisterForm
 
@@ -51,7 +57,7 @@ class Register(AccessChange[Organization]):
 
 class Change(AccessChange[Client]):
     code = "client.change"
-    label = _("Change scopes or rate")
+    label = _("Change permissions or call limit")
     done = _("Client changed")
     subject = Client
     form = forms.ChangeForm
@@ -65,7 +71,10 @@ class AddKey(AccessChange[Client]):
     code = "client.add_key"
     label = _("Add a key")
     done = _("Key added")
-    explanation = _("Its other keys go on working. Revoke the old one when the client has moved.")
+    explanation = _(
+        "The client's other keys keep working. Revoke the old key once the partner uses the new "
+        "one."
+    )
     subject = Client
     form = forms.KeyForm
 
@@ -82,7 +91,9 @@ class RevokeKey(AccessChange[Client]):
     code = "client.revoke_key"
     label = _("Revoke a key")
     done = _("Key revoked")
-    explanation = _("Tokens signed with it are refused at once, and it can never be used again.")
+    explanation = _(
+        "Calls signed with this key are refused at once, and the key can never be used again."
+    )
     subject = Client
     form = forms.RevokeKeyForm
     allowed_during_pause = is_dangerous = True
@@ -115,7 +126,10 @@ class RevokeClient(SetActive):
     code = "client.revoke"
     label = _("Revoke access")
     done = _("Client revoked")
-    explanation = _("All its calls are refused at once, replays too. Its holds and receipts stay.")
+    explanation = _(
+        "All of this client's calls are refused at once, even repeats of earlier ones. Its "
+        "reservations and requests stay on record."
+    )
     subject: ClassVar[type[Client | Organization]] = Client
     activates = False
     allowed_during_pause = is_dangerous = True
@@ -125,7 +139,10 @@ class RestoreClient(SetActive):
     code = "client.restore"
     label = _("Restore access")
     done = _("Client restored")
-    explanation = _("Its unrevoked keys work again, and its replays get their first answers.")
+    explanation = _(
+        "The client can call again, with any key that is not revoked. A repeated request gets its "
+        "first answer."
+    )
     subject: ClassVar[type[Client | Organization]] = Client
     activates = True
 
@@ -133,12 +150,17 @@ class RestoreClient(SetActive):
 class RevokeOrganization(RevokeClient):
     code = "organization.revoke"
     done = _("Organization revoked")
-    explanation = _("All its clients are refused at once. Its holds and receipts stay.")
+    explanation = _(
+        "All of this organization's clients are refused at once. Its reservations and requests "
+        "stay on record."
+    )
     subject = Organization
 
 
 class RestoreOrganization(RestoreClient):
     code = "organization.restore"
     done = _("Organization restored")
-    explanation = _("Its clients may call again, but for any that were revoked singly.")
+    explanation = _(
+        "The organization's clients can call again, except any that were revoked one by one."
+    )
     subject = Organization

@@ -18,12 +18,12 @@ from workbench.forms.fields import CountField, NoteField
 from workbench.people.forms import ReasonForm
 
 SCOPES = {
-    Scope.CREATE.value: _("Create holds, and release its own"),
-    Scope.BIND.value: _("Bind"),
-    Scope.EVIDENCE.value: _("Read evidence"),
-    Scope.SETTLE.value: _("Settle"),
+    Scope.CREATE.value: _("Reserve payments, and cancel its own reservations"),
+    Scope.BIND.value: _("Confirm the payment"),
+    Scope.EVIDENCE.value: _("Look up reservations"),
+    Scope.SETTLE.value: _("Ask for a final answer"),
 }
-NAME_RULE = _("Use lower-case letters, digits, dots, hyphens and underscores, 60 at most.")
+NAME_RULE = _("Use up to 60 lowercase letters, digits, dots, hyphens and underscores.")
 MAX_KEYS = 5
 PUBLIC_KEY_BLOCK = re.compile(
     r"-----BEGIN [A-Z ]*PUBLIC KEY-----[^-]*-----END [A-Z ]*PUBLIC KEY-----"
@@ -42,7 +42,9 @@ def name_field(label: Any, help_text: Any) -> forms.RegexField:
 
 class OrganizationForm(ActionForm):
     name = forms.CharField(label=_("Name"), max_length=200)
-    code = name_field(_("Code"), _("It is part of every fingerprint, so it can never change."))
+    code = name_field(
+        _("Code"), _("The partner enters this code in its own settings. It can never be changed.")
+    )
 
     def clean_code(self) -> str:
         code: str = self.cleaned_data["code"]
@@ -60,7 +62,10 @@ class PublicKeyField(NoteField):
 class KeyForm(ActionForm):
     public_key = PublicKeyField(
         label=_("Public key"),
-        help_text=_("Ed25519, P-256 or RSA, in PEM form. The private key stays with the client."),
+        help_text=_(
+            "Paste the public key that the partner gave you: Ed25519, P-256 or RSA, in PEM form. "
+            "The partner keeps the private key."
+        ),
         error_messages={
             "private_key": _(
                 "That is a private key. It was not kept. Make a new pair; give the public half."
@@ -88,7 +93,7 @@ class KeyForm(ActionForm):
 
 class AccessForm(ActionForm):
     scopes = forms.MultipleChoiceField(
-        label=_("Scopes"), choices=list(SCOPES.items()), widget=forms.CheckboxSelectMultiple
+        label=_("Permissions"), choices=list(SCOPES.items()), widget=forms.CheckboxSelectMultiple
     )
     calls_a_minute = CountField(
         label=_("Most calls a minute"), min_value=1, max_value=10**6, initial=DEFAULT_CALLS_A_MINUTE
@@ -97,12 +102,16 @@ class AccessForm(ActionForm):
     def clean_scopes(self) -> list[str]:
         scopes = [scope for scope in SCOPES if scope in self.cleaned_data["scopes"]]
         if Scope.CREATE in scopes and len(scopes) > 1:
-            raise forms.ValidationError(_("A client that may create holds has no other scope."))
+            raise forms.ValidationError(
+                _("A client that can reserve payments cannot have any other permission.")
+            )
         return scopes
 
 
 class RegisterForm(AccessForm, KeyForm):
-    name = name_field(_("Name"), _("The issuer of its tokens. It can never change."))
+    name = name_field(
+        _("Name"), _("The partner's system signs in with this name. It can never be changed.")
+    )
 
     field_order = ["name", "scopes", "public_key", "calls_a_minute"]
 

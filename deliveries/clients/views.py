@@ -21,18 +21,18 @@ def clients(request: Request) -> HttpResponseBase:
     access = request.access
     listing = Listing(
         name="clients",
-        title=_("Service clients"),
+        title=_("API clients"),
         route="client",
         columns=[
             Column(_("Client"), "name", sort="name"),
             Column(_("Organization"), "organization__name", sort="organization"),
-            Column(_("Scopes"), "scope_names", style="extra"),
+            Column(_("Permissions"), "scope_names", style="extra"),
             Column(_("Last call"), "meter__last_call_at", formats.instant),
         ],
         sort="name",
         tabs={
             "active": Tab(
-                pgettext_lazy("service client", "Active"), ACTIVE, _("No program may call the API.")
+                pgettext_lazy("service client", "Active"), ACTIVE, _("No API client is active.")
             ),
             "revoked": Tab(_("Revoked"), ~ACTIVE, _("No client is revoked.")),
         },

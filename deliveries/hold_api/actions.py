@@ -40,25 +40,25 @@ class ClientAction(Action[Hold | None]):
 
 class Create(ClientAction):
     code = Operation.CREATE.value
-    done = _("Hold created")
+    done = _("Payment reserved")
 
 
 class Release(ClientAction):
     code = Operation.RELEASE.value
-    done = _("Hold released")
+    done = _("Reservation canceled")
 
 
 class Bind(ClientAction):
     code = Operation.BIND.value
-    done = _("Hold bound")
+    done = _("Reservation confirmed")
 
 
 class Settle(ClientAction):
     code = Operation.SETTLE.value
-    done = _("Intent settled as noncommit")
+    done = _("Final answer given: not confirmed")
 
 
 class Expire(Action[Hold]):
     code = EXPIRE
-    done = _("Hold expired")
+    done = _("Reservation expired")
     open_to = (ActorKind.SYSTEM,)

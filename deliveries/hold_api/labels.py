@@ -8,30 +8,30 @@ from workbench.ui import formats
 from workbench.ui.history.labels import Fact
 
 OPERATIONS = {
-    Operation.CREATE.value: _("Create"),
-    Operation.RELEASE.value: pgettext_lazy("hold", "Release"),
-    Operation.BIND.value: _("Bind"),
-    Operation.SETTLE.value: _("Settle"),
+    Operation.CREATE.value: _("Reserve the payment"),
+    Operation.RELEASE.value: pgettext_lazy("hold", "Cancel the reservation"),
+    Operation.BIND.value: _("Confirm the payment"),
+    Operation.SETTLE.value: _("Ask for a final answer"),
 }
 OUTCOMES = {
     **dict(HoldState.choices),
-    HoldState.LIVE.value: pgettext_lazy("hold", "Held"),
-    "committed": _("Committed"),
-    "noncommit": _("Noncommit"),
-    ProblemKind.REFERENCE_TAKEN.slug: _("Refused: reference taken"),
+    HoldState.LIVE.value: pgettext_lazy("hold", "Reserved"),
+    "committed": _("Was confirmed"),
+    "noncommit": _("Was not confirmed"),
+    ProblemKind.REFERENCE_TAKEN.slug: _("Refused: reference in use"),
     ProblemKind.HOLD_EXPIRED.slug: _("Refused: expired"),
-    ProblemKind.HOLD_RELEASED.slug: _("Refused: released"),
-    ProblemKind.ALREADY_BOUND.slug: _("Refused: already bound"),
-    ProblemKind.INTENT_SETTLED.slug: _("Refused: intent settled"),
+    ProblemKind.HOLD_RELEASED.slug: _("Refused: canceled"),
+    ProblemKind.ALREADY_BOUND.slug: _("Refused: already confirmed"),
+    ProblemKind.INTENT_SETTLED.slug: _("Refused: final answer given"),
 }
 
-EVENTS = {"hold.answer": _("Command answered with no change")}
+EVENTS = {"hold.answer": _("Request answered, with no change")}
 FACTS = {
     "expires_at": Fact(_("Expires"), formats.instant),
     "bind_intent": Fact(_("Intent")),
-    "served_operation": Fact(_("Command"), formats.choice(OPERATIONS)),
+    "served_operation": Fact(_("Request"), formats.choice(OPERATIONS)),
     "served_outcome": Fact(_("Answer"), formats.choice(OUTCOMES)),
-    "scopes": Fact(_("Scopes")),
+    "scopes": Fact(_("Permissions")),
     "calls_a_minute": Fact(_("Most calls a minute"), formats.number),
     "public_key": Fact(_("Key")),
 }

@@ -15,10 +15,10 @@ from workbench.tables.identifiers import CleanIdentifier
 
 
 class HoldState(models.TextChoices):
-    LIVE = "live", pgettext_lazy("hold", "Live")
-    BOUND = "bound", _("Bound")
+    LIVE = "live", pgettext_lazy("hold", "Reserved")
+    BOUND = "bound", _("Confirmed")
     EXPIRED = "expired", _("Expired")
-    RELEASED = "released", pgettext_lazy("hold", "Released")
+    RELEASED = "released", pgettext_lazy("hold", "Canceled")
 
 
 class Hold(Subject):

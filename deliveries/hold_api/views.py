@@ -24,7 +24,7 @@ MAX_SHOWN = 50
 
 HOLDS = Listing(
     name="holds",
-    title=_("Served holds"),
+    title=_("Partner reservations"),
     route="hold",
     columns=[
         Column(_("Reference"), "reference"),
@@ -36,18 +36,20 @@ HOLDS = Listing(
         Column(_("Created"), "created_at", formats.instant, style="extra"),
     ],
     tabs={
-        "all": Tab(_("All"), Q(), _("No client has created a hold.")),
+        "all": Tab(_("All"), Q(), _("No partner has reserved a payment.")),
         "live": Tab(
-            pgettext_lazy("hold", "Live"),
+            pgettext_lazy("hold", "Reserved"),
             Q(state=HoldState.LIVE),
-            _("No hold is live."),
+            _("No reservation is open."),
             counted=True,
         ),
-        "bound": Tab(_("Bound"), Q(state=HoldState.BOUND), _("No hold is bound.")),
+        "bound": Tab(
+            _("Confirmed"), Q(state=HoldState.BOUND), _("No reservation has been confirmed.")
+        ),
         "ended": Tab(
-            _("Expired or released"),
+            _("Expired or canceled"),
             Q(state__in=[HoldState.EXPIRED, HoldState.RELEASED]),
-            _("No hold has expired or been released."),
+            _("No reservation has expired or been canceled."),
         ),
     },
     topics="hold",
@@ -57,23 +59,23 @@ HOLDS = Listing(
 )
 COMMANDS = Listing(
     name="served-commands",
-    title=_("Served commands"),
+    title=_("Partner requests"),
     route="served_command",
     columns=[
         Column(_("Key"), "idempotency_key"),
-        Column(_("Command"), "operation", formats.choice(OPERATIONS)),
+        Column(_("Request"), "operation", formats.choice(OPERATIONS)),
         Column(_("Answer"), "outcome", formats.choice(OUTCOMES), tones=TONES),
         Column(_("Reference"), "hold__reference", style="extra"),
         Column(_("Client"), "client__name", style="extra"),
         Column(_("Received"), "at", formats.instant, style="extra"),
     ],
     tabs={
-        "all": Tab(_("All"), Q(), _("No client has sent a command.")),
-        "refused": Tab(_("Refused"), Q(status__gte=400), _("No command was refused for good.")),
+        "all": Tab(_("All"), Q(), _("No partner has sent a request.")),
+        "refused": Tab(_("Refused"), Q(status__gte=400), _("No request has had a final refusal.")),
     },
     topics="hold receipt",
     search=["search", "hold__search"],
-    search_label=_("Search by key, reference or payee"),
+    search_label=_("Search by reference, payee or request ID"),
     template="hold_api/list.html",
 )
 
@@ -87,7 +89,7 @@ def holds(request: Request) -> HttpResponseBase:
 def commands(request: Request) -> HttpResponseBase:
     names = Client.visible_to(request.access).order_by("name").values_list("name", "name")
     filters = [
-        Filter.on("operation", _("Command"), _("All commands"), OPERATIONS),
+        Filter.on("operation", _("Request"), _("All requests"), OPERATIONS),
         Filter.on("client__name", _("Client"), _("All clients"), dict(names)),
     ]
     listing = replace(COMMANDS, filters=filters)

@@ -32,7 +32,7 @@ class Import(Action[None]):
     """Import a file. It is exclusive, so that nothing is released while it blocks months."""
 
     code = "import.commands"
-    done = _("Older commands imported")
+    done = _("Payments imported from the old system")
     open_to = (ActorKind.HOST,)
     allowed_during_pause = exclusive = True
 
@@ -41,7 +41,7 @@ class Apply(Action[None]):
     """Apply a class to a case that its author may not be able to see. No page offers it."""
 
     code = "older.apply"
-    done = _("Older command's class applied")
+    done = _("Check of an old system payment applied")
     open_to = (ActorKind.PERSON,)
     allowed_during_pause = True
 
@@ -65,7 +65,10 @@ class Link(LegacyCommandAction):
     code = "older.link"
     label = _("Link to an agreement")
     done = _("Linked to an agreement")
-    explanation = _("That agreement's month is then blocked until this command is classified.")
+    explanation = _(
+        "Nothing is then paid for that agreement's month until someone records whether the old "
+        "system paid it."
+    )
     minimum_levels = READERS
     form = forms.LinkForm
     exclusive = True
@@ -96,11 +99,11 @@ class Classify(LegacyCommandAction):
 class Success(Classify):
     finding = LegacyClass.SUCCESS
     code = RECORDED_BY[finding]
-    label = _("Classify as proven success")
-    done = _("Classified as proven success")
+    label = _("Record as paid")
+    done = _("Recorded as paid")
     explanation = _(
-        "The payment counts as disbursed at the receipt's amount, and any difference from what "
-        "was due becomes an adjustment. No later classification undoes that."
+        "The amount on the receipt counts as paid, and any difference from what was due becomes an "
+        "adjustment. This cannot be undone."
     )
     form = forms.SuccessForm
 
@@ -118,7 +121,8 @@ class SuccessMany(BulkAction):
     label = Success.label
     done = Success.done
     explanation = _(
-        "Each is proven by the receipt that it has. No later classification undoes that."
+        "Each one is recorded as paid only if its own receipt shows the payment. This cannot be "
+        "undone."
     )
     form = forms.EvidenceForm
     allowed_during_pause = True
@@ -127,14 +131,17 @@ class SuccessMany(BulkAction):
         rules.require_clear_success(cast(OlderCommand, proof.subject), proof.access)
         if errors := self._form(proof, answers).errors:
             field, messages = next(iter(errors.items()))
-            unmapped = _("Classify one of its caller's commands alone first, to name the client.")
+            unmapped = _(
+                "First record one from the same sender by itself, to choose the sender's API "
+                "client."
+            )
             raise Conflict(unmapped if field == "client" else str(messages[0]))
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
         for proof in proofs:
             form = self._form(proof, answers)
             if not form.is_valid():
-                raise Conflict(_("A caller's client has just changed. Try again."))
+                raise Conflict(_("A sender's API client has just changed. Try again."))
             self.single.run(proof, proof.subject, form.cleaned_data)
 
     def _form(self, proof: Proof, answers: dict[str, Any]) -> forms.SuccessForm:
@@ -158,7 +165,7 @@ class ReadReceipt(Classify):
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         _require_reader(access, command)
         if command.success and command.success.amount:
-            raise Conflict(_("It is already proven to have been paid."))
+            raise Conflict(_("It is already recorded as paid."))
 
 
 class Agree(LegacyCommandAction):
@@ -166,8 +173,8 @@ class Agree(LegacyCommandAction):
     label = _("Agree on what its receipt means")
     done = _("Receipt's meaning agreed")
     explanation = _(
-        "If the payment was made, it counts as disbursed and that cannot be undone. "
-        "If it was not, its month can be paid anew."
+        "If the payment was made, it counts as paid, and that cannot be undone. If it was not, its "
+        "month can be paid from the workbench."
     )
     minimum_levels = READERS
     form = forms.AgreeForm
@@ -175,7 +182,7 @@ class Agree(LegacyCommandAction):
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         if command.finding != LegacyClass.READ:
-            raise Conflict(_("Nobody's reading of its receipt is waiting for a second person."))
+            raise Conflict(_("Someone has to say what its receipt means first."))
         reading = command.history[0]
         if reading.by == access.person:
             raise NotPermitted(_("You said what it means, so someone else has to agree."))
@@ -194,11 +201,11 @@ class Agree(LegacyCommandAction):
 class Recovery(Classify):
     finding = LegacyClass.RECOVERY
     code = RECORDED_BY[finding]
-    label = _("Classify as reconciled recovery")
-    done = _("Classified as reconciled recovery")
+    label = _("Mark as safe to send again")
+    done = _("Marked as safe to send again")
     explanation = _(
-        "Enter these as the other end confirms them. Each must match the record. "
-        "Nothing is sent until someone authorizes it."
+        "Ask the payer's staff for these details, and enter what they tell you. Each must match "
+        "the old system's record. Nothing is sent yet."
     )
     form = forms.RecoveryForm
 
@@ -209,26 +216,29 @@ class Recovery(Classify):
 class NotDone(Classify):
     finding = LegacyClass.PROPOSED
     code = RECORDED_BY[finding]
-    label = _("Classify as proven not done")
-    done = _("First approval as proven not done")
+    label = _("Record as not paid")
+    done = _("Recorded as not paid, awaiting a second person")
     explanation = _(
-        "Give the other end's word that it never carried this out and never will. "
-        "You are the first of two approvers, and it stays blocked until the second agrees."
+        "Do this only if the payer or partner says that it did not make this payment and never "
+        "will. Its month stays blocked until a second person approves."
     )
     form = forms.ClientForm
 
     def check(self, access: AccessContext, command: OlderCommand, grant: Grant | None) -> None:
         rules.require_no_sign_of_payment(command, access.policy)
         if command.finding == LegacyClass.NOT_DONE:
-            raise Conflict(_("It is already proven not done."))
+            raise Conflict(_("It is already recorded as not paid."))
 
 
 class Approve(Classify):
     finding = LegacyClass.NOT_DONE
     code = RECORDED_BY[finding]
-    label = _("Approve as proven not done")
-    done = _("Classified as proven not done")
-    explanation = _("Its month can then be paid anew, and this command can never be sent again.")
+    label = _("Approve as not paid")
+    done = _("Approved as not paid")
+    explanation = _(
+        "Its month can then be paid from the workbench, and the old system's request can never be "
+        "sent again."
+    )
     form = forms.ApprovalForm
     is_dangerous = True
 
@@ -243,9 +253,12 @@ class Approve(Classify):
 class Quarantine(Classify):
     finding = LegacyClass.QUARANTINE
     code = RECORDED_BY[finding]
-    label = _("Classify as quarantine")
-    done = _("Classified as quarantine")
-    explanation = _("Nothing is sent or answered for it, and its agreement and month are blocked.")
+    label = _("Mark as needing a check")
+    done = _("Marked as needing a check")
+    explanation = _(
+        "Nothing is paid for its agreement's month until someone records whether the old system "
+        "paid it."
+    )
     form = forms.EvidenceForm
 
 
@@ -255,11 +268,15 @@ def _classify(classification: Classification, proof: Proof) -> Outcome:
         Client.lock([client.pk])
         taken = OlderCommand.objects.filter(client=client, idempotency_key=command.idempotency_key)
         if other := taken.exclude(pk=command.pk).first():
-            raise Invalid(gettext("This client has this key already: %s.") % other, "client")
+            raise Invalid(
+                gettext("This API client already has this request ID: %s.") % other, "client"
+            )
     store.classify(classification, proof=proof)
     return Outcome(f"{command}: {command.get_finding_display()}.", command.get_absolute_url())
 
 
 def _require_reader(access: AccessContext, command: OlderCommand) -> None:
     if not command.is_readable_by(access):
-        raise NotPermitted(_("This needs someone who may read its contents, such as finance."))
+        raise NotPermitted(
+            _("Only someone who can see its case, such as a finance officer, can do this.")
+        )

@@ -26,7 +26,7 @@ class EvidenceField(NoteField):
         super().validate(text)
         if credentials.in_text(text):
             raise forms.ValidationError(
-                _("This held what looks like a credential, so that line was taken out.")
+                _("One line looked like a password or secret key, so it was taken out.")
             )
 
     def without_secrets(self, typed: str) -> str:
@@ -41,10 +41,10 @@ class EvidenceForm(ActionForm):
     evidence = EvidenceField(
         label=_("Evidence"),
         help_text=_(
-            "Who said what and when, and where it is filed. Name no child or caregiver: "
-            "release staff read this."
+            "Say who told you what and when, and where it is filed. Do not name a child or "
+            "caregiver, because release staff read this."
         ),
-        error_messages={"required": _("Say what this rests on.")},
+        error_messages={"required": _("Say what you checked.")},
     )
 
 
@@ -55,7 +55,7 @@ class ClientForm(EvidenceForm):
 
     client = forms.ModelChoiceField(
         Client.objects.none(),
-        label=_("The registered client that its caller is now"),
+        label=_("The sender's API client in the workbench"),
         help_text=_("Only this client is ever given the imported receipt."),
     )
 
@@ -73,7 +73,7 @@ class SuccessForm(ClientForm):
     field_order = ("receipt", "amount", "client", "evidence")
 
     receipt = EvidenceField(
-        label=_("The other end's receipt"),
+        label=_("The receipt from the payer or partner"),
         help_text=_("Paste it as they gave it. Only people who may see the case can read it."),
         max_length=MAX_BODY_BYTES,
     )
@@ -126,7 +126,7 @@ class SuccessForm(ClientForm):
         earlier = success.amount if success else None
         amounts = {each for each in (receipt.amount, earlier, typed) if each is not None}
         if typed == 0:
-            self.add_error("amount", gettext("An amount of nothing proves no payment."))
+            self.add_error("amount", gettext("Give an amount above zero."))
         elif len(amounts) > 1:
             raise forms.ValidationError(gettext("The receipt is on record with another amount."))
         elif not amounts and command.case_id:
@@ -156,7 +156,7 @@ class ReadingForm(EvidenceForm):
             if receipts[-1].is_in(self.access.policy.agency.currency):
                 self.initial = {"amount": receipts[-1].amount}
         else:
-            self.fields["receipt"].label = _("The other end's receipt")
+            self.fields["receipt"].label = _("The receipt from the payer or partner")
             self.fields["receipt"].required = True
 
     def clean(self) -> dict[str, Any]:
@@ -205,13 +205,13 @@ class LinkForm(EvidenceForm):
 class RecoveryForm(EvidenceForm):
     field_order = ("key", "body", "actor", "payer", "payer_client", "evidence")
 
-    key = forms.CharField(label=_("Key"))
-    body = NoteField(label=_("Body"), max_length=MAX_BODY_BYTES)
-    actor = forms.CharField(label=_("Actor"))
+    key = forms.CharField(label=_("Request ID"))
+    body = NoteField(label=_("Text of the request"), max_length=MAX_BODY_BYTES)
+    actor = forms.CharField(label=_("Started by"))
     payer = forms.CharField(
         label=_("The payer's installation id"), help_text=_("It begins with urn:workbench:.")
     )
-    payer_client = forms.ChoiceField(label=_("The client that the payer knows this caller as"))
+    payer_client = forms.ChoiceField(label=_("The sender's client name at the payer"))
 
     def fit(self) -> None:
         self.host_payer = configured_payer()
@@ -224,14 +224,16 @@ class RecoveryForm(EvidenceForm):
 
     def clean(self) -> dict[str, Any]:
         answers, command = self.cleaned_data, self.subject
-        differs = gettext("This is not what was recorded, so the command cannot be sent again.")
+        differs = gettext(
+            "This does not match the old system's record, so the request cannot be sent again."
+        )
         for name, recorded in (("key", command.idempotency_key), ("actor", command.actor)):
             if name in answers and clean_identifier(answers[name]) != clean_identifier(recorded):
                 self.add_error(name, differs)
         if "body" in answers and not are_equal(answers["body"], command.body.strip()):
             self.add_error("body", differs)
         if "payer" in answers and self.host_payer and answers["payer"] != self.host_payer.audience:
-            self.add_error("payer", gettext("The host's settings name another payer."))
+            self.add_error("payer", gettext("The workbench is set up for another payer."))
         return answers
 
 
@@ -240,9 +242,11 @@ class ApprovalForm(ActionForm):
 
 
 class SendAgainForm(ActionForm):
-    key = forms.CharField(label=_("Its key"), help_text=_("Type it, to name what you authorize."))
+    key = forms.CharField(
+        label=_("Request ID"), help_text=_("Type the request ID above, to confirm it.")
+    )
 
     def clean_key(self) -> str:
         if self.cleaned_data["key"] != self.subject.idempotency_key:
-            raise forms.ValidationError(gettext("This is not this command's key."))
+            raise forms.ValidationError(gettext("This is not its request ID."))
         return str(self.subject.idempotency_key)

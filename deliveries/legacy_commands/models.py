@@ -22,18 +22,18 @@ from workbench.tables.identifiers import IdentifierKey, identifier_key
 
 
 class Direction(models.TextChoices):
-    SENT = "sent", _("Sent")
-    SERVED = "served", _("Served")
+    SENT = "sent", _("To the payer")
+    SERVED = "served", _("From a partner")
 
 
 class LegacyClass(models.TextChoices):
     """The four classes, and the two half-way points of those that take two people."""
 
-    QUARANTINE = "quarantine", _("Quarantine")
-    RECOVERY = "recovery", _("Reconciled recovery")
-    SUCCESS = "success", _("Proven success")
+    QUARANTINE = "quarantine", _("Needs checking")
+    RECOVERY = "recovery", _("Safe to send again")
+    SUCCESS = "success", _("Paid")
     PROPOSED = "proposed", _("Awaiting a second approver")
-    NOT_DONE = "not_done", _("Proven not done")
+    NOT_DONE = "not_done", _("Not paid")
     READ = "read", _("Receipt read, awaiting a second person")
 
 
@@ -135,7 +135,7 @@ class OlderCommand(Subject):
         ]
 
     def __str__(self) -> str:
-        return gettext("Older command %(number)s") % {"number": self.pk}
+        return gettext("Old system payment %(number)s") % {"number": self.pk}
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet["OlderCommand"]:

@@ -72,8 +72,8 @@ def require_not_paid(command: OlderCommand, policy: Policy) -> None:
     if command.success or proof_of_payment(command, policy):
         raise Conflict(
             _(
-                "It has a receipt that shows a payment, so it is a proven success. "
-                "If the money came back, finance records the payment as returned."
+                "Its receipt shows that it was paid. If the money came back, finance records the "
+                "payment as returned."
             )
         )
 
@@ -129,16 +129,18 @@ def is_already_counted(success: Classification, month: date, amount: Decimal) ->
 def require_safe_to_send(command: OlderCommand, policy: Policy) -> Payer:
     """Return the payer, or refuse if sending the command again could pay its month twice."""
     if command.is_served:
-        raise Conflict(_("The older system served this command, so there is nothing to send."))
+        raise Conflict(_("This request came from a partner, so there is nothing to send."))
     require_no_sign_of_payment(command, policy)
     if command.last(LegacyClass.NOT_DONE):
-        raise Conflict(_("It was once proven not done, so another payment may take its place."))
+        raise Conflict(
+            _("It was once recorded as not paid, so another payment may have taken its place.")
+        )
     if other := command.others_in_its_month().exclude(finding=LegacyClass.NOT_DONE).first():
-        raise Conflict(_("%s is for the same month, and is not proven not done.") % other)
+        raise Conflict(_("%s is for the same month, and may have been paid.") % other)
     if month_has_gone_out(command):
         raise Conflict(_("The workbench has itself released or paid this month."))
     if not re.fullmatch(IDENTIFIER, command.idempotency_key):
-        raise Conflict(_("Its key cannot be sent in a header as it was recorded."))
+        raise Conflict(_("Its request ID has characters that cannot be sent to the payer."))
     if (payer := configured_payer()) is None:
-        raise Conflict(_("The host's settings name no payer to send it to."))
+        raise Conflict(_("No payer is set up to send it to."))
     return payer

@@ -127,7 +127,7 @@ def send_again(command: OlderCommand, *, proof: Proof) -> None:
     _stop_sending(command)  # One that a pause has held up.
     payer, client = configured_payer(), recovery.payer_client
     if payer is None or client not in payer.private_keys:
-        raise Conflict(_("The host's settings have no payer with a client called %s.") % client)
+        raise Conflict(_("No payer is set up with a client called %s.") % client)
     Command.objects.create(
         origin=command.origin,
         payer=payer.audience,
@@ -219,4 +219,4 @@ def _stop_sending(command: OlderCommand) -> None:
     resends = command.unanswered_resends()
     resends.filter(state=CommandState.WAITING).update(state=CommandState.DONE)
     if resends.exists():
-        raise Conflict(_("This command is in flight. Try again once its attempt has ended."))
+        raise Conflict(_("It is being sent right now. Try again in a moment."))

@@ -21,21 +21,24 @@ from workbench.ui.requests import Request, render_page
 # No column says whose case it is, so the list and its export suit release staff too.
 LISTING = Listing(
     name="older-commands",
-    title=_("Older commands"),
+    title=_("Payments from the old system"),
     route="older_command",
     columns=(
-        Column(_("Key"), "idempotency_key", sort="key"),
-        Column(_("Class"), "finding", formats.choice(LegacyClass), tones=TONES),
+        Column(_("Request ID"), "idempotency_key", sort="key"),
+        Column(_("Status"), "finding", formats.choice(LegacyClass), tones=TONES),
         Column(_("Month"), "month", formats.month),
         Column(_("Matches an agreement"), "is_matched", formats.yes_no, style="extra"),
         Column(_("Direction"), "direction", formats.choice(Direction), style="extra"),
-        Column(_("Caller"), "caller", style="extra"),
+        Column(_("Sender"), "caller", style="extra"),
         Column(_("Time"), "time", formats.instant, sort="time", style="extra"),
     ),
     sort="id",
     tabs={
         "unresolved": Tab(
-            _("Unresolved"), UNRESOLVED, _("No older command is unresolved."), counted=True
+            _("To check"),
+            UNRESOLVED,
+            _("No payment from the old system needs checking."),
+            counted=True,
         ),
         "receipts": Tab(
             _("Receipts to check"), TO_CHECK, _("No receipt is waiting for a check."), counted=True
@@ -43,17 +46,17 @@ LISTING = Listing(
         "unmatched": Tab(
             _("No agreement"),
             UNMATCHED,
-            _("Every command that was sent matches an agreement."),
+            _("Every payment that the old system sent matches an agreement."),
             counted=True,
         ),
-        "all": Tab(_("All"), Q(), _("None has been imported with workbench import commands.")),
+        "all": Tab(_("All"), Q(), _("No payments have been imported from an old system.")),
     },
     topics="oldercommand",
     search=("search",),
-    search_label=_("Key or caller"),
+    search_label=_("Search by request ID or sender"),
     filters=(
-        Filter.on("finding", _("Class"), _("All classes"), dict(LegacyClass.choices)),
-        Filter.on("direction", _("Direction"), _("Sent and served"), dict(Direction.choices)),
+        Filter.on("finding", _("Status"), _("Any status"), dict(LegacyClass.choices)),
+        Filter.on("direction", _("Direction"), _("Either direction"), dict(Direction.choices)),
     ),
     bulk=("older.success_many",),
     template="legacy_commands/list.html",

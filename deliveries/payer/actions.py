@@ -24,7 +24,7 @@ from workbench.forms.fields import CountField, MoneyField, NoteField
 
 class Claim(Action[None]):
     code = "command.claim"
-    done = _("Commands claimed")
+    done = _("Transfers picked up for sending")
     open_to = (ActorKind.SYSTEM,)
 
 
@@ -39,7 +39,7 @@ class Finish(Action[None]):
 
 class Advance(Action[None]):
     code = "command.advance"
-    done = _("Admissions advanced")
+    done = _("Transfers moved to their next step")
     open_to = (ActorKind.SYSTEM,)
 
 
@@ -47,7 +47,7 @@ class Recover(Action[None]):
     """During a pause, the worker claims and advances only what a release owner authorized."""
 
     code = store.RECOVER
-    done = _("Named commands carried on")
+    done = _("Authorized transfers continued")
     open_to = (ActorKind.SYSTEM,)
     allowed_during_pause = True
 
@@ -55,22 +55,22 @@ class Recover(Action[None]):
 class Resume(FormAction[None]):
     code = "command.resume"
     label = _("Try the payer again")
-    done = _("Denied commands sent again")
+    done = _("Denied transfers sent again")
     explanation = _(
-        "Do this once the payer accepts this workbench's clients again. The denied commands are "
-        "sent exactly as they were saved, and then the rest go on."
+        "Do this once the payer has restored your agency's access. The transfers that it denied "
+        "are sent again unchanged, and the rest follow."
     )
     open_to = (ActorKind.PERSON,)
 
     def check(self, access: AccessContext, subject: None, grant: Grant | None) -> None:
         if not grants_for(access, payment_hooks().release_action):
-            raise NotPermitted(_("This needs the authority to release payments."))
+            raise NotPermitted(_("Only a finance officer who can release payments can do this."))
         if not queries.denials().exists():
-            raise Conflict(_("The payer is not turning this workbench away."))
+            raise Conflict(_("The payer is not denying access."))
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         store.lift_denials(proof=proof)
-        return Outcome(gettext("The denied commands are being sent again."), reverse("commands"))
+        return Outcome(gettext("The denied transfers are being sent again."), reverse("commands"))
 
 
 class AdmissionAction(FormAction[Admission]):
@@ -81,19 +81,23 @@ class AdmissionAction(FormAction[Admission]):
 
     def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
         if admission.current_command is None:
-            raise Conflict(_("This admission has ended."))
+            raise Conflict(_("This transfer has ended."))
         if admission.is_quarantined:
-            raise Conflict(_("It is in quarantine, until release staff classify it again."))
+            raise Conflict(
+                _("Release staff have held this transfer back. Ask them to let it continue.")
+            )
         if admission.current_command.state not in self.from_states:
-            raise Conflict(_("The worker is seeing to its command."))
+            raise Conflict(_("This transfer is moving by itself, and needs nothing from you."))
 
 
 class Retry(AdmissionAction):
     code = "admission.retry"
     label = _("Send again now")
     done = _("Sent again")
-    explanation = _("The command goes exactly as it was saved, so it cannot take effect twice.")
-    success_message = _("The command for %s is being sent again.")
+    explanation = _(
+        "The payer gets the very same request again, so the family cannot be paid twice."
+    )
+    success_message = _("The transfer %s is being sent again.")
 
     def change(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> None:
         store.send_now(admission, proof=proof)
@@ -101,18 +105,20 @@ class Retry(AdmissionAction):
 
 class Settle(AdmissionAction):
     code = "admission.settle"
-    label = _("Ask the payer to settle")
-    done = _("Settlement asked for")
+    label = _("Ask for a final answer")
+    done = _("Final answer requested")
     explanation = _(
-        "The payer gives its final word. If the bind took effect, the payment is disbursed. If "
-        "not, it never can, and the payment is due again."
+        "The payer says, once and for all, whether it made this payment. If it did, the payment "
+        "shows as paid. If it did not, the payment is due again."
     )
-    success_message = _("The payer is being asked to settle %s.")
+    success_message = _("The payer is being asked for a final answer on %s.")
 
     def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
         super().check(access, admission, grant)
         if admission.stage != Stage.BINDING:
-            raise Conflict(_("Only a bind that has given no evidence can be settled."))
+            raise Conflict(
+                _("You can ask only while the transfer is waiting for the payer to confirm it.")
+            )
 
     def change(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> None:
         store.ask_to_settle(admission, proof=proof)
@@ -123,13 +129,13 @@ class CloseForm(ActionForm):
         label=_("What the payer says"),
         widget=forms.RadioSelect,
         choices={
-            "unpaid": _("It has not paid this: let the payment be released again"),
-            "paid": _("It has paid this amount to this payee: count the payment as disbursed"),
-            "other": _("It has paid this payee another amount: count that amount instead"),
+            "unpaid": _("It did not pay. The payment can be released again."),
+            "paid": _("It paid this amount to this payee. The payment counts as paid."),
+            "other": _("It paid this payee another amount. That amount counts as paid."),
         },
     )
     amount = MoneyField(label=_("The other amount, if there is one"), required=False)
-    reason = NoteField(label=_("How you know"))
+    reason = NoteField(label=_("Who told you, and when"))
 
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
@@ -145,20 +151,24 @@ class CloseForm(ActionForm):
 
 class Close(AdmissionAction):
     code = "admission.close"
-    label = _("Close the blocker")
-    done = _("Blocker closed")
+    label = _("Record the payer's answer")
+    done = _("Payer's answer recorded")
     explanation = _(
-        "Ask the payer what it has under this reference first. While it has a live or bound hold "
-        "there, it refuses any new release."
+        "First ask the payer's staff whether this payment was made. The payer refuses a new "
+        "release while it has the payment reserved or paid."
     )
-    success_message = _("The blocker on %s is closed.")
+    success_message = _("The payer's answer on %s is recorded.")
     form = CloseForm
     from_states = (CommandState.BLOCKED,)
     is_dangerous = True
 
     def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
         if admission.is_fenced:
-            raise Conflict(_("It is fenced, and only the payer's word lifts a fence."))
+            raise Conflict(
+                _(
+                    "This payment may have been made, so only the payer's own system can answer for it."
+                )
+            )
         super().check(access, admission, grant)
 
     def change(self, proof: Proof, admission: Admission, answers: dict[str, Any]) -> None:
@@ -166,7 +176,9 @@ class Close(AdmissionAction):
         store.close(admission, paid, answers["amount"], reason=answers["reason"], proof=proof)
 
 
-PAYER_CHANGED = _("The host's settings no longer name the payer and client that it was saved for.")
+PAYER_CHANGED = _(
+    "The payer settings have changed since this transfer began. Ask IT staff to put them back."
+)
 
 
 class PendingAction(FormAction[PendingCommand]):
@@ -177,16 +189,19 @@ class PendingAction(FormAction[PendingCommand]):
 
     def check(self, access: AccessContext, command: PendingCommand, grant: Grant | None) -> None:
         if command.current_command is None:
-            raise Conflict(_("This admission has ended."))
+            raise Conflict(_("This transfer has ended."))
         if not (access.gate.paused or command.is_quarantined):
-            raise Conflict(_("The workbench is open, and the worker is seeing to it."))
+            raise Conflict(_("The workbench is not paused, so this transfer is moving by itself."))
 
 
 class EvidenceForm(ActionForm):
     evidence = NoteField(
         label=_("Evidence"),
-        help_text=_("What this rests on. Name no child or caregiver: release staff read this."),
-        error_messages={"required": _("Say what this rests on.")},
+        help_text=_(
+            "Say what you checked. Do not name a child or caregiver, because release staff read "
+            "this."
+        ),
+        error_messages={"required": _("Say what you checked.")},
     )
 
 
@@ -194,22 +209,22 @@ class ClassifyForm(EvidenceForm):
     field_order: tuple[str, ...] = ("finding", "evidence")
 
     finding = forms.ChoiceField(
-        label=_("Class"),
+        label=_("Decision"),
         widget=forms.RadioSelect,
         choices={
-            PendingClass.RECOVERY.value: _("Reconciled recovery: go on once the workbench is open"),
-            PendingClass.QUARANTINE.value: _(
-                "Quarantine: send nothing until it is classified again"
-            ),
+            PendingClass.RECOVERY.value: _("Continue after the pause"),
+            PendingClass.QUARANTINE.value: _("Hold it back until release staff decide again"),
         },
     )
 
 
 class Classify(PendingAction):
     code = "pending.classify"
-    label = _("Classify")
-    done = _("Pending command classified")
-    explanation = _("Either way its month stays blocked, and any fence stays up.")
+    label = _("Continue or hold back")
+    done = _("Decision recorded for the transfer")
+    explanation = _(
+        "Either way, nothing else can be paid for this agreement's month until the transfer ends."
+    )
     form = ClassifyForm
 
     def run(self, proof: Proof, command: PendingCommand, answers: dict[str, Any]) -> Outcome:
@@ -224,15 +239,15 @@ class ClassifyManyForm(ClassifyForm):
     field_order = ("which", "finding", "evidence")
 
     which = forms.ChoiceField(
-        label=_("Commands"),
+        label=_("Payer transfers"),
         widget=forms.RadioSelect,
         choices={
-            "unclassified": _("All that have no class"),
-            "quarantined": _("All in quarantine"),
+            "unclassified": _("All that need a decision"),
+            "quarantined": _("All that are held back"),
         },
     )
     count = CountField(
-        label=_("How many those are"),
+        label=_("Number of transfers"),
         help_text=_("Type the number above, to confirm it."),
     )
 
@@ -241,9 +256,9 @@ class ClassifyMany(FormAction[None]):
     """Classify a whole group, since a pause can leave more commands than anyone could tick."""
 
     code = "pending.classify_many"
-    label = _("Classify many at once")
-    done = _("Pending commands classified")
-    explanation = _("Each gets its own entry in the journal, with this evidence.")
+    label = _("Decide for many at once")
+    done = _("Decision recorded for many transfers")
+    explanation = _("Your decision and evidence go into each transfer's history.")
     minimum_levels = {Role.RELEASE: Level.STATE}
     form = ClassifyManyForm
     template = "payer/pending/many.html"
@@ -251,7 +266,7 @@ class ClassifyMany(FormAction[None]):
 
     def check(self, access: AccessContext, subject: None, grant: Grant | None) -> None:
         if not any(group.exists() for group in self._groups(access).values()):
-            raise Conflict(_("No command awaits a class, and none is in quarantine."))
+            raise Conflict(_("No transfer needs a decision, and none is held back."))
 
     def context(self, access: AccessContext, subject: None) -> dict[str, Any]:
         return {name: group.count() for name, group in self._groups(access).items()}
@@ -262,16 +277,21 @@ class ClassifyMany(FormAction[None]):
         PendingCommand.lock(ids := list(group.values_list("pk", flat=True)))
         group = group.filter(pk__in=ids).order_by("pk")
         if len(commands := list(group)) != answers["count"]:
-            raise Invalid(gettext("Their number is %d.") % len(commands), "count")
+            raise Invalid(gettext("The number of transfers is %d.") % len(commands), "count")
         if finding == PendingClass.RECOVERY:
             commands = list(group.filter(queries.reconcilable()))
         store.classify(commands, finding, evidence=answers["evidence"], proof=proof)
         count = len(commands)
         message = (
-            ngettext("%d command is classified.", "%d commands are classified.", count) % count
+            ngettext(
+                "Your decision is recorded for %d transfer.",
+                "Your decision is recorded for %d transfers.",
+                count,
+            )
+            % count
         )
         if left := answers["count"] - count:
-            why = gettext("Left, as saved for a payer or client that is no longer set up: %d.")
+            why = gettext("Left out, because the payer settings have changed: %d.")
             message = f"{message} {why % left}"
         return Outcome(message, reverse("pending_commands"))
 

@@ -7,10 +7,10 @@ from deliveries.protocol.wire import Operation
 class Stage(models.TextChoices):
     """How far an admission has come."""
 
-    HOLDING = "holding", _("Asking for a hold")
-    BINDING = "binding", _("Fenced: binding")
-    SETTLING = "settling", _("Fenced: settling")
-    RELEASING = "releasing", _("Giving up the hold")
+    HOLDING = "holding", _("Queued")
+    BINDING = "binding", _("Waiting for the payer")
+    SETTLING = "settling", _("Waiting for a final answer")
+    RELEASING = "releasing", _("Canceling the reservation")
     PAID = "paid", _("Paid")
     UNPAID = "unpaid", _("Not paid")
 
@@ -32,19 +32,19 @@ STAGE_OPERATIONS = {
     Stage.RELEASING: Operation.RELEASE,
 }
 OPERATIONS = {
-    Operation.CREATE.value: _("Hold"),
-    Operation.BIND.value: _("Bind"),
-    Operation.SETTLE.value: _("Settle"),
-    Operation.RELEASE.value: _("Release the hold"),
+    Operation.CREATE.value: _("Reserve the payment"),
+    Operation.BIND.value: _("Confirm the payment"),
+    Operation.SETTLE.value: _("Ask for a final answer"),
+    Operation.RELEASE.value: _("Cancel the reservation"),
 }
 
 
 class CommandState(models.TextChoices):
     """Whose turn it is to act on a command: the sender's, the next stage's or a person's."""
 
-    WAITING = "waiting", _("Waiting to be sent")
-    SENDING = "sending", _("In flight")
-    CONCLUDED = "concluded", _("Awaiting its next step")
+    WAITING = "waiting", _("Waiting to send")
+    SENDING = "sending", _("Sending")
+    CONCLUDED = "concluded", _("Answered")
     BLOCKED = "blocked", _("Blocked")
     DONE = "done", _("Done")
 
@@ -65,10 +65,10 @@ class AttemptOutcome(models.TextChoices):
 
     ACCEPTED = "accepted", _("Accepted")
     REFUSED = "refused", _("Refused")  # Final, and the protocol has a next step for it.
-    DENIED = "denied", _("Denied")
-    CONFLICT = "conflict", _("Conflict")
-    UNAVAILABLE = "unavailable", _("Unavailable")
-    AMBIGUOUS = "ambiguous", _("Ambiguous")
+    DENIED = "denied", _("Access denied")
+    CONFLICT = "conflict", _("Records disagree")
+    UNAVAILABLE = "unavailable", _("Payer unavailable")
+    AMBIGUOUS = "ambiguous", _("No clear answer")
 
 
 OUTCOME_TONES = {
@@ -83,27 +83,57 @@ OUTCOME_TONES = {
 class PendingClass(models.TextChoices):
     """The classes that release staff can give. Only the payer can prove paid or not paid."""
 
-    RECOVERY = "recovery", _("Reconciled recovery")
-    QUARANTINE = "quarantine", _("Quarantine")
+    RECOVERY = "recovery", _("Continue after the pause")
+    QUARANTINE = "quarantine", _("Held back")
 
 
 class EndReason(models.TextChoices):
     """Why an admission did not end with its own bind."""
 
-    CHANGED = "changed", _("The payment changed before it was fenced")
-    NONCOMMIT = "noncommit", _("The payer settled it as not committed")
-    CLOSED = "closed", _("Its blocker was closed by hand")
+    CHANGED = "changed", _("The payment changed before it was confirmed")
+    NONCOMMIT = "noncommit", _("The payer says that it did not pay")
+    CLOSED = "closed", _("A finance officer asked the payer and recorded the answer")
 
 
 class Remedy(models.TextChoices):
     """What a person should do about a blocked admission."""
 
-    QUARANTINE = "quarantine", _("Release staff put it in quarantine. Ask them to classify it")
-    RIVAL = "rival", _("An older command may have paid its month. Have it classified, or settle")
-    FAULT = "fault", _("Its next step failed here. Have the host read the log, then send it again")
-    SETTINGS = "settings", _("Have the host restore its payer and client, then send it again")
-    RESTORE = "restore", _("Ask the payer to restore this workbench's access, then send it again")
-    TAKEN = "taken", _("The payer has another hold for this. Ask if it was paid, then close this")
-    SETTLE = "settle", _("Ask the payer to settle it")
-    MEND = "mend", _("Show the payer's operator its last reply, then send it again")
-    ASK = "ask", _("Show the payer's operator its last reply, then send it again or close this")
+    QUARANTINE = (
+        "quarantine",
+        _("Release staff held it back during a pause. Ask them to let it continue"),
+    )
+    RIVAL = (
+        "rival",
+        _(
+            "The old system may have paid this month. Have that payment checked, or ask the payer for "
+            "a final answer"
+        ),
+    )
+    FAULT = (
+        "fault",
+        _("The workbench had an error. Ask IT staff to check the log, then send it again"),
+    )
+    SETTINGS = (
+        "settings",
+        _("The payer settings have changed. Ask IT staff to put them back, then send it again"),
+    )
+    RESTORE = "restore", _("Ask the payer to restore your agency's access, then send it again")
+    TAKEN = (
+        "taken",
+        _(
+            "The payer already has a reservation for this payment. Ask whether it was paid, then "
+            "record the payer's answer"
+        ),
+    )
+    SETTLE = "settle", _("The payer's records disagree with ours. Ask for a final answer")
+    MEND = (
+        "mend",
+        _("Give the payer's staff the last reply, under Technical details. Then send it again"),
+    )
+    ASK = (
+        "ask",
+        _(
+            "Give the payer's staff the last reply, under Technical details. Then send it again, or "
+            "record their answer"
+        ),
+    )

@@ -6,10 +6,10 @@ from workbench.ui import formats
 from workbench.ui.history.labels import Fact, numbered
 
 STEPS = {
-    "admission.admit": _("Admitted for the payer"),
-    "admission.binding": _("Held, and fenced"),
-    "admission.settling": _("Sent for settlement"),
-    "admission.releasing": _("Hold being given up"),
+    "admission.admit": _("Queued for the payer"),
+    "admission.binding": _("Reserved with the payer"),
+    "admission.settling": _("Payer asked for a final answer"),
+    "admission.releasing": _("Payer asked to cancel the reservation"),
     "admission.paid": _("Paid by the payer"),
 }
 
@@ -18,10 +18,10 @@ ROUTINE_EVENTS = {*STEPS, "pending.classify"}
 EVENTS = {
     **STEPS,
     "admission.unpaid": _("Not paid by the payer"),
-    "admission.block": _("Command blocked"),
+    "admission.block": _("Transfer blocked"),
 }
 FACTS = {
-    "pending_class": Fact(_("Class"), formats.choice(PendingClass)),
-    "admission_stage": Fact(_("Now"), formats.choice(Stage)),
+    "pending_class": Fact(_("Decision"), formats.choice(PendingClass)),
+    "admission_stage": Fact(_("Status"), formats.choice(Stage)),
     "attempt_outcome": Fact(_("Outcome"), formats.choice(AttemptOutcome)),
 }

@@ -127,7 +127,7 @@ class PendingCommand(Admission):
         proxy = True
 
     def __str__(self) -> str:
-        return gettext("Pending command %(number)s") % {"number": self.pk}
+        return gettext("Transfer %(number)s") % {"number": self.pk}
 
     @classmethod
     def visible_to(cls, access: AccessContext) -> models.QuerySet[Any]:

@@ -138,7 +138,7 @@ def probe() -> list[tuple[bool, str]]:
     if payer := configured_payer():
         return asyncio.run(_probe(payer))
     if unresolved().exists():
-        return [(False, _("No payer is set up, but commands to one are unresolved."))]
+        return [(False, _("No payer is set up, but some payer transfers are unfinished."))]
     return [(True, _("No payer is set up, so payments are released as files."))]
 
 

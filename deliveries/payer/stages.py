@@ -112,14 +112,21 @@ class StageChanges:
             admission, is_bind = _admission_of(command), command.operation == Operation.BIND
             if is_bind and command.outcome != AttemptOutcome.ACCEPTED:
                 body = SettleHold(intent=str(admission.intent))
-                self.begin(command, Stage.SETTLING, body, _("The bind gave no evidence."))
+                self.begin(
+                    command, Stage.SETTLING, body, _("The payer did not confirm the payment.")
+                )
             elif is_bind or Settlement.model_validate_json(command.reply).outcome == "committed":
                 paid.append(admission)
                 self.end(admission, Stage.PAID)
             else:
                 unpaid.append(admission)
                 admission.why = EndReason.NONCOMMIT
-                self.begin(command, Stage.RELEASING, ReleaseHold(), _("It can never be bound."))
+                self.begin(
+                    command,
+                    Stage.RELEASING,
+                    ReleaseHold(),
+                    _("The payer says that it did not pay, and will not."),
+                )
         payment_hooks().settle(paid, paid=True, proof=self.proof)
         payment_hooks().settle(unpaid, paid=False, proof=self.proof)
 

@@ -171,7 +171,7 @@ def move_command(
     """Change the state of the admission's command, or refuse if it is not in one of `sources`."""
     # A worker claims a command without its case's lock, so the state is judged as it is written.
     if not admission.commands.filter(state__in=sources).update(state=target, due_at=None):
-        raise Stale(_("Its command is being sent just now. Look at it again in a moment."))
+        raise Stale(_("This transfer is being sent right now. Look again in a moment."))
 
 
 def _hold_body(payment: CheckedPayment) -> CreateHold:
@@ -216,7 +216,7 @@ def classify(
         unfinished = Command.objects.filter(admission__in=commands).exclude(state=CommandState.DONE)
         locked = unfinished.order_by("pk").select_for_update(no_key=True)
         if CommandState.SENDING in locked.values_list("state", flat=True):
-            raise Conflict(_("A command is in flight. Try again once its attempt has ended."))
+            raise Conflict(_("A transfer is being sent right now. Try again in a moment."))
     _save_classes(commands, "pending.classify", evidence, proof)
 
 

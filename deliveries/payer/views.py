@@ -30,49 +30,49 @@ FIRST_COLUMNS = [
     Column(_("Reference"), "reference"),
     Column(_("Subject"), "case__subject", style="extra"),
     Column(_("Amount"), "amount", formats.money, style="number extra"),
-    Column(_("Stage"), "stage", formats.choice(Stage), tones=Admission.TONES),
+    Column(_("Status"), "stage", formats.choice(Stage), tones=Admission.TONES),
 ]
 OUTCOME = Column(
     _("Last attempt"), "open__outcome", formats.choice(AttemptOutcome), tones=codes.OUTCOME_TONES
 )
 TRIES = Column(_("Attempts"), "open__tries", style="number extra")
-ADMITTED = Column(_("Admitted"), "admitted_at", formats.instant, style="extra")
-FENCE = Column(_("Fenced since"), "fenced_at", formats.instant, remark=age)
+ADMITTED = Column(_("Released"), "admitted_at", formats.instant, style="extra")
+FENCE = Column(_("Waiting since"), "fenced_at", formats.instant, remark=age)
 REMEDY = Column(_("What to do next"), "remedy", formats.choice(Remedy), style="long")
 WHY = Column(_("Why"), "why", formats.choice(EndReason), style="long")
 open_tab = partial(Tab, counted=True, sort="id", columns=[*FIRST_COLUMNS, OUTCOME, TRIES, ADMITTED])
 
 SENT = Listing(
     name="commands",
-    title=_("Commands"),
+    title=_("Payer transfers"),
     route="admission",
     columns=[*FIRST_COLUMNS, OUTCOME, ADMITTED],
     tabs={
         "all": Tab(_("All"), Q(), _("No payment that you can see has been sent to a payer.")),
         "unresolved": open_tab(
-            _("Under way"), Q(stage__in=codes.UNRESOLVED), _("Every command has its answer.")
+            _("In progress"), Q(stage__in=codes.UNRESOLVED), _("No transfer is in progress.")
         ),
         "delayed": open_tab(
             _("Delayed"),
             queries.delayed(),
-            _("No payment is waiting because the payer has failed."),
+            _("No transfer is delayed."),
         ),
         "fenced": open_tab(
-            _("Fenced"),
+            _("Waiting for the payer"),
             Q(stage__in=codes.FENCED),
-            _("No payment is fenced."),
+            _("No transfer is waiting for the payer."),
             columns=[*FIRST_COLUMNS, OUTCOME, TRIES, FENCE],
         ),
         "blocked": open_tab(
-            _("Blockers"),
+            _("Blocked"),
             queries.needs_a_person(),
-            _("Nothing needs a person."),
+            _("No transfer is blocked."),
             columns=[*FIRST_COLUMNS, OUTCOME, REMEDY],
         ),
         "unpaid": Tab(
             _("Not paid"),
             Q(stage=Stage.UNPAID),
-            _("No admission has ended unpaid."),
+            _("No transfer has ended unpaid."),
             columns=[*FIRST_COLUMNS, WHY, ADMITTED],
         ),
     },
@@ -125,13 +125,13 @@ def pending_commands(request: Request) -> HttpResponseBase:
     unclassified = queries.unclassified(access.gate)
     listing = Listing(
         name="pending-commands",
-        title=_("Pending commands"),
+        title=_("Unfinished transfers"),
         route="pending_command",
         # No column says whose case it is, since release staff see no cases.
         columns=(
-            Column(_("Key"), "open__key"),
-            Column(_("Stage"), "stage", formats.choice(Stage), tones=Admission.TONES),
-            Column(_("Class"), "class_now", formats.choice(PendingClass), tones=Admission.TONES),
+            Column(_("Request ID"), "open__key"),
+            Column(_("Status"), "stage", formats.choice(Stage), tones=Admission.TONES),
+            Column(_("Decision"), "class_now", formats.choice(PendingClass), tones=Admission.TONES),
             Column(_("Month"), "month", formats.month, style="extra"),
             replace(OUTCOME, style="extra"),
             replace(FENCE, style="extra"),
@@ -139,13 +139,20 @@ def pending_commands(request: Request) -> HttpResponseBase:
         sort="id",
         tabs={
             "all": Tab(_("All"), Q(), _("No payment is on its way to the payer."), counted=True),
-            "unclassified": Tab(_("With no class"), unclassified, _("None awaits a class."), True),
-            "fenced": Tab(_("Fenced"), Q(stage__in=codes.FENCED), _("No payment is fenced."), True),
-            "quarantined": Tab(_("In quarantine"), QUARANTINED, _("None is held back."), True),
+            "unclassified": Tab(
+                _("To decide"), unclassified, _("No transfer needs a decision."), True
+            ),
+            "fenced": Tab(
+                _("Waiting for the payer"),
+                Q(stage__in=codes.FENCED),
+                _("No transfer is waiting for the payer."),
+                True,
+            ),
+            "quarantined": Tab(_("Held back"), QUARANTINED, _("No transfer is held back."), True),
         },
         topics="pendingcommand release",
         search=("open__key",),
-        search_label=_("Key"),
+        search_label=_("Request ID"),
         template="payer/pending/list.html",
         context={"many": lambda: offer(access, "pending.classify_many")},
     )
