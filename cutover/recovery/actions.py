@@ -93,12 +93,7 @@ class SendAgain(LegacyCommandAction):
             raise Conflict(_("Mark it as safe to send again first."))
         payer = legacy_rules.require_safe_to_send(command, access.policy)
         if payer.audience != command.history[0].payer:
-            raise Conflict(
-                _(
-                    "The payer has changed since this was checked. Mark it as safe to send again once "
-                    "more."
-                )
-            )
+            raise Conflict(_("The payer has changed. Mark it as safe to send again first."))
         if legacy_rules.is_being_sent(command, access):
             raise Conflict(_("It is already being sent again."))
 

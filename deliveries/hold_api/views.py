@@ -14,6 +14,7 @@ from deliveries.clients.models import Client, Organization
 from deliveries.hold_api.labels import OPERATIONS, OUTCOMES
 from deliveries.hold_api.models import Hold, HoldState, Receipt
 from deliveries.protocol.problems import FINAL_PROBLEMS
+from workbench.authority.access import AccessContext
 from workbench.ui import formats
 from workbench.ui.columns import Column, badge
 from workbench.ui.lists import Filter, Listing, Tab, list_page
@@ -22,13 +23,21 @@ from workbench.ui.requests import Request
 TONES = {**Hold.TONES, "committed": "good", **{kind.slug: "warn" for kind in FINAL_PROBLEMS}}
 MAX_SHOWN = 50
 
+
+class CodeColumn(Column):
+    """A column that exports its stored code, which a restored workbench can read back."""
+
+    def exported(self, value: str, access: AccessContext) -> str:
+        return value
+
+
 HOLDS = Listing(
     name="holds",
     title=_("Partner reservations"),
     route="hold",
     columns=[
         Column(_("Reference"), "reference"),
-        Column(_("State"), "state", formats.choice(HoldState), tones=Hold.TONES),
+        CodeColumn(_("State"), "state", formats.choice(HoldState), tones=Hold.TONES),
         Column(_("Payee"), "payee", style="extra"),
         Column(_("Amount"), "amount", style="number"),
         Column(_("Currency"), "currency"),
@@ -62,12 +71,11 @@ COMMANDS = Listing(
     title=_("Partner requests"),
     route="served_command",
     columns=[
-        Column(_("Key"), "idempotency_key"),
+        Column(_("Received"), "at", formats.instant),
         Column(_("Request"), "operation", formats.choice(OPERATIONS)),
         Column(_("Answer"), "outcome", formats.choice(OUTCOMES), tones=TONES),
         Column(_("Reference"), "hold__reference", style="extra"),
         Column(_("Client"), "client__name", style="extra"),
-        Column(_("Received"), "at", formats.instant, style="extra"),
     ],
     tabs={
         "all": Tab(_("All"), Q(), _("No partner has sent a request.")),
@@ -92,7 +100,8 @@ def commands(request: Request) -> HttpResponseBase:
         Filter.on("operation", _("Request"), _("All requests"), OPERATIONS),
         Filter.on("client__name", _("Client"), _("All clients"), dict(names)),
     ]
-    listing = replace(COMMANDS, filters=filters)
+    key = [Column(_("Request ID"), "idempotency_key")] if "export" in request.GET else []
+    listing = replace(COMMANDS, filters=filters, columns=[*key, *COMMANDS.columns])
     return list_page(request, listing, Receipt.visible_to(request.access))
 
 

@@ -1,4 +1,4 @@
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import BooleanField, Case, ExpressionWrapper, F, Q, Value, When
 from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
@@ -18,6 +18,13 @@ from workbench.ui.lists import Filter, Listing, Tab, list_page
 from workbench.ui.offers import offer
 from workbench.ui.requests import Request, render_page
 
+# A payment that was counted on a receipt that proves nothing is not shown as paid.
+STATUS = Case(
+    When(is_in_doubt=True, finding=LegacyClass.SUCCESS, then=Value("in_doubt")),
+    default=F("finding"),
+)
+STATUS_LABELS = {**dict(LegacyClass.choices), "in_doubt": _("Receipt needs a check")}
+
 # No column says whose case it is, so the list and its export suit release staff too.
 LISTING = Listing(
     name="older-commands",
@@ -25,7 +32,9 @@ LISTING = Listing(
     route="older_command",
     columns=(
         Column(_("Request ID"), "idempotency_key", sort="key"),
-        Column(_("Status"), "finding", formats.choice(LegacyClass), tones=TONES),
+        Column(
+            _("Status"), "status", formats.choice(STATUS_LABELS), tones={**TONES, "in_doubt": "bad"}
+        ),
         Column(_("Month"), "month", formats.month),
         Column(_("Matches an agreement"), "is_matched", formats.yes_no, style="extra"),
         Column(_("Direction"), "direction", formats.choice(Direction), style="extra"),
@@ -66,7 +75,7 @@ OFFERED = ("older.link", "older.send_again", AGREE, *reversed(RECORDED_BY.values
 
 def legacy_commands(request: Request) -> HttpResponseBase:
     is_matched = ExpressionWrapper(Q(case__isnull=False), BooleanField())
-    visible = OlderCommand.visible_to(request.access).annotate(is_matched=is_matched)
+    visible = OlderCommand.visible_to(request.access).annotate(is_matched=is_matched, status=STATUS)
     return list_page(request, LISTING, visible)
 
 

@@ -165,9 +165,7 @@ class Close(AdmissionAction):
     def check(self, access: AccessContext, admission: Admission, grant: Grant | None) -> None:
         if admission.is_fenced:
             raise Conflict(
-                _(
-                    "This payment may have been made, so only the payer's own system can answer for it."
-                )
+                _("It may have been paid, so only the payer's own system can answer for it.")
             )
         super().check(access, admission, grant)
 
@@ -239,7 +237,7 @@ class ClassifyManyForm(ClassifyForm):
     field_order = ("which", "finding", "evidence")
 
     which = forms.ChoiceField(
-        label=_("Payer transfers"),
+        label=_("Transfers"),
         widget=forms.RadioSelect,
         choices={
             "unclassified": _("All that need a decision"),

@@ -104,10 +104,7 @@ class Remedy(models.TextChoices):
     )
     RIVAL = (
         "rival",
-        _(
-            "The old system may have paid this month. Have that payment checked, or ask the payer for "
-            "a final answer"
-        ),
+        _("The old system may have paid this month. Have that checked, or ask for a final answer"),
     )
     FAULT = (
         "fault",
@@ -128,12 +125,9 @@ class Remedy(models.TextChoices):
     SETTLE = "settle", _("The payer's records disagree with ours. Ask for a final answer")
     MEND = (
         "mend",
-        _("Give the payer's staff the last reply, under Technical details. Then send it again"),
+        _("Give the payer's staff its last reply. Then send it again"),
     )
     ASK = (
         "ask",
-        _(
-            "Give the payer's staff the last reply, under Technical details. Then send it again, or "
-            "record their answer"
-        ),
+        _("Give the payer's staff its last reply. Then send it again, or record their answer"),
     )

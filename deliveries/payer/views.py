@@ -2,7 +2,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.http import HttpResponse, HttpResponseBase
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -26,15 +26,17 @@ FAILED_OUTCOMES = {
 ACTIONS = ("admission.retry", "admission.settle", "admission.close")
 PENDING_ACTIONS = ("pending.classify", "pending.settle", "pending.recover")
 
+# A transfer that needs a person says so, in place of the stage at which it stopped.
+STATUS_LABELS = {**dict(Stage.choices), "blocked": _("Blocked")}
+STATUS_TONES = {**Admission.TONES, "blocked": "bad"}
+
 FIRST_COLUMNS = [
     Column(_("Reference"), "reference"),
-    Column(_("Subject"), "case__subject", style="extra"),
+    Column(_("Child or client"), "case__subject", style="extra"),
     Column(_("Amount"), "amount", formats.money, style="number extra"),
-    Column(_("Status"), "stage", formats.choice(Stage), tones=Admission.TONES),
+    Column(_("Status"), "status", formats.choice(STATUS_LABELS), tones=STATUS_TONES),
 ]
-OUTCOME = Column(
-    _("Last attempt"), "open__outcome", formats.choice(AttemptOutcome), tones=codes.OUTCOME_TONES
-)
+OUTCOME = Column(_("Last attempt"), "open__outcome", formats.choice(AttemptOutcome), style="extra")
 TRIES = Column(_("Attempts"), "open__tries", style="number extra")
 ADMITTED = Column(_("Released"), "admitted_at", formats.instant, style="extra")
 FENCE = Column(_("Waiting since"), "fenced_at", formats.instant, remark=age)
@@ -46,7 +48,7 @@ SENT = Listing(
     name="commands",
     title=_("Payer transfers"),
     route="admission",
-    columns=[*FIRST_COLUMNS, OUTCOME, ADMITTED],
+    columns=[*FIRST_COLUMNS, ADMITTED],
     tabs={
         "all": Tab(_("All"), Q(), _("No payment that you can see has been sent to a payer.")),
         "unresolved": open_tab(
@@ -67,7 +69,7 @@ SENT = Listing(
             _("Blocked"),
             queries.needs_a_person(),
             _("No transfer is blocked."),
-            columns=[*FIRST_COLUMNS, OUTCOME, REMEDY],
+            columns=[*FIRST_COLUMNS, REMEDY],
         ),
         "unpaid": Tab(
             _("Not paid"),
@@ -117,7 +119,9 @@ def admission(request: Request, pk: int) -> HttpResponse:
 
 
 def _with_open_command(access: AccessContext) -> QuerySet[Any]:
-    return Admission.visible_to(access).annotate(open=open_command(), remedy=queries.remedy())
+    status = Case(When(queries.needs_a_person(), then=Value("blocked")), default=F("stage"))
+    rows = Admission.visible_to(access).annotate(open=open_command())
+    return rows.annotate(remedy=queries.remedy(), status=status)
 
 
 def pending_commands(request: Request) -> HttpResponseBase:
@@ -129,12 +133,13 @@ def pending_commands(request: Request) -> HttpResponseBase:
         route="pending_command",
         # No column says whose case it is, since release staff see no cases.
         columns=(
-            Column(_("Request ID"), "open__key"),
-            Column(_("Status"), "stage", formats.choice(Stage), tones=Admission.TONES),
+            Column(_("Transfer"), "pk", lambda pk, policy: str(PendingCommand(pk=pk))),
+            Column(_("Status"), "stage", formats.choice(Stage)),
             Column(_("Decision"), "class_now", formats.choice(PendingClass), tones=Admission.TONES),
             Column(_("Month"), "month", formats.month, style="extra"),
-            replace(OUTCOME, style="extra"),
+            OUTCOME,
             replace(FENCE, style="extra"),
+            *([Column(_("Request ID"), "open__key")] if "export" in request.GET else []),
         ),
         sort="id",
         tabs={
@@ -152,7 +157,7 @@ def pending_commands(request: Request) -> HttpResponseBase:
         },
         topics="pendingcommand release",
         search=("open__key",),
-        search_label=_("Request ID"),
+        search_label=_("Search by request ID"),
         template="payer/pending/list.html",
         context={"many": lambda: offer(access, "pending.classify_many")},
     )

@@ -41,7 +41,10 @@ class RecordReturn(FormAction[Payment]):
     code = "payment.return"
     label = _("Record as returned")
     done = _("Payment returned by the bank")
-    explanation = _("Whatever is still owed becomes an adjustment, from which it can be reissued.")
+    explanation = _(
+        "Do this when the bank sends a payment back. Whatever is still owed becomes an adjustment, "
+        "from which you can pay it again."
+    )
     subject = Payment
     minimum_levels = {Role.FINANCE: Level.COUNTY}
     form = forms.ReasonForm
@@ -50,7 +53,7 @@ class RecordReturn(FormAction[Payment]):
 
     def check(self, access: AccessContext, payment: Payment, grant: Grant | None) -> None:
         if payment.state != PaymentState.DISBURSED:
-            raise Conflict(_("Only a disbursed payment can be returned."))
+            raise Conflict(_("Only a payment that was paid can be returned."))
 
     def run(self, proof: Proof, payment: Payment, answers: dict[str, Any]) -> Outcome:
         store.record_return(payment, reason=answers["reason"], proof=proof)
@@ -65,15 +68,15 @@ class Recalculate(FormAction[Agreement]):
     done = _("Months sent to be recalculated")
     success_message = _("The months of %s are being recalculated.")
     explanation = _(
-        "Payments that have not gone are replaced, and any difference in a month that was paid "
-        "becomes an adjustment. No money moves until it is released."
+        "Payments that are not yet released are replaced, and any difference in a month that was "
+        "paid becomes an adjustment. No money moves until you release it."
     )
     subject = Agreement
     minimum_levels = {Role.FINANCE: Level.COUNTY}
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         if not agreement.queued_months.filter(state__in=STUCK).exists():
-            raise Conflict(_("None of its months is waiting for that."))
+            raise Conflict(_("None of this agreement's months needs to be recalculated."))
 
     def change(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> None:
         store.requeue_stuck_months([proof])
@@ -153,9 +156,9 @@ class Approve(AdjustmentAction):
     def run(self, proof: Proof, adjustment: Adjustment, answers: dict[str, Any]) -> Outcome:
         store.approve(adjustment, proof=proof)
         if adjustment.resolution in PAYING:
-            message = gettext("The adjustment %s is resolved. Its payment awaits release.")
+            message = gettext("The adjustment %s is resolved. Open its new payment to release it.")
         elif adjustment.resolution == Resolution.RECOVERY:
-            message = gettext("The recovery %s is approved. Record each receipt as it arrives.")
+            message = gettext("The recovery %s is approved. Record each repayment as it arrives.")
         else:
             message = gettext("The adjustment %s is resolved.")
         return Outcome(message % adjustment, adjustment.get_absolute_url())
@@ -181,9 +184,9 @@ class RecoveryAction(AdjustmentAction):
 
 class RecordReceipt(RecoveryAction):
     code = "adjustment.record_receipt"
-    label = _("Record a receipt")
-    done = _("Receipt recorded")
-    success_message = _("The receipt for %s is recorded.")
+    label = _("Record a repayment")
+    done = _("Repayment recorded")
+    success_message = _("The repayment for %s is recorded.")
     explanation = _(
         "Record money that the agency has received from the family. It can be part of the sum. "
         "Anything beyond what is still to collect is owed back to them."
@@ -206,7 +209,7 @@ class ConfirmRecovery(RecoveryAction):
     success_message = _("The recovery %s is confirmed.")
     explanation = _(
         "Check the agency's accounts, and give the total that the family has repaid so far, with "
-        "the date of the last receipt. If they have repaid nothing, type 0."
+        "the date of the last repayment. If they have repaid nothing, type 0."
     )
     form = forms.RepaymentForm
 
@@ -221,11 +224,11 @@ class ConfirmRecovery(RecoveryAction):
 
 class CancelReceipt(RecoveryAction):
     code = "adjustment.cancel_receipt"
-    label = _("Cancel a receipt")
-    done = _("Receipt canceled")
-    success_message = _("The receipt for %s is canceled.")
+    label = _("Cancel a repayment")
+    done = _("Repayment canceled")
+    success_message = _("The repayment for %s is canceled.")
     explanation = _(
-        "For a check that bounced, or a receipt that was entered wrongly. Its money no longer "
+        "Do this if a check bounced, or a repayment was entered by mistake. Its money no longer "
         "counts as repaid."
     )
     form = forms.CancelReceiptForm
@@ -234,7 +237,7 @@ class CancelReceipt(RecoveryAction):
     def check(self, access: AccessContext, recovery: Adjustment, grant: Grant | None) -> None:
         super().check(access, recovery, grant)
         if not recovery.collected:
-            raise Conflict(_("This recovery has no receipt."))
+            raise Conflict(_("No repayment is recorded for this recovery."))
 
     def change(self, proof: Proof, recovery: Adjustment, answers: dict[str, Any]) -> None:
         receipt = recovery.live_receipts.get(pk=answers["receipt"])

@@ -31,20 +31,20 @@ class BadId(TextChoices):
     from a partial index that is empty in most agencies.
     """
 
-    PLACEHOLDER = "placeholder_payee", _("Payee id is a placeholder")
-    FORMULA_PAYEE = "formula_payee", _("Payee id looks like a formula")
+    PLACEHOLDER = "placeholder_payee", _("Payee ID is a placeholder")
+    FORMULA_PAYEE = "formula_payee", _("Payee ID looks like a formula")
     FORMULA_REFERENCE = "formula_reference", _("Reference looks like a formula")
     REPEATED = "repeated_reference", _("Duplicate agreement")
 
 
 EXPLANATIONS: dict[str, StrOrPromise] = {
     BadId.PLACEHOLDER: _(
-        "Its payee id is a placeholder, which is no id. "
-        "A supervisor can correct it on the caregiver's page."
+        "Its payee ID is a placeholder, not a real ID. A supervisor can correct it on the "
+        "caregiver's page."
     ),
     BadId.FORMULA_PAYEE: _(
-        "A spreadsheet would run its payee id as a formula, so the bank's file cannot hold it. "
-        "A supervisor can correct it on the caregiver's page."
+        "A spreadsheet would run its payee ID as a formula, so the bank's file cannot hold it. A "
+        "supervisor can correct it on the caregiver's page."
     ),
     BadId.FORMULA_REFERENCE: _(
         "A spreadsheet would run its reference as a formula, so the bank's file cannot hold it. "
@@ -178,10 +178,13 @@ def check_month_ended(month: date, access: AccessContext) -> None:
 def explain(blocker: str) -> str:
     """Return the sentence that says why a payment with this status cannot be released."""
     if blocker == COMMAND:
-        return gettext("A command for this month is unresolved, so no second one can be sent.")
+        return gettext(
+            "Another payment for this month may have been made, and has to be checked or finished "
+            "first."
+        )
     if blocker == NO_PAYEE:
         return gettext(
-            "Its caregiver has no payee id. A supervisor can give one on the caregiver's page."
+            "Its caregiver has no payee ID. A supervisor can give one on the caregiver's page."
         )
     if blocker in QueueState.values:
         return (

@@ -6,14 +6,14 @@ from django.utils.translation import pgettext_lazy
 class PaymentKind(models.TextChoices):
     MONTHLY = "monthly", _("Monthly payment")
     TOP_UP = "top_up", _("Top-up")
-    REISSUE = "reissue", pgettext_lazy("payment", "Reissue")
+    REISSUE = "reissue", _("Replacement payment")
     SECOND = "second", _("Second payment, made elsewhere")
 
 
 class PaymentState(models.TextChoices):
     DUE = "due", pgettext_lazy("payment", "Due")
     RELEASED = "released", _("Released")  # It is fenced until it is settled.
-    DISBURSED = "disbursed", _("Disbursed")
+    DISBURSED = "disbursed", _("Paid")
     RETURNED = "returned", _("Returned by the bank")
     VOID = "void", _("Void")
 
@@ -32,8 +32,8 @@ class QueueState(models.TextChoices):
     """Why a month is in the queue."""
 
     WAITING = "waiting", _("Being recalculated")
-    FENCED = "fenced", _("Waits for a batch or command to be settled")
-    OLD = "old", _("A change reaches over a year back")
+    FENCED = "fenced", _("Waiting for an earlier payment")
+    OLD = "old", _("A change goes back over a year")
     FAILED = "failed", _("Could not be calculated")
 
 
@@ -53,7 +53,7 @@ class Difference(models.TextChoices):
 
 class BatchState(models.TextChoices):
     RELEASED = "released", _("Awaiting the bank")
-    DISBURSED = "disbursed", _("Disbursed")
+    DISBURSED = "disbursed", _("Paid")
     WITHDRAWN = "withdrawn", _("Withdrawn")
 
 
@@ -63,7 +63,7 @@ class AdjustmentStage(models.TextChoices):
     OPEN = "open", _("Open")
     PROPOSED = "proposed", _("Awaiting approval")
     RESOLVED = "resolved", _("Resolved")
-    SUPERSEDED = "superseded", _("Superseded")
+    SUPERSEDED = "superseded", _("Replaced")
 
 
 UNRESOLVED = (AdjustmentStage.OPEN, AdjustmentStage.PROPOSED)
@@ -76,7 +76,7 @@ class AdjustmentProgress(models.TextChoices):
     TO_COLLECT = "to_collect", _("To collect")
     REPAID = "repaid", _("Repaid")
     UNCOLLECTED = "uncollected", _("No longer collected")
-    LAPSED = "lapsed", _("Lapsed")
+    LAPSED = "lapsed", _("No longer applies")
 
 
 # The statuses of an approved recovery that is not finished, and then those of any approved one.
@@ -86,7 +86,7 @@ RECOVERY_STATUSES = (*RECOVERING, AdjustmentProgress.REPAID, AdjustmentProgress.
 
 class Resolution(models.TextChoices):
     TOP_UP = "top_up", _("Top-up")
-    REISSUE = "reissue", pgettext_lazy("payment", "Reissue")
+    REISSUE = "reissue", _("Pay again")
     RECOVERY = "recovery", _("Recovery")
     WRITE_OFF = "write_off", _("Write-off")
 

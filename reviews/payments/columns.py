@@ -16,9 +16,9 @@ STATUS_LABELS = {
     **dict(QueueState.choices),
     BatchState.WITHDRAWN.value: BatchState.WITHDRAWN.label,
     **dict(BadId.choices),
-    NO_PAYEE: _("No payee id"),
+    NO_PAYEE: _("No payee ID"),
     WITH_PAYER: _("On its way to the payer"),
-    COMMAND: _("Blocked by a command"),
+    COMMAND: _("Blocked by another payment"),
 }
 STATUS_TONES = {
     **Payment.TONES,
@@ -33,7 +33,7 @@ STATUS_TONES = {
 def of_case(path: str = "") -> list[Column]:
     return [
         Column(_("Reference"), f"{path}case__reference", sort="reference"),
-        Column(_("Subject"), f"{path}case__subject", style="extra"),
+        Column(_("Child or client"), f"{path}case__subject", style="extra"),
     ]
 
 
@@ -47,7 +47,7 @@ STATUS = Column(_("State"), "status", formats.choice(STATUS_LABELS), tones=STATU
 PAYMENTS = [
     *of_case("agreement__"),
     Column(_("Payee"), "payee_name", style="extra"),
-    Column(_("Payee id"), "payee_id", style="extra"),
+    Column(_("Payee ID"), "payee_id", style="extra"),
     Column(_("Kind"), "kind", formats.choice(PaymentKind), style="extra"),
     Column(_("Days"), "days", style="number extra"),
     AMOUNT,

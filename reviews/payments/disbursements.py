@@ -224,7 +224,9 @@ def parse_row(row: dict[str, Any], *, currency: str) -> Disbursement | None:
     else:
         faults["kind"] = _("A top-up or reissue needs its number, in the column payment.")
     if row["state"] not in PAID:
-        faults["state"] = _("Its state is not “paid”, “disbursed” or “bound”. List only what went.")
+        faults["state"] = _(
+            "Its state is not “paid”, “disbursed” or “bound”. List only payments that went out."
+        )
     if row["currency"] not in ("", currency.lower()):
         faults["currency"] = _("Its currency is not %s.") % currency
     if not 0 < (row["amount"] or 0) < 10**12:

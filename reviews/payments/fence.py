@@ -39,7 +39,7 @@ def settle(fenced: Sequence[tuple[Payment, str]], *, paid: bool, proof: Proof) -
     )
     for payment, fence in fenced:
         if (payment.state, payment.fence) != (PaymentState.RELEASED, fence):
-            raise Conflict(_("%s is not behind this fence.") % payment)
+            raise Conflict(_("%s is not part of this batch or transfer.") % payment)
         event = "payment.disburse" if paid else "payment.withdraw"
         proof.record(payment, event=event, after=_facts(payment))
         payment.state, payment.fence = (

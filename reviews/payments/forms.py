@@ -39,8 +39,8 @@ class WithdrawForm(ReasonForm):
 class ProposalForm(ActionForm):
     resolution = forms.ChoiceField(label=_("Resolution"), widget=forms.RadioSelect)
     payee_id = forms.CharField(
-        label=_("Payee id for the reissue"),
-        help_text=_("If the bank refused the id, type the corrected one."),
+        label=_("Payee ID to pay again"),
+        help_text=_("If the bank refused the ID, type the corrected one."),
         max_length=60,
         required=False,
     )
@@ -53,15 +53,15 @@ class ProposalForm(ActionForm):
             present = self.balance.agreement.caregiver
             if present != self.balance.caregiver:
                 self.fields["payee_id"].help_text = _(
-                    "This month belongs to a former caregiver. If the bank refused their id, type "
-                    "the corrected one. The present caregiver is %(name)s (%(id)s)."
+                    "This month belongs to a former caregiver. If the bank refused their ID, type "
+                    "the corrected one. The current caregiver is %(name)s (%(id)s)."
                 ) % {"name": present, "id": present.payee_id}
         else:
             del self.fields["payee_id"]
         if self.subject.amount < 0:
             usual = {Resolution.RECOVERY.value: _("Recovery: collect it from the family")}
         elif self.subject.is_return:
-            usual = {Resolution.REISSUE.value: _("Reissue: pay it again")}
+            usual = {Resolution.REISSUE.value: _("Pay again: send a replacement payment")}
         else:
             usual = {Resolution.TOP_UP.value: _("Top-up: pay the difference")}
         write_off = {Resolution.WRITE_OFF.value: _("Write-off: no money moves")}
@@ -96,7 +96,7 @@ class RepaymentForm(ActionForm):
         amount: Decimal = self.cleaned_data["amount"]
         # Money can arrive after a recovery has lapsed, so the limit is what was approved.
         if amount > (most := self.subject.size - self.subject.collected):
-            message = _("Only %s of this recovery has no receipt yet.")
+            message = _("Only %s of this recovery has not been repaid.")
             raise forms.ValidationError(message % formats.money(most, self.access.policy))
         return amount
 
@@ -117,7 +117,7 @@ class ReceiptForm(RepaymentForm):
         if answers.get("reference") and "amount" in answers:
             same = {"reference__iexact": answers["reference"], "amount": answers["amount"]}
             if self.subject.live_receipts.filter(**same).exists():
-                message = _("A receipt with this number and amount is already recorded.")
+                message = _("A repayment with this number and amount is already recorded.")
                 self.add_error("reference", message)
         return answers
 
@@ -125,7 +125,7 @@ class ReceiptForm(RepaymentForm):
 class CancelReceiptForm(ReasonForm):
     subject: Adjustment
 
-    receipt = forms.TypedChoiceField(label=_("Receipt"), coerce=int, widget=forms.RadioSelect)
+    receipt = forms.TypedChoiceField(label=_("Repayment"), coerce=int, widget=forms.RadioSelect)
 
     field_order = ["receipt"]
 

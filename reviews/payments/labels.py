@@ -17,22 +17,26 @@ def fence_name(fence: str, policy: Policy) -> str:
     if carrier == "batch":
         return batch_name(name, policy)
     if carrier == "restore":
-        return gettext("The reconciliation of a restore")
-    return gettext("An older command") if carrier == "older" else gettext("A hold at the payer")
+        return gettext("A check after a restore")
+    return (
+        gettext("A payment from the old system")
+        if carrier == "older"
+        else gettext("A payer transfer")
+    )
 
 
 NAMES = {"batch": numbered(Batch)}
 # An agreement's own history would otherwise be mostly these, three times a month.
 ROUTINE_EVENTS = {"payment.write", "payment.void", "payment.release", "payment.disburse"}
 EVENTS = {
-    "payment.open": _("Payment months queued"),
+    "payment.open": _("Months queued to be calculated"),
     "payment.write": _("Payment calculated"),
     "payment.void": _("Payment voided"),
-    "payment.disburse": _("Payment disbursed"),
+    "payment.disburse": _("Payment confirmed as paid"),
     "payment.withdraw": _("Payment not made, and due again"),
     "payment.fail": _("A month could not be calculated"),
     "adjustment.open": _("Adjustment opened"),
-    "adjustment.supersede": _("Adjustment superseded"),
+    "adjustment.supersede": _("Adjustment replaced"),
     "adjustment.lapse": _("Reduced, because the month's difference shrank"),
     "batch.download": _("File downloaded"),
 }
@@ -52,5 +56,5 @@ FACTS = {
     "received": Fact(_("Amount repaid"), formats.money),
     "received_on": Fact(_("Date received"), formats.day),
     "receipt_reference": Fact(_("Check or deposit number")),
-    "fence": Fact(pgettext_lazy("payment", "Under"), fence_name),
+    "fence": Fact(pgettext_lazy("payment", "Paid through"), fence_name),
 }

@@ -32,7 +32,7 @@ PAYMENT_TABS = {
     "blocked": Tab(_("Blocked"), blockers.BLOCKED, _("No payment is blocked.")),
     "released": Tab(_("Released"), blockers.ON_ITS_WAY, _("Nothing is on its way.")),
     "disbursed": Tab(
-        _("Disbursed"), Q(state=PaymentState.DISBURSED), _("Nothing is disbursed yet.")
+        _("Paid"), Q(state=PaymentState.DISBURSED), _("No payment is confirmed as paid yet.")
     ),
     "returned": Tab(
         pgettext_lazy("payment", "Returned"),

@@ -25,7 +25,7 @@ from workbench.tables.identifiers import clean_identifier, identifier_key
 
 def admit(released: Sequence[tuple[Proof, Payment]], payer: Payer) -> list[Admission]:
     """Hand these payments to the payer. Each comes with its proof of `payment.release`."""
-    verdict = _("The payment is live, due and reconciled.")
+    verdict = _("The payment was checked, and is due.")
     passed = []
     for proof, payment in released:
         proof.require("payment.release", on=payment)
@@ -69,7 +69,7 @@ class PayerHooks:
             except Refusal as refusal:
                 reasons[admission.pk] = str(refusal)
             if payment.blocker == blockers.COMMAND:
-                reasons[admission.pk] = _("Another command has blocked its month.")
+                reasons[admission.pk] = _("The old system may have paid this month already.")
         return reasons
 
     def fence(self, admissions: Sequence[Admission], *, proof: Proof) -> None:
@@ -100,7 +100,9 @@ class PayerHooks:
             balance.in_state(PaymentState.RELEASED)
             or unresolved().filter(case=case, month=month).exists()
         ):
-            raise Conflict(_("This month's payment has been released here. Settle that first."))
+            raise Conflict(
+                _("This month was also released here. Wait until that is paid or withdrawn.")
+            )
         if month < balance.agreement.payable_from:
             return
         paid = balance.new_external_payment(amount, fence=origin)
@@ -117,7 +119,7 @@ class PayerHooks:
                 payment.state = PaymentState.RETURNED
                 payment.save(update_fields=["state"])
                 facts = {"month": payment.month, "amount": payment.amount}
-                reason = _("The older system's receipt was found to show no payment.")
+                reason = _("The old system's receipt was found to show no payment.")
                 proof.record(payment, event="payment.return", after=facts, reason=reason)
                 queue_months({payment.month_key: QueueState.WAITING})
         return bool(counted)

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.payer.models import Admission, Block
 from reviews.agreements.models import Agreement
 from reviews.payments import columns, queries
+from reviews.payments.blockers import WITH_PAYER, explain
 from reviews.payments.calculation import balances
 from reviews.payments.codes import (
     RECOVERING,
@@ -45,13 +46,13 @@ def held_up(request: Request) -> HttpResponseBase:
             "months": Tab(
                 _("Months to recalculate"),
                 queries.HAS_STUCK_MONTHS,
-                _("No month has failed, and no change reaches over a year back."),
+                _("No month needs you to recalculate it."),
                 counted=True,
             ),
             "restricted": Tab(
-                _("Closed to finance"),
+                _("Restricted cases that finance cannot pay"),
                 queries.closed_to_finance(),
-                _("No restricted case of yours is waiting for finance to be let in."),
+                _("None of your restricted cases is waiting for finance to be given access."),
                 counted=True,
                 columns=[*columns.of_case(), columns.office()],
             ),
@@ -72,9 +73,15 @@ def payment_detail(request: Request, pk: int) -> HttpResponse:
     access = request.access
     found = Payment.load(access, pk)
     codes = {PaymentState.DUE: ["payment.release"], PaymentState.DISBURSED: ["payment.return"]}
+    payment = queries.with_status(Payment.objects.filter(pk=pk)).get()
+    is_blocked = payment.state == PaymentState.DUE and payment.status not in (
+        payment.state,
+        WITH_PAYER,
+    )
     context = {
         **_month_context(found, access, codes.get(PaymentState(found.state), [])),
-        "payment": queries.with_status(Payment.objects.filter(pk=pk)).get(),
+        "payment": payment,
+        "blocked_because": is_blocked and explain(payment.status),
         "admissions": Admission.visible_to(access).filter(payment=found.pk).order_by("-pk"),
         "batches": Batch.visible_to(access).filter(lines__payment=found).order_by("-pk"),
     }

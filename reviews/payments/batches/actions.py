@@ -71,7 +71,7 @@ class ReleaseMonth(FormAction[Month]):
 
     def check(self, access: AccessContext, month: Month, grant: Grant | None) -> None:
         if not grants_for(access, ReleasePayment.code):
-            raise NotPermitted(_("This needs the authority to release payments."))
+            raise NotPermitted(_("Only a finance officer who can release payments can do this."))
         blockers.check_month_ended(month.first_day, access)
         if not queries.first_ready(access, month.first_day).values():
             raise Conflict(_("No payment in this month is ready to release."))
@@ -116,12 +116,12 @@ class SettleBatch(FormAction[Batch]):
 
 class DisburseBatch(SettleBatch):
     code = "batch.disburse"
-    label = _("Record as disbursed")
-    done = _("Batch disbursed")
-    success_message = _("%s is recorded as disbursed.")
+    label = _("Record as paid")
+    done = _("Batch recorded as paid")
+    success_message = _("%s is recorded as paid.")
     explanation = _(
-        "Do this once the bank has paid the batch. It cannot be undone. If the bank refused some "
-        "payments, record each of those as returned afterwards."
+        "Do this only once the bank confirms that it paid the batch. It cannot be undone. If the "
+        "bank refused some payments, record each of those as returned afterward."
     )
     form = DisburseForm
 

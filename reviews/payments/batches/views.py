@@ -49,7 +49,7 @@ BATCHES = Listing(
         "released": Tab(
             _("Awaiting the bank"),
             Q(state=BatchState.RELEASED),
-            _("Every batch is settled."),
+            _("No batch is waiting for the bank."),
             counted=True,
         ),
     },
@@ -80,7 +80,7 @@ def batch_detail(request: Request, pk: int) -> HttpResponseBase:
             "changed": Tab(
                 _("Changed since release"),
                 Q(state=PaymentState.RELEASED, fence=found.fence) & blockers.IS_QUEUED,
-                _("Nothing is waiting for this batch to be settled."),
+                _("No agreement in this batch is waiting to be recalculated."),
             ),
         },
         topics="payment",
@@ -107,7 +107,9 @@ def batch_file(request: Request, pk: int) -> HttpResponseBase:
     with authority(Export.code, actor=request.actor) as current:
         found = Batch.load(current.access, pk)
         if found.state != BatchState.RELEASED:
-            raise Conflict(_("This batch is settled, so its file must not go to the bank again."))
+            raise Conflict(
+                _("This batch was paid or withdrawn, so its file must not go to the bank again.")
+            )
         if found.is_partly_hidden_from(current.access):
             raise NotPermitted(_("The file has payments in cases that you cannot see."))
         if obstacles := _obstacles(found, current.access.policy):
@@ -157,7 +159,7 @@ def _obstacles(batch: Batch, policy: Policy) -> list[Obstacle]:
 def _paid_elsewhere(payments: QuerySet[Payment], month: date) -> Iterator[Obstacle]:
     agreements = payments.values_list("agreement", flat=True)
     blocks = Block.objects.filter(case__in=agreements, month=month)
-    why = gettext("An older command may have paid this month already.")
+    why = gettext("The old system may have paid this month already.")
     reasons = {case_id: (why, url) for case_id, url in blocks.values_list("case", "url")}
     why = gettext("It was recorded as paid after a restore.")
     for agreement_id, paid_month in Disbursement.uncounted(list(agreements)):

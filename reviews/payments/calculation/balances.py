@@ -97,7 +97,7 @@ class MonthBalance:
         for caregiver in (self.caregiver, self.agreement.caregiver):
             if caregiver in holders:
                 return Payee(caregiver, clean_identifier(caregiver.payee_id))
-        raise ValidationError(_("The payee id %s belongs to another caregiver.") % payee_id)
+        raise ValidationError(_("The payee ID %s belongs to another caregiver.") % payee_id)
 
     def goes_to_payee(self, payment: Payment) -> bool:
         recipient, payee_id = self.payee
