@@ -30,6 +30,9 @@ SCREENSHOTS = [
     ("supervisor-approval", "supervisor", ["/reviews/", FIRST_ROW]),
     ("supervisor-sweep", "regional", ["/sweeps/", "Preview a sweep of", "Preview a sweep"]),
     # The finance guide
+    ("finance-month", "finance", ["/payments/"]),
+    ("finance-release", "finance", ["/payments/", "Release as a batch"]),
+    ("finance-adjustment", "finance", ["/payments/", "Adjustments", FIRST_ROW]),
     # The auditor's guide
     # The administrator's guide
     # The release guide

@@ -56,5 +56,5 @@ FACTS = {
     "received": Fact(_("Amount repaid"), formats.money),
     "received_on": Fact(_("Date received"), formats.day),
     "receipt_reference": Fact(_("Check or deposit number")),
-    "fence": Fact(pgettext_lazy("payment", "Paid through"), fence_name),
+    "fence": Fact(pgettext_lazy("payment", "Part of"), fence_name),
 }

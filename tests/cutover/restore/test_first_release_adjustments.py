@@ -61,7 +61,7 @@ def test_finance_confirms_them_and_nobody_is_paid_twice_or_left_short(processes,
     assert "Recoveries to confirm" not in finance.read("/")
 
     reissue = adjustment("RETURNED", "reissue")
-    assert "The same id" in Desk("finance2").read(action_url("adjustment.approve", reissue))
+    assert "Same ID" in Desk("finance2").read(action_url("adjustment.approve", reissue))
     Desk("finance2").do("adjustment.approve", reissue)
     assert reissue.payouts.get().payee_id == reissue.payment.payee_id
     assert seals.said() == []

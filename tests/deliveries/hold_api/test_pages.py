@@ -17,9 +17,9 @@ def new_key():
 @pytest.mark.parametrize(
     ("change", "sentence"),
     [
-        ({"scopes": ["hold.create", "hold.evidence"]}, "has no other scope"),
+        ({"scopes": ["hold.create", "hold.evidence"]}, "any other permission"),
         ({"name": "creator"}, "Another client has this name"),
-        ({"name": "Two Words"}, "Use lower-case letters"),
+        ({"name": "Two Words"}, "lowercase letters"),
         ({"public_key": "a shared secret"}, "public key in PEM form"),
     ],
 )
@@ -95,7 +95,7 @@ def test_an_administrator_registers_a_client_without_javascript_and_the_pages_pa
     page.get_by_role("link", name="Register a client").click()
     form = page.url
     page.get_by_label("Name").fill("reader")
-    page.get_by_label("Read evidence").check()
+    page.get_by_label("Look up reservations").check()
     page.get_by_label("Public key").fill(new_key())
     page.get_by_role("button", name="Register a client").click()
     expect(page.get_by_text("urn:workbench:")).to_be_visible()

@@ -105,7 +105,7 @@ def test_a_receipt_brought_later_must_show_this_payment(agreement):
     ]:
         assert why in text(form.send(receipt=json.dumps({"state": "paid"} | receipt), **EVIDENCE))
     assert "does not prove" in text(form.send(receipt="Transfer 12", amount="600", **EVIDENCE))
-    assert "proves no payment" in text(form.send(receipt=PAID, amount="0", **EVIDENCE))
+    assert "above zero" in text(form.send(receipt=PAID, amount="0", **EVIDENCE))
 
     assert form.send(receipt=PAID, amount="$600", **EVIDENCE).status_code == 302
     assert payments.payment(agreement).state == "disbursed"
@@ -117,8 +117,10 @@ def test_a_success_can_never_become_not_done_and_is_counted_once(agreement):
     desk.do("older.quarantine", command, **EVIDENCE)
 
     for code in ("older.not_done", "older.recovery"):
-        assert "has a receipt that shows a payment" in desk.read(action_url(code, command))
-    assert "settled by its receipt" in desk.do("older.success", command, amount=5, **EVIDENCE)
+        assert "receipt shows that it was paid" in desk.read(action_url(code, command))
+    assert "Nothing. Its receipt shows that it was paid" in desk.do(
+        "older.success", command, amount=5, **EVIDENCE
+    )
     assert Payment.objects.get(state="disbursed").amount == command.success.amount == 600
 
 
@@ -205,7 +207,7 @@ def test_it_is_classified_without_javascript_and_its_pages_pass_axe(agreement, p
     page = window(url, "release", java_script_enabled=False)
     page.goto("/commands/older/")
     page.get_by_role("link", name=command.idempotency_key).click()
-    page.get_by_role("link", name="Classify as proven success").click()
+    page.get_by_role("link", name="Record as paid").click()
     page.get_by_label("Evidence").fill("The payer's statement.")
-    page.get_by_role("button", name="Classify as proven success").click()
-    page.get_by_text("It is settled by its receipt").wait_for()
+    page.get_by_role("button", name="Record as paid").click()
+    page.get_by_text("Its receipt shows that it was paid").wait_for()

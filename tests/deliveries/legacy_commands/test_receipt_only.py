@@ -66,7 +66,7 @@ def test_quarantine_answers_nothing():
 def test_one_client_cannot_be_given_two_commands_with_one_key():
     mapped(program := holds.creator())
     form = Desk("release").open("older.success", served(caller="b", receipt=older.receipt()))
-    assert "has this key already" in text(form.send(client=program.client.pk, **EVIDENCE))
+    assert "already has this request ID" in text(form.send(client=program.client.pk, **EVIDENCE))
 
 
 def test_neither_its_key_nor_its_reference_can_be_paid_again_in_the_new_protocol():

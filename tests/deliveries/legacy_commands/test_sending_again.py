@@ -28,7 +28,7 @@ def test_recovery_needs_key_body_actor_and_payer_all_to_match(server):
 def test_it_goes_only_once_authorized_and_exactly_as_recorded(server):
     command = older.reconciled(older.imported(headers={"X-Run": "7", "Content-Length": "1"}))
     payer.run()
-    assert "not this command's key" in text(
+    assert "not its request ID" in text(
         Desk("release").open("older.send_again", command).send(key="other")
     )
     assert not server.received
@@ -88,7 +88,7 @@ def test_nothing_is_sent_again_where_something_else_may_have_paid(server):
     payer.admitted(payments.payment(agreement))
 
     for command, why in [
-        (once_not_done, "once proven not done"),
+        (once_not_done, "once recorded as not paid"),
         (rival, "is for the same month"),
         (older.imported(agreement), "itself released or paid"),
     ]:

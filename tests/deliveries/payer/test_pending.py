@@ -72,7 +72,7 @@ def test_only_the_named_command_goes_on_during_a_pause(payer):
     assert all(
         ACTIONS[e.facts["proof"]].allowed_during_pause for e in Entry.objects.filter(pk__gt=last)
     )
-    assert "Recovery authorized by name" in Desk("finance").read(named)
+    assert "Allowed to finish during the pause" in Desk("finance").read(named)
     make.resume(pause)
     run()
     assert state(classified) == state(untouched) == "disbursed"
@@ -99,7 +99,7 @@ def test_only_an_owner_of_a_planned_release_names_a_command(payer):
         ("pending.settle", admission),
         ("older.send_again", command),
     ]:
-        assert "needs an owner" in text(Desk("auditor").get(action_url(code, subject)))
+        assert "only a lead" in text(Desk("auditor").get(action_url(code, subject)))
         assert token_in(Desk("release2").get(action_url(code, subject)))
     assert token_in(Desk("auditor").get(action_url("pending.classify", admission)))
 
@@ -122,9 +122,9 @@ def test_a_quarantine_and_its_fence_outlast_the_pause_until_release_staff_lift_i
     run()
 
     assert (payer.received, state(admission)) == ([], "released")
-    assert "Release staff put it in quarantine" in finance.read("/commands/?tab=blocked")
+    assert "Release staff held it back" in finance.read("/commands/?tab=blocked")
     for code in ("admission.retry", "admission.settle"):
-        assert "It is in quarantine" in finance.read(action_url(code, admission))
+        assert "have held this transfer back" in finance.read(action_url(code, admission))
 
     classify(admission, "recovery")
     run()
@@ -136,9 +136,11 @@ def test_a_command_in_flight_cannot_be_put_in_quarantine(payer):
     (flying,) = attempts.claim(1, lease=LEASE)
     make.pause()
     desk, answers = Desk("release"), {"finding": "quarantine", **EVIDENCE}
-    assert "is in flight" in text(desk.open("pending.classify", admission).send(**answers))
+    assert "is being sent right now" in text(
+        desk.open("pending.classify", admission).send(**answers)
+    )
     attempts.finish({(flying.pk, flying.tries): attempts.WORKER_LOST})
-    assert "It is in quarantine" in classify(admission, "quarantine")
+    assert "have held this transfer back" in classify(admission, "quarantine")
 
 
 def test_a_quarantine_that_wins_the_lock_stops_the_step_that_waited(payer):
@@ -175,8 +177,8 @@ def test_a_command_saved_for_another_payer_can_only_be_put_in_quarantine(payer, 
     make.pause()
     settings.PAYER = settings.PAYER | {"audience": "urn:workbench:another"}
     refused = desk.open("pending.classify", admission).send(finding="recovery", **EVIDENCE)
-    assert "no longer name the payer" in text(refused)
-    assert "no longer name the payer" in desk.read(action_url("pending.recover", admission))
+    assert "payer settings have changed" in text(refused)
+    assert "payer settings have changed" in desk.read(action_url("pending.recover", admission))
     classify_many("unclassified", "recovery", 1)
     assert left() == 1
     classify_many("unclassified", "quarantine", 1)
@@ -192,7 +194,7 @@ def test_release_staff_find_a_command_by_its_key_and_learn_of_no_family(payer):
     name(admission)
     run()
     pages = desk.read("/commands/pending/") + desk.read(pending(admission))
-    assert "It has ended" in pages
+    assert "This transfer has ended" in pages
     for private in (admission.case.reference, admission.case.subject, admission.payee):
         assert private not in pages
     assert records_in(Desk("supervisor").get("/commands/pending/")) == []
@@ -204,7 +206,7 @@ def test_a_bind_waits_while_an_older_command_may_have_paid_its_month(payer):
     rival = older.imported(admission.case.reference)
     run()
     assert payer.operations() == ["holds"]
-    assert "An older command may have paid" in Desk("finance").read("/commands/?tab=blocked")
+    assert "The old system may have paid" in Desk("finance").read("/commands/?tab=blocked")
     older.not_done(rival)
     run()
     assert state(admission) == "disbursed"
@@ -228,10 +230,10 @@ def test_a_real_worker_settles_one_and_recovers_one_while_a_page_follows(
 
     page.goto(pending(settled).get_absolute_url())
     assert_accessible(page)
-    page.get_by_role("link", name="Authorize its settlement now").click()
+    page.get_by_role("link", name="Ask for a final answer now").click()
     page.get_by_label("Evidence").fill("The payer's desk is standing by.")
-    page.get_by_role("button", name="Authorize its settlement now").click()
-    page.locator("#record").get_by_text("It has ended").wait_for()
+    page.get_by_role("button", name="Ask for a final answer now").click()
+    page.locator("#record").get_by_text("This transfer has ended").wait_for()
     name(recovered)
     wait_until(lambda: stage(recovered) == "paid")
 

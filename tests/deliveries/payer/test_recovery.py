@@ -217,10 +217,10 @@ def test_a_conflict_is_a_blocker_and_sending_again_keeps_its_key(payer):
     admission, desk = fenced(), Desk("finance")
     payer.reply = problem(ProblemKind.IDENTITY_CONFLICT)
     run()
-    assert "Ask the payer to settle it" in desk.read("/commands/?tab=blocked")
+    assert "Ask for a final answer" in desk.read("/commands/?tab=blocked")
     assert records_in(desk.get("/commands/?tab=fenced")) == [admission.pk]
     refused = desk.get(action_url("admission.close", admission))
-    assert "only the payer's word lifts a fence" in text(refused)
+    assert "only the payer's own system" in text(refused)
 
     payer.reply = None
     desk.do("admission.retry", admission)
@@ -236,7 +236,7 @@ def test_a_reference_that_the_payer_already_has_waits_for_a_person(payer, findin
     other.headers = json.dumps(other.saved_headers | {"Idempotency-Key": "before-the-restore"})
     call(other)
     run()
-    assert "The payer has another hold for this" in desk.read(admission)
+    assert "The payer already has a reservation" in desk.read(admission)
     assert payments.figures()["count"] == 0
     desk.do("admission.close", admission, finding=finding, reason="Their desk confirmed it.")
     assert (state(admission), payments.figures()["count"]) == (after, after == "due")
@@ -272,7 +272,7 @@ def test_revoking_the_service_stops_new_requests_and_keeps_the_fence(payer):
     run()
     assert payer.operations() == ["holds", "bind"]
     assert (outcomes()[-1], state(admission)) == ("denied", "released")
-    assert "nothing more is being sent" in desk.read("/commands/")
+    assert "no payments are being sent" in desk.read("/commands/")
     assert [passed for passed, _sentence in probe()] == [True, False]
 
     switch("client.restore", "binder")
@@ -286,7 +286,7 @@ def test_a_command_never_goes_to_another_payer_than_it_was_saved_for(payer, sett
     settings.PAYER = settings.PAYER | {"audience": "urn:workbench:another"}
     run()
     assert payer.received == []
-    assert "Have the host restore its payer" in Desk("finance").read(admission)
+    assert "Ask IT staff to put them back" in Desk("finance").read(admission)
 
 
 @pytest.mark.parametrize(("name", "outcome"), [("127.0.0.1", "accepted"), ("other", "unavailable")])

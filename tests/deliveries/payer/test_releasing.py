@@ -69,12 +69,12 @@ def test_a_month_goes_only_with_its_count_and_total_confirmed(payer):
     assert not Admission.objects.exists()
 
     desk.do("batch.release", month, count=3, total="1,800.00")
-    assert "0 Due$0.00 3 Released$1,800.00 0 Disbursed$0.00 0 Returned$0.00 0 Blocked" in desk.read(
+    assert "0 Due$0.00 3 Released$1,800.00 0 Paid$0.00 0 Returned$0.00 0 Blocked" in desk.read(
         "/payments/"
     )
     assert len(records_in(desk.get("/payments/?tab=released"))) == 3
     run()
-    assert "3 Disbursed$1,800.00" in desk.read("/payments/")
+    assert "3 Paid$1,800.00" in desk.read("/payments/")
 
 
 def test_two_admissions_of_the_same_selection_have_different_keys(payer):
@@ -103,7 +103,7 @@ def test_an_unresolved_command_blocks_a_second_for_its_month_and_no_other(payer)
     payment, desk = payments.payment(agreement), Desk("finance2")
     opened = desk.open("payment.release", payment)
     admitted(payment)
-    assert "A command for this month is unresolved" in text(opened.send())
+    assert "Another payment for this month may have been made" in text(opened.send())
     assert payments.figures()["count"] == 0
     admitted(payments.payment(agreement, -2))
     assert Admission.objects.count() == 2
@@ -136,7 +136,7 @@ def test_a_suspension_before_the_fence_releases_the_hold_and_only_then_is_repair
     jobs.catch_up()
     assert payer.operations() == ["holds", "release"]
     assert (state(payment), Hold.objects.get().state) == ("void", "released")
-    assert "The payment changed before it was fenced" in Desk("finance").read(admission)
+    assert "The payment changed before it was confirmed" in Desk("finance").read(admission)
 
     replacement = payments.payment(payment.agreement)
     admitted(replacement)

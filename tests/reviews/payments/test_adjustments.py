@@ -25,7 +25,7 @@ def test_a_top_up_needs_a_second_person_and_is_released_like_any_payment():
 
     page = finance.do("adjustment.propose", adjustment, resolution="top_up", note="Backdated")
     assert "another finance officer must approve it" in page
-    assert "awaits release" in Desk("finance2").do("adjustment.approve", adjustment)
+    assert "Open its new payment" in Desk("finance2").do("adjustment.approve", adjustment)
 
     assert payments.disbursed().total == 50
     assert "Due in all$650.00" in (page := finance.read(adjustment))
@@ -94,7 +94,7 @@ def test_a_returned_payment_is_reissued_once_each_time_that_it_comes_back():
     for _return in range(2):
         page = finance.do("payment.return", payment, reason="The account is closed.")
         assert "Owed to the family$600.00" in page
-        assert "Only a disbursed" in finance.read(action_url("payment.return", payment))
+        assert "Only a payment that was paid" in finance.read(action_url("payment.return", payment))
         payments.resolved(Adjustment.objects.get(payment=payment), "reissue")
         payment = payments.disbursed().lines.get().payment
         assert (payment.kind, payment.amount) == ("reissue", 600)

@@ -18,7 +18,7 @@ def test_a_payment_that_a_restore_forgot_says_so_in_its_history():
     (agreement,) = payments.calculated()
     listed_as_paid(agreement)
 
-    assert "The reconciliation of a restore" in Desk("finance").read(payments.payment(agreement))
+    assert "A check after a restore" in Desk("finance").read(payments.payment(agreement))
 
 
 def test_a_file_that_is_refused_is_not_recorded_as_downloaded():

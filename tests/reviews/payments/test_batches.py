@@ -195,7 +195,7 @@ def test_a_restricted_case_is_hidden_from_finance_and_shown_to_its_supervisor():
     assert "0 Due$0.00 1 Released$600.00" in page
     assert str(hidden) not in page
     assert records_in(supervisor.get(held_up)) == [hidden.pk]
-    assert "waiting for finance to be let in" in supervisor.read(hidden)
+    assert "finance is given access" in supervisor.read(hidden)
 
     make.restrict(hidden, to=["finance2"])
     batch = payments.released(by="finance2")
@@ -231,4 +231,4 @@ def test_a_regions_finance_officer_releases_and_sees_only_that_region():
     assert the_states.count == 1
     assert records_in(Desk(username).get("/payments/batches/")) == [theirs.pk]
     assert download(the_states, username).status_code == 404
-    assert "recorded as disbursed" in Desk(username).do("batch.disburse", theirs)
+    assert "recorded as paid" in Desk(username).do("batch.disburse", theirs)

@@ -32,6 +32,6 @@ def test_a_finance_officer_runs_the_month_without_javascript_and_its_pages_pass_
         checked.goto(address)
         assert_accessible(checked)
 
-    page.get_by_role("link", name="Record as disbursed").click()
-    page.get_by_role("button", name="Record as disbursed").click()
-    expect(page.get_by_role("heading", name="This batch is settled")).to_be_visible()
+    page.get_by_role("link", name="Record as paid").click()
+    page.get_by_role("button", name="Record as paid").click()
+    expect(page.get_by_role("heading", name="The bank has paid this batch")).to_be_visible()

@@ -144,7 +144,7 @@ def test_each_month_is_paid_to_its_own_caregiver_even_when_it_is_repaired_later(
 
 def test_a_payment_with_no_payee_id_is_blocked_until_there_is_one():
     (agreement,), finance = payments.calculated(payee_id=""), Desk("finance")
-    assert "$600.00No payee id" in finance.read(url(-1, "?tab=blocked"))
+    assert "$600.00No payee ID" in finance.read(url(-1, "?tab=blocked"))
     assert "has no payee id" in finance.read(payments.payment(agreement))
 
     with make.past_the_guards():
@@ -157,7 +157,7 @@ def test_a_payment_with_no_payee_id_is_blocked_until_there_is_one():
 def test_months_over_a_year_back_are_listed_until_finance_lets_them_through():
     agreement, finance = payments.with_old_months(), Desk("finance")
     assert [amount for _month, amount in live(agreement)] == ["600.00"] * 2 + ["700.00"] * 13
-    assert "over a year back" in finance.read("/payments/held-up/")
+    assert "back over a year" in finance.read("/payments/held-up/")
 
     finance.do("payment.recalculate_many", rows=[agreement])
     tasks.drain()

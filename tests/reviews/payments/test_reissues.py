@@ -45,7 +45,7 @@ def test_the_second_officer_sees_both_ids_and_the_bank_gets_the_corrected_one(re
     assert propose(returned, payee_id=" NEW\u200b\u20111 ").status_code == 302
 
     page = Desk("finance2").read(action_url("adjustment.approve", returned))
-    assert "Returned fromAda Example OLD-1 Reissue toAda Example NEW-1" in page
+    assert "Returned fromAda Example OLD-1 Pay again toAda Example NEW-1" in page
     assert "record still has the payee id OLD-1" in page
     approve(returned)
     for amount in ("610.00", "600.00"):
@@ -86,7 +86,7 @@ def test_a_later_caregivers_id_is_shown_with_that_caregivers_name(returned):
     change_caregiver(returned, 0, "Someone Else")
     propose(returned, payee_id="new-2")
 
-    assert "Reissue toSomeone Else NEW-2" in Desk("finance2").read(returned)
+    assert "Pay again toSomeone Else NEW-2" in Desk("finance2").read(returned)
     assert approve(returned).payee_name == "Someone Else"
 
 

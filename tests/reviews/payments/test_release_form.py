@@ -107,7 +107,7 @@ def test_the_months_unmatched_commands_are_shown_before_money_goes():
     single = finance.open("payment.release", payments.payment(agreement))
 
     for page in (text(release_form().page), text(single.page)):
-        assert "1 older command for this month matches no agreement" in page
+        assert "1 payment from the old system for this month matches no agreement" in page
         assert [name in page for name in ("TYPO-1", "TYPO-2", "TYPO-3")] == [True, False, False]
 
 

@@ -28,7 +28,7 @@ def test_a_withdrawn_batch_does_not_show_what_a_later_batch_paid():
     for batch, is_paid in ((withdrawn, False), (paid, True)):
         exported = b"".join(finance.get(f"{batch.get_absolute_url()}?export=csv")).decode()
         for shown in (finance.read(batch), exported):
-            assert ("Disbursed" in shown, "Withdrawn" in shown) == (is_paid, not is_paid)
+            assert ("Paid" in shown, "Withdrawn" in shown) == (is_paid, not is_paid)
 
 
 def test_after_a_restore_a_batch_that_was_open_says_that_the_bank_may_have_paid_it():
@@ -55,7 +55,7 @@ def test_the_months_figures_include_what_was_returned():
     finance.do("payment.return", payments.payment(first), reason="The account is closed.")
 
     page = finance.read("/payments/")
-    assert "1 Disbursed$600.00 1 Returned$600.00" in page
+    assert "1 Paid$600.00 1 Returned$600.00" in page
     assert "In all: 2 payments, $1,200.00" in page
 
     payments.resolved(Adjustment.objects.get(), "reissue")
