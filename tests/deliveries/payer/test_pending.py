@@ -140,7 +140,7 @@ def test_a_command_in_flight_cannot_be_put_in_quarantine(payer):
         desk.open("pending.classify", admission).send(**answers)
     )
     attempts.finish({(flying.pk, flying.tries): attempts.WORKER_LOST})
-    assert "have held this transfer back" in classify(admission, "quarantine")
+    assert "This transfer is held back" in classify(admission, "quarantine")
 
 
 def test_a_quarantine_that_wins_the_lock_stops_the_step_that_waited(payer):
