@@ -217,7 +217,7 @@ class NotDone(Classify):
     finding = LegacyClass.PROPOSED
     code = RECORDED_BY[finding]
     label = _("Record as not paid")
-    done = _("Recorded as not paid, awaiting a second person")
+    done = _("Proposed as not paid")
     explanation = _(
         "Do this only if the payer or partner says that it did not make this payment and never "
         "will. Its month stays blocked until a second person approves."

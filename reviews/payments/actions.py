@@ -40,7 +40,7 @@ class Reconcile(Action[None]):
 class RecordReturn(FormAction[Payment]):
     code = "payment.return"
     label = _("Record as returned")
-    done = _("Payment returned by the bank")
+    done = _("Bank's return recorded")
     explanation = _(
         "Do this when the bank sends a payment back. Whatever is still owed becomes an adjustment, "
         "from which you can pay it again."
@@ -65,7 +65,7 @@ class RecordReturn(FormAction[Payment]):
 class Recalculate(FormAction[Agreement]):
     code = "payment.recalculate"
     label = _("Recalculate its months")
-    done = _("Months sent to be recalculated")
+    done = _("Recalculation requested")
     success_message = _("The months of %s are being recalculated.")
     explanation = _(
         "Payments that are not yet released are replaced, and any difference in a month that was "
