@@ -21,7 +21,7 @@ from benchmarks.history.tables import without_indexes_or_keys
 from reviews.agreements.models import Review
 from reviews.casework.queries import OPEN
 from workbench.authority import policy
-from workbench.demo import payer, payments, seeding
+from workbench.demo import payer, seeding
 from workbench.demo.acting import import_rows
 from workbench.demo.caseload import SIZES, Size
 from workbench.imports.importer import Options
@@ -49,8 +49,8 @@ def make(size: str) -> None:
         chosen = TRIAL if size == "trial" else SIZES[size]
         import_with_history(chosen, 0 if size == "small" else ENTRIES_EACH * chosen.agreements)
         # A large demo leaves its payments to the worker, which would then disturb every timing.
-        with patch.object(payments, "MOST_AGREEMENTS", math.inf):
-            seeding.add_casework(chosen, seed=SEED, password=PASSWORD)
+        with patch.object(seeding, "MOST_AGREEMENTS", math.inf):
+            seeding.add_casework(seed=SEED, password=PASSWORD)
         payer.seed()
         _add_state_supervisor()
         settle()

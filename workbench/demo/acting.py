@@ -10,9 +10,9 @@ from django.utils.datastructures import MultiValueDict
 
 from deliveries.ledger.models import Channel
 from deliveries.sending import channels
+from workbench.authority import capabilities
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST, Actor
-from workbench.authority.capabilities import AGENCY
 from workbench.authority.forms import Outcome
 from workbench.authority.models import Person, Subject
 from workbench.authority.perform import Submission, perform
@@ -23,8 +23,12 @@ from workbench.tables import csv_chunks
 from workbench.ui.offers import offer
 
 
+def person(username: str) -> Person:
+    return Person.objects.get(username=username)
+
+
 def act(
-    person: Person,
+    who: Person,
     code: str,
     subject: Subject | None = None,
     /,
@@ -32,15 +36,16 @@ def act(
     **answers: object,
 ) -> Outcome:
     """Open the action's form, fill it in and send it."""
-    actor = Actor.of(person)
+    actor = Actor.of(who)
     access = AccessContext.of(actor)
-    offered = offer(access, code, subject and subject.load(access, subject.pk)).opened()
+    offered = offer(access, code, subject and subject.load(access, subject.pk))
     if offered.refusal:
         raise offered.refusal
+    token = capabilities.issue(access, offered.action, offered.subject)
     data = {name: each if isinstance(each, list) else str(each) for name, each in answers.items()}
     uploads = MultiValueDict({"attachments": list(files)})
-    subject_id = subject.pk if subject else AGENCY
-    return perform(Submission(actor, offered.action, subject_id, offered.token, data, uploads))
+    subject_id = subject.pk if subject else capabilities.AGENCY
+    return perform(Submission(actor, offered.action, subject_id, token, data, uploads))
 
 
 def install_live(medium: str) -> None:

@@ -1,6 +1,6 @@
 """The demo's offices, staff and agreements, as the files that an agency would import."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
@@ -100,23 +100,25 @@ class Caseload:
         usernames = [f"{county.lower()}.{n}" for n in range(1, self.size.caseworkers + 1)]
         return ["caseworker", *usernames[1:]] if county == "ALDER" else usernames
 
-    def agreements(self) -> Iterator[dict[str, Any]]:
+    def agreements(self, joined: Callable[[str], date] | None = None) -> Iterator[dict[str, Any]]:
+        """Yield each as it stood on the day that its caseworker joined, or else as it is today."""
         # Counties differ in size as real ones do: a few large, and many small.
         weights = [1 / (rank + 1) ** 0.8 for rank in range(len(self.counties))]
         counties = self.random.choices(list(self.counties), weights, k=self.size.agreements)
         for number, county in enumerate(counties, start=10_001):
+            caseworker = self.random.choice(self.caseworkers(county))
             yield {
                 "reference": f"{county[:3]}-{number}",
                 "office": county,
-                "caseworker": self.random.choice(self.caseworkers(county)),
+                "caseworker": caseworker,
                 "monthly_amount": self.random.choice(AMOUNTS),
-                **self._family(number, county),
-                **self._course(),
+                **self._family(number, county, gets_letters=not joined or county == "ALDER"),
+                **self._course(joined(caseworker) if joined else self.today),
             }
 
-    def _family(self, number: int, county: str) -> dict[str, Any]:
+    def _family(self, number: int, county: str, *, gets_letters: bool) -> dict[str, Any]:
         pick, family = self.random.choice, self.random.choice(FAMILY)
-        by_email = self.random.random() < 0.92
+        by_email = self.random.random() < 0.92 or not gets_letters
         return {
             "subject": f"{pick(GIVEN)} {family}",
             "recipient": f"{pick(GIVEN)} {family}",
@@ -128,28 +130,33 @@ class Caseload:
             "language": "ko" if self.random.random() < 0.06 else "en",
         }
 
-    def _course(self) -> dict[str, Any]:
+    def _course(self, joined: date) -> dict[str, Any]:
         random, today = self.random, self.today
-        programme = random.choices(["guardianship", "relative-rate", "relative-care"], [6, 3, 1])[0]
+        programme = random.choices(["guardianship", "relative-rate", "relative-care"], [4, 5, 1])[0]
         status = random.choices(["active", "suspended", "pending", "terminated"], [88, 4, 3, 5])[0]
         is_near = random.random() < 0.35
         days = random.randint(-45, 30) if is_near else random.randint(31, 364)
-        renewal_due = today + timedelta(
-            days=random.randint(-150, -95) if status == "suspended" else days
-        )
-        start = add_months(renewal_due, -12 * random.randint(1, 6))
+        # Nobody would have left an application or a suspension undecided for so long.
+        if status in ("pending", "suspended") and joined < add_months(today, -6):
+            status = "active"
+        renewal_due = today + timedelta(days=days)
+        if status == "suspended":
+            renewal_due = joined + timedelta(days=random.randint(-150, -95))
+        elif not is_near and add_months(renewal_due, -12) > joined:
+            renewal_due = add_months(renewal_due, -12)
+        start = min(joined, add_months(renewal_due, -12 * random.randint(1, 6)))
         course = {"programme": programme, "status": status, "start_date": start}
         if status == "pending":
             return course | {"programme": "guardianship", "start_date": today - timedelta(days=9)}
         if status == "terminated":
             reason = random.choice(["adoption", "left_home", "ineligible"])
-            since = max(start, today - timedelta(days=random.randint(20, 300)))
+            since = max(start, joined - timedelta(days=random.randint(20, 300)))
             return course | {"status_since": since, "status_reason": reason}
         course["renewal_due"] = renewal_due
         if status == "suspended":
             since = renewal_due + timedelta(days=random.randint(31, 90))
             return course | {"status_since": since, "status_reason": "review_overdue"}
-        if programme != "relative-rate" and days > 150:
+        if programme != "relative-rate" and (renewal_due - joined).days > 150:
             course["paper_due"] = add_months(renewal_due, -6)
         if programme == "relative-rate" and random.random() < 0.05:
             course["per_diem_from"] = max(start, today - timedelta(days=random.randint(1, 25)))

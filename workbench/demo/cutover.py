@@ -8,10 +8,9 @@ from cutover.releases.models import MAX_CHECKPOINT_DELAY, Release
 from cutover.releases.runbook import queries
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
-from workbench.authority.models import Person
-from workbench.demo.acting import act
+from workbench.demo.acting import act, person
+from workbench.demo.calendar import Story
 
-MOST_ENTRIES = 2_000_000
 FINISHED = {
     "reason": "Moving to the new database server",
     "covers": "The database moves to a larger server. The build stays the same.",
@@ -35,30 +34,32 @@ NEXT = {
 }
 
 
-def seed() -> None:
-    owners = list(Person.objects.filter(username__in=["release", "release2"]).order_by("username"))
-    # Finishing one verifies the whole journal, which would hold up the large demo for minutes.
-    if journal_check.last_entry() <= MOST_ENTRIES:
-        _finish(_approved(FINISHED, owners), *owners)
-    _approved(NEXT, owners)
-
-
-def _finish(release: Release, first: Person, second: Person) -> None:
+def move_the_database() -> Story:
+    first, second = person("release"), person("release2")
+    release = _approved(FINISHED)
+    yield 0
     act(first, "cutover.start", release)
     journal_check.work()
     release = Release.objects.get(pk=release.pk)
     for step in queries.steps(release):
+        yield 0
         act(step.owner, "cutover.tick", step)
     for check, _result in queries.check_statuses(release):
         found: dict[str, Any] = {
             "evidence_class": check.needs,
-            "evidence": "Synthetic evidence, for the demo.",
+            "evidence": "Made-up evidence, for the demo.",
         }
         act(second, "cutover.record", check, passed="yes", **found)
-    act(first, "cutover.resume", release, note="Both owners saw the agreement open.")
+    yield 0
+    act(first, "cutover.resume", release, note="Both leads saw the agreement open.")
 
 
-def _approved(terms: dict[str, Any], owners: list[Person]) -> Release:
+def plan_an_upgrade() -> None:
+    _approved(NEXT)
+
+
+def _approved(terms: dict[str, Any]) -> Release:
+    owners = [person("release"), person("release2")]
     now = AccessContext.of(HOST).now.replace(second=0, microsecond=0)
     act(
         owners[0],

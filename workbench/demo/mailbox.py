@@ -6,27 +6,49 @@ from contextlib import contextmanager
 from email import message_from_bytes, policy
 from mailbox import Maildir
 from pathlib import Path
+from typing import Literal
 
 from aiosmtpd.controller import Controller
-from aiosmtpd.handlers import Mailbox
+from aiosmtpd.smtp import SMTP, Envelope, Session
 from django.conf import settings
 from django.http import HttpResponse
 
 from deliveries.ledger.models import Delivery
 from workbench.ui.requests import Request, render_page
 
+LOOPBACK = "127.0.0.1"
+SENDER = "Demo Agency <notices@example.org>"
 NEWEST = 200
 
 
+class PostOffice:
+    """Keeps each message that it is given, and passes none on."""
+
+    # The next message is refused, or is kept with no reply, so that its sender is left in doubt.
+    next_fault: Literal["bounce", "hang up", ""] = ""
+
+    def __init__(self, maildir: Path) -> None:
+        self.box = Maildir(maildir)
+
+    async def handle_DATA(self, server: SMTP, session: Session, envelope: Envelope) -> str:
+        fault, self.next_fault = self.next_fault, ""
+        if fault == "bounce":
+            return "550 5.1.1 There is no such mailbox."
+        self.box.add((envelope.original_content or b"").replace(b"\r\n", b"\n"))
+        if fault and server.transport:
+            server.transport.close()
+        return "250 OK"
+
+
 @contextmanager
-def mail_server(maildir: Path) -> Iterator[str]:
-    """Takes mail on loopback and passes none on. Yields its EMAIL_URL."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def mail_server(post_office: PostOffice) -> Iterator[int]:
+    """Take mail on loopback, and yield the port."""
+    with socket.create_server((LOOPBACK, 0)) as probe:
         port = probe.getsockname()[1]
-    server = Controller(Mailbox(maildir), "127.0.0.1", port, server_hostname="localhost")
+    server = Controller(post_office, LOOPBACK, port, server_hostname="localhost")
     server.start()
     try:
-        yield f"smtp://127.0.0.1:{port}"
+        yield port
     finally:
         server.stop()
 

@@ -24,12 +24,12 @@ from workbench.authority.actors import Actor
 from workbench.authority.clock import add_months
 from workbench.authority.models import Person
 from workbench.config import environment
-from workbench.demo.acting import act
+from workbench.demo.acting import act, person
 
 ORGANIZATION, HOLDER, BINDER = "demo", "demo-holder", "demo-binder"
 SCOPES = {HOLDER: [Scope.CREATE], BINDER: [Scope.BIND, Scope.SETTLE]}
 # The rest of the month is left for whoever signs in as finance.
-RELEASED = 8
+RELEASED = 4
 
 
 def variables(url: str) -> dict[str, str]:
@@ -48,7 +48,7 @@ def variables(url: str) -> dict[str, str]:
 def seed() -> None:
     keys = {name: _register(name) for name in SCOPES}
     payer = Payer(settings.WORKBENCH_URL, audience(), ORGANIZATION, HOLDER, BINDER, keys)
-    finance = Person.objects.get(username="finance")
+    finance = person("finance")
     access = AccessContext.of(Actor.of(finance))
     last_month = add_months(access.today.replace(day=1), -1)
     ready = queries.ready(access).filter(month=last_month, agreement__case__office__code="ALDER")
@@ -65,7 +65,7 @@ def _register(name: str) -> str:
     path.touch(mode=0o600)
     path.write_text(key)
     register(
-        Person.objects.get(username="admin"),
+        person("admin"),
         name=name,
         organization=ORGANIZATION,
         scopes=SCOPES[name],

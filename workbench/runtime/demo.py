@@ -1,12 +1,13 @@
+import gc
 import json
 import os
 import secrets
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import CommandError
 from django.test import override_settings
 
-from workbench.authority import policy
 from workbench.authority.actors import HOST
 from workbench.demo import payer, schema
 from workbench.demo.caseload import SIZES
@@ -17,7 +18,7 @@ from workbench.runtime.progress import progress_bars
 from workbench.seals import sealing
 
 
-def prepare(size: str | None) -> str:
+def prepare(size: str | None, maildir: Path) -> str:
     """Create the demo if it is new, or upgrade it, and return its password."""
     data_dir, record = settings.DATA_DIR, settings.DATA_DIR / "demo-made.json"
     if existing := installing.existing():
@@ -41,19 +42,19 @@ def prepare(size: str | None) -> str:
         )
     print("Making a synthetic agency…", flush=True)
     size, password = size or "small", secrets.token_urlsafe(12)
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     schema.create()
-    text = policy.default_text(time_zone="America/New_York", currency="USD")
-    installing.install(text, is_demo=True)
+    gc.freeze()  # Each batch of payments runs the collector, which need not look at all this.
     # The host's own payer, if it has one, is left alone.
     with override_settings(PAYER=None), progress_bars() as bar:
         task = bar.add_task("Agreements")
         seed(
             SIZES[size],
             password=password,
+            maildir=maildir,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
     payer.seed()
     sealing.seal(HOST)
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     private_files.write(record, json.dumps({"size": size, "password": password}))
     return password

@@ -19,6 +19,6 @@ def test_the_demo_pays_some_of_last_month_and_leaves_one_fenced(
             monkeypatch.setenv(name, value)
         settings.PAYER = providers.payer()
         run()
-    assert Counter(Admission.objects.values_list("stage", flat=True)) == {"paid": 7, "binding": 1}
+    assert Counter(Admission.objects.values_list("stage", flat=True)) == {"paid": 3, "binding": 1}
     assert len(records_in(Desk("finance").get("/commands/?tab=blocked"))) == 1
-    assert payments.figures()["count"] == 2
+    assert payments.figures()["count"] == 6

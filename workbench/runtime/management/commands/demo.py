@@ -7,7 +7,7 @@ from django.conf import settings
 
 from workbench.demo import payer
 from workbench.demo.caseload import CAST, SIZES
-from workbench.demo.mailbox import mail_server
+from workbench.demo.mailbox import SENDER, PostOffice, mail_server
 from workbench.runtime import command, demo, private_files, serving
 
 
@@ -21,9 +21,9 @@ class Command(command.Command):
 
     def handle(self, *, port: int, size: str | None, **options: Any) -> None:
         serving.listen(serving.LOOPBACK, port).close()
-        password = demo.prepare(size)
-        url, users = serving.local_url(serving.LOOPBACK, port), [username for username, *_ in CAST]
         details_file, maildir = settings.DATA_DIR / "demo.json", settings.DATA_DIR / "mail"
+        password = demo.prepare(size, maildir)
+        url, users = serving.local_url(serving.LOOPBACK, port), [username for username, *_ in CAST]
         details_file.unlink(missing_ok=True)
 
         def announce() -> None:
@@ -37,11 +37,11 @@ class Command(command.Command):
                 flush=True,
             )
 
-        with mail_server(maildir) as email_url:
+        with mail_server(PostOffice(maildir)) as mail_port:
             os.environ.update(
-                EMAIL_URL=email_url,
+                EMAIL_URL=f"smtp://{serving.LOOPBACK}:{mail_port}",
                 WORKBENCH_URL=url,
-                WORKBENCH_FROM_EMAIL="Demo Agency <notices@example.org>",
+                WORKBENCH_FROM_EMAIL=SENDER,
                 WORKBENCH_DEMO_MAILBOX=str(maildir),
                 **payer.variables(url),
             )
