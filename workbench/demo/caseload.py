@@ -56,6 +56,15 @@ SIZES = {
 }
 
 
+def _contact(number: int, *, town: str) -> dict[str, str]:
+    """Return an office's details. The numbers from 555-0100 to 555-0199 are kept for fiction."""
+    return {
+        "phone": f"(202) 555-01{number % 100:02}",
+        "mailing_address": f"{100 + number} Sample Street\n{town}, ST 00000",
+        "hours": "Mon-Fri 8:00-4:30",
+    }
+
+
 class Caseload:
     """Counties are dealt out to the regions in turn, so the first two are in different ones."""
 
@@ -66,7 +75,9 @@ class Caseload:
         self.regions = REGIONS[: size.regions]
 
     def offices(self) -> Iterator[dict[str, Any]]:
-        yield {"code": "STATE", "name": "State Office", "level": "state"}
+        yield {"code": "STATE", "name": "State Office", "level": "state"} | _contact(
+            0, town="Capital"
+        )
         for name in self.regions:
             yield {
                 "code": name.upper(),
@@ -76,7 +87,8 @@ class Caseload:
             }
         for index, (code, name) in enumerate(self.counties.items()):
             region = self.regions[index % len(self.regions)].upper()
-            yield {"code": code, "name": f"{name} County", "level": "county", "parent": region}
+            office = {"code": code, "name": f"{name} County", "level": "county", "parent": region}
+            yield office | _contact(index + 1, town=name)
 
     def staff(self) -> Iterator[dict[str, Any]]:
         people = list(CAST)
@@ -125,9 +137,9 @@ class Caseload:
             "payee_id": f"P-{number}",
             "channel": "email" if by_email else "letter",
             "address": f"caregiver{number}@example.org" if by_email else "",
-            "postal_address": f"{number % 97 + 1} Example Road, {self.counties[county]}",
+            "postal_address": f"{number % 97 + 1} Example Road\n{self.counties[county]}, ST 00000",
             "consent": by_email,
-            "language": "ko" if self.random.random() < 0.06 else "en",
+            "language": self.random.choices(["en", "ko"], [86, 14])[0],
         }
 
     def _course(self, joined: date) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Fills a new demo: a year of history if it is small, and then the work that is waiting today."""
 
+import re
 from pathlib import Path
 from random import Random
 
@@ -26,6 +27,7 @@ from workbench.installation import installing
 from workbench.people import invitations
 from workbench.seals import sealing
 
+AGENCY_NAME = '{ en = "Example State Family Services", ko = "예시 주 가족 지원국" }'
 # A larger demo starts serving at once, and its worker calculates the months meanwhile.
 MOST_AGREEMENTS = 2000
 # Finishing a cutover verifies the whole journal, which would hold up a larger demo for minutes.
@@ -72,6 +74,7 @@ def add_casework(*, seed: int, password: str) -> None:
 
 def _install() -> None:
     text = policy.default_text(time_zone=TIME_ZONE, currency="USD")
+    text = re.sub(r"(?m)^name = .*$", f"name = {AGENCY_NAME}", text, count=1)
     installing.install(text, is_demo=True)
 
 
