@@ -124,7 +124,7 @@ class Caseload:
                 "office": county,
                 "caseworker": caseworker,
                 "monthly_amount": self.random.choice(AMOUNTS),
-                **self._family(number, county, gets_letters=not joined or county == "ALDER"),
+                **self._family(number, county, gets_letters=not joined or caseworker == "alder.2"),
                 **self._course(joined(caseworker) if joined else self.today),
             }
 
@@ -144,7 +144,10 @@ class Caseload:
 
     def _course(self, joined: date) -> dict[str, Any]:
         random, today = self.random, self.today
-        programme = random.choices(["guardianship", "relative-rate", "relative-care"], [4, 5, 1])[0]
+        programme = random.choices(
+            ["guardianship", "relative-rate", "relative-care"],
+            [3, 6, 1] if joined < today else [6, 3, 1],
+        )[0]
         status = random.choices(["active", "suspended", "pending", "terminated"], [88, 4, 3, 5])[0]
         is_near = random.random() < 0.35
         days = random.randint(-45, 30) if is_near else random.randint(31, 364)

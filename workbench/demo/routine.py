@@ -81,10 +81,10 @@ def reviews(calendar: Calendar, *, until: date) -> Story:
         due = TO_DO.filter(due_on__lte=today() + timedelta(days=ROUND)).exclude(pk__in=started)
         for review in due.order_by("pk"):
             started.add(review.pk)
-            if review.due_on <= until or calendar.random.random() < 0.2:
+            if review.due_on <= until or calendar.random.random() < 0.12:
                 calendar.add(_review(review, calendar.random), today())
         yield 0
-        if number % 2 == 0:
+        if number % 3 == 0 or today() > until:
             reminders.tick()
             post_letters()
             sealing.seal()
@@ -138,7 +138,7 @@ def months(*, last_paid: date) -> Story:
         if first <= last_paid:
             yield from pay(first)
             yield from _resolve_adjustments()
-        if first >= add_months(last_paid, -1):
+        if first >= last_paid:
             sweep.tick()
 
 

@@ -28,7 +28,7 @@ from workbench.imports.importer import Options
 
 DAYS = 365
 FIRST = "caseworker"
-OTHERS_JOINED = 77  # Days ago.
+OTHERS_JOINED = 66  # Days ago.
 
 
 def first_day() -> date:
@@ -42,13 +42,13 @@ def play(caseload: Caseload, mail: Mail) -> None:
     now, first, random = today(), first_day(), caseload.random
     later = now - timedelta(days=OTHERS_JOINED)
     rows = list(caseload.agreements(lambda caseworker: first if caseworker == FIRST else later))
-    last_paid = add_months(now.replace(day=1), -2)
+    last_month = add_months(now.replace(day=1), -1)
     calendar = Calendar(random)
     # The accounts are made on the first morning, so work begins the day after.
     for story in (
         _join([row for row in rows if row["caseworker"] == FIRST], first),
         routine.reviews(calendar, until=now - timedelta(days=33)),
-        routine.months(last_paid=last_paid),
+        routine.months(last_paid=add_months(last_month, -1)),
     ):
         calendar.add(story, first + timedelta(days=1))
     for days_ago, story in [
@@ -58,10 +58,10 @@ def play(caseload: Caseload, mail: Mail) -> None:
         (215, _closed_account()),
         (180, _mistyped_raise(random)),
         (150, _wrong_case(random)),
-        (120, _returned_letter(random)),
         (92, cutover.move_the_database()),
-        (OTHERS_JOINED, _join([row for row in rows if row["caseworker"] != FIRST], last_paid)),
+        (OTHERS_JOINED, _join([row for row in rows if row["caseworker"] != FIRST], last_month)),
         (50, _stay_in_hospital(random)),
+        (40, _returned_letter(random)),
         *((20, story) for story in waiting.review_queues(random)),
     ]:
         calendar.add(story, now - timedelta(days=days_ago))
@@ -152,7 +152,7 @@ def _quiet_agreement(random: Random, channel: str = ChannelName.EMAIL) -> Agreem
     quiet = Agreement.objects.filter(
         ~Exists(soon.filter(agreement=OuterRef("pk"))),
         ~Exists(unsent.filter(case=OuterRef("pk"))),
-        case__owner__username=FIRST,
+        case__owner__username=FIRST if channel == ChannelName.EMAIL else "alder.2",
         status=Status.ACTIVE,
         per_diem_from=None,
         caregiver__channel=channel,
