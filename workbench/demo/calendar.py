@@ -17,6 +17,7 @@ from django.utils import timezone
 from workbench.authority.clock import business_day
 
 # A story takes some actions, yields how many days pass before it goes on, and takes some more.
+# If it yields zero, it goes on some minutes later, before any other story does.
 Story = Iterator[int]
 
 TIME_ZONE = "America/New_York"
@@ -45,11 +46,13 @@ class Calendar:
         """Play each day in turn. Whatever a story would do today or later is left undone."""
         while self.stories and (day := min(self.stories)) <= self.last_day:
             with morning_of(day) as clock:
-                # A story that waits no days joins the end of this list.
                 for story in self.stories[day]:
-                    clock.shift(self.random.randint(60, 600))
-                    if (days := next(story, None)) is not None:
-                        self.add(story, day + timedelta(days=days))
+                    for days in story:
+                        clock.shift(self.random.randint(120, 900))
+                        if days:
+                            self.add(story, day + timedelta(days=days))
+                            break
+                    clock.shift(self.random.randint(60, 300))
                 each_day()
             del self.stories[day]
 

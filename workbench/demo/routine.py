@@ -83,7 +83,6 @@ def reviews(calendar: Calendar, *, until: date) -> Story:
             started.add(review.pk)
             if review.due_on <= until or calendar.random.random() < 0.12:
                 calendar.add(_review(review, calendar.random), today())
-        yield 0
         if number % 3 == 0 or today() > until:
             reminders.tick()
             post_letters()
