@@ -119,18 +119,20 @@ class Caseload:
         counties = self.random.choices(list(self.counties), weights, k=self.size.agreements)
         for number, county in enumerate(counties, start=10_001):
             caseworker = self.random.choice(self.caseworkers(county))
+            # Each batch of letters is slow to make, so a demo with a past keeps them to one desk.
+            letter_share = 0.08 if not joined else 0.15 if caseworker == "alder.2" else 0
             yield {
                 "reference": f"{county[:3]}-{number}",
                 "office": county,
                 "caseworker": caseworker,
                 "monthly_amount": self.random.choice(AMOUNTS),
-                **self._family(number, county, gets_letters=not joined or caseworker == "alder.2"),
+                **self._family(number, county, letter_share),
                 **self._course(joined(caseworker) if joined else self.today),
             }
 
-    def _family(self, number: int, county: str, *, gets_letters: bool) -> dict[str, Any]:
+    def _family(self, number: int, county: str, letter_share: float) -> dict[str, Any]:
         pick, family = self.random.choice, self.random.choice(FAMILY)
-        by_email = self.random.random() < 0.92 or not gets_letters
+        by_email = self.random.random() >= letter_share
         return {
             "subject": f"{pick(GIVEN)} {family}",
             "recipient": f"{pick(GIVEN)} {family}",

@@ -61,7 +61,7 @@ def play(caseload: Caseload, mail: Mail) -> None:
         (92, cutover.move_the_database()),
         (OTHERS_JOINED, _join([row for row in rows if row["caseworker"] != FIRST], last_month)),
         (50, _stay_in_hospital(random)),
-        (40, _returned_letter(random)),
+        (40, _returned_letter()),
         *((20, story) for story in waiting.review_queues(random)),
     ]:
         calendar.add(story, now - timedelta(days=days_ago))
@@ -133,8 +133,9 @@ def _wrong_case(random: Random) -> Story:
     act(person("regional"), "agreement.correct_status", agreement, **answers)
 
 
-def _returned_letter(random: Random) -> Story:
-    agreement, supervisor = _quiet_agreement(random, ChannelName.LETTER), person("supervisor")
+def _returned_letter() -> Story:
+    agreement = waiting.IN_ALDER.filter(caregiver__channel=ChannelName.LETTER).earliest("pk")
+    supervisor = person("supervisor")
     _write_to(agreement)
     routine.post_letters()
     letter = AnnotatedDelivery.objects.filter(case=agreement.case).latest("pk")
@@ -145,17 +146,16 @@ def _returned_letter(random: Random) -> Story:
     routine.post_letters()
 
 
-def _quiet_agreement(random: Random, channel: str = ChannelName.EMAIL) -> Agreement:
+def _quiet_agreement(random: Random) -> Agreement:
     """Return one of the first caseworker's agreements, with no review or notice under way."""
     soon = Review.objects.filter(casework.OPEN, due_on__lt=today() + timedelta(days=45))
     unsent = Delivery.objects.exclude(state=DeliveryState.AUDITED)
     quiet = Agreement.objects.filter(
         ~Exists(soon.filter(agreement=OuterRef("pk"))),
         ~Exists(unsent.filter(case=OuterRef("pk"))),
-        case__owner__username=FIRST if channel == ChannelName.EMAIL else "alder.2",
+        case__owner__username=FIRST,
         status=Status.ACTIVE,
         per_diem_from=None,
-        caregiver__channel=channel,
         caregiver__language="en",
     )
     return random.choice(quiet.order_by("pk"))

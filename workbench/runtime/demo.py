@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import connection
 from django.test import override_settings
 
 from workbench.authority.actors import HOST
@@ -43,6 +44,8 @@ def prepare(size: str | None, maildir: Path) -> str:
     print("Making a synthetic agency…", flush=True)
     size, password = size or "small", secrets.token_urlsafe(12)
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # An unfinished demo is thrown away, so only its last commit needs to wait for the disk.
+    connection.cursor().execute("SET synchronous_commit = off")
     schema.create()
     gc.freeze()  # Each batch of payments runs the collector, which need not look at all this.
     # The host's own payer, if it has one, is left alone.
@@ -55,6 +58,7 @@ def prepare(size: str | None, maildir: Path) -> str:
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
     payer.seed()
+    connection.cursor().execute("RESET synchronous_commit")
     sealing.seal(HOST)
     private_files.write(record, json.dumps({"size": size, "password": password}))
     return password
