@@ -16,7 +16,7 @@ from reviews.casework import queries as casework
 from reviews.codes import ReviewKind, ReviewOutcome, ReviewStage, Status
 from reviews.payments import jobs
 from reviews.payments import queries as payments
-from reviews.payments.codes import AdjustmentStage, Resolution
+from reviews.payments.codes import AdjustmentStage, BatchState, Resolution
 from reviews.payments.models import Adjustment, Batch, Month, Payment
 from reviews.reminders import tasks as reminders
 from reviews.sweep import tasks as sweep
@@ -131,30 +131,28 @@ def print_letters(office: Office) -> LetterBatch | None:
 def months(*, last_paid: date) -> Story:
     """Calculate each month as it begins, and pay the one that has ended."""
     while True:
-        first = today().replace(day=1)
-        yield (add_months(first, 1) - today()).days
+        month = today().replace(day=1)
+        yield (add_months(month, 1) - today()).days
         jobs.catch_up()
-        if first <= last_paid:
-            yield from pay(first)
-            yield from _resolve_adjustments()
-        if first >= last_paid:
+        if month >= last_paid:
             sweep.tick()
+        if month <= last_paid:
+            _resolve_adjustments()
+            yield from pay(month)
 
 
 def pay(month: date) -> Story:
+    """Release the month, and record every batch as paid once the bank has answered."""
     finance = person("finance")
     ready = payments.next_batch(AccessContext.of(Actor.of(finance)), month)
     number, total = payments.sum_of(ready)
     act(finance, "batch.release", Month.of(month), count=number, total=total)
-    yield from _hear_from_the_bank(Batch.objects.latest("pk"))
-
-
-def _hear_from_the_bank(batch: Batch) -> Story:
     yield 2
-    act(person("finance"), "batch.disburse", batch, reference=f"Transfer {4470 + batch.pk}")
+    for batch in Batch.objects.filter(state=BatchState.RELEASED).order_by("pk"):
+        act(finance, "batch.disburse", batch, reference=f"Transfer {4470 + batch.pk}")
 
 
-def _resolve_adjustments() -> Story:
+def _resolve_adjustments() -> None:
     """Pay what families are owed for earlier months, and write off what they were overpaid."""
     for adjustment in Adjustment.objects.filter(stage=AdjustmentStage.OPEN).order_by("pk"):
         answers = {"resolution": Resolution.TOP_UP, "note": "The new rate began in a paid month."}
@@ -167,8 +165,6 @@ def _resolve_adjustments() -> Story:
                 "note": "The family has given the bank its new account.",
             }
         act(person("finance"), "adjustment.propose", adjustment, **answers)
-        yield 0
         act(person("finance2"), "adjustment.approve", adjustment)
         for payment in Payment.objects.filter(resolves=adjustment):
             act(person("finance"), "payment.release", payment)
-            yield from _hear_from_the_bank(Batch.objects.latest("pk"))
