@@ -38,6 +38,7 @@ CAST = [
     ("release", "Release Lead", "release", "STATE"),
     ("release2", "Second Release Lead", "release", "STATE"),
     ("admin", "State Administrator", "administrator", "STATE"),
+    ("admin2", "Second State Administrator", "administrator", "STATE"),
 ]
 
 

@@ -1,6 +1,7 @@
 """Fills a new demo: a year of history if it is small, and then the work that is waiting today."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 
@@ -45,7 +46,7 @@ def seed(size: Size, *, password: str, maildir: Path, progress: Progress) -> Non
     with morning_of(year.first_day()):
         _install()
         _import_staff(caseload)
-        _open_for_work(password)
+        _open_for_work([each["username"] for each in caseload.staff()], password)
     with demo_mail(PostOffice(maildir)) as mail:
         year.play(caseload, mail)
         _leave_work_waiting()
@@ -62,7 +63,7 @@ def import_caseload(size: Size, *, seed: int, progress: Progress) -> None:
 
 def add_casework(*, seed: int, password: str) -> None:
     """Give a caseload that was imported today a little work that is done, and more that waits."""
-    _open_for_work(password)
+    _open_for_work([username for username, *_ in CAST], password)
     play_now(*waiting.review_queues(Random(seed)))
     if Agreement.objects.count() <= MOST_AGREEMENTS:
         jobs.catch_up()
@@ -83,9 +84,9 @@ def _import_staff(caseload: Caseload) -> None:
     import_rows("staff", caseload.staff(), Options())
 
 
-def _open_for_work(password: str) -> None:
+def _open_for_work(usernames: Iterable[str], password: str) -> None:
     hashed = make_password(password)
-    for username, *_ in CAST:
+    for username in usernames:
         invitations.accept(invitations.invite(username), hashed_password=hashed)
     for channel in (ChannelName.EMAIL, ChannelName.LETTER):
         install_live(channel)
@@ -95,6 +96,7 @@ def _leave_work_waiting() -> None:
     waiting.letters()
     waiting.for_supervisors()
     waiting.messages()
+    waiting.new_hire()
     reminders.tick()
     sweep.tick()
     if Agreement.objects.count() <= MOST_AGREEMENTS:

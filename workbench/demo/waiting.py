@@ -157,6 +157,13 @@ def messages() -> None:
     act(supervisor, "recipient.place_hold", at_risk.recipient, reason=reason)
 
 
+def new_hire() -> None:
+    """Leave a new caseworker for an administrator to invite."""
+    details = {"name": "New Birch Caseworker", "username": "new.hire", "email": "new@example.org"}
+    office = Office.objects.get(code="BIRCH")
+    act(person("admin2"), "person.add", role="caseworker", office=office.pk, **details)
+
+
 def adjustments() -> None:
     """Leave a returned payment and an underpayment, in the last month that was paid."""
     month = add_months(today().replace(day=1), -2)
