@@ -34,6 +34,8 @@ SCREENSHOTS = [
     ("finance-release", "finance", ["/payments/", "Release as a batch"]),
     ("finance-adjustment", "finance", ["/payments/", "Adjustments", FIRST_ROW]),
     # The auditor's guide
+    ("auditor-why", "auditor", ["/audit/stopped/", FIRST_ROW]),
+    ("auditor-history", "auditor", ["/audit/"]),
     # The administrator's guide
     # The release guide
 ]

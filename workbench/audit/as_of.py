@@ -41,7 +41,7 @@ POWERS = {
     "review.approve": _("Approve reviews"),
     "agreement.amend": _("Amend"),
     "agreement.suspend": _("Suspend"),
-    "agreement.terminate": _("Terminate"),
+    "agreement.terminate": _("End the agreement"),
     "agreement.reinstate": _("Reinstate"),
     "agreement.correct_status": _("Correct the status"),
     "payment.release": _("Release payments"),
@@ -158,7 +158,7 @@ def _compare(
 ) -> list[FactComparison]:
     lines = []
     for name in FACTS_SHOWN:
-        label, show = FACTS[name]
+        label, show, _is_technical = FACTS[name]
         was, now = (
             "" if value in (None, "") else str(show(value, access.policy))
             for value in (then.get(name), known.get(name, then.get(name)))
@@ -253,25 +253,31 @@ def holders(request: Request) -> HttpResponseBase:
     offices = Office.visible_to(access).filter(level=Level.STATE).values_list("pk", "label")
     listing = Listing(
         name="authority",
-        title=_("Who held authority"),
+        title=_("Past roles"),
         route="entry",
         columns=GRANT_COLUMNS,
         sort="-since",
-        tabs={"all": Tab(_("Grants"), Q(), _("You may see no grants."), annotations=checked)},
+        tabs={
+            "all": Tab(
+                _("Roles"), Q(), _("There are no roles that you may see."), annotations=checked
+            )
+        },
         topics="person",
         filters=[
             Filter.on("role", _("Role"), _("All roles"), dict(Role.choices)),
             Filter(
                 "office",
-                _("Authority over"),
-                _("Over any office"),
+                _("Office covered"),
+                _("All offices"),
                 {str(pk): name for pk, name in offices} | {**office_filter(access, "").choices},
                 lambda value: _held_at(_offices_over(int(value), moment)),
             ),
         ],
         inputs=inputs,
         template="audit/list.html",
-        context={"question": _("The grants that were in force on a day, for enabled accounts.")},
+        context={
+            "question": _("Who had which role at the end of a day. Disabled accounts are left out.")
+        },
     )
     return list_page(request, listing, _grants_held(access, moment).filter(people or Q()))
 

@@ -68,7 +68,9 @@ class MonthExplanation:
         self.agreement, self.month, self.policy = agreement, month, access.policy
         self.all_stops = stops
         self.stops = [stop for stop in stops if stop.overlaps(month)]
-        sentence = _("No decision stopped the payment for %(month)s, so no notice of one was due.")
+        sentence = _(
+            "No decision stopped the payment for %(month)s, so the family was not owed a notice."
+        )
         self.no_stop = sentence % {"month": formats.month(month, self.policy)}
         is_payable = month >= agreement.payable_from
         self.due = balances.read_one((agreement.pk, month), self.policy).due if is_payable else None
@@ -94,7 +96,7 @@ class MonthExplanation:
             yield {"what": gettext("Held up"), "reason": holdup}
         if due := self.due:
             days = ngettext("%(days)s day", "%(days)s days", due.days) % {"days": due.days}
-            yield {"what": gettext("Due in all"), "amount": due.amount, "remark": days}
+            yield {"what": gettext("Total due"), "amount": due.amount, "remark": days}
         for adjustment in self.adjustments:
             yield {
                 "what": gettext("Adjustment"),
@@ -121,17 +123,17 @@ def _holdups(
         yield gettext("The agreement had not begun in this month.")
     elif month < agreement.payable_from:
         first = formats.month(agreement.payable_from, policy)
-        yield gettext("No month before %s is paid from here.") % first
+        yield gettext("The workbench does not pay for months before %s.") % first
     if queued := agreement.queued_months.filter(month=month).first():
         sentence = gettext("This month's payment may not be up to date. %s.")
         yield f"{sentence % QueueState(queued.state).label} {queued.error}".strip()
     if (agreement.pk, month) in blocked_months([agreement.pk]):
-        yield gettext("A command to the payer for this month is unresolved.")
+        yield gettext("A payer transfer for this month has not finished.")
     states = {
         PaymentState.RELEASED if each.status == WITH_PAYER else each.state for each in payments
     }
     if any(payment.state == PaymentState.DUE and payment.lacks_payee_id for payment in payments):
-        yield gettext("The caregiver has no payee id, so the payment cannot be released.")
+        yield gettext("The caregiver has no payee ID, so the payment cannot be released.")
     elif blocked := [each.status for each in payments if each.status in EXPLANATIONS]:
         yield gettext("The payment cannot be released. %s") % EXPLANATIONS[blocked[0]]
     elif PaymentState.DUE in states and not has_ended(month, access):
@@ -153,7 +155,7 @@ def _stop_lines(stop: Stop, policy: Policy) -> Iterator[ExportLine]:
         "to": stop.until,
     }
     if stop.was_imported:
-        own["remark"] = gettext("It had already stopped when the agreement was imported.")
+        own["remark"] = gettext("The payment had already stopped when the agreement was imported.")
     if not stop.decisions:
         yield own | {"told": stop.family_informed.label}
     for entry, notices in stop.decisions:

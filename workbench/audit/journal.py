@@ -111,7 +111,7 @@ MOST_MATCHES = 25
 BATCH_SIZE = 5000
 TABS = {
     "all": Tab(
-        _("Everything"), Q(), _("Nothing has happened that you may see."), annotations=checked
+        _("Everything"), Q(), _("There are no entries that you may see."), annotations=checked
     ),
     "refused": Tab(
         _("Refusals"), Q(action=REFUSED), _("No action has been refused."), annotations=checked
@@ -125,7 +125,7 @@ def journal(request: Request) -> HttpResponseBase:
     offices = by_office.members(office) if office in by_office.choices else None
     cases = inputs.read("q", _("Case reference or name"), partial(_cases, access), type="search")
     people = inputs.read("person", _("Person"), _people)
-    run = inputs.read("run", _("Run"), str)
+    run = inputs.read("run", _("Run"), str, type="hidden")
     subject = inputs.read("subject", _("Record"), _subject, type="hidden")
     tests = [inputs.period(access, "at"), subject or Q(), _of_run(run) if run else Q()]
     tests += [Q(case__in=cases)] if cases is not None else []
@@ -215,7 +215,7 @@ def _named(records: QuerySet[Any], exactly: Q, typed: str) -> list[int]:
         return exact
     found = list(ids.filter(matching(records.model, typed, ["search"]))[: MOST_MATCHES + 1])
     if len(found) > MOST_MATCHES:
-        raise Invalid(gettext("More than %d match. Type more of it.") % MOST_MATCHES)
+        raise Invalid(gettext("More than %d match. Type more of the name.") % MOST_MATCHES)
     return found
 
 

@@ -272,9 +272,11 @@ def _unknown_figures(rows: QuerySet[Any], access: AccessContext) -> Figures:
 
 UNKNOWN_DELIVERIES = AuditReport(
     slug="unknown",
-    title=_("Unknown deliveries"),
-    question=_("Which messages may or may not have arrived, and has anyone found out?"),
-    empty=_("No delivery's outcome was unknown."),
+    title=_("Notices that may have been sent"),
+    question=_(
+        "Which notices were never confirmed as sent, and has anyone found out if they arrived?"
+    ),
+    empty=_("No notice was left in doubt."),
     rows=_unknown_rows,
     figures=_unknown_figures,
     route="delivery",

@@ -34,9 +34,9 @@ class FamilyInformed(TextChoices):
 
     YES = "yes", _("Yes, the family was told")
     NOT_YET = "not_yet", _("Not yet: the notice is on its way")
-    UNKNOWN = "unknown", _("Not known: the notice may have arrived")
+    UNKNOWN = "unknown", _("Not known: the notice may have been sent")
     NO = "no", _("No: the notice did not reach the family")
-    NO_NOTICE = "no_notice", _("No notice was sent from here")
+    NO_NOTICE = "no_notice", _("The workbench sent no notice")
 
     @property
     def tone(self) -> str:

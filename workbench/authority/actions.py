@@ -22,7 +22,7 @@ class Action(Generic[S]):
     """A kind of change, and who may make it."""
 
     code: ClassVar[str]
-    done: ClassVar[StrOrPromise]  # Its title in the journal.
+    done: ClassVar[StrOrPromise]  # Its title in a history, where "by" and a name may follow it.
     # The model that it is taken on. With none, it is taken on the whole agency.
     subject: ClassVar[type[Subject] | None] = None
 

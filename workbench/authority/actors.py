@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 
 class ActorKind(models.TextChoices):
     PERSON = "person", _("A person")
-    SYSTEM = "system", _("The system")
-    HOST = "host", _("The host")
-    SERVICE = "service", _("A service client")
+    SYSTEM = "system", _("The workbench")
+    HOST = "host", _("Command line")
+    SERVICE = "service", _("An API client")
 
 
 class Via(models.TextChoices):

@@ -33,10 +33,10 @@ def run(
         was_skipped = seen.pop(SKIPPED, False)
         try:
             if pins_of(current.access, action.single, row) != seen:
-                raise Stale(_("It changed after you opened the form."))
+                raise Stale(_("This row changed after you opened the form."))
             proof = current.prove(row, code=action.each)
             if was_skipped:
-                raise Stale(_("The form said that it would be left. It can be done now."))
+                raise Stale(_("The form said that this row would be skipped. Select it again."))
             action.check_row(proof, answers)
         except Refusal as refusal:
             report.append((row.pk, str(refusal)))

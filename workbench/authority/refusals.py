@@ -24,17 +24,17 @@ class Refusal(Exception):
 
 class NotFound(Refusal):
     code = "not-found"
-    sentence = _("There is no such record, or it is not one that you may see.")
+    sentence = _("This record does not exist, or you do not have access to it.")
 
 
 class NotPermitted(Refusal):
     code = "not-permitted"
-    sentence = _("You may not do this.")
+    sentence = _("You do not have permission to do this.")
 
 
 class NoCapability(NotPermitted):
     code = "no-capability"
-    sentence = _("This form was not opened by you. Open it again from the record's page.")
+    sentence = _("You did not open this form. Open it again from the record's page.")
 
 
 class LockedOut(NotPermitted):
@@ -53,7 +53,7 @@ class Conflict(Refusal):
 
 class AlreadyUsed(Conflict):
     code = "already-used"
-    sentence = _("This form was already sent with other answers. Those answers stand.")
+    sentence = _("This form was already sent with different answers. The first answers were kept.")
 
 
 class Stale(Conflict):
@@ -87,7 +87,7 @@ class Paused(TryLater):
 
 class Busy(TryLater):
     code = "busy"
-    sentence = _("Other work is holding this record. Nothing was changed; try again in a moment.")
+    sentence = _("This record is busy with other work. Nothing was changed. Try again in a moment.")
 
 
 class TooManyGuesses(TryLater):
@@ -104,5 +104,5 @@ class ImportInterrupted(TryLater):
     code = "import-interrupted"
     sentence = _(
         "The import was cut off by a pause or a lost connection. Run it again when the "
-        "workbench is open; no row is ever imported twice."
+        "workbench is open. No row is ever imported twice."
     )

@@ -26,7 +26,7 @@ def authorize(access: AccessContext, action: Action[Any], subject: Subject | Non
     if not grants:
         raise NotPermitted(_describe_required_roles(access, action, place))
     if place.case and place.case.restricted and place.case.pk not in access.granted_cases:
-        raise NotPermitted(_("This case is restricted, and you have not been let into it."))
+        raise NotPermitted(_("This case is restricted, and you have not been given access to it."))
     for grant in grants:
         try:
             action.check(access, subject, grant)

@@ -43,7 +43,7 @@ def seals(request: Request) -> HttpResponseBase:
         route="seal",
         columns=COLUMNS,
         sort="-id",
-        tabs={"all": Tab(_("All"), Q(), _("The worker has not sealed anything yet."))},
+        tabs={"all": Tab(_("All"), Q(), _("Nothing has been sealed yet."))},
         topics="",
         inputs=Inputs({}),  # So that its only tab is not drawn.
         template="seals/seals.html",

@@ -55,7 +55,7 @@ def database_down(request: HttpRequest) -> HttpResponse:
     response = error_page(
         503,
         _("The database is not answering"),
-        _("Reload this page in a moment. Sending the same form again never acts twice."),
+        _("Reload this page in a moment. It is safe to send the same form again."),
         may_retry=request.method == "GET",  # A link would not send a form's answers again.
     )
     response["Retry-After"] = RETRY_SECONDS
@@ -68,5 +68,5 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return error_page(
         500,
         _("Something went wrong"),
-        _("The fault is in the log. Sending the same form again never acts twice."),
+        _("The error was logged. It is safe to send the same form again."),
     )

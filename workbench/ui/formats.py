@@ -1,10 +1,11 @@
 """Formats values for people. Each function also takes the text that the journal stores."""
 
 from collections.abc import Callable, Mapping
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from babel import dates, numbers
 from django.db.models import Choices
@@ -36,7 +37,12 @@ def instant(value: datetime | str, policy: Policy) -> str:
     moment = datetime.fromisoformat(value) if isinstance(value, str) else value
     local = moment.astimezone(policy.agency.time_zone)
     shown = day(local.date(), policy)
-    return f"{shown}{'' if shown.endswith('.') else ','} {local:%H:%M}"  # Korean ends in a stop.
+    clock = _clock(local.hour, local.minute, get_language())
+    return f"{shown}{'' if shown.endswith('.') else ','} {clock}"  # Korean ends in a period.
+
+
+def zone_name(policy: Policy) -> str:
+    return _zone_name(policy.agency.time_zone, get_language())
 
 
 def money(value: Decimal | str, policy: Policy, language: str | None = None) -> str:
@@ -68,6 +74,19 @@ def _date(value: date | str) -> date:
 @lru_cache(maxsize=8192)
 def _day(value: date | str, language: str) -> str:
     return dates.format_date(_date(value), locale=to_locale(language))
+
+
+@lru_cache(maxsize=4096)
+def _clock(hour: int, minute: int, language: str) -> str:
+    shown = dates.format_time(time(hour, minute), "short", locale=to_locale(language))
+    return shown.replace("\N{NARROW NO-BREAK SPACE}", " ")  # Terminals and emails show it too.
+
+
+@lru_cache
+def _zone_name(zone: ZoneInfo, language: str) -> str:
+    if "/" not in zone.key.removeprefix("Etc/"):  # It names no place, as with UTC.
+        return zone.key
+    return dates.get_timezone_name(zone, locale=to_locale(language))
 
 
 @lru_cache(maxsize=1024)

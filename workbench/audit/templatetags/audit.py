@@ -21,9 +21,9 @@ def audit_tabs(access: AccessContext, path: str) -> list[tuple[StrOrPromise, str
     """Return each audit page that has something for this reader: label, URL and if it is open."""
     reads_cases = access.holds(*CASE_READERS)
     tabs = [
-        (_("Journal"), "journal", True),
+        (_("All changes"), "journal", True),
         (_("Stopped payments"), "stopped", reads_cases),
-        (_("Authority"), "holders", access.covers(None, Role.AUDITOR, Role.ADMINISTRATOR)),
+        (_("Past roles"), "holders", access.covers(None, Role.AUDITOR, Role.ADMINISTRATOR)),
         (_("Reports"), "reports", reads_cases),
         (_("Seals"), "seals", access.covers(None, Role.AUDITOR)),
     ]

@@ -42,7 +42,15 @@ class Description:
     capacity: str  # The role and office that they acted in.
     reason: str
     changes: list[Change]
+    technical_changes: list[Change]
     is_damaged: bool
+    is_own_act: bool  # A person sent a form to do this, so the title can name them.
+
+    @property
+    def headline(self) -> StrOrPromise:
+        if not self.is_own_act:
+            return self.title
+        return gettext("%(done)s by %(person)s") % {"done": self.title, "person": self.who}
 
 
 def describe(entry: Entry, policy: Policy) -> Description:
@@ -55,8 +63,11 @@ def describe(entry: Entry, policy: Policy) -> Description:
         who=actor_name(facts),
         capacity=f"{Role(facts['role']).label}, {facts['from_office']}" if "role" in facts else "",
         reason=stored_text(facts.get("reason", "")),
-        changes=list(_changes(entry, policy)),
+        changes=list(_changes(entry, policy, technical=False)),
+        technical_changes=list(_changes(entry, policy, technical=True)),
         is_damaged=not entry.is_genuine,
+        is_own_act=facts.get("actor") == ActorKind.PERSON
+        and isinstance(ACTIONS.get(entry.action), FormAction),
     )
 
 
@@ -84,11 +95,11 @@ def stored_text(text: str) -> str:
     return gettext(text) if text.endswith(".") else text
 
 
-def _changes(entry: Entry, policy: Policy) -> Iterator[Change]:
+def _changes(entry: Entry, policy: Policy, *, technical: bool) -> Iterator[Change]:
     before, after = entry.facts.get("before", {}), entry.facts.get("after", {})
     for name in {**after, **before}:
-        if name not in HIDDEN_FACTS:
-            fact = FACTS.get(name) or _form_field(entry.action, name)
+        fact = FACTS.get(name) or _form_field(entry.action, name)
+        if name not in HIDDEN_FACTS and fact.is_technical == technical:
             old, new = (
                 "" if values.get(name) in (None, "") else fact.show(values[name], policy)
                 for values in (before, after)
@@ -101,7 +112,7 @@ def _form_field(code: str, name: str) -> Fact:
     """Label a fact that no `labels.py` names as the action's form labels its field."""
     action = ACTIONS.get(code)
     field = action.form.base_fields.get(name) if isinstance(action, FormAction) else None
-    return Fact((field and field.label) or name)
+    return Fact(field.label) if field and field.label else Fact(name, is_technical=True)
 
 
 @cache

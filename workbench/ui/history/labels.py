@@ -17,6 +17,7 @@ class Fact(NamedTuple):
 
     label: StrOrPromise
     show: formats.Format = formats.text
+    is_technical: bool = False  # It is shown only under Technical details.
 
 
 # Given a record's id and an entry's facts, it returns the record's name in the reader's language.
@@ -34,9 +35,9 @@ EVENTS: dict[str, StrOrPromise] = {}
 ROUTINE_EVENTS: set[str] = set()
 FACTS = {
     "attempted": Fact(_("Tried"), lambda code, _: str(getattr(ACTIONS.get(code), "label", code))),
-    "refusal": Fact(_("Refused as")),
+    "refusal": Fact(_("Refused as"), is_technical=True),
     "exported": Fact(_("Records")),
-    "selection": Fact(_("Selection")),
+    "selection": Fact(_("Selection"), is_technical=True),
 }
 # By subject type: how to name a record that the workbench named, and not a person.
 NAMES = {"policyversion": numbered(PolicyVersion)}

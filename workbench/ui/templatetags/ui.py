@@ -17,6 +17,7 @@ register = template.Library()
 
 register.simple_tag(columns.badge)
 register.filter(stored_text)
+register.filter(formats.zone_name)
 
 
 @register.simple_tag
