@@ -85,5 +85,5 @@ def test_all_the_default_policys_wording_is_in_korean_too():
 def test_the_catalog_holds_the_texts_of_code_and_of_templates(korean):
     assert korean["Sign in"].string == "로그인"
     assert "Skip to the content" in korean
-    assert "You may not do this." in korean
+    assert "You do not have permission to do this." in korean
     assert korean["%(rows)s row on this page."].pluralizable

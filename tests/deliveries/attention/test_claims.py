@@ -169,7 +169,7 @@ def test_a_row_that_a_bulk_form_said_it_would_leave_is_left_though_its_claim_is_
     report = desk.read(form.send().url)
 
     assert Delivery.objects.exclude(predecessor=None).get().predecessor_id == free.pk
-    assert "The form said that it would be left" in report
+    assert "The form said that this row would be skipped" in report
 
 
 def test_a_claim_finds_its_family_by_any_spelling_of_the_payee_id_or_reference():

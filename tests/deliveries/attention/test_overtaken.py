@@ -191,7 +191,7 @@ def test_a_reissue_sends_no_words_that_its_form_did_not_show():
 
     assert refused.status_code == 409
     assert "Your payments are $700.00" in text(refused)
-    assert "It changed after you opened the form" in desk.read(many.send().url)
+    assert "This row changed after you opened the form" in desk.read(many.send().url)
     assert not stuck.row(row).reissued_as
     desk.do("delivery.reissue", row)
     assert "$700.00" in Delivery.objects.get(predecessor=row).body

@@ -66,8 +66,8 @@ def test_a_bulk_assignment_reports_and_journals_each_row():
 
     report = desk.read(response.url)
     assert "Cases assigned: 2 of 4" in report
-    assert f"{moved} Left as it was It changed after you opened the form" in report
-    assert f"{elsewhere} Left as it was Caseworker2 is not a caseworker or supervisor" in report
+    assert f"{moved} Skipped This row changed after you opened the form" in report
+    assert f"{elsewhere} Skipped Caseworker2 is not a caseworker or supervisor" in report
     assert str(hidden) not in report + text(form.page)
     entries = Entry.objects.filter(action="agreement.assign", actor=desk.person)
     assert sorted(entry.case_id for entry in entries) == [done.pk, also.pk]

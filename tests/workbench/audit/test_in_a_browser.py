@@ -19,12 +19,12 @@ def test_an_auditor_goes_from_home_to_each_answer(processes, window):
 
     check()
     page.get_by_role("searchbox", name="Case reference or name").fill(str(agreement))
-    page.get_by_role("button", name="Why did its payment stop?").click()
+    page.get_by_role("button", name="Why did the payment stop?").click()
     page.get_by_role("link", name=str(agreement)).click()
     expect(page.get_by_text("Not yet: the notice is on its way")).to_be_visible()
     check()
     page.get_by_role("link", name="On a past date").click()
-    expect(page.get_by_role("heading", name="Who could decide on it")).to_be_visible()
+    expect(page.get_by_role("heading", name="Who could decide on this case")).to_be_visible()
     check()
 
     page.goto("/audit/")
@@ -33,7 +33,7 @@ def test_an_auditor_goes_from_home_to_each_answer(processes, window):
     expect(page.locator("[data-record]")).to_have_count(1)
     check()
     page.locator("[data-record]").click()
-    expect(page.get_by_role("heading", name="Notices that it caused")).to_be_visible()
+    expect(page.get_by_role("heading", name="Notices about this change")).to_be_visible()
     check()
 
     page.goto("/audit/reports/")

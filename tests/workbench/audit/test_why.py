@@ -92,10 +92,10 @@ def test_a_stop_that_was_corrected_away_is_no_longer_one(stopped):
 
 
 def test_a_stop_whose_date_was_corrected_still_says_why_it_was_decided(stopped):
-    assert "Corrected afterwards" not in why(stopped)
+    assert "Corrected later" not in why(stopped)
     same = {"status": "suspended", "reason": "temporarily_absent"}
     audit.do("correct_status", stopped, **same, on=payments.month(), note="She left sooner")
-    decided, _heading, corrected = why(stopped).partition("Corrected afterwards")
+    decided, _heading, corrected = why(stopped).partition("Corrected later")
     assert "Supervisor (Supervisor, Alder County)" in decided
     assert "Staying with an aunt" in decided
     assert "She left sooner" in corrected
@@ -110,7 +110,7 @@ def test_a_corrected_reason_and_date_are_not_put_down_to_whoever_first_decided(s
     audit.do("correct_status", stopped, **other, on=payments.month(), note="The wrong reason")
     first = f"first recorded from {payments.month():%b 11, %Y}, with this reason: The child is away"
     decision, correction = (row for row in exported(stopped) if row["Who"])
-    assert first in why(stopped).partition("Corrected afterwards")[0]
+    assert first in why(stopped).partition("Corrected later")[0]
     assert (first in decision["Note"], bool(correction["Note"])) == (True, False)
 
 
@@ -150,7 +150,7 @@ def test_an_amount_of_nothing_that_is_carried_on_is_not_blamed_on_the_raise():
 def test_an_imported_per_diem_had_already_stopped_only_if_it_had_begun(days, had_stopped):
     agreement = make.agreement(programme="relative-rate", per_diem_from=make.day(days))
     page = why(agreement, make.day(days))
-    assert "No notice was sent from here" in page
+    assert "The workbench sent no notice" in page
     assert ("It had already stopped" in page) == had_stopped
 
 
@@ -195,7 +195,7 @@ def test_a_per_diem_and_an_amount_of_nothing_are_stops_too():
 
 def test_a_stop_from_before_the_import_claims_no_notice():
     page = why(lifecycle.in_status("terminated", "death"))
-    assert "No notice was sent from here. It had already stopped" in page
+    assert "The workbench sent no notice. The payment had already stopped" in page
 
 
 def test_the_payment_the_agreement_and_the_auditors_home_all_lead_to_it(stopped):
@@ -214,7 +214,7 @@ def test_the_answer_exports_with_the_notices_text(stopped):
     (notice,) = sweep.send_email()
     stop, *month = exported(stopped)
     assert (stop["Text"], stop["From"]) == (notice.body, payments.month() + timedelta(days=10))
-    assert [row["What"] for row in month] == ["Held up", "Due in all", "Payment", "Payment"]
+    assert [row["What"] for row in month] == ["Held up", "Total due", "Payment", "Payment"]
     assert month[1]["Amount"] == float(payments.payment(stopped).amount)
 
 
@@ -238,7 +238,7 @@ def test_an_entry_leads_to_its_own_notice_and_payments_and_back(stopped):
     suspension, reinstatement = Entry.objects.filter(
         action__in=["agreement.suspend", "agreement.reinstate"]
     ).order_by("pk")
-    notices = links_under("Notices that it caused", suspension)
+    notices = links_under("Notices about this change", suspension)
     recalculated = Entry.objects.filter(subject_type="payment", pk__gt=suspension.pk)
 
     assert {
@@ -247,7 +247,11 @@ def test_an_entry_leads_to_its_own_notice_and_payments_and_back(stopped):
     assert {entry.pk < reinstatement.pk for entry in recalculated} == {True, False}
     for entry in recalculated:
         cause, other = [suspension, reinstatement][:: 1 if entry.pk < reinstatement.pk else -1]
-        assert entry.get_absolute_url() in links_under("Payments recalculated after it", cause)
-        assert entry.get_absolute_url() not in links_under("Payments recalculated after it", other)
-        assert cause.get_absolute_url() in links_under("The change that called for it", entry)
+        assert entry.get_absolute_url() in links_under(
+            "Payments recalculated because of this", cause
+        )
+        assert entry.get_absolute_url() not in links_under(
+            "Payments recalculated because of this", other
+        )
+        assert cause.get_absolute_url() in links_under("The change that caused this", entry)
     assert suspension.get_absolute_url() in Desk("supervisor").get(stopped).text

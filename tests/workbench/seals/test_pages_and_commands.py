@@ -46,7 +46,7 @@ def test_the_page_says_when_the_journal_was_last_verified_and_what_was_found(pro
 
     first, _last = entries(2)
     sealed()
-    assert "The journal has not been verified" in page()
+    assert "The history has not been verified" in page()
 
     processes.run("verify")
     assert "last verified on" in page()
