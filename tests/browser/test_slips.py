@@ -44,7 +44,7 @@ def test_the_second_press_of_a_slow_double_click_decides_nothing(
     page, go_on = approve_the_first(processes, window, reviews, java_script_enabled=has_scripts)
     page.mouse.click(*middle_of(page.get_by_role("button", name="Approve", exact=True)))
     if has_scripts:
-        expect(page.get_by_role("alert")).to_contain_text("That press came too soon")
+        expect(page.get_by_role("alert")).to_contain_text("You pressed the button just as")
         expect(page.get_by_role("alert")).to_be_in_viewport()
     else:
         expect(page.get_by_role("button", name="Approve", exact=True)).to_have_css("opacity", "0.4")
@@ -60,7 +60,7 @@ def test_keys_that_run_ahead_or_are_held_decide_nothing(processes, window, revie
     page, go_on = approve_the_first(processes, window, reviews)
     for key in ("d", "Tab", "Enter"):
         page.keyboard.press(key)
-    expect(page.get_by_text("That press came too soon")).to_be_visible()
+    expect(page.get_by_text("You pressed the button just as")).to_be_visible()
     page.keyboard.down("Enter")
     go_on()
     approve = page.get_by_role("button", name="Approve", exact=True)
@@ -82,7 +82,7 @@ def test_a_double_click_that_began_on_another_page_decides_nothing_however_slow(
     page.get_by_role("button", name="Approve", exact=True).hover()
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
-    expect(page.get_by_text("That press came too soon")).to_be_visible()
+    expect(page.get_by_text("You pressed the button just as")).to_be_visible()
     assert approved(reviews) == [False, False]
 
 
@@ -96,6 +96,6 @@ def test_a_key_that_is_held_a_little_long_sends_the_form_and_does_not_deny_it(
     approve.focus()
     page.keyboard.down("Space")
     page.keyboard.down("Space")
-    expect(page.get_by_text("That press came too soon")).to_be_hidden()
+    expect(page.get_by_text("You pressed the button just as")).to_be_hidden()
     page.keyboard.up("Space")
     expect(page.get_by_role("status").first).to_contain_text(f"{reviews[0]} is approved")
