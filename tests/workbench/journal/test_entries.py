@@ -96,3 +96,22 @@ def test_a_fact_with_no_label_of_its_own_takes_that_of_the_form_field(agency, mo
     label = ACTIONS["agreement.amend"].form.base_fields["monthly_amount"].label
 
     assert re.search(f"{label}: [0-9.]+ → 700", Desk("supervisor").read(agreement))
+
+
+def test_a_timeline_names_who_acted_in_the_title_and_a_machine_beneath_it(approval):
+    page = Desk("supervisor").read(approval.case.agreement)
+
+    assert "Review approved by Regional Supervisor, North Region" in page
+    assert "Agreement imported Command line" in page
+
+
+def test_a_technical_fact_is_only_under_technical_details_on_the_entrys_page(agency, monkeypatch):
+    agreement, desk = make.agreement(), Desk("supervisor")
+    desk.do("agreement.amend", agreement, monthly_amount="700", on=make.today(), note="A raise.")
+    monkeypatch.setitem(labels.FACTS, "monthly_amount", labels.Fact("Raw", is_technical=True))
+
+    page = desk.read(page_of(Entry.objects.get(action="agreement.amend")))
+
+    plain, technical = page.split("Technical details")
+    assert "Raw:" in technical
+    assert "Raw:" not in plain + desk.read(agreement)
