@@ -29,13 +29,22 @@ def numbered(model: Callable[..., object]) -> RecordName:
     return lambda pk, facts: str(model(pk=pk))
 
 
+REFUSALS = {
+    "not-found": _("No access to the record, or no such record"),
+    "not-permitted": _("No permission"),
+    "no-capability": _("They had not opened the form"),
+    "shut-out": _("Access was being checked after a restore"),
+    "conflict": _("The record did not allow it at the time"),
+    "already-used": _("The form had already been sent"),
+    "stale": _("The form was out of date"),
+}
 # Titles for what an action causes. An action's own title is its `done`.
 EVENTS: dict[str, StrOrPromise] = {}
 # Routine steps, which a case's timeline leaves to the timeline of their own record.
 ROUTINE_EVENTS: set[str] = set()
 FACTS = {
     "attempted": Fact(_("Tried"), lambda code, _: str(getattr(ACTIONS.get(code), "label", code))),
-    "refusal": Fact(_("Refused as"), is_technical=True),
+    "refusal": Fact(_("Why"), formats.choice(REFUSALS)),
     "exported": Fact(_("Records")),
     "selection": Fact(_("Selection"), is_technical=True),
 }
