@@ -11,8 +11,10 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import Browser, Error, Page, sync_playwright
 
 FIRST_ROW = "(the first link in the page's table)"
@@ -98,6 +100,14 @@ def take_step(page: Page, step: Step) -> None:
     page.wait_for_load_state("networkidle")
 
 
+def save_screenshot(page: Page, path: Path) -> None:
+    """Save what the window shows in 256 colors, which takes a third of the space."""
+    page.mouse.move(0, 0)
+    image = Image.open(BytesIO(page.screenshot(animations="disabled")))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.quantize(method=Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="take only those whose names start with these")
@@ -123,8 +133,7 @@ def main() -> None:
             except Error as error:
                 failures.append(f"{name}, at {step!r}: {error.message}")
                 continue
-            page.mouse.move(0, 0)
-            page.screenshot(path=path, animations="disabled")
+            save_screenshot(page, path)
             print(path)
     if failures:
         sys.exit("\n".join(failures))
