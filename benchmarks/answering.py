@@ -62,6 +62,8 @@ def _particular(code: str, form: ActionForm) -> dict[str, Any]:
             return {"steps": "release: Check the backup"}
         case "office.rename" | "person.edit":
             return {"name": _word()}
+        case "office.set_contact":
+            return {"hours": _word()}
         case "message.edit":
             return {"body": _word()}
         case "policy.propose":

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office, Person
+from workbench.authority.models.people import Contact
 from workbench.authority.roles import Level, Role
 from workbench.forms.fields import NoteField
 from workbench.people import queries, rules
@@ -150,7 +151,35 @@ class ChangePasswordForm(NewPasswordForm, ActionForm):
     field_order = ["current", "password", "again"]
 
 
-class AddOfficeForm(ActionForm):
+class ContactFields(ActionForm):
+    phone = NameField(
+        label=_("Phone (optional)"),
+        help_text=_("Families call this number. If it is blank, they call the office above."),
+        max_length=40,
+        required=False,
+        validators=[rules.check_phone],
+    )
+    hours = NameField(
+        label=_("Hours (optional)"),
+        help_text=_("Notices in every language show them as typed, such as Mon-Fri 8:00-4:30."),
+        max_length=120,
+        required=False,
+    )
+    mailing_address = NoteField(
+        label=_("Mailing address (optional)"), max_length=200, required=False
+    )
+
+
+class ContactForm(ContactFields):
+    def fit(self) -> None:
+        self.initial = {name: getattr(self.subject, name) for name in Contact._fields}
+
+    def clean(self) -> None:
+        if self.initial.items() <= self.cleaned_data.items():
+            raise forms.ValidationError(_("You have not changed anything."))
+
+
+class AddOfficeForm(ContactFields):
     name = NameField(label=_("Name"))
     code = NameField(
         label=_("Code"),
@@ -164,6 +193,8 @@ class AddOfficeForm(ActionForm):
         widget=forms.RadioSelect,
     )
     parent = OfficeField(_("Under"), level__in=PARENT_LEVELS)
+
+    field_order = ["name", "code", "level", "parent"]
 
     def clean_code(self) -> str:
         code = rules.clean_office_code(self.cleaned_data["code"])

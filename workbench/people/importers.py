@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
 from workbench.authority.models import Office, OfficeGrant, Person
+from workbench.authority.models.people import Contact
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role
@@ -49,11 +50,15 @@ class Offices(Importer[Office]):
         Column("name", required=True),
         Column("level", ColumnKind.CODE, required=True),
         Column("parent", max_length=30),
+        Column("phone", max_length=40),
+        Column("mailing_address", multiline=True),
+        Column("hours", max_length=120),
     ]
 
     def look_up(self, rows: Sequence[TableRow]) -> None:
         self.offices = queries.offices_by_code()
         self.seen: set[str] = set()
+        self.contacts: dict[str, Values] = {}  # What the file adds to each office, by its code.
         self.state = next((o for o in self.offices.values() if o.level == Level.STATE), None)
         for _number, values, _problems in rows:
             with suppress(BadCell):  # `read` reports it, in its own row.
@@ -68,14 +73,24 @@ class Offices(Importer[Office]):
         level = self.attempt(read_choice, values, "level", Level.values)
         parent = self.attempt(self._parent, values, level)
         self.attempt(validate_cell, values, "code", rules.clean_office_code)
+        self.attempt(validate_cell, values, "phone", rules.check_phone)
         if self.faults:
             return None
         office = office_named(values, "code", self.offices)
+        added = self.contacts.setdefault(office.code, {})
+        given = {name: values[name] for name in Contact._fields if values[name]}
         if office.pk or office.code in self.seen:
             known = {"name": office.name, "level": office.level, "parent": office.parent}
-            given = {**values, "parent": parent}
-            require_unchanged(known, given, office.code, is_stored=bool(office.pk))
-            return None
+            # A blank cell says nothing, and a detail that the office lacks is filled in.
+            known |= {name: value for name in given if (value := getattr(office, name))} | added
+            row = values | {"parent": parent} | added | given
+            require_unchanged(known, row, office.code, is_stored=bool(office.pk))
+            added |= {name: given[name] for name in given if name not in known}
+            if not added or office.code in self.seen:
+                return None
+            self.seen.add(office.code)
+            return office
+        added |= given
         self.attempt(check_unclosed, values, "parent", parent)
         if level == Level.STATE and self.state:
             raise BadCell("level", gettext("%s is already the state office.") % self.state.code)
@@ -95,12 +110,15 @@ class Offices(Importer[Office]):
         return parent
 
     def store(self, offices: Sequence[Office], *, proof: Proof) -> None:
-        store.add_offices(offices, proof=proof)
+        store.add_offices([office for office in offices if not office.pk], proof=proof)
+        for office in offices:
+            if details := self.contacts[office.code]:
+                store.set_contact(office, details, proof=proof)
 
     @classmethod
     def export(cls, access: AccessContext) -> Iterable[Sequence[object]]:
         offices = Office.visible_to(access).order_by("pk")
-        return offices.values_list("code", "name", "level", "parent__code")
+        return offices.values_list("code", "name", "level", "parent__code", *Contact._fields)
 
 
 class Staff(Importer[store.NewGrant]):

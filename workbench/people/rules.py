@@ -14,6 +14,7 @@ from workbench.people.queries import state_holders
 from workbench.tables.identifiers import clean_identifier, email_key
 
 MAX_USERNAME_LENGTH = 150
+MIN_PHONE_DIGITS = 3  # As in 211.
 
 
 def clean_username(typed: str) -> str:
@@ -31,6 +32,12 @@ def clean_office_code(typed: str) -> str:
     if not (code := clean_identifier(typed)):
         raise ValidationError(_("This cannot be blank."))
     return code
+
+
+def check_phone(phone: str) -> None:
+    """Refuse a stand-in such as "N/A", which would keep the region's number off the notices."""
+    if phone and sum(map(str.isdigit, phone)) < MIN_PHONE_DIGITS:
+        raise ValidationError(_("Enter a phone number, or leave this blank."))
 
 
 def check_new_email(email: str, accounts: Mapping[str, Person]) -> None:

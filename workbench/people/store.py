@@ -1,5 +1,5 @@
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from guardian.shortcuts import assign_perm, remove_perm
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
 from workbench.authority.models import Case, Gate, Office, OfficeGrant, Person
+from workbench.authority.models.people import Contact
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for
@@ -160,7 +161,19 @@ def add_offices(offices: Sequence[Office], *, proof: Proof) -> None:
     _mark_shared_names(offices)
     for office in offices:
         facts = {"code": office.code, "level": office.level, "parent": office.parent}
-        proof.record(office, event="office.add", after=facts)
+        contact = {name: value for name in Contact._fields if (value := getattr(office, name))}
+        proof.record(office, event="office.add", after=facts | contact)
+
+
+def set_contact(office: Office, details: Mapping[str, str], *, proof: Proof) -> None:
+    if not proof.covers("import.offices"):
+        proof.require("office.set_contact", on=office)
+    changed = {name: value for name, value in details.items() if value != getattr(office, name)}
+    before = {name: getattr(office, name) for name in changed}
+    for name, value in changed.items():
+        setattr(office, name, value)
+    office.save(update_fields=changed)
+    proof.record(office, event="office.set_contact", before=before, after=changed)
 
 
 def rename_office(office: Office, name: str, *, proof: Proof, reason: str) -> None:

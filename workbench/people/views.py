@@ -116,7 +116,8 @@ def office(request: Request, pk: int) -> HttpResponse:
     tree = Office.objects.filter(Q(pk=pk) | Q(parent=pk) | Q(parent__parent=pk))
     covered = list(tree.values_list("pk", flat=True))
     staff = _count_staff(access, "permission__codename", Q(content_object__in=covered))
-    codes = ["office.rename", "office.move", "office.reopen" if found.is_closed else "office.close"]
+    close_or_reopen = "office.reopen" if found.is_closed else "office.close"
+    codes = ["office.set_contact", "office.rename", "office.move", close_or_reopen]
     here = Q(office__in=covered)
     context = {
         "office": found,

@@ -1,4 +1,4 @@
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.hashers import check_password
@@ -76,6 +76,18 @@ class Person(AbstractBaseUser, Subject):
         return salted_hmac("session", version, algorithm="sha256").hexdigest()
 
 
+class Contact(NamedTuple):
+    """How a family reaches an office. Any part may be blank."""
+
+    phone: str
+    mailing_address: str
+    hours: str
+
+
+# The offices whose notices give no phone number, since no office above them has one either.
+NO_PHONE = Q(phone="") & ~Q(parent__phone__gt="") & ~Q(parent__parent__phone__gt="")
+
+
 class Office(Subject):
     """An office. There is one state office, with regions under it and counties under either."""
 
@@ -94,6 +106,9 @@ class Office(Subject):
     level = models.CharField(choices=Level)
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
     is_closed = models.BooleanField(default=False)
+    phone = models.CharField(max_length=40, blank=True, default="", db_default="")
+    mailing_address = models.TextField(blank=True, default="", db_default="")
+    hours = models.CharField(max_length=120, blank=True, default="", db_default="")
     revision = models.PositiveIntegerField(default=1)
 
     url_name = "office"
@@ -124,6 +139,19 @@ class Office(Subject):
     @property
     def place(self) -> Place:
         return Place(self.pk)
+
+    @property
+    def contact(self) -> Contact:
+        """Return the details for its notices, with the office above filling in any that it lacks.
+
+        Hours say when a phone is answered, so they come from the office whose phone is given.
+        """
+        own = Contact(self.phone, self.mailing_address, self.hours)
+        if (own.phone and own.mailing_address) or not self.parent:
+            return own
+        above = self.parent.contact
+        answering = above if above.phone and not own.phone else own
+        return answering._replace(mailing_address=own.mailing_address or above.mailing_address)
 
 
 # One office, any of several, an office's id in an outer query, or None for the whole agency.

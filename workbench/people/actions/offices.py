@@ -15,7 +15,7 @@ from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant
 from workbench.authority.store import require_unclosed
 from workbench.people import caseload, store
-from workbench.people.forms import AddOfficeForm, MoveForm, ReasonForm, RenameForm
+from workbench.people.forms import AddOfficeForm, ContactForm, MoveForm, ReasonForm, RenameForm
 from workbench.people.queries import describe_grant
 
 CHANGES_OWN_ACCESS = _(
@@ -65,6 +65,19 @@ class RenameOffice(Reorganization[Office]):
 
     def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
         store.rename_office(office, answers["name"], proof=proof, reason=answers["reason"])
+        return self.outcome(office)
+
+
+class SetContact(Reorganization[Office]):
+    code = "office.set_contact"
+    label = _("Change contact details")
+    done = _("Contact details changed")
+    explanation = _("New notices give these details. Notices that are waiting keep the old ones.")
+    subject = Office
+    form = ContactForm
+
+    def run(self, proof: Proof, office: Office, answers: dict[str, Any]) -> Outcome:
+        store.set_contact(office, answers, proof=proof)
         return self.outcome(office)
 
 
