@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from babel import Locale
@@ -17,6 +17,24 @@ from workbench.ui.history.labels import Fact, numbered
 
 def language_name(code: str, policy: Policy) -> str:
     return Locale.parse(code).get_display_name(to_locale(get_language())) or code
+
+
+def language_code(typed: str, languages: Sequence[str]) -> str:
+    """Return the language that a file names as es, es-US, Spanish or español, or else the text."""
+    if typed in languages:
+        return typed
+    whole = _plain(typed).replace("-", "_")
+    for wanted in (whole, whole.partition("_")[0]):
+        for code in languages:
+            locale = Locale.parse(code)
+            names = (code, locale.language, locale.language_name, locale.get_language_name("en"))
+            if wanted in {_plain(name) for name in names if name}:
+                return code
+    return typed
+
+
+def _plain(name: str) -> str:
+    return name.casefold().replace("ñ", "n")
 
 
 def delivery_name(pk: int, facts: Mapping[str, Any]) -> str:

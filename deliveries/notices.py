@@ -1,5 +1,6 @@
 """The one renderer of notices, so that what an approver previews is what is sent."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -16,9 +17,19 @@ from workbench.authority.policy import LocalizedText, Policy, localize
 from workbench.authority.tokens import digest
 from workbench.ui import formats
 
-Fact = str | date | Decimal | LocalizedText
-
 TELEGRAM_UNITS = 4096
+# A line that is one placeholder, alone or after a short label, as in "Phone: {phone}".
+ONE_FACT_LINE = re.compile(r"^(?:[^{}:.\n]{1,30}: *)?\{(\w+)\}$\n?", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A fact with placeholders of its own, which the notice's other facts fill in."""
+
+    text: LocalizedText
+
+
+Fact = str | date | Decimal | LocalizedText | Sentence
 
 
 @dataclass(frozen=True)
@@ -49,9 +60,8 @@ class Notice:
 def compose(kind: str, recipient: Recipient, facts: Mapping[str, Fact], policy: Policy) -> Notice:
     """Write a notice from the policy's wording, in the recipient's language if possible."""
     wording = policy[Notices].wording[kind]
-    language = (
-        recipient.language if recipient.language in wording.body else next(iter(wording.body))
-    )
+    preferred = (recipient.language, recipient.language.partition("_")[0], *wording.body)
+    language = next(each for each in preferred if each in wording.body)
     values: dict[str, Fact] = {
         "recipient": recipient.addressee(language),
         "agency": policy.agency.name,
@@ -87,7 +97,7 @@ def misstates(
     )
     text = " ".join(text.split())
     return any(
-        " ".join(_format(facts[name], policy, language).split()) not in text
+        " ".join(_format(name, facts, policy, language).split()) not in text
         for name in facts.keys() & given
     )
 
@@ -105,18 +115,26 @@ def excess_length(channel: str, subject: str, body: str) -> int:
 
 
 def _fill(template: str, facts: Mapping[str, Fact], policy: Policy, language: str) -> str:
+    """Fill in a text. A line that would give only a blank fact is left out."""
+    kept = ONE_FACT_LINE.sub(lambda line: line[0] if facts[line[1]] != "" else "", template)
+    if kept != template:
+        kept = re.sub(r"\n{3,}", "\n\n", kept).strip("\n")
     # One pass, so that braces in a name stay text.
-    return PLACEHOLDER.sub(lambda name: _format(facts[name[1]], policy, language), template)
+    return PLACEHOLDER.sub(lambda name: _format(name[1], facts, policy, language), kept)
 
 
-def _format(fact: Fact, policy: Policy, language: str) -> str:
-    match fact:
+def _format(name: str, facts: Mapping[str, Fact], policy: Policy, language: str) -> str:
+    match fact := facts[name]:
         case date():
             return _long_date(fact, language)
         case Decimal():
-            return formats.money(fact, policy, language)
+            # Plain `es` is Spain's, where $1,250.00 is written 1.250,00 US$.
+            is_us_spanish = (language, policy.agency.currency) == ("es", "USD")
+            return formats.money(fact, policy, "es_US" if is_us_spanish else language)
         case dict():
             return localize(fact, language)
+        case Sentence():
+            return _fill(localize(fact.text, language), facts, policy, language)
     return fact
 
 

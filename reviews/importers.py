@@ -10,6 +10,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from deliveries.codes import RECIPIENT_CHANNELS
+from deliveries.labels import language_code
 from deliveries.recipients.addresses import check_address
 from deliveries.recipients.models import Recipient
 from reviews.agreements.duplicates import Candidate, DuplicateFinder
@@ -148,6 +149,8 @@ class AgreementImporter(Importer[CheckedRow]):
         self.attempt(_choose, values, "programme", self.section.programmes)
         self.attempt(_choose, values, "status", STATUSES)
         self.attempt(_choose, values, "channel", CHANNELS)
+        if "language" in values:
+            values["language"] = language_code(values["language"], languages)
         self.attempt(_choose, values, "language", languages)
         if values.get("status_reason"):
             self.attempt(self._choose_reason, values)

@@ -201,13 +201,14 @@ def make_batch(office: Office, proofs: Sequence[Proof], *, proof: Proof) -> Lett
     if not (letters := print_letters(proofs)):
         return None
     access = proof.access
-    agency = access.policy.agency
+    agency, contact = access.policy.agency, office.contact
+    name = localize(agency.name, agency.languages[0])
     batch = LetterBatch.objects.create(
         office=office,
         printed_by=access.person,
         printed_at=access.now,
         printed_on=access.today,
-        sender=f"{localize(agency.name, agency.languages[0])}\n{office.name}",
+        sender="\n".join(filter(None, [name, office.name, contact.address_line, contact.phone])),
     )
     sheets = []
     for row in letters:

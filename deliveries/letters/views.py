@@ -10,11 +10,14 @@ from deliveries.letters.actions import MakeBatch, Print
 from deliveries.letters.models import LetterBatch
 from deliveries.letters.queries import letters_of, letters_to_print, to_take_out, unconfirmed
 from workbench.authority.models import Office
+from workbench.authority.policy import localize
 from workbench.authority.rules import why_not
 from workbench.ui.offers import Offer, offer
 from workbench.ui.requests import Request, render_page
 
 NEWEST_BATCHES = 10
+# A letter may be in a language that the pages are not, so this is not in their catalog.
+CASE_NUMBER = {"en": "Case number", "ko": "협약 번호", "es": "Número de caso"}
 
 
 def letters(request: Request) -> HttpResponse:
@@ -68,7 +71,14 @@ def sheets(request: Request, pk: int) -> HttpResponse:
     going = [row for row in printed if row not in take_out]
     context = {
         "batch": found,
-        "sheets": [(row, format_date(found.printed_on, "long", row.language)) for row in going],
+        "sheets": [
+            (
+                row,
+                format_date(found.printed_on, "long", row.language),
+                localize(CASE_NUMBER, row.language),
+            )
+            for row in going
+        ],
         "take_out": take_out,
     }
     return render(request, "letters/sheets.html", context)

@@ -15,7 +15,13 @@ from deliveries.ledger import store as ledger
 from deliveries.notices import Notice
 from reviews.agreements import forms, queries, store
 from reviews.agreements.models import Agreement, Review
-from reviews.agreements.notices.wording import notice_about, outcome_with_notices
+from reviews.agreements.notices.wording import (
+    BLANK,
+    notice_about,
+    office_facts,
+    office_text,
+    outcome_with_notices,
+)
 from reviews.codes import NOT_ENDED, Status
 from workbench.authority import store as cases
 from workbench.authority.access import AccessContext
@@ -95,6 +101,9 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
     def shown(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver, *agreement.open_reviews.values())
 
+    def text_shown(self, access: AccessContext, agreement: Agreement) -> str:
+        return office_text(agreement.case.office) if self.has_preview else ""
+
     def context(self, access: AccessContext, agreement: Agreement) -> dict[str, Any]:
         return {"agreement": agreement, "heading": self.heading % agreement.case.subject}
 
@@ -128,6 +137,9 @@ class ReviewAction(PageAction[Review]):
         yield review
         if review.findings:
             yield review.findings
+
+    def text_shown(self, access: AccessContext, review: Review) -> str:
+        return office_text(review.agreement.case.office) if self.notifies else ""
 
 
 def check_owner(case: Case, office: Office, answers: Answers) -> None:
@@ -232,13 +244,20 @@ class Transfer(CaseAction):
     def shown(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver)
 
+    def text_shown(self, access: AccessContext, agreement: Agreement) -> str:
+        """Return every office's details, since the preview is of whichever one is chosen."""
+        return "\n".join(
+            map(office_text, Office.objects.select_related("parent__parent").order_by("pk"))
+        )
+
     def notices(
         self, access: AccessContext, agreement: Agreement, answers: Answers
     ) -> list[Notice]:
         if agreement.status not in NOT_ENDED:
             return []
-        office = str(answers["office"])
-        return [notice_about(agreement, "transferred", access.policy, office=office)]
+        office = Office(name=BLANK) if answers["office"] == BLANK else answers["office"]
+        facts = office_facts(office, access.policy)
+        return [notice_about(agreement, "transferred", access.policy, **facts)]
 
     def change(self, proof: Proof, agreement: Agreement, answers: Answers) -> None:
         office = answers["office"]

@@ -14,6 +14,7 @@ from reviews.agreements.notices.wording import (
     current_facts,
     notice_about,
     per_diem_notices,
+    reason_facts,
     replaced_amount_sentence,
     status_in_words,
     status_notice,
@@ -269,8 +270,11 @@ class CorrectStatus(CorrectionAction):
         status, policy = answers["status"], access.policy
         death_stands = answers.get("death_stands", False)
         agreement = preview_death(agreement, answers["whose_death"], death_stands=death_stands)
-        words = BLANK if status == BLANK else status_in_words(status, answers["reason"], policy)
-        notice = self.notice(agreement, policy, status=words, effective_on=answers["on"])
+        facts: dict[str, Fact] = {"status": BLANK}
+        if status != BLANK:
+            facts = reason_facts(agreement, status, answers["reason"], policy)
+            facts["status"] = status_in_words(status, answers["reason"], policy)
+        notice = self.notice(agreement, policy, effective_on=answers["on"], **facts)
         return [notice, *per_diem_notices(agreement, status, policy)]
 
     def run(self, proof: Proof, agreement: Agreement, answers: dict[str, Any]) -> Outcome:

@@ -18,6 +18,7 @@ from deliveries.messages.queries import add_notes
 from deliveries.notices import Fact
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.notices.kinds import ABOUT
+from reviews.agreements.notices.wording import OFFICES_ABOVE
 from reviews.casework import queries as casework
 from reviews.codes import LIVE, ReviewKind
 from reviews.reminders.policy import Reminders
@@ -75,7 +76,7 @@ class ScheduledNotice:
         self, rows: QuerySet[Any], ids: Sequence[int], access: AccessContext
     ) -> list[NeededNotice]:
         """Return the notice for each of these rows that belongs to one of these agreements."""
-        related = (f"{self.path}{name}" for name in Agreement.loaded_with)
+        related = (f"{self.path}{name}" for name in (*Agreement.loaded_with, OFFICES_ABOVE))
         rows = rows.filter(Q((f"{self.path}pk__in", ids))).select_related(*related)
         return [self.describe(row, access) for row in rows.order_by("pk")]
 

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from deliveries.events import Event, publish
 from reviews.agreements import rules
 from reviews.agreements.models import Agreement
+from reviews.agreements.notices.wording import OFFICES_ABOVE
 from reviews.lifecycle import scheduling
 from reviews.lifecycle.store import StatusChange, change_status
 from reviews.sweep import queries, store
@@ -91,7 +92,7 @@ def _enforce_batch(run: Run, leg: Leg, ids: Sequence[int]) -> None:
         candidates = {each.agreement_id: each for page in pages for each in page}
         # A hold is waived only for the rows that the preview listed under it.
         previewed = dict(run.rows.filter(agreement__in=ids).values_list("agreement", "hold"))
-        agreements = list(locked.select_related(*Agreement.loaded_with))
+        agreements = list(locked.select_related(*Agreement.loaded_with, OFFICES_ABOVE))
         scheduling.prefetch_open_reviews(agreements)
 
         results, changes = defaultdict(list), []

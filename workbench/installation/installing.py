@@ -41,17 +41,16 @@ def install(policy_text: str, *, is_demo: bool = False) -> None:
         add_channels(proof=proof)
 
 
-def upgrade() -> list[policy.Keys]:
-    """Bring the database and the policy up to this build, and return the policy's new keys."""
+def upgrade() -> upgrades.Upgrade:
+    """Bring the database and the policy up to this build, and return how the policy changed."""
     migrate()
     with authority(Install.code, actor=HOST) as current:
         proof = current.prove()
         add_channels(proof=proof)
-        in_force = current.access.gate.policy
-        if added := upgrades.missing_settings(in_force):
-            added += upgrades.former_defaults(in_force.text)
-            store.upgrade(upgrades.with_defaults(in_force.text, added), added, proof=proof)
-    return added
+        upgraded = upgrades.upgrade(current.access.gate.policy)
+        if upgraded.changed:
+            store.upgrade(upgraded, proof=proof)
+    return upgraded
 
 
 def existing() -> Installation | None:

@@ -8,23 +8,30 @@ from typing import Any
 
 from deliveries.kinds import KIND_LABELS, KINDS
 from deliveries.labels import language_name
-from deliveries.notices import Fact, Notice, compose
+from deliveries.notices import Fact, Notice, Sentence, compose
 from deliveries.policy import Notices
 from deliveries.recipients.models import Recipient
-from reviews.agreements.notices.wording import next_renewal_sentence, replaced_amount_sentence
+from reviews.agreements.notices.wording import (
+    NoticeSentences,
+    greeting_facts,
+    next_renewal_sentence,
+    office_facts,
+    replaced_amount_sentence,
+)
 from reviews.agreements.policy import Reviews
 from reviews.codes import Status
 from workbench.authority.access import AccessContext
 from workbench.authority.clock import add_months
-from workbench.authority.models import PolicyVersion
+from workbench.authority.models import Office, PolicyVersion
 from workbench.authority.policy import Policy
 from workbench.policies import effects, queries
 from workbench.policies.queries import VersionStatus
 from workbench.ui.offers import offer
 
-RECIPIENT = {"en": "Sample Caregiver", "ko": "예시 보호자"}
-CHILD = {"en": "Sample Child", "ko": "예시 아동"}
-OFFICE = {"en": "Sample County", "ko": "예시 사무소"}
+RECIPIENT = {"en": "Sample Caregiver", "ko": "예시 보호자", "es": "Persona de Ejemplo"}
+CHILD = {"en": "Sample Child", "ko": "예시 아동", "es": "Menor de Ejemplo"}
+OFFICE = {"en": "Sample County", "ko": "예시 사무소", "es": "Condado de Ejemplo"}
+CONTACT = Office(phone="(202) 555-0100", mailing_address="1 Example Street", hours="8:00-4:30")
 
 
 def version_context(access: AccessContext, version: PolicyVersion) -> dict[str, Any]:
@@ -63,12 +70,17 @@ def sample_notices(policy: Policy, today: date, kinds: Iterable[str]) -> list[tu
 def _notice(kind: str, language: str, policy: Policy, today: date) -> Notice:
     reviews = policy[Reviews]
     reasons = reviews.reasons_for(kind if kind in Status.values else Status.SUSPENDED)
+    to = Recipient(name=RECIPIENT.get(language, RECIPIENT["en"]), language=language)
     known: dict[str, Fact] = {
+        **greeting_facts(to, policy),
+        **office_facts(CONTACT, policy),
         "reference": "A-0001",
         "subject": CHILD,
         "office": OFFICE,
         "programme": next(iter(reviews.programmes.values())).name,
         "reason": next(iter(reasons.values()), ""),
+        "why": Sentence(policy[NoticeSentences].why),
+        "sympathy": "",
         "status": reviews.statuses[Status.ACTIVE],
         "monthly_amount": Decimal(1250),
         "previous_amount": Decimal(1100),
@@ -77,6 +89,5 @@ def _notice(kind: str, language: str, policy: Policy, today: date) -> Notice:
         "replaced_amount": replaced_amount_sentence(Decimal(1100), policy),
     }
     # The other placeholders are all dates.
-    facts = {name: known.get(name, today) for name in KINDS[kind].placeholders}
-    to = Recipient(name=RECIPIENT.get(language, RECIPIENT["en"]), language=language)
+    facts = dict.fromkeys(KINDS[kind].placeholders, today) | known
     return compose(kind, to, facts, policy)

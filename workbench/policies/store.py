@@ -1,9 +1,7 @@
-from collections.abc import Sequence
-
 from workbench.authority.models import Gate, PolicyVersion
-from workbench.authority.policy import Keys
 from workbench.authority.proofs import Proof
 from workbench.authority.tokens import digest
+from workbench.policies.upgrades import Upgrade
 
 
 def propose(text: str, *, proof: Proof) -> PolicyVersion:
@@ -25,11 +23,11 @@ def publish(version: PolicyVersion, *, proof: Proof, reason: str) -> None:
     proof.record(version, after={"file_digest": version.digest}, reason=reason)
 
 
-def upgrade(text: str, added: Sequence[Keys], *, proof: Proof) -> None:
+def upgrade(upgraded: Upgrade, *, proof: Proof) -> None:
     proof.require("install")
-    version = _create_version(text, proof)
+    version = _create_version(upgraded.text, proof)
     Gate.objects.update(policy=version)
-    facts = {"file_digest": version.digest, "settings_added": ", ".join(map(".".join, added))}
+    facts = {"file_digest": version.digest, "settings_added": ", ".join(upgraded.summary)}
     proof.record(version, event="policy.upgrade", after=facts)
 
 

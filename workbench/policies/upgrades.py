@@ -1,25 +1,37 @@
 """Bring a stored policy up to this build, and keep the agency's own values and comments."""
 
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
 from workbench.authority import policy
 from workbench.authority.models import PolicyVersion
-from workbench.authority.policy import Keys, default_text_for, read_toml, value_at
+from workbench.authority.policy import Document, Keys, default_text_for, read_toml, value_at
 from workbench.authority.tokens import digest
 from workbench.policies import editing
 
-# The notice wording that version 0.1.0 shipped and that has since changed, by the start of its
-# digest. A stored text that still matches is the old default, not the agency's own.
-FORMER_WORDING = {
-    ("continued", "body", "en"): "d7d5e9f75a9ddc45",
-    ("continued", "body", "ko"): "3e15682ef05349aa",
-    ("continued_with_changes", "body", "en"): "a35bf4bf6138ddea",
-    ("continued_with_changes", "body", "ko"): "24a3f272a9f5f89d",
-    ("activated", "body", "en"): "c0fb6b9c043b617b",
-    ("activated", "body", "ko"): "94128faedcdda5a9",
-    ("reinstated", "body", "en"): "d23cfa559c85f1df",
-    ("reinstated", "body", "ko"): "2830786c84d06d9e",
-    ("corrected", "body", "en"): "508455239f0fd436",
-    ("corrected", "body", "ko"): "8f28c0a715839065",
-}
+# Each text that an earlier build shipped and that has since changed, as the start of the digest of
+# its keys and itself. A stored text that still matches is the old default, not the agency's own.
+FORMER_DEFAULTS = Path(__file__).with_name("former_defaults.txt")
+SPANISH = "es"
+LANGUAGES = ("agency", "languages")
+# It came with the Spanish wording. A policy that has it and lacks Spanish does so by choice.
+SINCE_SPANISH = ("notice_sentences", "contact")
+
+
+class Upgrade(NamedTuple):
+    text: str
+    changed: list[Keys]
+    # The agency's own wording, beside which a default would say something else in Spanish.
+    without_spanish: list[Keys]
+
+    @property
+    def summary(self) -> list[str]:
+        """Name what changed, with each notice once however many of its texts did."""
+        shortened = (keys[:3] if keys[0] == "notices" else keys for keys in self.changed)
+        names = (re.sub(r"\.(en|ko|es)$", "", ".".join(keys)) for keys in shortened)
+        return list(dict.fromkeys(names))
 
 
 def missing_settings(version: PolicyVersion) -> list[Keys]:
@@ -39,22 +51,55 @@ def missing_settings(version: PolicyVersion) -> list[Keys]:
     return [k for k in missing if not any(k[:depth] in missing for depth in range(1, len(k)))]
 
 
-def former_defaults(text: str) -> list[Keys]:
-    """Return the keys of the wording that this text still has as an earlier build shipped it."""
-    document = read_toml(text)
-    digests = {("notices", "wording", *keys): start for keys, start in FORMER_WORDING.items()}
-    return [
+def upgrade(version: PolicyVersion) -> Upgrade:
+    """Return the version's text with this build's new settings and new default wording."""
+    if not (added := missing_settings(version)):
+        return Upgrade(version.text, [], [])
+    source = default_text_for(read_toml(version.text))
+    stored, default = read_toml(version.text), read_toml(source)
+    former = set(FORMER_DEFAULTS.read_text().split())
+    reworded = [
         keys
-        for keys, start in digests.items()
-        if digest(value_at(document, keys) or "").startswith(start)
+        for keys in policy.leaf_keys(default)
+        if digest(f"{'.'.join(keys)} {value_at(stored, keys)}")[:10] in former
     ]
-
-
-def with_defaults(text: str, settings: list[Keys]) -> str:
-    """Return the text with this build's default for each of these settings."""
-    upgraded = editing.copy_settings(text, settings, source=default_text_for(read_toml(text)))
+    text, changed = version.text, added + reworded
+    without_spanish: list[Keys] = []
+    languages = value_at(stored, LANGUAGES)
+    if value_at(stored, SINCE_SPANISH) is None and "en" in languages:
+        translated, without_spanish = _spanish_to_add(stored, default, reworded)
+        changed += translated
+        if not any(each.partition("_")[0] == SPANISH for each in languages):
+            text = editing.set_value(text, LANGUAGES, [*languages, SPANISH])
+    upgraded = editing.copy_settings(text, changed, source=source)
     policy.parse_stored(upgraded)  # Once published, a text that cannot be opened stops everything.
-    return upgraded
+    if text != version.text:
+        changed.append(LANGUAGES)
+    return Upgrade(upgraded, changed, without_spanish)
+
+
+def _spanish_to_add(
+    stored: Document, default: Document, reworded: list[Keys]
+) -> tuple[list[Keys], list[Keys]]:
+    """Return the keys of the Spanish defaults to add, and of the wording that gets none."""
+    # A notice's subject and body are judged together, so that none is half translated.
+    groups = defaultdict(list)
+    for *keys, language in policy.leaf_keys(default):
+        phrase = tuple(keys)
+        if language == SPANISH and value_at(stored, phrase):
+            groups[phrase[:-1] if phrase[0] == "notices" else phrase].append(phrase)
+    to_add, own = [], []
+    for group, phrases in groups.items():
+        lacking = [(*each, SPANISH) for each in phrases if SPANISH not in value_at(stored, each)]
+        english = [(*each, "en") for each in phrases]
+        is_default = all(
+            k in reworded or value_at(stored, k) == value_at(default, k) for k in english
+        )
+        if is_default and len(lacking) == len(phrases):
+            to_add += lacking
+        elif lacking:
+            own.append(group)
+    return to_add, own
 
 
 def editable_text(version: PolicyVersion, in_force: PolicyVersion) -> str:
@@ -69,5 +114,5 @@ def editable_text(version: PolicyVersion, in_force: PolicyVersion) -> str:
     return editing.remove_settings(text, retired)
 
 
-def _default_for(text: str) -> policy.Document:
+def _default_for(text: str) -> Document:
     return read_toml(default_text_for(read_toml(text)))

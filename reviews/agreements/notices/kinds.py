@@ -26,7 +26,8 @@ from reviews.agreements.models import Agreement, Review, Terms
 from reviews.agreements.notices import wording
 from reviews.codes import LIVE, NOT_ENDED, ReviewKind, ReviewState, Status
 from workbench.authority.access import AccessContext
-from workbench.authority.policy import Policy
+from workbench.authority.models.people import Contact
+from workbench.authority.policy import Policy, load
 
 START_KINDS = {"activated", "reinstated"}
 STOP_KINDS = {"suspended", "terminated", "expired", "declined"}
@@ -70,7 +71,7 @@ def find_obstacles(rows: Sequence[Delivery], access: AccessContext) -> dict[int,
 
 def reword(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]:
     """Return each out-of-date notice, by id, written again from its agreement's current state."""
-    agreements, policy = _load_agreements(rows, "caregiver"), access.policy
+    agreements, policy = _load_agreements(rows, "caregiver", wording.OFFICES_ABOVE), access.policy
     amounts = defaultdict(list)
     for terms in Terms.objects.filter(agreement__in=agreements).order_by("pk"):
         amounts[terms.agreement_id].append(terms.monthly_amount)
@@ -89,8 +90,6 @@ def reword(rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]
             facts["previous_amount"] = amounts[agreement.pk][-2]
         elif kind in REVIEW_KINDS:
             facts["effective_on"] = facts["completed_on"] = completed[agreement.pk]
-        elif kind in STOP_KINDS:
-            facts["reason"] = wording.reason_in_words(agreement, policy)
         elif kind == "per_diem" and agreement.per_diem_from:
             facts["effective_on"] = agreement.per_diem_from
         reworded[row.pk] = wording.notice_about(agreement, kind, policy, **facts)
@@ -177,6 +176,9 @@ def _has_old_details(
     policy = access.policy
     facts: dict[str, Fact] = {"monthly_amount": agreement.monthly_amount}
     if row.kind == "corrected":
+        # A policy that names the statuses differently does not make the notice untrue.
+        if row.policy_id != policy.version:
+            policy = load(row.policy_id, row.policy.digest)
         facts = wording.current_facts(agreement, policy)
     elif renewal_due:
         facts["renewal_due"] = facts["next_renewal"] = renewal_due
@@ -189,12 +191,13 @@ def _misstates(row: Delivery, facts: dict[str, Fact], policy: Policy) -> bool:
     return misstates(f"{row.subject}\n{row.body}", row.kind, row.language, facts, policy)
 
 
-ABOUT = ("reference", "subject", "programme", "office")
+ABOUT = ("greeting", "reference", "subject", "programme", "office", "contact", *Contact._fields)
 DECISION = (*ABOUT, "effective_on")
+STOPPING = (*DECISION, "reason", "why")
 WITH_AMOUNT = (*DECISION, "monthly_amount", "renewal_due", "next_renewal")
 CONTINUING = (*WITH_AMOUNT, "completed_on")
 CHANGING = (*CONTINUING, "previous_amount")
-CORRECTING = (*DECISION, "status", "monthly_amount", "amount_from", "replaced_amount")
+CORRECTING = (*DECISION, "status", "monthly_amount", "amount_from", "replaced_amount", "sympathy")
 
 # Their default wording is in notices.toml.
 declare = partial(kinds.declare, recheck=find_obstacles, reword=reword)
@@ -204,10 +207,10 @@ declare("continued", _("Continued"), *CONTINUING)
 declare("continued_with_changes", _("Renewed with changes"), *CHANGING)
 declare("still_suspended", _("Reviewed, still suspended"), *CONTINUING)
 declare("changed_while_suspended", _("Renewed with changes, still suspended"), *CHANGING)
-declare("suspended", _("Suspension"), *DECISION, "reason")
-declare("terminated", _("Agreement ended"), *DECISION, "reason")
-declare("expired", _("Agreement expired"), *DECISION, "reason")
-declare("declined", _("Application declined"), *DECISION, "reason")
+declare("suspended", _("Suspension"), *STOPPING)
+declare("terminated", _("Agreement ended"), *STOPPING, "sympathy")
+declare("expired", _("Agreement expired"), *STOPPING)
+declare("declined", _("Application declined"), *STOPPING)
 declare("activated", _("Agreement started"), *WITH_AMOUNT)
 declare("reinstated", _("Reinstatement"), *WITH_AMOUNT)
 declare("amended", _("Amount changed"), *DECISION, "monthly_amount", "previous_amount")

@@ -9,15 +9,16 @@ from django.utils.translation import gettext as _
 from pydantic import model_validator
 
 from deliveries.codes import Obstacle
-from deliveries.notices import Fact, Notice, compose, fill_translations
+from deliveries.notices import Fact, Notice, Sentence, compose, fill_translations
 from deliveries.policy import PLACEHOLDER
 from deliveries.recipients.models import Recipient
 from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Reviews
-from reviews.codes import Status
+from reviews.codes import DEATH, Status, WhoseDeath
 from workbench.authority.clock import business_day
 from workbench.authority.forms import Outcome
-from workbench.authority.models import Subject
+from workbench.authority.models import Office, Subject
+from workbench.authority.models.people import Contact
 from workbench.authority.policy import (
     LocalizedText,
     Policy,
@@ -29,27 +30,50 @@ from workbench.authority.policy import (
 
 # A preview shows this in place of an answer that is missing or invalid.
 BLANK = "…"
+# What `select_related` needs so that a batch of notices makes no query for its offices.
+OFFICES_ABOVE = "case__office__parent__parent"
+
+ABOUT_THE_CASE = {"caregiver", "subject", "programme", "reference", "office", *Contact._fields}
+# Each of these sentences exists to give one fact. The others may use any of the case's.
+REQUIRED_FACT = {
+    "why": "reason",
+    "renewal_ahead": "renewal_due",
+    "renewal_overdue": "renewal_due",
+    "replaced_amount": "previous_amount",
+}
 
 
 class NoticeSentences(Section):
-    """The optional sentences for notices, whose wording cannot hold conditions."""
+    """The sentences that notices share or choose between, since wording cannot hold conditions."""
 
     key = "notice_sentences"
     position = 1
 
+    greeting: LocalizedText
+    estate_greeting: LocalizedText
+    unnamed_greeting: LocalizedText
+    contact: LocalizedText
+    why: LocalizedText
+    child_died: LocalizedText
+    caregiver_died: LocalizedText
     renewal_ahead: LocalizedText
     renewal_overdue: LocalizedText
     replaced_amount: LocalizedText
 
     @model_validator(mode="after")
-    def each_names_its_fact(self) -> Self:
+    def each_can_be_filled_in(self) -> Self:
         faults = []
         for name, words in self:
-            fact = "previous_amount" if name == "replaced_amount" else "renewal_due"
             for language, text in words.items():
-                if set(PLACEHOLDER.findall(text)) != {fact}:
+                used, fact = set(PLACEHOLDER.findall(text)), REQUIRED_FACT.get(name)
+                if fact and used != {fact}:
                     why = _("It must have the placeholder {%s}, and no other.") % fact
-                    faults.append(PolicyFault((self.key, name, language), why))
+                elif not fact and used - ABOUT_THE_CASE:
+                    known = ", ".join(sorted(ABOUT_THE_CASE))
+                    why = _("It can have only these placeholders: %s.") % known
+                else:
+                    continue
+                faults.append(PolicyFault((self.key, name, language), why))
         raise_faults(faults)
         return self
 
@@ -67,13 +91,52 @@ def notice_to(
         "reference": case.reference,
         "subject": case.subject,
         "programme": policy[Reviews].programmes[agreement.programme].name,
-        "office": case.office.name,
         "replaced_amount": "",
+        **greeting_facts(recipient, policy),
+        **office_facts(case.office, policy),
+        **reason_facts(agreement, agreement.status, agreement.status_reason, policy),
     }
     if "renewal_due" in facts:
         today = business_day(timezone.now(), policy.agency.time_zone)
         about["next_renewal"] = next_renewal_sentence(facts["renewal_due"], policy, today)
     return compose(kind, recipient, about | facts, policy)
+
+
+def greeting_facts(recipient: Recipient, policy: Policy) -> dict[str, Fact]:
+    sentences = policy[NoticeSentences]
+    greeting = sentences.estate_greeting if recipient.has_died else sentences.greeting
+    return {
+        "caregiver": recipient.name,
+        "greeting": Sentence(greeting if recipient.name else sentences.unnamed_greeting),
+    }
+
+
+def office_facts(office: Office, policy: Policy) -> dict[str, Fact]:
+    contact = office.contact
+    return {
+        "office": office.name,
+        "contact": Sentence(policy[NoticeSentences].contact),
+        "phone": contact.phone,
+        "hours": contact.hours,
+        "mailing_address": contact.address_line,
+    }
+
+
+def office_text(office: Office) -> str:
+    """Return all that a notice says of an office, for a form's `text_shown`."""
+    return "\n".join([office.name, *office.contact])
+
+
+def reason_facts(agreement: Agreement, status: str, reason: str, policy: Policy) -> dict[str, Fact]:
+    """Return the facts that explain a status. After a death, sympathy stands in for a reason."""
+    rules, sentences = policy[Reviews], policy[NoticeSentences]
+    # An import may give no reason, and a preview may have none yet.
+    words = rules.reasons_for(status).get(reason, reason) or rules.statuses[Status(status)]
+    if reason == DEATH and agreement.whose_death == WhoseDeath.CHILD:
+        return {"reason": words, "why": "", "sympathy": Sentence(sentences.child_died)}
+    if reason == DEATH and agreement.caregiver.has_died and agreement.caregiver.name:
+        return {"reason": words, "why": "", "sympathy": Sentence(sentences.caregiver_died)}
+    return {"reason": words, "why": Sentence(sentences.why) if reason else "", "sympathy": ""}
 
 
 def next_renewal_sentence(due_on: Fact, policy: Policy, today: date) -> LocalizedText:
@@ -111,12 +174,6 @@ def status_in_words(status: str, reason: str, policy: Policy) -> LocalizedText:
     return text
 
 
-def reason_in_words(agreement: Agreement, policy: Policy) -> LocalizedText:
-    """Return the reason for its status, or the status itself if an import gave no reason."""
-    rules, status = policy[Reviews], Status(agreement.status)
-    return rules.reasons_for(status).get(agreement.status_reason, rules.statuses[status])
-
-
 def per_diem_notices(agreement: Agreement, status: str, policy: Policy) -> list[Notice]:
     """Return the notice that must follow any that says payments go on, if there is a per diem."""
     if status != Status.ACTIVE or agreement.per_diem_from is None:
@@ -128,8 +185,8 @@ def status_notice(
     agreement: Agreement, status: str, reason: str, on: date, policy: Policy
 ) -> Notice:
     """Return the notice that the agreement is suspended, terminated, expired or declined."""
-    text = policy[Reviews].reasons_for(status).get(reason, reason)
-    return notice_about(agreement, status, policy, effective_on=on, reason=text)
+    facts = reason_facts(agreement, status, reason, policy)
+    return notice_about(agreement, status, policy, effective_on=on, **facts)
 
 
 def outcome_with_notices(message: str, subject: Subject, notices: Sequence[Notice]) -> Outcome:

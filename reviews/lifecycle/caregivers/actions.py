@@ -14,7 +14,7 @@ from deliveries.recipients.models import Recipient, Tie
 from deliveries.recipients.queries import sharing_with, visible_sharing_with
 from reviews.agreements.actions import AgreementAction, Answers
 from reviews.agreements.models import Agreement
-from reviews.agreements.notices.wording import notice_about, notice_to, reason_in_words
+from reviews.agreements.notices.wording import notice_about, notice_to
 from reviews.codes import Status
 from reviews.lifecycle import queries
 from reviews.lifecycle.caregivers import forms, store
@@ -55,8 +55,7 @@ class ChangeCaregiver(AgreementAction):
         notices = [to_new("caregiver_begins", effective_on=on), ends]
         # They must also be told why payments are not being made, or will end.
         if agreement.status == Status.SUSPENDED:
-            reason = reason_in_words(agreement, policy)
-            notices.append(to_new("suspended", effective_on=agreement.status_since, reason=reason))
+            notices.append(to_new("suspended", effective_on=agreement.status_since))
         if agreement.per_diem_from:
             notices.append(to_new("per_diem", effective_on=agreement.per_diem_from))
         return notices

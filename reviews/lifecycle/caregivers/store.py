@@ -97,12 +97,12 @@ def reported_caregivers_death(agreement: Agreement) -> bool:
 def preview_death(
     agreement: Agreement, whose_death: str, *, death_stands: bool = False
 ) -> Agreement:
-    """Return the agreement with its caregiver as this answer would leave them, for a preview."""
-    if (death := _death_after(agreement, whose_death, death_stands)) == agreement.caregiver.death:
-        return agreement
+    """Return the agreement and its caregiver as this answer would leave them, for a preview."""
     after = copy(agreement)
-    after.caregiver = copy(agreement.caregiver)
-    after.caregiver.death = death
+    after.whose_death = whose_death
+    if (death := _death_after(agreement, whose_death, death_stands)) != agreement.caregiver.death:
+        after.caregiver = copy(agreement.caregiver)
+        after.caregiver.death = death
     return after
 
 

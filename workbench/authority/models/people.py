@@ -83,6 +83,10 @@ class Contact(NamedTuple):
     mailing_address: str
     hours: str
 
+    @property
+    def address_line(self) -> str:
+        return ", ".join(filter(None, map(str.strip, self.mailing_address.splitlines())))
+
 
 # The offices whose notices give no phone number, since no office above them has one either.
 NO_PHONE = Q(phone="") & ~Q(parent__phone__gt="") & ~Q(parent__parent__phone__gt="")
@@ -146,6 +150,8 @@ class Office(Subject):
 
         Hours say when a phone is answered, so they come from the office whose phone is given.
         """
+        if self.is_closed and self.parent:
+            return self.parent.contact
         own = Contact(self.phone, self.mailing_address, self.hours)
         if (own.phone and own.mailing_address) or not self.parent:
             return own

@@ -26,13 +26,19 @@ class Command(command.Command):
         if installing.existing():
             installing.refuse_demo()
             installing.require_own_key()
-            added = installing.upgrade()
+            upgraded = installing.upgrade()
             in_force = AccessContext.of(HOST).policy
-            if added:
+            if upgraded.changed:
                 self.stdout.write(
                     f"Published policy version {in_force.version}, which adds or updates:"
                 )
-                self.stdout.write("\n".join(f"  {'.'.join(keys)}" for keys in added))
+                self.stdout.write("\n".join(f"  {name}" for name in upgraded.summary))
+            if own := upgraded.without_spanish:
+                self.stdout.write(
+                    "Your own wording is kept, and has no Spanish. Until an administrator "
+                    "translates it, families who read Spanish get it as it is:"
+                )
+                self.stdout.write("\n".join(f"  {'.'.join(keys)}" for keys in own))
             agency = in_force.agency
             configured = f"{agency.time_zone.key} and {agency.currency}"
             if (
