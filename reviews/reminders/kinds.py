@@ -15,10 +15,10 @@ from deliveries.kinds import WORDING_FILES, declare
 from deliveries.ledger.models import Delivery
 from deliveries.ledger.queries import NOT_SENT, found
 from deliveries.messages.queries import add_notes
-from deliveries.notices import Fact
+from deliveries.notices import Fact, Notice, misstates
 from reviews.agreements.models import Agreement, Review
 from reviews.agreements.notices.kinds import ABOUT
-from reviews.agreements.notices.wording import OFFICES_ABOVE
+from reviews.agreements.notices.wording import OFFICES_ABOVE, notice_about
 from reviews.casework import queries as casework
 from reviews.codes import LIVE, ReviewKind
 from reviews.reminders.policy import Reminders
@@ -81,16 +81,36 @@ class ScheduledNotice:
         return [self.describe(row, access) for row in rows.order_by("pk")]
 
     def recheck(self, rows: Sequence[Delivery], access: AccessContext) -> dict[int, str]:
-        """Return an obstacle for each notice that is no longer needed, or is past its deadline."""
-        ids = [row.case_id for row in rows if row.case_id]
-        notices = self.read(self.relevant(access), ids, access)
-        needed = {(each.topic, each.agreement.caregiver_id) for each in notices}
-        moot: dict[int, str] = {}
+        """Return an obstacle for each notice that is not needed, is too late, or is out of date."""
+        needed = self._needed(rows, access)
+        obstacles: dict[int, str] = {}
         for row in rows:
             topic, _space, deadline = row.about.rpartition(" ")
-            if (topic, row.recipient_id) not in needed or deadline < access.today.isoformat():
-                moot[row.pk] = Obstacle.MOOT
-        return moot
+            each = needed.get((topic, row.recipient_id))
+            if not each or deadline < access.today.isoformat():
+                obstacles[row.pk] = Obstacle.MOOT
+            elif _names_former_office(row, each.agreement, access):
+                obstacles[row.pk] = Obstacle.OUTDATED
+        return obstacles
+
+    def reword(self, rows: Sequence[Delivery], access: AccessContext) -> dict[int, Notice]:
+        """Return, by id, each notice of a transferred case, written again with its deadline."""
+        needed, reworded = self._needed(rows, access), {}
+        for row in rows:
+            topic, _space, deadline = row.about.rpartition(" ")
+            each = needed.get((topic, row.recipient_id))
+            if each and _names_former_office(row, each.agreement, access):
+                facts = each.facts | {"effective_on": date.fromisoformat(deadline)}
+                reworded[row.pk] = notice_about(each.agreement, self.code, access.policy, **facts)
+        return reworded
+
+    def _needed(
+        self, rows: Sequence[Delivery], access: AccessContext
+    ) -> dict[tuple[str, int | None], NeededNotice]:
+        """Return the notices that these rows' agreements need today, by topic and recipient."""
+        ids = [row.case_id for row in rows if row.case_id]
+        notices = self.read(self.relevant(access), ids, access)
+        return {(each.topic, each.agreement.caregiver_id): each for each in notices}
 
 
 class RenewalReminder(ScheduledNotice):
@@ -163,6 +183,14 @@ class LapseWarning(ScheduledNotice):
         return NeededNotice(agreement, f"suspension {agreement.pk} {since}", day, facts)
 
 
+def _names_former_office(row: Delivery, agreement: Agreement, access: AccessContext) -> bool:
+    """Return whether the case was transferred since. An office's new name stops no notice."""
+    facts = {"office": agreement.case.office.name}
+    text = f"{row.subject}\n{row.body}"
+    transfers = agreement.case.deliveries.filter(kind="transferred")
+    return misstates(text, row.kind, row.language, facts, access.policy) and transfers.exists()
+
+
 def _reminder_period(access: AccessContext) -> timedelta:
     return timedelta(days=access.policy[Reminders].renewal_days)
 
@@ -189,6 +217,7 @@ for kind in SCHEDULED_NOTICES:
         *ABOUT,
         *kind.placeholders,
         recheck=kind.recheck,
+        reword=kind.reword,
         add_notes=add_notes,
         is_scheduled=True,
     )

@@ -6,6 +6,7 @@ import pytest
 from deliveries.kinds import KINDS
 from deliveries.notices import compose
 from deliveries.recipients.models import Recipient
+from reviews.agreements.notices.wording import greeting_facts
 from tests.support import make
 from tests.support.desk import Desk
 from workbench.authority import policy
@@ -23,8 +24,9 @@ def rules(old="", new=""):
 
 def continued(*, name="A Caregiver", language="en", under=None, **facts):
     blank = {name: name.upper() for name in KINDS["continued"].placeholders}
-    recipient = Recipient(name=name, language=language)
-    return compose("continued", recipient, blank | FACTS | facts, under or rules())
+    recipient, under = Recipient(name=name, language=language), under or rules()
+    greeting = greeting_facts(recipient, under)
+    return compose("continued", recipient, blank | greeting | FACTS | facts, under)
 
 
 @pytest.mark.parametrize("name", ["{agency}", "{0.__class__} {", r"\1 \g<0> %s", "<b>A</b> & *B*"])
@@ -48,8 +50,17 @@ def test_dates_and_money_are_written_in_the_notices_language():
     assert english.template_digest != korean.template_digest
 
 
+@pytest.mark.parametrize("language", ["es", "es_US"])
+def test_spanish_has_the_dates_and_amounts_of_the_united_states(language):
+    notice = continued(language=language)
+
+    assert notice.language == "es"
+    assert "1 de marzo de 2026" in notice.body
+    assert "$1,234.50 al mes" in notice.body
+
+
 def test_a_language_with_no_wording_falls_back_to_the_first_throughout():
-    notice = continued(language="es")
+    notice = continued(language="fr")
 
     assert (notice.language, notice.body) == ("en", continued().body)
 

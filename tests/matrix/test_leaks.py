@@ -157,7 +157,7 @@ def test_no_total_of_the_whole_agency_changes_when_restricted_cases_are_added(re
     for old, new in [
         ("temporarily_absent =", "away ="),
         ("paper_months = 6", "paper_months = 4"),
-        ('["en", "ko"]', '["ko"]'),
+        ('["en", "ko", "es"]', '["ko"]'),
     ]:
         text = text.replace(old, new)
     Desk("admin").do("policy.propose", text=text)

@@ -16,6 +16,7 @@ from tests.support.installations import output
 from workbench.accounts.adapters import FactorAdapter
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import HOST
+from workbench.authority.policy import default_text, parse
 from workbench.journal.models import Entry
 from workbench.ui.history.entries import describe
 
@@ -35,6 +36,8 @@ def test_the_first_releases_backup_restores_verifies_and_reads(processes, spare,
     output(spare.run("allow", "supervisor"))
     spare.move_in()
     policy = AccessContext.of(HOST).policy
+    default = parse(default_text(time_zone="UTC", currency="USD"))
+    assert policy.sections["notices"] == default["notices"]
     assert len([describe(entry, policy) for entry in Entry.objects.all()]) >= ENTRIES
     page = Desk("supervisor").read(Agreement.objects.get(case__reference="T-00002"))
     assert all(words in page for words in ("Zoë 은지", "$612.50", "Review approved"))

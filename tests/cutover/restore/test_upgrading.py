@@ -149,6 +149,9 @@ def test_it_upgrades_verifies_and_finishes_its_work(old_database, processes, mai
     subjects = [message["Subject"] for message in mail.received]
     for subject in (*WAITING_NOTICES, "Your Guardianship agreement SUBMITTED continues"):
         assert subjects.count(subject) == 1
+    sent = Delivery.objects.filter(channel="email")
+    assert all("give the reference" in row.body for row in sent.filter(subject__in=WAITING_NOTICES))
+    assert "Your office is" in sent.get(case__reference="SUBMITTED").body
     verify_against_the_old_seal(old_database)
 
 

@@ -190,7 +190,7 @@ def test_a_reissue_sends_no_words_that_its_form_did_not_show():
     refused = one.send()
 
     assert refused.status_code == 409
-    assert "Your payments are $700.00" in text(refused)
+    assert "You will get $700.00" in text(refused)
     assert "This row changed after you opened the form" in desk.read(many.send().url)
     assert not stuck.row(row).reissued_as
     desk.do("delivery.reissue", row)
@@ -221,8 +221,8 @@ def test_a_batch_takes_a_rewritten_letter_in_place_of_the_old_and_drops_an_overt
     desk, batch = Desk("supervisor"), stuck.batch(suspension)
     sheets = reverse("letter_sheets", args=[batch.pk])
 
-    assert "Your payments are $700.00" in desk.read(sheets)
-    assert "are suspended" not in desk.read(sheets)
+    assert "You will get $700.00" in desk.read(sheets)
+    assert "stopped for now" not in desk.read(sheets)
     assert batch.sheets.count() == 2
 
     decide(agreement, "suspend")
@@ -268,7 +268,7 @@ def test_a_notice_stored_with_the_first_releases_words_is_judged_by_them():
     assert "was due on" in rewritten.body
 
 
-@pytest.mark.parametrize("language", ["en", "ko"])
+@pytest.mark.parametrize("language", ["en", "ko", "es"])
 def test_a_corrected_amount_is_told_with_the_one_that_it_replaces(language):
     _agreement, row = family(["correct_terms 650"], language=language)
     assert "600" in row.body
@@ -301,7 +301,7 @@ def test_after_a_transfer_a_notice_sends_the_family_to_their_new_office(steps):
 
 def test_a_new_name_or_wording_stops_no_true_notice():
     agreement, row = family(["suspend", "reinstate"])
-    make.change_policy(("start again from", "resume on"))
+    make.change_policy(("start again as of", "resume on"))
     with make.past_the_guards():
         Case.objects.filter(pk=agreement.pk).update(subject="Another Name")
         Office.objects.filter(code="ALDER").update(name="Renamed County")
@@ -318,7 +318,7 @@ def test_an_older_senders_claim_overtakes_nothing():
     assert "An older claim has no text" in Desk("supervisor").read(reissue)
 
 
-@pytest.mark.parametrize("language", ["en", "ko"])
+@pytest.mark.parametrize("language", ["en", "ko", "es"])
 def test_an_amount_that_changes_during_a_suspension_is_told_with_the_old_one_and_its_day(language):
     _agreement, row = family(["suspend", "renew 700"], language=language)
     for fact in ("600", "700", format_date(make.day(-3), "long", locale=language)):

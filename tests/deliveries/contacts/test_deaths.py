@@ -52,8 +52,8 @@ def test_every_form_that_takes_a_death_asks_whose():
     ("whose", "row", "greeting"),
     [
         ("child", ("prepared", "", "email"), "Dear Caregiver"),
-        ("estate", ("prepared", "", "letter"), "Dear Estate of Caregiver"),
-        ("nobody", ("cancelled", "died", "letter"), "Dear Estate of Caregiver"),
+        ("estate", ("prepared", "", "letter"), "To the family or estate of Caregiver"),
+        ("nobody", ("cancelled", "died", "letter"), "To the family or estate of Caregiver"),
     ],
 )
 def test_the_notice_goes_to_whoever_is_left(route, whose, row, greeting):
@@ -70,6 +70,9 @@ def test_the_notice_goes_to_whoever_is_left(route, whose, row, greeting):
 
     assert ledger(agreement) == [row]
     assert newest(agreement).body.startswith(greeting)
+    who = agreement.case.subject if whose == "child" else agreement.caregiver.name
+    assert f"We are so sorry to learn that {who} has died." in newest(agreement).body
+    assert "Here is why" not in newest(agreement).body
     assert newest(agreement).recipient_epoch == fresh(agreement).epoch
 
 
@@ -106,7 +109,7 @@ def test_what_waited_on_their_other_agreement_stops_and_later_notices_go_to_the_
     assert not token_in(Desk("outsider").get(action_url("delivery.reissue", waiting)))
     Desk("outsider").do("agreement.amend", other, monthly_amount="610", on=make.today())
     assert newest(other).channel == "letter"
-    assert newest(other).body.startswith("Dear Estate of")
+    assert newest(other).body.startswith("To the family or estate of")
 
 
 def test_a_letter_that_was_printed_before_the_death_is_taken_out():

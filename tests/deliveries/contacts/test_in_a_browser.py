@@ -30,7 +30,7 @@ def test_a_supervisor_records_a_bounce_merges_twins_and_reports_a_death(processe
 
     page.goto(action_url("agreement.terminate", kept))
     expect(page.get_by_text("Who died?")).to_be_hidden()
-    page.get_by_label("Death", exact=True).check()
+    page.get_by_label("A death in the family", exact=True).check()
     page.get_by_label("Write to their estate").check()
     expect(page.get_by_text("Letter to Estate of")).to_be_visible()
     press("End the agreement")

@@ -154,7 +154,7 @@ def test_a_transfer_moves_a_restricted_case_and_keeps_it_reachable():
 
     assert inside(agreement) == {"regional", "finance", "birch.worker"}
     assert "Birch County" in Desk("birch.worker").read(agreement)
-    assert "Birch County now looks after" in notices(agreement)[0].body
+    assert "Your office is Birch County." in notices(agreement)[0].body
     assert fresh(agreement).caregiver.office.code == "BIRCH"
 
 

@@ -13,8 +13,8 @@ def test_a_supervisor_suspends_with_the_notice_in_view_and_assigns_in_bulk(proce
     assert_accessible(page)
 
     page.get_by_role("link", name="Suspend", exact=True).click()
-    page.get_by_label("Eligibility is in question").check()
-    expect(page.locator("#preview")).to_contain_text("Reason: Eligibility is in question.")
+    page.get_by_label("the child still qualifies").check()
+    expect(page.locator("#preview")).to_contain_text("Here is why: We need to check that")
     assert_accessible(page)
     page.get_by_role("button", name="Suspend").click()
     expect(page.get_by_text(f"{agreement} is suspended.")).to_be_visible()

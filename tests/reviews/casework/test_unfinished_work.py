@@ -98,7 +98,7 @@ def test_a_closed_draft_gives_its_answers_in_words():
     assert [answer for _question, answer in shown] == [
         "Dec 3, 2026",
         "Ended",
-        "Death",
+        "A death in the family",
         "The caregiver. Write to their estate, by letter.",
     ]
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.answers import DONE, answer
 from tests.support.desk import Desk, text
-from tests.support.installations import ROOT
+from tests.support.processes import ROOT
 from tests.support.sweep import office
 from workbench.authority.actors import HOST
 from workbench.authority.models import Office

@@ -52,7 +52,7 @@ def seoul(agency):
         )
         for old, new in (
             ("America/New_York", "Asia/Seoul"),
-            ('["en", "ko"]', '["ko"]'),
+            ('["en", "ko", "es"]', '["ko"]'),
             ("cp1252", "cp949"),
             ("grace_days = 30", "grace_days = 7"),
             ("temporarily_absent = {", 'abroad = { ko = "국외 체류" } # '),
@@ -93,7 +93,7 @@ def test_a_review_is_submitted_approved_and_told_in_korean_and_in_whole_won():
 
     body = Delivery.objects.get(kind="continued_with_changes").body
     assert "가정위탁 협약 심사를 2031년 3월 1일에" in body
-    assert "₩450,000에서 ₩500,000(으)로" in body
+    assert "월 ₩500,000입니다. 바뀌기 전 금액은 월 ₩450,000" in body
     dues = case("K-1").reviews.filter(state="open").values_list("kind", "due_on")
     assert dict(dues) == {"paper": date(2031, 7, 1), "renewal": date(2033, 3, 1)}
     for url in (review, case("K-1"), "/agreements/", "/"):

@@ -55,9 +55,9 @@ def test_it_counts_what_uses_a_reason_that_would_vanish():
         ("enforce_suspend = false", "enforce_suspend = true", "“Suspend” with no person deciding"),
         ("America/New_York", "Asia/Seoul", "midnight in Asia/Seoul"),
         ("paper_months = 6", "paper_months = 4", "follow it. Agreements in force: 1."),
-        ('["en", "ko"]', '["en", "ko", "es"]', "no wording in Spanish"),
-        ('["en", "ko"]', '["ko"]', "English can no longer be chosen. Recipients who read it: 1."),
-        ("Your payments continue at", "You go on getting", "You go on getting $1,250.00 a month"),
+        ('"ko", "es"]', '"ko", "es", "fr"]', "no wording in French"),
+        ('["en", "ko"', '["ko"', "English can no longer be chosen. Recipients who read it: 1."),
+        ("You will get", "You go on getting", "You go on getting $1,250.00 a month"),
     ],
 )
 def test_it_says_what_else_would_change(old, new, said):
@@ -73,7 +73,11 @@ def test_every_notice_is_previewed_in_each_language_with_nothing_left_unfilled()
 
 
 def test_the_home_page_asks_for_the_agencys_name_until_it_has_one_in_each_language():
-    lacking = {"Your subsidy office": "English, Korean", "지원금 담당 부서": "Korean"}
+    lacking = {
+        "Your subsidy office": "English, Korean, Spanish",
+        "지원금 담당 부서": "Korean, Spanish",
+        "Su oficina de subsidios": "Spanish",
+    }
     for stand_in, languages in lacking.items():
         assert f"its name in: {languages}." in Desk("admin").read("/")
         make.change_policy((stand_in, "Family Services"))

@@ -30,7 +30,7 @@ LATER = {
         "notices",
         "wording",
         "transferred",
-    ): r'(?s)\[\S*transferred\].*?ko = """.*?"""\n',
+    ): r'(?s)\[\S*transferred\].*?es = """.*?"""\n',
     ("reviews", "reasons", "terminated", "per_diem_begins"): r"per_diem_begins = .*\n",
 }
 
@@ -76,7 +76,7 @@ def test_init_publishes_the_additions_once_and_keeps_every_line_of_the_agencys(p
     assert policy.parse(in_force().text)["reviews"].grace_days == 45
     entry = Entry.objects.get(action="policy.upgrade")
     assert (entry.subject_id, entry.facts["actor"]) == (in_force().pk, "host")
-    assert installing.upgrade() == []
+    assert installing.upgrade().changed == []
     assert PolicyVersion.objects.count() == 2
     installing.require_ready()
 
@@ -126,7 +126,7 @@ def test_going_back_past_an_upgrade_keeps_what_the_agency_has_since_made_of_the_
     rules = AccessContext.of(HOST).policy
     assert (rules[Reviews].grace_days, rules.sections["sweep"].warning_days) == (45, 20)
     assert "office.add" not in rules[Matrix].floors
-    assert installing.upgrade() == []
+    assert installing.upgrade().changed == []
 
 
 def test_the_first_releases_policy_opens_and_upgrades_in_its_own_layout():
@@ -137,54 +137,85 @@ def test_the_first_releases_policy_opens_and_upgrades_in_its_own_layout():
     installing.upgrade()
 
     upgraded = policy.parse(in_force().text)
-    assert upgraded | {"authority": opened[Matrix]} == opened.sections
+    assert upgraded | {"authority": opened[Matrix], "agency": opened.agency} == opened.sections
+    assert upgraded["agency"] == opened.agency.model_copy(update={"languages": ["en", "es"]})
+    assert list(upgraded["notices"].wording["continued"].body) == ["en"]
     assert list(upgraded["reviews"].programmes) == ["kinship"]
     assert "grace_days = 45  # Set by the board." in in_force().text
     assert Desk("admin").get(action_url("office.add")).status_code == 200
     assert Desk("admin").get(first).status_code == 200
 
 
-def with_the_first_releases_wording():
-    text = re.sub(r"\[notice_sentences\]\n(.+\n)+", "", in_force().text)
-    activated = re.search(r"(?s)wording\.activated\].*?\n\[", text)[0]
-    first = activated.replace(
-        "a month. {next_renewal}", "a month. The first renewal is due on {renewal_due}."
-    )
-    for now, then in [
-        (activated, first.replace("{next_renewal}", "첫 갱신 기한은 {renewal_due}입니다.")),
-        ("다. {next_renewal}", "다. 다음 갱신 기한은 {renewal_due}입니다."),
-        ("다. \\\n{next_renewal}", "다. 다음 갱신 기한은 {renewal_due}입니다."),
-        ("{next_renewal}", "The next renewal is due on {renewal_due}."),
-        (" \\\n{replaced_amount}", ""),
-        (" {replaced_amount}", ""),
-    ]:
-        text = text.replace(now, then)
-    return text
+def shipped(*replacements):
+    """Install the default policy of version 0.1.0, with each (old, new) text replaced."""
+    text = Path(__file__).with_name("first_release_default.toml").read_text()
+    for old, new in replacements:
+        assert old in text
+        text = text.replace(old, new, 1)
+    return installed_with(text)
 
 
 def test_wording_left_as_the_first_release_shipped_it_becomes_the_new_default():
-    default = policy.parse(in_force().text)["notices"]
-    installed_with(with_the_first_releases_wording())
-    assert AccessContext.of(HOST).policy.sections["notices"] != default
+    default = policy.parse(in_force().text)
+    shipped()
 
-    changed = installing.upgrade()
+    assert installing.upgrade().without_spanish == []
 
-    assert policy.parse(in_force().text)["notices"] == default
-    assert ("notices", "wording", "continued", "body", "ko") in changed
-    assert "a month. {next_renewal}\n\n" in in_force().text  # Still written as several lines.
-    assert installing.upgrade() == []
+    upgraded = policy.parse(in_force().text)
+    for section in ("agency", "notices", "notice_sentences"):
+        assert upgraded[section] == default[section]
+    assert upgraded["reviews"].reasons == default["reviews"].reasons
+    assert upgraded["reviews"].statuses == default["reviews"].statuses
+    assert upgraded["reviews"].programmes["guardianship"].name["es"] == "Tutela"
+    assert in_force().text.count("\n\n{contact}\n\n") == 60  # Still written as several lines.
+    assert installing.upgrade().changed == []
+
+
+def test_init_keeps_an_agencys_own_english_and_says_that_it_has_no_spanish(processes):
+    shipped(
+        ("To have them start again", "You may appeal. To have them start again"),
+        ("Your {programme} agreement {reference} has expired", "{reference} is over"),
+        ('"Adoption"', '"Adoption was finalized"'),
+    )
+
+    said = processes.run("init").stdout.partition("has no Spanish")[2]
+
+    own = ["notices.wording.suspended", "notices.wording.expired"]
+    own.append("reviews.reasons.terminated.adoption")
+    assert set(re.findall(r"^  (\S+)$", said, re.MULTILINE)) == set(own)
+    upgraded = policy.parse(in_force().text)
+    wording = upgraded["notices"].wording
+    assert "You may appeal." in wording["suspended"].body["en"]
+    assert wording["expired"].subject["en"] == "{reference} is over"
+    assert upgraded["reviews"].reasons["terminated"]["adoption"]["en"] == "Adoption was finalized"
+    for kind, texts in wording.items():
+        has_spanish = kind not in ("suspended", "expired")
+        assert ("es" in texts.subject) == ("es" in texts.body) == has_spanish
 
 
 @pytest.mark.parametrize("layout", ["body.en = %s\nbody.ko = %s", "body = {en = %s, ko = %s}"])
 def test_an_agencys_own_wording_and_its_order_of_languages_survive_the_upgrade(layout):
-    text, own = with_the_first_releases_wording(), "직접 쓴 글 {renewal_due}"
+    text, own = shipped().text, "직접 쓴 글 {renewal_due}"
     english = policy.read_toml(text)["notices"]["wording"]["continued"]["body"]["en"]
     found = re.search(r'(?s)wording\.continued\].*?(body\.en.*?body\.ko = """.*?""")', text)
-    installed_with(text.replace(found[1], layout % (json.dumps(english), json.dumps(own))))
+    shipped((found[1], layout % (json.dumps(english), json.dumps(own))))
 
     installing.upgrade()
 
     now = policy.parse(in_force().text)["notices"].wording["continued"].body
-    assert list(now) == ["en", "ko"]
+    assert list(now) == ["en", "ko", "es"]
     assert "{next_renewal}" in now["en"]
     assert now["ko"] == own
+
+
+def test_an_agency_that_writes_no_english_is_not_given_spanish():
+    shipped(('["en", "ko"]', '["ko"]'))
+    installing.upgrade()
+    assert AccessContext.of(HOST).policy.agency.languages == ["ko"]
+
+
+def test_a_later_upgrade_does_not_bring_back_spanish_that_was_taken_out():
+    installed_with(in_force().text.replace(', "es"]', "]").replace(', es = "Tutela"', ""))
+    older()
+    installing.upgrade()
+    assert not re.search('"es"|Tutela', in_force().text)
