@@ -93,3 +93,9 @@ def status(agreement):
 
 def rows(run, column):
     return dict(run.rows.values_list("agreement", column))
+
+
+def send_all():
+    """Send what waits, and then whatever had to be written again."""
+    make.live()
+    return send_email() + send_email()

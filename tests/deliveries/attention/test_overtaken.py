@@ -9,8 +9,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from deliveries.ledger.models import Delivery
-from tests.support import lifecycle, make, messages, stuck, sweep
+from tests.support import lifecycle, make, messages, stuck
 from tests.support.desk import Desk, action_url, text, token_in
+from tests.support.sweep import send_all
 from workbench.authority.models import Case, Office
 from workbench.demo.acting import import_rows
 from workbench.imports.importer import Options
@@ -52,11 +53,6 @@ def family(first_steps, **columns):
     for step in first_steps[:-1]:
         stuck.delivered(decide(agreement, step))
     return agreement, decide(agreement, first_steps[-1])
-
-
-def send_all():
-    make.live()
-    return sweep.send_email() + sweep.send_email()
 
 
 OVERTAKEN = [

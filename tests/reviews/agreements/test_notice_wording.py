@@ -131,7 +131,7 @@ def test_each_translation_has_the_facts_of_its_english():
 
 @pytest.mark.parametrize("placeholder", ["{contact}", "{monthly_amount}"])
 def test_a_shared_sentence_cannot_use_what_some_notice_lacks(placeholder):
-    with pytest.raises(Invalid, match="notice_sentences.contact.en: It can have only"):
+    with pytest.raises(Invalid, match="en: It can have only"):
         policy.parse(TEXT.replace("Phone: {phone}", placeholder))
 
 

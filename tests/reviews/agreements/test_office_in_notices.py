@@ -5,11 +5,10 @@ from django.urls import reverse
 
 from deliveries.ledger.models import Delivery
 from reviews.reminders.tasks import tick
-from tests.deliveries.attention.test_overtaken import send_all
 from tests.support import lifecycle, make, stuck
 from tests.support.answers import DONE, STALE, answer
 from tests.support.desk import Desk, text
-from tests.support.sweep import office
+from tests.support.sweep import office, send_all
 
 pytestmark = pytest.mark.usefixtures("agency")
 
