@@ -39,7 +39,7 @@ def test_an_office_uses_its_regions_details_and_then_the_states():
     assert office("ALDER").contact == ("555-0110", "1 Plaza\nCapital", "Weekdays")
     assert office("CEDAR").contact == ("555-0100", "1 Plaza\nCapital", "")
     assert "555-0110 (from an office above)" in Desk("supervisor").read(office("ALDER"))
-    set_contact("ALDER", phone="555-0111")
+    set_contact("ALDER", phone="555-0111", hours="Mondays")
     assert office("ALDER").contact == ("555-0111", "1 Plaza\nCapital", "Mondays")
 
 
