@@ -49,15 +49,16 @@ class Notices(Section):
         for kind in sorted(self.wording.keys() & needed):
             for part, words in self.wording[kind]:
                 for language, text in words.items():
-                    if why := _fault_of(kind, text):
+                    if why := fault_of(kind, text):
                         yield PolicyFault((self.key, "wording", kind, part, language), why)
 
 
-def _fault_of(kind: str, text: str) -> str:
+def fault_of(kind: str, text: str) -> str:
+    """Return why a text cannot be this kind's subject or body, or a blank if it can."""
     known = (*COMMON_PLACEHOLDERS, *KINDS[kind].placeholders)
     if unknown := set(PLACEHOLDER.findall(text)).difference(known):
-        words = {"kind": kind, "name": min(unknown), "known": ", ".join(sorted(known))}
-        return gettext("%(kind)s has no placeholder {%(name)s}. It has %(known)s.") % words
+        words = {"name": min(unknown), "known": ", ".join(sorted(known))}
+        return gettext("This notice has no placeholder {%(name)s}. It has %(known)s.") % words
     if {"{", "}"} & set(PLACEHOLDER.sub("", text)):
-        return gettext("%s has a brace that is not part of a placeholder.") % kind
+        return gettext("A brace, { or }, is not part of a placeholder. Remove it.")
     return "" if text.strip() else gettext("%s has an empty subject or body.") % kind

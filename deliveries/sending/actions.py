@@ -79,7 +79,7 @@ class GoLive(FormAction[Channel]):
     def check(self, access: AccessContext, channel: Channel, grant: Grant | None) -> None:
         if channel.is_live:
             raise Conflict(_("This channel is already live."))
-        if not _tested_at(channel):
+        if not tested_at(channel):
             raise Conflict(
                 NO_TEST_EVENT if channel.name == ChannelName.WEBHOOK else NO_TEST_MESSAGE
             )
@@ -90,7 +90,7 @@ class GoLive(FormAction[Channel]):
         return {
             "is_set_up": channels.is_configured(channel.name),
             "waiting": queries.backlog(queries.waiting(channel.name)),
-            "tested_at": _tested_at(channel),
+            "tested_at": tested_at(channel),
         }
 
     def run(self, proof: Proof, channel: Channel, answers: dict[str, Any]) -> Outcome:
@@ -148,7 +148,7 @@ class EnableEndpoint(FormAction[Endpoint]):
         return Outcome(gettext("%s is enabled.") % endpoint, endpoint.get_absolute_url())
 
 
-def _tested_at(channel: Channel) -> datetime | None:
+def tested_at(channel: Channel) -> datetime | None:
     """Return when a test message last arrived by this channel, if one ever did."""
     endpoints = queries.configured_test_endpoints()
     is_webhook = channel.name == ChannelName.WEBHOOK

@@ -70,5 +70,5 @@ def test_administration_and_sign_in_pages(open_as):
     visit(page, "/people/", someone, action_url("cutover.pause"), "/imports/")
     send_refused(page, "Upload and preview")
     page.goto(action_url("grant.revoke", someone))
-    send_refused(page, "Revoke a grant")
+    send_refused(page, "Take away a role")
     visit(open_as("release"), "/cutover/", make.pause(), "/cutover/")

@@ -29,3 +29,17 @@ action("policy.propose", allowed=ADMINISTRATORS)(lambda: Try(None, {"text": edit
 action("policy.publish", allowed=ADMINISTRATORS)(lambda: Try(proposal(), {"reason": "Agreed"}))
 action("policy.revise", allowed=ADMINISTRATORS)(lambda: Try(proposal(), {"text": edited()}))
 action("policy.withdraw", allowed=ADMINISTRATORS)(lambda: Try(proposal(), {"reason": "Not now"}))
+page("wordings", open_to=ADMINISTRATORS)(lambda: reverse("wordings"))
+page("wording", open_to=ADMINISTRATORS)(lambda: reverse("wording", args=["suspended"]))
+
+
+def in_each_language(**texts):
+    return {f"{part}_{each}": text for part, text in texts.items() for each in ("en", "ko", "es")}
+
+
+action("policy.name_agency", allowed=ADMINISTRATORS)(
+    lambda: Try(None, in_each_language(name="Family Services"))
+)
+action("policy.reword", allowed=ADMINISTRATORS)(
+    lambda: Try(None, {"kind": "transferred", **in_each_language(subject="Moved", body="{office}")})
+)

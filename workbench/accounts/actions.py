@@ -40,7 +40,7 @@ class OwnAccount(Action[Person]):
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
         if person != access.person:
-            raise NotPermitted(_("Only its owner can do this to an account."))
+            raise NotPermitted(_("You can do this only to your own account."))
         if not person.is_active:
             raise NotPermitted(_("This account is disabled."))
 
@@ -59,7 +59,7 @@ class SignOut(SignIn):
 
 class Rehash(OwnAccount):
     code = "account.rehash"
-    done = _("Password stored with a stronger hash")
+    done = _("Password storage made more secure")
 
 
 @contextmanager
@@ -83,7 +83,9 @@ def is_recent(request: HttpRequest) -> bool:
 def require_recent(request: HttpRequest) -> None:
     """Require a recent sign-in, so that an unlocked screen is not enough to take an account."""
     if not is_recent(request):
-        raise NotPermitted(_("Sign in again first: this needs a sign-in in the last ten minutes."))
+        raise NotPermitted(
+            _("Sign in again first. For this, you must have signed in within the last ten minutes.")
+        )
 
 
 class EnrollApp(OwnAccount):
@@ -122,7 +124,9 @@ class RemoveFactor(OwnFactorAction):
     code = "account.remove_factor"
     label = _("Remove the second factor")
     done = _("Second factor removed")
-    explanation = _("You will no longer be asked for a code, and your recovery codes will end.")
+    explanation = _(
+        "You will no longer be asked for a code, and your recovery codes will stop working."
+    )
     is_dangerous = True
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
@@ -148,8 +152,8 @@ class ResetFactor(SignInRemoval):
     label = _("Reset the second factor")
     done = _("Second factor reset")
     explanation = _(
-        "Make sure that it is they who ask. They are signed out everywhere, and can then sign in "
-        "without a code and set up a new app."
+        "First make sure that the request really came from them. They are signed out "
+        "everywhere, and can then sign in without a code and set up a new app."
     )
     open_to = (ActorKind.HOST,)
 
@@ -186,8 +190,8 @@ class UnlinkIdentity(SignInRemoval):
     label = _("Unlink single sign-on")
     done = _("Single sign-on unlinked")
     explanation = _(
-        "They are signed out everywhere. That identity will not be linked by its email address "
-        "again, but a new one at the provider can be."
+        "They are signed out everywhere. To link the same single sign-on account again, "
+        "they need their password or a password link."
     )
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:

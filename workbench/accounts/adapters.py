@@ -183,12 +183,18 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
     ) -> NoReturn:
         name = {"name": settings.SINGLE_SIGN_ON["name"]}
         if request.GET.get("error") == "access_denied":  # Not every provider sends the state too.
-            sentence, status = _("You cancelled, or %(name)s did not let you in."), 403
+            sentence, status = _("You canceled, or %(name)s did not let you in."), 403
         elif fault := exception or ("state" in extra_context and request.GET.get("error")):
             logger.warning("Single sign-on failed: %.300r", fault)
-            sentence, status = _("%(name)s gave no usable answer. The fault is in the log."), 502
+            sentence, status = (
+                _("%(name)s did not answer properly. Try again, or tell whoever runs the server."),
+                502,
+            )
         else:
-            sentence, status = _("The visit to %(name)s took too long, or began elsewhere."), 403
+            sentence, status = (
+                _("Signing in with %(name)s took too long, or began in another browser."),
+                403,
+            )
         raise ImmediateHttpResponse(_failure(request, sentence % name, status))
 
 

@@ -8,7 +8,7 @@ FACTORS = {"totp": _("An authenticator app"), "recovery_codes": _("A recovery co
 GROUNDS = {
     "email": _("A verified email address"),
     "session": _("Their own request"),
-    "invitation": _("An invitation link"),
+    "invitation": _("A password link"),
 }
 
 FACTS = {

@@ -51,7 +51,8 @@ def owner_of_address(email: str, subject: str) -> Person:
         return found[0]
     raise NotPermitted(
         _(
-            "That sign-in is not linked to an account here. Ask an administrator for an invitation "
-            "link or, if you have a password, sign in with it and link from your account's page."
+            "That sign-in is not linked to an account here. Ask an administrator for a "
+            "password link. If you have a password, sign in with it and link from your "
+            "account's page."
         )
     )

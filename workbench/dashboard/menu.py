@@ -1,7 +1,7 @@
-"""The menu and what else surrounds every page. To add a link, add a line to `MENU`."""
+"""The menu and what else surrounds every page. A link needs a label and a place in `MENUS`."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -13,56 +13,80 @@ from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
 from workbench.authority.refusals import Paused
-from workbench.authority.roles import CASE_READERS, Role
+from workbench.authority.roles import CASE_OWNERS, Role
 from workbench.authority.tokens import digest
-from workbench.lazy import StrOrPromise
 
-
-class MenuItem(NamedTuple):
-    label: StrOrPromise
-    route: str
-    roles: tuple[Role, ...]  # Who is shown the link. Each page decides for itself what it reveals.
-
-
-MENU = [
-    MenuItem(_("Home"), "home", tuple(Role)),
-    MenuItem(_("Reviews"), "queue", CASE_READERS),
-    MenuItem(_("Agreements"), "agreements", CASE_READERS),
-    MenuItem(_("Payments"), "payments", (Role.SUPERVISOR, Role.FINANCE, Role.AUDITOR)),
-    MenuItem(_("Commands"), "commands", (Role.FINANCE, Role.AUDITOR, Role.RELEASE)),
-    MenuItem(_("Sweeps"), "sweeps", (Role.SUPERVISOR, Role.AUDITOR)),
-    MenuItem(_("Recipients"), "recipients", CASE_READERS),
-    MenuItem(_("Messages"), "messages", (Role.CASEWORKER, Role.SUPERVISOR, Role.AUDITOR)),
-    MenuItem(_("Deliveries"), "deliveries", (*CASE_READERS, Role.ADMINISTRATOR)),
-    MenuItem(_("History"), "journal", (Role.SUPERVISOR, Role.AUDITOR, Role.ADMINISTRATOR)),
-    MenuItem(_("People"), "people", (Role.ADMINISTRATOR,)),
-    MenuItem(_("Offices"), "offices", (Role.ADMINISTRATOR,)),
-    MenuItem(_("Imports"), "imports", (Role.ADMINISTRATOR,)),
-    MenuItem(_("Service clients"), "clients", (Role.ADMINISTRATOR,)),
-    MenuItem(_("Policy"), "policy", (Role.ADMINISTRATOR, Role.AUDITOR)),
-    MenuItem(_("Cutover"), "cutover", tuple(Role)),
-]
-DEMO_MAILBOX = MenuItem(_("Demo mailbox"), "mailbox", CASE_READERS)
+LABELS = {
+    "home": _("Home"),
+    "queue": _("Reviews"),
+    "agreements": _("Agreements"),
+    "recipients": _("Recipients"),
+    "messages": _("Messages"),
+    "deliveries": _("Notices"),
+    "sweeps": _("Sweeps"),
+    "payments": _("Payments"),
+    "commands": _("Payer transfers"),
+    "journal": _("History"),
+    "people": _("People"),
+    "offices": _("Offices"),
+    "imports": _("Imports"),
+    "policy": _("Policy"),
+    "clients": _("API clients"),
+    "cutover": _("Cutover"),
+    "mailbox": _("Demo mailbox"),
+}
+CASEWORK = ["queue", "agreements", "recipients", "messages", "deliveries"]
+# What each role acts on or must watch, in the order of its work. A menu grants nothing: each page
+# decides for itself what it reveals.
+MENUS = {
+    Role.CASEWORKER: CASEWORK,
+    Role.SUPERVISOR: [*CASEWORK, "sweeps", "journal"],
+    Role.FINANCE: ["payments", "commands", "agreements"],
+    Role.AUDITOR: [
+        "journal",
+        "agreements",
+        "queue",
+        "payments",
+        "commands",
+        "deliveries",
+        "sweeps",
+        "policy",
+        "cutover",
+    ],
+    Role.RELEASE: ["cutover", "commands"],
+    Role.ADMINISTRATOR: [
+        "people",
+        "offices",
+        "imports",
+        "policy",
+        "deliveries",
+        "clients",
+        "journal",
+    ],
+}
 
 _path = cache(reverse)
 
 
 def render_menu(access: AccessContext, path: str) -> SafeString:
     """Return the links for this person's roles, with the one that leads to `path` marked."""
-    items = [*MENU, DEMO_MAILBOX] if settings.DEMO_MAILBOX else MENU
     roles = {grant.role for grant in access.grants}
-    routes = [item.route for item in items if roles.intersection(item.roles)]
+    routes = ["home", *(route for role in MENUS if role in roles for route in MENUS[role])]
+    if settings.DEMO_MAILBOX and roles.intersection(CASE_OWNERS):
+        routes.append("mailbox")
     here, language = path.split("/")[1], get_language()
-    links = (_link(route, _path(route).split("/")[1] == here, language) for route in routes)
+    links = (
+        _link(route, _path(route).split("/")[1] == here, language)
+        for route in dict.fromkeys(routes)
+    )
     return mark_safe("".join(links))
 
 
 @cache
 def _link(route: str, is_current: bool, language: str) -> str:
     """Render one link, once for each language, since every page has the menu."""
-    label = next(item.label for item in [*MENU, DEMO_MAILBOX] if item.route == route)
     state = mark_safe(' aria-current="page"' * is_current)
-    return format_html('<a href="{}"{}>{}</a>', _path(route), state, label)
+    return format_html('<a href="{}"{}>{}</a>', _path(route), state, LABELS[route])
 
 
 def shell(request: HttpRequest) -> dict[str, Any]:

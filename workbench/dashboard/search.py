@@ -73,8 +73,8 @@ SECTIONS = [
         _pick(recipients.COLUMNS, "called", "address", "payee_id", "office__label"),
     ),
     SearchSection(
-        _("Deliveries"),
-        _("All matching deliveries"),
+        _("Notices"),
+        _("All matching notices"),
         "deliveries",
         "delivery",
         ledger.rows,

@@ -28,7 +28,7 @@ from reviews.payments.codes import AdjustmentProgress, AdjustmentStage, BatchSta
 from reviews.payments.models import Adjustment, Batch, Payment
 from workbench.authority import shapes
 from workbench.authority.access import AccessContext
-from workbench.authority.roles import Role
+from workbench.authority.roles import CASE_OWNERS, Role
 from workbench.lazy import StrOrPromise
 from workbench.ui import counts
 
@@ -79,16 +79,19 @@ def _tiles(access: AccessContext) -> Iterator[Tile]:
 
 def _casework(access: AccessContext) -> Iterator[Tile]:
     reviews = Review.visible_to(access).filter
+    if access.holds(Role.SUPERVISOR):
+        awaiting = reviews(casework.awaiting_approval(access))
+        yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, always=True)
     if access.holds(Role.CASEWORKER):
-        yield Tile(_("Mine"), "queue", "mine", reviews(casework.mine(access)), always=True)
-    awaiting = reviews(casework.awaiting_approval(access))
+        yield Tile(_("My reviews"), "queue", "mine", reviews(casework.mine(access)), always=True)
     overdue = reviews(casework.overdue(access.today))
-    yield Tile(_("Awaiting approval"), "queue", "approval", awaiting, always=True)
-    yield Tile(_("Overdue"), "queue", "overdue", overdue, "bad", always=True)
-    yield Tile(_("Due soon"), "queue", "soon", reviews(casework.due_soon(access)), always=True)
+    yield Tile(_("Overdue reviews"), "queue", "overdue", overdue, "bad", always=True)
     stuck = [Delivery.visible_to(access).filter(each) for each in attention_filters(access.now)]
+    if access.holds(*CASE_OWNERS):
+        due_soon = reviews(casework.due_soon(access))
+        yield Tile(_("Reviews due soon"), "queue", "soon", due_soon, always=True)
+        yield Tile(_("Letters to print"), "letters", "", letters_to_print(access))
     yield Tile(_("Notices that need attention"), "deliveries", "attention", stuck, "warn")
-    yield Tile(_("Letters to print"), "letters", "", letters_to_print(access))
 
 
 def _supervision(access: AccessContext) -> Iterator[Tile]:
@@ -96,9 +99,19 @@ def _supervision(access: AccessContext) -> Iterator[Tile]:
     if casework.levels_below(access):
         passed_up = reviews(casework.passed_up(access))
         yield Tile(_("Passed up to you"), "queue", "passed_up", passed_up, "warn")
-    yield Tile(_("Unassigned"), "queue", "unassigned", reviews(casework.UNASSIGNED), "warn")
-    yield Tile(_("To reinstate"), "agreements", "reinstate", agreements(is_reviewed=True), "warn")
-    yield Tile(_("Applications"), "agreements", "pending", agreements(status=Status.PENDING))
+    yield Tile(
+        _("Reviews with no caseworker"), "queue", "unassigned", reviews(casework.UNASSIGNED), "warn"
+    )
+    yield Tile(
+        _("Agreements to reinstate"),
+        "agreements",
+        "reinstate",
+        agreements(is_reviewed=True),
+        "warn",
+    )
+    yield Tile(
+        _("Applications to decide"), "agreements", "pending", agreements(status=Status.PENDING)
+    )
     yield Tile(
         _("Notices that may be repeats"), "repeats", "", queries.held_as_repeats(access), "warn"
     )
@@ -106,14 +119,20 @@ def _supervision(access: AccessContext) -> Iterator[Tile]:
     yield Tile(_("Messages to approve"), "messages", "approval", written)
     unpaid = agreements(payments.closed_to_finance())
     yield Tile(
-        _("Restricted, and closed to finance"), "payments_held_up", "restricted", unpaid, "bad"
+        _("Restricted cases that finance cannot pay"),
+        "payments_held_up",
+        "restricted",
+        unpaid,
+        "bad",
     )
 
 
 def _finance(access: AccessContext) -> Iterator[Tile]:
-    yield Tile(_("Ready to release"), "payments", "due", payments.ready(access), always=True)
+    yield Tile(
+        _("Payments ready to release"), "payments", "due", payments.ready(access), always=True
+    )
     blocked = Payment.visible_to(access).filter(blockers.BLOCKED, blockers.in_ended_month(access))
-    yield Tile(_("Blocked"), "payments", "blocked", blocked, "bad", always=True)
+    yield Tile(_("Blocked payments"), "payments", "blocked", blocked, "bad", always=True)
     with_bank = Batch.visible_to(access).filter(state=BatchState.RELEASED)
     yield Tile(_("Batches with the bank"), "batches", "released", with_bank, always=True)
 
@@ -127,12 +146,12 @@ def _finance(access: AccessContext) -> Iterator[Tile]:
     to_collect = adjustments(status=AdjustmentProgress.TO_COLLECT)
     yield Tile(_("Recoveries to collect"), "adjustments", "collect", to_collect)
     stuck = Agreement.visible_to(access).filter(payments.HAS_STUCK_MONTHS)
-    yield Tile(_("Months held up"), "payments_held_up", "", stuck, "bad")
+    yield Tile(_("Agreements with months to recalculate"), "payments_held_up", "", stuck, "bad")
 
     admissions = Admission.visible_to(access).filter
     with_payer, delayed = admissions(stage__in=UNRESOLVED), admissions(commands.delayed())
-    yield Tile(_("On their way to the payer"), "commands", "unresolved", with_payer)
-    yield Tile(_("Delayed: the payer is failing"), "commands", "delayed", delayed, "bad")
-    yield Tile(_("Commands blocked"), "commands", "blocked", commands.blockers(access), "bad")
+    yield Tile(_("Transfers on their way to the payer"), "commands", "unresolved", with_payer)
+    yield Tile(_("Transfers delayed by the payer"), "commands", "delayed", delayed, "bad")
+    yield Tile(_("Transfers to decide"), "commands", "blocked", commands.blockers(access), "bad")
     receipts = OlderCommand.readable_by(access).filter(TO_CHECK)
-    yield Tile(_("Older receipts to check"), "older_commands", "receipts", receipts, "bad")
+    yield Tile(_("Old system receipts to check"), "older_commands", "receipts", receipts, "bad")

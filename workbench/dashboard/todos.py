@@ -12,7 +12,6 @@ from cutover.releases.models import Release, ReleaseState
 from cutover.restore.models import ConfirmationKind, Restore
 from cutover.restore.queries import lost_changes_for
 from cutover.restore.store import CONFIRM_ACTIONS
-from deliveries.labels import language_name
 from deliveries.ledger.queries import disabled_endpoints
 from deliveries.ledger.repeats import REPEAT_WINDOW
 from deliveries.payer import queries as commands
@@ -58,10 +57,12 @@ def _confirmations(access: AccessContext) -> Iterator[Todo]:
     if not (access.gate.paused and (restore := Restore.under_way())):
         return
     why = {
-        ConfirmationKind.ACCESS: _("It cannot resume until access is confirmed."),
-        ConfirmationKind.PAYMENTS: _("It cannot resume until finance has reconciled the payments."),
+        ConfirmationKind.ACCESS: _("Work cannot resume until you confirm who has access."),
+        ConfirmationKind.PAYMENTS: _(
+            "Work cannot resume until finance has checked the payments against the bank."
+        ),
         ConfirmationKind.SERVED: _(
-            "It cannot resume until finance has reconciled the served commands."
+            "Work cannot resume until finance has checked the partners' requests."
         ),
     }
     for kind, code in CONFIRM_ACTIONS.items():
@@ -78,11 +79,11 @@ def _approvals(access: AccessContext) -> Iterator[Todo]:
     theirs = Release.visible_to(access).filter(current, owners=access.person)
     for release in theirs.order_by("cutover_at", "pk"):
         if not (approving := offer(access, "cutover.approve", release)).refusal:
-            yield Todo(str(release), approving.url, _("It awaits your approval."))
+            yield Todo(str(release), approving.url, _("It is waiting for your approval."))
 
 
 def for_administrator(access: AccessContext) -> Iterator[Todo]:
-    """Yield what is wrong or unfinished in the agency's set-up."""
+    """Yield what is wrong or waiting in the running of the agency."""
     if commands.failures().exists():
         why = _("It does not answer or has refused this workbench, so payments are delayed.")
         yield Todo(_("The payer is failing"), reverse("commands"), why)
@@ -91,32 +92,28 @@ def for_administrator(access: AccessContext) -> Iterator[Todo]:
         yield Todo(str(endpoint), endpoint.get_absolute_url(), why)
 
     for version in versions.open_proposals(access):
-        yield Todo(str(version), version.get_absolute_url(), _("It is proposed, and not in force."))
-    if languages := versions.languages_with_default_name(access.policy):
-        names = ", ".join(language_name(each, access.policy) for each in languages)
-        why = _("Notices are signed with a stand-in until the policy has its name in: %s.")
-        yield Todo(_("Name your agency"), reverse("policy"), why % names)
+        yield Todo(
+            str(version),
+            version.get_absolute_url(),
+            _("It changes nothing until an administrator publishes it."),
+        )
 
     people = reverse("people")
     if count := unsupervised(access).count():
         label = ngettext("%d office has no supervisor", "%d offices have no supervisor", count)
         yield Todo(label % count, reverse("offices"), _("Nobody can approve the reviews there."))
     if count := caseload.countable(access, caseload.unassigned()).count():
-        label = ngettext("%d case needs a new owner", "%d cases need a new owner", count)
-        why = _("Supervisors hand them over from their Unassigned lists.")
+        label = ngettext("%d case has no caseworker", "%d cases have no caseworker", count)
+        why = _("A supervisor can reassign them from the Unassigned tab of Agreements.")
         yield Todo(label % count, f"{people}?tab=handover", why)
 
     staff = Person.visible_to(access)
     if count := staff.filter(queries.to_invite(access.now)).count():
         label = ngettext("%d person to invite", "%d people to invite", count)
-        why = _("They have no password and no link, and have never signed in.")
+        why = _("They cannot sign in until you give them a password link.")
         yield Todo(label % count, f"{people}?tab=new", why)
     if count := staff.filter(queries.roleless()).count():
         label = ngettext("%d account has no role", "%d accounts have no role", count)
-        yield Todo(label % count, f"{people}?tab=roleless", _("Give a role, or disable it."))
-    if queries.state_holders(Role.ADMINISTRATOR).count() < 2:
-        why = _("Nobody could change your access, or stand in for you.")
-        yield Todo(_("Appoint a second administrator"), people, why)
-    if queries.state_holders(Role.RELEASE).count() < 2:
-        why = _("A cutover takes two people.")
-        yield Todo(_("Give two people the release role"), f"{people}?role=release", why)
+        yield Todo(
+            label % count, f"{people}?tab=roleless", _("Give each one a role, or disable it.")
+        )

@@ -5,9 +5,6 @@ from django.db.models import BooleanField, ExpressionWrapper
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from deliveries.codes import ChannelName
-from deliveries.ledger.models import Channel
-from deliveries.sending.channels import is_configured
 from reviews.agreements.models import Review
 from reviews.casework import queries as casework
 from workbench.audit.reports import REPORTS
@@ -16,6 +13,7 @@ from workbench.authority.models import Gate
 from workbench.authority.roles import Role
 from workbench.dashboard import todos
 from workbench.dashboard.menu import grants_digest
+from workbench.dashboard.setup_steps import setup_steps
 from workbench.dashboard.tiles import counted_tiles
 from workbench.people import queries as people
 from workbench.ui.history.entries import Description, describe
@@ -56,10 +54,9 @@ def home(request: Request) -> HttpResponse:
         own = people.sensitive_changes(access).filter(subject_id=access.person.pk)
         # Everyone's first link may be the host's, and would only teach them to ignore the warning.
         context["own_changes"] = list(own.exclude(actor=None, action="account.invite"))
-        if access.holds(Role.ADMINISTRATOR):
-            context["is_administrator"] = True
-            context["rehearsing"] = _channels_in_rehearsal(access)
         if access.covers(None, Role.ADMINISTRATOR):
+            context["is_administrator"] = True
+            context["steps"] = setup_steps(access)
             context["administrator_todos"] = list(todos.for_administrator(access))
             context["others_changes"] = _changes_by_other_administrators(access)
     return render_page(request, "dashboard/home.html", context)
@@ -77,12 +74,6 @@ def healthz(request: HttpRequest) -> HttpResponse:
     """Answer 200 while the database is reachable, paused or not."""
     Gate.objects.get()
     return HttpResponse("ok\n", content_type="text/plain")
-
-
-def _channels_in_rehearsal(access: AccessContext) -> list[Channel]:
-    """Return the channels that should go live: email, and any other that is set up."""
-    channels = Channel.visible_to(access).filter(is_live=False)
-    return [each for each in channels if each.name == ChannelName.EMAIL or is_configured(each.name)]
 
 
 def _changes_by_other_administrators(access: AccessContext) -> list[Description]:

@@ -43,7 +43,7 @@ class UploadForm(ActionForm):
         label=_("Order of day and month"),
         required=False,
         choices={
-            "": _("Work it out from the file"),
+            "": _("Detect it from the file"),
             "mdy": _("Month first, as in 12/31/2026"),
             "dmy": _("Day first, as in 31/12/2026"),
         },

@@ -56,7 +56,10 @@ def fail_abandoned_uploads(timestamp: int) -> None:
 
 
 def _mark_failed(upload: Upload) -> None:
-    why = _("The work on this file stopped short, or ran out of memory. Nothing was imported.")
+    why = _(
+        "Nothing was imported, because the work was interrupted or ran out of memory. "
+        "Upload the file again, or split it."
+    )
     record_result(upload, UploadState.FAILED, problems=[Problem(why)])
 
 

@@ -93,7 +93,7 @@ class EditForm(ReasonForm, DetailsForm):
 
     def clean(self) -> None:
         if self.initial.items() <= self.cleaned_data.items():
-            raise forms.ValidationError(_("The name and the email are both as they were."))
+            raise forms.ValidationError(_("You have not changed the name or the email."))
 
 
 class GrantForm(ReasonForm, RoleForm):
@@ -106,11 +106,15 @@ class InviteForm(ReasonForm):
         if Person.objects.filter(queries.never_used(), pk=self.subject.pk).exists():
             reason.required, reason.label = False, _("Note (optional)")
         else:
-            reason.help_text = _("The account is in use, and the link replaces its password.")
+            reason.help_text = _(
+                "I understand that this account is in use, and that the link replaces its password."
+            )
 
 
 class RevokeForm(ReasonForm):
-    grant = forms.TypedChoiceField(label=_("Grant to revoke"), coerce=int, widget=forms.RadioSelect)
+    grant = forms.TypedChoiceField(
+        label=_("Role to take away"), coerce=int, widget=forms.RadioSelect
+    )
 
     field_order = ["grant", "reason"]
 
@@ -141,7 +145,7 @@ class NewPasswordForm(forms.Form):
     def clean_again(self) -> str:
         again: str = self.cleaned_data["again"]
         if again != self.cleaned_data.get("password", again):
-            raise forms.ValidationError(_("The two passwords differ."))
+            raise forms.ValidationError(_("The two passwords do not match."))
         return again
 
 
@@ -184,7 +188,7 @@ class AddOfficeForm(ContactFields):
     code = NameField(
         label=_("Code"),
         max_length=30,
-        help_text=_("How files name it. It cannot be changed later."),
+        help_text=_("A short name for imported files, such as ALDER. It cannot be changed later."),
         widget=forms.TextInput(attrs={"class": "short"}),
     )
     level = forms.ChoiceField(

@@ -166,10 +166,11 @@ class Staff(Importer[store.NewGrant]):
         self.attempt(check_unclosed, values, "office", office)
         self.attempt(self._check_enabled, values, person)
         if person == self.access.actor.person:
-            raise BadCell("role", gettext("Only another administrator can change your grants."))
+            raise BadCell("role", gettext("Only another administrator can change your roles."))
         if (person.pk, role, office.pk) in self.revoked and not values["reinstate"]:
             message = gettext(
-                "This grant was revoked. Delete the row, or put yes in a column named reinstate."
+                "This role was taken away from them. Delete the row, or put yes in a column named"
+                " reinstate."
             )
             raise BadCell("role", message)
         self.held.add((person.username, role, office.pk))

@@ -6,7 +6,7 @@ from workbench.ui import formats
 from workbench.ui.history.labels import Fact
 
 EVENTS = {
-    "account.cancel_link": _("Password link cancelled, as its maker lost access"),
+    "account.cancel_link": _("Password link canceled, because the person who made it lost access"),
     "grant.widen": _("An office was moved into their region"),
     "grant.narrow": _("An office was moved out of their region"),
     "case.carry_access": _("Imported as restricted"),

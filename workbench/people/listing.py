@@ -58,12 +58,12 @@ def _owns_unassigned_cases(access: AccessContext) -> Q:
 TABS = {
     "enabled": Tab(_("Enabled"), Q(is_active=True), _("Nobody has an account.")),
     "new": Tab(_("To invite"), _to_invite, _("Everyone can sign in."), True),
-    "invited": Tab(_("Invited"), _invited, _("No link is waiting."), True),
+    "invited": Tab(_("Invited"), _invited, _("Nobody has an unused password link."), True),
     "roleless": Tab(_("No role"), queries.roleless(), _("Everyone has a role."), True),
     "handover": Tab(
-        _("Cases left behind"),
+        _("Has cases to reassign"),
         _owns_unassigned_cases,
-        _("Every open case has an owner who can work on it."),
+        _("Every open case has a caseworker who can work on it."),
     ),
     "disabled": Tab(_("Disabled"), Q(is_active=False), _("No account is disabled.")),
 }

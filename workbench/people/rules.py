@@ -53,7 +53,11 @@ def check_role_at(role: str, office: Office) -> None:
 
 def check_parent(level: str, parent: Office) -> None:
     if RANK.get(parent.level, len(RANK)) <= RANK[level]:
-        raise ValidationError(_("A parent must be at a higher level than its office."))
+        raise ValidationError(
+            _(
+                "An office must be under one at a higher level: a county under a region or the state."
+            )
+        )
 
 
 def require_another(access: AccessContext, person: Person) -> None:

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from workbench.authority import rules
 from workbench.authority.access import AccessContext
 from workbench.authority.actions import ACTIONS, S
+from workbench.authority.actors import ActorKind
 from workbench.authority.forms import FormAction, Outcome
 from workbench.authority.models import PolicyVersion
 from workbench.authority.proofs import Proof
@@ -14,14 +15,17 @@ from workbench.authority.refusals import Conflict, Invalid, NotPermitted
 from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Grant
 from workbench.people.forms import ReasonForm
-from workbench.policies import queries, store
+from workbench.policies import editing, queries, store, upgrades
 from workbench.policies.forms import ProposalForm, fault_messages
-from workbench.policies.previews import version_context
+from workbench.policies.previews import draft_context, version_context
+from workbench.policies.text_forms import AgencyNameForm, TextsForm, WordingForm
 
 
 class ProposalAction(FormAction[S]):
     done = _("Policy proposed")
-    explanation = _("You will see what differs and its effect. Nothing changes until you publish.")
+    explanation = _(
+        "Saving makes a proposal for you to check. Nothing changes until you publish it."
+    )
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = ProposalForm
     template = "policies/editor.html"
@@ -29,11 +33,11 @@ class ProposalAction(FormAction[S]):
 
 class Propose(ProposalAction[None]):
     code = "policy.propose"
-    label = _("Propose a change")
+    label = _("Edit the whole policy")
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         version = store.propose(answers["text"], proof=proof)
-        message = gettext("%s is proposed, and not yet in force.") % version
+        message = gettext("%s is saved as a proposal. Check it, then publish it.") % version
         return Outcome(message, version.get_absolute_url())
 
 
@@ -53,6 +57,54 @@ class Revise(ProposalAction[PolicyVersion]):
         return Propose().run(proof.transaction.prove(code=Propose.code), None, answers)
 
 
+class EditTexts(FormAction[None]):
+    """Propose new texts, on top of this person's open proposal, which is then withdrawn."""
+
+    done = ProposalAction.done
+    explanation = ProposalAction.explanation
+    open_to = (ActorKind.PERSON,)  # `check` narrows this to those who may propose.
+    form: ClassVar[type[TextsForm]]
+
+    def check(self, access: AccessContext, subject: None, grant: Grant | None) -> None:
+        rules.authorize(access, ACTIONS[Propose.code], None)
+
+    def text_shown(self, access: AccessContext, subject: None) -> str:
+        draft = queries.own_open_proposal(access)
+        return str(draft.pk if draft else access.policy.version)
+
+    def context(self, access: AccessContext, subject: None) -> dict[str, Any]:
+        return draft_context(access)
+
+    def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
+        access = proof.access
+        form = self.form(answers, access=access, subject=None)
+        if not (form.is_valid() and form.changes()):
+            raise Invalid(_("You have not changed anything."))
+        text = upgrades.editable_text(form.draft or access.gate.policy, access.gate.policy)
+        for name, value in form.changes().items():
+            text = editing.set_value(text, form.settings[name], value)
+        if faults := fault_messages(text, access):
+            raise Invalid(" ".join(faults))
+        if form.draft:
+            revising = proof.transaction.prove(form.draft, code=Revise.code)
+            return Revise().run(revising, form.draft, {"text": text})
+        return Propose().run(proof.transaction.prove(code=Propose.code), None, {"text": text})
+
+
+class NameAgency(EditTexts):
+    code = "policy.name_agency"
+    label = _("Name your agency")
+    form = AgencyNameForm
+    template = "policies/editor.html"
+
+
+class Reword(EditTexts):
+    code = "policy.reword"
+    label = _("Edit notice wording")
+    form = WordingForm
+    template = "policies/wording.html"
+
+
 class DecisionAction(FormAction[PolicyVersion]):
     subject = PolicyVersion
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
@@ -60,7 +112,7 @@ class DecisionAction(FormAction[PolicyVersion]):
 
     def check(self, access: AccessContext, version: PolicyVersion, grant: Grant | None) -> None:
         if version.parent_id != access.policy.version:
-            raise Conflict(_("This version was not written from the policy that is now in force."))
+            raise Conflict(_("Another version was published after this one was proposed."))
         if not queries.open_proposals(access).contains(version):
             raise Conflict(_("This proposal was withdrawn."))
 
@@ -80,14 +132,17 @@ class Publish(DecisionAction):
     code = "policy.publish"
     label = _("Publish")
     done = _("Policy published")
-    explanation = _("It applies at once. Forms that are open must be checked again.")
+    explanation = _(
+        "It takes effect at once. Anyone who has a form open will be asked to check it again."
+    )
     success_message = _("%s is in force.")
     template = "policies/version.html"
     exclusive = True
 
     def check(self, access: AccessContext, version: PolicyVersion, grant: Grant | None) -> None:
         super().check(access, version, grant)
-        if queries.is_own_proposal(access, version) and (gains := _actions_gained(access, version)):
+        is_own = queries.own_proposals(access).contains(version)
+        if is_own and (gains := _actions_gained(access, version)):
             sentence = _("Your proposal gives you %s, so another administrator must publish it.")
             raise NotPermitted(sentence % ", ".join(gains))
 

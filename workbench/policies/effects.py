@@ -86,7 +86,7 @@ def _agency(old: Policy, new: Policy) -> Iterator[Effect]:
     if old.agency.name != new.agency.name:
         yield Effect(_("New notices are signed “%s”.") % localize(new.agency.name))
     if old.agency.time_zone != new.agency.time_zone:
-        sentence = _("The business day turns at midnight in %s, for due dates and the sweep.")
+        sentence = _("Due dates and the sweep will go by the date in %s.")
         yield Effect(sentence % new.agency.time_zone.key, is_dangerous=True)
 
 
@@ -96,10 +96,10 @@ def _enforcement(old: Policy, new: Policy) -> Iterator[Effect]:
             each[Sweep].scheduled and getattr(each[Sweep], f"enforce_{leg}") for each in (old, new)
         )
         if will_be and not was:
-            sentence = _("The daily run will enforce “%s” with no person deciding.")
+            sentence = _("The daily sweep will act on its “%s” list with no person deciding.")
             yield Effect(sentence % leg.label, is_dangerous=True)
         elif was and not will_be:
-            yield Effect(_("The daily run will no longer enforce “%s”.") % leg.label)
+            yield Effect(_("The daily sweep will no longer act on its “%s” list.") % leg.label)
 
 
 def _programmes(old: Policy, new: Policy) -> Iterator[Effect]:
@@ -107,21 +107,23 @@ def _programmes(old: Policy, new: Policy) -> Iterator[Effect]:
     for code, programme in (before | after).items():
         name = localize(programme.name)
         if code not in before:
-            yield Effect(_("%s is a new programme.") % name)
+            yield Effect(_("%s is a new program.") % name)
         elif code not in after:
-            yield Effect(_("The programme %s is removed.") % name)
+            yield Effect(_("The program %s is removed.") % name)
         elif (was := before[code]) != programme:
             live = _agreements().filter(programme=code, status__in=LIVE).count()
             words = {"name": name, "count": live}
             cycles = {(each.paper_months, each.renewal_months) for each in (was, programme)}
             if len(cycles) > 1:
                 sentence = _(
-                    "%(name)s has a new cycle. Open reviews keep their dates, and the next follow "
-                    "it. Agreements in force: %(count)d."
+                    "%(name)s has a new review schedule. Open reviews keep their dates, and later "
+                    "ones follow it. Agreements in force: %(count)d."
                 )
                 yield Effect(sentence % words)
             if programme.closed and not was.closed:
-                sentence = _("%(name)s takes no new agreements. Those that go on: %(count)d.")
+                sentence = _(
+                    "%(name)s takes no new agreements. Agreements that continue: %(count)d."
+                )
                 yield Effect(sentence % words)
 
 
@@ -186,7 +188,7 @@ def _authority(old: Policy, new: Policy) -> Iterator[Effect]:
                 words = {"action": name, "grants": listed, "count": people.count()}
                 yield Effect(sentence % words, is_dangerous=sentence is gained)
         if not Person.objects.filter(_can(after), is_active=True).exists():
-            yield Effect(_("Nobody will be able to take %s.") % name, is_dangerous=True)
+            yield Effect(_("Nobody will be able to use %s.") % name, is_dangerous=True)
 
 
 def _grants(floors: dict[Role, Level]) -> list[tuple[Role, Level]]:

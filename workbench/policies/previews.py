@@ -55,11 +55,23 @@ def version_context(access: AccessContext, version: PolicyVersion) -> dict[str, 
     return context
 
 
+def draft_context(access: AccessContext) -> dict[str, Any]:
+    """Return this person's unpublished proposals, of which the pages that edit texts tell them."""
+    return {
+        "draft": queries.own_open_proposal(access),
+        "overtaken": queries.own_overtaken_proposal(access),
+    }
+
+
 def sample_notices(policy: Policy, today: date, kinds: Iterable[str]) -> list[tuple[Any, ...]]:
     """Return each kind, its label, and its notice to a made-up caregiver in every language."""
 
     def in_language(kind: str, language: str) -> tuple[str, str, Notice]:
-        return language, language_name(language, policy), _notice(kind, language, policy, today)
+        return (
+            language,
+            language_name(language, policy),
+            sample_notice(kind, language, policy, today),
+        )
 
     languages = policy.agency.languages
     return [
@@ -67,7 +79,7 @@ def sample_notices(policy: Policy, today: date, kinds: Iterable[str]) -> list[tu
     ]
 
 
-def _notice(kind: str, language: str, policy: Policy, today: date) -> Notice:
+def sample_notice(kind: str, language: str, policy: Policy, today: date) -> Notice:
     reviews = policy[Reviews]
     reasons = reviews.reasons_for(kind if kind in Status.values else Status.SUSPENDED)
     to = Recipient(name=RECIPIENT.get(language, RECIPIENT["en"]), language=language)

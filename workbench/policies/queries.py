@@ -1,5 +1,7 @@
 """What became of each version of the policy."""
 
+from typing import Any
+
 from django.db import models
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
@@ -23,14 +25,30 @@ class VersionStatus(models.TextChoices):
 
 def open_proposals(access: AccessContext) -> QuerySet[PolicyVersion]:
     """Return the proposals that were written from the version in force, and not withdrawn."""
-    withdrawn = Entry.objects.filter(subject_type="policyversion", action="policy.withdraw")
     proposed = PolicyVersion.visible_to(access).filter(parent=access.policy.version)
-    return proposed.exclude(pk__in=withdrawn.values("subject_id")).defer("text").order_by("pk")
+    return proposed.exclude(pk__in=_ids_after("policy.withdraw")).defer("text").order_by("pk")
 
 
-def is_own_proposal(access: AccessContext, version: PolicyVersion) -> bool:
-    proposals = Entry.objects.filter(subject_type="policyversion", action="policy.propose")
-    return proposals.filter(subject_id=version.pk, actor=access.person).exists()
+def own_proposals(access: AccessContext) -> QuerySet[PolicyVersion]:
+    """Return every version that this person proposed, oldest first."""
+    own = _ids_after("policy.propose", actor=access.person)
+    return PolicyVersion.objects.filter(pk__in=own).order_by("pk")
+
+
+def own_open_proposal(access: AccessContext) -> PolicyVersion | None:
+    return own_proposals(access).filter(pk__in=open_proposals(access)).last()
+
+
+def own_overtaken_proposal(access: AccessContext) -> PolicyVersion | None:
+    """Return their latest proposal, if another version was published in its place."""
+    latest = own_proposals(access).exclude(pk__in=_ids_after("policy.withdraw")).last()
+    return latest if latest and statuses(access)[latest.pk] == VersionStatus.UNUSED else None
+
+
+def _ids_after(action: str, **filters: Any) -> QuerySet[Entry, Any]:
+    """Return the ids of the versions on which this action was taken."""
+    entries = Entry.objects.filter(subject_type="policyversion", action=action, **filters)
+    return entries.values("subject_id")
 
 
 def statuses(access: AccessContext) -> dict[int, VersionStatus]:

@@ -83,11 +83,13 @@ class Header:
             names = ", ".join(column.name for column in self.missing)
             raise bad_file(message % {"limit": HEADER_WITHIN_ROWS, "names": names})
         problems = [
-            Problem(_("The header lacks this required column."), self.row, column.name)
+            Problem(
+                _("This column is required, but no heading has its name."), self.row, column.name
+            )
             for column in self.missing
         ]
         for column, position in self.repeated:
-            message = _("The header has this column twice, at %(first)s and %(second)s.")
+            message = _("Two columns have this heading: %(first)s and %(second)s.")
             places = {"first": self.letter(self.positions[column]), "second": self.letter(position)}
             problems.append(Problem(message % places, self.row, column.name))
         if problems:

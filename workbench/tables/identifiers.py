@@ -185,7 +185,7 @@ def is_formula(text: str) -> bool:
 def check_identifier(text: str) -> None:
     """Refuse a reference or payee id that could not be written in a bank's file as it is."""
     if is_placeholder(text):
-        raise ValidationError(_("“%s” is a placeholder, not an id.") % text)
+        raise ValidationError(_("“%s” is a placeholder, not an ID.") % text)
     if is_formula(text):
-        message = _("A spreadsheet would run “%s” as a formula. An id cannot start with = + - @.")
+        message = _("A spreadsheet would run “%s” as a formula. An ID cannot start with = + - @.")
         raise ValidationError(message % text)

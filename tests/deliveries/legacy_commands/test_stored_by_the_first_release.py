@@ -53,7 +53,7 @@ def test_a_success_on_a_returned_payment_is_listed_and_the_family_is_then_paid()
     command, _sound = counted(unpaid, state="returned"), counted(paid)
     upgrade()
     assert to_check() == [command.pk]
-    assert "Older receipts to check" in Desk("finance").read("/")
+    assert "Old system receipts to check" in Desk("finance").read("/")
     assert "the family may not have been paid" in Desk("finance").read(command)
     assert not token_in(Desk("release").get(action_url("older.not_done", command)))
 

@@ -36,13 +36,13 @@ def test_no_page_calls_a_payment_due_once_it_is_on_its_way(payer):
 def test_home_counts_every_payment_that_waits_behind_a_failing_payer(payer, outcome, status):
     waiting = [admitted(payments.payment(each)).pk for each in payments.calculated(3)]
     finance, admin = Desk("finance"), Desk("admin")
-    assert "3 On their way to the payer" in finance.read("/")
+    assert "3 Transfers on their way to the payer" in finance.read("/")
     assert "payer is failing" not in finance.read("/") + admin.read("/")
 
     (command,) = attempts.claim(1, lease=LEASE)
     attempts.finish({(command.pk, command.tries): AttemptResult(outcome, "", status)})
 
-    assert "3 Delayed: the payer is failing" in finance.read("/")
+    assert "3 Transfers delayed by the payer" in finance.read("/")
     assert records_in(finance.get("/commands/?tab=delayed")) == waiting
     assert FAILING in admin.read("/")
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support import make
@@ -53,8 +55,19 @@ def test_the_trend_leaves_out_other_offices_and_restricted_cases():
     assert trend_for("supervisor2") == trend_for("regional") == {}
 
 
-def test_an_administrator_is_not_asked_to_take_live_a_channel_that_is_not_set_up():
-    home = Desk("admin").read("/")
+def menu_of(username):
+    menu = re.search(r'<nav aria-label="Sections">(.*?)</nav>', Desk(username).get("/").text, re.S)
+    return re.findall(r">([^<>]+)</a>", menu[1])
 
-    assert "Email In rehearsal" in home
-    assert "Telegram" not in home
+
+def test_a_menu_has_the_pages_of_each_role_once_in_the_order_of_the_work():
+    assert menu_of("finance") == ["Home", "Payments", "Payer transfers", "Agreements"]
+    assert "Cutover" not in menu_of("caseworker")
+    assert menu_of("dual") == list(dict.fromkeys(menu_of("supervisor") + menu_of("auditor")))
+
+
+def test_an_auditor_is_not_given_the_work_of_the_office():
+    home = Desk("auditor").read("/")
+
+    assert "Overdue reviews" in home
+    assert "Awaiting approval" not in home

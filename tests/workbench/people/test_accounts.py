@@ -66,7 +66,7 @@ def test_a_new_invitation_replaces_the_last_and_lasts_three_days():
 
 @pytest.mark.parametrize(
     ("password", "again", "told"),
-    [("short one", None, "too short"), (NEW, f"{NEW}!", "The two passwords differ.")],
+    [("short one", None, "too short"), (NEW, f"{NEW}!", "The two passwords do not match.")],
 )
 def test_a_bad_password_does_not_use_the_link_up(password, again, told):
     url = invite()

@@ -131,7 +131,7 @@ def test_closing_revokes_the_grants_that_it_showed_and_keeps_the_ended_cases():
     admin.do("office.close", office("BIRCH"), **WHY)
 
     assert worker.get(ended).status_code == 404
-    assert "Grant revoked" in worker.read(worker.person)
+    assert "Role taken away" in worker.read(worker.person)
     assert Desk("regional").get(ended).status_code == 200
 
 

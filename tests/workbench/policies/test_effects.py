@@ -70,15 +70,3 @@ def test_every_notice_is_previewed_in_each_language_with_nothing_left_unfilled()
     kinds = sum(bool(kind.placeholders) for kind in KINDS.values())
     assert page.text.count("Dear Sample Caregiver") == page.text.count("예시 보호자 님께") == kinds
     assert "{" not in page.text.partition("<main")[2]
-
-
-def test_the_home_page_asks_for_the_agencys_name_until_it_has_one_in_each_language():
-    lacking = {
-        "Your subsidy office": "English, Korean, Spanish",
-        "지원금 담당 부서": "Korean, Spanish",
-        "Su oficina de subsidios": "Spanish",
-    }
-    for stand_in, languages in lacking.items():
-        assert f"its name in: {languages}." in Desk("admin").read("/")
-        make.change_policy((stand_in, "Family Services"))
-    assert "Name your agency" not in Desk("admin").read("/")

@@ -46,7 +46,7 @@ class AddOffice(Reorganization[None]):
     code = "office.add"
     label = _("Add an office")
     done = _("Office added")
-    explanation = _("Everyone with a role above it has that role in it too.")
+    explanation = _("Anyone with a role at an office above it has that role there too.")
     form = AddOfficeForm
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
@@ -59,7 +59,9 @@ class RenameOffice(Reorganization[Office]):
     code = "office.rename"
     label = _("Rename")
     done = _("Office renamed")
-    explanation = _("New notices use the new name. History and prepared notices keep the old one.")
+    explanation = _(
+        "New notices use the new name. History and notices already written keep the old one."
+    )
     subject = Office
     form = RenameForm
 
@@ -86,8 +88,8 @@ class MoveOffice(Reorganization[Office]):
     label = _("Move")
     done = _("Office moved")
     explanation = _(
-        "Its cases and their history pass at once out of the old region's sight, and into the "
-        "new one's. Its own staff keep their roles."
+        "Staff of the old region stop seeing its cases at once, and staff of the new "
+        "region start to. Its own staff keep their roles."
     )
     subject = Office
     form = MoveForm
@@ -166,7 +168,7 @@ class ReopenOffice(Reorganization[Office]):
     code = "office.reopen"
     label = _("Reopen")
     done = _("Office reopened")
-    explanation = _("The grants that were revoked when it closed do not come back.")
+    explanation = _("The roles that were taken away when it closed do not come back.")
     subject = Office
     form = ReasonForm
 

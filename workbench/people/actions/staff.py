@@ -54,7 +54,7 @@ class EditPerson(AccountChange):
     code = "person.edit"
     label = _("Edit name or email")
     done = _("Name or email changed")
-    explanation = _("Their home page will show the change. History keeps the names of its day.")
+    explanation = _("Their Home page will show the change. Earlier history keeps the old name.")
     form = forms.EditForm
 
     def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
@@ -65,8 +65,8 @@ class EditPerson(AccountChange):
 class GiveRole(AccountChange):
     code = "grant.add"
     label = _("Give a role")
-    done = _("Grant given")
-    explanation = _("A role covers its office and every office below it, from now.")
+    done = _("Role given")
+    explanation = _("A role starts at once, and covers its office and every office below it.")
     form: ClassVar[type[ActionForm]] = forms.GrantForm
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
@@ -114,9 +114,9 @@ class AccessRemoval(AccountChange):
 
 class RevokeGrant(AccessRemoval):
     code = "grant.revoke"
-    label = _("Revoke a grant")
-    done = _("Grant revoked")
-    explanation = _("It takes effect at once, on forms that they already have open too.")
+    label = _("Take away a role")
+    done = _("Role taken away")
+    explanation = _("They lose it at once, even on a form that they already have open.")
     form = forms.RevokeForm
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
@@ -138,7 +138,9 @@ class DisablePerson(AccessRemoval):
     code = "person.disable"
     label = _("Disable account")
     done = _("Account disabled")
-    explanation = _("They are signed out at once, and their cases count as unassigned.")
+    explanation = _(
+        "They are signed out at once, and their cases go to the supervisors' Unassigned list."
+    )
     form = forms.ReasonForm
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
@@ -158,8 +160,8 @@ class EnablePerson(AccountChange):
     label = _("Enable account")
     done = _("Account enabled")
     explanation = _(
-        "They can sign in again with their old password, and have back their roles and any cases "
-        "that were not given to someone else."
+        "They can sign in with their old password. They get back their roles, and any "
+        "cases that were not given to someone else."
     )
     form = forms.ReasonForm
 
@@ -185,10 +187,10 @@ class ChangePassword(FormAction[Person]):
 
     def check(self, access: AccessContext, person: Person, grant: Grant | None) -> None:
         if person != access.person:
-            raise NotPermitted(_("A password is changed only by its owner."))
+            raise NotPermitted(_("You can change only your own password."))
         rules.require_passwords()
         if not person.has_usable_password():
-            raise Conflict(_("You have no password. An administrator's link can set one."))
+            raise Conflict(_("You have no password. Ask an administrator for a password link."))
 
     def screen(self, request: Request) -> None:
         """Count the attempt before checking it, so that parallel guesses cannot pass the limit."""
@@ -226,7 +228,7 @@ class Invite(FormAction[Person]):
     def run(self, proof: Proof, person: Person, answers: dict[str, Any]) -> Outcome:
         token = invitations.derive_token(proof.access.actor, person, proof.access.now)
         store.set_invitation(person, proof=proof, digest=digest(token), reason=answers["reason"])
-        message = gettext("A link is made for %s.") % person
+        message = gettext("The password link for %s is ready.") % person
         return Outcome(message, reverse("invitation_link", args=[person.pk]))
 
 
@@ -245,7 +247,7 @@ class Appoint(Action[None]):
 
     def check(self, access: AccessContext, subject: None, grant: Grant | None) -> None:
         if not access.gate.paused:
-            raise Conflict(_("The workbench is open, so an administrator can give the role."))
+            raise Conflict(_("The workbench is not paused, so an administrator can give the role."))
 
 
 class AllowSignIn(Action[Person]):

@@ -43,5 +43,5 @@ def test_each_region_is_answered_with_its_own_element_as_the_page_drew_it():
 def test_a_region_that_the_page_would_not_draw_is_answered_with_nothing():
     headers = {"HX-Request": "true", "HX-Target": "administration"}
 
-    assert "Administration" in Desk("admin").get("/", headers=headers).text
+    assert "Set up the workbench" in Desk("admin").get("/", headers=headers).text
     assert Desk("caseworker").get("/", headers=headers).text.strip() == ""
