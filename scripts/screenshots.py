@@ -39,6 +39,8 @@ SCREENSHOTS = [
     ("auditor-why", "auditor", ["/audit/stopped/", FIRST_ROW]),
     ("auditor-history", "auditor", ["/audit/"]),
     # The administrator's guide
+    ("administrator-person", "admin", ["/people/", FIRST_ROW]),
+    ("administrator-wording", "admin", ["/policy/wording/suspended/"]),
     # The release guide
 ]
 

@@ -152,6 +152,6 @@ def _finance(access: AccessContext) -> Iterator[Tile]:
     with_payer, delayed = admissions(stage__in=UNRESOLVED), admissions(commands.delayed())
     yield Tile(_("Transfers on their way to the payer"), "commands", "unresolved", with_payer)
     yield Tile(_("Transfers delayed by the payer"), "commands", "delayed", delayed, "bad")
-    yield Tile(_("Transfers to decide"), "commands", "blocked", commands.blockers(access), "bad")
+    yield Tile(_("Blocked transfers"), "commands", "blocked", commands.blockers(access), "bad")
     receipts = OlderCommand.readable_by(access).filter(TO_CHECK)
     yield Tile(_("Old system receipts to check"), "older_commands", "receipts", receipts, "bad")

@@ -53,11 +53,7 @@ def check_role_at(role: str, office: Office) -> None:
 
 def check_parent(level: str, parent: Office) -> None:
     if RANK.get(parent.level, len(RANK)) <= RANK[level]:
-        raise ValidationError(
-            _(
-                "An office must be under one at a higher level: a county under a region or the state."
-            )
-        )
+        raise ValidationError(_("An office must be under one at a higher level."))
 
 
 def require_another(access: AccessContext, person: Person) -> None:

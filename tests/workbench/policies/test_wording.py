@@ -29,7 +29,8 @@ def opened(desk, kind="suspended"):
 
 
 def save(desk, kind="suspended", **changes):
-    assert answer(response := send_again(desk, opened(desk, kind), **changes)) == DONE
+    response = send_again(desk, opened(desk, kind), **changes)
+    assert answer(response) == DONE, text(response)
     return response
 
 
