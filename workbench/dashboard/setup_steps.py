@@ -37,7 +37,7 @@ def setup_steps(access: AccessContext) -> list[SetupStep]:
 def _agency(access: AccessContext) -> Iterator[SetupStep]:
     unnamed = languages_with_default_name(access.policy)
     names = ", ".join(language_name(each, access.policy) for each in unnamed)
-    how = _("Notices are signed with a placeholder until you publish its name in: %s.") % names
+    how = _("Notices are signed with a sample name until you publish its name in: %s.") % names
     yield SetupStep(
         _("Name your agency"), offer(access, "policy.name_agency").url, how, not unnamed
     )

@@ -125,7 +125,7 @@ def test_a_new_installation_is_set_up_from_the_list(migrated_machine, window, ma
         act(lead, "agreement.amend", monthly_amount="2", reason="A test")
     click(lead, "Home")
     lead.get_by_role("link", name="Letters to print").click()
-    act(lead, "letters.print")
+    act(lead, "letters.batch")
     act(lead, "letters.posted")
 
     for channel in ("Email", "Letter"):

@@ -32,7 +32,7 @@ def test_a_test_that_bounced_does_not_count():
     assert "Send a test: Email To do A supervisor:" in home()
     row = stuck.rehearsal()
     assert "Send a test: Email Done" in home()
-    Desk("supervisor").do("delivery.find", row, **stuck.NOT_ARRIVED)
+    Desk("supervisor").do("delivery.find", row, arrived="no", evidence="It bounced.")
     assert "Send a test: Email To do" in home()
 
 
