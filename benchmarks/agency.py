@@ -13,6 +13,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from unittest.mock import patch
 
+from django.contrib.auth.hashers import make_password
 from django.db import connection
 from django.db.models import Count
 
@@ -50,7 +51,7 @@ def make(size: str) -> None:
         import_with_history(chosen, 0 if size == "small" else ENTRIES_EACH * chosen.agreements)
         # A large demo leaves its payments to the worker, which would then disturb every timing.
         with patch.object(seeding, "MOST_AGREEMENTS", math.inf):
-            seeding.add_casework(seed=SEED, password=PASSWORD)
+            seeding.add_casework(seed=SEED, hashed_password=make_password(PASSWORD))
         payer.seed()
         _add_state_supervisor()
         settle()

@@ -47,12 +47,12 @@ class Calendar:
         while self.stories and (day := min(self.stories)) <= self.last_day:
             with morning_of(day) as clock:
                 for story in self.stories[day]:
+                    clock.shift(self.random.randint(60, 900))
                     for days in story:
-                        clock.shift(self.random.randint(120, 900))
                         if days:
                             self.add(story, day + timedelta(days=days))
                             break
-                    clock.shift(self.random.randint(60, 300))
+                        clock.shift(self.random.randint(60, 600))
                 each_day()
             del self.stories[day]
 

@@ -84,10 +84,16 @@ def reviews(calendar: Calendar, *, until: date) -> Story:
             if review.due_on <= until or calendar.random.random() < 0.12:
                 calendar.add(_review(review, calendar.random), today())
         if number % 3 == 0 or today() > until:
-            reminders.tick()
-            post_letters()
-            sealing.seal()
+            calendar.add(_remind(), today())
         yield ROUND
+
+
+def _remind() -> Story:
+    """End a sitting's day, once it is known which reviews are still to do."""
+    reminders.tick()
+    post_letters()
+    yield 0
+    sealing.seal()
 
 
 def _review(review: Review, random: Random) -> Story:

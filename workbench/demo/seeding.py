@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 
-from django.contrib.auth.hashers import make_password
-
 from cutover.releases import journal_check
 from deliveries.codes import ChannelName
 from reviews.agreements.models import Agreement
@@ -35,18 +33,18 @@ MOST_AGREEMENTS = 2000
 MOST_ENTRIES = 2_000_000
 
 
-def seed(size: Size, *, password: str, maildir: Path, progress: Progress) -> None:
+def seed(size: Size, *, hashed_password: str, maildir: Path, progress: Progress) -> None:
     """Install a demo in an empty database, and fill it."""
     if size != SIZES["small"]:
         _install()
         import_caseload(size, seed=1, progress=progress)
-        add_casework(seed=1, password=password)
+        add_casework(seed=1, hashed_password=hashed_password)
         return
     caseload = Caseload(size, today=today(), seed=1)
     with morning_of(year.first_day()):
         _install()
         _import_staff(caseload)
-        _open_for_work([each["username"] for each in caseload.staff()], password)
+        _open_for_work([each["username"] for each in caseload.staff()], hashed_password)
     with demo_mail(PostOffice(maildir)) as mail:
         year.play(caseload, mail)
         _leave_work_waiting()
@@ -61,9 +59,9 @@ def import_caseload(size: Size, *, seed: int, progress: Progress) -> None:
     import_rows("agreements", caseload.agreements(), options, progress)
 
 
-def add_casework(*, seed: int, password: str) -> None:
+def add_casework(*, seed: int, hashed_password: str) -> None:
     """Give a caseload that was imported today a little work that is done, and more that waits."""
-    _open_for_work([username for username, *_ in CAST], password)
+    _open_for_work([username for username, *_ in CAST], hashed_password)
     play_now(*waiting.review_queues(Random(seed)))
     if Agreement.objects.count() <= MOST_AGREEMENTS:
         jobs.catch_up()
@@ -84,10 +82,9 @@ def _import_staff(caseload: Caseload) -> None:
     import_rows("staff", caseload.staff(), Options())
 
 
-def _open_for_work(usernames: Iterable[str], password: str) -> None:
-    hashed = make_password(password)
+def _open_for_work(usernames: Iterable[str], hashed_password: str) -> None:
     for username in usernames:
-        invitations.accept(invitations.invite(username), hashed_password=hashed)
+        invitations.accept(invitations.invite(username), hashed_password=hashed_password)
     for channel in (ChannelName.EMAIL, ChannelName.LETTER):
         install_live(channel)
 

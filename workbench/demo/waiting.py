@@ -79,7 +79,11 @@ def _review_queue(county: str, random: Random, approved: int, returned: int, wai
         due_on__gt=today() - timedelta(days=12),
     )
     for index, findings in zip(range(total), cycle(FINDINGS)):
-        review = random.choice(renewals.order_by("due_on", "pk")[: total - index + 5])
+        soonest = list(renewals.order_by("due_on", "pk")[: total - index + 5])
+        review = random.choice(soonest)
+        if index < approved + returned:
+            # The county's first caseworker is the one whom a visitor signs in as.
+            review = min(soonest, key=lambda each: each.agreement.case.owner_id)
         routine.submit(review, findings)
         if index < approved:
             act(routine.approver(office), "review.approve", review, date_checked="on")
@@ -119,7 +123,7 @@ def for_supervisors() -> None:
         if is_approved:
             act(person("regional"), "review.approve", review)
     note = "The caregiver is related to a staff member."
-    act(supervisor, "agreement.restrict", IN_ALDER.latest("case__reference"), note=note)
+    act(supervisor, "agreement.restrict", IN_ALDER.latest("pk"), note=note)
     apply(number=2, child="Theo Placeholder", caregiver="Gale Placeholder")
 
 

@@ -53,14 +53,13 @@ def play(caseload: Caseload, mail: Mail) -> None:
         calendar.add(story, first + timedelta(days=1))
     for days_ago, story in [
         (330, _new_family()),
-        (290, _stay_in_hospital(random)),
         (250, _notice_in_doubt(mail, random)),
         (215, _closed_account()),
         (180, _mistyped_raise(random)),
         (150, _wrong_case(random)),
         (92, cutover.move_the_database()),
         (OTHERS_JOINED, _join([row for row in rows if row["caseworker"] != FIRST], last_month)),
-        (50, _stay_in_hospital(random)),
+        (50, _another_stay(random)),
         (40, _returned_letter()),
         *((20, story) for story in waiting.review_queues(random)),
     ]:
@@ -88,10 +87,15 @@ def _new_family() -> Story:
     agreement = waiting.apply(number=1, child="Tess Example", caregiver="Remy Example")
     yield 6
     act(person("supervisor"), "agreement.activate", agreement, on=today())
+    yield 40
+    yield from _stay_in_hospital(agreement)
 
 
-def _stay_in_hospital(random: Random) -> Story:
-    agreement = _quiet_agreement(random)
+def _another_stay(random: Random) -> Story:
+    yield from _stay_in_hospital(_quiet_agreement(random))
+
+
+def _stay_in_hospital(agreement: Agreement) -> Story:
     _suspend(agreement, "The child is in the hospital for some weeks.")
     yield 24
     note = "The child came home today."
@@ -120,7 +124,7 @@ def _mistyped_raise(random: Random) -> Story:
     amount, note = agreement.monthly_amount + 25, "The child has moved into the next age band."
     terms = {"monthly_amount": amount + 225, "on": day, "note": note}
     act(person("supervisor"), "agreement.amend", agreement, **terms)
-    yield 0
+    yield 1
     terms |= {"monthly_amount": amount, "note": "The raise was typed as ten times the agreed one."}
     act(person("regional"), "agreement.correct_terms", agreement, **terms)
 

@@ -2,9 +2,11 @@ import gc
 import json
 import os
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from django.conf import settings
+from django.contrib.auth.hashers import make_password
 from django.core.management import CommandError
 from django.db import connection
 from django.test import override_settings
@@ -46,14 +48,16 @@ def prepare(size: str | None, maildir: Path) -> str:
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     # An unfinished demo is thrown away, so only its last commit needs to wait for the disk.
     connection.cursor().execute("SET synchronous_commit = off")
-    schema.create()
+    with ThreadPoolExecutor() as pool:
+        hashed = pool.submit(make_password, password)
+        schema.create()
     gc.freeze()  # Each batch of payments runs the collector, which need not look at all this.
     # The host's own payer, if it has one, is left alone.
     with override_settings(PAYER=None), progress_bars() as bar:
         task = bar.add_task("Agreements")
         seed(
             SIZES[size],
-            password=password,
+            hashed_password=hashed.result(),
             maildir=maildir,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )

@@ -19,7 +19,7 @@ from workbench.demo import caseload, schema, seeding
 schema.create()
 installing.install(policy.default_text(time_zone="America/New_York", currency="USD"))
 import_with_history(caseload.SIZES["small"], int(sys.argv[1]))
-seeding.add_casework(seed=1, password="a long test password")
+seeding.add_casework(seed=1, hashed_password="!")
 """
 # Apart from what does not matter: names, the spelling of casts, and the width of unused ids.
 SCHEMA = """
