@@ -51,7 +51,7 @@ class Size:
 
 
 SIZES = {
-    "small": Size(regions=2, counties=6, caseworkers=2, agreements=300),
+    "small": Size(regions=2, counties=6, caseworkers=3, agreements=300),
     "normal": Size(regions=14, counties=159, caseworkers=18, agreements=50_000),
     "large": Size(regions=14, counties=159, caseworkers=49, agreements=500_000),
 }
@@ -142,17 +142,17 @@ class Caseload:
             "address": f"caregiver{number}@example.org" if by_email else "",
             "postal_address": f"{number % 97 + 1} Example Road\n{self.counties[county]}, ST 00000",
             "consent": by_email,
-            "language": self.random.choices(["en", "ko"], [86, 14])[0],
+            "language": self.random.choices(["en", "es", "ko"], [88, 9, 3])[0],
         }
 
     def _course(self, joined: date) -> dict[str, Any]:
         random, today = self.random, self.today
         programme = random.choices(
             ["guardianship", "relative-rate", "relative-care"],
-            [3, 6, 1] if joined < today else [6, 3, 1],
+            [2, 7, 1] if joined < today else [6, 3, 1],
         )[0]
         status = random.choices(["active", "suspended", "pending", "terminated"], [88, 4, 3, 5])[0]
-        is_near = random.random() < 0.35
+        is_near = random.random() < (0.35 if joined == today else 0.28)
         days = random.randint(-45, 30) if is_near else random.randint(31, 364)
         # Nobody would have left an application or a suspension undecided for so long.
         if status in ("pending", "suspended") and joined < add_months(today, -6):

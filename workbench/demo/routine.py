@@ -81,9 +81,9 @@ def reviews(calendar: Calendar, *, until: date) -> Story:
         due = TO_DO.filter(due_on__lte=today() + timedelta(days=ROUND)).exclude(pk__in=started)
         for review in due.order_by("pk"):
             started.add(review.pk)
-            if review.due_on <= until or calendar.random.random() < 0.12:
+            if review.due_on <= until or calendar.random.random() < 0.1:
                 calendar.add(_review(review, calendar.random), today())
-        if number % 3 == 0 or today() > until:
+        if number % 3 == 0:
             calendar.add(_remind(), today())
         yield ROUND
 
@@ -140,7 +140,7 @@ def months(*, last_paid: date) -> Story:
         month = today().replace(day=1)
         yield (add_months(month, 1) - today()).days
         jobs.catch_up()
-        if month >= last_paid:
+        if month == last_paid:
             sweep.tick()
         if month <= last_paid:
             _resolve_adjustments()

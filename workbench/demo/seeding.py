@@ -26,7 +26,10 @@ from workbench.installation import installing
 from workbench.people import invitations
 from workbench.seals import sealing
 
-AGENCY_NAME = '{ en = "Example State Family Services", ko = "예시 주 가족 지원국" }'
+AGENCY_NAME = (
+    '{ en = "Example State Family Services", ko = "예시 주 가족 지원국", '
+    'es = "Servicios para Familias del Estado de Ejemplo" }'
+)
 # A larger demo starts serving at once, and its worker calculates the months meanwhile.
 MOST_AGREEMENTS = 2000
 # Finishing a cutover verifies the whole journal, which would hold up a larger demo for minutes.

@@ -24,7 +24,7 @@ from workbench.demo.acting import act, person
 from workbench.demo.calendar import Story, today
 
 # For each county: how many of its latest findings are approved, returned and waiting.
-QUEUES = {"ALDER": (1, 2, 12), "BIRCH": (1, 1, 4), "CEDAR": (1, 0, 2)}
+QUEUES = {"ALDER": (1, 2, 12), "BIRCH": (1, 1, 2), "CEDAR": (0, 0, 2)}
 AWAY = {
     "outcome": ReviewOutcome.SUSPENDED,
     "reason": "temporarily_absent",

@@ -47,7 +47,7 @@ def play(caseload: Caseload, mail: Mail) -> None:
     # The accounts are made on the first morning, so work begins the day after.
     for story in (
         _join([row for row in rows if row["caseworker"] == FIRST], first),
-        routine.reviews(calendar, until=now - timedelta(days=33)),
+        routine.reviews(calendar, until=now - timedelta(days=38)),
         routine.months(last_paid=add_months(last_month, -1)),
     ):
         calendar.add(story, first + timedelta(days=1))
