@@ -242,7 +242,8 @@ def row_digest(values: Values) -> int:
 
 def _fingerprint(cells: Iterable[object], digest: int) -> bytes:
     """Return two bytes for each cell, which show where rows differ, and then the row's digest."""
-    return array("H", [hash(cell) & 0xFFFF for cell in cells]).tobytes() + digest.to_bytes(12)
+    # A prime, since the hashes of 612.00 and 612.50 have the same low bits.
+    return array("H", [hash(cell) % 65521 for cell in cells]).tobytes() + digest.to_bytes(12)
 
 
 def _difference(name: str, columns: Iterable[str], earlier: bytes, later: bytes) -> str:
