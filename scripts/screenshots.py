@@ -27,7 +27,7 @@ SCREENSHOTS = [
     ("review", "supervisor", ["/reviews/", FIRST_ROW]),
     # The caseworker's guide
     ("caseworker-reviews", "caseworker", ["/reviews/"]),
-    ("caseworker-findings", "caseworker", ["/reviews/?tab=soon", FIRST_ROW]),
+    ("caseworker-findings", "caseworker", ["/reviews/", FIRST_ROW]),
     # The supervisor's guide
     ("supervisor-approval", "supervisor", ["/reviews/", FIRST_ROW]),
     ("supervisor-sweep", "regional", ["/sweeps/", "Preview a sweep of", "Preview a sweep"]),

@@ -36,7 +36,7 @@ from workbench.ui.views import do
 
 # This column sorts by the annotation that `listed` adds.
 MONTHLY = Column(
-    _("Monthly amount"),
+    _("Monthly"),
     "monthly_amount",
     formats.money,
     "amount",

@@ -30,7 +30,7 @@ class DatedForm(NoteForm):
 
     subject: Agreement
 
-    on = DayField(label=_("From"), error_messages={"required": _("Enter the date.")})
+    on = DayField(label=_("Effective date"), error_messages={"required": _("Enter the date.")})
 
     def earliest(self) -> date:
         return min(self.subject.status_since, self.access.today)

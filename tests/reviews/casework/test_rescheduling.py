@@ -18,7 +18,7 @@ def test_a_county_reschedules_inside_the_window_and_the_region_outside_it(offset
 
     if not is_inside:
         assert response.status_code == 403
-        assert "outside that range. This needs the supervisor role at this region's" in text(response)
+        assert "that range. This needs the supervisor role at this region's" in text(response)
         assert "Away</textarea>" in response.text
         Desk("regional").do("review.reschedule", review, due_on=day)
     assert dues(review.agreement) == {"renewal": day}
