@@ -107,11 +107,11 @@ def countdown(release: Release, now: datetime) -> Countdown | None:
     if release.is_overdue(now):
         label, target = gettext("Past the checkpoint"), release.checkpoint_at
     elif release.is_under_way:
-        label, target = gettext("To the checkpoint"), release.checkpoint_at
+        label, target = gettext("Until the checkpoint"), release.checkpoint_at
     elif release.is_upcoming and now < release.cutover_at <= now + MAX_COUNTDOWN:
-        label, target = gettext("To the cutover"), release.cutover_at
+        label, target = gettext("Until the cutover"), release.cutover_at
     elif release.is_upcoming and release.cutover_at <= now < release.checkpoint_at:
-        label, target = gettext("Left to start and finish"), release.checkpoint_at
+        label, target = gettext("Time left to start and finish"), release.checkpoint_at
     else:
         return None
     return Countdown(label, target, (target - now).total_seconds())

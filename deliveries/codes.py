@@ -16,14 +16,14 @@ RECIPIENT_CHANNELS = [
 
 
 class DeliveryState(models.TextChoices):
-    PREPARED = "prepared", _("Prepared")
+    PREPARED = "prepared", _("Waiting to send")
     SENDING = "sending", _("Sending")
-    DELIVERED = "delivered", _("Delivered")
-    AUDITED = "audited", _("Audited")
-    REFUSED = "refused", _("Refused")
-    UNKNOWN = "unknown", _("Unknown")
-    CANCELLED = "cancelled", _("Cancelled")
-    LEGACY_UNKNOWN = "legacy_unknown", _("Older claim")
+    DELIVERED = "delivered", _("Sent")
+    AUDITED = "audited", _("Sent")
+    REFUSED = "refused", _("Not sent")
+    UNKNOWN = "unknown", _("May have been sent")
+    CANCELLED = "cancelled", _("Canceled")
+    LEGACY_UNKNOWN = "legacy_unknown", _("Old system may have sent it")
 
 
 class FindingResult(models.TextChoices):
@@ -36,7 +36,7 @@ class FindingResult(models.TextChoices):
 # Pages show this for a row that a restore stopped, since a supervisor may still choose to send it.
 POSSIBLE_REPEAT = "possible_repeat"
 OUTCOMES = dict(DeliveryState.choices + FindingResult.choices) | {
-    POSSIBLE_REPEAT: _("Held as a possible repeat")
+    POSSIBLE_REPEAT: _("Possible repeat")
 }
 
 # Nothing leads back to prepared or sending, so one row makes at most one provider call.
@@ -53,22 +53,22 @@ class Obstacle(models.TextChoices):
     NO_ADDRESS = "no_address", _("there is no address that may be used")
     DISABLED = "disabled", _("the recipient is disabled")
     SAFETY_HOLD = "safety_hold", _("the recipient is on a safety hold")
-    CONSENT = "consent", _("consent withdrawn")
+    CONSENT = "consent", _("consent was withdrawn")
     ADDRESS = "address", _("the address changed")
-    OWNER = "owner", _("the owner changed")
+    OWNER = "owner", _("the staff contact changed")
     MOOT = "moot", _("it no longer applies")
     WITHDRAWN = "withdrawn", _("its approval was withdrawn")
-    CORRECTED = "corrected", _("the entry that it reported was corrected")
+    CORRECTED = "corrected", _("the record that it reported was corrected")
     OVERTAKEN = "overtaken", _("a later decision changed what it announces")
-    OUTDATED = "outdated", _("some of its words are out of date")
+    OUTDATED = "outdated", _("its text is out of date")
     NOT_CAREGIVER = "not_caregiver", _("the recipient is no longer the caregiver")
     CHANGED = "changed", _("the recipient's details changed")
-    OLDER_CLAIM = "older_claim", _("an older sender may have sent it")
+    OLDER_CLAIM = "older_claim", _("the old system may have sent it")
     RESTORED = "restored", _("it may repeat a notice sent before a restore")
     ARRIVED = "arrived", _("the first copy arrived after all")
     TOO_LONG = "too_long", _("it is too long for this channel")
     BOUNCED = "bounced", _("an earlier notice to this address did not arrive")
-    RETURNED = "returned", _("a letter came back from their postal address")
+    RETURNED = "returned", _("a letter came back from their mailing address")
     DIED = "died", _("the recipient has died")
     ALIVE = "alive", _("it was written to the estate of someone who is alive")
     DEATH_UNCLEAR = "death_unclear", _("a death is on record, and nobody has said whose")

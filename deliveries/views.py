@@ -11,7 +11,14 @@ from django.utils.translation import gettext_lazy as _
 from deliveries.attention import queries as attention
 from deliveries.attention.models import AnnotatedDelivery, may_repeat
 from deliveries.attention.queries import NextStep
-from deliveries.codes import OUTCOMES, ChannelName, DeliveryState, Obstacle
+from deliveries.codes import (
+    OUTCOMES,
+    POSSIBLE_REPEAT,
+    ChannelName,
+    DeliveryState,
+    FindingResult,
+    Obstacle,
+)
 from deliveries.kinds import KIND_LABELS
 from deliveries.ledger import queries, send_checks
 from deliveries.ledger.models import Channel, Delivery
@@ -35,6 +42,8 @@ REISSUE_STEPS = (NextStep.REISSUE, NextStep.ADDRESS, NextStep.RECIPIENT, NextSte
 ROW_ACTIONS = ("delivery.find", "delivery.reissue", "delivery.close", "delivery.stop")
 REPEAT_ACTIONS = ("repeat.send", "repeat.already_told")
 BULK_REPEAT_ACTIONS = ("repeats.send", "repeats.already_told")
+# Delivered and audited share the badge "Sent", so the filter offers it once.
+BADGES = {code: label for code, label in OUTCOMES.items() if code != DeliveryState.DELIVERED}
 
 
 def _close_if_obsolete(steps: Mapping[int, str], access: AccessContext) -> dict[int, str]:
@@ -60,7 +69,7 @@ NEXT_STEP = Column(
     style="long",
     correct=_close_if_obsolete,
 )
-PREPARED = Column(_("Prepared"), "prepared_at", formats.instant, style="extra")
+PREPARED = Column(_("Created"), "prepared_at", formats.instant, style="extra")
 
 
 def ledger(request: Request) -> HttpResponseBase:
@@ -70,12 +79,12 @@ def ledger(request: Request) -> HttpResponseBase:
     has_unknown = tab == "attention" and visible.filter(made_unknown()).exists()
     listing = Listing(
         name="deliveries",
-        title=_("Deliveries"),
+        title=_("Notices"),
         route="delivery",
         columns=[*MAIN_COLUMNS, RECIPIENT, CHANNEL, PREPARED],
         sort="-id",
         tabs={
-            "all": Tab(_("All"), Q(), _("No notice has been prepared in your offices.")),
+            "all": Tab(_("All"), Q(), _("Your offices have no notices yet.")),
             "attention": Tab(
                 _("Needs attention"),
                 _needs_attention,
@@ -84,10 +93,9 @@ def ledger(request: Request) -> HttpResponseBase:
                 parts=_attention_filters,
                 columns=[*MAIN_COLUMNS, CHANNEL, SINCE, NEXT_STEP],
                 sort="id",
-                annotations=lambda: {"next_step": attention.next_step(access.today)},
             ),
             "waiting": Tab(
-                _("Waiting"),
+                _("Waiting to send"),
                 Q(state=DeliveryState.PREPARED),
                 _("Nothing is waiting."),
                 counted=True,
@@ -96,9 +104,9 @@ def ledger(request: Request) -> HttpResponseBase:
         },
         topics="delivery",
         search=queries.SEARCH_FIELDS,
-        search_label=_("Search by reference, name, address or Message-ID"),
+        search_label=_("Search by reference, name or address, or paste a bounce"),
         filters=[
-            Filter.on("state", _("State"), _("All states"), dict(DeliveryState.choices)),
+            Filter("state", _("State"), _("All states"), BADGES, _with_badge),
             Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),
             Filter.on("channel", _("Channel"), _("All channels"), dict(ChannelName.choices)),
             office_filter(access, "case__office"),
@@ -120,7 +128,7 @@ def ledger(request: Request) -> HttpResponseBase:
             ],
         },
     )
-    return list_page(request, listing, rows)
+    return list_page(request, listing, _rows_with_next_step if tab == "attention" else rows)
 
 
 def possible_repeats(request: Request) -> HttpResponseBase:
@@ -131,7 +139,7 @@ def possible_repeats(request: Request) -> HttpResponseBase:
         route="delivery",
         columns=[*MAIN_COLUMNS[:2], RECIPIENT, CHANNEL, PREPARED, went_at],
         sort="id",
-        tabs={"all": Tab(_("All"), may_repeat(), _("No notice is waiting for this."))},
+        tabs={"all": Tab(_("All"), may_repeat(), _("No notice is waiting for a choice."))},
         topics="delivery",
         search=["case__search", "recipient__search"],
         search_label=_("Search by reference, name or address"),
@@ -151,6 +159,20 @@ def rows(access: AccessContext) -> QuerySet[Delivery]:
     reference = Coalesce("case__reference", "subject", "kind", output_field=TextField())
     visible = Delivery.visible_to(access).annotate(reference=reference, since=attention.SINCE)
     return queries.with_outcome(visible)
+
+
+def _rows_with_next_step(access: AccessContext) -> QuerySet[Delivery]:
+    return rows(access).annotate(next_step=attention.next_step(access.today))
+
+
+def _with_badge(outcome: str) -> Q:
+    """Match the rows that show this badge. The stored columns let an index find them."""
+    if outcome == DeliveryState.AUDITED:
+        return Q(outcome_now__in=queries.RECEIPTED)
+    if outcome in FindingResult.values:
+        return Q(current_finding__never_went=outcome == FindingResult.LOST)
+    state = DeliveryState.CANCELLED if outcome == POSSIBLE_REPEAT else outcome
+    return Q(state=state, outcome_now=outcome)
 
 
 def _needs_attention(access: AccessContext) -> Q:

@@ -42,6 +42,8 @@ SCREENSHOTS = [
     ("administrator-person", "admin", ["/people/", FIRST_ROW]),
     ("administrator-wording", "admin", ["/policy/wording/suspended/"]),
     # The release guide
+    ("release-cutover", "release", ["/cutover/"]),
+    ("release-paused", "release", ["/cutover/", "Start the cutover", "Start the cutover"]),
 ]
 
 ROOT = Path(__file__).parents[1]

@@ -27,8 +27,11 @@ class RecoveryForm(RunbookForm):
         error_messages={"required": _("Say what went wrong, and what is to be done.")},
     )
     accepted = forms.MultipleChoiceField(
-        label=_("Faults in the journal to reopen with (optional)"),
-        help_text=_("History cannot be mended. The check stays, and the report shows the fault."),
+        label=_("Faults in the history to accept (optional)"),
+        help_text=_(
+            "The history cannot be changed. If you accept a fault, the workbench can resume, and "
+            "the report shows the fault."
+        ),
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )
@@ -58,8 +61,8 @@ class Recover(AmendmentAction):
     label = _("Write a recovery plan")
     done = _("Recovery plan written")
     explanation = _(
-        "It takes the place of any proposed extension, and every owner must approve it. "
-        "Steps and checks whose words stay the same keep what is recorded of them."
+        "It replaces any proposed extension, and every lead must approve it. Steps and checks keep "
+        "their results unless you reword them."
     )
     form = RecoveryForm
     needs_owner = True
@@ -74,8 +77,8 @@ class Rehearse(ReleaseAction):
     label = _("Rehearse")
     done = _("Rehearsed")
     explanation = _(
-        "This records how the conditions for resuming stand now, and has a worker verify the whole "
-        "journal, so that the pause need not wait for that. Nothing is paused."
+        "This records which conditions for resuming are met now. It also verifies the whole "
+        "history in the background, which shortens the pause. Nothing is paused."
     )
     states = UPCOMING
 
@@ -85,7 +88,7 @@ class Rehearse(ReleaseAction):
         message = gettext("%(release)s is rehearsed: %(met)d of %(all)d conditions are met now.")
         message %= {"release": release, "met": counts[True], "all": len(results)}
         if counts[None]:
-            message += " " + gettext("%d cannot be judged yet.") % counts[None]
+            message += " " + gettext("%d cannot be checked yet.") % counts[None]
         return outcome(release, message)
 
 
@@ -113,7 +116,10 @@ class Resume(Reopen):
     code = "cutover.resume"
     label = _("Resume")
     done = _("Workbench resumed")
-    explanation = _("Writing and sending start again. Forms opened earlier must be checked again.")
+    explanation = _(
+        "Staff can save changes again, and notices and payments go out. Anyone who left a form "
+        "open must submit it again."
+    )
     form = NoteForm
     is_rollback = False
 
@@ -123,8 +129,8 @@ class RollBack(Reopen):
     label = _("Roll back")
     done = _("Cutover rolled back")
     explanation = _(
-        "This reopens the workbench on the listed build that is now running. It undoes no data, "
-        "clears no fence or quarantine, and retires no client."
+        "This reopens the workbench on the rollback build that is now running. No data is undone, "
+        "blocked payments stay blocked, and no API client is retired."
     )
     form = ReasonForm
     is_rollback = needs_plan = is_dangerous = True

@@ -37,27 +37,27 @@ def _confirmation(kind: ConfirmationKind) -> Condition:
 CONDITIONS = {
     "restore_access": _confirmation(ConfirmationKind.ACCESS),
     "restore_served": _confirmation(ConfirmationKind.SERVED),
-    "restore_finished": Condition(_("No restore half done"), records.finished),
+    "restore_finished": Condition(_("No restore is half done"), records.finished),
     "restore_payments": _confirmation(ConfirmationKind.PAYMENTS),
-    "approved": Condition(_("Every owner approves"), records.approved, PLANNED),
+    "approved": Condition(_("Every lead has approved"), records.approved, PLANNED),
     # The owners approved the rollback rule beforehand, so going back needs no new decision.
     "checkpoint": Condition(
         _("Checkpoint"), records.checkpoint_met, PLANNED, blocks_rollback=False
     ),
-    "drained": Condition(_("Nothing in flight"), system.drained),
-    "classified": Condition(_("Pending commands classified"), system.commands_classified, PLANNED),
-    "guards": Condition(_("Guards on every table"), system.tables_guarded),
+    "drained": Condition(_("Everything has stopped"), system.drained),
+    "classified": Condition(_("Unfinished transfers decided"), system.commands_classified, PLANNED),
+    "guards": Condition(_("Database protections in place"), system.tables_guarded),
     "migrations": Condition(_("Migrations applied"), system.migrated),
     "one_build": Condition(_("All processes on one build"), system.on_one_build),
     "listed": Condition(
-        _("A listed build is running"), system.on_listed_build, PLANNED, blocks_resume=False
+        _("A rollback build is running"), system.on_listed_build, PLANNED, blocks_resume=False
     ),
     # These test the new build. Their failure is a reason to roll back, so it cannot forbid that.
     "checks": Condition(
         _("Every check passed"), records.checks_passed, PLANNED, blocks_rollback=False
     ),
-    "admitted": Condition(_("Only admitted actions"), records.only_allowed_actions),
-    "journal": Condition(_("Journal verified"), records.verified),
+    "admitted": Condition(_("Only allowed changes during the pause"), records.only_allowed_actions),
+    "journal": Condition(_("History verified"), records.verified),
 }
 
 

@@ -30,11 +30,11 @@ PROVED_ACTION = Func(
     F("detail"), Value('"proof":"([^"]*)"'), function="substring", output_field=TextField()
 )
 UNCONFIRMED = {
-    ConfirmationKind.ACCESS: _("Nobody has confirmed that access is as it should be."),
+    ConfirmationKind.ACCESS: _("Nobody has confirmed access yet."),
     ConfirmationKind.PAYMENTS: _(
-        "Finance has not reconciled the payments with the bank or the payer."
+        "Finance has not confirmed the payments against the bank or the payer."
     ),
-    ConfirmationKind.SERVED: _("Finance has not reconciled the served commands with the partners."),
+    ConfirmationKind.SERVED: _("Finance has not confirmed the reservations with the partners."),
 }
 
 
@@ -44,8 +44,8 @@ def approved(context: ConditionContext) -> ConditionResult:
         return ConditionResult(False, text)
     if awaited := context.release.awaited():
         names = get_text_list([owner.name for owner in awaited], gettext("and"))
-        return ConditionResult(False, gettext("The record as it stands awaits %s.") % names)
-    return ConditionResult(True, gettext("All have approved the record as it stands."))
+        return ConditionResult(False, gettext("The plan still needs approval from %s.") % names)
+    return ConditionResult(True, gettext("They all approved this version of the plan."))
 
 
 def checkpoint_met(context: ConditionContext) -> ConditionResult:
@@ -57,20 +57,20 @@ def checkpoint_met(context: ConditionContext) -> ConditionResult:
         return ConditionResult(True, gettext("It has not been missed."))
     missed = gettext("It was missed at %s.") % formats.instant(missed_at, context.access.policy)
     if now < release.checkpoint_at:
-        excuse = gettext("The owners extended it afterwards.")
+        excuse = gettext("The leads extended it afterward.")
         return ConditionResult(False, f"{missed} {excuse}", is_excused=True)
     if release.is_recovering():
-        excuse = gettext("The owners approved a recovery plan.")
+        excuse = gettext("The leads approved a recovery plan.")
         return ConditionResult(False, f"{missed} {excuse}", is_excused=True)
     if release.ended_at or context.is_rollback:
         return ConditionResult(False, missed)
     if release.recovery_plan and not release.awaited():
         text = gettext(
-            "It is overdue, and its recovery plan was agreed before the checkpoint. "
-            "The owners must approve an extension or a new plan."
+            "It is overdue, and its recovery plan was approved before the checkpoint. The leads "
+            "must approve an extension or a new plan."
         )
     else:
-        text = gettext("It is overdue. The owners must approve an extension or a recovery plan.")
+        text = gettext("It is overdue. The leads must approve an extension or a recovery plan.")
     return ConditionResult(False, text)
 
 
@@ -103,12 +103,11 @@ def only_allowed_actions(context: ConditionContext) -> ConditionResult:
     allowed = [code for code, action in ACTIONS.items() if action.allowed_during_pause]
     disallowed = since.exclude(action__in=allowed).exclude(proof__in=allowed)
     if not (count := disallowed.count()):
-        text = gettext("Every entry since the pause began is of an admitted action.")
+        text = gettext("The history shows only changes that a pause allows.")
         return ConditionResult(True, text)
     text = ngettext(
-        "%(many)d entry since the pause began is of an action that it does not admit: %(code)s.",
-        "%(many)d entries since the pause began are of actions that it does not admit, such as "
-        "%(code)s.",
+        "The history shows %(many)d change that a pause does not allow: %(code)s.",
+        "The history shows %(many)d changes that a pause does not allow, such as %(code)s.",
         count,
     )
     text %= {"many": count, "code": disallowed.values_list("proof", flat=True)[0]}
@@ -120,13 +119,13 @@ def verified(context: ConditionContext) -> ConditionResult:
     release = context.release
     run = journal_check.finished_run(release)
     if run is None and release.kind != ReleaseKind.EMERGENCY:
-        return ConditionResult(False, gettext("No run of the journal check has finished."))
+        return ConditionResult(False, gettext("No check of the history has finished."))
     mark, known = (run.mark, run.faults) if run else (release.mark, [])
     if journal_check.entries_after(mark) > MAX_UNCHECKED_ENTRIES:
-        text = gettext("Too many entries are unchecked. Verify the journal.")
+        text = gettext("Too many entries are unchecked. Verify the history.")
         return ConditionResult(False, text)
     if context.is_final and set(journal_check.faults(verify(since=mark), release)) - set(known):
-        text = gettext("The latest entries have a fault. Verify the journal.")
+        text = gettext("The latest entries have a fault. Verify the history.")
         return ConditionResult(False, text)
     return _result_of(run, context)
 
@@ -135,8 +134,8 @@ def _result_of(run: JournalRun | None, context: ConditionContext) -> ConditionRe
     if run and run.faults:
         count = len(run.faults) + run.unnamed
         text = ngettext(
-            "The journal check found %d fault. `workbench verify` names it.",
-            "The journal check found %d faults. `workbench verify` names them.",
+            "The history has %d fault. Run `workbench verify` to see it.",
+            "The history has %d faults. Run `workbench verify` to see them.",
             count,
         )
         fault = f"journal:{digest(f'{run.faults}{count}')[:16]}"
@@ -148,7 +147,7 @@ def _result_of(run: JournalRun | None, context: ConditionContext) -> ConditionRe
     if context.is_final:
         text = gettext_noop("Sound at %s, and so are the entries since.")
     else:
-        text = gettext_noop("Sound at %s. Reopening checks the entries since.")
+        text = gettext_noop("It had no faults on %s. Reopening checks the newer entries.")
     # In figures, since the value is stored and then read in any language.
     ended_at = run.ended_at.astimezone(context.access.policy.agency.time_zone)
     return ConditionResult(True, text, f"{ended_at:%Y-%m-%d %H:%M}")
@@ -160,7 +159,7 @@ def confirmed(kind: ConfirmationKind, context: ConditionContext) -> ConditionRes
     if confirmation := confirmations.select_related("by").first():
         return ConditionResult(True, gettext_noop("Confirmed by %s."), confirmation.by.name, url)
     if not needs_confirmation(kind):
-        return ConditionResult(True, gettext("The backup has no service client."), url=url)
+        return ConditionResult(True, gettext("The backup has no API client."), url=url)
     return ConditionResult(False, str(UNCONFIRMED[kind]), url=url)
 
 
@@ -168,6 +167,6 @@ def finished(context: ConditionContext) -> ConditionResult:
     """Check that no restore is half done. Only a process that was already running can see one."""
     connection.ensure_connection()
     if marker.exists(connection.connection):
-        text = gettext("The host has yet to run `workbench restore --finish`.")
+        text = gettext("Someone must run `workbench restore --finish` on the server.")
         return ConditionResult(False, text)
     return ConditionResult(True, gettext("No restore is waiting to be finished."))

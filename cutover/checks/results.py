@@ -42,4 +42,4 @@ class ConditionResult:
 
 def not_started() -> ConditionResult:
     """Return the result of a condition that cannot be evaluated before the pause."""
-    return ConditionResult(None, gettext("This is judged once the pause has begun."))
+    return ConditionResult(None, gettext("This is checked once the pause has begun."))

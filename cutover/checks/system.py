@@ -14,10 +14,10 @@ MAX_TABLES_NAMED = 3
 
 def drained(context: ConditionContext) -> ConditionResult:
     if not (count := inventory.in_flight()):
-        return ConditionResult(True, gettext("Every call has its outcome on record."))
+        return ConditionResult(True, gettext("No notice or transfer is being sent."))
     text = ngettext(
-        "%d message or command is still in flight.",
-        "%d messages or commands are still in flight.",
+        "%d notice or transfer is still being sent.",
+        "%d notices or transfers are still being sent.",
         count,
     )
     text %= count
@@ -30,9 +30,11 @@ def commands_classified(context: ConditionContext) -> ConditionResult:
     if context.release.is_upcoming:
         return not_started()
     if not (count := inventory.unclassified(context.access.gate)):
-        return ConditionResult(True, gettext("None is without a class."))
+        return ConditionResult(True, gettext("No transfer needs a decision."))
     text = ngettext(
-        "%d pending command is not classified.", "%d pending commands are not classified.", count
+        "%d unfinished transfer needs a decision.",
+        "%d unfinished transfers need a decision.",
+        count,
     )
     return ConditionResult(False, text % count, url=reverse("pending_commands"))
 
@@ -54,7 +56,9 @@ def migrated(context: ConditionContext) -> ConditionResult:
         )
         return ConditionResult(False, text % newer)
     if not (count := schema.unapplied_migrations()):
-        return ConditionResult(True, gettext("The database has all of this build's."))
+        return ConditionResult(
+            True, gettext("The database has every migration that this build needs.")
+        )
     text = ngettext(
         "%d migration is not applied. Run `workbench init`.",
         "%d migrations are not applied. Run `workbench init`.",
@@ -78,7 +82,9 @@ def on_listed_build(context: ConditionContext) -> ConditionResult:
     for build in _running_builds(inventory.live_processes()):
         if build not in context.release.builds:
             return ConditionResult(False, gettext("Build %s is not listed for a rollback.") % build)
-    return ConditionResult(True, gettext("Every live process reports a listed build."))
+    return ConditionResult(
+        True, gettext("Every process runs a build that the plan lists for a rollback.")
+    )
 
 
 def _running_builds(processes: list[Process]) -> list[str]:

@@ -21,8 +21,8 @@ class Protection(models.TextChoices):
 
     SIGN_IN = "sign_in", _("sign-in")
     KEYS = "keys", _("keys")
-    FENCES = "fences", _("fences")
-    TOMBSTONES = "tombstones", _("tombstones")
+    FENCES = "fences", _("payment locks")
+    TOMBSTONES = "tombstones", _("final answers to partners")
 
 
 @cache

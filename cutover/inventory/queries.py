@@ -88,47 +88,47 @@ class WorkKind(NamedTuple):
 
 PENDING_WORK = [
     WorkKind(
-        _("Messages waiting"),
+        _("Notices waiting to send"),
         MESSAGES.filter(state=DeliveryState.PREPARED),
-        _("Sent after a pause"),
+        _("They go out after a pause"),
     ),
     WorkKind(
-        _("Messages with a provider, or letters in hand"),
+        _("Notices being sent, or printed and not mailed"),
         MESSAGES.filter(state=DeliveryState.SENDING),
-        _("Never sent twice"),
+        _("They are never sent twice"),
     ),
     WorkKind(
-        _("Payments on their way to the payer, not fenced"),
+        _("Payer transfers being reserved"),
         commands.unresolved().exclude(stage__in=FENCED),
-        _("Classified in a pause"),
+        _("Each needs a decision in a pause"),
     ),
     WorkKind(
-        _("Payments fenced for the payer"),
+        _("Payer transfers waiting for the payer"),
         commands.unresolved().filter(stage__in=FENCED),
-        _("Classified in a pause"),
+        _("Each needs a decision in a pause"),
     ),
     WorkKind(
-        _("Older commands unresolved"),
+        _("Payments from the old system that need checking"),
         OlderCommand.objects.filter(older.UNRESOLVED),
         _("Their months stay blocked"),
     ),
     WorkKind(
         _("Batches with the bank"),
         Batch.objects.filter(state=BatchState.RELEASED),
-        _("They stay fenced"),
+        _("Their payments stay locked"),
     ),
     WorkKind(
-        _("Holds served and still live"),
+        _("Open partner reservations"),
         holds.Hold.objects.filter(state=holds.HoldState.LIVE),
         _("They may expire in a pause"),
     ),
     WorkKind(
         _("Months to recalculate"),
         QueuedMonth.objects.filter(unrestricted("agreement__case")),
-        _("Done after a pause"),
+        _("They are done after a pause"),
     ),
     WorkKind(
-        _("Sweeps executing"),
+        _("Sweeps running"),
         Run.objects.filter(state=RunState.EXECUTING),
         _("A pause stops them"),
     ),

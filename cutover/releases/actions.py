@@ -25,20 +25,22 @@ class Plan(FormAction[None]):
     code = "cutover.plan"
     label = _("Plan a cutover")
     done = _("Cutover planned")
-    explanation = _("This makes a draft. Nothing pauses until every owner approves and one starts.")
+    explanation = _(
+        "This makes a draft. Nothing pauses until every lead approves it and one of them starts it."
+    )
     minimum_levels = RELEASE_STAFF
     form = forms.PlanForm
 
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         release = store.plan(answers, proof=proof)
-        return outcome(release, gettext("%s is drafted, for its owners to approve.") % release)
+        return outcome(release, gettext("%s is a draft. Its leads must approve it.") % release)
 
 
 class Edit(ReleaseAction):
     code = "cutover.edit"
     label = _("Edit the plan")
     done = _("Plan edited")
-    explanation = _("Any change voids every approval.")
+    explanation = _("After any change, every lead must approve the plan again.")
     form = forms.PlanForm
     states = UPCOMING
 
@@ -50,8 +52,10 @@ class Edit(ReleaseAction):
 class Approve(ReleaseAction):
     code = "cutover.approve"
     label = _("Approve")
-    done = _("Approved by an owner")
-    explanation = _("You approve exactly this, with no conditions. Any edit voids your approval.")
+    done = _("Approved by a lead")
+    explanation = _(
+        "You approve the plan exactly as shown. If anyone edits it, you must approve it again."
+    )
     template = "cutover/approve.html"
     states = (*UPCOMING, ReleaseState.UNDER_WAY)
     needs_plan = needs_owner = True
@@ -61,7 +65,7 @@ class Approve(ReleaseAction):
     def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
         super().check(access, release, grant)
         if access.person not in release.awaited():
-            raise Conflict(_("You have approved it as it stands."))
+            raise Conflict(_("You have already approved this version."))
 
     def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
         return plan_context(access, release)
@@ -70,7 +74,7 @@ class Approve(ReleaseAction):
         store.approve(release, proof=proof)
         if release.awaited():
             return self.outcome(release)
-        return outcome(release, gettext("Every owner has approved %s.") % release)
+        return outcome(release, gettext("Every lead has approved %s.") % release)
 
 
 class Abandon(ReleaseAction):
@@ -88,7 +92,7 @@ class Abandon(ReleaseAction):
 
 
 PAUSE_EXPLANATION = _(
-    "Every page, command and worker stops writing and sending. Reading goes on. "
+    "Nobody can save changes, and no notice or payment goes out. Staff can still read everything. "
     "An import that is running is undone."
 )
 
@@ -106,7 +110,7 @@ class Pause(FormAction[None]):
     def run(self, proof: Proof, subject: None, answers: dict[str, Any]) -> Outcome:
         release = store.pause(proof=proof, reason=answers["reason"])
         if proof.access.gate.paused:
-            return outcome(release, gettext("You joined the pause under way, %s.") % release)
+            return outcome(release, gettext("The workbench was already paused, for %s.") % release)
         return outcome(release, gettext("The pause has begun, as %s.") % release)
 
 
@@ -123,7 +127,9 @@ class Start(ReleaseAction):
     def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
         super().check(access, release, grant)
         if access.gate.paused:
-            raise Paused(_("The workbench is paused already. One release is under way at a time."))
+            raise Paused(
+                _("The workbench is already paused. Only one release can be under way at a time.")
+            )
         if access.now < release.cutover_at:
             when = formats.instant(release.cutover_at, access.policy)
             raise Conflict(gettext("It is approved for %s. To start sooner, edit it.") % when)
@@ -132,7 +138,9 @@ class Start(ReleaseAction):
         if release.notice_ends_on and access.today > release.notice_ends_on:
             raise Conflict(_("Its notice period has ended. Edit it to give a new one."))
         if owner := release.owner_without_role():
-            raise Conflict(gettext("%s no longer has the release role. Edit its owners.") % owner)
+            raise Conflict(
+                gettext("%s no longer has the release role. Edit the plan's leads.") % owner
+            )
 
     def context(self, access: AccessContext, release: Release) -> dict[str, Any]:
         return plan_context(access, release)
@@ -146,7 +154,7 @@ class Extend(AmendmentAction):
     code = "cutover.extend"
     label = _("Extend the checkpoint")
     done = _("Extension proposed")
-    explanation = _("In a planned cutover, the checkpoint moves once every owner has approved.")
+    explanation = _("In a planned cutover, the checkpoint moves once every lead has approved.")
     form = forms.ExtensionForm
     needs_owner = exclusive = True
 
@@ -160,9 +168,11 @@ class Replace(AmendmentAction):
     """Anyone with the release role may do this, because every owner may be absent."""
 
     code = "cutover.replace"
-    label = _("Replace an owner")
-    done = _("Owner replaced")
-    explanation = _("Their unfinished steps pass on too. Every owner must then approve again.")
+    label = _("Replace a lead")
+    done = _("Lead replaced")
+    explanation = _(
+        "The new lead takes over their unfinished steps. Every lead must then approve again."
+    )
     form = forms.ReplacementForm
     needs_plan = True
 
@@ -171,8 +181,8 @@ class Replace(AmendmentAction):
         if not state_holders(Role.RELEASE).exclude(pk__in=release.owners.all()).exists():
             raise Conflict(
                 _(
-                    "Everyone with the release role is already an owner. An administrator can "
-                    "give it to someone else, and so can the host, with `workbench appoint`."
+                    "Everyone with the release role is already a lead. Ask an administrator to "
+                    "give the role to someone else, or run `workbench appoint` on the server."
                 )
             )
 
@@ -203,11 +213,11 @@ class SendAlert(Action[Release]):
 
 class Verify(ReleaseAction):
     code = "cutover.verify"
-    label = _("Verify the journal")
-    done = _("Journal check begun")
+    label = _("Verify the history")
+    done = _("History check started")
     explanation = _(
-        "A worker reads the whole journal in the background or, for an emergency pause, the "
-        "entries since it began. It stops nobody's work."
+        "This checks in the background that nobody has altered the history. In an emergency pause, "
+        "it checks only the entries since the pause began."
     )
     states = (*UPCOMING, ReleaseState.UNDER_WAY)
     allowed_during_pause = True
@@ -215,7 +225,7 @@ class Verify(ReleaseAction):
     def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
         super().check(access, release, grant)
         if (run := journal_check.newest_run(release)) and run.is_alive(access.now):
-            raise Conflict(_("The journal is being verified."))
+            raise Conflict(_("The history is being verified."))
 
     def run(self, proof: Proof, release: Release, answers: dict[str, Any]) -> Outcome:
         journal_check.request_run(release, since=release.mark, proof=proof)
@@ -225,7 +235,7 @@ class Verify(ReleaseAction):
 
 class ReportProgress(Action[Release]):
     code = "cutover.report"
-    done = _("Journal check finished")
+    done = _("History check finished")
     subject = Release
     open_to = (ActorKind.SYSTEM,)
     allowed_during_pause = True

@@ -16,7 +16,7 @@ from workbench.authority.scope import Grant
 RELEASE_STAFF = {Role.RELEASE: Level.STATE}
 ENDED = _("This release has ended.")
 STATE_REFUSALS = {
-    ReleaseState.DRAFT.value: _("This release is a draft, which not every owner has approved."),
+    ReleaseState.DRAFT.value: _("This release is a draft. Not every lead has approved it."),
     ReleaseState.APPROVED.value: _("This release is approved, and has not started."),
     ReleaseState.UNDER_WAY.value: _("This release is under way."),
 }
@@ -44,7 +44,7 @@ class ReleaseAction(FormAction[Release]):
 
     def check(self, access: AccessContext, release: Release, grant: Grant | None) -> None:
         if self.needs_owner and not release.is_owned_by(access.person):
-            raise NotPermitted(_("Only an owner of this release can do this."))
+            raise NotPermitted(_("Only a lead of this release can do this."))
         require_state(release, *self.states)
         if self.needs_plan and not release.is_planned:
             raise Conflict(_("This is only for a planned cutover."))
@@ -65,4 +65,4 @@ class AmendmentAction(ReleaseAction):
     def outcome(self, release: Release) -> Outcome:
         if not release.is_planned:
             return outcome(release, gettext("%s is changed.") % release)
-        return outcome(release, gettext("%s is changed. Every owner must approve it.") % release)
+        return outcome(release, gettext("%s is changed. Every lead must approve it.") % release)

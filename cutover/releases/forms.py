@@ -57,25 +57,29 @@ class PlanForm(RunbookForm, PauseForm):
     checkpoint_at = LocalDateTimeField(
         label=_("Checkpoint"),
         help_text=_(
-            "At most four hours later. If it is still paused then, the owners must decide."
+            "When you expect to be finished, at most four hours later. If the workbench is still "
+            "paused then, the leads must decide what to do."
         ),
     )
     owners = forms.ModelMultipleChoiceField(
         Person.objects.none(),
-        label=_("Owners"),
+        label=_("Leads"),
         help_text=_("Every one of them must approve."),
         widget=forms.CheckboxSelectMultiple,
-        error_messages={"required": _("Choose at least one owner.")},
+        error_messages={"required": _("Choose at least one lead.")},
     )
     covers = NoteField(
-        label=_("What is covered"),
+        label=_("What changes"),
         help_text=PUBLIC_TEXT_HELP,
         error_messages={"required": _("Say what this release changes.")},
     )
     retires = forms.ModelMultipleChoiceField(
         Client.objects.none(),
-        label=_("Service clients to retire (optional)"),
-        help_text=_("After the cutover they create and bind nothing new. A rollback retires none."),
+        label=_("API clients to retire (optional)"),
+        help_text=_(
+            "After the cutover, they cannot reserve or confirm new payments. If you roll back, "
+            "none is retired."
+        ),
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )
@@ -173,9 +177,9 @@ class ExtensionForm(ReasonForm):
 class ReplacementForm(ActionForm):
     absent = forms.ModelChoiceField(
         Person.objects.none(),
-        label=_("Owner who is absent"),
+        label=_("Lead who is absent"),
         widget=forms.RadioSelect,
-        error_messages={"required": _("Choose the owner to replace.")},
+        error_messages={"required": _("Choose the lead to replace.")},
     )
     successor = forms.ModelChoiceField(
         Person.objects.none(),

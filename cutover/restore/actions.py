@@ -58,7 +58,7 @@ class Confirm(RestoreAction):
         if restore.release.state != ReleaseState.UNDER_WAY:
             raise Conflict(_("This restore's pause has ended."))
         if not queries.needs_confirmation(self.kind):
-            raise Conflict(_("The backup has no service client."))
+            raise Conflict(_("The backup has no API client."))
 
     def run(self, proof: Proof, restore: Restore, answers: dict[str, Any]) -> Outcome:
         evidence, leaves_some = answers["evidence"], answers.get("leave", False)
@@ -86,7 +86,7 @@ class UploadList(RestoreAction):
         )
         policy = proof.access.policy
         counts = {"rows": formats.number(rows, policy), "news": formats.number(new, policy)}
-        message = gettext("Listed: %(rows)s. Not known here until now: %(news)s.") % counts
+        message = gettext("Rows in the list: %(rows)s. New to the workbench: %(news)s.") % counts
         if names := ", ".join(parsed.unread_sheets):
             unread = gettext("Sheets with data that were not read: %(names)s.") % {"names": names}
             message = f"{message} {unread}"
@@ -99,9 +99,9 @@ class ConfirmAccess(Confirm):
     label = _("Confirm access")
     done = kind.label
     explanation = _(
-        "Confirm that whatever was taken away since then has been taken away again: accounts, "
-        "roles, service clients and their keys, consent, safety holds, and restrictions. All "
-        "staff can then sign in, and service clients are answered."
+        "Confirm that you have made these changes again: disabled accounts, removed roles, revoked "
+        "clients and keys, withdrawn consent, safety holds and restrictions. All staff can then "
+        "sign in, and partners' systems can connect."
     )
     form = forms.AccessForm
     template = "restore/confirm_access.html"
@@ -141,12 +141,12 @@ class CatchUp(RestoreAction):
 
 class ListServed(UploadList):
     code = partner_holds.LIST_SERVED
-    label = _("Give a partner's list")
-    done = _("Partner's holds recorded")
+    label = _("Upload a partner's list")
+    done = _("Partner's reservations recorded")
     explanation = _(
-        "List every hold that the partner created, bound, released or settled since then, in the "
-        "columns id, client, reference, payee, amount, currency, state, bind_intent and "
-        "noncommit_intent. This cannot be undone."
+        "The file must list every reservation that the partner made, confirmed, canceled or "
+        "settled since then. Its columns are id, client, reference, payee, amount, currency, "
+        "state, bind_intent and noncommit_intent. This cannot be undone."
     )
     form = partner_holds.ServedForm
     exclusive = True
@@ -161,11 +161,11 @@ class ListServed(UploadList):
 class ConfirmServed(Confirm):
     kind = ConfirmationKind.SERVED
     code = store.CONFIRM_ACTIONS[kind]
-    label = _("Confirm the served commands")
+    label = _("Confirm the partner reservations")
     done = kind.label
     explanation = _(
-        "Confirm that every partner has listed its holds since then, or says that it made none. "
-        "A bound hold that is left out can be held and bound a second time."
+        "Confirm that every partner has listed its reservations since then, or says that it made "
+        "none. If a confirmed reservation is left out, it could be paid twice."
     )
 
 
@@ -180,12 +180,12 @@ class CountAsPaid(Action[None]):
 
 class ListPaid(UploadList):
     code = "restore.list_paid"
-    label = _("Give a list of what was paid")
+    label = _("Upload a list of what was paid")
     done = _("Payments since the backup recorded")
     explanation = _(
-        "Give each batch file that went to the bank since then, the payer's list of holds, or "
-        "any table with the columns reference, month and amount. Its payments count as "
-        "disbursed, which cannot be undone."
+        "Upload each batch file that went to the bank since then, the payer's list of "
+        "reservations, or any table with the columns reference, month and amount. Its payments "
+        "will count as paid. This cannot be undone."
     )
     form = forms.PaidListForm
 
@@ -208,7 +208,7 @@ class Paid(FormAction[Payment]):
     code = "restore.paid"
     label = _("Record as already paid")
     done = _("Found to have been paid since the backup")
-    explanation = _("It counts as disbursed, which cannot be undone.")
+    explanation = _("It will count as paid. This cannot be undone.")
     subject = Payment
     minimum_levels = {Role.FINANCE: Level.COUNTY}
     form = forms.EvidenceForm
@@ -217,7 +217,7 @@ class Paid(FormAction[Payment]):
 
     def check(self, access: AccessContext, payment: Payment, grant: Grant | None) -> None:
         if not (access.gate.paused and Restore.under_way()):
-            raise Conflict(_("No restore is being reconciled."))
+            raise Conflict(_("This is only for the pause after a restore."))
         if payment.state not in (PaymentState.DUE, PaymentState.RELEASED):
             raise Conflict(_("This payment is: %s.") % payment.get_state_display().lower())
         blockers.check_month_ended(payment.month, access)
@@ -233,7 +233,7 @@ class PaidMany(BulkAction):
     each = Paid.code
     label = Paid.label
     done = _("Recorded as already paid")
-    explanation = _("They count as disbursed, which cannot be undone.")
+    explanation = _("They will count as paid. This cannot be undone.")
     form = forms.EvidenceForm
     allowed_during_pause = True
 

@@ -33,7 +33,7 @@ class ConfirmationForm(ActionForm):
     )
     vouched = forms.BooleanField(
         label=_("Nothing is left out"),
-        error_messages={"required": _("Tick this once nothing is left out.")},
+        error_messages={"required": _("Check this box once nothing is left out.")},
     )
 
 
@@ -41,7 +41,9 @@ class AccessForm(ConfirmationForm):
     leave = forms.BooleanField(
         label=_("Confirm anyway, although some access has not been taken away again"),
         error_messages={
-            "required": _("Some access has not been taken away again. Do that first, or tick this.")
+            "required": _(
+                "Some access has not been taken away again. Do that first, or check this box."
+            )
         },
     )
 
@@ -162,5 +164,5 @@ class PaidListForm(ListUploadForm):
 class EvidenceForm(ActionForm):
     evidence = NoteField(
         label=_("How you know"),
-        help_text=_("Such as the bank's reference, or the number of the batch."),
+        help_text=_("For example, the bank's reference or the number of the batch."),
     )

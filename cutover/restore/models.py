@@ -12,22 +12,22 @@ class ConfirmationKind(models.TextChoices):
     """These are the things that a backup may lack, and that only a person can confirm."""
 
     ACCESS = "access", _("Access confirmed")
-    PAYMENTS = "payments", _("Payments reconciled")
-    SERVED = "served", _("Served commands reconciled")
+    PAYMENTS = "payments", _("Payments confirmed")
+    SERVED = "served", _("Partner reservations confirmed")
 
 
 class WithdrawalKind(models.TextChoices):
     """These are the ways in which access or contact can have been taken away after a backup."""
 
     ACCOUNT = "account", _("Account disabled")
-    ROLE = "role", _("Role revoked")
+    ROLE = "role", _("Role taken away")
     PASSWORD = "password", _("Password changed")
     FACTOR = "factor", _("Second factor removed or replaced")
     LINK = "link", _("Single sign-on unlinked")
     ORGANIZATION = "organization", _("Organization revoked")
     CLIENT = "client", _("Client revoked")
     RETIREMENT = "retirement", _("Client retired")
-    SCOPE = "scope", _("Client's scopes narrowed")
+    SCOPE = "scope", _("Client's permissions reduced")
     KEY = "key", _("Key revoked")
     CHANNEL = "channel", _("Channel returned to rehearsal")
     CONSENT = "consent", _("Consent withdrawn")

@@ -52,7 +52,9 @@ class ServedForm(ListUploadForm):
         def read(row: dict[str, Any]) -> Any:
             reported = _parse_row(row, clients)
             if (first := seen.setdefault(reported.hold.public_id, row)) != row:
-                raise ValueError(_("An earlier row says otherwise of the same hold."))
+                raise ValueError(
+                    _("An earlier row has different details for the same reservation.")
+                )
             return reported if first is row else None
 
         return read
@@ -91,7 +93,9 @@ def _reconcile_batch(reports: Sequence[ReportedHold], proof: Proof) -> int:
         rival = claims.get(_claim(theirs)) if theirs.state == HoldState.BOUND else None
         if rival is not None and rival is not hold:
             if rival.state == HoldState.BOUND:
-                raise Contradiction(reported, _("Another hold on its reference is bound."))
+                raise Contradiction(
+                    reported, _("Another reservation with this reference is already confirmed.")
+                )
             if rival.state == HoldState.LIVE:
                 end(rival, HoldState.EXPIRED)
                 ended.append(rival)
@@ -127,7 +131,10 @@ def _require_same(reported: ReportedHold, hold: Hold, tombstoned: set[tuple[int,
     """Raise Contradiction unless the report agrees with the hold that is stored."""
     theirs = reported.hold
     if any(getattr(theirs, name) != getattr(hold, name) for name in ("organization_id", *TERMS)):
-        raise Contradiction(reported, _("The hold with this id has other terms, or is another's."))
+        raise Contradiction(
+            reported,
+            _("The reservation with this id has different details, or belongs to another partner."),
+        )
     if hold.state == HoldState.BOUND:
         # A partner that never heard its bind answered still has the hold as live.
         agrees = theirs.state == HoldState.LIVE or theirs.bind_intent == hold.bind_intent
@@ -136,7 +143,9 @@ def _require_same(reported: ReportedHold, hold: Hold, tombstoned: set[tuple[int,
         can_bind = hold.state == HoldState.LIVE and (hold.pk, theirs.bind_intent) not in tombstoned
         agrees = can_bind or theirs.state != HoldState.BOUND
     if not agrees:
-        raise Contradiction(reported, _("The hold is recorded here as having ended otherwise."))
+        raise Contradiction(
+            reported, _("The workbench shows that this reservation ended in a different way.")
+        )
 
 
 def _claim(hold: Hold) -> tuple[int, str]:
@@ -147,16 +156,18 @@ def _parse_row(row: dict[str, Any], clients: dict[str, Client]) -> ReportedHold:
     """Return what the row says, or raise BadRecord with a sentence for each of its faults."""
     faults = {}
     if row["client"] not in clients:
-        faults["client"] = _("No service client is called %s.") % row["client"]
+        faults["client"] = _("No API client is called %s.") % row["client"]
     intent, noncommit = row["bind_intent"], row["noncommit_intent"]
     if row["state"] not in HoldState.values:
         faults["state"] = _("Its state is not live, bound, expired or released.")
     elif (row["state"] == HoldState.BOUND) != bool(intent) or (intent and intent == noncommit):
         faults["bind_intent"] = _(
-            "A bound hold needs the intent that bound it, and no other has one."
+            "Fill in bind_intent if the state is bound, and leave it empty otherwise."
         )
     if not all(re.fullmatch(IDENTIFIER, each) for each in (intent, noncommit) if each):
-        faults["noncommit_intent"] = _("An intent has a character that no intent can have.")
+        faults["noncommit_intent"] = _(
+            "Its bind_intent or noncommit_intent has a character that is not allowed."
+        )
     try:
         public_id = UUID(row["id"])
     except ValueError:

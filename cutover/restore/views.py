@@ -29,7 +29,7 @@ MAX_UNMATCHED = 50
 
 PAYMENTS = Listing(
     name="payments-since-backup",
-    title=_("Payments that could have gone"),
+    title=_("Payments that may have been made"),
     route="payment",
     columns=[*columns.PAYMENTS[:2], columns.MONTH, *columns.PAYMENTS[2:]],
     sort="id",

@@ -38,8 +38,8 @@ class DeliveryAction(FormAction[AnnotatedDelivery]):
 
 class Find(DeliveryAction):
     code = "delivery.find"
-    label = _("Record a finding")
-    done = _("Finding recorded")
+    label = _("Record whether it arrived")
+    done = _("Recorded whether it arrived")
     form = FindingForm
 
     def lock(self, subject_id: int) -> None:
@@ -50,18 +50,20 @@ class Find(DeliveryAction):
 
     def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
         if row.state in queries.NOT_SENT:
-            raise Conflict(_("It is known not to have gone, so there is nothing to find."))
+            raise Conflict(_("It was never sent, so it cannot have arrived."))
         if row.state not in queries.MAY_HAVE_GONE:
             raise Conflict(_("It has not been sent yet."))
 
     def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         store.find([proof], arrived=answers["arrived"], evidence=answers["evidence"])
-        message = gettext("The finding on %s is recorded.") % row
+        message = gettext("Your answer is recorded for %s.") % row
         later = AnnotatedDelivery.load(proof.access, row.newest_issue())
         if answers["arrived"] and later.state == DeliveryState.PREPARED:
             stop = proof.transaction.prove(later, code=Stop.code)
             store.stop([stop], reason=answers["evidence"], why=Obstacle.ARRIVED)
-            message = gettext("The finding on %s is recorded, and its reissue is stopped.") % row
+            message = (
+                gettext("Your answer is recorded for %s, and the second copy is stopped.") % row
+            )
         if answers["arrived"]:
             retract_failure(row, proof=proof)
         elif answers["bad_address"]:
@@ -73,9 +75,9 @@ class Find(DeliveryAction):
 
 class Reissue(DeliveryAction):
     code = "delivery.reissue"
-    label = _("Reissue")
-    done = _("Reissued")
-    explanation = _("These words go out as a new row of the ledger, on your authority.")
+    label = _("Send again")
+    done = _("Sent again")
+    explanation = _("A new copy goes out, and the history shows that you sent it.")
     form = ReissueForm
     notifies = True
 
@@ -88,43 +90,50 @@ class Reissue(DeliveryAction):
 
     def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
         if row.state == DeliveryState.LEGACY_UNKNOWN:
-            raise Conflict(_("An older claim has no text. Reissue the notice that it stopped."))
+            raise Conflict(
+                _(
+                    "This record from the old system has no text. Open the notice that it stopped, "
+                    "and send that again."
+                )
+            )
         _check_not_gone(row)
         if row.state == DeliveryState.UNKNOWN and not row.never_went:
-            raise Conflict(_("It may have arrived. It needs a finding that it did not."))
+            raise Conflict(_("It may have arrived. First find out, and record that it did not."))
         if row.late_state == DeliveryState.DELIVERED:
-            raise Conflict(_("The provider's receipt for it came late, so it did go."))
+            raise Conflict(_("The delivery service replied late that it took it, so it was sent."))
         earlier = [issue.pk for _row, issue, _successor in queries.earlier_issues([row])]
         if Delivery.objects.filter(
             queries.arrived() | queries.LATE_RECEIPT, pk__in=earlier
         ).exists():
-            raise Conflict(_("An earlier issue of it is now known to have arrived."))
+            raise Conflict(_("An earlier copy is now known to have arrived."))
         if why := _obstacle_now(row, access):
             raise Conflict(_("It cannot be sent: %s.") % Obstacle(why).label)
         if row.channel == ChannelName.WEBHOOK and (
             row.address not in settings.WEBHOOKS
             or queries.disabled_endpoints().filter(name=row.address)
         ):
-            raise Conflict(_("Its endpoint is disabled, or no longer set up."))
+            raise Conflict(_("The connection to this partner is disabled, or is no longer set up."))
 
     def context(self, access: AccessContext, row: AnnotatedDelivery) -> dict[str, Any]:
         return {"text": send_checks.as_reissued(row, access)}
 
     def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         (successor,) = store.reissue([proof], reason=answers["reason"])
-        return Outcome(gettext("%s is reissued.") % row, successor.get_absolute_url())
+        return Outcome(gettext("%s will be sent again.") % row, successor.get_absolute_url())
 
 
 class Close(DeliveryAction):
     code = "delivery.close"
     label = _("Close")
     done = _("Closed as needing nothing more")
-    explanation = _("Closing sends nothing. It takes a row off Needs attention, with your reason.")
+    explanation = _(
+        "Closing sends nothing. It takes the notice off Needs attention, and keeps your reason."
+    )
     form = ReasonForm
 
     def check(self, access: AccessContext, row: AnnotatedDelivery, grant: Grant | None) -> None:
         if row.state == DeliveryState.LEGACY_UNKNOWN:
-            raise Conflict(_("An older claim does not need attention."))
+            raise Conflict(_("A record from the old system does not need attention."))
         _check_not_gone(row)
         if row.is_closed:
             raise Conflict(_("It is already closed."))
@@ -138,7 +147,7 @@ class Stop(DeliveryAction):
     code = "delivery.stop"
     label = _("Do not send")
     done = _("Stopped before it was sent")
-    explanation = _("A stopped row is cancelled and closed. It can be reissued later.")
+    explanation = _("The notice is canceled and closed. You can still send it again later.")
     form = ReasonForm
     notifies = is_dangerous = True
 
@@ -154,8 +163,8 @@ class Stop(DeliveryAction):
 class ReissueMany(BulkAction):
     code = "deliveries.reissue"
     each = Reissue.code
-    label = _("Reissue")
-    done = _("Rows reissued")
+    label = _("Send again")
+    done = _("Notices sent again")
     explanation = Reissue.explanation
     form = ReissueForm
     template = "attention/reissue_many.html"
@@ -168,7 +177,7 @@ class CloseMany(BulkAction):
     code = "deliveries.close"
     each = Close.code
     label = Close.label
-    done = _("Rows closed")
+    done = _("Notices closed")
     explanation = Close.explanation
     form = ReasonForm
 
@@ -180,7 +189,7 @@ class StopMany(BulkAction):
     code = "deliveries.stop"
     each = Stop.code
     label = Stop.label
-    done = _("Rows stopped")
+    done = _("Notices stopped")
     explanation = Stop.explanation
     form = ReasonForm
     is_dangerous = True
@@ -253,19 +262,21 @@ class FindMany(BulkAction):
     code = "deliveries.find"
     each = Find.code
     label = Find.label
-    done = _("Findings recorded")
+    done = _("Recorded whether they arrived")
     explanation = _(
-        "For notices that were waiting at the backup or fell due after it. The same finding and "
-        "evidence are recorded on each. Those that did not arrive can then be reissued."
+        "Use this for notices that may have been sent between a backup and its restore. Each gets "
+        "the same answer. You can then send again those that did not arrive."
     )
     form = EvidenceForm
 
     def check_row(self, proof: Proof, answers: dict[str, Any]) -> None:
         row = cast(AnnotatedDelivery, proof.subject)
         if row.reply not in FORGOTTEN_REPLIES or row.never_went is not None:
-            raise Conflict(_("This one needs a finding of its own. Open it to record one."))
+            raise Conflict(
+                _("This one needs its own answer. Open it, and record whether it arrived.")
+            )
         if row.late_state == DeliveryState.DELIVERED and not answers["arrived"]:
-            raise Conflict(_("It has a receipt, so it was sent. If it bounced, open it to say so."))
+            raise Conflict(_("The delivery service took it. If it bounced, open it to say so."))
 
     def run_rows(self, proofs: Sequence[Proof], answers: dict[str, Any]) -> None:
         store.find(proofs, arrived=answers["arrived"], evidence=answers["evidence"])
@@ -273,13 +284,13 @@ class FindMany(BulkAction):
 
 def _check_not_gone(row: AnnotatedDelivery) -> None:
     if row.reissued_as:
-        raise Conflict(_("It has already been reissued."))
+        raise Conflict(_("It has already been sent again."))
     if row.state in (DeliveryState.PREPARED, DeliveryState.SENDING):
         raise Conflict(_("It is still on its way."))
     if row.never_went is False:
-        raise Conflict(_("It was found to have arrived."))
+        raise Conflict(_("Staff recorded that it arrived."))
     if row.state in queries.RECEIPTED and not row.never_went:
-        raise Conflict(_("It was delivered."))
+        raise Conflict(_("It was sent. If it did not arrive, record that first."))
 
 
 def _obstacle_now(row: AnnotatedDelivery, access: AccessContext) -> str:

@@ -66,8 +66,8 @@ class ClaimFolder:
 class ClaimImporter(Importer[OlderClaim]):
     code = "import.claims"
     kind = "claims"
-    label = _("An older sender's claims")
-    done = _("Older sender's claims imported")
+    label = _("Notices that the old system may have sent")
+    done = _("Old system's notices imported")
     columns = [
         Column("recipient", required=True, max_length=60),
         Column("date", ColumnKind.DATE, required=True),
@@ -131,9 +131,11 @@ class ClaimImporter(Importer[OlderClaim]):
         if len(ties) == 1:
             return ties[0]
         if ties:
-            fault = gettext("the agreement %s has had several recipients. Give the payee id.")
+            fault = gettext("the agreement %s has had several recipients. Give the payee ID.")
         else:
-            fault = gettext("%s is no payee id or agreement reference. Import agreements first.")
+            fault = gettext(
+                "%s is not a payee ID or an agreement's reference. Import agreements first."
+            )
         raise BadCell("recipient", fault % excerpt(name))
 
 

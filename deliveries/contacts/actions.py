@@ -24,7 +24,7 @@ OVERRULED = {
     "safety_hold": _("They stay on hold, because another record with their address has one."),
 }
 
-ONLY_SUPERVISORS = _("Only a supervisor decides who a rehearsal is sent to.")
+ONLY_SUPERVISORS = _("Only a supervisor can choose the test recipients.")
 
 
 class RecipientAction(FormAction[Recipient]):
@@ -41,7 +41,7 @@ class RecipientAction(FormAction[Recipient]):
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         # One sentence for every cause, so that a refusal does not betray a restricted case.
         if not self.is_theirs(access, recipient, grant):
-            raise NotPermitted(_("Other staff look after this recipient."))
+            raise NotPermitted(_("Someone else is this recipient's staff contact."))
         if recipient.merged_into_id:
             raise Conflict(_("This record was merged into another. Change that one instead."))
 
@@ -62,7 +62,7 @@ class RecipientAction(FormAction[Recipient]):
     def run(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> Outcome:
         url, values = recipient.get_absolute_url(), self.values(proof, recipient, answers)
         if not store.change(recipient, values, proof=proof, reason=answers.get("reason", "")):
-            return Outcome(gettext("%s's details were already so.") % recipient, url)
+            return Outcome(gettext("Nothing was changed for %s.") % recipient, url)
         about_notices = recipient_changes.cancel_and_report(
             recipient, reissue=answers.get("reissue", False), proof=proof
         )
@@ -97,8 +97,8 @@ class Rename(RecipientAction):
     done = _("Recipient's name corrected")
     success_message = _("The name is now %s.")
     explanation = _(
-        "For the same person under another name or spelling. To pay someone else, change the "
-        "agreement's caregiver. Payments and notices that are already prepared keep the old name."
+        "Use this if the same person has a new name or spelling. To pay someone else, change the "
+        "agreement's caregiver. Payments and notices that already exist keep the old name."
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.NameForm
@@ -107,10 +107,10 @@ class Rename(RecipientAction):
 
 class ChangeOwner(RecipientAction):
     code = "recipient.change_owner"
-    label = _("Change owner")
-    done = _("Recipient's owner changed")
-    success_message = _("%s has a new owner.")
-    explanation = _("The owner is the member of staff who answers for this person's details.")
+    label = _("Change the staff contact")
+    done = _("Staff contact changed")
+    success_message = _("%s has a new staff contact.")
+    explanation = _("The staff contact keeps this person's details up to date.")
     form = forms.OwnerForm
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
@@ -133,7 +133,7 @@ class ConfirmAddress(RecipientAction):
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         super().check(access, recipient, grant)
         if not (recipient.bounced or recipient.returned):
-            raise Conflict(_("Nothing has bounced or come back from their present addresses."))
+            raise Conflict(_("Nothing has bounced or come back from their current addresses."))
 
     def values(self, proof: Proof, recipient: Recipient, answers: dict[str, Any]) -> dict[str, Any]:
         return dict.fromkeys(answers["confirmed"], False)
@@ -145,8 +145,9 @@ class RecordDeath(RecipientAction):
     done = _("Death recorded")
     success_message = _("%s's death is recorded.")
     explanation = _(
-        "Nothing more is addressed to them, on any agreement, and waiting notices are cancelled. "
-        "This stops no payment: end each of their agreements, or change its caregiver."
+        "Nothing more is addressed to them, on any agreement, and waiting notices are canceled. "
+        "This does not stop payments. To do that, end each of their agreements or change its "
+        "caregiver."
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.DeathForm
@@ -162,7 +163,7 @@ class SetFlag(RecipientAction):
     def check(self, access: AccessContext, recipient: Recipient, grant: Grant | None) -> None:
         super().check(access, recipient, grant)
         if self.is_already_so(recipient):
-            raise Conflict(_("That is already so."))
+            raise Conflict(_("That is already recorded."))
 
     def is_already_so(self, recipient: Recipient) -> bool:
         return bool(getattr(recipient, self.flag) == self.value)
@@ -215,8 +216,8 @@ class GiveConsent(SetFlag):
     done = _("Consent given")
     success_message = _("%s's consent is recorded.")
     explanation = _(
-        "Their notices will go by their preferred channel. This ends any withdrawal of consent "
-        "for the address, so record it only on their own word."
+        "Their notices will go by their preferred channel, even if consent for this address was "
+        "withdrawn before. Record it only if they told you themselves."
     )
     form = forms.ConsentForm
     flag, value = "consent", True
@@ -227,7 +228,7 @@ class Disable(Restrict):
     label = _("Disable")
     done = _("Recipient disabled")
     success_message = _("%s is disabled.")
-    explanation = _("Nothing goes to them on any channel, and waiting notices are cancelled.")
+    explanation = _("Nothing more is sent to them, and waiting notices are canceled.")
     flag, value = "enabled", False
 
 
@@ -236,7 +237,7 @@ class Enable(SetFlag):
     label = _("Enable")
     done = _("Recipient enabled")
     success_message = _("%s is enabled.")
-    explanation = _("What was cancelled meanwhile can be reissued from Needs attention.")
+    explanation = _("A supervisor can send canceled notices again from Needs attention.")
     flag, value = "enabled", True
 
 
@@ -246,9 +247,9 @@ class PlaceHold(Restrict):
     done = _("Safety hold placed")
     success_message = _("%s is on a safety hold.")
     explanation = _(
-        "For when contact could put someone at risk. Nothing goes to them on any channel, "
-        "waiting notices are cancelled, and no message to them can be approved. "
-        "Every other record with their email address, chat or postal address is held too."
+        "Use this when contact could put someone at risk. Nothing is sent to them, waiting notices "
+        "are canceled, and no message to them can be approved. The hold also covers every other "
+        "record with their email address, chat or mailing address."
     )
     flag, value = "safety_hold", True
 
@@ -269,7 +270,7 @@ class ClearHold(SetFlag):
         super().check(access, recipient, grant)
         if queries.is_held_through_another(recipient) and not queries.has_own_hold(recipient):
             raise Conflict(
-                _("The hold was placed on another record with this address, and is cleared there.")
+                _("The hold was placed on another record with this address. Clear it there.")
             )
 
 
@@ -279,8 +280,8 @@ class MarkTest(SetFlag):
     done = _("Marked as a test recipient")
     success_message = _("%s is a test recipient.")
     explanation = _(
-        "A test recipient is sent to even while a channel is in rehearsal. "
-        "Mark only a record whose address is your agency's own."
+        "A test recipient gets notices even while a channel is in rehearsal. Mark a record only if "
+        "its address belongs to your agency."
     )
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     form = forms.MarkTestForm
@@ -311,6 +312,6 @@ class UndoDeath(SetFlag):
     label = _("Record that they are alive")
     done = _("Recorded as alive")
     success_message = _("%s is recorded as alive.")
-    explanation = _("What was cancelled meanwhile can be reissued from Needs attention.")
+    explanation = _("A supervisor can send canceled notices again from Needs attention.")
     minimum_levels = {Role.SUPERVISOR: Level.COUNTY}
     flag, value = "death", ""

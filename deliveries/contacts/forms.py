@@ -13,7 +13,7 @@ from workbench.authority.forms import ActionForm
 from workbench.forms.fields import NoteField
 from workbench.tables.identifiers import clean_email
 
-SEEN_BY_ALL = _("Staff on any of this person's cases can read it, so name no case.")
+SEEN_BY_ALL = _("Staff on any of this person's cases can read this, so do not name a case.")
 
 
 class ReasonForm(ActionForm):
@@ -22,8 +22,10 @@ class ReasonForm(ActionForm):
 
 class ReissueForm(ActionForm):
     reissue = forms.BooleanField(
-        label=_("Reissue waiting notices"),
-        help_text=_("A change cancels what has not gone yet. This sends it to the new details."),
+        label=_("Send waiting notices to the new details"),
+        help_text=_(
+            "If you leave this unchecked, notices that have not gone out yet are canceled."
+        ),
         required=False,
         initial=True,
     )
@@ -100,7 +102,7 @@ class ContactForm(ReissueForm):
         help_text=_("Without consent, notices go by letter."),
         required=False,
     )
-    postal_address = NoteField(label=_("Postal address"), max_length=500, required=False)
+    postal_address = NoteField(label=_("Mailing address"), max_length=500, required=False)
     language = forms.ChoiceField(label=_("Language of notices"))
 
     def fit(self) -> None:
@@ -120,7 +122,7 @@ class ContactForm(ReissueForm):
             except forms.ValidationError as error:
                 self.add_error("address", error)
         if answers.get("channel") == ChannelName.LETTER and answers.get("postal_address") == "":
-            self.add_error("postal_address", _("A letter needs a postal address."))
+            self.add_error("postal_address", _("A letter needs a mailing address."))
         if self.subject.is_test:
             for name in ("address", "postal_address"):
                 if recipients_at(**{name: answers.get(name, "")}).filter(is_test=False).exists():
@@ -129,7 +131,7 @@ class ContactForm(ReissueForm):
 
 
 class OwnerForm(ReissueForm):
-    owner = forms.TypedChoiceField(label=_("Owner"), coerce=int)
+    owner = forms.TypedChoiceField(label=_("Staff contact"), coerce=int)
 
     def fit(self) -> None:
         super().fit()

@@ -51,8 +51,8 @@ COLUMNS = [
     Column(_("Reached by"), "reached_by", formats.choice(REACHED_BY_LABELS), tones=TONES),
     Column(_("Address"), "address", style="long"),
     Column(_("Consent"), "consent", formats.yes_no, style="extra"),
-    Column(_("Payee"), "payee_id", style="extra"),
-    Column(_("Owner"), "owner__name", style="extra"),
+    Column(_("Payee ID"), "payee_id", style="extra"),
+    Column(_("Staff contact"), "owner__name", style="extra"),
     Column(_("Office"), "office__label", style="extra"),
 ]
 
@@ -78,7 +78,7 @@ def recipients(request: Request) -> HttpResponseBase:
         tabs=TABS,
         topics="recipient agreement",
         search=["search"],
-        search_label=_("Search by name, payee or address"),
+        search_label=_("Search by name, payee ID or address"),
         filters=[
             Filter("reached_by", _("Reached by"), _("All channels"), channels, _reached_by),
             office_filter(request.access, "office"),

@@ -284,28 +284,33 @@ class Delivery(Subject):
             return gettext("Not sent: %s.") % self.get_obstacle_display()
         match self.outcome:
             case FindingResult.LOST:
-                return gettext("It was found not to have arrived.")
+                return gettext("Staff recorded that it did not arrive.")
             case FindingResult.ARRIVED:
-                return gettext("It was found to have arrived.")
+                return gettext("Staff recorded that it arrived.")
             case DeliveryState.DELIVERED if self.late_state:
-                return gettext("Its receipt came late: it was sent.")
+                return gettext("The delivery service replied late that it took it.")
             case DeliveryState.UNKNOWN if self.late_state == DeliveryState.REFUSED:
-                return gettext("A late reply says that it was not sent.")
+                return gettext("The delivery service replied late that it did not take it.")
             case DeliveryState.PREPARED:
-                return gettext("Waiting to be sent.")
+                return gettext("It has not gone out yet.")
             case DeliveryState.SENDING if self.channel == ChannelName.LETTER:
-                return gettext("Printed, and not yet confirmed as posted.")
+                return gettext("It is printed. Nobody has confirmed that it was mailed.")
             case DeliveryState.SENDING:
-                return gettext("Being sent now.")
+                return gettext("It is going out now.")
             case DeliveryState.REFUSED if self.channel == ChannelName.LETTER:
-                return gettext("Not sent: it was printed, but not posted.")
+                return gettext("It was printed, but not mailed.")
             case DeliveryState.REFUSED:
-                return gettext("Not sent: the provider did not take it.")
+                return gettext("The delivery service did not take it.")
             case DeliveryState.UNKNOWN:
-                return gettext("It may have arrived, and will not be sent again.")
+                return gettext(
+                    "The workbench cannot tell whether it went out, and will not try again by "
+                    "itself."
+                )
             case DeliveryState.LEGACY_UNKNOWN:
-                return gettext("An older sender claimed it, and may have sent it.")
-        return gettext("Sent.")
+                return gettext("The old system began to send it, and may have finished.")
+        if self.channel == ChannelName.LETTER:
+            return gettext("It was mailed.")
+        return gettext("The delivery service took it.")
 
 
 class LateReply(models.Model):

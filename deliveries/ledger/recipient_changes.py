@@ -34,19 +34,21 @@ def cancel_and_report(recipient: Recipient, *, reissue: bool, proof: Proof) -> l
     sentences = []
     if count := len(again):
         sentence = ngettext(
-            "%d waiting notice is reissued.", "%d waiting notices are reissued.", count
+            "%d waiting notice will go to the new details.",
+            "%d waiting notices will go to the new details.",
+            count,
         )
         sentences.append(sentence % count)
     if count := len(cancelled) - len(again):
         sentence = ngettext(
-            "%d waiting notice is cancelled, and is in Needs attention.",
-            "%d waiting notices are cancelled, and are in Needs attention.",
+            "%d waiting notice is canceled, and is in Needs attention.",
+            "%d waiting notices are canceled, and are in Needs attention.",
             count,
         )
         sentences.append(sentence % count)
         if reissue and (left := [row for row in cancelled if row not in again]):
             why = Obstacle(_reissue_obstacle(left[0], recipient)).label
-            sentences.append(gettext("Not reissued: %s.") % why)
+            sentences.append(gettext("Not sent again: %s.") % why)
     going = recipient.deliveries.filter(state=DeliveryState.SENDING, case__in=visible_cases)
     return sentences + describe_in_flight(list(going.select_related("case").order_by("pk")))
 
@@ -94,7 +96,7 @@ def renew(moved: Sequence[tuple[Proof, Recipient]]) -> None:
 def describe_in_flight(rows: Sequence[Delivery]) -> list[str]:
     """Return a sentence for each row that is already being sent, and so cannot be stopped."""
     too_late = gettext("%(row)s was already being sent to %(address)s, and could not be stopped.")
-    printed = gettext("%(row)s is already printed. If it must not go, take it out of the post.")
+    printed = gettext("%(row)s is already printed. If it must not go, take it out of the mail.")
     return [
         (printed if row.channel == ChannelName.LETTER else too_late)
         % {"row": row, "address": row.address}

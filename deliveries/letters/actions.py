@@ -54,13 +54,14 @@ class NotPostedForm(BatchForm, ReasonForm):
 
 class PostedForm(BatchForm):
     left_out = forms.TypedMultipleChoiceField(
-        label=_("Tick any letter that was not posted"),
+        label=_("Select any letter that was not mailed"),
         coerce=int,
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
     had_gone = forms.BooleanField(
-        label=_("The letters to take out were already posted, unless ticked above"), required=False
+        label=_("The letters to take out were already mailed, unless selected above"),
+        required=False,
     )
 
     def fit(self) -> None:
@@ -79,7 +80,9 @@ class PostedForm(BatchForm):
             str(row) for row in self.take_out if row.pk not in answers.get("left_out", ())
         ]
         if unanswered and not answers.get("had_gone"):
-            sentence = _("Say what became of %s. Tick it, or confirm that it was already posted.")
+            sentence = _(
+                "Say what happened to %s. Select it, or confirm that it was already mailed."
+            )
             self.add_error("left_out", sentence % "; ".join(unanswered))
         return answers
 
@@ -102,8 +105,7 @@ class MakeBatch(FormAction[Office]):
     label = _("Print letters")
     done = _("Letter batch made")
     explanation = _(
-        "Each is checked once more, and then belongs to this batch alone, so that nobody else "
-        "prints it too."
+        "The letters are checked once more and put in a batch, so that nobody else prints them too."
     )
     subject = Office
     open_to = (ActorKind.PERSON,)
@@ -112,7 +114,7 @@ class MakeBatch(FormAction[Office]):
     def check(self, access: AccessContext, office: Office, grant: Grant | None) -> None:
         authorize(access, ACTIONS[Print.code], office)
         if not _printable(access, office).exists():
-            raise Conflict(_("No letter of this office is waiting to be printed."))
+            raise Conflict(_("This office has no letters waiting to be printed."))
 
     def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
         return {"letters": len(_oldest(access, office))}
@@ -124,7 +126,7 @@ class MakeBatch(FormAction[Office]):
         rows = _printable(proof.access, office).filter(pk__in=ids)
         proofs = _prove_each(proof, rows.select_related(*Delivery.loaded_with), Print.code)
         if not (batch := make_batch(office, proofs, proof=proof)):
-            message = gettext("None of those letters may go any longer. See Needs attention.")
+            message = gettext("None of those letters can be sent now. Needs attention says why.")
             return Outcome(message, reverse("letters"))
         return Outcome(gettext("%s is ready to print.") % batch, batch.get_absolute_url())
 
@@ -141,14 +143,14 @@ class BatchAction(FormAction[LetterBatch]):
         # If they may confirm none of the letters, any one of them gives the reason.
         theirs = queries.to_confirm(batch, access).first()
         if not (letter := theirs or queries.unconfirmed(batch, access).first()):
-            raise Conflict(_("Every letter of this batch has been confirmed."))
+            raise Conflict(_("Every letter in this batch has been confirmed."))
         authorize(access, ACTIONS[Settle.code], letter)
 
 
 class Posted(BatchAction):
     code = "letters.posted"
-    label = _("They were posted")
-    done = _("Letters posted")
+    label = _("They were mailed")
+    done = _("Letters mailed")
     form = PostedForm
 
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
@@ -158,8 +160,8 @@ class Posted(BatchAction):
         settle_letters(_prove_each(proof, posted, Settle.code), posted=True, note=POSTED)
         settle_letters(_prove_each(proof, unposted, Settle.code), posted=False, note=LEFT_OUT)
         message = ngettext(
-            "%(batch)s: %(count)d letter was posted.",
-            "%(batch)s: %(count)d letters were posted.",
+            "%(batch)s: %(count)d letter was mailed.",
+            "%(batch)s: %(count)d letters were mailed.",
             len(posted),
         )
         return Outcome(message % {"batch": batch, "count": len(posted)}, batch.get_absolute_url())
@@ -167,11 +169,11 @@ class Posted(BatchAction):
 
 class NotPosted(BatchAction):
     code = "letters.not_posted"
-    label = _("They were not posted")
-    done = _("Letters not posted")
+    label = _("They were not mailed")
+    done = _("Letters not mailed")
     explanation = _(
         "Destroy any sheets that were printed. The letters go to Needs attention, where a "
-        "supervisor can reissue them."
+        "supervisor can send them again."
     )
     form = NotPostedForm
     is_dangerous = True
@@ -179,7 +181,7 @@ class NotPosted(BatchAction):
     def run(self, proof: Proof, batch: LetterBatch, answers: dict[str, Any]) -> Outcome:
         proofs = _prove_each(proof, queries.to_confirm(batch, proof.access), Settle.code)
         settle_letters(proofs, posted=False, note=answers["reason"])
-        return Outcome(gettext("%s was not posted.") % batch, batch.get_absolute_url())
+        return Outcome(gettext("%s was not mailed.") % batch, batch.get_absolute_url())
 
 
 def _printable(access: AccessContext, office: Office) -> QuerySet[Delivery]:

@@ -34,7 +34,9 @@ class Write(FormAction[Tie]):
     code = "message.write"
     label = _("Write a message")
     done = _("Message written")
-    explanation = _("Nothing is sent until a supervisor, other than you, has approved it.")
+    explanation = _(
+        "Nothing is sent until a supervisor approves it. You cannot approve your own message."
+    )
     subject = Tie
     minimum_levels = STAFF
     form = forms.TextForm
@@ -68,7 +70,9 @@ class Edit(MessageAction):
     code = "message.edit"
     label = _("Edit")
     done = _("Message edited")
-    explanation = _("An edit voids any approval, and stops a copy that is waiting to go.")
+    explanation = _(
+        "After an edit, the message needs approval again. A copy that is waiting to go is stopped."
+    )
     form = forms.TextForm
     template = "messages/write.html"
     notifies = True
@@ -88,8 +92,8 @@ class Hold(MessageAction):
     label = pgettext_lazy("message", "Hold")
     done = _("Message held")
     explanation = _(
-        "A hold voids any approval, and stops a copy that is waiting to go. "
-        "While it lasts, no notice carries this message as a standing note."
+        "A held message is not sent, and is not added to notices as a standing note. A copy that "
+        "is waiting to go is stopped. It will need approval again."
     )
     form = ReasonForm
     notifies = True
@@ -139,7 +143,7 @@ class Approve(MessageAction):
         if message.state == MessageState.HELD:
             raise Conflict(_("This message is held. It must be released first."))
         if message.is_approved:
-            raise Conflict(gettext("%s has already approved this revision.") % message.approved_by)
+            raise Conflict(gettext("%s has already approved this version.") % message.approved_by)
         if message.newest.author == access.person:
             raise NotPermitted(_("You wrote this text, so someone else must approve it."))
 
@@ -159,15 +163,17 @@ class Approve(MessageAction):
 class Send(MessageAction):
     code = "message.send"
     label = _("Send")
-    done = _("Message issued")
+    done = _("Message queued for sending")
     notifies = True
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         super().check(access, message, grant)
         if message.state == MessageState.ISSUED:
             if not _may_have_gone(message):
-                raise Conflict(_("It did not reach them. A supervisor can reissue its delivery."))
-            raise Conflict(_("This revision was already sent, and will not be sent again."))
+                raise Conflict(
+                    _("It did not reach them. A supervisor can open its notice and send it again.")
+                )
+            raise Conflict(_("This version was already sent, and will not be sent again."))
         _require_caregiver(message)
         _require_approved(message)
         _require_sendable(message)
@@ -178,13 +184,13 @@ class Send(MessageAction):
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.send(message, proof=proof)
-        return _outcome(message, gettext("“%s” is issued for sending."))
+        return _outcome(message, gettext("“%s” will be sent."))
 
 
 class ApproveAndSend(Approve):
     code = "message.approve_and_send"
     label = _("Approve and send")
-    done = _("Message approved and issued")
+    done = _("Message approved and queued for sending")
     explanation = _("It goes once, exactly as shown.")
 
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
@@ -197,16 +203,16 @@ class ApproveAndSend(Approve):
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.approve(message, proof=proof.transaction.prove(message, code="message.approve"))
         store.send(message, proof=proof.transaction.prove(message, code="message.send"))
-        return _outcome(message, gettext("“%s” is approved, and issued for sending."))
+        return _outcome(message, gettext("“%s” is approved, and will be sent."))
 
 
 class Activate(MessageAction):
     code = "message.activate"
     label = _("Make it the standing note")
-    done = _("Standing note activated")
+    done = _("Made the standing note")
     explanation = _(
-        "Reminders and warnings to this person will end with this text, without its subject, "
-        "in place of any earlier note."
+        "A standing note is added to the end of every reminder and warning to this person. This "
+        "text replaces any earlier note. Its subject is left out."
     )
     form = forms.ActivateForm
 
@@ -232,8 +238,8 @@ class Activate(MessageAction):
 
 class RollBack(MessageAction):
     code = "message.roll_back"
-    label = _("Roll back the standing note")
-    done = _("Standing note rolled back")
+    label = _("Remove the standing note")
+    done = _("Standing note removed")
     explanation = _("Notices will carry the note that this one replaced, if there was one.")
     form = ReasonForm
     template = "messages/roll_back.html"
@@ -248,7 +254,7 @@ class RollBack(MessageAction):
 
     def run(self, proof: Proof, message: Message, answers: dict[str, Any]) -> Outcome:
         store.roll_back(message, proof=proof, reason=answers["reason"])
-        return _outcome(message, gettext("The standing note “%s” is rolled back."))
+        return _outcome(message, gettext("The standing note “%s” is removed."))
 
 
 def _saw_newest(attempt: Attempt[Message]) -> bool:
@@ -285,13 +291,13 @@ def _require_caregiver(about: Tie | Message) -> None:
 def _require_no_safety_hold(message: Message) -> None:
     if message.recipient.safety_hold:
         raise Conflict(
-            gettext("The recipient is on a safety hold, which is cleared only on their page.")
+            gettext("The recipient is on a safety hold. It can be cleared only on their page.")
         )
 
 
 def _require_approved(message: Message) -> None:
     if not message.is_approved:
-        raise Conflict(gettext("The newest revision has not been approved."))
+        raise Conflict(gettext("The newest version has not been approved."))
 
 
 def _require_same_addressee(message: Message) -> None:
@@ -311,7 +317,7 @@ def _require_sendable(message: Message) -> None:
     if why := route.problem or forms.too_long(route.channel, text.subject, text.body):
         raise Conflict(why)
     if _may_have_gone(message):
-        raise Conflict(gettext("These words were already sent, as an earlier revision."))
+        raise Conflict(gettext("This text was already sent, as an earlier version."))
 
 
 def _may_have_gone(message: Message) -> bool:

@@ -15,7 +15,7 @@ from workbench.forms.fields import DayField, NoteField
 # The approver could not see these: controls, and marks that reverse the order of what follows.
 ALL_VISIBLE = RegexValidator(
     re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]"),
-    _("This holds an invisible control character. Type it again instead of pasting it."),
+    _("This text has an invisible character. Type it again instead of pasting it."),
     inverse_match=True,
 )
 

@@ -32,7 +32,7 @@ class MessageState(models.TextChoices):
     WRITTEN = "written", _("Awaiting approval")
     HELD = "held", _("Held")
     APPROVED = "approved", _("Approved")
-    ISSUED = "issued", _("Issued")  # The ledger has it, and says whether it arrived.
+    ISSUED = "issued", _("Queued for sending")  # The ledger has it, and says whether it arrived.
 
 
 # The only way from issued back to approved is through a new revision, so one is sent once.

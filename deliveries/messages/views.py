@@ -44,10 +44,14 @@ def messages(request: Request) -> HttpResponseBase:
             sort="changed",
         ),
         "approved": Tab(
-            _("Approved"), Q(state=MessageState.APPROVED), _("No approved message is unsent.")
+            _("Approved"),
+            Q(state=MessageState.APPROVED),
+            _("No approved message is waiting to be sent."),
         ),
         "held": Tab(_("Held"), Q(state=MessageState.HELD), _("No message is held."), counted=True),
-        "mine": Tab(_("Mine"), Q(newest__author=access.person), _("You have written none.")),
+        "mine": Tab(
+            _("Mine"), Q(newest__author=access.person), _("You have not written any messages.")
+        ),
     }
     listing = Listing(
         name="messages",

@@ -13,7 +13,7 @@ class Renew(Action[Recipient]):
     """Reissues waiting notices to the same address, after another action changed the epoch."""
 
     code = "recipient.renew"
-    done = _("Waiting notices renewed")
+    done = _("Waiting notices updated")
     subject = Recipient
     open_to: ClassVar[tuple[ActorKind, ...]] = (ActorKind.PERSON,)
     notifies = True

@@ -23,18 +23,18 @@ from workbench.forms.fields import NoteField
 from workbench.people.forms import ReasonForm
 
 NO_TEST_MESSAGE = _(
-    "No test message has been delivered by this channel. Have a supervisor mark a test recipient "
-    "and send them a notice. Come back when you have seen it arrive."
+    "No test notice has been sent by this channel. Ask a supervisor to mark a test recipient and "
+    "send them a notice. Come back when you have seen it arrive."
 )
 NO_TEST_EVENT = _(
-    "No event has been delivered to a test endpoint. Mark an endpoint as a test in the settings, "
-    "and change a test agreement's status. Come back when the partner has received the event."
+    "No event has been sent to a test endpoint. Mark an endpoint as a test in the settings, and "
+    "change a test agreement's status. Come back when the partner has received the event."
 )
 
 
 class Claim(Action[None]):
     code = "delivery.claim"
-    done = _("Messages claimed")
+    done = _("Notices picked up for sending")
     open_to = (ActorKind.SYSTEM,)
     finds_by_key = True
 
@@ -58,10 +58,10 @@ class Bounce(Action[None]):
 
 class GoLiveForm(ActionForm):
     reason = NoteField(
-        label=_("Your manual rehearsal"),
+        label=_("How you tested it"),
         help_text=_(
-            "Who rehearsed it and when, which test recipient was sent to, and what was seen to "
-            "arrive. Tests and preflight do not stand in for this. The journal keeps it."
+            "Say who tested it and when, which test recipient got the notice, and what they saw. "
+            "An automated test is not enough. The history keeps your answer."
         ),
     )
 
@@ -102,7 +102,7 @@ class Rehearse(FormAction[Channel]):
     code = "channel.rehearse"
     label = _("Return to rehearsal")
     done = _("Channel returned to rehearsal")
-    explanation = _("Only test recipients will be sent to. Other messages will wait.")
+    explanation = _("Only test recipients will get notices. Everyone else's will wait.")
     subject = Channel
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}
     form = ReasonForm
@@ -122,8 +122,8 @@ class EnableEndpoint(FormAction[Endpoint]):
     label = _("Enable again")
     done = _("Webhook endpoint enabled")
     explanation = _(
-        "Its server said that it is gone for good, so first ask the partner whether it is back. "
-        "An event that it refused is in Needs attention, for a supervisor to reissue."
+        "The partner's system said that this endpoint is gone for good, so first ask the partner "
+        "whether it is back. A supervisor can send refused events again from Needs attention."
     )
     subject = Endpoint
     minimum_levels = {Role.ADMINISTRATOR: Level.STATE}

@@ -78,7 +78,7 @@ def _queue_problem(queue: ProviderQueue) -> str:
         return gettext("No worker is running.")
     backoff = SendDelay.objects.filter(name=queue.name, strikes__gt=0)
     if not text and (delay := backoff.first()):
-        sentence = gettext("Going slowly until a message gets through. The last reply: %s")
+        sentence = gettext("Sending is slowed until a message gets through. The last reply: %s")
         return sentence % delay.reason
     return text
 

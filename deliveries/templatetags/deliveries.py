@@ -21,7 +21,7 @@ register.filter("language_label", language_name)
 def destination(row: Delivery) -> str:
     """Return a sentence that says where a copy from `as_reissued` would go."""
     if not (recipient := row.recipient):
-        return gettext("It will go to the webhook endpoint %s.") % row.address
+        return gettext("It will go to the partner's system, %s.") % row.address
     channel, address, _obstacle = recipient.route
     return gettext("It will go to %(name)s. %(channel)s: %(address)s") % {
         "name": recipient.addressee() or recipient,

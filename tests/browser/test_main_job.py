@@ -118,7 +118,7 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     lead.fill("Email address or Telegram chat", "rehearsal@example.org")
     lead.press("Change contact details")
     lead.follow("Mark as a test recipient")
-    lead.page.get_by_label("Reissue waiting notices").check()
+    lead.page.get_by_label("Send waiting notices to the new details").check()
     lead.press("Mark as a test recipient")
     lead.sees("is a test recipient")
     lead.follow("Deliveries")
@@ -127,7 +127,7 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     admin.follow("Deliveries")
     admin.page.get_by_role("link", name=re.compile(r"Go live\s*: Email")).click()
     admin.sees(re.compile("1 notice is waiting|2 notices are waiting"))
-    admin.fill("Your manual rehearsal", "A test message arrived.")
+    admin.fill("How you tested it", "A test message arrived.")
     admin.press("Go live")
     admin.sees("Email is live")
 

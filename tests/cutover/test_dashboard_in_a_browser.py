@@ -46,7 +46,7 @@ def test_two_owners_run_a_cutover_that_overruns_while_a_third_window_follows(pro
 
     plan = {
         "Reason": "Upgrading the workbench",
-        "What is covered": "The new build",
+        "What changes": "The new build",
         "Cutover time": typed(),
         "Checkpoint": typed(hours=2),
         "Runbook steps": "release2: Install the build",

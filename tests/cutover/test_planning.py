@@ -153,7 +153,7 @@ def test_an_abandoned_release_keeps_its_record_and_never_starts():
 def test_a_rehearsal_records_the_conditions_and_pauses_nothing():
     release = cutover.approved()
     page = Desk("release").do("cutover.rehearse", release)
-    assert "A run is waiting for a worker" in page
+    assert "The check is waiting for a worker to start it" in page
     found = {code: is_met for code, is_met, *_detail in release.readings.get().findings}
     assert {code for code in found if found[code] is False} == {"checks", "journal"}
     assert {code for code in found if found[code] is None} == {

@@ -163,7 +163,7 @@ def test_every_condition_of_a_planned_release_is_taken_away_in_this_file():
 
 def test_resume_waits_for_a_recorded_run_of_the_journal_check():
     cutover.pass_checks(release := cutover.started())
-    assert "No run of the journal check has finished" in why_not("cutover.resume", release)
+    assert "No check of the history has finished" in why_not("cutover.resume", release)
     journal_check.work()
     Desk("release").do("cutover.resume", release)
 

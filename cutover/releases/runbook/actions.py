@@ -54,7 +54,7 @@ class Tick(RunbookItemAction[Step]):
 class Untick(Tick):
     code = "cutover.untick"
     label = _("Mark as not done")
-    done = _("Step no longer done")
+    done = _("Step marked as not done")
     is_done = False
 
 

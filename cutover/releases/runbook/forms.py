@@ -15,7 +15,7 @@ from workbench.forms.fields import NoteField
 from workbench.people.queries import state_holders
 
 MAX_LINES = 100
-PUBLIC_TEXT_HELP = _("All staff can read this, so name no case and no secret.")
+PUBLIC_TEXT_HELP = _("All staff can read this, so leave out cases and secrets.")
 CHECK_FIELDS = {
     "automated": Evidence.AUTOMATED,
     "stand_in": Evidence.STAND_IN,
@@ -44,7 +44,10 @@ class RunbookForm(ActionForm):
 
     preparation = LinesField(
         label=_("Steps before the pause (optional)"),
-        help_text=_("Written like the runbook steps. Only these can be marked as done beforehand."),
+        help_text=_(
+            "Write one to a line, like the runbook steps below. Only these can be marked as done "
+            "before the pause."
+        ),
         required=False,
     )
     steps = LinesField(
@@ -54,7 +57,10 @@ class RunbookForm(ActionForm):
     )
     automated = LinesField(
         label=_("Checks that an automated test can pass (optional)"),
-        help_text=_("One to a line, here and below. The built-in checks need no listing."),
+        help_text=_(
+            "Write one check to a line, here and below. You do not need to list the built-in "
+            "checks."
+        ),
         required=False,
     )
     stand_in = LinesField(
@@ -65,20 +71,23 @@ class RunbookForm(ActionForm):
     )
     rollback_rule = NoteField(
         label=_("Rollback rule"),
-        help_text=_("What would make the owners go back."),
+        help_text=_("Say what would make the leads go back to the old build."),
         error_messages={"required": _("Say when to roll back.")},
     )
     builds = LinesField(
-        label=_("Builds that a rollback may restore"),
-        help_text=_("One to a line, as `workbench status` prints them. List only reviewed builds."),
+        label=_("Rollback builds"),
+        help_text=_(
+            "List the builds that you could go back to, one to a line, as `workbench status` "
+            "prints them. List only reviewed builds."
+        ),
         error_messages={"required": _("List at least one build.")},
     )
 
     def fit(self) -> None:
         self.release_staff = {each.username: each for each in state_holders(Role.RELEASE)}
         self.fields["steps"].help_text = gettext(
-            "One to a line, after its owner's username, as in “%(you)s: Take a backup”. "
-            "Owners can be: %(all)s."
+            "Write one step to a line, after the username of the person who does it, as in "
+            "“%(you)s: Take a backup”. You can name: %(all)s."
         ) % {"you": self.access.person.username, "all": ", ".join(sorted(self.release_staff))}
         if not (release := self.subject):
             self.initial["builds"] = [builds.current()]

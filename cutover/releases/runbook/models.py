@@ -20,12 +20,12 @@ class Evidence(models.IntegerChoices):
 
 # Every planned release has these. They apply once there is a payer or a service client.
 PROTOCOL_CHECKS = {
-    "scopes": _("Scopes and denials"),
-    "headers": _("Protocol headers"),
-    "replay": _("Replay"),
-    "settlement": _("Fences and settlement"),
-    "readiness": _("Readiness to bind"),
-    "correction": _("Correcting a bound payment"),
+    "scopes": _("Clients can do only what they are allowed to"),
+    "headers": _("Requests and replies have the right headers"),
+    "replay": _("A repeated request gets the same answer"),
+    "settlement": _("A payment stays locked until the payer's final answer"),
+    "readiness": _("A reserved payment can be confirmed"),
+    "correction": _("A confirmed payment can be corrected"),
 }
 
 

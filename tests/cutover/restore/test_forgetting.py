@@ -68,7 +68,7 @@ def test_home_tells_people_what_the_restore_needs_of_them_until_it_is_done():
 def test_the_host_appoints_someone_to_finance_for_a_restore_only(capsys):
     make.agreement()
     make.pause()
-    with pytest.raises(CommandError, match="No restore is being reconciled"):
+    with pytest.raises(CommandError, match="This is only for the pause after a restore"):
         call_command("appoint", "stand.in", "--finance")
     restore = restored()
     call_command("appoint", "stand.in", "--finance")

@@ -14,12 +14,12 @@ def test_finance_reconciles_without_javascript_and_its_pages_pass_axe(processes,
     file = table(paid(listed, payments.month()), paid("LOST-1", payments.month())).read()
 
     page.goto(restore.get_absolute_url())
-    page.get_by_role("link", name="Give a list of what was paid").click()
+    page.get_by_role("link", name="Upload a list of what was paid").click()
     page.get_by_label("File").set_input_files(
         {"name": "bank.csv", "mimeType": "text/csv", "buffer": file}
     )
     page.get_by_label("Total paid").fill("1,200.00")
-    page.get_by_role("button", name="Give a list of what was paid").click()
+    page.get_by_role("button", name="Upload a list of what was paid").click()
     page.get_by_role("link", name="2 payments, $1,200.00").last.click()
     due = page.url
     page.get_by_label(f"Select {ticked}").check()
@@ -56,4 +56,4 @@ def test_a_supervisor_chooses_for_several_notices_and_the_pages_pass_axe(process
     page.get_by_role("button", name="Send", exact=True).click()
     expect(page.get_by_text(f"{sent} will be sent.").first).to_be_visible()
     page.goto("/deliveries/repeats/")
-    expect(page.get_by_text("No notice is waiting for this.")).to_be_visible()
+    expect(page.get_by_text("No notice is waiting for a choice.")).to_be_visible()

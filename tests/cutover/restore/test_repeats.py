@@ -44,7 +44,7 @@ def test_a_decision_that_is_entered_again_from_the_start_waits_and_says_so():
     page = desk.read(Delivery.objects.get())
     assert "It is not known whether" in page
     assert "Continued Held as a possible repeat" in page
-    assert "Held as a possible repeat" in desk.read("/deliveries/")
+    assert "Possible repeat" in desk.read("/deliveries/")
     assert "Cancelled" not in desk.read(agreement)
     assert (listed(), listed("outsider")) == ([Delivery.objects.get().pk], [])
 
@@ -89,7 +89,7 @@ def test_notices_that_were_waiting_take_one_finding_together_and_are_then_reissu
     arrived, *lost = (make.notice() for _ in range(3))
     reopen(restored())
     desk, log = Desk("supervisor"), {"evidence": "The mail server's log for that day."}
-    assert "Record a finding" in desk.read("/deliveries/?tab=attention")
+    assert "Record whether it arrived" in desk.read("/deliveries/?tab=attention")
     assert "1 of 2" in desk.do("deliveries.find", rows=[unrelated, arrived], arrived="yes", **log)
     assert "2 of 3" in desk.do("deliveries.find", rows=[arrived, *lost], arrived="no", **log)
     assert "2 of 4" in desk.do("deliveries.reissue", rows=[unrelated, arrived, *lost])

@@ -171,7 +171,7 @@ def test_deaths_failed_and_changed_addresses_and_merges_are_listed_until_entered
     desk.do("letters.batch", returned.case.office)
     desk.do("letters.posted", LetterBatch.objects.get())
     for notice in (email, letter):
-        desk.do("delivery.find", notice, arrived="no", bad_address="on", evidence="It came back.")
+        desk.do("delivery.find", notice, arrived="bounced", evidence="It came back.")
     change_contact(moved, address="moved@example.org")
     change_contact(unmoved, language="ko")
     merge(kept)
@@ -182,7 +182,7 @@ def test_deaths_failed_and_changed_addresses_and_merges_are_listed_until_entered
     restores.allow()
     desk = Desk("supervisor")
     assert f"{moved}: moved@example.org" in desk.read(restore)
-    assert "To do after the resume" in desk.read(restore)
+    assert "To do after resuming" in desk.read(restore)
     assert "moved@" not in Desk("outsider").read(restore) + Desk("admin").read(restore)
     desk.do("recipient.record_death", died.caregiver, death="nobody", **WHY)
     restores.reopen(restore)

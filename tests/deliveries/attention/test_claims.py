@@ -118,7 +118,7 @@ def test_a_claim_blocks_its_notice_until_a_finding_says_that_it_never_went(famil
     assert notice.state == "cancelled"
     assert stuck.listed(desk) == [notice.pk]
     assert claim.get_absolute_url() in desk.get(notice).text
-    assert "Find out whether the older sender sent it" in desk.read(notice)
+    assert "Find out whether the old system sent it" in desk.read(notice)
     assert "an older sender may have" in text(desk.get(action_url("delivery.reissue", notice)))
 
     desk.do("delivery.find", claim, arrived="no", evidence="The old server's log has no trace.")

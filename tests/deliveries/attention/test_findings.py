@@ -55,7 +55,9 @@ def test_a_finding_that_it_arrived_settles_the_row_and_allows_no_successor(desk)
 
 def test_a_bounce_on_a_delivered_row_needs_attention_and_allows_a_successor(desk):
     row = stuck.delivered()
-    assert "It was delivered" in why_not(desk, "delivery.reissue", row)
+    assert "It was sent. If it did not arrive, record that first" in why_not(
+        desk, "delivery.reissue", row
+    )
     assert desk.open("delivery.find", row).send(**ARRIVED).status_code == 422
 
     desk.do("delivery.find", row, **LOST)
@@ -192,7 +194,7 @@ def test_a_reissue_stopped_by_a_finding_needs_attention_if_that_is_overturned(
     assert stuck.listed(desk) == [newest.pk]
     page = desk.read(newest)
     assert "This needs attention. Reissue or close" in page
-    assert "It was found to have arrived" not in page
+    assert "Staff recorded that it arrived" not in page
     desk.do("delivery.close", newest, reason="They were told by telephone.")
     assert stuck.listed(desk) == []
     desk.do("delivery.reissue", newest)

@@ -18,10 +18,10 @@ def test_a_supervisor_clears_needs_attention_and_posts_the_letters(processes, wi
         page.wait_for_load_state()
 
     page.goto(doubtful.get_absolute_url())
-    press("Record a finding", "link")
+    press("Record whether it arrived", "link")
     page.get_by_label("It did not arrive").check()
     page.get_by_label("Evidence").fill("The server's log shows that it was dropped.")
-    press("Record a finding")
+    press("Record whether it arrived")
     page.goto("/deliveries/?tab=attention")
     page.get_by_label("Select all").check()
     press("Reissue")
@@ -29,12 +29,12 @@ def test_a_supervisor_clears_needs_attention_and_posts_the_letters(processes, wi
     page.goto("/deliveries/?tab=attention")
     expect(page.get_by_text("Nothing needs attention.")).to_be_visible()
 
-    page.get_by_role("link", name="Print and post").click()
+    page.get_by_role("link", name="Print and mail").click()
     press("Print letters", "link")
     press("Print letters")
     press("Open the 2 letters to print", "link")
     assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 2
     press("Back to the batch", "link")
-    press("They were posted", "link")
-    press("They were posted")
+    press("They were mailed", "link")
+    press("They were mailed")
     expect(page.get_by_text("2 letters were posted")).to_be_visible()

@@ -29,7 +29,7 @@ def test_no_page_says_sent_or_issued_after_a_finding_that_a_letter_did_not_arriv
     message = messages.after(messages.approved(agreement), "message.send")
     row = Delivery.objects.get()
     desk.do("letters.posted", batch := stuck.batch(row))
-    assert "Sent." in desk.read(message)
+    assert "The delivery service took it." in desk.read(message)
 
     find(row, "no")
 
@@ -40,8 +40,8 @@ def test_no_page_says_sent_or_issued_after_a_finding_that_a_letter_did_not_arriv
         assert not shown & {"Delivered", "Issued"}, page
     forms = [action_url(code, row) for code in ("delivery.reissue", "delivery.close")]
     for page in [row, message, agreement, batch, *forms]:
-        assert "It was found not to have arrived." in desk.read(page), page
-        assert "Sent." not in desk.read(page), page
+        assert "Staff recorded that it did not arrive." in desk.read(page), page
+        assert "The delivery service took it." not in desk.read(page), page
     assert "already sent" not in desk.read(message)
 
     desk.do("delivery.reissue", row)
@@ -76,3 +76,19 @@ def test_a_letters_footer_does_not_look_like_a_page_number():
     batch = stuck.batch(row := stuck.letter())
     page = Desk("caseworker").read(reverse("letter_sheets", args=[batch.pk]))
     assert f"For office use: batch {batch.pk}, item {row.pk}" in page
+
+
+def test_the_state_filter_finds_each_notice_under_the_badge_that_it_shows():
+    stuck.delivered(), stuck.unknown(), stuck.refused()
+    find(stuck.delivered(), "bounced")
+    find(stuck.unknown(), "yes")
+    expected = {
+        "audited": "Sent",
+        "unknown": "May have been sent",
+        "refused": "Not sent",
+        "lost": "Did not arrive",
+        "arrived": "Arrived",
+    }
+    for state, badge in expected.items():
+        table = Desk("supervisor").get(f"/deliveries/?state={state}").text.partition("<tbody")[2]
+        assert re.findall(r'<span class="badge \w+">([^<]+)', table) == [badge]

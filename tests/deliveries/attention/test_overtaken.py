@@ -102,8 +102,8 @@ def test_the_list_and_its_export_say_to_close_a_row_that_was_overtaken_after_it_
     for page in (desk.read(url), b"".join(desk.get(f"{url}&export=csv")).decode()):
         first, _, second = page.partition(other.case.reference)
         assert "Close it" in first
-        assert "Reissue or close" not in first
-        assert "Reissue or close" in second
+        assert "Send it again or close it" not in first
+        assert "Send it again or close it" in second
 
 
 @pytest.mark.parametrize(

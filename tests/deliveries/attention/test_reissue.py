@@ -121,11 +121,11 @@ def test_a_chat_that_has_moved_is_shown_for_a_person_to_confirm_and_is_not_follo
 
 def test_a_notice_with_no_address_waits_for_one(desk):
     row = stuck.letter(postal_address="")
-    assert "Add an address, then reissue" in desk.read("/deliveries/?tab=attention")
+    assert "Add an address, then send it again" in desk.read("/deliveries/?tab=attention")
     assert "no address that may be used" in desk.read(action_url("delivery.reissue", row))
 
     stuck.change_recipient(row, postal_address="1 New Road")
-    assert "Reissue or close" in desk.read("/deliveries/?tab=attention")
+    assert "Send it again or close it" in desk.read("/deliveries/?tab=attention")
     desk.do("delivery.reissue", row)
 
     assert (successors().get().channel, successors().get().address) == ("letter", "1 New Road")
@@ -166,7 +166,7 @@ def test_needs_attention_gives_each_rows_age_and_next_step_and_can_reach_zero(de
         desk.do("deliveries.close", rows=rows, reason="Told by telephone.")
 
         assert "Nothing needs attention" in desk.read("/deliveries/?tab=attention")
-    for step in ("Reissue or close", "Find out whether it arrived", "Close it"):
+    for step in ("Send it again or close it", "Find out whether it arrived", "Close it"):
         assert f"(3 days){step}" in page
     assert Entry.objects.filter(action="delivery.close", actor=desk.person).count() == 3
 
@@ -229,4 +229,4 @@ def test_a_row_left_in_flight_with_no_worker_to_reap_it_needs_attention(minutes,
     with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
         desk = Desk("supervisor")
         assert stuck.listed(desk) == [row.pk] * is_listed
-        assert ("Check its channel" in desk.read(row)) == is_listed
+        assert ("Ask an administrator why it is waiting" in desk.read(row)) == is_listed

@@ -78,7 +78,9 @@ def test_finding_that_it_arrived_after_all_takes_the_bounce_back():
     assert fresh(agreement).route.channel == "email"
 
 
-@pytest.mark.parametrize(("answers", "channel"), [({}, "email"), ({"bad_address": "on"}, "letter")])
+@pytest.mark.parametrize(
+    ("answers", "channel"), [({}, "email"), ({"arrived": "bounced"}, "letter")]
+)
 def test_a_message_that_may_never_have_left_is_a_bounce_only_if_someone_says_so(answers, channel):
     row = stuck.unknown()
     find(row, **answers)
@@ -89,9 +91,8 @@ def test_a_message_that_may_never_have_left_is_a_bounce_only_if_someone_says_so(
 def test_no_letter_goes_to_an_address_that_one_came_back_from(postal_address):
     row, desk = stuck.letter(postal_address=postal_address), Desk("supervisor")
     desk.do("letters.posted", stuck.batch(row))
-    assert 'id="id_bad_address" checked' in desk.open("delivery.find", row).page.text
 
-    find(row, bad_address="on")
+    find(row, arrived="bounced")
 
     assert fresh(row.recipient).route.obstacle == "returned"
     assert "Add an address" in desk.read(row)

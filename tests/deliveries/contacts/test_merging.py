@@ -101,7 +101,7 @@ def test_a_notice_that_failed_before_one_merge_or_two_is_reissued_to_the_record_
     opened(middle)()
     opened(kept)()
 
-    assert "Reissue or close" in desk.read("/deliveries/?tab=attention")
+    assert "Send it again or close it" in desk.read("/deliveries/?tab=attention")
     form = desk.open("delivery.reissue", failed)
     assert f"It will go to {kept.caregiver}." in text(form.page)
     form.send()

@@ -178,7 +178,7 @@ def test_a_batch_that_nobody_confirms_needs_attention_the_next_day(desk):
     assert stuck.listed(desk) == []
     with time_machine.travel(timezone.now() + timedelta(hours=25)):
         page = Desk("caseworker").get("/deliveries/?tab=attention")
-    assert "Confirm whether it was posted" in text(page)
+    assert "Confirm whether it was mailed" in text(page)
 
 
 @pytest.mark.parametrize(

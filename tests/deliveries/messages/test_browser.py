@@ -27,7 +27,7 @@ def test_a_message_is_written_approved_and_seen_to_arrive(processes, mail, windo
     assert_accessible(approver)
     approver.get_by_role("link", name="Your visit").click()
     approver.get_by_role("button", name="Approve and send").click()
-    expect(approver.locator("#notices")).to_contain_text("Sent.")
+    expect(approver.locator("#notices")).to_contain_text("The delivery service took it.")
     assert_accessible(approver)
 
     (sent,) = mail.received

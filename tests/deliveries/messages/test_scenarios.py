@@ -135,7 +135,10 @@ def test_p3_a_provider_that_never_answers_leaves_it_unknown_after_a_restart(prov
     provider.worker()
     wait_until(lambda: states(message) == ["unknown"])
 
-    assert "It may have arrived, and will not be sent again." in desk.read(message)
+    assert (
+        "The workbench cannot tell whether it went out, and will not try again by itself."
+        in desk.read(message)
+    )
     assert provider.calls_once_idle() == [(provider.address, SUBJECT, BODY)]
     assert ledger(message) == [("unknown", "", provider.channel, provider.address, 1)]
     assert epoch(message) == 1

@@ -164,8 +164,12 @@ def test_a_warning_that_went_wrong_waits_for_a_person(on, state):
 @pytest.mark.parametrize(
     ("state", "in_time", "too_late"),
     [
-        (DeliveryState.REFUSED, "Reissue or close", "Its date has passed. Close it"),
-        (None, "Check its channel", "Its date has passed, so it will be canceled"),
+        (DeliveryState.REFUSED, "Send it again or close it", "Its date has passed. Close it"),
+        (
+            None,
+            "Ask an administrator why it is waiting",
+            "Its date has passed, so it will be canceled",
+        ),
     ],
 )
 def test_the_advice_beside_a_warning_changes_when_its_date_passes(on, state, in_time, too_late):
