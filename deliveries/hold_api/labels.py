@@ -28,10 +28,10 @@ OUTCOMES = {
 EVENTS = {"hold.answer": _("Request answered, with no change")}
 FACTS = {
     "expires_at": Fact(_("Expires"), formats.instant),
-    "bind_intent": Fact(_("Intent")),
+    "bind_intent": Fact(_("Intent"), is_technical=True),
     "served_operation": Fact(_("Request"), formats.choice(OPERATIONS)),
     "served_outcome": Fact(_("Answer"), formats.choice(OUTCOMES)),
-    "scopes": Fact(_("Permissions")),
+    "scopes": Fact(_("Permissions"), is_technical=True),
     "calls_a_minute": Fact(_("Most calls a minute"), formats.number),
-    "public_key": Fact(_("Key")),
+    "public_key": Fact(_("Key"), is_technical=True),
 }

@@ -75,8 +75,8 @@ def test_served_commands_are_found_by_key_reference_client_and_refusal(creator, 
     creator.create("key-late")
 
     def found(query):
-        page = Desk("finance").read(f"/commands/served/?{query}")
-        return {key for key in ("made", "bound", "late") if f"key-{key}" in page}
+        exported = b"".join(Desk("finance").get(f"/commands/served/?{query}&export=csv")).decode()
+        return {key for key in ("made", "bound", "late") if f"key-{key}" in exported}
 
     assert found("q=late") == found("tab=refused") == {"late"}
     assert found("q=march") == {"made", "bound"}
@@ -91,7 +91,7 @@ def test_an_administrator_registers_a_client_without_javascript_and_the_pages_pa
     page = window(url, "admin", java_script_enabled=False)
 
     page.goto("/clients/")
-    page.get_by_role("link", name="Partner").click()
+    page.get_by_role("link", name="Partner", exact=True).click()
     page.get_by_role("link", name="Register a client").click()
     form = page.url
     page.get_by_label("Name").fill("reader")

@@ -210,4 +210,4 @@ def test_it_is_classified_without_javascript_and_its_pages_pass_axe(agreement, p
     page.get_by_role("link", name="Record as paid").click()
     page.get_by_label("Evidence").fill("The payer's statement.")
     page.get_by_role("button", name="Record as paid").click()
-    page.get_by_text("Its receipt shows that it was paid").wait_for()
+    page.get_by_text("Nothing. Its receipt shows that it was paid").wait_for()

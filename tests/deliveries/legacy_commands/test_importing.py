@@ -58,7 +58,7 @@ def test_the_same_key_with_other_content_is_an_error_unless_the_caller_differs(l
     with pytest.raises(CommandError, match="Line 2, field body: Line 1 has the same key"):
         load(lines(first, other))
     load(lines(first))
-    with pytest.raises(CommandError, match="Line 1, field receipt: Older command"):
+    with pytest.raises(CommandError, match="Line 1, field receipt: Old system payment"):
         load(lines(first | {"receipt": older.receipt()}))
     assert "1 new" in load(lines(other | {"caller": "another"}))
 

@@ -161,7 +161,7 @@ def test_many_are_classified_at_once_but_never_out_of_quarantine_by_the_way(paye
     held, *others = with_lost_bind_replies(payer, 3)
     make.pause()
     classify(held, "quarantine")
-    assert "Their number is 2" in text(classify_many("unclassified", "recovery", 3))
+    assert "number of transfers is 2" in text(classify_many("unclassified", "recovery", 3))
     assert left() == 2
 
     assert classify_many("unclassified", "recovery", 2).status_code == 302

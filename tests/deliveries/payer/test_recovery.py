@@ -13,6 +13,7 @@ from cutover.inventory.queries import gate_status
 from deliveries.clients.models import Client
 from deliveries.hold_api.models import Hold, Tombstone
 from deliveries.payer import attempts
+from deliveries.payer.codes import AttemptOutcome
 from deliveries.payer.config import configured_payer
 from deliveries.payer.models import Attempt, Command
 from deliveries.payer.sender import CommandSender, probe
@@ -138,7 +139,7 @@ def test_no_failure_lifts_a_fence_and_each_is_told_apart(payer, reply, outcome):
     assert (outcomes(), payer.operations()) == (["accepted", outcome], ["holds", "bind"])
     assert (stage(admission), state(admission)) == ("binding", "released")
     desk = Desk("finance")
-    assert f"Attempt 1 {outcome.title()}" in desk.read(admission)
+    assert f"Attempt 1 {AttemptOutcome(outcome).label}" in desk.read(admission)
     for asked in ("denied", "conflict", "unavailable", "ambiguous"):
         assert len(records_in(desk.get(f"/commands/?outcome={asked}"))) == (asked == outcome)
 

@@ -189,7 +189,7 @@ def test_a_block_stops_release_fence_and_repair_until_it_is_lifted(payer):
     run()
     assert (stage(admission), payer.operations()) == ("unpaid", ["holds", "release"])
     desk = Desk("finance")
-    assert "is unresolved" in text(desk.get(action_url("payment.release", payment)))
+    assert "may have been made" in text(desk.get(action_url("payment.release", payment)))
     assert "1 Blocked$600.00" in desk.read("/payments/")
     payments.amend(payment.agreement, "650.00")
     jobs.catch_up()
@@ -221,7 +221,7 @@ def test_a_receipt_counts_as_disbursed_for_its_own_amount(agency, receipt, gaps)
     assert (paid.state, str(paid.amount)) == ("disbursed", receipt)
     assert [each.amount for each in Adjustment.objects.all()] == gaps
     assert payment_hooks().has_gone_out(agreement.pk, payments.month())
-    assert "An older command" in Desk("finance").read(paid)
+    assert "A payment from the old system" in Desk("finance").read(paid)
 
 
 def test_a_payee_id_that_the_protocol_cannot_carry_is_refused_by_name(payer):

@@ -38,11 +38,11 @@ def released_agreements():
 @pytest.mark.parametrize(
     ("identifier", "badge", "reason"),
     [
-        ({"payee_id": "N/A"}, "Payee ID is a placeholder", "which is no id"),
-        ({"payee_id": "\u200b"}, "Payee ID is a placeholder", "which is no id"),
-        ({"payee_id": "-"}, "Payee ID is a placeholder", "which is no id"),
-        ({"payee_id": "-55"}, "Payee ID looks like a formula", "would run its payee id"),
-        ({"payee_id": "\uff1d55"}, "Payee ID looks like a formula", "would run its payee id"),
+        ({"payee_id": "N/A"}, "Payee ID is a placeholder", "not a real ID"),
+        ({"payee_id": "\u200b"}, "Payee ID is a placeholder", "not a real ID"),
+        ({"payee_id": "-"}, "Payee ID is a placeholder", "not a real ID"),
+        ({"payee_id": "-55"}, "Payee ID looks like a formula", "would run its payee ID"),
+        ({"payee_id": "\uff1d55"}, "Payee ID looks like a formula", "would run its payee ID"),
         ({"reference": "+7"}, "Reference looks like a formula", "would run its reference"),
     ],
 )

@@ -145,7 +145,7 @@ def test_each_month_is_paid_to_its_own_caregiver_even_when_it_is_repaired_later(
 def test_a_payment_with_no_payee_id_is_blocked_until_there_is_one():
     (agreement,), finance = payments.calculated(payee_id=""), Desk("finance")
     assert "$600.00No payee ID" in finance.read(url(-1, "?tab=blocked"))
-    assert "has no payee id" in finance.read(payments.payment(agreement))
+    assert "has no payee ID" in finance.read(payments.payment(agreement))
 
     with make.past_the_guards():
         Recipient.objects.filter(pk=agreement.caregiver_id).update(payee_id="NEW-1")

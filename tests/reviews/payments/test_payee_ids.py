@@ -162,7 +162,7 @@ def test_a_top_up_to_a_merged_former_caregiver_is_not_approved_for_an_unseen_id(
 def test_once_a_missing_id_is_given_the_refusal_agrees_with_the_badge():
     (agreement,) = payments.calculated(payee_id="")
     payment, finance = payments.payment(agreement), Desk("finance")
-    assert "has no payee id" in text(finance.get(action_url("payment.release", payment)))
+    assert "has no payee ID" in text(finance.get(action_url("payment.release", payment)))
 
     correction(agreement.caregiver)
 

@@ -64,7 +64,7 @@ def test_a_recovery_is_to_collect_until_its_receipts_add_up():
 @pytest.mark.parametrize(
     ("answers", "fault"),
     [
-        ({"amount": "50.01"}, "Only $50.00 of this recovery has no receipt"),
+        ({"amount": "50.01"}, "Only $50.00 of this recovery has not been repaid"),
         ({"amount": "0"}, "above zero"),
         ({"received_on": "2199-01-01"}, "no later than"),
         ({"received_on": "2001-01-01"}, "no earlier than"),
@@ -156,7 +156,7 @@ def test_a_write_off_does_not_swallow_a_later_gap(time_machine, worker_keeps_up)
     jobs.catch_up()
 
     assert unresolved() == [80]
-    assert "Adjustment Lapsed" in Desk("finance").read(written_off)
+    assert "Adjustment No longer applies" in Desk("finance").read(written_off)
     assert seals.said() == []
 
 

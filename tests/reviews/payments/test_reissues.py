@@ -46,7 +46,7 @@ def test_the_second_officer_sees_both_ids_and_the_bank_gets_the_corrected_one(re
 
     page = Desk("finance2").read(action_url("adjustment.approve", returned))
     assert "Returned fromAda Example OLD-1 Pay again toAda Example NEW-1" in page
-    assert "record still has the payee id OLD-1" in page
+    assert "record still has the payee ID OLD-1" in page
     approve(returned)
     for amount in ("610.00", "600.00"):
         payments.amend(returned.agreement, amount)
