@@ -31,7 +31,7 @@ def click(page, name):
     page.wait_for_load_state()
 
 
-def act(page, code, *chosen, **typed):
+def act(page, code, /, *chosen, **typed):
     click(page, code)
     send(page, *chosen, **typed)
 
@@ -42,8 +42,11 @@ def send(page, *chosen, **typed):
         form.get_by_label(label, exact=True).check()
     for name, text in typed.items():
         field = form.locator(f"[name={name}]")
-        field.select_option(label=text) if name in ("office", "parent") else field.fill(text)
-    form.get_by_role("button").first.click()
+        if name in ("office", "parent"):
+            field.select_option(field.locator("option", has_text=text).get_attribute("value"))
+        else:
+            field.fill(text)
+    form.locator("button").first.click()
     expect(page.locator(".banner.good").first).to_be_visible()
 
 
