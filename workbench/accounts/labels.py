@@ -15,7 +15,7 @@ FACTS = {
     "road": Fact(_("With"), formats.choice(ROADS)),
     "second_factor": Fact(_("Second factor"), formats.choice(FACTORS)),
     "recovery_codes": Fact(_("Recovery codes left")),
-    "provider": Fact(_("Provider")),
-    "provider_subject": Fact(_("Known there as")),
+    "provider": Fact(_("Provider"), is_technical=True),
+    "provider_subject": Fact(_("Known there as"), is_technical=True),
     "linked_by": Fact(_("Linked by"), formats.choice(GROUNDS)),
 }

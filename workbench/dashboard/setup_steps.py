@@ -95,7 +95,10 @@ def _channels(access: AccessContext) -> Iterator[SetupStep]:
             how = _("Once the server has a test endpoint, change a test agreement's status.")
         else:
             url = reverse("recipients")
-            how = _("Under Recipients, mark a staff member as a test recipient and write to them.")
+            how = _(
+                "Make a test agreement for a colleague, mark them as a test recipient, and "
+                "send them a notice."
+            )
         # The Go live form refuses a channel that has had no test.
         is_tested = channel.is_live or bool(tested_at(channel))
         yield SetupStep(_("Send a test: %s") % channel, url, how, is_tested, _("A supervisor"))

@@ -1,6 +1,7 @@
 """The first administrator follows the list on Home until it goes away."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
@@ -12,13 +13,13 @@ from workbench.authority.actions import ACTIONS
 PASSWORD = "seven herons wade slowly"
 OFFICES = "code,name,level,parent\nSTATE,State Office,state,\n"
 STAFF = "username,name,email,role,office\nfirst,First Admin,first@example.org,administrator,STATE\n"
-AGREEMENTS = """\
-reference,subject,programme,office,caseworker,status,status_since,start_date,monthly_amount,\
-paper_due,renewal_due,recipient,payee_id,channel,address,postal_address,consent,language
-T-1,Ann,guardianship,ALDER,worker,active,2025-01-01,2025-01-01,1,,2099-01-01,\
-By Email,P-1,email,test@example.org,,yes,en
-T-2,Bo,guardianship,ALDER,worker,active,2025-01-01,2025-01-01,1,,2099-01-01,\
-By Letter,P-2,letter,,1 Test Street,yes,en
+TODAY = datetime.now(UTC).date()
+TERMS = f"guardianship,ALDER,worker,active,{TODAY},500,{TODAY + timedelta(days=300)}"
+AGREEMENTS = f"""\
+reference,subject,programme,office,caseworker,status,start_date,monthly_amount,renewal_due,\
+recipient,payee_id,channel,address,postal_address,consent,language
+T-1,Ann,{TERMS},By Email,P-1,email,test@example.org,,yes,en
+T-2,Bo,{TERMS},By Letter,P-2,letter,,1 Test Street,yes,en
 """
 
 
@@ -115,7 +116,7 @@ def test_a_new_installation_is_set_up_from_the_list(migrated_machine, window, ma
     begin(admin, "Import your agreements")
     file = {"name": "agreements.csv", "mimeType": "text/csv", "buffer": AGREEMENTS.encode()}
     admin.get_by_label("File", exact=True).set_input_files(file)
-    send(admin, "Agreements", payable_from="2099-01")
+    send(admin, "Agreements", payable_from=f"{TODAY:%Y-%m}")
     click(admin, "Import 2 rows")
     expect(admin.get_by_role("heading", name="What was imported")).to_be_visible()
 
@@ -125,7 +126,7 @@ def test_a_new_installation_is_set_up_from_the_list(migrated_machine, window, ma
         click(lead, f"By {channel}")
         act(lead, "recipient.mark_test")
         lead.goto(f"/search/?q={'T-1' if channel == 'Email' else 'T-2'}")
-        act(lead, "agreement.amend", monthly_amount="2", reason="A test")
+        act(lead, "agreement.amend", monthly_amount="600", note="A test")
     click(lead, "Home")
     lead.get_by_role("link", name="Letters to print").click()
     act(lead, "letters.batch")

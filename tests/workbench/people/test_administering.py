@@ -125,8 +125,8 @@ def test_taking_an_account_over_shows_to_its_owner_other_administrators_and_the_
     assert accept(link).status_code == 302
 
     assert owner.get("/").status_code == 302
-    assert "Invited to set a password" in Desk("supervisor").read("/")
-    assert "Supervisor Invited to set a password Admin" in Desk("admin2").read("/")
+    assert "Password link made" in Desk("supervisor").read("/")
+    assert "Supervisor Password link made Admin" in Desk("admin2").read("/")
     assert Entry.objects.filter(action="account.accept").latest("pk").facts["after"] == {
         "link_from": "Admin"
     }

@@ -210,7 +210,7 @@ class ChangePassword(FormAction[Person]):
 class Invite(FormAction[Person]):
     code = "account.invite"
     label = _("Make a password link")
-    done = _("Invited to set a password")
+    done = _("Password link made")
     explanation = _(
         "You will see the link once. It replaces any earlier one, and works once, within three "
         "days. Their history and their home page will say that you made it."
