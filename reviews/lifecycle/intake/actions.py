@@ -30,7 +30,9 @@ from workbench.tables.identifiers import check_identifier, clean_identifier
 class CreateForm(CaregiverForm):
     subject: Office
 
-    reference = forms.CharField(label=_("Reference"), max_length=60)
+    reference = forms.CharField(
+        label=_("Reference"), help_text=_("This is your agency's case number."), max_length=60
+    )
     child = forms.CharField(label=_("Child or client"), max_length=200)
     programme = forms.ChoiceField(
         label=_("Program"),
