@@ -70,16 +70,16 @@ def test_a_waiting_notice_goes_as_it_was_approved_whatever_is_changed_or_reworde
 def test_after_a_transfer_every_waiting_notice_gives_the_new_offices_phone():
     set_phone("ALDER", "555-0111")
     set_phone("BIRCH", "555-0112")
-    agreement = make.agreement()
+    agreement = make.agreement(renewal_due=make.day(-25))
     tick()
     Desk("supervisor").do(
-        "agreement.suspend", agreement, **lifecycle.answers_to("agreement.suspend")
+        "agreement.amend", agreement, **lifecycle.answers_to("agreement.amend")
     )
     transfer(agreement)
 
     sent = send_all()
 
-    assert {row.kind for row in sent} == {"renewal_reminder", "suspended", "transferred"}
+    assert {row.kind for row in sent} == {"suspension_warning", "amended", "transferred"}
     assert all("555-0112" in row.body and "555-0111" not in row.body for row in sent)
 
 
