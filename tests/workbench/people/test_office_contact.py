@@ -29,7 +29,7 @@ def without_a_phone():
 
 def test_an_office_uses_its_regions_details_and_then_the_states():
     assert len(without_a_phone()) == Office.objects.count()
-    assert "No number for families to call" in set_contact("ALDER", hours="Mondays")
+    assert "No phone number" in set_contact("ALDER", hours="Mondays")
 
     set_contact("R-N", phone="555-0110", hours="Weekdays")
     assert without_a_phone() == {"STATE", "R-S", "CEDAR"}
