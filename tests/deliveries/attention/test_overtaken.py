@@ -129,10 +129,10 @@ def test_a_notice_that_is_still_true_goes_as_it_was(first, then):
 OUTDATED = [
     (["suspend", "reinstate"], "amend 700", "start again", "$700.00", "$600.00"),
     (["activate"], "amend 700", "began on", "$700.00", "$600.00"),
-    (["renew 700"], "suspend", "from $600.00 to $700.00", "changes", "renewal"),
-    (["renew 700"], "terminate", "from $600.00 to $700.00", "changes", "renewal"),
-    (["suspend", "renew 700"], "reinstate", "from $600.00 to $700.00", "changes", "suspended"),
-    (["correct_terms 650"], "suspend", "$650.00", "Suspended", ": Active"),
+    (["renew 700"], "suspend", "from $600.00 to $700.00", "changed", "renewal"),
+    (["renew 700"], "terminate", "from $600.00 to $700.00", "changed", "renewal"),
+    (["suspend", "renew 700"], "reinstate", "from $600.00 to $700.00", "changed", "stopped"),
+    (["correct_terms 650"], "suspend", "$650.00", "Stopped for now", ": Active"),
 ]
 
 

@@ -72,9 +72,7 @@ def test_after_a_transfer_every_waiting_notice_gives_the_new_offices_phone():
     set_phone("BIRCH", "555-0112")
     agreement = make.agreement(renewal_due=make.day(-25))
     tick()
-    Desk("supervisor").do(
-        "agreement.amend", agreement, **lifecycle.answers_to("agreement.amend")
-    )
+    Desk("supervisor").do("agreement.amend", agreement, **lifecycle.answers_to("agreement.amend"))
     transfer(agreement)
 
     sent = send_all()

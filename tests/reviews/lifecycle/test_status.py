@@ -67,7 +67,7 @@ def test_a_decision_sends_the_notice_that_was_previewed_and_queues_its_months(na
 def test_a_notice_is_in_the_caregivers_language_reason_and_all():
     agreement = make.agreement(language="ko")
     Desk("supervisor").do("agreement.expire", agreement, reason="aged_out", on=make.today())
-    assert "사유: 연령 상한 도달." in notices(agreement)[0].body
+    assert "아동이 나이 상한에 도달함." in notices(agreement)[0].body
 
 
 def test_a_decision_says_so_when_its_notice_cannot_be_sent():

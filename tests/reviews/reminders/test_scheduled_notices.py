@@ -50,7 +50,7 @@ def test_a_reminder_is_prepared_sixty_days_ahead_and_once(on):
     assert on("2031-03-01", 23, 50) == []
     assert on("2031-03-02", 0, 1) == ["renewal_reminder"]
     assert on("2031-03-02") == on("2031-03-03") == []
-    assert "is due for renewal on May 1, 2031" in notices().get().body
+    assert "is due by May 1, 2031" in notices().get().body
 
 
 def test_ticks_at_the_same_moment_prepare_one_of_each(time_machine):

@@ -108,7 +108,7 @@ def line_of(words, among):
         ('"America/New_York"', '"Mars/Olympus"', "Mars", "must be a time zone"),
         ('"cp1252"', '"base64"', "base64", "not a code page"),
         ('["en", "ko", "es"]', '[\n"en",\n"xx",\n]', "languages = [", "not a language code"),
-        ("continue at {monthly_amount}", "continue at {amount}", "{amount}", "no placeholder"),
+        ("will get {monthly_amount}", "will get {amount}", "{amount}", "no placeholder"),
         ("programmes.relative-care]", 'programmes."Kin Care"]', "Kin Care", "cannot be used"),
         ("was adopted", "was adop\\u0000ted", "was adop", "cannot be used"),
         ('"review.approve"', '"review.aprove"', "review.aprove", "no action called"),
