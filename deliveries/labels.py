@@ -100,9 +100,9 @@ FACTS = {
     "arrived": Fact(_("Arrived"), formats.yes_no),
     "letters": Fact(_("Letters"), formats.number),
     "message_revision": Fact(_("Version")),
-    "revision_digest": Fact(_("Digest"), lambda digest, policy: digest[:12]),
+    "revision_digest": Fact(_("Digest"), lambda digest, policy: digest[:12], is_technical=True),
     "note_from": Fact(_("From"), formats.day),
     "to": Fact(_("To")),
     "obstacle": Fact(_("Because"), formats.choice(Obstacle)),
-    "reply": Fact(_("Reply"), lambda reply, policy: stored_text(reply)),
+    "reply": Fact(_("Reply"), lambda reply, policy: stored_text(reply), is_technical=True),
 }

@@ -142,10 +142,12 @@ def _result_of(run: JournalRun | None, context: ConditionContext) -> ConditionRe
         return ConditionResult(False, text % count, fault=fault)
     if not (run and run.ended_at):
         if context.is_final:
-            return ConditionResult(True, gettext("The entries since the pause began are sound."))
+            return ConditionResult(
+                True, gettext("The entries since the pause began have no faults.")
+            )
         return ConditionResult(None, gettext("Resuming checks the entries since the pause began."))
     if context.is_final:
-        text = gettext_noop("Sound at %s, and so are the entries since.")
+        text = gettext_noop("It had no faults on %s, and the newer entries have none.")
     else:
         text = gettext_noop("It had no faults on %s. Reopening checks the newer entries.")
     # In figures, since the value is stored and then read in any language.

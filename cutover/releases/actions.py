@@ -52,7 +52,7 @@ class Edit(ReleaseAction):
 class Approve(ReleaseAction):
     code = "cutover.approve"
     label = _("Approve")
-    done = _("Approved by a lead")
+    done = _("Plan approved")
     explanation = _(
         "You approve the plan exactly as shown. If anyone edits it, you must approve it again."
     )

@@ -207,7 +207,7 @@ class ListPaid(UploadList):
 class Paid(FormAction[Payment]):
     code = "restore.paid"
     label = _("Record as already paid")
-    done = _("Found to have been paid since the backup")
+    done = _("Recorded as already paid")
     explanation = _("It will count as paid. This cannot be undone.")
     subject = Payment
     minimum_levels = {Role.FINANCE: Level.COUNTY}

@@ -39,7 +39,7 @@ class DeliveryAction(FormAction[AnnotatedDelivery]):
 class Find(DeliveryAction):
     code = "delivery.find"
     label = _("Record whether it arrived")
-    done = _("Recorded whether it arrived")
+    done = _("Answer about its arrival recorded")
     form = FindingForm
 
     def lock(self, subject_id: int) -> None:
@@ -125,7 +125,7 @@ class Reissue(DeliveryAction):
 class Close(DeliveryAction):
     code = "delivery.close"
     label = _("Close")
-    done = _("Closed as needing nothing more")
+    done = _("Notice closed")
     explanation = _(
         "Closing sends nothing. It takes the notice off Needs attention, and keeps your reason."
     )
@@ -146,7 +146,7 @@ class Close(DeliveryAction):
 class Stop(DeliveryAction):
     code = "delivery.stop"
     label = _("Do not send")
-    done = _("Stopped before it was sent")
+    done = _("Notice stopped")
     explanation = _("The notice is canceled and closed. You can still send it again later.")
     form = ReasonForm
     notifies = is_dangerous = True
@@ -201,7 +201,7 @@ class StopMany(BulkAction):
 class Send(Reissue):
     code = "repeat.send"
     label = _("Send")
-    done = _("Chosen to be sent after a restore")
+    done = _("Possible repeat approved for sending")
     explanation = _("Choose this if the family has not been told, or should be told again.")
     template = "attention/repeat.html"
 
@@ -216,7 +216,7 @@ class Send(Reissue):
 class AlreadyTold(DeliveryAction):
     code = "repeat.already_told"
     label = _("Already told")
-    done = _("The family had already been told")
+    done = _("Recorded as already told")
     explanation = _("Choose this if the family got it before the restore. Nothing is sent.")
     template = Send.template
     form = ReissueForm
@@ -233,7 +233,7 @@ class SendMany(BulkAction):
     code = "repeats.send"
     each = Send.code
     label = Send.label
-    done = _("Notices chosen to be sent")
+    done = _("Possible repeats approved for sending")
     explanation = _("Choose this if these families have not been told, or should be told again.")
     form = ReissueForm
     template = ReissueMany.template
@@ -262,7 +262,7 @@ class FindMany(BulkAction):
     code = "deliveries.find"
     each = Find.code
     label = Find.label
-    done = _("Recorded whether they arrived")
+    done = _("Answers about their arrival recorded")
     explanation = _(
         "Use this for notices that may have been sent between a backup and its restore. Each gets "
         "the same answer. You can then send again those that did not arrive."

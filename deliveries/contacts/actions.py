@@ -213,7 +213,7 @@ class WithdrawConsent(Restrict):
 class GiveConsent(SetFlag):
     code = "recipient.give_consent"
     label = _("Record consent")
-    done = _("Consent given")
+    done = _("Consent recorded")
     success_message = _("%s's consent is recorded.")
     explanation = _(
         "Their notices will go by their preferred channel, even if consent for this address was "

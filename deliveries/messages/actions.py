@@ -209,7 +209,7 @@ class ApproveAndSend(Approve):
 class Activate(MessageAction):
     code = "message.activate"
     label = _("Make it the standing note")
-    done = _("Made the standing note")
+    done = _("Standing note set")
     explanation = _(
         "A standing note is added to the end of every reminder and warning to this person. This "
         "text replaces any earlier note. Its subject is left out."

@@ -104,7 +104,7 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     assert download.value.path().read_bytes() == EVIDENCE["buffer"]
     lead.press("Approve")
     lead.sees("Review approved")
-    lead.follow("Deliveries")
+    lead.follow("Notices")
     lead.sees("In rehearsal")
     assert mail.received == []
 
@@ -121,10 +121,10 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     lead.page.get_by_label("Send waiting notices to the new details").check()
     lead.press("Mark as a test recipient")
     lead.sees("is a test recipient")
-    lead.follow("Deliveries")
+    lead.follow("Notices")
     lead.waits_for("cell", str(DeliveryState.AUDITED.label))
 
-    admin.follow("Deliveries")
+    admin.follow("Notices")
     admin.page.get_by_role("link", name=re.compile(r"Go live\s*: Email")).click()
     admin.sees(re.compile("1 notice is waiting|2 notices are waiting"))
     admin.fill("How you tested it", "A test message arrived.")
@@ -145,7 +145,7 @@ def test_from_import_to_a_notice_sent_once_and_through_a_pause(machine, window, 
     release.follow("Pause the workbench")
     release.fill("Reason", "Moving to new servers")
     release.press("Pause the workbench")
-    release.sees("Nothing is being written or sent")
+    release.sees("Everything has stopped")
     worker.press("Submit findings")
     worker.sees("Nothing was done")
     expect(worker.page.get_by_label("What you found")).to_have_value("Typed before the pause.")

@@ -72,13 +72,13 @@ def test_a_recovery_plan_does_not_answer_a_checkpoint_that_came_after_it():
     release = cutover.ready()
     Desk("release").do("cutover.recover", release, **terms(recovery_plan="Finish by hand"))
     with overdue(cutover.approve(release)):
-        assert "agreed before the checkpoint" in why_not("cutover.resume", release)
+        assert "approved before the checkpoint" in why_not("cutover.resume", release)
         Desk("release").do("cutover.recover", release, **terms(recovery_plan="Finish today"))
         Desk("release").open("cutover.resume", cutover.approve(release))
         Desk("release").do("cutover.extend", release, extend_to=moment(hours=1), **WHY)
         release = cutover.approve(release)
     with overdue(release):
-        assert "agreed before the checkpoint" in why_not("cutover.resume", release)
+        assert "approved before the checkpoint" in why_not("cutover.resume", release)
 
 
 @pytest.mark.parametrize("code", ["cutover.resume", "cutover.roll_back"])
@@ -103,7 +103,7 @@ def test_one_officer_extends_or_resumes_an_overdue_emergency_pause():
 
 def test_absent_owners_cannot_lock_the_agency_out():
     release = cutover.ready()
-    assert "already an owner" in why_not("cutover.replace", release)
+    assert "already a lead" in why_not("cutover.replace", release)
     for absent, successor in (("release", "supervisor"), ("release2", "finance")):
         Desk("admin").do("person.disable", cast.person(absent), reason="Unreachable")
         invitations.appoint(successor)

@@ -35,7 +35,7 @@ def test_the_page_keeps_signed_in_only_an_account_that_can_neither_act_nor_see_c
     with time_machine.travel(timezone.now()) as clock:
         clock.shift(timedelta(minutes=29))
         page = desk.get("/cutover/", headers=REFRESH)
-        assert ("signed out when it is idle" in page.text) != stays
+        assert ("signed out when idle" in page.text) != stays
         clock.shift(timedelta(minutes=29))
         assert bool(signed_in_as(desk.client)) == stays
 

@@ -65,7 +65,7 @@ def test_two_owners_run_a_cutover_that_overruns_while_a_third_window_follows(pro
     expect(wall.get_by_role("timer")).not_to_have_text(wall.get_by_role("timer").inner_text())
     take(second, "Mark done : Install the build", "Mark as done")
     expect(wall.locator("#steps")).to_contain_text("Done by Release2")
-    expect(wall.locator("#conditions")).to_contain_text("Sound at")
+    expect(wall.locator("#conditions")).to_contain_text("It had no faults")
 
     run_out_of_time()
     expect(hero).to_contain_text("Overdue")
@@ -77,7 +77,7 @@ def test_two_owners_run_a_cutover_that_overruns_while_a_third_window_follows(pro
 
     take(second, "Extend the checkpoint", fill={"New checkpoint": typed(hours=1), "Reason": "Slow"})
     take(second, "Approve")
-    expect(hero).to_contain_text("An extension awaits")
+    expect(hero).to_contain_text("An extension needs")
     take(first, "Approve")
     expect(wall.get_by_role("timer")).to_have_text(re.compile(r"0:5\d:\d\d"))
 

@@ -50,7 +50,7 @@ def test_a_run_shows_that_it_lives_and_does_not_hold_the_gate():
         assert "being verified" in why_not("cutover.verify", release)
         assert make.pause("This needs the gate to itself") == release
     running.result()
-    assert "Sound at" in Desk("auditor").read("/cutover/")
+    assert "It had no faults" in Desk("auditor").read("/cutover/")
 
 
 def test_a_run_that_fell_silent_can_be_asked_for_again():
@@ -58,10 +58,10 @@ def test_a_run_that_fell_silent_can_be_asked_for_again():
     with make.past_the_guards():
         release.journal_runs.update(is_claimed=True)
     with time_machine.travel(timezone.now() + timedelta(minutes=2)):
-        assert "stopped short" in Desk("release").read("/cutover/")
+        assert "did not finish" in Desk("release").read("/cutover/")
         Desk("release").do("cutover.verify", release)
         journal_check.work()
-        assert "Sound at" in Desk("release").read("/cutover/")
+        assert "It had no faults" in Desk("release").read("/cutover/")
 
 
 def test_an_altered_entry_stops_a_cutover_until_every_owner_accepts_exactly_that_fault():

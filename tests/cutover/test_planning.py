@@ -17,13 +17,13 @@ pytestmark = pytest.mark.usefixtures("agency")
 
 def test_a_draft_can_be_started_only_once_every_owner_has_approved():
     first, second = Desk("release"), Desk("release2")
-    assert "is drafted" in first.do("cutover.plan", **terms())
+    assert "is a draft" in first.do("cutover.plan", **terms())
     release = Release.objects.get()
     first.do("cutover.approve", release)
-    assert "not every owner has approved" in why_not("cutover.start", release)
-    assert "You have approved it" in why_not("cutover.approve", release)
+    assert "Not every lead has approved" in why_not("cutover.start", release)
+    assert "You have already approved" in why_not("cutover.approve", release)
 
-    assert "Every owner has approved" in second.do("cutover.approve", release)
+    assert "Every lead has approved" in second.do("cutover.approve", release)
     assert {each.digest for each in release.approvals.all()} == {fresh(release).digest}
     assert not is_paused()
     second.do("cutover.start", release)
@@ -80,10 +80,10 @@ def test_nobody_approves_an_edition_that_they_did_not_see():
 
 def test_someone_with_the_role_who_is_no_owner_neither_approves_nor_starts():
     release = cutover.drafted(owners=["release"])
-    assert "Only an owner" in why_not("cutover.approve", release, "release2")
-    assert "Only an owner" in why_not("cutover.start", cutover.approve(release), "release2")
+    assert "Only a lead" in why_not("cutover.approve", release, "release2")
+    assert "Only a lead" in why_not("cutover.start", cutover.approve(release), "release2")
     Desk("release").do("cutover.start", release)
-    assert "Only an owner" in why_not("cutover.resume", release, "release2")
+    assert "Only a lead" in why_not("cutover.resume", release, "release2")
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_someone_with_the_role_who_is_no_owner_neither_approves_nor_starts():
         ({"steps": "finance: Take a backup"}, "needs the username"),
         ({"observed": "A notice arrives"}, "is listed twice"),
         ({"builds": "latest"}, "is not a build"),
-        ({"owners": []}, "at least one owner"),
+        ({"owners": []}, "at least one lead"),
         ({"owners": ["finance"]}, "valid choice"),
         ({"cutover_at": "9999-12-31T23:59"}, "real date and time"),
         ({"cutover_at": "2001-01-01T10:00", "checkpoint_at": "2001-01-01T11:00"}, "already passed"),

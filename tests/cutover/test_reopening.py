@@ -98,7 +98,7 @@ def one_build(release):
 @contextmanager
 def protections(release):
     with inventory.running("worker", protections=["sign_in", "keys", "fences"]):
-        yield "does not enforce: tombstones"
+        yield "does not enforce: final answers to partners"
 
 
 @contextmanager
@@ -222,7 +222,7 @@ def test_a_rollback_needs_a_build_that_every_owner_has_approved():
 
 def test_pausing_during_a_planned_cutover_joins_it_and_keeps_its_checks():
     release = cutover.started()
-    assert "You joined the pause" in Desk("release2").do("cutover.pause", reason="Smoke")
+    assert "was already paused" in Desk("release2").do("cutover.pause", reason="Smoke")
     assert make.pause() == release
     assert "has not passed" in why_not("cutover.resume", release, "release2")
 
@@ -237,7 +237,7 @@ def test_reopening_waits_for_commands_and_clears_no_fence_or_quarantine(code):
         release = cutover.ready()
         assert "still in flight. Start a worker" in why_not(code, release)
         attempts.finish({(flying.pk, flying.tries): attempts.WORKER_LOST})
-        assert "1 pending command is not classified" in why_not(code, release)
+        assert "1 unfinished transfer needs a decision" in why_not(code, release)
         Desk("release").do("pending.classify", admission, finding="quarantine", evidence="Unsure")
         before = snapshot.business(journal=False)
 

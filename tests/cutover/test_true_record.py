@@ -37,7 +37,7 @@ def test_what_can_only_be_judged_in_the_pause_has_no_tick_before_it():
     assert [shown[code] for code in ("admitted", "classified", "checkpoint")] == ["plain"] * 3
     assert shown["guards"] == "good"
     page = Desk("release").do("cutover.rehearse", release)
-    assert "6 of 11 conditions are met now. 3 cannot be judged yet." in page
+    assert "6 of 11 conditions are met now. 3 cannot be checked yet." in page
     assert "Conditions 6 / 11" in page
 
 

@@ -71,7 +71,7 @@ def test_a_frozen_process_counts_until_it_has_been_silent_for_minutes(agency):
         running(build="unplugged", silence=timedelta(minutes=6)),
     ):
         assert [process.build for process in queries.live_processes()] == ["frozen"]
-        assert "Silent" in panel("writers")
+        assert "Not responding" in panel("writers")
 
 
 def test_the_panel_warns_of_a_second_build_and_of_what_it_lacks(agency):
@@ -81,12 +81,12 @@ def test_the_panel_warns_of_a_second_build_and_of_what_it_lacks(agency):
             said = panel("writers")
             assert "host.example" not in panel("writers", "caseworker")
     assert "More than one build" in said
-    assert "host.example, process 4242 Build older" in said
-    assert "It does not enforce: fences, tombstones" in said
+    assert "Build older · host.example, process 4242" in said
+    assert "It does not enforce: payment locks, final answers to partners" in said
 
 
 def test_pending_work_is_counted_for_release_staff_and_not_for_an_office(agency):
     make.notice(), make.notice()
-    assert "Messages waiting: 2" in panel("pending_work")
+    assert "Notices waiting to send: 2" in panel("pending_work")
     assert "Batches" not in panel("pending_work")
     assert panel("pending_work", "supervisor") == ""

@@ -58,8 +58,11 @@ def test_home_tells_people_what_the_restore_needs_of_them_until_it_is_done():
     make.agreement()
     restore = restored()
     finance, admin = Desk("finance").read("/"), Desk("admin").read("/")
-    assert ("reconciled the payments" in finance, "served commands" in finance) == (True, False)
-    assert ("access is confirmed" in admin, "reconciled the payments" in admin) == (True, False)
+    assert ("confirmed the payments" in finance, "confirmed the reservations" in finance) == (
+        True,
+        False,
+    )
+    assert ("access is confirmed" in admin, "confirmed the payments" in admin) == (True, False)
     assert "Waiting for you" not in Desk("supervisor").read("/")
     confirm(restore)
     assert "Waiting for you" not in Desk("finance").read("/")
@@ -125,7 +128,7 @@ def test_a_command_in_flight_is_in_doubt_and_keeps_its_key():
 def test_payments_are_reconciled_even_if_the_backup_has_no_agreement():
     restore = restored()
     confirm(restore, but="payments")
-    assert "Finance has not reconciled" in why_not("cutover.resume", restore.release)
+    assert "Finance has not confirmed" in why_not("cutover.resume", restore.release)
     listed = table(paid("NEW-1", payments.month()))
     Desk("finance").do("restore.list_paid", restore, file=listed, total="600.00")
     confirm(restore, only="payments")

@@ -143,7 +143,9 @@ def test_ticked_payments_are_recorded_during_a_restore_only():
     assert records_in(desk.get(url)) == [left.pk]
     assert records_in(desk.get(f"{url}?tab=paid")) == [ticked.pk, single.pk]
     reopen(restore)
-    assert "No restore is being" in desk.read(reverse("do", args=["restore.paid", left.pk]))
+    assert "only for the pause after a restore" in desk.read(
+        reverse("do", args=["restore.paid", left.pk])
+    )
 
 
 def test_a_confirmation_that_was_opened_before_a_list_came_is_stale():

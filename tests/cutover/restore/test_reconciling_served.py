@@ -55,12 +55,14 @@ def test_a_list_that_contradicts_what_is_remembered_changes_nothing():
     holds.binder().bind(bound)
     restore, good = restored(), told(str(uuid4()), "released", reference="R-2")
     faults = {
-        "ended otherwise": told(bound, "bound", bind_intent="fence-2"),
-        "other terms": told(bound, "bound", bind_intent="fence-1", amount="1.00"),
-        "Another hold on its reference": told(str(uuid4()), "bound", bind_intent="fence-2"),
-        "needs the intent": told(str(uuid4()), "bound"),
+        "ended in a different way": told(bound, "bound", bind_intent="fence-2"),
+        "has different details, or": told(bound, "bound", bind_intent="fence-1", amount="1.00"),
+        "Another reservation with this reference": told(
+            str(uuid4()), "bound", bind_intent="fence-2"
+        ),
+        "Fill in bind_intent": told(str(uuid4()), "bound"),
         "not a UUID": told("7", "live"),
-        "No service client": told(str(uuid4()), "live", client="stranger"),
+        "No API client": told(str(uuid4()), "live", client="stranger"),
         "called stranger. Its id is not a UUID. “n/a” is not an amount": told(
             "7", "live", client="stranger", amount="n/a"
         ),
@@ -70,7 +72,7 @@ def test_a_list_that_contradicts_what_is_remembered_changes_nothing():
         "code of three letters": told(str(uuid4()), "live", currency="dollars"),
         "above zero": told(str(uuid4()), "live", amount="($5.00)"),
         "could mean 1040 or 1.040": told(str(uuid4()), "live", amount="1.040", currency="USD"),
-        "says otherwise": good | {"state": "live"},
+        "An earlier row has different details": good | {"state": "live"},
     }
     for sentence, row in faults.items():
         response = give(restore, good, row)

@@ -43,9 +43,9 @@ def test_a_decision_that_is_entered_again_from_the_start_waits_and_says_so():
     assert "Choose Send or Already told" in desk.read("/deliveries/?tab=attention")
     page = desk.read(Delivery.objects.get())
     assert "It is not known whether" in page
-    assert "Continued Held as a possible repeat" in page
+    assert "Continued Possible repeat" in page
     assert "Possible repeat" in desk.read("/deliveries/")
-    assert "Cancelled" not in desk.read(agreement)
+    assert "Canceled" not in desk.read(agreement)
     assert (listed(), listed("outsider")) == ([Delivery.objects.get().pk], [])
 
 

@@ -134,7 +134,7 @@ def test_a_retired_client_and_narrowed_scopes_are_listed_until_they_are_put_righ
     admin = Desk("admin")
     page = admin.read(restore)
     assert "Client retired: old To do again Revoke access" in page
-    assert f"narrowed: wide It kept only: {narrowed.scopes[0]} To do after the resume" in page
+    assert f"reduced: wide It kept only: {narrowed.scopes[0]} To do after resuming" in page
     admin.do("client.revoke", retired, **WHY)
     assert still_to_do(restore) == [WithdrawalKind.SCOPE]
     admin.do("restore.confirm_access", restore, leave="on", **VOUCHED)
@@ -287,4 +287,4 @@ def test_a_damaged_database_is_still_replaced_and_no_list_is_claimed(restore_ove
     restore, said = restore_over(file, "--discard")
     assert "No later database could be read" in said
     restores.allow()
-    assert "cannot list all of it" in Desk("admin").read(restore)
+    assert "cannot list every change" in Desk("admin").read(restore)

@@ -92,7 +92,7 @@ def test_an_export_imports_as_nothing_new(family, folder, tmp_path):
         ("00123/05-01-2020/continued.claim", "05-01-2020 is not a real date"),
         ("00123/2999-01-01/continued.claim", "2999-01-01 is in the future"),
         ("00123/2020-01-05/greeting.claim", "“greeting” is not one of: "),
-        ("123/2020-01-05/continued.claim", "123 is no payee id or agreement reference"),
+        ("123/2020-01-05/continued.claim", "123 is not a payee ID or an agreement's reference"),
         ("00123/continued.claim", "a claim is named <recipient>/"),
         ("00123/2020-01-05/continued.claim.tmp", "a claim is named <recipient>/"),
     ],
@@ -119,7 +119,7 @@ def test_a_claim_blocks_its_notice_until_a_finding_says_that_it_never_went(famil
     assert stuck.listed(desk) == [notice.pk]
     assert claim.get_absolute_url() in desk.get(notice).text
     assert "Find out whether the old system sent it" in desk.read(notice)
-    assert "an older sender may have" in text(desk.get(action_url("delivery.reissue", notice)))
+    assert "the old system may have" in text(desk.get(action_url("delivery.reissue", notice)))
 
     desk.do("delivery.find", claim, arrived="no", evidence="The old server's log has no trace.")
     desk.do("delivery.reissue", notice)

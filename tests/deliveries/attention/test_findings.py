@@ -50,7 +50,7 @@ def test_a_finding_that_it_arrived_settles_the_row_and_allows_no_successor(desk)
     desk.do("delivery.find", row, **ARRIVED)
 
     assert stuck.listed(desk) == []
-    assert "found to have arrived" in why_not(desk, "delivery.reissue", row)
+    assert "recorded that it arrived" in why_not(desk, "delivery.reissue", row)
 
 
 def test_a_bounce_on_a_delivered_row_needs_attention_and_allows_a_successor(desk):
@@ -77,7 +77,7 @@ def test_what_arrived_follows_the_receipt_and_then_the_newest_finding(desk):
     desk.do("delivery.find", confirmed, **ARRIVED)
 
     assert set(Delivery.objects.filter(arrived())) == {receipted, mistaken, confirmed}
-    assert f"It did not arrive Overturned{LOST['evidence']}" in page
+    assert f"It did not arrive (Corrected later){LOST['evidence']}" in page
 
 
 @pytest.mark.parametrize("made", [make.notice, stuck.refused])
@@ -128,7 +128,9 @@ def test_a_late_receipt_forbids_a_successor_whatever_was_found(desk, late, may_r
 
     assert "Tardy" in desk.do("delivery.find", row, **LOST)
 
-    assert ("came late" not in why_not(desk, "delivery.reissue", row)) == may_reissue
+    assert (
+        "replied late that it took it, so" not in why_not(desk, "delivery.reissue", row)
+    ) == may_reissue
 
 
 def test_finding_that_it_arrived_after_all_stops_a_reissue_that_has_not_gone(desk):
@@ -136,7 +138,7 @@ def test_finding_that_it_arrived_after_all_stops_a_reissue_that_has_not_gone(des
     desk.do("delivery.find", row, **LOST)
     desk.do("delivery.reissue", row)
 
-    assert "its reissue is stopped" in desk.do("delivery.find", row, **ARRIVED)
+    assert "the second copy is stopped" in desk.do("delivery.find", row, **ARRIVED)
 
     assert Delivery.objects.get(predecessor=row).state == "cancelled"
     assert stuck.listed(desk) == []
@@ -151,7 +153,7 @@ def test_a_refused_reissue_is_not_issued_again_once_the_first_is_known_to_have_a
 
     desk.do("delivery.find", row, **ARRIVED)
 
-    assert "An earlier issue" in why_not(desk, "delivery.reissue", second)
+    assert "An earlier copy" in why_not(desk, "delivery.reissue", second)
 
 
 def test_a_closed_row_needs_attention_again_when_it_is_found_lost(desk):
@@ -193,7 +195,7 @@ def test_a_reissue_stopped_by_a_finding_needs_attention_if_that_is_overturned(
 
     assert stuck.listed(desk) == [newest.pk]
     page = desk.read(newest)
-    assert "This needs attention. Reissue or close" in page
+    assert "This needs attention. Send it again or close it" in page
     assert "Staff recorded that it arrived" not in page
     desk.do("delivery.close", newest, reason="They were told by telephone.")
     assert stuck.listed(desk) == []

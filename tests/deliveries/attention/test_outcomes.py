@@ -29,7 +29,7 @@ def test_no_page_says_sent_or_issued_after_a_finding_that_a_letter_did_not_arriv
     message = messages.after(messages.approved(agreement), "message.send")
     row = Delivery.objects.get()
     desk.do("letters.posted", batch := stuck.batch(row))
-    assert "The delivery service took it." in desk.read(message)
+    assert "It was mailed." in desk.read(message)
 
     find(row, "no")
 
@@ -37,15 +37,15 @@ def test_no_page_says_sent_or_issued_after_a_finding_that_a_letter_did_not_arriv
     for page in [row, message, agreement, agreement.caregiver, *lists]:
         shown = badges(desk.get(page))
         assert "Did not arrive" in shown, page
-        assert not shown & {"Delivered", "Issued"}, page
+        assert not shown & {"Sent", "Queued for sending"}, page
     forms = [action_url(code, row) for code in ("delivery.reissue", "delivery.close")]
     for page in [row, message, agreement, batch, *forms]:
         assert "Staff recorded that it did not arrive." in desk.read(page), page
-        assert "The delivery service took it." not in desk.read(page), page
+        assert "It was mailed." not in desk.read(page), page
     assert "already sent" not in desk.read(message)
 
     desk.do("delivery.reissue", row)
-    assert "Prepared" in badges(desk.get("/messages/"))
+    assert "Waiting to send" in badges(desk.get("/messages/"))
 
 
 def test_a_list_and_a_record_agree_on_the_outcome():
@@ -69,7 +69,7 @@ def test_printing_a_letter_does_not_start_its_wait_again():
     with time_machine.travel(timezone.now() + timedelta(days=3, hours=1)):
         stuck.batch(row)
         page = Desk("caseworker").read("/deliveries/?tab=attention")
-    assert "(3 days)Confirm whether it was posted" in page
+    assert "(3 days)Confirm whether it was mailed" in page
 
 
 def test_a_letters_footer_does_not_look_like_a_page_number():

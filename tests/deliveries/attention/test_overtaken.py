@@ -90,7 +90,7 @@ def test_an_overtaken_notice_cannot_be_reissued(first, then):
 
     assert not token_in(desk.get(reissue))
     assert "a later decision changed what it announces" in desk.read(reissue)
-    assert "Close it. It cannot be reissued: a later decision" in desk.read(row)
+    assert "Close it. It cannot be sent again: a later decision" in desk.read(row)
 
 
 def test_the_list_and_its_export_say_to_close_a_row_that_was_overtaken_after_it_failed():
@@ -203,8 +203,8 @@ def test_a_change_of_address_reissues_only_what_is_true_and_says_so():
         "recipient.change", agreement.caregiver, **details, language="en", reissue="on"
     )
 
-    assert "2 waiting notices are reissued." in told
-    assert "Not reissued: a later decision changed what it announces." in told
+    assert "2 waiting notices will go to the new details." in told
+    assert "Not sent again: a later decision changed what it announces." in told
     reinstated, amended = send_all()
     assert (reinstated.kind, amended.kind) == ("reinstated", "amended")
     assert "$700.00" in reinstated.body
@@ -226,7 +226,7 @@ def test_a_batch_takes_a_rewritten_letter_in_place_of_the_old_and_drops_an_overt
     assert "start again" not in desk.read(sheets)
     assert "Take these out" in desk.read(batch)
     again = Delivery.objects.get(predecessor=reinstatement)
-    assert f"Say what became of {again}" in text(desk.open("letters.posted", batch).send())
+    assert f"Say what happened to {again}" in text(desk.open("letters.posted", batch).send())
 
 
 @pytest.mark.parametrize(
@@ -311,7 +311,7 @@ def test_an_older_senders_claim_overtakes_nothing():
     import_rows("claims", [claim], Options())
     assert send_all() == [row]
     reissue = action_url("delivery.reissue", Delivery.objects.get(state="legacy_unknown"))
-    assert "An older claim has no text" in Desk("supervisor").read(reissue)
+    assert "old system has no text" in Desk("supervisor").read(reissue)
 
 
 @pytest.mark.parametrize("language", ["en", "ko", "es"])

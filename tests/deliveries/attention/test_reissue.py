@@ -150,7 +150,7 @@ def test_a_bulk_reissue_shows_each_text_and_reports_what_it_left(desk):
     assert f"Email: {good.address}" in shown
     assert " ".join(good.body.split()) in shown
     assert theirs.case.reference not in shown
-    assert "Rows reissued: 1 of 3" in report
+    assert "Notices sent again: 1 of 3" in report
     assert "It may have arrived" in report
     assert successors().get().predecessor == good
 

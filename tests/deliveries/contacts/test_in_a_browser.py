@@ -18,7 +18,7 @@ def test_a_supervisor_records_a_bounce_merges_twins_and_reports_a_death(processe
 
     page.goto(action_url("delivery.find", sent))
     page.get_by_label("It did not arrive").check()
-    page.get_by_label("Evidence").fill("The mailbox does not exist.")
+    page.get_by_label("How you know").fill("The mailbox does not exist.")
     press("Record whether it arrived")
     page.goto(kept.caregiver.get_absolute_url())
     expect(page.get_by_text("Notices go by letter until")).to_be_visible()

@@ -121,7 +121,7 @@ def test_a_merge_does_not_get_a_notice_past_an_older_senders_claim():
 
     page = Desk("supervisor").read(action_url("delivery.reissue", stopped))
 
-    assert "It cannot be sent: an older sender may have sent it." in page
+    assert "It cannot be sent: the old system may have sent it." in page
 
 
 def left_a_case():

@@ -50,7 +50,7 @@ def test_saving_the_same_details_changes_nothing_and_cancels_nothing():
         "recipient.change", recipient, postal_address=recipient.postal_address, **CONTACT
     )
 
-    assert "already so" in page
+    assert "Nothing was changed" in page
     assert (fresh(recipient).epoch, ledger(recipient)[0][0]) == (1, "prepared")
 
 
@@ -64,8 +64,8 @@ def test_a_change_of_address_reissues_what_it_cancels_unless_that_is_unticked():
     first = desk.do("recipient.change", recipient, reissue="on", **CONTACT)
     second = desk.do("recipient.change", recipient, **CONTACT | {"address": "third@example.org"})
 
-    assert "1 waiting notice is reissued." in first
-    assert "1 waiting notice is cancelled, and is in Needs attention." in second
+    assert "1 waiting notice will go to the new details." in first
+    assert "1 waiting notice is canceled, and is in Needs attention." in second
     assert ledger(recipient) == [
         ("cancelled", "address", "old@example.org"),
         ("cancelled", "address", "new@example.org"),
@@ -75,8 +75,8 @@ def test_a_change_of_address_reissues_what_it_cancels_unless_that_is_unticked():
 @pytest.mark.parametrize(
     ("postal_address", "told", "successors"),
     [
-        ("1 Road", "1 waiting notice is reissued.", [("prepared", "", "1 Road")]),
-        ("", "Not reissued: there is no address that may be used.", []),
+        ("1 Road", "1 waiting notice will go to the new details.", [("prepared", "", "1 Road")]),
+        ("", "Not sent again: there is no address that may be used.", []),
     ],
 )
 def test_withdrawn_consent_sends_what_waited_by_letter_if_it_can(postal_address, told, successors):
@@ -97,7 +97,7 @@ def test_during_a_pause_authority_is_taken_away_and_nothing_is_prepared(code, ob
 
     page = Desk("caseworker").do(f"recipient.{code}", recipient, reason="Asked", reissue="on")
 
-    assert "1 waiting notice is cancelled" in page
+    assert "1 waiting notice is canceled" in page
     assert ledger(recipient) == [("cancelled", obstacle, recipient.address)]
 
 
@@ -151,7 +151,7 @@ def test_a_bad_address_is_refused_when_typed(channel, good, bad):
 def test_a_letter_needs_a_postal_address():
     form = Desk("caseworker").open("recipient.change", make.agreement().caregiver)
 
-    assert "needs a postal address" in text(form.send(channel="letter", language="en"))
+    assert "needs a mailing address" in text(form.send(channel="letter", language="en"))
     assert form.send(channel="letter", language="en", postal_address="1 Road").status_code == 302
 
 
@@ -198,8 +198,8 @@ def test_staff_of_one_office_learn_nothing_of_a_shared_recipients_other_case():
     pages += text(desk.open("recipient.change_owner", here.caregiver).page)
     pages += desk.read("/recipients/") + desk.read("/messages/")
 
-    assert "1 waiting notice is reissued." in pages
-    for secret in (there.case.reference, there.case.subject, "Private", "Cedar", "cancelled, and"):
+    assert "1 waiting notice will go to the new details." in pages
+    for secret in (there.case.reference, there.case.subject, "Private", "Cedar", "canceled, and"):
         assert secret not in pages
     assert ledger(here.caregiver, case=there.case)[-1][:2] == ("cancelled", "address")
 

@@ -119,7 +119,7 @@ def test_a_hold_is_cleared_where_it_was_placed_and_that_releases_the_twins():
     do("place_hold", first)
 
     refusal = Desk("supervisor").get(action_url("recipient.clear_hold", second.caregiver))
-    assert "is cleared there" in text(refusal)
+    assert "Clear it there" in text(refusal)
     do("clear_hold", first)
 
     assert (fresh(first).safety_hold, fresh(second).safety_hold) == (False, False)

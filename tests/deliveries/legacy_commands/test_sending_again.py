@@ -103,7 +103,7 @@ def test_a_pause_drains_a_command_in_flight_before_it_can_be_resumed(server, pro
     pause, desk = make.pause(), Desk("release")
 
     assert "is draining" in processes.run("status").stdout
-    assert "still in flight" in desk.read(action_url("cutover.resume", pause))
+    assert "still being sent" in desk.read(action_url("cutover.resume", pause))
     assert "being sent right now" in text(desk.open("older.not_done", command).send(**EVIDENCE))
 
     attempts.finish({(flying.pk, flying.tries): attempts.WORKER_LOST})

@@ -45,7 +45,7 @@ def test_a_letter_counts_as_sent_only_once_someone_says_that_it_was_posted(desk)
     assert len(sheets(desk, batch)) == 2
     assert queries.in_flight() == 0
 
-    assert "2 letters were posted" in desk.do("letters.posted", batch)
+    assert "2 letters were mailed" in desk.do("letters.posted", batch)
     transactions.audit()
     assert states(first, second) == ["audited", "audited"]
     page = desk.read(first)
@@ -144,7 +144,9 @@ def test_a_safety_hold_after_printing_says_to_take_the_letter_out(desk):
     assert "Take these out" not in desk.read(batch)
     stuck.change_recipient(held, safety_hold=True)
 
-    assert f"before you post {held}: the recipient is on a safety hold" in desk.read(batch)
+    assert f"before you mail the batch {held}: the recipient is on a safety hold" in desk.read(
+        batch
+    )
     desk.do("letters.posted", batch, left_out=[held.pk])
 
     assert states(going, held) == ["delivered", "refused"]
@@ -203,7 +205,7 @@ def test_a_letter_to_take_out_counts_as_posted_only_if_someone_says_so_of_it(des
     unsaid = form.send()
 
     assert unsaid.status_code == 422
-    assert f"Say what became of {row}" in text(unsaid)
+    assert f"Say what happened to {row}" in text(unsaid)
     assert states(row) == ["sending"]
     assert form.send(had_gone="on").status_code == 302
     assert states(row) == ["delivered"]
@@ -215,7 +217,7 @@ def test_whoever_places_a_safety_hold_is_told_that_a_printed_letter_can_still_be
 
     told = desk.do("recipient.place_hold", row.recipient, reason="A risk at home.")
 
-    assert "take it out of the post" in told
+    assert "take it out of the mail" in told
     assert "could not be stopped" not in told
 
 

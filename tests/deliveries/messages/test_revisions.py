@@ -231,7 +231,7 @@ def test_a_long_email_cannot_be_sent_once_its_recipient_has_moved_to_telegram():
 def test_a_subject_is_one_line_markup_is_text_and_nothing_invisible_is_taken():
     desk = Desk("caseworker")
     form = desk.open("message.write", messages.tie())
-    assert "invisible control" in text(form.send(subject_line="Hi", body="Pay \u202e001"))
+    assert "invisible character" in text(form.send(subject_line="Hi", body="Pay \u202e001"))
 
     page = desk.get(form.send(subject_line="Hi\r\nBcc: x", body="<script>%s</script>").url)
 

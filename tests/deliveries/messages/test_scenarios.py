@@ -109,7 +109,7 @@ def test_p2_a_send_pressed_again_and_twenty_times_at_once_goes_once(provider):
     wait_until(lambda: states(message) == ["audited"])
     again = at_once(*[form.send] * 20)
 
-    assert sum("is issued for sending" in page for page in pages) == 1
+    assert sum("” will be sent" in page for page in pages) == 1
     assert sum("was already sent" in page for page in pages) == 20
     assert {response.status_code for response in again} == {302}
     assert "Audited Sent." in desk.read(message)
@@ -166,7 +166,7 @@ def test_p4_an_audit_that_dies_after_the_receipt_is_finished_without_a_call(prov
         kill(first)
 
     assert ledger(message) == [("delivered", "", provider.channel, provider.address, 1)]
-    assert "Delivered Sent." in desk.read(message)
+    assert "Sent The delivery service took it." in desk.read(message)
 
     provider.worker()
     wait_until(lambda: states(message) == ["audited"])
@@ -195,7 +195,7 @@ def test_p5_consent_withdrawn_after_it_was_prepared_means_no_call(provider):
 
     change_before_the_claim(provider, message, "recipient.withdraw_consent")
 
-    assert "Not sent: consent withdrawn." in Desk("caseworker").read(message)
+    assert "Not sent: consent was withdrawn." in Desk("caseworker").read(message)
     assert provider.calls_once_idle() == []
     assert ledger(message) == [("cancelled", "consent", provider.channel, provider.address, 1)]
     assert epoch(message) == 2
@@ -206,7 +206,7 @@ def test_p6_a_change_of_owner_without_reissuing_means_no_call(provider):
 
     change_before_the_claim(provider, message, "recipient.change_owner", owner=successor.pk)
 
-    assert "Not sent: the owner changed." in Desk("caseworker").read(message)
+    assert "Not sent: the staff contact changed." in Desk("caseworker").read(message)
     assert provider.calls_once_idle() == []
     assert ledger(message) == [("cancelled", "owner", provider.channel, provider.address, 1)]
     assert epoch(message) == 2
@@ -233,4 +233,4 @@ def test_what_comes_too_late_is_told_so_and_typed_markup_arrives_as_text(provide
     assert too_late in held
     assert provider.calls == [(provider.address, subject, body)]
     desk.do("message.release", message, reason="Go on.")
-    assert "These words were already sent" in Desk("supervisor").read(message)
+    assert "This text was already sent" in Desk("supervisor").read(message)

@@ -31,7 +31,7 @@ def test_going_live_needs_a_test_message_that_arrived_by_that_channel():
         url = action_url("channel.go_live", Channel.objects.get(name=channel))
         assert url in Desk("admin").get("/deliveries/").text
         page = Desk("admin").get(url)
-        assert bool(token_in(page)) != ("No test message has been delivered" in text(page))
+        assert bool(token_in(page)) != ("No test notice has been sent" in text(page))
         return bool(token_in(page))
 
     stuck.delivered()
@@ -71,13 +71,13 @@ def test_the_ledger_shows_each_channels_mode_and_health(settings):
     page = Desk("caseworker").read("/deliveries/")
 
     assert "Email In rehearsal Not sending Telegram Not set up Letter Live" in page
-    assert "Email: No worker is running." in page
+    assert "Email: This channel is not sending. Tell IT staff.Technical detailsNo worker is" in page
 
 
 def test_someone_who_sees_no_cases_is_not_told_that_the_ledger_is_empty():
     make.notice()
     page = Desk("admin").read("/deliveries/")
-    assert "Your role sees the channels" in page
+    assert "Your role can see how notices are sent" in page
     assert "Needs attention" not in page
 
 

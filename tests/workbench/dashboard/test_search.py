@@ -122,7 +122,7 @@ def test_the_slash_key_reaches_the_box_unless_the_page_has_its_own(processes, wi
     page.keyboard.press("/")
     page.keyboard.type(notice.recipient.name)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=2, name="Deliveries")).to_be_visible()
+    expect(page.get_by_role("heading", level=2, name="Notices")).to_be_visible()
     assert_accessible(page)
 
     page.goto("/agreements/")
