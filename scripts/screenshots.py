@@ -36,7 +36,7 @@ SCREENSHOTS = [
     ("finance-release", "finance", ["/payments/", "Release as a batch"]),
     ("finance-adjustment", "finance", ["/payments/", "Adjustments", FIRST_ROW]),
     # The auditor's guide
-    ("auditor-why", "auditor", ["/audit/stopped/", FIRST_ROW]),
+    ("auditor-why", "auditor", ["/audit/?action=agreement.suspend", FIRST_ROW, "ALD-", "Why did"]),
     ("auditor-history", "auditor", ["/audit/"]),
     # The administrator's guide
     ("administrator-person", "admin", ["/people/", FIRST_ROW]),

@@ -101,7 +101,8 @@ def test_a_fact_with_no_label_of_its_own_takes_that_of_the_form_field(agency, mo
 def test_a_timeline_names_who_acted_in_the_title_and_a_machine_beneath_it(approval):
     page = Desk("supervisor").read(approval.case.agreement)
 
-    assert "Review approved by Regional Supervisor, North Region" in page
+    review = f"Renewal of {approval.case.reference}"
+    assert f"Review approved by Regional {review} · Supervisor, North Region" in page
     assert "Agreement imported Command line" in page
 
 
