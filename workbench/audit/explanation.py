@@ -185,7 +185,7 @@ def _notice_line(row: AnnotatedDelivery, policy: Policy) -> ExportLine:
         "recipient": row.recipient,
         "channel": row.get_channel_display(),
         "address": row.address,
-        "outcome": row.sentence,
+        "outcome": f"{row.get_outcome_display()}. {row.sentence}",
         "outcome_at": _local(row.moved_at, policy),
         "reply": row.reply,
         "text": row.body,

@@ -151,15 +151,15 @@ def test_an_imported_per_diem_had_already_stopped_only_if_it_had_begun(days, had
     agreement = make.agreement(programme="relative-rate", per_diem_from=make.day(days))
     page = why(agreement, make.day(days))
     assert "The workbench sent no notice" in page
-    assert ("It had already stopped" in page) == had_stopped
+    assert ("The payment had already stopped" in page) == had_stopped
 
 
 def test_a_month_that_nobody_stopped_says_what_holds_it_up(stopped):
     assert "Finance has not released" in why(stopped, payments.month(-2))
     assert "No decision stopped" in why(stopped, payments.month(-2))
-    assert "is paid from here" in why(stopped, payments.month(-3))
+    assert "does not pay for months before" in why(stopped, payments.month(-3))
     assert "had not begun" in why(stopped, payments.month(-30))
-    assert "has no payee id" in why(payments.calculated(payee_id="")[0], payments.month())
+    assert "has no payee ID" in why(payments.calculated(payee_id="")[0], payments.month())
 
 
 def test_a_stop_by_a_review_shows_its_findings():
@@ -223,7 +223,7 @@ def test_the_export_says_what_holds_up_a_payment_that_nobody_stopped():
     no_stop, held_up, due, payment = exported(agreement, payments.month())
     assert "No decision stopped the payment" in no_stop["Reason"]
     assert held_up["Reason"] in why(agreement, payments.month())
-    assert "no payee id" in held_up["Reason"]
+    assert "no payee ID" in held_up["Reason"]
     assert (due["Amount"], payment["Amount"]) == (600, 600)
 
 

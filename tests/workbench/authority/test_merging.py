@@ -35,7 +35,7 @@ def test_fields_that_were_left_alone_take_the_other_persons_change():
     page = send_again(mine.desk, mine.page, language="ko")
 
     assert answer(page) == STALE
-    assert "now in the form too: Email address" in text(page)
+    assert "to match the other change: Email address" in text(page)
     assert answer(send_again(mine.desk, page)) == DONE
     caregiver.refresh_from_db()
     assert (caregiver.address, caregiver.consent) == ("moved@example.org", False)
@@ -46,7 +46,7 @@ def test_a_field_that_both_changed_keeps_mine_and_shows_theirs():
     mine, theirs = both_open("person.edit", cast.person("caseworker"), "admin", "admin2")
     send_again(theirs.desk, theirs.page, name="Their Spelling", reason="Asked")
     page = send_again(mine.desk, mine.page, name="My Spelling", reason="Asked")
-    assert "replaces what is shown here with your answer. NameTheir Spelling" in text(page)
+    assert "your answers replace theirs. NameTheir Spelling" in text(page)
     assert filled_in(page)["name"] == ["My Spelling"]
 
 

@@ -107,7 +107,7 @@ def test_a_lock_that_is_held_too_long_gets_a_plain_message_and_the_form_stays_go
         patch.setattr(locks, "LOCK_TIMEOUT", "50ms")
         response = form.send(note="Seen at home")
     assert answer(response) == (503, "busy")
-    assert "try again in a moment" in text(response)
+    assert "Try again in a moment" in text(response)
     assert "Seen at home" in text(response)
     assert answer(form.send(note="Seen at home")) == DONE
     assert Review.objects.get(pk=review.pk).completed_by == cast.person("supervisor")
