@@ -8,6 +8,7 @@ from django.utils.translation import pgettext_lazy
 from deliveries.clients.authentication import audience
 from deliveries.clients.forms import SCOPES
 from deliveries.clients.models import Client, Organization, sees_holds
+from workbench.authority.policy import Policy
 from workbench.ui import formats
 from workbench.ui.columns import Column
 from workbench.ui.lists import Listing, Tab, list_page
@@ -15,6 +16,10 @@ from workbench.ui.offers import offer
 from workbench.ui.requests import Request
 
 ACTIVE = Q(is_active=True, organization__is_active=True)
+
+
+def _permissions(scopes: str, policy: Policy) -> str:
+    return "; ".join(str(SCOPES[scope]) for scope in scopes.split(", "))
 
 
 def clients(request: Request) -> HttpResponseBase:
@@ -26,7 +31,7 @@ def clients(request: Request) -> HttpResponseBase:
         columns=[
             Column(_("Client"), "name", sort="name"),
             Column(_("Organization"), "organization__name", sort="organization"),
-            Column(_("Permissions"), "scope_names", style="extra"),
+            Column(_("Permissions"), "scope_names", _permissions, style="extra"),
             Column(_("Last call"), "meter__last_call_at", formats.instant),
         ],
         sort="name",

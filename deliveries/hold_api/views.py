@@ -83,7 +83,7 @@ COMMANDS = Listing(
     },
     topics="hold receipt",
     search=["search", "hold__search"],
-    search_label=_("Search by reference, payee or request ID"),
+    search_label=_("Reference, payee or request ID"),
     template="hold_api/list.html",
 )
 

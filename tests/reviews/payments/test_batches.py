@@ -34,7 +34,7 @@ def test_finance_releases_a_month_downloads_its_file_and_records_it_as_disbursed
     first, _second = payments.calculated(2)
     payments.calculated(payee_id="")
     finance, form = Desk("finance"), release_form()
-    assert "Payments2 Adding up to$1,200.00 Blocked, and left out" in text(form.page)
+    assert "Payments2 Total$1,200.00 Blocked, and left out" in text(form.page)
 
     assert form.send(count="2", total="$1,200.00").status_code == 302
     batch = Batch.objects.get()

@@ -284,7 +284,7 @@ def test_the_month_page_sums_up_what_is_due_blocked_missing_and_different():
     ):
         assert tile in page
     assert f"not yet released: {month(-2):%B %Y} " in page
-    assert "Change on last month-$250.00" in finance.read(f"/do/batch.release/{month():%Y%m}/")
+    assert "Change from last month-$250.00" in finance.read(f"/do/batch.release/{month():%Y%m}/")
     assert records_in(finance.get(url(-1, "missing/"))) == [late.pk]
     for part in ("missing/", "?tab=due"):
         inner = finance.read(url(-1, part))
