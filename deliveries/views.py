@@ -104,7 +104,7 @@ def ledger(request: Request) -> HttpResponseBase:
         },
         topics="delivery",
         search=queries.SEARCH_FIELDS,
-        search_label=_("Search by reference, name or address, or paste a bounce"),
+        search_label=_("Search by reference, name or address"),
         filters=[
             Filter("state", _("State"), _("All states"), BADGES, _with_badge),
             Filter.on("kind", _("Notice"), _("All kinds"), KIND_LABELS),

@@ -39,7 +39,7 @@ class DeliveryAction(FormAction[AnnotatedDelivery]):
 class Find(DeliveryAction):
     code = "delivery.find"
     label = _("Record whether it arrived")
-    done = _("Answer about its arrival recorded")
+    done = _("Follow-up recorded")
     form = FindingForm
 
     def lock(self, subject_id: int) -> None:
@@ -262,7 +262,7 @@ class FindMany(BulkAction):
     code = "deliveries.find"
     each = Find.code
     label = Find.label
-    done = _("Answers about their arrival recorded")
+    done = _("Follow-ups recorded")
     explanation = _(
         "Use this for notices that may have been sent between a backup and its restore. Each gets "
         "the same answer. You can then send again those that did not arrive."
