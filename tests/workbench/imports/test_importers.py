@@ -122,7 +122,7 @@ def test_an_old_staff_file_gives_back_a_revoked_grant_only_if_it_says_so():
     held = OfficeGrant.objects.get(user__username="alder.worker")
     Desk("admin").do("grant.revoke", held.user, grant=held.pk, reason="Moved")
     row = sample("staff")[0]
-    with pytest.raises(BadFile, match="Row 2, column role: This grant was revoked"):
+    with pytest.raises(BadFile, match="Row 2, column role: This role was taken away"):
         import_rows("staff", [row], OPTIONS)
     assert import_rows("staff", [row | {"office": "BIRCH"}], OPTIONS).new == 1
     assert import_rows("staff", [row | {"reinstate": "yes"}], OPTIONS).new == 1
