@@ -20,11 +20,11 @@ from playwright.sync_api import Browser, Error, Page, sync_playwright
 FIRST_ROW = "(the first link in the page's table)"
 
 # Each line gives the file's name, the demo user, and the steps that reach the page. A step is a
-# path to open, FIRST_ROW, the text of something to click, or a field's (label, text to type).
+# path to open, FIRST_ROW, the text of a control or row to click, or a (label, text) to type.
 # The lines share one demo and run in order, so a line that changes something belongs at the end.
 SCREENSHOTS = [
     # The README
-    ("review", "supervisor", ["/reviews/", FIRST_ROW]),
+    ("review", "supervisor", ["/reviews/?sort=-due", "Continued with changes"]),
     # The caseworker's guide
     ("caseworker-reviews", "caseworker", ["/reviews/"]),
     ("caseworker-findings", "caseworker", ["/reviews/", FIRST_ROW]),
@@ -37,7 +37,7 @@ SCREENSHOTS = [
     ("finance-adjustment", "finance", ["/payments/", "Adjustments", FIRST_ROW]),
     # The auditor's guide
     ("auditor-why", "auditor", ["/audit/?action=agreement.suspend", FIRST_ROW, "ALD-", "Why did"]),
-    ("auditor-history", "auditor", ["/audit/"]),
+    ("auditor-history", "auditor", ["/audit/?person=supervisor2"]),
     # The administrator's guide
     ("administrator-person", "admin", ["/people/", FIRST_ROW]),
     ("administrator-wording", "admin", ["/policy/wording/suspended/"]),
@@ -99,8 +99,12 @@ def take_step(page: Page, step: Step) -> None:
         main.locator("tbody a").first.click()
     else:
         # The page's own controls come before the menu's, which can have the same words.
-        own = main.locator(CLICKABLE, has_text=step)
-        (own if own.count() else page.locator(CLICKABLE, has_text=step)).first.click()
+        matches = [
+            main.locator(CLICKABLE, has_text=step),
+            page.locator(CLICKABLE, has_text=step),
+            main.locator("tbody tr", has_text=step).locator("a"),
+        ]
+        next((each for each in matches if each.count()), matches[0]).first.click()
     page.wait_for_load_state("networkidle")
 
 
