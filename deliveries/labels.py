@@ -63,7 +63,7 @@ EVENTS = {
     "event.prepared": _("Event waiting to go to a partner"),
     "event.sending": _("Event being sent"),
     "event.delivered": _("Event sent"),
-    "event.audited": _("Record of sending checked"),
+    "event.audited": _("Record of sending an event checked"),
     "event.refused": _("Event refused by the partner"),
     "event.unknown": _("Event may have been sent"),
     "event.cancelled": _("Event canceled"),

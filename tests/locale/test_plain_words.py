@@ -2,6 +2,7 @@
 
 import html
 import re
+from html.parser import HTMLParser
 
 import pytest
 
@@ -14,40 +15,71 @@ matrix.load()
 
 pytestmark = pytest.mark.usefixtures("agency")
 
-MACHINE_TALK = re.compile(
+WORD = re.compile(
     r"""\b(
         (epoch|fence|leg|digest|pin|proof|tombstone|quarantine|ledger|host|intent|noncommit|uuid)s?
         | fenced | pinned | quarantined | admitted | bound | audited | capability | capabilities
         | (?-i:MAC)
-        | [0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}  # A UUID.
-        | (?=\d*[a-f])[0-9a-f]{12,}  # A digest, whole or shortened.
     )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-UNSEEN = re.compile(r'<details class="technical">.*?</details>|<script.*?</script>', re.DOTALL)
+# A UUID, or a digest of 12 or more digits that is not just a number.
+ID = re.compile(r"\b([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{12,})\b", re.I)
 TAB_LINK = re.compile(r'<a id="tab-\d+" href="([^"]+)"')
 
 # The pages and actions that are for engineers, by the start of their names.
 NOT_DAILY = (
-    # The policy's text names every action by its code.
-    *("policy_version", "policy.propose", "policy.revise"),
-    # A seal is a digest, which an auditor compares with a saved copy.
+    # These edit the policy's text, which names every action by its code.
+    *("policy.propose", "policy.revise"),
+    # An auditor compares a seal's digests with a saved copy.
     "seal",
     # A partner's engineers quote their keys and requests as the API spells them.
-    *("client", "served_command", "hold"),
-    # A release names builds by their digests.
-    *("release", "cutover."),
+    *("client", "served_command"),
 )
+# On these, somebody has to copy or compare an id, so only the words are checked.
+SHOWS_IDS = (
+    # The old system and its partners know a payment or reservation by their own id for it.
+    *("older", "hold"),
+    # A cutover names the builds that are running.
+    *("cutover", "release"),
+    # The invitation's link holds its token.
+    "account.invite",
+)
+
+
+class VisibleTexts(HTMLParser):
+    """Gathers a page's texts, except scripts, Technical details and the policy's own text."""
+
+    UNSEEN = {("script", None), ("details", "technical"), ("pre", "source")}
+
+    def __init__(self, markup):
+        super().__init__()
+        self.found, self.skipping = set(), []
+        self.feed(markup)
+        self.close()
+
+    def handle_starttag(self, tag, attrs):
+        if (tag, dict(attrs).get("class")) in self.UNSEEN or tag in self.skipping:
+            self.skipping.append(tag)
+
+    def handle_endtag(self, tag):
+        if self.skipping[-1:] == [tag]:
+            self.skipping.pop()
+
+    def handle_data(self, data):
+        if not self.skipping:
+            self.found.add(" ".join(data.split()))
 
 
 def daily(names):
     return [name for name in sorted(names) if not name.startswith(NOT_DAILY)]
 
 
-def machine_talk(markup):
+def machine_talk(markup, name=""):
     """Return each visible text that has a machine word or an id."""
-    texts = (html.unescape(text) for text in re.split("<[^>]*>", UNSEEN.sub("", markup)))
-    return sorted({" ".join(text.split()) for text in texts if MACHINE_TALK.search(text)})
+    patterns = [WORD] if name.startswith(SHOWS_IDS) else [WORD, ID]
+    texts = VisibleTexts(markup).found
+    return sorted(text for text in texts if any(each.search(text) for each in patterns))
 
 
 @pytest.mark.parametrize("name", daily(matrix.PAGES))
@@ -59,7 +91,7 @@ def test_a_page_and_its_tabs_speak_plainly_to_every_reader(name):
         tabs = map(html.unescape, TAB_LINK.findall(first.text))
         pages = [desks[0].get(first.wsgi_request.path + tab) for tab in tabs]
         pages += [desk.get(url) for desk in desks[1:]]
-        assert machine_talk("".join(page.text for page in [first, *pages])) == []
+        assert machine_talk("".join(page.text for page in [first, *pages]), name) == []
 
 
 @pytest.mark.parametrize("code", daily(matrix.ACTIONS))
@@ -68,7 +100,7 @@ def test_an_actions_form_and_result_speak_plainly(code):
     attempt, desk = set_up(), Desk(min(allowed))
     form = desk.open(code, attempt.subject, rows=attempt.rows)
     result = desk.get(form.send(**attempt.answers).url, follow=True)
-    assert machine_talk(form.page.text + result.text) == []
+    assert machine_talk(form.page.text + result.text, name=code) == []
 
 
 def test_the_facts_in_a_timeline_have_plain_labels():
@@ -81,7 +113,7 @@ def test_the_facts_in_a_timeline_have_plain_labels():
 )
 def test_the_walk_finds_machine_talk_unless_it_is_under_technical_details(talk):
     page = Desk("supervisor").get(make.submitted()).text
-    folded = f'<details class="technical"><summary></summary>{talk}</details>'
+    folded = f'<details class="technical"><details></details>{talk}</details>'
 
     assert machine_talk(page.replace("</h1>", f"</h1><code>{talk}</code>")) == [talk]
     assert machine_talk(page.replace("</h1>", f"</h1>{folded}")) == []

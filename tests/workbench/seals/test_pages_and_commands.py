@@ -50,11 +50,11 @@ def test_the_page_says_when_the_journal_was_last_verified_and_what_was_found(pro
 
     processes.run("verify")
     assert "last verified on" in page()
-    assert "could not tell whether the newest entries were cut off" in page()
+    assert "could not tell whether the newest entries were removed" in page()
 
     as_owner(f"DELETE FROM journal_entry WHERE id = {first}")
     processes.run("verify")
-    assert f"found 1 fault Entry {first} was removed." in page()
+    assert f"found 1 problem Entry {first} was removed." in page()
     assert "no tampering was found" not in page()
 
     as_owner("UPDATE seals_verification SET faults = 0, findings = '{}'")
