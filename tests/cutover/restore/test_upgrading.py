@@ -150,8 +150,11 @@ def test_it_upgrades_verifies_and_finishes_its_work(old_database, processes, mai
     for subject in (*WAITING_NOTICES, "Your Guardianship agreement SUBMITTED continues"):
         assert subjects.count(subject) == 1
     sent = Delivery.objects.filter(channel="email")
-    assert all("give the reference" in row.body for row in sent.filter(subject__in=WAITING_NOTICES))
-    assert "Your office is" in sent.get(case__reference="SUBMITTED").body
+    # It keeps its words. The other two give a renewal as due on a day that has since passed.
+    assert "give the reference AMENDED" in sent.get(kind="amended").body
+    continued = sent.filter(kind="continued", obstacle="")
+    assert "was due on" in continued.get(case__reference="NOTIFIED-1").body
+    assert "Your office is" in continued.get(case__reference="SUBMITTED").body
     verify_against_the_old_seal(old_database)
 
 

@@ -28,7 +28,7 @@ def test_undoing_a_termination_reopens_its_reviews_and_cancels_its_notice():
 
     page = correct("status", agreement, -3, status="active", reason="death")
 
-    assert "Ended Death Replaced" in page
+    assert "Ended A death in the family Replaced" in page
     assert (fresh(agreement).status, fresh(agreement).status_reason) == ("active", "")
     assert dues(agreement) == {"paper": make.day(4), "renewal": make.day(10)}
     wrong, right = notices(agreement)
