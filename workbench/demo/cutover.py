@@ -1,16 +1,18 @@
-"""One finished cutover, and one that is approved and can be started in the next four hours."""
+"""The demo's cutovers: one that is finished, and two that are planned."""
 
+from datetime import timedelta
 from typing import Any
+
+from django.utils import timezone
 
 from cutover.inventory import builds
 from cutover.releases import journal_check
 from cutover.releases.models import MAX_CHECKPOINT_DELAY, Release
 from cutover.releases.runbook import queries
-from workbench.authority.access import AccessContext
-from workbench.authority.actors import HOST
 from workbench.demo.acting import act, person
 from workbench.demo.calendar import Story
 
+LEADS = ("release", "release2")
 FINISHED = {
     "reason": "Moving to the new database server",
     "covers": "The database moves to a larger server. The build stays the same.",
@@ -35,7 +37,7 @@ NEXT = {
 
 
 def move_the_database() -> Story:
-    first, second = person("release"), person("release2")
+    first, second = map(person, LEADS)
     release = _approved(FINISHED)
     yield 0
     act(first, "cutover.start", release)
@@ -54,23 +56,29 @@ def move_the_database() -> Story:
     act(first, "cutover.resume", release, note="Both leads saw the agreement open.")
 
 
-def plan_an_upgrade() -> None:
+def plan_upgrades() -> None:
+    """Leave one that can be started in the next four hours, and one that awaits approval."""
     _approved(NEXT)
+    _planned(NEXT | {"reason": "Next month's upgrade"}, days_ahead=28)
 
 
 def _approved(terms: dict[str, Any]) -> Release:
-    owners = [person("release"), person("release2")]
-    now = AccessContext.of(HOST).now.replace(second=0, microsecond=0)
+    release = _planned(terms)
+    for username in LEADS:
+        act(person(username), "cutover.approve", release)
+    return release
+
+
+def _planned(terms: dict[str, Any], *, days_ahead: int = 0) -> Release:
+    owners = [person(username) for username in LEADS]
+    start = timezone.now().replace(second=0, microsecond=0) + timedelta(days=days_ahead)
     act(
         owners[0],
         "cutover.plan",
-        cutover_at=now.isoformat(),
-        checkpoint_at=(now + MAX_CHECKPOINT_DELAY).isoformat(),
+        cutover_at=start.isoformat(),
+        checkpoint_at=(start + MAX_CHECKPOINT_DELAY).isoformat(),
         owners=[owner.pk for owner in owners],
         builds=builds.current(),
         **terms,
     )
-    release = Release.objects.latest("pk")
-    for owner in owners:
-        act(owner, "cutover.approve", release)
-    return release
+    return Release.objects.latest("pk")

@@ -102,5 +102,5 @@ def _leave_work_waiting() -> None:
     if Agreement.objects.count() <= MOST_AGREEMENTS:
         waiting.adjustments()
     waiting.payments_from_the_old_system()
-    cutover.plan_an_upgrade()
+    cutover.plan_upgrades()
     sealing.seal(HOST)

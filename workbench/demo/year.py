@@ -60,7 +60,7 @@ def play(caseload: Caseload, mail: Mail) -> None:
         (92, cutover.move_the_database()),
         (OTHERS_JOINED, _join([row for row in rows if row["caseworker"] != FIRST], last_month)),
         (50, _another_stay(random)),
-        (40, _returned_letter()),
+        (40, _lost_letter()),
         *((20, story) for story in waiting.review_queues(random)),
     ]:
         calendar.add(story, now - timedelta(days=days_ago))
@@ -137,14 +137,14 @@ def _wrong_case(random: Random) -> Story:
     act(person("regional"), "agreement.correct_status", agreement, **answers)
 
 
-def _returned_letter() -> Story:
+def _lost_letter() -> Story:
     agreement = waiting.IN_ALDER.filter(caregiver__channel=ChannelName.LETTER).earliest("pk")
     supervisor = person("supervisor")
     _write_to(agreement)
     routine.post_letters()
     letter = AnnotatedDelivery.objects.filter(case=agreement.case).latest("pk")
     yield 8
-    evidence = "The letter came back torn. The address is right."
+    evidence = "The caregiver called to say that it never came. The address is right."
     act(supervisor, "delivery.find", letter, arrived="no", evidence=evidence)
     act(supervisor, "delivery.reissue", letter)
     routine.post_letters()
