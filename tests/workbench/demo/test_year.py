@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 import sys
-from datetime import date, timedelta
+from datetime import timedelta
 from mailbox import Maildir
 
 import psycopg
@@ -16,6 +16,7 @@ from tests.support.processes import ROOT, free_port
 from tests.support.races import wait_until
 from tests.workbench.demo.test_seeding import OUT_OF_ORDER
 from workbench.audit.reports import REPORTS
+from workbench.demo.calendar import today
 from workbench.runtime.cluster import private_database
 
 # For each user, things that their Home shows only if there is work for them.
@@ -57,7 +58,7 @@ def test_every_home_and_every_report_has_something_to_show(tmp_path, window):
         page.goto("/audit/stopped/?tab=all&q=NEW-0001")
         page.get_by_role("link", name="NEW-0001").click()
         expect(page.get_by_role("main")).to_contain_text("The child is in the hospital")
-        day = date.today() - timedelta(days=200)
+        day = today() - timedelta(days=200)
         page.goto(re.sub("why/.*", f"as-of/?on={day}", page.url))
         expect(page.locator("table.compare")).to_contain_text("$640.00")
         assert "No tampering was found." in output(machine.run("verify"))
