@@ -208,7 +208,7 @@ def test_cases_left_behind_are_counted_for_administrators_and_listed_for_supervi
 
     page = admin.do(code, leaver, grant=grants_of(leaver).get().pk, **WHY)
 
-    assert "need a new owner" in page
+    assert "need a new caseworker" in page
     assert "Alder County2" in page
     assert "2 cases need a new owner" in admin.read("/")
     assert listed("tab=handover") == {"caseworker"}

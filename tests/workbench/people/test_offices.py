@@ -76,7 +76,7 @@ def test_a_rename_does_not_let_an_old_staff_file_undo_a_revocation():
     Desk("admin").do("office.rename", office("ALDER"), name="Riverside", **WHY)
     with pytest.raises(BadFile) as refusal:
         import_rows("staff", [staff_row("caseworker", "caseworker", "ALDER")], Options())
-    assert "was revoked" in str(refusal.value.problems)
+    assert "was taken away" in str(refusal.value.problems)
 
 
 def test_a_moved_countys_cases_pass_to_its_new_region_at_once():
@@ -127,7 +127,7 @@ def test_closing_revokes_the_grants_that_it_showed_and_keeps_the_ended_cases():
     give("finance", "auditor", "BIRCH")
     assert answer(early.send(**WHY)) == STALE
 
-    assert "revokes 2 grants" in text(admin.open("office.close", office("BIRCH")).page)
+    assert "takes away 2 roles" in text(admin.open("office.close", office("BIRCH")).page)
     admin.do("office.close", office("BIRCH"), **WHY)
 
     assert worker.get(ended).status_code == 404

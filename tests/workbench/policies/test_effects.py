@@ -33,7 +33,7 @@ def test_the_candidates_that_a_proposal_counts_are_those_that_the_sweep_then_fin
             "(review.approve): Supervisor (county). People now: 4.",
         ),
         ('supervisor = "county", auditor = "state"', "Auditor (state). People now: 1."),
-        ("", "Nobody will be able to take “Approve”"),
+        ("", "Nobody will be able to use “Approve”"),
     ],
 )
 def test_it_says_who_gains_and_loses_an_action(floors, said):
@@ -52,8 +52,8 @@ def test_it_counts_what_uses_a_reason_that_would_vanish():
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("enforce_suspend = false", "enforce_suspend = true", "“Suspend” with no person deciding"),
-        ("America/New_York", "Asia/Seoul", "midnight in Asia/Seoul"),
+        ("enforce_suspend = false", "enforce_suspend = true", "“To suspend” list with no person deciding"),
+        ("America/New_York", "Asia/Seoul", "the date in Asia/Seoul"),
         ("paper_months = 6", "paper_months = 4", "follow it. Agreements in force: 1."),
         ('"ko", "es"]', '"ko", "es", "fr"]', "no wording in French"),
         ('["en", "ko"', '["ko"', "English can no longer be chosen. Recipients who read it: 1."),

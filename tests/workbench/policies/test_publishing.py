@@ -31,7 +31,7 @@ def test_a_proposal_cannot_undo_one_that_was_published_after_it_was_written():
     response = form.send(reason="Mine")
 
     assert response.status_code == 409
-    assert "not written from the policy that is now in force" in text(response)
+    assert "was published after this one was proposed" in text(response)
     assert Gate.objects.get().policy == first
 
 
