@@ -15,7 +15,7 @@ from workbench.imports.importer import Options
 pytestmark = pytest.mark.usefixtures("agency")
 
 REFRESH = {"HX-Request": "true", "HX-Trigger": "dashboard", "HX-Target": "dashboard"}
-AWAITS = "It awaits your approval"
+AWAITS = "It is waiting for your approval"
 
 
 @pytest.mark.parametrize(

@@ -68,11 +68,11 @@ def test_a_language_with_no_wording_falls_back_to_the_first_throughout():
 @pytest.mark.parametrize(
     ("wording", "why"),
     [
-        ("For {refrence}", "continued has no placeholder {refrence}"),
-        ("For {recipient.name}", "continued has no placeholder {recipient.name}"),
-        ("For {}", "continued has no placeholder {}"),
-        ("For {reference", "continued has a brace that is not part of a placeholder"),
-        ("For {{reference}}", "continued has a brace that is not part of a placeholder"),
+        ("For {refrence}", "This notice has no placeholder {refrence}"),
+        ("For {recipient.name}", "This notice has no placeholder {recipient.name}"),
+        ("For {}", "This notice has no placeholder {}"),
+        ("For {reference", "is not part of a placeholder"),
+        ("For {{reference}}", "is not part of a placeholder"),
         (" ", "continued has an empty subject or body"),
     ],
 )

@@ -142,12 +142,12 @@ def test_no_count_of_what_a_leaver_leaves_behind_tells_of_a_restricted_case(read
     act(admin, "person.disable", leaver, reason="Left")
 
     desk, handover = readers["operator"], "/people/?tab=handover"
-    assert "1 case needs a new owner" in desk.read("/")
+    assert "1 case has no caseworker" in desk.read("/")
     assert leaver.pk in records_in(desk.get(handover))
 
     make.restrict(ordinary, to=["supervisor"])
 
-    assert "a new owner" not in desk.read("/")
+    assert "no caseworker" not in desk.read("/")
     assert leaver.pk not in records_in(desk.get(handover))
 
 

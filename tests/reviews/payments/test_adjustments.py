@@ -118,5 +118,5 @@ def test_the_home_pages_counts_leave_out_ones_own_proposals():
         access = AccessContext.of(Actor.of(cast.person(username)))
         return {str(tile.label): count for tile, count in counted_tiles(access) if count != "0"}
 
-    assert counts("finance") == {"Ready to release": "2"}
-    assert counts("finance2") == {"Ready to release": "2", "Adjustments to approve": "1"}
+    assert counts("finance") == {"Payments ready to release": "2"}
+    assert counts("finance2") == {"Payments ready to release": "2", "Adjustments to approve": "1"}

@@ -202,7 +202,7 @@ def test_an_answer_serves_once_and_only_in_the_browser_that_asked(provider):
     assert parse_qs(urlsplit(sent_to).query)["code_challenge_method"] == ["S256"]
     back = provider.authorize(sent_to, sub="u-1")
 
-    assert "began elsewhere" in text(other.get(back))
+    assert "began in another browser" in text(other.get(back))
     assert client.get(back).url == "/"
     client.post("/accounts/logout/")
     assert client.get(back).status_code == 403
@@ -214,7 +214,7 @@ def test_a_refusal_and_a_provider_that_is_down_are_explained(provider):
     assert "did not let you in" in text(client.get(back))
     accounts.configure(f"http://127.0.0.1:{free_port()}")
     down = client.get("/accounts/sso/")
-    assert (down.status_code, "gave no usable answer" in text(down)) == (502, True)
+    assert (down.status_code, "did not answer properly" in text(down)) == (502, True)
 
 
 def test_without_a_provider_there_is_no_such_road(agency):

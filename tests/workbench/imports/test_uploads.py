@@ -83,7 +83,7 @@ def test_a_list_of_problems_that_was_cut_short_says_so():
 def test_an_administrator_cannot_give_themselves_a_role_by_upload():
     rows = b"username,name,email,role,office\nadmin,Admin,admin@example.org,supervisor,STATE"
     send(rows, kind="staff")
-    assert "another administrator can change your grants" in processed()
+    assert "another administrator can change your roles" in processed()
 
 
 def pause():
@@ -120,7 +120,7 @@ def test_an_upload_whose_job_is_lost_is_given_up_and_one_that_waits_is_not():
     with other_connection() as other:
         other.execute(f"DELETE FROM {ProcrastinateJob._meta.db_table}")
     fail_abandoned_uploads(timestamp=0)
-    assert "stopped short" in Desk("admin").read(Upload.objects.get())
+    assert "was interrupted" in Desk("admin").read(Upload.objects.get())
 
 
 def test_a_child_that_is_killed_mid_import_leaves_nothing_and_the_page_says_so(processes):
@@ -135,7 +135,7 @@ def test_a_child_that_is_killed_mid_import_leaves_nothing_and_the_page_says_so(p
             for child in children.read_text().split():
                 os.kill(int(child), signal.SIGKILL)
     wait_until(Upload.objects.filter(state="failed").exists)
-    assert "Nothing was imported." in Desk("admin").read(Upload.objects.get())
+    assert "was interrupted" in Desk("admin").read(Upload.objects.get())
     assert not Case.objects.exists()
 
 

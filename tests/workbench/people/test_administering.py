@@ -210,7 +210,7 @@ def test_cases_left_behind_are_counted_for_administrators_and_listed_for_supervi
 
     assert "need a new caseworker" in page
     assert "Alder County2" in page
-    assert "2 cases need a new owner" in admin.read("/")
+    assert "2 cases have no caseworker" in admin.read("/")
     assert listed("tab=handover") == {"caseworker"}
     assert records_in(supervisor.get("/agreements/?tab=unassigned")) == [a.pk for a in left]
     assert records_in(supervisor.get("/reviews/?tab=unassigned")) == [make.review(left[0]).pk]
@@ -218,7 +218,8 @@ def test_cases_left_behind_are_counted_for_administrators_and_listed_for_supervi
     assert "Caseworker Unassigned" in supervisor.read(left[0])
 
     supervisor.do("agreement.assign_many", rows=left, owner=cast.person("caseworker2").pk)
-    assert "new owner" not in admin.read("/") + admin.read(leaver)
+    assert "no caseworker" not in admin.read("/")
+    assert "new caseworker" not in admin.read(leaver)
 
 
 def test_a_case_stays_assigned_while_another_grant_still_covers_it():

@@ -52,7 +52,11 @@ def test_it_counts_what_uses_a_reason_that_would_vanish():
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("enforce_suspend = false", "enforce_suspend = true", "“To suspend” list with no person deciding"),
+        (
+            "enforce_suspend = false",
+            "enforce_suspend = true",
+            "“To suspend” list with no person deciding",
+        ),
         ("America/New_York", "Asia/Seoul", "the date in Asia/Seoul"),
         ("paper_months = 6", "paper_months = 4", "follow it. Agreements in force: 1."),
         ('"ko", "es"]', '"ko", "es", "fr"]', "no wording in French"),

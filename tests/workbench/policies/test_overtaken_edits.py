@@ -42,7 +42,7 @@ def test_a_setting_that_both_changed_is_pointed_out(agency):
     typed = edited("due_soon_days = 30", "due_soon_days = 7")
     publish_five_days()
     page = form.send(text=typed)
-    assert "with your answer. The policy, as TOMLdue_soon_days = 5" in text(page)
+    assert "replace theirs. The policy, as TOMLdue_soon_days = 5" in text(page)
     assert days_in(filled_in(page)["text"][0]) == 7
 
 
