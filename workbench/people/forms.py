@@ -5,9 +5,9 @@ from django.contrib.auth.password_validation import validate_password
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from workbench.authority.contact import Contact
 from workbench.authority.forms import ActionForm
 from workbench.authority.models import Office, Person
-from workbench.authority.models.people import Contact
 from workbench.authority.roles import Level, Role
 from workbench.forms.fields import NoteField
 from workbench.people import queries, rules

@@ -9,8 +9,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from workbench.authority.access import AccessContext
+from workbench.authority.contact import Contact
 from workbench.authority.models import Office, OfficeGrant, Person
-from workbench.authority.models.people import Contact
 from workbench.authority.proofs import Proof
 from workbench.authority.refusals import Conflict
 from workbench.authority.roles import Level, Role

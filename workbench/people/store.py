@@ -8,8 +8,8 @@ from guardian.shortcuts import assign_perm, remove_perm
 
 from workbench.authority.access import AccessContext
 from workbench.authority.actors import Actor
+from workbench.authority.contact import Contact
 from workbench.authority.models import Case, Gate, Office, OfficeGrant, Person
-from workbench.authority.models.people import Contact
 from workbench.authority.proofs import Proof
 from workbench.authority.roles import Level, Role
 from workbench.authority.rules import grants_for

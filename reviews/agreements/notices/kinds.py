@@ -26,7 +26,7 @@ from reviews.agreements.models import Agreement, Review, Terms
 from reviews.agreements.notices import wording
 from reviews.codes import LIVE, NOT_ENDED, ReviewKind, ReviewState, Status
 from workbench.authority.access import AccessContext
-from workbench.authority.models.people import Contact
+from workbench.authority.contact import Contact
 from workbench.authority.policy import Policy, load
 
 START_KINDS = {"activated", "reinstated"}

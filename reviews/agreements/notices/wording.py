@@ -16,9 +16,9 @@ from reviews.agreements.models import Agreement
 from reviews.agreements.policy import Reviews
 from reviews.codes import DEATH, Status, WhoseDeath
 from workbench.authority.clock import business_day
+from workbench.authority.contact import Contact
 from workbench.authority.forms import Outcome
 from workbench.authority.models import Office, Subject
-from workbench.authority.models.people import Contact
 from workbench.authority.policy import (
     LocalizedText,
     Policy,

@@ -1,4 +1,4 @@
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.hashers import check_password
@@ -10,6 +10,7 @@ from django.utils.crypto import salted_hmac
 from guardian.managers import UserObjectPermissionManager
 from guardian.models import UserObjectPermissionBase
 
+from workbench.authority.contact import Contact
 from workbench.authority.models.subjects import Place, Subject
 from workbench.authority.roles import Level, Role
 from workbench.authority.scope import Scope
@@ -74,18 +75,6 @@ class Person(AbstractBaseUser, Subject):
         """
         version = f"{self.pk} {self.times_signed_out}"
         return salted_hmac("session", version, algorithm="sha256").hexdigest()
-
-
-class Contact(NamedTuple):
-    """How a family reaches an office. Any part may be blank."""
-
-    phone: str
-    mailing_address: str
-    hours: str
-
-    @property
-    def address_line(self) -> str:
-        return ", ".join(filter(None, map(str.strip, self.mailing_address.splitlines())))
 
 
 # The offices whose notices give no phone number, since no office above them has one either.
