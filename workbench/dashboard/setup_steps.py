@@ -7,8 +7,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from deliveries.codes import ChannelName
+from deliveries.kinds import KIND_LABELS
 from deliveries.labels import language_name
 from deliveries.ledger.models import Channel
+from deliveries.policy import Notices
 from deliveries.sending.actions import tested_at
 from deliveries.sending.channels import is_configured
 from workbench.authority.access import AccessContext
@@ -41,6 +43,12 @@ def _agency(access: AccessContext) -> Iterator[SetupStep]:
     yield SetupStep(
         _("Name your agency"), offer(access, "policy.name_agency").url, how, not unnamed
     )
+
+    # An upgrade adds no Spanish beside wording that the agency wrote itself.
+    languages, wordings = set(access.policy.agency.languages), access.policy[Notices].wording
+    if kinds := [str(KIND_LABELS[k]) for k in wordings if languages - wordings[k].body.keys()]:
+        how = _("These notices lack one of your languages: %s.") % "; ".join(kinds)
+        yield SetupStep(_("Translate your notices"), reverse("wordings"), how, is_done=False)
 
     has_cases = Case.objects.filter(restricted=False).exists()
     # An agency that has only its state office shows so by having cases.

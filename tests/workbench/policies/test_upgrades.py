@@ -191,6 +191,7 @@ def test_init_keeps_an_agencys_own_english_and_says_that_it_has_no_spanish(proce
     for kind, texts in wording.items():
         has_spanish = kind not in ("suspended", "expired")
         assert ("es" in texts.subject) == ("es" in texts.body) == has_spanish
+    assert "lack one of your languages: Suspension; Agreement expired." in Desk("admin").read("/")
 
 
 @pytest.mark.parametrize("layout", ["body.en = %s\nbody.ko = %s", "body = {en = %s, ko = %s}"])
