@@ -8,8 +8,8 @@ from workbench.ui.history.labels import Fact, numbered
 STEPS = {
     "admission.admit": _("Queued for the payer"),
     "admission.binding": _("Reserved with the payer"),
-    "admission.settling": _("Payer asked for a final answer"),
-    "admission.releasing": _("Payer asked to cancel the reservation"),
+    "admission.settling": _("Request for a final answer queued"),
+    "admission.releasing": _("Cancellation of the reservation queued"),
     "admission.paid": _("Paid by the payer"),
 }
 
