@@ -15,7 +15,7 @@ def test_an_officer_follows_a_blocked_fence_to_its_settlement(payer, processes, 
     page.goto("/commands/?tab=blocked")
     assert_accessible(page)
     page.locator("[data-record]").click()
-    expect(page.get_by_text("This is blocked.")).to_be_visible()
+    expect(page.get_by_text("records disagree with ours")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("link", name="Ask for a final answer").click()
     assert_accessible(page)

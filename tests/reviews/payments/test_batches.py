@@ -55,7 +55,7 @@ def test_finance_releases_a_month_downloads_its_file_and_records_it_as_disbursed
     }
     assert states() == ["disbursed", "disbursed", "due"]
     assert "File downloaded Finance" in page
-    assert "Payment released Finance" in finance.read(payments.payment(first))
+    assert "Payment released by Finance" in finance.read(payments.payment(first))
     assert download(batch).status_code == 409
 
 

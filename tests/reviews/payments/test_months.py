@@ -57,7 +57,7 @@ def test_a_month_ends_at_the_agencys_midnight():
         with time_machine.travel(datetime.combine(following, time(hour), UTC)):
             tasks.open_months()
             assert Payment.objects.count() == months
-            assert ("month has ended" not in Desk("finance").read(payment)) == offered
+            assert ("their month has ended" not in Desk("finance").read(payment)) == offered
 
 
 def test_a_pause_stops_the_jobs_and_they_catch_up_afterwards():

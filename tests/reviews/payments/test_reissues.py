@@ -72,7 +72,7 @@ def test_a_later_caregiver_of_the_same_name_is_named_but_not_taken_for_the_same_
 
     page = Desk("finance").open("adjustment.propose", returned).page
     assert 'value="OLD-1"' in page.text
-    assert "The present caregiver is Ada Example (NEW-2)" in text(page)
+    assert "The current caregiver is Ada Example (NEW-2)" in text(page)
 
 
 def test_with_no_id_given_a_reissue_goes_to_the_months_own_caregiver(returned):
