@@ -43,7 +43,7 @@ SCREENSHOTS = [
     ("administrator-wording", "admin", ["/policy/wording/suspended/"]),
     # The release guide
     ("release-cutover", "release", ["/cutover/"]),
-    ("release-paused", "release", ["/cutover/", "Start the cutover", "Start the cutover"]),
+    ("release-finished", "release", ["/cutover/", "Release 1"]),
 ]
 
 ROOT = Path(__file__).parents[1]
