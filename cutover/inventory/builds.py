@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 PACKAGES = ("cutover", "deliveries", "reviews", "workbench")
 ASSET_FOLDERS = ("locale", "static", "templates")
 # Named, so that bytecode and an editor's leftovers, which differ by machine, do not count.
-SOURCE_SUFFIXES = {".py", ".html", ".jinja", ".toml", ".css", ".js", ".svg", ".po", ".mo"}
+SOURCE_SUFFIXES = {".py", ".html", ".jinja", ".toml", ".txt", ".css", ".js", ".svg", ".po", ".mo"}
 LENGTH = 12
 
 

@@ -111,7 +111,7 @@ def test_absent_owners_cannot_lock_the_agency_out():
         Desk("supervisor").do("cutover.replace", release, **people, **WHY)
 
     assert {step.owner.username for step in release.steps.all()} == {"supervisor", "finance"}
-    assert "awaits Finance and Supervisor" in why_not("cutover.resume", release, "finance")
+    assert "approval from Finance and Supervisor" in why_not("cutover.resume", release, "finance")
     Desk("finance").do("cutover.resume", cutover.approve(release))
     assert not is_paused()
 

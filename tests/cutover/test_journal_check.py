@@ -69,15 +69,15 @@ def test_an_altered_entry_stops_a_cutover_until_every_owner_accepts_exactly_that
     sealing.seal()
     alter(first)
     release, desk = cutover.ready(), Desk("release")
-    assert "found 1 fault" in why_not("cutover.resume", release)
+    assert "has 1 fault" in why_not("cutover.resume", release)
 
     accept(desk, release, **terms())
-    assert "awaits Release and Release2" in why_not("cutover.resume", release)
+    assert "approval from Release and Release2" in why_not("cutover.resume", release)
     desk.open("cutover.resume", cutover.approve(release))
     alter(second)
     desk.do("cutover.verify", release)
     journal_check.work()
-    assert "found 2 faults" in why_not("cutover.resume", release)
+    assert "has 2 faults" in why_not("cutover.resume", release)
 
     accept(desk, release, **terms())
     assert "The recovery plan accepts this" in desk.do("cutover.resume", cutover.approve(release))

@@ -121,7 +121,7 @@ def test_people_sign_in_and_read_during_a_pause(agency):
 
 
 def test_the_host_appoints_someone_to_resume_but_only_during_a_pause(agency):
-    with pytest.raises(Conflict, match="The workbench is open"):
+    with pytest.raises(Conflict, match="The workbench is not paused"):
         invitations.appoint("supervisor")
     release = make.pause()
     invitations.appoint("supervisor")

@@ -121,7 +121,7 @@ def test_four_hours_are_real_hours_on_the_night_when_the_clocks_go_back():
 def test_a_build_that_lacks_a_protection_cannot_be_listed():
     with inventory.running(build="0123456789ab", protections=["sign_in", "keys", "tombstones"]):
         response = Desk("release").open("cutover.plan").send(**terms(builds="0123456789ab"))
-    assert "Build 0123456789ab does not enforce: fences" in text(response)
+    assert "Build 0123456789ab does not enforce: payment locks" in text(response)
 
 
 def test_a_cutover_starts_only_between_its_time_and_its_checkpoint():
@@ -184,6 +184,6 @@ def test_the_report_holds_the_whole_record_with_users_text_as_text():
         report = b"".join(response).decode()
     assert response["Content-Disposition"].startswith("attachment")
     assert "<script" not in report
-    for part in ("&lt;script", release.digest, "Seen to work.", "and so are the entries since"):
+    for part in ("&lt;script", release.digest, "Seen to work.", "and the newer entries have none"):
         assert part in report
     assert Entry.objects.latest("pk").facts["after"]["exported"] == "release"

@@ -42,7 +42,7 @@ def approved(release):
     answers = {"extend_to": cutover.moment(hours=3), **WHY}
     act(cast.person("release"), "cutover.extend", release, **answers)
     act(cast.person("release"), "cutover.approve", release)
-    yield "awaits Release2"
+    yield "approval from Release2"
     cutover.approve(release)
 
 
@@ -107,7 +107,7 @@ def admitted(release):
     stray = entry.detail.replace("cutover.record", "review.approve")
     change = "UPDATE journal_entry SET action = %s, detail = %s WHERE id = %s"
     tamper(change, "review.approve", stray, entry.pk)
-    yield "does not admit: review.approve"
+    yield "does not allow: review.approve"
     tamper(change, entry.action, entry.detail, entry.pk)
 
 
@@ -202,7 +202,9 @@ def test_with_a_service_client_the_protocol_must_be_observed_whatever_is_edited_
     cutover.pass_checks(release)
     local = PASSED | {"evidence_class": Evidence.STAND_IN.value}
     Desk("release").do("cutover.record", release.checks.get(code="replay"), **local)
-    assert "1 check has not passed: “Replay”" in why_not("cutover.resume", release)
+    assert "1 check has not passed: “A repeated request gets the same answer”" in why_not(
+        "cutover.resume", release
+    )
 
 
 def test_a_failed_check_or_a_passed_checkpoint_does_not_stop_a_rollback():
@@ -216,7 +218,7 @@ def test_a_rollback_needs_a_build_that_every_owner_has_approved():
     release = cutover.ready(builds="0123456789ab")
     assert "is not listed for a rollback" in why_not("cutover.roll_back", release)
     Desk("release").do("cutover.recover", release, **terms(recovery_plan="Keep this build"))
-    assert "awaits Release and Release2" in why_not("cutover.roll_back", release)
+    assert "approval from Release and Release2" in why_not("cutover.roll_back", release)
     Desk("release").do("cutover.roll_back", cutover.approve(release), **WHY)
 
 
@@ -235,7 +237,7 @@ def test_reopening_waits_for_commands_and_clears_no_fence_or_quarantine(code):
         payer.step()
         (flying,) = attempts.claim(1, lease=payer.LEASE)
         release = cutover.ready()
-        assert "still in flight. Start a worker" in why_not(code, release)
+        assert "still being sent. Start a worker" in why_not(code, release)
         attempts.finish({(flying.pk, flying.tries): attempts.WORKER_LOST})
         assert "1 unfinished transfer needs a decision" in why_not(code, release)
         Desk("release").do("pending.classify", admission, finding="quarantine", evidence="Unsure")

@@ -58,11 +58,11 @@ def test_home_tells_people_what_the_restore_needs_of_them_until_it_is_done():
     make.agreement()
     restore = restored()
     finance, admin = Desk("finance").read("/"), Desk("admin").read("/")
-    assert ("confirmed the payments" in finance, "confirmed the reservations" in finance) == (
+    assert ("checked the payments" in finance, "checked the partners" in finance) == (
         True,
         False,
     )
-    assert ("access is confirmed" in admin, "confirmed the payments" in admin) == (True, False)
+    assert ("confirm who has access" in admin, "checked the payments" in admin) == (True, False)
     assert "Waiting for you" not in Desk("supervisor").read("/")
     confirm(restore)
     assert "Waiting for you" not in Desk("finance").read("/")
@@ -71,7 +71,7 @@ def test_home_tells_people_what_the_restore_needs_of_them_until_it_is_done():
 def test_the_host_appoints_someone_to_finance_for_a_restore_only(capsys):
     make.agreement()
     make.pause()
-    with pytest.raises(CommandError, match="This is only for the pause after a restore"):
+    with pytest.raises(CommandError, match="only an administrator gives the finance role"):
         call_command("appoint", "stand.in", "--finance")
     restore = restored()
     call_command("appoint", "stand.in", "--finance")

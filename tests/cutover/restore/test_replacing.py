@@ -212,7 +212,7 @@ def test_a_waiting_notice_gets_the_receipt_that_the_replaced_database_has(
     restores.allow()
     restores.reopen(restore)
     desk, reminder = Desk("supervisor"), Delivery.objects.get(case=due.pk)
-    assert all("it was sent" in desk.read(row) for row in (went, reminder))
+    assert all("replied late that it took it" in desk.read(row) for row in (went, reminder))
     log = {"rows": [went, reminder], "evidence": "The mail server's log."}
     assert "0 of 2" in desk.do("deliveries.find", arrived="no", **log)
     assert "2 of 2" in desk.do("deliveries.find", arrived="yes", **log)
