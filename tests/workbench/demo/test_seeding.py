@@ -21,13 +21,15 @@ installing.install(policy.default_text(time_zone="America/New_York", currency="U
 import_with_history(caseload.SIZES["small"], int(sys.argv[1]))
 seeding.add_casework(seed=1, hashed_password="!")
 """
-# Apart from what does not matter: names, the spelling of casts, and the width of unused ids.
+# Apart from what does not matter: names, the spelling of casts, the width of unused ids, and the
+# functions that a removed trigger leaves behind.
 SCHEMA = """
     SELECT regexp_replace(indexdef, 'INDEX .* ON|::text|[][()]', '', 'g')
         FROM pg_indexes WHERE schemaname = 'public'
     UNION SELECT concat_ws(' ', conrelid::regclass, pg_get_constraintdef(oid)) FROM pg_constraint
     UNION SELECT concat(pg_get_triggerdef(oid), tgenabled) FROM pg_trigger WHERE NOT tgisinternal
     UNION SELECT pg_get_functiondef(oid) FROM pg_proc WHERE pronamespace = 'public'::regnamespace
+        AND (proname !~ '^pgtrigger_' OR oid IN (SELECT tgfoid FROM pg_trigger))
     UNION SELECT concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default,
             character_maximum_length, collation_name, generation_expression)
         FROM information_schema.columns WHERE table_schema = 'public' AND table_name !~ '^auth_'
