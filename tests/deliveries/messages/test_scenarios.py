@@ -112,7 +112,7 @@ def test_p2_a_send_pressed_again_and_twenty_times_at_once_goes_once(provider):
     assert sum("” will be sent" in page for page in pages) == 1
     assert sum("was already sent" in page for page in pages) == 20
     assert {response.status_code for response in again} == {302}
-    assert "Audited Sent." in desk.read(message)
+    assert "Sent The delivery service took it." in desk.read(message)
     assert "“Your visit” was already sent" in text(desk.get(other_tab.send().url))
     assert provider.calls_once_idle() == [(provider.address, SUBJECT, BODY)]
     assert ledger(message) == [("audited", "", provider.channel, provider.address, 1)]
@@ -171,7 +171,7 @@ def test_p4_an_audit_that_dies_after_the_receipt_is_finished_without_a_call(prov
     provider.worker()
     wait_until(lambda: states(message) == ["audited"])
 
-    assert "Audited Sent." in desk.read(message)
+    assert "Sent The delivery service took it." in desk.read(message)
     assert provider.calls_once_idle() == [(provider.address, SUBJECT, BODY)]
     assert ledger(message) == [("audited", "", provider.channel, provider.address, 1)]
     assert epoch(message) == 1
