@@ -67,7 +67,7 @@ NEXT_STEP = Column(
     "next_step",
     formats.choice(NextStep),
     style="long",
-    correct=_close_if_obsolete,
+    override_values=_close_if_obsolete,
 )
 PREPARED = Column(_("Created"), "prepared_at", formats.instant, style="extra")
 
@@ -90,7 +90,7 @@ def ledger(request: Request) -> HttpResponseBase:
                 _needs_attention,
                 _("Nothing needs attention."),
                 counted=True,
-                parts=_attention_filters,
+                count_conditions=_attention_filters,
                 columns=[*MAIN_COLUMNS, CHANNEL, SINCE, NEXT_STEP],
                 sort="id",
             ),
@@ -117,7 +117,7 @@ def ledger(request: Request) -> HttpResponseBase:
             *BULK_ACTIONS.get(tab, ()),
         ],
         # Rows must not move while someone is ticking them.
-        follows=tab not in BULK_ACTIONS,
+        shows_new_rows=tab not in BULK_ACTIONS,
         template="deliveries/ledger.html",
         context={
             "has_repeats": has_repeats,

@@ -38,7 +38,7 @@ class RecoveryForm(RunbookForm):
 
     field_order = ["recovery_plan", "accepted"]
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         release = self.subject
         self.initial.update(recovery_plan=release.recovery_plan, accepted=release.accepted)
         results = conditions.evaluate(ConditionContext(release, self.access)).values()
@@ -47,7 +47,7 @@ class RecoveryForm(RunbookForm):
         else:
             del self.fields["accepted"]
         if release.is_planned:
-            super().fit()
+            super().configure_fields()
         else:
             for name in RunbookForm.base_fields:
                 del self.fields[name]

@@ -93,8 +93,8 @@ class PlanForm(RunbookForm, PauseForm):
     field_order = ["reason", "covers", "cutover_at", "checkpoint_at", "owners"]
     field_order += [*RunbookForm.base_fields, *RETIREMENT_FIELDS]
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         access, release = self.access, self.subject
         zone = access.policy.agency.time_zone
         self.fields["cutover_at"].help_text = (
@@ -189,7 +189,7 @@ class ReplacementForm(ActionForm):
     )
     reason = ReasonForm.base_fields["reason"]
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         """Offer no other owner as successor, so that the number of approvals cannot fall."""
         owners = self.subject.owners.all()
         others = state_holders(Role.RELEASE).exclude(pk__in=owners)

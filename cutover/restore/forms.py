@@ -47,7 +47,7 @@ class AccessForm(ConfirmationForm):
         },
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         if not any(change.gives_access for change in lost_changes.of_restore(self.subject)):
             del self.fields["leave"]
 

@@ -81,10 +81,10 @@ class Reissue(DeliveryAction):
     form = ReissueForm
     notifies = True
 
-    def shown(self, row: AnnotatedDelivery) -> Iterable[Subject]:
+    def pinned_records(self, row: AnnotatedDelivery) -> Iterable[Subject]:
         return (row, row.recipient) if row.recipient else (row,)
 
-    def text_shown(self, access: AccessContext, row: AnnotatedDelivery) -> str:
+    def pinned_text(self, access: AccessContext, row: AnnotatedDelivery) -> str:
         again = send_checks.as_reissued(row, access)
         return f"{again.channel}\n{again.address}\n{again.subject}\n{again.body}"
 

@@ -37,7 +37,7 @@ class EvidenceForm(ActionForm):
 
 
 class FindingForm(EvidenceForm):
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         row = self.subject
         was_taken = row.state in RECEIPTED
         # Offer only what differs from what is already known.

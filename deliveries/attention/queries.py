@@ -47,7 +47,8 @@ def attention_filters(now: datetime) -> list[Q]:
     """Return a filter for each way of needing attention. No row matches two."""
     unsettled = ~closed() & Q(successor=None)
     went_wrong = Q(state__in=[*NOT_SENT, DeliveryState.UNKNOWN], current_finding=None)
-    # An older claim has no text to send again. The notice that it stopped is listed instead.
+    # A row imported from the old system's sender has no text to send again. The notice that it
+    # held back is listed in its place.
     lost = Q(current_finding__never_went=True) & ~Q(state=DeliveryState.LEGACY_UNKNOWN)
     overdue = _overdue(now, DeliveryState.PREPARED) | _overdue(now, DeliveryState.SENDING)
     return [unsettled & went_wrong, unsettled & lost, overdue]

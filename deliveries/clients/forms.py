@@ -123,7 +123,7 @@ class RegisterForm(AccessForm, KeyForm):
 
 
 class ChangeForm(AccessForm):
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         client = cast(Client, self.subject)
         # Changing between the two kinds of scope would let one client bind the holds that it made.
         creates = Scope.CREATE in client.scopes
@@ -136,6 +136,6 @@ class RevokeKeyForm(ReasonForm):
 
     field_order = ["key", "reason"]
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         in_use = self.subject.keys.filter(revoked_at=None).order_by("pk")
         self.choose("key", {key.pk: str(key) for key in in_use})

@@ -30,7 +30,7 @@ class ReissueForm(ActionForm):
         initial=True,
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         reissue = self.fields.pop("reissue")
         if not self.access.gate.paused:  # Nothing is prepared during a pause.
             self.fields["reissue"] = reissue
@@ -43,8 +43,8 @@ class ConsentForm(ReissueForm):
 
 
 class MarkTestForm(ReissueForm):
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         if reissue := self.fields.get("reissue"):
             reissue.initial = False
             reissue.help_text = _("They were written for a real family, and would go at once.")
@@ -56,8 +56,8 @@ class ConfirmAddressForm(ReissueForm):
     )
     reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         addresses = {"bounced": self.subject.address, "returned": self.subject.postal_address}
         self.failed = {flag: to for flag, to in addresses.items() if getattr(self.subject, flag)}
         self.choose("confirmed", self.failed)
@@ -84,8 +84,8 @@ class NameForm(ReissueForm):
     name = forms.CharField(label=_("Name"), max_length=200)
     reason = NoteField(label=_("Reason"), help_text=SEEN_BY_ALL)
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         self.initial = {"name": self.subject.name}
 
 
@@ -105,8 +105,8 @@ class ContactForm(ReissueForm):
     postal_address = NoteField(label=_("Mailing address"), max_length=500, required=False)
     language = forms.ChoiceField(label=_("Language of notices"))
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         policy = self.access.policy
         self.choose("language", {c: language_name(c, policy) for c in policy.agency.languages})
         self.initial = {name: getattr(self.subject, name) for name in CONTACT_FIELDS}
@@ -133,8 +133,8 @@ class ContactForm(ReissueForm):
 class OwnerForm(ReissueForm):
     owner = forms.TypedChoiceField(label=_("Staff contact"), coerce=int)
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         owners = possible_owners(self.access, self.subject)
         names = {pk: each["owner"].name for pk, each in owners.items()}
         self.choose("owner", {"": _("Choose someone"), **names})

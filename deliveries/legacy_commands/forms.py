@@ -59,7 +59,7 @@ class ClientForm(EvidenceForm):
         help_text=_("Only this client is ever given the imported receipt."),
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         if not self.subject.is_served:
             del self.fields["client"]
             return
@@ -83,8 +83,8 @@ class SuccessForm(ClientForm):
         required=False,
     )
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         command, success = self.subject, self.subject.success
         proof = rules.proof_of_payment(command, self.access.policy)
         self.known_receipt = LegacyReceipt(success.receipt) if success else proof
@@ -151,7 +151,7 @@ class ReadingForm(EvidenceForm):
     )
     amount = MoneyField(label=_("Amount paid, if the payment was made"), required=False)
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         if receipts := self.subject.receipts:
             if receipts[-1].is_in(self.access.policy.agency.currency):
                 self.initial = {"amount": receipts[-1].amount}
@@ -191,7 +191,7 @@ class LinkForm(EvidenceForm):
     agreement = forms.CharField(label=_("The agreement's reference"), max_length=200)
     month = MonthField(label=_("The month that it was for"))
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.initial = {"month": self.subject.month}
 
     def clean_agreement(self) -> Case:
@@ -213,7 +213,7 @@ class RecoveryForm(EvidenceForm):
     )
     payer_client = forms.ChoiceField(label=_("The sender's client name at the payer"))
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.host_payer = configured_payer()
         names = list(self.host_payer.private_keys) if self.host_payer else []
         # A command with a protocol header executes, and its key is only known under its own caller.

@@ -43,7 +43,7 @@ LEFT_OUT = gettext_noop("Left out of the post.")
 class BatchForm(ActionForm):
     """Reads and checks the letters once, for both its fields and its page."""
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.letters = list(to_confirm(self.subject, self.access))
         self.take_out = to_take_out(self.letters, self.access)
 
@@ -64,8 +64,8 @@ class PostedForm(BatchForm):
         required=False,
     )
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         self.choose("left_out", {row.pk: f"{row}, {row.sheet.addressee}" for row in self.letters})
         if not self.take_out:
             del self.fields["had_gone"]

@@ -46,7 +46,7 @@ class Write(FormAction[Tie]):
         _require_theirs(access, tie, grant)
         _require_caregiver(tie)
 
-    def shown(self, tie: Tie) -> Iterable[Subject]:
+    def pinned_records(self, tie: Tie) -> Iterable[Subject]:
         return tie.case, tie.recipient
 
     def run(self, proof: Proof, tie: Tie, answers: dict[str, Any]) -> Outcome:
@@ -62,7 +62,7 @@ class MessageAction(FormAction[Message]):
     def check(self, access: AccessContext, message: Message, grant: Grant | None) -> None:
         _require_theirs(access, message, grant)
 
-    def shown(self, message: Message) -> Iterable[Subject]:
+    def pinned_records(self, message: Message) -> Iterable[Subject]:
         return message.case, message.recipient, message, message.newest
 
 

@@ -49,7 +49,7 @@ class TextForm(ActionForm):
         validators=[ALL_VISIBLE],
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         if isinstance(self.subject, Message):
             newest = self.subject.newest
             self.initial = {"subject_line": newest.subject, "body": newest.body}
@@ -64,7 +64,7 @@ class TextForm(ActionForm):
 class ActivateForm(ActionForm):
     starts_on = DayField(label=_("From"))
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.initial = {"starts_on": self.access.today}
 
     def clean_starts_on(self) -> date:

@@ -81,7 +81,7 @@ SENT = Listing(
     topics="admission release",
     search=["case__search"],
     search_label=_("Search by reference or name"),
-    follows=True,
+    shows_new_rows=True,
     template="payer/sent.html",
 )
 

@@ -57,7 +57,7 @@ class PageAction(FormAction[S]):
 
     menu_position: ClassVar[int] = 100  # Lower numbers come first.
 
-    def applies_to(self, access: AccessContext, subject: S) -> bool:
+    def is_listed(self, access: AccessContext, subject: S) -> bool:
         """Return whether the page lists it. One that is listed but refused says why."""
         return True
 
@@ -69,7 +69,7 @@ def page_offers(access: AccessContext, subject: Subject) -> list[Offer]:
         for action in ACTIONS.values()
         if isinstance(action, PageAction)
         and action.subject is type(subject)
-        and action.applies_to(access, subject)
+        and action.is_listed(access, subject)
     ]
     actions.sort(key=lambda action: action.menu_position)
     return [offer(access, action.code, subject) for action in actions]
@@ -90,7 +90,7 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
     # Set when `change` prepares the notices itself, so that `run` does not prepare them again.
     store_prepares_notice: ClassVar[bool] = False
 
-    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
+    def is_listed(self, access: AccessContext, agreement: Agreement) -> bool:
         return agreement.status in self.statuses
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
@@ -98,10 +98,10 @@ class AgreementAction(PageAction[Agreement], NotifyingAction[Agreement]):
             status = agreement.get_status_display().lower()
             raise Conflict(gettext("You cannot do this because the agreement is %s.") % status)
 
-    def shown(self, agreement: Agreement) -> Iterable[Subject]:
+    def pinned_records(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver, *agreement.open_reviews.values())
 
-    def text_shown(self, access: AccessContext, agreement: Agreement) -> str:
+    def pinned_text(self, access: AccessContext, agreement: Agreement) -> str:
         return office_text(agreement.case.office) if self.has_preview else ""
 
     def context(self, access: AccessContext, agreement: Agreement) -> dict[str, Any]:
@@ -123,14 +123,14 @@ class ReviewAction(PageAction[Review]):
 
     subject = Review
 
-    def applies_to(self, access: AccessContext, review: Review) -> bool:
+    def is_listed(self, access: AccessContext, review: Review) -> bool:
         return review.is_open and not review.awaits_approval
 
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
         if not review.is_open:
             raise Conflict(gettext("This review is %s.") % review.get_state_display().lower())
 
-    def shown(self, review: Review) -> Iterable[Subject]:
+    def pinned_records(self, review: Review) -> Iterable[Subject]:
         agreement = review.agreement
         yield from (agreement.case, agreement, agreement.caregiver)
         yield from agreement.open_reviews.values()
@@ -138,7 +138,7 @@ class ReviewAction(PageAction[Review]):
         if review.findings:
             yield review.findings
 
-    def text_shown(self, access: AccessContext, review: Review) -> str:
+    def pinned_text(self, access: AccessContext, review: Review) -> str:
         return office_text(review.agreement.case.office) if self.notifies else ""
 
 
@@ -158,7 +158,7 @@ class CaseAction(AgreementAction):
     statuses = tuple(Status)
     has_preview = False
 
-    def shown(self, agreement: Agreement) -> Iterable[Subject]:
+    def pinned_records(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case,)
 
 
@@ -190,7 +190,7 @@ class AssignFromReview(ReviewAction):
     def check(self, access: AccessContext, review: Review, grant: Grant | None) -> None:
         authorize(access, ACTIONS[Assign.code], review.agreement)
 
-    def shown(self, review: Review) -> Iterable[Subject]:
+    def pinned_records(self, review: Review) -> Iterable[Subject]:
         return (review.agreement.case,)
 
     def run(self, proof: Proof, review: Review, answers: dict[str, Any]) -> Outcome:
@@ -241,10 +241,10 @@ class Transfer(CaseAction):
         if not any(each.covers(None) or each.offices - {here} for each in grants):
             raise NotPermitted(_("This needs a supervisor who covers both offices."))
 
-    def shown(self, agreement: Agreement) -> Iterable[Subject]:
+    def pinned_records(self, agreement: Agreement) -> Iterable[Subject]:
         return (agreement.case, agreement, agreement.caregiver)
 
-    def text_shown(self, access: AccessContext, agreement: Agreement) -> str:
+    def pinned_text(self, access: AccessContext, agreement: Agreement) -> str:
         """Return every office's details, since the preview is of whichever one is chosen."""
         return "\n".join(
             map(office_text, Office.objects.select_related("parent__parent").order_by("pk"))
@@ -301,7 +301,7 @@ class LiftRestriction(CaseAction):
     form = forms.NoteForm
     notifies = False
 
-    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
+    def is_listed(self, access: AccessContext, agreement: Agreement) -> bool:
         return agreement.case.restricted
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:

@@ -66,7 +66,7 @@ class OwnerField(forms.ModelChoiceField):  # type: ignore[type-arg]
 class AssignForm(NoteForm):
     owner = OwnerField()
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         if self.subject is None:
             offices = queries.offices_for(self.access, "agreement.assign")
         else:
@@ -102,7 +102,7 @@ class TransferForm(AssignForm):
 
     field_order = ["office"]
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         offices = queries.offices_for(self.access, "agreement.transfer")
         others = offices.filter(is_closed=False).exclude(pk=self.subject.case.office_id)
         cast("forms.ModelChoiceField[Office]", self.fields["office"]).queryset = others
@@ -122,7 +122,7 @@ class RestrictForm(NoteForm):
         required=False,
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         case = self.subject.case
         readers = queries.staff_with_role(case.office, *CASE_READERS)
         others = readers.exclude(pk__in=[self.access.person.pk, case.owner_id])

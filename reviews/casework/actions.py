@@ -37,7 +37,7 @@ class FindingsAction(ReviewAction):
 
     template = "casework/review.html"
 
-    def applies_to(self, access: AccessContext, review: Review) -> bool:
+    def is_listed(self, access: AccessContext, review: Review) -> bool:
         return False
 
     def context(self, access: AccessContext, review: Review) -> dict[str, Any]:

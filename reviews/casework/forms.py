@@ -76,7 +76,7 @@ class FindingsForm(ActionForm):
     # This is the draft button. As a field, it counts in the digest of the answers.
     draft = forms.BooleanField(required=False)
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         review, policy = self.subject, self.access.policy
         outcomes = dict(ReviewOutcome.choices)
         if review.kind == ReviewKind.PAPER:
@@ -169,7 +169,7 @@ class ApprovalForm(DecisionForm):
         if box := self.fields.get("date_checked"):
             bind_checkbox(self, "date_checked", about=(box.label, box.help_text))
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         review, findings = self.subject, self.subject.findings
         if review.awaits_approval and (
             warnings := effects.date_warnings(review, findings, self.access)
@@ -188,8 +188,8 @@ class ReinstatingForm(ApprovalForm):
 
     field_order = ["on"]
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         self.initial = {"on": self.subject.agreement.status_since}
 
 
@@ -213,6 +213,6 @@ def window_in_words(review: Review, access: AccessContext) -> str:
 class RescheduleForm(NoteForm):
     due_on = DayField(label=_("New due date"), error_messages={"required": _("Enter the date.")})
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.initial = {"due_on": self.subject.due_on}
         self.fields["due_on"].help_text = window_in_words(self.subject, self.access)

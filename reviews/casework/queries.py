@@ -129,8 +129,8 @@ def levels_below(access: AccessContext) -> list[Level]:
 
 def passed_up(access: AccessContext) -> Q:
     """Match the findings that are theirs to approve because no office below them has done so."""
-    # In a large agency the planner rightly expects thousands, and starts parallel workers, which
-    # takes longer than the whole page. It has no statistics for this test, so takes it to be rare.
+    # This repeats the test of the stage, in a form for which PostgreSQL has no statistics, so that
+    # it expects few rows. Otherwise it starts parallel workers, which take longer than the page.
     rare = Q(Range(Lower("stage"), [ReviewStage.SUBMITTED.value] * 2))
     return awaiting_approval(access) & rare & _past_offices_below(access)
 

@@ -12,8 +12,8 @@ from reviews.casework import effects
 from reviews.casework.models import Draft, Evidence, Findings
 from reviews.codes import STATUS_AFTER, ReviewKind, ReviewOutcome, ReviewStage, ReviewState
 from reviews.lifecycle import scheduling
-from reviews.lifecycle import store as agreements
-from reviews.lifecycle.caregivers import store
+from reviews.lifecycle import store as lifecycle
+from reviews.lifecycle.caregivers import store as caregivers
 from workbench.authority.policy import Policy
 from workbench.authority.proofs import Proof
 from workbench.database import bulk
@@ -105,7 +105,7 @@ def complete(
     else:
         proof.require("review.approve", on=review)
     if findings.whose_death:
-        store.record_death(agreement, findings.whose_death, proof=proof)
+        caregivers.record_death(agreement, findings.whose_death, proof=proof)
     predicted = effects.predict(review, findings, access, reinstating_on)
     proof.record(
         review,
@@ -120,7 +120,7 @@ def complete(
     )
 
     if findings.monthly_amount is not None and findings.effective_on:
-        review.terms = agreements.amend(
+        review.terms = lifecycle.amend(
             agreement,
             findings.monthly_amount,
             findings.effective_on,
@@ -129,10 +129,10 @@ def complete(
         )
     if status := STATUS_AFTER.get(findings.outcome):
         stopping = proof.transaction.prove(agreement, code=rules.action_for(agreement, status))
-        change = agreements.StatusChange(
+        change = lifecycle.StatusChange(
             stopping, agreement, status, findings.reason, findings.completed_on, completing=review
         )
-        (review.interval,) = agreements.change_status([change])
+        (review.interval,) = lifecycle.change_status([change])
 
     review.state, review.outcome, review.verdict = ReviewState.COMPLETED, findings.outcome, note
     review.completed_on, review.completed_by = findings.completed_on, access.person
@@ -141,10 +141,10 @@ def complete(
     previous = dict.fromkeys(predicted.opens, review)
     scheduling.open_reviews([(agreement, predicted.opens)], previous, proof=proof)
     if predicted.clears_suspension:
-        agreements.mark_reviewed(agreement, proof=proof)
+        lifecycle.mark_reviewed(agreement, proof=proof)
     if reinstating_on:
         reinstating = proof.transaction.prove(agreement, code="agreement.reinstate_after_review")
-        agreements.start(agreement, reinstating_on, proof=reinstating)
+        lifecycle.start(agreement, reinstating_on, proof=reinstating)
     ledger.prepare([ledger.Draft(proof, notice, agreement.case) for notice in predicted.notices])
     return predicted.notices
 

@@ -41,7 +41,7 @@ class StartAction(AgreementAction):
     menu_position = 0
     has_button = True
 
-    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
+    def is_listed(self, access: AccessContext, agreement: Agreement) -> bool:
         try:
             return rules.action_to_start(agreement) == self.code
         except Conflict:
@@ -146,7 +146,7 @@ class Suspend(StopAction):
     form = forms.SuspendForm
     closes_reviews = False
 
-    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
+    def is_listed(self, access: AccessContext, agreement: Agreement) -> bool:
         return agreement.status == Status.ACTIVE
 
 
@@ -222,8 +222,8 @@ class RecordPerDiem(AgreementAction):
     form = forms.PerDiemForm
     statuses = LIVE
 
-    def applies_to(self, access: AccessContext, agreement: Agreement) -> bool:
-        return super().applies_to(access, agreement) and rules.per_diem_applies(agreement, access)
+    def is_listed(self, access: AccessContext, agreement: Agreement) -> bool:
+        return super().is_listed(access, agreement) and rules.per_diem_applies(agreement, access)
 
     def check(self, access: AccessContext, agreement: Agreement, grant: Grant | None) -> None:
         super().check(access, agreement, grant)

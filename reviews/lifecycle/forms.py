@@ -35,7 +35,7 @@ class DatedForm(NoteForm):
     def earliest(self) -> date:
         return min(self.subject.status_since, self.access.today)
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.initial = {"on": self.access.today}
         self.fields["on"].help_text = _("Enter a date from %s through today.") % formats.day(
             self.earliest(), self.access.policy
@@ -54,8 +54,8 @@ class StartForm(DatedForm):
     def earliest(self) -> date:
         return rules.earliest_start(self.subject)
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         # A late review does not make a family ineligible, so payments resume without a gap.
         if self.subject.status == Status.PENDING or self.subject.status_reason == REVIEW_OVERDUE:
             self.initial["on"] = self.earliest()
@@ -79,8 +79,8 @@ class StopForm(DatedForm):
 
     field_order = ["reason"]
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         self.choose("reason", self.access.policy[Reviews].reason_choices(self.status))
 
 
@@ -118,8 +118,8 @@ class AmendForm(DatedForm):
     def earliest(self) -> date:
         return self.subject.terms_since
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         if self.subject.status == Status.PENDING:
             del self.fields["on"]  # Nothing was ever paid, so the amount applies from the start.
 
@@ -138,7 +138,7 @@ class PerDiemForm(NoteForm):
 
     on = DayField(label=_("The per diem begins on"), required=False)
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         if self.subject.per_diem_from:
             self.initial = {"on": self.subject.per_diem_from}
             self.fields["on"].help_text = _("Clear the date if there is no per diem after all.")
@@ -199,8 +199,8 @@ class CorrectStatusForm(CorrectionForm):
 
     field_order = ["status", "reason", "whose_death", "death_stands"]
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         agreement, section = self.subject, self.access.policy[Reviews]
         reasons = {status.label: section.reason_choices(status) for status in section.reasons}
         self.choose("reason", {"": _("No reason"), **reasons})
@@ -238,8 +238,8 @@ class CorrectTermsForm(CorrectionForm):
     def earliest(self) -> date:
         return self.subject.start_date
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         amount = formats.plain_money(self.subject.monthly_amount, self.access.policy)
         self.initial = {"monthly_amount": amount, "on": self.subject.terms_since}
 

@@ -124,7 +124,7 @@ class Approve(AdjustmentAction):
     done = _("Resolution approved")
     from_stage = AdjustmentStage.PROPOSED
 
-    def shown(self, adjustment: Adjustment) -> Iterable[Subject]:
+    def pinned_records(self, adjustment: Adjustment) -> Iterable[Subject]:
         if adjustment.resolution != Resolution.TOP_UP:
             return (adjustment,)
         # Unlike a reissue, a top-up names no payee of its own.

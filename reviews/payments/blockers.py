@@ -114,7 +114,7 @@ ON_ITS_WAY = Q(state=PaymentState.RELEASED) | ADMITTED
 
 _QUEUE_ROW = QueuedMonth.objects.filter(agreement=OuterRef("agreement"), month=OuterRef("month"))
 _HAS_ADMISSION, _HAS_OLDER_COMMAND = commands.month_block_conditions("agreement")
-IS_QUEUED = Q(Exists(_QUEUE_ROW))
+AWAITS_RECALCULATION = Q(Exists(_QUEUE_ROW))
 LACKS_PAYEE_ID = Q(payee_id="")
 
 _BAD_IDS = _any_due(_bad_id_tests(PaymentState.DUE).values())
@@ -123,7 +123,7 @@ _BAD_IDS = _any_due(_bad_id_tests(PaymentState.DUE).values())
 BLOCKERS = [
     (_HAS_ADMISSION, Value(COMMAND)),
     (_HAS_OLDER_COMMAND, Value(COMMAND)),
-    (IS_QUEUED, Subquery(_QUEUE_ROW.values("state"))),
+    (AWAITS_RECALCULATION, Subquery(_QUEUE_ROW.values("state"))),
     (in_short_list(_BAD_IDS), kind_of_bad_id(PaymentState.DUE)),
     (LACKS_PAYEE_ID, Value(NO_PAYEE)),
 ]

@@ -46,7 +46,7 @@ class ProposalForm(ActionForm):
     )
     note = NoteField(label=_("Reason"))
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         if self.subject.is_return:
             self.balance = balances.read_one(self.subject.month_key, self.access.policy)
             self.initial = {"payee_id": self.balance.payee.payee_id}
@@ -89,7 +89,7 @@ class RepaymentForm(ActionForm):
         label=_("Check or deposit number (optional)"), max_length=200, required=False
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.initial = {"received_on": self.access.today}
 
     def clean_amount(self) -> Decimal:
@@ -129,7 +129,7 @@ class CancelReceiptForm(ReasonForm):
 
     field_order = ["receipt"]
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         policy, choices = self.access.policy, {}
         for each in self.subject.live_receipts:
             parts = formats.money(each.amount, policy), formats.day(each.received_on, policy)

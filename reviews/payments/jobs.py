@@ -12,7 +12,7 @@ from django.db.models import F, Q
 
 from reviews.agreements.models import Agreement
 from reviews.payments import disbursements
-from reviews.payments.blockers import DUE, IS_QUEUED, LACKS_PAYEE_ID, current_month
+from reviews.payments.blockers import AWAITS_RECALCULATION, DUE, LACKS_PAYEE_ID, current_month
 from reviews.payments.calculation.recalculation import queue_months, recalculate
 from reviews.payments.codes import QueueState
 from reviews.payments.models import Payment, QueuedMonth
@@ -98,7 +98,7 @@ def _queue_new_payee_ids() -> None:
     """Queue the payments with no payee id whose caregiver has since been given one, in any case."""
     outdated = (
         Payment.objects.filter(DUE, LACKS_PAYEE_ID, ~Q(recipient__payee_id=""))
-        .exclude(IS_QUEUED)
+        .exclude(AWAITS_RECALCULATION)
         .values_list("agreement", "month")
     )
     if keys := list(outdated[:AGREEMENTS_AT_ONCE]):

@@ -131,7 +131,7 @@ class Execute(FormAction[Run]):
     template = "sweep/execute.html"
     is_dangerous = True
 
-    def shown(self, run: Run) -> Iterable[Subject]:
+    def pinned_records(self, run: Run) -> Iterable[Subject]:
         """Pin nothing: a preview's rows never change, and `run` checks its state."""
         return ()
 

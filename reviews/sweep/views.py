@@ -59,7 +59,7 @@ def sweeps(request: Request) -> HttpResponseBase:
             "scheduled": Tab(_("Daily"), SCHEDULED, _("The daily sweep has not run yet.")),
         },
         topics="run",
-        follows=True,
+        shows_new_rows=True,
         template="sweep/sweeps.html",
         context={
             "offers": [offer(access, "sweep.preview", each) for each in offices.order_by("name")],

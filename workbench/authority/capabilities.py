@@ -166,9 +166,10 @@ def unpin(key: str) -> tuple[str, int]:
 def pins_of(access: AccessContext, action: FormAction[Any], subject: Subject | None) -> Pins:
     # A record with no revision never changes, so being the same record is enough.
     pins: Pins = {
-        pin(record): getattr(record, record.revision_field, 0) for record in action.shown(subject)
+        pin(record): getattr(record, record.revision_field, 0)
+        for record in action.pinned_records(subject)
     }
-    if text := action.text_shown(access, subject):
+    if text := action.pinned_text(access, subject):
         pins["text"] = digest(text)
     return pins
 

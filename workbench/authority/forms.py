@@ -46,7 +46,7 @@ class ActionForm(forms.Form):
         # those that both people changed, each with what the other person made it.
         self.updated: list[str] = []
         self.contested: list[tuple[str, str]] = []
-        self.fit()
+        self.configure_fields()
         data = self.data = cast(Any, self.data).copy()
         self.doubled = [name for name in self.fields if self._is_doubled(name)]
         for name, field in self.fields.items():
@@ -59,7 +59,7 @@ class ActionForm(forms.Form):
             if _is_line(field) and isinstance(typed := data.get(name), str):
                 data[name] = tidy(typed)
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         """Set the choices and initial values that depend on the subject or the policy."""
 
     def narrow_to_rows(self, rows: Sequence[Any]) -> None:
@@ -172,16 +172,19 @@ class FormAction(Action[S]):
         if self.subject:
             self.subject.lock([subject_id])
 
-    def shown(self, subject: S) -> Iterable[Subject]:
+    def pinned_records(self, subject: S) -> Iterable[Subject]:
         """Return the records that the form shows. A change to any of them makes it stale."""
         return () if subject is None else (subject,)
 
-    def text_shown(self, access: AccessContext, subject: S) -> str:
+    def pinned_text(self, access: AccessContext, subject: S) -> str:
         """Return any text that the form works out and shows. A change to it makes it stale."""
         return ""
 
     def listed(self, access: AccessContext, subject: S) -> Iterable[int]:
-        """Return the ids of the rows that the form adds up, for `capabilities.listed_on`."""
+        """Return the ids of the rows behind a total that the form shows, such as a batch's.
+
+        They are stored with the capability, so that the action takes exactly those rows.
+        """
         return ()
 
     def context(self, access: AccessContext, subject: S) -> dict[str, Any]:

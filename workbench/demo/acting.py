@@ -5,7 +5,6 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
-from django.core.files.uploadedfile import UploadedFile
 from django.utils.datastructures import MultiValueDict
 
 from deliveries.ledger.models import Channel
@@ -32,8 +31,7 @@ def act(
     code: str,
     subject: Subject | None = None,
     /,
-    files: Iterable[UploadedFile] = (),
-    **answers: object,
+    **answers: Any,
 ) -> Outcome:
     """Open the action's form, fill it in and send it."""
     actor = Actor.of(who)
@@ -42,8 +40,8 @@ def act(
     if offered.refusal:
         raise offered.refusal
     token = capabilities.issue(access, offered.action, offered.subject)
+    uploads = MultiValueDict({"attachments": answers.pop("attachments", [])})
     data = {name: each if isinstance(each, list) else str(each) for name, each in answers.items()}
-    uploads = MultiValueDict({"attachments": list(files)})
     subject_id = subject.pk if subject else capabilities.AGENCY
     return perform(Submission(actor, offered.action, subject_id, token, data, uploads))
 

@@ -62,7 +62,7 @@ class UploadForm(ActionForm):
         },
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.choose("kind", {kind: importer.label for kind, importer in IMPORTERS.items()})
 
     def clean(self) -> dict[str, Any]:
@@ -95,7 +95,7 @@ class ConfirmForm(ActionForm):
         error_messages={"required": _("Confirm the rows, or fix the file and upload it again.")},
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         if not (self.subject.summary or {}).get("doubts"):
             del self.fields["confirm"]
 

@@ -88,7 +88,7 @@ class AddPersonForm(RoleForm, DetailsForm):
 
 
 class EditForm(ReasonForm, DetailsForm):
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.initial = {"name": self.subject.name, "email": self.subject.email}
 
     def clean(self) -> None:
@@ -101,7 +101,7 @@ class GrantForm(ReasonForm, RoleForm):
 
 
 class InviteForm(ReasonForm):
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         reason = self.fields["reason"]
         if Person.objects.filter(queries.never_used(), pk=self.subject.pk).exists():
             reason.required, reason.label = False, _("Note (optional)")
@@ -118,7 +118,7 @@ class RevokeForm(ReasonForm):
 
     field_order = ["grant", "reason"]
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         grants = {held.pk: queries.describe_grant(held) for held in queries.grants_of(self.subject)}
         self.choose("grant", grants)
         if len(grants) == 1:
@@ -175,7 +175,7 @@ class ContactFields(ActionForm):
 
 
 class ContactForm(ContactFields):
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.initial = {name: getattr(self.subject, name) for name in Contact._fields}
 
     def clean(self) -> None:
@@ -217,7 +217,7 @@ class RenameForm(ReasonForm):
 
     field_order = ["name"]
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.initial = {"name": self.subject.name}
 
     def clean_name(self) -> Any:

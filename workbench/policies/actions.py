@@ -68,7 +68,7 @@ class EditTexts(FormAction[None]):
     def check(self, access: AccessContext, subject: None, grant: Grant | None) -> None:
         rules.authorize(access, ACTIONS[Propose.code], None)
 
-    def text_shown(self, access: AccessContext, subject: None) -> str:
+    def pinned_text(self, access: AccessContext, subject: None) -> str:
         draft = queries.own_open_proposal(access)
         return str(draft.pk if draft else access.policy.version)
 

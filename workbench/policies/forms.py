@@ -58,7 +58,7 @@ class ProposalForm(ActionForm):
         widget=forms.Textarea(attrs={"rows": 30, "class": "source", "spellcheck": "false"}),
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         in_force = self.access.gate.policy
         self.initial = {"text": lambda: _starting_text(self.subject, in_force)}
 

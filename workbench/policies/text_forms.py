@@ -31,7 +31,7 @@ class TextsForm(ActionForm):
         """Return the texts to edit, by their keys in `table`."""
         raise NotImplementedError
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.draft = queries.own_open_proposal(self.access)
         self.policy = queries.as_policy(self.draft) if self.draft else self.access.policy
         self.settings: dict[str, Keys] = {}

@@ -49,8 +49,9 @@ class Column:
     tones: Mapping[str, str] = field(default_factory=dict)  # Draws each value as a badge.
     remark: Callable[[Any, AccessContext], SafeString | None] | None = None
     sorted_by: str = ""  # What an index is in order of, if that is not the lookup itself.
-    # Given the values of some rows by id, it returns those that a query could not get right.
-    correct: Callable[[Mapping[int, Any], AccessContext], Mapping[int, Any]] | None = None
+    # For a value that needs a rule in Python. Given a page's values by row id, it returns the
+    # ones to show in their place.
+    override_values: Callable[[Mapping[int, Any], AccessContext], Mapping[int, Any]] | None = None
 
     def html(self, value: Any, access: AccessContext) -> Markup:
         if value is None or value == "":
@@ -76,8 +77,8 @@ def corrected(
 ) -> Sequence[Sequence[Any]]:
     """Return the rows, each an id and then its values, with their columns' corrections."""
     for at, column in enumerate(columns, start=1):
-        if column.correct:
-            right = column.correct({row[0]: row[at] for row in rows}, access)
+        if column.override_values:
+            right = column.override_values({row[0]: row[at] for row in rows}, access)
             rows = [(*row[:at], right.get(row[0], row[at]), *row[at + 1 :]) for row in rows]
     return rows
 

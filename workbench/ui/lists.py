@@ -50,7 +50,8 @@ class Tab:
     rows: Condition
     empty: StrOrPromise
     counted: bool = False  # Shows its size beside its label.
-    parts: Parts | None = None  # `rows` as conditions that do not overlap, if quicker to count.
+    # `rows` as conditions that do not overlap, where those are quicker to count.
+    count_conditions: Parts | None = None
     columns: Sequence[Column] = ()  # In place of the listing's.
     sort: str = ""  # In place of the listing's.
     annotations: Annotations = dict  # For columns that only this tab has.
@@ -68,7 +69,7 @@ class Listing:
     default_tab: str = ""  # If blank, the first.
     sort: str = "-id"  # A column's sort name, or "id". With "-" in front, it is descending.
     topics: str = ""  # The hints that refresh it, with spaces between.
-    follows: bool = False  # New rows appear unasked, while nobody is pointing at the list.
+    shows_new_rows: bool = False  # They appear unasked, while nobody is pointing at the list.
     search: Sequence[Sought] = ()
     search_label: StrOrPromise = ""
     filters: Sequence[Filter] = ()
@@ -193,7 +194,10 @@ def _narrowing(
 def _tab_sizes(access: AccessContext, shown: Rows, tabs: Mapping[str, Tab]) -> dict[str, str]:
     """Return the size of each counted tab, as it is shown."""
     counted = {
-        key: (Rows(shown.source, Q() if tab.parts else tab.rows, chosen=shown.chosen), tab.parts)
+        key: (
+            Rows(shown.source, Q() if tab.count_conditions else tab.rows, chosen=shown.chosen),
+            tab.count_conditions,
+        )
         for key, tab in tabs.items()
         if tab.counted
     }

@@ -83,7 +83,7 @@ class RunbookForm(ActionForm):
         error_messages={"required": _("List at least one build.")},
     )
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         self.release_staff = {each.username: each for each in state_holders(Role.RELEASE)}
         self.fields["steps"].help_text = gettext(
             "Write one step to a line, after the username of the person who does it, as in "

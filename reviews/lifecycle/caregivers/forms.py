@@ -63,7 +63,7 @@ class CaregiverForm(NoteForm):
     )
     language = forms.ChoiceField(label=_("Language of notices"), required=False)
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         policy = self.access.policy
         self.choose("language", {c: language_name(c, policy) for c in policy.agency.languages})
 
@@ -156,8 +156,8 @@ class ChangeCaregiverForm(CaregiverForm):
 
     field_order = ["first_month"]
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         self.initial = {"first_month": self.access.today.replace(day=1)}
 
     def clean_first_month(self) -> date:
@@ -216,7 +216,7 @@ class MergeForm(ActionForm):
     )
     reason = NoteField(label=_("How you know"), help_text=SEEN_BY_ALL)
 
-    def fit(self) -> None:
+    def configure_fields(self) -> None:
         visible = visible_sharing_with(self.subject, self.access)
         # A value includes the epoch, so that a record that has changed is not merged.
         self.duplicates = {f"{each.pk}:{each.epoch}": each for each in visible}

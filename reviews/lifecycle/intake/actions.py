@@ -47,8 +47,8 @@ class CreateForm(CaregiverForm):
 
     field_order = ["reference", "child", "programme", "monthly_amount", "start_date", "owner"]
 
-    def fit(self) -> None:
-        super().fit()
+    def configure_fields(self) -> None:
+        super().configure_fields()
         programmes = self.access.policy[Reviews].programmes
         self.choose(
             "programme", {c: localize(p.name) for c, p in programmes.items() if not p.closed}

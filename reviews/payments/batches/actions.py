@@ -40,7 +40,7 @@ class ReleasePayment(FormAction[Payment]):
     minimum_levels = {Role.FINANCE: Level.COUNTY}
     template = "payments/release_one.html"
 
-    def shown(self, payment: Payment) -> Iterable[Subject]:
+    def pinned_records(self, payment: Payment) -> Iterable[Subject]:
         return payment, payment.agreement
 
     def context(self, access: AccessContext, payment: Payment) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def batch_detail(request: Request, pk: int) -> HttpResponseBase:
             "all": Tab(_("Payments"), Q(), _("Its payments are in cases that you cannot see.")),
             "changed": Tab(
                 _("Changed since release"),
-                Q(state=PaymentState.RELEASED, fence=found.fence) & blockers.IS_QUEUED,
+                Q(state=PaymentState.RELEASED, fence=found.fence) & blockers.AWAITS_RECALCULATION,
                 _("No agreement in this batch is waiting to be recalculated."),
             ),
         },
@@ -94,7 +94,7 @@ def batch_detail(request: Request, pk: int) -> HttpResponseBase:
             "is_partial": is_partial,
             "obstacles": is_open and not is_partial and _obstacles(found, access.policy),
             "unmatched": is_open and unmatched_in(access, found.month),
-            "changed": is_open and rows.filter(blockers.IS_QUEUED).count(),
+            "changed": is_open and rows.filter(blockers.AWAITS_RECALCULATION).count(),
         },
     )
     # A withdrawn batch paid nothing, whatever became of its payments afterwards.
@@ -171,7 +171,7 @@ def _paid_elsewhere(payments: QuerySet[Payment], month: date) -> Iterator[Obstac
 
 def _no_longer_due(payments: QuerySet[Payment], policy: Policy) -> Iterator[Obstacle]:
     """Yield the payments that are too large or misdirected. A top-up can follow a short one."""
-    changed = list(payments.filter(blockers.IS_QUEUED))
+    changed = list(payments.filter(blockers.AWAITS_RECALCULATION))
     months = balances.read([payment.month_key for payment in changed], policy)
     for payment, balance in zip(changed, months, strict=True):
         if not balance.goes_to_payee(payment):

@@ -145,7 +145,7 @@ class CloseOffice(Reorganization[Office]):
         if count:
             raise Conflict(WORK_REMAINS)
 
-    def shown(self, office: Office) -> Iterable[Subject]:
+    def pinned_records(self, office: Office) -> Iterable[Subject]:
         return (office, *(held.user for held in grants_at(office)))
 
     def context(self, access: AccessContext, office: Office) -> dict[str, Any]:
