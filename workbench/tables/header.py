@@ -59,7 +59,7 @@ class Header:
         return bool(self.positions) and not self.missing
 
     @property
-    def configure_fields(self) -> tuple[bool, int]:
+    def fit(self) -> tuple[bool, int]:
         """A score by which to compare possible headers."""
         return self.complete, len(self.positions)
 
