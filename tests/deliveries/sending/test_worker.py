@@ -113,7 +113,7 @@ def test_a_killed_worker_leaves_unknown_and_a_frozen_one_a_late_reply(processes,
     assert queries.still_with_sender(list(Delivery.objects.all())) == set()
     assert states() == {"unknown": 2}
     assert (len(mail.received), len(partner.received)) == (1, 1)
-    assert "will not be sent again" in Desk("supervisor").read(killed)
+    assert "will not try again by itself" in Desk("supervisor").read(killed)
 
 
 def test_rows_wait_while_the_mail_server_is_down_and_other_channels_go_on(processes, telegram):
