@@ -76,6 +76,7 @@ def _review_queue(county: str, random: Random, approved: int, returned: int, wai
     renewals = RENEWALS.filter(
         agreement__case__office=office,
         agreement__caregiver__consent=True,
+        agreement__caregiver__language="en",  # So that a visitor can read the notice to approve.
         due_on__gt=today() - timedelta(days=12),
     )
     for index, findings in zip(range(total), cycle(FINDINGS)):
