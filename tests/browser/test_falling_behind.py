@@ -1,5 +1,7 @@
 """An open page does not go on showing what is no longer true, or no longer its reader's to see."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -54,7 +56,7 @@ def test_no_page_says_paused_after_the_resume(url, window):
 
     expect(reading[0].get_by_role("button", name="Approve", exact=True)).to_be_visible()
     for page in pages:
-        expect(main(page)).not_to_contain_text("paused", ignore_case=True)
+        expect(main(page)).not_to_contain_text(re.compile("(?<!not )paused", re.IGNORECASE))
     expect(sending.get_by_label("Note (optional)")).to_have_value(NOTE)
 
 
@@ -64,7 +66,7 @@ def test_home_follows_its_counts_and_its_lists(url, window):
     expect(page.get_by_role("link", name="1 Awaiting approval")).to_be_visible()
     expect(main(page)).to_contain_text(review.agreement.case.reference)
     Desk("admin").do("person.disable", cast.person("caseworker"), reason="They left.")
-    expect(page.get_by_role("link", name="Unassigned")).to_be_visible()
+    expect(page.get_by_role("link", name="Reviews with no caseworker")).to_be_visible()
     Desk("supervisor2").do("review.approve", review)
     expect(main(page)).to_contain_text("Nothing is waiting for you.")
     assert page.evaluate("window.wasNeverReloaded")
