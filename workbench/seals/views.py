@@ -26,7 +26,7 @@ COLUMNS = [
     Column(_("Made"), "at", formats.instant),
     Column(_("Entries"), "entries", formats.number, style="number"),
     Column(_("Up to entry"), "through", style="number extra"),
-    Column(_("MAC"), "mac", style="extra long"),
+    Column(_("Signature"), "mac", style="extra long"),
 ]
 
 
