@@ -18,7 +18,7 @@ STATUS_LABELS = {
     **dict(BadId.choices),
     NO_PAYEE: _("No payee ID"),
     WITH_PAYER: _("On its way to the payer"),
-    COMMAND: _("Blocked by another payment"),
+    COMMAND: _("Blocked: may be paid already"),
 }
 STATUS_TONES = {
     **Payment.TONES,

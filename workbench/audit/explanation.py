@@ -128,7 +128,7 @@ def _holdups(
         sentence = gettext("This month's payment may not be up to date. %s.")
         yield f"{sentence % QueueState(queued.state).label} {queued.error}".strip()
     if (agreement.pk, month) in blocked_months([agreement.pk]):
-        yield gettext("A payer transfer for this month has not finished.")
+        yield gettext("An earlier attempt to pay this month is not settled. Finance can say more.")
     states = {
         PaymentState.RELEASED if each.status == WITH_PAYER else each.state for each in payments
     }

@@ -85,7 +85,9 @@ def _casework(access: AccessContext) -> Iterator[Tile]:
     if access.holds(Role.CASEWORKER):
         yield Tile(_("My reviews"), "queue", "mine", reviews(casework.mine(access)), always=True)
     overdue = reviews(casework.overdue(access.today))
-    yield Tile(_("Overdue reviews"), "queue", "overdue", overdue, "bad", always=True)
+    yield Tile(
+        _("Overdue reviews in your offices"), "queue", "overdue", overdue, "bad", always=True
+    )
     stuck = [Delivery.visible_to(access).filter(each) for each in attention_filters(access.now)]
     if access.holds(*CASE_OWNERS):
         due_soon = reviews(casework.due_soon(access))
