@@ -33,14 +33,14 @@ def act(
     /,
     **answers: Any,
 ) -> Outcome:
-    """Open the action's form, fill it in and send it."""
+    """Open the action's form, fill it in and send it, with any `files` as its attachments."""
     actor = Actor.of(who)
     access = AccessContext.of(actor)
     offered = offer(access, code, subject and subject.load(access, subject.pk))
     if offered.refusal:
         raise offered.refusal
     token = capabilities.issue(access, offered.action, offered.subject)
-    uploads = MultiValueDict({"attachments": answers.pop("attachments", [])})
+    uploads = MultiValueDict({"attachments": answers.pop("files", [])})
     data = {name: each if isinstance(each, list) else str(each) for name, each in answers.items()}
     subject_id = subject.pk if subject else capabilities.AGENCY
     return perform(Submission(actor, offered.action, subject_id, token, data, uploads))

@@ -69,7 +69,7 @@ def submit(review: Review, findings: dict[str, Any]) -> None:
         review,
         completed_on=today(),
         evidence_reference=f"Case file {agreement}/{today().year}",
-        attachments=[SimpleUploadedFile("visit-notes.txt", notes.encode())],
+        files=[SimpleUploadedFile("visit-notes.txt", notes.encode())],
         **answers,
     )
 
