@@ -119,7 +119,7 @@ class Reissue(DeliveryAction):
 
     def run(self, proof: Proof, row: AnnotatedDelivery, answers: dict[str, Any]) -> Outcome:
         (successor,) = store.reissue([proof], reason=answers["reason"])
-        return Outcome(gettext("%s will be sent again.") % row, successor.get_absolute_url())
+        return Outcome(gettext("“%s” will be sent again.") % row, successor.get_absolute_url())
 
 
 class Close(DeliveryAction):

@@ -294,7 +294,7 @@ class Delivery(Subject):
             case DeliveryState.PREPARED:
                 return gettext("It has not gone out yet.")
             case DeliveryState.SENDING if self.channel == ChannelName.LETTER:
-                return gettext("It is printed. Nobody has confirmed that it was mailed.")
+                return gettext("It is in a batch. Nobody has confirmed that it was mailed.")
             case DeliveryState.SENDING:
                 return gettext("It is going out now.")
             case DeliveryState.REFUSED if self.channel == ChannelName.LETTER:
