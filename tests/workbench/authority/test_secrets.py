@@ -80,5 +80,5 @@ def test_a_note_may_speak_of_a_private_key():
 def test_evidence_for_an_older_command_loses_the_line_that_holds_a_credential():
     form = Desk("release").open("older.quarantine", older.imported())
     page = form.send(evidence=f"From the log:\nAuthorization: Bearer {BODY}\nIt was paid.")
-    assert "looks like a credential" in text(page)
+    assert "looked like a password or secret key" in text(page)
     assert filled_in(page)["evidence"] == ["From the log:\nIt was paid."]
