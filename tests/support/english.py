@@ -10,7 +10,7 @@ WORD = re.compile(r"(?<![\w.@/:=-])[A-Za-z][a-z]+(?![A-Za-z0-9_@/=-]|[.:]\w)", r
 
 
 class Texts(HTMLParser):
-    """All that is read or spoken, but for code and what is declared to be in English."""
+    """All that is read or spoken, but for code and what is marked English or Spanish."""
 
     def __init__(self, page):
         super().__init__()
@@ -18,7 +18,7 @@ class Texts(HTMLParser):
         self.feed(page)
 
     def handle_starttag(self, tag, attrs):
-        if tag in VERBATIM or ("lang", "en") in attrs or tag in self.skipping:
+        if tag in VERBATIM or dict(attrs).get("lang") in ("en", "es") or tag in self.skipping:
             self.skipping.append(tag)
         if not self.skipping:
             self.found += [value for name, value in attrs if name in SPOKEN and value]

@@ -90,5 +90,5 @@ def test_a_caregiver_who_has_died_is_given_no_new_agreement_as_on_the_form():
 def test_every_column_that_differs_from_the_record_is_named():
     import_rows("agreements", [GOOD["agreements"]], OPTIONS)
     changes = {"monthly_amount": "700.00", "subject": "Zoe Other"}
-    with pytest.raises(BadFile, match=r"column subject: .* differ too: monthly_amount"):
+    with pytest.raises(BadFile, match=r"column subject: .* for: subject, monthly_amount"):
         import_rows("agreements", [GOOD["agreements"] | changes], OPTIONS)
