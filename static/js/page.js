@@ -12,8 +12,13 @@
   document.addEventListener("input", ({ target }) => {
     hasTyped ||= target.form?.getAttribute("method") === "post";
   });
+  // Reloading while a form is on its way would cancel the page that answers it.
+  let isSending;
+  document.addEventListener("submit", ({ target }) => {
+    isSending ||= target.getAttribute("method") === "post";
+  });
   const mayReload = () =>
-    !hasTyped && main.dataset.method === "GET" && !content.querySelector("[name=ids]:checked");
+    !hasTyped && !isSending && main.dataset.method === "GET" && !content.querySelector("[name=ids]:checked");
 
   // Typing is activity, though it asks for no page. Without this a long note would end a session.
   let activeAt = Date.now();

@@ -74,7 +74,7 @@ def window(chromium):
     yield window
     for context in contexts:
         context.close()
-    assert errors == []
+    assert errors == [], errors
 
 
 def sign_in(page, username, password):

@@ -28,7 +28,7 @@ def test_several_sheets_with_the_header_are_refused_unless_the_others_are_hidden
         (lambda sheet: sheet.write("XFD900000", "x"), "16,384 columns.* 20,000,000 cells"),
         (lambda sheet: sheet.write("A1048576", "x"), "more than 1,000,000 rows"),
         (lambda sheet: sheet.merge_range("C2:C3", "both"), "Row 2, column note: .* merged"),
-        (lambda sheet: sheet.write("B1", "title"), "Row 1, column name: The header lacks"),
+        (lambda sheet: sheet.write("B1", "title"), "Row 1, column name: This column is required"),
     ],
 )
 def test_a_sheet_that_cannot_be_trusted_is_refused(read, workbook, edit, cause):
