@@ -50,7 +50,8 @@ def data():
     lines = {line.strip() for text in texts if len(text) < 2000 for line in text.splitlines()}
     # A sentence of the workbench's own is not data, even where it is stored.
     typed = {line for line in lines - own_sentences() if WORD.search(line)}
-    return typed | COLUMNS | FROM_SETTINGS | PRODUCT_NAMES
+    sample_address = {"1 Example Street"}  # It stands for what an office would type.
+    return typed | COLUMNS | FROM_SETTINGS | PRODUCT_NAMES | sample_address
 
 
 @cache
