@@ -298,7 +298,7 @@ class Delivery(Subject):
             case DeliveryState.SENDING:
                 return gettext("It is going out now.")
             case DeliveryState.REFUSED if self.channel == ChannelName.LETTER:
-                return gettext("It was printed, but not mailed.")
+                return gettext("It was in a batch, but was not mailed.")
             case DeliveryState.REFUSED:
                 return gettext("The delivery service did not take it.")
             case DeliveryState.UNKNOWN:
